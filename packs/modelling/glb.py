@@ -1,0 +1,116 @@
+"""Binary glTF 2.0: one root node, with a child for each part and a primitive for each of its materials."""
+
+import json
+import struct
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .lofting import unit
+from .materials import Material
+from .mesh import Part
+from .regions import Floats
+
+Json = dict[str, Any]
+
+FLOAT, UNSIGNED_SHORT = 5126, 5123
+ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER = 34962, 34963
+# Rounding to a hundredth of a millimetre lets neighbouring triangles share their vertices.
+DECIMALS = 5
+
+
+def encode_glb(name: str, parts: list[Part]) -> bytes:
+    """The file for one model."""
+    materials = list(dict.fromkeys(material for part in parts for material in part.mesh.triangles))
+    buffer = _Buffer()
+    meshes = [_mesh(part, materials, buffer) for part in parts]
+    nodes = [
+        {"name": part.name, "mesh": index, "translation": part.pivot} for index, part in enumerate(parts)
+    ]
+    document = {
+        "asset": {"version": "2.0", "generator": "earth-view"},
+        "scene": 0,
+        "scenes": [{"nodes": [len(nodes)]}],
+        "nodes": [*nodes, {"name": name, "children": list(range(len(nodes)))}],
+        "meshes": meshes,
+        "materials": [_material(material) for material in materials],
+        "accessors": buffer.accessors,
+        "bufferViews": buffer.views,
+        "buffers": [{"byteLength": len(buffer.data)}],
+    }
+    text = json.dumps(document, separators=(",", ":")).encode()
+    chunks = _chunk(b"JSON", _padded(text, b" ")) + _chunk(b"BIN\0", buffer.data)
+    return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
+
+
+class _Buffer:
+    """The binary chunk, with the views and accessors that describe it."""
+
+    def __init__(self) -> None:
+        self.data = b""
+        self.views: list[Json] = []
+        self.accessors: list[Json] = []
+
+    def add_vectors(self, vectors: Floats) -> int:
+        values = vectors.astype("<f4")
+        bounds = {"min": values.min(axis=0).tolist(), "max": values.max(axis=0).tolist()}
+        return self._add(values, ARRAY_BUFFER, {"type": "VEC3", "componentType": FLOAT, **bounds})
+
+    def add_indices(self, indices: NDArray[np.intp]) -> int:
+        values = indices.astype("<u2").ravel()
+        return self._add(values, ELEMENT_ARRAY_BUFFER, {"type": "SCALAR", "componentType": UNSIGNED_SHORT})
+
+    def _add(self, values: NDArray[Any], target: int, accessor: Json) -> int:
+        index = len(self.views)
+        self.views.append(
+            {"buffer": 0, "byteOffset": len(self.data), "byteLength": values.nbytes, "target": target}
+        )
+        self.accessors.append({"bufferView": index, "count": len(values), **accessor})
+        self.data += _padded(values.tobytes(), b"\0")
+        return index
+
+
+def _mesh(part: Part, materials: list[Material], buffer: _Buffer) -> Json:
+    x, y, z = part.pivot
+    groups = part.mesh.moved(-x, -y, -z).triangles.items()
+    return {
+        "primitives": [_primitive(faces, materials.index(material), buffer) for material, faces in groups]
+    }
+
+
+def _primitive(faces: Floats, material: int, buffer: _Buffer) -> Json:
+    vertices, inverse = np.unique(faces.reshape(-1, 6).round(DECIMALS), axis=0, return_inverse=True)
+    indices = inverse.reshape(-1, 3)
+    collapsed = (indices == np.roll(indices, 1, axis=1)).any(axis=1)
+    return {
+        "attributes": {
+            "POSITION": buffer.add_vectors(vertices[:, :3]),
+            "NORMAL": buffer.add_vectors(unit(vertices[:, 3:])),
+        },
+        "indices": buffer.add_indices(indices[~collapsed]),
+        "material": material,
+    }
+
+
+def _material(material: Material) -> Json:
+    return {
+        "name": material.name,
+        "pbrMetallicRoughness": {
+            "baseColorFactor": [*material.linear_colour, material.opacity],
+            "metallicFactor": material.metallic,
+            "roughnessFactor": material.roughness,
+        },
+        "emissiveFactor": [channel * material.glow for channel in material.linear_colour],
+        "alphaMode": "BLEND" if material.opacity < 1 else "OPAQUE",
+        # Windscreens, wheel wells and cockpit linings are single sheets.
+        "doubleSided": True,
+    }
+
+
+def _chunk(kind: bytes, content: bytes) -> bytes:
+    return struct.pack("<I4s", len(content), kind) + content
+
+
+def _padded(content: bytes, filler: bytes) -> bytes:
+    return content + filler * (-len(content) % 4)

@@ -1,0 +1,45 @@
+"""Convex regions of space, which say where a mesh is painted or cut away."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Region:
+    """The points p with `normal · p >= offset` for every row (normal, offset) of `planes`."""
+
+    planes: Floats
+
+    def __and__(self, other: "Region") -> "Region":
+        return Region(np.vstack([self.planes, other.planes]))
+
+
+def above(axis: str, limit: float) -> Region:
+    """Where the coordinate named by `axis` exceeds `limit`."""
+    return Region(np.array([[*np.eye(3)["xyz".index(axis)], limit]]))
+
+
+def below(axis: str, limit: float) -> Region:
+    """Where the coordinate named by `axis` is less than `limit`."""
+    return Region(-above(axis, limit).planes)
+
+
+def between(axis: str, low: float, high: float) -> Region:
+    """A slab across `axis`."""
+    return above(axis, low) & below(axis, high)
+
+
+def prism(axes: str, polygon: ArrayLike) -> Region:
+    """A convex polygon drawn on two axes, such as "zy" for a side view, and extended along the third."""
+    corners = np.asarray(polygon, dtype=float)
+    edges = np.roll(corners, -1, axis=0) - corners
+    normals = edges[:, ::-1] * (-1, 1) / np.linalg.norm(edges, axis=1, keepdims=True)
+    normals *= np.sign(normals[0] @ (corners.mean(axis=0) - corners[0]))
+    planes = np.zeros((len(corners), 4))
+    planes[:, ["xyz".index(axis) for axis in axes]] = normals
+    planes[:, 3] = (normals * corners).sum(axis=1)
+    return Region(planes)
