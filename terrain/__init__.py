@@ -1,0 +1,1 @@
+"""Frames, elevation and map sources, roads, buildings and the ground sampler."""

@@ -1,0 +1,144 @@
+"""Resident physics tiles, packed into the flat arrays that kernels read."""
+
+import io
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from terrain.arrays import Floats, Ints
+from terrain.layout import CELLS, OUTSIDE, PHYSICS_ZOOM
+
+TILES_ACROSS = 2**PHYSICS_ZOOM
+NO_TILE = -1
+
+
+class GroundTile(NamedTuple):
+    """A tile's surface in cell coordinates.
+
+    An uncut cell is two triangles of `heights`, split from north-west to south-east. Cut cells, decks
+    and tunnel floors list their triangles: those of cell c are `starts[c]` to `starts[c + 1]`.
+    """
+
+    heights: Floats
+    cell_surfaces: Ints
+    starts: Ints
+    triangles: Floats
+    triangle_surfaces: Ints
+
+    @classmethod
+    def uniform(cls, surface: int = OUTSIDE, heights: Floats | float = 0.0) -> "GroundTile":
+        """A tile with no cut cell."""
+        return cls(
+            np.broadcast_to(heights, (CELLS + 1, CELLS + 1)).astype(np.float32),
+            np.full((CELLS, CELLS), surface, np.int8),
+            np.zeros(CELLS * CELLS + 1, np.int32),
+            np.zeros((0, 3, 3), np.float32),
+            np.zeros(0, np.int8),
+        )
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "GroundTile":
+        stream = io.BytesIO(data)
+        return cls(*(np.load(stream) for _ in cls._fields))
+
+    def to_bytes(self) -> bytes:
+        stream = io.BytesIO()
+        for array in self:
+            np.save(stream, array)
+        return stream.getvalue()
+
+
+class AtlasArrays(NamedTuple):
+    """GroundTile's fields with a leading slot axis, and an open-addressed table from tile key to slot."""
+
+    keys: Ints
+    slots: Ints
+    heights: Floats
+    cell_surfaces: Ints
+    starts: Ints
+    triangles: Floats
+    triangle_surfaces: Ints
+
+
+def tile_key(x: int, y: int) -> int:
+    return y * TILES_ACROSS + x % TILES_ACROSS
+
+
+def tile_of_key(key: int) -> tuple[int, int]:
+    return key % TILES_ACROSS, key // TILES_ACROSS
+
+
+def first_probe(key: int) -> int:
+    """A hash that spreads a block of neighbouring tiles."""
+    return key + (key >> PHYSICS_ZOOM) * 181
+
+
+class Atlas:
+    """A growing set of tiles. Not thread-safe: its owner holds the lock."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        self._slots: dict[int, int] = {}
+        self._triangle_count = 0
+        blank = GroundTile.uniform()
+        self.arrays = AtlasArrays(
+            *self._table(2),
+            blank.heights[None],
+            blank.cell_surfaces[None],
+            blank.starts[None],
+            blank.triangles,
+            blank.triangle_surfaces,
+        )
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    def __contains__(self, key: int) -> bool:
+        return key in self._slots
+
+    def add(self, key: int, tile: GroundTile) -> None:
+        if key in self._slots:
+            return
+        slot, first = len(self._slots), self._triangle_count
+        self._slots[key] = slot
+        self._triangle_count += len(tile.triangles)
+        old = self.arrays
+        heights = _put(old.heights, slot, tile.heights[None])
+        keys, slots = self._table(4 * len(heights)) if heights is not old.heights else (old.keys, old.slots)
+        _insert(keys, slots, key, slot)
+        self.arrays = AtlasArrays(
+            keys,
+            slots,
+            heights,
+            _put(old.cell_surfaces, slot, tile.cell_surfaces[None]),
+            _put(old.starts, slot, tile.starts[None] + first),
+            _put(old.triangles, first, tile.triangles),
+            _put(old.triangle_surfaces, first, tile.triangle_surfaces),
+        )
+
+    def _table(self, size: int) -> tuple[Ints, Ints]:
+        keys, slots = np.full(size, NO_TILE, np.int64), np.zeros(size, np.int64)
+        for key, slot in self._slots.items():
+            _insert(keys, slots, key, slot)
+        return keys, slots
+
+
+def _insert(keys: Ints, slots: Ints, key: int, slot: int) -> None:
+    probe = first_probe(key) % len(keys)
+    while keys[probe] not in (NO_TILE, key):
+        probe = (probe + 1) % len(keys)
+    keys[probe], slots[probe] = key, slot
+
+
+def _put(pool: NDArray[Any], start: int, rows: NDArray[Any]) -> NDArray[Any]:
+    """Write rows into a pool, growing it to the next power of two where they do not fit."""
+    end = start + len(rows)
+    if end > len(pool):
+        grown = np.empty((1 << (end - 1).bit_length(), *pool.shape[1:]), pool.dtype)
+        grown[:start] = pool[:start]
+        pool = grown
+    pool[start:end] = rows
+    return pool

@@ -1,0 +1,1 @@
+"""Digital elevation models, read in any CRS."""

@@ -1,0 +1,98 @@
+"""The floating local metric frame: +X east, +Y up, +Z south."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pyproj
+
+from terrain.arrays import Floats, lattice
+from terrain.jit import kernel
+from terrain.mercator import RADIUS, to_cells
+
+# A stereographic scale is off by (r / 2R)², which reaches 1 cm per km at 40 km.
+FRAME_RADIUS = 30_000.0
+# Degree 6 follows pyproj within 0.1 mm over the frame at 85°, where Mercator bends the most.
+_FIT_DEGREE = 6
+
+
+class Position(NamedTuple):
+    latitude: float
+    longitude: float
+
+
+class Frame:
+    """A conformal frame, true to scale at its anchor. Y is the height above sea level."""
+
+    def __init__(self, *, latitude: float, longitude: float) -> None:
+        self.anchor = Position(latitude, longitude)
+        self._projection = pyproj.Proj(proj="sterea", lat_0=latitude, lon_0=longitude, ellps="WGS84")
+        self.cell_fit = self._fit_cells()
+
+    def to_local(self, *, latitude: float, longitude: float) -> tuple[float, float]:
+        """(x, z) in metres."""
+        east, north = self._projection(longitude, latitude)
+        return east, -north
+
+    def to_position(self, x: float, z: float) -> Position:
+        longitude, latitude = self._projection(x, -z, inverse=True)
+        return Position(latitude, longitude)
+
+    def north_offset(self, x: float, z: float) -> float:
+        """The true heading of the frame's -Z axis at a point: true heading = frame heading + this."""
+        latitude, longitude = self.to_position(x, z)
+        return math.radians(self._projection.get_factors(longitude, latitude).meridian_convergence)
+
+    def _fit_cells(self) -> Floats:
+        """Polynomials from (x, z) to cells of the physics zoom, for kernels, which cannot call pyproj."""
+        nodes = np.polynomial.chebyshev.chebpts1(2 * _FIT_DEGREE)
+        x, z = lattice(nodes, nodes).T
+        longitude, latitude = self._projection(x * FRAME_RADIUS, -z * FRAME_RADIUS, inverse=True)
+        # Unwrapped and unclipped, so the fit stays smooth over the antimeridian and the map's top edge.
+        longitude = self.anchor.longitude + (longitude - self.anchor.longitude + 180.0) % 360.0 - 180.0
+        angles = np.column_stack([np.radians(longitude), np.arcsinh(np.tan(np.radians(latitude)))])
+        cells = to_cells(RADIUS * angles)
+        powers = [(i, j) for i in range(_FIT_DEGREE + 1) for j in range(_FIT_DEGREE + 1 - i)]
+        terms = np.column_stack([x**i * z**j for i, j in powers])
+        middle = cells.mean(axis=0)
+        fit = np.zeros((_FIT_DEGREE + 1, _FIT_DEGREE + 1, 2))
+        fit[tuple(np.transpose(powers))] = np.linalg.lstsq(terms, cells - middle)[0]
+        fit[0, 0] += middle
+        return fit
+
+
+@kernel
+def frame_to_cells(fit: Floats, x: float, z: float) -> tuple[float, float]:
+    """Evaluate `Frame.cell_fit` by Horner's rule."""
+    x, z = x * (1.0 / FRAME_RADIUS), z * (1.0 / FRAME_RADIUS)
+    u = v = 0.0
+    for i in range(_FIT_DEGREE, -1, -1):
+        row_u = row_v = 0.0
+        for j in range(_FIT_DEGREE - i, -1, -1):
+            row_u = row_u * z + fit[i, j, 0]
+            row_v = row_v * z + fit[i, j, 1]
+        u = u * x + row_u
+        v = v * x + row_v
+    return u, v
+
+
+class FrameShift(NamedTuple):
+    """How things at one point carry over from one frame to the next."""
+
+    x: float
+    z: float
+    turn: float
+    """Added to a frame heading."""
+
+    @classmethod
+    def between(cls, old: Frame, new: Frame, x: float, z: float) -> "FrameShift":
+        position = old.to_position(x, z)
+        new_x, new_z = new.to_local(latitude=position.latitude, longitude=position.longitude)
+        return cls(new_x, new_z, old.north_offset(x, z) - new.north_offset(new_x, new_z))
+
+
+@kernel
+def turn_clockwise(x: float, z: float, angle: float) -> tuple[float, float]:
+    """Turn a horizontal vector, as seen from above."""
+    cos, sin = math.cos(angle), math.sin(angle)
+    return x * cos - z * sin, x * sin + z * cos

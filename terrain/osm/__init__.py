@@ -1,0 +1,1 @@
+"""OpenStreetMap files, indexed once and read by area."""

@@ -1,0 +1,34 @@
+"""Numbers in tags, as mappers type them. Nonsense reads as None."""
+
+import re
+
+_NUMBER = r"(\d+(?:[.,]\d+)?|[.,]\d+)"
+_FEET_AND_INCHES = re.compile(rf"{_NUMBER}\s*(?:'|′|’|ft|feet|foot)\s*(?:{_NUMBER}\s*(?:\"|″|”|''|in)?)?")
+_METRIC = re.compile(rf"~?\s*(-?){_NUMBER}\s*(m|meters?|metres?|cm|km)?")
+_METRES_PER_UNIT = {"cm": 0.01, "km": 1000.0}
+
+
+def _first(text: str | None) -> str:
+    """Of several values, such as `2;3`, the first."""
+    return (text or "").split(";")[0].strip().lower()
+
+
+def _decimal(text: str | None) -> float:
+    return float((text or "0").replace(",", "."))
+
+
+def parse_length(text: str | None, low: float, high: float) -> float | None:
+    """Metres from `7`, `3,5`, `7 m` or `12'6"`, if between `low` and `high`."""
+    if match := _FEET_AND_INCHES.fullmatch(_first(text)):
+        metres = _decimal(match[1]) * 0.3048 + _decimal(match[2]) * 0.0254
+    elif match := _METRIC.fullmatch(_first(text)):
+        metres = _decimal(match[2]) * _METRES_PER_UNIT.get(match[3], 1.0) * (-1 if match[1] else 1)
+    else:
+        return None
+    return metres if low <= metres <= high else None
+
+
+def parse_count(text: str | None, low: int, high: int) -> int | None:
+    """A whole number between `low` and `high`. `1.5` lanes are one."""
+    match = re.fullmatch(r"([-+]?\d{1,6})(?:[.,]\d+)?", _first(text))
+    return int(match[1]) if match and low <= int(match[1]) <= high else None

@@ -1,0 +1,1 @@
+"""Roads: their lanes, their side of traffic and their heights."""

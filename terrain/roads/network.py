@@ -1,0 +1,68 @@
+"""Roads joined at their shared nodes into one graph of stations."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+
+from terrain.arrays import Bools, Floats, Ints
+from terrain.roads.road import Road
+
+
+class Network:
+    """Vertices are stations; edges join neighbouring stations of a road."""
+
+    def __init__(self, roads: Sequence[Road]) -> None:
+        self.roads = roads
+        self.vertices_of: list[Ints] = []
+        """For each road, the vertex at each of its stations."""
+        shared: dict[int, int] = {}
+        count = 0
+        for road in roads:
+            vertices = np.arange(count, count + len(road.stations.points))
+            count += len(vertices)
+            for station, node in zip(road.stations.vertices.tolist(), road.feature.nodes, strict=True):
+                vertices[station] = shared.setdefault(node, vertices[station])
+            self.vertices_of.append(vertices)
+        used, numbers = np.unique(np.concatenate(self.vertices_of), return_inverse=True)
+        self.vertices_of = np.split(numbers, np.cumsum([len(v) for v in self.vertices_of])[:-1])
+        self.points: Floats = np.concatenate([road.stations.points for road in roads])[used]
+        self.edges: Ints = np.concatenate([np.column_stack([v[:-1], v[1:]]) for v in self.vertices_of])
+        self.edge_roads: Ints = np.repeat(np.arange(len(roads)), [len(v) - 1 for v in self.vertices_of])
+        # Floored, since nodes a few centimetres apart would make the equations ill-conditioned.
+        self.edge_lengths: Floats = np.maximum(
+            np.concatenate([np.diff(r.stations.chainage) for r in roads]), 0.2
+        )
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def per_edge(self, per_road: ArrayLike) -> Floats:
+        values: Floats = np.asarray(per_road, float)[self.edge_roads]
+        return values
+
+    def vertex_sum(self, per_edge: Floats) -> Floats:
+        return np.bincount(self.edges.ravel(), np.repeat(per_edge, 2), len(self)).astype(float)
+
+    def vertex_max(self, per_road: ArrayLike) -> Floats:
+        values = np.zeros(len(self))
+        np.maximum.at(values, self.edges.ravel(), np.repeat(self.per_edge(per_road), 2))
+        return values
+
+    def touches(self, per_road: ArrayLike) -> Bools:
+        return self.vertex_max(per_road) > 0
+
+    @cached_property
+    def on_ground(self) -> Bools:
+        return self.touches([road.is_on_ground for road in self.roads])
+
+    def distances_from(self, sources: Bools, limit: float = np.inf) -> Floats:
+        """Metres along the roads to the nearest source."""
+        if not sources.any():
+            return np.full(len(self), np.inf)
+        graph = sparse.csr_matrix((self.edge_lengths, tuple(self.edges.T)), shape=(len(self), len(self)))
+        found: Floats = dijkstra(graph, False, np.flatnonzero(sources), min_only=True, limit=limit)
+        return found

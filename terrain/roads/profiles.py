@@ -1,0 +1,92 @@
+"""The stage that settles road heights, block by block.
+
+A block is graded with the roads around it, and keeps only the stations inside it. Each station thus
+has one height whichever tile asks, and the margin makes neighbouring blocks all but agree.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+import mercantile
+import numpy as np
+
+from terrain.arrays import Bounds, Floats, Ints
+from terrain.mercator import HALF_WORLD, TileGrid, around
+from terrain.osm.features import Feature, Kind
+from terrain.osm.index import FeatureIndex
+from terrain.roads.grading import Site, grade
+from terrain.roads.network import Network
+from terrain.roads.road import Road
+
+_BLOCK_ZOOM = 13
+# Several times the length over which one station's height tells on another's, in metres.
+_BLOCK_MARGIN = 400.0
+# A chain of bridges or tunnels is followed out of the block for at most this many ways.
+_LONGEST_CHAIN = 12
+_CACHED_BLOCKS = 48
+_CACHED_ROADS = 20_000
+
+
+class Profile(NamedTuple):
+    """A road with its heights at the stations near some area, and NaN at the others."""
+
+    road: Road
+    heights: Floats
+
+    def at(self, chainage: Floats) -> Floats:
+        heights: Floats = np.interp(chainage, self.road.stations.chainage, self.heights)
+        return heights
+
+
+class Profiles:
+    def __init__(self, index: FeatureIndex, survey: Callable[[Floats], Site]) -> None:
+        self._index = index
+        self._survey = survey
+        self._roads: dict[tuple[int, int], Road] = {}
+        self._block = lru_cache(_CACHED_BLOCKS)(self._grade_block)
+
+    def roads(self, bounds: Bounds, min_size: float = 0.0) -> list[Road]:
+        return [self._road(feature) for feature in self._index.query(Kind.ROAD, bounds, min_size)]
+
+    def within(self, bounds: Bounds) -> list[Profile]:
+        """Roads that have stations in `bounds`. A bridge or tunnel has all its heights."""
+        low, high = np.reshape(bounds, (2, 2))
+        profiles = []
+        for road in self.roads(bounds):
+            points = road.stations.points
+            wanted = ((points >= low) & (points <= high)).all(axis=1)
+            if wanted.any():
+                profiles.append(self._profile(road, np.flatnonzero(wanted | (not road.is_on_ground))))
+        return profiles
+
+    def _profile(self, road: Road, stations: Ints) -> Profile:
+        heights = np.full(len(road.stations.points), np.nan)
+        from_corner = road.stations.points[stations] * (1, -1) + HALF_WORLD
+        blocks = (from_corner * (2**_BLOCK_ZOOM / (2 * HALF_WORLD))).astype(int)
+        for x, y in set(map(tuple, blocks.tolist())):
+            owned = stations[(blocks == (x, y)).all(axis=1)]
+            heights[owned] = self._block(x, y)[road.key][owned]
+        return Profile(road, heights)
+
+    def _road(self, feature: Feature) -> Road:
+        if len(self._roads) > _CACHED_ROADS:
+            self._roads.clear()
+        road = Road(feature)
+        return self._roads.setdefault(road.key, road)
+
+    def _grade_block(self, x: int, y: int) -> dict[tuple[int, int], Floats]:
+        grid = TileGrid(mercantile.Tile(x, y, _BLOCK_ZOOM))
+        network = Network(self._with_structure_ends(self.roads(grid.padded(_BLOCK_MARGIN / grid.scale))))
+        heights = grade(network, self._survey(network.points))
+        return {road.key: heights[v] for road, v in zip(network.roads, network.vertices_of, strict=True)}
+
+    def _with_structure_ends(self, roads: list[Road]) -> list[Road]:
+        """Add the roads that bridges and tunnels lead to, since their heights come from their ends."""
+        known = {road.key: road for road in roads}
+        for _ in range(_LONGEST_CHAIN):
+            ends = [point for road in roads if not road.is_on_ground for point in road.points[[0, -1]]]
+            met = {road.key: road for end in ends for road in self.roads(around(end, 1.0))}
+            roads = [road for key, road in met.items() if key not in known]
+            known |= met
+        return list(known.values())

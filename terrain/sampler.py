@@ -1,0 +1,132 @@
+"""`ground_height`: the jitted lookup that solvers call from inside their kernels."""
+
+import math
+from typing import NamedTuple
+
+from terrain.arrays import Floats, Ints
+from terrain.atlas import NO_TILE, TILES_ACROSS, AtlasArrays, first_probe, tile_key
+from terrain.frame import frame_to_cells
+from terrain.jit import kernel
+from terrain.layout import BRIDGE, CELLS, CUT, LOADING, OUTSIDE
+
+# A point on an edge belongs to both triangles, whichever way the rounding falls.
+_EDGE_TOLERANCE = 1e-9
+
+_tile_key = kernel(tile_key)
+_first_probe = kernel(first_probe)
+
+
+class Ground(NamedTuple):
+    """A place as kernels see it from one frame."""
+
+    atlas: AtlasArrays
+    cell_fit: Floats
+    edges: Floats
+    """The outline of the place's data, a row of (u0, v0, u1, v1) in cells for each side."""
+
+
+@kernel
+def find_slot(atlas: AtlasArrays, key: int) -> int:
+    mask = len(atlas.keys) - 1
+    probe = _first_probe(key) & mask
+    while atlas.keys[probe] != key:
+        if atlas.keys[probe] == NO_TILE:
+            return NO_TILE
+        probe = (probe + 1) & mask
+    return int(atlas.slots[probe])
+
+
+@kernel
+def _cell_height(heights: Floats, slot: int, row: int, column: int, du: float, dv: float) -> float:
+    north_west, south_east = float(heights[slot, row, column]), float(heights[slot, row + 1, column + 1])
+    is_upper = int(du > dv)
+    between = float(heights[slot, row + 1 - is_upper, column + is_upper])
+    return north_west + (between - north_west) * max(du, dv) + (south_east - between) * min(du, dv)
+
+
+@kernel
+def _triangle_height(triangles: Floats, index: int, u: float, v: float) -> float:
+    """NaN off the triangle. Corners run so that their barycentric weights are positive inside."""
+    au, av = triangles[index, 0, 0] - u, triangles[index, 0, 1] - v
+    bu, bv = triangles[index, 1, 0] - u, triangles[index, 1, 1] - v
+    cu, cv = triangles[index, 2, 0] - u, triangles[index, 2, 1] - v
+    a, b, c = bv * cu - bu * cv, cv * au - cu * av, av * bu - au * bv
+    if min(a, b, c) < -_EDGE_TOLERANCE or a + b + c <= _EDGE_TOLERANCE:
+        return math.nan
+    weighted = a * triangles[index, 0, 2] + b * triangles[index, 1, 2] + c * triangles[index, 2, 2]
+    return float(weighted / (a + b + c))
+
+
+@kernel
+def _is_better(candidate: float, best: float, below: float) -> bool:
+    """Prefer the highest surface at or under `below`, and failing that the lowest."""
+    if candidate <= below:
+        return not candidate < best <= below
+    return not best < candidate
+
+
+@kernel
+def surface_at(atlas: AtlasArrays, u: float, v: float, below: float, layers: bool) -> tuple[int, float]:
+    """(surface, height) at a point in cells. `layers` includes bridges and tunnels."""
+    if not (0.0 <= v < CELLS * TILES_ACROSS and abs(u) < 2 * CELLS * TILES_ACROSS):
+        return OUTSIDE, math.nan
+    column, row = math.floor(u), math.floor(v)
+    slot = find_slot(atlas, _tile_key(column // CELLS, row // CELLS))
+    if slot == NO_TILE:
+        return LOADING, math.nan
+    du, dv = u - column, v - row
+    column, row = column % CELLS, row % CELLS
+    surface, height = int(atlas.cell_surfaces[slot, row, column]), math.nan
+    if surface >= 0:
+        height = _cell_height(atlas.heights, slot, row, column, du, dv)
+    cell = row * CELLS + column
+    for index in range(atlas.starts[slot, cell], atlas.starts[slot, cell + 1]):
+        if layers or atlas.triangle_surfaces[index] < BRIDGE:
+            candidate = _triangle_height(atlas.triangles, index, column + du, row + dv)
+            if not math.isnan(candidate) and _is_better(candidate, height, below):
+                surface, height = int(atlas.triangle_surfaces[index]), candidate
+    return (OUTSIDE if surface == CUT else surface), height
+
+
+@kernel
+def surfaces_at(
+    atlas: AtlasArrays, cells: Floats, below: Floats, layers: bool, surfaces: Ints, heights: Floats
+) -> None:
+    """The batch form of `surface_at`, which fills `surfaces` and `heights`."""
+    for i in range(len(cells)):
+        surfaces[i], heights[i] = surface_at(atlas, cells[i, 0], cells[i, 1], below[i], layers)
+
+
+@kernel
+def ground_height(ground: Ground, x: float, z: float, below: float) -> tuple[int, float]:
+    """(surface, height) of the highest surface at or under `below`, or of the lowest if none is."""
+    u, v = frame_to_cells(ground.cell_fit, x, z)
+    return surface_at(ground.atlas, u, v, below, True)
+
+
+@kernel
+def missing_tile(ground: Ground, x: float, z: float, radius: float) -> int:
+    """The key of a tile within `radius` of a point that is not resident, or NO_TILE."""
+    u, v = frame_to_cells(ground.cell_fit, x, z)
+    edge_u, edge_v = frame_to_cells(ground.cell_fit, x + radius, z)
+    # The margin covers the change of the map's scale across the circle.
+    reach = 1.05 * math.hypot(edge_u - u, edge_v - v)
+    top, bottom = math.floor((v - reach) / CELLS), math.floor((v + reach) / CELLS)
+    for tile_y in range(max(top, 0), min(bottom + 1, TILES_ACROSS)):
+        for tile_x in range(math.floor((u - reach) / CELLS), math.floor((u + reach) / CELLS) + 1):
+            if find_slot(ground.atlas, _tile_key(tile_x, tile_y)) == NO_TILE:
+                return _tile_key(tile_x, tile_y)
+    return NO_TILE
+
+
+@kernel
+def has_data(ground: Ground, x: float, z: float) -> bool:
+    """Whether a point lies within the place's outline, by the even-odd rule. It needs no tile."""
+    u, v = frame_to_cells(ground.cell_fit, x, z)
+    u %= CELLS * TILES_ACROSS
+    inside = False
+    for i in range(len(ground.edges)):
+        u0, v0, u1, v1 = ground.edges[i, 0], ground.edges[i, 1], ground.edges[i, 2], ground.edges[i, 3]
+        if (v0 > v) != (v1 > v) and u < u0 + (v - v0) * (u1 - u0) / (v1 - v0):
+            inside = not inside
+    return inside

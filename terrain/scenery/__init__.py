@@ -1,0 +1,1 @@
+"""What a tile shows besides its surface."""

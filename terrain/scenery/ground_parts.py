@@ -1,0 +1,93 @@
+"""A surface as drawable parts, closed with walls where it steps and skirts where it ends."""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from terrain.arrays import Floats, Geometry, Ints
+from terrain.scenery.parts import CONCRETE, Part, curtain, solid
+from terrain.shapes import Outline, contains
+from terrain.surface.build import Material, Surface
+from terrain.surface.relief import TUNNEL_HEIGHT
+
+TUNNEL_HEADROOM = 4.8
+# Skirts hide the gap to a neighbour of another zoom. They hang this many cells deep.
+_SKIRT_CELLS = 3.0
+_SHORT_SKIRT = 0.3
+_SMALLEST_STEP = 0.005
+# The shore attribute tells distances up to this many metres, or two cells.
+_SHORE_REACH = 60.0
+_ROAD_COLOURS = {Material.ASPHALT: (88, 89, 92), Material.GRAVEL: (150, 138, 116)}
+
+
+class _HalfEdges(NamedTuple):
+    """Each side of each drawn triangle, with the triangle on its left."""
+
+    ends: Floats
+    """Both ends as (map x, map y, height)."""
+    materials: Ints
+    twins: Ints
+    """The same side of the triangle across it, or -1."""
+
+
+def ground_parts(surface: Surface, water: Geometry) -> dict[str, Part]:
+    edges = _half_edges(surface)
+    skirts, skirt_materials = _skirts(surface, edges)
+    corners = np.concatenate([surface.corners, skirts])
+    materials = np.concatenate([surface.materials, skirt_materials])
+    wet = corners[materials == Material.WATER]
+    is_road = np.isin(materials, list(_ROAD_COLOURS))
+    roads = np.concatenate([corners[is_road], *(layer.triangles for layer in surface.layers)])
+    is_gravel = np.zeros(len(roads), bool)
+    is_gravel[: is_road.sum()] = materials[is_road] == Material.GRAVEL
+    colours = np.where(is_gravel[:, None], _ROAD_COLOURS[Material.GRAVEL], _ROAD_COLOURS[Material.ASPHALT])
+    return {
+        "terrain": Part(corners[np.isin(materials, (Material.LAND, Material.TUNNEL_COVER))], {}),
+        "water": Part(wet, {"_SHORE": _shore_distances(surface, water, wet)}),
+        "roads": Part(roads, {"COLOR_0": np.repeat(colours[:, None], 3, axis=1).astype(np.uint8)}),
+        "structures": solid(_walls(surface, edges), CONCRETE),
+    }
+
+
+def _half_edges(surface: Surface) -> _HalfEdges:
+    drawn = surface.materials != Material.NOTHING
+    sides = [(0, 1), (1, 2), (2, 0)]
+    start, end = surface.mesh.triangles[drawn][:, sides].reshape(-1, 2).T
+    keys, wanted = start << 32 | end, end << 32 | start
+    order = np.argsort(keys)
+    twins = order[np.searchsorted(keys, wanted, sorter=order).clip(max=len(keys) - 1)]
+    return _HalfEdges(
+        surface.corners[drawn][:, sides].reshape(-1, 2, 3),
+        np.repeat(surface.materials[drawn], 3),
+        np.where(keys[twins] == wanted, twins, -1),
+    )
+
+
+def _skirts(surface: Surface, edges: _HalfEdges) -> tuple[Floats, Ints]:
+    ends, materials = edges.ends[edges.twins < 0], edges.materials[edges.twins < 0]
+    # A long skirt would hang into a tunnel as a wall.
+    is_short = shapely.intersects(surface.tunnels, shapely.linestrings(ends[..., :2]))
+    depths = np.where(is_short, _SHORT_SKIRT, _SKIRT_CELLS * surface.grid.cell * surface.grid.scale)
+    tops = ends[..., 2]
+    return curtain(ends[:, 0, :2], ends[:, 1, :2], tops - depths[:, None], tops), np.tile(materials, 2)
+
+
+def _walls(surface: Surface, edges: _HalfEdges) -> Floats:
+    """Quays, weirs and the faces of tunnel portals."""
+    tops, bottoms = edges.ends[..., 2], edges.ends[edges.twins, ::-1, 2]
+    is_step = (edges.twins >= 0) & ((tops - bottoms).max(axis=1) > _SMALLEST_STEP)
+    points, tops, bottoms = edges.ends[is_step, :, :2], tops[is_step], bottoms[is_step]
+    is_mouth = contains(surface.mouths, points.mean(axis=1)) & (
+        edges.materials[is_step] == Material.TUNNEL_COVER
+    )
+    bottoms[is_mouth] = np.minimum(
+        bottoms[is_mouth] + TUNNEL_HEADROOM, tops[is_mouth] + TUNNEL_HEADROOM - TUNNEL_HEIGHT
+    )
+    return curtain(points[:, 0], points[:, 1], np.minimum(bottoms, tops), tops)
+
+
+def _shore_distances(surface: Surface, water: Geometry, corners: Floats) -> Floats:
+    grid = surface.grid
+    shore = Outline(shapely.get_parts(water), max(_SHORE_REACH / grid.scale, 2 * grid.cell))
+    return (shore.distances(corners[..., :2].reshape(-1, 2)) * grid.scale).reshape(-1, 3, 1).round(1)

@@ -1,0 +1,1 @@
+"""The one surface of a tile, which the page draws and wheels touch."""
