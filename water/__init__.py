@@ -1,0 +1,1 @@
+"""Water bodies and their levels, waves, currents and the water sampler."""
