@@ -1,0 +1,33 @@
+"""Open a real place on Earth and drive, fly or boat through it, in a browser or from code."""
+
+import importlib
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from terrain.errors import EarthViewError, InvalidInputError, NotFoundError, RefusedError, SourceError
+
+if TYPE_CHECKING:
+    from earth_view.earth import Earth
+    from earth_view.service.app import create_app
+    from earth_view.view import View
+
+__version__ = version("earth-view")
+__all__ = [
+    "Earth",
+    "EarthViewError",
+    "InvalidInputError",
+    "NotFoundError",
+    "RefusedError",
+    "SourceError",
+    "View",
+    "create_app",
+]
+
+# Imported on first use, so that `--help` and the tile workers do not load what they do not need.
+_MODULES = {"Earth": "earth", "View": "view", "create_app": "service.app"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,0 +1,115 @@
+"""The `earth-view` command."""
+
+import logging
+import signal
+import sys
+import threading
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import earth_view
+from terrain.errors import EarthViewError, InvalidInputError
+
+_USAGE_ERROR, _FAILURE = 2, 1
+_OWN_ARGUMENTS = ("serve", "--help", "--version")
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"earth-view {earth_view.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def commands(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Open a place on Earth and drive, fly or boat through it. With no command, serve."""
+
+
+@app.command(epilog="Example: earth-view serve places/faroe --at 62.055,-7.235")
+def serve(
+    place: Annotated[
+        str,
+        typer.Argument(envvar="EARTH_VIEW_PLACE", help="A folder of elevation and OSM files, or 'practice'."),
+    ] = "practice",
+    at: Annotated[
+        str | None, typer.Option(envvar="EARTH_VIEW_AT", metavar="LAT,LON", help="Where to start.")
+    ] = None,
+    host: Annotated[
+        str, typer.Option(envvar="EARTH_VIEW_HOST", help="The address to listen on.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int | None,
+        typer.Option(envvar="EARTH_VIEW_PORT", min=0, max=65535, help="8000, or a free one if that is busy."),
+    ] = None,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", envvar="EARTH_VIEW_NO_BROWSER", help="Only print the URL.")
+    ] = False,
+    offline: Annotated[
+        bool, typer.Option("--offline", envvar="EARTH_VIEW_OFFLINE", help="Contact nothing but loopback.")
+    ] = False,
+    cache: Annotated[
+        Path | None,
+        typer.Option(envvar="EARTH_VIEW_CACHE", metavar="DIR", help="Where indexes and tiles are kept."),
+    ] = None,
+) -> None:
+    """Serve a place, and open its page."""
+    import pyproj
+
+    from earth_view.models import Home, parse
+    from earth_view.service.server import listen, run_server
+
+    start = None if at is None else parse(Home, _coordinates(at))
+    if offline:
+        # PROJ can be set to download datum grids. Nothing else here uses the network.
+        pyproj.network.set_network_enabled(False)  # type: ignore[attr-defined]
+    with listen(host, port) as listener, earth_view.Earth.open(place, cache=cache) as earth:
+        if start:
+            earth.geography.check_inside(start)
+            earth.home = start
+        earth.warm_up()
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+
+        def announce() -> None:
+            print(f"{earth.name} is at {url} (Ctrl+C stops it)", flush=True)
+            if not no_browser:
+                threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+        run_server(earth, listener, announce)
+
+
+def _coordinates(text: str) -> dict[str, str]:
+    parts = text.split(",")
+    if len(parts) != 2:
+        raise InvalidInputError(f"--at: should be LAT,LON in degrees, such as 62.055,-7.235, not {text!r}")
+    return {"latitude": parts[0].strip(), "longitude": parts[1].strip()}
+
+
+def main() -> None:
+    handler = logging.StreamHandler()
+    for package in ("earth_view", "terrain", "water"):
+        logging.getLogger(package).addHandler(handler)
+        logging.getLogger(package).setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    arguments = sys.argv[1:]
+    if not arguments or arguments[0] not in _OWN_ARGUMENTS:
+        arguments = ["serve", *arguments]
+    try:
+        app(arguments, prog_name="earth-view", standalone_mode=False)
+    except EarthViewError as error:
+        _fail(str(error), _USAGE_ERROR if isinstance(error, InvalidInputError) else _FAILURE)
+    except typer.TyperException as error:
+        _fail(error.format_message(), _USAGE_ERROR)
+
+
+def _fail(message: str, status: int) -> None:
+    print(f"earth-view: {' '.join(message.split())}", file=sys.stderr)
+    sys.exit(status)

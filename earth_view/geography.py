@@ -1,0 +1,100 @@
+"""What the views of one place share: its extent, its tiles, and searches through its map."""
+
+import mercantile
+import numpy as np
+import shapely
+
+from earth_view.models import Home
+from earth_view.queries import Queries
+from earth_view.tiles import surveys
+from earth_view.tiles.feed import FOR_THE_EYE, NEEDED_NOW, GroundFeed, touches
+from earth_view.tiles.store import PRODUCTS, TileStore
+from earth_view.tiles.workers import Workers
+from sim.world import Terrain
+from terrain.arrays import Floats, Geometry
+from terrain.errors import InvalidInputError, NotFoundError, RefusedError
+from terrain.frame import Position
+from terrain.mercator import to_cells, to_degrees, to_map
+from terrain.roads.nearest import LaneSpot
+from terrain.shapes import edges_of
+from water.launch import Launch
+
+# How far a road or water is looked for, in metres.
+REACH = 5_000.0
+# About 60 kB each.
+_QUERY_TILES, _VIEW_TILES = 1024, 128
+
+
+class Geography:
+    def __init__(self, footprint: Geometry, workers: Workers, store: TileStore) -> None:
+        self._footprint = footprint
+        self._workers = workers
+        self._store = store
+        west, south, east, north = to_degrees(np.reshape(footprint.bounds, (2, 2))).ravel().tolist()
+        self.bounds: tuple[float, float, float, float] = west, south, east, north
+        self.queries = Queries(GroundFeed(store, footprint, _QUERY_TILES))
+
+    def new_terrain(self) -> tuple[Terrain, GroundFeed]:
+        """An empty atlas of this place for one world, and the feed that fills it."""
+        feed = GroundFeed(self._store, self._footprint, _VIEW_TILES)
+        starts, ends, _ = edges_of(self._footprint)
+        longitude, latitude = to_degrees(
+            shapely.get_coordinates(self._footprint.point_on_surface())[0]
+        ).tolist()
+        return Terrain(
+            feed.atlas, np.hstack([to_cells(starts), to_cells(ends)]), Position(latitude, longitude)
+        ), feed
+
+    def tile(self, product: str, tile: tuple[int, int, int], rank: float = 0.0) -> bytes:
+        """The gzipped tile at (z, x, y). Among tiles for the eye, a lower `rank` is built first."""
+        (z, x, y), zooms = tile, PRODUCTS[product].zooms
+        if z not in zooms:
+            raise NotFoundError(f"z: {product} tiles run from zoom {zooms[0]} to {zooms[-1]}, not {z}")
+        if not (0 <= x < 2**z and 0 <= y < 2**z):
+            raise InvalidInputError(f"x and y: should be from 0 to {2**z - 1} at zoom {z}")
+        if product == "terrain" and not touches(self._footprint, mercantile.Tile(x, y, z)):
+            raise NotFoundError(f"tile {z}/{x}/{y} lies outside this place's data")
+        return self._store.request(product, mercantile.Tile(x, y, z), FOR_THE_EYE + rank).result()
+
+    def check_inside(self, start: Home) -> None:
+        if not self._footprint.intersects(shapely.points(_map_point(start))):
+            west, south, east, north = self.bounds
+            raise RefusedError(
+                f"{start.latitude:.5f},{start.longitude:.5f} is outside this place's data, which spans"
+                f" latitudes {south:.3f} to {north:.3f} and longitudes {west:.3f} to {east:.3f}"
+            )
+
+    def nearest_inside(self, start: Home) -> Home:
+        """An aircraft may overshoot the edge of the data. What follows its flight starts within it."""
+        here = shapely.points(_map_point(start))
+        if self._footprint.intersects(here):
+            return start
+        path = shapely.shortest_line(self._footprint.buffer(-1.0), here)
+        longitude, latitude = to_degrees(shapely.get_coordinates(path)[0]).tolist()
+        return Home(latitude=latitude, longitude=longitude, heading=start.heading)
+
+    def nearest_lane(self, start: Home) -> LaneSpot:
+        lane = self._workers.submit(
+            NEEDED_NOW, surveys.nearest_lane, _map_point(start), start.heading, REACH
+        ).result()
+        if lane is None:
+            raise RefusedError(f"no mapped road within {REACH / 1000:g} km")
+        return lane
+
+    def launch_site(self, start: Home, length: float) -> Launch:
+        site = self._workers.submit(
+            NEEDED_NOW, surveys.launch_site, _map_point(start), length, REACH
+        ).result()
+        if site is None:
+            raise RefusedError(f"no mapped water within {REACH / 1000:g} km that fits a boat of {length:g} m")
+        return site
+
+    def highest_ahead(self, start: Home, distance: float) -> float:
+        job = self._workers.submit(
+            NEEDED_NOW, surveys.highest_ahead, _map_point(start), start.heading, distance
+        )
+        return job.result()
+
+
+def _map_point(start: Home) -> Floats:
+    return to_map(latitude=start.latitude, longitude=start.longitude)

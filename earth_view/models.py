@@ -1,0 +1,165 @@
+"""Requests and replies, shared by Python and HTTP."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import Field, ValidationError
+
+from sim.specs import Model, Share
+from terrain.errors import InvalidInputError
+
+MOST_WAVES = 8
+MOST_POINTS = 100_000
+LONGEST_STEP = 3600.0
+
+Latitude = Annotated[float, Field(ge=-90, le=90)]
+Longitude = Annotated[float, Field(ge=-180, le=180)]
+Mode = Literal["orbit", "drive", "fly", "boat"]
+Parsed = TypeVar("Parsed", bound=Model)
+
+
+def describe_errors(error: ValidationError) -> str:
+    """One line that names each field and its fault."""
+    faults: dict[str, str] = {}
+    for item in error.errors():
+        # Members of a union add their own type's name to the path.
+        field = ".".join(
+            str(part) for part in item["loc"] if part not in ("bool", "constrained-float", "float")
+        )
+        fault = "unknown field" if item["type"] == "extra_forbidden" else item["msg"].removeprefix("Input ")
+        is_value = item["type"] not in ("missing", "extra_forbidden", "json_invalid")
+        faults[field or "body"] = f"{fault}, not {repr(item['input'])[:40]}" if is_value else fault
+    return "; ".join(f"{field}: {fault}" for field, fault in list(faults.items())[:5])
+
+
+def parse(model: type[Parsed], fields: dict[str, Any] | bytes | str) -> Parsed:
+    """Validate Python arguments, or JSON, in which a number must be a number."""
+    try:
+        if isinstance(fields, dict):
+            return model.model_validate(fields)
+        return model.model_validate_json(fields, strict=True)
+    except ValidationError as error:
+        raise InvalidInputError(describe_errors(error)) from None
+
+
+class Point(Model):
+    latitude: Latitude
+    longitude: Longitude
+
+
+class Home(Point):
+    heading: float = 0.0
+
+
+class Wave(Model):
+    amplitude: Annotated[float, Field(ge=0, le=15)]
+    wavelength: Annotated[float, Field(ge=0.5, le=2000)]
+    direction: float = 0.0
+    speed: Annotated[float, Field(ge=0, le=100)]
+
+
+# Each at its deep-water speed, √(gλ / 2π).
+MILD_CHOP = (
+    Wave(amplitude=0.11, wavelength=17.0, direction=0.9, speed=5.15),
+    Wave(amplitude=0.06, wavelength=9.3, direction=1.6, speed=3.81),
+    Wave(amplitude=0.035, wavelength=5.1, direction=0.3, speed=2.82),
+)
+
+_CurrentSpeed = Annotated[float, Field(ge=-20, le=20)]
+_WindSpeed = Annotated[float, Field(ge=-100, le=100)]
+
+
+class Water(Model):
+    waves: Annotated[tuple[Wave, ...], Field(max_length=MOST_WAVES)] = MILD_CHOP
+    current: tuple[_CurrentSpeed, _CurrentSpeed] = (0.0, 0.0)
+
+
+class Start(Model):
+    """Where something starts. What is left out stays as it is."""
+
+    latitude: Latitude | None = None
+    longitude: Longitude | None = None
+    heading: float | None = None
+
+    def resolve(self, otherwise: Home) -> Home:
+        heading = otherwise.heading if self.heading is None else self.heading
+        if self.latitude is not None and self.longitude is not None:
+            return Home(latitude=self.latitude, longitude=self.longitude, heading=heading)
+        if self.latitude is not None or self.longitude is not None:
+            raise InvalidInputError("latitude and longitude: give both or neither")
+        return otherwise.model_copy(update={"heading": heading})
+
+
+class ViewRequest(Start):
+    clock: Literal["realtime", "manual"] = "realtime"
+    water: Water = Water()
+    wind: tuple[_WindSpeed, _WindSpeed] = (0.0, 0.0)
+
+
+class ModeRequest(Start):
+    mode: Mode
+    vehicle: str | None = None
+    altitude: Annotated[float, Field(ge=-500, le=15_000)] | None = None
+    speed: Annotated[float, Field(ge=0, le=300)] | None = None
+    power: Share | None = None
+    airborne: Literal[True] = True
+    force: bool = False
+
+
+class StepRequest(Model):
+    seconds: Annotated[float, Field(ge=0, le=LONGEST_STEP)]
+
+
+class NearestLane(Home):
+    height: float
+    width: float
+    way_id: int
+    distance: float
+
+
+class Status(Model):
+    """A view with no vehicle has no kind, and reports the point that it looks at."""
+
+    kind: Literal["car", "boat", "aircraft"] | None = None
+    id: str | None = None
+    type: str | None = None
+    label: str | None = None
+    time: float
+    latitude: float
+    longitude: float
+    altitude: float
+    position: tuple[float, float, float]
+    heading: float
+    pitch: float = 0.0
+    roll: float = 0.0
+    speed: float = 0.0
+    view: Literal["orbit", "chase"]
+    waiting_for_terrain: bool = False
+    near_edge: bool = False
+
+
+class BoatStatus(Status):
+    anchored: bool
+    grounded: bool
+
+
+class EngineStatus(Model):
+    rpm: float
+    rotor_angle: float
+    thrust: float
+
+
+class AircraftStatus(Status):
+    model: str
+    airspeed: float
+    altitude_agl: Annotated[float | None, Field(alias="altitudeAGL")]
+    vertical_speed: float
+    power: float
+    engine: bool
+    rpm: float
+    engines: dict[str, EngineStatus]
+    gear_down: bool
+    flaps: bool
+    stalled: bool
+    grounded: bool
+    crashed: bool
+    turning_back: bool

@@ -1,0 +1,120 @@
+"""`ground_height` and `water_at` by latitude and longitude, for one point or many."""
+
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from earth_view.tiles.feed import NEEDED_NOW, GroundFeed, keys_of
+from terrain.arrays import Floats, Ints
+from terrain.errors import InvalidInputError
+from terrain.layout import LOADING, MAX_LATITUDE, OUTSIDE, SURFACE_NAMES, WATER
+from terrain.mercator import to_cells, to_map
+from terrain.sampler import surfaces_at
+
+# A batch that spans more tiles is answered in rounds, so that memory stays bounded.
+_TILES_PER_ROUND = 256
+
+
+@dataclass(frozen=True, repr=False)
+class _Sample:
+    """Fields are plain values for one point, and arrays for many."""
+
+    _surfaces: Ints
+    _heights: Floats
+
+    def __repr__(self) -> str:
+        names = [name for name in ("state", "height", "surface") if hasattr(self, name)]
+        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
+
+
+class GroundSample(_Sample):
+    @property
+    def state(self) -> Any:
+        """`ground` or `unloaded`."""
+        return _plain(np.where(self._surfaces < 0, "unloaded", "ground"))
+
+    @property
+    def height(self) -> Any:
+        """NaN where unloaded."""
+        return _plain(self._heights)
+
+    @property
+    def surface(self) -> Any:
+        """`terrain`, `road`, `bridge`, `tunnel`, `runway` or `water`, and empty where unloaded."""
+        return _plain(np.array([*SURFACE_NAMES, ""])[np.maximum(self._surfaces, -1)])
+
+
+class WaterSample(_Sample):
+    @property
+    def state(self) -> Any:
+        """`water`, `dry` or `unloaded`."""
+        return _plain(np.select([self._surfaces == WATER, self._surfaces < 0], ["water", "unloaded"], "dry"))
+
+    @property
+    def height(self) -> Any:
+        """The mean level, without waves. NaN where there is no water."""
+        return _plain(np.where(self._surfaces == WATER, self._heights, np.nan))
+
+
+def _plain(values: Any) -> Any:
+    return values.item() if values.ndim == 0 else values
+
+
+class Queries:
+    def __init__(self, feed: GroundFeed) -> None:
+        self._feed = feed
+        self._lock = threading.Lock()
+
+    def sample(
+        self, latitude: ArrayLike, longitude: ArrayLike, below: ArrayLike | None, *, layers: bool, wait: bool
+    ) -> tuple[Ints, Floats]:
+        """(surfaces, heights), in the shape of the arguments."""
+        ceiling = _checked("below", np.inf if below is None else below, np.inf)
+        checked = _checked("latitude", latitude, 90), _checked("longitude", longitude, 180), ceiling
+        try:
+            latitudes, longitudes, ceilings = np.broadcast_arrays(*checked)
+        except ValueError as error:
+            raise InvalidInputError("latitude, longitude and below: their shapes do not match") from error
+        cells = to_cells(to_map(latitude=latitudes.ravel(), longitude=longitudes.ravel()))
+        cells[np.abs(latitudes.ravel()) > MAX_LATITUDE] = np.nan
+        surfaces, heights = self._resolve(cells, ceilings.flatten(), layers, wait)
+        return surfaces.reshape(latitudes.shape), heights.reshape(latitudes.shape)
+
+    def _resolve(self, cells: Floats, below: Floats, layers: bool, wait: bool) -> tuple[Ints, Floats]:
+        surfaces, heights = self._look_up(cells, below, layers)
+        while len(open_points := np.flatnonzero(surfaces == LOADING)):
+            with self._lock:
+                self._feed.make_room()
+                futures = self._feed.request(
+                    np.unique(keys_of(cells[open_points]))[:_TILES_PER_ROUND].tolist(), NEEDED_NOW
+                )
+            for future in futures if wait else ():
+                future.result()
+            surfaces[open_points], heights[open_points] = self._look_up(
+                cells[open_points], below[open_points], layers
+            )
+            if not wait:
+                break
+        return surfaces, heights
+
+    def _look_up(self, cells: Floats, below: Floats, layers: bool) -> tuple[Ints, Floats]:
+        surfaces, heights = np.full(len(cells), OUTSIDE, np.int8), np.empty(len(cells))
+        with self._lock:
+            self._feed.collect()
+            surfaces_at(self._feed.atlas.arrays, cells, below, layers, surfaces, heights)
+        return surfaces, heights
+
+
+def _checked(name: str, values: ArrayLike, limit: float) -> Floats:
+    try:
+        numbers = np.asarray(values, float)
+    except (TypeError, ValueError) as error:
+        raise InvalidInputError(f"{name}: should be a number or an array of numbers") from error
+    is_sound = np.abs(numbers) <= limit
+    if not is_sound.all():
+        wanted = f"between -{limit:g} and {limit:g}" if np.isfinite(limit) else "a number"
+        raise InvalidInputError(f"{name}: should be {wanted}, not {numbers[~is_sound].flat[0]}")
+    return numbers

@@ -1,0 +1,36 @@
+"""The Flask app."""
+
+from flask import Flask, Response, send_from_directory
+
+from earth_view.earth import Earth
+from earth_view.resources import PAGE
+from earth_view.service.place_routes import place_routes
+from earth_view.service.problems import problem_response
+from earth_view.service.tile_routes import tile_routes
+from earth_view.service.view_routes import view_routes
+from earth_view.service.views import Views
+
+VIEWS_EXTENSION = "earth_view.views"
+# Room for the largest batch of points, written out in full.
+_LARGEST_BODY = 8 * 2**20
+
+
+def create_app(earth: Earth) -> Flask:
+    """Every route but the WebSocket, which needs the ASGI server of `earth-view serve`."""
+    app = Flask(__name__, static_folder=PAGE, static_url_path="/static")
+    app.config["MAX_CONTENT_LENGTH"] = _LARGEST_BODY
+    app.json.sort_keys = False  # type: ignore[attr-defined]
+    views = app.extensions[VIEWS_EXTENSION] = Views()
+    for routes in (place_routes(earth), tile_routes(earth), view_routes(earth, views)):
+        app.register_blueprint(routes)
+    app.register_error_handler(Exception, problem_response)
+
+    @app.get("/")
+    def page() -> Response:
+        return send_from_directory(PAGE, "index.html")
+
+    @app.get("/models/<name>")
+    def model(name: str) -> Response:
+        return send_from_directory(earth.catalogue.models, name, mimetype="model/gltf-binary")
+
+    return app

@@ -1,0 +1,94 @@
+"""The service's open views, and the clock that runs the real-time ones."""
+
+import logging
+import threading
+import time
+from dataclasses import dataclass
+
+from earth_view.view import View
+from terrain.errors import NotFoundError, RefusedError
+
+log = logging.getLogger(__name__)
+
+TICKS_PER_SECOND = 60
+MOST_VIEWS = 256
+# A view that nobody has asked about for this many seconds is closed.
+IDLE_LIMIT = 3600.0
+
+
+@dataclass
+class _Entry:
+    view: View
+    used_at: float
+    ticked_at: float
+
+
+class Views:
+    """The clock's thread runs only while there is a real-time view."""
+
+    def __init__(self) -> None:
+        self._entries: dict[str, _Entry] = {}
+        self._last_steered: View | None = None
+        self._lock = threading.Lock()
+        self._is_ticking = False
+
+    def add(self, view: View) -> None:
+        with self._lock:
+            self._drop_idle()
+            if len(self._entries) >= MOST_VIEWS:
+                raise RefusedError(f"{MOST_VIEWS} views are open, which is the limit: delete one first")
+            self._entries[view.id] = _Entry(view, time.monotonic(), time.monotonic())
+            if view.clock == "realtime" and not self._is_ticking:
+                self._is_ticking = True
+                threading.Thread(target=self._tick, name="earth-view clock", daemon=True).start()
+
+    def get(self, view_id: str) -> View:
+        entry = self._entries.get(view_id)
+        if entry is None:
+            raise NotFoundError(f"no view has the id {view_id!r}")
+        entry.used_at = time.monotonic()
+        return entry.view
+
+    def remove(self, view_id: str) -> None:
+        with self._lock:
+            del self._entries[self.get(view_id).id]
+
+    def note_steered(self, view: View) -> None:
+        self._last_steered = view
+
+    def last_steered(self) -> View:
+        """Or else the newest view."""
+        with self._lock:
+            if self._last_steered and self._last_steered.id in self._entries:
+                return self.get(self._last_steered.id)
+            if not self._entries:
+                raise NotFoundError("no view is open: open the page, or POST /api/views")
+            return self.get(next(reversed(self._entries)))
+
+    def _drop_idle(self) -> None:
+        oldest = time.monotonic() - IDLE_LIMIT
+        self._entries = {key: entry for key, entry in self._entries.items() if entry.used_at > oldest}
+
+    def _tick(self) -> None:
+        while True:
+            with self._lock:
+                self._drop_idle()
+                running = [entry for entry in self._entries.values() if entry.view.clock == "realtime"]
+                self._is_ticking = bool(running)
+            if not running:
+                return
+            for entry in running:
+                self._catch_up(entry)
+            time.sleep(-time.monotonic() % (1 / TICKS_PER_SECOND))
+
+    def _catch_up(self, entry: _Entry) -> None:
+        now = time.monotonic()
+        try:
+            if entry.view.catch_up(now - entry.ticked_at):
+                entry.ticked_at = now
+        except Exception as error:
+            # One view's fault must not stop the clock of the others. A closed Earth refuses, and is no fault.
+            if not isinstance(error, RefusedError):
+                log.exception("A view failed, and has been closed")
+            with self._lock:
+                self._entries.pop(entry.view.id, None)

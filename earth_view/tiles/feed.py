@@ -1,0 +1,88 @@
+"""Keeping an atlas supplied with the ground tiles that its owner needs."""
+
+import gzip
+import logging
+import time
+from collections.abc import Iterable
+from concurrent.futures import Future
+
+import mercantile
+import numpy as np
+import shapely
+
+from earth_view.tiles.store import TileStore
+from terrain.arrays import Floats, Geometry, Ints
+from terrain.atlas import TILES_ACROSS, Atlas, GroundTile, tile_of_key
+from terrain.layout import CELLS, PHYSICS_ZOOM
+from terrain.mercator import TileGrid
+
+log = logging.getLogger(__name__)
+
+# Priorities, most urgent first. Tiles for the eye come after all of these.
+NEEDED_NOW, NEEDED_SOON, FOR_THE_EYE = 0.0, 1.0, 100.0
+_RETRY_SECONDS = 2.0
+
+
+def keys_of(cells: Floats) -> Ints:
+    """The key of the tile under each point."""
+    x, y = (cells // CELLS).astype(np.int64).T
+    keys: Ints = y.clip(0, TILES_ACROSS - 1) * TILES_ACROSS + x % TILES_ACROSS
+    return keys
+
+
+def touches(footprint: Geometry, tile: mercantile.Tile) -> bool:
+    return bool(footprint.intersects(shapely.box(*TileGrid(tile).bounds)))
+
+
+class GroundFeed:
+    """Not thread-safe: its owner holds the lock."""
+
+    def __init__(self, store: TileStore, footprint: Geometry, capacity: int) -> None:
+        self.atlas = Atlas()
+        self._store = store
+        self._footprint = footprint
+        self._capacity = capacity
+        self._pending: dict[int, Future[bytes]] = {}
+        self._retry_at = 0.0
+
+    def request(self, keys: Iterable[int], priority: float) -> list[Future[bytes]]:
+        """Start on the tiles that are not resident. `collect` takes them in once the futures are done."""
+        futures = []
+        for key in keys:
+            if key not in self.atlas:
+                tile = mercantile.Tile(*tile_of_key(key), PHYSICS_ZOOM)
+                if touches(self._footprint, tile):
+                    self._pending[key] = self._store.request("ground", tile, priority)
+                    futures.append(self._pending[key])
+                else:
+                    self.atlas.add(key, GroundTile.uniform())
+        return futures
+
+    def collect(self) -> None:
+        """Take in the tiles that are ready. One whose build failed stays missing."""
+        for key, future in list(self._pending.items()):
+            if future.done():
+                del self._pending[key]
+                if error := future.exception():
+                    log.warning(
+                        "Cannot build the ground of tile %d/%d/%d: %s", PHYSICS_ZOOM, *tile_of_key(key), error
+                    )
+                    self._retry_at = time.monotonic() + _RETRY_SECONDS
+                else:
+                    self.atlas.add(key, GroundTile.from_bytes(gzip.decompress(future.result())))
+
+    def load(self, keys: Iterable[int]) -> None:
+        """Wait until the tiles are resident."""
+        for future in self.request(keys, NEEDED_NOW):
+            future.result()
+        self.collect()
+
+    @property
+    def is_backing_off(self) -> bool:
+        """After a failed build, callers that ask many times a second should wait."""
+        return time.monotonic() < self._retry_at
+
+    def make_room(self) -> None:
+        """Start afresh when full. The few tiles still in use come straight back from the store's memory."""
+        if len(self.atlas) >= self._capacity:
+            self.atlas.clear()

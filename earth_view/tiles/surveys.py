@@ -1,0 +1,62 @@
+"""Questions about the sources that are not tiles. Like tiles, they are answered in the workers."""
+
+import math
+
+import numpy as np
+
+from earth_view.tiles.sources import Sources
+from terrain.arrays import Floats, lattice
+from terrain.mercator import around, ground_scale
+from terrain.osm.features import Kind
+from terrain.roads import nearest
+from terrain.scenery.buildings import building_height
+from terrain.shapes import contains
+from water import launch
+
+# The corridor that an aircraft needs clear: this wide to either side, sampled this finely, in metres.
+_CORRIDOR_HALF_WIDTH = 250.0
+_CORRIDOR_SPACING = 25.0
+_TOWER_SIZE = 15.0
+# Home is in the square of this many map units that holds the most buildings.
+_HOME_SQUARE = 800.0
+
+
+def nearest_lane(sources: Sources, point: Floats, heading: float, reach: float) -> nearest.LaneSpot | None:
+    return nearest.nearest_lane(sources.profiles, sources.dem.footprint, point, heading, reach)
+
+
+def launch_site(sources: Sources, point: Floats, length: float, reach: float) -> launch.Launch | None:
+    return launch.find_launch(sources.waters, sources.dem.footprint, point, length, reach)
+
+
+def highest_ahead(sources: Sources, point: Floats, heading: float, distance: float) -> float:
+    """The top of the land, water and large buildings in a corridor from `point` along `heading`."""
+    scale = ground_scale(point[1])
+    across = np.arange(-_CORRIDOR_HALF_WIDTH, _CORRIDOR_HALF_WIDTH + 1, _CORRIDOR_SPACING)
+    corridor = lattice(across, np.arange(-_CORRIDOR_HALF_WIDTH, distance, _CORRIDOR_SPACING))
+    axes = np.array([(math.cos(heading), -math.sin(heading)), (math.sin(heading), math.cos(heading))]) / scale
+    points = point + corridor @ axes
+    points = np.vstack([point, points[contains(sources.dem.footprint, points)]])
+    tops = [0.0, sources.dem.heights(points, _CORRIDOR_SPACING / scale / 2).max()]
+    for building in sources.index.query(Kind.BUILDING, around(point, distance), _TOWER_SIZE / scale):
+        if "height" in building.tags or "building:levels" in building.tags:
+            foot = np.array(building.shape.bounds[:2])
+            right, ahead = np.linalg.solve(axes.T, foot - point)
+            if abs(right) < _CORRIDOR_HALF_WIDTH and ahead > -_CORRIDOR_HALF_WIDTH:
+                tops.append(sources.dem.heights(foot[None])[0] + building_height(building.tags, 0.0))
+    return float(max(tops))
+
+
+def home_point(sources: Sources) -> Floats:
+    """Among the densest buildings, or else roads, or else in the middle of the DEM."""
+    for kind in (Kind.BUILDING, Kind.ROAD):
+        centres = sources.index.centres(kind)
+        centres = centres[contains(sources.dem.footprint, centres)]
+        if len(centres):
+            _, square, counts = np.unique(
+                centres // _HOME_SQUARE, axis=0, return_inverse=True, return_counts=True
+            )
+            crowd = centres[square == counts.argmax()]
+            middle: Floats = crowd[np.abs(crowd - crowd.mean(axis=0)).sum(axis=1).argmin()]
+            return middle
+    return np.array(sources.dem.footprint.point_on_surface().coords[0])

@@ -1,0 +1,132 @@
+"""Worker processes that take the most urgent job first."""
+
+import heapq
+import itertools
+import logging
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+
+import loky
+
+from earth_view.place import Place
+from earth_view.tiles.sources import Sources
+from terrain.errors import RefusedError
+
+Result = TypeVar("Result")
+Arguments = ParamSpec("Arguments")
+
+log = logging.getLogger(__name__)
+
+# Each worker holds about 200 MB.
+_MOST_WORKERS = 4
+# Tile builders gain nothing from threads in BLAS, which would only contend with the solvers.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class _Job(NamedTuple):
+    priority: float
+    order: int
+    call: Callable[[], Any]
+    future: Future[Any]
+
+
+class Workers:
+    """Processes, because tile builds in threads would delay the solvers.
+
+    loky starts them afresh and does not import the main module, so a script needs no `__main__` guard.
+    """
+
+    def __init__(self, place: Place, index_path: Path, count: int | None = None) -> None:
+        self._count = count or min(loky.cpu_count(), _MOST_WORKERS)
+        self._setup = place, index_path
+        self._pool = self._start_pool()
+        self._lock = threading.RLock()
+        self._queue: list[_Job] = []
+        self._order = itertools.count()
+        self._running = 0
+        self._is_closed = False
+
+    def submit(
+        self,
+        priority: float,
+        function: Callable[Concatenate[Sources, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Future[Result]:
+        """Call `function(sources, ...)` in a worker. A lower priority goes first."""
+        future: Future[Result] = Future()
+        with self._lock:
+            if self._is_closed:
+                raise RefusedError("this Earth has been closed")
+            call = partial(_run, function, args, kwargs)
+            heapq.heappush(self._queue, _Job(priority, next(self._order), call, future))
+            self._dispatch()
+        return future
+
+    def hurry(self, future: Future[Any], priority: float) -> None:
+        """Bring a waiting job forward."""
+        with self._lock:
+            for place, job in enumerate(self._queue):
+                if job.future is future and priority < job.priority:
+                    self._queue[place] = job._replace(priority=priority)
+                    heapq.heapify(self._queue)
+                    return
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+            waiting, self._queue = self._queue, []
+        for job in waiting:
+            job.future.set_exception(RefusedError("this Earth has been closed"))
+        self._pool.shutdown(kill_workers=True)
+
+    def _start_pool(self) -> Any:
+        return loky.ProcessPoolExecutor(
+            self._count, initializer=_prepare, initargs=self._setup, env=_ONE_THREAD
+        )
+
+    def _dispatch(self) -> None:
+        while self._queue and self._running < self._count:
+            job = heapq.heappop(self._queue)
+            self._running += 1
+            try:
+                running = self._pool.submit(job.call)
+            except loky.BrokenProcessPool:
+                log.warning("A tile worker died, and has been replaced")
+                self._pool = self._start_pool()
+                running = self._pool.submit(job.call)
+            running.add_done_callback(partial(self._finish, job))
+
+    def _finish(self, job: _Job, done: Future[Any]) -> None:
+        with self._lock:
+            self._running -= 1
+            self._dispatch()
+        if self._is_closed:
+            job.future.set_exception(RefusedError("this Earth has been closed"))
+        elif error := done.exception():
+            job.future.set_exception(error)
+        else:
+            job.future.set_result(done.result())
+
+
+_setup: list[tuple[Place, Path]] = []
+
+
+def _prepare(place: Place, index_path: Path) -> None:
+    # Ctrl+C reaches the whole process group. The parent alone answers it.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _setup.append((place, index_path))
+
+
+@cache
+def _sources() -> Sources:
+    return Sources(*_setup[0])
+
+
+def _run(function: Callable[..., Result], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Result:
+    return function(_sources(), *args, **kwargs)
