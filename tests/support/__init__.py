@@ -1,0 +1,1 @@
+"""What the tests share: synthetic places, real data and running servers."""
