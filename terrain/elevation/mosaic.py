@@ -20,6 +20,8 @@ SeaTest = Callable[[Floats], Bools]
 _CHUNK = 256
 # Voids are filled from this many pixels around; a wider one takes the next coarser level.
 _FILL_REACH = 32
+# Interpolation reads fewer than this many pixels beyond the files.
+_RIM = 3
 _CACHED_CHUNKS = 192
 # Sides of the footprint bend on the map, so each gets this many vertices.
 _FOOTPRINT_DETAIL = 4
@@ -53,8 +55,8 @@ class Mosaic:
             raise SourceError(f"the coordinate system of {files[0].name} is not one on Earth") from error
         boxes = [shapely.box(x, y, x + file.width, y + file.height) for file, (x, y) in self._files]
         self._extent = shapely.union_all(boxes).simplify(0)
-        west, north, east, south = self._extent.bounds
-        self._span = float(max(east - west, south - north))
+        self._corners = np.reshape(self._extent.bounds, (2, 2)).astype(np.int64)
+        self._span = float(np.ptp(self._corners, axis=0).max())
 
     @cached_property
     def footprint(self) -> Geometry:
@@ -76,17 +78,15 @@ class Mosaic:
         level = max(0, math.floor(math.log2(max(spacing, 1e-9) / self.pixel_size)))
         x, y = self._to_raster.transform(*to_degrees(points).T)
         pixels = np.nan_to_num(np.column_stack(~self._first.transform @ (x, y)), posinf=0.0, neginf=0.0)
-        # Points far beyond the files all read the same few chunks.
-        extent = np.reshape(self._extent.bounds, (2, 2))
-        margin = _FILL_REACH * 2**level
-        return self._interpolate(np.clip(pixels, extent[0] - margin, extent[1] + margin), level, smooth)
+        return self._interpolate(pixels, level, smooth)
 
     def _to_map(self, pixels: Floats) -> Floats:
         x, y = self._first.transform @ (pixels[:, 0], pixels[:, 1])
         return from_degrees(np.column_stack(self._to_raster.transform(x, y, direction="INVERSE")))
 
     def _interpolate(self, pixels: Floats, level: int, smooth: bool) -> Floats:
-        centred = pixels / 2**level - 0.5
+        """A point beyond the files takes the height at their edge."""
+        centred = np.clip(pixels, *self._corners) / 2**level - 0.5
         whole = np.floor(centred).astype(np.int64)
         across, down = (_weights(fraction, smooth) for fraction in (centred - whole).T)
         return np.einsum("nij,ni,nj->n", self._neighbourhoods(whole - 1, level), down, across)  # type: ignore[no-any-return]
@@ -94,7 +94,7 @@ class Mosaic:
     def _neighbourhoods(self, corners: Ints, level: int) -> Floats:
         """The 4 × 4 pixels south-east of each corner."""
         result = np.empty((len(corners), 4, 4), np.float32)
-        chunks, within = np.divmod(corners, _CHUNK)
+        chunks, within = np.divmod(corners - self._box(level)[0], _CHUNK)
         keys = chunks[:, 0] + (chunks[:, 1] << 32)
         for first in np.unique(keys, return_index=True)[1]:
             chosen = keys == keys[first]
@@ -109,27 +109,39 @@ class Mosaic:
         block = np.block([[self._chunk(level, column + i, row + j) for i in columns] for j in rows])
         return np.lib.stride_tricks.sliding_window_view(block, (4, 4))
 
-    def _read_chunk(self, level: int, column: int, row: int) -> Floats:
-        left, top = column * _CHUNK - _FILL_REACH, row * _CHUNK - _FILL_REACH
-        size = _CHUNK + 2 * _FILL_REACH
-        heights = self._paste(level, left, top, size)
-        inner = slice(_FILL_REACH, -_FILL_REACH), slice(_FILL_REACH, -_FILL_REACH)
-        if np.isnan(heights[inner]).any():
-            centres = lattice(left + 0.5 + np.arange(size), top + 0.5 + np.arange(size)) * 2**level
-            heights = self._fill(heights, centres.reshape(size, size, 2), level)
-        return heights[inner].copy()
+    def _box(self, level: int) -> tuple[Ints, Ints]:
+        """The first pixel of a level that is ever read, where its chunks start, and the one past the last."""
+        return self._corners[0] // 2**level - _RIM, -(-self._corners[1] // 2**level) + _RIM
 
-    def _paste(self, level: int, left: int, top: int, size: int) -> Floats:
-        heights = np.full((size, size), np.nan, np.float32)
+    def _read_chunk(self, level: int, column: int, row: int) -> Floats:
+        """Only the part within the box is worked out: at a coarse level that is little of the chunk."""
+        first, end = self._box(level)
+        start = first + _CHUNK * np.array([column, row])
+        left, top = np.maximum(start - _FILL_REACH, first).tolist()
+        right, bottom = np.minimum(start + _CHUNK + _FILL_REACH, end).tolist()
+        heights = self._paste(level, range(left, right), range(top, bottom))
+        x, y = start - (left, top)
+        inner = np.s_[y : y + _CHUNK, x : x + _CHUNK]
+        if np.isnan(heights[inner]).any():
+            centres = lattice(np.arange(left, right) + 0.5, np.arange(top, bottom) + 0.5) * 2**level
+            pixels = centres.reshape(*heights.shape, 2)
+            heights = self._fill_near(heights, pixels)
+            self._fill_wide(heights[inner], pixels[inner], level)
+        chunk = np.zeros((_CHUNK, _CHUNK), np.float32)
+        chunk[: len(heights[inner]), : heights[inner].shape[1]] = heights[inner]
+        return chunk
+
+    def _paste(self, level: int, across: range, down: range) -> Floats:
+        heights = np.full((len(down), len(across)), np.nan, np.float32)
         for file, (x, y) in self._files:
-            columns = _overlap(left, size, x, file.width, 2**level)
-            rows = _overlap(top, size, y, file.height, 2**level)
+            columns = _overlap(across, x, file.width, 2**level)
+            rows = _overlap(down, y, file.height, 2**level)
             if columns and rows:
                 target = heights[rows[0], columns[0]]
                 np.copyto(target, file.read((rows[1], columns[1]), target.shape), where=np.isnan(target))
         return heights
 
-    def _fill(self, heights: Floats, pixels: Floats, level: int) -> Floats:
+    def _fill_near(self, heights: Floats, pixels: Floats) -> Floats:
         """A void is at sea level where the map has sea, and elsewhere takes the heights around it."""
         void = np.isnan(heights)
         if self._is_sea:
@@ -139,21 +151,20 @@ class Mosaic:
         void = np.isnan(heights)
         if void.any() and not void.all():
             heights = fillnodata(heights, ~void, max_search_distance=_FILL_REACH)
-        void = np.isnan(heights)
-        if void.any():
-            is_top = _FILL_REACH * 2**level > self._span
-            heights[void] = 0.0 if is_top else self._interpolate(pixels[void], level + 1, False)
         return heights
 
+    def _fill_wide(self, heights: Floats, pixels: Floats, level: int) -> None:
+        if (void := np.isnan(heights)).any():
+            is_top = _FILL_REACH * 2**level > self._span
+            heights[void] = 0.0 if is_top else self._interpolate(pixels[void], level + 1, False)
 
-def _overlap(
-    start: int, size: int, offset: int, length: int, step: int
-) -> tuple[slice, tuple[int, int]] | None:
+
+def _overlap(window: range, offset: int, length: int, step: int) -> tuple[slice, tuple[int, int]] | None:
     """Along one axis: the part of a window at some level that a file covers, and the file's own pixels."""
-    first, last = max(start, offset // step), min(start + size, -(-(offset + length) // step))
+    first, last = max(window.start, offset // step), min(window.stop, -(-(offset + length) // step))
     if first >= last:
         return None
-    return slice(first - start, last - start), (
+    return slice(first - window.start, last - window.start), (
         max(first * step - offset, 0),
         min(last * step - offset, length),
     )
