@@ -17,12 +17,17 @@ await build({
   external: ["./earth-view.js"],
   loader: { ".glsl": "text", ".css": "text" },
 });
-writeFileSync("dist/three.LICENSE.txt", licence("three/LICENSE"));
+for (const name of ["three", "three-mesh-bvh"])
+  writeFileSync(`dist/${name}.LICENSE.txt`, licence(`${name}/LICENSE`));
 
 const geometries = borders.features
   .filter((feature) => feature.geometry && feature.properties.driveSide === "left")
   .map((feature) => feature.geometry);
 writeFileSync(
   "../terrain/roads/left_hand_traffic.json",
-  JSON.stringify({ type: "GeometryCollection", licence: licence("@rapideditor/country-coder/LICENSE.md"), geometries }),
+  JSON.stringify({
+    type: "GeometryCollection",
+    licence: licence("@rapideditor/country-coder/LICENSE.md"),
+    geometries,
+  }),
 );

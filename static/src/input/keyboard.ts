@@ -1,0 +1,109 @@
+import { MathUtils } from "three";
+import type { Controls, Status } from "../service/types";
+import { BINDINGS, type Command, type KeyBinding } from "./bindings";
+
+const LEVER_STEP = 0.04;
+const LEVER_MILLISECONDS = 80;
+
+export interface KeyListener {
+  onControls(controls: Controls): void;
+  onCommand(command: Command): void;
+}
+
+/** Turns keys into controls as they are pressed, so that a slow frame does not delay them. */
+export class Keyboard {
+  private readonly held = new Set<string>();
+  private readonly abort = new AbortController();
+  private bindings = BINDINGS.orbit;
+  /** Where the levers and switches stand. */
+  private settings: Controls = {};
+  private leverTimer = 0;
+
+  constructor(
+    target: HTMLElement,
+    private readonly listener: KeyListener,
+  ) {
+    const { signal } = this.abort;
+    target.addEventListener("keydown", (event) => this.press(event), { signal });
+    target.addEventListener("keyup", (event) => this.release([event.code]), { signal });
+    target.addEventListener("blur", () => this.release([...this.held]), { signal });
+  }
+
+  /** Take over a vehicle as it stands, with the keys that are down now. */
+  adopt(status: Status): void {
+    this.bindings = BINDINGS[status.kind ?? "orbit"];
+    this.settings = {};
+    for (const binding of this.bindings) {
+      if (binding.type === "lever") this.settings[binding.control] = status[binding.control] ?? 0;
+      if (binding.type === "switch") this.settings[binding.control] = Boolean(status[binding.shownBy]);
+    }
+    if (this.held.size) this.sendHeld();
+  }
+
+  /** The controls that last only while their keys are down. */
+  heldControls(bindings = this.bindings): Controls {
+    const controls: Controls = {};
+    for (const binding of bindings) {
+      if (binding.type === "axis") controls[binding.control] = this.direction(binding);
+      if (binding.type === "hold") controls[binding.control] = this.isDown(binding.keys);
+    }
+    return controls;
+  }
+
+  sendHeld(bindings = this.bindings): void {
+    const controls = this.heldControls(bindings);
+    if (Object.keys(controls).length) this.listener.onControls(controls);
+  }
+
+  dispose(): void {
+    this.abort.abort();
+    clearTimeout(this.leverTimer);
+  }
+
+  private press(event: KeyboardEvent): void {
+    const binding = this.bindings.find((candidate) => keysOf(candidate).includes(event.code));
+    const isShortcut = event.metaKey || event.altKey || (event.ctrlKey && !("power" in this.settings));
+    if (!binding || isShortcut) return;
+    event.preventDefault();
+    if (event.repeat && this.held.has(event.code)) return;
+    this.held.add(event.code);
+    if (binding.type === "command") this.listener.onCommand(binding.command);
+    else if (binding.type === "switch") this.set(binding.control, !this.settings[binding.control]);
+    else if (binding.type === "lever") this.moveLever(binding);
+    else this.sendHeld([binding]);
+  }
+
+  private release(codes: string[]): void {
+    const released = codes.filter((code) => this.held.delete(code));
+    this.sendHeld(this.bindings.filter((binding) => keysOf(binding).some((code) => released.includes(code))));
+  }
+
+  private moveLever(binding: KeyBinding & { type: "lever" }): void {
+    clearTimeout(this.leverTimer);
+    const direction = this.direction(binding);
+    if (!direction || !this.bindings.includes(binding)) return;
+    this.set(
+      binding.control,
+      MathUtils.clamp(Number(this.settings[binding.control]) + direction * LEVER_STEP, 0, 1),
+    );
+    this.leverTimer = setTimeout(() => this.moveLever(binding), LEVER_MILLISECONDS);
+  }
+
+  private set(control: string, value: number | boolean): void {
+    this.settings[control] = value;
+    this.listener.onControls({ [control]: value });
+  }
+
+  private direction({ more, less }: { more: string[]; less: string[] }): number {
+    return Number(this.isDown(more)) - Number(this.isDown(less));
+  }
+
+  private isDown(codes: string[]): boolean {
+    return codes.some((code) => this.held.has(code));
+  }
+}
+
+function keysOf(binding: KeyBinding): string[] {
+  if ("more" in binding) return [...binding.more, ...binding.less];
+  return "keys" in binding ? binding.keys : [];
+}

@@ -1,0 +1,115 @@
+import {
+  MathUtils,
+  Matrix4,
+  Mesh,
+  NeutralToneMapping,
+  PerspectiveCamera,
+  PlaneGeometry,
+  PMREMGenerator,
+  Scene,
+  Vector3,
+  WebGLRenderer,
+  type WebGLRenderTarget,
+} from "three";
+import { type Location, localFrame } from "../ellipsoid";
+import { chooseQuality, type Quality } from "../quality";
+import type { Place, Position } from "../service/types";
+import { Materials } from "./materials";
+import { Sun } from "./sun";
+
+// The scene's origin stays within this many metres of the subject, where float32 resolves 0.1 mm.
+const ORIGIN_REACH = 1000;
+// The longest period of the shaders' noise, in metres.
+const NOISE_PERIOD = 4096;
+const FIELD_OF_VIEW = 55;
+const FARTHEST = 4e6;
+
+/** The renderer, the sky, the sun and the scene, whose axes are east, up and south at a moving origin. */
+export class Stage {
+  readonly scene = new Scene();
+  readonly camera = new PerspectiveCamera(FIELD_OF_VIEW, 1, 1, FARTHEST);
+  readonly earthToScene = new Matrix4();
+  readonly materials = new Materials();
+  readonly quality: Quality;
+  readonly renderer: WebGLRenderer;
+  readonly sun: Sun;
+  private readonly sky = new Mesh(new PlaneGeometry(2, 2), this.materials.sky);
+  private readonly reflections: WebGLRenderTarget;
+
+  constructor(
+    private readonly canvas: HTMLCanvasElement,
+    place: Place,
+    quality: string,
+  ) {
+    const context = canvas.getContext("webgl2", { antialias: true, alpha: false });
+    if (!context) throw new Error("this browser has no WebGL 2, which earth-view needs");
+    this.quality = chooseQuality(quality, context);
+    this.renderer = new WebGLRenderer({ canvas, context });
+    this.renderer.toneMapping = NeutralToneMapping;
+    this.renderer.shadowMap.enabled = true;
+    const { uniforms } = this.materials;
+    this.sun = new Sun(place.home.latitude, uniforms.sunColour.value, this.quality.shadowSize);
+    uniforms.sunDirection.value.copy(this.sun.direction);
+    this.sky.frustumCulled = false;
+    // Last, so that it is shaded only where nothing else was drawn.
+    this.sky.renderOrder = 1;
+    this.reflections = this.reflectSky();
+    this.scene.environment = this.reflections.texture;
+    uniforms.hasSea.value = place.hasSea;
+    this.scene.add(this.sky, this.sun, this.sun.target);
+    this.earthToScene.copy(localFrame(place.home)).invert();
+  }
+
+  /** From east, up and south at a location to the scene. */
+  frameAt(location: Location): Matrix4 {
+    return localFrame(location, location.altitude).premultiply(this.earthToScene);
+  }
+
+  pointAt(location: Location): Vector3 {
+    return new Vector3().setFromMatrixPosition(this.frameAt(location));
+  }
+
+  keepOriginNear(position: Position): void {
+    const { x, y, z } = this.pointAt({ ...position, altitude: 0 });
+    if (Math.hypot(x, y, z) < ORIGIN_REACH) return;
+    this.earthToScene.copy(localFrame(position)).invert();
+    const offset = this.materials.uniforms.noiseOffset.value;
+    offset.set((offset.x + x) % NOISE_PERIOD, (offset.y + z) % NOISE_PERIOD);
+  }
+
+  /** `clearance` is how near the camera may be to anything, which sets the depth buffer's precision. */
+  look(from: Vector3, at: Vector3, clearance: number): void {
+    const { camera, canvas } = this;
+    camera.position.copy(from);
+    camera.lookAt(at);
+    camera.aspect = canvas.clientWidth / Math.max(canvas.clientHeight, 1) || 1;
+    camera.near = Math.max(0.5 * clearance, 0.1);
+    camera.updateProjectionMatrix();
+    camera.updateMatrixWorld();
+    this.sun.castAround(at, MathUtils.clamp(2 * from.distanceTo(at), 64, 1024));
+  }
+
+  draw(): void {
+    const ratio = Math.min(devicePixelRatio, this.quality.pixelRatio);
+    const [width, height] = [this.canvas.clientWidth, this.canvas.clientHeight].map((side) =>
+      Math.max(Math.round(side * ratio), 1),
+    ) as [number, number];
+    if (width !== this.canvas.width || height !== this.canvas.height)
+      this.renderer.setSize(width, height, false);
+    this.renderer.render(this.scene, this.camera);
+  }
+
+  dispose(): void {
+    for (const resource of [this.sky.geometry, this.reflections, this.sun, this.materials, this.renderer]) {
+      resource.dispose();
+    }
+  }
+
+  /** What the vehicles' paint and metal reflect. */
+  private reflectSky(): WebGLRenderTarget {
+    const generator = new PMREMGenerator(this.renderer);
+    const reflections = generator.fromScene(new Scene().add(this.sky), 0, 0.1, 100, { size: 64 });
+    generator.dispose();
+    return reflections;
+  }
+}

@@ -1,0 +1,38 @@
+/** The service's HTTP routes. A failure is an Error whose message is fit to show. */
+export class Service {
+  private readonly base: URL;
+
+  constructor(server: string | URL) {
+    this.base = new URL(String(server).replace(/\/?$/, "/"), location.href);
+  }
+
+  url(path: string): URL {
+    return new URL(path, this.base);
+  }
+
+  async fetch(path: string, init?: RequestInit): Promise<Response> {
+    const response = await fetch(this.url(path), init).catch((cause: unknown) => {
+      throw new Error(`the service at ${this.base.host} does not answer`, { cause });
+    });
+    if (response.ok) return response;
+    const problem = await response.json().catch(() => ({}));
+    throw new Error(problem.detail ?? `the service answered ${response.status} for ${path}`);
+  }
+
+  async get<Reply>(path: string): Promise<Reply> {
+    return (await this.fetch(path)).json();
+  }
+
+  async post<Reply>(path: string, body: object): Promise<Reply> {
+    const headers = { "Content-Type": "application/json" };
+    return (await this.fetch(path, { method: "POST", headers, body: JSON.stringify(body, finite) })).json();
+  }
+}
+
+/** JSON would turn NaN into null, which the service reads as a field left out. */
+function finite(name: string, value: unknown): unknown {
+  if (typeof value === "number" && !Number.isFinite(value)) {
+    throw new Error(`${name}: should be a finite number, not ${value}`);
+  }
+  return value;
+}

@@ -1,0 +1,96 @@
+import {
+  Box3,
+  type BufferGeometry,
+  DoubleSide,
+  Group,
+  Matrix4,
+  Mesh,
+  type Ray,
+  type Texture,
+  Vector3,
+} from "three";
+import { type GLTF, GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
+import { MeshBVH } from "three-mesh-bvh";
+import { localFrame } from "../ellipsoid";
+import type { Materials } from "../render/materials";
+import { distantTrees } from "../render/trees";
+
+const FORMAT_VERSION = 1;
+const SOLID_PARTS = ["terrain", "roads", "water", "structures"];
+
+/** One mesh tile, ready to draw. Its parent's frame is Earth-centred. */
+export class Tile extends Group {
+  readonly box = new Box3();
+  readonly parts = new Map<string, BufferGeometry>();
+  /** Metres by which the land departs from this tile's triangles. */
+  readonly geometricError: number;
+  readonly fromEarth: Matrix4;
+  private readonly owned: { dispose(): void }[] = [];
+  private readonly trees = new Map<BufferGeometry, MeshBVH>();
+
+  static async parse(data: ArrayBuffer, materials: Materials): Promise<Tile> {
+    const gltf = await new GLTFLoader().parseAsync(data, "");
+    if (gltf.scene.userData.version !== FORMAT_VERSION) {
+      throw new Error("the service's tiles are of another version than this page: reload it");
+    }
+    return new Tile(gltf, await gltf.parser.getDependencies("texture"), materials);
+  }
+
+  private constructor({ scene }: GLTF, textures: Texture[], materials: Materials) {
+    super();
+    this.matrixAutoUpdate = false;
+    this.matrix.copy(localFrame(scene.userData.origin));
+    this.fromEarth = this.matrix.clone().invert();
+    this.geometricError = scene.userData.geometricError;
+    for (const texture of textures)
+      this.owned.push(texture, { dispose: () => (texture.image as ImageBitmap).close?.() });
+    for (const { name, geometry } of scene.children as Mesh[]) {
+      this.parts.set(name, geometry);
+      this.box.union(geometry.boundingBox as Box3);
+      const mesh = this.meshOf(name, geometry, textures, materials);
+      mesh.matrixAutoUpdate = false;
+      mesh.castShadow = name === "structures";
+      mesh.receiveShadow = true;
+      this.owned.push(mesh.geometry);
+      this.add(mesh);
+    }
+  }
+
+  /** Metres along an Earth-centred ray to the first surface, or Infinity if none is within `reach`. */
+  raycastSurface(earthRay: Ray, reach: number, parts = SOLID_PARTS): number {
+    const ray = earthRay.clone().applyMatrix4(this.fromEarth);
+    let nearest = Number.POSITIVE_INFINITY;
+    for (const geometry of parts.map((name) => this.parts.get(name))) {
+      if (!geometry?.boundingBox || !reaches(ray, reach, geometry.boundingBox)) continue;
+      const tree =
+        this.trees.get(geometry) ?? new MeshBVH(geometry, { indirect: true, setBoundingBox: false });
+      this.trees.set(geometry, tree);
+      nearest = Math.min(nearest, tree.raycastFirst(ray, DoubleSide, 0, reach)?.distance ?? nearest);
+    }
+    return nearest;
+  }
+
+  /** From the tile's frame to the frame that `earthToScene` leads to. */
+  toScene(earthToScene: Matrix4): Matrix4 {
+    return new Matrix4().multiplyMatrices(earthToScene, this.matrix);
+  }
+
+  override dispose(): void {
+    this.removeFromParent();
+    for (const resource of this.owned) resource.dispose();
+  }
+
+  private meshOf(name: string, geometry: BufferGeometry, textures: Texture[], materials: Materials): Mesh {
+    if (name === "trees") return new Mesh(distantTrees(geometry), materials.distantTrees);
+    if (name !== "terrain") return new Mesh(geometry, materials.forPart(name));
+    const material = materials.terrain(textures[0] as Texture, textures[1] as Texture);
+    this.owned.push(material);
+    return new Mesh(geometry, material);
+  }
+}
+
+function reaches(ray: Ray, reach: number, box: Box3): boolean {
+  if (box.containsPoint(ray.origin)) return true;
+  const entry = ray.intersectBox(box, new Vector3());
+  return entry !== null && entry.distanceTo(ray.origin) <= reach;
+}

@@ -1,0 +1,160 @@
+import { Frustum, Group, Matrix4, type PerspectiveCamera, type Ray, Vector3 } from "three";
+import type { Materials } from "../render/materials";
+import type { Service } from "../service/service";
+import type { Bounds } from "../service/types";
+import { type Address, childrenOf, FINEST_ZOOM, rootsOf, widthInMetres } from "./address";
+import { Tile } from "./tile";
+
+// Browsers open six connections to a host. The rest are kept for the view's own requests.
+const MOST_REQUESTS = 4;
+const RETRY_MILLISECONDS = 4000;
+// Tiles kept beyond those in use, for when the camera turns back.
+const SPARE_TILES = 150;
+// A tile errs by at least this share of its width, for the roads, houses and shores that it leaves out.
+const LEAST_ERROR = 1 / 256;
+// Ground this many metres from the camera is refined even out of sight, since turning shows it at once.
+const ALL_AROUND = 150;
+
+interface Node {
+  address: Address;
+  tile?: Tile;
+  children?: Node[];
+  isLoading?: boolean;
+  failedAt?: number;
+  usedAt?: number;
+}
+
+interface Eye {
+  position: Vector3;
+  earthToClip: Matrix4;
+  /** A tile is refined when nearer than this many times its error. */
+  range: number;
+}
+
+/** The tiles to draw, refined by screen-space error. A parent stays until all its children have come. */
+export class Tileset extends Group {
+  /** The tiles that cover the place now, in sight or not. */
+  cover: Tile[] = [];
+  /** The tiles that the view still lacks, without those that failed. */
+  pending = 1;
+  arrivals = 0;
+  failure: string | undefined;
+  private readonly roots: Node[];
+  private readonly loaded = new Set<Node>();
+  private readonly abort = new AbortController();
+  private wanted: { node: Node; distance: number }[] = [];
+  private requests = 0;
+  private pass = 0;
+
+  constructor(
+    private readonly service: Service,
+    private readonly bounds: Bounds,
+    private readonly materials: Materials,
+  ) {
+    super();
+    this.matrixAutoUpdate = false;
+    this.roots = rootsOf(bounds).map((address) => ({ address }));
+  }
+
+  /** `matrix` must lead from Earth-centred coordinates to the camera's scene. */
+  update(camera: PerspectiveCamera, screenHeight: number, pixelError: number): void {
+    const eye = {
+      position: camera.position.clone().applyMatrix4(this.matrix.clone().invert()),
+      earthToClip: camera.projectionMatrix.clone().multiply(camera.matrixWorldInverse).multiply(this.matrix),
+      range: ((camera.projectionMatrix.elements[5] as number) * screenHeight) / 2 / pixelError,
+    };
+    for (const tile of this.cover) tile.visible = false;
+    [this.cover, this.wanted] = [[], []];
+    this.pass++;
+    this.want(this.roots, 0);
+    for (const root of this.roots) this.visit(root, eye);
+    this.pending = this.wanted.filter(({ node }) => node.failedAt === undefined).length;
+    if (this.pending === this.wanted.length) this.failure = undefined;
+    this.request();
+    this.evict();
+  }
+
+  /** Metres along a ray in the scene to the first surface, or Infinity if none is within `reach`. */
+  distanceAlong(ray: Ray, reach: number, parts?: string[]): number {
+    const earthRay = ray.clone().applyMatrix4(this.matrix.clone().invert());
+    return Math.min(...this.cover.map((tile) => tile.raycastSurface(earthRay, reach, parts)));
+  }
+
+  override dispose(): void {
+    this.abort.abort();
+    for (const node of this.loaded) node.tile?.dispose();
+  }
+
+  private visit(node: Node, eye: Eye): void {
+    const { tile, address } = node;
+    if (!tile || tile.box.isEmpty()) return;
+    const distance = tile.box.distanceToPoint(new Vector3().copy(eye.position).applyMatrix4(tile.fromEarth));
+    const toClip = new Matrix4().multiplyMatrices(eye.earthToClip, tile.matrix);
+    const matters =
+      distance < ALL_AROUND || new Frustum().setFromProjectionMatrix(toClip).intersectsBox(tile.box);
+    const error = Math.max(tile.geometricError, LEAST_ERROR * widthInMetres(address));
+    if (matters && address.z < FINEST_ZOOM && distance < error * eye.range) {
+      node.children ??= childrenOf(address, this.bounds).map((child) => ({ address: child }));
+      if (this.want(node.children, distance)) {
+        for (const child of node.children) this.visit(child, eye);
+        return;
+      }
+    }
+    tile.visible = matters;
+    this.cover.push(tile);
+  }
+
+  /** Whether all of them are there already. */
+  private want(nodes: Node[], distance: number): boolean {
+    for (const node of nodes) {
+      node.usedAt = this.pass;
+      if (!node.tile) this.wanted.push({ node, distance });
+    }
+    return nodes.every((node) => node.tile);
+  }
+
+  private request(): void {
+    const now = performance.now();
+    for (const { node, distance } of this.wanted.sort((a, b) => a.distance - b.distance)) {
+      const isResting = node.failedAt !== undefined && now - node.failedAt < RETRY_MILLISECONDS;
+      if (this.requests < MOST_REQUESTS && !node.tile && !node.isLoading && !isResting)
+        this.load(node, distance);
+    }
+  }
+
+  private async load(node: Node, distance: number): Promise<void> {
+    const { z, x, y } = node.address;
+    const init = { signal: this.abort.signal, headers: { "X-Tile-Distance": distance.toFixed(0) } };
+    node.isLoading = true;
+    this.requests++;
+    try {
+      const response = await this.service.fetch(`tiles/mesh/${z}/${x}/${y}.glb`, init);
+      const tile = await Tile.parse(await response.arrayBuffer(), this.materials);
+      if (this.abort.signal.aborted) return tile.dispose();
+      tile.visible = false;
+      Object.assign(node, { tile, failedAt: undefined });
+      this.add(tile);
+      this.loaded.add(node);
+      this.arrivals++;
+    } catch (error) {
+      node.failedAt = performance.now();
+      this.failure = (error as Error).message;
+    } finally {
+      node.isLoading = false;
+      this.requests--;
+    }
+    // At once, so that a slow frame rate does not slow the loading.
+    if (!this.abort.signal.aborted) this.request();
+  }
+
+  private evict(): void {
+    const spare = [...this.loaded].filter((node) => node.usedAt !== this.pass);
+    // Children go before their parents, so that no tile is left out of the tree's reach.
+    spare.sort((a, b) => (b.usedAt ?? 0) - (a.usedAt ?? 0) || a.address.z - b.address.z);
+    for (const node of spare.slice(SPARE_TILES)) {
+      node.tile?.dispose();
+      Object.assign(node, { tile: undefined, children: undefined });
+      this.loaded.delete(node);
+    }
+  }
+}

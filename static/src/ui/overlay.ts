@@ -1,0 +1,129 @@
+import { MathUtils } from "three";
+import { BINDINGS } from "../input/bindings";
+import type { Connection } from "../service/stream";
+import type { Kind, Mode, Place, Position } from "../service/types";
+import { element, setText } from "./dom";
+import { Hud } from "./hud";
+import style from "./overlay.css";
+
+const MODES: [Mode, Kind | null, string][] = [
+  ["orbit", null, "Orbit"],
+  ["drive", "car", "Drive"],
+  ["fly", "aircraft", "Fly"],
+  ["boat", "boat", "Boat"],
+];
+const CONNECTION_NOTES = {
+  open: "",
+  lost: "The connection to the service is lost. Trying again…",
+  closed: "The service has closed this view. Reload the page.",
+};
+const MESSAGE_MILLISECONDS = 8000;
+const OSM_COPYRIGHT = "https://www.openstreetmap.org/copyright";
+
+/** Everything that is drawn over the canvas. It has a shadow root, so no style passes in or out. */
+export class Overlay {
+  readonly hud = new Hud();
+  private readonly host = element("div", { class: "earth-view-overlay" });
+  private readonly buttons = new Map<Kind | null, HTMLButtonElement>();
+  private readonly position = element("p");
+  private readonly keys = element("dl");
+  private readonly help = element(
+    "details",
+    { class: "help panel" },
+    element("summary", {}, "Keys"),
+    this.keys,
+  );
+  private readonly message = element("div", { class: "message panel", role: "alert", hidden: "" });
+  private readonly connection = element("div", { class: "message panel", role: "alert", hidden: "" });
+  private readonly progressBar = element("progress", { "aria-label": "Terrain loaded" });
+  private readonly progressText = element("span");
+  private readonly progress = element("div", { class: "loading panel" }, this.progressText, this.progressBar);
+  private arrivalsAtRest = 0;
+  private messageTimer = 0;
+
+  constructor(
+    private readonly canvas: HTMLCanvasElement,
+    place: Place,
+    onMode: (mode: Mode) => Promise<unknown>,
+  ) {
+    for (const [mode, kind, label] of MODES) {
+      const button = element("button", { type: "button" }, label);
+      button.onclick = () => {
+        canvas.focus({ preventScroll: true });
+        button.ariaBusy = "true";
+        onMode(mode).finally(() => button.removeAttribute("aria-busy"));
+      };
+      this.buttons.set(kind, button);
+    }
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync(style);
+    const root = this.host.attachShadow({ mode: "open" });
+    root.adoptedStyleSheets = [sheet];
+    root.append(
+      element("header", { class: "panel" }, element("h1", {}, place.name), this.position),
+      element("nav", { class: "panel", "aria-label": "Mode" }, ...this.buttons.values()),
+      this.progress,
+      element("div", { class: "notices" }, this.connection, this.message, this.hud.warning),
+      this.help,
+      this.hud.instruments,
+      element("footer", {}, ...place.attribution.map(credit)),
+    );
+    // A click on a panel leaves the keys with the canvas.
+    this.host.onmousedown = (event) => event.preventDefault();
+    this.help.open = canvas.clientWidth >= 900;
+    canvas.after(this.host);
+    this.fitCanvas();
+  }
+
+  fitCanvas(): void {
+    const { offsetLeft, offsetTop, offsetWidth, offsetHeight } = this.canvas;
+    const box = `left: ${offsetLeft}px; top: ${offsetTop}px; width: ${offsetWidth}px; height: ${offsetHeight}px;`;
+    if (this.host.style.cssText !== box) this.host.style.cssText = box;
+  }
+
+  showKind(kind: Kind | null): void {
+    for (const [own, button] of this.buttons) button.ariaPressed = String(own === kind);
+    this.keys.replaceChildren(
+      ...BINDINGS[kind ?? "orbit"].flatMap(({ help: [keys, action] }) => [
+        element("dt", {}, ...keys.split(" ").map((key) => element("kbd", {}, key))),
+        element("dd", {}, action),
+      ]),
+    );
+  }
+
+  showPosition({ latitude, longitude }: Position): void {
+    setText(this.position, `${latitude.toFixed(5)}, ${longitude.toFixed(5)}`);
+  }
+
+  showProgress(arrivals: number, pending: number, failure: string | undefined): void {
+    if (!pending) this.arrivalsAtRest = arrivals;
+    const done = arrivals - this.arrivalsAtRest;
+    this.progress.hidden = !pending && !failure;
+    this.progressBar.value = MathUtils.clamp(done / (done + pending) || 0, 0.03, 1);
+    setText(this.progressText, failure ? `Some terrain is missing: ${failure}` : "Loading terrain");
+  }
+
+  showConnection(connection: Connection): void {
+    setText(this.connection, CONNECTION_NOTES[connection]);
+  }
+
+  showMessage(text: string): void {
+    clearTimeout(this.messageTimer);
+    setText(this.message, text);
+    this.messageTimer = setTimeout(() => setText(this.message, ""), MESSAGE_MILLISECONDS);
+  }
+
+  toggleHelp(): void {
+    this.help.open = !this.help.open;
+  }
+
+  dispose(): void {
+    clearTimeout(this.messageTimer);
+    this.host.remove();
+  }
+}
+
+function credit(text: string): HTMLElement {
+  const link = { href: OSM_COPYRIGHT, target: "_blank", rel: "noopener" };
+  return text.includes("OpenStreetMap") ? element("a", link, text) : element("span", {}, text);
+}
