@@ -18,7 +18,7 @@ from sim.rotation import (
     turned,
 )
 from sim.specs import AircraftControls, AirplaneSpec
-from sim.turn_back import stick_with_turn_back
+from sim.turn_back import controls_with_turn_back
 from terrain.arrays import Record
 from terrain.jit import kernel
 from terrain.layout import TUNNEL, WATER
@@ -28,7 +28,7 @@ AIRPLANE = vehicle_type(
     AirplaneSpec,
     AircraftControls,
     "qw qx qy qz pitch_rate roll_rate yaw_rate rpm rotor_angle thrust"
-    " gear_position flap_position airspeed floor",
+    " gear_position flap_position airspeed floor abyss turn_speed",
     "stalled crashed turning_back",
 )
 
@@ -56,11 +56,12 @@ def step_airplane(plane: Record, around: Surroundings, dt: float) -> None:
         return
     attitude = plane.qw, plane.qx, plane.qy, plane.qz
     flow = relative_airflow(plane, attitude, around.wind)
-    _run_systems(plane, flow, dt)
+    pitch, roll, power = controls_with_turn_back(plane, around)
+    _run_systems(plane, flow, power, dt)
     wing = lift(plane, flow)
     force = add(add(wing, drag(plane, flow)), scale(rotate(attitude, FORWARD), plane.thrust))
     _accelerate(plane, force, dt)
-    _follow_stick(plane, flow, stick_with_turn_back(plane, around), dt)
+    _follow_stick(plane, flow, (pitch, roll), dt)
     set_attitude(plane, turned(attitude, scale(_rotation_rate(plane, attitude, flow, wing), dt)))
     if plane.grounded:
         _taxi(plane, wing[1], dt)
@@ -93,22 +94,22 @@ def trim_airplane(plane: Record, around: Surroundings, airspeed: float) -> None:
         pitch = min(pitch, spec.stall_angle - spec.camber)
     set_attitude(plane, from_angles(plane.heading, pitch, 0.0))
     plane.controls.power = min(plane.thrust / full_thrust(spec, airspeed), 1.0)
-    plane.rpm, plane.airspeed = _wanted_rpm(plane), airspeed
+    plane.rpm, plane.airspeed = _wanted_rpm(plane, plane.controls.power), airspeed
     plane.floor = _floor_under(around.ground, plane.x, plane.y, plane.z)[1]
 
 
 @kernel
-def _wanted_rpm(plane: Record) -> float:
-    return float(plane.controls.engine * (_IDLE_RPM + (1.0 - _IDLE_RPM) * plane.controls.power))
+def _wanted_rpm(plane: Record, throttle: float) -> float:
+    return float(plane.controls.engine * (_IDLE_RPM + (1.0 - _IDLE_RPM) * throttle))
 
 
 @kernel
-def _run_systems(plane: Record, flow: Airflow, dt: float) -> None:
+def _run_systems(plane: Record, flow: Airflow, throttle: float, dt: float) -> None:
     """The throttle sets shaft power, which the rpm limits only while the engine spools up."""
     controls = plane.controls
-    plane.rpm = approach(plane.rpm, _wanted_rpm(plane), dt / plane.spec.spool_time)
+    plane.rpm = approach(plane.rpm, _wanted_rpm(plane, throttle), dt / plane.spec.spool_time)
     plane.rotor_angle = (plane.rotor_angle + plane.rpm * _ROTOR_SPEED * dt) % math.tau
-    power = controls.engine * clamp((plane.rpm - _IDLE_RPM) / (1.0 - _IDLE_RPM), 0.0, controls.power)
+    power = controls.engine * clamp((plane.rpm - _IDLE_RPM) / (1.0 - _IDLE_RPM), 0.0, throttle)
     plane.thrust = power * full_thrust(plane.spec, flow.speed)
     if not plane.grounded:
         plane.gear_position = approach(plane.gear_position, controls.gear, dt / _ACTUATOR_TIME)
@@ -191,6 +192,11 @@ def _meet_ground(plane: Record, ground: Ground, dt: float) -> None:
         plane.y = plane.floor = previous
         plane.vx = plane.vy = plane.vz = 0.0
         return
+    if surface >= 0:
+        plane.abyss = min(plane.floor, 0.0)
+    elif plane.y <= plane.abyss:
+        # Beyond the data a dive ends at sea level, or as far under it as the last ground was.
+        plane.y, plane.crashed = plane.abyss, True
     plane.grounded = plane.y < plane.floor + _STRUT_TRAVEL
     if plane.y <= plane.floor:
         rise = 0.0 if math.isnan(previous) else (plane.floor - previous) / dt

@@ -9,14 +9,12 @@ from terrain.jit import kernel
 from terrain.layout import OUTSIDE, WATER
 from terrain.sampler import Ground
 from water.sampler import water_at
-from water.waves import wave_height
+from water.waves import wave_phase
 
 BOAT = vehicle_type(BoatSpec, BoatControls, "level yaw_rate pitch_rate roll_rate", "anchored")
 
 # Metres between the samples along the hull's sides.
 _OUTLINE_SPACING = 1.0
-# The waterplane is sampled at this many stations, on either side of the keel.
-_STATIONS = 5
 # Water this many metres above or below the boat's is another body, beyond a weir or a cliff.
 _LEVEL_STEP = 1.5
 # The anchor bites below walking pace through the water, and stops the boat at this rate in m/s².
@@ -74,7 +72,7 @@ def _make_way(boat: Record, ahead: float, right: float, current: tuple[float, fl
     right = relax(right, 0.0, 1.0 / spec.sideways_damping, dt)
     x, z = to_frame(boat.heading, ahead, right)
     boat.vx, boat.vz = x + current[0], z + current[1]
-    rudder_flow = ahead + effort * spec.propeller_wash * max(1.0 - abs(ahead) / spec.top_speed, 0.0)
+    rudder_flow = ahead + effort * max(spec.propeller_wash - abs(ahead), 0.0)
     boat.yaw_rate = relax(
         boat.yaw_rate, boat.controls.steering * rudder_flow / spec.turning_radius, spec.turn_lag, dt
     )
@@ -85,15 +83,19 @@ def _move(boat: Record, ground: Ground, dt: float) -> None:
     """Take the whole move, or else the first part of it that keeps the hull off the land."""
     ahead, right = to_body(boat.heading, boat.vx, boat.vz)
     aground = -1
-    for keep_ahead, keep_right, keep_turn in (
-        (1, 1, 1),
-        (1, 1, 0),
-        (1, 0, 0),
-        (0, 1, 1),
-        (0, 0, 1),
-        (0, 0, 0),
+    # Against a shore, the hull turns about its bow or its stern.
+    pivot = boat.yaw_rate * boat.spec.length / 2
+    for keep_ahead, sideways, keep_turn in (
+        (1, right, 1),
+        (1, pivot, 1),
+        (1, -pivot, 1),
+        (1, right, 0),
+        (1, 0.0, 0),
+        (0, right, 1),
+        (0, 0.0, 1),
+        (0, 0.0, 0),
     ):
-        vx, vz = to_frame(boat.heading, ahead * keep_ahead, right * keep_right)
+        vx, vz = to_frame(boat.heading, ahead * keep_ahead, sideways)
         heading = wrap_angle(boat.heading + boat.yaw_rate * keep_turn * dt)
         dry, _ = _dry_samples(boat, ground, boat.x + vx * dt, boat.z + vz * dt, heading, 0.0)
         if dry <= max(aground, 0):
@@ -133,25 +135,25 @@ def _dry_samples(
 @kernel
 def _waterplane(boat: Record, around: Surroundings, time: float) -> tuple[float, float, float]:
     """(height, pitch, roll) of the plane that best fits the waves under the hull. Short waves cancel out."""
-    total = lengthwise = sideways = spread = 0.0
-    half_width = boat.spec.beam / 3
-    for station in range(_STATIONS):
-        ahead = ((station + 0.5) / _STATIONS - 0.5) * boat.spec.length
-        for right in (-half_width, half_width):
-            x, z = to_frame(boat.heading, ahead, right)
-            height = wave_height(around.waves, boat.x + x, boat.z + z, time)
-            total, lengthwise, sideways = (
-                total + height,
-                lengthwise + height * ahead,
-                sideways + height * right,
-            )
-            spread += ahead * ahead
-    count = 2 * _STATIONS
-    return (
-        boat.level + total / count,
-        math.atan(lengthwise / spread),
-        -math.atan(sideways / (count * half_width**2)),
-    )
+    height = rise_ahead = rise_right = 0.0
+    for i in range(len(around.waves)):
+        wave = around.waves[i]
+        k_ahead, k_right = to_body(boat.heading, wave.kx, wave.kz)
+        mean_ahead, slope_ahead = _line_fit(k_ahead * boat.spec.length / 2)
+        mean_right, slope_right = _line_fit(k_right * boat.spec.beam / 2)
+        phase = wave_phase(wave, boat.x, boat.z, time)
+        height += wave.amplitude * math.sin(phase) * mean_ahead * mean_right
+        rise_ahead += wave.amplitude * math.cos(phase) * k_ahead * slope_ahead * mean_right
+        rise_right += wave.amplitude * math.cos(phase) * k_right * slope_right * mean_ahead
+    return boat.level + height, math.atan(rise_ahead), -math.atan(rise_right)
+
+
+@kernel
+def _line_fit(angle: float) -> tuple[float, float]:
+    """The shares of a sine's height and slope that a least-squares line over ±`angle` keeps."""
+    if abs(angle) < 1e-3:
+        return 1.0, 1.0
+    return math.sin(angle) / angle, 3 * (math.sin(angle) - angle * math.cos(angle)) / angle**3
 
 
 @kernel

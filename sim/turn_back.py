@@ -2,45 +2,63 @@
 
 import math
 
-from sim.body import GRAVITY, Surroundings, clamp, wrap_angle
+from sim.body import GRAVITY, Surroundings, air_density, clamp, wrap_angle
 from terrain.arrays import Record
 from terrain.jit import kernel
 from terrain.sampler import has_data
 
-_BANK = 1.0
+_STEEPEST_BANK = 1.0
+# The turn asks the wing for at most this share of its greatest lift.
+_LIFT_SHARE = 0.75
 # The warning comes this many seconds before the turn.
 _WARNING_TIME = 8.0
 # Seconds to roll into the turn.
 _ROLL_IN_TIME = 1.5
-# The turn ends this close to the bearing of the place's middle.
+# The turn ends this close to the bearing of the place's middle, and this close to straight and level.
 _ON_COURSE = 0.25
-_LEVEL_BANK = 0.03
+_LEVEL_BANK, _LEVEL_CLIMB = 0.005, 0.1
 # A gentle climb, in m/s, since the pilot has not chosen the ground that the turn leads over.
 _CLIMB = 2.0
+# The throttle is fully open this many m/s under the speed at which the turn began.
+_SPEED_BAND = 4.0
 
 
 @kernel
-def stick_with_turn_back(plane: Record, around: Surroundings) -> tuple[float, float]:
-    """(pitch, roll): the pilot's, or the turn's. The pilot can override its pitch, but not its roll."""
+def controls_with_turn_back(plane: Record, around: Surroundings) -> tuple[float, float, float]:
+    """(pitch, roll, power): the pilot's, or the turn's. The pilot can override all but its roll."""
     controls = plane.controls
-    speed = math.hypot(plane.vx, plane.vz)
-    seconds_to_turn = speed / (GRAVITY * math.tan(_BANK)) + _ROLL_IN_TIME
+    bank = _usable_bank(plane)
+    seconds_to_turn = math.hypot(plane.vx, plane.vz) / (GRAVITY * math.tan(bank)) + _ROLL_IN_TIME
     plane.near_edge = plane.turning_back or _leaves_data(plane, around, seconds_to_turn + _WARNING_TIME)
     if not plane.near_edge or plane.grounded:
         plane.turning_back = False
-        return controls.pitch, controls.roll
+        return controls.pitch, controls.roll, controls.power
     bearing = math.atan2(around.middle[0] - plane.x, plane.z - around.middle[1])
     error = wrap_angle(bearing - math.atan2(plane.vx, -plane.vz))
     is_on_course = abs(error) < _ON_COURSE
-    if not is_on_course and _leaves_data(plane, around, seconds_to_turn):
-        plane.turning_back = True
-    elif is_on_course and abs(plane.roll) < _LEVEL_BANK:
-        plane.turning_back = False
     if not plane.turning_back:
-        return controls.pitch, controls.roll
-    bank = 0.0 if is_on_course else math.copysign(_BANK, error)
-    hold = clamp(0.04 * (_CLIMB - plane.vy) - 2.0 * plane.stalled, -0.5, 0.5)
-    return (controls.pitch if controls.pitch != 0 else hold), clamp(2.0 * (bank - plane.roll), -1.0, 1.0)
+        plane.turning_back = not is_on_course and _leaves_data(plane, around, seconds_to_turn)
+        plane.turn_speed = plane.airspeed
+    elif is_on_course and abs(plane.roll) + abs(plane.roll_rate) < _LEVEL_BANK:
+        plane.turning_back = abs(plane.vy) > _LEVEL_CLIMB and controls.pitch == 0 and controls.engine > 0
+    if not plane.turning_back:
+        return controls.pitch, controls.roll, controls.power
+    wanted_bank, climb = (0.0, 0.0) if is_on_course else (math.copysign(bank, error), _CLIMB)
+    hold = clamp(0.04 * (climb - plane.vy) - 2.0 * plane.stalled, -0.5, 0.5)
+    return (
+        controls.pitch if controls.pitch != 0 else hold,
+        clamp(1.5 * (wanted_bank - plane.roll), -1.0, 1.0),
+        clamp(controls.power + (plane.turn_speed - plane.airspeed) / _SPEED_BAND, controls.power, 1.0),
+    )
+
+
+@kernel
+def _usable_bank(plane: Record) -> float:
+    """A level turn needs a lift of W / cos(bank)."""
+    spec = plane.spec
+    pressure = 0.5 * air_density(plane.y) * plane.airspeed**2
+    most_lift = _LIFT_SHARE * pressure * spec.wing_area * spec.lift_slope * spec.stall_angle
+    return min(math.acos(min(spec.mass * GRAVITY / most_lift, 0.9)), _STEEPEST_BANK)
 
 
 @kernel

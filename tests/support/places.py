@@ -29,7 +29,7 @@ class Sketch:
     def __init__(self, folder, *, latitude=47.0, longitude=8.0):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
-        self._projection = pyproj.Proj(proj="aeqd", lat_0=latitude, lon_0=longitude, ellps="WGS84")
+        self._projection = pyproj.Proj(proj="aeqd", lat_0=latitude, lon_0=longitude, datum="WGS84")
         self._nodes, self._ways, self._relations = {}, [], []
 
     def at(self, east, north):
