@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
+from itertools import pairwise, product
 
 import numpy as np
 import pyproj
@@ -134,11 +135,11 @@ class Mosaic:
     def _paste(self, level: int, across: range, down: range) -> Floats:
         heights = np.full((len(down), len(across)), np.nan, np.float32)
         for file, (x, y) in self._files:
-            columns = _overlap(across, x, file.width, 2**level)
-            rows = _overlap(down, y, file.height, 2**level)
-            if columns and rows:
-                target = heights[rows[0], columns[0]]
-                np.copyto(target, file.read((rows[1], columns[1]), target.shape), where=np.isnan(target))
+            columns = _overlaps(across, x, file.width, 2**level)
+            rows = _overlaps(down, y, file.height, 2**level)
+            for row, column in product(rows, columns):
+                target = heights[row[0], column[0]]
+                np.copyto(target, file.read((row[1], column[1]), target.shape), where=np.isnan(target))
         return heights
 
     def _fill_near(self, heights: Floats, pixels: Floats) -> Floats:
@@ -159,15 +160,20 @@ class Mosaic:
             heights[void] = 0.0 if is_top else self._interpolate(pixels[void], level + 1, False)
 
 
-def _overlap(window: range, offset: int, length: int, step: int) -> tuple[slice, tuple[int, int]] | None:
-    """Along one axis: the part of a window at some level that a file covers, and the file's own pixels."""
+def _overlaps(window: range, offset: int, length: int, step: int) -> list[tuple[slice, tuple[int, int]]]:
+    """Along one axis: the parts of a window at some level that a file covers, and the file's own pixels.
+
+    A pixel that the file only partly fills is a part of its own, or the rest would be stretched to fit.
+    """
     first, last = max(window.start, offset // step), min(window.stop, -(-(offset + length) // step))
-    if first >= last:
-        return None
-    return slice(first - window.start, last - window.start), (
-        max(first * step - offset, 0),
-        min(last * step - offset, length),
-    )
+    cuts = {first, last, -(-offset // step), (offset + length) // step}
+    return [
+        (
+            slice(a - window.start, b - window.start),
+            (max(a * step - offset, 0), min(b * step - offset, length)),
+        )
+        for a, b in pairwise(sorted(cut for cut in cuts if first <= cut <= last))
+    ]
 
 
 def _weights(t: Floats, smooth: bool) -> Floats:
