@@ -30,7 +30,7 @@ const WAKE_POINTS = 12;
 export class Materials {
   readonly uniforms = {
     sunDirection: { value: new Vector3(0, 1, 0) },
-    sunColour: { value: new Color(1.42, 1.28, 1.06) },
+    sunColour: { value: new Color(1.3, 1.18, 0.98) },
     noiseMap: { value: noiseTexture() },
     noiseOffset: { value: new Vector2() },
     time: { value: 0 },

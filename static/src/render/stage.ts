@@ -2,7 +2,6 @@ import {
   MathUtils,
   Matrix4,
   Mesh,
-  NeutralToneMapping,
   PerspectiveCamera,
   PlaneGeometry,
   PMREMGenerator,
@@ -45,7 +44,6 @@ export class Stage {
     if (!context) throw new Error("this browser has no WebGL 2, which earth-view needs");
     this.quality = chooseQuality(quality, context);
     this.renderer = new WebGLRenderer({ canvas, context });
-    this.renderer.toneMapping = NeutralToneMapping;
     this.renderer.shadowMap.enabled = true;
     const { uniforms } = this.materials;
     this.sun = new Sun(place.home.latitude, uniforms.sunColour.value, this.quality.shadowSize);

@@ -7,10 +7,10 @@ uniform vec2 noiseOffset;
 uniform float time;
 
 const float EARTH_RADIUS = 6378137.0;
-const vec3 ZENITH = vec3(0.085, 0.23, 0.58);
-const vec3 HORIZON = vec3(0.58, 0.70, 0.84);
+const vec3 ZENITH = vec3(0.07, 0.21, 0.55);
+const vec3 HORIZON = vec3(0.54, 0.67, 0.81);
 // Extinction per metre at sea level, and the height over which it falls by e.
-const vec3 HAZE = vec3(1.5e-5, 1.9e-5, 2.7e-5);
+const vec3 HAZE = vec3(1.4e-5, 1.9e-5, 2.8e-5);
 const float HAZE_HEIGHT = 2400.0;
 
 // Within about ±1. `period` is in metres, and a power of two.
@@ -38,6 +38,6 @@ vec3 throughHaze(vec3 colour, vec3 point) {
 }
 
 vec3 lit(vec3 albedo, vec3 normal, float sunlight) {
-  vec3 ambient = mix(vec3(0.24, 0.235, 0.21), vec3(0.34, 0.42, 0.56), 0.5 + 0.5 * normal.y);
+  vec3 ambient = mix(vec3(0.24, 0.225, 0.19), vec3(0.27, 0.34, 0.47), 0.5 + 0.5 * normal.y);
   return albedo * (ambient + sunColour * max(dot(normal, sunDirection), 0.0) * sunlight);
 }

@@ -24,6 +24,5 @@ void main() {
   vec3 ground = hasSea ? waterColour(point, ripples(point.xz), 0.0, 1.0) : mix(PLAIN, HORIZON, 0.55);
   float isGround = direction.y < 0.0 ? clamp(margin / fwidth(margin), 0.0, 1.0) : 0.0;
   gl_FragColor = vec4(mix(colour, throughHaze(ground, point), isGround), 1.0);
-  #include <tonemapping_fragment>
   #include <colorspace_fragment>
 }

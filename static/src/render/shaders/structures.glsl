@@ -25,8 +25,8 @@ float coverage(vec2 halfSize) {
 vec3 shade(float sunlight) {
   vec3 normal = faceNormal();
   vec2 across = point.xz + point.y * normal.xz;
-  vec3 wall = 0.85 * albedo * (1.0 + 0.07 * noise(across, 32.0).x + 0.06 * noise(across, 2.0).y);
-  wall = mix(wall, vec3(0.7), coverage(SURROUND));
+  vec3 wall = 0.74 * albedo * (1.0 + 0.07 * noise(across, 32.0).x + 0.06 * noise(across, 2.0).y);
+  wall = mix(wall, vec3(0.62), coverage(SURROUND));
   vec3 mirrored = reflect(normalize(point - cameraPosition), normal);
   float sheen = 0.06 + 0.14 * fract(dot(floor(facade), vec2(0.618, 0.377)));
   vec3 glass = vec3(0.015, 0.02, 0.025) + sheen * skyColour(mirrored);

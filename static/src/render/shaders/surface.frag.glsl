@@ -19,6 +19,5 @@ void main() {
     sunlight = mix(getShadowMask(), 1.0, smoothstep(0.4, 0.5, length(vDirectionalShadowCoord[0].xy - 0.5)));
   #endif
   gl_FragColor = vec4(throughHaze(shade(sunlight), point), 1.0);
-  #include <tonemapping_fragment>
   #include <colorspace_fragment>
 }

@@ -26,17 +26,21 @@ vec3 shade(float sunlight) {
   vec4 blades = noise(point.zx, 2.0);
 
   vec3 albedo = tileTexel(colours);
+  // Forest is the darkest cover, and it holds on to slopes that would otherwise be bare.
+  float forest = 1.0 - smoothstep(0.1, 0.15, albedo.g);
   float greenness = smoothstep(0.0, 0.3, 1.0 - albedo.b / albedo.g);
   float dryness = greenness * (0.7 * broad.y + 0.5 * patches.y + 0.35 * tufts.y);
-  albedo *= 0.8 + dryness * vec3(0.34, 0.09, 0.06);
+  albedo *= vec3(0.8, 0.8, 0.66) + dryness * vec3(0.4, 0.06, 0.1);
+  // Thin soil on slopes is browner.
+  albedo *= 1.0 + smoothstep(0.01, 0.16, 1.0 - normal.y + 0.06 * patches.y) * vec3(0.06, -0.14, 0.0);
   albedo *= 1.0 + (0.3 + 0.7 * greenness) * (0.12 * patches.x + 0.2 * tufts.x + 0.36 * blades.x);
 
   // Rock shows on steep ground, in beds that follow the contours.
   float altitude = altitudeOf(point);
   vec2 face = vec2(point.x + noiseOffset.x + point.z + noiseOffset.y, 5.0 * altitude + 60.0 * broad.x);
   vec4 beds = texture2D(noiseMap, face / 2048.0) + 0.6 * texture2D(noiseMap, face / vec2(64.0, 200.0)) - 0.8;
-  float steepness = 1.0 - normal.y + 0.2 * beds.x + 0.05 * patches.x + 0.025 * tufts.x;
-  float rockiness = smoothstep(0.2, 0.27, steepness) * smoothstep(0.06, 0.14, 1.0 - normal.y);
+  float steepness = 1.0 - normal.y + 0.2 * beds.x + 0.05 * patches.x + 0.025 * tufts.x - 0.22 * forest;
+  float rockiness = smoothstep(0.19, 0.25, steepness + min(altitude / 8000.0, 0.05)) * smoothstep(0.04, 0.11, 1.0 - normal.y);
   vec3 rock = mix(DARK_ROCK, PALE_ROCK, clamp(0.5 + beds.y + 0.3 * broad.y + 0.2 * blades.x, 0.0, 1.0));
 
   normal.xz -= (0.1 + 0.45 * rockiness) * (patches.wz + 0.8 * tufts.zw) + 0.4 * (1.0 - normal.y) * broad.zw;

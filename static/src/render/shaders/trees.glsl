@@ -22,8 +22,8 @@ vec3 place() {
   float turn = 6.283 * luck.x;
   vertex.xz = mat2(cos(turn), sin(turn), -sin(turn), cos(turn)) * vertex.xz * (0.85 + 0.4 * luck.y);
   vec3 leaves = height < 0.0
-    ? mix(vec3(0.022, 0.06, 0.028), vec3(0.045, 0.09, 0.035), luck.z)
-    : mix(vec3(0.05, 0.115, 0.025), vec3(0.13, 0.18, 0.04), luck.z);
+    ? mix(vec3(0.014, 0.05, 0.02), vec3(0.035, 0.08, 0.026), luck.z)
+    : mix(vec3(0.036, 0.1, 0.016), vec3(0.11, 0.16, 0.026), luck.z);
   albedo = mix(leaves * (0.55 + 0.75 * vertex.y), vec3(0.075, 0.052, 0.035), isTrunk);
   outward = vec3(vertex.x, height < 0.0 ? 0.08 : vertex.y - 0.5, vertex.z);
   inTree = vertex * abs(height);
