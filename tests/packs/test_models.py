@@ -7,6 +7,7 @@ import pytest
 import trimesh
 
 from packs.modelling import write_models
+from tests.support.gltf import validate
 
 MOVING_PARTS = {
     "sedan": {"wheel_front_left", "wheel_front_right", "wheel_rear_left", "wheel_rear_right"},
@@ -52,6 +53,10 @@ def vertices(scene: trimesh.Scene, node: str, material: str | None = None) -> np
 
 def pivot(scene: trimesh.Scene, node: str) -> np.ndarray:
     return scene.graph[node][0][:3, 3]
+
+
+def test_the_models_are_valid_gltf(folder):
+    assert validate(sorted(folder.iterdir())) == []
 
 
 def test_writing_again_gives_the_same_bytes(folder, tmp_path):

@@ -41,6 +41,12 @@ class Sketch:
         """(east, north)."""
         return self._projection(longitude, latitude)
 
+    def heading_at(self, east, north, heading):
+        """The true heading of a direction that is `heading` clockwise from the sketch's north."""
+        here, ahead = self.at(east, north), self.at(east + math.sin(heading), north + math.cos(heading))
+        ends = here["longitude"], here["latitude"], ahead["longitude"], ahead["latitude"]
+        return math.radians(pyproj.Geod(ellps="WGS84").inv(*ends)[0])
+
     def write_dem(
         self,
         height,

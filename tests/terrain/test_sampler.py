@@ -17,7 +17,7 @@ tiles = st.tuples(st.integers(0, TILES_ACROSS - 1), st.integers(0, TILES_ACROSS 
 
 
 def tile_with(cell_surface, *layers):
-    """Level at 10 m. Each layer is a (surface, height) triangle over the north-east half of the first cell."""
+    """Level at 10 m. Each layer is a (surface, height) triangle over the first cell's north-east half."""
     tile = GroundTile.uniform(TERRAIN, 10.0)
     tile.cell_surfaces[0, 0] = cell_surface
     tile.starts[1:] = len(layers)

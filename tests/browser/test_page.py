@@ -1,0 +1,68 @@
+"""The page's bad input, and the module in somebody else's page."""
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from tests.support import pictures
+from tests.support.pictures import Picture
+from tests.support.places import Sketch
+
+NAME = "<img src=x onerror=alert(1)> moor"
+
+
+@pytest.fixture(scope="module")
+def moor(serve, tmp_path_factory):
+    """Bare terrain, with no road and no water."""
+    sketch = Sketch(tmp_path_factory.mktemp("moor"))
+    sketch.write_dem(200.0)
+    (sketch.folder / "place.json").write_text(f'{{"name": "{NAME}"}}')
+    return serve(sketch.folder)
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("at=95,8", "latitude: should be less than or equal to 90"),
+        ("at=NaN,8", "at: should be LAT,LON"),
+        ("at=10,10", "outside this place's data"),
+        ("quality=best", "quality: should be low, medium, high or auto"),
+        ("mode=swim", "mode: should be 'orbit'"),
+        ("vehicle=tank", "unknown type 'tank'"),
+    ],
+)
+def test_a_bad_address_gets_a_message_that_names_the_cause(page, moor, query, cause):
+    page.goto(f"{moor}/?render=demand&{query}")
+    expect(page.get_by_role("alert")).to_contain_text(cause, timeout=60_000)
+
+
+def test_a_refusal_is_shown_and_leaves_the_flight_going(page, moor):
+    page.goto(f"{moor}/?render=demand&mode=fly")
+    page.wait_for_function("window.earthView")
+    plane = page.evaluate("earthView.vehicleStatus().id")
+    for label, cause in (("Boat", "no mapped water within 5 km"), ("Drive", "no mapped road within 5 km")):
+        page.get_by_role("button", name=label).click()
+        expect(page.get_by_role("alert")).to_contain_text(cause, timeout=60_000)
+        assert page.evaluate("earthView.vehicleStatus().id") == plane
+    expect(page.get_by_role("button", name="Fly")).to_have_attribute("aria-pressed", "true")
+    expect(page.get_by_role("heading")).to_have_text(NAME)
+
+
+def test_mounts_in_another_page_and_leaves_nothing_behind(page, moor):
+    body = "<h1>Mine</h1><canvas width=400 height=300></canvas>"
+    page.route(f"{moor}/mine", lambda route: route.fulfill(body=body, content_type="text/html"))
+    page.goto(f"{moor}/mine")
+    view = page.evaluate(
+        """async () => {
+          const { mountEarthView } = await import("/static/earth-view.js");
+          const camera = { latitude: 47, longitude: 8, distance: 300, elevation: 1.2 };
+          const canvas = document.querySelector("canvas");
+          window.earthView = await mountEarthView({ canvas, camera, render: "demand" });
+          return earthView.id;
+        }"""
+    )
+    assert Picture(page).share(pictures.vegetation) > 0.95
+    with page.expect_response(lambda response: response.request.method == "DELETE"):
+        page.evaluate("earthView.dispose()")
+    assert page.evaluate("document.body.children.length") == 2
+    assert httpx.get(f"{moor}/api/views/{view}").status_code == 404
