@@ -16,7 +16,7 @@ from .cover import cover_land
 from .grid import Points, Raster
 from .osm import Feature, write_osm
 from .relief import Island, raise_island
-from .roads import build_earthworks, lay_country_roads, road_surface
+from .roads import build_earthworks, lay_country_roads, open_view, road_surface
 from .streets import MAIN, lay_streets
 
 __all__ = ["write_practice_region"]
@@ -49,6 +49,7 @@ def _generate(rng: np.random.Generator) -> tuple[Raster, list[Feature]]:
     country = lay_country_roads(island)
     roads = [*streets, *country]
     height = build_earthworks(island, [road for road in roads if _is_out_of_town(road)])
+    open_view(height, country[-1])
     open_roads = road_surface([road for road in roads if "tunnel" not in road.tags])
     landmarks = list(sites.landmarks())
     buildings = raise_buildings(roads, _reserved_ground(island, open_roads, landmarks), height, rng)

@@ -162,6 +162,20 @@ def build_earthworks(island: Island, roads: list[Feature]) -> Raster:
     return height
 
 
+def open_view(height: Raster, climb: Feature) -> None:
+    """Cut away what hides the town from the top of the climb, where the road's bed may lie in a cutting."""
+    road = grid.resample(shapely.get_coordinates(climb.shape), 2)
+    sight = grid.resample(np.array([road[-1], layout.town_point(78, 190)]), 2)
+    pixels, distance, nearest = grid.corridor(sight[: len(sight) // 2], 2 * BATTER_REACH)
+    top, town = grid.sample(height, sight[[0, -1]])
+    excess = np.maximum(height[pixels] - np.linspace(top, town, len(sight))[nearest], 0)
+    bed, is_bed = grid.corridor(road, BED_REACH), np.zeros(height.shape, bool)
+    is_bed[bed.pixels] = bed.distance < BED_REACH
+    height[pixels] -= (
+        excess * grid.ramp(distance, 2 * BATTER_REACH, BED_REACH) * (nearest > 0) * ~is_bed[pixels]
+    )
+
+
 def _profile(height: Raster, finished: Raster, points: Points) -> Raster:
     """Heights along a road that balance cut and fill, and meet its start and any finished road bed."""
     ground = grid.sample(height, points)
