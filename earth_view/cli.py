@@ -60,6 +60,10 @@ def serve(
         Path | None,
         typer.Option(envvar="EARTH_VIEW_CACHE", metavar="DIR", help="Where indexes and tiles are kept."),
     ] = None,
+    bathymetry: Annotated[
+        list[Path] | None,
+        typer.Option(envvar="EARTH_VIEW_BATHYMETRY", metavar="FILE", help="A raster of heights under water."),
+    ] = None,
 ) -> None:
     """Serve a place, and open its page."""
     import pyproj
@@ -71,7 +75,10 @@ def serve(
     if offline:
         # PROJ can be set to download datum grids. Nothing else here uses the network.
         pyproj.network.set_network_enabled(False)  # type: ignore[attr-defined]
-    with listen(host, port) as listener, earth_view.Earth.open(place, cache=cache) as earth:
+    with (
+        listen(host, port) as listener,
+        earth_view.Earth.open(place, cache=cache, bathymetry=bathymetry or ()) as earth,
+    ):
         if start:
             earth.geography.check_inside(start)
             earth.home = start

@@ -3,6 +3,7 @@
 import logging
 import os
 import sqlite3
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -24,8 +25,8 @@ from earth_view.view import View
 from sim.world import World
 from terrain.errors import SourceError
 from terrain.frame import Frame
+from terrain.indexing import build_index
 from terrain.mercator import to_degrees
-from terrain.osm.index import build_index
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ class Earth:
     def __init__(self, place: Place, cache: Path, workers: int | None) -> None:
         self.name = place.name
         self.attribution = list(place.attribution)
-        index_path = _index(place, cache)
+        index_path = ensure_index(place, cache)
         sources = Sources(place, index_path)
         try:
             footprint = sources.dem.footprint
@@ -57,12 +58,14 @@ class Earth:
         place: str | os.PathLike[str],
         *,
         cache: str | os.PathLike[str] | None = None,
+        bathymetry: Sequence[str | os.PathLike[str]] | str | os.PathLike[str] = (),
         workers: int | None = None,
     ) -> Self:
         """Open a folder of elevation and OpenStreetMap files, or `"practice"`."""
         cache_path = cache_folder(cache)
         folder = practice_folder(cache_path) if place == PRACTICE else Path(place).expanduser()
-        return cls(Place.from_folder(folder), cache_path, workers)
+        beds = [bathymetry] if isinstance(bathymetry, str | os.PathLike) else bathymetry
+        return cls(Place.from_folder(folder, [Path(path).expanduser() for path in beds]), cache_path, workers)
 
     def close(self) -> None:
         self._workers.close()
@@ -148,8 +151,8 @@ class Earth:
         return View(self.geography, self.catalogue, request.resolve(self.home), request)
 
 
-def _index(place: Place, cache: Path) -> Path:
-    path = cache / f"index-{cache_key(place.fingerprint, ROOT / 'terrain' / 'osm')}.sqlite"
+def ensure_index(place: Place, cache: Path) -> Path:
+    path = cache / f"index-{cache_key(place.fingerprint, ROOT / 'terrain')}.sqlite"
     if not path.exists():
         try:
             build_index(place.osm_files, path)

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -34,13 +35,14 @@ class Place:
     name: str
     dem_files: tuple[DemFile, ...]
     osm_files: tuple[Path, ...]
+    bathymetry_files: tuple[DemFile, ...]
     home: Home | None
     attribution: tuple[str, ...]
     fingerprint: str
     """Changes whenever one of the files does."""
 
     @classmethod
-    def from_folder(cls, folder: Path) -> "Place":
+    def from_folder(cls, folder: Path, bathymetry: Sequence[Path] = ()) -> "Place":
         files = _list_files(folder)
         folder = folder.resolve()
         rasters = [path for path in files if is_elevation(path)]
@@ -48,18 +50,29 @@ class Place:
         if not dem_files:
             raise SourceError(f"no elevation file in {folder}: add a DEM such as a GeoTIFF, .hgt or .asc")
         osm_files = tuple(path for path in files if osm_format(path))
+        beds = tuple(file for path in bathymetry for file in _open_bathymetry(path))
         manifest = _read_manifest(folder / MANIFEST)
         stamps = [
-            (str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in (*rasters, *osm_files)
+            (str(path), path.stat().st_size, path.stat().st_mtime_ns)
+            for path in (*rasters, *osm_files, *bathymetry)
         ]
         return cls(
             manifest.name or folder.name,
             dem_files,
             osm_files,
+            beds,
             manifest.home,
             tuple(manifest.attribution or _credits(files, dem_files, bool(osm_files))),
-            hashlib.sha256(repr((stamps, dem_files)).encode()).hexdigest(),
+            hashlib.sha256(repr((stamps, dem_files, beds)).encode()).hexdigest(),
         )
+
+
+def _open_bathymetry(path: Path) -> list[DemFile]:
+    if not path.is_file():
+        raise SourceError(f"no such bathymetry file: {path}")
+    if not (files := open_dem_files(path.resolve())):
+        raise SourceError(f"no raster in bathymetry file {path}")
+    return files
 
 
 def _list_files(folder: Path) -> list[Path]:

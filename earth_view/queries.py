@@ -13,6 +13,9 @@ from terrain.errors import InvalidInputError
 from terrain.layout import LOADING, MAX_LATITUDE, OUTSIDE, SURFACE_NAMES, WATER
 from terrain.mercator import to_cells, to_map
 from terrain.sampler import surfaces_at
+from water.sampler import depths_at
+
+Found = tuple[Ints, Floats, Floats]
 
 # A batch that spans more tiles is answered in rounds, so that memory stays bounded.
 _TILES_PER_ROUND = 256
@@ -24,9 +27,10 @@ class _Sample:
 
     _surfaces: Ints
     _heights: Floats
+    _depths: Floats
 
     def __repr__(self) -> str:
-        names = [name for name in ("state", "height", "surface") if hasattr(self, name)]
+        names = [name for name in ("state", "height", "surface", "depth") if hasattr(self, name)]
         return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
 
 
@@ -58,6 +62,11 @@ class WaterSample(_Sample):
         """The mean level, without waves. NaN where there is no water."""
         return _plain(np.where(self._surfaces == WATER, self._heights, np.nan))
 
+    @property
+    def depth(self) -> Any:
+        """NaN where no bathymetry has measured it."""
+        return _plain(self._depths)
+
 
 def _plain(values: Any) -> Any:
     return values.item() if values.ndim == 0 else values
@@ -70,8 +79,8 @@ class Queries:
 
     def sample(
         self, latitude: ArrayLike, longitude: ArrayLike, below: ArrayLike | None, *, layers: bool, wait: bool
-    ) -> tuple[Ints, Floats]:
-        """(surfaces, heights), in the shape of the arguments."""
+    ) -> Found:
+        """(surfaces, heights, depths), in the shape of the arguments."""
         ceiling = _checked("below", np.inf if below is None else below, np.inf)
         checked = _checked("latitude", latitude, 90), _checked("longitude", longitude, 180), ceiling
         try:
@@ -80,11 +89,15 @@ class Queries:
             raise InvalidInputError("latitude, longitude and below: their shapes do not match") from error
         cells = to_cells(to_map(latitude=latitudes.ravel(), longitude=longitudes.ravel()))
         cells[np.abs(latitudes.ravel()) > MAX_LATITUDE] = np.nan
-        surfaces, heights = self._resolve(cells, ceilings.flatten(), layers, wait)
-        return surfaces.reshape(latitudes.shape), heights.reshape(latitudes.shape)
+        surfaces, heights, depths = self._resolve(cells, ceilings.flatten(), layers, wait)
+        return (
+            surfaces.reshape(latitudes.shape),
+            heights.reshape(latitudes.shape),
+            depths.reshape(latitudes.shape),
+        )
 
-    def _resolve(self, cells: Floats, below: Floats, layers: bool, wait: bool) -> tuple[Ints, Floats]:
-        surfaces, heights = self._look_up(cells, below, layers)
+    def _resolve(self, cells: Floats, below: Floats, layers: bool, wait: bool) -> Found:
+        surfaces, heights, depths = self._look_up(cells, below, layers)
         while len(open_points := np.flatnonzero(surfaces == LOADING)):
             with self._lock:
                 self._feed.make_room()
@@ -93,19 +106,21 @@ class Queries:
                 )
             for future in futures if wait else ():
                 future.result()
-            surfaces[open_points], heights[open_points] = self._look_up(
+            surfaces[open_points], heights[open_points], depths[open_points] = self._look_up(
                 cells[open_points], below[open_points], layers
             )
             if not wait:
                 break
-        return surfaces, heights
+        return surfaces, heights, depths
 
-    def _look_up(self, cells: Floats, below: Floats, layers: bool) -> tuple[Ints, Floats]:
+    def _look_up(self, cells: Floats, below: Floats, layers: bool) -> Found:
         surfaces, heights = np.full(len(cells), OUTSIDE, np.int8), np.empty(len(cells))
+        depths = np.empty(len(cells))
         with self._lock:
             self._feed.collect()
             surfaces_at(self._feed.atlas.arrays, cells, below, layers, surfaces, heights)
-        return surfaces, heights
+            depths_at(self._feed.atlas.arrays, cells, surfaces, heights, depths)
+        return surfaces, heights, depths
 
 
 def _checked(name: str, values: ArrayLike, limit: float) -> Floats:

@@ -23,6 +23,7 @@ from terrain.arrays import Record
 from terrain.jit import kernel
 from terrain.layout import TUNNEL, WATER
 from terrain.sampler import Ground, ground_height
+from terrain.solids import is_solid
 
 AIRPLANE = vehicle_type(
     AirplaneSpec,
@@ -48,6 +49,8 @@ _TAXI_RADIUS = 12.0
 _TYRE_GRIP = 0.8
 # Wheels within this many metres of the ground are on it.
 _STRUT_TRAVEL = 0.05
+# Half the thickness of the fuselage, in metres.
+_HALF_GIRTH = 0.7
 
 
 @kernel
@@ -204,7 +207,7 @@ def _meet_ground(plane: Record, ground: Ground, dt: float) -> None:
         is_gentle = rise - plane.vy < plane.spec.impact_speed
         plane.crashed = not (is_upright and is_gentle and plane.gear_position == 1.0 and surface != WATER)
         plane.y, plane.vy = plane.floor, min(rise, 0.0)
-    if plane.crashed or _strikes_ground(plane, ground):
+    if plane.crashed or _strikes_ground(plane, ground) or _strikes_building(plane, ground):
         plane.crashed = plane.grounded = True
         plane.stalled = plane.turning_back = plane.near_edge = False
         plane.vx = plane.vy = plane.vz = plane.airspeed = plane.rpm = plane.thrust = 0.0
@@ -217,5 +220,22 @@ def _strikes_ground(plane: Record, ground: Ground) -> bool:
     for tip in (scale(FORWARD, spec.length / 3), scale(LEFT, spec.span / 2), scale(LEFT, -spec.span / 2)):
         x, y, z = add((plane.x, plane.y, plane.z), rotate(attitude, add(tip, scale(UP, spec.centre_height))))
         if y < _floor_under(ground, x, y, z)[1]:
+            return True
+    return False
+
+
+@kernel
+def _strikes_building(plane: Record, ground: Ground) -> bool:
+    """The fuselage and each wing are upright boxes about where they lie."""
+    spec, attitude = plane.spec, (plane.qw, plane.qx, plane.qy, plane.qz)
+    middle = add((plane.x, plane.y, plane.z), rotate(attitude, scale(UP, spec.centre_height)))
+    nose, wing = (
+        scale(rotate(attitude, FORWARD), spec.length / 2),
+        scale(rotate(attitude, LEFT), spec.span / 4),
+    )
+    for centre, half in ((middle, nose), (add(middle, wing), wing), (add(middle, scale(wing, -1.0)), wing)):
+        size, rise = (max(math.hypot(half[0], half[2]), _HALF_GIRTH), _HALF_GIRTH), abs(half[1]) + _HALF_GIRTH
+        heading = math.atan2(half[0], -half[2])
+        if is_solid(ground, (centre[0], centre[2]), heading, size, (centre[1] - rise, centre[1] + rise)):
             return True
     return False

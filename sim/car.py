@@ -16,8 +16,9 @@ from sim.body import (
 from sim.specs import CarControls, CarSpec
 from terrain.arrays import Record
 from terrain.jit import kernel
-from terrain.layout import BRIDGE, OUTSIDE, WATER
+from terrain.layout import BRIDGE, OUTSIDE, TUNNEL, WATER
 from terrain.sampler import Ground, ground_height
+from terrain.solids import is_solid
 
 # Wheels are counted front left, front right, rear left, rear right.
 CAR = vehicle_type(
@@ -30,6 +31,8 @@ _STEEPEST_SLOPE = math.radians(35)
 # A wheel climbs a step of this height, and the suspension reaches down this far, in metres.
 _HIGHEST_STEP = 0.35
 _SUSPENSION_TRAVEL = 0.2
+# A road rises no more than this in one step.
+_STEADY_RISE = 0.08
 _SUSPENSION_LAG = 0.06
 # Slower than this, a car with no throttle holds itself on a slope, in m/s.
 _HOLD_SPEED = 0.3
@@ -106,13 +109,23 @@ def _roll_on(car: Record, ground: Ground, dt: float) -> None:
     x, z, heading = car.x + car.vx * dt, car.z + car.vz * dt, wrap_angle(car.heading + turn)
     blocker, contacts, on_bridge = _touch(car, ground, x, z, heading)
     car.near_edge = blocker == _EDGE
-    if blocker != _FREE or (car.grounded and _is_too_steep(car, contacts)):
+    # One that is in a wall already, having been put there, may drive out.
+    hits_wall = _is_in_wall(car, ground, x, z, heading) and not _is_in_wall(
+        car, ground, car.x, car.z, car.heading
+    )
+    if blocker != _FREE or hits_wall or (car.grounded and _is_too_steep(car, contacts)):
         car.speed = car.vx = car.vz = 0.0
         return
     car.x, car.z, car.heading, car.on_bridge = x, z, heading, on_bridge
     car.wheel_angle = (car.wheel_angle + car.speed * dt / car.spec.wheel_radius) % math.tau
     for wheel in range(4):
         car.contacts[wheel] = contacts[wheel]
+
+
+@kernel
+def _is_in_wall(car: Record, ground: Ground, x: float, z: float, heading: float) -> bool:
+    spec = car.spec
+    return is_solid(ground, (x, z), heading, (spec.length / 2, spec.width / 2), (car.y, car.y + spec.height))
 
 
 @kernel
@@ -131,6 +144,11 @@ def _touch(car: Record, ground: Ground, x: float, z: float, heading: float) -> t
 def _touch_wheel(car: Record, ground: Ground, wheel: int, x: float, z: float) -> tuple[int, float, bool]:
     reach = max(car.contacts[wheel], car.y) + _HIGHEST_STEP
     surface, height = ground_height(ground, x, z, reach)
+    if height > car.contacts[wheel] + _STEADY_RISE:
+        # In a tunnel a wheel keeps to its own floor, also where another runs just above it.
+        lower, floor = ground_height(ground, x, z, car.contacts[wheel] + _STEADY_RISE)
+        if lower == TUNNEL and abs(floor - car.contacts[wheel]) <= _STEADY_RISE:
+            surface, height = lower, floor
     # The parapet: a wheel does not drop off the side of a deck.
     falls_off = car.on_bridge and height < car.contacts[wheel] - 2 * _HIGHEST_STEP
     is_blocked = surface < 0 or surface == WATER or height > reach or falls_off

@@ -37,6 +37,7 @@ class Spec(Model):
 
 class CarSpec(Spec):
     width: Positive
+    height: Positive
     wheelbase: Positive
     track: Positive
     wheel_radius: Positive

@@ -97,7 +97,7 @@ class World:
         state.x, state.y, state.z = position
         state.heading, state["spec"] = wrap_angle(float(heading)), tuple(spec.__dict__.values())
         vehicle.set_controls(CONTROLS[kind]())
-        around = self._surroundings()
+        around = self.surroundings()
         if kind == "car":
             set_down_car(state, around.ground)
         elif kind == "boat":
@@ -118,7 +118,7 @@ class World:
         that the result does not depend on when the tile comes.
         """
         fleet = self.states["car"], self.states["aircraft"], self.states["boat"]
-        self.steps, missing = _advance(*fleet, self._surroundings(), self.steps, self.steps + steps, pause)
+        self.steps, missing = _advance(*fleet, self.surroundings(), self.steps, self.steps + steps, pause)
         return None if missing == NO_TILE else missing
 
     def reanchor(self, x: float, z: float) -> None:
@@ -137,7 +137,7 @@ class World:
         self.wind = turn_clockwise(*self.wind, shift.turn)
         self.frame, self._middle = new, new.to_local(**self._terrain.middle._asdict())
 
-    def _surroundings(self) -> Surroundings:
+    def surroundings(self) -> Surroundings:
         ground = Ground(self._terrain.atlas.arrays, self.frame.cell_fit, self._terrain.edges)
         return Surroundings(ground, self.waves, self.current, self.wind, self._middle)
 

@@ -18,6 +18,7 @@ class GroundTile(NamedTuple):
 
     An uncut cell is two triangles of `heights`, split from north-west to south-east. Cut cells, decks
     and tunnel floors list their triangles: those of cell c are `starts[c]` to `starts[c + 1]`.
+    Solids are listed likewise, each as three corners and then its (bottom, top).
     """
 
     heights: Floats
@@ -25,6 +26,10 @@ class GroundTile(NamedTuple):
     starts: Ints
     triangles: Floats
     triangle_surfaces: Ints
+    solid_starts: Ints
+    solids: Floats
+    bed: Floats
+    """The measured height under water at each corner of the cells, or NaN."""
 
     @classmethod
     def uniform(cls, surface: int = OUTSIDE, heights: Floats | float = 0.0) -> "GroundTile":
@@ -35,6 +40,9 @@ class GroundTile(NamedTuple):
             np.zeros(CELLS * CELLS + 1, np.int32),
             np.zeros((0, 3, 3), np.float32),
             np.zeros(0, np.int8),
+            np.zeros(CELLS * CELLS + 1, np.int32),
+            np.zeros((0, 4, 2), np.float32),
+            np.full((CELLS + 1, CELLS + 1), np.nan, np.float32),
         )
 
     @classmethod
@@ -59,6 +67,9 @@ class AtlasArrays(NamedTuple):
     starts: Ints
     triangles: Floats
     triangle_surfaces: Ints
+    solid_starts: Ints
+    solids: Floats
+    bed: Floats
 
 
 def tile_key(x: int, y: int) -> int:
@@ -82,7 +93,7 @@ class Atlas:
 
     def clear(self) -> None:
         self._slots: dict[int, int] = {}
-        self._triangle_count = 0
+        self._triangle_count = self._solid_count = 0
         blank = GroundTile.uniform()
         self.arrays = AtlasArrays(
             *self._table(2),
@@ -91,6 +102,9 @@ class Atlas:
             blank.starts[None],
             blank.triangles,
             blank.triangle_surfaces,
+            blank.solid_starts[None],
+            blank.solids,
+            blank.bed[None],
         )
 
     def __len__(self) -> int:
@@ -102,9 +116,10 @@ class Atlas:
     def add(self, key: int, tile: GroundTile) -> None:
         if key in self._slots:
             return
-        slot, first = len(self._slots), self._triangle_count
+        slot, first, first_solid = len(self._slots), self._triangle_count, self._solid_count
         self._slots[key] = slot
         self._triangle_count += len(tile.triangles)
+        self._solid_count += len(tile.solids)
         old = self.arrays
         heights = _put(old.heights, slot, tile.heights[None])
         keys, slots = self._table(4 * len(heights)) if heights is not old.heights else (old.keys, old.slots)
@@ -117,6 +132,9 @@ class Atlas:
             _put(old.starts, slot, tile.starts[None] + first),
             _put(old.triangles, first, tile.triangles),
             _put(old.triangle_surfaces, first, tile.triangle_surfaces),
+            _put(old.solid_starts, slot, tile.solid_starts[None] + first_solid),
+            _put(old.solids, first_solid, tile.solids),
+            _put(old.bed, slot, tile.bed[None]),
         )
 
     def _table(self, size: int) -> tuple[Ints, Ints]:

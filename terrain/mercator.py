@@ -11,7 +11,7 @@ import mercantile
 import numpy as np
 from numpy.typing import ArrayLike
 
-from terrain.arrays import Bounds, Floats
+from terrain.arrays import Bools, Bounds, Floats
 from terrain.layout import CELLS, MAX_LATITUDE, PHYSICS_ZOOM
 
 RADIUS = 6378137.0
@@ -108,6 +108,11 @@ class TileGrid:
     def to_cells(self, points: Floats) -> Floats:
         cells: Floats = (points - (self.bounds[0], self.bounds[3])) / (self.cell, -self.cell)
         return cells
+
+    def holds(self, points: Floats) -> Bools:
+        """Each point is held by just one tile."""
+        cells = self.to_cells(points)
+        return np.asarray(((cells >= 0) & (cells < CELLS)).all(axis=-1))
 
     def from_cells(self, cells: Floats) -> Floats:
         # Counted from the map's corner, so that neighbours get the same bits for a shared point.

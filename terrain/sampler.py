@@ -37,7 +37,7 @@ def find_slot(atlas: AtlasArrays, key: int) -> int:
 
 
 @kernel
-def _cell_height(heights: Floats, slot: int, row: int, column: int, du: float, dv: float) -> float:
+def cell_height(heights: Floats, slot: int, row: int, column: int, du: float, dv: float) -> float:
     north_west, south_east = float(heights[slot, row, column]), float(heights[slot, row + 1, column + 1])
     is_upper = int(du > dv)
     between = float(heights[slot, row + 1 - is_upper, column + is_upper])
@@ -78,7 +78,7 @@ def surface_at(atlas: AtlasArrays, u: float, v: float, below: float, layers: boo
     column, row = column % CELLS, row % CELLS
     surface, height = int(atlas.cell_surfaces[slot, row, column]), math.nan
     if surface >= 0:
-        height = _cell_height(atlas.heights, slot, row, column, du, dv)
+        height = cell_height(atlas.heights, slot, row, column, du, dv)
     cell = row * CELLS + column
     for index in range(atlas.starts[slot, cell], atlas.starts[slot, cell + 1]):
         if layers or atlas.triangle_surfaces[index] < BRIDGE:

@@ -3,8 +3,10 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import settings
 
+from earth_view import Earth
 from tests.support.server import Server
 from tests.support.shared import shared_path
+from tests.support.visits import Visit
 
 # The same examples on every run, and no deadline, since a first call compiles kernels.
 settings.register_profile("repeatable", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -20,6 +22,19 @@ def shared():
 @pytest.fixture(scope="session")
 def cache(tmp_path_factory):
     return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(scope="module")
+def visit(cache):
+    """`visit(sketch)` writes a sketch's map and opens it, until the module's tests are done."""
+    with ExitStack() as stack:
+
+        def open_sketch(sketch, **options):
+            sketch.write_osm()
+            earth = stack.enter_context(Earth.open(sketch.folder, cache=cache, workers=1, **options))
+            return Visit(sketch, earth)
+
+        yield open_sketch
 
 
 @pytest.fixture(scope="session")

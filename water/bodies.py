@@ -1,57 +1,63 @@
 """The lakes, rivers and sea of an area."""
 
-import math
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
-import contourpy
 import numpy as np
 import shapely
 
-from terrain.arrays import Bounds, Floats, Geometry, lattice
+from terrain.arrays import Bounds, Floats, Geometry
 from terrain.elevation.dem import Dem
-from terrain.osm.features import Feature, Kind
+from terrain.mercator import ground_scale
+from terrain.osm.features import Feature, Kind, is_in_the_open, is_set, waterway_width
 from terrain.osm.index import FeatureIndex
-from terrain.shapes import Outline, area_of, clip_area, contains
-from water.levels import Levels, flat, lake_level, river_levels
+from terrain.shapes import Outline, area_of, clip_area, contains, polygons_of
+from water.levels import Levels, flat, lake_level
+from water.rivers import Rivers
+from water.sea import sea_within
 
-_FLOWING = {"river", "stream", "rapids", "stream_pool", "canal", "ditch", "drain"}
-# The contour is drawn just above zero, since many DEMs give the sea as exactly zero.
-_SEA_CONTOUR = 0.05
-# The DEM's sea is traced on a lattice of at most this many points across.
-_SEA_LATTICE = 600
-_CACHED_LEVELS = 4096
+# A waterway narrower than this many metres is a stream, which gives way to roads.
+_STREAM_WIDTH = 6.0
+# No waterway's half width is more, in map units.
+_WIDEST_BANK = 500.0
+_CACHED_BODIES = 4096
 
 
 class Body(NamedTuple):
     kind: str
-    """`sea`, `lake` or `river`."""
+    """`sea`, `lake`, `river` or `stream`."""
     name: str | None
     shape: Geometry
     levels: Levels
+
+    @property
+    def is_minor(self) -> bool:
+        return self.kind == "stream"
 
 
 class Waters:
     def __init__(self, index: FeatureIndex, dem: Dem) -> None:
         self._index = index
         self._dem = dem
-        self._levels = lru_cache(_CACHED_LEVELS)(self._settle)
+        self._rivers = Rivers(index, dem, self._still_levels)
+        self._lake_levels: dict[tuple[int, Bounds], float] = {}
+        self._without_islands = lru_cache(_CACHED_BODIES)(self._cut_out_islands)
 
-    def within(self, bounds: Bounds, spacing: float = 0.0) -> list[Body]:
+    def within(self, bounds: Bounds, spacing: float = 0.0, *, streams: bool = True) -> list[Body]:
         """Bodies clipped to `bounds`, without those under `spacing` across. The first wins an overlap."""
-        bodies = [Body("sea", None, self._sea(bounds, spacing), flat(0.0))]
-        features = self._index.query(Kind.WATER, bounds, spacing)
-        for feature in sorted(features, key=lambda feature: (_kind(feature), -feature.shape.area)):
-            shape = clip_area(feature.shape, bounds)
+        bodies = [Body("sea", None, sea_within(self._index, self._dem, bounds, spacing), flat(0.0))]
+        for feature in sorted(self._index.query(Kind.WATER, bounds, spacing), key=lambda f: -f.shape.area):
+            shape, name = clip_area(self._without_islands(feature.shape), bounds), feature.tags.get("name")
             if not shape.is_empty:
-                levels = self._levels(_kind(feature), feature.shape)
-                bodies.append(Body(_kind(feature), feature.tags.get("name"), shape, levels))
-        return [body for body in bodies if not body.shape.is_empty]
+                kind = "river" if self._rivers.is_river(feature) else "lake"
+                bodies.append(Body(kind, name, shape, partial(self._outline_levels, feature, kind)))
+        bodies = sorted((body for body in bodies if not body.shape.is_empty), key=lambda b: b.kind == "river")
+        return bodies + self._waterways(bounds, spacing, bodies, streams)
 
     def levels_near(self, points: Floats, reach: float) -> Floats:
-        """The level of the water at each point or within `reach` of it, or NaN."""
+        """The level of the water at each point or within `reach` of it, or NaN. Streams do not count."""
         (west, south), (east, north) = points.min(axis=0) - 2 * reach, points.max(axis=0) + 2 * reach
-        bodies = self.within((west, south, east, north))
+        bodies = self.within((west, south, east, north), streams=False)
         owner = np.full(len(points), -1)
         if bodies:
             shore = Outline([body.shape for body in bodies], reach).near(points)
@@ -63,33 +69,73 @@ class Waters:
             levels[owner == number] = bodies[number].levels(points[owner == number])
         return levels
 
-    def _settle(self, kind: str, shape: Geometry) -> Levels:
-        return river_levels(shape, self._dem) if kind == "river" else flat(lake_level(shape, self._dem))
+    def _waterways(self, bounds: Bounds, spacing: float, areas: list[Body], streams: bool) -> list[Body]:
+        """What is mapped only as a line, widest first."""
+        scale = ground_scale(bounds[1])
+        near = tuple(np.add(bounds, np.multiply(_WIDEST_BANK, (-1, -1, 1, 1))))
+        least = max(spacing * scale, 0.0 if streams else _STREAM_WIDTH)
+        ways = [way for way in self._index.query(Kind.WATERWAY, near, spacing) if _is_wet(way, least)]
+        bodies = []
+        mapped = shapely.union_all([body.shape for body in areas]) if ways else None
+        for way in sorted(ways, key=lambda way: -waterway_width(way.tags)):
+            width = waterway_width(way.tags)
+            reach = width / 2 / ground_scale(way.shape.bounds[1])
+            line = way.shape.intersection(shapely.box(*bounds).buffer(reach, join_style="mitre"))
+            # Where an outline is mapped as well, the line's assumed width must not spill over its banks.
+            shape = clip_area(line.difference(mapped).buffer(reach, 2), bounds) if line.length else line
+            if not shape.is_empty and shape.area:
+                levels = partial(self._rivers.course_levels, int(way.tags["course"]))
+                kind = "stream" if width < _STREAM_WIDTH else "river"
+                bodies.append(Body(kind, way.tags.get("name"), shape, levels))
+        return bodies
 
-    def _sea(self, bounds: Bounds, spacing: float) -> Geometry:
-        pieces = [clip_area(piece.shape, bounds) for piece in self._index.query(Kind.SEA, bounds)]
-        unmapped = clip_area(self._dem.footprint.buffer(self._dem.pixel_size), bounds)
-        # The overlap keeps a hairline of land from showing between the two seas.
-        unmapped = unmapped.difference(self._index.mapped_area.buffer(-0.5))
-        if not unmapped.is_empty:
-            pieces.append(area_of(self._below_zero(unmapped.bounds, spacing).intersection(unmapped)))
-        return area_of(shapely.union_all(pieces))
+    def _outline_levels(self, water: Feature, kind: str, points: Floats) -> Floats:
+        levels = self._rivers.of_outline(water.shape) if kind == "river" else flat(self._lake_level(water))
+        return levels(points)
 
-    def _below_zero(self, bounds: Bounds, spacing: float) -> Geometry:
-        """Where there is no map, the DEM decides. The lattice is fixed to the map, so tiles agree."""
-        west, south, east, north = bounds
-        step = max(spacing, self._dem.pixel_size / 2, max(east - west, north - south) / _SEA_LATTICE, 5.0)
-        xs, ys = (
-            step * np.arange(math.floor(low / step) - 1, math.ceil(high / step) + 2)
-            for low, high in ((west, east), (south, north))
-        )
-        heights = self._dem.heights(lattice(xs, ys), step, smooth=False).reshape(len(ys), len(xs))
-        tracer = contourpy.contour_generator(xs, ys, heights, fill_type="OuterOffset")
-        outlines, offsets = tracer.filled(-np.inf, _SEA_CONTOUR)[:2]
-        rings = [np.split(points, ends[1:-1]) for points, ends in zip(outlines, offsets, strict=True)]  # type: ignore[arg-type, index, call-overload, unused-ignore]
-        return shapely.union_all([shapely.Polygon(shell, holes).buffer(0) for shell, *holes in rings])
+    def _cut_out_islands(self, shape: Geometry) -> Geometry:
+        """An island may be a hole in only another outline of the same water, or be only a named place."""
+        holes = [
+            shapely.Polygon(ring)
+            for other in self._index.query(Kind.WATER, shape.bounds)
+            for polygon in polygons_of(other.shape)
+            for ring in polygon.interiors
+        ]
+        holes += [islet.shape for islet in self._index.query(Kind.ISLET, shape.bounds)]
+        islands = [hole for hole in holes if shape.contains_properly(hole) or _is_mostly_round(shape, hole)]
+        return area_of(shape.difference(shapely.union_all(islands))) if islands else shape
+
+    def _lake_level(self, lake: Feature) -> float:
+        """A lake that lies mostly in a larger one is a bay of it, or the same lake again."""
+        key = lake.id, lake.shape.bounds
+        if key not in self._lake_levels:
+            others = self._index.query(Kind.WATER, lake.shape.bounds, lake.shape.area**0.5)
+            around = [
+                f
+                for f in others
+                if self._without_islands(f.shape).intersection(lake.shape).area > lake.shape.area / 2
+            ]
+            whole = max(
+                (f for f in around if not self._rivers.is_river(f)), key=lambda f: f.shape.area, default=lake
+            )
+            self._lake_levels[key] = lake_level(whole, self._dem)
+        return self._lake_levels[key]
+
+    def _still_levels(self, points: Floats) -> Floats:
+        levels = np.where(self._index.is_sea(points), 0.0, np.nan)
+        for feature in self._index.query(Kind.WATER, (*points.min(axis=0), *points.max(axis=0))):
+            within = contains(feature.shape, points)
+            if within.any() and not self._rivers.is_river(feature):
+                levels[within] = self._lake_level(feature)
+        return levels
 
 
-def _kind(feature: Feature) -> str:
-    is_flowing = feature.tags.get("water") in _FLOWING or feature.tags.get("waterway") == "riverbank"
-    return "river" if is_flowing else "lake"
+def _is_wet(way: Feature, least_width: float) -> bool:
+    is_dry = is_set(way.tags, "intermittent") or is_set(way.tags, "bridge")
+    return is_in_the_open(way.tags) and not is_dry and waterway_width(way.tags) >= least_width
+
+
+def _is_mostly_round(water: Geometry, island: Geometry) -> bool:
+    """Whether water floods an island and lies about it too, unlike a pond that is on it."""
+    flooded = water.intersection(island).area
+    return bool(flooded > island.area / 2 and water.area > 2 * flooded)

@@ -1,12 +1,13 @@
 """Where a boat can be put in."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from terrain.arrays import Floats, Geometry, lengths
+from terrain.arrays import Bounds, Floats, Geometry, lengths
 from terrain.mercator import around, ground_scale, true_heading
 from terrain.shapes import area_of, contains, polygons_of
 from water.bodies import Waters
@@ -26,15 +27,27 @@ class Launch(NamedTuple):
 
 
 def find_launch(
-    waters: Waters, footprint: Geometry, point: Floats, length: float, reach: float
+    waters: Waters,
+    obstacles: Callable[[Bounds], list[Geometry]],
+    footprint: Geometry,
+    point: Floats,
+    length: float,
+    reach: float,
 ) -> Launch | None:
     """The nearest spot within `reach` metres where a hull fits at any heading, facing open water."""
     scale = ground_scale(point[1])
     here = shapely.points(point)
     radius = min(_FIRST_SEARCH, reach)
     while True:
-        bodies = waters.within(around(point, radius + _LOOK_AHEAD))
+        bodies = waters.within(around(point, radius + _LOOK_AHEAD), streams=False)
         water = area_of(shapely.union_all([body.shape for body in bodies]).intersection(footprint))
+        if not water.is_empty:
+            shapely.prepare(water)
+            water = area_of(
+                water.difference(
+                    shapely.union_all([x for x in obstacles(water.bounds) if water.intersects(x)])
+                )
+            )
         room = polygons_of(water.buffer(-(length / 2 + _SHORE_CLEARANCE) / scale))
         room = room[shapely.area(room) > (_ROOM_TO_TURN * length / scale) ** 2]
         paths = shapely.shortest_line(room, here)

@@ -1,5 +1,6 @@
 """Routes that ask about the place."""
 
+import math
 from typing import Annotated, Any
 
 import numpy as np
@@ -52,9 +53,11 @@ def place_routes(earth: Earth) -> Blueprint:
 
     def water(points: list[tuple[float, float]], wait: bool) -> list[dict[str, Any]]:
         found = earth.water_at(**_columns(points), wait=wait)
+        columns = found.state.tolist(), _millimetres(found.height), _millimetres(found.depth)
         return [
-            {"state": state, "height": height} if state == "water" else {"state": state}
-            for state, height in zip(found.state.tolist(), _millimetres(found.height), strict=True)
+            {"state": state}
+            | {key: x for key, x in (("height", height), ("depth", depth)) if not math.isnan(x)}
+            for state, height, depth in zip(*columns, strict=True)
         ]
 
     @routes.get("/health")

@@ -40,7 +40,7 @@ def tile_routes(earth: Earth) -> Blueprint:
             "attribution": str(escape(" · ".join(earth.attribution))),
         }
 
-    @routes.get("/<any(terrain, lanes, water, mesh):product>/<int:z>/<int:x>/<int:y>.<suffix>")
+    @routes.get("/<any(terrain, lanes, graph, water, mesh):product>/<int:z>/<int:x>/<int:y>.<suffix>")
     def tile(product: str, z: int, x: int, y: int, suffix: str) -> Response:
         if suffix != PRODUCTS[product].suffix:
             raise NotFoundError(f"{product} tiles end in .{PRODUCTS[product].suffix}")

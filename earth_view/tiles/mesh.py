@@ -1,19 +1,21 @@
 """The mesh tile: everything that the page draws of one tile."""
 
 import io
+from itertools import compress
+from typing import TypeVar
 
 import mercantile
 import numpy as np
 import shapely
 from PIL import Image
 
+from earth_view.tiles.content import BUILDING_ZOOM, TileContent, content_of
 from earth_view.tiles.glb import TileGlb
-from earth_view.tiles.products import TileContent, content_of
 from earth_view.tiles.sources import Sources
-from terrain.arrays import Floats, lattice
+from terrain.arrays import Floats, Geometry, lattice
 from terrain.layout import CELLS, PHYSICS_ZOOM, TUNNEL
 from terrain.osm.features import Feature, Kind
-from terrain.scenery.buildings import building_part
+from terrain.scenery.buildings import building_part, column_part
 from terrain.scenery.cover import Canvas
 from terrain.scenery.ground_parts import ground_parts
 from terrain.scenery.markings import marking_part
@@ -22,48 +24,50 @@ from terrain.scenery.structures import structure_parts
 from terrain.scenery.trees import tree_part
 from terrain.shapes import contains
 
-# Buildings stand up from this zoom on. On coarser tiles they are painted.
-_BUILDING_ZOOM = PHYSICS_ZOOM - 2
-# Sizes in map units under which a building is left out, as a share of a cell.
-_SMALLEST_BUILDING = {PHYSICS_ZOOM: 0.0, PHYSICS_ZOOM - 1: 0.15, PHYSICS_ZOOM - 2: 0.17}
+Thing = TypeVar("Thing")
+
 _TREE_ZOOM = PHYSICS_ZOOM
 
 
 def mesh_glb(sources: Sources, tile: mercantile.Tile) -> bytes:
     content = content_of(sources, tile)
     grid, surface = content.grid, content.surface
-    water = shapely.union_all([body.shape for body in content.bodies])
-    parts = ground_parts(surface, water)
+    waters = [body.shape for body in content.bodies]
+    parts = ground_parts(surface, waters)
     structures = [parts["structures"], *structure_parts(surface, content.profiles)]
-    buildings = content.features(Kind.BUILDING, _SMALLEST_BUILDING.get(tile.z, 0.2) * grid.cell)
-    if tile.z >= _BUILDING_ZOOM and (own := _standing_in(content, buildings)):
-        structures.append(building_part(own, surface.relief.land, grid.scale))
+    if tile.z >= BUILDING_ZOOM:
+        if own := _standing_in(content, content.buildings, [b.feature.shape for b in content.buildings]):
+            structures.append(building_part(own, grid.scale))
+        structures.append(
+            column_part(_standing_in(content, content.columns, [c.shape for c in content.columns]))
+        )
     parts["structures"] = merge(structures)
     covers = content.features(Kind.COVER, grid.cell / 4)
     if content.profiles:
         parts["markings"] = marking_part(grid, content.profiles, content.drawn_heights)
     if tile.z >= _TREE_ZOOM and covers:
-        obstacles = [water, *(road.outline() for road, _ in content.profiles if road.surface != TUNNEL)]
-        obstacles += [feature.shape for feature in (*buildings, *content.features(Kind.PAVING))]
+        obstacles = [*waters, *(road.outline() for road, *_ in content.profiles if road.surface != TUNNEL)]
+        obstacles += [f.shape for f in content.footprints] + [
+            platform.shape for platform in content.platforms
+        ]
         parts["trees"] = tree_part(grid, covers, obstacles, content.drawn_heights)
 
     glb = TileGlb(grid)
     error = 0.0
     if len(parts["terrain"].corners):
         heights, spacing = _height_lattice(content)
-        glb.add_images(_colours(content, heights[1:-1, 1:-1], covers, buildings), _normals(heights, spacing))
+        glb.add_images(_colours(content, heights[1:-1, 1:-1], covers), _normals(heights, spacing))
         error = _geometric_error(heights[1:-1, 1:-1])
     for name, part in parts.items():
         glb.add(name, part)
     return glb.to_bytes({"geometricError": round(error, 2)})
 
 
-def _standing_in(content: TileContent, buildings: list[Feature]) -> list[Feature]:
-    """A building belongs to the one tile that holds its middle."""
-    middles = shapely.bounds([building.shape for building in buildings]).reshape(-1, 2, 2).mean(axis=1)
-    cells = content.grid.to_cells(middles)
-    is_own = ((cells >= 0) & (cells < CELLS)).all(axis=1) & contains(content.sources.dem.footprint, middles)
-    return [building for building, wanted in zip(buildings, is_own, strict=True) if wanted]
+def _standing_in(content: TileContent, things: list[Thing], shapes: list[Geometry]) -> list[Thing]:
+    """Each belongs to the one tile that holds its middle."""
+    middles = shapely.bounds(shapes).reshape(-1, 2, 2).mean(axis=1)
+    is_own = content.grid.holds(middles) & contains(content.sources.dem.footprint, middles)
+    return list(compress(things, is_own))
 
 
 def _height_lattice(content: TileContent) -> tuple[Floats, float]:
@@ -91,7 +95,7 @@ def _normals(heights: Floats, spacing: float) -> bytes:
     return _jpeg(Image.fromarray(np.rint(normals * 127 + 128).astype(np.uint8)))
 
 
-def _colours(content: TileContent, heights: Floats, covers: list[Feature], buildings: list[Feature]) -> bytes:
+def _colours(content: TileContent, heights: Floats, covers: list[Feature]) -> bytes:
     grid = content.grid
     roads = [] if grid.is_finest else content.sources.profiles.roads(grid.padded(grid.cell), grid.cell / 2)
     paths = content.features(Kind.PATH, grid.cell)
@@ -102,7 +106,8 @@ def _colours(content: TileContent, heights: Floats, covers: list[Feature], build
         ponds = [
             f for f in content.features(Kind.WATER, grid.cell / 8) if f.shape.area < (grid.cell / 2) ** 2
         ]
-        painted = buildings if grid.tile.z < _BUILDING_ZOOM else []
+        painted = content.footprints if grid.tile.z < BUILDING_ZOOM else []
+        canvas.paint_waterways(content.features(Kind.WATERWAY, grid.cell / 2))
         canvas.paint_from_afar(ponds, content.features(Kind.PAVING, grid.cell / 8), roads, painted)
     return _jpeg(canvas.image())
 

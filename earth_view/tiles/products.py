@@ -3,7 +3,6 @@
 import io
 import json
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
 from typing import Any
 
 import mercantile
@@ -11,68 +10,16 @@ import numpy as np
 import shapely
 from PIL import Image
 
+from earth_view.tiles.content import content_of
 from earth_view.tiles.sources import Sources
-from terrain.arrays import Floats, Geometry, lattice
-from terrain.atlas import Atlas, GroundTile, tile_key
-from terrain.layout import CELLS
+from terrain.arrays import Geometry, lattice
+from terrain.layout import CELLS, SURFACE_NAMES
 from terrain.mercator import TileGrid, to_degrees
-from terrain.osm.features import Feature, Kind
-from terrain.roads.profiles import Profile
-from terrain.sampler import surfaces_at
 from terrain.shapes import area_of, clip_area, contains
-from terrain.surface.build import Surface, build_surface
-from terrain.surface.ground import ground_tile
 from terrain.surface.relief import REACH
-from water.bodies import Body
 
 TERRAIN_TILE_SIZE = 256
 _TERRARIUM_OFFSET = 32768
-
-
-class TileContent:
-    """A tile's features and surface, each worked out when first asked for."""
-
-    def __init__(self, sources: Sources, tile: mercantile.Tile) -> None:
-        self.sources = sources
-        self.grid = TileGrid(tile)
-        self.bounds = self.grid.padded(max(REACH / self.grid.scale, 5 * self.grid.cell))
-
-    def features(self, kind: Kind, min_size: float = 0.0) -> list[Feature]:
-        return self.sources.index.query(kind, self.grid.padded(self.grid.cell), min_size)
-
-    @cached_property
-    def bodies(self) -> list[Body]:
-        if self.grid.is_finest:
-            return self.sources.waters.within(self.bounds)
-        tolerance = self.grid.cell / 8
-        bodies = self.sources.waters.within(self.bounds, self.grid.cell / 2)
-        return [body._replace(shape=body.shape.simplify(tolerance)) for body in bodies]
-
-    @cached_property
-    def profiles(self) -> list[Profile]:
-        return self.sources.profiles.within(self.bounds) if self.grid.is_finest else []
-
-    @cached_property
-    def surface(self) -> Surface:
-        pavings = self.features(Kind.PAVING) if self.grid.is_finest else []
-        return build_surface(self.grid, self.sources.dem, self.bodies, self.profiles, pavings)
-
-    @cached_property
-    def ground(self) -> GroundTile:
-        return ground_tile(self.surface)
-
-    def drawn_heights(self, points: Floats, below: Floats | float = np.inf) -> Floats:
-        """Heights on the surface's triangles. A point beyond the tile reads its edge."""
-        atlas = Atlas()
-        atlas.add(tile_key(0, 0), self.ground)
-        cells = np.clip(self.grid.to_cells(points), 0.0, CELLS - 1e-9)
-        surfaces, heights = np.empty(len(cells), np.int8), np.empty(len(cells))
-        surfaces_at(atlas.arrays, cells, np.full(len(cells), below, float), True, surfaces, heights)
-        return heights
-
-
-# The page's mesh and the solvers' ground are usually asked for together.
-content_of = lru_cache(8)(TileContent)
 
 
 def ground(sources: Sources, tile: mercantile.Tile) -> bytes:
@@ -112,6 +59,29 @@ def lanes_geojson(sources: Sources, tile: mercantile.Tile) -> bytes:
                 }
                 features += [(piece, properties) for piece in shapely.get_parts(pieces)]
     return _feature_collection(features)
+
+
+def graph_geojson(sources: Sources, tile: mercantile.Tile) -> bytes:
+    """Links are whole, so one that crosses an edge is the same in both tiles."""
+    return _feature_collection(
+        (
+            shapely.linestrings(link.points),
+            {
+                "id": link.id,
+                "next": link.successors,
+                "banned": link.banned,
+                "wayId": link.road.feature.id,
+                "name": link.road.feature.tags.get("name"),
+                "class": link.road.kind,
+                "surface": SURFACE_NAMES[link.road.surface],
+                "width": round(link.lane.width, 2),
+                "turns": link.lane.turns,
+                "speedLimit": round(link.limit.speed, 2),
+                "speedLimitInferred": link.limit.inferred,
+            },
+        )
+        for link in sources.lanes.links(TileGrid(tile).bounds)
+    )
 
 
 def water_geojson(sources: Sources, tile: mercantile.Tile) -> bytes:

@@ -38,6 +38,7 @@ PRODUCTS = {
     "mesh": Product(mesh.mesh_glb, "glb", "model/gltf-binary", range(PHYSICS_ZOOM + 1)),
     "terrain": Product(products.terrain_png, "png", "image/png", range(19)),
     "lanes": Product(products.lanes_geojson, "geojson", "application/geo+json", range(12, 19)),
+    "graph": Product(products.graph_geojson, "geojson", "application/geo+json", range(12, 19)),
     "water": Product(products.water_geojson, "geojson", "application/geo+json", range(19)),
 }
 

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from earth_view.tiles.sources import Sources
-from terrain.arrays import Floats, lattice
+from terrain.arrays import Bounds, Floats, Geometry, lattice
 from terrain.mercator import around, ground_scale
 from terrain.osm.features import Kind
 from terrain.roads import nearest
-from terrain.scenery.buildings import building_height
 from terrain.shapes import contains
+from terrain.surface.buildings import building_height
 from water import launch
 
 # The corridor that an aircraft needs clear: this wide to either side, sampled this finely, in metres.
@@ -26,7 +26,11 @@ def nearest_lane(sources: Sources, point: Floats, heading: float, reach: float) 
 
 
 def launch_site(sources: Sources, point: Floats, length: float, reach: float) -> launch.Launch | None:
-    return launch.find_launch(sources.waters, sources.dem.footprint, point, length, reach)
+    def obstacles(bounds: Bounds) -> list[Geometry]:
+        causeways = [road.outline() for road in sources.profiles.roads(bounds) if road.is_on_ground]
+        return [*causeways, *(pier.shape for pier in sources.index.query(Kind.PIER, bounds))]
+
+    return launch.find_launch(sources.waters, obstacles, sources.dem.footprint, point, length, reach)
 
 
 def highest_ahead(sources: Sources, point: Floats, heading: float, distance: float) -> float:

@@ -11,18 +11,23 @@ from terrain.elevation.mosaic import Mosaic, SeaTest, pixel_offset
 from terrain.shapes import area_of, contains
 
 
+def mosaics_of(files: Sequence[DemFile], is_sea: SeaTest | None, *, fills_voids: bool = True) -> list[Mosaic]:
+    """The files grouped by their pixel grids, finest first."""
+    groups: list[list[DemFile]] = []
+    for file in files:
+        group = next((group for group in groups if pixel_offset(file, group[0]) is not None), None)
+        if group is None:
+            groups.append([file])
+        else:
+            group.append(file)
+    return sorted((Mosaic(group, is_sea, fills_voids) for group in groups), key=lambda m: m.pixel_size)
+
+
 class Dem:
     """Where files of different grids overlap, the finest wins."""
 
     def __init__(self, files: Sequence[DemFile], is_sea: SeaTest | None = None) -> None:
-        groups: list[list[DemFile]] = []
-        for file in files:
-            group = next((group for group in groups if pixel_offset(file, group[0]) is not None), None)
-            if group is None:
-                groups.append([file])
-            else:
-                group.append(file)
-        self._mosaics = sorted((Mosaic(group, is_sea) for group in groups), key=lambda m: m.pixel_size)
+        self._mosaics = mosaics_of(files, is_sea)
         self.footprint = area_of(shapely.union_all([mosaic.footprint for mosaic in self._mosaics]))
         self.pixel_size = self._mosaics[0].pixel_size
 

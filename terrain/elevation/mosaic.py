@@ -45,10 +45,11 @@ class Mosaic:
     by a fixed rule, so a height never depends on what else was asked for.
     """
 
-    def __init__(self, files: Sequence[DemFile], is_sea: SeaTest | None) -> None:
+    def __init__(self, files: Sequence[DemFile], is_sea: SeaTest | None, fills_voids: bool) -> None:
         self._files = [(file, pixel_offset(file, files[0]) or (0, 0)) for file in files]
         self._first = files[0]
         self._is_sea = is_sea
+        self._fills_voids = fills_voids
         self._chunk = lru_cache(_CACHED_CHUNKS)(self._read_chunk)
         try:
             self._to_raster = pyproj.Transformer.from_crs(4326, files[0].crs, always_xy=True)
@@ -90,7 +91,14 @@ class Mosaic:
         centred = np.clip(pixels, *self._corners) / 2**level - 0.5
         whole = np.floor(centred).astype(np.int64)
         across, down = (_weights(fraction, smooth) for fraction in (centred - whole).T)
-        return np.einsum("nij,ni,nj->n", self._neighbourhoods(whole - 1, level), down, across)  # type: ignore[no-any-return]
+        values = self._neighbourhoods(whole - 1, level)
+        if self._fills_voids:
+            return np.asarray(np.einsum("nij,ni,nj->n", values, down, across))
+        # A point has a value if measured pixels hold most of its weight.
+        total, share = (
+            np.einsum("nij,ni,nj->n", x, down, across) for x in (np.nan_to_num(values), ~np.isnan(values))
+        )
+        return np.asarray(total / np.where(share >= 0.5, share, np.nan))
 
     def _neighbourhoods(self, corners: Ints, level: int) -> Floats:
         """The 4 × 4 pixels south-east of each corner."""
@@ -123,7 +131,7 @@ class Mosaic:
         heights = self._paste(level, range(left, right), range(top, bottom))
         x, y = start - (left, top)
         inner = np.s_[y : y + _CHUNK, x : x + _CHUNK]
-        if np.isnan(heights[inner]).any():
+        if self._fills_voids and np.isnan(heights[inner]).any():
             centres = lattice(np.arange(left, right) + 0.5, np.arange(top, bottom) + 0.5) * 2**level
             pixels = centres.reshape(*heights.shape, 2)
             heights = self._fill_near(heights, pixels)

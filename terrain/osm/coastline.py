@@ -6,13 +6,15 @@ import numpy as np
 import shapely
 
 from terrain.arrays import Geometry, leftward, lengths, unit
-from terrain.shapes import clip_area, segments_of
+from terrain.shapes import area_of, clip_area, contains, edges_of, polygons_of, segments_of
 
 # How far to either side of the coastline a face is probed, in map units.
 _PROBE = 0.05
 # Pieces this simple are quick to clip to a tile.
 _PIECE_VERTICES = 400
 _SMALLEST_PIECE = 50.0
+# Several pixels of a global DEM, in map units.
+_OFFING = 600.0
 
 
 def sea_from_coastline(
@@ -31,7 +33,27 @@ def sea_from_coastline(
     leads = [_lead_out(end, hull) for end in ends if believed.contains(end)]
     faces = shapely.get_parts(shapely.polygonize([shapely.union_all([believed.boundary, *chains, *leads])]))
     faces = faces[shapely.contains(believed, shapely.point_on_surface(faces))]
-    return faces[_seaward_length(faces, chains) > 0], believed
+    sea = faces[_seaward_length(faces, chains) > 0]
+    if not len(loose):
+        return sea, believed
+    offing = _offing(sea, chains, believed)
+    return polygons_of(shapely.union_all([*sea, offing])), believed.union(offing)
+
+
+def _offing(sea: Geometry, chains: Geometry, believed: Geometry) -> Geometry:
+    """A strip beyond the hull wherever the sea reaches it, since a coarse DEM smears land out to sea."""
+    starts, ends, _ = edges_of(sea)
+    is_open = shapely.dwithin(believed.boundary, shapely.points((starts + ends) / 2), _PROBE)
+    # The coast may itself be the hull's edge, with all the sea beyond it.
+    first, last, _ = segments_of(chains)
+    seaward, landward = ((first + last) / 2 + side * 2.0 * leftward(unit(last - first)) for side in (-1, 1))
+    is_edge = contains(believed, landward) & ~contains(believed, seaward)
+    segments = np.stack([starts, ends], axis=1)[is_open], np.stack([first, last], axis=1)[is_edge]
+    edges = shapely.multilinestrings(np.concatenate(segments))
+    strip = shapely.buffer(shapely.line_merge(edges), _OFFING, cap_style="flat")
+    # The gaps are where a headland touches the hull.
+    strip = strip.buffer(_OFFING / 2).buffer(-_OFFING / 2).union(strip)
+    return area_of(strip.difference(believed.buffer(-_PROBE)))
 
 
 def _lead_out(end: Geometry, hull: Geometry) -> Geometry:

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
 from terrain.arrays import Geometry
+from terrain.osm.measures import parse_count, parse_length
 
 Tags: TypeAlias = Mapping[str, str]
 
@@ -13,7 +14,12 @@ class Kind(StrEnum):
     ROAD = "road"
     PATH = "path"
     PAVING = "paving"
+    PIER = "pier"
     WATER = "water"
+    ISLET = "islet"
+    WATERWAY = "waterway"
+    COURSE = "course"
+    """Waterways joined end to end."""
     SEA = "sea"
     COASTLINE = "coastline"
     BUILDING = "building"
@@ -42,6 +48,10 @@ ROAD_PROMINENCE = {
 PATH_PROMINENCE = 20.0
 _PATHS = {"footway", "path", "cycleway", "bridleway", "steps", "pedestrian"}
 
+# Widths in metres of what is mapped only as a line.
+_WATERWAY_WIDTHS = {"river": 10.0, "canal": 8.0, "stream": 2.0, "ditch": 1.2, "drain": 1.2}
+_PIER_WIDTHS = {"pier": 3.0, "quay": 4.0, "breakwater": 6.0, "groyne": 3.0}
+
 _COVERS = {
     "forest": ("forest", "wood"),
     "scrub": ("scrub", "orchard", "vineyard"),
@@ -58,8 +68,18 @@ _COVERS = {
 }
 _COVER_OF_VALUE = {value: cover for cover, values in _COVERS.items() for value in values}
 
-AREA_KEYS = ("building", "natural", "landuse", "leisure", "waterway", "amenity", "aeroway")
-LINE_KEYS = ("highway", "aeroway", "natural")
+AREA_KEYS = (
+    "building",
+    "natural",
+    "landuse",
+    "leisure",
+    "waterway",
+    "amenity",
+    "aeroway",
+    "man_made",
+    "place",
+)
+LINE_KEYS = ("highway", "aeroway", "natural", "waterway", "man_made")
 
 
 def is_set(tags: Tags, key: str) -> bool:
@@ -75,12 +95,25 @@ def cover_of(tags: Tags) -> str | None:
     return next((_COVER_OF_VALUE[value] for value in values if value in _COVER_OF_VALUE), None)
 
 
+def waterway_width(tags: Tags) -> float:
+    return parse_length(tags.get("width"), 0.5, 500) or _WATERWAY_WIDTHS[tags["waterway"]]
+
+
+def pier_width(tags: Tags) -> float:
+    return parse_length(tags.get("width"), 0.5, 100) or _PIER_WIDTHS[tags["man_made"]]
+
+
+def is_in_the_open(tags: Tags) -> bool:
+    is_covered = is_set(tags, "covered") or is_set(tags, "tunnel") or is_set(tags, "culvert")
+    return not (is_covered or _is_underground(tags))
+
+
 def is_water(tags: Tags) -> bool:
-    return (
+    return is_in_the_open(tags) and (
         tags.get("natural") == "water"
         or tags.get("waterway") in ("riverbank", "dock")
         or tags.get("landuse") == "reservoir"
-    ) and not (_is_underground(tags) or is_set(tags, "covered") or is_set(tags, "tunnel"))
+    )
 
 
 def line_kind(tags: Tags) -> Kind | None:
@@ -90,21 +123,35 @@ def line_kind(tags: Tags) -> Kind | None:
         return None
     if road_class(tags):
         return Kind.ROAD
+    if tags.get("waterway") in _WATERWAY_WIDTHS:
+        return Kind.WATERWAY
     return Kind.PATH if tags.get("highway") in _PATHS and not is_set(tags, "tunnel") else None
 
 
 def area_kind(tags: Tags) -> Kind | None:
+    """A pier is an area even where it is mapped as a line."""
     if _is_underground(tags):
         return None
     if is_set(tags, "building"):
-        return Kind.BUILDING
+        is_buried = parse_count(tags.get("layer"), -9, -1) and not (
+            "height" in tags or "building:levels" in tags
+        )
+        return None if is_buried else Kind.BUILDING
     if is_water(tags):
         return Kind.WATER
+    if tags.get("man_made") in _PIER_WIDTHS:
+        return Kind.PIER
     is_car_park = tags.get("amenity") == "parking" and tags.get("parking", "surface") == "surface"
     is_airside = tags.get("aeroway") in ("runway", "taxiway") and is_set(tags, "area")
     if is_car_park or is_airside or tags.get("aeroway") in ("apron", "helipad"):
         return Kind.PAVING
     return Kind.COVER if cover_of(tags) else None
+
+
+def area_kinds(tags: Tags) -> list[Kind]:
+    """An islet may be a wood as well. One in the sea is drawn by the coastline."""
+    is_islet = tags.get("place") in ("islet", "island") and tags.get("natural") != "coastline"
+    return [kind for kind in (area_kind(tags), Kind.ISLET if is_islet else None) if kind]
 
 
 def _is_underground(tags: Tags) -> bool:

@@ -5,6 +5,9 @@ import re
 _NUMBER = r"(\d+(?:[.,]\d+)?|[.,]\d+)"
 _FEET_AND_INCHES = re.compile(rf"{_NUMBER}\s*(?:'|′|’|ft|feet|foot)\s*(?:{_NUMBER}\s*(?:\"|″|”|''|in)?)?")
 _METRIC = re.compile(rf"~?\s*(-?){_NUMBER}\s*(m|meters?|metres?|cm|km)?")
+_SPEED = re.compile(rf"{_NUMBER}\s*(km/h|kmh|kph|mph|knots)?")
+_SPEED_UNITS = {"mph": 0.44704, "knots": 1852 / 3600}
+_SLOWEST, _FASTEST = 1.0, 50.0
 _METRES_PER_UNIT = {"cm": 0.01, "km": 1000.0}
 
 
@@ -26,6 +29,13 @@ def parse_length(text: str | None, low: float, high: float) -> float | None:
     else:
         return None
     return metres if low <= metres <= high else None
+
+
+def parse_speed(text: str | None) -> float | None:
+    """Metres per second from `50`, `50 km/h` or `30 mph`."""
+    match = _SPEED.fullmatch(_first(text))
+    speed = _decimal(match[1]) * _SPEED_UNITS.get(match[2], 1 / 3.6) if match else 0.0
+    return speed if _SLOWEST <= speed <= _FASTEST else None
 
 
 def parse_count(text: str | None, low: int, high: int) -> int | None:

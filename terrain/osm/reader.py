@@ -2,16 +2,28 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import osmium
 import shapely
 
-from terrain.arrays import Geometry
+from terrain.arrays import Floats, Geometry
 from terrain.errors import SourceError
-from terrain.mercator import from_degrees
-from terrain.osm.features import AREA_KEYS, LINE_KEYS, Feature, Kind, area_kind, is_water, line_kind
+from terrain.mercator import from_degrees, ground_scale
+from terrain.osm.features import (
+    AREA_KEYS,
+    LINE_KEYS,
+    Feature,
+    Kind,
+    Tags,
+    area_kinds,
+    is_water,
+    line_kind,
+    pier_width,
+)
+from terrain.osm.repair import repair_area
+from terrain.osm.restrictions import Restriction, restrictions_of
 from terrain.shapes import area_of
 
 _FORMATS = {".pbf": "pbf", ".osm": "osm", ".osm.gz": "osm.gz", ".osm.bz2": "osm.bz2"}
@@ -21,24 +33,54 @@ def osm_format(path: Path) -> str | None:
     return next((name for suffix, name in _FORMATS.items() if path.name.lower().endswith(suffix)), None)
 
 
+class _Multipolygon(NamedTuple):
+    tags: Tags
+    roles: dict[int, str]
+    """By way."""
+
+
 class OsmReader:
-    """One pass over a file. `broken` counts the features that had to be repaired or left out."""
+    """Its attributes are complete once `features` has run out."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._file = osmium.io.File(str(path), osm_format(path) or "")
         self._wkb = osmium.geom.WKBFactory()
+        self._unassembled: dict[int, _Multipolygon] = {}
+        self._members: set[int] = set()
+        self._lake_rims: set[int] = set()
         self.broken = 0
+        """How many features had to be repaired or left out."""
+        self.restrictions: list[Restriction] = []
         self.declared_extent: Geometry | None = None
 
     def features(self) -> Iterator[Feature]:
         try:
+            self._scan_relations()
             yield from self._read()
+            yield from self._repair_multipolygons()
         except (RuntimeError, osmium.InvalidLocationError, ValueError) as error:
             raise SourceError(f"cannot read map file {self._path.name}: {error}") from error
 
+    def _scan_relations(self) -> None:
+        relations: Any = osmium.FileProcessor(self._file, osmium.osm.RELATION)
+        box = relations.header.box()
+        if box.valid():
+            corners = np.array([(corner.lon, corner.lat) for corner in (box.bottom_left, box.top_right)])
+            self.declared_extent = shapely.box(*from_degrees(corners).ravel())
+        for relation in relations:
+            if relation.tags.get("type", "").startswith("restriction"):
+                rules = restrictions_of(relation)
+                self.restrictions += rules or []
+                self.broken += rules is None
+            elif relation.tags.get("type") == "multipolygon" and area_kinds(relation.tags):
+                ways = [(member.ref, member.role) for member in relation.members if member.type == "w"]
+                self._unassembled[relation.id] = _Multipolygon(dict(relation.tags), dict(ways))
+                self._members.update(way for way, _ in ways)
+                if is_water(relation.tags):
+                    self._lake_rims.update(way for way, role in ways if role != "inner")
+
     def _read(self) -> Iterator[Feature]:
-        lake_rims = self._scan_relations()
         processor = (
             osmium.FileProcessor(self._file)
             .with_areas(osmium.filter.KeyFilter(*AREA_KEYS))
@@ -47,31 +89,15 @@ class OsmReader:
         )
         for item in processor:
             if isinstance(item, osmium.osm.Way):
-                yield from self._lines(item)
-            elif isinstance(item, osmium.osm.Area) and (feature := self._area(item)):
-                # A rim that is tagged as well as its relation would flood the relation's islands.
-                is_twin = feature.kind == Kind.WATER and item.from_way() and feature.id in lake_rims
-                if not is_twin:
-                    yield feature
+                tags = dict(item.tags)
+                yield from self._lines(item, tags)
+                yield from self._way_areas(item, tags)
+            elif isinstance(item, osmium.osm.Area) and not item.from_way():
+                yield from self._relation_areas(item)
 
-    def _scan_relations(self) -> set[int]:
-        """Ways that are by themselves the outer ring of a water multipolygon."""
-        relations: Any = osmium.FileProcessor(self._file, osmium.osm.RELATION)
-        box = relations.header.box()
-        if box.valid():
-            corners = np.array([(corner.lon, corner.lat) for corner in (box.bottom_left, box.top_right)])
-            self.declared_extent = shapely.box(*from_degrees(corners).ravel())
-        return {
-            member.ref
-            for relation in relations
-            if relation.tags.get("type") == "multipolygon" and is_water(relation.tags)
-            for member in relation.members
-            if member.type == "w" and member.role != "inner"
-        }
-
-    def _lines(self, way: Any) -> Iterator[Feature]:
+    def _lines(self, way: Any, tags: Tags) -> Iterator[Feature]:
         """A way, in several pieces where the file lacks some of its nodes."""
-        kind = line_kind(way.tags)
+        kind = line_kind(tags)
         if kind is None:
             return
         runs: list[list[tuple[int, float, float]]] = [[]]
@@ -84,17 +110,62 @@ class OsmReader:
         for run in runs:
             if len(run) >= 2:
                 line = shapely.linestrings(from_degrees(np.array([node[1:] for node in run])))
-                yield Feature(kind, way.id, dict(way.tags), line, tuple(node[0] for node in run))
+                yield Feature(kind, way.id, tags, line, tuple(node[0] for node in run))
 
-    def _area(self, area: Any) -> Feature | None:
-        kind = area_kind(area.tags)
-        if kind is None:
-            return None
-        if not area.num_rings()[0]:
+    def _way_areas(self, way: Any, tags: Tags) -> Iterator[Feature]:
+        # A rim that is tagged as well as its relation is the same lake again, without its islands.
+        kinds = [kind for kind in area_kinds(tags) if kind != Kind.WATER or way.id not in self._lake_rims]
+        if not kinds:
+            return
+        points = self._points(way)
+        is_closed = len(way.nodes) >= 4 and way.is_closed()
+        if Kind.PIER in kinds and len(points) >= 2 and (not is_closed or tags.get("area") == "no"):
+            reach = pier_width(tags) / 2 / ground_scale(points[0, 1])
+            shape = shapely.linestrings(points).buffer(reach, cap_style="square", join_style="mitre")
+        elif not is_closed and (way.id in self._members or line_kind(tags)):
+            return
+        elif not (
+            is_closed and len(points) == len(way.nodes) and (shape := shapely.polygons(points)).is_valid
+        ):
             self.broken += 1
-            return None
-        shape = shapely.transform(shapely.from_wkb(self._wkb.create_multipolygon(area)), from_degrees)
-        if not shape.is_valid:
+            shape = repair_area([points])
+        yield from _areas(kinds, way.id, tags, shape)
+
+    def _relation_areas(self, area: Any) -> Iterator[Feature]:
+        if area.num_rings()[0] and (relation := self._unassembled.pop(area.orig_id(), None)):
+            shape = shapely.transform(shapely.from_wkb(self._wkb.create_multipolygon(area)), from_degrees)
+            if not shape.is_valid:
+                self.broken += 1
+                shape = area_of(shapely.make_valid(shape))
+            yield from _areas(area_kinds(relation.tags), area.orig_id(), relation.tags, shape)
+
+    def _repair_multipolygons(self) -> Iterator[Feature]:
+        """Those that osmium gave up on, which takes another pass for their ways."""
+        if not self._unassembled:
+            return
+        wanted = {way for relation in self._unassembled.values() for way in relation.roles}
+        ways: Any = osmium.FileProcessor(self._file, osmium.osm.NODE | osmium.osm.WAY).with_locations()
+        ways.with_filter(osmium.filter.EntityFilter(osmium.osm.WAY))
+        lines = {way.id: self._points(way) for way in ways if way.id in wanted}
+        for number, (tags, roles) in self._unassembled.items():
             self.broken += 1
-            shape = area_of(shapely.make_valid(shape))
-        return None if shape.is_empty else Feature(kind, area.orig_id(), dict(area.tags), shape)
+            outer, inner = (
+                [lines[way] for way, role in roles.items() if way in lines and (role == "inner") == is_inner]
+                for is_inner in (False, True)
+            )
+            shape = repair_area(outer, inner)
+            yield from _areas(area_kinds(tags), number, tags, shape)
+
+    def _points(self, way: Any) -> Floats:
+        """Those of its nodes that the file has."""
+        try:
+            line = self._wkb.create_linestring(way, osmium.geom.use_nodes.ALL)
+            return from_degrees(shapely.get_coordinates(shapely.from_wkb(line)))
+        except (RuntimeError, osmium.InvalidLocationError):
+            return from_degrees(
+                np.reshape([(n.lon, n.lat) for n in way.nodes if n.location.valid()], (-1, 2))
+            )
+
+
+def _areas(kinds: list[Kind], number: int, tags: Tags, shape: Geometry) -> list[Feature]:
+    return [] if shape.is_empty else [Feature(kind, number, tags, shape) for kind in kinds]

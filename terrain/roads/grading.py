@@ -1,36 +1,61 @@
 """Heights for a road network: smooth, near the ground, and within the limits of road building.
 
-It is one sparse least-squares problem. Limits join it as stiff penalties once they are broken.
+It is one sparse least-squares problem, for a height at each vertex and a crossfall at each station. A road
+is level across, except as far as it must tilt to be one surface with the roads that it overlaps. Limits
+join the problem as stiff penalties once they are broken.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-import shapely
 from scipy import sparse
-from scipy.sparse.linalg import splu
 
-from terrain.arrays import Floats, Ints, unit
-from terrain.layout import BRIDGE, TUNNEL
+from terrain.arrays import Floats, Ints, lengths, smoothstep, unit
+from terrain.layout import BRIDGE
+from terrain.roads.least_squares import Limits, solve, solve_within, squared
 from terrain.roads.network import Network
+from terrain.roads.overlaps import Overlaps, Spots, find_overlaps
+from terrain.roads.road import Road, mitres
 
 # Bumps shorter than about 2π times these lengths, in metres, are smoothed away.
 _ROAD_STIFFNESS = 14.0
-_STIFFNESS_BY_CLASS = {"runway": 120.0, "taxiway": 50.0, "motorway": 45.0, "trunk": 30.0, "primary": 20.0}
+_STIFFNESS_BY_CLASS = {
+    **{"runway": 120.0, "taxiway": 50.0, "motorway": 45.0, "trunk": 30.0, "primary": 20.0},
+    **{"service": 9.0, "track": 9.0},
+}
 # Pulls a bridge or tunnel straight between its ends, in metres.
 _TENSION = 4.0
-_STEEPEST_GRADE = 0.24
+# A crossfall costs as much as a miss of the ground by this many stiffness lengths times it.
+_TILT_COST = 3.0
+# A crossfall runs out over about this many metres.
+_TILT_RUNOUT = 5.0
+_STEEPEST_GRADE = 0.19
+_STEEPEST_CROSSFALL = 0.15
+_CROSSFALL_BY_CLASS = dict.fromkeys(("motorway", "trunk", "primary", "secondary", "runway"), 0.07)
+_STEEPEST_BY_CLASS = {"service": 0.27, "track": 0.35}
 # Between the surfaces of crossing roads: headroom, a deck or roof, and some slack.
 LEVEL_SPACING = 6.0
-# Heights of a road and of a deck above the water beside or under them.
+# Heights of a road and of a deck above the water beside or under them. A long deck rises higher.
 _FREEBOARD = 0.8
-_DECK_OVER_WATER = 2.0
+_DECK_OVER_WATER = (2.0, 5.5)
 # A tunnel gets this deep under land or water, no more steeply than _DIVE from its portals.
 _COVER_UNDER_LAND = 7.0
 _COVER_UNDER_WATER = 14.0
 _DIVE = 0.08
-_LIMIT_WEIGHT = 3e3
-_LIMIT_ROUNDS = 12
+# The grade at which roads that fork and then cross gain their headroom.
+_PARTING = 0.16
+# A rise of the DEM above its trend is a roof or trees if it is this many edges long and metres high.
+_HUMP_EDGES = 10
+_HUMP_HEIGHTS = (0.8, 2.0)
+_TREND_STIFFNESS = 3.0
+# The DEM counts for less within this many metres of a bridge or tunnel.
+_APPROACH = 50.0
+# What a miss of one metre costs, where a metre of road that misses the ground by as much costs one.
+_MEETING_WEIGHT = 3e3
+_ADJOINING_WEIGHT = 10.0
+_CLEARANCE_WEIGHT = 3e4
+_GRADE_WEIGHT = 1e6
+_COVER_WEIGHT = 3e2
 
 
 class Site(NamedTuple):
@@ -41,56 +66,92 @@ class Site(NamedTuple):
     """The level of water at or close to the vertex, or NaN."""
 
 
-class Limits(NamedTuple):
-    """`rows @ heights >= least`."""
+class Grading(NamedTuple):
+    heights: Floats
+    """For each vertex."""
+    crossfalls: Floats
+    """For each station, the rise per metre to the left."""
 
-    rows: sparse.csr_matrix
-    least: Floats
 
-
-def grade(network: Network, site: Site) -> Floats:
-    """A height for each vertex."""
+def grade(network: Network, site: Site) -> Grading:
     on_ground = network.per_edge([road.is_on_ground for road in network.roads])
     # The small share holds a bridge or tunnel whose ends the extract lacks.
     weights = network.vertex_sum(network.edge_lengths / 2 * np.maximum(on_ground, 1e-9))
-    targets = np.fmax(site.ground, site.water + _FREEBOARD)
-    slopes = _slopes(network)
+    stiffness = network.per_edge([_STIFFNESS_BY_CLASS.get(r.kind, _ROAD_STIFFNESS) for r in network.roads])
+    slopes, bends = _slopes(network), _bends(network, stiffness)
     tension = sparse.diags(_TENSION * np.sqrt(network.edge_lengths)) @ slopes
-    bends = _bends(network)
-    system = sparse.diags(weights) + tension.T @ tension + bends.T @ bends
-    limits = [_grade_limits(network, slopes), _water_limits(network, site), _cover_limits(network, site)]
-    limits.append(_crossing_limits(network))
-    stacked = Limits(
-        sparse.vstack([x.rows for x in limits], "csr"), np.concatenate([x.least for x in limits])
+    ground = _without_humps(network, site.ground, weights, squared(tension, _TREND_STIFFNESS**2 * bends))
+    # A DEM shows the hillside at a portal and the valley at an abutment, rather than the cutting or the bank.
+    from_structure = network.distances_from(
+        network.touches([not road.is_on_ground for road in network.roads])
     )
-    return _solve(system, weights * targets, stacked)
+    weights *= np.maximum(smoothstep(0.0, _APPROACH, from_structure) ** 2, 2e-3)
+    targets = np.fmax(ground, site.water + _FREEBOARD)
+
+    overlaps = find_overlaps(network)
+    gaps = _surface(network, overlaps.first) - _surface(network, overlaps.second)
+    meetings = (
+        sparse.diags(np.sqrt(_MEETING_WEIGHT * overlaps.meet + _ADJOINING_WEIGHT * overlaps.adjoin)) @ gaps
+    )
+    limits = [
+        _grade_limits(network, slopes).weighted(_GRADE_WEIGHT),
+        _tilt_limits(network).weighted(_GRADE_WEIGHT),
+        _water_limits(network, site).weighted(_CLEARANCE_WEIGHT),
+        _cover_limits(network, site).weighted(_COVER_WEIGHT),
+        _headroom_limits(overlaps, gaps).weighted(_CLEARANCE_WEIGHT),
+    ]
+    padding = 0, network.station_count
+    system = sparse.diags(np.pad(weights, padding)) + squared(
+        tension, bends, meetings, *_tilts(network, stiffness)
+    )
+    return Grading(
+        *np.split(solve_within(system, np.pad(weights * targets, padding), limits), [len(network)])
+    )
 
 
-def _solve(system: sparse.csr_matrix, load: Floats, limits: Limits) -> Floats:
-    broken = np.zeros(len(limits.least), bool)
-    for _ in range(_LIMIT_ROUNDS):
-        rows = limits.rows[broken]
-        matrix = (system + _LIMIT_WEIGHT * rows.T @ rows).tocsc()
-        factors = splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options={"SymmetricMode": True})
-        heights: Floats = factors.solve(load + _LIMIT_WEIGHT * rows.T @ limits.least[broken])
-        previous, broken = broken, limits.rows @ heights < limits.least
-        if (previous == broken).all():
-            break
-    return heights
+def _without_humps(
+    network: Network, ground: Floats, weights: Floats, smoothness: sparse.csr_matrix
+) -> Floats:
+    """A surface model holds roofs and trees. An opening finds them, as peaks narrower than its window."""
+    count, bare = len(network), ground
+    for _ in range(2):
+        rises = ground - solve(sparse.diags(weights) + smoothness[:count, :count], weights * bare)
+        floor = network.spread(np.where(network.on_ground, rises, np.inf), _HUMP_EDGES // 2, np.minimum)
+        floor = network.spread(np.where(network.on_ground, floor, -np.inf), _HUMP_EDGES // 2, np.maximum)
+        humps = np.where(network.on_ground, rises - floor, 0.0)
+        bare = ground - humps * smoothstep(
+            *_HUMP_HEIGHTS, network.spread(humps, _HUMP_EDGES // 2, np.maximum)
+        )
+    return bare
 
 
-def _rows(network: Network, vertices: Ints, factors: Floats) -> sparse.csr_matrix:
-    """One row for each row of `vertices`."""
-    numbers = np.repeat(np.arange(len(vertices)), vertices.shape[1])
-    entries = np.broadcast_to(factors, vertices.shape).ravel(), (numbers, vertices.ravel())
-    return sparse.csr_matrix(entries, shape=(len(vertices), len(network)))
+def _rows(network: Network, unknowns: Ints, factors: Floats) -> sparse.csr_matrix:
+    """One row for each row of `unknowns`, which number the heights and then the crossfalls."""
+    numbers = np.repeat(np.arange(len(unknowns)), unknowns.shape[1])
+    entries = np.broadcast_to(factors, unknowns.shape).ravel(), (numbers, unknowns.ravel())
+    return sparse.csr_matrix(entries, shape=(len(unknowns), len(network) + network.station_count))
+
+
+def _surface(network: Network, spots: Spots) -> sparse.csr_matrix:
+    """The height at each spot."""
+    shares = np.column_stack([1 - spots.along, spots.along])
+    unknowns = np.hstack([network.edges[spots.edges], len(network) + network.edge_stations[spots.edges]])
+    return _rows(network, unknowns, np.hstack([shares, shares * spots.left[:, None]]))
+
+
+def _tilts(network: Network, stiffness: Floats) -> list[sparse.csr_matrix]:
+    """The crossfall at both ends of each edge, and its change along the edge."""
+    ends, root = len(network) + network.edge_stations, np.sqrt(network.edge_lengths)[:, None]
+    cost = _TILT_COST * stiffness[:, None]
+    change = _rows(network, ends, cost * _TILT_RUNOUT / root * [-1.0, 1.0])
+    return [change, *(_rows(network, ends[:, [end]], cost * root / 2) for end in (0, 1))]
 
 
 def _slopes(network: Network) -> sparse.csr_matrix:
     return _rows(network, network.edges, np.outer(1 / network.edge_lengths, [-1.0, 1.0]))
 
 
-def _bends(network: Network) -> sparse.csr_matrix:
+def _bends(network: Network, stiffness: Floats) -> sparse.csr_matrix:
     """The change of grade along each way through a vertex that a driver would call going on."""
     arms = np.concatenate([network.edges, network.edges[:, ::-1]])
     order = np.argsort(arms[:, 0], kind="stable")
@@ -104,7 +165,6 @@ def _bends(network: Network) -> sparse.csr_matrix:
     outward = unit(network.points[arms[:, 1]] - network.points[arms[:, 0]])
     goes_on = (degree[arms[a, 0]] == 2) | ((outward[a] * outward[b]).sum(axis=1) < -0.5)
     a, b = a[goes_on], b[goes_on]
-    stiffness = network.per_edge([_STIFFNESS_BY_CLASS.get(r.kind, _ROAD_STIFFNESS) for r in network.roads])
     before, after = network.edge_lengths[edge[a]], network.edge_lengths[edge[b]]
     weight = np.minimum(stiffness[edge[a]], stiffness[edge[b]]) ** 2 / np.sqrt((before + after) / 2)
     factors = np.column_stack([1 / before, -1 / before - 1 / after, 1 / after]) * weight[:, None]
@@ -112,10 +172,31 @@ def _bends(network: Network) -> sparse.csr_matrix:
 
 
 def _grade_limits(network: Network, slopes: sparse.csr_matrix) -> Limits:
-    # Scaled to a rise over ten metres, so that it weighs like the limits on heights.
-    return Limits(
-        10 * sparse.vstack([slopes, -slopes]), np.full(2 * len(network.edges), -10 * _STEEPEST_GRADE)
+    """The limit holds in the inner lane of a bend, which is shorter than the centre line."""
+    steepest = network.per_edge([_STEEPEST_BY_CLASS.get(r.kind, _STEEPEST_GRADE) for r in network.roads])
+    steepest = steepest * np.concatenate([_inner_shares(road) for road in network.roads])
+    root = np.sqrt(network.edge_lengths)
+    rows = sparse.diags(root) @ slopes
+    return Limits(sparse.vstack([rows, -rows]), np.tile(-steepest * root, 2))
+
+
+def _tilt_limits(network: Network) -> Limits:
+    steepest = np.repeat(
+        [_CROSSFALL_BY_CLASS.get(road.kind, _STEEPEST_CROSSFALL) for road in network.roads],
+        [len(vertices) for vertices in network.vertices_of],
     )
+    rows = _rows(network, len(network) + np.arange(network.station_count)[:, None], np.full(1, 2.0))
+    return Limits(sparse.vstack([rows, -rows]), np.tile(-2.0 * steepest, 2))
+
+
+def _inner_shares(road: Road) -> Floats:
+    """For each edge, the length of its shortest lane as a share of its own."""
+    points, offset = road.stations.points, max((abs(lane.offset) for lane in road.section.lanes), default=0.0)
+    if len(road.points) == 2 or not offset:
+        return np.ones(len(points) - 1)
+    spans = np.diff(points, axis=0)
+    change = (np.diff(mitres(points), axis=0) * unit(spans)).sum(axis=1) * offset / road.scale
+    return np.asarray(np.clip(1 - np.abs(change) / lengths(spans), 0.4, 1.0))
 
 
 def _bound(network: Network, heights: Floats, sign: float) -> Limits:
@@ -126,29 +207,20 @@ def _bound(network: Network, heights: Floats, sign: float) -> Limits:
 
 def _water_limits(network: Network, site: Site) -> Limits:
     is_deck = network.touches([road.surface == BRIDGE for road in network.roads])
-    clearance = np.select([network.on_ground, is_deck], [_FREEBOARD, _DECK_OVER_WATER], np.nan)
+    deck = np.clip(_DIVE * network.distances_from(network.on_ground), *_DECK_OVER_WATER)
+    clearance = np.select([network.on_ground, is_deck], [_FREEBOARD, deck], np.nan)
     return _bound(network, site.water + clearance, 1.0)
 
 
 def _cover_limits(network: Network, site: Site) -> Limits:
-    in_open = network.touches([road.surface != TUNNEL for road in network.roads])
-    from_portal = network.distances_from(in_open)
+    from_portal = network.from_portal
     wanted = np.where(np.isnan(site.water), site.ground - _COVER_UNDER_LAND, site.water - _COVER_UNDER_WATER)
     # Near a portal a tunnel may stand proud of the ground.
     slack = np.maximum(np.fmax(site.ground, site.water) - wanted + 2.0 - _DIVE * from_portal, 0.0)
-    return _bound(network, np.where(in_open, np.nan, wanted + slack), -1.0)
+    return _bound(network, np.where(from_portal == 0, np.nan, wanted + slack), -1.0)
 
 
-def _crossing_limits(network: Network) -> Limits:
-    """Where a bridge or tunnel crosses another road, the higher layer clears the lower."""
-    layers = network.per_edge([road.layer for road in network.roads])
-    structures = np.flatnonzero(network.per_edge([not road.is_on_ground for road in network.roads]))
-    segments = shapely.linestrings(network.points[network.edges])
-    found, other = shapely.STRtree(segments).query(segments[structures], "crosses")
-    crossing = np.column_stack([structures[found], other])
-    crossing = crossing[layers[crossing[:, 0]] != layers[crossing[:, 1]]]
-    lower, upper = np.take_along_axis(crossing, np.argsort(layers[crossing], axis=1), axis=1).T
-    vertices = np.column_stack([network.edges[upper], network.edges[lower]])
+def _headroom_limits(overlaps: Overlaps, gaps: sparse.csr_matrix) -> Limits:
     return Limits(
-        _rows(network, vertices, np.array([0.5, 0.5, -0.5, -0.5])), np.full(len(vertices), LEVEL_SPACING)
+        gaps[overlaps.pass_over], np.minimum(_PARTING * overlaps.run[overlaps.pass_over], LEVEL_SPACING)
     )

@@ -46,7 +46,7 @@ def nearest_lane(
             for road in profiles.roads(around(point, radius + _WIDEST_OFFSET))
             if road.surface != TUNNEL
             for lane in road.section.lanes
-            if lane.for_cars and (lane.direction != "both" or len(road.section.lanes) == 1)
+            if lane.for_cars and (lane.direction != "both" or road.is_single_track)
         ]
         best = min(options, key=lambda option: option[0], default=None)
         if best and best[0] * scale <= radius:

@@ -9,7 +9,12 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from terrain.arrays import Bools, Floats, Ints
-from terrain.roads.road import Road
+from terrain.layout import TUNNEL
+from terrain.roads.road import SHORTEST_EDGE, Road
+
+_SOURCES_AT_ONCE = 256
+# What the step between two vertices that share their paving counts as, in metres.
+_SHORTCUT_LENGTH = 2.0
 
 
 class Network:
@@ -32,9 +37,12 @@ class Network:
         self.points: Floats = np.concatenate([road.stations.points for road in roads])[used]
         self.edges: Ints = np.concatenate([np.column_stack([v[:-1], v[1:]]) for v in self.vertices_of])
         self.edge_roads: Ints = np.repeat(np.arange(len(roads)), [len(v) - 1 for v in self.vertices_of])
+        self.edge_stations: Ints = (np.arange(len(self.edges)) + self.edge_roads)[:, None] + [0, 1]
+        """Like `edges`, but counting a shared vertex once for each of its roads."""
+        self.station_count = count
         # Floored, since nodes a few centimetres apart would make the equations ill-conditioned.
         self.edge_lengths: Floats = np.maximum(
-            np.concatenate([np.diff(r.stations.chainage) for r in roads]), 0.2
+            np.concatenate([np.diff(r.stations.chainage) for r in roads]), SHORTEST_EDGE
         )
 
     def __len__(self) -> int:
@@ -59,10 +67,37 @@ class Network:
     def on_ground(self) -> Bools:
         return self.touches([road.is_on_ground for road in self.roads])
 
+    @cached_property
+    def from_portal(self) -> Floats:
+        """Metres into a tunnel, and zero in the open."""
+        return self.distances_from(self.touches([road.surface != TUNNEL for road in self.roads]))
+
+    def spread(self, values: Floats, steps: int, pick: np.ufunc) -> Floats:
+        """At each vertex, the least or the greatest of the values within some edges of it."""
+        for _ in range(steps):
+            values, before = values.copy(), values
+            pick.at(values, self.edges.ravel(), before[self.edges[:, ::-1].ravel()])
+        return values
+
     def distances_from(self, sources: Bools, limit: float = np.inf) -> Floats:
         """Metres along the roads to the nearest source."""
         if not sources.any():
             return np.full(len(self), np.inf)
-        graph = sparse.csr_matrix((self.edge_lengths, tuple(self.edges.T)), shape=(len(self), len(self)))
-        found: Floats = dijkstra(graph, False, np.flatnonzero(sources), min_only=True, limit=limit)
+        found: Floats = dijkstra(self._graph, False, np.flatnonzero(sources), min_only=True, limit=limit)
         return found
+
+    def distances_between(self, a: Ints, b: Ints, shortcuts: Ints, limit: float) -> Floats:
+        """Metres along the roads between the nearer ends of pairs of edges, or infinity beyond a limit."""
+        steps = sparse.csr_matrix((np.ones(len(shortcuts), bool), tuple(shortcuts.T)), (len(self),) * 2)
+        graph = self._graph + _SHORTCUT_LENGTH * steps
+        sources, rows = np.unique(a, return_inverse=True)
+        found = np.empty(a.shape)
+        for first in range(0, len(sources), _SOURCES_AT_ONCE):
+            distances = dijkstra(graph, False, sources[first : first + _SOURCES_AT_ONCE], limit=limit)
+            pair, end = np.nonzero((rows >= first) & (rows < first + _SOURCES_AT_ONCE))
+            found[pair, end] = distances[rows[pair, end, None] - first, b[pair]].min(axis=1)
+        return np.asarray(found.min(axis=1))
+
+    @cached_property
+    def _graph(self) -> sparse.csr_matrix:
+        return sparse.csr_matrix((self.edge_lengths, tuple(self.edges.T)), shape=(len(self), len(self)))

@@ -29,13 +29,16 @@ _CACHED_ROADS = 20_000
 
 
 class Profile(NamedTuple):
-    """A road with its heights at the stations near some area, and NaN at the others."""
+    """A road with its heights and crossfalls at the stations near some area, and NaN at the others."""
 
     road: Road
     heights: Floats
+    crossfalls: Floats
 
-    def at(self, chainage: Floats) -> Floats:
-        heights: Floats = np.interp(chainage, self.road.stations.chainage, self.heights)
+    def at(self, chainage: Floats, left: float = 0.0) -> Floats:
+        heights: Floats = np.interp(
+            chainage, self.road.stations.chainage, self.heights + left * self.crossfalls
+        )
         return heights
 
 
@@ -57,17 +60,19 @@ class Profiles:
             points = road.stations.points
             wanted = ((points >= low) & (points <= high)).all(axis=1)
             if wanted.any():
+                # One more at either end, so that every edge that reaches into the bounds is whole.
+                wanted = np.convolve(wanted, [1, 1, 1])[1:-1] > 0
                 profiles.append(self._profile(road, np.flatnonzero(wanted | (not road.is_on_ground))))
         return profiles
 
     def _profile(self, road: Road, stations: Ints) -> Profile:
-        heights = np.full(len(road.stations.points), np.nan)
+        values = np.full((2, len(road.stations.points)), np.nan)
         from_corner = road.stations.points[stations] * (1, -1) + HALF_WORLD
         blocks = (from_corner * (2**_BLOCK_ZOOM / (2 * HALF_WORLD))).astype(int)
         for x, y in set(map(tuple, blocks.tolist())):
             owned = stations[(blocks == (x, y)).all(axis=1)]
-            heights[owned] = self._block(x, y)[road.key][owned]
-        return Profile(road, heights)
+            values[:, owned] = self._block(x, y)[road.key][:, owned]
+        return Profile(road, *values)
 
     def _road(self, feature: Feature) -> Road:
         if len(self._roads) > _CACHED_ROADS:
@@ -78,8 +83,10 @@ class Profiles:
     def _grade_block(self, x: int, y: int) -> dict[tuple[int, int], Floats]:
         grid = TileGrid(mercantile.Tile(x, y, _BLOCK_ZOOM))
         network = Network(self._with_structure_ends(self.roads(grid.padded(_BLOCK_MARGIN / grid.scale))))
-        heights = grade(network, self._survey(network.points))
-        return {road.key: heights[v] for road, v in zip(network.roads, network.vertices_of, strict=True)}
+        heights, crossfalls = grade(network, self._survey(network.points))
+        values = np.stack([heights[np.concatenate(network.vertices_of)], crossfalls])
+        cuts = np.cumsum([len(vertices) for vertices in network.vertices_of])[:-1]
+        return dict(zip((road.key for road in network.roads), np.split(values, cuts, axis=1), strict=True))
 
     def _with_structure_ends(self, roads: list[Road]) -> list[Road]:
         """Add the roads that bridges and tunnels lead to, since their heights come from their ends."""

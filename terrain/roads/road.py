@@ -17,11 +17,12 @@ from terrain.roads.side import keeps_left
 
 # Metres between the stations at which a road's height is settled.
 STATION_SPACING = 6.0
+SHORTEST_EDGE = 0.2
 # Paving beyond the outer lanes, in metres.
 SHOULDER = 0.35
 _UNPAVED = {"unpaved", "gravel", "fine_gravel", "compacted", "dirt", "ground", "earth", "grass", "sand"}
-# These pass through or under something without leaving the ground.
-_COVERED_WAYS = {"building_passage", "avalanche_protector", "covered"}
+# These pass through or under something without leaving the ground, unless their layer is under it.
+_COVERED_WAYS = {"no", "building_passage", "avalanche_protector", "covered"}
 # An offset corner moves out by at most this many times the offset.
 _MITRE_LIMIT = 1.5
 
@@ -78,7 +79,9 @@ class Road:
         tags = self.feature.tags
         if is_set(tags, "bridge"):
             return BRIDGE
-        if is_set(tags, "tunnel") and tags["tunnel"] not in _COVERED_WAYS:
+        is_sunk = parse_count(tags.get("layer"), -9, -1) is not None
+        is_covered = is_set(tags, "tunnel") or is_set(tags, "covered")
+        if is_covered and (is_sunk or tags.get("tunnel", "no") not in _COVERED_WAYS):
             return TUNNEL
         return RUNWAY if self.kind in ("runway", "taxiway") else ROAD
 
@@ -91,10 +94,18 @@ class Road:
         return self.feature.tags.get("surface", "dirt" if self.kind == "track" else "") not in _UNPAVED
 
     @cached_property
-    def layer(self) -> float:
-        """The order of crossing roads. At an equal `layer` a bridge is above and a tunnel below."""
+    def level(self) -> tuple[int, int]:
+        """Sorts crossing roads from the bottom up: tunnels by layer, the ground, then bridges by layer."""
         side = {BRIDGE: 1, TUNNEL: -1}.get(self.surface, 0)
-        return (parse_count(self.feature.tags.get("layer"), -9, 9) or side) + side / 4
+        return side, side and (parse_count(self.feature.tags.get("layer"), -9, 9) or side)
+
+    @property
+    def is_open(self) -> bool:
+        return any(lane.for_cars for lane in self.section.lanes)
+
+    @property
+    def is_single_track(self) -> bool:
+        return all(lane.direction == "both" for lane in self.section.lanes if lane.for_cars)
 
     @cached_property
     def stations(self) -> Stations:
@@ -111,6 +122,12 @@ class Road:
         return np.column_stack(
             [np.interp(chainage, self.stations.chainage, c) for c in self.stations.points.T]
         )
+
+    def beside(self, chainage: Floats, metres: float) -> Floats:
+        """Map points to the left of the centre line."""
+        spans = np.diff(self.points, axis=0)
+        span = np.searchsorted(self.stations.chainage[self.stations.vertices[1:-1]], chainage)
+        return self.at(chainage) + leftward(unit(spans[span])) * (metres / self.scale)
 
     def outline(self, margin: float = 0.0, *, cap: str = "round") -> Geometry:
         reach = (self.half_width + margin) / self.scale

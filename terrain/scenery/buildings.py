@@ -1,35 +1,17 @@
-"""Buildings: footprints extruded by their tags, with pitched roofs on the simple ones."""
+"""How buildings look: walls with windows, and pitched roofs on the simple ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-import shapely
 
-from terrain.arrays import Floats, Geometry, Ints, cross, lengths, quads, unit, with_heights
-from terrain.osm.features import Feature, Tags
-from terrain.osm.measures import parse_length
-from terrain.scenery.parts import Part, chance, curtain, merge, solid
+from terrain.arrays import Floats, Ints, lengths, quads, unit, with_heights
+from terrain.scenery.parts import CONCRETE, Part, chance, curtain, merge, solid
 from terrain.shapes import edges_of, triangles_of
+from terrain.surface.buildings import STOREY, Building, Prism
 
-STOREY = 3.0
 _BAY = 3.2
-# Walls go this far under the lowest corner, so that none floats where the ground sags between corners.
-_FOUNDATION = 2.0
-_STOREYS_BY_TYPE = {
-    **dict.fromkeys(("garage", "garages", "shed", "hut", "roof", "carport", "boathouse", "greenhouse"), 0.9),
-    **dict.fromkeys(("bungalow", "cabin", "kiosk", "service"), 1.0),
-    **dict.fromkeys(("industrial", "warehouse", "hangar", "school", "commercial", "public"), 3.0),
-    **dict.fromkeys(("apartments", "office", "hotel", "hospital", "church", "cathedral"), 4.0),
-}
-_WINDOWLESS = {"garage", "garages", "shed", "roof", "carport", "boathouse", "hangar", "warehouse", "barn"}
-# An untyped building is given one storey under this area in m², two over it, and three over ten times it.
-_HOUSE_AREA = 55.0
-# A roof is pitched where the footprint all but fills a rectangle this narrow, on a building this low.
-_PITCHED_FILL = 0.86
-_PITCHED_WIDTH = 17.0
-_PITCHED_HEIGHT = 16.0
-_ROOF_SLOPE = 0.62
 _EAVES = 0.35
+_WINDOWLESS = {"garage", "garages", "shed", "roof", "carport", "boathouse", "hangar", "warehouse", "barn"}
 _WALLS = np.array(
     [
         (236, 231, 219), (228, 216, 192), (240, 238, 232), (214, 196, 166), (226, 205, 160),
@@ -40,70 +22,47 @@ _TILES = np.array([(158, 82, 60), (140, 72, 56), (176, 104, 72), (84, 86, 92), (
 _FLAT_ROOFS = np.array([(150, 148, 142), (124, 125, 126), (172, 166, 154), (160, 128, 108)])
 
 
-def building_height(tags: Tags, area: float) -> float:
-    """Metres, for a footprint of `area` square metres."""
-    storeys = parse_length(tags.get("building:levels"), 0.5, 200)
-    usual = _STOREYS_BY_TYPE.get(
-        tags.get("building", ""), 1 + (area > _HOUSE_AREA) + (area > 10 * _HOUSE_AREA)
-    )
-    return parse_length(tags.get("height"), 1, 1000) or STOREY * (storeys or usual)
-
-
-def building_part(buildings: Sequence[Feature], ground: Callable[[Floats], Floats], scale: float) -> Part:
-    shapes = np.array([building.shape for building in buildings], object)
-    ids = np.array([building.id for building in buildings])
-    starts, ends, owner = edges_of(shapes)
-    under = ground(starts)
-    lowest = np.full(len(shapes), np.inf)
-    np.minimum.at(lowest, owner, under)
-    highest = np.full(len(shapes), -np.inf)
-    np.maximum.at(highest, owner, under)
-    heights = np.array([building_height(b.tags, b.shape.area * scale**2) for b in buildings])
-
-    frames = _rectangles(shapes)
-    widths = lengths(frames[:, 2] - frames[:, 1]) * scale
-    fills = shapely.area(shapes) * scale / (widths * lengths(frames[:, 1] - frames[:, 0]))
-    is_pitched = (fills > _PITCHED_FILL) & (widths < _PITCHED_WIDTH) & (heights < _PITCHED_HEIGHT)
-    is_pitched &= [building.tags.get("roof:shape") != "flat" for building in buildings]
-    # A tagged height reaches to the ridge.
-    includes_roof = np.array(["height" in building.tags for building in buildings])
-    rises = np.where(
-        is_pitched, np.minimum(_ROOF_SLOPE * widths / 2, heights * np.where(includes_roof, 0.4, 1)), 0
-    )
-    # The uphill side keeps at least one storey above the ground.
-    eaves = np.maximum((lowest + highest) / 2 + heights - rises * includes_roof, highest + STOREY * 0.8)
-
+def building_part(buildings: Sequence[Building], scale: float) -> Part:
+    ids = np.array([building.feature.id for building in buildings])
     colours = _pick(_WALLS, ids, 1)
-    has_windows = np.array([building.tags.get("building") not in _WINDOWLESS for building in buildings])
-    bottoms, tops = np.tile((lowest - _FOUNDATION)[owner, None], 2), np.tile(eaves[owner, None], 2)
-    facade = _facade(lengths(ends - starts) * scale * has_windows[owner], (tops - bottoms)[:, 0])
-    flat, building = _flat_roofs(shapes[~is_pitched], eaves[~is_pitched])
-    slopes, gables = _pitched_roofs(frames[is_pitched], eaves[is_pitched], rises[is_pitched], scale)
+    has_windows = np.array([b.feature.tags.get("building") not in _WINDOWLESS for b in buildings])
+    ground, eaves, rises = np.array([(b.ground, b.eaves, b.rise) for b in buildings]).T
+    prisms = [prism for building in buildings for prism in building.prisms]
+    owner = np.repeat(np.arange(len(buildings)), [len(building.prisms) for building in buildings])
+    shapes = np.array([prism.shape for prism in prisms], object)
+    bottoms, tops = np.reshape([prism[1:] for prism in prisms], (-1, 2)).T
+
+    starts, ends, prism = edges_of(shapes)
+    walls = curtain(starts, ends, np.tile(bottoms[prism, None], 2), np.tile(tops[prism, None], 2))
+    facade = _facade(lengths(ends - starts) * scale * has_windows[owner[prism]], (tops - bottoms)[prism])
+    is_flat, is_raised = (rises[owner] == 0) | (tops < eaves[owner]), bottoms > ground[owner]
+    (roofs, roofed), (soffits, raised) = triangles_of(shapes[is_flat]), triangles_of(shapes[is_raised])
+    is_pitched = rises > 0
+    frames = np.array([building.frame for building in buildings])[is_pitched]
+    slopes, gables = _pitched_roofs(frames, eaves[is_pitched], rises[is_pitched], scale)
     return merge(
         [
-            solid(curtain(starts, ends, bottoms, tops), np.tile(colours[owner], (2, 1)), facade),
-            solid(flat, _pick(_FLAT_ROOFS, ids[~is_pitched][building], 2)),
+            solid(walls, np.tile(colours[owner[prism]], (2, 1)), facade),
+            solid(
+                with_heights(roofs, tops[is_flat][roofed, None]),
+                _pick(_FLAT_ROOFS, ids[owner[is_flat]][roofed], 2),
+            ),
+            solid(with_heights(soffits[:, ::-1], bottoms[is_raised][raised, None]), CONCRETE),
             solid(slopes, np.tile(_pick(_TILES, ids[is_pitched], 3), (4, 1))),
             solid(gables, np.tile(colours[is_pitched], (2, 1))),
         ]
     )
 
 
+def column_part(columns: Sequence[Prism]) -> Part:
+    starts, ends, column = edges_of(np.array([column.shape for column in columns], object))
+    heights = np.reshape([column[1:] for column in columns], (-1, 2))[column]
+    return solid(curtain(starts, ends, heights[:, [0, 0]], heights[:, [1, 1]]), CONCRETE)
+
+
 def _pick(palette: Ints, ids: Ints, salt: int) -> Ints:
     colours: Ints = palette[(chance(ids, salt) * len(palette)).astype(int)]
     return colours
-
-
-def _rectangles(shapes: Geometry) -> Floats:
-    """The least rectangle about each shape, anticlockwise and long side first."""
-    corners = shapely.get_coordinates(shapely.oriented_envelope(shapely.buffer(shapes, 1e-3, 1))).reshape(
-        -1, 5, 2
-    )
-    clockwise = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 1]) < 0
-    corners[clockwise] = corners[clockwise, ::-1]
-    starts_short = lengths(corners[:, 1] - corners[:, 0]) < lengths(corners[:, 2] - corners[:, 1])
-    frames: Floats = np.where(starts_short[:, None, None], corners[:, 1:], corners[:, :4])
-    return frames
 
 
 def _facade(widths: Floats, heights: Floats) -> Floats:
@@ -113,11 +72,6 @@ def _facade(widths: Floats, heights: Floats) -> Floats:
     bottom = np.where(bays > 0, heights / STOREY, -1.0)
     corners = [(zero, bottom), (bays, bottom), (bays, top), (zero, top)]
     return quads(*(np.column_stack(corner) for corner in corners))
-
-
-def _flat_roofs(shapes: Geometry, heights: Floats) -> tuple[Floats, Ints]:
-    triangles, building = triangles_of(shapes)
-    return with_heights(triangles, heights[building, None]), building
 
 
 def _pitched_roofs(frames: Floats, eaves: Floats, rises: Floats, scale: float) -> tuple[Floats, Floats]:

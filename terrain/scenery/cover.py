@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from terrain.arrays import Floats, Geometry, smoothstep
 from terrain.layout import CELLS, TUNNEL
 from terrain.mercator import TileGrid, to_degrees
-from terrain.osm.features import Feature, cover_of
+from terrain.osm.features import Feature, cover_of, is_in_the_open, waterway_width
 from terrain.roads.road import Road
 from terrain.scenery.parts import chance
 from terrain.shapes import polygons_of
@@ -81,6 +81,11 @@ class Canvas:
     def paint_paths(self, paths: Sequence[Feature]) -> None:
         for path in paths:
             self._stroke(path.shape, 1.8, _PATH)
+
+    def paint_waterways(self, ways: Sequence[Feature]) -> None:
+        for way in ways:
+            if is_in_the_open(way.tags) and waterway_width(way.tags) > self._metres_per_pixel / 3:
+                self._stroke(way.shape, waterway_width(way.tags), _WATER)
 
     def paint_from_afar(
         self,

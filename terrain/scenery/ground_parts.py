@@ -1,5 +1,6 @@
 """A surface as drawable parts, closed with walls where it steps and skirts where it ends."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,6 @@ from terrain.arrays import Floats, Geometry, Ints
 from terrain.scenery.parts import CONCRETE, Part, curtain, solid
 from terrain.shapes import Outline, contains
 from terrain.surface.build import Material, Surface
-from terrain.surface.relief import TUNNEL_HEIGHT
 
 TUNNEL_HEADROOM = 4.8
 # Skirts hide the gap to a neighbour of another zoom. They hang this many cells deep.
@@ -18,7 +18,13 @@ _SHORT_SKIRT = 0.3
 _SMALLEST_STEP = 0.005
 # The shore attribute tells distances up to this many metres, or two cells.
 _SHORE_REACH = 60.0
-_ROAD_COLOURS = {Material.ASPHALT: (88, 89, 92), Material.GRAVEL: (150, 138, 116)}
+# On water that is less than this many metres wide on average, it is -1.
+_NARROW = 8.0
+_ROAD_COLOURS = {
+    Material.ASPHALT: (88, 89, 92),
+    Material.GRAVEL: (150, 138, 116),
+    Material.CONCRETE: (156, 154, 148),
+}
 
 
 class _HalfEdges(NamedTuple):
@@ -31,7 +37,7 @@ class _HalfEdges(NamedTuple):
     """The same side of the triangle across it, or -1."""
 
 
-def ground_parts(surface: Surface, water: Geometry) -> dict[str, Part]:
+def ground_parts(surface: Surface, waters: Sequence[Geometry]) -> dict[str, Part]:
     edges = _half_edges(surface)
     skirts, skirt_materials = _skirts(surface, edges)
     corners = np.concatenate([surface.corners, skirts])
@@ -39,12 +45,12 @@ def ground_parts(surface: Surface, water: Geometry) -> dict[str, Part]:
     wet = corners[materials == Material.WATER]
     is_road = np.isin(materials, list(_ROAD_COLOURS))
     roads = np.concatenate([corners[is_road], *(layer.triangles for layer in surface.layers)])
-    is_gravel = np.zeros(len(roads), bool)
-    is_gravel[: is_road.sum()] = materials[is_road] == Material.GRAVEL
-    colours = np.where(is_gravel[:, None], _ROAD_COLOURS[Material.GRAVEL], _ROAD_COLOURS[Material.ASPHALT])
+    colours = np.tile(_ROAD_COLOURS[Material.ASPHALT], (len(roads), 1))
+    for material, colour in _ROAD_COLOURS.items():
+        colours[np.flatnonzero(materials[is_road] == material)] = colour
     return {
-        "terrain": Part(corners[np.isin(materials, (Material.LAND, Material.TUNNEL_COVER))], {}),
-        "water": Part(wet, {"_SHORE": _shore_distances(surface, water, wet)}),
+        "terrain": Part(corners[materials == Material.LAND], {}),
+        "water": Part(wet, {"_SHORE": _shore_distances(surface, waters, wet)}),
         "roads": Part(roads, {"COLOR_0": np.repeat(colours[:, None], 3, axis=1).astype(np.uint8)}),
         "structures": solid(_walls(surface, edges), CONCRETE),
     }
@@ -67,27 +73,28 @@ def _half_edges(surface: Surface) -> _HalfEdges:
 def _skirts(surface: Surface, edges: _HalfEdges) -> tuple[Floats, Ints]:
     ends, materials = edges.ends[edges.twins < 0], edges.materials[edges.twins < 0]
     # A long skirt would hang into a tunnel as a wall.
-    is_short = shapely.intersects(surface.tunnels, shapely.linestrings(ends[..., :2]))
+    is_short = shapely.intersects(surface.bores, shapely.linestrings(ends[..., :2]))
     depths = np.where(is_short, _SHORT_SKIRT, _SKIRT_CELLS * surface.grid.cell * surface.grid.scale)
     tops = ends[..., 2]
     return curtain(ends[:, 0, :2], ends[:, 1, :2], tops - depths[:, None], tops), np.tile(materials, 2)
 
 
 def _walls(surface: Surface, edges: _HalfEdges) -> Floats:
-    """Quays, weirs and the faces of tunnel portals."""
+    """Kerbs, quays, weirs, and the faces of portals, which leave the tunnel itself open."""
     tops, bottoms = edges.ends[..., 2], edges.ends[edges.twins, ::-1, 2]
     is_step = (edges.twins >= 0) & ((tops - bottoms).max(axis=1) > _SMALLEST_STEP)
     points, tops, bottoms = edges.ends[is_step, :, :2], tops[is_step], bottoms[is_step]
-    is_mouth = contains(surface.mouths, points.mean(axis=1)) & (
-        edges.materials[is_step] == Material.TUNNEL_COVER
-    )
-    bottoms[is_mouth] = np.minimum(
-        bottoms[is_mouth] + TUNNEL_HEADROOM, tops[is_mouth] + TUNNEL_HEADROOM - TUNNEL_HEIGHT
-    )
+    in_bore = contains(surface.bores, points.mean(axis=1))
+    vaults = surface.relief.tunnels(points[in_bore].reshape(-1, 2)).highest + TUNNEL_HEADROOM
+    bottoms[in_bore] = np.fmax(bottoms[in_bore], vaults.reshape(-1, 2))
     return curtain(points[:, 0], points[:, 1], np.minimum(bottoms, tops), tops)
 
 
-def _shore_distances(surface: Surface, water: Geometry, corners: Floats) -> Floats:
+def _shore_distances(surface: Surface, waters: Sequence[Geometry], corners: Floats) -> Floats:
     grid = surface.grid
-    shore = Outline(shapely.get_parts(water), max(_SHORE_REACH / grid.scale, 2 * grid.cell))
-    return (shore.distances(corners[..., :2].reshape(-1, 2)) * grid.scale).reshape(-1, 3, 1).round(1)
+    wide = shapely.union_all(
+        [shape for shape in waters if 2 * shape.area * grid.scale > _NARROW * shape.length]
+    )
+    shore = Outline(shapely.get_parts(wide), max(_SHORE_REACH / grid.scale, 2 * grid.cell))
+    metres = (shore.distances(corners[..., :2].reshape(-1, 2)) * grid.scale).reshape(-1, 3, 1).round(1)
+    return np.where(contains(wide, corners.mean(axis=1))[:, None, None], metres, -1.0)

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from terrain.arrays import Floats, leftward, quads, unit, with_heights
-from terrain.layout import CELLS
+from terrain.arrays import Bools, Floats, leftward, quads, unit, with_heights
 from terrain.mercator import TileGrid
+from terrain.osm.features import ROAD_PROMINENCE
 from terrain.roads.profiles import Profile
 from terrain.roads.road import Road
 from terrain.scenery.parts import Part
-from terrain.shapes import contains
 
 # Lines are laid in pieces of this length, in metres, each of which follows the surface.
 _PIECE = 3.0
@@ -22,6 +21,8 @@ _EDGE_LINED = {"motorway", "trunk", "primary", "secondary", "tertiary"}
 _CENTRE_LINED = {*_EDGE_LINED, "unclassified", "residential", "road"}
 _JUNCTION_CLEARANCE = 0.8
 _THRESHOLD_PIECES = 12
+# In metres: no other road's middle is farther from one that it overlaps, nor farther in height.
+_WIDEST, _SAME_LEVEL = 12.0, 2.0
 
 
 class _Stripe(NamedTuple):
@@ -37,11 +38,13 @@ def marking_part(
     grid: TileGrid, profiles: Sequence[Profile], heights: Callable[[Floats, Floats], Floats]
 ) -> Part:
     """`heights` gives the drawn surface at map points, on the layer just under the given heights."""
-    at_node: dict[int, list[Road]] = {}
-    for road, _ in profiles:
-        for node in road.feature.nodes:
-            at_node.setdefault(node, []).append(road)
-    pieces = [piece for profile in profiles for piece in _pieces(grid, profile, at_node)]
+    lines = shapely.STRtree([profile.road.line for profile in profiles])
+    pieces = [
+        piece
+        for profile in profiles
+        if profile.road.is_paved and (stripes := _stripes(profile.road))
+        for piece in _pieces(grid, profile, stripes, _interrupting(profile.road, profiles, lines))
+    ]
     corners = np.concatenate([np.zeros((0, 3, 3)), *pieces])
     corners[..., 2] = heights(corners[..., :2].reshape(-1, 2), corners[..., 2].ravel() + 1.0).reshape(-1, 3)
     is_sound = np.ptp(corners[..., 2], axis=1) < _PIECE / 2
@@ -61,33 +64,35 @@ def _stripes(road: Road) -> list[_Stripe]:
         return [_Stripe(0, 0.2)]
     kind = road.kind.removesuffix("_link")
     stripes = [_Stripe(edge, _LINE_WIDTH), _Stripe(-edge, _LINE_WIDTH)] if kind in _EDGE_LINED else []
+    traffic = sum(lane.use not in ("cycle", "parking") for lane in lanes)
     for left, right in pairwise(lanes if kind in _CENTRE_LINED else ()):
-        is_solid = (left.direction != right.direction and len(lanes) > 2) or left.for_cars != right.for_cars
-        stripes.append(_Stripe(left.offset - left.width / 2, _LINE_WIDTH, 1, 1 if is_solid else 3))
+        is_solid = (left.direction != right.direction and traffic > 2) or left.use != right.use
+        period = 2 if "parking" in (left.use, right.use) else 1 if is_solid else 3
+        stripes.append(_Stripe(left.offset - left.width / 2, _LINE_WIDTH, 1, period))
     return stripes
 
 
-def _pieces(grid: TileGrid, profile: Profile, at_node: dict[int, list[Road]]) -> Iterator[Floats]:
+def _pieces(
+    grid: TileGrid, profile: Profile, stripes: list[_Stripe], others: list[Profile]
+) -> Iterator[Floats]:
     road = profile.road
-    stripes = _stripes(road) if road.is_paved else []
-    if not stripes:
-        return
     length = road.stations.chainage[-1]
     chainage = np.linspace(0, length, max(2, round(length / _PIECE) + 1))
     centre, heights = road.at(chainage), profile.at(chainage)
     left = leftward(unit(np.gradient(centre, axis=0))) / road.scale
-    cells = grid.to_cells((centre[:-1] + centre[1:]) / 2)
-    numbers = np.flatnonzero(((cells >= 0) & (cells < CELLS)).all(axis=1))
-    junctions = shapely.union_all(
-        [other.outline(_JUNCTION_CLEARANCE, cap="flat") for other in _interrupting(road, at_node)]
-    )
-    from_end = np.minimum(numbers, len(cells) - 1 - numbers)
+    numbers = np.flatnonzero(grid.holds((centre[:-1] + centre[1:]) / 2))
+    from_end = np.minimum(numbers, len(centre) - 2 - numbers)
     for stripe in stripes:
         wanted = numbers % stripe.period < stripe.painted
         if stripe.only_at_ends:
             wanted &= (from_end > 1) & (from_end < _THRESHOLD_PIECES)
         at = numbers[wanted]
-        at = at[~contains(junctions, (centre[at] + centre[at + 1]) / 2 + left[at] * stripe.offset)]
+        # The lines between lanes carry on past a lesser road, and only the edge line opens for it.
+        is_edge = abs(stripe.offset) >= road.section.width / 2
+        for other in others:
+            if len(at) and (is_edge or ROAD_PROMINENCE[other.road.kind] >= ROAD_PROMINENCE[road.kind]):
+                middles = (centre[at] + centre[at + 1]) / 2 + left[at] * stripe.offset
+                at = at[~_is_on(other, middles, heights[at])]
         inner, outer = (
             with_heights(centre + left * (stripe.offset + side * stripe.width / 2), heights)
             for side in (-1, 1)
@@ -95,12 +100,20 @@ def _pieces(grid: TileGrid, profile: Profile, at_node: dict[int, list[Road]]) ->
         yield quads(inner[at], inner[at + 1], outer[at + 1], outer[at])
 
 
-def _interrupting(road: Road, at_node: dict[int, list[Road]]) -> list[Road]:
-    """The roads that join this one, other than one that merely carries it on, and driveways."""
-    found: dict[tuple[int, int], Road] = {}
-    for node in road.feature.nodes:
-        others = [other for other in at_node[node] if other is not road]
-        ends = [node in (way.feature.nodes[0], way.feature.nodes[-1]) for way in (road, *others)]
-        if ends != [True, True] and road.kind != "runway":
-            found |= {other.key: other for other in others if other.kind not in ("service", "track")}
-    return list(found.values())
+def _interrupting(road: Road, profiles: Sequence[Profile], lines: shapely.STRtree) -> list[Profile]:
+    """The roads close to this one, other than driveways."""
+    near = lines.query(road.line, "dwithin", (road.half_width + _WIDEST) / road.scale)
+    others = (profiles[number] for number in np.sort(near) if road.kind != "runway")
+    return [
+        other for other in others if other.road is not road and other.road.kind not in ("service", "track")
+    ]
+
+
+def _is_on(profile: Profile, points: Floats, heights: Floats) -> Bools:
+    """Whether points lie on a road's paving. Those beyond its ends are on the road that carries it on."""
+    road, spots = profile.road, shapely.points(points)
+    is_on: Bools = shapely.dwithin(road.line, spots, (road.half_width + _JUNCTION_CLEARANCE) / road.scale)
+    chainage = shapely.line_locate_point(road.line, spots[is_on]) * road.scale
+    is_beside = (chainage > _PIECE / 6) & (chainage < road.stations.chainage[-1] - _PIECE / 6)
+    is_on[is_on] = is_beside & (np.abs(profile.at(chainage) - heights[is_on]) < _SAME_LEVEL)
+    return is_on

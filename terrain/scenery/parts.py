@@ -12,6 +12,8 @@ from terrain.arrays import Floats, Ints, quads, with_heights
 Attributes: TypeAlias = dict[str, NDArray[Any]]
 
 CONCRETE = (168, 165, 156)
+# Facades with no windows, by how they are lit.
+OUTDOORS, INDOORS, GLOWING = (0.0, -1.0), (0.0, -2.0), (0.0, -3.0)
 
 
 class Part(NamedTuple):
@@ -21,7 +23,7 @@ class Part(NamedTuple):
     attributes: Attributes
 
 
-def solid(corners: Floats, colours: ArrayLike, facade: ArrayLike = (0.0, -1.0)) -> Part:
+def solid(corners: Floats, colours: ArrayLike, facade: ArrayLike = OUTDOORS) -> Part:
     """Triangles of a structure. `facade` counts window bays along a wall and storeys up it."""
     colours = np.asarray(colours)
     per_corner = np.broadcast_to(colours[:, None] if colours.ndim == 2 else colours, corners.shape)

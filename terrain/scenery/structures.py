@@ -5,74 +5,105 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from terrain.arrays import Bools, Floats, Geometry, quads, with_heights
-from terrain.layout import BRIDGE, CELLS
+from terrain.arrays import Bools, Floats, quads, with_heights
+from terrain.layout import BRIDGE
 from terrain.roads.profiles import Profile
+from terrain.roads.roadbed import Roadbed
 from terrain.scenery.ground_parts import TUNNEL_HEADROOM
-from terrain.scenery.parts import CONCRETE, Part, curtain, solid
-from terrain.shapes import contains, edges_of
+from terrain.scenery.parts import CONCRETE, GLOWING, INDOORS, Part, solid
 from terrain.surface.build import Surface
 from terrain.surface.layers import WALKWAY
+from terrain.surface.relief import TUNNEL_HEIGHT
 
 # Cross-sections of the left side, as (metres beyond the deck's edge, metres above it).
 _PARAPET = ((-0.05, 0.0), (0.0, 0.85), (0.25, 0.85), (0.25, -0.35), (-0.9, -1.0))
 _TUNNEL_WALL = ((0.0, -0.1), (0.0, TUNNEL_HEADROOM - 1.3), (-1.2, TUNNEL_HEADROOM))
-_TUNNEL_LINING = (122, 116, 106)
-_PIER_SPACING = 28.0
-_PIER_RADIUS = 0.9
-_PIER_FOOTING = 4.0
+_TUNNEL_LINING, _LAMPLIGHT = (150, 144, 132), (255, 236, 190)
+_LAMP_SPACING = 12.0
+# In metres: how finely the ends of a gap in a wall are found, and how near in height a road makes one.
+_GAP_STEP = 1.0
+_SAME_LEVEL = 2.0
 
 
 def structure_parts(surface: Surface, profiles: Sequence[Profile]) -> list[Part]:
     parts = []
-    for profile, _ in surface.layers:
-        road = profile.road
-        nodes = set(road.feature.nodes)
-        # Where another way forks off, a wall would stand in its road.
-        forks = [
-            o.outline(cap="flat") for o, _ in profiles if o.key != road.key and nodes & set(o.feature.nodes)
-        ]
-        keep_clear = shapely.union_all(forks)
-        if road.surface == BRIDGE:
-            parts.append(solid(_sweep(surface, profile, _PARAPET, keep_clear), CONCRETE))
-            parts.append(solid(_piers(surface, profile, profiles), CONCRETE))
-        else:
-            parts.append(solid(_sweep(surface, profile, _TUNNEL_WALL, keep_clear), _TUNNEL_LINING))
+    for profile, outline, triangles in surface.layers:
+        if len(triangles):
+            road = profile.road
+            others = [
+                Roadbed([other], surface.relief.joints)
+                for other in profiles
+                if other is not profile
+                and shapely.dwithin(outline, other.road.line, other.road.half_width / road.scale)
+            ]
+            if road.surface == BRIDGE:
+                parts.append(solid(_sweep(surface, profile, _PARAPET, others), CONCRETE))
+            else:
+                parts.append(solid(_sweep(surface, profile, _TUNNEL_WALL, others), _TUNNEL_LINING, INDOORS))
+                parts.append(solid(_lamps(surface, profile), _LAMPLIGHT, GLOWING))
+                parts.append(solid(_lintels(surface, profile), CONCRETE))
     return parts
 
 
-def _in_tile(surface: Surface, points: Floats) -> Bools:
-    cells = surface.grid.to_cells(points)
-    return np.asarray(((cells >= 0) & (cells < CELLS)).all(axis=1))
-
-
 def _sweep(
-    surface: Surface, profile: Profile, section: Sequence[tuple[float, float]], clear: Geometry
+    surface: Surface, profile: Profile, section: Sequence[tuple[float, float]], others: Sequence[Roadbed]
 ) -> Floats:
     """A cross-section and its mirror image, joined across the road and drawn along it."""
-    road, centre = profile.road, profile.road.stations.points
-    edge = road.half_width + WALKWAY
+    road, edge = profile.road, profile.road.half_width + WALKWAY
+    chainage = road.stations.chainage
+    if others:
+        fine = np.arange(_GAP_STEP / 2, chainage[-1], _GAP_STEP)
+        changes = [np.diff(_is_open(profile, fine, side * edge, others)) for side in (1, -1)]
+        added = fine[1:][changes[0] | changes[1]] - _GAP_STEP / 2
+        chainage = np.union1d(chainage, added[np.abs(added[:, None] - chainage).min(axis=1) > _GAP_STEP / 2])
+    centre, middles = road.at(chainage), (chainage[:-1] + chainage[1:]) / 2
     ring = [(edge + out, up) for out, up in section] + [(-edge - out, up) for out, up in reversed(section)]
-    rails = [with_heights(road.offset(centre, left), profile.heights + up) for left, up in ring]
-    owned = _in_tile(surface, (centre[:-1] + centre[1:]) / 2)
-    strips = []
-    for number in range(len(rails) - 1):
-        a, b = rails[number], rails[number + 1]
-        is_across = number == len(section) - 1
-        wanted = owned if is_across else owned & ~contains(clear, (a[:-1, :2] + a[1:, :2]) / 2)
-        strips.append(quads(b[:-1][wanted], a[:-1][wanted], a[1:][wanted], b[1:][wanted]))
-    return np.concatenate(strips)
-
-
-def _piers(surface: Surface, profile: Profile, profiles: Sequence[Profile]) -> Floats:
-    road = profile.road
-    length = road.stations.chainage[-1]
-    chainage = np.linspace(0, length, round(length / _PIER_SPACING) + 1)[1:-1]
-    below = shapely.union_all(
-        [other.outline(2 * _PIER_RADIUS) for other, _ in profiles if other.layer < road.layer]
+    rails = [with_heights(road.offset(centre, left), profile.at(chainage, left) + up) for left, up in ring]
+    owned = surface.grid.holds(road.at(middles))
+    left, right = (owned & ~_is_open(profile, middles, side * edge, others) for side in (1, -1))
+    # The three strips in the middle are the deck's underside or the tunnel's vault, and have no gaps.
+    sides = len(section) - 2
+    return np.concatenate(
+        [
+            quads(b[:-1][wanted], a[:-1][wanted], a[1:][wanted], b[1:][wanted])
+            for a, b, wanted in zip(
+                rails[:-1], rails[1:], [*[left] * sides, *[owned] * 3, *[right] * sides], strict=True
+            )
+        ]
     )
-    chainage = chainage[_in_tile(surface, road.at(chainage)) & ~contains(below, road.at(chainage))]
-    feet = road.at(chainage)
-    starts, ends, pier = edges_of(shapely.buffer(shapely.points(feet), _PIER_RADIUS / road.scale, 2))
-    bottoms, tops = surface.relief.land(feet) - _PIER_FOOTING, profile.at(chainage) - 0.9
-    return curtain(starts, ends, np.tile(bottoms[pier, None], 2), np.tile(tops[pier, None], 2))
+
+
+def _lamps(surface: Surface, profile: Profile) -> Floats:
+    road = profile.road
+    middles = np.arange(_LAMP_SPACING / 2, road.stations.chainage[-1] - 1, _LAMP_SPACING)
+    middles = middles[surface.grid.holds(road.at(middles))]
+    corners = [
+        (middles + ahead, left) for ahead, left in ((-0.8, -0.15), (-0.8, 0.15), (0.8, 0.15), (0.8, -0.15))
+    ]
+    return quads(*(with_heights(road.beside(*at), profile.at(*at) + TUNNEL_HEADROOM - 0.1) for at in corners))
+
+
+def _lintels(surface: Surface, profile: Profile) -> Floats:
+    """At a portal, what closes the space between the vault and the roof."""
+    road, edge = profile.road, profile.road.half_width + WALKWAY
+    ends = road.stations.chainage[[end for end in (0, -1) if surface.relief.joints.is_square(road, end)]]
+    ends = ends[surface.grid.holds(road.at(ends))]
+    vault = [(edge + out, up) for out, up in _TUNNEL_WALL[1:]]
+    vault += [(-left, up) for left, up in reversed(vault)]
+    lower, upper = (
+        [with_heights(road.beside(ends, left), profile.at(ends, left) + (top or up)) for left, up in vault]
+        for top in (None, TUNNEL_HEIGHT)
+    )
+    return np.concatenate(
+        [quads(lower[i], lower[i + 1], upper[i + 1], upper[i]) for i in range(len(vault) - 1)]
+    )
+
+
+def _is_open(profile: Profile, chainage: Floats, left: float, others: Sequence[Roadbed]) -> Bools:
+    """Where a wall would stand in a road that forks off or runs alongside."""
+    points, heights = profile.road.beside(chainage, left), profile.at(chainage, left)
+    is_open = np.zeros(len(chainage), bool)
+    for other in others:
+        bed = other(points)
+        is_open |= (bed.gap < WALKWAY / 2) & (np.abs(bed.height - heights) < _SAME_LEVEL)
+    return is_open

@@ -1,8 +1,9 @@
-"""A tile's surface, from the water levels and road profiles that were settled before it."""
+"""A tile's surface, from the water levels, road profiles and platforms that were settled before it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,24 +13,25 @@ from terrain.arrays import Floats, Geometry, Ints, with_heights
 from terrain.elevation.dem import Dem
 from terrain.layout import OUTSIDE, ROAD, RUNWAY, TERRAIN, WATER
 from terrain.mercator import TileGrid
-from terrain.osm.features import Feature
 from terrain.roads.profiles import Profile
-from terrain.shapes import area_of, clip_area
-from terrain.surface.layers import Layer, build_layers, tunnel_shells
-from terrain.surface.relief import Pool, Relief
+from terrain.roads.roadbed import Roadbed
+from terrain.shapes import area_of, clip_area, contains
+from terrain.surface import paving
+from terrain.surface.layers import TUNNEL_WALL, WALKWAY, Layer, build_layers
+from terrain.surface.platforms import Platform
+from terrain.surface.relief import DECK_CLEARANCE, TUNNEL_HEIGHT, Pool, Relief
 from terrain.surface.tessellation import Tessellation, tessellate
 
-# Metres between vertices along a road's edge, so that it follows the profile's curves.
-_ROAD_EDGE_SPACING = 5.0
+_KERB_HEIGHT = 0.12
 
 
 class Material(IntEnum):
     NOTHING = 0
     LAND = 1
-    TUNNEL_COVER = 2
-    WATER = 3
-    ASPHALT = 4
-    GRAVEL = 5
+    WATER = 2
+    ASPHALT = 3
+    GRAVEL = 4
+    CONCRETE = 5
 
 
 class _Region(NamedTuple):
@@ -37,6 +39,18 @@ class _Region(NamedTuple):
     surface: int
     material: Material
     heights: Callable[[Floats], Floats]
+    is_settled: bool = False
+    """Its height allows for bridges and tunnels already."""
+
+
+class _Level(NamedTuple):
+    """The bridges or the tunnels of one layer. Land rises to roof a tunnel, and sinks under a deck."""
+
+    floor: Geometry
+    shell: Geometry
+    """With its walls."""
+    is_tunnel: bool
+    bed: Roadbed
 
 
 @dataclass(frozen=True)
@@ -50,8 +64,8 @@ class Surface:
     materials: Ints
     layers: list[Layer]
     relief: Relief
-    tunnels: Geometry
-    mouths: Geometry
+    bores: Geometry
+    """The area over tunnel floors."""
 
     @property
     def corners(self) -> Floats:
@@ -60,51 +74,87 @@ class Surface:
 
 
 def build_surface(
-    grid: TileGrid, dem: Dem, pools: Sequence[Pool], profiles: Sequence[Profile], pavings: Sequence[Feature]
+    grid: TileGrid,
+    dem: Dem,
+    pools: Sequence[Pool],
+    profiles: Sequence[Profile],
+    platforms: Sequence[Platform],
 ) -> Surface:
-    relief = Relief(grid, dem, pools, profiles)
-    tunnels, discs = tunnel_shells(profiles)
-    mouths = shapely.union_all(discs)
-    decks = shapely.union_all([road.outline() for road, _ in profiles if not road.is_on_ground])
+    relief = Relief(grid, dem, pools, profiles, platforms)
+    layers = build_layers(grid, profiles, relief.joints)
+    levels = _levels(layers, relief)
     bounds = grid.padded(grid.cell)
-    # Where regions overlap, the first wins.
+    outside = shapely.box(*bounds).difference(dem.footprint)
     regions = [
-        _Region(shapely.box(*bounds).difference(dem.footprint), OUTSIDE, Material.NOTHING, relief.land),
-        _Region(tunnels.intersection(mouths.buffer(1.0)), TERRAIN, Material.TUNNEL_COVER, relief.over_tunnel),
-        *_road_regions(profiles, relief),
-        *(_Region(pool.shape, WATER, Material.WATER, pool.levels) for pool in pools),
-        _Region(shapely.union_all([paving.shape for paving in pavings]), ROAD, Material.ASPHALT, relief.land),
-        _Region(tunnels, TERRAIN, Material.TUNNEL_COVER, relief.over_tunnel),
-        # Vertices along a deck's edges let the ground be kept under it.
-        _Region(decks.difference(tunnels), TERRAIN, Material.LAND, relief.land),
+        _Region(outside, OUTSIDE, Material.NOTHING, relief.land),
+        *_regions(grid, relief, pools, profiles, platforms),
+        # Vertices along these outlines let the ground be kept under decks and over tunnels.
+        *(_Region(shape, TERRAIN, Material.LAND, relief.land) for level in levels for shape in level[:2]),
     ]
     regions = [region._replace(shape=clip_area(area_of(region.shape), bounds)) for region in regions]
     regions = [region for region in regions if not region.shape.is_empty]
     mesh = tessellate([shapely.transform(region.shape, grid.to_cells) for region in regions])
     # Last, so that NO_SHAPE indexes it.
     regions.append(_Region(None, TERRAIN, Material.LAND, relief.land))
-    return Surface(
-        grid,
-        mesh,
-        _corner_heights(grid, mesh, regions),
-        np.array([region.surface for region in regions], np.int8)[mesh.shapes],
-        np.array([region.material for region in regions])[mesh.shapes],
-        build_layers(grid, profiles),
-        relief,
-        tunnels,
-        mouths,
+    heights = _corner_heights(grid, mesh, regions)
+    surfaces = np.array([region.surface for region in regions], np.int8)[mesh.shapes]
+    materials = np.array([region.material for region in regions])[mesh.shapes]
+    corners = grid.from_cells(mesh.points)[mesh.triangles]
+    is_free = np.array([not region.is_settled for region in regions])[mesh.shapes]
+    for level in levels:
+        chosen = np.flatnonzero(is_free & contains(level.shell, corners.mean(axis=1)))
+        bed = level.bed(corners[chosen].reshape(-1, 2))
+        if level.is_tunnel:
+            roofs = bed.highest.reshape(-1, 3) + TUNNEL_HEIGHT
+            drained = chosen[(roofs > heights[chosen]).any(axis=1) & (surfaces[chosen] == WATER)]
+            surfaces[drained], materials[drained] = TERRAIN, Material.LAND
+            heights[chosen] = np.fmax(heights[chosen], roofs)
+        else:
+            is_dry = surfaces[chosen] != WATER
+            undersides = bed.lowest.reshape(-1, 3) - DECK_CLEARANCE
+            heights[chosen[is_dry]] = np.fmin(heights[chosen], undersides)[is_dry]
+    bores = shapely.union_all([level.floor for level in levels if level.is_tunnel])
+    return Surface(grid, mesh, heights, surfaces, materials, layers, relief, bores)
+
+
+def _regions(
+    grid: TileGrid,
+    relief: Relief,
+    pools: Sequence[Pool],
+    profiles: Sequence[Profile],
+    platforms: Sequence[Platform],
+) -> list[_Region]:
+    """Where they overlap, the first wins."""
+    near = shapely.box(*grid.padded(2 * grid.cell))
+    roads = [r for r, *_ in profiles if r.is_on_ground and r.line.dwithin(near, r.half_width / r.scale)]
+    paved, unpaved = (
+        [
+            _Region(paving.carriageways(chosen, relief.joints), surface, material, relief.land, True)
+            for surface in (RUNWAY, ROAD)
+            if (chosen := [road for road in roads if road.surface == surface and road.is_paved == is_paved])
+        ]
+        for is_paved, material in ((True, Material.ASPHALT), (False, Material.GRAVEL))
     )
-
-
-def _road_regions(profiles: Sequence[Profile], relief: Relief) -> list[_Region]:
-    regions = []
-    for is_paved in (True, False):
-        for surface in (RUNWAY, ROAD):
-            roads = [road for road, _ in profiles if road.surface == surface and road.is_paved == is_paved]
-            outlines = [shapely.segmentize(road.outline(), _ROAD_EDGE_SPACING / road.scale) for road in roads]
-            material = Material.ASPHALT if is_paved else Material.GRAVEL
-            regions.append(_Region(shapely.union_all(outlines), surface, material, relief.land))
-    return regions
+    corners = paving.kerb_corners(
+        shapely.union_all([region.shape for region in paved]), relief.joints, grid.scale
+    )
+    piers, pavings = (
+        shapely.union_all([p.shape for p in platforms if p.is_pier == x]) for x in (True, False)
+    )
+    return [
+        *paved,
+        *unpaved,
+        _Region(corners, ROAD, Material.ASPHALT, relief.land),
+        _Region(
+            paving.sidewalks(roads),
+            ROAD,
+            Material.CONCRETE,
+            lambda points: relief.land(points) + _KERB_HEIGHT,
+        ),
+        _Region(piers, TERRAIN, Material.CONCRETE, relief.land),
+        *(_Region(p.shape, WATER, Material.WATER, partial(relief.water, p)) for p in pools),
+        _Region(pavings, ROAD, Material.ASPHALT, relief.land),
+    ]
 
 
 def _corner_heights(grid: TileGrid, mesh: Tessellation, regions: Sequence[_Region]) -> Floats:
@@ -116,3 +166,21 @@ def _corner_heights(grid: TileGrid, mesh: Tessellation, regions: Sequence[_Regio
         used, corner = np.unique(mesh.triangles[chosen], return_inverse=True)
         heights[chosen] = rules[rule](grid.from_cells(mesh.points[used]))[corner]
     return heights
+
+
+def _levels(layers: Sequence[Layer], relief: Relief) -> list[_Level]:
+    """From the bottom up."""
+    levels = []
+    for level in sorted({layer.profile.road.level for layer in layers}):
+        own = [layer for layer in layers if layer.profile.road.level == level]
+        floor = shell = shapely.union_all([layer.outline for layer in own])
+        if is_tunnel := level[0] < 0:
+            walls = [
+                relief.joints.outline(x.profile.road, WALKWAY + TUNNEL_WALL, reaches_ground=False)
+                for x in own
+            ]
+            shell = shapely.union_all(walls)
+        levels.append(
+            _Level(floor, shell, is_tunnel, Roadbed([layer.profile for layer in own], relief.joints))
+        )
+    return levels

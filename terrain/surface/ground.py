@@ -1,12 +1,16 @@
 """A surface in the form that the samplers read."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from terrain.arrays import Floats, Ints, repeat_ranges, with_heights
 from terrain.atlas import GroundTile
 from terrain.layout import CELLS, CUT, OUTSIDE
 from terrain.mercator import TileGrid
+from terrain.shapes import triangles_of
 from terrain.surface.build import Surface
+from terrain.surface.buildings import Prism
 
 
 def ground_tile(surface: Surface) -> GroundTile:
@@ -21,25 +25,39 @@ def ground_tile(surface: Surface) -> GroundTile:
     triangles = [with_heights(mesh.points[mesh.triangles[listed]], surface.heights[listed])]
     cells, surfaces = [mesh.cells[listed]], [surface.surfaces[listed]]
     for layer in surface.layers:
-        in_cells, cell = _spread_over_cells(surface.grid, layer.triangles)
-        triangles.append(in_cells)
+        corners = surface.grid.to_cells(layer.triangles[..., :2])
+        triangle, cell = _spread_over_cells(corners)
+        triangles.append(with_heights(corners, layer.triangles[..., 2])[triangle])
         cells.append(cell)
         surfaces.append(np.full(len(cell), layer.profile.road.surface, np.int8))
-    all_cells = np.concatenate(cells)
-    order = np.argsort(all_cells, kind="stable")
+    order, starts = _by_cell(np.concatenate(cells))
     return tile._replace(
-        starts=np.searchsorted(all_cells[order], np.arange(CELLS * CELLS + 1)).astype(np.int32),
+        starts=starts,
         triangles=np.concatenate(triangles)[order].astype(np.float32),
         triangle_surfaces=np.concatenate(surfaces)[order],
     )
 
 
-def _spread_over_cells(grid: TileGrid, triangles: Floats) -> tuple[Floats, Ints]:
-    """Each triangle in cell coordinates, once for each cell that its box touches."""
-    corners = grid.to_cells(triangles[..., :2])
-    low, high = (np.clip(end(corners, axis=1).astype(int), 0, CELLS - 1) for end in (np.min, np.max))
-    columns, rows = (high - low + 1).T
+def with_solids(tile: GroundTile, grid: TileGrid, prisms: Sequence[Prism]) -> GroundTile:
+    corners, prism = triangles_of(np.array([prism.shape for prism in prisms], object))
+    heights = np.reshape([prism[1:] for prism in prisms], (-1, 1, 2))[prism]
+    solids = np.concatenate([grid.to_cells(corners), heights], axis=1)
+    solid, cells = _spread_over_cells(solids[:, :3])
+    order, starts = _by_cell(cells)
+    return tile._replace(solid_starts=starts, solids=solids[solid[order]].astype(np.float32))
+
+
+def _by_cell(cells: Ints) -> tuple[Ints, Ints]:
+    """The order that sorts some entries by cell, and where each cell's then start."""
+    order = np.argsort(cells, kind="stable")
+    return order, np.searchsorted(cells[order], np.arange(CELLS * CELLS + 1)).astype(np.int32)
+
+
+def _spread_over_cells(corners: Floats) -> tuple[Ints, Ints]:
+    """Pairs of a triangle and a cell of the tile that its box touches."""
+    low = np.floor(corners.min(axis=1)).astype(int).clip(min=0)
+    high = np.floor(corners.max(axis=1)).astype(int).clip(max=CELLS - 1)
+    columns, rows = (high - low + 1).clip(min=0).T
     triangle, rank = repeat_ranges(columns * rows)
     row, column = np.divmod(rank, columns[triangle])
-    cells = (low[triangle] + np.column_stack([column, row])) @ (1, CELLS)
-    return with_heights(corners, triangles[..., 2])[triangle], cells
+    return triangle, (low[triangle] + np.column_stack([column, row])) @ (1, CELLS)

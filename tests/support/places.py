@@ -23,6 +23,12 @@ def box(west, south, east, north):
     return [(west, south), (east, south), (east, north), (west, north), (west, south)]
 
 
+def line(start, end, spacing=50.0):
+    """With nodes along it, since a long segment is straight on the map and not on the ground."""
+    count = math.ceil(math.dist(start, end) / spacing) + 1
+    return [tuple(point) for point in np.linspace(start, end, count).tolist()]
+
+
 class Sketch:
     """Its metres are azimuthal equidistant, a projection that the product does not use."""
 
@@ -83,7 +89,7 @@ class Sketch:
         return len(self._ways)
 
     def relation(self, members, tags=None, **more_tags):
-        """Members are (way id, role). Returns its id."""
+        """Members are (way id, role), or (point, role) for a node. Returns its id."""
         self._relations.append((members, {**(tags or {}), **more_tags}))
         return len(self._relations)
 
@@ -104,10 +110,14 @@ class Sketch:
         for number, (nodes, tags) in enumerate(self._ways, 1):
             _add(root, "way", number, "nd", [{"ref": str(node)} for node in nodes], tags)
         for number, (members, tags) in enumerate(self._relations, 1):
-            parts = [{"type": "way", "ref": str(way), "role": role} for way, role in members]
+            parts = [{**self._member(member), "role": role} for member, role in members]
             _add(root, "relation", number, "member", parts, tags)
         ElementTree.ElementTree(root).write(self.folder / name, "utf-8", xml_declaration=True)
         return self.folder / name
+
+    def _member(self, member):
+        is_node = isinstance(member, tuple)
+        return {"type": "node" if is_node else "way", "ref": str(self._nodes[member] if is_node else member)}
 
 
 def _add(root, kind, number, part_name, parts, tags):

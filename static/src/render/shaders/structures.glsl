@@ -1,5 +1,5 @@
 varying vec3 albedo;
-// Bays along a wall, and storeys down from its top. Negative where there are no windows.
+// Bays along a wall, and storeys down from its top. With no windows that is -1, or -2 in a tunnel, or -3 on a lamp.
 varying vec2 facade;
 
 #ifdef VERTEX
@@ -26,6 +26,8 @@ vec3 shade(float sunlight) {
   vec3 normal = faceNormal();
   vec2 across = point.xz + point.y * normal.xz;
   vec3 wall = 0.74 * albedo * (1.0 + 0.07 * noise(across, 32.0).x + 0.06 * noise(across, 2.0).y);
+  if (facade.y < -2.5) return albedo;
+  if (facade.y < -1.5) return wall * vec3(0.62, 0.55, 0.42) * (1.0 - 0.55 * abs(normal.y));
   wall = mix(wall, vec3(0.62), coverage(SURROUND));
   vec3 mirrored = reflect(normalize(point - cameraPosition), normal);
   float sheen = 0.06 + 0.14 * fract(dot(floor(facade), vec2(0.618, 0.377)));

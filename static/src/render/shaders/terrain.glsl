@@ -44,6 +44,14 @@ vec3 shade(float sunlight) {
   vec3 rock = mix(DARK_ROCK, PALE_ROCK, clamp(0.5 + beds.y + 0.3 * broad.y + 0.2 * blades.x, 0.0, 1.0));
 
   normal.xz -= (0.1 + 0.45 * rockiness) * (patches.wz + 0.8 * tufts.zw) + 0.4 * (1.0 - normal.y) * broad.zw;
-  return lit(mix(albedo, rock, rockiness), normalize(normal), sunlight);
+  vec3 ground = lit(mix(albedo, rock, rockiness), normalize(normal), sunlight);
+
+  // A cut or fill too steep for soil is faced with stone. The tile's normals are too coarse to show it.
+  vec3 facet = faceNormal();
+  float nearness = 1.0 - smoothstep(250.0, 500.0, distance(point, cameraPosition));
+  float isFaced = smoothstep(0.58, 0.48, abs(facet.y)) * nearness * (1.0 - rockiness);
+  vec2 onWall = vec2(dot(point.xz + noiseOffset, vec2(0.8, 0.6)), 2.5 * altitude);
+  vec3 stone = mix(DARK_ROCK, PALE_ROCK, 0.1 + 1.4 * texture2D(noiseMap, onWall / 12.0).x);
+  return mix(ground, lit(stone, facet, sunlight), isFaced);
 }
 #endif

@@ -58,9 +58,10 @@ float churn() {
 }
 
 vec3 shade(float sunlight) {
-  vec2 slope = swell() + ripples(point.xz);
+  vec2 slope = step(-0.5, fromShore) * swell() + ripples(point.xz);
   float lace = 0.6 * noise(point.xz, 8.0).x + 0.5 * noise(point.zx + 0.1 * time, 2.0).y;
-  float foam = 0.55 * (1.0 - smoothstep(0.0, 1.6 + 0.5 * sin(time + 4.0 * lace), fromShore));
+  // Narrow water has a negative distance, and no surf.
+  float foam = 0.55 * step(-0.5, fromShore) * (1.0 - smoothstep(0.0, 1.6 + 0.5 * sin(time + 4.0 * lace), fromShore));
   float rim = distance(point.xz, nearWater.xy) - nearWater.z;
   #ifdef DISPLACED
     // The two surfaces overlap a little, so that no pixel falls between them.
@@ -69,7 +70,7 @@ vec3 shade(float sunlight) {
   #else
     if (rim < 0.0) discard;
   #endif
-  vec3 water = waterColour(point, slope, max(exp(-fromShore / 12.0), foam), sunlight);
+  vec3 water = waterColour(point, slope, max(fromShore < -0.5 ? 0.3 : exp(-fromShore / 12.0), foam), sunlight);
   vec3 white = lit(vec3(0.62, 0.66, 0.67), vec3(0.0, 1.0, 0.0), sunlight);
   return mix(water, white, smoothstep(0.25, 1.0, foam + lace * min(3.0 * foam, 0.8)));
 }

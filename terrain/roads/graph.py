@@ -1,0 +1,179 @@
+"""The lane graph: car lanes from junction to junction, and which lead on to which.
+
+A link's id and successors depend only on the ways at its ends, so the links of any two areas join up.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from terrain.arrays import Bounds, Floats, cross
+from terrain.osm.restrictions import Restriction
+from terrain.roads.access import Direction, SpeedLimit, speed_limit
+from terrain.roads.lanes import Lane
+from terrain.roads.road import Road
+
+# Leftward angles of the painted arrows, in degrees. Each serves the nearest exit within the spread.
+_ARROWS = {"through": 0, "slight_left": 35, "left": 90, "sharp_left": 135}
+_ARROWS |= {name.replace("left", "right"): -angle for name, angle in _ARROWS.items()}
+_ARROW_SPREAD = 70
+# A sharper turn is a U-turn, and is made only where there is no other way on.
+_SHARPEST_TURN = 150
+# A road's direction at a junction is taken over this many metres.
+_ARM_LENGTH = 12.0
+# On a single-track road a car's middle keeps this many metres from the edge.
+_KERB_DISTANCE = 1.6
+
+
+class Link(NamedTuple):
+    id: str
+    road: Road
+    lane: Lane
+    direction: Direction
+    points: Floats
+    """In the direction of travel."""
+    chainage: Floats
+    """Where each point lies along the road."""
+    limit: SpeedLimit
+    successors: tuple[str, ...]
+    banned: tuple[tuple[int, ...], ...]
+    """Sequences of ways that must not follow it, for restrictions that span more than one junction."""
+
+
+class _Arm(NamedTuple):
+    """The lanes that leave a vertex of a road in one direction: `step` is 1 along the way, or -1."""
+
+    road: Road
+    vertex: int
+    step: int
+
+    @property
+    def direction(self) -> Direction:
+        return "forward" if self.step > 0 else "backward"
+
+    @property
+    def lanes(self) -> list[Lane]:
+        """From the driver's left. A centre lane for turning is not among them."""
+        lanes = [lane for lane in self.road.section.lanes[:: self.step] if lane.for_cars]
+        return lanes if self.road.is_single_track else [x for x in lanes if x.direction == self.direction]
+
+    @property
+    def ids(self) -> list[str]:
+        way, nodes = self.road.feature.id, self.road.feature.nodes
+        return [
+            f"{way}/{nodes[self.vertex]}/{nodes[self.vertex + self.step]}/{i}" for i in range(len(self.lanes))
+        ]
+
+    @property
+    def outward(self) -> Floats:
+        here = self.road.stations.chainage[self.road.stations.vertices[self.vertex]]
+        start, end = self.road.at(np.array([here, here + self.step * _ARM_LENGTH]))
+        return np.asarray(end - start)
+
+
+class LaneGraph:
+    def __init__(
+        self, roads: Callable[[Bounds], list[Road]], restrictions: Callable[[int], list[Restriction]]
+    ) -> None:
+        self._roads = roads
+        self._restrictions = restrictions
+
+    def links(self, bounds: Bounds) -> list[Link]:
+        """The whole of each link whose way passes through `bounds`."""
+        box = shapely.box(*bounds)
+        own = [road for road in self._roads(bounds) if road.is_open and road.line.intersects(box)]
+        if not own:
+            return []
+        at_node: dict[int, list[tuple[Road, int]]] = defaultdict(list)
+        for road in self._roads(tuple(shapely.total_bounds([road.line for road in own]))):
+            for vertex, node in enumerate(road.feature.nodes if road.is_open else ()):
+                at_node[node].append((road, vertex))
+        links: list[Link] = []
+        for road in own:
+            nodes = road.feature.nodes
+            cuts = [i for i, node in enumerate(nodes) if len(at_node[node]) > 1 or i in (0, len(nodes) - 1)]
+            for first, last in pairwise(cuts):
+                if box.intersects(shapely.linestrings(road.points[first : last + 1])):
+                    links += self._links(_Arm(road, first, 1), last, at_node[nodes[last]])
+                    links += self._links(_Arm(road, last, -1), first, at_node[nodes[first]])
+        return links
+
+    def _links(self, arm: _Arm, end: int, meeting: Sequence[tuple[Road, int]]) -> Iterator[Link]:
+        road, lanes = arm.road, arm.lanes
+        if not lanes:
+            return
+        back = _Arm(road, end, -arm.step)
+        exits = [
+            way_out
+            for other, vertex in meeting
+            for step in (1, -1)
+            if 0 <= vertex + step < len(other.points)
+            and (other.key, vertex, step) != (road.key, end, back.step)
+            if (way_out := _Arm(other, vertex, step)).lanes
+        ]
+        exits, banned = _restrict(back, exits, self._restrictions(road.feature.id))
+        # Arrows are for the junction at which their way ends.
+        arrows = [lane.turns if end in (0, len(road.points) - 1) else () for lane in lanes]
+        successors = _connect(arrows, _angles(back, exits))
+        vertices = np.arange(arm.vertex, end + arm.step, arm.step)
+        chainage = road.stations.chainage[road.stations.vertices[vertices]]
+        limit = speed_limit(road.feature.tags, road.kind, arm.direction)
+        for name, lane, onward in zip(arm.ids, lanes, successors, strict=True):
+            aside = max(lane.width / 2 - _KERB_DISTANCE, 0.0) * road.is_single_track
+            offset = lane.offset + aside * arm.step * (1 if road.keep_left else -1)
+            points = road.offset(road.points, offset)[vertices]
+            yield Link(name, road, lane, arm.direction, points, chainage, limit, tuple(onward), banned)
+
+
+def _restrict(
+    back: _Arm, exits: list[_Arm], restrictions: Sequence[Restriction]
+) -> tuple[list[_Arm], tuple[tuple[int, ...], ...]]:
+    way, node = back.road.feature.id, back.road.feature.nodes[back.vertex]
+    banned: list[tuple[int, ...]] = []
+    for rule in restrictions:
+        # A ban on turning back along one way must not stop those who go straight on along it.
+        if rule.via_node == node and (rule.is_only or rule.to_ways != (way,)):
+            exits = [arm for arm in exits if (arm.road.feature.id in rule.to_ways) == rule.is_only]
+        elif rule.via_ways and (entries := [arm for arm in exits if arm.road.feature.id == rule.via_ways[0]]):
+            if rule.is_only:
+                exits = entries
+            else:
+                banned += [(*rule.via_ways, end) for end in rule.to_ways]
+    return exits, tuple(banned)
+
+
+def _angles(back: _Arm, exits: Sequence[_Arm]) -> dict[_Arm, float]:
+    """Degrees to the left."""
+    ahead = -back.outward
+    angles = {arm: math.degrees(math.atan2(cross(ahead, arm.outward), ahead @ arm.outward)) for arm in exits}
+    return {arm: angle for arm, angle in angles.items() if abs(angle) < _SHARPEST_TURN} or angles
+
+
+def _connect(arrows: Sequence[tuple[str, ...]], exits: dict[_Arm, float]) -> list[list[str]]:
+    """For each lane, the lanes that it leads to. Without arrows, turns are made from the outer lanes."""
+    successors: list[list[str]] = [[] for _ in arrows]
+    if not exits:
+        return successors
+
+    def nearest(angle: float) -> _Arm:
+        return min(exits, key=lambda arm: abs(exits[arm] - angle))
+
+    main = nearest(0)
+    feeders: dict[_Arm, list[int]] = {arm: [] for arm in exits}
+    for place, names in enumerate(arrows):
+        angles = [_ARROWS[name] for name in names if name in _ARROWS]
+        served = {nearest(angle) for angle in angles if abs(exits[nearest(angle)] - angle) < _ARROW_SPREAD}
+        for arm in served or {main}:
+            feeders[arm].append(place)
+    for arm, places in feeders.items():
+        places, ids = places or [0 if exits[arm] > exits[main] else len(arrows) - 1], arm.ids
+        for rank, place in enumerate(places):
+            successors[place] += ids[
+                rank * len(ids) // len(places) : -(-(rank + 1) * len(ids) // len(places))
+            ]
+    return successors

@@ -1,0 +1,72 @@
+"""The outlines of roads, closed where one way ends and others begin."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+
+from terrain.arrays import Floats, Geometry, leftward, unit
+from terrain.roads.road import Road
+from terrain.shapes import area_of
+
+# Patches overlap their roads by this many map units, so that no hairline is left between.
+_SEAL = 0.05
+
+
+class Joints:
+    def __init__(self, roads: Sequence[Road]) -> None:
+        self._at: dict[int, list[tuple[Road, int]]] = defaultdict(list)
+        for road in roads:
+            for vertex, node in enumerate(road.feature.nodes):
+                self._at[node].append((road, vertex))
+
+    def others_at(self, road: Road, vertex: int) -> list[tuple[Road, int]]:
+        """The roads at one of a road's vertices, each with its own vertex there."""
+        own = road.key, vertex % len(road.points)
+        return [(other, at) for other, at in self._at[road.feature.nodes[vertex]] if (other.key, at) != own]
+
+    def is_square(self, road: Road, end: int) -> bool:
+        """At a dead end, an abutment or a portal, where a road on another level may pass close by."""
+        others = self.others_at(road, end)
+        return not others or any(other.level[0] != road.level[0] for other, _ in others)
+
+    def crossings(self) -> list[tuple[Floats, float]]:
+        """Where roads on the ground meet, with the greatest half width there in map units."""
+        found = []
+        for meeting in self._at.values():
+            roads = [(road, vertex) for road, vertex in meeting if road.is_on_ground and road.is_paved]
+            if len(roads) > 1:
+                found.append((roads[0][0].points[roads[0][1]], max(r.half_width / r.scale for r, _ in roads)))
+        return found
+
+    def outline(self, road: Road, margin: float = 0.0, *, reaches_ground: bool = True) -> Geometry:
+        """A bridge or tunnel fills the wedge between itself and a road that goes on at an angle."""
+        patches = [self._patch(road, end, margin, reaches_ground) for end in (0, -1)]
+        body = road.outline(margin, cap="flat")
+        return area_of(shapely.union_all([body, *patches])) if any(patches) else body
+
+    def _patch(self, road: Road, end: int, margin: float, reaches_ground: bool) -> Geometry:
+        others = self.others_at(road, end)
+        own = (road.half_width + margin) / road.scale
+        node = shapely.Point(road.points[end])
+        may_differ = reaches_ground and not road.is_on_ground
+        ending = [
+            (other, vertex)
+            for other, vertex in others
+            if vertex in (0, len(other.points) - 1) and (may_differ or other.level[0] == road.level[0])
+        ]
+        if not ending:
+            return None
+        reaches = [min(own, (other.half_width + margin) / other.scale) for other, _ in ending]
+        corners = [_section(other, at, reach) for (other, at), reach in zip(ending, reaches, strict=True)]
+        patch = shapely.multipoints(np.concatenate([_section(road, end, own), *corners])).convex_hull
+        patch = patch.buffer(_SEAL, cap_style="square", join_style="bevel")
+        return patch if self.is_square(road, end) else patch.union(node.buffer(max(reaches), 4))
+
+
+def _section(road: Road, end: int, reach: float) -> Floats:
+    """The two corners of an end."""
+    ends = road.points[:2] if end == 0 else road.points[:-3:-1]
+    corners: Floats = ends[0] + np.outer([reach, -reach], leftward(unit(ends[1] - ends[0])))
+    return corners

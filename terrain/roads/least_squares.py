@@ -1,0 +1,83 @@
+"""Sparse least squares with one-sided limits, each a penalty that applies only while it is broken."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from terrain.arrays import Floats
+
+# Stiff limits let go one at a time, so they are first tried soft, and then stiffened by these steps.
+_SOFTENING = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
+_MOST_ROUNDS = 30
+# An unknown that moves less than the first is left out of a round. Under the second it has settled.
+_STILL, _SETTLED = 2e-5, 2e-3
+
+
+class Limits(NamedTuple):
+    """`rows @ unknowns >= least`."""
+
+    rows: sparse.csr_matrix
+    least: Floats
+
+    def weighted(self, weight: float) -> "Limits":
+        return Limits(self.rows * weight**0.5, self.least * weight**0.5)
+
+    def shortfalls(self, unknowns: Floats) -> Floats:
+        return np.asarray(np.maximum(self.least - self.rows @ unknowns, 0.0))
+
+
+def squared(*blocks: sparse.csr_matrix) -> sparse.csr_matrix:
+    rows = sparse.vstack(blocks, "csr")
+    return rows.T @ rows
+
+
+def solve(system: sparse.csr_matrix, load: Floats) -> Floats:
+    factors = splu(system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options={"SymmetricMode": True})
+    return np.asarray(factors.solve(load))
+
+
+def solve_within(system: sparse.csr_matrix, load: Floats, limits: Sequence[Limits]) -> Floats:
+    """Limits are few and local, so most rounds solve only for the unknowns that they have moved."""
+    system, free = system.tocsr(), solve(system, load)
+    rows = sparse.vstack([limit.rows for limit in limits], "csr")
+    # From here on the unknowns are changes from the free solution.
+    whole = Limits(rows, np.concatenate([limit.least for limit in limits]) - rows @ free)
+    changes, is_moved = np.zeros(len(free)), np.zeros(len(free), bool)
+    for attempt in range(_MOST_ROUNDS):
+        step = _newton_step(system, whole, changes)
+        if np.abs(step).max() < _SETTLED:
+            break
+        is_moved |= np.abs(step) > _STILL
+        columns = rows[:, is_moved]
+        is_touched = np.diff(columns.indptr) > 0
+        part, local = system[is_moved][:, is_moved], Limits(columns[is_touched], whole.least[is_touched])
+        for softness in _SOFTENING[-1 if attempt else 0 :]:
+            changes[is_moved] = _descend(part, local.weighted(softness), changes[is_moved])
+    return free + changes
+
+
+def _newton_step(system: sparse.csr_matrix, limits: Limits, changes: Floats) -> Floats:
+    is_broken = limits.shortfalls(changes) > 0
+    if not is_broken.any():
+        return -changes
+    rows = limits.rows[is_broken]
+    return solve(system + rows.T @ rows, rows.T @ limits.least[is_broken]) - changes
+
+
+def _descend(system: sparse.csr_matrix, limits: Limits, changes: Floats) -> Floats:
+    """Steps are shortened until they help, or the set of broken limits could cycle."""
+
+    def cost(values: Floats) -> float:
+        return float(values @ (system @ values) + (limits.shortfalls(values) ** 2).sum())
+
+    for _ in range(_MOST_ROUNDS):
+        step = _newton_step(system, limits, changes)
+        if np.abs(step).max() < _SETTLED:
+            break
+        before = cost(changes)
+        tries = (changes + step * 0.5**halving for halving in range(20))
+        changes = next((values for values in tries if cost(values) < before), changes)
+    return changes

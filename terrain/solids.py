@@ -1,0 +1,62 @@
+"""`is_solid`: whether a box meets a building or a bridge's column. Only the cells under it are searched."""
+
+import math
+
+from terrain.arrays import Floats
+from terrain.atlas import NO_TILE, TILES_ACROSS, tile_key
+from terrain.frame import frame_to_cells
+from terrain.jit import kernel
+from terrain.layout import CELLS
+from terrain.sampler import Ground, find_slot
+
+Pair = tuple[float, float]
+
+_tile_key = kernel(tile_key)
+
+
+@kernel
+def is_solid(ground: Ground, centre: Pair, heading: float, half_size: Pair, heights: Pair) -> bool:
+    """An upright box: `half_size` is along its heading and across it, and `heights` its bottom and top."""
+    atlas, sin, cos = ground.atlas, math.sin(heading), math.cos(heading)
+    u, v = frame_to_cells(ground.cell_fit, centre[0], centre[1])
+    bow = frame_to_cells(ground.cell_fit, centre[0] + half_size[0] * sin, centre[1] - half_size[0] * cos)
+    side = frame_to_cells(ground.cell_fit, centre[0] + half_size[1] * cos, centre[1] + half_size[1] * sin)
+    ahead, right = (bow[0] - u, bow[1] - v), (side[0] - u, side[1] - v)
+    reach_u, reach_v = abs(ahead[0]) + abs(right[0]), abs(ahead[1]) + abs(right[1])
+    for row in range(max(math.floor(v - reach_v), 0), min(math.floor(v + reach_v) + 1, CELLS * TILES_ACROSS)):
+        for column in range(math.floor(u - reach_u), math.floor(u + reach_u) + 1):
+            slot = find_slot(atlas, _tile_key(column // CELLS, row // CELLS))
+            if slot == NO_TILE:
+                continue
+            cell = row % CELLS * CELLS + column % CELLS
+            in_tile = u - column // CELLS * CELLS, v - row // CELLS * CELLS
+            for i in range(atlas.solid_starts[slot, cell], atlas.solid_starts[slot, cell + 1]):
+                is_level = atlas.solids[i, 3, 0] < heights[1] and atlas.solids[i, 3, 1] > heights[0]
+                if is_level and _meets(atlas.solids, i, in_tile, ahead, right):
+                    return True
+    return False
+
+
+@kernel
+def _meets(solids: Floats, index: int, centre: Pair, ahead: Pair, right: Pair) -> bool:
+    """By separating axes, in coordinates that make the box the square from -1 to 1."""
+    a = _in_box(solids[index, 0, 0] - centre[0], solids[index, 0, 1] - centre[1], ahead, right)
+    b = _in_box(solids[index, 1, 0] - centre[0], solids[index, 1, 1] - centre[1], ahead, right)
+    c = _in_box(solids[index, 2, 0] - centre[0], solids[index, 2, 1] - centre[1], ahead, right)
+    for x, y in (
+        (1.0, 0.0),
+        (0.0, 1.0),
+        (a[1] - b[1], b[0] - a[0]),
+        (b[1] - c[1], c[0] - b[0]),
+        (c[1] - a[1], a[0] - c[0]),
+    ):
+        along = a[0] * x + a[1] * y, b[0] * x + b[1] * y, c[0] * x + c[1] * y
+        if min(along) > abs(x) + abs(y) or max(along) < -abs(x) - abs(y):
+            return False
+    return True
+
+
+@kernel
+def _in_box(u: float, v: float, ahead: Pair, right: Pair) -> Pair:
+    area = ahead[0] * right[1] - ahead[1] * right[0]
+    return (u * right[1] - v * right[0]) / area, (ahead[0] * v - ahead[1] * u) / area

@@ -1,0 +1,44 @@
+"""The areas that roads on the ground cover."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+
+from terrain.arrays import Geometry
+from terrain.roads.joints import Joints
+from terrain.roads.road import Road
+from terrain.shapes import area_of
+
+# Metres between vertices along a road's edge, so that it follows the profile's curves.
+_EDGE_SPACING = 3.0
+# The radius of the kerb in the corner of a junction, in metres.
+_KERB_RADIUS = 3.5
+
+
+def carriageways(roads: Sequence[Road], joints: Joints) -> Geometry:
+    return area_of(shapely.union_all([joints.outline(r).segmentize(_EDGE_SPACING / r.scale) for r in roads]))
+
+
+def kerb_corners(paved: Geometry, joints: Joints, scale: float) -> Geometry:
+    """What rounds off the corners of junctions, and tapers a road where it narrows."""
+    radius = _KERB_RADIUS / scale
+    discs = [shapely.Point(point).buffer(reach + 2 * radius, 2) for point, reach in joints.crossings()]
+    closed = paved.simplify(1e-3).buffer(radius, 4).buffer(-radius, 4) if discs else shapely.MultiPolygon()
+    # The closing retraces every edge a hair off, which would cut each cell twice.
+    corners = area_of(closed.intersection(shapely.union_all(discs)).difference(paved.buffer(0.1, 1)))
+    return area_of(corners.buffer(0.15, join_style="bevel"))
+
+
+def sidewalks(roads: Sequence[Road]) -> Geometry:
+    strips = [
+        shapely.Polygon(
+            np.vstack([road.points, road.offset(road.points, side * (road.half_width + width))[::-1]])
+        )
+        for road in roads
+        for side, width in zip((1, -1), road.section.sidewalks, strict=True)
+        if width
+    ]
+    return area_of(
+        shapely.union_all([area_of(strip) for strip in shapely.make_valid(np.array(strips, object))])
+    )

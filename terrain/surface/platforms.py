@@ -1,0 +1,94 @@
+"""Car parks, aprons and piers: areas that are graded to one plane, each settled from the whole of it."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from terrain.arrays import Bounds, Floats, Geometry, lattice, lengths
+from terrain.elevation.dem import Dem
+from terrain.mercator import ground_scale
+from terrain.osm.features import Kind
+from terrain.osm.index import FeatureIndex
+from terrain.roads.profiles import Profiles
+from terrain.shapes import contains
+
+_SAMPLES_ACROSS = 12
+# The roads in an area count this many times as much as the DEM does.
+_ROAD_WEIGHT = 20.0
+# Unless its roads are steeper.
+_STEEPEST = 0.05
+# In metres: a pier's height over the water, and how far from it the water may be.
+_PIER_FREEBOARD = 1.1
+_WATERSIDE = 15.0
+_CACHED = 4096
+
+
+class Platform(NamedTuple):
+    shape: Geometry
+    is_pier: bool
+    origin: Floats
+    height: float
+    slope: Floats
+    """Metres per map unit."""
+
+    def heights(self, points: Floats) -> Floats:
+        return np.asarray(self.height + (points - self.origin) @ self.slope)
+
+
+class Platforms:
+    def __init__(
+        self,
+        index: FeatureIndex,
+        dem: Dem,
+        profiles: Profiles,
+        water_levels: Callable[[Floats, float], Floats],
+    ) -> None:
+        self._index = index
+        self._dem = dem
+        self._profiles = profiles
+        self._water_levels = water_levels
+        self._pier = lru_cache(_CACHED)(self._level_pier)
+        self._paving = lru_cache(_CACHED)(self._grade_paving)
+
+    def piers(self, bounds: Bounds, min_size: float = 0.0) -> list[Platform]:
+        """Those that have water beside them."""
+        found = (self._pier(feature.shape) for feature in self._index.query(Kind.PIER, bounds, min_size))
+        return [pier for pier in found if pier]
+
+    def pavings(self, bounds: Bounds) -> list[Platform]:
+        return [self._paving(feature.shape) for feature in self._index.query(Kind.PAVING, bounds)]
+
+    def _level_pier(self, shape: Geometry) -> Platform | None:
+        points = shapely.get_coordinates(shape)
+        levels = self._water_levels(points, _WATERSIDE / ground_scale(points[0, 1]))
+        if np.isnan(levels).all():
+            return None
+        return Platform(shape, True, points[0], float(np.nanmax(levels)) + _PIER_FREEBOARD, np.zeros(2))
+
+    def _grade_paving(self, shape: Geometry) -> Platform:
+        west, south, east, north = shape.bounds
+        points = lattice(np.linspace(west, east, _SAMPLES_ACROSS), np.linspace(south, north, _SAMPLES_ACROSS))
+        points = np.vstack([points[contains(shape, points)], shapely.get_coordinates(shape)])
+        origin, scale = points.mean(axis=0), ground_scale(south)
+        ground = np.column_stack([points - origin, self._dem.heights(points)])
+        roads = np.concatenate([np.zeros((0, 3)), *self._road_points(shape)]) - (*origin, 0.0)
+        samples = np.vstack([ground, roads])
+        weights = np.repeat([1 / len(ground), _ROAD_WEIGHT / max(len(roads), 1)], [len(ground), len(roads)])
+        terms = np.column_stack([samples[:, :2], np.ones(len(samples))]) * weights[:, None] ** 0.5
+        slope = np.linalg.lstsq(terms, samples[:, 2] * weights**0.5)[0][:2]
+        run = lengths(np.ptp(roads[:, :2], axis=0)) if len(roads) > 1 else np.inf
+        steepest = max(_STEEPEST * scale, np.ptp(roads[:, 2]) / max(run, 1.0) if len(roads) else 0.0)
+        slope *= min(steepest / max(float(lengths(slope)), 1e-9), 1.0)
+        height = np.average(samples[:, 2] - samples[:, :2] @ slope, weights=weights)
+        return Platform(shape, False, origin, float(height), slope)
+
+    def _road_points(self, shape: Geometry) -> list[Floats]:
+        stations = [
+            np.column_stack([profile.road.stations.points, profile.heights])
+            for profile in self._profiles.within(shape.bounds)
+            if profile.road.is_on_ground
+        ]
+        return [rows[contains(shape, rows[:, :2])] for rows in stations]

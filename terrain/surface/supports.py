@@ -1,0 +1,37 @@
+"""The columns that bridges stand on."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import shapely
+
+from terrain.layout import BRIDGE
+from terrain.roads.profiles import Profile
+from terrain.shapes import contains
+from terrain.surface.buildings import Prism
+from terrain.surface.relief import Relief
+
+# In metres.
+_SPACING = 28.0
+_RADIUS = 0.9
+_FOOTING = 6.0
+_DECK_DEPTH = 0.9
+
+
+def bridge_columns(relief: Relief, profiles: Sequence[Profile], area: shapely.Polygon) -> Iterator[Prism]:
+    """Those whose middles lie in `area`. None stands in another road."""
+    for profile in profiles:
+        road = profile.road
+        length = road.stations.chainage[-1]
+        chainage = np.linspace(0, length, round(length / _SPACING) + 1)[1:-1]
+        if road.surface != BRIDGE or not len(chainage):
+            continue
+        feet, tops = road.at(chainage), profile.at(chainage) - _DECK_DEPTH
+        is_free = contains(area, feet)
+        for other, *_ in profiles:
+            if other.level < road.level:
+                is_free &= ~shapely.dwithin(
+                    other.line, shapely.points(feet), (other.half_width + 2.5 * _RADIUS) / other.scale
+                )
+        for foot, top, ground in zip(feet[is_free], tops[is_free], relief.land(feet)[is_free], strict=True):
+            yield Prism(shapely.Point(foot).buffer(_RADIUS / road.scale, 2), min(ground, top) - _FOOTING, top)
