@@ -1,0 +1,1 @@
+"""Audits a whole place: `python -m benchmarks.audit PLACE`."""

@@ -1,0 +1,122 @@
+"""The audit of a whole place: its tiles in worker processes, and then its routes."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import mercantile
+import numpy as np
+import shapely
+
+from benchmarks.audit.driver import Drive, drive
+from benchmarks.audit.routes import random_routes, route_points
+from benchmarks.audit.tiles import Fault, TileAudit, audit_tile, edge_points
+from earth_view.earth import ensure_index
+from earth_view.place import Place
+from earth_view.tiles import products
+from earth_view.tiles.sources import Sources
+from earth_view.tiles.workers import Workers
+from terrain.arrays import Floats
+from terrain.atlas import GroundTile, tile_of_key
+from terrain.layout import PHYSICS_ZOOM
+from terrain.mercator import TileGrid, to_degrees
+from terrain.osm.features import Kind
+from terrain.roads.graph import Link
+from terrain.shapes import contains
+
+ROUTE_LENGTH = 2000.0
+
+
+class Audit(NamedTuple):
+    tiles: list[TileAudit]
+    faults: list[Fault]
+    edge_gap: float
+    lake_spreads: dict[int, float]
+    drives: list[Drive]
+
+
+def audit_place(
+    folder: Path,
+    cache: Path,
+    *,
+    routes: int,
+    seed: int = 1,
+    with_mesh: bool = True,
+    length: float = ROUTE_LENGTH,
+) -> Audit:
+    place = Place.from_folder(folder)
+    index = ensure_index(place, cache)
+    sources, workers = Sources(place, index), Workers(place, index)
+    try:
+        with tempfile.TemporaryDirectory(dir=cache) as scratch:
+            jobs = [workers.submit(0, audit_tile, tile, Path(scratch), with_mesh) for tile in _tiles(sources)]
+            tiles = [job.result() for job in jobs]
+            links = [x for x in sources.lanes.links(sources.dem.footprint.bounds) if _is_inside(sources, x)]
+            heights = _road_heights(tiles)
+            paths = (
+                route_points(route, heights, length) for route in random_routes(links, routes, length, seed)
+            )
+            runs = [workers.submit(0, _drive, path, Path(scratch)) for path in paths]
+            drives = [run.result() for run in runs]
+    finally:
+        workers.close()
+        sources.index.close()
+    gaps = list(_edge_gaps(tiles))
+    faults = [fault for tile in tiles for fault in tile.faults] + [gap for gap in gaps if gap.size > 0.01]
+    faults += [Fault(run.outcome, run.point, 1.0) for run in drives if run.outcome != "finished"]
+    faults += [Fault("touched", run.bumped_at, 1.0) for run in drives if run.bumped_at is not None]
+    return Audit(tiles, faults, max((gap.size for gap in gaps), default=0.0), _lake_spreads(tiles), drives)
+
+
+def _tiles(sources: Sources) -> list[mercantile.Tile]:
+    """Those with a road or mapped water, in an order that keeps neighbours together."""
+    found = set()
+    for kind in (Kind.ROAD, Kind.WATER):
+        for feature in sources.index.query(kind, sources.dem.footprint.bounds):
+            shape = feature.shape.intersection(sources.dem.footprint)
+            corners = [] if shape.is_empty else to_degrees(np.reshape(shape.bounds, (2, 2))).ravel().tolist()
+            for tile in mercantile.tiles(*corners, PHYSICS_ZOOM) if corners else ():
+                if tile not in found and shape.intersects(shapely.box(*TileGrid(tile).bounds)):
+                    found.add(tile)
+    return sorted(found, key=mercantile.quadkey)
+
+
+def _is_inside(sources: Sources, link: Link) -> bool:
+    return bool(contains(sources.dem.footprint, link.points).all())
+
+
+def _road_heights(tiles: Sequence[TileAudit]) -> dict[tuple[int, int], Floats]:
+    heights: dict[tuple[int, int], Floats] = {}
+    for tile in tiles:
+        heights |= {key: np.fmax(own, heights.get(key, np.nan)) for key, own in tile.road_heights.items()}
+    return heights
+
+
+def _drive(sources: Sources, route: Floats, folder: Path) -> Drive:
+    return drive(route, partial(_load, sources, folder))
+
+
+def _load(sources: Sources, folder: Path, key: int) -> GroundTile:
+    path, tile = folder / str(key), mercantile.Tile(*tile_of_key(key), PHYSICS_ZOOM)
+    return GroundTile.from_bytes(path.read_bytes() if path.exists() else products.ground(sources, tile))
+
+
+def _edge_gaps(tiles: Sequence[TileAudit]) -> Iterator[Fault]:
+    """The widest gap along each edge that two of the tiles share."""
+    at = {(audit.tile.x, audit.tile.y): audit for audit in tiles}
+    for (x, y), audit in at.items():
+        for neighbour, side in (((x + 1, y), 1), ((x, y + 1), 3)):
+            if neighbour in at:
+                gaps = np.nan_to_num(np.abs(audit.edges[side] - at[neighbour].edges[side - 1])).max(axis=0)
+                yield Fault("edge", edge_points(audit.tile)[side, gaps.argmax()], float(gaps.max()))
+
+
+def _lake_spreads(tiles: Sequence[TileAudit]) -> dict[int, float]:
+    levels: dict[int, list[float]] = defaultdict(list)
+    for tile in tiles:
+        for lake, ends in tile.lakes.items():
+            levels[lake] += ends
+    return {lake: float(np.ptp(values)) for lake, values in levels.items()}
