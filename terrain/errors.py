@@ -13,6 +13,10 @@ class SourceError(EarthViewError):
     """A place or one of its files cannot be read."""
 
 
+class UnavailableError(SourceError):
+    """A remote source does not answer now, and may later."""
+
+
 class NotFoundError(EarthViewError):
     """An id or a tile names nothing."""
 

@@ -1,0 +1,1 @@
+"""Sources that are fetched tile by tile, and the cache that keeps them."""

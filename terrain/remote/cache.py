@@ -1,0 +1,97 @@
+"""The disk cache: one SQLite file, which is what makes it safe between processes and against a kill."""
+
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+DEFAULT_LIMIT = 2 * 2**30
+# Eviction frees this share of the limit, so that it is seldom needed.
+_EVICTED_SHARE = 0.1
+# An entry's last use is written down only once it is this many seconds old.
+_TOUCH_AFTER = 600.0
+_SCHEMA = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, used REAL, size INTEGER, data BLOB);
+CREATE INDEX IF NOT EXISTS by_use ON entries (used, size);
+"""
+
+
+class DiskCache:
+    """Bytes by key, of which the least recently used go first. One that cannot be used acts as empty."""
+
+    def __init__(self, folder: Path, limit: int = DEFAULT_LIMIT) -> None:
+        self.folder = folder
+        self._limit = limit
+        self._lock = threading.Lock()
+        self._database: sqlite3.Connection | None = None
+        self._has_warned = False
+
+    def __reduce__(self) -> tuple[type["DiskCache"], tuple[Path, int]]:
+        return DiskCache, (self.folder, self._limit)
+
+    def get(self, key: str) -> bytes | None:
+        def read(database: sqlite3.Connection) -> bytes | None:
+            row = database.execute("SELECT data, used FROM entries WHERE key = ?", (key,)).fetchone()
+            if row and time.time() - row[1] > _TOUCH_AFTER:
+                database.execute("UPDATE entries SET used = ? WHERE key = ?", (time.time(), key))
+            return bytes(row[0]) if row else None
+
+        return self._attempt(read)
+
+    def put(self, key: str, data: bytes) -> None:
+        def write(database: sqlite3.Connection) -> None:
+            database.execute("REPLACE INTO entries VALUES (?,?,?,?)", (key, time.time(), len(data), data))
+            pages, free, size = (
+                database.execute(f"PRAGMA {name}").fetchone()[0]
+                for name in ("page_count", "freelist_count", "page_size")
+            )
+            if (excess := (pages - free) * size - self._limit) > 0:
+                database.execute(
+                    "DELETE FROM entries WHERE rowid IN (SELECT id FROM"
+                    " (SELECT rowid AS id, sum(size) OVER (ORDER BY used, rowid) - size AS older FROM entries)"
+                    " WHERE older < ?)",
+                    (excess + _EVICTED_SHARE * self._limit,),
+                )
+
+        self._attempt(write)
+
+    def close(self) -> None:
+        with self._lock:
+            if self._database:
+                self._database.close()
+            self._database = None
+
+    def _attempt(self, action: Callable[[sqlite3.Connection], Result]) -> Result | None:
+        with self._lock:
+            try:
+                with self._connect() as database:
+                    return action(database)
+            except sqlite3.Error as error:
+                if not self._has_warned:
+                    log.warning("Going on without the cache in %s: %s", self.folder, error)
+                self._has_warned = True
+                return None
+
+    def _connect(self) -> sqlite3.Connection:
+        if self._database is None:
+            database = sqlite3.connect(self.folder / "tiles-1.sqlite", timeout=30, check_same_thread=False)
+            for attempts_left in reversed(range(50)):
+                try:
+                    database.executescript(_SCHEMA)
+                    break
+                except sqlite3.OperationalError as error:
+                    # The change to WAL does not wait for another process that is making it too.
+                    if not attempts_left or error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                        raise
+                    time.sleep(0.05)
+            self._database = database
+        return self._database
