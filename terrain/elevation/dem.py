@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-import shapely
 
 from terrain.arrays import Floats
 from terrain.elevation.files import DemFile
-from terrain.elevation.mosaic import Mosaic, SeaTest, pixel_offset
-from terrain.shapes import area_of, contains
+from terrain.elevation.grid import pixel_offset
+from terrain.elevation.mosaic import Mosaic, SeaTest
+from terrain.elevation.overlay import Layer, Overlay
+from terrain.errors import SourceError
+from terrain.shapes import area_of
 
 
 def mosaics_of(files: Sequence[DemFile], is_sea: SeaTest | None, *, fills_voids: bool = True) -> list[Mosaic]:
@@ -24,23 +26,20 @@ def mosaics_of(files: Sequence[DemFile], is_sea: SeaTest | None, *, fills_voids:
 
 
 class Dem:
-    """Where files of different grids overlap, the finest wins."""
+    """Where files of different grids overlap, the finest wins. All of them win over the backdrop."""
 
-    def __init__(self, files: Sequence[DemFile], is_sea: SeaTest | None = None) -> None:
-        self._mosaics = mosaics_of(files, is_sea)
-        self.footprint = area_of(shapely.union_all([mosaic.footprint for mosaic in self._mosaics]))
-        self.pixel_size = self._mosaics[0].pixel_size
+    def __init__(
+        self, files: Sequence[DemFile], is_sea: SeaTest | None = None, backdrop: Layer | None = None
+    ) -> None:
+        mosaics = mosaics_of(files, is_sea)
+        if backdrop is None and not mosaics:
+            raise SourceError("there is no elevation: neither a file nor an online source")
+        self._top: Layer = mosaics.pop() if backdrop is None else backdrop
+        self.pixel_size = min(layer.pixel_size for layer in (self._top, *mosaics))
+        for mosaic in reversed(mosaics):
+            self._top = Overlay(mosaic, self._top)
+        self.footprint = area_of(self._top.footprint)
 
     def heights(self, points: Floats, spacing: float = 0.0, *, smooth: bool = True) -> Floats:
         """Heights at map points, with no detail finer than `spacing` map units."""
-        result = np.empty(len(points))
-        pending = np.arange(len(points))
-        for mosaic in self._mosaics:
-            chosen = np.ones(len(pending), bool)
-            if mosaic is not self._mosaics[-1]:
-                # The extra pixel keeps points on the very edge of the data with their own file.
-                chosen = contains(mosaic.footprint.buffer(mosaic.pixel_size), points[pending])
-            if chosen.any():
-                result[pending[chosen]] = mosaic.heights(points[pending[chosen]], spacing, smooth=smooth)
-            pending = pending[~chosen]
-        return result
+        return self._top.heights(points, spacing, smooth=smooth) if len(points) else np.empty(0)

@@ -1,19 +1,48 @@
-"""Opening and checking elevation files."""
+"""Opening, checking and reading elevation files."""
 
 import warnings
-import zipfile
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, Protocol, TypeAlias
 
 import numpy as np
-import rasterio
+from rasterio.enums import Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from terrain.arrays import Floats
-from terrain.errors import SourceError
+from terrain.elevation.rasters import Found, find_rasters, is_picture, open_raster, unreadable
+from terrain.elevation.reference import (
+    HeightUnit,
+    metres_per_unit,
+    parse_crs,
+    place_raster,
+    warn_if_ellipsoidal,
+)
+from terrain.elevation.spikes import SPIKE_REACH, without_spikes
+from terrain.errors import InvalidInputError, SourceError, UnavailableError
 
-RASTER_SUFFIXES = (".tif", ".tiff", ".hgt", ".asc", ".nc", ".img", ".bil", ".dem", ".dt1", ".dt2")
+Window: TypeAlias = tuple[tuple[int, int], tuple[int, int]]
+
+# Stored values that mean a void by custom, also in files that do not say so.
+_SENTINELS = (-9999, -32767, -32768, -99999, 32767, 65535)
+# In metres. No ground is this far from sea level, so any other sentinel is caught too.
+_FARTHEST = 12_000.0
+_HIGHEST_SUMMIT = 8_850.0
+# Pixels that are read at once, which bounds the memory for a coarse view of a large file.
+_STRIP = 2_000_000
+# The side of the patch whose heights are checked on opening.
+_PATCH = 64
+
+
+class Opener(Protocol):
+    """A picklable `opener=` for rasterio, which swallows what the files that it opens raise."""
+
+    @property
+    def failure(self) -> UnavailableError | None: ...
+
+    def __call__(self, path: str, /, mode: str = "rb") -> IO[bytes] | Any: ...
 
 
 @dataclass(frozen=True)
@@ -26,67 +55,137 @@ class DemFile:
     transform: Any
     width: int
     height: int
-    nodata: float | None
+    is_zero_void: bool
+    pixel_metres: float
+    scale: float
+    offset: float
+    """A height in metres is the stored value times `scale`, plus this."""
+    opener: Opener | None = field(default=None, repr=False, compare=False)
 
-    def read(self, window: tuple[tuple[int, int], tuple[int, int]], shape: tuple[int, int]) -> Floats:
-        """Heights of a window of (rows, columns), averaged down to `shape`, with NaN in voids."""
-        try:
-            with rasterio.open(self.address) as raster:
-                average = rasterio.enums.Resampling.average
-                band = raster.read(1, window=window, out_shape=shape, masked=True, resampling=average)
-                heights: Floats = (
-                    band.astype(np.float32).filled(np.nan) * raster.scales[0] + raster.offsets[0]
+    def read(self, window: Window, shape: tuple[int, int]) -> Floats:
+        """Heights of a window of (rows, columns), with NaN in voids, averaged down to `shape`.
+
+        Each side of the window is a whole multiple of the shape's.
+        """
+        (top, bottom), (left, right) = window
+        down, across = (bottom - top) // shape[0], (right - left) // shape[1]
+        with _reading(self.name, self.address, self.opener) as raster:
+            if max(down, across) >= min(raster.overviews(1), default=np.inf):
+                band = raster.read(
+                    1, window=window, out_shape=shape, masked=True, resampling=Resampling.average
                 )
-                return heights
-        except RasterioError as error:
-            raise _unreadable(self.name, error) from error
+                return without_spikes(self._metres(band), self.pixel_metres * max(down, across))
+            # GDAL would average undeclared voids and spikes into the ground around them.
+            totals, counts = np.zeros((2, *shape))
+            step = max(1, _STRIP // (right - left))
+            for start in range(top, bottom, step):
+                rows = np.arange(start, min(start + step, bottom))
+                heights = self._cleaned(raster, ((start, start + len(rows)), (left, right)))
+                blocks = heights.reshape(len(rows), shape[1], across)
+                np.add.at(totals, (rows - top) // down, np.nansum(blocks, axis=2, dtype=np.float64))
+                np.add.at(counts, (rows - top) // down, across - np.isnan(blocks).sum(axis=2, dtype=float))
+        return np.asarray(totals / np.where(counts > 0, counts, np.nan), np.float32)
+
+    def _cleaned(self, raster: Any, window: Window) -> Floats:
+        """Read with a margin, so that what counts as a spike does not depend on the window."""
+        (top, bottom), (left, right) = window
+        y, x = max(top - SPIKE_REACH, 0), max(left - SPIKE_REACH, 0)
+        wider = (y, min(bottom + SPIKE_REACH, self.height)), (x, min(right + SPIKE_REACH, self.width))
+        heights = without_spikes(self._metres(raster.read(1, window=wider, masked=True)), self.pixel_metres)
+        return heights[top - y : bottom - y, left - x : right - x]
+
+    def _metres(self, band: Any) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            stored = band.data.astype(np.float32)
+            heights: Floats = stored * self.scale + self.offset
+        heights[band.mask | np.isin(stored, _SENTINELS) | (np.abs(heights) > _FARTHEST)] = np.nan
+        return heights
 
 
 def is_elevation(path: Path) -> bool:
-    return path.suffix.lower() in (*RASTER_SUFFIXES, ".zip")
-
-
-def open_dem_files(path: Path) -> list[DemFile]:
-    """The raster at `path`, or those in it if it is a zip archive."""
-    if path.suffix.lower() != ".zip":
-        return [_open(path.name, str(path))]
+    """Also true of a damaged one, so that opening it says what is wrong."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            members = [Path(member) for member in sorted(archive.namelist())]
-    except (OSError, zipfile.BadZipFile) as error:
-        raise _unreadable(path.name, error) from error
-    return [
-        _open(f"{path.name}/{member.name}", f"/vsizip/{{{path}}}/{member.as_posix()}")
-        for member in members
-        if member.suffix.lower() in RASTER_SUFFIXES and not member.name.startswith(".")
-    ]
+        return any(True for _ in find_rasters(path))
+    except SourceError:
+        return True
 
 
-def _open(name: str, address: str) -> DemFile:
-    try:
-        with (
-            warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
-            rasterio.open(address) as raster,
-        ):
-            if raster.transform.is_identity or not raster.count:
-                raise SourceError(f"{name} is not georeferenced, so it cannot be placed on Earth")
-            crs = _crs(name, raster)
-            file = DemFile(name, address, crs, raster.transform, raster.width, raster.height, raster.nodata)
-    except RasterioError as error:
-        raise _unreadable(name, error) from error
-    # A download that was cut short has a sound header and no last row.
-    file.read(((file.height - 1, file.height), (file.width - 1, file.width)), (1, 1))
+def open_dem_files(path: Path, *, unit: HeightUnit | None = None, crs: str | None = None) -> list[DemFile]:
+    """The raster at `path`, or those in it if it is a zip archive, or none if it holds no heights.
+
+    `unit` and `crs` stand in where a file does not name its own.
+    """
+    files = [_open(found, None, unit, crs) for found in find_rasters(path)]
+    for file in files:
+        # A download that was cut short has a sound header and no last row.
+        file.read(((file.height - 1, file.height), (file.width - 1, file.width)), (1, 1))
+    return files
+
+
+def open_remote_dem(
+    name: str, opener: Opener, *, unit: HeightUnit | None = None, crs: str | None = None
+) -> DemFile:
+    """A GeoTIFF that is read only through `opener`, which is given `name` as its path."""
+    return _open(Found(name, name), opener, unit, crs)
+
+
+def _open(found: Found, opener: Opener | None, unit: HeightUnit | None, crs: str | None) -> DemFile:
+    if unit not in (None, "m", "ft"):
+        raise InvalidInputError(f"--dem-unit is m or ft, not {unit}")
+    name, given_crs = found.name, None if crs is None else parse_crs(crs)
+    with (
+        warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
+        _reading(name, found.address, opener) as raster,
+    ):
+        if is_picture(raster):
+            raise SourceError(f"{name} is a picture, not elevation")
+        placement = place_raster(name, raster, given_crs)
+        metres = metres_per_unit(name, raster, placement.crs, unit)
+        warn_if_ellipsoidal(name, raster, placement.crs)
+        file = DemFile(
+            name=name,
+            address=found.address,
+            crs=placement.crs.to_2d().to_wkt(),
+            transform=placement.transform,
+            width=raster.width,
+            height=raster.height,
+            is_zero_void=raster.nodata == 0,
+            pixel_metres=placement.pixel_metres,
+            scale=raster.scales[0] * metres,
+            offset=raster.offsets[0] * metres,
+            opener=opener,
+        )
+        _check_heights(file, raster)
     return file
 
 
-def _crs(name: str, raster: Any) -> str:
-    if raster.crs:
-        return str(raster.crs.to_wkt())
-    west, south, east, north = raster.bounds
-    if max(abs(west), abs(east)) <= 361 and max(abs(south), abs(north)) <= 91:
-        return "EPSG:4326"
-    raise SourceError(f"{name} names no coordinate system and is not in degrees: add its .prj file")
+def _check_heights(file: DemFile, raster: Any) -> None:
+    window = tuple((max((n - _PATCH) // 2, 0), min((n + _PATCH) // 2, n)) for n in (file.height, file.width))
+    stored = raster.read(1, window=window, masked=True).compressed().astype(np.float64)
+    # Larger values are sentinels in any unit.
+    stored = stored[(np.abs(stored) < 1000 * _FARTHEST) & ~np.isin(stored, _SENTINELS)]
+    # A patch of one value may be an unusual sentinel too.
+    if (
+        len(np.unique(stored)) > 1
+        and (height := np.median(stored) * file.scale + file.offset) > _HIGHEST_SUMMIT
+    ):
+        raise SourceError(
+            f"{file.name} has ground at {height:.0f} m, above any summit: for feet give --dem-unit ft"
+        )
 
 
-def _unreadable(name: str, error: Exception) -> SourceError:
-    return SourceError(f"cannot read elevation file {name}: {error.__cause__ or error}")
+@contextmanager
+def _reading(name: str, address: str, opener: Opener | None) -> Iterator[Any]:
+    earlier = opener.failure if opener else None
+    try:
+        with open_raster(address, opener) as raster:
+            yield raster
+    except (RasterioError, SourceError) as error:
+        if opener and opener.failure and (isinstance(error, RasterioError) or opener.failure is not earlier):
+            raise opener.failure from None
+        if isinstance(error, SourceError):
+            raise
+        raise unreadable(name, error) from error
+    # GDAL carries on without some of what it fails to read, such as overviews or the CRS.
+    if opener and opener.failure and opener.failure is not earlier:
+        raise opener.failure
