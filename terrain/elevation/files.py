@@ -1,18 +1,17 @@
 """Opening, checking and reading elevation files."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from rasterio.enums import Resampling
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import NotGeoreferencedWarning
 
 from terrain.arrays import Floats
-from terrain.elevation.rasters import Found, find_rasters, is_picture, open_raster, unreadable
+from terrain.elevation.openers import Opener
+from terrain.elevation.rasters import Found, find_rasters, is_picture, open_raster
 from terrain.elevation.reference import (
     HeightUnit,
     metres_per_unit,
@@ -21,7 +20,7 @@ from terrain.elevation.reference import (
     warn_if_ellipsoidal,
 )
 from terrain.elevation.spikes import SPIKE_REACH, without_spikes
-from terrain.errors import InvalidInputError, SourceError, UnavailableError
+from terrain.errors import InvalidInputError, SourceError
 
 Window: TypeAlias = tuple[tuple[int, int], tuple[int, int]]
 
@@ -34,15 +33,6 @@ _HIGHEST_SUMMIT = 8_850.0
 _STRIP = 2_000_000
 # The side of the patch whose heights are checked on opening.
 _PATCH = 64
-
-
-class Opener(Protocol):
-    """A picklable `opener=` for rasterio, which swallows what the files that it opens raise."""
-
-    @property
-    def failure(self) -> UnavailableError | None: ...
-
-    def __call__(self, path: str, /, mode: str = "rb") -> IO[bytes] | Any: ...
 
 
 @dataclass(frozen=True)
@@ -69,7 +59,7 @@ class DemFile:
         """
         (top, bottom), (left, right) = window
         down, across = (bottom - top) // shape[0], (right - left) // shape[1]
-        with _reading(self.name, self.address, self.opener) as raster:
+        with open_raster(Found(self.name, self.address), self.opener) as raster:
             if max(down, across) >= min(raster.overviews(1), default=np.inf):
                 band = raster.read(
                     1, window=window, out_shape=shape, masked=True, resampling=Resampling.average
@@ -135,7 +125,7 @@ def _open(found: Found, opener: Opener | None, unit: HeightUnit | None, crs: str
     name, given_crs = found.name, None if crs is None else parse_crs(crs)
     with (
         warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
-        _reading(name, found.address, opener) as raster,
+        open_raster(found, opener) as raster,
     ):
         if is_picture(raster):
             raise SourceError(f"{name} is a picture, not elevation")
@@ -172,20 +162,3 @@ def _check_heights(file: DemFile, raster: Any) -> None:
         raise SourceError(
             f"{file.name} has ground at {height:.0f} m, above any summit: for feet give --dem-unit ft"
         )
-
-
-@contextmanager
-def _reading(name: str, address: str, opener: Opener | None) -> Iterator[Any]:
-    earlier = opener.failure if opener else None
-    try:
-        with open_raster(address, opener) as raster:
-            yield raster
-    except (RasterioError, SourceError) as error:
-        if opener and opener.failure and (isinstance(error, RasterioError) or opener.failure is not earlier):
-            raise opener.failure from None
-        if isinstance(error, SourceError):
-            raise
-        raise unreadable(name, error) from error
-    # GDAL carries on without some of what it fails to read, such as overviews or the CRS.
-    if opener and opener.failure and opener.failure is not earlier:
-        raise opener.failure

@@ -75,7 +75,8 @@ class PixelGrid:
         with np.errstate(invalid="ignore"):
             if self._turn:
                 x = x - self._turn * np.round((x - self._middle) / self._turn)
-            return np.nan_to_num(np.column_stack(~self.first.transform @ (x, y)), posinf=0.0, neginf=0.0)
+            pixels: Floats = np.column_stack(~self.first.transform @ (x, y))
+        return np.nan_to_num(pixels, posinf=0.0, neginf=0.0)
 
     def to_map(self, pixels: Floats) -> Floats:
         degrees = np.nan_to_num(self._to_degrees(pixels), posinf=0.0, neginf=0.0)
@@ -115,13 +116,14 @@ class PixelGrid:
         if not np.isfinite(degrees).all():
             raise SourceError(f"{self.first.name} reaches beyond the Earth: crop it, or check --dem-crs")
         degrees[:, 0] = np.unwrap(degrees[:, 0], period=360)
-        if abs(degrees[-1, 0] - degrees[0, 0]) > 180:
-            # It goes around a pole, which the map draws as a line.
+        if turns := round((degrees[-1, 0] - degrees[0, 0]) / 360):
+            # It goes around a pole, which the map draws as a line. More laps put its ends off the map.
+            degrees = np.vstack([degrees[:-1] + np.array([360 * turns * lap, 0]) for lap in range(-2, 3)])
             pole = math.copysign(90, degrees[:, 1].mean())
             degrees = np.vstack([degrees, (degrees[-1, 0], pole), (degrees[0, 0], pole)])
         shape = area_of(shapely.make_valid(shapely.Polygon(from_degrees(degrees))))
         world = (-HALF_WORLD, -HALF_WORLD, HALF_WORLD, HALF_WORLD)
-        copies = (translate(shape, turns * 2 * HALF_WORLD) for turns in (-1, 0, 1))
+        copies = (translate(shape, side * 2 * HALF_WORLD) for side in ((0,) if turns else (-1, 0, 1)))
         return shapely.union_all([clip_area(copy, world) for copy in copies])
 
 

@@ -26,7 +26,9 @@ _FADE_PIXELS = 2.0
 _LEAST_FADE = 150.0
 # but over at most this many of the mosaic's pixels, which bounds the work.
 _LONGEST_FADE = 64.0
-# In pixels from a measurement: the mosaic's grid carries the ground this far, diagonals included,
+# In pixels from a measurement: the fade starts beyond what heights within the mosaic are drawn from,
+_FADE_START = 2.0
+# the mosaic's grid carries the ground this far, diagonals included,
 _OWN_GAP = 1.5
 # and interpolation there reads pixels up to this far.
 _READ_GAP = 6
@@ -101,8 +103,8 @@ class Overlay:
         return self._mosaic.box(level)[0]
 
     def _fade(self, level: int) -> float:
-        """In the level's pixels."""
-        return float(np.clip(self._finest_fade / 2**level, _FADE_PIXELS, _LONGEST_FADE))
+        """Where it ends, in the level's pixels."""
+        return _FADE_START + float(np.clip(self._finest_fade / 2**level, _FADE_PIXELS, _LONGEST_FADE))
 
     def _margin(self, level: int) -> int:
         return max(math.ceil(self._fade(level)), _READ_GAP)
@@ -146,7 +148,7 @@ class Overlay:
             points = self._grid.to_map(pixel_centres(*window)[asked])
             below[asked] = self._below.heights(points, 2**level * self.pixel_size, smooth=True)
         lift = fillnodata(np.where(rim, own - below, np.float32(0)), ~void, max_search_distance=margin + 1)
-        lift *= 1 - smoothstep(1.0, self._fade(level), gaps)
+        lift *= 1 - smoothstep(_FADE_START, self._fade(level), gaps)
         return np.dstack([np.where(void, below + lift, own), lift])[margin:-margin, margin:-margin]
 
 

@@ -14,6 +14,7 @@ import numpy as np
 import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
+from terrain.elevation.openers import Opener, shielded
 from terrain.errors import SourceError
 
 log = logging.getLogger(__name__)
@@ -53,16 +54,21 @@ class Found(NamedTuple):
 
 
 @contextmanager
-def open_raster(address: str, opener: Any = None) -> Iterator[Any]:
-    if opener is None:
-        with rasterio.Env(**_GDAL_OPTIONS), rasterio.open(address) as raster:
-            yield raster
-    else:
-        with (
-            rasterio.Env(**_GDAL_OPTIONS, **_REMOTE_OPTIONS),
-            rasterio.open(address, driver="GTiff", opener=opener) as raster,
-        ):
-            yield raster
+def open_raster(file: Found, opener: Opener | None = None) -> Iterator[Any]:
+    """Whatever goes wrong with it within the block is a `SourceError`."""
+    try:
+        if opener is None:
+            with rasterio.Env(**_GDAL_OPTIONS), rasterio.open(file.address) as raster:
+                yield raster
+        else:
+            with (
+                shielded(opener, file.address) as safe_opener,
+                rasterio.Env(**_GDAL_OPTIONS, **_REMOTE_OPTIONS),
+                rasterio.open(file.address, driver="GTiff", opener=safe_opener) as raster,
+            ):
+                yield raster
+    except (RasterioError, OSError) as error:
+        raise _unreadable(file.name, error) from error
 
 
 def find_rasters(path: Path) -> Iterator[Found]:
@@ -74,10 +80,10 @@ def find_rasters(path: Path) -> Iterator[Found]:
             yield from _find(Found(path.name, str(path.absolute())), path.stat().st_size, stream, 0)
     except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         if _is_meant(path) or path.suffix.lower() == ".zip":
-            raise unreadable(path.name, error) from error
+            raise _unreadable(path.name, error) from error
 
 
-def unreadable(name: str, error: Exception) -> SourceError:
+def _unreadable(name: str, error: Exception) -> SourceError:
     cause = " ".join(str(error.__cause__ or error).split())
     return SourceError(f"cannot read elevation file {name}: {cause}")
 
@@ -149,7 +155,7 @@ def _probe(file: Found, size: int | None) -> list[Found]:
                 return _judge(file, raster, size)
     except RasterioError as error:
         if _is_meant(path):
-            raise unreadable(file.name, error) from error
+            raise _unreadable(file.name, error) from error
         return []
 
 
@@ -161,7 +167,8 @@ def _judge(file: Found, raster: Any, size: int | None) -> list[Found]:
             raise SourceError(f"{file.name} has no layer of heights: name it elevation, height or z")
         return [Found(file.name, layer) for layer in layers[:1]]
     if is_picture(raster):
-        log.debug("%s is a picture, not elevation", file.name)
+        if raster.count == 1 and not raster.transform.is_identity:
+            log.info("Passing over %s: eight bits with no unit or scale are not taken as heights", file.name)
         return []
     if raster.driver == "VRT" and any(_URL.search(source) for source in raster.files):
         raise SourceError(f"{file.name} refers to files on a server: give their URLs with --dem instead")

@@ -47,7 +47,7 @@ def _spikes(heights: Floats, rows: Ints, columns: Ints, jump: float) -> tuple[In
     """The upward spikes among some pixels, with their new heights. `heights` is spoilt."""
 
     def neighbours() -> Floats:
-        return heights[rows[:, None] + _AROUND[:, 0], columns[:, None] + _AROUND[:, 1]]
+        return np.asarray(heights[rows[:, None] + _AROUND[:, 0], columns[:, None] + _AROUND[:, 1]])
 
     # Highest first, with voids last.
     around = -np.sort(-neighbours(), axis=1)

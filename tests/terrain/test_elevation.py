@@ -8,31 +8,15 @@ import rasterio.shutil
 import shapely
 from pytest import approx
 
-from terrain.elevation.dem import Dem
 from terrain.elevation.files import open_dem_files
 from terrain.errors import SourceError
+from tests.support.elevation import SCATTER, TO_MAP, dem_of, hills, on_map
 from tests.support.places import Sketch
-
-TO_MAP = pyproj.Transformer.from_crs(4326, 3857, always_xy=True)
-SCATTER = np.random.default_rng(1).uniform(-1900, 1900, (2, 400))
 
 
 @pytest.fixture
 def sketch(tmp_path):
     return Sketch(tmp_path, latitude=52.6, longitude=-0.6)
-
-
-def hills(east, north):
-    return 300 + 0.04 * east - 0.02 * north + 30 * np.sin(east / 300) * np.cos(north / 400)
-
-
-def on_map(sketch, east, north):
-    position = sketch.at(*np.broadcast_arrays(np.atleast_1d(east), north))
-    return np.column_stack(TO_MAP.transform(position["longitude"], position["latitude"]))
-
-
-def dem_of(*paths, is_sea=None):
-    return Dem([file for path in paths for file in open_dem_files(path)], is_sea)
 
 
 @pytest.mark.parametrize(
