@@ -3,21 +3,27 @@
 import json
 import logging
 import math
-import os
+import shutil
 import sqlite3
+import time
 from array import array
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import numpy as np
 import shapely
 
 from terrain.arrays import Geometry
+from terrain.errors import SourceError
+from terrain.mercator import HALF_WORLD, to_degrees
 from terrain.osm.coastline import in_small_pieces, sea_from_coastline
 from terrain.osm.courses import join_courses
 from terrain.osm.features import PATH_PROMINENCE, ROAD_PROMINENCE, Feature, Kind, road_class, waterway_width
 from terrain.osm.index import FeatureIndex
 from terrain.osm.reader import OsmReader
+from terrain.progress import Progress
 from terrain.roads.overpasses import lengthened_structures
 from terrain.roads.road import Road
 
@@ -29,21 +35,58 @@ _UNDECLARED_MARGIN = 2_000.0
 # A waterway shows from as far off as a pond this many times its width across.
 _WATERWAY_PROMINENCE = 20.0
 _HULL_BATCH = 5_000
+_SCRATCH_PREFIX = "indexing-"
+# Scratch folders this many seconds old were left by a process that was killed.
+_ABANDONED = 24 * 3600
 
 
 def build_index(files: Sequence[Path], path: Path) -> None:
     """Index map files into `path`, which appears only once it is whole."""
-    partial = path.with_suffix(f".{os.getpid()}.partial")
-    partial.unlink(missing_ok=True)
-    try:
+    _remove_abandoned(path.parent)
+    # Beside the index, since the system's temporary folder may be held in memory.
+    with TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=path.parent) as scratch:
+        partial = Path(scratch) / "index.sqlite"
         with closing(sqlite3.connect(partial)) as database, database:
             writer = _Writer(database)
-            for file in files:
-                writer.add_file(file)
+            for number, file in enumerate(files):
+                log.info("Indexing %s", file.name)
+                with TemporaryDirectory(dir=scratch) as own:
+                    writer.add_file(file.name, OsmReader(file, Path(own), number))
             writer.finish()
         partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+
+
+def check_overlap(index: FeatureIndex, footprint: Geometry) -> None:
+    """Refuse a map that lies wholly outside the elevation's footprint. An empty map passes."""
+    extent = index.mapped_area
+    if extent.intersects(footprint) or not any(len(index.centres(kind)) for kind in Kind):
+        return
+    # Features may reach beyond the extent that their file declares.
+    nearby = (feature for kind in Kind for feature in index.query(kind, footprint.bounds))
+    if any(feature.shape.intersects(footprint) for feature in nearby):
+        return
+    if extent.is_empty:
+        world = (-HALF_WORLD, -HALF_WORLD, HALF_WORLD, HALF_WORLD)
+        shapes = [feature.shape for kind in Kind for feature in index.query(kind, world)]
+        if (extent := shapely.box(*shapely.total_bounds(shapes))).intersects(footprint):
+            return
+    raise SourceError(
+        f"the elevation and the map do not overlap: the elevation covers {_describe(footprint)},"
+        f" and the map {_describe(extent)}"
+    )
+
+
+def _describe(area: Geometry) -> str:
+    (west, south), (east, north) = to_degrees(np.reshape(area.bounds, (2, 2)))
+    return f"latitude {south:.3f} to {north:.3f}, longitude {west:.3f} to {east:.3f}"
+
+
+def _remove_abandoned(folder: Path) -> None:
+    for scratch in folder.glob(f"{_SCRATCH_PREFIX}*/index.sqlite"):
+        # Another process may be at the same task.
+        with suppress(OSError):
+            if time.time() - scratch.stat().st_mtime > _ABANDONED:
+                shutil.rmtree(scratch.parent)
 
 
 class _Writer:
@@ -51,7 +94,7 @@ class _Writer:
         self._database = database
         # Keyed by their nodes, since extracts that overlap hold the same ways.
         self._held: dict[Kind, dict[tuple[int, ...], Feature]] = {Kind.COASTLINE: {}, Kind.WATERWAY: {}}
-        self._structures: dict[tuple[int, ...], Road] = {}
+        self._structures: dict[tuple[int, ...], Feature] = {}
         self._extents: list[Geometry] = []
         self._hull: list[Geometry] = []
         database.executescript(
@@ -64,16 +107,14 @@ class _Writer:
         for kind in Kind:
             database.execute(f"CREATE VIRTUAL TABLE {kind}_boxes USING rtree(id, west, east, south, north)")
 
-    def add_file(self, file: Path) -> None:
-        log.info("Indexing %s", file.name)
-        reader = OsmReader(file)
+    def add_file(self, name: str, reader: OsmReader) -> None:
         for feature in reader.features():
             if feature.kind in self._held:
                 self._held[feature.kind][feature.nodes] = feature
             else:
                 self._insert(feature)
-            if feature.kind == Kind.ROAD and not (road := Road(feature)).is_on_ground:
-                self._structures[feature.nodes] = road
+            if feature.kind == Kind.ROAD and not Road(feature).is_on_ground:
+                self._structures[feature.nodes] = feature
             if feature.kind in (Kind.COASTLINE, Kind.ROAD, Kind.BUILDING):
                 self._widen_hull(feature.shape)
         rules = ((rule.from_way, json.dumps(rule)) for rule in reader.restrictions)
@@ -81,12 +122,15 @@ class _Writer:
         if reader.declared_extent is not None:
             self._extents.append(reader.declared_extent)
         if reader.broken:
-            log.warning("%s: repaired or skipped %d broken features", file.name, reader.broken)
+            log.warning("%s: repaired or skipped %d broken features", name, reader.broken)
 
     def finish(self) -> None:
         for feature in join_courses(list(self._held[Kind.WATERWAY].values())):
             self._insert(feature)
-        for old, pieces in lengthened_structures(self._structures.values(), FeatureIndex(self._database)):
+        structures = Progress("Indexing").track(
+            "bridges and tunnels", map(Road, self._structures.values()), len(self._structures)
+        )
+        for old, pieces in lengthened_structures(structures, FeatureIndex(self._database)):
             self._remove(old)
             for piece in pieces:
                 self._insert(piece)

@@ -1,8 +1,12 @@
 """Features out of a raw OpenStreetMap file."""
 
+import os
+import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import osmium
@@ -11,6 +15,7 @@ import shapely
 from terrain.arrays import Floats, Geometry
 from terrain.errors import SourceError
 from terrain.mercator import from_degrees, ground_scale
+from terrain.osm.elements import osm_format
 from terrain.osm.features import (
     AREA_KEYS,
     LINE_KEYS,
@@ -22,15 +27,25 @@ from terrain.osm.features import (
     line_kind,
     pier_width,
 )
+from terrain.osm.ordering import in_order
 from terrain.osm.repair import repair_area
 from terrain.osm.restrictions import Restriction, restrictions_of
+from terrain.progress import Progress
 from terrain.shapes import area_of
 
-_FORMATS = {".pbf": "pbf", ".osm": "osm", ".osm.gz": "osm.gz", ".osm.bz2": "osm.bz2"}
+__all__ = ["OsmReader", "osm_format"]
 
-
-def osm_format(path: Path) -> str | None:
-    return next((name for suffix, name in _FORMATS.items() if path.name.lower().endswith(suffix)), None)
+# What osmium, the parsers and the decompressors raise over a damaged file.
+_DAMAGE = (
+    RuntimeError,
+    osmium.InvalidLocationError,
+    ValueError,
+    OverflowError,
+    ParseError,
+    OSError,
+    EOFError,
+    zlib.error,
+)
 
 
 class _Multipolygon(NamedTuple):
@@ -40,11 +55,14 @@ class _Multipolygon(NamedTuple):
 
 
 class OsmReader:
-    """Its attributes are complete once `features` has run out."""
+    """Its attributes are complete once `features` has run out.
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._file = osmium.io.File(str(path), osm_format(path) or "")
+    `scratch` is an empty folder for what would not fit in memory. Each file of a place has its own `number`.
+    """
+
+    def __init__(self, path: Path, scratch: Path, number: int = 0) -> None:
+        self._path, self._scratch, self._number = path, scratch, number
+        self._progress = Progress(f"Indexing {path.name}")
         self._wkb = osmium.geom.WKBFactory()
         self._unassembled: dict[int, _Multipolygon] = {}
         self._members: set[int] = set()
@@ -56,14 +74,18 @@ class OsmReader:
 
     def features(self) -> Iterator[Feature]:
         try:
-            self._scan_relations()
-            yield from self._read()
-            yield from self._repair_multipolygons()
-        except (RuntimeError, osmium.InvalidLocationError, ValueError) as error:
-            raise SourceError(f"cannot read map file {self._path.name}: {error}") from error
+            ordered = in_order(self._path, self._scratch, self._number, self._progress)
+            file = osmium.io.File(str(ordered), "pbf")
+            self._scan_relations(file)
+            with _location_table(self._scratch / "locations") as locations:
+                yield from self._read(file, locations)
+                yield from self._repair_multipolygons(file, locations)
+        except _DAMAGE as error:
+            cause = " ".join(str(error).split())
+            raise SourceError(f"cannot read map file {self._path.name}: {cause}") from error
 
-    def _scan_relations(self) -> None:
-        relations: Any = osmium.FileProcessor(self._file, osmium.osm.RELATION)
+    def _scan_relations(self, file: Any) -> None:
+        relations: Any = osmium.FileProcessor(file, osmium.osm.RELATION)
         box = relations.header.box()
         if box.valid():
             corners = np.array([(corner.lon, corner.lat) for corner in (box.bottom_left, box.top_right)])
@@ -80,19 +102,23 @@ class OsmReader:
                 if is_water(relation.tags):
                     self._lake_rims.update(way for way, role in ways if role != "inner")
 
-    def _read(self) -> Iterator[Feature]:
+    def _read(self, file: Any, locations: Any) -> Iterator[Feature]:
+        wanted = osmium.filter.KeyFilter(*AREA_KEYS, *LINE_KEYS)
+        ways = sum(1 for _ in osmium.FileProcessor(file, osmium.osm.WAY).with_filter(wanted))
         processor = (
-            osmium.FileProcessor(self._file)
+            osmium.FileProcessor(file)
+            .with_locations(locations)
             .with_areas(osmium.filter.KeyFilter(*AREA_KEYS))
             .with_filter(osmium.filter.EntityFilter(osmium.osm.WAY | osmium.osm.AREA))
-            .with_filter(osmium.filter.KeyFilter(*AREA_KEYS, *LINE_KEYS))
+            .with_filter(wanted)
         )
-        for item in processor:
+        items = (item for item in processor if not (isinstance(item, osmium.osm.Area) and item.from_way()))
+        for item in self._progress.track("features", items, ways + len(self._unassembled)):
             if isinstance(item, osmium.osm.Way):
                 tags = dict(item.tags)
                 yield from self._lines(item, tags)
                 yield from self._way_areas(item, tags)
-            elif isinstance(item, osmium.osm.Area) and not item.from_way():
+            elif isinstance(item, osmium.osm.Area):
                 yield from self._relation_areas(item)
 
     def _lines(self, way: Any, tags: Tags) -> Iterator[Feature]:
@@ -139,13 +165,14 @@ class OsmReader:
                 shape = area_of(shapely.make_valid(shape))
             yield from _areas(area_kinds(relation.tags), area.orig_id(), relation.tags, shape)
 
-    def _repair_multipolygons(self) -> Iterator[Feature]:
+    def _repair_multipolygons(self, file: Any, locations: Any) -> Iterator[Feature]:
         """Those that osmium gave up on, which takes another pass for their ways."""
         if not self._unassembled:
             return
         wanted = {way for relation in self._unassembled.values() for way in relation.roles}
-        ways: Any = osmium.FileProcessor(self._file, osmium.osm.NODE | osmium.osm.WAY).with_locations()
-        ways.with_filter(osmium.filter.EntityFilter(osmium.osm.WAY))
+        locator = osmium.NodeLocationsForWays(locations)
+        locator.ignore_errors()
+        ways: Any = osmium.FileProcessor(file, osmium.osm.WAY).with_filter(locator)
         lines = {way.id: self._points(way) for way in ways if way.id in wanted}
         for number, (tags, roles) in self._unassembled.items():
             self.broken += 1
@@ -165,6 +192,21 @@ class OsmReader:
             return from_degrees(
                 np.reshape([(n.lon, n.lat) for n in way.nodes if n.location.valid()], (-1, 2))
             )
+
+
+@contextmanager
+def _location_table(path: Path) -> Iterator[Any]:
+    """In a mapped file, which the system can page out: it is the one thing that grows with every node."""
+    # Osmium would cut the path at a comma, and Windows cannot delete a file that osmium leaves open.
+    if "," in str(path) or os.name != "posix":
+        yield osmium.index.create_map("flex_mem")
+        return
+    table = osmium.index.create_map(f"sparse_file_array,{path}")
+    try:
+        yield table
+    finally:
+        # Deleting a file that is still open would not free its space.
+        os.truncate(path, 0)
 
 
 def _areas(kinds: list[Kind], number: int, tags: Tags, shape: Geometry) -> list[Feature]:
