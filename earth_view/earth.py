@@ -17,6 +17,7 @@ from earth_view.place import Place
 from earth_view.practice import PRACTICE, practice_folder
 from earth_view.queries import GroundSample, WaterSample
 from earth_view.resources import PACKAGE, ROOT, cache_folder, cache_key
+from earth_view.search import Search, SearchResult
 from earth_view.tiles.sources import Sources
 from earth_view.tiles.store import TileStore
 from earth_view.tiles.surveys import home_point
@@ -51,6 +52,7 @@ class Earth:
         key = cache_key(place.fingerprint, ROOT / "terrain", ROOT / "water", PACKAGE / "tiles")
         self.geography = Geography(footprint, self._workers, TileStore(self._workers, cache / f"tiles-{key}"))
         self.catalogue = core_catalogue()
+        self._search = Search(place.osm_files, cache, place.fingerprint, bounds=self.bounds)
 
     @classmethod
     def open(
@@ -80,6 +82,10 @@ class Earth:
     def bounds(self) -> tuple[float, float, float, float]:
         """West, south, east and north, in degrees."""
         return self.geography.bounds
+
+    def search(self, text: str) -> list[SearchResult]:
+        """Positions for a name, coordinates or a link to a map, the best first."""
+        return self._search.find(text)
 
     def ground_height(
         self, *, latitude: ArrayLike, longitude: ArrayLike, below: ArrayLike | None = None, wait: bool = True

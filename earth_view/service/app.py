@@ -6,6 +6,7 @@ from earth_view.earth import Earth
 from earth_view.resources import PAGE
 from earth_view.service.place_routes import place_routes
 from earth_view.service.problems import problem_response
+from earth_view.service.search_routes import search_routes
 from earth_view.service.tile_routes import tile_routes
 from earth_view.service.view_routes import view_routes
 from earth_view.service.views import Views
@@ -21,7 +22,7 @@ def create_app(earth: Earth) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = _LARGEST_BODY
     app.json.sort_keys = False  # type: ignore[attr-defined]
     views = app.extensions[VIEWS_EXTENSION] = Views()
-    for routes in (place_routes(earth), tile_routes(earth), view_routes(earth, views)):
+    for routes in (place_routes(earth), search_routes(earth), tile_routes(earth), view_routes(earth, views)):
         app.register_blueprint(routes)
     app.register_error_handler(Exception, problem_response)
 

@@ -1,0 +1,100 @@
+"""A latitude and a longitude, in the notations that people paste."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from earth_view.models import Point, parse
+from terrain.errors import InvalidInputError
+
+# Every way of splitting a text is tried, and no pair of coordinates is longer than this.
+_LONGEST = 120
+_LOOKALIKES = {"-": "−–—‐‑‒", "°": "º˚", "'": "′’‘´`ʹʼ‛", '"': "″”“„ʺ˝‟", "": "()[]\u200e\u200f\u202a\u202c"}
+_PLAIN = str.maketrans({odd: plain for plain, odds in _LOOKALIKES.items() for odd in odds})
+_NUMBER = r"\d+(?:[.,]\d+)?"
+_ANGLE = re.compile(
+    rf"""
+    (?:(?P<label>LAT|LATITUDE|LON|LONG|LNG|LONGITUDE)\ ?[:=]?\ ?)?
+    (?P<before>[NSEW])?\ ?(?P<sign>[-+])?\ ?
+    (?P<degrees>{_NUMBER})
+    (?:
+        (?:\ ?[°:]\ ?|\ )(?P<minutes>{_NUMBER})
+        (?:(?:\ ?[':]\ ?|\ )(?P<seconds>{_NUMBER})(?:\ ?")?|\ ?')?
+        |\ ?°
+    )?
+    \ ?(?P<after>[NSEW])?
+    """,
+    re.VERBOSE,
+)
+# Beside a hemisphere's letter, nothing need stand between the two angles.
+_SEPARATOR = re.compile(r" ?[,;/] ?| |(?<=[NSEW])|(?=[NSEW])")
+
+
+class _Angle(NamedTuple):
+    parts: tuple[str, ...]
+    """Degrees, and minutes and seconds where given."""
+    sign: str
+    hemisphere: str
+    axis: str
+    """`latitude`, `longitude`, or empty where only the order tells."""
+    is_marked: bool
+
+
+def parse_coordinates(text: str) -> Point | None:
+    """None if the text is not a pair of angles. Raises `InvalidInputError` if they name no one point."""
+    plain = unicodedata.normalize("NFKC", text.translate(_PLAIN)).replace("''", '"')
+    plain = " ".join(plain.upper().split())
+    if len(plain) > _LONGEST:
+        return None
+    points = {_point(*pair) for pair in _readings(plain)}
+    if len(points) > 1:
+        raise InvalidInputError(f"{text!r} can be read in two ways: put ';' between latitude and longitude")
+    return next(iter(points), None)
+
+
+def _readings(text: str) -> Iterator[tuple[_Angle, _Angle]]:
+    """A comma or a space may lie within an angle or between the two, so each is tried as the divide."""
+    for divide in _SEPARATOR.finditer(text):
+        first, second = _angle(text[: divide.start()]), _angle(text[divide.end() :])
+        if first and second and _are_written_alike(first, second):
+            yield first, second
+
+
+def _angle(text: str) -> _Angle | None:
+    found = _ANGLE.fullmatch(text.strip())
+    if not found or (found["before"] and found["after"]):
+        return None
+    parts = tuple(part for part in found.group("degrees", "minutes", "seconds") if part)
+    if not all(part.isdigit() for part in parts[:-1]):
+        return None
+    hemisphere = found["before"] or found["after"] or ""
+    word = found["label"] or hemisphere
+    axis = word and ("latitude" if word.startswith(("LAT", "N", "S")) else "longitude")
+    return _Angle(parts, found["sign"] or "", hemisphere, axis, "°" in text)
+
+
+def _are_written_alike(first: _Angle, second: _Angle) -> bool:
+    """This is what keeps `47,45 11,71` from being 47° and 45°11.71'."""
+    decimal_marks = set(first.parts[-1] + second.parts[-1]) & set(".,")
+    is_named_alike = bool(first.axis) == bool(second.axis)
+    is_divided = bool(first.axis) or (first.is_marked and second.is_marked)
+    return is_named_alike and len(decimal_marks) < 2 and (is_divided or len(first.parts) == len(second.parts))
+
+
+def _point(first: _Angle, second: _Angle) -> Point:
+    if first.axis and first.axis == second.axis:
+        raise InvalidInputError(f"both coordinates are a {first.axis}: one should be N or S, and one E or W")
+    angles = {first.axis or "latitude": first, second.axis or "longitude": second}
+    return parse(Point, {axis: _degrees(axis, angle) for axis, angle in angles.items()})
+
+
+def _degrees(axis: str, angle: _Angle) -> float:
+    numbers = [float(part.replace(",", ".")) for part in angle.parts]
+    for unit, number in zip(("minutes", "seconds"), numbers[1:], strict=False):
+        if number >= 60:
+            raise InvalidInputError(f"{axis}: {unit} should be less than 60, not {number:g}")
+    if angle.sign == "-" and angle.hemisphere in ("N", "E"):
+        raise InvalidInputError(f"{axis}: the minus sign contradicts the {angle.hemisphere}")
+    size: float = sum(number / 60**place for place, number in enumerate(numbers))
+    return -size if angle.sign == "-" or angle.hemisphere in ("S", "W") else size

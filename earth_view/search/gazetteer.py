@@ -1,0 +1,95 @@
+"""A place's own names, in an SQLite file that is written on the first search."""
+
+import logging
+import os
+import sqlite3
+import threading
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from earth_view.resources import cache_key
+from earth_view.search.entries import Bounds, entries_of
+from earth_view.search.reader import read_names
+from earth_view.search.results import SearchResult
+from earth_view.spelling import fold
+from terrain.errors import SourceError
+
+log = logging.getLogger(__name__)
+
+# The key covers this package's code. Raise this for a change outside it, such as in `spelling`.
+FORMAT_VERSION = 1
+_SCHEMA = """
+PRAGMA journal_mode = OFF;
+CREATE TABLE entries (id INTEGER PRIMARY KEY, prominence REAL, result TEXT);
+CREATE VIRTUAL TABLE forms USING fts5(form, near, around, entry UNINDEXED, tokenize = ascii);
+"""
+# The match adds to a prominence of 0 to 100. A whole name beats everything, and "Street, Town" comes next,
+# the more so the earlier that town is among those around.
+# The other bonuses are small enough for "Vad" to find a town before a street.
+_QUERY = """
+SELECT result FROM forms JOIN entries ON id = entry WHERE forms MATCH :words GROUP BY id
+ORDER BY prominence + max(CASE
+    WHEN form = :text THEN 200
+    WHEN :text IN (form || ' ' || near, near || ' ' || form) THEN 100
+    WHEN instr(:text, form || ' ') = 1
+        THEN 50 + ifnull(40.0 / instr(around, substr(:text, length(form) + 2)), 0)
+    WHEN instr(form, :text) = 1 THEN 30
+    WHEN instr(form, ' ' || :text) THEN 20
+    ELSE 0 END) DESC, min(length(form)), id
+LIMIT :limit
+"""
+
+
+class Gazetteer:
+    def __init__(self, osm_files: Sequence[Path], cache: Path, fingerprint: str, bounds: Bounds) -> None:
+        self._files = tuple(osm_files)
+        self._bounds = bounds
+        key = cache_key(f"{fingerprint} {bounds}", Path(__file__).parent)
+        self._path = cache / f"names-{FORMAT_VERSION}-{key}.sqlite"
+        self._lock = threading.Lock()
+
+    def find(self, text: str, limit: int) -> list[SearchResult]:
+        """Each word must begin a word of the name or of a settlement nearby, and one of the name."""
+        folded = fold(text)
+        if not folded or not self._files:
+            return []
+        # Folding leaves no quote, so no text is read as FTS syntax.
+        words = [f'"{word}"*' for word in dict.fromkeys(folded.split())]
+        match = " AND ".join([f"form:({' OR '.join(words)})", *words])
+        parameters = {"words": match, "text": folded, "limit": limit}
+        try:
+            with self._lock:
+                try:
+                    return self._query(parameters)
+                except sqlite3.DatabaseError:
+                    # The file is absent or damaged.
+                    self._write()
+                    return self._query(parameters)
+        except (OSError, sqlite3.Error) as error:
+            raise SourceError(f"cannot keep the map's names in {self._path.parent}: {error}") from error
+
+    def _query(self, parameters: dict[str, object]) -> list[SearchResult]:
+        with closing(sqlite3.connect(f"{self._path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+            return [SearchResult.model_validate_json(row[0]) for row in database.execute(_QUERY, parameters)]
+
+    def _write(self) -> None:
+        """The file appears only once it is whole."""
+        log.info("Indexing the map's names")
+        things = (thing for file in self._files for thing in read_names(file))
+        partial = self._path.with_suffix(f".{os.getpid()}-{threading.get_ident()}.partial")
+        partial.unlink(missing_ok=True)
+        try:
+            with closing(sqlite3.connect(partial)) as database, database:
+                database.executescript(_SCHEMA)
+                for number, (result, forms, prominence, around) in enumerate(
+                    entries_of(things, self._bounds)
+                ):
+                    row = number, prominence, result.model_dump_json()
+                    database.execute("INSERT INTO entries VALUES (?,?,?)", row)
+                    where = fold(result.near or ""), fold(" ".join(around))
+                    rows = [(form, *where, number) for form in sorted(forms)]
+                    database.executemany("INSERT INTO forms VALUES (?,?,?,?)", rows)
+            partial.replace(self._path)
+        finally:
+            partial.unlink(missing_ok=True)

@@ -1,0 +1,94 @@
+"""Which named things are worth finding, and which of them people most likely mean."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Kind(NamedTuple):
+    label: str
+    prominence: float
+    """From 0 to 100. Of two names that match equally well, the more prominent comes first."""
+    span: float = 0.0
+    """Its usual size in metres, for one that is mapped as a point."""
+
+
+STREET = Kind("street", 30)
+PATH = Kind("path", 15)
+POND = Kind("pond", 25)
+SETTLEMENTS = {"city": 6000.0, "town": 2000.0, "village": 1000.0, "hamlet": 400.0}
+"""With their usual sizes, in metres."""
+TERRITORIES = ("country", "state", "region", "province", "municipality", "borough", "suburb", "district")
+LINES = ("street", "path", "river", "canal", "stream", "bridge", "tunnel")
+"""Kinds whose closed ways are loops, not areas."""
+
+# Key, values, prominence and span. The first row that fits holds, and `*` fits any value.
+_ROWS = (
+    ("place", "city", 95, SETTLEMENTS["city"]),
+    ("place", "country state region province", 85, 20000),
+    ("place", "town", 85, SETTLEMENTS["town"]),
+    ("place", "island archipelago", 80, 5000),
+    ("place", "village", 75, SETTLEMENTS["village"]),
+    ("aeroway", "aerodrome", 72, 2000),
+    ("place", "borough suburb municipality", 65, 1500),
+    ("natural", "peak volcano", 62, 1500),
+    ("place", "hamlet quarter neighbourhood islet", 55, 500),
+    ("natural", "water bay strait glacier", 55, 1000),
+    ("landuse", "reservoir", 55, 1000),
+    ("waterway", "river canal", 55, 0),
+    ("mountain_pass", "yes", 50, 1000),
+    ("natural", "cape peninsula beach valley ridge saddle hill cliff", 45, 800),
+    ("historic", "castle fort palace", 48, 0),
+    ("tourism", "attraction museum viewpoint zoo theme_park aquarium alpine_hut", 45, 0),
+    ("railway", "station halt", 45, 0),
+    ("amenity", "ferry_terminal university hospital", 45, 0),
+    ("harbour", "yes", 45, 0),
+    ("leisure", "marina stadium park nature_reserve golf_course", 42, 0),
+    ("man_made", "lighthouse bridge tower observatory pier quay", 42, 0),
+    ("waterway", "waterfall dam", 42, 0),
+    ("aeroway", "airstrip heliport helipad", 42, 0),
+    ("boundary", "national_park", 55, 0),
+    ("boundary", "administrative", 40, 0),
+    ("amenity", "place_of_worship townhall theatre casino library school college marketplace", 35, 0),
+    ("place", "square locality isolated_dwelling farm", 32, 0),
+    ("historic", "*", 28, 0),
+    ("waterway", "stream", 25, 0),
+    ("tourism", "hotel camp_site", 20, 0),
+)
+_TABLE = [(key, frozenset(values.split()), prominence, span) for key, values, prominence, span in _ROWS]
+_STREETS = re.compile(
+    "motorway|trunk|primary|secondary|tertiary|unclassified|residential|living_street|pedestrian|service|road"
+)
+_PATHS = ("track", "path", "footway", "cycleway", "bridleway", "steps")
+_LABELS = {"aerodrome": "airfield", "water": "lake", "administrative": "district"}
+# A name in a language, unlike `name:etymology`, or another name that the thing goes by.
+_NAME_KEY = re.compile(
+    r"(?:(?:alt|official|short|old|loc|int|nat|reg)_)?name(?::[a-z]{2,3}(?:[-_]\w+)*)?|iata|icao"
+)
+# Population and height only order things of one kind, so they add less than this to its prominence.
+_TIEBREAK = 3.0
+_MIDDLING = {"population": 10_000.0, "ele": 2_000.0}
+
+
+def kind_of(tags: Mapping[str, str], *, is_way: bool) -> Kind | None:
+    highway = tags.get("highway", "")
+    if is_way and _STREETS.match(highway):
+        return STREET
+    for key, values, prominence, span in _TABLE:
+        value = tags.get(key)
+        # A boundary's ways bear the names of both its sides, or that of a stream.
+        if value and (value in values or "*" in values) and not (is_way and value == "administrative"):
+            word = key if value == "yes" else tags.get("water", value) if value == "water" else value
+            return Kind(_LABELS.get(word, word).replace("_", " "), prominence + _tiebreak(tags), span)
+    return PATH if is_way and highway in _PATHS else None
+
+
+def names_of(tags: Mapping[str, str]) -> set[str]:
+    return {name for key, names in tags.items() if _NAME_KEY.fullmatch(key) for name in names.split(";")}
+
+
+def _tiebreak(tags: Mapping[str, str]) -> float:
+    for key, middling in _MIDDLING.items():
+        if figure := re.match(r"[0-9]{1,10}", tags.get(key, "")):
+            return _TIEBREAK * int(figure[0]) / (int(figure[0]) + middling)
+    return 0.0

@@ -1,0 +1,97 @@
+"""The named things in an OpenStreetMap file."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import osmium
+import shapely
+
+from earth_view.search.kinds import LINES, Kind, kind_of, names_of
+from earth_view.spelling import spellings
+from terrain.arrays import Geometry
+
+log = logging.getLogger(__name__)
+
+_TITLE_KEYS = ("name", "name:en")
+# A road's `name` is that of the street, so a bridge or tunnel on it has a key of its own.
+_STRUCTURES = {"bridge:name": Kind("bridge", 42), "tunnel:name": Kind("tunnel", 42)}
+_FORMATS = {".pbf": "pbf", ".gz": "osm.gz", ".bz2": "osm.bz2"}
+
+Tags = dict[str, str]
+
+
+class Named(NamedTuple):
+    name: str
+    forms: set[str]
+    """All its names, folded."""
+    kind: Kind
+    shape: Geometry
+    """In degrees."""
+
+
+def read_names(path: Path) -> Iterator[Named]:
+    """As much as pyosmium can read of the file."""
+    try:
+        yield from _read(osmium.io.File(str(path), _FORMATS.get(path.suffix.lower(), "osm")))
+    except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
+        log.warning("Search leaves out the names in %s: %s", path.name, error)
+
+
+def _read(file: osmium.io.File) -> Iterator[Named]:
+    """A pass for each type of element, so that their order in the file does not matter."""
+    locations = osmium.NodeLocationsForWays(osmium.index.create_map("flex_mem"))
+    locations.ignore_errors()
+    titled = osmium.filter.KeyFilter(*_TITLE_KEYS, *_STRUCTURES)
+
+    def elements(entity: Any, *filters: Any) -> Any:
+        processor = osmium.FileProcessor(file, entity)
+        for step in filters:
+            processor.with_filter(step)
+        return processor
+
+    for node in elements(osmium.osm.NODE, locations, titled):
+        tags = dict(node.tags)
+        if node.location.valid() and (kind := kind_of(tags, is_way=False)):
+            yield from _named(tags, kind, shapely.Point(node.lon, node.lat))
+
+    for way in elements(osmium.osm.WAY, titled, locations):
+        tags = dict(way.tags)
+        if kind := kind_of(tags, is_way=True):
+            yield from _named(tags, kind, _shape([_line(way)], kind))
+        for key in _STRUCTURES.keys() & tags.keys():
+            yield from _named({"name": tags[key]}, _STRUCTURES[key], _line(way))
+
+    areas = [
+        (tags, kind, {part.ref for part in relation.members if part.type == "w" and part.ref > 0})
+        for relation in elements(osmium.osm.RELATION, titled)
+        if (tags := dict(relation.tags)).get("type") in ("multipolygon", "boundary")
+        and (kind := kind_of(tags, is_way=False))
+    ]
+    members = osmium.filter.IdFilter({way for *_, ways in areas for way in ways})
+    lines = {way.id: _line(way) for way in elements(osmium.osm.WAY, members, locations)} if areas else {}
+    for tags, kind, ways in areas:
+        shape = _shape([lines[way] for way in sorted(ways) if way in lines], kind)
+        # The scrap of a neighbour's border that an extract holds is not where that neighbour is.
+        if shape.area or tags["type"] != "boundary":
+            yield from _named(tags, kind, shape)
+
+
+def _named(tags: Tags, kind: Kind, shape: Geometry) -> Iterator[Named]:
+    name = next((tags[key] for key in _TITLE_KEYS if tags.get(key)), None)
+    if name and not shape.is_empty:
+        yield Named(name, {form for other in names_of(tags) for form in spellings(other)}, kind, shape)
+
+
+def _line(way: Any) -> Geometry:
+    """Through those of its nodes that the file has."""
+    points = [(node.lon, node.lat) for node in way.nodes if node.location.valid()]
+    return shapely.LineString(points if len(set(points)) > 1 else None)
+
+
+def _shape(lines: list[Geometry], kind: Kind) -> Geometry:
+    """The area that the lines enclose, or else the lines."""
+    outline = shapely.MultiLineString([line for line in lines if not line.is_empty])
+    area = None if kind.label in LINES else shapely.build_area(shapely.union_all(outline))
+    return outline if area is None or area.is_empty else area

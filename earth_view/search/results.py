@@ -1,0 +1,16 @@
+"""What a search finds."""
+
+from earth_view.models import Latitude, Longitude
+from sim.specs import Model
+
+
+class SearchResult(Model):
+    name: str
+    latitude: Latitude
+    longitude: Longitude
+    kind: str | None = None
+    """Such as `town`, `peak`, `street` or `coordinates`."""
+    near: str | None = None
+    """What tells it from others of its name: the nearest settlement, or its town, state and country."""
+    span: float | None = None
+    """Roughly how many metres it is across."""

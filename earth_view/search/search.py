@@ -1,0 +1,85 @@
+"""`Search`: coordinates, then the place's own names, then a geocoder."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyproj
+
+from earth_view.models import Point
+from earth_view.search.coordinates import parse_coordinates
+from earth_view.search.gazetteer import Gazetteer
+from earth_view.search.links import read_link
+from earth_view.search.photon import ask_photon
+from earth_view.search.results import SearchResult
+from earth_view.spelling import fold
+from terrain.errors import InvalidInputError, SourceError
+from terrain.remote.fetch import Fetcher
+
+log = logging.getLogger(__name__)
+
+# From each source, so that many streets of a name cannot crowd out the city of that name.
+_MOST_OWN, _MOST_GEOCODED = 10, 5
+# In characters. Links to Google Maps run to about a thousand.
+_LONGEST_TEXT, _LONGEST_NAME = 4000, 200
+# In metres. The centres that different records give for one town lie this far apart.
+_SAME_PLACE = 3000.0
+_GEOD = pyproj.Geod(ellps="WGS84")
+
+
+class Search:
+    """Nothing is read before the first search for a name. Threads may share it."""
+
+    def __init__(
+        self,
+        osm_files: Sequence[Path],
+        cache: Path,
+        fingerprint: str,
+        *,
+        bounds: tuple[float, float, float, float],
+        fetcher: Fetcher | None = None,
+        geocoder: str | None = None,
+    ) -> None:
+        """Own names are kept within `bounds`: west, south, east and north. `geocoder` is a Photon URL."""
+        if geocoder and not fetcher:
+            raise InvalidInputError("geocoder: needs a fetcher")
+        self._gazetteer = Gazetteer(osm_files, cache, fingerprint, bounds)
+        self._fetcher = fetcher
+        self._geocoder = geocoder
+
+    def find(self, text: str) -> list[SearchResult]:
+        """The best first. The geocoder's failure is raised only if nothing else was found."""
+        subject = _subject_of(text)
+        if isinstance(subject, Point):
+            name = f"{subject.latitude:.5f}, {subject.longitude:.5f}"
+            return [SearchResult(name=name, kind="coordinates", **subject.model_dump())]
+        own = self._gazetteer.find(subject, _MOST_OWN)
+        if not (self._geocoder and self._fetcher and fold(subject)):
+            return own
+        try:
+            geocoded = ask_photon(self._fetcher, self._geocoder, subject)
+        except SourceError as error:
+            if not own:
+                raise
+            log.warning("Search gives only this place's names, since %s", error)
+            return own
+        others: list[SearchResult] = []
+        for result in geocoded:
+            if not any(_are_same(result, known) for known in own + others):
+                others.append(result)
+        return own + others[:_MOST_GEOCODED]
+
+
+def _subject_of(text: str) -> Point | str:
+    text = " ".join(text.split())
+    if not 0 < len(text) <= _LONGEST_TEXT:
+        raise InvalidInputError(f"a search should have from 1 to {_LONGEST_TEXT} characters, not {len(text)}")
+    subject = read_link(text) or parse_coordinates(text) or text
+    if isinstance(subject, str) and len(subject) > _LONGEST_NAME:
+        raise InvalidInputError(f"a name should have at most {_LONGEST_NAME} characters, not {len(subject)}")
+    return subject
+
+
+def _are_same(one: SearchResult, other: SearchResult) -> bool:
+    distance: float = _GEOD.inv(one.longitude, one.latitude, other.longitude, other.latitude)[2]
+    return fold(one.name) == fold(other.name) and distance < _SAME_PLACE

@@ -1,0 +1,81 @@
+import json
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from pytest import approx
+
+from earth_view import SourceError
+from earth_view.search import Search
+from terrain.remote.cache import DiskCache
+from terrain.remote.fetch import Fetcher
+from tests.support.hosts import Host
+
+
+@pytest.fixture
+def host():
+    with Host() as host:
+        yield host
+
+
+@pytest.fixture
+def search(parish, host, tmp_path):
+    options = {"fetcher": Fetcher(DiskCache(tmp_path), offline=True), "geocoder": f"{host.url}/api/?lang=en"}
+    return Search([parish.folder / "map.osm"], tmp_path, "", bounds=(7.8, 46.9, 8.2, 47.1), **options)
+
+
+@pytest.fixture
+def replay(host, shared):
+    return lambda name: host.bodies.update(
+        {"/api/": shared(f"formats/geocoder/photon_{name}.json").read_bytes()}
+    )
+
+
+def test_a_city_with_several_boundaries_is_one_result(search, host, replay):
+    replay("search_paris")
+    found = search.find("Paris & co #1")
+    assert [(result.name, result.near) for result in found] == [
+        ("Paris", "Île-de-France, France"),
+        ("Paris", "Texas, United States"),
+        ("Observatoire de Paris", "Paris, Île-de-France, France"),
+    ]
+    assert (found[1].latitude, found[1].longitude) == (33.6617962, -95.555513)
+    # Paris is 18 km from east to west, and 9.5 km from north to south.
+    assert found[0].span == approx((18_000**2 + 9_500**2) ** 0.5, rel=0.02)
+    query = parse_qs(urlsplit(host.requests[0][1]).query)
+    assert (query["q"], query["lang"]) == (["Paris & co #1"], ["en"])
+
+
+@pytest.mark.parametrize(
+    ("reply", "others"),
+    [
+        ("presov", ["Prešov"]),
+        ("search_baker_street_no_extent", ["The Sherlock Holmes Museum and shop"]),
+        ("empty", []),
+    ],
+)
+def test_own_names_come_first(search, replay, reply, others):
+    replay(reply)
+    assert [result.name for result in search.find("moor")] == ["Moor Field", *others]
+
+
+def test_odd_features_and_repeats_of_own_names_are_left_out(search, host):
+    def feature(coordinates, **properties):
+        return {"geometry": {"coordinates": coordinates}, "properties": properties}
+
+    features = [None, feature([8, 95], name="Off"), feature([8.001, 47], name="Sorvagur"), feature([1, 2])]
+    features.append(feature([1, 2], street="Low Road", housenumber="7"))
+    host.bodies["/api/"] = json.dumps({"features": features}).encode()
+    assert [result.name for result in search.find("sorvagur")] == ["Sørvágur", "Low Road 7"]
+
+
+@pytest.mark.parametrize("fault", [500, 429, 403, 404, "html", "cut", "half"])
+def test_a_failure_hides_no_own_name_and_is_told_when_there_is_none(search, host, fault):
+    host.bodies["/api/"], host.fault = b'{"features": []}', lambda path: fault
+    assert [result.name for result in search.find("moor")] == ["Moor Field"]
+    with pytest.raises(SourceError, match=r"the geocoder failed: 127\.0\.0\.1"):
+        search.find("paris")
+
+
+def test_coordinates_and_links_are_not_sent_anywhere(search, host):
+    assert search.find("47.45 11.71") and search.find(f"{host.url}/#map=9/47/11")
+    assert host.requests == []
