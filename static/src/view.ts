@@ -5,12 +5,14 @@ import { Picture } from "./picture";
 import type { Stage } from "./render/stage";
 import type { Service } from "./service/service";
 import { Stream } from "./service/stream";
-import type { Mode, Place, Start, State, Status, VehicleType } from "./service/types";
+import type { Mode, Place, SearchResult, Start, State, Status, VehicleType } from "./service/types";
 import { Overlay } from "./ui/overlay";
 
 // Keys move the orbit camera like a drag of this many screen heights a second.
 const KEY_DRAG = 0.5;
 const ORBIT_AFTER_A_RIDE: OrbitSettings = { distance: 400 };
+// In metres. A search result is seen whole, but with its surroundings and from within the haze.
+const [NEAREST_RESULT, FARTHEST_RESULT] = [600, 12_000];
 
 export interface ModeOptions extends Partial<Start>, OrbitSettings {
   /** A type's id, or true for the mode's default. */
@@ -57,7 +59,10 @@ export class EarthView {
     this.id = id;
     this.#setting = setting;
     this.#picture = new Picture(stage, service, place.bounds, atRest(status), setting.orbit);
-    this.#overlay = new Overlay(canvas, place, (mode) => this.setMode(mode, { force: true }).catch(ignore));
+    this.#overlay = new Overlay(canvas, place, (mode) => this.setMode(mode, { force: true }).catch(ignore), {
+      find: (q, signal) => service.get(`api/search?${new URLSearchParams({ q })}`, signal),
+      go: (result) => this.#lookAt(result),
+    });
     this.#overlay.showKind(null);
     this.#pointer = new Pointer(canvas, () => this.#picture.camera);
     this.#keyboard = new Keyboard(canvas, {
@@ -124,6 +129,11 @@ export class EarthView {
     }
     for (const resolve of this.#whenLoaded) resolve();
     service.fetch(`api/views/${this.id}`, { method: "DELETE", keepalive: true }).catch(ignore);
+  }
+
+  #lookAt({ latitude, longitude, span = 0 }: SearchResult): void {
+    const distance = Math.min(Math.max(span, NEAREST_RESULT), FARTHEST_RESULT);
+    this.setMode("orbit", { latitude, longitude, distance, force: true }).catch(ignore);
   }
 
   /** Changes go one at a time, so that the last one asked for is the one that holds. */

@@ -19,8 +19,8 @@ export class Service {
     throw new Error(problem.detail ?? `the service answered ${response.status} for ${path}`);
   }
 
-  async get<Reply>(path: string): Promise<Reply> {
-    return (await this.fetch(path)).json();
+  async get<Reply>(path: string, signal?: AbortSignal): Promise<Reply> {
+    return (await this.fetch(path, { signal })).json();
   }
 
   async post<Reply>(path: string, body: object): Promise<Reply> {

@@ -21,6 +21,14 @@ export interface Place {
   hasSea: boolean;
 }
 
+export interface SearchResult extends Position {
+  name: string;
+  kind?: string;
+  near?: string;
+  /** Roughly how many metres it is across. */
+  span?: number;
+}
+
 export type Bounds = [west: number, south: number, east: number, north: number];
 
 export interface Water {

@@ -5,6 +5,8 @@ import type { Kind, Mode, Place, Position } from "../service/types";
 import { element, setText } from "./dom";
 import { Hud } from "./hud";
 import style from "./overlay.css";
+import { SearchBox, type SearchListener } from "./search";
+import searchStyle from "./search.css";
 
 const MODES: [Mode, Kind | null, string][] = [
   ["orbit", null, "Orbit"],
@@ -38,6 +40,7 @@ export class Overlay {
   private readonly progressBar = element("progress", { "aria-label": "Terrain loaded" });
   private readonly progressText = element("span");
   private readonly progress = element("div", { class: "loading panel" }, this.progressText, this.progressBar);
+  private readonly search: SearchBox;
   private arrivalsAtRest = 0;
   private messageTimer = 0;
 
@@ -45,7 +48,9 @@ export class Overlay {
     private readonly canvas: HTMLCanvasElement,
     place: Place,
     onMode: (mode: Mode) => Promise<unknown>,
+    onSearch: SearchListener,
   ) {
+    this.search = new SearchBox(canvas, onSearch);
     for (const [mode, kind, label] of MODES) {
       const button = element("button", { type: "button" }, label);
       button.onclick = () => {
@@ -56,12 +61,13 @@ export class Overlay {
       this.buttons.set(kind, button);
     }
     const sheet = new CSSStyleSheet();
-    sheet.replaceSync(style);
+    sheet.replaceSync(style + searchStyle);
     const root = this.host.attachShadow({ mode: "open" });
     root.adoptedStyleSheets = [sheet];
     root.append(
       element("header", { class: "panel" }, element("h1", {}, place.name), this.position),
       element("nav", { class: "panel", "aria-label": "Mode" }, ...this.buttons.values()),
+      this.search.form,
       this.progress,
       element("div", { class: "notices" }, this.connection, this.message, this.hud.warning),
       this.help,
@@ -119,6 +125,7 @@ export class Overlay {
 
   dispose(): void {
     clearTimeout(this.messageTimer);
+    this.search.dispose();
     this.host.remove();
   }
 }

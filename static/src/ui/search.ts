@@ -1,0 +1,129 @@
+import type { SearchResult } from "../service/types";
+import { element, setText } from "./dom";
+
+export interface SearchListener {
+  find(text: string, signal: AbortSignal): Promise<SearchResult[]>;
+  go(result: SearchResult): void;
+}
+
+/** A combobox that searches on Enter. Only the canvas steers, so no key typed here moves a vehicle. */
+export class SearchBox {
+  private readonly input = element("input", {
+    type: "search",
+    role: "combobox",
+    placeholder: "Name, coordinates or link",
+    enterkeyhint: "search",
+    autocomplete: "off",
+    spellcheck: "false",
+    "aria-label": "Search",
+    "aria-controls": "results",
+    "aria-expanded": "false",
+  });
+  private readonly list = element("ul", {
+    id: "results",
+    role: "listbox",
+    tabindex: "-1",
+    "aria-label": "Results",
+    hidden: "",
+  });
+  private readonly note = element("p", { hidden: "" });
+  readonly form = element(
+    "form",
+    { class: "search", role: "search" },
+    element("div", { class: "panel" }, this.input, element("div", { role: "status" }, this.note), this.list),
+  );
+  private results: SearchResult[] = [];
+  private selected = 0;
+  private request = new AbortController();
+
+  constructor(
+    private readonly canvas: HTMLCanvasElement,
+    private readonly listener: SearchListener,
+  ) {
+    this.form.onsubmit = (event) => {
+      event.preventDefault();
+      const result = this.results[this.selected];
+      if (result) this.go(result);
+      else this.search(this.input.value.trim());
+    };
+    // The overlay keeps a click from taking the focus, which this one must.
+    this.input.onmousedown = (event) => event.stopPropagation();
+    this.input.onkeydown = (event) => this.press(event);
+    this.input.oninput = () => this.close();
+    // A late reply must not take away the vehicle of somebody who has gone back to it.
+    this.input.onblur = () => document.hasFocus() && this.close();
+  }
+
+  dispose(): void {
+    this.request.abort();
+  }
+
+  private async search(text: string): Promise<void> {
+    this.close();
+    if (!text) return;
+    const { signal } = this.request;
+    this.show([], "Searching…");
+    try {
+      const results = await this.listener.find(text, signal);
+      if (signal.aborted) return;
+      const [first, second] = results;
+      if (first && !second) this.go(first);
+      else this.show(results, first ? "" : `Nothing found for “${text}”`);
+    } catch (error) {
+      if (!signal.aborted) this.show([], (error as Error).message, true);
+    }
+  }
+
+  private press(event: KeyboardEvent): void {
+    // These keys also choose among an input method's candidates.
+    if (event.isComposing) return;
+    const count = this.results.length;
+    if (event.key === "Escape") this.leave();
+    else if (event.key === "ArrowDown" && count) this.select((this.selected + 1) % count);
+    else if (event.key === "ArrowUp" && count) this.select((this.selected + count - 1) % count);
+    else return;
+    event.preventDefault();
+  }
+
+  private go(result: SearchResult): void {
+    this.input.value = "";
+    this.leave();
+    this.listener.go(result);
+  }
+
+  private leave(): void {
+    this.close();
+    this.canvas.focus({ preventScroll: true });
+  }
+
+  private close(): void {
+    this.request.abort();
+    this.request = new AbortController();
+    this.show([], "");
+  }
+
+  private show(results: SearchResult[], note: string, isError = false): void {
+    this.results = results;
+    this.list.replaceChildren(...results.map((result, index) => this.option(result, index)));
+    this.list.hidden = !results.length;
+    this.input.ariaExpanded = String(results.length > 0);
+    this.note.classList.toggle("error", isError);
+    setText(this.note, note);
+    this.select(0);
+  }
+
+  private option(result: SearchResult, index: number): HTMLElement {
+    const about = element("small", {}, [result.kind, result.near].filter(Boolean).join(" · "));
+    const option = element("li", { id: `result-${index}`, role: "option" }, result.name, about);
+    option.onclick = () => this.go(result);
+    return option;
+  }
+
+  private select(index: number): void {
+    this.selected = index;
+    const options = [...this.list.children];
+    for (const option of options) option.ariaSelected = String(option === options[index]);
+    this.input.setAttribute("aria-activedescendant", options[index]?.id ?? "");
+    options[index]?.scrollIntoView({ block: "nearest" });
+  }
+}
