@@ -11,12 +11,14 @@ from typing import Annotated
 import typer
 
 import earth_view
+from earth_view.download.command import download
 from terrain.errors import EarthViewError, InvalidInputError
 
 _USAGE_ERROR, _FAILURE = 2, 1
-_OWN_ARGUMENTS = ("serve", "--help", "--version")
+_OWN_ARGUMENTS = ("serve", "download", "--help", "--version")
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command(epilog="Example: earth-view download faroe-islands --out places/faroe")(download)
 
 
 def _show_version(is_asked: bool) -> None:

@@ -12,12 +12,15 @@ class Host(ThreadingHTTPServer):
     """Serves `bodies` by path, and else the files of `folder`. Use it in a `with` block.
 
     `fault(path)` may return a status, a (status, headers) pair, or "stall", "cut", "half" or "html".
+    `headers_of(path)` may return more headers. With `has_ranges` false it ignores `Range`.
     """
 
     def __init__(self, folder=None, bodies=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.folder, self.bodies = folder, dict(bodies or {})
         self.fault = lambda path: None
+        self.headers_of = lambda path: {}
+        self.has_ranges = True
         self.requests = []
         """(time, path with its query, headers) of each."""
         self.busy = self.busiest = 0
@@ -64,7 +67,9 @@ class _Handler(BaseHTTPRequestHandler):
             body, headers = b"<!doctype html><title>Sign in to this network</title>", {}
         if body is None or status != 200:
             status, body = 404 if status == 200 else status, b""
-        elif span := re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", "")):
+        elif self.server.has_ranges and (
+            span := re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
+        ):
             first, last = int(span[1]), min(int(span[2] or len(body)), len(body) - 1)
             status, headers = (
                 206 if first <= last else 416,
@@ -73,7 +78,7 @@ class _Handler(BaseHTTPRequestHandler):
             body = body[first : last + 1]
         body = body[: len(body) // 2] if fault == "half" else body
         self.send_response(status)
-        for name, value in {**headers, "Content-Length": len(body)}.items():
+        for name, value in {**self.server.headers_of(path), **headers, "Content-Length": len(body)}.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)

@@ -1,0 +1,1 @@
+"""Making a place folder out of a Geofabrik extract and Copernicus elevation."""
