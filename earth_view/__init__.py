@@ -4,7 +4,14 @@ import importlib
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from terrain.errors import EarthViewError, InvalidInputError, NotFoundError, RefusedError, SourceError
+from terrain.errors import (
+    EarthViewError,
+    InvalidInputError,
+    NotFoundError,
+    RefusedError,
+    SourceError,
+    UnavailableError,
+)
 
 if TYPE_CHECKING:
     from earth_view.earth import Earth
@@ -19,6 +26,7 @@ __all__ = [
     "NotFoundError",
     "RefusedError",
     "SourceError",
+    "UnavailableError",
     "View",
     "create_app",
 ]

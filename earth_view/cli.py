@@ -5,14 +5,16 @@ import signal
 import sys
 import threading
 import webbrowser
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 
 import earth_view
 from earth_view.download.command import download
-from terrain.errors import EarthViewError, InvalidInputError
+from terrain.errors import EarthViewError, InvalidInputError, UnavailableError
 
 _USAGE_ERROR, _FAILURE = 2, 1
 _OWN_ARGUMENTS = ("serve", "download", "--help", "--version")
@@ -27,6 +29,12 @@ def _show_version(is_asked: bool) -> None:
         raise typer.Exit
 
 
+def _source_option(name: str, text: str) -> Any:
+    return typer.Option(
+        envvar=f"EARTH_VIEW_{name}", metavar="FILE_OR_URL", help=f"{text} It may be repeated."
+    )
+
+
 @app.callback()
 def commands(
     version: Annotated[
@@ -39,9 +47,12 @@ def commands(
 @app.command(epilog="Example: earth-view serve places/faroe --at 62.055,-7.235")
 def serve(
     place: Annotated[
-        str,
-        typer.Argument(envvar="EARTH_VIEW_PLACE", help="A folder of elevation and OSM files, or 'practice'."),
-    ] = "practice",
+        str | None,
+        typer.Argument(
+            envvar="EARTH_VIEW_PLACE",
+            help="A folder of elevation and OSM files, or 'practice'. Without any source, the public ones.",
+        ),
+    ] = None,
     at: Annotated[
         str | None, typer.Option(envvar="EARTH_VIEW_AT", metavar="LAT,LON", help="Where to start.")
     ] = None,
@@ -62,9 +73,28 @@ def serve(
         Path | None,
         typer.Option(envvar="EARTH_VIEW_CACHE", metavar="DIR", help="Where indexes and tiles are kept."),
     ] = None,
-    bathymetry: Annotated[
-        list[Path] | None,
-        typer.Option(envvar="EARTH_VIEW_BATHYMETRY", metavar="FILE", help="A raster of heights under water."),
+    cache_size: Annotated[
+        int,
+        typer.Option(envvar="EARTH_VIEW_CACHE_SIZE", min=1, metavar="MB", help="The limit on cached tiles."),
+    ] = 2048,
+    dem: Annotated[
+        list[str] | None, _source_option("DEM", "Elevation: a raster, a tile set or a COG.")
+    ] = None,
+    osm: Annotated[
+        list[str] | None, _source_option("OSM", "A map: an extract, a tile set or Overpass.")
+    ] = None,
+    bathymetry: Annotated[list[str] | None, _source_option("BATHYMETRY", "Heights under water.")] = None,
+    online: Annotated[
+        bool,
+        typer.Option("--online", envvar="EARTH_VIEW_ONLINE", help="Put the public sources under your own."),
+    ] = False,
+    dem_unit: Annotated[
+        Literal["m", "ft"] | None,
+        typer.Option(envvar="EARTH_VIEW_DEM_UNIT", help="The unit of the DEM's heights."),
+    ] = None,
+    dem_crs: Annotated[
+        str | None,
+        typer.Option(envvar="EARTH_VIEW_DEM_CRS", metavar="CRS", help="The DEM's coordinate system."),
     ] = None,
 ) -> None:
     """Serve a place, and open its page."""
@@ -75,12 +105,21 @@ def serve(
 
     start = None if at is None else parse(Home, _coordinates(at))
     if offline:
-        # PROJ can be set to download datum grids. Nothing else here uses the network.
+        # PROJ can be set to download datum grids, which it does by itself.
         pyproj.network.set_network_enabled(False)  # type: ignore[attr-defined]
-    with (
-        listen(host, port) as listener,
-        earth_view.Earth.open(place, cache=cache, bathymetry=bathymetry or ()) as earth,
-    ):
+    open_earth = partial(earth_view.Earth.open, cache=cache, cache_size=cache_size * 2**20, offline=offline)
+    sources: dict[str, Any] = {"dem": dem or (), "osm": osm or (), "bathymetry": bathymetry or ()}
+    is_bare = not (place or dem or osm or online)
+    with listen(host, port) as listener, ExitStack() as stack:
+        try:
+            earth = open_earth(place, **sources, online=online or is_bare, dem_unit=dem_unit, dem_crs=dem_crs)
+        except UnavailableError as error:
+            if not is_bare:
+                raise
+            earth, start = open_earth("practice"), None
+            earth.notice = f"This is the fictional practice region, because {error}."
+            print(earth.notice, file=sys.stderr)
+        stack.enter_context(earth)
         if start:
             earth.geography.check_inside(start)
             earth.home = start

@@ -4,16 +4,18 @@ import logging
 import os
 import sqlite3
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import pyproj
+import shapely
 from numpy.typing import ArrayLike
 
 from earth_view.catalogue import core_catalogue
 from earth_view.geography import Geography
 from earth_view.models import Home, NearestLane, ViewRequest, parse
-from earth_view.place import Place
+from earth_view.place import Choices, Location, Place, find_place
 from earth_view.practice import PRACTICE, practice_folder
 from earth_view.queries import GroundSample, WaterSample
 from earth_view.resources import PACKAGE, ROOT, cache_folder, cache_key
@@ -24,10 +26,15 @@ from earth_view.tiles.surveys import home_point
 from earth_view.tiles.workers import Workers
 from earth_view.view import View
 from sim.world import World
+from terrain.arrays import Geometry
+from terrain.elevation.dem import mosaics_of
 from terrain.errors import SourceError
 from terrain.frame import Frame
-from terrain.indexing import build_index
-from terrain.mercator import to_degrees
+from terrain.indexing import build_index, check_overlap
+from terrain.mercator import to_degrees, to_map
+from terrain.osm.index import FeatureIndex
+from terrain.remote.cache import DEFAULT_LIMIT, DiskCache
+from terrain.remote.fetch import Fetcher, is_url
 
 log = logging.getLogger(__name__)
 
@@ -35,42 +42,75 @@ log = logging.getLogger(__name__)
 class Earth:
     """Open one with `Earth.open`, and close it, or use it in a `with` block, to end its workers."""
 
-    def __init__(self, place: Place, cache: Path, workers: int | None) -> None:
+    def __init__(self, place: Place, workers: int | None = None) -> None:
         self.name = place.name
         self.attribution = list(place.attribution)
-        index_path = ensure_index(place, cache)
-        sources = Sources(place, index_path)
-        try:
-            footprint = sources.dem.footprint
-            self.has_sea = sources.index.has_sea
-            longitude, latitude = to_degrees(home_point(sources)).tolist()
-        finally:
-            sources.index.close()
+        self.notice: str | None = None
+        """Something that the page should tell each visitor."""
+        self._place = place
+        index_path = ensure_index(place)
+        with closing(FeatureIndex.open(index_path)) as index:
+            sources = Sources.open(place, index)
+            footprint, self.has_sea = sources.dem.footprint, sources.index.has_sea
+            check_overlap(index, footprint)
+            longitude, latitude = to_degrees(home_point(index, _home_area(place, footprint))).tolist()
         self.home = place.home or Home(latitude=latitude, longitude=longitude)
         """Where a view starts unless it is told otherwise."""
         self._workers = Workers(place, index_path, workers)
         key = cache_key(place.fingerprint, ROOT / "terrain", ROOT / "water", PACKAGE / "tiles")
-        self.geography = Geography(footprint, self._workers, TileStore(self._workers, cache / f"tiles-{key}"))
+        self.geography = Geography(
+            footprint, self._workers, TileStore(self._workers, place.fetcher.cache, key)
+        )
         self.catalogue = core_catalogue()
-        self._search = Search(place.osm_files, cache, place.fingerprint, bounds=self.bounds)
+        self._search = Search(
+            place.osm_files,
+            place.fetcher.cache.folder,
+            place.fingerprint,
+            bounds=self.bounds,
+            fetcher=place.fetcher,
+            geocoder=place.geocoder,
+        )
 
     @classmethod
     def open(
         cls,
-        place: str | os.PathLike[str],
+        place: Location | None = None,
         *,
-        cache: str | os.PathLike[str] | None = None,
-        bathymetry: Sequence[str | os.PathLike[str]] | str | os.PathLike[str] = (),
+        dem: Sequence[Location] | Location = (),
+        osm: Sequence[Location] | Location = (),
+        bathymetry: Sequence[Location] | Location = (),
+        online: bool = False,
+        offline: bool = False,
+        dem_unit: Literal["m", "ft"] | None = None,
+        dem_crs: str | None = None,
+        cache: Location | None = None,
+        cache_size: int = DEFAULT_LIMIT,
         workers: int | None = None,
     ) -> Self:
-        """Open a folder of elevation and OpenStreetMap files, or `"practice"`."""
+        """Open a folder of elevation and OpenStreetMap files, or `"practice"`, or the sources named."""
         cache_path = cache_folder(cache)
-        folder = practice_folder(cache_path) if place == PRACTICE else Path(place).expanduser()
-        beds = [bathymetry] if isinstance(bathymetry, str | os.PathLike) else bathymetry
-        return cls(Place.from_folder(folder, [Path(path).expanduser() for path in beds]), cache_path, workers)
+        folder = (
+            None
+            if place is None
+            else practice_folder(cache_path)
+            if place == PRACTICE
+            else Path(place).expanduser()
+        )
+        choices = Choices(_listed(dem), _listed(osm), _listed(bathymetry), online, dem_unit, dem_crs)
+        return cls(
+            find_place(folder, Fetcher(DiskCache(cache_path, cache_size), offline=offline), choices), workers
+        )
+
+    @classmethod
+    def online(
+        cls, *, offline: bool = False, cache: Location | None = None, workers: int | None = None
+    ) -> Self:
+        """The whole Earth, streamed from the public sources. With `offline`, what the cache holds of it."""
+        return cls.open(online=True, offline=offline, cache=cache, workers=workers)
 
     def close(self) -> None:
         self._workers.close()
+        self._place.fetcher.cache.close()
 
     def __enter__(self) -> Self:
         return self
@@ -151,17 +191,36 @@ class Earth:
             world.spawn(vehicle_type.spec, (0.0, 0.0, 0.0), 0.0)
         world.advance(1, pause=True)
         world.reanchor(0.0, 0.0)
-        self.view().set_mode("fly")
+        if not self._place.is_streamed:
+            self.view().set_mode("fly")
 
     def create_view(self, request: ViewRequest) -> View:
         return View(self.geography, self.catalogue, request.resolve(self.home), request)
 
 
-def ensure_index(place: Place, cache: Path) -> Path:
-    path = cache / f"index-{cache_key(place.fingerprint, ROOT / 'terrain')}.sqlite"
+def ensure_index(place: Place) -> Path:
+    """It is of the map files alone, so other sources can change without indexing them again."""
+    cache = place.fetcher.cache.folder
+    stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in place.osm_files]
+    path = cache / f"index-{cache_key(repr(stamps), ROOT / 'terrain')}.sqlite"
     if not path.exists():
         try:
             build_index(place.osm_files, path)
         except (OSError, sqlite3.Error) as error:
             raise SourceError(f"cannot write the map's index to the cache at {cache}: {error}") from error
     return path
+
+
+def _listed(locations: Sequence[Location] | Location) -> list[str]:
+    texts = map(str, [locations] if isinstance(locations, str | os.PathLike) else locations)
+    return [text if is_url(text) else str(Path(text).expanduser()) for text in texts]
+
+
+def _home_area(place: Place, footprint: Geometry) -> Geometry:
+    """The user's own files, or else the smallest of the tile sets, and the Achensee if that holds it."""
+    if place.dem_files:
+        return shapely.union_all([mosaic.footprint for mosaic in mosaics_of(place.dem_files, None)])
+    areas = (tiles.area.intersection(footprint) for tiles in (*place.dem_tiles, *place.map_tiles))
+    area = min((area for area in areas if not area.is_empty), key=lambda area: area.area)
+    achensee = shapely.Point(to_map(latitude=47.45, longitude=11.71))
+    return achensee if area.contains(achensee) and not place.osm_files else area

@@ -14,7 +14,7 @@ from sim.world import Terrain
 from terrain.arrays import Floats, Geometry
 from terrain.errors import InvalidInputError, NotFoundError, RefusedError
 from terrain.frame import Position
-from terrain.mercator import to_cells, to_degrees, to_map
+from terrain.mercator import HALF_WORLD, to_cells, to_degrees, to_map
 from terrain.roads.nearest import LaneSpot
 from terrain.shapes import edges_of
 from water.launch import Launch
@@ -30,7 +30,9 @@ class Geography:
         self._footprint = footprint
         self._workers = workers
         self._store = store
-        west, south, east, north = to_degrees(np.reshape(footprint.bounds, (2, 2))).ravel().tolist()
+        west, south, east, north = (
+            to_degrees(np.reshape(footprint.bounds, (2, 2)).clip(-HALF_WORLD, HALF_WORLD)).ravel().tolist()
+        )
         self.bounds: tuple[float, float, float, float] = west, south, east, north
         self.queries = Queries(GroundFeed(store, footprint, _QUERY_TILES))
 

@@ -38,7 +38,7 @@ def find_placement(
 
 def surface_height(geography: Geography, start: Home) -> float:
     """NaN outside the data."""
-    return float(geography.queries.sample(start.latitude, start.longitude, None, layers=True, wait=True)[1])
+    return geography.queries.require(start.latitude, start.longitude)
 
 
 def _in_the_air(geography: Geography, plane: AirplaneType, start: Home, request: ModeRequest) -> Placement:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from earth_view.tiles.feed import NEEDED_NOW, GroundFeed, keys_of
 from terrain.arrays import Floats, Ints
-from terrain.errors import InvalidInputError
+from terrain.errors import InvalidInputError, UnavailableError
 from terrain.layout import LOADING, MAX_LATITUDE, OUTSIDE, SURFACE_NAMES, WATER
 from terrain.mercator import to_cells, to_map
 from terrain.sampler import surfaces_at
@@ -97,21 +97,35 @@ class Queries:
         )
 
     def _resolve(self, cells: Floats, below: Floats, layers: bool, wait: bool) -> Found:
+        """A tile whose source does not answer stays unloaded, and is asked for again by the next query."""
         surfaces, heights, depths = self._look_up(cells, below, layers)
+        failed: list[int] = []
         while len(open_points := np.flatnonzero(surfaces == LOADING)):
+            keys = np.setdiff1d(keys_of(cells[open_points]), failed)[:_TILES_PER_ROUND].tolist()
+            if not keys:
+                break
             with self._lock:
                 self._feed.make_room()
-                futures = self._feed.request(
-                    np.unique(keys_of(cells[open_points]))[:_TILES_PER_ROUND].tolist(), NEEDED_NOW
-                )
-            for future in futures if wait else ():
-                future.result()
-            surfaces[open_points], heights[open_points], depths[open_points] = self._look_up(
-                cells[open_points], below[open_points], layers
-            )
+                futures = {key: future for key in keys for future in self._feed.request([key], NEEDED_NOW)}
+            for key, future in futures.items() if wait else ():
+                if isinstance(future.exception(), UnavailableError):
+                    failed.append(key)
+                else:
+                    future.result()
+            found = self._look_up(cells[open_points], below[open_points], layers)
+            surfaces[open_points], heights[open_points], depths[open_points] = found
             if not wait:
                 break
         return surfaces, heights, depths
+
+    def require(self, latitude: float, longitude: float) -> float:
+        """The top surface's height, or NaN outside the data. A source that does not answer is an error."""
+        key = int(keys_of(to_cells(to_map(latitude=[latitude], longitude=[longitude])))[0])
+        with self._lock:
+            futures = self._feed.request([key], NEEDED_NOW)
+        for future in futures:
+            future.result()
+        return float(self.sample(latitude, longitude, None, layers=True, wait=True)[1])
 
     def _look_up(self, cells: Floats, below: Floats, layers: bool) -> Found:
         surfaces, heights = np.full(len(cells), OUTSIDE, np.int8), np.empty(len(cells))

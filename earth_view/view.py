@@ -211,12 +211,13 @@ class View:
         if self._feed.is_backing_off:
             return
         state = vehicle.state
+        wanted: set[int] = set()
         for seconds in _PREFETCH_SECONDS:
-            corners = (
-                state.x + state.vx * seconds,
-                state.z + state.vz * seconds,
-            ) + _SQUARE * _PREFETCH_RADIUS
-            self._feed.request(_tile_keys(self._world.frame, corners), NEEDED_SOON + seconds)
+            middle = state.x + state.vx * seconds, state.z + state.vz * seconds
+            keys = _tile_keys(self._world.frame, middle + _SQUARE * _PREFETCH_RADIUS)
+            self._feed.request(keys, NEEDED_SOON + seconds)
+            wanted |= keys
+        self._feed.keep_only(wanted)
 
     def _publish(self) -> Status:
         self.report = self._new_report()

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import math
 import shutil
 import sqlite3
 import time
@@ -20,7 +19,7 @@ from terrain.errors import SourceError
 from terrain.mercator import HALF_WORLD, to_degrees
 from terrain.osm.coastline import in_small_pieces, sea_from_coastline
 from terrain.osm.courses import join_courses
-from terrain.osm.features import PATH_PROMINENCE, ROAD_PROMINENCE, Feature, Kind, road_class, waterway_width
+from terrain.osm.features import Feature, Kind
 from terrain.osm.index import FeatureIndex
 from terrain.osm.reader import OsmReader
 from terrain.progress import Progress
@@ -32,8 +31,6 @@ log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 # Sea around an island's extract that declares no extent, in map units.
 _UNDECLARED_MARGIN = 2_000.0
-# A waterway shows from as far off as a pond this many times its width across.
-_WATERWAY_PROMINENCE = 20.0
 _HULL_BATCH = 5_000
 _SCRATCH_PREFIX = "indexing-"
 # Scratch folders this many seconds old were left by a process that was killed.
@@ -150,7 +147,7 @@ class _Writer:
     def _insert(self, feature: Feature) -> None:
         west, south, east, north = bounds = feature.shape.bounds
         tags, nodes = json.dumps(feature.tags), array("q", feature.nodes).tobytes()
-        row = (feature.kind, feature.id, _size(feature), tags, feature.shape.wkb, nodes, array("d", bounds))
+        row = (feature.kind, feature.id, feature.size, tags, feature.shape.wkb, nodes, array("d", bounds))
         cursor = self._database.execute("INSERT OR IGNORE INTO features VALUES (NULL,?,?,?,?,?,?,?)", row)
         if cursor.rowcount:
             box = (cursor.lastrowid, west, east, south, north)
@@ -163,11 +160,3 @@ class _Writer:
         ).fetchone()
         for table in ("features", f"{feature.kind}_boxes"):
             self._database.execute(f"DELETE FROM {table} WHERE id = ?", row)
-
-
-def _size(feature: Feature) -> float:
-    if feature.kind == Kind.ROAD:
-        return ROAD_PROMINENCE[road_class(feature.tags) or "road"]
-    if feature.kind in (Kind.WATERWAY, Kind.COURSE):
-        return _WATERWAY_PROMINENCE * waterway_width(feature.tags)
-    return PATH_PROMINENCE if feature.kind == Kind.PATH else math.sqrt(feature.shape.area)

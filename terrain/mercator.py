@@ -78,7 +78,7 @@ class TileGrid:
 
     @cached_property
     def bounds(self) -> Bounds:
-        west, south, east, north = mercantile.xy_bounds(self.tile)
+        (west, north), (east, south) = self.from_cells(np.array([(0.0, 0.0), (CELLS, CELLS)])).tolist()
         return west, south, east, north
 
     @property

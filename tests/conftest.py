@@ -1,4 +1,7 @@
+import os
+import runpy
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -11,6 +14,29 @@ from tests.support.visits import Visit
 # The same examples on every run, and no deadline, since a first call compiles kernels.
 settings.register_profile("repeatable", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("repeatable")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def guard_log(tmp_path_factory):
+    """Python runs `sitecustomize` at start, so the guard holds in servers and tile workers too."""
+    guard, log = Path(__file__).parent / "support" / "guard", tmp_path_factory.mktemp("guard") / "log"
+    log.touch()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NETWORK_GUARD_LOG", str(log))
+        patch.setenv("PYTHONPATH", str(guard), prepend=os.pathsep)
+        # Through a proxy on loopback a request could still leave.
+        for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+            patch.delenv(name)
+        runpy.run_path(str(guard / "sitecustomize.py"))
+        yield log
+
+
+@pytest.fixture(autouse=True)
+def no_public_host(guard_log):
+    yield
+    hosts = guard_log.read_text().split()
+    guard_log.write_text("")
+    assert not hosts, f"the test tried to contact {', '.join(hosts)}"
 
 
 @pytest.fixture(scope="session")

@@ -1,18 +1,20 @@
 """The lakes, rivers and sea of an area."""
 
+from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from terrain.arrays import Bounds, Floats, Geometry
+from terrain.arrays import Bools, Bounds, Floats, Geometry
 from terrain.elevation.dem import Dem
 from terrain.mercator import ground_scale
 from terrain.osm.features import Feature, Kind, is_in_the_open, is_set, waterway_width
-from terrain.osm.index import FeatureIndex
+from terrain.osm.source import FeatureSource
 from terrain.shapes import Outline, area_of, clip_area, contains, polygons_of
 from water.levels import Levels, flat, lake_level
+from water.outlines import with_adjoining
 from water.rivers import Rivers
 from water.sea import sea_within
 
@@ -36,7 +38,7 @@ class Body(NamedTuple):
 
 
 class Waters:
-    def __init__(self, index: FeatureIndex, dem: Dem) -> None:
+    def __init__(self, index: FeatureSource, dem: Dem) -> None:
         self._index = index
         self._dem = dem
         self._rivers = Rivers(index, dem, self._still_levels)
@@ -47,7 +49,8 @@ class Waters:
         """Bodies clipped to `bounds`, without those under `spacing` across. The first wins an overlap."""
         bodies = [Body("sea", None, sea_within(self._index, self._dem, bounds, spacing), flat(0.0))]
         for feature in sorted(self._index.query(Kind.WATER, bounds, spacing), key=lambda f: -f.shape.area):
-            shape, name = clip_area(self._without_islands(feature.shape), bounds), feature.tags.get("name")
+            whole = feature.shape if feature.clip else self._without_islands(feature.shape)
+            shape, name = clip_area(whole, bounds), feature.tags.get("name")
             if not shape.is_empty:
                 kind = "river" if self._rivers.is_river(feature) else "lake"
                 bodies.append(Body(kind, name, shape, partial(self._outline_levels, feature, kind)))
@@ -56,18 +59,24 @@ class Waters:
 
     def levels_near(self, points: Floats, reach: float) -> Floats:
         """The level of the water at each point or within `reach` of it, or NaN. Streams do not count."""
+        return self.levels_and_cover(points, reach)[0]
+
+    def levels_and_cover(self, points: Floats, reach: float) -> tuple[Floats, Bools]:
+        """`levels_near`, and which of the points are right on the water."""
         (west, south), (east, north) = points.min(axis=0) - 2 * reach, points.max(axis=0) + 2 * reach
         bodies = self.within((west, south, east, north), streams=False)
         owner = np.full(len(points), -1)
         if bodies:
             shore = Outline([body.shape for body in bodies], reach).near(points)
             owner[shore.near] = np.where(shore.distance < reach, shore.shape, -1)
+        is_wet = np.zeros(len(points), bool)
         for number, body in reversed(list(enumerate(bodies))):
-            owner[contains(body.shape, points)] = number
+            within = contains(body.shape, points)
+            owner[within], is_wet[within] = number, True
         levels = np.full(len(points), np.nan)
         for number in np.unique(owner[owner >= 0]):
             levels[owner == number] = bodies[number].levels(points[owner == number])
-        return levels
+        return levels, is_wet
 
     def _waterways(self, bounds: Bounds, spacing: float, areas: list[Body], streams: bool) -> list[Body]:
         """What is mapped only as a line, widest first."""
@@ -77,20 +86,35 @@ class Waters:
         ways = [way for way in self._index.query(Kind.WATERWAY, near, spacing) if _is_wet(way, least)]
         bodies = []
         mapped = shapely.union_all([body.shape for body in areas]) if ways else None
+        # A river's line runs on through a lake, and over the islands in it.
+        outlines = self._index.query(Kind.WATER, bounds) if ways else []
+        islands = shapely.union_all(
+            [
+                shapely.Polygon(x.exterior).difference(x)
+                for f in outlines
+                for x in polygons_of(f.shape)
+                if x.interiors
+            ]
+        )
         for way in sorted(ways, key=lambda way: -waterway_width(way.tags)):
             width = waterway_width(way.tags)
             reach = width / 2 / ground_scale(way.shape.bounds[1])
             line = way.shape.intersection(shapely.box(*bounds).buffer(reach, join_style="mitre"))
             # Where an outline is mapped as well, the line's assumed width must not spill over its banks.
-            shape = clip_area(line.difference(mapped).buffer(reach, 2), bounds) if line.length else line
-            if not shape.is_empty and shape.area:
+            line = (
+                line.difference(mapped)
+                if width < _STREAM_WIDTH
+                else line.difference(mapped).difference(islands)
+            )
+            shape = clip_area(line.buffer(reach, 2), bounds)
+            if not shape.is_empty:
                 levels = partial(self._rivers.course_levels, int(way.tags["course"]))
                 kind = "stream" if width < _STREAM_WIDTH else "river"
                 bodies.append(Body(kind, way.tags.get("name"), shape, levels))
         return bodies
 
     def _outline_levels(self, water: Feature, kind: str, points: Floats) -> Floats:
-        levels = self._rivers.of_outline(water.shape) if kind == "river" else flat(self._lake_level(water))
+        levels = self._rivers.of_water(water) if kind == "river" else flat(self._lake_level(water))
         return levels(points)
 
     def _cut_out_islands(self, shape: Geometry) -> Geometry:
@@ -106,20 +130,34 @@ class Waters:
         return area_of(shape.difference(shapely.union_all(islands))) if islands else shape
 
     def _lake_level(self, lake: Feature) -> float:
-        """A lake that lies mostly in a larger one is a bay of it, or the same lake again."""
         key = lake.id, lake.shape.bounds
         if key not in self._lake_levels:
-            others = self._index.query(Kind.WATER, lake.shape.bounds, lake.shape.area**0.5)
-            around = [
-                f
-                for f in others
-                if self._without_islands(f.shape).intersection(lake.shape).area > lake.shape.area / 2
-            ]
-            whole = max(
-                (f for f in around if not self._rivers.is_river(f)), key=lambda f: f.shape.area, default=lake
+            whole = self._index.whole(lake) if lake.clip else self._largest_around(lake)
+            if not whole.clip:
+                whole = with_adjoining(self._index, whole, self._is_same_lake(whole))
+            whole_key = whole.id, whole.shape.bounds
+            level = (
+                self._lake_levels[whole_key]
+                if whole_key in self._lake_levels
+                else lake_level(whole, self._dem)
             )
-            self._lake_levels[key] = lake_level(whole, self._dem)
+            self._lake_levels |= {key: level, whole_key: level}
         return self._lake_levels[key]
+
+    def _is_same_lake(self, lake: Feature) -> Callable[[Feature], bool]:
+        return lambda other: (
+            other.tags.get("name") == lake.tags.get("name") and not self._rivers.is_river(other)
+        )
+
+    def _largest_around(self, lake: Feature) -> Feature:
+        """A lake that lies mostly in a larger one is a bay of it, or the same lake again."""
+        around = [
+            other
+            for other in self._index.query(Kind.WATER, lake.shape.bounds, lake.size)
+            if not (other.clip or self._rivers.is_river(other))
+            and self._without_islands(other.shape).intersection(lake.shape).area > lake.shape.area / 2
+        ]
+        return max(around, key=lambda other: other.shape.area, default=lake)
 
     def _still_levels(self, points: Floats) -> Floats:
         levels = np.where(self._index.is_sea(points), 0.0, np.nan)

@@ -43,7 +43,7 @@ def lake_level(lake: Feature, dem: Dem) -> float:
     points = lattice(np.arange(west, east, spacing), np.arange(south, north, spacing))
     points = np.vstack([points[contains(shape, points)], shapely.get_coordinates(shape.point_on_surface())])
     rim = shapely.get_coordinates(shape.segmentize(spacing))
-    inside, shore = (_measured(dem, samples, spacing / 4) for samples in (points, rim))
+    inside, shore = (_measured(dem, samples, max(spacing / 4, lake.resolution)) for samples in (points, rim))
     level, low_shore = float(np.median(inside)), float(np.percentile(shore, 10))
     level = low_shore if level < low_shore - _BED_DEPTH else level
     plausible = min(level, low_shore) - _ELE_TOLERANCE, max(level, low_shore) + _ELE_TOLERANCE
@@ -90,10 +90,10 @@ def pinned(levels: Floats, pins: Floats) -> Floats:
     return np.where(is_pinned, pins, levels)
 
 
-def along_lines(lines: Sequence[tuple[Floats, Floats]]) -> Levels:
+def along_lines(lines: Sequence[Sequence[Floats]]) -> Levels:
     """Level across: each point takes the level at the nearest spot of some (points, levels)."""
     starts, ends = (
-        np.concatenate([np.column_stack(x)[part] for x in lines]) for part in (np.s_[:-1], np.s_[1:])
+        np.concatenate([np.column_stack(x[:2])[part] for x in lines]) for part in (np.s_[:-1], np.s_[1:])
     )
     tree = cKDTree((starts + ends)[:, :2] / 2)
 

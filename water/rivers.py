@@ -9,13 +9,14 @@ import shapely
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from terrain.arrays import Floats, Geometry, lengths
+from terrain.arrays import Bounds, Floats, Geometry, lattice, lengths
 from terrain.elevation.dem import Dem
 from terrain.mercator import around, ground_scale
 from terrain.osm.features import Feature, Kind, waterway_width
-from terrain.osm.index import FeatureIndex
+from terrain.osm.source import FeatureSource
 from terrain.shapes import contains, polygons_of, triangles_of
 from water.levels import Levels, along_lines, evenly_along, falling_levels, pinned
+from water.outlines import with_adjoining
 
 _FLOWING = {"river", "stream", "rapids", "stream_pool", "canal", "ditch", "drain"}
 # In metres: between the samples of a course, and how far its water lies under the ground.
@@ -29,16 +30,24 @@ _ARM_SHARE = 0.25
 _WHOLE_SHARE = 0.3
 # An outline is a river's if its length squared is this many times its area, and it has no tag to say.
 _RIVER_THINNESS = 250.0
+# Still water this many metres above a course that reaches it lies behind a lock or a pump.
+_LOCK_RISE = 2.5
+# A level at a tile's edge is this percentile of the DEM within so many of the course's widths.
+_EDGE_PERCENTILE, _EDGE_WIDTHS = 25, 4.0
+# No course is farther from the bank of its river, in map units.
+_PIECE_REACH = 300.0
 _CACHED = 2048
 
 
 class _Course(NamedTuple):
     points: Floats
     levels: Floats
+    pins: Floats
+    """The levels that it was made to pass through, and NaN elsewhere."""
 
 
 class Rivers:
-    def __init__(self, index: FeatureIndex, dem: Dem, still_levels: Callable[[Floats], Floats]) -> None:
+    def __init__(self, index: FeatureSource, dem: Dem, still_levels: Callable[[Floats], Floats]) -> None:
         """`still_levels` gives the level of the lake or sea at some points, and NaN off them."""
         self._index = index
         self._dem = dem
@@ -47,7 +56,7 @@ class Rivers:
         self._joined = lru_cache(_CACHED)(self._settle_joined)
         self._arms = lru_cache(_CACHED)(self._find_arms)
         self._of_course = lru_cache(_CACHED)(lambda course: along_lines([self._joined(course)]))
-        self.of_outline = lru_cache(_CACHED)(self._outline_levels)
+        self._of_outline = lru_cache(_CACHED)(self._outline_levels)
 
     def is_river(self, water: Feature) -> bool:
         if water.tags.get("water") in _FLOWING or water.tags.get("waterway") == "riverbank":
@@ -59,13 +68,26 @@ class Rivers:
     def course_levels(self, course: int, points: Floats) -> Floats:
         return self._of_course(course)(points)
 
-    def _outline_levels(self, shape: Geometry, is_joined: bool = True) -> Levels:
-        settle = self._joined if is_joined else self._alone
-        arms = [settle(course) for course in self._arms(shape)]
-        return along_lines(arms or [self._fall(_axis(polygon), 0.0) for polygon in polygons_of(shape)])
+    def of_water(self, water: Feature, is_joined: bool = True) -> Levels:
+        return self._of_outline(water.shape, water.clip is not None, is_joined)
 
-    def _find_arms(self, shape: Geometry) -> tuple[int, ...]:
+    def _outline_levels(self, shape: Geometry, is_piece: bool, is_joined: bool) -> Levels:
+        settle = self._joined if is_joined else self._alone
+        if arms := self._arms(shape, is_piece):
+            return along_lines([settle(course) for course in arms])
+        water = next(f for f in self._index.query(Kind.WATER, shape.bounds) if f.shape == shape)
+        whole = self._index.whole(water) if is_piece else with_adjoining(self._index, water, self.is_river)
+        axes = [water._replace(shape=_axis(polygon), clip=None) for polygon in polygons_of(whole.shape)]
+        return along_lines([self._fall(axis, 0.0, whole.resolution) for axis in axes])
+
+    def _find_arms(self, shape: Geometry, is_piece: bool = False) -> tuple[int, ...]:
         """The courses that give an outline its level. None do if they leave much of it out."""
+        if is_piece:
+            # Pieces on both sides of a tile's edge must see the same courses there.
+            near = shape.buffer(_PIECE_REACH, 1)
+            courses = [c for c in self._index.query(Kind.COURSE, near.bounds) if c.shape.intersects(near)]
+            widest = max((waterway_width(course.tags) for course in courses), default=0.0)
+            return tuple(course.id for course in courses if waterway_width(course.tags) == widest)
         inside = {
             c.id: c.shape.intersection(shape).length for c in self._index.query(Kind.COURSE, shape.bounds)
         }
@@ -73,23 +95,36 @@ class Rivers:
         rim = sum(polygon.exterior.length for polygon in polygons_of(shape))
         return arms if sum(inside[course] for course in arms) > _WHOLE_SHARE * rim else ()
 
-    def _fall(self, line: Geometry, least_rise: float) -> _Course:
-        scale = ground_scale(line.bounds[1])
-        points = evenly_along(line, _SPACING / scale)
-        ground = self._dem.heights(points, _SPACING / scale / 2) - _FREEBOARD
+    def _fall(self, course: Feature, least_rise: float, resolution: float) -> _Course:
+        scale = ground_scale(course.shape.bounds[1])
+        spacing = max(_SPACING / scale, resolution)
+        points = evenly_along(course.shape, spacing)
+        ground = self._dem.heights(points, spacing / 2) - _FREEBOARD
         upper, *_, lower = map(np.median, np.array_split(ground, 3))
         step = -1 if lower - upper > least_rise else 1
         points, ground = points[::step], ground[::step]
         pins = self._still_levels(points)
-        return _Course(points, pinned(falling_levels(np.where(np.isnan(pins), ground, pins), _SPACING), pins))
+        levels = falling_levels(np.where(np.isnan(pins), ground, pins), spacing * scale)
+        pins[pins > levels + _LOCK_RISE] = np.nan
+        for end in (0, -1):
+            if course.clip and np.isnan(pins[end]) and _is_on_edge(points[end], course.clip):
+                pins[end] = self._level_at_edge(points[end], waterway_width(course.tags), resolution)
+        return _Course(points, pinned(levels, pins), pins)
 
-    def _settle_alone(self, course: int) -> _Course:
-        return self._fall(self._index.by_id(Kind.COURSE, course)[0].shape, _WRONG_WAY_RISE)
+    def _level_at_edge(self, point: Floats, width: float, resolution: float) -> float:
+        """Where a course runs on in the next vector tile, both halves take a level from the DEM close by."""
+        steps = np.linspace(-1, 1, 7) * _EDGE_WIDTHS * width / ground_scale(point[1])
+        heights = self._dem.heights(point + lattice(steps, steps), max(steps[-1] / 3, resolution / 2))
+        return float(np.percentile(heights, _EDGE_PERCENTILE)) - _FREEBOARD
+
+    def _settle_alone(self, number: int) -> _Course:
+        (course,) = self._index.by_id(Kind.COURSE, number)
+        return self._fall(course, _WRONG_WAY_RISE, course.resolution)
 
     def _settle_joined(self, course: int) -> _Course:
         """A tributary meets its river as that would be alone, so no level waits on a chain of others."""
-        points, levels = self._alone(course)
-        pins = self._still_levels(points)
+        points, levels, pins = self._alone(course)
+        pins = pins.copy()
         line = shapely.linestrings(points)
         own = self._index.by_id(Kind.COURSE, course)[0]
         for end in (0, -1):
@@ -99,11 +134,15 @@ class Rivers:
                 if other.id != course and passes and waterway_width(other.tags) >= waterway_width(own.tags):
                     pins[end] = along_lines([self._alone(other.id)])(points[[end]])[0]
         for water in self._index.query(Kind.WATER, line.bounds):
-            if self.is_river(water) and course not in self._arms(water.shape):
+            if self.is_river(water) and course not in self._arms(water.shape, water.clip is not None):
                 within = contains(water.shape, points)
                 if within.any():
-                    pins[within] = self.of_outline(water.shape, False)(points[within])
-        return _Course(points, pinned(levels, pins))
+                    pins[within] = self.of_water(water, False)(points[within])
+        return _Course(points, pinned(levels, pins), pins)
+
+
+def _is_on_edge(point: Floats, clip: Bounds) -> bool:
+    return bool(point[0] in clip[::2] or point[1] in clip[1::2])
 
 
 def _axis(polygon: Geometry) -> Geometry:

@@ -8,24 +8,33 @@ import shapely
 
 from terrain.arrays import Bounds, Geometry, lattice
 from terrain.elevation.dem import Dem
-from terrain.osm.features import Kind
-from terrain.osm.index import FeatureIndex
+from terrain.osm.features import Kind, cover_of
+from terrain.osm.source import FeatureSource
 from terrain.shapes import area_of, clip_area
 
 # The contour is drawn just above zero, since many DEMs give the sea as exactly zero.
 _SEA_CONTOUR = 0.05
 # The DEM's sea is traced on a lattice of at most this many points across.
 _SEA_LATTICE = 600
+_TIDAL = ("wetland", "sand", "rock")
 
 
-def sea_within(index: FeatureIndex, dem: Dem, bounds: Bounds, spacing: float) -> Geometry:
+def sea_within(index: FeatureSource, dem: Dem, bounds: Bounds, spacing: float) -> Geometry:
     pieces = [clip_area(piece.shape, bounds) for piece in index.query(Kind.SEA, bounds)]
     unmapped = clip_area(dem.footprint.buffer(dem.pixel_size), bounds)
     # The overlap keeps a hairline of land from showing between the two seas.
     unmapped = unmapped.difference(index.mapped_area.buffer(-0.5))
     if not unmapped.is_empty:
-        pieces.append(area_of(_below_zero(dem, unmapped.bounds, spacing).intersection(unmapped)))
+        sea = area_of(_below_zero(dem, unmapped.bounds, spacing).intersection(unmapped))
+        pieces.append(sea if sea.is_empty else area_of(sea.difference(_mapped_land(index, sea.bounds))))
     return area_of(shapely.union_all(pieces))
+
+
+def _mapped_land(index: FeatureSource, bounds: Bounds) -> Geometry:
+    """Fields and woods that reach beyond the rest of a map are land however low they lie."""
+    return shapely.union_all(
+        [f.shape for f in index.query(Kind.COVER, bounds) if cover_of(f.tags) not in _TIDAL]
+    )
 
 
 def _below_zero(dem: Dem, bounds: Bounds, spacing: float) -> Geometry:

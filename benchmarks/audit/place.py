@@ -15,7 +15,7 @@ from benchmarks.audit.driver import Drive, drive
 from benchmarks.audit.routes import random_routes, route_points
 from benchmarks.audit.tiles import Fault, TileAudit, audit_tile, edge_points
 from earth_view.earth import ensure_index
-from earth_view.place import Place
+from earth_view.place import Choices, find_place
 from earth_view.tiles import products
 from earth_view.tiles.sources import Sources
 from earth_view.tiles.workers import Workers
@@ -24,6 +24,9 @@ from terrain.atlas import GroundTile, tile_of_key
 from terrain.layout import PHYSICS_ZOOM
 from terrain.mercator import TileGrid, to_degrees
 from terrain.osm.features import Kind
+from terrain.osm.index import FeatureIndex
+from terrain.remote.cache import DiskCache
+from terrain.remote.fetch import Fetcher
 from terrain.roads.graph import Link
 from terrain.shapes import contains
 
@@ -47,9 +50,10 @@ def audit_place(
     with_mesh: bool = True,
     length: float = ROUTE_LENGTH,
 ) -> Audit:
-    place = Place.from_folder(folder)
-    index = ensure_index(place, cache)
-    sources, workers = Sources(place, index), Workers(place, index)
+    place = find_place(folder, Fetcher(DiskCache(cache), offline=True), Choices())
+    index_path = ensure_index(place)
+    index, workers = FeatureIndex.open(index_path), Workers(place, index_path)
+    sources = Sources.open(place, index)
     try:
         with tempfile.TemporaryDirectory(dir=cache) as scratch:
             jobs = [workers.submit(0, audit_tile, tile, Path(scratch), with_mesh) for tile in _tiles(sources)]
@@ -63,7 +67,7 @@ def audit_place(
             drives = [run.result() for run in runs]
     finally:
         workers.close()
-        sources.index.close()
+        index.close()
     gaps = list(_edge_gaps(tiles))
     faults = [fault for tile in tiles for fault in tile.faults] + [gap for gap in gaps if gap.size > 0.01]
     faults += [Fault(run.outcome, run.point, 1.0) for run in drives if run.outcome != "finished"]

@@ -8,11 +8,11 @@ from typing import Any
 from flask import Response
 from werkzeug.exceptions import HTTPException
 
-from terrain.errors import EarthViewError, InvalidInputError, NotFoundError, RefusedError
+from terrain.errors import EarthViewError, InvalidInputError, NotFoundError, RefusedError, UnavailableError
 
 log = logging.getLogger(__name__)
 
-_STATUSES = {InvalidInputError: 422, NotFoundError: 404, RefusedError: 409}
+_STATUSES = {InvalidInputError: 422, NotFoundError: 404, RefusedError: 409, UnavailableError: 503}
 
 
 def problem(error: Exception) -> dict[str, Any]:

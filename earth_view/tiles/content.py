@@ -32,7 +32,7 @@ class TileContent:
     """Each part is worked out when first asked for."""
 
     def __init__(self, sources: Sources, tile: mercantile.Tile) -> None:
-        self.sources = sources
+        self.sources = sources.at_zoom(tile.z)
         self.grid = TileGrid(tile)
         self._smallest = _SMALLEST_BUILDING.get(tile.z, 0.2) * self.grid.cell
 

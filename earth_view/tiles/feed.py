@@ -3,7 +3,7 @@
 import gzip
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from concurrent.futures import Future
 
 import mercantile
@@ -44,6 +44,7 @@ class GroundFeed:
         self._capacity = capacity
         self._pending: dict[int, Future[bytes]] = {}
         self._retry_at = 0.0
+        self._failure = ""
 
     def request(self, keys: Iterable[int], priority: float) -> list[Future[bytes]]:
         """Start on the tiles that are not resident. `collect` takes them in once the futures are done."""
@@ -52,11 +53,17 @@ class GroundFeed:
             if key not in self.atlas:
                 tile = mercantile.Tile(*tile_of_key(key), PHYSICS_ZOOM)
                 if touches(self._footprint, tile):
-                    self._pending[key] = self._store.request("ground", tile, priority)
+                    self._pending[key] = self._store.request("ground", tile, priority, self)
                     futures.append(self._pending[key])
                 else:
                     self.atlas.add(key, GroundTile.uniform())
         return futures
+
+    def keep_only(self, keys: Container[int]) -> None:
+        """Give up the requests for other tiles, which would cost downloads for nothing."""
+        for key in [key for key, future in self._pending.items() if key not in keys and not future.done()]:
+            del self._pending[key]
+            self._store.withdraw("ground", mercantile.Tile(*tile_of_key(key), PHYSICS_ZOOM), self)
 
     def collect(self) -> None:
         """Take in the tiles that are ready. One whose build failed stays missing."""
@@ -64,9 +71,14 @@ class GroundFeed:
             if future.done():
                 del self._pending[key]
                 if error := future.exception():
-                    log.warning(
-                        "Cannot build the ground of tile %d/%d/%d: %s", PHYSICS_ZOOM, *tile_of_key(key), error
-                    )
+                    if str(error) != self._failure:
+                        log.warning(
+                            "Cannot build the ground of tile %d/%d/%d: %s",
+                            PHYSICS_ZOOM,
+                            *tile_of_key(key),
+                            error,
+                        )
+                    self._failure = str(error)
                     self._retry_at = time.monotonic() + _RETRY_SECONDS
                 else:
                     self.atlas.add(key, GroundTile.from_bytes(gzip.decompress(future.result())))

@@ -33,7 +33,7 @@ def terrain_png(sources: Sources, tile: mercantile.Tile) -> bytes:
     points = grid.from_cells(lattice(steps, steps))
     spacing = grid.size / TERRAIN_TILE_SIZE
     heights = sources.dem.heights(points, spacing)
-    for body in reversed(sources.waters.within(grid.bounds, spacing)):
+    for body in reversed(sources.at_zoom(tile.z).waters.within(grid.bounds, spacing)):
         if (wet := contains(body.shape, points)).any():
             heights[wet] = body.levels(points[wet])
     heights[~contains(sources.dem.footprint, points)] = 0.0
@@ -88,7 +88,9 @@ def water_geojson(sources: Sources, tile: mercantile.Tile) -> bytes:
     grid = TileGrid(tile)
     free = clip_area(sources.dem.footprint, grid.bounds)
     features = []
-    for body in sources.waters.within(grid.padded(grid.cell), 0.0 if grid.is_finest else grid.cell / 8):
+    for body in sources.at_zoom(tile.z).waters.within(
+        grid.padded(grid.cell), 0.0 if grid.is_finest else grid.cell / 8
+    ):
         for polygon in area_of(body.shape.intersection(free)).geoms:
             height = body.levels(shapely.get_coordinates(polygon.point_on_surface()))[0]
             properties = {"kind": body.kind, "height": round(float(height), 2), "name": body.name}

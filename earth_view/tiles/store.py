@@ -1,25 +1,21 @@
 """Tiles by address: from memory, else from disk, else from a worker."""
 
 import gzip
-import logging
-import os
 import threading
 import zlib
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import mercantile
 
 from earth_view.tiles import mesh, products
 from earth_view.tiles.sources import Sources
-from earth_view.tiles.workers import Workers
+from earth_view.tiles.workers import Workers, own_place
 from terrain.layout import PHYSICS_ZOOM
-
-log = logging.getLogger(__name__)
+from terrain.remote.cache import DiskCache
 
 _MEMORY_BUDGET = 96 * 2**20
 
@@ -46,27 +42,33 @@ _Address = tuple[str, mercantile.Tile]
 
 
 class TileStore:
-    """Tiles are kept gzipped: that is how they are sent, and its checksum shows a damaged file."""
+    """Tiles are kept gzipped: that is how they are sent, and its checksum shows a damaged one."""
 
-    def __init__(self, workers: Workers, folder: Path) -> None:
+    def __init__(self, workers: Workers, cache: DiskCache, key: str) -> None:
         self._workers = workers
-        self._folder = folder
+        self._cache = cache
+        self._key = key
         self._lock = threading.RLock()
         self._memory: OrderedDict[_Address, bytes] = OrderedDict()
         self._memory_size = 0
-        self._pending: dict[_Address, Future[bytes]] = {}
+        self._pending: dict[_Address, tuple[Future[bytes], set[Hashable]]] = {}
 
-    def request(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
+    def request(
+        self, product: str, tile: mercantile.Tile, priority: float, asker: Hashable = None
+    ) -> Future[bytes]:
         """The gzipped tile. It never blocks on a build, and builds a tile once however many ask."""
         address = product, tile
-        path = self._folder / product / str(tile.z) / str(tile.x) / f"{tile.y}.{PRODUCTS[product].suffix}.gz"
+        key = f"{self._key}/{product}/{tile.z}/{tile.x}/{tile.y}"
         with self._lock:
-            if pending := self._pending.get(address):
-                self._workers.hurry(pending, priority)
-                return pending
-            data = self._memory.get(address) or _read(path)
+            if address in self._pending:
+                future, askers = self._pending[address]
+                askers.add(asker)
+                self._workers.hurry(future, priority)
+                return future
+            data = self._memory.get(address) or _if_whole(self._cache.get(key))
             if data is None:
-                future = self._pending[address] = self._workers.submit(priority, _build, product, tile, path)
+                future = self._workers.submit(priority, _build, product, tile, key)
+                self._pending[address] = future, {asker}
                 future.add_done_callback(partial(self._built, address))
                 return future
             self._remember(address, data)
@@ -74,10 +76,19 @@ class TileStore:
         future.set_result(data)
         return future
 
+    def withdraw(self, product: str, tile: mercantile.Tile, asker: Hashable) -> None:
+        """A build that nobody wants any more is dropped, unless it has begun."""
+        with self._lock:
+            if (product, tile) in self._pending:
+                future, askers = self._pending[product, tile]
+                askers.discard(asker)
+                if not askers:
+                    self._workers.cancel(future)
+
     def _built(self, address: _Address, future: Future[bytes]) -> None:
         with self._lock:
             del self._pending[address]
-            if not future.exception():
+            if not (future.cancelled() or future.exception()):
                 self._remember(address, future.result())
 
     def _remember(self, address: _Address, data: bytes) -> None:
@@ -87,21 +98,14 @@ class TileStore:
             self._memory_size -= len(self._memory.popitem(last=False)[1])
 
 
-def _read(path: Path) -> bytes | None:
+def _if_whole(data: bytes | None) -> bytes | None:
     try:
-        data = path.read_bytes()
-        return data if gzip.decompress(data) else None
+        return data if data and gzip.decompress(data) else None
     except (OSError, EOFError, zlib.error):
         return None
 
 
-def _build(sources: Sources, product: str, tile: mercantile.Tile, path: Path) -> bytes:
+def _build(sources: Sources, product: str, tile: mercantile.Tile, key: str) -> bytes:
     data = gzip.compress(PRODUCTS[product].build(sources, tile), compresslevel=3, mtime=0)
-    partial_file = path.with_suffix(f".{os.getpid()}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial_file.write_bytes(data)
-        partial_file.replace(path)
-    except OSError as error:
-        log.warning("Cannot keep a tile in the cache: %s", error)
+    own_place().fetcher.cache.put(key, data)
     return data

@@ -8,6 +8,7 @@ from earth_view.tiles.sources import Sources
 from terrain.arrays import Bounds, Floats, Geometry, lattice
 from terrain.mercator import around, ground_scale
 from terrain.osm.features import Kind
+from terrain.osm.index import FeatureIndex
 from terrain.roads import nearest
 from terrain.shapes import contains
 from terrain.surface.buildings import building_height
@@ -16,7 +17,8 @@ from water import launch
 # The corridor that an aircraft needs clear: this wide to either side, sampled this finely, in metres.
 _CORRIDOR_HALF_WIDTH = 250.0
 _CORRIDOR_SPACING = 25.0
-_TOWER_SIZE = 15.0
+# Buildings count if they are this large and this near, since a streamed map has to be fetched for them.
+_TOWER_SIZE, _TOWER_REACH = 15.0, 2000.0
 # Home is in the square of this many map units that holds the most buildings.
 _HOME_SQUARE = 800.0
 
@@ -42,7 +44,11 @@ def highest_ahead(sources: Sources, point: Floats, heading: float, distance: flo
     points = point + corridor @ axes
     points = np.vstack([point, points[contains(sources.dem.footprint, points)]])
     tops = [0.0, sources.dem.heights(points, _CORRIDOR_SPACING / scale / 2).max()]
-    for building in sources.index.query(Kind.BUILDING, around(point, distance), _TOWER_SIZE / scale):
+    for building in sources.index.query(
+        Kind.BUILDING,
+        around(point + axes[1] * _TOWER_REACH / 2, _TOWER_REACH / 2 + _CORRIDOR_HALF_WIDTH),
+        _TOWER_SIZE / scale,
+    ):
         if "height" in building.tags or "building:levels" in building.tags:
             foot = np.array(building.shape.bounds[:2])
             right, ahead = np.linalg.solve(axes.T, foot - point)
@@ -51,11 +57,11 @@ def highest_ahead(sources: Sources, point: Floats, heading: float, distance: flo
     return float(max(tops))
 
 
-def home_point(sources: Sources) -> Floats:
-    """Among the densest buildings, or else roads, or else in the middle of the DEM."""
+def home_point(index: FeatureIndex, area: Geometry) -> Floats:
+    """Among the densest buildings of the map files, or else roads, or else in the middle of an area."""
     for kind in (Kind.BUILDING, Kind.ROAD):
-        centres = sources.index.centres(kind)
-        centres = centres[contains(sources.dem.footprint, centres)]
+        centres = index.centres(kind)
+        centres = centres[contains(area, centres)]
         if len(centres):
             _, square, counts = np.unique(
                 centres // _HOME_SQUARE, axis=0, return_inverse=True, return_counts=True
@@ -63,4 +69,4 @@ def home_point(sources: Sources) -> Floats:
             crowd = centres[square == counts.argmax()]
             middle: Floats = crowd[np.abs(crowd - crowd.mean(axis=0)).sum(axis=1).argmin()]
             return middle
-    return np.array(sources.dem.footprint.point_on_surface().coords[0])
+    return np.array(area.point_on_surface().coords[0])

@@ -16,6 +16,7 @@ import loky
 from earth_view.place import Place
 from earth_view.tiles.sources import Sources
 from terrain.errors import RefusedError
+from terrain.osm.index import FeatureIndex
 
 Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
@@ -77,6 +78,15 @@ class Workers:
                     heapq.heapify(self._queue)
                     return
 
+    def cancel(self, future: Future[Any]) -> None:
+        """Drop a job if it is still waiting."""
+        with self._lock:
+            kept = [job for job in self._queue if job.future is not future]
+            is_waiting, self._queue = len(kept) < len(self._queue), kept
+            heapq.heapify(self._queue)
+        if is_waiting:
+            future.cancel()
+
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
@@ -123,9 +133,14 @@ def _prepare(place: Place, index_path: Path) -> None:
     _setup.append((place, index_path))
 
 
+def own_place() -> Place:
+    """In a worker."""
+    return _setup[0][0]
+
+
 @cache
 def _sources() -> Sources:
-    return Sources(*_setup[0])
+    return Sources.open(own_place(), FeatureIndex.open(_setup[0][1]))
 
 
 def _run(function: Callable[..., Result], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Result:

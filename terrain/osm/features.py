@@ -1,10 +1,11 @@
 """Map features, and which OpenStreetMap tags make one."""
 
+import math
 from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
-from terrain.arrays import Geometry
+from terrain.arrays import Bounds, Geometry
 from terrain.osm.measures import parse_count, parse_length
 
 Tags: TypeAlias = Mapping[str, str]
@@ -35,9 +36,24 @@ class Feature(NamedTuple):
     """In map units."""
     nodes: tuple[int, ...] = ()
     """For a line, the node id of each vertex."""
+    clip: Bounds | None = None
+    """The vector tile that it came from. It may go on in the next."""
+
+    @property
+    def resolution(self) -> float:
+        """In map units: no finer detail of the DEM belongs to it."""
+        return (self.clip[2] - self.clip[0]) / 256 if self.clip else 0.0
+
+    @property
+    def size(self) -> float:
+        """How large it counts as when coarse tiles leave small things out, in map units."""
+        if self.kind == Kind.ROAD:
+            return ROAD_PROMINENCE[road_class(self.tags) or "road"]
+        if self.kind in (Kind.WATERWAY, Kind.COURSE):
+            return _WATERWAY_PROMINENCE * waterway_width(self.tags)
+        return PATH_PROMINENCE if self.kind == Kind.PATH else math.sqrt(self.shape.area)
 
 
-# How large a road counts as when coarse tiles leave small things out, in map units.
 ROAD_PROMINENCE = {
     **dict.fromkeys(("motorway", "trunk", "runway"), 800.0),
     **dict.fromkeys(("primary", "secondary"), 400.0),
@@ -46,6 +62,8 @@ ROAD_PROMINENCE = {
     **dict.fromkeys(("tertiary_link", "living_street", "service", "track", "busway", "raceway"), 40.0),
 }
 PATH_PROMINENCE = 20.0
+# A waterway shows from as far off as a pond this many times its width across.
+_WATERWAY_PROMINENCE = 20.0
 _PATHS = {"footway", "path", "cycleway", "bridleway", "steps", "pedestrian"}
 
 # Widths in metres of what is mapped only as a line.

@@ -12,7 +12,7 @@ import shapely
 from terrain.arrays import Bools, Bounds, Floats, Geometry
 from terrain.osm.features import Feature, Kind
 from terrain.osm.restrictions import Restriction
-from terrain.shapes import contains
+from terrain.osm.source import within_sea
 
 
 class FeatureIndex:
@@ -61,6 +61,16 @@ class FeatureIndex:
         rows = self._database.execute(f"SELECT (west + east) / 2, (south + north) / 2 FROM {kind}_boxes")
         return np.array(rows.fetchall()).reshape(-1, 2)
 
+    def occupied_points(self, kind: Kind, spacing: float) -> Floats:
+        """The corners of the features' boxes, rounded to a lattice."""
+        corners = (
+            f"SELECT round({x} / :step), round({y} / :step) FROM {kind}_boxes"
+            for x in ("west", "east")
+            for y in ("south", "north")
+        )
+        rows = self._database.execute(" UNION ".join(corners), {"step": spacing}).fetchall()
+        return np.array(rows).reshape(-1, 2) * spacing
+
     @cached_property
     def mapped_area(self) -> Geometry:
         """Where the map decides between land and sea."""
@@ -70,11 +80,11 @@ class FeatureIndex:
     def has_sea(self) -> bool:
         return self._database.execute(f"SELECT 1 FROM {Kind.SEA}_boxes LIMIT 1").fetchone() is not None
 
+    def whole(self, feature: Feature) -> Feature:
+        return feature
+
+    def at_zoom(self, zoom: int) -> "FeatureIndex":
+        return self
+
     def is_sea(self, points: Floats) -> Bools:
-        wet = np.zeros(len(points), bool)
-        (west, south), (east, north) = points.min(axis=0), points.max(axis=0)
-        for piece in self.query(Kind.SEA, (west, south, east, north)):
-            low, high = np.reshape(piece.shape.bounds, (2, 2))
-            within = ((points >= low) & (points <= high)).all(axis=1)
-            wet[within] |= contains(piece.shape, points[within])
-        return wet
+        return within_sea(self, points)

@@ -57,8 +57,8 @@ class DiskCache:
             if (excess := (pages - free) * size - self._limit) > 0:
                 database.execute(
                     "DELETE FROM entries WHERE rowid IN (SELECT id FROM"
-                    " (SELECT rowid AS id, sum(size) OVER (ORDER BY used, rowid) - size AS older FROM entries)"
-                    " WHERE older < ?)",
+                    " (SELECT rowid AS id, sum(size) OVER (ORDER BY used, rowid) - size AS older"
+                    " FROM entries) WHERE older < ?)",
                     (excess + _EVICTED_SHARE * self._limit,),
                 )
 

@@ -23,6 +23,7 @@ _REST = 2.0
 _ABSENCE_PERIOD = 7 * 86400
 _CONNECTIONS = 4
 _ABSENT, _PRESENT = b"-", b"+"
+_pause = time.sleep
 
 
 class _Setback(Exception):
@@ -82,7 +83,7 @@ class Fetcher:
         A body is kept only if `check` raises no `ValueError` for it. With `refresh` the cache is only a
         fallback. With `patience` there is one attempt, of so many seconds. `tag` is added to the cache's key.
         """
-        key = f"{url} {span or ''} {tag}"
+        key = _key(url, span, tag)
         kept = self.cache.get(key)
         is_stale = (
             kept is not None and kept[:1] == _ABSENT and time.time() - float(kept[1:]) > _ABSENCE_PERIOD
@@ -94,9 +95,17 @@ class Fetcher:
                 if kept is None:
                     raise
             else:
-                self.cache.put(key, _ABSENT + b"%d" % time.time() if body is None else _PRESENT + body)
+                self.keep(url, body, span, tag)
                 return body
         return kept[1:] if kept[:1] == _PRESENT else None
+
+    def has(self, url: str) -> bool:
+        return self.cache.get(_key(url)) is not None
+
+    def keep(self, url: str, body: bytes | None, span: range | None = None, tag: str = "") -> None:
+        self.cache.put(
+            _key(url, span, tag), _ABSENT + b"%d" % time.time() if body is None else _PRESENT + body
+        )
 
     def download(
         self,
@@ -122,7 +131,19 @@ class Fetcher:
                     reason = f"{host} {setback}"
                     self._resting[host] = time.monotonic() + max(_REST * (not patience), setback.wait), reason
                     raise UnavailableError(reason) from None
-                time.sleep(pause)
+                _pause(pause)
+
+    def size_of(self, url: str, *, tag: str = "") -> int:
+        """From the reply to a range request, which more hosts answer than HEAD."""
+        key = f"{url} size {tag}"
+        if (kept := self.cache.get(key)) is None:
+            try:
+                with self.client.stream("GET", url, headers={"Range": "bytes=0-0"}) as response:
+                    kept = b"%d" % int(response.headers["Content-Range"].split("/")[1])
+            except (httpx.HTTPError, KeyError, ValueError):
+                raise UnavailableError(f"{host_of(url)} does not answer a range request") from None
+            self.cache.put(key, kept)
+        return int(kept)
 
     def _attempt(
         self, url: str, check: Callable[[bytes], object], span: range | None, timeout: float
@@ -153,6 +174,8 @@ class Fetcher:
         except httpx.HTTPError as error:
             raise _Setback(f"cannot be read: {error}") from None
         try:
+            if span and status == 206 and len(body) != _promised(response):
+                raise ValueError("a range was cut short")
             check(body)
         except ValueError as error:
             raise _Setback(f"sent damaged data: {error}") from None
@@ -163,12 +186,21 @@ class Fetcher:
             raise UnavailableError(f"{request.url.host} is not contacted when offline")
 
 
+def _key(url: str, span: range | None = None, tag: str = "") -> str:
+    return f"{url} {span or ''} {tag}"
+
+
 def host_of(url: str) -> str:
     """Messages name only this, since the rest of a URL may hold a key."""
     try:
         return httpx.URL(url).netloc.decode()
     except httpx.InvalidURL as error:
         raise SourceError(f"not a URL: {error}") from None
+
+
+def _promised(response: httpx.Response) -> int:
+    first, last = response.headers.get("Content-Range", "").removeprefix("bytes ").split("/")[0].split("-")
+    return int(last) - int(first) + 1
 
 
 def _retry_after(response: httpx.Response) -> float:

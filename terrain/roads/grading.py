@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from terrain.arrays import Floats, Ints, lengths, smoothstep, unit
+from terrain.arrays import Bools, Floats, Ints, lengths, smoothstep, unit
 from terrain.layout import BRIDGE
 from terrain.roads.least_squares import Limits, solve, solve_within, squared
 from terrain.roads.network import Network
@@ -64,6 +64,8 @@ class Site(NamedTuple):
     ground: Floats
     water: Floats
     """The level of water at or close to the vertex, or NaN."""
+    is_wet: Bools
+    """The water is right over or under it."""
 
 
 class Grading(NamedTuple):
@@ -97,6 +99,7 @@ def grade(network: Network, site: Site) -> Grading:
         _grade_limits(network, slopes).weighted(_GRADE_WEIGHT),
         _tilt_limits(network).weighted(_GRADE_WEIGHT),
         _water_limits(network, site).weighted(_CLEARANCE_WEIGHT),
+        _bed_limits(network, site).weighted(_CLEARANCE_WEIGHT),
         _cover_limits(network, site).weighted(_COVER_WEIGHT),
         _headroom_limits(overlaps, gaps).weighted(_CLEARANCE_WEIGHT),
     ]
@@ -218,6 +221,15 @@ def _cover_limits(network: Network, site: Site) -> Limits:
     # Near a portal a tunnel may stand proud of the ground.
     slack = np.maximum(np.fmax(site.ground, site.water) - wanted + 2.0 - _DIVE * from_portal, 0.0)
     return _bound(network, np.where(from_portal == 0, np.nan, wanted + slack), -1.0)
+
+
+def _bed_limits(network: Network, site: Site) -> Limits:
+    """However short it is, a tunnel keeps its roof under water."""
+    return _bound(
+        network,
+        np.where(site.is_wet & (network.from_portal > 0), site.water - _COVER_UNDER_LAND, np.nan),
+        -1.0,
+    )
 
 
 def _headroom_limits(overlaps: Overlaps, gaps: sparse.csr_matrix) -> Limits:

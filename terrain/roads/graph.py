@@ -116,7 +116,7 @@ class LaneGraph:
             and (other.key, vertex, step) != (road.key, end, back.step)
             if (way_out := _Arm(other, vertex, step)).lanes
         ]
-        exits, banned = _restrict(back, exits, self._restrictions(road.feature.id))
+        exits, banned = self._restrict(back, exits)
         # Arrows are for the junction at which their way ends.
         arrows = [lane.turns if end in (0, len(road.points) - 1) else () for lane in lanes]
         successors = _connect(arrows, _angles(back, exits))
@@ -129,22 +129,38 @@ class LaneGraph:
             points = road.offset(road.points, offset)[vertices]
             yield Link(name, road, lane, arm.direction, points, chainage, limit, tuple(onward), banned)
 
-
-def _restrict(
-    back: _Arm, exits: list[_Arm], restrictions: Sequence[Restriction]
-) -> tuple[list[_Arm], tuple[tuple[int, ...], ...]]:
-    way, node = back.road.feature.id, back.road.feature.nodes[back.vertex]
-    banned: list[tuple[int, ...]] = []
-    for rule in restrictions:
-        # A ban on turning back along one way must not stop those who go straight on along it.
-        if rule.via_node == node and (rule.is_only or rule.to_ways != (way,)):
-            exits = [arm for arm in exits if (arm.road.feature.id in rule.to_ways) == rule.is_only]
-        elif rule.via_ways and (entries := [arm for arm in exits if arm.road.feature.id == rule.via_ways[0]]):
-            if rule.is_only:
+    def _restrict(self, back: _Arm, exits: list[_Arm]) -> tuple[list[_Arm], tuple[tuple[int, ...], ...]]:
+        way, node = back.road.feature.id, back.road.feature.nodes[back.vertex]
+        banned: list[tuple[int, ...]] = []
+        for rule in self._restrictions(way):
+            entries = [arm for arm in exits if (arm.road.feature.id,) == rule.via_ways[:1]]
+            # A ban on turning back along one way must not stop those who go straight on along it.
+            if rule.via_node == node and (rule.is_only or rule.to_ways != (way,)):
+                exits = [arm for arm in exits if (arm.road.feature.id in rule.to_ways) == rule.is_only]
+            elif entries and rule.is_only:
                 exits = entries
-            else:
+                banned += self._departures(rule, entries[0].road, node)
+            elif entries:
                 banned += [(*rule.via_ways, end) for end in rule.to_ways]
-    return exits, tuple(banned)
+        return exits, tuple(banned)
+
+    def _departures(self, rule: Restriction, road: Road, entry: int) -> Iterator[tuple[int, ...]]:
+        """Each way of leaving the only route that a restriction allows."""
+        for count in range(1, len(rule.via_ways) + 1):
+            allowed, nodes = (
+                rule.via_ways[count : count + 1] or rule.to_ways,
+                set(road.feature.nodes) - {entry},
+            )
+            met = {
+                other.feature.id: other
+                for other in self._roads(road.line.bounds)
+                if other.feature.id != road.feature.id and not nodes.isdisjoint(other.feature.nodes)
+            }
+            yield from ((*rule.via_ways[:count], way) for way in met if way not in allowed)
+            if allowed[0] not in met:
+                return
+            road = met[allowed[0]]
+            entry = min(nodes.intersection(road.feature.nodes))
 
 
 def _angles(back: _Arm, exits: Sequence[_Arm]) -> dict[_Arm, float]:

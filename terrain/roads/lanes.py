@@ -22,6 +22,7 @@ _TWO_LANE_WIDTH = 4.4
 _SINGLE_TRACK_CLASSES = {"service", "track"}
 _AIRSIDE_WIDTHS = {"runway": 30.0, "taxiway": 15.0}
 _BUS_KEYS = ("bus", "psv")
+_OPEN = {"yes", "designated", "destination", "permissive"}
 
 
 class Lane(NamedTuple):
@@ -60,9 +61,7 @@ def cross_section(tags: Tags, *, keep_left: bool) -> CrossSection:
         return CrossSection(parse_length(tags.get("width"), 3, 150) or _AIRSIDE_WIDTHS[kind], (), True)
     width = parse_length(tags.get("width:carriageway") or tags.get("width"), 2, 60)
     tagged = _tagged_counts(tags)
-    lanes = _traffic_lanes(tags, tagged or _default_counts(tags, kind, width), keep_left)
-    if not is_open(tags, kind):
-        lanes = [lane._replace(use="closed") if lane.for_cars else lane for lane in lanes]
+    lanes = _traffic_lanes(tags, tagged or _default_counts(tags, kind, width, keep_left), keep_left)
     left, right = _kerbside(tags, "left", lanes[0], keep_left), _kerbside(tags, "right", lanes[-1], keep_left)
     lanes = _with_widths([*reversed(left), *lanes, *right], kind, width)
     *starts, total = accumulate((lane.width for lane in lanes), initial=0.0)
@@ -136,7 +135,7 @@ def _tagged_counts(tags: Tags) -> _Counts | None:
         return _one_way_counts(tags, direction, count, includes_contraflow=not own) if count else None
     forward, backward = _count(tags, ":forward"), _count(tags, ":backward")
     both = _count(tags, ":both_ways") or 0
-    if not forward and not backward:
+    if (not forward and not backward) or max(forward or 0, backward or 0) > (total or _MOST_LANES):
         if total is None:
             return None
         shared = total - both
@@ -145,8 +144,11 @@ def _tagged_counts(tags: Tags) -> _Counts | None:
     return _Counts(rest if forward is None else forward, rest if backward is None else backward, both)
 
 
-def _default_counts(tags: Tags, kind: str, width: float | None) -> _Counts:
-    buses = _bus_count(tags)
+def _default_counts(tags: Tags, kind: str, width: float | None, keep_left: bool) -> _Counts:
+    sides = [
+        tags.get(f"busway:{side}", tags.get("busway:both", tags.get("busway"))) for side in ("left", "right")
+    ]
+    buses = _bus_count(tags) or min(sides.count("lane"), 1 if one_way(tags) else 2)
     if direction := one_way(tags):
         count = (2 if kind == "motorway" else 1) + max(buses, _bus_count(tags, f":{direction}"))
         return _one_way_counts(tags, direction, count, includes_contraflow=False)
@@ -155,6 +157,8 @@ def _default_counts(tags: Tags, kind: str, width: float | None) -> _Counts:
     if is_narrow or tags.get("oneway") == "alternating":
         return _Counts(both=1)
     forward, backward = _bus_count(tags, ":forward"), _bus_count(tags, ":backward")
+    if buses == 1 and (sides[0] == "lane") != keep_left and "lane" in sides:
+        return _Counts(1, 2)
     return _Counts(1 + (forward or (buses + 1) // 2), 1 + (backward or buses // 2))
 
 
@@ -162,7 +166,7 @@ def _traffic_lanes(tags: Tags, counts: _Counts, keep_left: bool) -> list[Lane]:
     """From left to right."""
     groups = [
         _lanes_of(tags, "backward", counts.backward, keep_left)[::-1],
-        _as_listed(tags, ":both_ways", [Lane("both")] * counts.both),
+        _as_listed(tags, ":both_ways", [Lane("both", _usual_use(tags))] * counts.both),
         _lanes_of(tags, "forward", counts.forward, keep_left),
     ]
     lanes = [lane for group in (reversed(groups) if keep_left else groups) for lane in group]
@@ -174,14 +178,20 @@ def _lanes_of(tags: Tags, direction: Direction, count: int, keep_left: bool) -> 
     """From the driver's left."""
     if one_way(tags) not in (None, direction):
         return [Lane(direction, "bus")] * count
-    lanes = [Lane(direction)] * count
+    lanes = [Lane(direction, _usual_use(tags))] * count
     is_listed = any(_entries(tags, key, end) for key in _BUS_KEYS for end in ("", f":{direction}"))
     if count > 1 and not is_listed and (side := _bus_side(tags, direction, keep_left)):
-        lanes[0 if side == "left" else -1] = Lane(direction, "bus")
+        buses = _bus_count(tags, f":{direction}") or _bus_count(tags) // (1 if one_way(tags) else 2)
+        for place in range(min(max(buses, 1), count - 1)):
+            lanes[place if side == "left" else -1 - place] = Lane(direction, "bus")
     if one_way(tags) and len(_entries(tags, "turn", "")) == count:
         # They may leave out a contraflow lane.
         lanes = [x._replace(turns=_turns(t)) for x, t in zip(lanes, _entries(tags, "turn", ""), strict=True)]
     return _as_listed(tags, f":{direction}", lanes)
+
+
+def _usual_use(tags: Tags) -> Use:
+    return "car" if is_open(tags, road_class(tags) or "road") else "closed"
 
 
 def _bus_side(tags: Tags, direction: Direction, keep_left: bool) -> Side | None:
@@ -210,7 +220,7 @@ def _as_listed(tags: Tags, suffix: str, lanes: list[Lane]) -> list[Lane]:
         for place in cycles:
             lanes.insert(place, Lane(lanes[max(place - 1, 0)].direction, "cycle", CYCLE_LANE_WIDTH))
     motor = [place for place, lane in enumerate(lanes) if lane.use != "cycle"]
-    for key in (*ACCESS_KEYS, *_BUS_KEYS, "turn", "width"):
+    for key in (*reversed(ACCESS_KEYS), *_BUS_KEYS, "turn", "width"):
         entries = _entries(tags, key, suffix)
         places = range(len(lanes)) if len(entries) == len(lanes) else motor
         if len(entries) == len(places):
@@ -227,4 +237,6 @@ def _with_entry(lane: Lane, key: str, entry: str) -> Lane:
         return lane._replace(width=parse_length(entry, least, 8) or lane.width)
     if key in _BUS_KEYS:
         return lane._replace(use="bus") if entry == "designated" else lane
-    return lane._replace(use="closed") if entry in CLOSED and lane.for_cars else lane
+    if lane.use not in ("car", "closed") or not (entry in CLOSED or (entry in _OPEN and key != "access")):
+        return lane
+    return lane._replace(use="closed" if entry in CLOSED else "car")

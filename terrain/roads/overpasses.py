@@ -11,7 +11,7 @@ import shapely
 from terrain.layout import BRIDGE
 from terrain.mercator import around
 from terrain.osm.features import Feature, Kind
-from terrain.osm.index import FeatureIndex
+from terrain.osm.source import Queryable
 from terrain.roads.road import Road
 
 # In metres: the ground left between an abutment and the road that is crossed, and the most that is added.
@@ -23,7 +23,7 @@ _FIRST_NODE = -(2**62)
 
 
 def lengthened_structures(
-    structures: Iterable[Road], index: FeatureIndex
+    structures: Iterable[Road], index: Queryable
 ) -> list[tuple[Feature, list[Feature]]]:
     """Each approach that has to change, with the pieces that replace it."""
     changes: dict[tuple[int, int], tuple[Road, dict[int, tuple[float, Road]]]] = {}
@@ -40,10 +40,7 @@ def lengthened_structures(
             for approach, own_end in _approaches(structure.feature.nodes[end], nearby) if crossed else ():
                 if metres := _overlap(approach, own_end, crossed):
                     changes.setdefault(approach.key, (approach, {}))[1][own_end] = metres, structure
-    return [
-        (road.feature, list(_pieces(road, ends, _FIRST_NODE - 2 * number)))
-        for number, (road, ends) in enumerate(changes.values())
-    ]
+    return [(road.feature, list(_pieces(road, ends))) for road, ends in changes.values()]
 
 
 def _approaches(node: int, roads: list[Road]) -> list[tuple[Road, int]]:
@@ -66,7 +63,8 @@ def _overlap(approach: Road, end: int, crossed: list[Road]) -> float:
     return float(metres[is_clear.argmax()] if is_clear.any() else length * (length <= _LONGEST_ADDITION))
 
 
-def _pieces(road: Road, ends: dict[int, tuple[float, Road]], spare_node: int) -> Iterator[Feature]:
+def _pieces(road: Road, ends: dict[int, tuple[float, Road]]) -> Iterator[Feature]:
+    spare_node = _FIRST_NODE - 2 * (hash(road.key) % 2**59)
     along = road.stations.chainage[road.stations.vertices]
     first = ends[0][0] if 0 in ends else 0.0
     last = max(along[-1] - (ends[-1][0] if -1 in ends else 0.0), first)

@@ -12,9 +12,9 @@ import mercantile
 import numpy as np
 
 from terrain.arrays import Bounds, Floats, Ints
-from terrain.mercator import HALF_WORLD, TileGrid, around
+from terrain.mercator import HALF_WORLD, TileGrid
 from terrain.osm.features import Feature, Kind
-from terrain.osm.index import FeatureIndex
+from terrain.osm.source import FeatureSource
 from terrain.roads.grading import Site, grade
 from terrain.roads.network import Network
 from terrain.roads.road import Road
@@ -23,7 +23,7 @@ _BLOCK_ZOOM = 13
 # Several times the length over which one station's height tells on another's, in metres.
 _BLOCK_MARGIN = 400.0
 # A chain of bridges or tunnels is followed out of the block for at most this many ways.
-_LONGEST_CHAIN = 12
+_LONGEST_CHAIN = 500
 _CACHED_BLOCKS = 48
 _CACHED_ROADS = 20_000
 
@@ -43,7 +43,7 @@ class Profile(NamedTuple):
 
 
 class Profiles:
-    def __init__(self, index: FeatureIndex, survey: Callable[[Floats], Site]) -> None:
+    def __init__(self, index: FeatureSource, survey: Callable[[Floats], Site]) -> None:
         self._index = index
         self._survey = survey
         self._roads: dict[tuple[int, int], Road] = {}
@@ -68,7 +68,7 @@ class Profiles:
     def _profile(self, road: Road, stations: Ints) -> Profile:
         values = np.full((2, len(road.stations.points)), np.nan)
         from_corner = road.stations.points[stations] * (1, -1) + HALF_WORLD
-        blocks = (from_corner * (2**_BLOCK_ZOOM / (2 * HALF_WORLD))).astype(int)
+        blocks = np.floor(from_corner * (2**_BLOCK_ZOOM / (2 * HALF_WORLD))).astype(int)
         for x, y in set(map(tuple, blocks.tolist())):
             owned = stations[(blocks == (x, y)).all(axis=1)]
             values[:, owned] = self._block(x, y)[road.key][:, owned]
@@ -89,11 +89,17 @@ class Profiles:
         return dict(zip((road.key for road in network.roads), np.split(values, cuts, axis=1), strict=True))
 
     def _with_structure_ends(self, roads: list[Road]) -> list[Road]:
-        """Add the roads that bridges and tunnels lead to, since their heights come from their ends."""
+        """Add the roads that bridges and tunnels lead to or cross, since their heights come from those."""
         known = {road.key: road for road in roads}
         for _ in range(_LONGEST_CHAIN):
-            ends = [point for road in roads if not road.is_on_ground for point in road.points[[0, -1]]]
-            met = {road.key: road for end in ends for road in self.roads(around(end, 1.0))}
-            roads = [road for key, road in met.items() if key not in known]
+            structures = [road for road in roads if not road.is_on_ground]
+            met = {
+                other.key: other
+                for road in structures
+                for other in self.roads(road.line.bounds)
+                if other.key not in known and other.line.intersects(road.line)
+            }
+            if not (roads := list(met.values())):
+                break
             known |= met
         return list(known.values())

@@ -152,8 +152,9 @@ def _regions(
             lambda points: relief.land(points) + _KERB_HEIGHT,
         ),
         _Region(piers, TERRAIN, Material.CONCRETE, relief.land),
-        *(_Region(p.shape, WATER, Material.WATER, partial(relief.water, p)) for p in pools),
+        *(_Region(p.shape, WATER, Material.WATER, partial(relief.water, p)) for p in pools if not p.is_minor),
         _Region(pavings, ROAD, Material.ASPHALT, relief.land),
+        *(_Region(p.shape, WATER, Material.WATER, partial(relief.water, p)) for p in pools if p.is_minor),
     ]
 
 

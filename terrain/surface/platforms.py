@@ -11,7 +11,7 @@ from terrain.arrays import Bounds, Floats, Geometry, lattice, lengths
 from terrain.elevation.dem import Dem
 from terrain.mercator import ground_scale
 from terrain.osm.features import Kind
-from terrain.osm.index import FeatureIndex
+from terrain.osm.source import FeatureSource
 from terrain.roads.profiles import Profiles
 from terrain.shapes import contains
 
@@ -41,7 +41,7 @@ class Platform(NamedTuple):
 class Platforms:
     def __init__(
         self,
-        index: FeatureIndex,
+        index: FeatureSource,
         dem: Dem,
         profiles: Profiles,
         water_levels: Callable[[Floats, float], Floats],
@@ -64,9 +64,15 @@ class Platforms:
     def _level_pier(self, shape: Geometry) -> Platform | None:
         points = shapely.get_coordinates(shape)
         levels = self._water_levels(points, _WATERSIDE / ground_scale(points[0, 1]))
-        if np.isnan(levels).all():
+        points, levels = points[~np.isnan(levels)], levels[~np.isnan(levels)]
+        if not len(levels):
             return None
-        return Platform(shape, True, points[0], float(np.nanmax(levels)) + _PIER_FREEBOARD, np.zeros(2))
+        # A quay follows its river's fall.
+        origin = points.mean(axis=0)
+        slope = np.linalg.lstsq(points - origin, levels - levels.mean(), rcond=0.05)[0]
+        return Platform(
+            shape, True, origin, float((levels - (points - origin) @ slope).max()) + _PIER_FREEBOARD, slope
+        )
 
     def _grade_paving(self, shape: Geometry) -> Platform:
         west, south, east, north = shape.bounds

@@ -72,8 +72,8 @@ class Relief:
 
     def land(self, points: Floats, spacing: float | None = None) -> Floats:
         heights = self._dem.heights(points, self._grid.cell if spacing is None else spacing)
-        to_shore = self._meet_shores(points, heights)
-        self._meet_platforms(points, heights, to_shore)
+        to_shore, to_wide = self._meet_shores(points, heights)
+        self._meet_platforms(points, heights, to_shore, to_wide)
         deck, road = self.bridges(points), self.roads(points)
         heights -= np.fmax(heights - deck.height + DECK_CLEARANCE, 0.0) * _pull(deck.gap, to_shore)
         return np.asarray(heights + np.nan_to_num(road.height - heights) * _pull(road.gap, to_shore))
@@ -84,8 +84,8 @@ class Relief:
             levels = levels - np.fmax(levels - bed.height + _CULVERT_DEPTH, 0.0) * _pull(bed.gap, np.inf)
         return levels
 
-    def _meet_shores(self, points: Floats, heights: Floats) -> Floats:
-        """Returns the metres to the nearest shore, or infinity."""
+    def _meet_shores(self, points: Floats, heights: Floats) -> tuple[Floats, Floats]:
+        """Returns the metres to the nearest shore, and the same unless that is a stream's. Or infinity."""
         shore = self._shore.near(points)
         levels = np.empty(len(shore.near))
         for number in np.unique(shore.shape):
@@ -97,9 +97,11 @@ class Relief:
         heights[shore.near] = bank + (heights[shore.near] - bank) * inland
         metres = np.full(len(points), np.inf)
         metres[shore.near] = shore.distance * scale
-        return metres
+        to_wide = metres.copy()
+        to_wide[shore.near[np.array([pool.is_minor for pool in self._pools], bool)[shore.shape]]] = np.inf
+        return metres, to_wide
 
-    def _meet_platforms(self, points: Floats, heights: Floats, to_shore: Floats) -> None:
+    def _meet_platforms(self, points: Floats, heights: Floats, to_shore: Floats, to_wide: Floats) -> None:
         pulls, totals, weights = np.zeros((3, len(points)))
         reach = 1.1 * roadbed.REACH / self._grid.scale
         for platform in self._platforms:
@@ -108,7 +110,7 @@ class Relief:
             gap = shapely.distance(platform.shape, shapely.points(points[near])) * ground_scales(points[near])
             # A car park's edge slopes down to a shore, where a pier's stands over it.
             pull = _pull(gap, to_shore[near]) * (
-                1.0 if platform.is_pier else smoothstep(0.0, _VERGE, to_shore[near])
+                1.0 if platform.is_pier else smoothstep(0.0, _VERGE, to_wide[near])
             )
             weight = pull / (gap + 0.5) ** 2
             pulls[near] = np.maximum(pulls[near], pull)

@@ -6,32 +6,12 @@ import httpx
 import pytest
 from pytest import approx
 
+from tests.browser.acts import click, hold, status
 from tests.support import pictures
 from tests.support.pictures import FOREGROUND, SKY, VEHICLE, Picture
 
 # A point by a lake and a road, and the lake's level: from the generator, and from the place's SOURCE.txt.
 PLACES = {"practice": ("43.99257,-35.00412", 36.0), "faroe": ("62.055,-7.235", 33.0)}
-
-
-def status(page):
-    return page.evaluate("earthView.vehicleStatus()")
-
-
-def click(page, label, kind):
-    page.get_by_role("button", name=label, exact=True).click()
-    page.wait_for_function("kind => earthView.vehicleStatus().kind === kind", arg=kind)
-    page.locator("button[aria-busy]").wait_for(state="detached")
-    return status(page)
-
-
-def hold(page, keys, until):
-    """Keys stay down until a condition on the status `s` holds, however slow the machine is."""
-    for key in keys.split():
-        page.keyboard.down(key)
-    page.wait_for_function(f"() => {{ const s = earthView.vehicleStatus(); return {until}; }}", polling=20)
-    for key in keys.split():
-        page.keyboard.up(key)
-    return status(page)
 
 
 def turn(before, after):

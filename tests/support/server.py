@@ -17,15 +17,19 @@ _START_LIMIT = 300.0
 
 
 def environment():
-    """Without the user's own options."""
-    return {name: value for name, value in os.environ.items() if not name.startswith("EARTH_VIEW_")}
+    """Without the user's own options, but with the providers that a test has set."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("EARTH_VIEW_") or name.startswith("EARTH_VIEW_ONLINE_")
+    }
 
 
 def serve_command(place, cache, *args):
     return [
         COMMAND,
         "serve",
-        str(place),
+        *([] if place is None else [str(place)]),
         "--offline",
         "--no-browser",
         "--port",

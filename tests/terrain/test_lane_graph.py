@@ -87,3 +87,15 @@ def test_turn_restrictions_hold(links):
 def test_a_single_track_road_has_a_link_each_way_and_no_u_turn(links):
     assert [link["next"] for link in arriving(links, SPUR, -1500, 80)] == [[]]
     assert [set(onward(links, link)) for link in arriving(links, SPUR, -1500, 0)] == [{WEST}]
+
+
+def test_an_only_turn_through_a_way_bans_the_other_ways_on(tmp_path, visit):
+    sketch = Sketch(tmp_path)
+    sketch.write_dem(100.0)
+    ends = [(0, 0), (50, 0)], [(50, 0), (70, 0)], [(70, 0), (70, 50)], [(70, 0), (120, 0)]
+    start, via, left, ahead = (sketch.way(points, highway="primary", oneway="yes") for points in ends)
+    sketch.relation(
+        [(start, "from"), (via, "via"), (left, "to")], type="restriction", restriction="only_left_turn"
+    )
+    links = [link["properties"] for link in visit(sketch).features("graph", 20, 0, 12)]
+    assert [link["banned"] for link in links if link["wayId"] == start] == [[[via, ahead]]]

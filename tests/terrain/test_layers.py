@@ -106,3 +106,25 @@ def test_a_bridge_leaves_the_water_under_it_open(plain):
     assert plain.ground(0, -1000).surface == "bridge"
     assert plain.height(0, -1000) > 24
     assert (plain.water(0, -1000).state, plain.water(0, -1000).height) == ("water", approx(20))
+
+
+def test_a_tunnel_of_many_ways_runs_straight_between_its_portals(tmp_path, visit):
+    sketch = Sketch(tmp_path)
+    mountain = lambda east, north: 500 + 0.01 * east + np.clip((4000 - abs(east)) * 0.3, 0, 200)  # noqa: E731
+    sketch.write_dem(mountain, bounds=(-5500, -500, 5500, 500), pixel=50)
+    for east in range(-4400, 4400, 200):
+        sketch.way(
+            line((east, 0), (east + 200, 0)),
+            {"tunnel": "yes"} if -4000 <= east < 4000 else {},
+            highway="primary",
+        )
+    east = np.arange(-3500, 3500, 10.0)
+    assert visit(sketch).height(east, 0, 0) == approx(500 + 0.01 * east, abs=3)
+
+
+def test_a_short_tunnel_dives_under_a_river_and_does_not_dam_it(tmp_path, visit):
+    sketch = Sketch(tmp_path)
+    sketch.write_dem(100.0)
+    sketch.way(line((0, -500), (0, 500), 70), waterway="river", width=20)
+    with_structure(sketch, (-400, 0), (-30, 0), (30, 0), (400, 0), tunnel="yes")
+    assert stack(visit(sketch), 0, 0)[0] == ["water", "tunnel"]

@@ -172,3 +172,45 @@ def test_depth_comes_from_bathymetry_where_it_has_a_value(tmp_path, visit):
     ]
     with pytest.raises(SourceError, match="no such bathymetry file"):
         Earth.open(sketch.folder, cache=tmp_path, bathymetry=[tmp_path / "lost.tif"])
+
+
+@pytest.fixture(scope="module")
+def pieces(tmp_path_factory, visit):
+    """Water in awkward pieces, on ground that falls 0.5% to the east."""
+    sketch = Sketch(tmp_path_factory.mktemp("pieces"))
+    sketch.write_dem(rough(lambda east, north: 100 - 0.005 * east))
+    for east in range(-1500, 1500, 500):
+        sketch.area(box(east, -40, east + 500, 40), natural="water", water="river")
+    sketch.way([(-500, 40), (500, 40)], man_made="quay")
+    for east in (-600, 0):
+        sketch.area(box(east, 500, east + 600, 900), natural="water", name="Twin")
+    sketch.area(box(-800, -1400, 800, -600), holes=[box(-150, -1150, 150, -850)], natural="water")
+    sketch.way(line((-1500, -1000), (1500, -1000)), waterway="river")
+    sketch.way(line((-500, 1400), (500, 1400)), waterway="stream")
+    sketch.area(box(-40, 1370, 40, 1430), amenity="parking")
+    return visit(sketch)
+
+
+def test_outlines_side_by_side_are_one_water(pieces):
+    assert (np.diff(pieces.water(np.arange(-1400, 1400, 5.0), 0).height) <= 1e-3).all()
+    assert pieces.water(-300, 700).height == pieces.water(300, 700).height
+
+
+def test_a_quay_follows_its_river(pieces):
+    assert pieces.height([-490, 490], 40) - pieces.water([-490, 490], 30).height == approx(1.1, abs=0.7)
+
+
+def test_a_line_floods_neither_an_island_nor_a_car_park(pieces):
+    assert pieces.water(0, [-1000, 1400]).state.tolist() == ["dry", "dry"]
+
+
+def test_low_fields_and_their_canal_stay_under_the_sea_beyond_the_dike(tmp_path, visit):
+    sketch = Sketch(tmp_path)
+    sketch.write_dem(-4.0)
+    sketch.way([(0, -2500), (0, 2500)], natural="coastline")
+    sketch.way(line((-800, -900), (-800, 900)), highway="residential")
+    sketch.area(box(-1500, -500, -900, 500), landuse="farmland")
+    sketch.way(line((-700, 0), (20, 0)), waterway="canal")
+    assert visit(sketch).water([-1200, -400, 100], 0).height == approx(
+        [np.nan, -4.4, 0], abs=0.2, nan_ok=True
+    )

@@ -19,6 +19,7 @@ export interface Place {
   home: Start;
   attribution: string[];
   hasSea: boolean;
+  notice: string | null;
 }
 
 export interface SearchResult extends Position {

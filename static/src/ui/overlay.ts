@@ -20,6 +20,7 @@ const CONNECTION_NOTES = {
   closed: "The service has closed this view. Reload the page.",
 };
 const MESSAGE_MILLISECONDS = 8000;
+const NOTICE_MILLISECONDS = 60_000;
 const OSM_COPYRIGHT = "https://www.openstreetmap.org/copyright";
 
 /** Everything that is drawn over the canvas. It has a shadow root, so no style passes in or out. */
@@ -78,6 +79,7 @@ export class Overlay {
     this.host.onmousedown = (event) => event.preventDefault();
     this.help.open = canvas.clientWidth >= 900;
     canvas.after(this.host);
+    if (place.notice) this.showMessage(place.notice, NOTICE_MILLISECONDS);
     this.fitCanvas();
   }
 
@@ -113,10 +115,10 @@ export class Overlay {
     setText(this.connection, CONNECTION_NOTES[connection]);
   }
 
-  showMessage(text: string): void {
+  showMessage(text: string, milliseconds = MESSAGE_MILLISECONDS): void {
     clearTimeout(this.messageTimer);
     setText(this.message, text);
-    this.messageTimer = setTimeout(() => setText(this.message, ""), MESSAGE_MILLISECONDS);
+    this.messageTimer = setTimeout(() => setText(this.message, ""), milliseconds);
   }
 
   toggleHelp(): void {

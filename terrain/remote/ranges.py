@@ -1,0 +1,87 @@
+"""A file on a host that serves range requests."""
+
+import hashlib
+import io
+from typing import Any
+
+from terrain.errors import SourceError, UnavailableError
+from terrain.remote.fetch import Fetcher, host_of
+
+_BLOCK = 64 * 1024
+# Its first bytes hold a PMTiles archive's root directory, or a COG's index, so they change when it does.
+_HEAD = range(16 * 1024)
+
+
+def remote_version(url: str, fetcher: Fetcher) -> str:
+    """Names the file's present contents, so that cached ranges of an older one are not mixed in."""
+    head = fetcher.get(url, span=_HEAD, refresh=True)
+    if head is None:
+        raise SourceError(f"{host_of(url)} has no file {file_name(url)}")
+    return hashlib.sha256(head).hexdigest()[:16]
+
+
+def file_name(url: str) -> str:
+    return url.split("?")[0].rstrip("/").rsplit("/", 1)[-1]
+
+
+class RemoteFile:
+    """It is also an `opener` for rasterio, which swallows errors: the last is kept in `failure`."""
+
+    def __init__(self, url: str, fetcher: Fetcher, version: str) -> None:
+        self._url = url
+        self._fetcher = fetcher
+        self._version = version
+        self.failure: UnavailableError | None = None
+
+    def __call__(self, name: str, mode: str = "rb") -> io.RawIOBase:
+        # GDAL also asks for sidecars.
+        if file_name(name) != file_name(self._url):
+            raise FileNotFoundError(name)
+        self.failure = None
+        return _Reader(self)
+
+    def read_exactly(self, start: int, size: int) -> bytes:
+        data = (
+            self._fetcher.get(self._url, span=range(start, start + size), tag=self._version) if size else b""
+        )
+        if data is None or len(data) < size:
+            raise UnavailableError(f"{file_name(self._url)} on {host_of(self._url)} is gone or cut short")
+        return data
+
+    @property
+    def size(self) -> int:
+        return self._fetcher.size_of(self._url, tag=self._version)
+
+    def read(self, start: int, size: int) -> bytes:
+        """By whole blocks, so that the cache is asked for the same ranges each time."""
+        total = self.size
+        firsts = range(start - start % _BLOCK, min(start + size, total), _BLOCK)
+        data = b"".join(self.read_exactly(first, min(_BLOCK, total - first)) for first in firsts)
+        return data[start % _BLOCK :][:size]
+
+
+class _Reader(io.RawIOBase):
+    def __init__(self, file: RemoteFile) -> None:
+        self._file = file
+        self._position = 0
+
+    def seekable(self) -> bool:
+        return True
+
+    def readable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        origin = self._file.size if whence == io.SEEK_END else self._position * (whence == io.SEEK_CUR)
+        self._position = origin + offset
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            data = self._file.read(self._position, len(buffer))
+        except UnavailableError as error:
+            self._file.failure = error
+            return 0
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)

@@ -1,0 +1,1 @@
+"""Vector tiles, turned into the same features as raw OpenStreetMap gives."""

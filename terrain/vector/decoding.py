@@ -1,0 +1,108 @@
+"""One vector tile's features, on the map and cut to the tile's own square."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import mapbox_vector_tile
+import numpy as np
+import shapely
+from google.protobuf.message import DecodeError
+from mapbox_vector_tile.Mapbox import vector_tile_pb2
+
+from terrain.arrays import Bounds, Geometry
+from terrain.mercator import HALF_WORLD, ground_scale
+from terrain.osm.features import Feature, Kind, Tags, area_kind, line_kind, pier_width
+from terrain.remote.archives import Address, unzipped
+from terrain.shapes import polygons_of
+from terrain.vector.schemas import SEA, layers_with, tags_of
+
+# A feature's id is its tile's address and its number there, above any of OpenStreetMap's and exact in JSON.
+_NUMBER_BITS, _ROW_BITS, _COLUMN_BITS = 16, 15, 16
+_FIRST_ID = 2**52
+
+
+def parse_tile(data: bytes) -> Any:
+    message = vector_tile_pb2.tile()
+    try:
+        message.ParseFromString(unzipped(data))
+    except DecodeError:
+        raise ValueError("it is not a whole vector tile") from None
+    return message
+
+
+def feature_id(address: Address, number: int) -> int:
+    z, x, y = address
+    return _FIRST_ID + ((((z << _COLUMN_BITS) + x + (1 << z) // 2) << _ROW_BITS) + y << _NUMBER_BITS) + number
+
+
+def address_of(osm_id: int) -> Address | None:
+    if osm_id < _FIRST_ID:
+        return None
+    rest, y = divmod(osm_id - _FIRST_ID >> _NUMBER_BITS, 2**_ROW_BITS)
+    z, x = divmod(rest, 2**_COLUMN_BITS)
+    return z, x - 2**z // 2, y
+
+
+class DecodedTile:
+    """Its x may lie beyond the antimeridian, and its features then do too."""
+
+    def __init__(self, address: Address, data: bytes | None) -> None:
+        self.address = address
+        self._layers = {layer.name: layer for layer in parse_tile(data or b"").layers}
+        self._decoded: dict[str, list[tuple[Kind, Tags, Geometry]]] = {}
+        self._size = 2 * HALF_WORLD / 2 ** address[0]
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        west, north, east, south = self._to_map(np.array([(0.0, 0.0), (1.0, 1.0)])).ravel().tolist()
+        return west, south, east, north
+
+    def features(self, kind: Kind) -> list[Feature]:
+        found = [row for name in layers_with(kind) for row in self._layer(name) if row[0] == kind]
+        return [
+            Feature(kind, feature_id(self.address, number), tags, shape, clip=self.bounds)
+            for number, (_, tags, shape) in enumerate(found)
+        ]
+
+    def _layer(self, name: str) -> list[tuple[Kind, Tags, Geometry]]:
+        if name not in self._decoded:
+            self._decoded[name] = list(self._decode(name)) if name in self._layers else []
+        return self._decoded[name]
+
+    def _decode(self, name: str) -> Iterator[tuple[Kind, Tags, Geometry]]:
+        alone = vector_tile_pb2.tile(layers=[self._layers[name]]).SerializeToString()
+        layer = mapbox_vector_tile.decode(alone, default_options={"y_coord_down": True})[name]
+        extent = layer["extent"]
+        for feature in layer["features"]:
+            form = feature["geometry"]["type"]
+            is_area = form.endswith("Polygon")
+            tags = {} if form.endswith("Point") else tags_of(name, feature["properties"], is_area)
+            is_pier = tags.get("man_made") == "pier"
+            kind = Kind.SEA if tags == SEA else area_kind(tags) if is_area or is_pier else line_kind(tags)
+            if kind is None:
+                continue
+            try:
+                shape = shapely.geometry.shape(feature["geometry"])
+            except (ValueError, shapely.errors.ShapelyError):
+                continue
+            if is_pier and not is_area:
+                metres = self._size / extent * ground_scale(self.bounds[1])
+                shape, is_area = shape.buffer(pier_width(tags) / 2 / metres, cap_style="square"), True
+            for part in _clipped(shape, extent, is_area):
+                yield kind, tags, shapely.transform(part, lambda points: self._to_map(points / extent))
+
+    def _to_map(self, shares: Any) -> Any:
+        """Neighbours get the same bits for a point on their common edge."""
+        return ((shares + self.address[1:]) * self._size - HALF_WORLD) * (1.0, -1.0)
+
+
+def _clipped(shape: Geometry, extent: int, is_area: bool) -> Geometry:
+    """Without the buffer, in which neighbours overlap."""
+    west, north, east, south = shape.bounds
+    is_inside = min(west, north) >= 0 and max(east, south) <= extent
+    if not is_area:
+        parts = shapely.get_parts(shape if is_inside else shapely.clip_by_rect(shape, 0, 0, extent, extent))
+        return parts[shapely.length(parts) > 0]
+    shape = shape if shape.is_valid else shapely.make_valid(shape, method="structure", keep_collapsed=False)
+    return polygons_of(shape if is_inside else shape.intersection(shapely.box(0, 0, extent, extent)))
