@@ -28,8 +28,10 @@ def to_map(*, latitude: ArrayLike, longitude: ArrayLike) -> Floats:
 
 def to_degrees(points: Floats) -> Floats:
     """(longitude, latitude) pairs, in GeoJSON's order."""
-    x, y = points[..., 0] / RADIUS, points[..., 1] / RADIUS
-    degrees: Floats = np.degrees(np.stack([x, np.arctan(np.sinh(y))], axis=-1))
+    y = points[..., 1] / RADIUS
+    degrees: Floats = np.stack(
+        [points[..., 0] / HALF_WORLD * 180.0, np.degrees(np.arctan(np.sinh(y)))], axis=-1
+    )
     return degrees
 
 

@@ -16,6 +16,8 @@ from terrain.shapes import area_of, clip_area
 _SEA_CONTOUR = 0.05
 # The DEM's sea is traced on a lattice of at most this many points across.
 _SEA_LATTICE = 600
+# Half a cell of the finest tiles, in map units.
+_FINEST_STEP = 10.0
 _TIDAL = ("wetland", "sand", "rock")
 
 
@@ -40,7 +42,7 @@ def _mapped_land(index: FeatureSource, bounds: Bounds) -> Geometry:
 def _below_zero(dem: Dem, bounds: Bounds, spacing: float) -> Geometry:
     """Where there is no map, the DEM decides. The lattice is fixed to the map, so tiles agree."""
     west, south, east, north = bounds
-    step = max(spacing, dem.pixel_size / 2, max(east - west, north - south) / _SEA_LATTICE, 5.0)
+    step = max(spacing, dem.pixel_size / 2, max(east - west, north - south) / _SEA_LATTICE, _FINEST_STEP)
     xs, ys = (
         step * np.arange(math.floor(low / step) - 1, math.ceil(high / step) + 2)
         for low, high in ((west, east), (south, north))

@@ -92,7 +92,22 @@ class TiledElevation:
         return math.ceil(math.log2(2 * HALF_WORLD / self._size / spacing) - 1e-6)
 
     def _neighbourhoods(self, pixels: Ints, zoom: int) -> Floats:
-        """The 4 × 4 pixels about each, across the antimeridian too."""
+        """The 4 × 4 pixels about each."""
+        tiles, within = np.divmod(pixels - 1, self._size)
+        is_inner = (within <= self._size - 4).all(axis=1) & (tiles[:, 1] >= 0) & (tiles[:, 1] < 2**zoom)
+        values = np.empty((len(pixels), 4, 4), np.float32)
+        values[~is_inner] = self._across_edges(pixels[~is_inner], zoom)
+        keys = np.where(is_inner, tiles[:, 0] % 2**zoom << 32 | tiles[:, 1], -1)
+        for key in np.unique(keys[is_inner]).tolist():
+            windows = np.lib.stride_tricks.sliding_window_view(
+                self._tile(zoom, key >> 32, key & 0xFFFFFFFF), (4, 4)
+            )
+            column, row = within[keys == key].T
+            values[keys == key] = windows[row, column]
+        return values
+
+    def _across_edges(self, pixels: Ints, zoom: int) -> Floats:
+        """Slowly, for those that span several tiles, also across the antimeridian."""
         steps, last = np.arange(-1, 3), 2**zoom * self._size - 1
         columns, rows = np.broadcast_arrays(
             (pixels[:, 0, None, None] + steps) % (last + 1),

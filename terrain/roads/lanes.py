@@ -1,5 +1,6 @@
 """A road's cross-section, from its tags."""
 
+from functools import lru_cache
 from itertools import accumulate
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -56,6 +57,13 @@ class _Counts(NamedTuple):
 
 
 def cross_section(tags: Tags, *, keep_left: bool) -> CrossSection:
+    """Most roads of a town differ only in their names, and so share one."""
+    return _cross_section(frozenset(item for item in tags.items() if "name" not in item[0]), keep_left)
+
+
+@lru_cache(4096)
+def _cross_section(items: frozenset[tuple[str, str]], keep_left: bool) -> CrossSection:
+    tags = dict(items)
     kind = road_class(tags) or "road"
     if kind in _AIRSIDE_WIDTHS:
         return CrossSection(parse_length(tags.get("width"), 3, 150) or _AIRSIDE_WIDTHS[kind], (), True)

@@ -13,7 +13,7 @@ from terrain.mercator import TileGrid, to_degrees
 from terrain.osm.features import Feature, cover_of, is_in_the_open, waterway_width
 from terrain.roads.road import Road
 from terrain.scenery.parts import chance
-from terrain.shapes import polygons_of
+from terrain.shapes import clip_area, polygons_of
 
 Colour = tuple[int, int, int]
 
@@ -112,7 +112,10 @@ class Canvas:
         return list(pixels.ravel().tolist())
 
     def _fill(self, shape: Geometry, colour: Colour) -> None:
-        for polygon in polygons_of(shapely.clip_by_rect(shape, *self._grid.padded(self._grid.cell))):
+        is_small = shape.length < 4 * self._grid.size
+        for polygon in polygons_of(
+            shape if is_small else clip_area(shape, self._grid.padded(self._grid.cell))
+        ):
             if not shapely.get_num_interior_rings(polygon):
                 self._pen.polygon(self._pixels(polygon), colour)
                 continue

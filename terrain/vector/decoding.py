@@ -1,5 +1,6 @@
 """One vector tile's features, on the map and cut to the tile's own square."""
 
+import json
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -10,11 +11,10 @@ import shapely
 from google.protobuf.message import DecodeError
 from mapbox_vector_tile.Mapbox import vector_tile_pb2
 
-from terrain.arrays import Bounds, Geometry
+from terrain.arrays import Bounds, Geometry, Ints
 from terrain.mercator import HALF_WORLD, ground_scale
 from terrain.osm.features import Feature, Kind, Tags, area_kind, line_kind, pier_width
 from terrain.remote.archives import Address, unzipped
-from terrain.shapes import polygons_of
 from terrain.vector.schemas import SEA, layers_with, tags_of
 
 # A feature's id is its tile's address and its number there, above any of OpenStreetMap's and exact in JSON.
@@ -73,36 +73,46 @@ class DecodedTile:
     def _decode(self, name: str) -> Iterator[tuple[Kind, Tags, Geometry]]:
         alone = vector_tile_pb2.tile(layers=[self._layers[name]]).SerializeToString()
         layer = mapbox_vector_tile.decode(alone, default_options={"y_coord_down": True})[name]
-        extent = layer["extent"]
+        extent, meanings, texts = layer["extent"], [], []
         for feature in layer["features"]:
             form = feature["geometry"]["type"]
             is_area = form.endswith("Polygon")
             tags = {} if form.endswith("Point") else tags_of(name, feature["properties"], is_area)
             is_pier = tags.get("man_made") == "pier"
-            kind = Kind.SEA if tags == SEA else area_kind(tags) if is_area or is_pier else line_kind(tags)
-            if kind is None:
-                continue
-            try:
-                shape = shapely.geometry.shape(feature["geometry"])
-            except (ValueError, shapely.errors.ShapelyError):
-                continue
-            if is_pier and not is_area:
+            if (
+                kind := Kind.SEA
+                if tags == SEA
+                else area_kind(tags)
+                if is_area or is_pier
+                else line_kind(tags)
+            ):
+                meanings.append((kind, tags))
+                texts.append(json.dumps(feature["geometry"]))
+        shapes = shapely.from_geojson(np.array(texts, object), on_invalid="ignore")
+        for number, (kind, tags) in enumerate(meanings):
+            if kind == Kind.PIER and shapely.get_dimensions(shapes[number]) == 1:
                 metres = self._size / extent * ground_scale(self.bounds[1])
-                shape, is_area = shape.buffer(pier_width(tags) / 2 / metres, cap_style="square"), True
-            for part in _clipped(shape, extent, is_area):
-                yield kind, tags, shapely.transform(part, lambda points: self._to_map(points / extent))
+                shapes[number] = shapes[number].buffer(pier_width(tags) / 2 / metres, cap_style="square")
+        parts, owners = _clipped(shapes, extent)
+        placed = shapely.transform(parts, lambda points: self._to_map(points / extent))
+        return ((*meanings[owner], part) for owner, part in zip(owners, placed, strict=True))
 
     def _to_map(self, shares: Any) -> Any:
         """Neighbours get the same bits for a point on their common edge."""
         return ((shares + self.address[1:]) * self._size - HALF_WORLD) * (1.0, -1.0)
 
 
-def _clipped(shape: Geometry, extent: int, is_area: bool) -> Geometry:
-    """Without the buffer, in which neighbours overlap."""
-    west, north, east, south = shape.bounds
-    is_inside = min(west, north) >= 0 and max(east, south) <= extent
-    if not is_area:
-        parts = shapely.get_parts(shape if is_inside else shapely.clip_by_rect(shape, 0, 0, extent, extent))
-        return parts[shapely.length(parts) > 0]
-    shape = shape if shape.is_valid else shapely.make_valid(shape, method="structure", keep_collapsed=False)
-    return polygons_of(shape if is_inside else shape.intersection(shapely.box(0, 0, extent, extent)))
+def _clipped(shapes: Geometry, extent: int) -> tuple[Geometry, Ints]:
+    """Single lines and polygons without the buffer, in which neighbours overlap, and the shape of each."""
+    dimensions, boxes = shapely.get_dimensions(shapes), shapely.bounds(shapes)
+    is_area, is_cut = dimensions == 2, (boxes.min(axis=1) < 0) | (boxes.max(axis=1) > extent)
+    broken = is_area & ~shapely.is_valid(shapes)
+    shapes[broken] = shapely.make_valid(shapes[broken], method="structure", keep_collapsed=False)
+    shapes[is_cut & is_area] = shapely.intersection(
+        shapes[is_cut & is_area], shapely.box(0, 0, extent, extent)
+    )
+    # An overlay would split a line where it crosses itself, and might reverse it.
+    shapes[is_cut & ~is_area] = shapely.clip_by_rect(shapes[is_cut & ~is_area], 0, 0, extent, extent)
+    parts, owners = shapely.get_parts(shapes, return_index=True)
+    is_kept = (shapely.get_dimensions(parts) == dimensions[owners]) & (shapely.length(parts) > 0)
+    return parts[is_kept], owners[is_kept]

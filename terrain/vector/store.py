@@ -8,6 +8,7 @@ import shapely
 
 from terrain.arrays import Bounds
 from terrain.errors import SourceError
+from terrain.layout import PHYSICS_ZOOM
 from terrain.osm.courses import join_courses
 from terrain.osm.features import Feature, Kind
 from terrain.remote.archives import Address
@@ -107,6 +108,9 @@ class VectorStore:
         return join_at_edges(lines, neighbours, tile.bounds)
 
     def _roads(self, address: Address) -> list[Feature]:
+        if address[0] < min(self.tiles.zooms[-1], PHYSICS_ZOOM):
+            # These are only painted, and need no junctions.
+            return [road._replace(nodes=(road.id,)) for road in self._tile(address).features(Kind.ROAD)]
         roads = with_nodes(with_implied_tags(self._lines(address, Kind.ROAD)), self._tile(address).bounds)
         structures = [road for road in map(Road, roads) if not road.is_on_ground]
         changes = lengthened_structures(structures, Sheet(roads))

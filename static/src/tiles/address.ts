@@ -46,5 +46,6 @@ function touches({ z, x, y }: Address, bounds: Bounds): boolean {
 function mapBox([west, south, east, north]: Bounds): [number, number, number, number] {
   const down = (latitude: number) =>
     MathUtils.clamp(0.5 - Math.asinh(Math.tan(MathUtils.degToRad(latitude))) / (2 * Math.PI), 0, 1);
-  return [west / 360 + 0.5, down(north), east / 360 + 0.5, down(south)];
+  const across = (longitude: number) => MathUtils.clamp(longitude / 360 + 0.5, 0, 1);
+  return [across(west), down(north), across(east), down(south)];
 }
