@@ -14,7 +14,7 @@ from sim.rotation import from_angles
 from sim.specs import AircraftControls, AirplaneSpec, BoatControls, BoatSpec, CarControls, CarSpec, Model
 from terrain.arrays import Floats, Record, Records
 from terrain.atlas import NO_TILE, Atlas
-from terrain.frame import Frame, FrameShift, Position, turn_clockwise
+from terrain.frame import FRAME_RADIUS, Frame, FrameShift, Position, turn_clockwise
 from terrain.jit import kernel
 from terrain.sampler import Ground, missing_tile
 from water.waves import WaveSpec, carry_waves, wave_train
@@ -24,6 +24,8 @@ VehicleSpec: TypeAlias = CarSpec | AirplaneSpec | BoatSpec
 
 CONTROLS: dict[Kind, type[Model]] = {"car": CarControls, "aircraft": AircraftControls, "boat": BoatControls}
 _RECORDS = {"car": CAR, "aircraft": AIRPLANE, "boat": BOAT}
+# A vehicle this far from a new anchor sleeps, well before the frame stops being true for it.
+_SLEEP_DISTANCE = FRAME_RADIUS / 2
 _KINDS: dict[type, Kind] = {CarSpec: "car", AirplaneSpec: "aircraft", BoatSpec: "boat"}
 
 
@@ -36,6 +38,11 @@ class Terrain(NamedTuple):
     middle: Position
 
 
+class _Sleeper(NamedTuple):
+    frame: Frame
+    states: Records
+
+
 class Vehicle:
     """A handle that stays good while the world's arrays are rearranged."""
 
@@ -46,7 +53,9 @@ class Vehicle:
 
     @property
     def state(self) -> Record:
-        """The solver's record itself, not a copy."""
+        """The solver's record itself. A sleeping vehicle's is in the frame that it fell asleep in."""
+        if self in self._world.sleepers:
+            return self._world.sleepers[self].states[0]
         return self._world.states[self.kind][self._world.vehicles[self.kind].index(self)]
 
     def controls(self) -> Model:
@@ -74,6 +83,7 @@ class World:
         self.steps = 0
         self.vehicles: dict[Kind, list[Vehicle]] = {kind: [] for kind in CONTROLS}
         self.states: dict[Kind, Records] = {kind: np.recarray(0, _RECORDS[kind]) for kind in CONTROLS}
+        self.sleepers: dict[Vehicle, _Sleeper] = {}
         self._terrain = terrain
         self._middle = frame.to_local(**terrain.middle._asdict())
         self._spawned = 0
@@ -89,10 +99,7 @@ class World:
         kind = _KINDS[type(spec)]
         self._spawned += 1
         vehicle = Vehicle(self, kind, f"{kind}-{self._spawned}")
-        self.vehicles[kind].append(vehicle)
-        states = np.zeros(len(self.vehicles[kind]), _RECORDS[kind]).view(np.recarray)
-        states[:-1] = self.states[kind]
-        self.states[kind] = states
+        self._add(vehicle, np.zeros(1, _RECORDS[kind]))
         state = vehicle.state
         state.x, state.y, state.z = position
         state.heading, state["spec"] = wrap_angle(float(heading)), tuple(spec.__dict__.values())
@@ -107,6 +114,8 @@ class World:
         return vehicle
 
     def remove(self, vehicle: Vehicle) -> None:
+        if self.sleepers.pop(vehicle, None):
+            return
         row = self.vehicles[vehicle.kind].index(vehicle)
         del self.vehicles[vehicle.kind][row]
         self.states[vehicle.kind] = np.delete(self.states[vehicle.kind], row)
@@ -122,24 +131,49 @@ class World:
         return None if missing == NO_TILE else missing
 
     def reanchor(self, x: float, z: float) -> None:
-        """Move the frame's anchor to a point. Nothing moves or turns on the Earth."""
+        """Move the frame's anchor to a point. Nothing moves or turns on the Earth.
+
+        Vehicles that are left far behind fall asleep, and those that are near again wake as they were.
+        """
         old, new = self.frame, Frame(**self.frame.to_position(x, z)._asdict())
-        for kind, states in self.states.items():
-            for state in states:
-                shift = FrameShift.between(old, new, state.x, state.z)
-                state.x, state.z, state.heading = shift.x, shift.z, wrap_angle(state.heading + shift.turn)
-                state.vx, state.vz = turn_clockwise(state.vx, state.vz, shift.turn)
-                if kind == "aircraft":
-                    set_attitude(state, from_angles(state.heading, state.pitch, state.roll))
+        for vehicle in [vehicle for fleet in self.vehicles.values() for vehicle in fleet]:
+            state = vehicle.state
+            if math.hypot(state.x - x, state.z - z) > _SLEEP_DISTANCE:
+                sleeper = _Sleeper(old, np.array([state], _RECORDS[vehicle.kind]).view(np.recarray))
+                self.remove(vehicle)
+                self.sleepers[vehicle] = sleeper
+            else:
+                _carry(vehicle, old, new)
+        for vehicle, (frame, states) in list(self.sleepers.items()):
+            position = frame.to_position(states[0].x, states[0].z)
+            if math.hypot(*new.to_local(**position._asdict())) < _SLEEP_DISTANCE:
+                del self.sleepers[vehicle]
+                self._add(vehicle, states)
+                _carry(vehicle, frame, new)
         shift = FrameShift.between(old, new, x, z)
         carry_waves(self.waves, x, z, shift)
         self.current = turn_clockwise(*self.current, shift.turn)
         self.wind = turn_clockwise(*self.wind, shift.turn)
         self.frame, self._middle = new, new.to_local(**self._terrain.middle._asdict())
 
+    def _add(self, vehicle: Vehicle, state: Records) -> None:
+        self.vehicles[vehicle.kind].append(vehicle)
+        states = np.zeros(len(self.vehicles[vehicle.kind]), _RECORDS[vehicle.kind]).view(np.recarray)
+        states[:-1], states[-1:] = self.states[vehicle.kind], state
+        self.states[vehicle.kind] = states
+
     def surroundings(self) -> Surroundings:
         ground = Ground(self._terrain.atlas.arrays, self.frame.cell_fit, self._terrain.edges)
         return Surroundings(ground, self.waves, self.current, self.wind, self._middle)
+
+
+def _carry(vehicle: Vehicle, old: Frame, new: Frame) -> None:
+    state = vehicle.state
+    shift = FrameShift.between(old, new, state.x, state.z)
+    state.x, state.z, state.heading = shift.x, shift.z, wrap_angle(state.heading + shift.turn)
+    state.vx, state.vz = turn_clockwise(state.vx, state.vz, shift.turn)
+    if vehicle.kind == "aircraft":
+        set_attitude(state, from_angles(state.heading, state.pitch, state.roll))
 
 
 @kernel

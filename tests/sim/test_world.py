@@ -120,3 +120,19 @@ def test_a_flight_across_many_anchors_follows_the_geodesic():
     longitude, latitude, back = GEOD.fwd(*start[::-1], 90, 125 * 320)
     assert GEOD.inv(longitude, latitude, *end[::-1])[2] < 0.4
     assert np.degrees(plane.heading) == approx(back + 180, abs=1e-3)
+
+
+def test_a_vehicle_left_far_behind_sleeps_and_is_there_on_return():
+    field = Field(latitude=70.0)
+    field.spawn(SEDAN, 100, 50, heading=1.0)
+    field.run(3, throttle=1)
+    world, car, home = field.world, field.vehicle, field.world.frame.anchor
+    before = car.state.x, car.state.z, car.state.heading, car.state.speed
+    for _ in range(100):
+        world.reanchor(5000.0, 0.0)
+    field.terrain.atlas.clear()
+    assert world.advance(120, pause=True) is None
+    world.reanchor(*world.frame.to_local(**home._asdict()))
+    assert (car.state.x, car.state.z, car.state.heading, car.state.speed) == approx(before, abs=1e-6)
+    field.run(1)
+    assert car.state.speed > before[3]
