@@ -16,7 +16,7 @@ from earth_view.tiles.feed import NEEDED_NOW, NEEDED_SOON, keys_of
 from sim.body import STEPS_PER_SECOND
 from sim.specs import Model
 from sim.world import Vehicle, World
-from terrain.arrays import Floats
+from terrain.arrays import Floats, lattice
 from terrain.errors import RefusedError
 from terrain.frame import Frame, Position, frame_to_cells
 
@@ -31,7 +31,8 @@ _UPKEEP_STEPS = STEPS_PER_SECOND // 2
 _LONGEST_CATCH_UP = 1.0
 # Slower than this, in m/s, a vehicle can be left.
 _STOPPED = 1.0
-_SQUARE = np.array([(-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0)])
+# With its middles, since near the poles a tile is smaller than the square that is fetched.
+_SQUARE = lattice(np.linspace(-1, 1, 3), np.linspace(-1, 1, 3))
 
 
 class _Ride(NamedTuple):

@@ -69,7 +69,7 @@ class FeatureIndex:
             for y in ("south", "north")
         )
         rows = self._database.execute(" UNION ".join(corners), {"step": spacing}).fetchall()
-        return np.array(rows).reshape(-1, 2) * spacing
+        return np.asarray(np.reshape(rows, (-1, 2)) * spacing)
 
     @cached_property
     def mapped_area(self) -> Geometry:

@@ -35,6 +35,12 @@ vec3 shade(float sunlight) {
   albedo *= 1.0 + smoothstep(0.01, 0.16, 1.0 - normal.y + 0.06 * patches.y) * vec3(0.06, -0.14, 0.0);
   albedo *= 1.0 + (0.3 + 0.7 * greenness) * (0.12 * patches.x + 0.2 * tufts.x + 0.36 * blades.x);
 
+  // Beyond the tiles that have trees, their crowns are only a texture.
+  float canopy = forest * smoothstep(500.0, 1500.0, distance(point, cameraPosition));
+  vec4 crowns = noise(point.xz, 128.0);
+  albedo *= 1.0 + canopy * (vec3(0.1, 0.22, -0.1) + 0.9 * crowns.x + 0.35 * patches.y);
+  normal.xz -= canopy * 0.7 * crowns.zw;
+
   // Rock shows on steep ground, in beds that follow the contours.
   float altitude = altitudeOf(point);
   vec2 face = vec2(point.x + noiseOffset.x + point.z + noiseOffset.y, 5.0 * altitude + 60.0 * broad.x);
