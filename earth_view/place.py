@@ -16,6 +16,7 @@ from terrain.osm.reader import osm_format
 from terrain.remote.fetch import Fetcher, is_url
 from terrain.remote.ranges import RemoteFile, file_name, remote_version
 from terrain.remote.tilesets import TileSet, describe_tiles, is_tile_set
+from terrain.vector.schemas import KNOWN_LAYERS
 
 Location: TypeAlias = str | os.PathLike[str]
 
@@ -154,6 +155,8 @@ def _tiles(location: str, fetcher: Fetcher, *, is_vector: bool) -> TileSet:
     if tiles.is_vector not in (None, is_vector):
         holds, option = ("map features", "--osm") if tiles.is_vector else ("images", "--dem")
         raise InvalidInputError(f"{tiles.name} holds {holds}: give it to {option}")
+    if tiles.layers and tiles.layers.isdisjoint(KNOWN_LAYERS):
+        raise SourceError(f"{tiles.name} is not in the OpenMapTiles, Shortbread or Protomaps schema")
     return tiles
 
 

@@ -38,6 +38,8 @@ class TileSet:
     """As WKB, in map units."""
     is_vector: bool | None
     attribution: str | None
+    layers: frozenset[str]
+    """Of a vector set that lists them."""
 
     @property
     def area(self) -> Geometry:
@@ -81,6 +83,7 @@ def describe_tiles(
                 raise ValueError("its tiles are not at an http or https URL")
         archive = _archive(location, fetcher, version)
         notes |= archive.describe()
+        layers = frozenset(layer["id"] for layer in notes.get("vector_layers", ()))
         listed = set(archive.addresses())
         zooms = [z for z, _, _ in listed] or [
             int(notes.get("minzoom", 0)),
@@ -94,7 +97,14 @@ def describe_tiles(
     is_vector = notes["format"] in ("pbf", "mvt") if "format" in notes else None
     credit = " ".join(html.unescape(re.sub("<[^>]*>", "", str(notes.get("attribution") or ""))).split())
     return TileSet(
-        name, location, version, range(min(zooms), max(zooms) + 1), area.wkb, is_vector, credit or None
+        name,
+        location,
+        version,
+        range(min(zooms), max(zooms) + 1),
+        area.wkb,
+        is_vector,
+        credit or None,
+        layers,
     )
 
 

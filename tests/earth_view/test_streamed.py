@@ -14,7 +14,7 @@ import shapely
 from pytest import approx
 from shapely import LineString, box
 
-from earth_view import Earth, create_app
+from earth_view import Earth, SourceError, create_app
 from earth_view.earth import ensure_index
 from earth_view.tiles.sources import Sources
 from terrain.atlas import tile_key
@@ -249,3 +249,10 @@ def test_overpass_gives_true_lanes_and_a_timeout_is_not_an_empty_map(sketch, hos
         lanes = [lane["properties"] for lane in place.features("lanes", 500, 100)]
         assert [(lane["wayId"], lane["inferred"]) for lane in lanes] == [(7, False)] * 4
         assert place.water(500, -1800).state == "water"
+
+
+def test_a_tile_set_of_another_schema_is_refused(host, cache):
+    notes = {"tiles": [templates(host)["osm"]], "vector_layers": [{"id": "contours"}]}
+    host.bodies["/tiles.json"] = json.dumps(notes).encode()
+    with pytest.raises(SourceError, match="not in the OpenMapTiles, Shortbread or Protomaps schema"):
+        Earth.open(dem=templates(host)["dem"], osm=f"{host.url}/tiles.json", cache=cache)
