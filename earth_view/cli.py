@@ -1,6 +1,7 @@
 """The `earth-view` command."""
 
 import logging
+import shlex
 import signal
 import sys
 import threading
@@ -17,7 +18,7 @@ from earth_view.download.command import download
 from terrain.errors import EarthViewError, InvalidInputError, UnavailableError
 
 _USAGE_ERROR, _FAILURE = 2, 1
-_OWN_ARGUMENTS = ("serve", "download", "--help", "--version")
+_OWN_ARGUMENTS = ("serve", "bake", "download", "--help", "--version")
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command(epilog="Example: earth-view download faroe-islands --out places/faroe")(download)
@@ -35,6 +36,22 @@ def _source_option(name: str, text: str) -> Any:
     )
 
 
+_Cache = Annotated[
+    Path | None,
+    typer.Option(envvar="EARTH_VIEW_CACHE", metavar="DIR", help="Where indexes and tiles are kept."),
+]
+_Dem = Annotated[list[str] | None, _source_option("DEM", "Elevation: a raster, a tile set or a COG.")]
+_Osm = Annotated[list[str] | None, _source_option("OSM", "A map: an extract, a tile set or Overpass.")]
+_Bathymetry = Annotated[list[str] | None, _source_option("BATHYMETRY", "Heights under water.")]
+_DemUnit = Annotated[
+    Literal["m", "ft"] | None,
+    typer.Option(envvar="EARTH_VIEW_DEM_UNIT", help="The unit of the DEM's heights."),
+]
+_DemCrs = Annotated[
+    str | None, typer.Option(envvar="EARTH_VIEW_DEM_CRS", metavar="CRS", help="The DEM's coordinate system.")
+]
+
+
 @app.callback()
 def commands(
     version: Annotated[
@@ -50,7 +67,8 @@ def serve(
         str | None,
         typer.Argument(
             envvar="EARTH_VIEW_PLACE",
-            help="A folder of elevation and OSM files, or 'practice'. Without any source, the public ones.",
+            help="A folder of elevation and OSM files, a baked file or its URL, or 'practice'."
+            " Without any source, the public ones.",
         ),
     ] = None,
     at: Annotated[
@@ -69,33 +87,20 @@ def serve(
     offline: Annotated[
         bool, typer.Option("--offline", envvar="EARTH_VIEW_OFFLINE", help="Contact nothing but loopback.")
     ] = False,
-    cache: Annotated[
-        Path | None,
-        typer.Option(envvar="EARTH_VIEW_CACHE", metavar="DIR", help="Where indexes and tiles are kept."),
-    ] = None,
+    cache: _Cache = None,
     cache_size: Annotated[
         int,
         typer.Option(envvar="EARTH_VIEW_CACHE_SIZE", min=1, metavar="MB", help="The limit on cached tiles."),
     ] = 2048,
-    dem: Annotated[
-        list[str] | None, _source_option("DEM", "Elevation: a raster, a tile set or a COG.")
-    ] = None,
-    osm: Annotated[
-        list[str] | None, _source_option("OSM", "A map: an extract, a tile set or Overpass.")
-    ] = None,
-    bathymetry: Annotated[list[str] | None, _source_option("BATHYMETRY", "Heights under water.")] = None,
+    dem: _Dem = None,
+    osm: _Osm = None,
+    bathymetry: _Bathymetry = None,
     online: Annotated[
         bool,
         typer.Option("--online", envvar="EARTH_VIEW_ONLINE", help="Put the public sources under your own."),
     ] = False,
-    dem_unit: Annotated[
-        Literal["m", "ft"] | None,
-        typer.Option(envvar="EARTH_VIEW_DEM_UNIT", help="The unit of the DEM's heights."),
-    ] = None,
-    dem_crs: Annotated[
-        str | None,
-        typer.Option(envvar="EARTH_VIEW_DEM_CRS", metavar="CRS", help="The DEM's coordinate system."),
-    ] = None,
+    dem_unit: _DemUnit = None,
+    dem_crs: _DemCrs = None,
 ) -> None:
     """Serve a place, and open its page."""
     import pyproj
@@ -132,6 +137,65 @@ def serve(
                 threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
         run_server(earth, listener, announce)
+
+
+@app.command(
+    epilog="Example: earth-view bake places/monaco --out monaco.pmtiles --bbox 7.40,43.72,7.44,43.76"
+)
+def bake(
+    out: Annotated[Path, typer.Option(envvar="EARTH_VIEW_OUT", metavar="FILE", help="The archive to write.")],
+    place: Annotated[
+        str | None,
+        typer.Argument(envvar="EARTH_VIEW_PLACE", help="A folder of elevation and OSM files, or 'practice'."),
+    ] = None,
+    bbox: Annotated[
+        str | None,
+        typer.Option(envvar="EARTH_VIEW_BBOX", metavar="W,S,E,N", help="Only this part, in degrees."),
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(envvar="EARTH_VIEW_SCHEDULER", metavar="ADDRESS", help="Work on this Dask cluster."),
+    ] = None,
+    workers: Annotated[
+        int | None,
+        typer.Option(
+            envvar="EARTH_VIEW_WORKERS", min=1, help="Local processes. By default one for each core."
+        ),
+    ] = None,
+    cache: _Cache = None,
+    dem: _Dem = None,
+    osm: _Osm = None,
+    bathymetry: _Bathymetry = None,
+    dem_unit: _DemUnit = None,
+    dem_crs: _DemCrs = None,
+    # Known only so that it is refused with the reason.
+    online: Annotated[bool, typer.Option("--online", hidden=True)] = False,
+) -> None:
+    """Write a place into one file, which `serve` opens from a disk or a static host."""
+    from earth_view.baking.bake import bake as bake_place
+    from earth_view.place import Choices
+
+    if not (place or dem or online):
+        raise InvalidInputError("PLACE: name the folder to bake, or give --dem")
+    choices = Choices(dem or (), osm or (), bathymetry or (), online, dem_unit, dem_crs)
+    box, out = None if bbox is None else _box(bbox), out.expanduser()
+    # A bake that is stopped has failed, unlike a server.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        bake_place(place, out, choices, bbox=box, scheduler=scheduler, cache=cache, workers=workers)
+    except KeyboardInterrupt:
+        raise EarthViewError("the bake was stopped; the same command goes on from here") from None
+    print(f"Done, {out.stat().st_size / 1e6:,.1f} MB. Open it with: earth-view serve {shlex.quote(str(out))}")
+
+
+def _box(text: str) -> tuple[float, float, float, float]:
+    try:
+        west, south, east, north = map(float, text.split(","))
+    except ValueError:
+        raise InvalidInputError(
+            f"--bbox: should be W,S,E,N in degrees, such as 7.40,43.72,7.44,43.76, not {text!r}"
+        ) from None
+    return west, south, east, north
 
 
 def _coordinates(text: str) -> dict[str, str]:

@@ -2,37 +2,32 @@
 
 import logging
 import os
-import sqlite3
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import pyproj
-import shapely
 from numpy.typing import ArrayLike
 
+from earth_view.baking.reader import BakedPlace, is_archive
+from earth_view.baking.supply import BakedSupply
 from earth_view.catalogue import core_catalogue
 from earth_view.geography import Geography
 from earth_view.models import Home, NearestLane, ViewRequest, parse
 from earth_view.place import Choices, Location, Place, find_place
-from earth_view.practice import PRACTICE, practice_folder
+from earth_view.practice import folder_of
 from earth_view.queries import GroundSample, WaterSample
-from earth_view.resources import PACKAGE, ROOT, cache_folder, cache_key
+from earth_view.resources import cache_folder
 from earth_view.search import Search, SearchResult
-from earth_view.tiles.sources import Sources
-from earth_view.tiles.store import TileStore
-from earth_view.tiles.surveys import home_point
-from earth_view.tiles.workers import Workers
+from earth_view.search.gazetteer import Names
+from earth_view.summary import ensure_index, summarise
+from earth_view.tiles.built import BuiltSupply
+from earth_view.tiles.store import Supply
 from earth_view.view import View
 from sim.world import World
-from terrain.arrays import Geometry
-from terrain.elevation.dem import mosaics_of
-from terrain.errors import SourceError
+from terrain.errors import InvalidInputError
 from terrain.frame import Frame
-from terrain.indexing import build_index, check_overlap
-from terrain.mercator import to_degrees, to_map
-from terrain.osm.index import FeatureIndex
+from terrain.mercator import to_degrees
 from terrain.remote.cache import DEFAULT_LIMIT, DiskCache
 from terrain.remote.fetch import Fetcher, is_url
 
@@ -42,33 +37,33 @@ log = logging.getLogger(__name__)
 class Earth:
     """Open one with `Earth.open`, and close it, or use it in a `with` block, to end its workers."""
 
-    def __init__(self, place: Place, workers: int | None = None) -> None:
-        self.name = place.name
-        self.attribution = list(place.attribution)
+    def __init__(self, place: Place | BakedPlace, workers: int | None = None) -> None:
+        self._supply: Supply
+        names: Names
+        if isinstance(place, BakedPlace):
+            summary, names, geocoder = place.summary, place.names, None
+            self._supply = BakedSupply(place)
+        else:
+            index_path = ensure_index(place)
+            summary, names, geocoder = summarise(place, index_path), place.osm_files, place.geocoder
+            self._supply = BuiltSupply(place, index_path, workers)
+        self._place = place
+        self.name = summary.name
+        self.attribution = list(summary.attribution)
+        self.has_sea = summary.has_sea
         self.notice: str | None = None
         """Something that the page should tell each visitor."""
-        self._place = place
-        index_path = ensure_index(place)
-        with closing(FeatureIndex.open(index_path)) as index:
-            sources = Sources.open(place, index)
-            footprint, self.has_sea = sources.dem.footprint, sources.index.has_sea
-            check_overlap(index, footprint)
-            longitude, latitude = to_degrees(home_point(index, _home_area(place, footprint))).tolist()
-        self.home = place.home or Home(latitude=latitude, longitude=longitude)
+        self.home = summary.home
         """Where a view starts unless it is told otherwise."""
-        self._workers = Workers(place, index_path, workers)
-        key = cache_key(place.fingerprint, ROOT / "terrain", ROOT / "water", PACKAGE / "tiles")
-        self.geography = Geography(
-            footprint, self._workers, TileStore(self._workers, place.fetcher.cache, key)
-        )
+        self.geography = Geography(summary.footprint, self._supply)
         self.catalogue = core_catalogue()
         self._search = Search(
-            place.osm_files,
+            names,
             place.fetcher.cache.folder,
             place.fingerprint,
             bounds=self.bounds,
             fetcher=place.fetcher,
-            geocoder=place.geocoder,
+            geocoder=geocoder,
         )
 
     @classmethod
@@ -87,19 +82,18 @@ class Earth:
         cache_size: int = DEFAULT_LIMIT,
         workers: int | None = None,
     ) -> Self:
-        """Open a folder of elevation and OpenStreetMap files, or `"practice"`, or the sources named."""
+        """Open a folder of DEM and OSM files, a baked file or URL, `"practice"`, or the sources named."""
         cache_path = cache_folder(cache)
-        folder = (
-            None
-            if place is None
-            else practice_folder(cache_path)
-            if place == PRACTICE
-            else Path(place).expanduser()
-        )
+        fetcher = Fetcher(DiskCache(cache_path, cache_size), offline=offline)
         choices = Choices(_listed(dem), _listed(osm), _listed(bathymetry), online, dem_unit, dem_crs)
-        return cls(
-            find_place(folder, Fetcher(DiskCache(cache_path, cache_size), offline=offline), choices), workers
-        )
+        if place is None or not is_archive(place):
+            return cls(find_place(folder_of(place, cache_path), fetcher, choices), workers)
+        baked = BakedPlace(place, fetcher)
+        if choices != Choices():
+            raise InvalidInputError(
+                "a baked place takes no --dem, --osm, --bathymetry, --online, --dem-unit or --dem-crs"
+            )
+        return cls(baked)
 
     @classmethod
     def online(
@@ -109,7 +103,7 @@ class Earth:
         return cls.open(online=True, offline=offline, cache=cache, workers=workers)
 
     def close(self) -> None:
-        self._workers.close()
+        self._supply.close()
         self._place.fetcher.cache.close()
 
     def __enter__(self) -> Self:
@@ -198,29 +192,6 @@ class Earth:
         return View(self.geography, self.catalogue, request.resolve(self.home), request)
 
 
-def ensure_index(place: Place) -> Path:
-    """It is of the map files alone, so other sources can change without indexing them again."""
-    cache = place.fetcher.cache.folder
-    stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in place.osm_files]
-    path = cache / f"index-{cache_key(repr(stamps), ROOT / 'terrain')}.sqlite"
-    if not path.exists():
-        try:
-            build_index(place.osm_files, path)
-        except (OSError, sqlite3.Error) as error:
-            raise SourceError(f"cannot write the map's index to the cache at {cache}: {error}") from error
-    return path
-
-
-def _listed(locations: Sequence[Location] | Location) -> list[str]:
+def _listed(locations: Sequence[Location] | Location) -> tuple[str, ...]:
     texts = map(str, [locations] if isinstance(locations, str | os.PathLike) else locations)
-    return [text if is_url(text) else str(Path(text).expanduser()) for text in texts]
-
-
-def _home_area(place: Place, footprint: Geometry) -> Geometry:
-    """The user's own files, or else the smallest of the tile sets, and the Achensee if that holds it."""
-    if place.dem_files:
-        return shapely.union_all([mosaic.footprint for mosaic in mosaics_of(place.dem_files, None)])
-    areas = (tiles.area.intersection(footprint) for tiles in (*place.dem_tiles, *place.map_tiles))
-    area = min((area for area in areas if not area.is_empty), key=lambda area: area.area)
-    achensee = shapely.Point(to_map(latitude=47.45, longitude=11.71))
-    return achensee if area.contains(achensee) and not place.osm_files else area
+    return tuple(text if is_url(text) else str(Path(text).expanduser()) for text in texts)

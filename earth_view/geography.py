@@ -6,15 +6,15 @@ import shapely
 
 from earth_view.models import Home
 from earth_view.queries import Queries
+from earth_view.summary import degree_bounds
 from earth_view.tiles import surveys
-from earth_view.tiles.feed import FOR_THE_EYE, NEEDED_NOW, GroundFeed, touches
-from earth_view.tiles.store import PRODUCTS, TileStore
-from earth_view.tiles.workers import Workers
+from earth_view.tiles.feed import FOR_THE_EYE, GroundFeed, touches
+from earth_view.tiles.store import Supply, TileStore
 from sim.world import Terrain
 from terrain.arrays import Floats, Geometry
 from terrain.errors import InvalidInputError, NotFoundError, RefusedError
 from terrain.frame import Position
-from terrain.mercator import HALF_WORLD, to_cells, to_degrees, to_map
+from terrain.mercator import to_cells, to_degrees, to_map
 from terrain.roads.nearest import LaneSpot
 from terrain.shapes import edges_of
 from water.launch import Launch
@@ -26,15 +26,12 @@ _QUERY_TILES, _VIEW_TILES = 1024, 128
 
 
 class Geography:
-    def __init__(self, footprint: Geometry, workers: Workers, store: TileStore) -> None:
+    def __init__(self, footprint: Geometry, supply: Supply) -> None:
         self._footprint = footprint
-        self._workers = workers
-        self._store = store
-        west, south, east, north = (
-            to_degrees(np.reshape(footprint.bounds, (2, 2)).clip(-HALF_WORLD, HALF_WORLD)).ravel().tolist()
-        )
-        self.bounds: tuple[float, float, float, float] = west, south, east, north
-        self.queries = Queries(GroundFeed(store, footprint, _QUERY_TILES))
+        self._supply = supply
+        self._store = TileStore(supply)
+        self.bounds = degree_bounds(footprint)
+        self.queries = Queries(GroundFeed(self._store, footprint, _QUERY_TILES))
 
     def new_terrain(self) -> tuple[Terrain, GroundFeed]:
         """An empty atlas of this place for one world, and the feed that fills it."""
@@ -49,7 +46,7 @@ class Geography:
 
     def tile(self, product: str, tile: tuple[int, int, int], rank: float = 0.0) -> bytes:
         """The gzipped tile at (z, x, y). Among tiles for the eye, a lower `rank` is built first."""
-        (z, x, y), zooms = tile, PRODUCTS[product].zooms
+        (z, x, y), zooms = tile, self._supply.zooms(product)
         if z not in zooms:
             raise NotFoundError(f"z: {product} tiles run from zoom {zooms[0]} to {zooms[-1]}, not {z}")
         if not (0 <= x < 2**z and 0 <= y < 2**z):
@@ -76,26 +73,19 @@ class Geography:
         return Home(latitude=latitude, longitude=longitude, heading=start.heading)
 
     def nearest_lane(self, start: Home) -> LaneSpot:
-        lane = self._workers.submit(
-            NEEDED_NOW, surveys.nearest_lane, _map_point(start), start.heading, REACH
-        ).result()
+        lane = self._supply.ask(surveys.nearest_lane, _map_point(start), start.heading, REACH)
         if lane is None:
             raise RefusedError(f"no mapped road within {REACH / 1000:g} km")
         return lane
 
     def launch_site(self, start: Home, length: float) -> Launch:
-        site = self._workers.submit(
-            NEEDED_NOW, surveys.launch_site, _map_point(start), length, REACH
-        ).result()
+        site = self._supply.ask(surveys.launch_site, _map_point(start), length, REACH)
         if site is None:
             raise RefusedError(f"no mapped water within {REACH / 1000:g} km that fits a boat of {length:g} m")
         return site
 
     def highest_ahead(self, start: Home, distance: float) -> float:
-        job = self._workers.submit(
-            NEEDED_NOW, surveys.highest_ahead, _map_point(start), start.heading, distance
-        )
-        return job.result()
+        return self._supply.ask(surveys.highest_ahead, _map_point(start), start.heading, distance)
 
 
 def _map_point(start: Home) -> Floats:

@@ -5,6 +5,7 @@ import importlib.util
 import logging
 import sys
 import tempfile
+from os import PathLike
 from pathlib import Path
 from types import ModuleType
 
@@ -39,3 +40,9 @@ def _generator() -> ModuleType:
     assert spec
     sys.modules.setdefault(_PACKS_MODULE, importlib.util.module_from_spec(spec))
     return importlib.import_module(f"{_PACKS_MODULE}.practice")
+
+
+def folder_of(place: str | PathLike[str] | None, cache: Path) -> Path | None:
+    if place is None:
+        return None
+    return practice_folder(cache) if place == PRACTICE else Path(place).expanduser()

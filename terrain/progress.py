@@ -19,14 +19,15 @@ _LINES = 4
 class Progress:
     """It is silent unless the log takes INFO messages, so a library's caller decides."""
 
-    def __init__(self, job: str) -> None:
+    def __init__(self, job: str, long_step: int = _LONG_STEP) -> None:
         self._job = job
+        self._long_step = long_step
 
     def track(self, step: str, items: Iterable[_Item], total: int | None = None) -> Iterator[_Item]:
         label = f"{self._job}: {step}"
         if log.isEnabledFor(logging.INFO) and sys.stderr is not None and sys.stderr.isatty():
             return _with_bar(label, items, total)
-        return _with_lines(label, items, total)
+        return _with_lines(label, items, total, self._long_step)
 
 
 def _with_bar(label: str, items: Iterable[_Item], total: int | None) -> Iterator[_Item]:
@@ -40,8 +41,8 @@ def _with_bar(label: str, items: Iterable[_Item], total: int | None) -> Iterator
         yield from bar.track(items, total, description=label)
 
 
-def _with_lines(label: str, items: Iterable[_Item], total: int | None) -> Iterator[_Item]:
-    due = _LONG_STEP if total is None else total // _LINES if total >= _LONG_STEP else 0
+def _with_lines(label: str, items: Iterable[_Item], total: int | None, long_step: int) -> Iterator[_Item]:
+    due = long_step if total is None else total // _LINES if total >= long_step else 0
     for count, item in enumerate(items, 1):
         if count == due:
             if total is None:

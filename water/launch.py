@@ -10,7 +10,6 @@ import shapely
 from terrain.arrays import Bounds, Floats, Geometry, lengths
 from terrain.mercator import around, ground_scale, true_heading
 from terrain.shapes import area_of, contains, polygons_of
-from water.bodies import Waters
 
 _FIRST_SEARCH = 300.0
 # Open water around the hull, in metres.
@@ -27,7 +26,7 @@ class Launch(NamedTuple):
 
 
 def find_launch(
-    waters: Waters,
+    waters: Callable[[Bounds], list[Geometry]],
     obstacles: Callable[[Bounds], list[Geometry]],
     footprint: Geometry,
     point: Floats,
@@ -39,8 +38,8 @@ def find_launch(
     here = shapely.points(point)
     radius = min(_FIRST_SEARCH, reach)
     while True:
-        bodies = waters.within(around(point, radius + _LOOK_AHEAD), streams=False)
-        water = area_of(shapely.union_all([body.shape for body in bodies]).intersection(footprint))
+        bodies = waters(around(point, radius + _LOOK_AHEAD))
+        water = area_of(shapely.union_all(bodies).intersection(footprint))
         if not water.is_empty:
             shapely.prepare(water)
             water = area_of(

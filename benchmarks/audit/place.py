@@ -14,8 +14,8 @@ import shapely
 from benchmarks.audit.driver import Drive, drive
 from benchmarks.audit.routes import random_routes, route_points
 from benchmarks.audit.tiles import Fault, TileAudit, audit_tile, edge_points
-from earth_view.earth import ensure_index
 from earth_view.place import Choices, find_place
+from earth_view.summary import ensure_index
 from earth_view.tiles import products
 from earth_view.tiles.sources import Sources
 from earth_view.tiles.workers import Workers

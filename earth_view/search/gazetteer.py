@@ -4,18 +4,21 @@ import logging
 import os
 import sqlite3
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from earth_view.resources import cache_key
-from earth_view.search.entries import Bounds, entries_of
+from earth_view.search.entries import Bounds, Entry, entries_of
 from earth_view.search.reader import read_names
 from earth_view.search.results import SearchResult
 from earth_view.spelling import fold
 from terrain.errors import SourceError
 
 log = logging.getLogger(__name__)
+
+# Map files, or what gives the entries that were once made of them.
+Names = Sequence[Path] | Callable[[], Iterable[Entry]]
 
 # The key covers this package's code. Raise this for a change outside it, such as in `spelling`.
 FORMAT_VERSION = 1
@@ -41,9 +44,13 @@ LIMIT :limit
 """
 
 
+def entries_in(osm_files: Sequence[Path], bounds: Bounds) -> Iterable[Entry]:
+    return entries_of((thing for file in osm_files for thing in read_names(file)), bounds)
+
+
 class Gazetteer:
-    def __init__(self, osm_files: Sequence[Path], cache: Path, fingerprint: str, bounds: Bounds) -> None:
-        self._files = tuple(osm_files)
+    def __init__(self, names: Names, cache: Path, fingerprint: str, bounds: Bounds) -> None:
+        self._names = names
         self._bounds = bounds
         key = cache_key(f"{fingerprint} {bounds}", Path(__file__).parent)
         self._path = cache / f"names-{FORMAT_VERSION}-{key}.sqlite"
@@ -52,7 +59,7 @@ class Gazetteer:
     def find(self, text: str, limit: int) -> list[SearchResult]:
         """Each word must begin a word of the name or of a settlement nearby, and one of the name."""
         folded = fold(text)
-        if not folded or not self._files:
+        if not folded or not self._names:
             return []
         # Folding leaves no quote, so no text is read as FTS syntax.
         words = [f'"{word}"*' for word in dict.fromkeys(folded.split())]
@@ -76,15 +83,13 @@ class Gazetteer:
     def _write(self) -> None:
         """The file appears only once it is whole."""
         log.info("Indexing the map's names")
-        things = (thing for file in self._files for thing in read_names(file))
+        entries = self._names() if callable(self._names) else entries_in(self._names, self._bounds)
         partial = self._path.with_suffix(f".{os.getpid()}-{threading.get_ident()}.partial")
         partial.unlink(missing_ok=True)
         try:
             with closing(sqlite3.connect(partial)) as database, database:
                 database.executescript(_SCHEMA)
-                for number, (result, forms, prominence, around) in enumerate(
-                    entries_of(things, self._bounds)
-                ):
+                for number, (result, forms, prominence, around) in enumerate(entries):
                     row = number, prominence, result.model_dump_json()
                     database.execute("INSERT INTO entries VALUES (?,?,?)", row)
                     where = fold(result.near or ""), fold(" ".join(around))

@@ -1,14 +1,13 @@
 """`Search`: coordinates, then the place's own names, then a geocoder."""
 
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 
 import pyproj
 
 from earth_view.models import Point
 from earth_view.search.coordinates import parse_coordinates
-from earth_view.search.gazetteer import Gazetteer
+from earth_view.search.gazetteer import Gazetteer, Names
 from earth_view.search.links import read_link
 from earth_view.search.photon import ask_photon
 from earth_view.search.results import SearchResult
@@ -32,7 +31,7 @@ class Search:
 
     def __init__(
         self,
-        osm_files: Sequence[Path],
+        names: Names,
         cache: Path,
         fingerprint: str,
         *,
@@ -43,7 +42,7 @@ class Search:
         """Own names are kept within `bounds`: west, south, east and north. `geocoder` is a Photon URL."""
         if geocoder and not fetcher:
             raise InvalidInputError("geocoder: needs a fetcher")
-        self._gazetteer = Gazetteer(osm_files, cache, fingerprint, bounds)
+        self._gazetteer = Gazetteer(names, cache, fingerprint, bounds)
         self._fetcher = fetcher
         self._geocoder = geocoder
 

@@ -1,4 +1,4 @@
-"""Tiles by address: from memory, else from disk, else from a worker."""
+"""Tiles by address: from memory, else from the place's supply."""
 
 import gzip
 import threading
@@ -7,15 +7,15 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from functools import partial
-from typing import NamedTuple
+from typing import Concatenate, NamedTuple, Protocol
 
 import mercantile
 
 from earth_view.tiles import mesh, products
 from earth_view.tiles.sources import Sources
-from earth_view.tiles.workers import Workers, own_place
+from earth_view.tiles.surveys import Survey
+from earth_view.tiles.workers import Arguments, Result
 from terrain.layout import PHYSICS_ZOOM
-from terrain.remote.cache import DiskCache
 
 _MEMORY_BUDGET = 96 * 2**20
 
@@ -41,13 +41,37 @@ PRODUCTS = {
 _Address = tuple[str, mercantile.Tile]
 
 
+class Supply(Protocol):
+    """Where a place's gzipped tiles and its survey come from: its sources, or a baked archive."""
+
+    def zooms(self, product: str) -> range: ...
+
+    def at_hand(self, product: str, tile: mercantile.Tile) -> bytes | None:
+        """The tile, if it takes no waiting."""
+
+    def order(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
+        """A lower priority goes first."""
+
+    def hurry(self, future: Future[bytes], priority: float) -> None: ...
+
+    def cancel(self, future: Future[bytes]) -> None:
+        """Drop an order, unless it has begun."""
+
+    def ask(
+        self,
+        question: Callable[Concatenate[Survey, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result: ...
+
+    def close(self) -> None: ...
+
+
 class TileStore:
     """Tiles are kept gzipped: that is how they are sent, and its checksum shows a damaged one."""
 
-    def __init__(self, workers: Workers, cache: DiskCache, key: str) -> None:
-        self._workers = workers
-        self._cache = cache
-        self._key = key
+    def __init__(self, supply: Supply) -> None:
+        self._supply = supply
         self._lock = threading.RLock()
         self._memory: OrderedDict[_Address, bytes] = OrderedDict()
         self._memory_size = 0
@@ -58,16 +82,15 @@ class TileStore:
     ) -> Future[bytes]:
         """The gzipped tile. It never blocks on a build, and builds a tile once however many ask."""
         address = product, tile
-        key = f"{self._key}/{product}/{tile.z}/{tile.x}/{tile.y}"
         with self._lock:
             if address in self._pending:
                 future, askers = self._pending[address]
                 askers.add(asker)
-                self._workers.hurry(future, priority)
+                self._supply.hurry(future, priority)
                 return future
-            data = self._memory.get(address) or _if_whole(self._cache.get(key))
+            data = self._memory.get(address) or self._supply.at_hand(product, tile)
             if data is None:
-                future = self._workers.submit(priority, _build, product, tile, key)
+                future = self._supply.order(product, tile, priority)
                 self._pending[address] = future, {asker}
                 future.add_done_callback(partial(self._built, address))
                 return future
@@ -83,7 +106,7 @@ class TileStore:
                 future, askers = self._pending[product, tile]
                 askers.discard(asker)
                 if not askers:
-                    self._workers.cancel(future)
+                    self._supply.cancel(future)
 
     def _built(self, address: _Address, future: Future[bytes]) -> None:
         with self._lock:
@@ -98,14 +121,16 @@ class TileStore:
             self._memory_size -= len(self._memory.popitem(last=False)[1])
 
 
-def _if_whole(data: bytes | None) -> bytes | None:
+def if_whole(data: bytes | None) -> bytes | None:
     try:
         return data if data and gzip.decompress(data) else None
     except (OSError, EOFError, zlib.error):
         return None
 
 
-def _build(sources: Sources, product: str, tile: mercantile.Tile, key: str) -> bytes:
-    data = gzip.compress(PRODUCTS[product].build(sources, tile), compresslevel=3, mtime=0)
-    own_place().fetcher.cache.put(key, data)
-    return data
+def compress(data: bytes) -> bytes:
+    return gzip.compress(data, compresslevel=3, mtime=0)
+
+
+def build_product(sources: Sources, product: str, tile: mercantile.Tile) -> bytes:
+    return compress(PRODUCTS[product].build(sources, tile))

@@ -1,72 +1,155 @@
-"""Questions about the sources that are not tiles. Like tiles, they are answered in the workers."""
+"""Questions about a place that are not tiles. They read a `Survey`, so a baked place answers them alike."""
 
 import math
+from functools import lru_cache
+from itertools import product
+from typing import Protocol
 
 import numpy as np
+import shapely
 
 from earth_view.tiles.sources import Sources
-from terrain.arrays import Bounds, Floats, Geometry, lattice
-from terrain.mercator import around, ground_scale
+from terrain.arrays import Bounds, Floats, Geometry, Ints, lattice, with_heights
+from terrain.mercator import HALF_WORLD, around, ground_scale
 from terrain.osm.features import Kind
-from terrain.osm.index import FeatureIndex
 from terrain.roads import nearest
-from terrain.shapes import contains
+from terrain.roads.profiles import Profile
+from terrain.roads.road import Road
+from terrain.shapes import area_of, clip_area, contains
 from terrain.surface.buildings import building_height
 from water import launch
 
+Block = tuple[int, int]
+
+# Water is outlined by the tiles of this zoom. Vector tile sets end at it, so a block costs no more of them.
+BLOCK_ZOOM = 14
+# Cells of the height lattice along a block's side: 19 m each at the equator.
+BLOCK_CELLS = 128
+_BLOCK_SIZE = 2 * HALF_WORLD / 2**BLOCK_ZOOM
+_CELL_SIZE = _BLOCK_SIZE / BLOCK_CELLS
+# Enough for the widest search at 70° north.
+CACHED_BLOCKS = 256
 # The corridor that an aircraft needs clear: this wide to either side, sampled this finely, in metres.
 _CORRIDOR_HALF_WIDTH = 250.0
 _CORRIDOR_SPACING = 25.0
 # Buildings count if they are this large and this near, since a streamed map has to be fetched for them.
 _TOWER_SIZE, _TOWER_REACH = 15.0, 2000.0
-# Home is in the square of this many map units that holds the most buildings.
-_HOME_SQUARE = 800.0
 
 
-def nearest_lane(sources: Sources, point: Floats, heading: float, reach: float) -> nearest.LaneSpot | None:
-    return nearest.nearest_lane(sources.profiles, sources.dem.footprint, point, heading, reach)
+class Survey(nearest.RoadMap, Protocol):
+    """For one thread. Its lists are in an order of their own, since order settles ties."""
+
+    @property
+    def footprint(self) -> Geometry: ...
+
+    def water(self, block: Block) -> Geometry:
+        """The block's sea, lakes and rivers, within the footprint."""
+
+    def piers(self, bounds: Bounds) -> list[Geometry]: ...
+
+    def towers(self, bounds: Bounds) -> Floats:
+        """(x, y, top) of the large buildings whose height is mapped."""
+
+    def land(self, cells: Ints) -> Ints:
+        """Decimetres above sea level at cells of the height lattice."""
 
 
-def launch_site(sources: Sources, point: Floats, length: float, reach: float) -> launch.Launch | None:
+class SourceSurvey:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self.footprint = sources.dem.footprint
+        self._water = lru_cache(CACHED_BLOCKS)(self._outline_water)
+
+    def roads(self, bounds: Bounds) -> list[Road]:
+        roads = (road for road in self._sources.profiles.roads(bounds) if meets(road.line, bounds))
+        return sorted(roads, key=lambda road: road.key)
+
+    def within(self, bounds: Bounds) -> list[Profile]:
+        return self._sources.profiles.within(bounds)
+
+    def water(self, block: Block) -> Geometry:
+        return self._water(block)
+
+    def piers(self, bounds: Bounds) -> list[Geometry]:
+        shapes = (pier.shape for pier in self._sources.index.query(Kind.PIER, bounds))
+        return sorted({shape for shape in shapes if meets(shape, bounds)}, key=shapely.to_wkb)
+
+    def towers(self, bounds: Bounds) -> Floats:
+        rows = [
+            (*building.shape.bounds[:2], building_height(building.tags, 0.0))
+            for building in self._sources.index.query(Kind.BUILDING, bounds, _TOWER_SIZE)
+            if ("height" in building.tags or "building:levels" in building.tags)
+            and building.size * ground_scale(building.shape.bounds[1]) >= _TOWER_SIZE
+        ]
+        found = rows_within(np.reshape(rows, (-1, 3)), bounds)
+        found = found[contains(self.footprint, found)]
+        return with_heights(found[:, :2], self.land(cells_of(found[:, :2])) / 10 + found[:, 2])
+
+    def land(self, cells: Ints) -> Ints:
+        centres = ((cells + 0.5) * _CELL_SIZE - HALF_WORLD) * (1, -1)
+        heights = np.nan_to_num(self._sources.dem.heights(centres, _CELL_SIZE))
+        return np.rint(heights * 10).astype(int)
+
+    def _outline_water(self, block: Block) -> Geometry:
+        bounds = block_bounds(block)
+        if (inside := clip_area(self.footprint, bounds)).is_empty:
+            return inside
+        bodies = self._sources.waters.within(bounds, streams=False)
+        return area_of(shapely.union_all([body.shape for body in bodies]).intersection(inside))
+
+
+def cells_of(points: Floats) -> Ints:
+    """The cells of the height lattice, counted from the map's north-west corner."""
+    cells: Ints = np.floor((points * (1, -1) + HALF_WORLD) / _CELL_SIZE).astype(int)
+    return cells
+
+
+def block_bounds(block: Block) -> Bounds:
+    (west, north), (east, south) = (np.add(block, [[0], [1]]) * _BLOCK_SIZE - HALF_WORLD).tolist()
+    return west, -south, east, -north
+
+
+def blocks_in(bounds: Bounds) -> list[Block]:
+    (west, south), (east, north) = (cells_of(np.reshape(bounds, (2, 2))) // BLOCK_CELLS).tolist()
+    return list(product(range(west, east + 1), range(north, south + 1)))
+
+
+def meets(shape: Geometry, bounds: Bounds) -> bool:
+    """Whether its box touches the bounds. An index rounds boxes, and so finds a little more."""
+    west, south, east, north = shape.bounds
+    return bool(east >= bounds[0] and north >= bounds[1] and west <= bounds[2] and south <= bounds[3])
+
+
+def rows_within(rows: Floats, bounds: Bounds) -> Floats:
+    found: Floats = rows[((rows[:, :2] >= bounds[:2]) & (rows[:, :2] <= bounds[2:])).all(axis=1)]
+    return found
+
+
+def nearest_lane(survey: Survey, point: Floats, heading: float, reach: float) -> nearest.LaneSpot | None:
+    return nearest.nearest_lane(survey, survey.footprint, point, heading, reach)
+
+
+def launch_site(survey: Survey, point: Floats, length: float, reach: float) -> launch.Launch | None:
+    def waters(bounds: Bounds) -> list[Geometry]:
+        return [clip_area(survey.water(block), bounds) for block in blocks_in(bounds)]
+
     def obstacles(bounds: Bounds) -> list[Geometry]:
-        causeways = [road.outline() for road in sources.profiles.roads(bounds) if road.is_on_ground]
-        return [*causeways, *(pier.shape for pier in sources.index.query(Kind.PIER, bounds))]
+        return [road.outline() for road in survey.roads(bounds) if road.is_on_ground] + survey.piers(bounds)
 
-    return launch.find_launch(sources.waters, obstacles, sources.dem.footprint, point, length, reach)
+    return launch.find_launch(waters, obstacles, survey.footprint, point, length, reach)
 
 
-def highest_ahead(sources: Sources, point: Floats, heading: float, distance: float) -> float:
+def highest_ahead(survey: Survey, point: Floats, heading: float, distance: float) -> float:
     """The top of the land, water and large buildings in a corridor from `point` along `heading`."""
     scale = ground_scale(point[1])
     across = np.arange(-_CORRIDOR_HALF_WIDTH, _CORRIDOR_HALF_WIDTH + 1, _CORRIDOR_SPACING)
     corridor = lattice(across, np.arange(-_CORRIDOR_HALF_WIDTH, distance, _CORRIDOR_SPACING))
     axes = np.array([(math.cos(heading), -math.sin(heading)), (math.sin(heading), math.cos(heading))]) / scale
     points = point + corridor @ axes
-    points = np.vstack([point, points[contains(sources.dem.footprint, points)]])
-    tops = [0.0, sources.dem.heights(points, _CORRIDOR_SPACING / scale / 2).max()]
-    for building in sources.index.query(
-        Kind.BUILDING,
-        around(point + axes[1] * _TOWER_REACH / 2, _TOWER_REACH / 2 + _CORRIDOR_HALF_WIDTH),
-        _TOWER_SIZE / scale,
-    ):
-        if "height" in building.tags or "building:levels" in building.tags:
-            foot = np.array(building.shape.bounds[:2])
-            right, ahead = np.linalg.solve(axes.T, foot - point)
-            if abs(right) < _CORRIDOR_HALF_WIDTH and ahead > -_CORRIDOR_HALF_WIDTH:
-                tops.append(sources.dem.heights(foot[None])[0] + building_height(building.tags, 0.0))
-    return float(max(tops))
-
-
-def home_point(index: FeatureIndex, area: Geometry) -> Floats:
-    """Among the densest buildings of the map files, or else roads, or else in the middle of an area."""
-    for kind in (Kind.BUILDING, Kind.ROAD):
-        centres = index.centres(kind)
-        centres = centres[contains(area, centres)]
-        if len(centres):
-            _, square, counts = np.unique(
-                centres // _HOME_SQUARE, axis=0, return_inverse=True, return_counts=True
-            )
-            crowd = centres[square == counts.argmax()]
-            middle: Floats = crowd[np.abs(crowd - crowd.mean(axis=0)).sum(axis=1).argmin()]
-            return middle
-    return np.array(area.point_on_surface().coords[0])
+    points = np.vstack([point, points[contains(survey.footprint, points)]])
+    towers = survey.towers(
+        around(point + axes[1] * _TOWER_REACH / 2, _TOWER_REACH / 2 + _CORRIDOR_HALF_WIDTH)
+    )
+    right, ahead = np.linalg.solve(axes.T, (towers[:, :2] - point).T)
+    in_the_way = (np.abs(right) < _CORRIDOR_HALF_WIDTH) & (ahead > -_CORRIDOR_HALF_WIDTH)
+    return float(max(0.0, survey.land(cells_of(points)).max() / 10, *towers[in_the_way, 2]))

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 # Each worker holds about 200 MB.
 _MOST_WORKERS = 4
 # Tile builders gain nothing from threads in BLAS, which would only contend with the solvers.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class _Job(NamedTuple):
@@ -97,7 +97,7 @@ class Workers:
 
     def _start_pool(self) -> Any:
         return loky.ProcessPoolExecutor(
-            self._count, initializer=_prepare, initargs=self._setup, env=_ONE_THREAD
+            self._count, initializer=_prepare, initargs=self._setup, env=ONE_THREAD
         )
 
     def _dispatch(self) -> None:

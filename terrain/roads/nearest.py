@@ -1,16 +1,16 @@
 """The car lane nearest to a point."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import shapely
 
-from terrain.arrays import Floats, Geometry, leftward, lengths, unit
+from terrain.arrays import Bounds, Floats, Geometry, leftward, lengths, unit
 from terrain.layout import TUNNEL
 from terrain.mercator import around, ground_scale, true_heading
 from terrain.roads.lanes import Lane
-from terrain.roads.profiles import Profiles
+from terrain.roads.profiles import Profile
 from terrain.roads.road import STATION_SPACING, Road
 from terrain.shapes import closest_on_segments
 
@@ -19,6 +19,14 @@ _FIRST_SEARCH = 100.0
 _WIDEST_OFFSET = 30.0
 # Keeps a car that is set down clear of the edge of the data, in metres.
 _EDGE_CLEARANCE = 10.0
+
+
+class RoadMap(Protocol):
+    """What is needed of `Profiles`."""
+
+    def roads(self, bounds: Bounds) -> list[Road]: ...
+
+    def within(self, bounds: Bounds) -> list[Profile]: ...
 
 
 class LaneSpot(NamedTuple):
@@ -33,7 +41,7 @@ class LaneSpot(NamedTuple):
 
 
 def nearest_lane(
-    profiles: Profiles, footprint: Geometry, point: Floats, heading: float, reach: float
+    profiles: RoadMap, footprint: Geometry, point: Floats, heading: float, reach: float
 ) -> LaneSpot | None:
     """Tunnels are left out. A lane of both directions is taken the way that is nearer to `heading`."""
     scale = ground_scale(point[1])
@@ -65,7 +73,7 @@ def _closest(points: Floats, point: Floats, within: Geometry) -> tuple[float, Fl
 
 
 def _describe(
-    profiles: Profiles, spot: Floats, along: Floats, road: Road, lane: Lane, wish: float
+    profiles: RoadMap, spot: Floats, along: Floats, road: Road, lane: Lane, wish: float
 ) -> LaneSpot:
     is_shared = lane.direction == "both"
     if is_shared and math.cos(true_heading(spot, along) - wish) < 0:

@@ -15,7 +15,7 @@ from pytest import approx
 from shapely import LineString, box
 
 from earth_view import Earth, create_app
-from earth_view.earth import ensure_index
+from earth_view.summary import ensure_index
 from earth_view.tiles.sources import Sources
 from terrain.atlas import tile_key
 from terrain.mercator import around, to_map

@@ -1,0 +1,1 @@
+"""Writing a place into one archive, and serving it from there."""

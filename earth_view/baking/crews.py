@@ -1,0 +1,91 @@
+"""Who does the work: processes of this machine, or a Dask cluster."""
+
+import logging
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from contextlib import AbstractContextManager, contextmanager
+from itertools import islice
+from typing import TypeVar
+
+import loky
+
+from earth_view.tiles.workers import ONE_THREAD
+from terrain.errors import EarthViewError, InvalidInputError, UnavailableError
+
+log = logging.getLogger(__name__)
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+# Enough to keep a large cluster busy, without handing its scheduler a whole country at once.
+_JOBS_IN_FLIGHT = 1024
+# In seconds.
+_CONNECT_TIMEOUT = 10.0
+_PARENT_CHECK = 1.0
+
+
+def hire(scheduler: str | None, workers: int | None) -> AbstractContextManager[Executor]:
+    return _cluster(scheduler) if scheduler else _processes(workers or loky.cpu_count())
+
+
+def results(crew: Executor, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
+    """In the order in which they are done."""
+    waiting = iter(jobs)
+    running: set[Future[Result]] = set()
+    try:
+        while running := running | {
+            crew.submit(work, job) for job in islice(waiting, _JOBS_IN_FLIGHT - len(running))
+        }:
+            done, running = wait(running, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in done)
+    except EarthViewError:
+        raise
+    except Exception as error:
+        # Each kind of crew has errors of its own for a worker that died or a scheduler that went away.
+        raise EarthViewError(
+            f"the workers failed, and the same command goes on from here: {error!r}"
+        ) from error
+
+
+@contextmanager
+def _processes(count: int) -> Iterator[Executor]:
+    pool = loky.ProcessPoolExecutor(count, initializer=_prepare, initargs=(os.getpid(),), env=ONE_THREAD)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _prepare(parent: int) -> None:
+    # Ctrl+C reaches the whole process group. The parent alone answers it.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot end its workers."""
+    while os.getppid() == parent or os.name == "nt":
+        time.sleep(_PARENT_CHECK)
+    os._exit(1)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    try:
+        import distributed
+    except ImportError:
+        raise EarthViewError("--scheduler needs Dask: pip install 'earth-view[dask]'") from None
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_TIMEOUT, set_as_default=False)
+    except ValueError as error:
+        raise InvalidInputError(f"--scheduler: should be like tcp://HOST:8786 ({error})") from error
+    except OSError as error:
+        raise UnavailableError(f"no Dask scheduler answers at {address}") from error
+    with client:
+        if not client.nthreads():
+            log.info("Waiting for a worker to join %s", address)
+        yield client.get_executor(pure=False)

@@ -1,0 +1,90 @@
+"""What the writer and the reader of an archive agree on. docs/baking.md describes it."""
+
+import gzip
+import json
+import struct
+import zlib
+from collections.abc import Iterable, Mapping
+
+import mercantile
+import shapely
+from pydantic import TypeAdapter
+
+from earth_view.models import Home
+from earth_view.search.entries import Entry
+from earth_view.summary import Summary
+from earth_view.tiles.surveys import BLOCK_ZOOM, Block
+from sim.specs import Model
+from terrain.layout import PHYSICS_ZOOM
+
+# Raise this with any change to this module, to a survey block, or to the ground or mesh tile's layout.
+FORMAT_VERSION = 1
+METADATA_KEY = "earthView"
+DEEPEST_ZOOM = PHYSICS_ZOOM
+# Surveys have a zoom to themselves, so that a search through many blocks reads no meshes.
+SURVEY_ZOOM = DEEPEST_ZOOM + 1
+NAMES_TILE = mercantile.Tile(0, 0, 0)
+
+_CHECKSUM = struct.Struct("<I")
+_PART = struct.Struct("<8sI")
+_ENTRIES = TypeAdapter(list[Entry])
+
+
+class Metadata(Model):
+    version: int
+    digest: str
+    """Of all the bundles."""
+    name: str
+    attribution: tuple[str, ...]
+    home: Home
+    has_sea: bool
+    footprint: str
+    """As WKB in hexadecimal, in map units."""
+
+    @classmethod
+    def from_summary(cls, summary: Summary, digest: str) -> "Metadata":
+        fields = summary._asdict() | {"footprint": summary.footprint.wkb_hex}
+        return cls(version=FORMAT_VERSION, digest=digest, **fields)
+
+    def to_summary(self) -> Summary:
+        return Summary(self.name, self.attribution, self.home, shapely.from_wkb(self.footprint), self.has_sea)
+
+
+def survey_tile(block: Block) -> mercantile.Tile:
+    """The tile in the block's north-west corner."""
+    x, y = (number << (SURVEY_ZOOM - BLOCK_ZOOM) for number in block)
+    return mercantile.Tile(x, y, SURVEY_ZOOM)
+
+
+def block_of(tile: mercantile.Tile) -> Block:
+    return tile.x >> (tile.z - BLOCK_ZOOM), tile.y >> (tile.z - BLOCK_ZOOM)
+
+
+def zipped(text: str) -> bytes:
+    return gzip.compress(text.encode(), mtime=0)
+
+
+def pack(parts: Mapping[str, bytes]) -> bytes:
+    body = b"".join(_PART.pack(name.encode(), len(data)) + data for name, data in sorted(parts.items()))
+    return _CHECKSUM.pack(zlib.crc32(body)) + body
+
+
+def unpack(bundle: bytes) -> dict[str, bytes]:
+    """Raises `ValueError` for a damaged bundle."""
+    start, parts = _CHECKSUM.size, {}
+    if bundle[:start] != _CHECKSUM.pack(zlib.crc32(bundle[start:])):
+        raise ValueError("a checksum does not match")
+    while start + _PART.size <= len(bundle):
+        name, size = _PART.unpack_from(bundle, start)
+        start += _PART.size + size
+        parts[name.rstrip(b"\0").decode()] = bundle[start - size : start]
+    return parts
+
+
+def pack_names(entries: Iterable[Entry]) -> bytes:
+    rows = [(result.model_dump(), sorted(forms), *rest) for result, forms, *rest in entries]
+    return zipped(json.dumps(rows, separators=(",", ":")))
+
+
+def unpack_names(data: bytes) -> list[Entry]:
+    return _ENTRIES.validate_json(gzip.decompress(data))

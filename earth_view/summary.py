@@ -1,0 +1,98 @@
+"""What is known of a place before any tile: its index, its extent and its home."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from earth_view.models import Home
+from earth_view.place import Place
+from earth_view.resources import ROOT, cache_key
+from earth_view.tiles.sources import Sources
+from terrain.arrays import Bounds, Floats, Geometry
+from terrain.elevation.dem import mosaics_of
+from terrain.errors import InvalidInputError, SourceError
+from terrain.indexing import build_index, check_overlap
+from terrain.mercator import HALF_WORLD, to_degrees, to_map
+from terrain.osm.features import Kind
+from terrain.osm.index import FeatureIndex
+from terrain.shapes import clip_area, contains
+
+# Home is in the square of this many map units that holds the most buildings.
+_HOME_SQUARE = 800.0
+
+
+class Summary(NamedTuple):
+    name: str
+    attribution: tuple[str, ...]
+    home: Home
+    footprint: Geometry
+    has_sea: bool
+
+
+def ensure_index(place: Place) -> Path:
+    """It is of the map files alone, so other sources can change without indexing them again."""
+    cache = place.fetcher.cache.folder
+    stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in place.osm_files]
+    path = cache / f"index-{cache_key(repr(stamps), ROOT / 'terrain')}.sqlite"
+    if not path.exists():
+        try:
+            build_index(place.osm_files, path)
+        except (OSError, sqlite3.Error) as error:
+            raise SourceError(f"cannot write the map's index to the cache at {cache}: {error}") from error
+    return path
+
+
+def summarise(place: Place, index_path: Path, box: Bounds | None = None) -> Summary:
+    """Of the whole place, or of its part in a box of map units."""
+    with closing(FeatureIndex.open(index_path)) as index:
+        sources = Sources.open(place, index)
+        footprint, home = sources.dem.footprint, place.home
+        check_overlap(index, footprint)
+        area = _home_area(place, footprint)
+        if box:
+            if clip_area(footprint, box).is_empty:
+                extent = ",".join(f"{x:.4f}" for x in degree_bounds(footprint))
+                raise InvalidInputError(f"--bbox: lies outside this place's data, which spans {extent}")
+            footprint, area = clip_area(footprint, box), clip_area(area, box)
+            if home and not contains(footprint, to_map(latitude=home.latitude, longitude=home.longitude)):
+                home = None
+        if home is None:
+            point = _home_point(index, footprint if area.is_empty else area)
+            longitude, latitude = to_degrees(point).tolist()
+            home = Home(latitude=latitude, longitude=longitude)
+        return Summary(place.name, place.attribution, home, footprint, sources.index.has_sea)
+
+
+def degree_bounds(footprint: Geometry) -> Bounds:
+    corners = np.reshape(footprint.bounds, (2, 2)).clip(-HALF_WORLD, HALF_WORLD)
+    west, south, east, north = to_degrees(corners).ravel().tolist()
+    return west, south, east, north
+
+
+def _home_area(place: Place, footprint: Geometry) -> Geometry:
+    """The user's own files, or else the smallest of the tile sets, and the Achensee if that holds it."""
+    if place.dem_files:
+        return shapely.union_all([mosaic.footprint for mosaic in mosaics_of(place.dem_files, None)])
+    areas = (tiles.area.intersection(footprint) for tiles in (*place.dem_tiles, *place.map_tiles))
+    area = min((area for area in areas if not area.is_empty), key=lambda area: area.area)
+    achensee = shapely.Point(to_map(latitude=47.45, longitude=11.71))
+    return achensee if area.contains(achensee) and not place.osm_files else area
+
+
+def _home_point(index: FeatureIndex, area: Geometry) -> Floats:
+    """Among the densest buildings of the map files, or else roads, or else in the middle of an area."""
+    for kind in (Kind.BUILDING, Kind.ROAD):
+        centres = index.centres(kind)
+        centres = centres[contains(area, centres)]
+        if len(centres):
+            _, square, counts = np.unique(
+                centres // _HOME_SQUARE, axis=0, return_inverse=True, return_counts=True
+            )
+            crowd = centres[square == counts.argmax()]
+            middle: Floats = crowd[np.abs(crowd - crowd.mean(axis=0)).sum(axis=1).argmin()]
+            return middle
+    return np.array(area.point_on_surface().coords[0])

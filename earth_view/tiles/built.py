@@ -1,0 +1,70 @@
+"""A place's tiles and survey, built from its sources on demand."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import cache
+from pathlib import Path
+from typing import Any, Concatenate
+
+import mercantile
+
+from earth_view.place import Place
+from earth_view.resources import PACKAGE, ROOT, cache_key
+from earth_view.tiles.feed import NEEDED_NOW
+from earth_view.tiles.sources import Sources
+from earth_view.tiles.store import PRODUCTS, build_product, if_whole
+from earth_view.tiles.surveys import SourceSurvey, Survey
+from earth_view.tiles.workers import Arguments, Result, Workers, own_place
+
+BUILDERS = ROOT / "terrain", ROOT / "water", PACKAGE / "tiles"
+
+
+class BuiltSupply:
+    def __init__(self, place: Place, index_path: Path, workers: int | None) -> None:
+        self._workers = Workers(place, index_path, workers)
+        self._cache = place.fetcher.cache
+        self._key = cache_key(place.fingerprint, *BUILDERS)
+
+    def zooms(self, product: str) -> range:
+        return PRODUCTS[product].zooms
+
+    def at_hand(self, product: str, tile: mercantile.Tile) -> bytes | None:
+        return if_whole(self._cache.get(self._key_of(product, tile)))
+
+    def order(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
+        return self._workers.submit(priority, _build, product, tile, self._key_of(product, tile))
+
+    def hurry(self, future: Future[bytes], priority: float) -> None:
+        self._workers.hurry(future, priority)
+
+    def cancel(self, future: Future[bytes]) -> None:
+        self._workers.cancel(future)
+
+    def ask(
+        self,
+        question: Callable[Concatenate[Survey, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        return self._workers.submit(NEEDED_NOW, _answer, question, args, kwargs).result()
+
+    def close(self) -> None:
+        self._workers.close()
+
+    def _key_of(self, product: str, tile: mercantile.Tile) -> str:
+        return f"{self._key}/{product}/{tile.z}/{tile.x}/{tile.y}"
+
+
+def _build(sources: Sources, product: str, tile: mercantile.Tile, key: str) -> bytes:
+    data = build_product(sources, product, tile)
+    own_place().fetcher.cache.put(key, data)
+    return data
+
+
+_survey_of = cache(SourceSurvey)
+
+
+def _answer(
+    sources: Sources, question: Callable[..., Result], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Result:
+    return question(_survey_of(sources), *args, **kwargs)
