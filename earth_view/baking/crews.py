@@ -80,9 +80,12 @@ def _cluster(address: str) -> Iterator[Executor]:
     except ImportError:
         raise EarthViewError("--scheduler needs Dask: pip install 'earth-view[dask]'") from None
     try:
+        # A client that is given an unknown scheme hangs, and then reports only a timeout.
+        distributed.comm.get_address_host_port(address)
+    except (ValueError, NotImplementedError) as error:
+        raise InvalidInputError(f"--scheduler: should be like tcp://HOST:8786, not {address!r}") from error
+    try:
         client = distributed.Client(address, timeout=_CONNECT_TIMEOUT, set_as_default=False)
-    except ValueError as error:
-        raise InvalidInputError(f"--scheduler: should be like tcp://HOST:8786 ({error})") from error
     except OSError as error:
         raise UnavailableError(f"no Dask scheduler answers at {address}") from error
     with client:

@@ -76,6 +76,7 @@ def test_a_baked_place_takes_no_further_sources(archive, bed, cache):
     [
         ({"choices": Choices(online=True)}, "never reads from a public server"),
         ({"choices": Choices(dem=["https://tiles.invalid/{z}/{x}/{y}.png"])}, "tiles.invalid is not on this"),
+        ({"scheduler": "foo://127.0.0.1:0"}, "should be like tcp://HOST:8786"),
         ({"bbox": (9, 47, 8, 48)}, "west before east"),
         ({"bbox": (1, 1, 2, 2)}, "outside this place's data, which spans 7.9"),
     ],
