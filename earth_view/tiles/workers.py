@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 # Each worker holds about 200 MB.
 _MOST_WORKERS = 4
 # Tile builders gain nothing from threads in BLAS, which would only contend with the solvers.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class _Job(NamedTuple):
@@ -66,7 +66,7 @@ class Workers:
                 raise RefusedError("this Earth has been closed")
             call = partial(_run, function, args, kwargs)
             heapq.heappush(self._queue, _Job(priority, next(self._order), call, future))
-            self._dispatch()
+        self._dispatch()
         return future
 
     def hurry(self, future: Future[Any], priority: float) -> None:
@@ -97,25 +97,29 @@ class Workers:
 
     def _start_pool(self) -> Any:
         return loky.ProcessPoolExecutor(
-            self._count, initializer=_prepare, initargs=self._setup, env=_ONE_THREAD
+            self._count, initializer=_prepare, initargs=self._setup, env=ONE_THREAD
         )
 
     def _dispatch(self) -> None:
-        while self._queue and self._running < self._count:
-            job = heapq.heappop(self._queue)
-            self._running += 1
-            try:
-                running = self._pool.submit(job.call)
-            except loky.BrokenProcessPool:
-                log.warning("A tile worker died, and has been replaced")
-                self._pool = self._start_pool()
-                running = self._pool.submit(job.call)
+        started = []
+        with self._lock:
+            while self._queue and self._running < self._count:
+                job = heapq.heappop(self._queue)
+                self._running += 1
+                try:
+                    started.append((job, self._pool.submit(job.call)))
+                except loky.BrokenProcessPool:
+                    log.warning("A tile worker died, and has been replaced")
+                    self._pool = self._start_pool()
+                    started.append((job, self._pool.submit(job.call)))
+        # Outside the lock, since a job that is done already calls back at once, into its owner's lock.
+        for job, running in started:
             running.add_done_callback(partial(self._finish, job))
 
     def _finish(self, job: _Job, done: Future[Any]) -> None:
         with self._lock:
             self._running -= 1
-            self._dispatch()
+        self._dispatch()
         if self._is_closed:
             job.future.set_exception(RefusedError("this Earth has been closed"))
         elif error := done.exception():
