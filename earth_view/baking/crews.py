@@ -78,7 +78,7 @@ def _cluster(address: str) -> Iterator[Executor]:
     try:
         import distributed
     except ImportError:
-        raise EarthViewError("--scheduler needs Dask: pip install 'earth-view[dask]'") from None
+        raise EarthViewError("--scheduler needs Dask: in the repository, run pip install '.[dask]'") from None
     try:
         # A client that is given an unknown scheme hangs, and then reports only a timeout.
         distributed.comm.get_address_host_port(address)
