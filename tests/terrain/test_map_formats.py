@@ -187,7 +187,7 @@ def test_other_files_are_no_maps(tmp_path, name, text):
         ("a.osm", b'<osm><node id="1" lat="5200000" lon="2"/></osm>', "not on Earth"),
         ("a.osm", b"<html><body>Too many requests</body></html>", "<html>"),
         ("a.osm", b"", "no element found"),
-        ("a.osm.gz", gzip.compress(b"<osm></osm>")[:-12], "ended before"),
+        ("a.osm.gz", gzip.compress(b"<osm></osm>", mtime=0)[:-12], "ended before"),
         ("a.osm.bz2", b"<osm/>", "Invalid data"),
     ],
 )
