@@ -138,19 +138,21 @@ class TiledElevation:
 
     def _from_parent(self, z: int, x: int, y: int) -> Floats:
         half = self._size // 2
-        steps = np.arange(-1.0, half + 1, 4)
+        steps = np.arange(-2.0, half + 2, 4)
         pixels = lattice(x * half + steps + 1, y * half + steps + 1).astype(np.int64)
         blocks = self._neighbourhoods(pixels, z - 1).reshape(len(steps), len(steps), 4, 4)
-        parent = blocks.transpose(0, 2, 1, 3).reshape(4 * len(steps), -1)[: half + 2, : half + 2]
+        parent = blocks.transpose(0, 2, 1, 3).reshape(4 * len(steps), -1)[: half + 4, : half + 4]
         # A parent's neighbour may be absent as well.
-        parent = np.where(np.isnan(parent), np.pad(parent[1:-1, 1:-1], 1, "edge"), parent)
+        parent = np.where(np.isnan(parent), np.pad(parent[2:-2, 2:-2], 2, "edge"), parent)
         return _doubled(parent)
 
 
 def _doubled(rimmed: Floats) -> Floats:
-    """Twice as many pixels each way, without the rim of one pixel."""
+    """Twice as many pixels each way, without the rim of two. It is cubic, so that crests keep their height."""
+    before, after = pixel_weights(np.array([0.75, 0.25]), smooth=True).astype(np.float32)
     for _ in range(2):
-        halves = [0.75 * rimmed[1:-1] + 0.25 * other for other in (rimmed[:-2], rimmed[2:])]
+        windows = np.lib.stride_tricks.sliding_window_view(rimmed, 4, axis=0)
+        halves = [windows[:-1] @ before, windows[1:] @ after]
         rimmed = np.stack(halves, axis=1).reshape(-1, rimmed.shape[1]).T
     return rimmed
 
