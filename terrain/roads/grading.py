@@ -50,6 +50,8 @@ _HUMP_HEIGHTS = (0.8, 2.0)
 _TREND_STIFFNESS = 3.0
 # The DEM counts for less within this many metres of a bridge or tunnel.
 _APPROACH = 50.0
+# Ground that stays steeper than a road's limit by these factors, for this many edges, is not followed.
+_TOO_STEEP, _STEEP_EDGES = (1.4, 1.8), 10
 # What a miss of one metre costs, where a metre of road that misses the ground by as much costs one.
 _MEETING_WEIGHT = 3e3
 _ADJOINING_WEIGHT = 10.0
@@ -88,6 +90,7 @@ def grade(network: Network, site: Site) -> Grading:
         network.touches([not road.is_on_ground for road in network.roads])
     )
     weights *= np.maximum(smoothstep(0.0, _APPROACH, from_structure) ** 2, 2e-3)
+    weights *= _followable(network, ground)
     targets = np.fmax(ground, site.water + _FREEBOARD)
 
     overlaps = find_overlaps(network)
@@ -126,6 +129,20 @@ def _without_humps(
             *_HUMP_HEIGHTS, network.spread(humps, _HUMP_EDGES // 2, np.maximum)
         )
     return bare
+
+
+def _followable(network: Network, ground: Floats) -> Floats:
+    """Near 0 where a road cannot keep up with the ground. It would drag the roads that it joins along."""
+    rises = np.abs(np.diff(ground[network.edges])[:, 0]) / _steepest_grades(network)
+    steepness = network.vertex_sum(rises) / np.maximum(network.vertex_sum(network.edge_lengths), 1e-9)
+    # Short steep stretches are dropped, and then short ledges between long ones are bridged.
+    for halves, extreme in ((1, np.minimum), (3, np.maximum), (2, np.minimum)):
+        steepness = network.spread(steepness, halves * _STEEP_EDGES // 2, extreme)
+    return np.maximum(1 - smoothstep(*_TOO_STEEP, steepness), 1e-3)
+
+
+def _steepest_grades(network: Network) -> Floats:
+    return network.per_edge([_STEEPEST_BY_CLASS.get(r.kind, _STEEPEST_GRADE) for r in network.roads])
 
 
 def _rows(network: Network, unknowns: Ints, factors: Floats) -> sparse.csr_matrix:
@@ -176,8 +193,7 @@ def _bends(network: Network, stiffness: Floats) -> sparse.csr_matrix:
 
 def _grade_limits(network: Network, slopes: sparse.csr_matrix) -> Limits:
     """The limit holds in the inner lane of a bend, which is shorter than the centre line."""
-    steepest = network.per_edge([_STEEPEST_BY_CLASS.get(r.kind, _STEEPEST_GRADE) for r in network.roads])
-    steepest = steepest * np.concatenate([_inner_shares(road) for road in network.roads])
+    steepest = _steepest_grades(network) * np.concatenate([_inner_shares(road) for road in network.roads])
     root = np.sqrt(network.edge_lengths)
     rows = sparse.diags(root) @ slopes
     return Limits(sparse.vstack([rows, -rows]), np.tile(-steepest * root, 2))
