@@ -67,5 +67,5 @@ def test_a_worker_with_other_sources_builds_nothing(cove, bed, cache):
 
 def test_a_missing_dask_is_named(cove, cache, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(EarthViewError, match=r"pip install 'earth-view\[dask\]'"):
+    with pytest.raises(EarthViewError, match=r"pip install '\.\[dask\]'"):
         bake(cove.folder, tmp_path / "out", scheduler="tcp://127.0.0.1:0", cache=cache)

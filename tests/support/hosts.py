@@ -49,14 +49,16 @@ class _Handler(BaseHTTPRequestHandler):
             host.requests.append((time.monotonic(), self.path, dict(self.headers)))
             host.busy += 1
             host.busiest = max(host.busiest, host.busy)
+        path = unquote(urlsplit(self.path).path)
         try:
-            self._answer(unquote(urlsplit(self.path).path))
+            fault, body = host.fault(path), host.body_of(path)
         finally:
+            # Before the reply, or a client's next request could be counted with this one.
             with host.lock:
                 host.busy -= 1
+        self._answer(path, fault, body)
 
-    def _answer(self, path):
-        fault, body = self.server.fault(path), self.server.body_of(path)
+    def _answer(self, path, fault, body):
         status, headers = (
             fault if isinstance(fault, tuple) else (fault if isinstance(fault, int) else 200, {})
         )
