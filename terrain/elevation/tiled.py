@@ -148,7 +148,7 @@ class TiledElevation:
 
 
 def _doubled(rimmed: Floats) -> Floats:
-    """Twice as many pixels each way, without the rim of two. It is cubic, so that crests keep their height."""
+    """Twice as many pixels each way, without the rim of two. It is cubic, so crests keep their height."""
     before, after = pixel_weights(np.array([0.75, 0.25]), smooth=True).astype(np.float32)
     for _ in range(2):
         windows = np.lib.stride_tricks.sliding_window_view(rimmed, 4, axis=0)
