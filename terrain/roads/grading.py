@@ -134,7 +134,8 @@ def _without_humps(
 def _followable(network: Network, ground: Floats) -> Floats:
     """Near 0 where a road cannot keep up with the ground. It would drag the roads that it joins along."""
     rises = np.abs(np.diff(ground[network.edges])[:, 0]) / _steepest_grades(network)
-    steepness = network.vertex_sum(rises) / np.maximum(network.vertex_sum(network.edge_lengths), 1e-9)
+    runs = np.maximum(network.vertex_sum(network.edge_lengths), 1e-9)
+    steepness: Floats = network.vertex_sum(rises) / runs
     # Short steep stretches are dropped, and then short ledges between long ones are bridged.
     for halves, extreme in ((1, np.minimum), (3, np.maximum), (2, np.minimum)):
         steepness = network.spread(steepness, halves * _STEEP_EDGES // 2, extreme)
