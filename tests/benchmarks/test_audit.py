@@ -38,6 +38,7 @@ def check(audit):
     return checks
 
 
+@pytest.mark.long
 def test_monaco_meets_the_targets(shared, cache):
     check(audit_place(shared("places/monaco"), cache, routes=100))
 

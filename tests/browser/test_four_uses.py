@@ -18,7 +18,7 @@ def turn(before, after):
     return math.remainder(after["heading"] - before["heading"], math.tau)
 
 
-@pytest.mark.parametrize("name", PLACES)
+@pytest.mark.parametrize("name", ["practice", pytest.param("faroe", marks=pytest.mark.long)])
 def test_boat_drive_fly_and_ask(page, serve, shared, name):
     at, level = PLACES[name]
     url = serve(name if name == "practice" else shared(f"places/{name}"))

@@ -26,7 +26,11 @@ def ocean(cache):
 
 @pytest.mark.parametrize(
     ("latitude", "longitude", "heading", "kilometres"),
-    [(5.0, -30.0, 0.05, 500), (-16.8, 179.9, 1.3, 30), (80.0, 10.0, 1.5, 16)],
+    [
+        pytest.param(5.0, -30.0, 0.05, 500, marks=pytest.mark.long),
+        (-16.8, 179.9, 1.3, 30),
+        (80.0, 10.0, 1.5, 16),
+    ],
     ids=["500 km", "antimeridian", "80 north"],
 )
 def test_nothing_jumps_when_the_frame_moves(ocean, monkeypatch, latitude, longitude, heading, kilometres):

@@ -33,6 +33,7 @@ def test_the_vagar_tunnel_dips_under_the_sea_at_a_drivable_grade(open_place, sha
     assert np.abs(np.diff(floor.height)).max() < 0.08 * 4965 / 499
 
 
+@pytest.mark.long
 def test_the_island_in_rutland_water_is_dry(open_place, shared):
     areas = osmium.FileProcessor(next(shared("places/rutland").glob("*.pbf"))).with_areas()
     factory = osmium.geom.WKBFactory()
@@ -46,6 +47,7 @@ def test_the_island_in_rutland_water_is_dry(open_place, shared):
     assert found.height == approx([np.nan, 82.9], abs=0.01, nan_ok=True)
 
 
+@pytest.mark.long
 def test_the_rhine_falls_all_the_way_past_vaduz(open_place, shared):
     folder = shared("places/liechtenstein")
     ways = osmium.FileProcessor(next(folder.glob("*.pbf"))).with_locations()
@@ -64,6 +66,7 @@ def test_the_rhine_falls_all_the_way_past_vaduz(open_place, shared):
     assert np.nanmedian(np.abs(levels - raw_heights(folder, points["longitude"], points["latitude"]))) < 3
 
 
+@pytest.mark.long
 def test_the_sea_off_monaco_reaches_into_its_harbours(open_place):
     """Port Hercule, Fontvieille, off the Rock and far out, then the Rock and the casino."""
     points = [
