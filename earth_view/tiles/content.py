@@ -7,11 +7,12 @@ import numpy as np
 import shapely
 
 from earth_view.tiles.sources import Sources
-from terrain.arrays import Bounds, Floats, lattice
+from terrain.arrays import Bounds, Floats, Ints, lattice
 from terrain.atlas import Atlas, GroundTile, tile_key
-from terrain.layout import CELLS, PHYSICS_ZOOM
+from terrain.layout import CELLS, PHYSICS_ZOOM, TERRAIN
 from terrain.mercator import TileGrid
 from terrain.osm.features import Feature, Kind
+from terrain.parking.bays import Bays, planned_stalls, usable_bays
 from terrain.roads.profiles import Profile
 from terrain.sampler import surfaces_at
 from terrain.surface.build import Surface, build_surface
@@ -26,6 +27,8 @@ from water.bodies import Body
 BUILDING_ZOOM = PHYSICS_ZOOM - 2
 # Sizes in map units under which one is left out, as a share of a cell.
 _SMALLEST_BUILDING = {PHYSICS_ZOOM: 0.0, PHYSICS_ZOOM - 1: 0.15, PHYSICS_ZOOM - 2: 0.17}
+# Half the width of a flight of steps, in metres.
+_STEPS_REACH = 0.9
 
 
 class TileContent:
@@ -86,20 +89,55 @@ class TileContent:
         return list(bridge_columns(self.surface.relief, self.profiles, area))
 
     @cached_property
+    def solids(self) -> list[Prism]:
+        return [*self.columns, *(prism for building in self.buildings for prism in building.solids)]
+
+    @cached_property
+    def parking(self) -> Bays:
+        planned = planned_stalls(self.grid, self.sources.index, self.sources.profiles)
+        paths = self.features(Kind.PATH)
+        steps = [
+            x.shape.buffer(_STEPS_REACH / self.grid.scale) for x in paths if x.tags["highway"] == "steps"
+        ]
+        hazards = [*steps, *(body.shape for body in self.bodies)]
+        return usable_bays(planned, self.grid.scale, self._land_at, self.surface.relief, self.solids, hazards)
+
+    @cached_property
+    def bays(self) -> Floats:
+        """Map x, map y, height and the nose's true heading, for each bay whose middle the tile holds."""
+        return self.parking.poses if self.grid.tile.z == PHYSICS_ZOOM else np.zeros((0, 4))
+
+    @cached_property
     def ground(self) -> GroundTile:
-        solids = [*self.columns, *(prism for building in self.buildings for prism in building.solids)]
         corners = self.grid.from_cells(lattice(*[np.arange(CELLS + 1.0)] * 2))
         bed = self.sources.bathymetry.bed_heights(corners, self.grid.cell).reshape(CELLS + 1, CELLS + 1)
-        return with_solids(ground_tile(self.surface), self.grid, solids)._replace(bed=bed.astype(np.float32))
+        return with_solids(self._bare_ground, self.grid, self.solids)._replace(bed=bed.astype(np.float32))
 
     def drawn_heights(self, points: Floats, below: Floats | float = np.inf) -> Floats:
         """Heights on the surface's triangles. A point beyond the tile reads its edge."""
+        return self._sample(points, below, layers=True)[1]
+
+    def land_heights(self, points: Floats) -> Floats:
+        """Without bridges and tunnels. Beyond the tile they are those that the land is shaped to."""
+        return self._land_at(points)[1]
+
+    @cached_property
+    def _bare_ground(self) -> GroundTile:
+        return ground_tile(self.surface)
+
+    def _land_at(self, points: Floats) -> tuple[Ints, Floats]:
+        surfaces, heights = self._sample(points, np.inf, layers=False)
+        if (is_beyond := ~self.grid.holds(points)).any():
+            surfaces[is_beyond], heights[is_beyond] = TERRAIN, self.surface.relief.land(points[is_beyond])
+        return surfaces, heights
+
+    def _sample(self, points: Floats, below: Floats | float, *, layers: bool) -> tuple[Ints, Floats]:
         atlas = Atlas()
-        atlas.add(tile_key(0, 0), self.ground)
+        atlas.add(tile_key(0, 0), self._bare_ground)
         cells = np.clip(self.grid.to_cells(points), 0.0, CELLS - 1e-9)
         surfaces, heights = np.empty(len(cells), np.int8), np.empty(len(cells))
-        surfaces_at(atlas.arrays, cells, np.full(len(cells), below, float), True, surfaces, heights)
-        return heights
+        surfaces_at(atlas.arrays, cells, np.full(len(cells), below, float), layers, surfaces, heights)
+        return surfaces, heights
 
 
 # The page's mesh and the solvers' ground are usually asked for together.

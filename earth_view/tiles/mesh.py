@@ -15,6 +15,7 @@ from earth_view.tiles.sources import Sources
 from terrain.arrays import Floats, Geometry, lattice
 from terrain.layout import CELLS, PHYSICS_ZOOM, TUNNEL
 from terrain.osm.features import Feature, Kind
+from terrain.scenery.bay_lines import bay_line_part
 from terrain.scenery.buildings import building_part, column_part
 from terrain.scenery.cover import Canvas
 from terrain.scenery.ground_parts import ground_parts
@@ -43,8 +44,10 @@ def mesh_glb(sources: Sources, tile: mercantile.Tile) -> bytes:
         )
     parts["structures"] = merge(structures)
     covers = content.features(Kind.COVER, grid.cell / 4)
-    if content.profiles:
-        parts["markings"] = marking_part(grid, content.profiles, content.drawn_heights)
+    markings = [marking_part(grid, content.profiles, content.drawn_heights)] if content.profiles else []
+    if grid.is_finest:
+        markings.append(bay_line_part(content.parking, grid.scale, content.land_heights))
+    parts["markings"] = merge(markings)
     if tile.z >= _TREE_ZOOM and covers:
         obstacles = [*waters, *(road.outline() for road, *_ in content.profiles if road.surface != TUNNEL)]
         obstacles += [f.shape for f in content.footprints] + [

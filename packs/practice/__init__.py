@@ -59,6 +59,7 @@ def _generate(rng: np.random.Generator) -> tuple[Raster, list[Feature]]:
         *sites.harbour(island),
         *sites.airfield(),
         *sites.car_park(),
+        *sites.town_car_parks(),
         *sites.names(height, viewpoint),
         *roads,
         *landmarks,

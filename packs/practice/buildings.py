@@ -13,7 +13,7 @@ from shapely.geometry.base import BaseGeometry
 from . import grid, layout
 from .grid import Points, Raster
 from .osm import Feature, Tags
-from .roads import HALF_WIDTHS
+from .roads import HALF_WIDTHS, half_width
 
 
 class Kind(NamedTuple):
@@ -80,7 +80,7 @@ def raise_buildings(
     for road in roads:
         if road.tags["highway"] in HALF_WIDTHS and not {"bridge", "tunnel", "junction"} & road.tags.keys():
             points = shapely.get_coordinates(road.shape)
-            kerb = HALF_WIDTHS[road.tags["highway"]]
+            kerb = half_width(road)
             for side in (points, points[::-1]):
                 buildings += _line_street(side, kerb, plots, lambda spot: _kind_at(spot, farms, rng), rng)
     return buildings

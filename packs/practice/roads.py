@@ -32,6 +32,7 @@ BED_REACH, BATTER_REACH = 21.0, 60.0
 VIEWPOINT_HEIGHT = 380.0
 HALF_WIDTHS = {"primary": 7.5, "secondary": 4.0, "tertiary": 3.5, "residential": 3.0}
 NARROW_HALF_WIDTH = 2.5
+PARKING_WIDTH = 2.0
 
 # fmt: off
 _UP_THE_VALLEY = [
@@ -75,9 +76,14 @@ def _node_near(points: Points, spot: ArrayLike) -> Points:
     return np.asarray(points[np.hypot(*(points - spot).T).argmin()])
 
 
+def half_width(road: Feature) -> float:
+    parking = PARKING_WIDTH * (("parking:both" in road.tags) + ("parking:right" in road.tags) / 2)
+    return HALF_WIDTHS.get(road.tags["highway"], NARROW_HALF_WIDTH) + parking
+
+
 def road_surface(roads: list[Feature]) -> BaseGeometry:
     """The ground that roads cover."""
-    widths = [HALF_WIDTHS.get(road.tags["highway"], NARROW_HALF_WIDTH) for road in roads]
+    widths = [half_width(road) for road in roads]
     lines = shapely.simplify([road.shape for road in roads], 0.3)
     return shapely.union_all(shapely.buffer(lines, widths, quad_segs=3))
 

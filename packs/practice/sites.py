@@ -13,7 +13,7 @@ from .grid import Points, Raster
 from .layout import airfield_box, airfield_points, town_point, town_sector
 from .osm import Feature
 from .relief import Island
-from .streets import AIRFIELD_GATE
+from .streets import AIRFIELD_GATE, MAIN
 
 LAKE_NAME, RIVER_NAME = "Glimmermere", "River Aven"
 PEAK_NAMES = (
@@ -104,6 +104,27 @@ def car_park() -> Iterator[Feature]:
     ]
     yield Feature(_airfield_line(*loop), aisle)
     yield Feature(_airfield_line((20, 291), (60, 291), (100, 291)), aisle)
+
+
+def town_car_parks() -> Iterator[Feature]:
+    """On the seafront, beside the main road where it comes into town."""
+    yield Feature(_facing_bay(shapely.box(-32, -25, 32, 25), 20, 92), {"amenity": "parking"})
+    aisle = {"highway": "service", "service": "parking_aisle"}
+    loop = [
+        (0, 16.5),
+        (-23.5, 16.5),
+        (-23.5, 0),
+        (-23.5, -16.5),
+        (23.5, -16.5),
+        (23.5, 0),
+        (23.5, 16.5),
+        (0, 16.5),
+    ]
+    for line in (loop, [(-23.5, 0), (23.5, 0)]):
+        yield Feature(_facing_bay(LineString(line), 20, 92), aisle)
+    gate = _facing_bay(Point(loop[0]), 20, 92)
+    yield Feature(LineString([town_point(20, MAIN.inland), gate.coords[0]]), {"highway": "service"})
+    yield Feature(_facing_bay(shapely.box(-22, -8.2, 22, 8.2), 11, 115), {"amenity": "parking"})
 
 
 def _airfield_line(*points: tuple[float, float]) -> LineString:

@@ -47,6 +47,8 @@ NODE_SPACING = 14.0
 MAIN_ROAD = {"highway": "primary", "lanes": "4", "ref": "A1", "surface": "asphalt"}
 BRIDGE = {"bridge": "yes", "layer": "1"}
 TUNNEL = {"tunnel": "yes", "layer": "-1", "tunnel:name": "Skarrow Tunnel"}
+# By the crescent's distance inland.
+PARKING = {36: {"parking:both": "lane"}, 228: {"parking:both": "lane"}, 312: {"parking:right": "lane"}}
 AIRFIELD_GATE = layout.airfield_points((60, 350))
 
 _STEMS = (
@@ -118,8 +120,9 @@ def _crescents(names: Iterator[str]) -> Iterator[Feature]:
             tags = {"highway": "tertiary", "name": "Mill Crescent", "maxspeed": "40"}
             yield from _bridged(_arc(inland, first, last), tags, "Mill Bridge")
         elif crescent is not MAIN:
-            yield Feature(LineString(_arc(inland, first, EAST_BANK)), _residential(next(names)))
-            yield Feature(LineString(_arc(inland, WEST_BANK, last)), _residential(next(names)))
+            for ends in ((first, EAST_BANK), (WEST_BANK, last)):
+                tags = {**_residential(next(names)), **PARKING.get(inland, {})}
+                yield Feature(LineString(_arc(inland, *ends)), tags)
 
 
 def _lanes(names: Iterator[str]) -> Iterator[Feature]:

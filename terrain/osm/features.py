@@ -25,6 +25,8 @@ class Kind(StrEnum):
     COASTLINE = "coastline"
     BUILDING = "building"
     COVER = "cover"
+    BARRIER = "barrier"
+    """Always a line, also around an area."""
 
 
 class Feature(NamedTuple):
@@ -70,6 +72,19 @@ _PATHS = {"footway", "path", "cycleway", "bridleway", "steps", "pedestrian"}
 _WATERWAY_WIDTHS = {"river": 10.0, "canal": 8.0, "stream": 2.0, "ditch": 1.2, "drain": 1.2}
 _PIER_WIDTHS = {"pier": 3.0, "quay": 4.0, "breakwater": 6.0, "groyne": 3.0}
 
+# The values of `parking` that mean in the open and on the ground.
+_OPEN_AIR_PARKING = {
+    "surface",
+    "street_side",
+    "lane",
+    "layby",
+    "lay_by",
+    "on_kerb",
+    "half_on_kerb",
+    "shoulder",
+}
+_BARRIERS = {"wall", "city_wall", "retaining_wall", "fence", "hedge", "guard_rail", "jersey_barrier"}
+
 _COVERS = {
     "forest": ("forest", "wood"),
     "scrub": ("scrub", "orchard", "vineyard"),
@@ -96,6 +111,7 @@ AREA_KEYS = (
     "aeroway",
     "man_made",
     "place",
+    "barrier",
 )
 LINE_KEYS = ("highway", "aeroway", "natural", "waterway", "man_made")
 
@@ -134,6 +150,16 @@ def is_water(tags: Tags) -> bool:
     )
 
 
+def is_car_park(tags: Tags) -> bool:
+    return tags.get("amenity") == "parking" and tags.get("parking", "surface") in _OPEN_AIR_PARKING
+
+
+def is_barrier(tags: Tags) -> bool:
+    """A building has its own walls, and a road cannot be one."""
+    is_other = is_set(tags, "building") or is_set(tags, "indoor") or line_kind(tags) in (Kind.ROAD, Kind.PATH)
+    return tags.get("barrier") in _BARRIERS and is_in_the_open(tags) and not is_other
+
+
 def line_kind(tags: Tags) -> Kind | None:
     if tags.get("natural") == "coastline":
         return Kind.COASTLINE
@@ -159,9 +185,8 @@ def area_kind(tags: Tags) -> Kind | None:
         return Kind.WATER
     if tags.get("man_made") in _PIER_WIDTHS:
         return Kind.PIER
-    is_car_park = tags.get("amenity") == "parking" and tags.get("parking", "surface") == "surface"
     is_airside = tags.get("aeroway") in ("runway", "taxiway") and is_set(tags, "area")
-    if is_car_park or is_airside or tags.get("aeroway") in ("apron", "helipad"):
+    if is_car_park(tags) or is_airside or tags.get("aeroway") in ("apron", "helipad"):
         return Kind.PAVING
     return Kind.COVER if cover_of(tags) else None
 

@@ -23,6 +23,7 @@ from terrain.osm.features import (
     Kind,
     Tags,
     area_kinds,
+    is_barrier,
     is_water,
     line_kind,
     pier_width,
@@ -95,7 +96,9 @@ class OsmReader:
                 rules = restrictions_of(relation)
                 self.restrictions += rules or []
                 self.broken += rules is None
-            elif relation.tags.get("type") == "multipolygon" and area_kinds(relation.tags):
+            elif relation.tags.get("type") == "multipolygon" and (
+                area_kinds(relation.tags) or is_barrier(relation.tags)
+            ):
                 ways = [(member.ref, member.role) for member in relation.members if member.type == "w"]
                 self._unassembled[relation.id] = _Multipolygon(dict(relation.tags), dict(ways))
                 self._members.update(way for way, _ in ways)
@@ -123,8 +126,8 @@ class OsmReader:
 
     def _lines(self, way: Any, tags: Tags) -> Iterator[Feature]:
         """A way, in several pieces where the file lacks some of its nodes."""
-        kind = line_kind(tags)
-        if kind is None:
+        kinds = [kind for kind in (line_kind(tags), Kind.BARRIER if is_barrier(tags) else None) if kind]
+        if not kinds:
             return
         runs: list[list[tuple[int, float, float]]] = [[]]
         for node in way.nodes:
@@ -136,7 +139,9 @@ class OsmReader:
         for run in runs:
             if len(run) >= 2:
                 line = shapely.linestrings(from_degrees(np.array([node[1:] for node in run])))
-                yield Feature(kind, way.id, tags, line, tuple(node[0] for node in run))
+                yield from (
+                    Feature(kind, way.id, tags, line, tuple(node[0] for node in run)) for kind in kinds
+                )
 
     def _way_areas(self, way: Any, tags: Tags) -> Iterator[Feature]:
         # A rim that is tagged as well as its relation is the same lake again, without its islands.
@@ -163,7 +168,7 @@ class OsmReader:
             if not shape.is_valid:
                 self.broken += 1
                 shape = area_of(shapely.make_valid(shape))
-            yield from _areas(area_kinds(relation.tags), area.orig_id(), relation.tags, shape)
+            yield from _multipolygon(area.orig_id(), relation.tags, shape)
 
     def _repair_multipolygons(self, file: Any, locations: Any) -> Iterator[Feature]:
         """Those that osmium gave up on, which takes another pass for their ways."""
@@ -181,7 +186,7 @@ class OsmReader:
                 for is_inner in (False, True)
             )
             shape = repair_area(outer, inner)
-            yield from _areas(area_kinds(tags), number, tags, shape)
+            yield from _multipolygon(number, tags, shape)
 
     def _points(self, way: Any) -> Floats:
         """Those of its nodes that the file has."""
@@ -207,6 +212,13 @@ def _location_table(path: Path) -> Iterator[Any]:
     finally:
         # Deleting a file that is still open would not free its space.
         os.truncate(path, 0)
+
+
+def _multipolygon(number: int, tags: Tags, shape: Geometry) -> list[Feature]:
+    rings = shapely.get_parts(area_of(shape).boundary) if is_barrier(tags) else []
+    return _areas(area_kinds(tags), number, tags, shape) + [
+        Feature(Kind.BARRIER, number, tags, x) for x in rings
+    ]
 
 
 def _areas(kinds: list[Kind], number: int, tags: Tags, shape: Geometry) -> list[Feature]:

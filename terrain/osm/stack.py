@@ -9,7 +9,7 @@ from terrain.osm.source import FeatureSource
 from terrain.shapes import area_of, contains
 
 _CUT_AREAS = (Kind.SEA, Kind.COVER)
-_LINES = (Kind.ROAD, Kind.PATH, Kind.WATERWAY)
+_LINES = (Kind.ROAD, Kind.PATH, Kind.WATERWAY, Kind.BARRIER)
 
 
 class StackedFeatures:

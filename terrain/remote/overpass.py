@@ -29,9 +29,10 @@ _CACHED_BLOCKS = 32
 # In seconds: how long a query may take, and how long the server is left alone after any failure.
 _TIMEOUT = 60
 _REST = 30.0
-_BUILT = (Kind.ROAD, Kind.PATH, Kind.BUILDING, Kind.PAVING, Kind.PIER)
+_BUILT = (Kind.ROAD, Kind.PATH, Kind.BUILDING, Kind.PAVING, Kind.PIER, Kind.BARRIER)
 _BUILT_QUERY = (
     "way[highway];wr[building];wr[aeroway];wr[amenity=parking];wr[man_made=pier];rel[type=restriction];"
+    "wr[barrier];"
 )
 _LAND = (Kind.WATER, Kind.ISLET, Kind.COVER)
 _LAND_QUERY = "wr[natural][natural!=coastline];wr[landuse];wr[leisure];wr[place=islet];"

@@ -12,6 +12,7 @@ _SIDEWALK_WIDTH = 1.8
 _PARKING_WIDTHS = {"parallel": 2.0, "marked": 2.0, "diagonal": 4.5, "perpendicular": 5.0}
 # The share of a parked car that stands on the carriageway.
 _ON_CARRIAGEWAY = {"lane": 1.0, "on_street": 1.0, "half_on_kerb": 0.5}
+_OFF_CARRIAGEWAY = {"on_kerb", "street_side", "lay_by", "shoulder"}
 
 
 def _sided(tags: Tags, key: str, side: Side, suffix: str = "") -> str | None:
@@ -28,14 +29,27 @@ def cycle_lane_width(tags: Tags, side: Side, *, has_traffic: bool) -> float:
     return 0.0
 
 
-def parking_width(tags: Tags, side: Side) -> float:
-    """From `parking:left=lane` and the like, or from the older `parking:lane:left=parallel`."""
+def _parking(tags: Tags, side: Side) -> tuple[str, str]:
+    """Position and orientation, from `parking:left=lane` or the older `parking:lane:left=parallel`."""
     position = _sided(tags, "parking", side)
     orientation = _sided(tags, "parking", side, ":orientation") or "parallel"
     if position is None:
         orientation = _sided(tags, "parking:lane", side) or ""
         position = _sided(tags, "parking:lane", side, f":{orientation}") or "on_street"
+    return position, orientation
+
+
+def parking_width(tags: Tags, side: Side) -> float:
+    position, orientation = _parking(tags, side)
     return _PARKING_WIDTHS.get(orientation, 0.0) * _ON_CARRIAGEWAY.get(position, 0.0)
+
+
+def parking_beside(tags: Tags, side: Side) -> str | None:
+    """The orientation of the cars that are parked on one side, on the carriageway or off it."""
+    position, orientation = _parking(tags, side)
+    if orientation in _PARKING_WIDTHS and position in (*_ON_CARRIAGEWAY, *_OFF_CARRIAGEWAY):
+        return "parallel" if orientation == "marked" else orientation
+    return None
 
 
 def sidewalk_width(tags: Tags, side: Side) -> float:

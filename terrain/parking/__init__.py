@@ -1,0 +1,1 @@
+"""Where cars can be parked: in car parks and along streets."""
