@@ -16,7 +16,7 @@ from terrain.errors import (
 if TYPE_CHECKING:
     from earth_view.earth import Earth
     from earth_view.service.app import create_app
-    from earth_view.view import View
+    from earth_view.views.view import View
 
 __version__ = version("earth-view")
 __all__ = [
@@ -32,7 +32,7 @@ __all__ = [
 ]
 
 # Imported on first use, so that `--help` and the tile workers do not load what they do not need.
-_MODULES = {"Earth": "earth", "View": "view", "create_app": "service.app"}
+_MODULES = {"Earth": "earth", "View": "views.view", "create_app": "service.app"}
 
 
 def __getattr__(name: str) -> Any:

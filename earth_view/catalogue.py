@@ -6,9 +6,12 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field, TypeAdapter
 
+from earth_view.models import Color
 from earth_view.resources import PACKS
-from sim.specs import AirplaneSpec, BoatSpec, CarSpec, Model, Positive
+from sim.mix import Mix
+from sim.specs import AirplaneSpec, BoatSpec, CarSpec, Design, Model, Positive, WalkerSpec
 from terrain.errors import InvalidInputError
+from terrain.traffic.tile import LONGEST_CAR, WIDEST_CAR
 
 _KINDS_OF_MODE = {"drive": ("car", "boat"), "fly": ("aircraft",), "boat": ("boat",)}
 
@@ -30,10 +33,10 @@ class Binding(Model):
     gain: float = 1.0
 
 
-class _Type(Model):
-    id: str
-    label: str
+class _Type(Design):
     model: str
+    stand_in: str | None = None
+    """A lighter model, to draw many of from afar."""
     chase: Chase
     bindings: tuple[Binding, ...] = ()
 
@@ -53,36 +56,68 @@ class BoatType(_Type):
     spec: BoatSpec
 
 
+class WalkerType(_Type):
+    kind: Literal["walker"]
+    spec: WalkerSpec
+    eye_height: Positive
+    hip_height: Positive
+
+
 VehicleType: TypeAlias = CarType | AirplaneType | BoatType
+
+
+class _Traffic(Model):
+    """What ambient and parked cars are drawn from, with weights."""
+
+    types: dict[str, Positive]
+    colors: dict[Color, Positive]
 
 
 class _Manifest(Model):
     version: Literal[1]
     name: str
-    defaults: dict[Literal["drive", "fly", "boat"], str]
+    defaults: dict[Literal["walk", "drive", "fly", "boat"], str]
+    traffic: _Traffic
 
 
 class Catalogue:
     def __init__(self, folder: Path) -> None:
         self.models = folder / "models"
-        self._defaults = dict(
-            _Manifest.model_validate_json((folder / "pack.json").read_bytes()).defaults.items()
+        manifest = _Manifest.model_validate_json((folder / "pack.json").read_bytes())
+        self._defaults = manifest.defaults
+        adapter: TypeAdapter[VehicleType | WalkerType] = TypeAdapter(
+            Annotated[VehicleType | WalkerType, Field(discriminator="kind")]
         )
-        adapter: TypeAdapter[VehicleType] = TypeAdapter(Annotated[VehicleType, Field(discriminator="kind")])
-        documents = (adapter.validate_json(path.read_bytes()) for path in sorted(folder.glob("types/*.json")))
-        self.types = {document.id: document for document in documents}
+        documents = [adapter.validate_json(path.read_bytes()) for path in sorted(folder.glob("types/*.json"))]
+        self.types = {x.id: x for x in documents if not isinstance(x, WalkerType)}
+        self.person = {x.id: x for x in documents if isinstance(x, WalkerType)}[self._defaults["walk"]]
+        cars = [(self._ambient(name), weight) for name, weight in manifest.traffic.types.items()]
+        self.mix = Mix(
+            [((car, car.spec), weight) for car, weight in cars], [*manifest.traffic.colors.items()]
+        )
+
+    def find(self, type_id: str, field: str) -> VehicleType:
+        if type_id not in self.types:
+            raise InvalidInputError(
+                f"{field}: unknown type {type_id!r}; the types are {', '.join(self.types)}"
+            )
+        return self.types[type_id]
 
     def for_mode(self, mode: Literal["drive", "fly", "boat"], type_id: str | None) -> VehicleType:
-        found = self.types.get(self._defaults[mode] if type_id is None else type_id)
-        if found is None:
-            raise InvalidInputError(
-                f"vehicle: unknown type {type_id!r}; the types are {', '.join(self.types)}"
-            )
+        found = self.find(self._defaults[mode] if type_id is None else type_id, "vehicle")
         if found.kind not in _KINDS_OF_MODE[mode]:
             raise InvalidInputError(
                 f"vehicle: {found.id} is of kind {found.kind}, which mode {mode} does not take"
             )
         return found
+
+    def _ambient(self, type_id: str) -> CarType:
+        car = self.find(type_id, "traffic.types")
+        if not (isinstance(car, CarType) and car.spec.length <= LONGEST_CAR and car.spec.width <= WIDEST_CAR):
+            raise InvalidInputError(
+                f"traffic.types: {type_id} is no car within {LONGEST_CAR} × {WIDEST_CAR} m"
+            )
+        return car
 
 
 @cache

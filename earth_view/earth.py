@@ -13,7 +13,8 @@ from earth_view.baking.reader import BakedPlace, is_archive
 from earth_view.baking.supply import BakedSupply
 from earth_view.catalogue import core_catalogue
 from earth_view.geography import Geography
-from earth_view.models import Home, NearestLane, ViewRequest, parse
+from earth_view.models import Circle, Home, NearestLane, ViewRequest, parse
+from earth_view.parked import parked_near
 from earth_view.place import Choices, Location, Place, find_place
 from earth_view.practice import folder_of
 from earth_view.queries import GroundSample, WaterSample
@@ -23,7 +24,9 @@ from earth_view.search.gazetteer import Names
 from earth_view.summary import ensure_index, summarise
 from earth_view.tiles.built import BuiltSupply
 from earth_view.tiles.store import Supply
-from earth_view.view import View
+from earth_view.views.statuses import LightCar
+from earth_view.views.view import View
+from sim.warming import compile_kernels
 from sim.world import World
 from terrain.errors import InvalidInputError
 from terrain.frame import Frame
@@ -155,6 +158,11 @@ class Earth:
             distance=pyproj.Geod(ellps="WGS84").inv(longitude, latitude, found_longitude, found_latitude)[2],
         )
 
+    def parked_cars(self, *, latitude: float, longitude: float, radius: float = 200.0) -> list[LightCar]:
+        """Those that the map has within some metres of a point, the nearest first."""
+        circle = parse(Circle, {"latitude": latitude, "longitude": longitude, "radius": radius})
+        return parked_near(self.geography, self.catalogue.mix, circle)
+
     def view(
         self,
         *,
@@ -163,6 +171,7 @@ class Earth:
         heading: float | None = None,
         water: Any = None,
         wind: tuple[float, float] | None = None,
+        traffic: Any = None,
     ) -> View:
         """A world of its own, on a manual clock. `water` is `{"waves": [...], "current": (east, south)}`."""
         fields = {
@@ -171,6 +180,7 @@ class Earth:
             "heading": heading,
             "water": water,
             "wind": wind,
+            "traffic": traffic,
         }
         given = {name: value for name, value in fields.items() if value is not None}
         return self.create_view(parse(ViewRequest, {**given, "clock": "manual"}))
@@ -181,10 +191,7 @@ class Earth:
         latitude, longitude = self.home.latitude, self.home.longitude
         self.ground_height(latitude=latitude, longitude=longitude, wait=False)
         world = World(Frame(latitude=latitude, longitude=longitude), self.geography.new_terrain()[0])
-        for vehicle_type in self.catalogue.types.values():
-            world.spawn(vehicle_type.spec, (0.0, 0.0, 0.0), 0.0)
-        world.advance(1, pause=True)
-        world.reanchor(0.0, 0.0)
+        compile_kernels(world, [x.spec for x in self.catalogue.types.values()], self.catalogue.person.spec)
         if not self._place.is_streamed:
             self.view().set_mode("fly")
 

@@ -1,5 +1,8 @@
 """What the views of one place share: its extent, its tiles, and searches through its map."""
 
+import gzip
+from collections.abc import Iterable
+
 import mercantile
 import numpy as np
 import shapely
@@ -8,16 +11,25 @@ from earth_view.models import Home
 from earth_view.queries import Queries
 from earth_view.summary import degree_bounds
 from earth_view.tiles import surveys
-from earth_view.tiles.feed import FOR_THE_EYE, GroundFeed, touches
+from earth_view.tiles.feed import (
+    FOR_THE_EYE,
+    NEEDED_NOW,
+    GroundFeed,
+    TrafficFeed,
+    keys_around,
+    tile_of,
+    touches,
+)
 from earth_view.tiles.store import Supply, TileStore
 from sim.world import Terrain
-from terrain.arrays import Floats, Geometry
+from terrain.arrays import Floats, Geometry, Records
+from terrain.atlas import GroundTile
 from terrain.errors import InvalidInputError, NotFoundError, RefusedError
 from terrain.frame import Position
 from terrain.mercator import to_cells, to_degrees, to_map
 from terrain.roads.nearest import LaneSpot
+from terrain.roadside import BAY
 from terrain.shapes import edges_of
-from water.launch import Launch
 
 # How far a road or water is looked for, in metres.
 REACH = 5_000.0
@@ -44,6 +56,17 @@ class Geography:
             feed.atlas, np.hstack([to_cells(starts), to_cells(ends)]), Position(latitude, longitude)
         ), feed
 
+    def new_traffic_feed(self) -> TrafficFeed:
+        return TrafficFeed(self._store, self._footprint)
+
+    def build_around(self, position: Position, metres: float) -> None:
+        """Wait for the ground there to be built, so that a view need not stand still while it loads it."""
+        self._ground(keys_around(position, metres), NEEDED_NOW)
+
+    def bays(self, keys: Iterable[int]) -> Records:
+        tiles = (GroundTile.from_bytes(gzip.decompress(data)) for data in self._ground(keys, FOR_THE_EYE))
+        return np.concatenate([np.zeros(0, BAY), *(tile.bays for tile in tiles)])
+
     def tile(self, product: str, tile: tuple[int, int, int], rank: float = 0.0) -> bytes:
         """The gzipped tile at (z, x, y). Among tiles for the eye, a lower `rank` is built first."""
         (z, x, y), zooms = tile, self._supply.zooms(product)
@@ -69,23 +92,40 @@ class Geography:
         if self._footprint.intersects(here):
             return start
         path = shapely.shortest_line(self._footprint.buffer(-1.0), here)
-        longitude, latitude = to_degrees(shapely.get_coordinates(path)[0]).tolist()
-        return Home(latitude=latitude, longitude=longitude, heading=start.heading)
+        return home_at(shapely.get_coordinates(path)[0], start.heading)
 
-    def nearest_lane(self, start: Home) -> LaneSpot:
-        lane = self._supply.ask(surveys.nearest_lane, _map_point(start), start.heading, REACH)
+    def nearest_lane(self, start: Home, taken: Geometry = None, *, in_tunnel: bool = False) -> LaneSpot:
+        """Outside the area on the map that is `taken`."""
+        lane = self._supply.ask(
+            surveys.nearest_lane, _map_point(start), start.heading, REACH, taken, in_tunnel
+        )
         if lane is None:
             raise RefusedError(f"no mapped road within {REACH / 1000:g} km")
         return lane
 
-    def launch_site(self, start: Home, length: float) -> Launch:
+    def lane_start(self, start: Home) -> Home:
+        lane = self.nearest_lane(start)
+        return home_at(lane.point, lane.heading)
+
+    def launch_site(self, start: Home, length: float) -> Home:
         site = self._supply.ask(surveys.launch_site, _map_point(start), length, REACH)
         if site is None:
             raise RefusedError(f"no mapped water within {REACH / 1000:g} km that fits a boat of {length:g} m")
-        return site
+        return home_at(*site)
 
     def highest_ahead(self, start: Home, distance: float) -> float:
         return self._supply.ask(surveys.highest_ahead, _map_point(start), start.heading, distance)
+
+    def _ground(self, keys: Iterable[int], priority: float) -> list[bytes]:
+        tiles = [tile for tile in map(tile_of, keys) if touches(self._footprint, tile)]
+        return [
+            future.result() for future in [self._store.request("ground", tile, priority) for tile in tiles]
+        ]
+
+
+def home_at(point: Floats, heading: float) -> Home:
+    longitude, latitude = to_degrees(point).tolist()
+    return Home(latitude=latitude, longitude=longitude, heading=heading)
 
 
 def _map_point(start: Home) -> Floats:

@@ -5,15 +5,20 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import Field, ValidationError
 
 from sim.specs import Model, Share
+from sim.traffic.ambient import TrafficSettings
 from terrain.errors import InvalidInputError
 
 MOST_WAVES = 8
 MOST_POINTS = 100_000
+MOST_AVOIDED = 1000
 LONGEST_STEP = 3600.0
 
 Latitude = Annotated[float, Field(ge=-90, le=90)]
 Longitude = Annotated[float, Field(ge=-180, le=180)]
-Mode = Literal["orbit", "drive", "fly", "boat"]
+Altitude = Annotated[float, Field(ge=-500, le=15_000)]
+Color = Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]
+Mode = Literal["orbit", "walk", "drive", "fly", "boat"]
+Camera = Literal["chase", "cockpit"]
 Parsed = TypeVar("Parsed", bound=Model)
 
 
@@ -93,16 +98,56 @@ class ViewRequest(Start):
     clock: Literal["realtime", "manual"] = "realtime"
     water: Water = Water()
     wind: tuple[_WindSpeed, _WindSpeed] = (0.0, 0.0)
+    traffic: TrafficSettings | None = None
+    """By default there is some in real time, and none on a manual clock."""
+
+
+class CameraRequest(Model):
+    view: Camera
 
 
 class ModeRequest(Start):
     mode: Mode
     vehicle: str | None = None
-    altitude: Annotated[float, Field(ge=-500, le=15_000)] | None = None
+    altitude: Altitude | None = None
     speed: Annotated[float, Field(ge=0, le=300)] | None = None
     power: Share | None = None
     airborne: Literal[True] = True
     force: bool = False
+
+
+class ActorRequest(Home):
+    altitude: Altitude | None = None
+    """Picks the level: the highest surface at or under it."""
+    color: Color | None = None
+
+
+class SpawnRequest(ActorRequest):
+    type: str
+
+
+class Circle(Point):
+    radius: Annotated[float, Field(ge=0, le=2000)] = 5.0
+
+
+class SpawnNearRequest(Home):
+    type: str
+    color: Color | None = None
+    avoid: Annotated[tuple[Circle, ...], Field(max_length=MOST_AVOIDED)] = ()
+
+
+class BoardRequest(Model):
+    vehicle: str | None = None
+    seat: str | None = None
+    force: bool = False
+
+
+class Behaviour(Model):
+    kind: Literal["board", "alight", "walk", "idle"]
+    vehicle: str | None = None
+    seat: str | None = None
+    latitude: Latitude | None = None
+    longitude: Longitude | None = None
 
 
 class StepRequest(Model):
@@ -114,52 +159,3 @@ class NearestLane(Home):
     width: float
     way_id: int
     distance: float
-
-
-class Status(Model):
-    """A view with no vehicle has no kind, and reports the point that it looks at."""
-
-    kind: Literal["car", "boat", "aircraft"] | None = None
-    id: str | None = None
-    type: str | None = None
-    label: str | None = None
-    time: float
-    latitude: float
-    longitude: float
-    altitude: float
-    position: tuple[float, float, float]
-    heading: float
-    pitch: float = 0.0
-    roll: float = 0.0
-    speed: float = 0.0
-    view: Literal["orbit", "chase"]
-    waiting_for_terrain: bool = False
-    near_edge: bool = False
-
-
-class BoatStatus(Status):
-    anchored: bool
-    grounded: bool
-
-
-class EngineStatus(Model):
-    rpm: float
-    rotor_angle: float
-    thrust: float
-
-
-class AircraftStatus(Status):
-    model: str
-    airspeed: float
-    altitude_agl: Annotated[float | None, Field(alias="altitudeAGL")]
-    vertical_speed: float
-    power: float
-    engine: bool
-    rpm: float
-    engines: dict[str, EngineStatus]
-    gear_down: bool
-    flaps: bool
-    stalled: bool
-    grounded: bool
-    crashed: bool
-    turning_back: bool

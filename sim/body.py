@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sim.boxes import Boxes
 from sim.specs import Model, record_type
 from terrain.arrays import Records
 from terrain.jit import kernel
@@ -21,14 +22,16 @@ def vehicle_type(
     """A solver's record: a body, the named numbers and flags, its figures and its controls.
 
     `heading` runs clockwise from the frame's -Z axis. `near_edge` means the edge of the place's data.
+    `box` is its number among the boxes. One that is `resting` needs neither steps nor tiles.
     """
     return np.dtype(
         [
             *((name, "f8") for name in f"x y z vx vy vz heading pitch roll {numbers}".split()),
             *more,
+            ("box", "i8"),
             ("spec", record_type(spec)),
             ("controls", record_type(controls)),
-            *((name, "?") for name in f"waiting near_edge grounded {flags}".split()),
+            *((name, "?") for name in f"waiting resting near_edge grounded {flags}".split()),
         ],
         align=True,
     )
@@ -38,6 +41,7 @@ class Surroundings(NamedTuple):
     """Horizontal vectors are (x, z) in the frame."""
 
     ground: Ground
+    boxes: Boxes
     waves: Records
     current: tuple[float, float]
     wind: tuple[float, float]

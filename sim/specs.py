@@ -1,15 +1,20 @@
 """What sets one vehicle apart from another. Packs supply the figures, in SI units and radians."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
+
+# Metres from which a vehicle can be boarded, at most.
+LONGEST_REACH = 5.0
 
 Positive = Annotated[float, Field(gt=0)]
 NotNegative = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Signed = Annotated[float, Field(ge=-1, le=1)]
+# In the body frame: left, up and forward.
+Offset = tuple[float, float, float]
 
 
 class Model(BaseModel):
@@ -51,6 +56,7 @@ class CarSpec(Spec):
     grip: Positive
     steering_lock: Annotated[float, Field(gt=0, lt=1.5)]
     steering_rate: Positive
+    wading_depth: NotNegative
 
 
 class AirplaneSpec(Spec):
@@ -109,6 +115,53 @@ class BoatSpec(Spec):
     bank: float
     """Inward roll for each g of a turn."""
     bow_rise: float
+
+
+class WalkerSpec(Spec):
+    height: Positive
+    walking_speed: Positive
+    running_speed: Positive
+    acceleration: Positive
+    wading_depth: NotNegative
+
+
+class Seat(Model):
+    id: str
+    role: Literal["driver", "passenger"]
+    position: Offset
+    """Of the rider's hips."""
+
+
+class Design(Model):
+    """What people need to know of a type of vehicle to get in and out."""
+
+    id: str
+    label: str
+    seats: tuple[Seat, ...] = ()
+    entries: tuple[Offset, ...] = ()
+    """With none, it is boarded from anywhere around it."""
+    exits: tuple[Offset, ...] = ()
+    """Where feet are put down, in the order in which they are tried."""
+    reach: Annotated[float, Field(ge=0.5, le=LONGEST_REACH)] = 1.5
+
+    @model_validator(mode="after")
+    def _check_seats(self) -> Self:
+        ids = [seat.id for seat in self.seats]
+        if repeated := [name for name in ids if ids.count(name) > 1]:
+            raise ValueError(f"seats: the id {repeated[0]!r} is used twice")
+        if sum(seat.role == "driver" for seat in self.seats) > 1:
+            raise ValueError("seats: only one can be the driver's")
+        if self.seats and not self.exits:
+            raise ValueError("exits: a type with seats needs at least one")
+        return self
+
+
+class WalkerControls(Model):
+    forward: Signed = 0.0
+    right: Signed = 0.0
+    run: bool = False
+    heading: float = 0.0
+    """From true north. A walker turns at once, so setting this sets the state."""
 
 
 class CarControls(Model):

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from terrain.arrays import Floats, Ints
+from terrain.arrays import Floats, Ints, Records
 from terrain.layout import CELLS, OUTSIDE, PHYSICS_ZOOM
+from terrain.roadside import BAY, SIGN, Roadside
 
 TILES_ACROSS = 2**PHYSICS_ZOOM
 NO_TILE = -1
@@ -30,6 +31,10 @@ class GroundTile(NamedTuple):
     solids: Floats
     bed: Floats
     """The measured height under water at each corner of the cells, or NaN."""
+    bays: Records
+    signs: Records
+    names: NDArray[np.str_]
+    """These three are a `Roadside`."""
 
     @classmethod
     def uniform(cls, surface: int = OUTSIDE, heights: Floats | float = 0.0) -> "GroundTile":
@@ -43,6 +48,9 @@ class GroundTile(NamedTuple):
             np.zeros(CELLS * CELLS + 1, np.int32),
             np.zeros((0, 4, 2), np.float32),
             np.full((CELLS + 1, CELLS + 1), np.nan, np.float32),
+            np.zeros(0, BAY),
+            np.zeros(0, SIGN),
+            np.zeros(0, str),
         )
 
     @classmethod
@@ -58,7 +66,7 @@ class GroundTile(NamedTuple):
 
 
 class AtlasArrays(NamedTuple):
-    """GroundTile's fields with a leading slot axis, and an open-addressed table from tile key to slot."""
+    """GroundTile's surface with a leading slot axis, and an open-addressed table from tile key to slot."""
 
     keys: Ints
     slots: Ints
@@ -93,6 +101,7 @@ class Atlas:
 
     def clear(self) -> None:
         self._slots: dict[int, int] = {}
+        self.roadsides: dict[int, Roadside] = {}
         self._triangle_count = self._solid_count = 0
         blank = GroundTile.uniform()
         self.arrays = AtlasArrays(
@@ -118,6 +127,7 @@ class Atlas:
             return
         slot, first, first_solid = len(self._slots), self._triangle_count, self._solid_count
         self._slots[key] = slot
+        self.roadsides[key] = Roadside(tile.bays, tile.signs, tile.names)
         self._triangle_count += len(tile.triangles)
         self._solid_count += len(tile.solids)
         old = self.arrays

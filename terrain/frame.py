@@ -34,6 +34,15 @@ class Frame:
         east, north = self._projection(longitude, latitude)
         return east, -north
 
+    def to_locals(self, latitudes: Floats, longitudes: Floats) -> tuple[Floats, Floats]:
+        east, north = self._projection(longitudes, latitudes)
+        return east, -north
+
+    def to_positions(self, x: Floats, z: Floats) -> tuple[Floats, Floats]:
+        """(latitudes, longitudes)."""
+        longitudes, latitudes = self._projection(x, -z, inverse=True)
+        return latitudes, longitudes
+
     def to_position(self, x: float, z: float) -> Position:
         longitude, latitude = self._projection(x, -z, inverse=True)
         return Position(latitude, longitude)
@@ -42,6 +51,12 @@ class Frame:
         """The true heading of the frame's -Z axis at a point: true heading = frame heading + this."""
         latitude, longitude = self.to_position(x, z)
         return math.radians(self._projection.get_factors(longitude, latitude).meridian_convergence)
+
+    def north_offsets(self, x: Floats, z: Floats) -> Floats:
+        latitudes, longitudes = self.to_positions(x, z)
+        return np.asarray(
+            np.radians(self._projection.get_factors(longitudes, latitudes).meridian_convergence)
+        )
 
     def _fit_cells(self) -> Floats:
         """Polynomials from (x, z) to cells of the physics zoom, for kernels, which cannot call pyproj."""

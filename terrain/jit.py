@@ -2,40 +2,93 @@
 
 import hashlib
 import re
-from collections.abc import Callable
-from functools import cache
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher, cpu_target
+
+if sys.platform != "win32":
+    import fcntl
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parent.parent
-_PACKAGES = ("terrain", "water", "sim")
 _OWN_IMPORT = re.compile(rb"^from ((?:terrain|water|sim)[\w.]*) import", re.MULTILINE)
+_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_CONSTANTS = numba.types.IntegerLiteral, numba.types.BooleanLiteral
 
 
 @cache
-def _kernel_sources_digest() -> str:
-    """A hash of every module with kernels, and of the modules that they take constants from."""
-    sources = {path: path.read_bytes() for name in _PACKAGES for path in (_ROOT / name).rglob("*.py")}
-    with_kernels = {path for path, text in sources.items() if b"@kernel" in text}
-    imported = {
-        _ROOT / (module.decode().replace(".", "/") + ".py")
-        for path in with_kernels
-        for module in _OWN_IMPORT.findall(sources[path])
-    }
-    texts = (sources.get(path, b"") for path in sorted(with_kernels | imported))
-    return hashlib.sha256(b"".join(texts)).hexdigest()
+def _source(module: str) -> bytes:
+    path = _ROOT / (module.replace(".", "/") + ".py")
+    return path.read_bytes() if path.exists() else b""
+
+
+@cache
+def _sources_digest(module: str) -> str:
+    """A hash of a module and of all that it imports from this project, directly or not."""
+    found, pending = {module}, [module]
+    while pending:
+        imported = {name.decode() for name in _OWN_IMPORT.findall(_source(pending.pop()))}
+        pending += imported - found
+        found |= imported
+    return hashlib.sha256(b"".join(map(_source, sorted(found)))).hexdigest()
 
 
 class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
     """numba's own cache keeps stale code when a callee in another file changes."""
 
+    def __init__(self, function: Callable[..., Any], is_callee: bool) -> None:
+        super().__init__(function)
+        self._is_callee = is_callee
+
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return super()._index_key(signature, codegen), _kernel_sources_digest(), numba.config.BOUNDSCHECK
+        key = super()._index_key(signature, codegen)
+        return key, _sources_digest(self._py_func.__module__), numba.config.BOUNDSCHECK, self._is_callee
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """While one process compiles a kernel, the others wait and then load it."""
+        with ExitStack() as stack:
+            # Without a lock, the work is only done twice.
+            with suppress(OSError):
+                if sys.platform != "win32":
+                    lock = Path(self.cache_path, f"{self._impl.filename_base}.lock")
+                    fcntl.lockf(stack.enter_context(lock.open("w")), fcntl.LOCK_EX)
+            yield
+
+
+class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any], is_callee: bool) -> None:
+        super().__init__(function, targetoptions={**_OPTIONS, "no_cpython_wrapper": is_callee})
+        self._cache = _SourceKeyedCache(function, is_callee)
+
+    def compile(self, signature: Any) -> Any:
+        with global_compiler_lock, self._cache.turn():
+            return super().compile(signature)
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """numba would compile a kernel once more for each constant that it is called with."""
+        plain = [x.literal_type if isinstance(x, _CONSTANTS) else x for x in args]
+        return super().get_call_template(plain, kws)
+
+
+class _Kernel(_Dispatcher):
+    @cached_property
+    def _callee(self) -> _Dispatcher:
+        return _Dispatcher(self.py_func, is_callee=True)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Other kernels call a twin with no entry from Python, which is a third of the time to compile."""
+        return numba.types.Dispatcher(self._callee)
 
 
 def kernel(function: Function) -> Function:
@@ -43,7 +96,10 @@ def kernel(function: Function) -> Function:
 
     Kernels allocate nothing, so reference counting is off: it would cost more than a ground lookup.
     """
-    dispatcher = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
-    if not numba.config.DISABLE_JIT:
-        dispatcher._cache = _SourceKeyedCache(function)
-    return cast(Function, dispatcher)
+    return function if numba.config.DISABLE_JIT else cast(Function, _Kernel(function, is_callee=False))
+
+
+def load_compiler() -> None:
+    """Do now what numba does before a process's first kernel, even a cached one."""
+    with global_compiler_lock:
+        cpu_target.target_context.refresh()

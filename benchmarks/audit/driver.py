@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from earth_view.catalogue import core_catalogue
 from sim.body import STEPS_PER_SECOND, Surroundings, clamp, to_body
-from sim.car import step_car
+from sim.land.car import step_car
 from sim.world import Terrain, World
 from terrain.arrays import Floats, Record, lengths
 from terrain.atlas import NO_TILE, Atlas, GroundTile

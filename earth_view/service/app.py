@@ -4,6 +4,7 @@ from flask import Flask, Response, send_from_directory
 
 from earth_view.earth import Earth
 from earth_view.resources import PAGE
+from earth_view.service.crowd_routes import crowd_routes
 from earth_view.service.place_routes import place_routes
 from earth_view.service.problems import problem_response
 from earth_view.service.search_routes import search_routes
@@ -22,7 +23,8 @@ def create_app(earth: Earth) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = _LARGEST_BODY
     app.json.sort_keys = False  # type: ignore[attr-defined]
     views = app.extensions[VIEWS_EXTENSION] = Views()
-    for routes in (place_routes(earth), search_routes(earth), tile_routes(earth), view_routes(earth, views)):
+    of_views = view_routes(earth, views), crowd_routes(views)
+    for routes in (place_routes(earth), search_routes(earth), tile_routes(earth), *of_views):
         app.register_blueprint(routes)
     app.register_error_handler(Exception, problem_response)
 

@@ -73,6 +73,10 @@ def place_routes(earth: Earth) -> Blueprint:
     def types() -> list[dict[str, Any]]:
         return [vehicle_type.model_dump() for vehicle_type in earth.catalogue.types.values()]
 
+    @routes.get("/person")
+    def person() -> dict[str, Any]:
+        return earth.catalogue.person.model_dump()
+
     @routes.get("/groundHeight")
     def ground_height() -> dict[str, Any]:
         query = parse(_GroundAt, request.args.to_dict())

@@ -17,6 +17,7 @@ Send = Callable[[Message], Awaitable[None]]
 
 _PATH = re.compile(r"/api/views/([^/]+)/stream")
 _NO_SUCH_VIEW = 4404
+_CROWDS_PER_SECOND = 12
 
 
 async def stream_view(views: Views, path: str, receive: Receive, send: Send) -> None:
@@ -26,6 +27,7 @@ async def stream_view(views: Views, path: str, receive: Receive, send: Send) -> 
     tasks = [
         asyncio.create_task(_take_controls(views, view_id, receive, send)),
         asyncio.create_task(_send_states(views, view_id, send)),
+        asyncio.create_task(_send_crowds(views, view_id, send)),
     ]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -63,6 +65,19 @@ async def _send_states(views: Views, view_id: str, send: Send) -> None:
             sent = report
             await _send_json(send, {"status": report.status.model_dump(), **report.scene})
         await asyncio.sleep(0.5 / TICKS_PER_SECOND)
+
+
+async def _send_crowds(views: Views, view_id: str, send: Send) -> None:
+    """One that has not changed is not sent again."""
+    sent: dict[str, Any] = {"rows": [], "riders": [], "absent": []}
+    while True:
+        # `_send_states` closes the stream of a view that is gone.
+        with contextlib.suppress(NotFoundError):
+            crowd = await asyncio.to_thread(views.get(view_id).crowd)
+            if crowd | {"time": 0} != sent | {"time": 0}:
+                sent = crowd
+                await _send_json(send, {"crowd": crowd})
+        await asyncio.sleep(1 / _CROWDS_PER_SECOND)
 
 
 def _send_json(send: Send, document: dict[str, Any]) -> Awaitable[None]:

@@ -1,17 +1,20 @@
 """Routes that serve tiles."""
 
 import gzip
+import json
 import zlib
 from typing import Annotated, Any
 
+import mercantile
 from flask import Blueprint, Response, request, url_for
 from markupsafe import escape
 from pydantic import Field
 
 from earth_view.earth import Earth
 from earth_view.models import parse
+from earth_view.parked import parked_in_tile
 from earth_view.tiles.products import TERRAIN_TILE_SIZE
-from earth_view.tiles.store import PRODUCTS
+from earth_view.tiles.store import PRODUCTS, compress
 from sim.specs import Model
 from terrain.errors import NotFoundError
 from terrain.layout import PHYSICS_ZOOM
@@ -40,6 +43,19 @@ def tile_routes(earth: Earth) -> Blueprint:
             "attribution": str(escape(" · ".join(earth.attribution))),
         }
 
+    @routes.get("/parked/<int:z>/<int:x>/<int:y>.geojson")
+    def parked(z: int, x: int, y: int) -> Response:
+        features = [
+            {
+                "type": "Feature",
+                "geometry": {"type": "Point", "coordinates": [car.longitude, car.latitude]},
+                "properties": car.model_dump(exclude={"latitude", "longitude", "speed"}),
+            }
+            for car in parked_in_tile(earth.geography, earth.catalogue.mix, mercantile.Tile(x, y, z))
+        ]
+        text = json.dumps({"type": "FeatureCollection", "features": features}, separators=(",", ":"))
+        return _tile_response(compress(text.encode()), "application/geo+json")
+
     @routes.get("/<any(terrain, lanes, graph, water, mesh):product>/<int:z>/<int:x>/<int:y>.<suffix>")
     def tile(product: str, z: int, x: int, y: int, suffix: str) -> Response:
         if suffix != PRODUCTS[product].suffix:
@@ -47,15 +63,20 @@ def tile_routes(earth: Earth) -> Blueprint:
         # In a header, so that a tile has one URL for caches. Nearer tiles are built first.
         urgency = parse(_Urgency, {"distance": request.headers.get("X-Tile-Distance", 0)})
         data = earth.geography.tile(product, (z, x, y), urgency.distance)
-        response = Response(content_type=PRODUCTS[product].media_type, headers={"Vary": "Accept-Encoding"})
-        if request.accept_encodings.quality("gzip"):
-            response.data, response.content_encoding = data, "gzip"
-        else:
-            response.data = gzip.decompress(data)
-        # The next place that is served on this port has the same URLs, so browsers must ask each time.
-        response.cache_control.no_cache = True
-        response.set_etag(f"{zlib.crc32(data):08x}-{len(data):x}", weak=True)
-        response.make_conditional(request)
-        return response
+        return _tile_response(data, PRODUCTS[product].media_type)
 
     return routes
+
+
+def _tile_response(data: bytes, media_type: str) -> Response:
+    """`data` is gzipped."""
+    response = Response(content_type=media_type, headers={"Vary": "Accept-Encoding"})
+    if request.accept_encodings.quality("gzip"):
+        response.data, response.content_encoding = data, "gzip"
+    else:
+        response.data = gzip.decompress(data)
+    # The next place that is served on this port has the same URLs, so browsers must ask each time.
+    response.cache_control.no_cache = True
+    response.set_etag(f"{zlib.crc32(data):08x}-{len(data):x}", weak=True)
+    response.make_conditional(request)
+    return response

@@ -5,22 +5,17 @@ from typing import Any
 from flask import Blueprint, request, url_for
 
 from earth_view.earth import Earth
-from earth_view.models import ModeRequest, StepRequest, ViewRequest, parse
+from earth_view.models import CameraRequest, ModeRequest, StepRequest, ViewRequest, parse
 from earth_view.service.views import Views
-from earth_view.view import View
-from sim.specs import Model
+from earth_view.views.view import View
 
 
 def view_routes(earth: Earth, views: Views) -> Blueprint:
     routes = Blueprint("views", __name__, url_prefix="/api")
 
-    def steered(view: View, reply: Model) -> dict[str, Any]:
-        views.note_steered(view)
-        return reply.model_dump()
-
     @routes.post("/views")
     def create() -> tuple[dict[str, Any], int, dict[str, str]]:
-        view = earth.create_view(parse(ViewRequest, _body()))
+        view = earth.create_view(parse(ViewRequest, json_body()))
         views.add(view)
         return _describe(view), 201, {"Location": url_for(".read", view_id=view.id)}
 
@@ -36,22 +31,27 @@ def view_routes(earth: Earth, views: Views) -> Blueprint:
     @routes.post("/views/<view_id>/mode")
     def mode(view_id: str) -> dict[str, Any]:
         view = views.get(view_id)
-        return steered(view, view.enter(parse(ModeRequest, _body())))
+        return views.steered(view, view.enter(parse(ModeRequest, json_body())))
+
+    @routes.post("/views/<view_id>/view")
+    def camera(view_id: str) -> dict[str, Any]:
+        view = views.get(view_id)
+        return views.steered(view, view.set_view(parse(CameraRequest, json_body()).view))
 
     @routes.patch("/views/<view_id>/controls")
     def controls(view_id: str) -> dict[str, Any]:
         view = views.get(view_id)
-        return steered(view, view.change_controls(_body()))
+        return views.steered(view, view.change_controls(json_body()))
 
     @routes.post("/views/<view_id>/step")
     def step(view_id: str) -> dict[str, Any]:
         view = views.get(view_id)
-        return steered(view, view.step(parse(StepRequest, _body()).seconds))
+        return views.steered(view, view.step(parse(StepRequest, json_body()).seconds))
 
     @routes.post("/views/<view_id>/recover")
     def recover(view_id: str) -> dict[str, Any]:
         view = views.get(view_id)
-        return steered(view, view.recover())
+        return views.steered(view, view.recover())
 
     @routes.get("/views/<view_id>/vehicleStatus")
     def status(view_id: str) -> dict[str, Any]:
@@ -64,7 +64,7 @@ def view_routes(earth: Earth, views: Views) -> Blueprint:
     return routes
 
 
-def _body() -> bytes:
+def json_body() -> bytes:
     """Read as JSON whatever its declared type, so that a plain `curl -d` works."""
     return request.get_data() or b"{}"
 

@@ -4,8 +4,10 @@ import logging
 import threading
 import time
 from dataclasses import dataclass
+from typing import Any
 
-from earth_view.view import View
+from earth_view.views.view import View
+from sim.specs import Model
 from terrain.errors import NotFoundError, RefusedError
 
 log = logging.getLogger(__name__)
@@ -55,6 +57,11 @@ class Views:
 
     def note_steered(self, view: View) -> None:
         self._last_steered = view
+
+    def steered(self, view: View, reply: Model) -> dict[str, Any]:
+        """A route's reply, once the view is noted."""
+        self.note_steered(view)
+        return reply.model_dump()
 
     def last_steered(self) -> View:
         """Or else the newest view."""

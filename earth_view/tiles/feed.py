@@ -1,9 +1,9 @@
-"""Keeping an atlas supplied with the ground tiles that its owner needs."""
+"""Keeping a world supplied with the ground and traffic tiles that it needs."""
 
 import gzip
 import logging
 import time
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 from concurrent.futures import Future
 
 import mercantile
@@ -12,14 +12,18 @@ import shapely
 
 from earth_view.tiles.store import TileStore
 from terrain.arrays import Floats, Geometry, Ints
-from terrain.atlas import TILES_ACROSS, Atlas, GroundTile, tile_of_key
+from terrain.atlas import TILES_ACROSS, Atlas, GroundTile, tile_key, tile_of_key
+from terrain.frame import Position
 from terrain.layout import CELLS, PHYSICS_ZOOM
-from terrain.mercator import TileGrid
+from terrain.mercator import TileGrid, around, to_cells, to_map
+from terrain.traffic.tile import TrafficTile
 
 log = logging.getLogger(__name__)
 
 # Priorities, most urgent first. Tiles for the eye come after all of these.
 NEEDED_NOW, NEEDED_SOON, FOR_THE_EYE = 0.0, 1.0, 100.0
+# Traffic comes after the scenery close by, and before the rest.
+_FOR_TRAFFIC = FOR_THE_EYE + 500.0
 _RETRY_SECONDS = 2.0
 
 
@@ -28,6 +32,18 @@ def keys_of(cells: Floats) -> Ints:
     x, y = (cells // CELLS).astype(np.int64).T
     keys: Ints = y.clip(0, TILES_ACROSS - 1) * TILES_ACROSS + x % TILES_ACROSS
     return keys
+
+
+def keys_around(position: Position, metres: float) -> list[int]:
+    """Of the tiles that a square about a position touches."""
+    corners = to_cells(np.reshape(around(to_map(**position._asdict()), metres), (2, 2)))
+    (west, south), (east, north) = (corners // CELLS).astype(int).tolist()
+    rows = range(max(north, 0), min(south + 1, TILES_ACROSS))
+    return [tile_key(x, y) for y in rows for x in range(west, east + 1)]
+
+
+def tile_of(key: int) -> mercantile.Tile:
+    return mercantile.Tile(*tile_of_key(key), PHYSICS_ZOOM)
 
 
 def touches(footprint: Geometry, tile: mercantile.Tile) -> bool:
@@ -51,7 +67,7 @@ class GroundFeed:
         futures = []
         for key in keys:
             if key not in self.atlas:
-                tile = mercantile.Tile(*tile_of_key(key), PHYSICS_ZOOM)
+                tile = tile_of(key)
                 if touches(self._footprint, tile):
                     self._pending[key] = self._store.request("ground", tile, priority, self)
                     futures.append(self._pending[key])
@@ -63,7 +79,7 @@ class GroundFeed:
         """Give up the requests for other tiles, which would cost downloads for nothing."""
         for key in [key for key, future in self._pending.items() if key not in keys and not future.done()]:
             del self._pending[key]
-            self._store.withdraw("ground", mercantile.Tile(*tile_of_key(key), PHYSICS_ZOOM), self)
+            self._store.withdraw("ground", tile_of(key), self)
 
     def collect(self) -> None:
         """Take in the tiles that are ready. One whose build failed stays missing."""
@@ -98,3 +114,36 @@ class GroundFeed:
         """Start afresh when full. The few tiles still in use come straight back from the store's memory."""
         if len(self.atlas) >= self._capacity:
             self.atlas.clear()
+
+
+class TrafficFeed:
+    """Not thread-safe: its owner holds the lock."""
+
+    def __init__(self, store: TileStore, footprint: Geometry) -> None:
+        self._store = store
+        self._footprint = footprint
+        self._pending: dict[int, Future[bytes]] = {}
+        self._tiles: dict[int, TrafficTile] = {}
+        self._retry_at = 0.0
+
+    def gather(self, keys: Collection[int], *, wait: bool) -> dict[int, TrafficTile] | None:
+        """All of these tiles, or None while some have not come. The others are given up."""
+        self._tiles = {key: tile for key, tile in self._tiles.items() if key in keys}
+        for key in [key for key in self._pending if key not in keys]:
+            del self._pending[key]
+            self._store.withdraw("traffic", tile_of(key), self)
+        for key in keys if wait or time.monotonic() > self._retry_at else ():
+            if key in self._tiles or key in self._pending:
+                continue
+            if touches(self._footprint, tile_of(key)):
+                priority = NEEDED_NOW if wait else _FOR_TRAFFIC
+                self._pending[key] = self._store.request("traffic", tile_of(key), priority, self)
+            else:
+                self._tiles[key] = TrafficTile.empty()
+        for key in [key for key, future in self._pending.items() if wait or future.done()]:
+            future = self._pending.pop(key)
+            if not wait and future.exception():
+                self._retry_at = time.monotonic() + _RETRY_SECONDS
+            else:
+                self._tiles[key] = TrafficTile.from_bytes(gzip.decompress(future.result()))
+        return self._tiles if len(self._tiles) == len(keys) else None

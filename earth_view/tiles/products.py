@@ -11,19 +11,26 @@ import shapely
 from PIL import Image
 
 from earth_view.tiles.content import content_of
+from earth_view.tiles.roadside import roadside_of
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Geometry, lattice
 from terrain.layout import CELLS, SURFACE_NAMES
 from terrain.mercator import TileGrid, to_degrees
 from terrain.shapes import area_of, clip_area, contains
 from terrain.surface.relief import REACH
+from terrain.traffic.build import traffic_tile
 
 TERRAIN_TILE_SIZE = 256
 _TERRARIUM_OFFSET = 32768
 
 
 def ground(sources: Sources, tile: mercantile.Tile) -> bytes:
-    return content_of(sources, tile).ground.to_bytes()
+    content = content_of(sources, tile)
+    return content.ground._replace(**roadside_of(content)._asdict()).to_bytes()
+
+
+def traffic(sources: Sources, tile: mercantile.Tile) -> bytes:
+    return traffic_tile(TileGrid(tile), sources.lanes, sources.profiles, sources.dem.footprint).to_bytes()
 
 
 def terrain_png(sources: Sources, tile: mercantile.Tile) -> bytes:

@@ -27,10 +27,10 @@ class Product(NamedTuple):
     zooms: range
 
 
+_PHYSICS_ONLY = range(PHYSICS_ZOOM, PHYSICS_ZOOM + 1)
 PRODUCTS = {
-    "ground": Product(
-        products.ground, "npy", "application/octet-stream", range(PHYSICS_ZOOM, PHYSICS_ZOOM + 1)
-    ),
+    "ground": Product(products.ground, "npy", "application/octet-stream", _PHYSICS_ONLY),
+    "traffic": Product(products.traffic, "npy", "application/octet-stream", _PHYSICS_ONLY),
     "mesh": Product(mesh.mesh_glb, "glb", "model/gltf-binary", range(PHYSICS_ZOOM + 1)),
     "terrain": Product(products.terrain_png, "png", "image/png", range(19)),
     "lanes": Product(products.lanes_geojson, "geojson", "application/geo+json", range(12, 19)),

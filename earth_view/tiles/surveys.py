@@ -125,8 +125,10 @@ def rows_within(rows: Floats, bounds: Bounds) -> Floats:
     return found
 
 
-def nearest_lane(survey: Survey, point: Floats, heading: float, reach: float) -> nearest.LaneSpot | None:
-    return nearest.nearest_lane(survey, survey.footprint, point, heading, reach)
+def nearest_lane(
+    survey: Survey, point: Floats, heading: float, reach: float, taken: Geometry, in_tunnel: bool
+) -> nearest.LaneSpot | None:
+    return nearest.nearest_lane(survey, survey.footprint, point, heading, reach, taken, in_tunnel)
 
 
 def launch_site(survey: Survey, point: Floats, length: float, reach: float) -> launch.Launch | None:

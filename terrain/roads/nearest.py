@@ -19,6 +19,8 @@ _FIRST_SEARCH = 100.0
 _WIDEST_OFFSET = 30.0
 # Keeps a car that is set down clear of the edge of the data, in metres.
 _EDGE_CLEARANCE = 10.0
+# Map units between the spots that are tried on a lane that is partly taken.
+_FREE_SPACING = 1.0
 
 
 class RoadMap(Protocol):
@@ -41,18 +43,27 @@ class LaneSpot(NamedTuple):
 
 
 def nearest_lane(
-    profiles: RoadMap, footprint: Geometry, point: Floats, heading: float, reach: float
+    profiles: RoadMap,
+    footprint: Geometry,
+    point: Floats,
+    heading: float,
+    reach: float,
+    taken: Geometry = None,
+    in_tunnel: bool = False,
 ) -> LaneSpot | None:
-    """Tunnels are left out. A lane of both directions is taken the way that is nearer to `heading`."""
+    """Either in a tunnel or out of one, and outside the area that is `taken`.
+
+    A lane of both directions is taken the way that is nearer to `heading`.
+    """
     scale = ground_scale(point[1])
     inland = footprint.buffer(-_EDGE_CLEARANCE / scale)
-    shapely.prepare(inland)
+    shapely.prepare([inland, taken])
     radius = min(_FIRST_SEARCH, reach)
     while True:
         options = [
-            (*_closest(road.lane_points(lane), point, inland), road, lane)
+            (*_closest(road.lane_points(lane), point, inland, taken), road, lane)
             for road in profiles.roads(around(point, radius + _WIDEST_OFFSET))
-            if road.surface != TUNNEL
+            if (road.surface == TUNNEL) == in_tunnel
             for lane in road.section.lanes
             if lane.for_cars and (lane.direction != "both" or road.is_single_track)
         ]
@@ -64,10 +75,15 @@ def nearest_lane(
         radius = min(4 * radius, reach)
 
 
-def _closest(points: Floats, point: Floats, within: Geometry) -> tuple[float, Floats, Floats]:
-    """(distance, spot, direction) of the nearest spot of a line that lies within an area."""
+def _closest(
+    points: Floats, point: Floats, within: Geometry, taken: Geometry
+) -> tuple[float, Floats, Floats]:
+    """(distance, spot, direction) of the nearest spot of a line that lies within an area and is free."""
+    if shapely.intersects(taken, line := shapely.linestrings(points)):
+        points = shapely.get_coordinates(line.segmentize(_FREE_SPACING))
     spots = closest_on_segments(point, points[:-1], points[1:])
-    distances = np.where(shapely.contains_xy(within, *spots.T), lengths(spots - point), np.inf)
+    is_free = shapely.contains_xy(within, *spots.T) & ~shapely.contains_xy(taken, *spots.T)
+    distances = np.where(is_free, lengths(spots - point), np.inf)
     best = distances.argmin()
     return float(distances[best]), spots[best], unit(points[best + 1] - points[best])
 

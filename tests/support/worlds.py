@@ -58,14 +58,14 @@ class Field:
             tile = mercantile.tile(*self._local(x, y, inverse=True), PHYSICS_ZOOM)
             self.load(tile.y * 2**PHYSICS_ZOOM + tile.x)
 
-    def spawn(self, spec, east=0.0, north=0.0, *, heading=EAST, altitude=None, airspeed=0.0):
+    def spawn(self, spec, east=0.0, north=0.0, *, heading=EAST, altitude=None, airspeed=None):
         self.load_around(east, north)
         y = _evaluate(self._height, east, north) if altitude is None else altitude
         self.vehicle = self.world.spawn(spec, (east, y, -north), heading, airspeed)
         return self.vehicle.state
 
     def control(self, **changes):
-        self.vehicle.set_controls(self.vehicle.controls().model_copy(update=changes))
+        self.vehicle.control(**changes)
 
     def run(self, seconds, **controls):
         self.control(**controls)
@@ -79,7 +79,7 @@ class Field:
         states = []
         for _ in range(round(seconds / every)):
             self.run(every)
-            states.append(self.world.states[self.vehicle.kind].copy())
+            states.append(self.vehicle.fleet.states[[self.vehicle.row]])
         return np.concatenate(states).view(np.recarray)
 
     def _metres(self, x, y, cells):

@@ -2,8 +2,10 @@
 
 import math
 
-from sim.aerodynamics import Airflow, drag, drag_coefficient, full_thrust, lift, relative_airflow
+from sim.air.aerodynamics import Airflow, drag, drag_coefficient, full_thrust, lift, relative_airflow
+from sim.air.turn_back import controls_with_turn_back
 from sim.body import GRAVITY, Surroundings, approach, clamp, relax, to_body, to_frame, vehicle_type
+from sim.boxes import Box, upright
 from sim.rotation import (
     FORWARD,
     LEFT,
@@ -18,7 +20,6 @@ from sim.rotation import (
     turned,
 )
 from sim.specs import AircraftControls, AirplaneSpec
-from sim.turn_back import controls_with_turn_back
 from terrain.arrays import Record
 from terrain.jit import kernel
 from terrain.layout import TUNNEL, WATER
@@ -51,6 +52,8 @@ _TYRE_GRIP = 0.8
 _STRUT_TRAVEL = 0.05
 # Half the thickness of the fuselage, in metres.
 _HALF_GIRTH = 0.7
+# The middle of the fuselage lies this share of its length behind the wing.
+_FUSELAGE_SETBACK = 1 / 6
 
 
 @kernel
@@ -99,6 +102,28 @@ def trim_airplane(plane: Record, around: Surroundings, airspeed: float) -> None:
     plane.controls.power = min(plane.thrust / full_thrust(spec, airspeed), 1.0)
     plane.rpm, plane.airspeed = _wanted_rpm(plane, plane.controls.power), airspeed
     plane.floor = _floor_under(around.ground, plane.x, plane.y, plane.z)[1]
+
+
+@kernel
+def set_down_airplane(plane: Record, ground: Ground) -> None:
+    """Park an airplane on its wheels, on the surface just under its present height."""
+    plane.y = plane.floor = _floor_under(ground, plane.x, plane.y, plane.z)[1]
+    plane.gear_position, plane.grounded = 1.0, True
+    set_attitude(plane, from_angles(plane.heading, 0.0, 0.0))
+
+
+@kernel
+def airplane_boxes(plane: Record) -> tuple[Box, Box]:
+    """The fuselage and the wing, as they stand in the way of what is on the ground."""
+    spec = plane.spec
+    height = spec.centre_height + _HALF_GIRTH
+    back_x, back_z = to_frame(plane.heading, -_FUSELAGE_SETBACK * spec.length, 0.0)
+    return (
+        upright(
+            plane.x + back_x, plane.y, plane.z + back_z, plane.heading, (spec.length, 2 * _HALF_GIRTH, height)
+        ),
+        upright(plane.x, plane.y, plane.z, plane.heading, (spec.wing_area / spec.span, spec.span, height)),
+    )
 
 
 @kernel

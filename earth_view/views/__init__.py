@@ -1,0 +1,1 @@
+"""A view: one user's world, with its vehicles, people and clock."""

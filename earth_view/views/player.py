@@ -1,0 +1,190 @@
+"""Changes of what the player is: in orbit, on foot, or in a vehicle."""
+
+import math
+from collections import deque
+
+from earth_view.catalogue import CarType, VehicleType
+from earth_view.models import Home, ModeRequest
+from earth_view.views.placement import Placement, find_placement, surface_height, taken_ground
+from earth_view.views.simulation import ELBOW_ROOM, PLAYER, Simulation, position_of
+from sim.fleet import Body
+from sim.people.cabins import SETTING_DOWN_REACH, standing_room_near, why_not_stopped
+from sim.people.seating import Person
+from terrain.errors import InvalidInputError, RefusedError
+from terrain.layout import TUNNEL
+
+# Of the vehicles that modes have made and the player has walked away from, this many stay.
+_MOST_LEFT_BEHIND = 16
+
+
+class Player:
+    """Its methods take the lock themselves. Searches take a while, so the world runs on during them."""
+
+    def __init__(self, simulation: Simulation, start: Home) -> None:
+        self._simulation = simulation
+        self._geography = simulation.geography
+        self.focus = Placement(start, surface_height(simulation.geography, start))
+        """What an orbit looks at."""
+        self._loans: deque[Body] = deque()
+
+    def enter(self, request: ModeRequest, here: Home) -> None:
+        """A refusal changes nothing."""
+        simulation, vehicle_type = self._simulation, self._type_for(request)
+        start = request.resolve(here)
+        if request.latitude is None:
+            start = self._geography.nearest_inside(start)
+        self._geography.check_inside(start)
+        with simulation.lock:
+            self._check_can_leave(request.force)
+            person = simulation.player
+            is_staying = request.latitude is None and position_of(start) == position_of(here)
+            if request.mode == "walk" and person and is_staying:
+                self.release()
+                if request.heading is not None:
+                    person.body.state.heading = simulation.to_local(start)[2]
+                return
+            taken = vehicle_type and taken_ground(simulation.world, vehicle_type, start, self._loan())
+        if vehicle_type:
+            self._take(
+                vehicle_type, find_placement(self._geography, vehicle_type, start, request, taken), request
+            )
+        elif request.mode == "walk":
+            self._walk_from(start)
+        else:
+            focus = Placement(start, surface_height(self._geography, start))
+            with simulation.lock:
+                self._leave()
+                self.focus, simulation.focus = focus, position_of(start)
+                simulation.keep_anchor_near(simulation.focus)
+                simulation.greet_player()
+
+    def release(self) -> None:
+        """Get out, wherever that is. A vehicle of a mode's own that is under way goes."""
+        simulation, person = self._simulation, self._simulation.player
+        if person and person.seat:
+            vehicle, loan = person.body, self._loan()
+            simulation.prepare_around(vehicle)
+            simulation.people.set_down(person)
+            if loan and why_not_stopped(loan):
+                self._return(loan)
+            simulation.parking.wake_around(person.body.state.x, person.body.state.z)
+
+    def recover(self, here: Home) -> None:
+        """The same vehicle, with its riders, starts afresh nearby. A walker goes to the nearest road."""
+        simulation, start = self._simulation, self._geography.nearest_inside(here)
+        with simulation.lock:
+            body = self.require_steering().body
+            vehicle_type = simulation.catalogue.types.get(body.design.id)
+            taken = vehicle_type and taken_ground(simulation.world, vehicle_type, start, body)
+            in_tunnel = isinstance(vehicle_type, CarType) and body.state.layer == TUNNEL
+        if vehicle_type is None:
+            self._walk_from(self._geography.lane_start(start))
+            return
+        placement = find_placement(
+            self._geography, vehicle_type, start, ModeRequest(mode="drive"), taken, in_tunnel
+        )
+        self._geography.build_around(position_of(placement.start), ELBOW_ROOM)
+        with simulation.lock:
+            if body.id in simulation.world.bodies:
+                x, z, heading = self._go_to(placement.start, body.spec.length)
+                simulation.world.place(body, (x, placement.altitude, z), heading, placement.airspeed)
+                simulation.greet_player()
+
+    def require_steering(self) -> Person:
+        person = self._simulation.player
+        if person is None:
+            raise RefusedError("this view has no vehicle: set its mode to walk, drive, fly or boat first")
+        if not person.steers:
+            raise RefusedError(
+                f"only the driver steers, and this is a passenger's seat of the {person.body.design.label}"
+            )
+        return person
+
+    def _type_for(self, request: ModeRequest) -> VehicleType | None:
+        for name in ("altitude", "speed", "power") if request.mode != "fly" else ():
+            if getattr(request, name) is not None:
+                raise InvalidInputError(f"{name}: only mode fly takes it")
+        if request.mode == "orbit" or request.mode == "walk":
+            if request.vehicle is not None:
+                raise InvalidInputError(f"vehicle: mode {request.mode} takes none")
+            return None
+        return self._simulation.catalogue.for_mode(request.mode, request.vehicle)
+
+    def _check_can_leave(self, force: bool) -> None:
+        simulation, person = self._simulation, self._simulation.player
+        if person and person.seat and not force:
+            try:
+                if not why_not_stopped(person.body):
+                    simulation.prepare_around(person.body)
+                simulation.people.find_exit(person)
+            except RefusedError as refusal:
+                raise RefusedError(f"{refusal}, or set force to true") from None
+
+    def _take(self, vehicle_type: VehicleType, placement: Placement, request: ModeRequest) -> None:
+        simulation, spec = self._simulation, vehicle_type.spec
+        self._geography.build_around(position_of(placement.start), _room_for(spec.length))
+        with simulation.lock:
+            x, z, heading = self._go_to(placement.start, spec.length)
+            self._leave()
+            position = x, placement.altitude, z
+            vehicle = simulation.world.spawn(spec, position, heading, placement.airspeed, design=vehicle_type)
+            simulation.people.add_seated(PLAYER, vehicle, None)
+            if request.power is not None:
+                vehicle.control(power=request.power)
+            self._loans.append(vehicle)
+            if len(self._loans) > _MOST_LEFT_BEHIND:
+                self._return(self._loans[0])
+            simulation.greet_player()
+
+    def _walk_from(self, start: Home) -> None:
+        """From the nearest standing room, which failing any close by is on the nearest road."""
+        simulation, world = self._simulation, self._simulation.world
+        for is_last_try in (False, True):
+            self._geography.build_around(position_of(start), ELBOW_ROOM)
+            with simulation.lock:
+                simulation.load_around(position_of(start))
+                with world.visiting(position_of(start)):
+                    x, z, _ = simulation.to_local(start)
+                    simulation.parking.wake_around(x, z, SETTING_DOWN_REACH)
+                    site = standing_room_near(
+                        (x, math.inf, z), simulation.people.walker, world.surroundings()
+                    )
+                    spot = site and world.frame.to_position(site[0], site[2])
+                if site and spot:
+                    x, z, heading = self._go_to(Home(**spot._asdict(), heading=start.heading), 0.0)
+                    self._leave()
+                    simulation.people.add(PLAYER, (x, site[1], z), heading, None, "driver")
+                    simulation.greet_player()
+                    return
+            if not is_last_try:
+                start = self._geography.lane_start(start)
+        raise RefusedError("there is no room to stand here")
+
+    def _go_to(self, start: Home, length: float) -> tuple[float, float, float]:
+        """Everything that can fail comes before the first change."""
+        simulation = self._simulation
+        simulation.load_around(position_of(start), _room_for(length))
+        simulation.keep_anchor_near(position_of(start))
+        return simulation.to_local(start)
+
+    def _loan(self) -> Body | None:
+        """The player's vehicle, if it is to go when the player does."""
+        person = self._simulation.player
+        is_alone = person and len(self._simulation.people.riders(person.body)) == 1
+        return person.body if person and is_alone and person.body in self._loans else None
+
+    def _leave(self) -> None:
+        if person := self._simulation.player:
+            loan = self._loan()
+            self._simulation.people.remove(person)
+            if loan:
+                self._return(loan)
+
+    def _return(self, loan: Body) -> None:
+        self._loans.remove(loan)
+        if loan.id in self._simulation.world.bodies and not self._simulation.people.riders(loan):
+            self._simulation.world.remove(loan)
+
+
+def _room_for(length: float) -> float:
+    return 2 * length + 15.0

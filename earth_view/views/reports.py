@@ -1,0 +1,198 @@
+"""A world's state as it leaves the server: in geodetic terms, so that no client sees the frame float."""
+
+import math
+from typing import Any, NamedTuple
+
+from earth_view.models import Behaviour, Camera, Home
+from earth_view.tiles.feed import keys_of
+from earth_view.views.statuses import (
+    AircraftStatus,
+    BoatStatus,
+    CarStatus,
+    EngineStatus,
+    Nearby,
+    Status,
+    WalkerStatus,
+)
+from sim.fleet import Body
+from sim.people.seating import People, Person
+from sim.rotation import Vector
+from sim.world import World
+from terrain.arrays import Record
+from terrain.frame import turn_clockwise
+from terrain.mercator import to_cells, to_map
+from water.waves import wave_phase
+
+
+class Report(NamedTuple):
+    status: Status
+    scene: dict[str, Any]
+    """What the page needs besides, with vectors as true (east, up, south) at the reported position."""
+
+
+def report_orbit(world: World, focus: Home, altitude: float) -> Report:
+    x, z = world.frame.to_local(latitude=focus.latitude, longitude=focus.longitude)
+    status = Status(
+        time=world.time,
+        latitude=focus.latitude,
+        longitude=focus.longitude,
+        altitude=altitude,
+        position=(x, altitude, z),
+        heading=focus.heading % math.tau,
+        view="orbit",
+    )
+    waves = _waves(world, x, z, world.frame.north_offset(x, z))
+    return Report(status, {"velocity": (0, 0, 0), "parts": {}, "waves": waves})
+
+
+def report_player(people: People, player: Person, camera: Camera) -> Report:
+    body, state = player.body, player.body.state
+    if player.seat:
+        status = vehicle_status(people, body, player, view=camera)
+    else:
+        status = person_status(people, player, view=camera, steers=True)
+    north = body.frame.north_offset(state.x, state.z)
+    east, south = turn_clockwise(state.vx, state.vz, north)
+    velocity = (0, 0, 0) if state.waiting else (east, state.vy, south)
+    waves = _waves(people.world, state.x, state.z, north)
+    return Report(status, {"velocity": velocity, "parts": parts_of(body), "waves": waves})
+
+
+def vehicle_status(people: People, vehicle: Body, player: Person | None, **more: Any) -> Status:
+    state = vehicle.state
+    common = _pose(people.world, vehicle, (state.x, state.y, state.z)) | more
+    common |= {"kind": vehicle.kind, "id": vehicle.id, "type": vehicle.design.id, "color": vehicle.color}
+    common |= {"label": vehicle.design.label}
+    common["riders"] = {seat: rider.id for seat, rider in people.riders(vehicle).items()}
+    if player and player.seat and player.body is vehicle:
+        common |= {"seat": player.seat.id, "steers": player.steers}
+    if vehicle.kind == "car":
+        return _car(people.world, state, common)
+    return _boat(state, common) if vehicle.kind == "boat" else _aircraft(state, common)
+
+
+def person_status(people: People, person: Person, **more: Any) -> WalkerStatus:
+    state = person.body.state
+    nearby = (
+        people.vehicle_in_reach(person) if people.world.is_awake(person.body) and not person.seat else None
+    )
+    return WalkerStatus(
+        **_pose(people.world, person.body, person.position),
+        **more,
+        kind="walker",
+        id=person.id,
+        type=people.design.id,
+        label=people.design.label,
+        color=person.color,
+        speed=math.hypot(state.vx, state.vz),
+        grounded=bool(state.grounded and not person.seat),
+        vehicle=person.body.id if person.seat else None,
+        seat=person.seat.id if person.seat else None,
+        nearby=Nearby(id=nearby.id, label=nearby.design.label) if nearby else None,
+        behaviour=_behaviour(person),
+        problem=person.problem,
+    )
+
+
+def parts_of(body: Body) -> dict[str, float]:
+    """The values that a model's nodes can be bound to."""
+    state = body.state
+    if body.kind == "car":
+        return {"wheelAngle": state.wheel_angle, "steerAngle": state.steer_angle}
+    if body.kind == "boat":
+        return {"steeringInput": state.controls.steering, "waterLevel": state.level}
+    if body.kind == "walker":
+        return {}
+    return {
+        "rotorAngle": state.rotor_angle,
+        "gearPosition": state.gear_position,
+        "flapPosition": state.flap_position,
+        "pitchInput": state.controls.pitch,
+        "rollInput": state.controls.roll,
+        "yawInput": state.controls.yaw,
+    }
+
+
+def _pose(world: World, body: Body, point: Vector) -> dict[str, Any]:
+    state, (x, y, z) = body.state, point
+    latitude, longitude = body.frame.to_position(x, z)
+    heading = (state.heading + body.frame.north_offset(x, z)) % math.tau
+    if body.frame is not world.frame:
+        x, z = world.frame.to_local(latitude=latitude, longitude=longitude)
+    return {
+        "time": world.time,
+        "latitude": latitude,
+        "longitude": longitude,
+        "altitude": y,
+        "position": (x, y, z),
+        "heading": heading,
+        "pitch": state.pitch,
+        "roll": state.roll,
+        "waiting_for_terrain": bool(state.waiting),
+        "near_edge": bool(state.near_edge),
+    }
+
+
+def _behaviour(person: Person) -> Behaviour:
+    if person.errand is None:
+        return Behaviour(kind="idle")
+    vehicle, seat, position = person.errand
+    if vehicle:
+        return Behaviour(kind="board", vehicle=vehicle.id, seat=seat)
+    return Behaviour(kind="walk", **position._asdict()) if position else Behaviour(kind="alight")
+
+
+def _car(world: World, car: Record, common: dict[str, Any]) -> Status:
+    point = to_map(latitude=common["latitude"], longitude=common["longitude"])
+    roadside = world.atlas.roadsides.get(int(keys_of(to_cells(point[None]))[0]))
+    street = roadside.street_at(point, car.y, common["heading"]) if roadside else None
+    name, limit, is_inferred = street or (None, None, False)
+    return CarStatus(
+        **common,
+        speed=abs(car.speed),
+        grounded=bool(car.grounded),
+        parked=bool(car.parked),
+        street=name,
+        speed_limit=limit,
+        speed_limit_inferred=is_inferred,
+    )
+
+
+def _boat(boat: Record, common: dict[str, Any]) -> Status:
+    speed = math.hypot(boat.vx, boat.vz)
+    return BoatStatus(**common, speed=speed, anchored=bool(boat.anchored), grounded=bool(boat.grounded))
+
+
+def _aircraft(plane: Record, common: dict[str, Any]) -> Status:
+    controls = plane.controls
+    return AircraftStatus(
+        **common,
+        speed=math.hypot(plane.vx, plane.vy, plane.vz),
+        model=common["type"],
+        airspeed=plane.airspeed,
+        altitude_agl=None if math.isnan(plane.floor) else plane.y - plane.floor,
+        vertical_speed=plane.vy,
+        power=controls.power,
+        engine=bool(controls.engine and not plane.crashed),
+        rpm=plane.rpm,
+        engines={"main": EngineStatus(rpm=plane.rpm, rotor_angle=plane.rotor_angle, thrust=plane.thrust)},
+        gear_down=bool(plane.gear_position == 1),
+        flaps=bool(controls.flaps),
+        stalled=bool(plane.stalled),
+        grounded=bool(plane.grounded),
+        crashed=bool(plane.crashed),
+        turning_back=bool(plane.turning_back),
+    )
+
+
+def _waves(world: World, x: float, z: float, north: float) -> list[tuple[float, ...]]:
+    """(amplitude, wave vector east and south, frequency, phase) of each wave, here and now."""
+    return [
+        (
+            wave.amplitude,
+            *turn_clockwise(wave.kx, wave.kz, north),
+            wave.frequency,
+            wave_phase(wave, x, z, world.time) % math.tau,
+        )
+        for wave in world.waves
+    ]

@@ -1,0 +1,152 @@
+"""`View`: one user's world in a place, and what they steer in it."""
+
+import secrets
+from typing import Any
+
+from earth_view.catalogue import Catalogue
+from earth_view.geography import Geography
+from earth_view.models import Camera, CameraRequest, Home, Mode, ModeRequest, StepRequest, ViewRequest, parse
+from earth_view.views.actors import Actors
+from earth_view.views.crowd import AmbientTraffic, crowd_of
+from earth_view.views.player import Player
+from earth_view.views.reports import Report, report_orbit, report_player
+from earth_view.views.simulation import Simulation
+from earth_view.views.statuses import Status
+from earth_view.views.vehicles import Vehicles
+from sim.body import wrap_angle
+from sim.people.errands import assign
+from sim.specs import Model, WalkerControls
+from terrain.errors import RefusedError
+from terrain.frame import Position
+
+# A real-time view that falls further behind than this skips the rest, in seconds.
+_LONGEST_CATCH_UP = 1.0
+
+
+class View:
+    """Made by `Earth.view`. Its methods may be called from any thread."""
+
+    def __init__(self, geography: Geography, catalogue: Catalogue, start: Home, request: ViewRequest) -> None:
+        geography.check_inside(start)
+        self.id = secrets.token_urlsafe(16)
+        self.clock = request.clock
+        self._simulation = simulation = Simulation(geography, catalogue, start, request)
+        self._player = Player(simulation, start)
+        self._cameras: dict[bool, Camera] = {False: "cockpit", True: "chase"}
+        """By whether the player is seated."""
+        self.vehicles = Vehicles(simulation, self._player, self._publish)
+        self.actors = Actors(simulation, self.vehicles, self._publish)
+        self.traffic = AmbientTraffic(simulation, self._publish)
+        self.report = self._new_report()
+        """The latest state. It is replaced whole, so reading it needs no lock."""
+
+    @property
+    def frame(self) -> Position:
+        """The anchor of the frame that `position` is given in."""
+        return self._simulation.world.frame.anchor
+
+    def vehicle_status(self) -> Status:
+        return self.report.status
+
+    def set_mode(
+        self,
+        mode: Mode,
+        *,
+        vehicle: str | None = None,
+        latitude: float | None = None,
+        longitude: float | None = None,
+        heading: float | None = None,
+        altitude: float | None = None,
+        speed: float | None = None,
+        power: float | None = None,
+        force: bool = False,
+    ) -> Status:
+        """Start near the view's position, or near the one given. A refusal changes nothing."""
+        start = {"latitude": latitude, "longitude": longitude, "heading": heading}
+        flight = {"altitude": altitude, "speed": speed, "power": power}
+        return self.enter(
+            parse(ModeRequest, {"mode": mode, "vehicle": vehicle, "force": force, **start, **flight})
+        )
+
+    def enter(self, request: ModeRequest) -> Status:
+        """`set_mode`, from a validated request."""
+        self._player.enter(request, self._here())
+        return self._publish()
+
+    def set_view(self, view: Camera) -> Status:
+        """Choose the page's camera. One choice holds on foot, and another in vehicles."""
+        camera = parse(CameraRequest, {"view": view}).view
+        with self._simulation.lock:
+            if (player := self._simulation.player) is None:
+                raise RefusedError("an orbit has only one camera")
+            self._cameras[player.seat is not None] = camera
+            return self._publish()
+
+    def control(self, **changes: Any) -> Model:
+        """Set some of the controls of the player's vehicle or feet, and return them all."""
+        return self.change_controls(changes)
+
+    def change_controls(self, changes: dict[str, Any] | bytes | str) -> Model:
+        """`control`, from a dictionary or JSON."""
+        with self._simulation.lock:
+            player = self._player.require_steering()
+            body, state = player.body, player.body.state
+            given = parse(type(body.controls()), changes).model_dump(exclude_unset=True)
+            if isinstance(body.controls(), WalkerControls):
+                heading = given.setdefault("heading", self.report.status.heading)
+                state.heading = wrap_angle(heading - body.frame.north_offset(state.x, state.z))
+                if given.get("forward") or given.get("right"):
+                    assign(self._simulation.people, player, None)
+            body.control(**given)
+            self._publish()
+            return body.controls()
+
+    def step(self, seconds: float) -> Status:
+        """Advance a manual clock, waiting for tiles as needed. Part of a step carries over."""
+        seconds = parse(StepRequest, {"seconds": seconds}).seconds
+        if self.clock != "manual":
+            raise RefusedError('this view runs in real time: create one with clock "manual" to step it')
+        with self._simulation.lock:
+            return self._run(seconds)
+
+    def catch_up(self, seconds: float) -> bool:
+        """Advance a real-time clock without ever waiting. False if the view is busy, and has not moved."""
+        if not self._simulation.lock.acquire(blocking=False):
+            return False
+        try:
+            self._run(min(seconds, _LONGEST_CATCH_UP))
+        finally:
+            self._simulation.lock.release()
+        return True
+
+    def recover(self) -> Status:
+        """Start afresh near here: in the nearest lane, on open water, or in the air."""
+        self._player.recover(self._here())
+        return self._publish()
+
+    def crowd(self) -> dict[str, Any]:
+        """What the page draws besides the player."""
+        with self._simulation.lock:
+            return crowd_of(self._simulation)
+
+    def _here(self) -> Home:
+        status = self.vehicle_status()
+        return Home(latitude=status.latitude, longitude=status.longitude, heading=status.heading)
+
+    def _run(self, seconds: float) -> Status:
+        try:
+            self._simulation.run(seconds)
+        finally:
+            self._publish()
+        return self.report.status
+
+    def _publish(self) -> Status:
+        with self._simulation.lock:
+            self.report = self._new_report()
+            return self.report.status
+
+    def _new_report(self) -> Report:
+        simulation, focus = self._simulation, self._player.focus
+        if player := simulation.player:
+            return report_player(simulation.people, player, self._cameras[player.seat is not None])
+        return report_orbit(simulation.world, focus.start, focus.altitude)

@@ -1,0 +1,101 @@
+"""The records of all bodies of one kind, and handles on them."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from sim.air.airplane import AIRPLANE
+from sim.boat import BOAT
+from sim.land.car import CAR
+from sim.land.walker import WALKER
+from sim.specs import (
+    AircraftControls,
+    AirplaneSpec,
+    BoatControls,
+    BoatSpec,
+    CarControls,
+    CarSpec,
+    Design,
+    Model,
+    WalkerControls,
+    WalkerSpec,
+)
+from terrain.arrays import Record, Records
+from terrain.frame import Frame
+
+Kind: TypeAlias = Literal["car", "aircraft", "boat", "walker"]
+BodySpec: TypeAlias = CarSpec | AirplaneSpec | BoatSpec | WalkerSpec
+
+CONTROLS: dict[Kind, type[Model]] = {
+    "car": CarControls,
+    "aircraft": AircraftControls,
+    "boat": BoatControls,
+    "walker": WalkerControls,
+}
+KINDS: dict[type, Kind] = {CarSpec: "car", AirplaneSpec: "aircraft", BoatSpec: "boat", WalkerSpec: "walker"}
+_RECORDS = {"car": CAR, "aircraft": AIRPLANE, "boat": BOAT, "walker": WALKER}
+
+
+class Fleet:
+    """Bodies of one kind in one frame."""
+
+    def __init__(self, kind: Kind, frame: Frame) -> None:
+        self.frame = frame
+        self.bodies: list[Body] = []
+        self._pool = np.zeros(1, _RECORDS[kind]).view(np.recarray)
+        self.states: Records = self._pool[:0]
+
+    def add(self, body: "Body") -> None:
+        """With the record that it has in another fleet, or else a blank one."""
+        row = len(self.bodies)
+        if row == len(self._pool):
+            self._pool, old = np.zeros(2 * row, self._pool.dtype).view(np.recarray), self._pool
+            self._pool[:row] = old
+        if hasattr(body, "fleet"):
+            self._pool[row] = body.state
+            body.fleet.remove(body)
+        else:
+            self._pool[row] = 0
+        self.bodies.append(body)
+        body.fleet, body.row, self.states = self, row, self._pool[: row + 1]
+
+    def remove(self, body: "Body") -> None:
+        last = self.bodies.pop()
+        if last is not body:
+            self._pool[body.row] = self._pool[last.row]
+            self.bodies[body.row], last.row = last, body.row
+        self.states = self._pool[: len(self.bodies)]
+
+
+class Body:
+    """A vehicle or a walker. The handle stays good while the records are rearranged."""
+
+    fleet: Fleet
+    row: int
+
+    def __init__(self, body_id: str, spec: BodySpec, design: Design | None, color: str | None) -> None:
+        self.id = body_id
+        self.kind = KINDS[type(spec)]
+        self.spec = spec
+        self.design = design or Design(id=self.kind, label=self.kind)
+        self.color = color
+        self._controls = CONTROLS[self.kind]()
+
+    @property
+    def state(self) -> Record:
+        """The solver's record itself, in `frame`. It is good until a body is added or removed."""
+        return self.fleet.states[self.row]
+
+    @property
+    def frame(self) -> Frame:
+        """The world's, or the one that it fell asleep in."""
+        return self.fleet.frame
+
+    def controls(self) -> Model:
+        return self._controls
+
+    def set_controls(self, controls: Model) -> None:
+        self._controls, self.state["controls"] = controls, tuple(controls.__dict__.values())
+
+    def control(self, **changes: float) -> None:
+        self.set_controls(self._controls.model_copy(update=changes))

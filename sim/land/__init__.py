@@ -1,0 +1,1 @@
+"""Solvers of what stands on the ground, and searches for room on it."""

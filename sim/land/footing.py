@@ -1,0 +1,33 @@
+"""What cars and walkers can stand on."""
+
+import math
+
+from sim.boxes import Box
+from terrain.frame import frame_to_cells
+from terrain.jit import kernel
+from terrain.layout import TERRAIN, WATER
+from terrain.sampler import Ground, ground_height
+from terrain.solids import is_solid
+from water.sampler import depth_at
+
+STEEPEST_SLOPE = math.radians(35)
+# A wheel or a foot climbs a step of this many metres.
+HIGHEST_STEP = 0.35
+
+
+@kernel
+def footing(ground: Ground, x: float, z: float, below: float, wading: float) -> tuple[int, float]:
+    """Like `ground_height`, but water that is measured to be no deeper than `wading` gives its bed."""
+    surface, height = ground_height(ground, x, z, below)
+    if surface == WATER:
+        u, v = frame_to_cells(ground.cell_fit, x, z)
+        depth = depth_at(ground.atlas, u, v, height)
+        if depth <= wading:
+            return TERRAIN, height - depth
+    return surface, height
+
+
+@kernel
+def meets_solid(ground: Ground, box: Box) -> bool:
+    size, heights = (box.half_length, box.half_width), (box.bottom, box.top)
+    return is_solid(ground, (box.x, box.z), math.atan2(box.sin, box.cos), size, heights)

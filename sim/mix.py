@@ -1,0 +1,32 @@
+"""The cars that fill car parks and roads."""
+
+from bisect import bisect
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple, TypeVar
+
+from sim.specs import CarSpec, Design
+
+Choice = TypeVar("Choice")
+
+
+class Look(NamedTuple):
+    design: Design
+    spec: CarSpec
+    color: str
+
+
+class Mix(NamedTuple):
+    """Each choice comes with its weight."""
+
+    types: Sequence[tuple[tuple[Design, CarSpec], float]]
+    colors: Sequence[tuple[str, float]]
+
+    def draw(self, type_chance: float, color_chance: float) -> Look:
+        """For two numbers in [0, 1)."""
+        return Look(*_pick(self.types, type_chance), _pick(self.colors, color_chance))
+
+
+def _pick(choices: Sequence[tuple[Choice, float]], chance: float) -> Choice:
+    limits = list(accumulate(weight for _, weight in choices))
+    return choices[bisect(limits, chance * limits[-1])][0]

@@ -1,0 +1,1 @@
+"""People: on foot, in seats, and on their way between the two."""

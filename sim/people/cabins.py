@@ -1,0 +1,107 @@
+"""The geometry of getting in and out: where a vehicle's seats, entries and exits are in the world."""
+
+import math
+
+import numpy as np
+
+from sim.body import Surroundings, to_body
+from sim.boxes import upright
+from sim.fleet import Body
+from sim.land.footing import STEEPEST_SLOPE, meets_solid
+from sim.land.sites import Need, find_site
+from sim.rotation import Vector, add, from_angles, rotate
+from sim.specs import Offset, WalkerSpec
+from terrain.sampler import Ground
+
+# Slower than this, in m/s, a vehicle counts as stopped.
+STOPPED = 0.5
+# In metres: how far above or under an exit the ground may be, and a walker from an entry.
+_EXIT_STEP, _ENTRY_STEP = 0.9, 2.0
+# A wall between a person and a vehicle is looked for in a slot this wide, and between these heights.
+_SLOT_WIDTH, _KNEE, _WAIST = 0.05, 0.5, 1.0
+# Those who have no exit are set down within this many metres, on their own level if it has room.
+SETTING_DOWN_REACH = 60.0
+_OWN_LEVEL_REACH, _OWN_LEVEL = 12.0, 2.5
+_NO_DISCS = np.zeros((0, 3))
+
+
+def in_world(vehicle: Body, offset: Offset) -> Vector:
+    state = vehicle.state
+    return add(
+        (state.x, state.y, state.z), rotate(from_angles(state.heading, state.pitch, state.roll), offset)
+    )
+
+
+def why_not_stopped(vehicle: Body) -> str | None:
+    state = vehicle.state
+    if vehicle.kind != "boat" and not state.grounded:
+        return f"the {vehicle.design.label} is airborne: land first"
+    if math.hypot(state.vx, state.vz) > STOPPED:
+        return f"the {vehicle.design.label} is moving: stop first"
+    return None
+
+
+def nearest_entry(vehicle: Body, x: float, z: float) -> Vector:
+    """Of its entries, or if it lists none, of the points of its outline."""
+    offsets = vehicle.design.entries
+    if not offsets:
+        state, spec = vehicle.state, vehicle.spec
+        ahead, right = to_body(state.heading, x - state.x, z - state.z)
+        half_length, half_width = spec.length / 2, footprint(vehicle.spec)[1] / 2
+        offsets = (
+            (-min(max(right, -half_width), half_width), 0.0, min(max(ahead, -half_length), half_length)),
+        )
+    points = (in_world(vehicle, offset) for offset in offsets)
+    return min(points, key=lambda point: math.hypot(point[0] - x, point[2] - z))
+
+
+def gap_to(vehicle: Body, walker: Body, ground: Ground) -> float:
+    """Metres to the nearest entry. Infinite from another level, or from behind a wall."""
+    state = walker.state
+    entry = nearest_entry(vehicle, state.x, state.z)
+    gap = math.hypot(entry[0] - state.x, entry[2] - state.z)
+    is_apart = abs(entry[1] - state.y) > _ENTRY_STEP
+    if is_apart or (
+        gap <= vehicle.design.reach and _is_walled_off(ground, entry, (state.x, state.y, state.z))
+    ):
+        return math.inf
+    return gap
+
+
+def free_exit(vehicle: Body, walker: WalkerSpec, around: Surroundings) -> Vector | None:
+    """The first that is free, dry and supported."""
+    for offset in vehicle.design.exits:
+        x, y, z = in_world(vehicle, offset)
+        need = _standing_room(walker, y - _EXIT_STEP, y + _EXIT_STEP)
+        site = find_site(around, need, (x, z), 0.0, _NO_DISCS)
+        if not math.isnan(site[0]) and not _is_walled_off(around.ground, nearest_entry(vehicle, x, z), site):
+            return site
+    return None
+
+
+def standing_room_near(point: Vector, walker: WalkerSpec, around: Surroundings) -> Vector | None:
+    """An infinite height asks for the top surface."""
+    x, y, z = point
+    searches = [(_standing_room(walker, -math.inf, math.inf), SETTING_DOWN_REACH)]
+    if math.isfinite(y):
+        searches.insert(0, (_standing_room(walker, y - _OWN_LEVEL, y + _OWN_LEVEL), _OWN_LEVEL_REACH))
+    sites = (find_site(around, need, (x, z), reach, _NO_DISCS) for need, reach in searches)
+    return next((site for site in sites if not math.isnan(site[0])), None)
+
+
+def footprint(spec: object) -> tuple[float, float]:
+    """Length and width."""
+    sizes = vars(spec)
+    return sizes["length"], next(sizes[name] for name in ("width", "beam", "span", "length") if name in sizes)
+
+
+def _standing_room(walker: WalkerSpec, lowest: float, highest: float) -> Need:
+    size = walker.length, walker.length, walker.height
+    return Need(size, 0.0, 0.9 * math.tan(STEEPEST_SLOPE), (lowest, highest))
+
+
+def _is_walled_off(ground: Ground, a: Vector, b: Vector) -> bool:
+    east, south = b[0] - a[0], b[2] - a[2]
+    size = max(math.hypot(east, south), _SLOT_WIDTH), _SLOT_WIDTH, _WAIST - _KNEE
+    heading = math.atan2(east, -south)
+    return meets_solid(ground, upright(a[0] + east / 2, b[1] + _KNEE, a[2] + south / 2, heading, size))

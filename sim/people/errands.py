@@ -1,0 +1,72 @@
+"""People carry out errands by the same rules as a player: they walk, wait for a stop, and get in or out."""
+
+import math
+
+from sim.land.wayfinding import plan_route
+from sim.people.cabins import nearest_entry, why_not_stopped
+from sim.people.seating import Errand, People, Person
+from terrain.errors import RefusedError
+
+# In metres: how near to its goal a walk ends, and what is kept in hand of a vehicle's reach.
+_THERE, _REACH_IN_HAND = 0.6, 0.3
+# Slower than this on a route, in m/s, a walker is held up and looks for another way.
+_HELD_UP = 0.2
+
+
+def assign(people: People, person: Person, errand: Errand | None) -> None:
+    """What can be seen to fail is refused at once."""
+    if errand and errand.vehicle:
+        people.choose_seat(person, errand.vehicle, errand.seat)
+    elif errand and not errand.position and not person.seat:
+        raise RefusedError(f"{person.id} is not in a vehicle")
+    person.errand, person.problem = errand, None
+    if person.seat is None:
+        person.body.state.waypoints = 0
+
+
+def pursue(people: People, person: Person) -> None:
+    """Take the errand's next step. A rider who cannot get out yet keeps trying."""
+    errand = person.errand
+    if errand is None or (errand.vehicle and errand.vehicle.id not in people.world.bodies):
+        _give_up(person, errand and "the vehicle is gone")
+        return
+    try:
+        if person.seat and person.body is not errand.vehicle:
+            people.alight(person)
+            person.errand = errand if errand.vehicle or errand.position else None
+        elif errand.vehicle and (person.seat or people.is_in_reach(person, errand.vehicle)):
+            people.board(person, errand.vehicle, errand.seat)
+            person.errand = person.problem = None
+        else:
+            _walk(people, person, errand)
+    except RefusedError as refusal:
+        person.problem = str(refusal)
+
+
+def _walk(people: People, person: Person, errand: Errand) -> None:
+    state, frame = person.body.state, people.world.frame
+    if errand.vehicle:
+        if not people.world.is_awake(errand.vehicle):
+            _give_up(person, f"the {errand.vehicle.design.label} is too far away")
+            return
+        if reason := why_not_stopped(errand.vehicle):
+            state.waypoints = 0
+            raise RefusedError(reason)
+        x, _, z = nearest_entry(errand.vehicle, state.x, state.z)
+        near_enough = max(min(errand.vehicle.design.reach - _REACH_IN_HAND, _THERE), _REACH_IN_HAND)
+    elif errand.position:
+        (x, z), near_enough = frame.to_local(**errand.position._asdict()), _THERE / 2
+        if math.hypot(x - state.x, z - state.z) < _THERE:
+            person.errand = person.problem = None
+            return
+    person.problem = None
+    if state.waypoints and math.hypot(state.vx, state.vz) > _HELD_UP:
+        return
+    if not plan_route(state, people.world.surroundings(), x, z, near_enough):
+        _give_up(person, "there is no way there on foot")
+
+
+def _give_up(person: Person, reason: str | None) -> None:
+    person.errand, person.problem = None, reason
+    if person.seat is None:
+        person.body.state.waypoints = 0

@@ -1,0 +1,197 @@
+"""Who is on foot and who is in which seat, and the rules for changing that."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from sim.fleet import Body, Kind
+from sim.people.cabins import free_exit, gap_to, in_world, standing_room_near, why_not_stopped
+from sim.rotation import Vector
+from sim.specs import LONGEST_REACH, Design, Seat, WalkerSpec
+from sim.world import World
+from terrain.errors import InvalidInputError, RefusedError
+from terrain.frame import Position
+from terrain.sampler import ground_height
+
+Role = Literal["driver", "passenger"]
+
+# What a driver who leaves lets go of, and what is set so that the vehicle stays.
+_LEFT_ALONE: dict[Kind, dict[str, float]] = {
+    "car": {"throttle": 0.0, "steering": 0.0, "brake": True},
+    "boat": {"throttle": 0.0, "steering": 0.0},
+    "aircraft": {"power": 0.0, "pitch": 0.0, "roll": 0.0, "yaw": 0.0, "brake": True},
+}
+# Of two vehicles in reach, the one straight ahead counts as this many metres nearer.
+_FACING = 0.7
+
+
+class Errand(NamedTuple):
+    """To board a vehicle, to walk to a position, or with neither, to get out."""
+
+    vehicle: Body | None = None
+    seat: str | None = None
+    position: Position | None = None
+
+
+@dataclass(eq=False)
+class Person:
+    id: str
+    color: str | None
+    prefers: Role
+    body: Body
+    """A walker, or the vehicle that it rides."""
+    seat: Seat | None = None
+    errand: Errand | None = None
+    problem: str | None = None
+    """Why the last errand has failed, or is held up."""
+
+    @property
+    def steers(self) -> bool:
+        return self.seat is None or self.seat.role == "driver"
+
+    @property
+    def position(self) -> Vector:
+        """Of a walker's feet or a rider's hips, in the body's frame."""
+        return in_world(self.body, self.seat.position if self.seat else (0.0, 0.0, 0.0))
+
+
+class People:
+    """Whatever puts someone down needs the tiles around there to be resident."""
+
+    def __init__(self, world: World, design: Design, walker: WalkerSpec) -> None:
+        self.by_id: dict[str, Person] = {}
+        self.world = world
+        self.walker = walker
+        self.design = design
+
+    def add(
+        self, person_id: str, position: Vector, heading: float, color: str | None, prefers: Role
+    ) -> Person:
+        body = self._stand(person_id, position, heading, color)
+        person = self.by_id[person_id] = Person(person_id, color, prefers, body)
+        return person
+
+    def add_seated(self, person_id: str, vehicle: Body, seat: str | None) -> Person:
+        person = Person(person_id, None, "driver", vehicle)
+        self._sit(person, vehicle, self.choose_seat(person, vehicle, seat))
+        self.by_id[person_id] = person
+        return person
+
+    def remove(self, person: Person) -> None:
+        self._leave(person)
+        del self.by_id[person.id]
+
+    def riders(self, vehicle: Body) -> dict[str, Person]:
+        """By seat."""
+        return {x.seat.id: x for x in self.by_id.values() if x.seat and x.body is vehicle}
+
+    def choose_seat(self, person: Person, vehicle: Body, seat_id: str | None) -> Seat:
+        """Unless told which, a passenger never takes the wheel, and a driver does if it is free."""
+        seats, label = vehicle.design.seats, vehicle.design.label
+        taken = {name: rider for name, rider in self.riders(vehicle).items() if rider is not person}
+        if seat_id is None:
+            free = [seat for seat in seats if seat.id not in taken]
+            fitting = [seat for seat in free if seat.role == person.prefers]
+            if not (fitting := fitting or (free if person.prefers == "driver" else [])):
+                raise RefusedError(f"the {label} has no free {'passenger ' * bool(free)}seat")
+            return fitting[0]
+        seat = next((seat for seat in seats if seat.id == seat_id), None)
+        if seat is None:
+            names = ", ".join(seat.id for seat in seats) or "none"
+            raise InvalidInputError(f"seat: the {label} has no seat {seat_id!r}; its seats are {names}")
+        if seat_id in taken:
+            raise RefusedError(f"the seat {seat_id} of the {label} is taken by {taken[seat_id].id}")
+        return seat
+
+    def is_in_reach(self, person: Person, vehicle: Body) -> bool:
+        is_here = self.world.is_awake(vehicle) and self.world.is_awake(person.body)
+        return is_here and gap_to(vehicle, person.body, self.world.ground) <= vehicle.design.reach
+
+    def vehicle_in_reach(self, person: Person) -> Body | None:
+        """The one that a walker is most likely to mean, of those that stand still and have a free seat."""
+        state, best, found = person.body.state, math.inf, None
+        for kind in _LEFT_ALONE:
+            fleet = self.world.fleets[kind]
+            east, south = fleet.states["x"] - state.x, fleet.states["z"] - state.z
+            for row in np.flatnonzero(
+                np.hypot(east, south) < 0.6 * fleet.states["spec"]["length"] + LONGEST_REACH
+            ):
+                vehicle, bearing = fleet.bodies[row], math.atan2(east[row], -south[row])
+                gap = gap_to(vehicle, person.body, self.world.ground)
+                score = gap - _FACING * math.cos(bearing - state.heading)
+                if gap <= vehicle.design.reach and score < best and self._is_open(vehicle):
+                    best, found = score, vehicle
+        return found
+
+    def board(
+        self, person: Person, vehicle: Body, seat_id: str | None = None, *, force: bool = False
+    ) -> None:
+        """`force` skips every check but that the seat is free."""
+        seat, label = self.choose_seat(person, vehicle, seat_id), vehicle.design.label
+        if not force:
+            if person.seat and person.body is not vehicle:
+                raise RefusedError(f"{person.id} is in the {person.body.design.label}: get out first")
+            if reason := why_not_stopped(vehicle):
+                raise RefusedError(reason)
+            if not (person.seat or self.is_in_reach(person, vehicle)):
+                raise RefusedError(f"the {label} is out of reach")
+        if (person.body, person.seat) != (vehicle, seat):
+            self._leave(person)
+            self._sit(person, vehicle, seat)
+
+    def find_exit(self, person: Person) -> Vector:
+        """Where a rider can get out now."""
+        vehicle = person.body
+        if person.seat is None:
+            raise RefusedError(f"{person.id} is not in a vehicle")
+        if reason := why_not_stopped(vehicle):
+            raise RefusedError(reason)
+        if site := free_exit(vehicle, self.walker, self.world.surroundings()):
+            return site
+        raise RefusedError(f"every way out of the {vehicle.design.label} is blocked, or has no dry footing")
+
+    def alight(self, person: Person) -> None:
+        self.put(person, self.find_exit(person), person.body.state.heading)
+
+    def set_down(self, person: Person) -> None:
+        """At an exit, or failing that on the nearest dry ground, or failing that right under the seat."""
+        around, (x, y, z) = self.world.surroundings(), person.position
+        site = free_exit(person.body, self.walker, around) or standing_room_near(
+            (x, y, z), self.walker, around
+        )
+        floor = ground_height(around.ground, x, z, y)[1]
+        self.put(person, site or (x, y if math.isnan(floor) else floor, z), person.body.state.heading)
+
+    def put(self, person: Person, position: Vector, heading: float) -> None:
+        """On foot, wherever the person was."""
+        self._leave(person)
+        person.body, person.seat = self._stand(person.id, position, heading, person.color), None
+
+    def remove_vehicle(self, vehicle: Body) -> None:
+        for rider in self.riders(vehicle).values():
+            self.set_down(rider)
+        self.world.remove(vehicle)
+
+    def _is_open(self, vehicle: Body) -> bool:
+        return len(self.riders(vehicle)) < len(vehicle.design.seats) and not why_not_stopped(vehicle)
+
+    def _stand(self, person_id: str, position: Vector, heading: float, color: str | None) -> Body:
+        return self.world.spawn(
+            self.walker, position, heading, body_id=person_id, design=self.design, color=color
+        )
+
+    def _sit(self, person: Person, vehicle: Body, seat: Seat) -> None:
+        person.body, person.seat = vehicle, seat
+        if vehicle.kind == "car":
+            vehicle.state.parked = False
+        if seat.role == "driver" and vehicle.kind != "boat":
+            vehicle.control(brake=False)
+
+    def _leave(self, person: Person) -> None:
+        person.errand = person.problem = None
+        if person.seat is None:
+            self.world.remove(person.body)
+        elif person.steers:
+            person.body.control(**_LEFT_ALONE[person.body.kind])

@@ -1,0 +1,116 @@
+"""The compiled loop over steps and bodies."""
+
+import math
+from typing import NamedTuple
+
+from sim.air.airplane import airplane_boxes, step_airplane
+from sim.boat import step_boat
+from sim.body import STEPS_PER_SECOND, Surroundings
+from sim.boxes import NO_BOX, Boxes, file_box
+from sim.land.car import car_box, is_car_resting, step_car
+from sim.land.walker import step_walker, walker_box
+from sim.traffic.claims import Roads
+from sim.traffic.following import ambient_box, step_traffic
+from terrain.arrays import Records
+from terrain.atlas import NO_TILE
+from terrain.jit import kernel
+from terrain.sampler import Ground, missing_tile
+
+# What is slow to work out, such as waking parked cars, is done between runs of this many steps.
+UPKEEP_STEPS = STEPS_PER_SECOND // 2
+# Parked cars are woken this many metres beyond where a car or a walker can get in that time.
+WAKING_DISTANCE = 10.0
+WAKING_TIME = 1.2 * UPKEEP_STEPS / STEPS_PER_SECOND
+# A woken car's wheels lie within this many metres of its bay.
+_BAY_RADIUS = 3.0
+
+
+class Bodies(NamedTuple):
+    cars: Records
+    planes: Records
+    boats: Records
+    walkers: Records
+
+
+@kernel
+def advance(
+    bodies: Bodies, roads: Roads, around: Surroundings, first: int, last: int, pause: bool
+) -> tuple[int, int]:
+    """Returns the step that it got to, and the key of a tile that some body lacks, or NO_TILE."""
+    cars, planes, boats, walkers = bodies
+    dt, missing = 1.0 / STEPS_PER_SECOND, NO_TILE
+    for step in range(first, last):
+        missing = _check_tiles(bodies, around.ground, dt)
+        if pause and missing != NO_TILE:
+            return step, missing
+        count = file_boxes(bodies, roads, around.boxes)
+        for i in range(len(cars)):
+            if not (cars[i].waiting or cars[i].resting):
+                step_car(cars[i], around, dt)
+        for i in range(len(cars)):
+            cars[i].speed += around.boxes.records[i].shove
+        for i in range(len(planes)):
+            if not planes[i].waiting:
+                step_airplane(planes[i], around, dt)
+        for i in range(len(boats)):
+            if not boats[i].waiting:
+                step_boat(boats[i], around, step * dt, dt)
+        for i in range(len(walkers)):
+            if not walkers[i].waiting:
+                step_walker(walkers[i], around, dt)
+        step_traffic(roads, around.boxes, count, step, dt)
+    return last, missing
+
+
+@kernel
+def file_boxes(bodies: Bodies, roads: Roads, boxes: Boxes) -> int:
+    """Returns how many are of bodies. Those of the ambient cars follow them."""
+    for i in range(len(boxes.heads)):
+        boxes.heads[i] = NO_BOX
+    count = 0
+    for i in range(len(bodies.cars)):
+        car, car.box = bodies.cars[i], count
+        file_box(boxes, count, car_box(car), car.vx, car.vz)
+        boxes.records[count].mass, boxes.records[count].parked = car.spec.mass, car.parked
+        count += 1
+    for i in range(len(bodies.planes)):
+        plane, plane.box = bodies.planes[i], count
+        for box in airplane_boxes(plane):
+            file_box(boxes, count, box, plane.vx, plane.vz)
+            count += 1
+    for i in range(len(bodies.walkers)):
+        walker, walker.box = bodies.walkers[i], count
+        file_box(boxes, count, walker_box(walker), walker.vx, walker.vz)
+        count += 1
+    for slot in range(len(roads.cars)):
+        ambient = roads.cars[slot]
+        if ambient.serial:
+            file_box(boxes, count + slot, ambient_box(ambient), ambient.vx, ambient.vz)
+    return count
+
+
+@kernel
+def _check_tiles(bodies: Bodies, ground: Ground, dt: float) -> int:
+    """Mark the bodies that could touch a tile that is not resident. Solvers thus never meet one."""
+    for i in range(len(bodies.cars)):
+        bodies.cars[i].resting = is_car_resting(bodies.cars[i])
+    waking = WAKING_DISTANCE + _BAY_RADIUS
+    return max(
+        _check_fleet(bodies.cars, ground, waking, WAKING_TIME),
+        _check_fleet(bodies.planes, ground, 0.0, 2 * dt),
+        _check_fleet(bodies.boats, ground, 0.0, 2 * dt),
+        _check_fleet(bodies.walkers, ground, waking, WAKING_TIME),
+    )
+
+
+@kernel
+def _check_fleet(states: Records, ground: Ground, margin: float, seconds: float) -> int:
+    missing = NO_TILE
+    for i in range(len(states)):
+        state = states[i]
+        # A wing's half span is less than the fuselage's length.
+        radius = state.spec.length + margin + math.hypot(state.vx, state.vz) * seconds
+        key = NO_TILE if state.resting else missing_tile(ground, state.x, state.z, radius)
+        state.waiting = key != NO_TILE
+        missing = max(missing, key)
+    return missing

@@ -1,0 +1,1 @@
+"""Ambient cars, which follow the lanes by a light model of their own."""

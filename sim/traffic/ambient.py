@@ -1,0 +1,110 @@
+"""Which ambient cars there are: they come and go by their distance from the player."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from sim.boxes import Boxes
+from sim.mix import Look, Mix
+from sim.specs import Model
+from sim.traffic.claims import RING, Roads, file_claims
+from sim.traffic.following import enter_traffic, take_pose
+from sim.traffic.network import Network, find_nodes
+from terrain.arrays import Ints
+from terrain.frame import Frame
+from terrain.traffic.tile import TrafficTile
+
+# Cars vanish at this many times the radius within which they appear.
+VANISHING = 1.1
+# In metres: how near to the player a car appears, and how near where the player has only just come.
+_OUT_OF_MIND, _ARMS_LENGTH = 250.0, 20.0
+# Berths that are tried for each car that is lacking.
+_TRIES = 3
+# Drivers keep to between this share of the speed limit and all of it.
+_LEAST_HASTE = 0.88
+
+
+class TrafficSettings(Model):
+    density: Annotated[float, Field(ge=0, le=50)] = 6.0
+    """Cars for each kilometre of lane."""
+    radius: Annotated[float, Field(ge=100, le=2500)] = 600.0
+    limit: Annotated[int, Field(ge=0, le=2000)] = 300
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+
+
+class Traffic:
+    def __init__(self, frame: Frame) -> None:
+        self.settings = TrafficSettings(density=0)
+        self.roads = Roads.empty(Network.from_tiles([], frame), 0)
+        self.looks: dict[int, Look] = {}
+        """By slot."""
+        self._frame = frame
+        self.tiles: dict[int, TrafficTile] = {}
+        self.is_fresh = True
+        """The player has only just come, so cars may appear close by."""
+        self._made = 0
+
+    @property
+    def slots(self) -> Ints:
+        """Those that hold a car."""
+        return np.flatnonzero(self.roads.cars["serial"])
+
+    def start_over(self, settings: TrafficSettings) -> None:
+        self.settings, self.is_fresh = settings, True
+        self.roads = Roads.empty(self.roads.network, settings.limit if settings.density else 0)
+
+    def use(self, tiles: Mapping[int, TrafficTile], frame: Frame) -> None:
+        """Drive on these tiles from now on. A car whose way is no longer whole vanishes."""
+        if frame is self._frame and tiles.keys() == self.tiles.keys():
+            return
+        self._frame, self.tiles = frame, dict(tiles)
+        old, network = self.roads.network, Network.from_tiles([tiles[key] for key in sorted(tiles)], frame)
+        self.roads = roads = self.roads._replace(network=network)
+        renumbered = find_nodes(network.nodes, old.nodes["key"])
+        for slot in self.slots.tolist():
+            car = roads.cars[slot]
+            held = slot * RING + np.arange(car["tail"], car["head"] + 1) % RING
+            roads.claims["node"][held] = nodes = renumbered[roads.claims["node"][held]]
+            if (nodes < 0).any() or not network.nodes["berth"][nodes[-1]]:
+                car["serial"] = 0
+            else:
+                take_pose(roads, slot)
+
+    def populate(self, x: float, z: float, mix: Mix, boxes: Boxes) -> None:
+        """Drop the cars that are far from the player at (x, z), and add what the density calls for."""
+        settings, cars, nodes = self.settings, self.roads.cars, self.roads.network.nodes
+        cars["serial"][np.hypot(cars["x"] - x, cars["z"] - z) > VANISHING * settings.radius] = 0
+        free = np.flatnonzero(cars["serial"] == 0).tolist()
+        if not (free and len(nodes)):
+            self.is_fresh &= bool(free)
+            return
+        squares = (nodes["x"] - x) ** 2 + (nodes["z"] - z) ** 2
+        is_near = nodes["leads_on"] & (squares < settings.radius**2)
+        wanted = min(round(settings.density * nodes["step"][is_near].sum() / 1000), len(cars))
+        lacking = wanted - (len(cars) - len(free))
+        nearest = _ARMS_LENGTH if self.is_fresh else min(_OUT_OF_MIND, settings.radius / 2)
+        berths = np.flatnonzero(is_near & nodes["berth"] & (squares > nearest**2))
+        self.is_fresh &= not len(berths)
+        if lacking <= 0 or not len(berths):
+            return
+        file_claims(self.roads)
+        self._made += 1
+        rng, demand = np.random.default_rng([settings.seed, self._made]), nodes["demand"][berths]
+        free = free[:lacking]
+        for berth in rng.choice(berths, _TRIES * lacking, p=demand / demand.sum()).tolist():
+            if free and self._add(free[-1], berth, mix.draw(*rng.random(2)), rng, boxes):
+                free.pop()
+
+    def _add(self, slot: int, berth: int, look: Look, rng: np.random.Generator, boxes: Boxes) -> bool:
+        cars = self.roads.cars
+        cars[slot] = 0
+        car = cars[slot]
+        car["length"], car["width"], car["height"] = look.spec.length, look.spec.width, look.spec.height
+        car["haste"], car["whim"] = rng.uniform(_LEAST_HASTE, 1.0), rng.integers(2**30)
+        if not enter_traffic(self.roads, slot, berth, boxes):
+            return False
+        self._made += 1
+        car["serial"], self.looks[slot] = self._made, look
+        return True

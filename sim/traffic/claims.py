@@ -1,0 +1,155 @@
+"""Who may drive where, and in which order.
+
+A car claims the nodes ahead of it, always as far as a berth, and never across another car's berth. It
+enters a node only when all earlier claims that overlap it have been passed. So no two cars touch. And since
+a car waits only for earlier claims, each reaches its berth: none is ever stuck in a junction.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.boxes import NO_BOX, bucket, bucket_at, bucket_span, empty_buckets, overlaps
+from sim.traffic.network import LONGEST_STRETCH, Network
+from terrain.arrays import Ints, Record, Records
+from terrain.jit import kernel
+
+# The most nodes that one car holds.
+RING = 256
+# Whoever must give way claims the turn only this many metres before the line, and so comes after the rest.
+_GIVE_WAY_DISTANCE = 4.0
+# The usual number of nodes that a car holds, which sizes the grid.
+_USUAL_CLAIMS = 32
+# No node's box reaches farther from its middle, in metres.
+_NODE_RADIUS = 3.6
+
+# `along` is in the car's own metres, and `order` counts all claims as they were made.
+CLAIM = np.dtype([("node", "i8"), ("along", "f8"), ("order", "i8"), ("next", "i8")])
+_NUMBERS = "x y z vx vy vz heading pitch roll speed length width height along limit haste waited"
+# A car is at or just past its claim `tail`, may go as far as `clear`, and has its berth at `head`.
+# `whim` seeds its choice of turns. A `serial` of zero marks a free slot.
+AMBIENT = np.dtype(
+    [
+        *((name, "f8") for name in _NUMBERS.split()),
+        *((name, "i8") for name in ("serial", "whim", "tail", "clear", "head")),
+        ("is_watchful", "?"),
+    ],
+    align=True,
+)
+
+
+class Roads(NamedTuple):
+    """All of the traffic, as kernels see it."""
+
+    network: Network
+    cars: Records
+    claims: Records
+    """A ring for each car, one after the other."""
+    heads: Ints
+    count: Ints
+    """Of the claims that were ever made, as one number."""
+
+    @classmethod
+    def empty(cls, network: Network, slots: int) -> "Roads":
+        cars, claims = np.zeros(slots, AMBIENT), np.zeros(slots * RING, CLAIM)
+        return cls(network, cars, claims, empty_buckets(slots * _USUAL_CLAIMS // 4), np.zeros(1, np.int64))
+
+
+@kernel
+def claim_of(roads: Roads, slot: int, number: int) -> Record:
+    return roads.claims[slot * RING + number % RING]
+
+
+@kernel
+def node_of(roads: Roads, slot: int, number: int) -> Record:
+    return roads.network.nodes[claim_of(roads, slot, number).node]
+
+
+@kernel
+def file_claims(roads: Roads) -> None:
+    """Fill the grid afresh, which drops the claims that have been passed."""
+    for i in range(len(roads.heads)):
+        roads.heads[i] = NO_BOX
+    for slot in range(len(roads.cars)):
+        car = roads.cars[slot]
+        for number in range(car.tail, car.head + 1 if car.serial else car.tail):
+            file_claim(roads, slot, number)
+
+
+@kernel
+def file_claim(roads: Roads, slot: int, number: int) -> None:
+    node = node_of(roads, slot, number)
+    place = bucket_at(roads.heads, node.x, node.z)
+    claim_of(roads, slot, number).next, roads.heads[place] = roads.heads[place], slot * RING + number % RING
+
+
+@kernel
+def rival(roads: Roads, slot: int, node: Record, before: int, berths_only: bool) -> int:
+    """The slot of another car whose claim overlaps a node and is earlier than `before`, or NO_BOX."""
+    west, east = bucket_span(node.x, 2 * _NODE_RADIUS)
+    north, south = bucket_span(node.z, 2 * _NODE_RADIUS)
+    for row in range(north, south):
+        for column in range(west, east):
+            index = roads.heads[bucket(roads.heads, column, row)]
+            while index != NO_BOX:
+                claim, owner = roads.claims[index], index // RING
+                counts = (
+                    index % RING == roads.cars[owner].head % RING if berths_only else claim.order < before
+                )
+                if counts and owner != slot and overlaps(node, roads.network.nodes[claim.node]):
+                    return int(owner)
+                index = claim.next
+    return NO_BOX
+
+
+@kernel
+def claim_next_berth(roads: Roads, slot: int) -> bool:
+    """Claim all the way to the next berth, or nothing."""
+    car, nodes = roads.cars[slot], roads.network.nodes
+    last = claim_of(roads, slot, car.head)
+    is_at_line = last.along - car.along < _GIVE_WAY_DISTANCE
+    for number in range(car.head + 1, car.tail + RING):
+        here = nodes[last.node]
+        if here.first == here.last:
+            break
+        is_urgent = number - car.head > RING - LONGEST_STRETCH - _USUAL_CLAIMS
+        chosen = _choose(roads.network, here, _chance(car.whim, number), is_urgent)
+        node = nodes[chosen]
+        if (node.gives_way and not is_at_line) or rival(roads, slot, node, 0, True) != NO_BOX:
+            break
+        claim = claim_of(roads, slot, number)
+        distance = max(np.hypot(node.x - here.x, node.z - here.z), 1e-3)
+        claim.node, claim.along, claim.order = chosen, last.along + distance, roads.count[0] + 1
+        last = claim
+        if node.berth or node.first == node.last:
+            for made in range(car.head + 1, number + 1):
+                file_claim(roads, slot, made)
+            car.head = number
+            roads.count[0] += 1
+            return True
+    return False
+
+
+@kernel
+def _choose(network: Network, node: Record, chance: float, is_urgent: bool) -> int:
+    """A step by its weight, or if urgent the one that is soonest at a berth."""
+    total, soonest = 0.0, network.targets[node.first]
+    for step in range(node.first, node.last):
+        total += network.weights[step]
+        if network.nodes[network.targets[step]].to_berth < network.nodes[soonest].to_berth:
+            soonest = network.targets[step]
+    left = chance * total
+    for step in range(node.first, node.first if is_urgent else node.last):
+        left -= network.weights[step]
+        if left < 0:
+            return int(network.targets[step])
+    return int(soonest)
+
+
+@kernel
+def _chance(seed: int, number: int) -> float:
+    """A repeatable number in [0, 1). Products stay under 2⁶³."""
+    bits = (seed * 0x2C1B3C6D + number * 0x297A2D39) & 0xFFFFFFFF
+    for _ in range(2):
+        bits = (bits ^ bits >> 16) * 0x45D9F3B & 0xFFFFFFFF
+    return (bits ^ bits >> 16) / 2.0**32

@@ -1,0 +1,189 @@
+"""How an ambient car drives its claims: Krauss's safe speed, behind cars, bodies, bends and its berth."""
+
+import math
+
+from sim.body import STEPS_PER_SECOND, wrap_angle
+from sim.boxes import NO_BOX, Box, Boxes, box_in_the_way, move_box, overlaps, upright
+from sim.traffic.claims import (
+    Roads,
+    claim_next_berth,
+    claim_of,
+    file_claim,
+    file_claims,
+    node_of,
+    rival,
+)
+from terrain.arrays import Record
+from terrain.jit import kernel
+
+# Drivers think on every so many steps.
+_THINKING_STEPS = 12
+_THINKING_TIME = _THINKING_STEPS / STEPS_PER_SECOND
+# In m/s², and the seconds that are kept behind a leader.
+_ACCELERATION, _BRAKING, _HEADWAY = 2.0, 2.5, 1.0
+# A car has to get right to its berth to free the nodes behind it, so it never creeps slower, in m/s.
+_CREEP = 0.6
+# Claims reach this many seconds and metres beyond the braking distance.
+_FORESIGHT, _LEAST_CLAIM = 2.5, 8.0
+# After this many seconds at a standstill a driver thinks of another way.
+_PATIENCE = 5.0
+# The metres that are kept before and beside a body, and the seconds for which its path is foreseen.
+_BODY_GAP, _BODY_SIDE_GAP, _BODY_FORESIGHT = 1.5, 0.15, 2.0
+# The cosine of the angle within which two go the same way.
+_SAME_WAY = 0.7
+
+
+@kernel
+def step_traffic(roads: Roads, boxes: Boxes, bodies: int, step: int, dt: float) -> None:
+    """The first `bodies` boxes are those of full vehicles and walkers, and the cars' own follow."""
+    slots = len(roads.cars)
+    if slots and step % _THINKING_STEPS == 0:
+        file_claims(roads)
+        # Each time another is first, so that none always loses a contested berth.
+        for turn in range(slots):
+            slot = (turn + step * 7919) % slots
+            if roads.cars[slot].serial:
+                _think(roads, slot, boxes, bodies)
+    for slot in range(slots):
+        if roads.cars[slot].serial:
+            _drive(roads, slot, boxes, bodies + slot, dt)
+
+
+@kernel
+def ambient_box(car: Record) -> Box:
+    return upright(car.x, car.y, car.z, car.heading, (car.length, car.width, car.height))
+
+
+@kernel
+def enter_traffic(roads: Roads, slot: int, number: int, boxes: Boxes) -> bool:
+    """Stand a slot's car at a berth, unless another has claimed it or a body is there."""
+    car, node, claim = roads.cars[slot], roads.network.nodes[number], claim_of(roads, slot, 0)
+    box = upright(node.x, node.bottom, node.z, node.heading, (2 * car.length, car.width, car.height))
+    is_claimed = rival(roads, slot, node, roads.count[0] + 1, False) != NO_BOX
+    if is_claimed or box_in_the_way(boxes, box, NO_BOX, False) != NO_BOX:
+        return False
+    roads.count[0] += 1
+    claim.node, claim.along, claim.order = number, 0.0, roads.count[0]
+    file_claim(roads, slot, 0)
+    take_pose(roads, slot)
+    return True
+
+
+@kernel
+def take_pose(roads: Roads, slot: int) -> None:
+    """Between the two nodes that the car is at."""
+    car = roads.cars[slot]
+    onward = min(car.tail + 1, car.head)
+    start, end = claim_of(roads, slot, car.tail).along, claim_of(roads, slot, onward).along
+    a, b = node_of(roads, slot, car.tail), node_of(roads, slot, onward)
+    span = max(end - start, 1e-9)
+    share = (car.along - start) / span
+    car.x, car.z = a.x + (b.x - a.x) * share, a.z + (b.z - a.z) * share
+    car.y = a.bottom + (b.bottom - a.bottom) * share
+    car.heading = a.heading + wrap_angle(b.heading - a.heading) * share
+    car.pitch, car.roll = a.pitch + (b.pitch - a.pitch) * share, a.roll + (b.roll - a.roll) * share
+    car.vx, car.vz = (b.x - a.x) / span * car.speed, (b.z - a.z) / span * car.speed
+    car.vy = (b.bottom - a.bottom) / span * car.speed
+
+
+@kernel
+def _think(roads: Roads, slot: int, boxes: Boxes, bodies: int) -> None:
+    car = roads.cars[slot]
+    wanted = car.along + car.speed * (car.speed / (2 * _BRAKING) + _FORESIGHT) + _LEAST_CLAIM
+    while claim_of(roads, slot, car.head).along < wanted and claim_next_berth(roads, slot):
+        pass
+    car.waited = car.waited + _THINKING_TIME if car.speed == 0 else 0.0
+    if car.waited > _PATIENCE:
+        car.whim, car.waited = car.whim + 1, 0.0
+    speed = min(car.speed + _ACCELERATION * _THINKING_TIME, _speed_for_road(roads, slot))
+    speed = min(speed, max(_speed_behind_claims(roads, slot), _CREEP))
+    car.is_watchful = False
+    for i in range(bodies):
+        body = boxes.records[i]
+        reach = (
+            wanted - car.along + boxes.radius + car.length + _BODY_FORESIGHT * math.hypot(body.vx, body.vz)
+        )
+        if not body.parked and max(abs(body.x - car.x), abs(body.z - car.z)) < reach:
+            car.is_watchful = True
+            speed = min(speed, _speed_before_body(roads, slot, body))
+    car.speed = speed if car.along < car.limit else 0.0
+
+
+@kernel
+def _safe_speed(gap: float, leader: float, headway: float) -> float:
+    """That from which a car can stop behind a leader who brakes as hard (Krauss, 1998)."""
+    slack = _BRAKING * headway
+    return max(math.sqrt(max(slack**2 + leader**2 + 2 * _BRAKING * gap, 0.0)) - slack, 0.0)
+
+
+@kernel
+def _speed_for_road(roads: Roads, slot: int) -> float:
+    """Under the limit and the bends' speeds, here and by the time that it gets to each node."""
+    car, speed = roads.cars[slot], math.inf
+    for number in range(car.tail, car.head + 1):
+        gap = claim_of(roads, slot, max(number - 1, car.tail)).along - car.along - car.speed * _THINKING_TIME
+        speed = min(speed, _safe_speed(max(gap, 0.0), node_of(roads, slot, number).speed * car.haste, 0.0))
+    return speed
+
+
+@kernel
+def _speed_behind_claims(roads: Roads, slot: int) -> float:
+    """Moves `clear` on, as far as no earlier claim is left."""
+    car, other = roads.cars[slot], NO_BOX
+    while car.clear < car.head:
+        order = claim_of(roads, slot, car.clear + 1).order
+        other = rival(roads, slot, node_of(roads, slot, car.clear + 1), order, False)
+        if other != NO_BOX:
+            break
+        car.clear += 1
+    car.limit = claim_of(roads, slot, car.clear).along
+    speed = _safe_speed(claim_of(roads, slot, car.head).along - car.along, 0.0, _THINKING_TIME)
+    if other == NO_BOX:
+        return speed
+    node, leader = node_of(roads, slot, car.clear + 1), roads.cars[other]
+    tail = node_of(roads, other, leader.tail)
+    if overlaps(node, tail) and node.sin * tail.sin + node.cos * tail.cos > _SAME_WAY:
+        progress = leader.along - claim_of(roads, other, leader.tail).along
+        return min(speed, _safe_speed(car.limit - car.along + progress, leader.speed, _HEADWAY))
+    return min(speed, _safe_speed(car.limit - car.along, 0.0, _THINKING_TIME))
+
+
+@kernel
+def _speed_before_body(roads: Roads, slot: int, body: Record) -> float:
+    """A body that crosses is also given the room that it is about to take, if the car can still stop."""
+    car, speed = roads.cars[slot], math.hypot(body.vx, body.vz)
+    reach, heading = speed * _BODY_FORESIGHT, math.atan2(body.vx, -body.vz)
+    size = reach + 2 * body.half_length, 2 * body.half_width, body.top - body.bottom
+    ahead = _BODY_FORESIGHT / 2
+    path = upright(body.x + body.vx * ahead, body.bottom, body.z + body.vz * ahead, heading, size)
+    for number in range(car.tail + 1, car.clear + 1):
+        node = node_of(roads, slot, number)
+        size = car.length, car.width + 2 * _BODY_SIDE_GAP, car.height
+        box = upright(node.x, node.bottom, node.z, node.heading, size)
+        gap = claim_of(roads, slot, number - 1).along - car.along - _BODY_GAP
+        away = body.vx * node.sin - body.vz * node.cos
+        if overlaps(box, body):
+            return _safe_speed(gap, max(away, 0.0), _HEADWAY)
+        is_crossing = abs(away) < _SAME_WAY * speed and gap > car.speed**2 / (4 * _BRAKING)
+        if is_crossing and overlaps(box, path):
+            return max(_safe_speed(gap, 0.0, _THINKING_TIME), car.speed - 2 * _BRAKING * _THINKING_TIME)
+    return math.inf
+
+
+@kernel
+def _drive(roads: Roads, slot: int, boxes: Boxes, box: int, dt: float) -> None:
+    car = roads.cars[slot]
+    along, tail = car.along, car.tail
+    car.along = min(along + car.speed * dt, car.limit)
+    while car.tail < car.head and claim_of(roads, slot, car.tail + 1).along <= car.along:
+        car.tail += 1
+    take_pose(roads, slot)
+    if car.is_watchful:
+        # A body may have cut in since the driver last looked.
+        if box_in_the_way(boxes, ambient_box(car), box, False) != NO_BOX:
+            car.along, car.tail, car.speed = along, tail, 0.0
+            take_pose(roads, slot)
+        move_box(boxes.records[box], ambient_box(car), car.vx, car.vz)
+    node = node_of(roads, slot, car.tail)
+    if node.first == node.last:
+        car.serial = 0

@@ -1,0 +1,108 @@
+"""The traffic paths of some tiles, joined up in a world's frame."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from sim.boxes import Box
+from terrain.arrays import Bools, Floats, Ints, Records
+from terrain.frame import Frame
+from terrain.mercator import to_degrees
+from terrain.traffic.tile import HALF_LENGTH, LEVEL_HEIGHT, TrafficTile
+
+# Traffic keeps out of a stretch that has no berth for this many spots, such as a long single track.
+LONGEST_STRETCH = 150
+# A closed circuit of fewer spots would only fill up.
+_SMALLEST_CIRCUIT = 100
+
+_NUMBERS = (*Box._fields, "heading", "pitch", "roll", "speed", "demand", "step")
+# Each is the box of the largest car there. Its steps are `first` to `last`. Traffic uses only those
+# that `lead_on` for ever, or to an end of the known paths, where it leaves.
+NODE = np.dtype(
+    [
+        *((name, "f8") for name in _NUMBERS),
+        *((name, "i8") for name in ("key", "first", "last", "to_berth")),
+        *((name, "?") for name in ("berth", "gives_way", "leads_on")),
+    ],
+    align=True,
+)
+
+
+class Network(NamedTuple):
+    nodes: Records
+    """Sorted by key."""
+    targets: Ints
+    weights: Floats
+
+    @classmethod
+    def from_tiles(cls, tiles: Sequence[TrafficTile], frame: Frame) -> "Network":
+        nodes = np.concatenate([np.zeros(0, NODE), *(_nodes(x.spots, frame) for x in tiles if len(x.spots))])
+        if not len(nodes):
+            return cls(nodes, np.zeros(0, np.int64), np.zeros(0))
+        nodes = nodes[np.argsort(nodes["key"])]
+        steps = np.concatenate([tile.steps for tile in tiles])
+        steps = steps[np.lexsort((steps["end"], steps["start"]))]
+        starts, ends = find_nodes(nodes, steps["start"]), find_nodes(nodes, steps["end"])
+        is_exit = np.zeros(len(nodes), bool)
+        is_exit[starts[ends < 0]] = True
+        is_exit[starts[ends >= 0]] = False
+        nodes["berth"] |= is_exit
+        _prune(nodes, starts[ends >= 0], ends[ends >= 0], is_exit)
+        kept = (ends >= 0) & (nodes["leads_on"][ends] | ~nodes["leads_on"][starts])
+        limits = np.searchsorted(starts[kept], np.arange(len(nodes) + 1))
+        nodes["first"], nodes["last"] = limits[:-1], limits[1:]
+        return cls(nodes, ends[kept], steps["weight"][kept].astype(float))
+
+
+def find_nodes(nodes: Records, keys: Ints) -> Ints:
+    """The number of each key's node, or -1."""
+    known = np.append(nodes["key"], -1)
+    numbers = np.searchsorted(known[:-1], keys)
+    return np.where(known[numbers] == keys, numbers, -1)
+
+
+def _nodes(spots: Records, frame: Frame) -> Records:
+    nodes = np.zeros(len(spots), NODE)
+    for name in ("key", "pitch", "roll", "speed", "demand", "step", "half_width", "berth", "gives_way"):
+        nodes[name] = spots[name]
+    longitudes, latitudes = to_degrees(np.column_stack([spots["x"], spots["y"]])).T
+    nodes["x"], nodes["z"] = frame.to_locals(latitudes, longitudes)
+    nodes["heading"] = spots["heading"] - frame.north_offset(nodes["x"].mean(), nodes["z"].mean())
+    nodes["sin"], nodes["cos"] = np.sin(nodes["heading"]), np.cos(nodes["heading"])
+    nodes["half_length"], nodes["bottom"] = HALF_LENGTH, spots["height"]
+    nodes["top"] = spots["height"] + LEVEL_HEIGHT
+    return nodes
+
+
+def _prune(nodes: Records, starts: Ints, ends: Ints, is_exit: Bools) -> None:
+    """Leaving out one stretch can cut off another, so this goes on until nothing changes."""
+    alive = np.ones(len(nodes), bool)
+    while True:
+        kept = alive[starts] & alive[ends]
+        backward = sparse.csr_matrix((np.ones(kept.sum()), (ends[kept], starts[kept])), (len(nodes),) * 2)
+        to_berth = _steps_to(backward, nodes["berth"] & alive)
+        goals = alive & (is_exit | _in_main_circuit(backward))
+        survivors = (to_berth <= LONGEST_STRETCH) & np.isfinite(_steps_to(backward, goals))
+        if (survivors == alive).all():
+            nodes["leads_on"], nodes["to_berth"] = alive, np.minimum(to_berth, len(nodes))
+            return
+        alive = survivors
+
+
+def _steps_to(backward: sparse.csr_matrix, goals: Bools) -> Floats:
+    if not goals.any():
+        return np.full(len(goals), np.inf)
+    steps: Floats = csgraph.dijkstra(backward, indices=np.flatnonzero(goals), min_only=True)
+    return steps
+
+
+def _in_main_circuit(graph: sparse.csr_matrix) -> Bools:
+    """The largest set of nodes that all lead to each other, in each group that is joined at all."""
+    count, groups = csgraph.connected_components(graph, connection="weak")
+    circuits = csgraph.connected_components(graph, connection="strong")[1]
+    sizes, largest = np.bincount(circuits)[circuits], np.zeros(count, int)
+    np.maximum.at(largest, groups, sizes)
+    return np.asarray(sizes >= np.maximum(largest[groups], _SMALLEST_CIRCUIT))

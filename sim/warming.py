@@ -1,0 +1,32 @@
+"""Compiling ahead of need, so that a running clock never has to wait for it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sim.fleet import BodySpec
+from sim.land.wayfinding import plan_route
+from sim.people.cabins import gap_to, standing_room_near
+from sim.specs import WalkerSpec
+from sim.traffic.claims import Roads
+from sim.traffic.following import enter_traffic
+from sim.traffic.network import NODE
+from sim.world import World
+from terrain.roadside import BAY, SIGN, Roadside
+
+
+def compile_kernels(world: World, specs: Sequence[BodySpec], person: WalkerSpec) -> None:
+    """Call each kernel that Python calls, in a spare world that needs no tiles."""
+    origin = 0.0, 0.0, 0.0
+    walker = world.spawn(person, origin, 0.0)
+    for spec in specs:
+        world.place(vehicle := world.spawn(spec, origin, 0.0), origin, 0.0, 1.0)
+        gap_to(vehicle, walker, world.ground)
+    world.advance(1, pause=True)
+    world.reanchor(0.0, 0.0)
+    around = world.surroundings()
+    standing_room_near(origin, person, around)
+    plan_route(walker.state, around, 1.0, 1.0, 0.5)
+    roads = Roads.empty(world.traffic.roads.network._replace(nodes=np.zeros(1, NODE)), 1)
+    enter_traffic(roads, 0, 0, around.boxes)
+    Roadside(np.zeros(0, BAY), np.zeros(0, SIGN), np.zeros(0, str)).street_at(np.zeros(2), 0.0, 0.0)
