@@ -1,9 +1,9 @@
 """People at the controls."""
 
+from .geometry.mesh import Mesh, join
+from .geometry.regions import prism
+from .geometry.solids import pebble
 from .materials import Material
-from .mesh import Mesh, join
-from .regions import prism
-from .solids import pebble
 
 
 def bust(clothes: Material, headgear: Material, skin: Material) -> Mesh:

@@ -1,16 +1,17 @@
-"""Binary glTF 2.0: one root node, with a child for each part and a primitive for each of its materials."""
+"""Binary glTF 2.0: one root node, with a node below it for each part and a primitive for each material."""
 
 import json
+import math
 import struct
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .lofting import unit
+from .geometry.lofting import unit
+from .geometry.mesh import Part
+from .geometry.regions import Floats
 from .materials import Material
-from .mesh import Part
-from .regions import Floats
 
 Json = dict[str, Any]
 
@@ -25,14 +26,12 @@ def encode_glb(name: str, parts: list[Part]) -> bytes:
     materials = list(dict.fromkeys(material for part in parts for material in part.mesh.triangles))
     buffer = _Buffer()
     meshes = [_mesh(part, materials, buffer) for part in parts]
-    nodes = [
-        {"name": part.name, "mesh": index, "translation": part.pivot} for index, part in enumerate(parts)
-    ]
+    nodes = [_node(part, index, parts) for index, part in enumerate(parts)]
     document = {
         "asset": {"version": "2.0", "generator": "earth-view"},
         "scene": 0,
         "scenes": [{"nodes": [len(nodes)]}],
-        "nodes": [*nodes, {"name": name, "children": list(range(len(nodes)))}],
+        "nodes": [*nodes, {"name": name, "children": _children(None, parts)}],
         "meshes": meshes,
         "materials": [_material(material) for material in materials],
         "accessors": buffer.accessors,
@@ -71,6 +70,20 @@ class _Buffer:
         return index
 
 
+def _node(part: Part, mesh: int, parts: list[Part]) -> Json:
+    origin = next((other.pivot for other in parts if other.name == part.parent), (0.0, 0.0, 0.0))
+    node: Json = {"name": part.name, "mesh": mesh, "translation": np.subtract(part.pivot, origin).tolist()}
+    if part.tilt:
+        node["rotation"] = [math.sin(part.tilt / 2), 0, 0, math.cos(part.tilt / 2)]
+    if children := _children(part.name, parts):
+        node["children"] = children
+    return node
+
+
+def _children(parent: str | None, parts: list[Part]) -> list[int]:
+    return [index for index, part in enumerate(parts) if part.parent == parent]
+
+
 def _mesh(part: Part, materials: list[Material], buffer: _Buffer) -> Json:
     x, y, z = part.pivot
     groups = part.mesh.moved(-x, -y, -z).triangles.items()
@@ -103,8 +116,7 @@ def _material(material: Material) -> Json:
         },
         "emissiveFactor": [channel * material.glow for channel in material.linear_colour],
         "alphaMode": "BLEND" if material.opacity < 1 else "OPAQUE",
-        # Windscreens, wheel wells and cockpit linings are single sheets.
-        "doubleSided": True,
+        "doubleSided": material.two_sided,
     }
 
 

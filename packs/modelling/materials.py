@@ -12,6 +12,8 @@ class Material(NamedTuple):
     metallic: float = 0.0
     opacity: float = 1.0
     glow: float = 0.0
+    # Windscreens, wheel wells and cockpit linings are single sheets.
+    two_sided: bool = True
 
     @property
     def linear_colour(self) -> list[float]:

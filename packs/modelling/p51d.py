@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .figures import bust
-from .lofting import faired, loft, oval, points, superellipse
+from .geometry.lofting import faired, loft, oval, points, superellipse
+from .geometry.mesh import Mesh, Part, join
+from .geometry.regions import Region, above, below, between, prism
+from .geometry.solids import lathe, tube
 from .materials import BLACK, RUBBER, SKIN, TINTED_GLASS, WHITE, Material, paint
-from .mesh import Mesh, Part, join
-from .regions import Region, above, below, between, prism
-from .solids import lathe, tube
 from .wings import Rib, Wing
 
 METAL = paint(0xC4C9CF, roughness=0.36, metallic=0.5)

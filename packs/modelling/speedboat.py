@@ -3,12 +3,12 @@
 import numpy as np
 
 from .figures import bust
+from .geometry.lofting import both_sides, loft, oval, points, superellipse
+from .geometry.mesh import Mesh, Part, join
+from .geometry.regions import Floats, above, between, prism
+from .geometry.solids import pebble, tube
 from .hull import STATIONS, HullShape, deck, hull
-from .lofting import both_sides, loft, oval, points, superellipse
 from .materials import ALLOY, BLACK, SKIN, TINTED_GLASS, WHITE, Material, paint
-from .mesh import Mesh, Part, join
-from .regions import Floats, above, between, prism
-from .solids import pebble, tube
 
 RUB_RAIL = 0.03
 SHAPE = HullShape(

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .lofting import loft, points
+from .geometry.lofting import loft, points
+from .geometry.mesh import Mesh
+from .geometry.regions import Floats
 from .materials import Material
-from .mesh import Mesh
-from .regions import Floats
 
 HINGE_GAP = 0.012
 

@@ -17,6 +17,10 @@ class Region:
     def __and__(self, other: "Region") -> "Region":
         return Region(np.vstack([self.planes, other.planes]))
 
+    def shrunk(self, margin: float) -> "Region":
+        """The region less a border."""
+        return Region(self.planes + np.array([0, 0, 0, margin]))
+
 
 def above(axis: str, limit: float) -> Region:
     """Where the coordinate named by `axis` exceeds `limit`."""
@@ -31,6 +35,14 @@ def below(axis: str, limit: float) -> Region:
 def between(axis: str, low: float, high: float) -> Region:
     """A slab across `axis`."""
     return above(axis, low) & below(axis, high)
+
+
+def chamfered(polygon: ArrayLike, cut: float) -> Floats:
+    """A polygon with each corner cut off, `cut` along both edges or a third of a short one."""
+    corners = np.asarray(polygon, dtype=float)
+    edges = np.stack([np.roll(corners, step, axis=0) - corners for step in (1, -1)], axis=1)
+    shares = np.minimum(cut / np.linalg.norm(edges, axis=2, keepdims=True), 1 / 3)
+    return np.asarray(corners[:, None] + shares * edges).reshape(-1, 2)
 
 
 def prism(axes: str, polygon: ArrayLike) -> Region:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
+from ..materials import Material
 from .clipping import partition
-from .materials import Material
 from .regions import Floats, Region, below
 
 
@@ -61,6 +61,18 @@ class Mesh:
         """A copy with an opening."""
         return join(*(Mesh({base: partition(faces, [region])[-1]}) for base, faces in self.triangles.items()))
 
+    def only(self, *materials: Material) -> "Mesh":
+        """The triangles of some materials."""
+        return Mesh({base: faces for base, faces in self.triangles.items() if base in materials})
+
+    def apart_from(self, *materials: Material) -> "Mesh":
+        """The triangles of all other materials."""
+        return Mesh({base: faces for base, faces in self.triangles.items() if base not in materials})
+
+    def all_in(self, material: Material) -> "Mesh":
+        """A copy in one material."""
+        return join(*(Mesh({material: faces}) for faces in self.triangles.values()))
+
     def _transformed(self, matrix: ArrayLike) -> "Mesh":
         both = np.kron(np.eye(2), np.asarray(matrix, dtype=float)).T
         winding = -1 if np.linalg.det(both[:3, :3]) < 0 else 1
@@ -68,16 +80,21 @@ class Mesh:
 
 
 class Part(NamedTuple):
-    """A named node. `mesh` is in the vehicle's frame, and `pivot` becomes the node's origin."""
+    """A named node. `mesh` is in the vehicle's frame, and `pivot` becomes the node's origin.
+
+    `tilt` then turns the node and its children about X, in radians.
+    """
 
     name: str
     mesh: Mesh
     pivot: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    parent: str | None = None
+    tilt: float = 0.0
 
     def mirrored(self, name: str) -> "Part":
         """The same part for the other side of the vehicle."""
         x, y, z = self.pivot
-        return Part(name, self.mesh.mirrored(), (-x, y, z))
+        return self._replace(name=name, mesh=self.mesh.mirrored(), pivot=(-x, y, z))
 
 
 def join(*meshes: Mesh) -> Mesh:

@@ -1,12 +1,12 @@
 """Skins stretched over rows of points, and the curves that those rows are drawn from."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.interpolate import PchipInterpolator
 from scipy.spatial import KDTree
 
-from .materials import Material
-from .mesh import Mesh
+from ..materials import Material
+from .mesh import Mesh, join
 from .regions import Floats
 
 # Faces that meet at more than this angle keep a crisp edge.
@@ -42,7 +42,9 @@ def both_sides(half: Floats) -> Floats:
     return np.concatenate([half, half[..., -2::-1, :] * (-1, 1, 1)], axis=-2)
 
 
-def loft(rows: ArrayLike, material: Material, *, closed: bool = True, capped: bool = False) -> Mesh:
+def loft(
+    rows: ArrayLike, material: Material, *, closed: bool = True, capped: bool = False, crease: float = CREASE
+) -> Mesh:
     """A skin over equally long rows of points. `closed` makes each row a ring; `capped` fills both ends."""
     grid = np.asarray(rows, dtype=float)
     if capped:
@@ -50,14 +52,30 @@ def loft(rows: ArrayLike, material: Material, *, closed: bool = True, capped: bo
         grid = np.concatenate([first, grid, last])
     if closed:
         grid = np.concatenate([grid, grid[:, :1]], axis=1)
-    faces = _facing_outward(_triangulate(grid))
-    return Mesh({material: np.concatenate([faces, _corner_normals(faces)], axis=-1)})
+    faces = _triangulate(grid)
+    faces = _facing_outward(faces[_has_area(faces)])
+    return Mesh({material: np.concatenate([faces, _corner_normals(faces, crease)], axis=-1)})
+
+
+def half_shell(rows: ArrayLike, finishes: list[Material], cells: NDArray[np.intp] | None = None) -> Mesh:
+    """The left half of a skin, shaded to meet its mirror image. `cells` picks a finish for each quad."""
+    faces = _triangulate(np.asarray(rows, dtype=float))
+    kept = _has_area(faces)
+    choice = (np.zeros(len(faces)) if cells is None else np.repeat(cells.ravel(), 2))[kept]
+    faces = _facing_outward(faces[kept])
+    normals = _corner_normals(faces, CREASE)
+    normals[np.abs(faces[..., 0]) < WELD, 0] = 0
+    corners = np.concatenate([faces, unit(normals)], axis=-1)
+    return join(*(Mesh({finish: corners[choice == index]}) for index, finish in enumerate(finishes)))
 
 
 def _triangulate(grid: Floats) -> Floats:
     a, b, c, d = grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]
-    faces = np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3, 3)
-    return np.asarray(faces[np.linalg.norm(_area_vectors(faces), axis=1) > WELD**2])
+    return np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3, 3)
+
+
+def _has_area(faces: Floats) -> NDArray[np.bool_]:
+    return np.asarray(np.linalg.norm(_area_vectors(faces), axis=1) > WELD**2)
 
 
 def _area_vectors(faces: Floats) -> Floats:
@@ -69,13 +87,13 @@ def _facing_outward(faces: Floats) -> Floats:
     return faces if volume > -(WELD**2) else faces[:, ::-1]
 
 
-def _corner_normals(faces: Floats) -> Floats:
+def _corner_normals(faces: Floats, crease: float) -> Floats:
     """At each corner, the angle-weighted mean normal of the faces there that no crease parts from it."""
     flat = np.repeat(unit(_area_vectors(faces)), 3, axis=0)
     ahead, behind = (unit(np.roll(faces, step, axis=1) - faces) for step in (-1, 1))
     weighted = flat * np.arccos(np.clip((ahead * behind).sum(axis=-1), -1, 1)).reshape(-1, 1)
     pairs = KDTree(faces.reshape(-1, 3)).query_pairs(WELD, output_type="ndarray")
-    pairs = pairs[(flat[pairs[:, 0]] * flat[pairs[:, 1]]).sum(axis=1) > np.cos(CREASE)]
+    pairs = pairs[(flat[pairs[:, 0]] * flat[pairs[:, 1]]).sum(axis=1) > np.cos(crease)]
     normals = weighted.copy()
     np.add.at(normals, pairs.ravel(), weighted[pairs[:, ::-1].ravel()])
     return unit(normals).reshape(faces.shape)

@@ -1,0 +1,1 @@
+"""Meshes, and the ways to shape, paint and cut them."""
