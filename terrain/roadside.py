@@ -78,6 +78,7 @@ def _nearest_sign(
         )
         if gap < _BESIDE and abs(sign.height - height) < _ABOVE:
             along = (math.sin(heading) * sign.east + math.cos(heading) * sign.north) / math.sqrt(square)
-            if (score := gap + _CROSSING * (1.0 - abs(along))) < best:
+            score = gap + _CROSSING * (1.0 - abs(along))
+            if score < best:
                 best, found = score, (i, int(along < 0))
     return found
