@@ -9,12 +9,13 @@ import shapely
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Bounds, Floats, Ints, lattice
 from terrain.atlas import Atlas, GroundTile, tile_key
-from terrain.layout import CELLS, PHYSICS_ZOOM, TERRAIN
+from terrain.layout import CELLS, PHYSICS_ZOOM
 from terrain.mercator import TileGrid
 from terrain.osm.features import Feature, Kind
 from terrain.parking.bays import Bays, planned_stalls, usable_bays
 from terrain.roads.profiles import Profile
 from terrain.sampler import surfaces_at
+from terrain.surface.barriers import Barriers, raise_barriers
 from terrain.surface.build import Surface, build_surface
 from terrain.surface.buildings import Building, Prism, raise_buildings
 from terrain.surface.ground import ground_tile, with_solids
@@ -89,18 +90,34 @@ class TileContent:
         return list(bridge_columns(self.surface.relief, self.profiles, area))
 
     @cached_property
+    def barrier_lines(self) -> list[Feature]:
+        return self.features(Kind.BARRIER) if self.grid.is_finest else []
+
+    @cached_property
+    def paths(self) -> list[Feature]:
+        return self.features(Kind.PATH, self.grid.cell)
+
+    @cached_property
+    def barriers(self) -> Barriers:
+        return raise_barriers(self.barrier_lines, self.surface, self.paths, self.land_at)
+
+    @cached_property
     def solids(self) -> list[Prism]:
-        return [*self.columns, *(prism for building in self.buildings for prism in building.solids)]
+        barriers = self.barriers.solids if self.barrier_lines else []
+        return [
+            *self.columns,
+            *(prism for building in self.buildings for prism in building.solids),
+            *barriers,
+        ]
 
     @cached_property
     def parking(self) -> Bays:
         planned = planned_stalls(self.grid, self.sources.index, self.sources.profiles)
-        paths = self.features(Kind.PATH)
         steps = [
-            x.shape.buffer(_STEPS_REACH / self.grid.scale) for x in paths if x.tags["highway"] == "steps"
+            x.shape.buffer(_STEPS_REACH / self.grid.scale) for x in self.paths if x.tags["highway"] == "steps"
         ]
         hazards = [*steps, *(body.shape for body in self.bodies)]
-        return usable_bays(planned, self.grid.scale, self._land_at, self.surface.relief, self.solids, hazards)
+        return usable_bays(planned, self.grid.scale, self.land_at, self.surface.relief, self.solids, hazards)
 
     @cached_property
     def bays(self) -> Floats:
@@ -117,19 +134,16 @@ class TileContent:
         """Heights on the surface's triangles. A point beyond the tile reads its edge."""
         return self._sample(points, below, layers=True)[1]
 
-    def land_heights(self, points: Floats) -> Floats:
-        """Without bridges and tunnels. Beyond the tile they are those that the land is shaped to."""
-        return self._land_at(points)[1]
+    def land_at(self, points: Floats) -> tuple[Ints, Floats]:
+        """Surfaces and heights, without bridges and tunnels. Beyond the tile, heights are the relief's."""
+        surfaces, heights = self._sample(points, np.inf, layers=False)
+        if (is_beyond := ~self.grid.holds(points)).any():
+            heights[is_beyond] = self.surface.relief.land(points[is_beyond])
+        return surfaces, heights
 
     @cached_property
     def _bare_ground(self) -> GroundTile:
         return ground_tile(self.surface)
-
-    def _land_at(self, points: Floats) -> tuple[Ints, Floats]:
-        surfaces, heights = self._sample(points, np.inf, layers=False)
-        if (is_beyond := ~self.grid.holds(points)).any():
-            surfaces[is_beyond], heights[is_beyond] = TERRAIN, self.surface.relief.land(points[is_beyond])
-        return surfaces, heights
 
     def _sample(self, points: Floats, below: Floats | float, *, layers: bool) -> tuple[Ints, Floats]:
         atlas = Atlas()

@@ -15,6 +15,7 @@ from earth_view.tiles.sources import Sources
 from terrain.arrays import Floats, Geometry, lattice
 from terrain.layout import CELLS, PHYSICS_ZOOM, TUNNEL
 from terrain.osm.features import Feature, Kind
+from terrain.scenery.barriers import barrier_parts
 from terrain.scenery.bay_lines import bay_line_part
 from terrain.scenery.buildings import building_part, column_part
 from terrain.scenery.cover import Canvas
@@ -42,11 +43,14 @@ def mesh_glb(sources: Sources, tile: mercantile.Tile) -> bytes:
         structures.append(
             column_part(_standing_in(content, content.columns, [c.shape for c in content.columns]))
         )
+    if content.barrier_lines:
+        own_pieces = content.barriers.only(grid.holds(content.barriers.ends.mean(axis=1)))
+        structures += barrier_parts(own_pieces, content.barrier_lines, grid.scale)
     parts["structures"] = merge(structures)
     covers = content.features(Kind.COVER, grid.cell / 4)
     markings = [marking_part(grid, content.profiles, content.drawn_heights)] if content.profiles else []
     if grid.is_finest:
-        markings.append(bay_line_part(content.parking, grid.scale, content.land_heights))
+        markings.append(bay_line_part(content.parking, grid.scale, content.land_at))
     parts["markings"] = merge(markings)
     if tile.z >= _TREE_ZOOM and covers:
         obstacles = [*waters, *(road.outline() for road, *_ in content.profiles if road.surface != TUNNEL)]
@@ -101,7 +105,7 @@ def _normals(heights: Floats, spacing: float) -> bytes:
 def _colours(content: TileContent, heights: Floats, covers: list[Feature]) -> bytes:
     grid = content.grid
     roads = [] if grid.is_finest else content.sources.profiles.roads(grid.padded(grid.cell), grid.cell / 2)
-    paths = content.features(Kind.PATH, grid.cell)
+    paths = content.paths
     canvas = Canvas(grid, 512 if roads or paths else 256, heights)
     canvas.paint_covers(covers)
     canvas.paint_paths(paths)

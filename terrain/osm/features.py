@@ -155,8 +155,11 @@ def is_car_park(tags: Tags) -> bool:
 
 
 def is_barrier(tags: Tags) -> bool:
-    """A building has its own walls, and a road cannot be one."""
-    is_other = is_set(tags, "building") or is_set(tags, "indoor") or line_kind(tags) in (Kind.ROAD, Kind.PATH)
+    """One on the ground. A building has its own walls, a bridge its parapets, and a road cannot be one."""
+    is_other = any(is_set(tags, key) for key in ("building", "indoor", "bridge")) or line_kind(tags) in (
+        Kind.ROAD,
+        Kind.PATH,
+    )
     return tags.get("barrier") in _BARRIERS and is_in_the_open(tags) and not is_other
 
 

@@ -33,6 +33,7 @@ _AISLE_CLASSES = {"service", "living_street", "residential", "unclassified", "tr
 _SHORTEST_AISLE = 9.0
 # Aisles and outlines count as straight where they stray by less.
 _STRAIGHTNESS = 0.5
+_ALIGNED = math.cos(math.radians(15))
 # Outlines are drawn tight, so a car may stand this far over one. A strip's may also move aside for traffic.
 _OVERHANG, _STRIP_OVERHANG = 0.45, 1.3
 _STRIP_SHIFTS = (0.0, 0.3, -0.3, 0.6, 0.9, 1.2)
@@ -151,7 +152,7 @@ def _yard(site: Site) -> Stalls:
 
 
 def _aisle_rows(site: Site, room: Geometry) -> Iterator[list[Stalls]]:
-    """For each side of each straight piece of aisle, the longest first, the rows that it might have."""
+    """The rows that each side of each straight piece of aisle might have. The main direction goes first."""
     limits = shapely.union_all([line for _, line in site.roads])
     pieces = [
         (kerb_reach(road), *piece)
@@ -162,7 +163,10 @@ def _aisle_rows(site: Site, room: Geometry) -> Iterator[list[Stalls]]:
             _SHORTEST_AISLE,
         )
     ]
-    for (kerb, start, along, length), sign in product(sorted(pieces, key=lambda x: -round(x[3], 2)), (1, -1)):
+    directions, spans = np.reshape([x[2] for x in pieces], (-1, 2)), np.array([x[3] for x in pieces])
+    parallel = (np.abs(directions @ directions.T) > _ALIGNED) @ spans
+    for number, sign in product(np.lexsort(-np.round([spans, parallel], 2)), (1, -1)):
+        kerb, start, along, length = pieces[number]
         outward = leftward(along) * sign
         feet = start + np.outer(spaced(length, BAY_WIDTH), along)
         # The aisle narrows where that makes room for a row, or for two back to back.

@@ -4,19 +4,20 @@ from collections.abc import Callable
 
 import numpy as np
 
-from terrain.arrays import Floats, quads, with_heights
+from terrain.arrays import Floats, Ints, quads, with_heights
+from terrain.layout import ROAD
 from terrain.parking.bays import Bays
 from terrain.parking.stalls import BAY_WIDTH, CAR_LENGTH, CAR_WIDTH, PARALLEL_BAY_LENGTH
 from terrain.scenery.parts import Part
 
-# In metres. A line that would climb more has run off the paving.
-_LINE_WIDTH, _MOST_RISE = 0.11, 0.8
+# In metres. A line stops short of the car's nose, which may be over the edge of the paving.
+_LINE_WIDTH, _HALF_LINE = 0.11, 2.3
 # The quads of one bay, as (ahead, left) corners. Long lines are in two pieces, to follow the surface.
 _CORNERS = np.array([(0, -0.5), (1, -0.5), (1, 0.5), (0, 0.5)])
 _SIDE_LINES = np.concatenate(
     [
-        _CORNERS * (CAR_LENGTH / 2, _LINE_WIDTH) + (back, side * BAY_WIDTH / 2)
-        for back in (-CAR_LENGTH / 2, 0)
+        _CORNERS * (_HALF_LINE, _LINE_WIDTH) + (back - CAR_LENGTH / 2, side * BAY_WIDTH / 2)
+        for back in (0, _HALF_LINE)
         for side in (1, -1)
     ]
 )
@@ -28,7 +29,7 @@ _END_LINES = np.concatenate(
 )
 
 
-def bay_line_part(bays: Bays, scale: float, heights: Callable[[Floats], Floats]) -> Part:
+def bay_line_part(bays: Bays, scale: float, ground: Callable[[Floats], tuple[Ints, Floats]]) -> Part:
     stalls = bays.stalls.only(bays.is_painted)
     is_parallel = stalls.angles == 0
     lines = np.concatenate(
@@ -39,5 +40,6 @@ def bay_line_part(bays: Bays, scale: float, heights: Callable[[Floats], Floats])
     )
     # Neighbours share a line.
     lines = lines[np.unique(lines.mean(axis=1).round(2), axis=0, return_index=True)[1]]
-    corners = with_heights(lines, heights(lines.reshape(-1, 2)).reshape(-1, 4))
-    return Part(quads(*corners[np.ptp(corners[..., 2], axis=1) < _MOST_RISE].transpose(1, 0, 2)), {})
+    surfaces, heights = ground(lines.reshape(-1, 2))
+    corners = with_heights(lines, heights.reshape(-1, 4))[(surfaces == ROAD).reshape(-1, 4).all(axis=1)]
+    return Part(quads(*corners.transpose(1, 0, 2)), {})

@@ -14,6 +14,8 @@ Attributes: TypeAlias = dict[str, NDArray[Any]]
 CONCRETE = (168, 165, 156)
 # Facades with no windows, by how they are lit.
 OUTDOORS, INDOORS, GLOWING = (0.0, -1.0), (0.0, -2.0), (0.0, -3.0)
+# Those outdoors that have a pattern.
+MASONRY, FOLIAGE = (1.0, -1.0), (2.0, -1.0)
 
 
 class Part(NamedTuple):

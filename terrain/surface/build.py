@@ -41,6 +41,7 @@ class _Region(NamedTuple):
     heights: Callable[[Floats], Floats]
     is_settled: bool = False
     """Its height allows for bridges and tunnels already."""
+    is_roadway: bool = False
 
 
 class _Level(NamedTuple):
@@ -66,6 +67,8 @@ class Surface:
     relief: Relief
     bores: Geometry
     """The area over tunnel floors."""
+    roadways: list[tuple[Geometry, Material]]
+    """What the roads on the ground cover, with their corners and their concrete sidewalks."""
 
     @property
     def corners(self) -> Floats:
@@ -114,7 +117,8 @@ def build_surface(
             undersides = bed.lowest.reshape(-1, 3) - DECK_CLEARANCE
             heights[chosen[is_dry]] = np.fmin(heights[chosen], undersides)[is_dry]
     bores = shapely.union_all([level.floor for level in levels if level.is_tunnel])
-    return Surface(grid, mesh, heights, surfaces, materials, layers, relief, bores)
+    roadways = [(region.shape, region.material) for region in regions if region.is_roadway]
+    return Surface(grid, mesh, heights, surfaces, materials, layers, relief, bores, roadways)
 
 
 def _regions(
@@ -141,7 +145,7 @@ def _regions(
     piers, pavings = (
         shapely.union_all([p.shape for p in platforms if p.is_pier == x]) for x in (True, False)
     )
-    return [
+    roadways = [
         *paved,
         *unpaved,
         _Region(corners, ROAD, Material.ASPHALT, relief.land),
@@ -151,6 +155,9 @@ def _regions(
             Material.CONCRETE,
             lambda points: relief.land(points) + _KERB_HEIGHT,
         ),
+    ]
+    return [
+        *(region._replace(is_roadway=True) for region in roadways),
         _Region(piers, TERRAIN, Material.CONCRETE, relief.land),
         *(_Region(p.shape, WATER, Material.WATER, partial(relief.water, p)) for p in pools if not p.is_minor),
         _Region(pavings, ROAD, Material.ASPHALT, relief.land),
