@@ -1,5 +1,7 @@
 """The `earth-view` command."""
 
+import atexit
+import gc
 import logging
 import shlex
 import signal
@@ -15,6 +17,7 @@ import typer
 
 import earth_view
 from earth_view.download.command import download
+from earth_view.resources import GC_THRESHOLD
 from terrain.errors import EarthViewError, InvalidInputError, UnavailableError
 
 _USAGE_ERROR, _FAILURE = 2, 1
@@ -103,12 +106,15 @@ def serve(
     dem_crs: _DemCrs = None,
 ) -> None:
     """Serve a place, and open its page."""
-    import pyproj
-
     from earth_view.models import Home, parse
-    from earth_view.service.server import listen, run_server
 
     start = None if at is None else parse(Home, _coordinates(at))
+
+    # Only now, so that a mistyped option is named at once.
+    import pyproj
+
+    from earth_view.service.server import listen, run_server
+
     if offline:
         # PROJ can be set to download datum grids, which it does by itself.
         pyproj.network.set_network_enabled(False)  # type: ignore[attr-defined]
@@ -172,13 +178,14 @@ def bake(
     online: Annotated[bool, typer.Option("--online", hidden=True)] = False,
 ) -> None:
     """Write a place into one file, which `serve` opens from a disk or a static host."""
+    if not (place or dem or online):
+        raise InvalidInputError("PLACE: name the folder to bake, or give --dem")
+    box, out = None if bbox is None else _box(bbox), out.expanduser()
+
     from earth_view.baking.bake import bake as bake_place
     from earth_view.place import Choices
 
-    if not (place or dem or online):
-        raise InvalidInputError("PLACE: name the folder to bake, or give --dem")
     choices = Choices(dem or (), osm or (), bathymetry or (), online, dem_unit, dem_crs)
-    box, out = None if bbox is None else _box(bbox), out.expanduser()
     # A bake that is stopped has failed, unlike a server.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -206,6 +213,9 @@ def _coordinates(text: str) -> dict[str, str]:
 
 
 def main() -> None:
+    gc.set_threshold(GC_THRESHOLD)
+    # The last collection would only free what the system is about to.
+    atexit.register(gc.freeze)
     handler = logging.StreamHandler()
     for package in ("earth_view", "terrain", "water"):
         logging.getLogger(package).addHandler(handler)

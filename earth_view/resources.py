@@ -14,6 +14,8 @@ ROOT = PACKAGE.parent
 _DATA = PACKAGE if (PACKAGE / "packs").is_dir() else ROOT
 PACKS = _DATA / "packs"
 PAGE = _DATA / "static" / "dist"
+# For our own processes. At Python's usual 700, collections take a fifth of the time to start.
+GC_THRESHOLD = 30_000
 
 
 def cache_folder(choice: str | os.PathLike[str] | None) -> Path:

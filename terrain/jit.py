@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import CPUDispatcher, cpu_target
+from numba.core.registry import CPUDispatcher
 
 if sys.platform != "win32":
     import fcntl
@@ -97,9 +97,3 @@ def kernel(function: Function) -> Function:
     Kernels allocate nothing, so reference counting is off: it would cost more than a ground lookup.
     """
     return function if numba.config.DISABLE_JIT else cast(Function, _Kernel(function, is_callee=False))
-
-
-def load_compiler() -> None:
-    """Do now what numba does before a process's first kernel, even a cached one."""
-    with global_compiler_lock:
-        cpu_target.target_context.refresh()

@@ -1,12 +1,16 @@
+import gc
 import os
 import runpy
 from contextlib import ExitStack
 from pathlib import Path
 
+import loky
 import pytest
 from hypothesis import settings
+from xdist.scheduler import LoadFileScheduling
 
 from earth_view import Earth
+from earth_view.resources import GC_THRESHOLD
 from tests.support.server import Server
 from tests.support.shared import shared_path
 from tests.support.visits import Visit
@@ -14,6 +18,28 @@ from tests.support.visits import Visit
 # The same examples on every run, and no deadline, since a first call compiles kernels.
 settings.register_profile("repeatable", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("repeatable")
+gc.set_threshold(GC_THRESHOLD)
+
+
+class _BakingTogether(LoadFileScheduling):
+    """These files share an archive, which each process would otherwise bake for itself."""
+
+    def _split_scope(self, nodeid):
+        return "baking" if nodeid.startswith("tests/baking/") else super()._split_scope(nodeid)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return _BakingTogether(config, log) if config.getvalue("dist") == "loadfile" else None
+
+
+@pytest.fixture(scope="session", autouse=True)
+def share_of_cores():
+    """Each tile worker decodes and grades for itself, so more of them than cores only repeat work."""
+    cores = max(loky.cpu_count() // int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)), 1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LOKY_MAX_CPU_COUNT", str(cores))
+        patch.setenv("OPENBLAS_NUM_THREADS", str(cores))
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -46,8 +72,12 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
+def cache(tmp_path_factory, worker_id):
+    """One for the whole run, so that xdist's processes share indexes, tiles and the practice region."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "cache"
+    folder.mkdir(exist_ok=True)
+    return folder
 
 
 @pytest.fixture(scope="module")

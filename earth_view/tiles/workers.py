@@ -1,5 +1,6 @@
 """Worker processes that take the most urgent job first."""
 
+import gc
 import heapq
 import itertools
 import logging
@@ -14,6 +15,7 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 import loky
 
 from earth_view.place import Place
+from earth_view.resources import GC_THRESHOLD
 from earth_view.tiles.sources import Sources
 from terrain.errors import RefusedError
 from terrain.osm.index import FeatureIndex
@@ -134,6 +136,7 @@ _setup: list[tuple[Place, Path]] = []
 def _prepare(place: Place, index_path: Path) -> None:
     # Ctrl+C reaches the whole process group. The parent alone answers it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(GC_THRESHOLD)
     _setup.append((place, index_path))
 
 

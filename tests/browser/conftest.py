@@ -11,7 +11,8 @@ _ARGUMENTS = [
     "--disable-sync",
     "--disable-quic",
     "--no-first-run",
-    # WebGL without a GPU.
+    # WebGL without a GPU. The rest of the page is drawn faster without an emulated one.
+    "--disable-gpu",
     "--enable-unsafe-swiftshader",
 ]
 

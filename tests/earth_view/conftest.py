@@ -23,5 +23,5 @@ def valley(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def earth(valley, cache):
-    with earth_view.Earth.open(valley.folder, cache=cache) as earth:
+    with earth_view.Earth.open(valley.folder, cache=cache, workers=2) as earth:
         yield earth

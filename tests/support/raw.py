@@ -14,7 +14,8 @@ import shapely
 def raw_way(folder, way_id):
     """Its tags, and its nodes as (longitude, latitude)."""
     ways = osmium.FileProcessor(next(folder.glob("*.pbf"))).with_locations()
-    for way in ways.with_filter(osmium.filter.EntityFilter(osmium.osm.WAY)):
+    ways.with_filter(osmium.filter.EntityFilter(osmium.osm.WAY)).with_filter(osmium.filter.IdFilter([way_id]))
+    for way in ways:
         if way.id == way_id:
             return dict(way.tags), np.array([(node.lon, node.lat) for node in way.nodes])
     raise LookupError(way_id)
