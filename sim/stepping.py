@@ -7,7 +7,7 @@ from sim.air.airplane import airplane_boxes, step_airplane
 from sim.boat import step_boat
 from sim.body import STEPS_PER_SECOND, Surroundings
 from sim.boxes import NO_BOX, Boxes, file_box
-from sim.land.car import car_box, is_car_resting, step_car
+from sim.land.car import car_box, is_car_resting, step_car, take_shove
 from sim.land.walker import step_walker, walker_box
 from sim.traffic.claims import Roads
 from sim.traffic.following import ambient_box, step_traffic
@@ -48,7 +48,7 @@ def advance(
             if not (cars[i].waiting or cars[i].resting):
                 step_car(cars[i], around, dt)
         for i in range(len(cars)):
-            cars[i].speed += around.boxes.records[i].shove
+            take_shove(cars[i], around)
         for i in range(len(planes)):
             if not planes[i].waiting:
                 step_airplane(planes[i], around, dt)

@@ -61,7 +61,6 @@ def crowd_of(simulation: Simulation) -> dict[str, Any]:
     bodies = [
         [body.id, body.design.id, body.color, *pose, parts_of(body)]
         for _, body, pose in sorted(found, key=lambda entry: entry[0])[:_MOST_DRAWN]
-        if not (player and body is player.body)
     ]
     people = simulation.people.by_id.values()
     return {

@@ -125,7 +125,7 @@ class View:
         return self._publish()
 
     def crowd(self) -> dict[str, Any]:
-        """What the page draws besides the player."""
+        """All vehicles and people near the player, as the page draws them."""
         with self._simulation.lock:
             return crowd_of(self._simulation)
 

@@ -3,12 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .figures import bust
 from .geometry.lofting import faired, loft, oval, points, superellipse
 from .geometry.mesh import Mesh, Part, join
 from .geometry.regions import Region, above, below, between, prism
 from .geometry.solids import lathe, tube
-from .materials import BLACK, RUBBER, SKIN, TINTED_GLASS, WHITE, Material, paint
+from .materials import BLACK, RUBBER, TINTED_GLASS, WHITE, Material, paint
 from .wings import Rib, Wing
 
 METAL = paint(0xC4C9CF, roughness=0.36, metallic=0.5)
@@ -195,7 +194,7 @@ def _cockpit() -> Mesh:
     bubble = _pod(CANOPY, TINTED_GLASS, 13, 2.0, sides=20).without(below("y", 2.27))
     bubble = bubble.painted(METAL, between("z", -0.36, -0.3), below("y", 2.35), below("z", -2.1))
     armour = loft(points([[-0.16, 0.16], [-0.09, 0.09]], [[2.3], [2.68]], -1.12), BLACK, closed=False)
-    return join(bubble, armour, bust(OLIVE, WHITE, SKIN).moved(y=2.43, z=-0.9))
+    return join(bubble, armour)
 
 
 def _blades() -> Mesh:

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from .figures import bust
 from .geometry.lofting import both_sides, loft, oval, points, superellipse
 from .geometry.mesh import Mesh, Part, join
 from .geometry.regions import Floats, above, between, prism
 from .geometry.solids import pebble, tube
 from .hull import STATIONS, HullShape, deck, hull
-from .materials import ALLOY, BLACK, SKIN, TINTED_GLASS, WHITE, Material, paint
+from .materials import ALLOY, BLACK, TINTED_GLASS, WHITE, Material, paint
 
 RUB_RAIL = 0.03
 SHAPE = HullShape(
@@ -102,17 +101,13 @@ def _bench() -> Mesh:
 
 
 def _helm() -> Mesh:
-    """The console, the wheel and the helmsman, to starboard as is usual."""
+    """The console and the wheel, to starboard as is usual."""
     console = pebble((0.66, 0.26, 0.42), BLACK, 4.0).moved(y=0.98, z=0.72)
     u, v = oval(12).T
     ring = points(0.17 * u, 0.17 * v, 0)
     spokes = [tube([(0, 0, 0.14), ring[n]], 0.012, ALLOY, 4) for n in (1, 5, 9)]
     wheel = join(tube(np.vstack([ring, ring[:1]]), 0.018, BLACK), *spokes).turned("x", 0.4)
-    sleeve = tube([(0.18, 1.17, -0.25), (0.26, 1.02, -0.04)], 0.058, RED)
-    forearm = tube([(0.26, 1.02, -0.06), (0.17, 1.06, 0.38)], 0.038, SKIN)
-    leg = tube([(0.1, 0.7, -0.25), (0.14, 0.72, 0.2), (0.14, FLOOR, 0.5)], 0.075, PAINT)
-    helmsman = join(bust(RED, WHITE, SKIN).moved(y=1.19, z=-0.26), join(sleeve, forearm, leg).paired())
-    return join(console, wheel.moved(y=1.03, z=0.38), helmsman).moved(x=HELM_X)
+    return join(console, wheel.moved(y=1.03, z=0.38)).moved(x=HELM_X)
 
 
 def _bow_rail() -> Mesh:

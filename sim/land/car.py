@@ -53,6 +53,7 @@ _FREE, _OBSTACLE, _EDGE = NO_BOX, -2, -3
 
 @kernel
 def step_car(car: Record, around: Surroundings, dt: float) -> None:
+    take_shove(car, around)
     grip = _shared_grip(car)
     _steer(car, grip, dt)
     if car.grounded:
@@ -60,6 +61,12 @@ def step_car(car: Record, around: Surroundings, dt: float) -> None:
     _roll_on(car, around, dt)
     _ride(car, dt)
     move_box(around.boxes.records[car.box], car_box(car), car.vx, car.vz)
+
+
+@kernel
+def take_shove(car: Record, around: Surroundings) -> None:
+    box = around.boxes.records[car.box]
+    car.speed, box.shove = car.speed + box.shove, 0.0
 
 
 @kernel
@@ -180,15 +187,18 @@ def _slide(car: Record, around: Surroundings, travel: float, turn: float) -> boo
 @kernel
 def _strike(car: Record, around: Surroundings, blocker: int) -> None:
     """A plastic impact. Another car takes its share of the momentum, as far as it can roll that way."""
-    kept = 0.0
+    sense, kept = math.copysign(1.0, car.speed), 0.0
     if blocker >= 0:
         other, speed = around.boxes.records[blocker], abs(car.speed)
-        x, z = to_frame(car.heading, math.copysign(1.0, car.speed), 0.0)
-        away, alignment = other.vx * x + other.vz * z, other.sin * x - other.cos * z
+        x, z = to_frame(car.heading, sense, 0.0)
+        alignment = other.sin * x - other.cos * z
+        away = other.vx * x + other.vz * z + other.shove * alignment
         shove = max(speed - away, 0.0) * alignment * car.spec.mass / (car.spec.mass + other.mass)
         other.shove += shove
-        kept = clamp((away + shove * alignment) / speed, 0.0, 1.0)
-    car.speed, car.vx, car.vz = car.speed * kept, car.vx * kept, car.vz * kept
+        # What cannot be shoved does not shove either.
+        kept = clamp(away + shove * alignment, 0.0 if math.isinf(other.mass) else -math.inf, speed)
+    car.speed = sense * kept
+    car.vx, car.vz = to_frame(car.heading, car.speed, 0.0)
 
 
 @kernel

@@ -3,10 +3,11 @@ import type { OrbitSettings } from "./cameras/orbit";
 import type { QualityName } from "./quality";
 import { Stage } from "./render/stage";
 import { Service } from "./service/service";
-import type { Place, Start, Status, VehicleType, Water } from "./service/types";
+import type { BodyType, PersonType, Place, Start, Status, TrafficSettings, Water } from "./service/types";
 import { EarthView } from "./view";
 
-export type { Mode, Status, Water } from "./service/types";
+export type { Actors, Traffic, Vehicles } from "./handles";
+export type { Behaviour, Mode, Status, TrafficSettings, Water } from "./service/types";
 export type { EarthView, ModeOptions } from "./view";
 
 export interface MountOptions {
@@ -15,6 +16,7 @@ export interface MountOptions {
   camera?: Partial<Start> & OrbitSettings;
   water?: Water;
   wind?: [east: number, south: number];
+  traffic?: Partial<TrafficSettings>;
   quality?: QualityName;
   /** With `demand`, nothing is drawn until `render` is called. */
   render?: "continuous" | "demand";
@@ -23,22 +25,25 @@ export interface MountOptions {
 }
 
 export async function mountEarthView(options: MountOptions): Promise<EarthView> {
-  const { canvas, camera = {}, water, wind, quality = "auto", render } = options;
+  const { canvas, camera = {}, water, wind, traffic, quality = "auto", render } = options;
   if (!(canvas instanceof HTMLCanvasElement)) throw new Error("canvas: should be a <canvas> element");
   const service = new Service(options.server ?? new URL("..", import.meta.url));
-  const [place, types] = await Promise.all([
+  const [place, vehicles, person] = await Promise.all([
     service.get<Place>("api/place"),
-    service.get<VehicleType[]>("api/types"),
+    service.get<BodyType[]>("api/types"),
+    service.get<PersonType>("api/person"),
   ]);
+  const types = new Map([...vehicles, person].map((type) => [type.id, type]));
   const stage = new Stage(canvas, place, quality);
   try {
     const { latitude, longitude, heading } = camera;
-    const { id } = await service.post<{ id: string }>("api/views", {
+    const { id } = await service.send<{ id: string }>("POST", "api/views", {
       latitude,
       longitude,
       heading,
       water,
       wind,
+      traffic,
     });
     const status = await service.get<Status>(`api/views/${id}/vehicleStatus`);
     prepareCanvas(canvas);
@@ -48,7 +53,7 @@ export async function mountEarthView(options: MountOptions): Promise<EarthView> 
       service,
       stage,
       place,
-      types,
+      world: { bounds: place.bounds, types, person },
       id,
       status,
       orbit: camera,

@@ -22,6 +22,17 @@ function cameraOf(at: string | null): MountOptions["camera"] {
   return { latitude: Number(parts[0]), longitude: Number(parts[1]) };
 }
 
+function trafficOf(density: string | null): MountOptions["traffic"] {
+  if (density === null) return undefined;
+  if (density === "off") return { density: 0 };
+  if (!density.trim() || !Number.isFinite(Number(density))) {
+    throw new Error(
+      `traffic: should be off, or a number of cars for each kilometre of lane, not '${density}'`,
+    );
+  }
+  return { density: Number(density) };
+}
+
 function modeOf(): string | null {
   if (query.has("mode")) return query.get("mode");
   if (query.has("aircraft")) return "fly";
@@ -35,6 +46,7 @@ async function start(): Promise<void> {
     canvas,
     camera: cameraOf(query.get("at")),
     water: { current: GENTLE_CURRENT },
+    traffic: trafficOf(query.get("traffic")),
     quality: (query.get("quality") ?? undefined) as MountOptions["quality"],
     render: query.get("render") === "demand" ? "demand" : "continuous",
   });

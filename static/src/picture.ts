@@ -1,36 +1,63 @@
-import { Vector3 } from "three";
+import { Matrix4, Vector3 } from "three";
+import type { BodyCamera } from "./cameras/camera";
 import { ChaseCamera } from "./cameras/chase";
+import { CockpitCamera } from "./cameras/cockpit";
 import { OrbitCamera, type OrbitSettings } from "./cameras/orbit";
+import { WalkingCamera } from "./cameras/walking";
 import type { Stage } from "./render/stage";
 import { Scenery } from "./scenery";
 import type { Service } from "./service/service";
-import type { Bounds, Position, State, VehicleType } from "./service/types";
+import {
+  type BodyType,
+  type Bounds,
+  type PersonType,
+  PLAYER,
+  type Position,
+  type State,
+} from "./service/types";
+import { type Body, Cast } from "./vehicles/cast";
+import { Crowd } from "./vehicles/crowd";
+import { Footing } from "./vehicles/footing";
 import { Models } from "./vehicles/models";
-import { Motion } from "./vehicles/motion";
+import { attitudeOf, Motion, type Pose } from "./vehicles/motion";
+import { ParkedCars } from "./vehicles/parked";
 import { Wake } from "./vehicles/wake";
 
-/** What the canvas shows: the scenery, the vehicle in it, and the camera on them. */
+/** What there is to draw. */
+export interface World {
+  bounds: Bounds;
+  types: Map<string, BodyType>;
+  person: PersonType;
+}
+
+/** What the canvas shows: the scenery, the vehicles and people in it, and the camera on them. */
 export class Picture {
   readonly scenery: Scenery;
-  readonly models: Models;
-  camera: OrbitCamera | ChaseCamera;
+  readonly crowd: Crowd;
+  camera: OrbitCamera | BodyCamera;
+  private readonly models: Models;
+  private readonly cast: Cast;
+  private readonly parked: ParkedCars;
   private readonly wake: Wake;
+  private readonly footing = new Footing();
   private motion: Motion;
-  private type: VehicleType | undefined;
 
   constructor(
     private readonly stage: Stage,
     service: Service,
-    private readonly bounds: Bounds,
+    private readonly world: World,
     state: State,
     orbit: OrbitSettings,
   ) {
-    this.scenery = new Scenery(stage, service, bounds);
+    this.scenery = new Scenery(stage, service, world.bounds);
     this.models = new Models(service);
+    this.cast = new Cast(stage, this.models, world.person);
+    this.crowd = new Crowd(stage, this.scenery.tileset, world.types);
+    this.parked = new ParkedCars(stage, service, this.scenery.tileset, world.types);
     this.wake = new Wake(stage);
     this.motion = new Motion(state);
-    this.camera = new OrbitCamera(stage, this.scenery.tileset, bounds, state.status, orbit);
-    stage.scene.add(this.models);
+    this.camera = this.newCamera(orbit);
+    stage.scene.add(this.cast);
   }
 
   get state(): State {
@@ -42,38 +69,91 @@ export class Picture {
     return this.camera instanceof OrbitCamera ? this.camera.focus : this.state.status;
   }
 
-  /** Start afresh on another vehicle, or in orbit. */
-  cutTo(state: State, type: VehicleType | undefined, orbit: OrbitSettings): void {
-    const { stage, bounds, scenery } = this;
+  /** Whether all that the camera needs has come or failed. */
+  get isComplete(): boolean {
+    return !(this.scenery.tileset.pending || this.parked.pending || this.models.pending);
+  }
+
+  private get type(): BodyType | undefined {
+    return this.world.types.get(this.state.status.type ?? "");
+  }
+
+  /** Start afresh in another seat, on foot, or in orbit. */
+  cutTo(state: State, orbit: OrbitSettings): void {
     this.motion = new Motion(state);
-    this.type = type;
     this.wake.clear();
-    this.camera = type
-      ? new ChaseCamera(stage, scenery.tileset, type, state.status)
-      : new OrbitCamera(stage, scenery.tileset, bounds, state.status, orbit);
+    this.camera = this.newCamera(orbit);
   }
 
   receive(state: State): void {
+    const hasNewView = state.status.view !== this.state.status.view;
     this.motion.receive(state);
+    if (hasNewView && state.status.seat) this.camera = this.newCamera({});
     if (this.type?.kind === "boat") this.wake.record(state.status, this.type);
   }
 
+  /** Those of the player, and of the player's vehicle. */
+  async loadModels(): Promise<void> {
+    const types = this.type ? [this.type, this.world.person] : [];
+    await Promise.all(types.map((type) => this.models.load(type.model)));
+  }
+
   update(elapsed: number, screenHeight: number): void {
-    const { scenery, camera, state, type } = this;
+    const { scenery, camera, state, type, crowd } = this;
     const pose = this.motion.pose(elapsed);
     scenery.centreOn(this.subject);
-    const frame = this.stage.frameAt(pose);
-    const vehicle = new Vector3().setFromMatrixPosition(frame);
+    const body = this.placePlayer(pose);
     if (camera instanceof OrbitCamera) camera.update(elapsed);
-    else camera.update(vehicle, state.status, elapsed);
-    this.models.show(type, frame, pose, state.parts);
+    else camera.update(body, state.status, elapsed);
     if (type?.kind === "boat") this.wake.show(pose, state.status, type);
-    scenery.refine(screenHeight, type?.kind === "boat" ? vehicle : undefined);
+    scenery.refine(
+      screenHeight,
+      type?.kind === "boat" ? new Vector3().setFromMatrixPosition(body) : undefined,
+    );
     scenery.showWaves(state, pose.lead);
+    const others = [
+      ...crowd.bodies(state.status.time + pose.lead, elapsed),
+      ...this.parked.bodies(crowd.absent),
+    ];
+    this.cast.show([...this.player(body), ...others.filter(({ id }) => id !== state.status.id)], elapsed);
   }
 
   dispose(): void {
-    this.models.dispose();
-    this.scenery.dispose();
+    for (const part of [this.cast, this.parked, this.models, this.scenery]) part.dispose();
+  }
+
+  private newCamera(orbit: OrbitSettings): OrbitCamera | BodyCamera {
+    const { stage, type, world } = this;
+    const [{ tileset }, { status }] = [this.scenery, this.state];
+    if (!type) return new OrbitCamera(stage, tileset, world.bounds, status, orbit);
+    const seat = type.seats.find(({ id }) => id === status.seat);
+    if (!seat) return new WalkingCamera(stage, tileset, world.person, status);
+    return status.view === "cockpit"
+      ? new CockpitCamera(stage, seat, world.person)
+      : new ChaseCamera(stage, tileset, type, status);
+  }
+
+  /** From the axes of the player's vehicle, or feet, to the scene. */
+  private placePlayer(pose: Pose): Matrix4 {
+    const { camera, state } = this;
+    const attitude =
+      camera instanceof WalkingCamera
+        ? attitudeOf({ heading: camera.heading, pitch: 0, roll: 0 })
+        : pose.attitude;
+    const body = this.stage.frameAt(pose).multiply(new Matrix4().makeRotationFromQuaternion(attitude));
+    const { kind, speed } = state.status;
+    if (kind === "walker" || (kind === "car" && !speed))
+      this.footing.settle(body, pose, this.scenery.tileset);
+    return body;
+  }
+
+  private player(matrix: Matrix4): Body[] {
+    const { type, camera } = this;
+    const { status, parts } = this.state;
+    const { id, color, seat, speed } = status;
+    if (!(type && id) || camera instanceof OrbitCamera || (camera.isInside && !seat)) return [];
+    const self = seat ? [{ id: PLAYER, color: null, seat, hasHead: !camera.isInside }] : [];
+    const riders = [...self, ...this.crowd.ridersOf(id)];
+    return [{ id, type, color, matrix, speed, parts, riders, isPlayer: true }];
   }
 }

@@ -5,12 +5,15 @@ export interface Quality {
   pixelError: number;
   pixelRatio: number;
   shadowSize: number;
+  /** How many cars are drawn in full, and from how many metres parked ones are drawn at all. */
+  fullCars: number;
+  parkedRange: number;
 }
 
 const QUALITIES: Record<string, Quality> = {
-  low: { pixelError: 4.4, pixelRatio: 1, shadowSize: 1024 },
-  medium: { pixelError: 3, pixelRatio: 1.5, shadowSize: 2048 },
-  high: { pixelError: 2.3, pixelRatio: 2, shadowSize: 4096 },
+  low: { pixelError: 4.4, pixelRatio: 1, shadowSize: 1024, fullCars: 4, parkedRange: 350 },
+  medium: { pixelError: 3, pixelRatio: 1.5, shadowSize: 2048, fullCars: 10, parkedRange: 600 },
+  high: { pixelError: 2.3, pixelRatio: 2, shadowSize: 4096, fullCars: 20, parkedRange: 900 },
 };
 
 /** `auto` is medium, or low where WebGL runs without a GPU. */

@@ -1,14 +1,17 @@
 import { OrbitCamera, type OrbitSettings } from "./cameras/orbit";
+import { WalkingCamera } from "./cameras/walking";
+import { Actors, Traffic, Vehicles } from "./handles";
+import type { Command } from "./input/bindings";
 import { Keyboard } from "./input/keyboard";
 import { Pointer } from "./input/pointer";
-import { Picture } from "./picture";
+import { Picture, type World } from "./picture";
 import type { Stage } from "./render/stage";
-import type { Service } from "./service/service";
+import { Service } from "./service/service";
 import { Stream } from "./service/stream";
-import type { Mode, Place, SearchResult, Start, State, Status, VehicleType } from "./service/types";
+import type { Camera, Controls, Mode, Place, SearchResult, Start, State, Status } from "./service/types";
 import { Overlay } from "./ui/overlay";
 
-// Keys move the orbit camera like a drag of this many screen heights a second.
+// Keys move a camera like a drag of this many screen heights a second.
 const KEY_DRAG = 0.5;
 const ORBIT_AFTER_A_RIDE: OrbitSettings = { distance: 400 };
 // In metres. A search result is seen whole, but with its surroundings and from within the haze.
@@ -31,7 +34,7 @@ export interface Setting {
   service: Service;
   stage: Stage;
   place: Place;
-  types: VehicleType[];
+  world: World;
   id: string;
   status: Status;
   orbit: OrbitSettings;
@@ -42,7 +45,12 @@ export interface Setting {
 export class EarthView {
   /** The view's id in the service's routes. */
   readonly id: string;
+  readonly vehicles: Vehicles;
+  readonly actors: Actors;
+  readonly traffic: Traffic;
   readonly #setting: Setting;
+  /** The view's own routes. */
+  readonly #routes: Service;
   readonly #picture: Picture;
   readonly #overlay: Overlay;
   readonly #keyboard: Keyboard;
@@ -50,28 +58,44 @@ export class EarthView {
   readonly #stream: Stream;
   readonly #abort = new AbortController();
   readonly #whenLoaded: (() => void)[] = [];
+  readonly #whenIdle: ((status: Status) => void)[] = [];
   #changes: Promise<unknown> = Promise.resolve();
   #updatedAt = performance.now();
   #frame = 0;
 
   constructor(setting: Setting) {
-    const { canvas, service, stage, place, id, status } = setting;
+    const { canvas, service, stage, place, world, id, status } = setting;
     this.id = id;
     this.#setting = setting;
-    this.#picture = new Picture(stage, service, place.bounds, atRest(status), setting.orbit);
-    this.#overlay = new Overlay(canvas, place, (mode) => this.setMode(mode, { force: true }).catch(ignore), {
+    this.#routes = new Service(service.url(`api/views/${id}`));
+    this.vehicles = new Vehicles(this.#routes, {
+      change: (route, body) => this.#change(route, () => body),
+      whenIdle: () => new Promise((resolve) => this.#whenIdle.push(resolve)),
+    });
+    this.actors = new Actors(this.#routes);
+    this.traffic = new Traffic(this.#routes, ({ density }) => this.#overlay.traffic.show(density));
+    this.#picture = new Picture(stage, service, world, atRest(status), setting.orbit);
+    this.#overlay = new Overlay(canvas, place, {
       find: (q, signal) => service.get(`api/search?${new URLSearchParams({ q })}`, signal),
       go: (result) => this.#lookAt(result),
+      onMode: (mode) => this.setMode(mode, { force: true }).catch(ignore),
+      onDensity: (density) => this.traffic.set({ density }).catch(this.#show),
+      onPrompt: () => this.#obey("door"),
     });
-    this.#overlay.showKind(null);
-    this.#pointer = new Pointer(canvas, () => this.#picture.camera);
+    this.#overlay.showRole(status);
+    this.traffic.settings().then(({ density }) => this.#overlay.traffic.show(density), ignore);
+    this.#pointer = new Pointer(
+      canvas,
+      () => this.#picture.camera,
+      () => this.#picture.camera instanceof WalkingCamera,
+    );
     this.#keyboard = new Keyboard(canvas, {
-      onControls: (controls) => this.vehicleStatus().kind && this.#stream.send(controls),
-      onCommand: (command) =>
-        command === "help" ? this.#overlay.toggleHelp() : this.recover().catch(ignore),
+      onControls: (controls) => this.#steer(controls),
+      onCommand: (command) => this.#obey(command),
     });
-    this.#stream = new Stream(service.url(`api/views/${id}/stream`), {
+    this.#stream = new Stream(this.#routes.url("stream"), {
       onState: (state) => this.#receive(state),
+      onCrowd: (crowd) => this.#picture.crowd.receive(crowd),
       onConnection: (connection) => {
         this.#overlay.showConnection(connection);
         if (connection === "open") this.#keyboard.sendHeld();
@@ -92,21 +116,27 @@ export class EarthView {
     const { vehicle: named, aircraft, distance, elevation, ...rest } = options;
     const vehicle = [named, aircraft].find((choice) => typeof choice === "string");
     const orbit = distance === undefined ? { ...ORBIT_AFTER_A_RIDE, elevation } : { distance, elevation };
-    return this.#change("mode", orbit, () => {
+    const body = () => {
       const { camera, subject } = this.#picture;
       if (!(camera instanceof OrbitCamera)) return { mode, vehicle, ...rest };
       const hasPosition = rest.latitude !== undefined || rest.longitude !== undefined;
       const position = hasPosition ? {} : { latitude: subject.latitude, longitude: subject.longitude };
       return { mode, vehicle, heading: camera.heading, ...rest, ...position };
-    });
+    };
+    return this.#change("mode", body, orbit);
+  }
+
+  /** Look through the player's eyes, or from behind. */
+  setView(view: Camera): Promise<Status> {
+    return this.#change("view", () => ({ view }));
   }
 
   /** Start afresh near here: in the nearest lane, on open water, or in the air. */
   recover(): Promise<Status> {
-    return this.#change("recover", {}, () => ({}));
+    return this.#change("recover", () => ({}));
   }
 
-  /** Resolves once every tile that the camera needs has come or failed. */
+  /** Resolves once every tile and model that the camera needs has come or failed. */
   whenLoaded(): Promise<void> {
     return new Promise((resolve) => this.#whenLoaded.push(resolve));
   }
@@ -128,6 +158,7 @@ export class EarthView {
       part.dispose();
     }
     for (const resolve of this.#whenLoaded) resolve();
+    for (const resolve of this.#whenIdle) resolve(this.vehicleStatus());
     service.fetch(`api/views/${this.id}`, { method: "DELETE", keepalive: true }).catch(ignore);
   }
 
@@ -136,39 +167,57 @@ export class EarthView {
     this.setMode("orbit", { latitude, longitude, distance, force: true }).catch(ignore);
   }
 
+  #obey(command: Command): void {
+    const { seat, nearby } = this.vehicleStatus();
+    const otherView = () => ({ view: this.vehicleStatus().view === "chase" ? "cockpit" : "chase" });
+    if (command === "help") this.#overlay.toggleHelp();
+    else if (command === "recover") this.recover().catch(ignore);
+    else if (command === "view") this.#change("view", otherView).catch(ignore);
+    else (seat ? this.vehicles.alight() : this.vehicles.board(nearby?.id)).catch(ignore);
+  }
+
+  /** `turn` is the camera's, which the walker follows. */
+  #steer({ turn: _, ...controls }: Controls): void {
+    if (this.vehicleStatus().steers && Object.keys(controls).length) this.#stream.send(controls);
+  }
+
   /** Changes go one at a time, so that the last one asked for is the one that holds. */
-  #change(route: string, orbit: OrbitSettings, body: () => object): Promise<Status> {
+  #change(route: string, body: () => object, orbit = ORBIT_AFTER_A_RIDE): Promise<Status> {
     const change = this.#changes.then(async () => {
-      const status = await this.#setting.service.post<Status>(`api/views/${this.id}/${route}`, body());
+      const status = await this.#routes.send<Status>("POST", route, body());
       this.#overlay.showMessage("");
-      // The stream may have brought the new vehicle already.
-      if (!status.id || status.id !== this.vehicleStatus().id) this.#cutTo(atRest(status), orbit);
-      const type = this.#typeOf(status);
-      if (type) await this.#picture.models.load(type);
+      const shown = this.#picture.state;
+      // The stream may have brought this change already, and later ones.
+      const state = status.time < shown.status.time ? shown : atRest(status);
+      const isFreshStart = route === "recover" || route === "mode";
+      if (isFreshStart || !isSameSeat(state.status, shown.status)) this.#cutTo(state, orbit);
+      else this.#picture.receive({ ...shown, status: state.status });
+      await this.#picture.loadModels();
       return status;
     });
-    this.#changes = change.catch((error: Error) => this.#overlay.showMessage(error.message));
+    this.#changes = change.catch(this.#show);
     return change;
   }
 
+  readonly #show = (error: Error): void => this.#overlay.showMessage(error.message);
+
   #receive(state: State): void {
-    const shown = this.vehicleStatus();
-    // A state of the old vehicle can still be on its way when the reply to a change has come.
-    if (state.status.id === shown.id) this.#picture.receive(state);
-    else if (state.status.time > shown.time) this.#cutTo(state, ORBIT_AFTER_A_RIDE);
+    const [shown, { status }] = [this.vehicleStatus(), state];
+    // A state from before a change can still be on its way when the reply to the change has come.
+    if (status.time <= shown.time) return;
+    if (isSameSeat(status, shown)) this.#picture.receive(state);
+    else this.#cutTo(state, ORBIT_AFTER_A_RIDE);
+    if (status.problem && status.problem !== shown.problem) this.#overlay.showMessage(status.problem);
+    if ((status.behaviour?.kind ?? "idle") !== "idle") return;
+    for (const resolve of this.#whenIdle.splice(0)) resolve(status);
   }
 
   #cutTo(state: State, orbit: OrbitSettings): void {
-    const type = this.#typeOf(state.status);
-    this.#picture.cutTo(state, type, orbit);
-    this.#overlay.showKind(state.status.kind);
+    this.#picture.cutTo(state, orbit);
+    this.#picture.loadModels().catch(this.#show);
+    this.#overlay.showRole(state.status);
     this.#keyboard.adopt(state.status);
-    if (type)
-      this.#picture.models.load(type).catch((error: Error) => this.#overlay.showMessage(error.message));
-  }
-
-  #typeOf(status: Status): VehicleType | undefined {
-    return this.#setting.types.find((type) => type.id === status.type);
+    if (!state.status.kind) this.#pointer.free();
   }
 
   #loop(): void {
@@ -182,19 +231,27 @@ export class EarthView {
     const elapsed = (now - this.#updatedAt) / 1000;
     this.#updatedAt = now;
     const [picture, overlay] = [this.#picture, this.#overlay];
-    if (picture.camera instanceof OrbitCamera) {
-      const { ahead, right, turn } = this.#keyboard.heldControls();
-      const reach = KEY_DRAG * Math.min(elapsed, 1);
-      picture.camera.drag(-Number(right) * reach, Number(ahead) * reach, false);
-      picture.camera.drag(Number(turn) * reach, 0, true);
-    }
+    this.#moveCamera(KEY_DRAG * Math.min(elapsed, 1));
     picture.update(elapsed, this.#setting.canvas.clientHeight);
     const { arrivals, pending, failure } = picture.scenery.tileset;
     overlay.fitCanvas();
     overlay.showProgress(arrivals, pending, failure);
     overlay.showPosition(picture.subject);
     overlay.hud.update(this.vehicleStatus());
-    if (!pending) for (const resolve of this.#whenLoaded.splice(0)) resolve();
+    if (picture.isComplete) for (const resolve of this.#whenLoaded.splice(0)) resolve();
+  }
+
+  #moveCamera(reach: number): void {
+    const { camera } = this.#picture;
+    const { ahead, right, turn } = this.#keyboard.heldControls();
+    if (camera instanceof OrbitCamera) {
+      camera.drag(-Number(right) * reach, Number(ahead) * reach, false);
+      camera.drag(Number(turn) * reach, 0, true);
+    } else if (camera instanceof WalkingCamera) {
+      camera.drag(Number(turn) * reach, 0);
+      const heading = camera.takeTurn();
+      if (heading !== undefined) this.#steer({ heading });
+    }
   }
 
   /** Ctrl lowers the power and W the nose, and together they would close the tab. */
@@ -202,6 +259,10 @@ export class EarthView {
     const { kind, grounded } = this.vehicleStatus();
     if (kind === "aircraft" && !grounded) event.preventDefault();
   }
+}
+
+function isSameSeat(a: Status, b: Status): boolean {
+  return a.id === b.id && a.seat === b.seat;
 }
 
 function atRest(status: Status): State {

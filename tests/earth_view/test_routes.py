@@ -124,6 +124,32 @@ def test_controls_that_are_left_out_keep_their_value(http, view):
     assert http.post(f"{view}/recover").json()["speed"] == 0
 
 
+def test_vehicles_actors_and_traffic(http, valley, view):
+    made = http.post(f"{view}/vehicles", json={"type": "van", **valley.at(0, 50), "color": "#102030"})
+    van, name = made.headers["Location"], made.json()["id"]
+    assert (made.status_code, http.get(van).json()["color"]) == (201, "#102030")
+    other = http.post(f"{view}/vehicles/near", json={"type": "suv", **valley.at(0, 50)}).headers["Location"]
+    assert 2 < math.dist(*(http.get(each).json()["position"] for each in (van, other))) < 8
+    assert http.delete(other).status_code == 204
+
+    actor = http.post(f"{view}/actors", json=valley.at(6, 50)).headers["Location"]
+    http.put(f"{actor}/behaviour", json={"kind": "board", "vehicle": name}).raise_for_status()
+    assert http.post(f"{view}/board", json={"vehicle": name, "force": True}).json()["seat"] == "driver"
+    assert http.post(f"{view}/view", json={"view": "cockpit"}).json()["view"] == "cockpit"
+    http.post(f"{view}/step", json={"seconds": 8})
+    assert [x["riders"] for x in http.get(f"{view}/vehicles").json()] == [
+        {"driver": "player", "front": "actor-1"}
+    ]
+    assert http.post(f"{view}/alight").json()["nearby"] == {"id": name, "label": "Van"}
+    http.patch(f"{van}/controls", json={"throttle": 1, "brake": False})
+    http.post(f"{view}/step", json={"seconds": 2})
+    assert http.get(actor).json()["speed"] > 4
+
+    assert http.get(f"{view}/traffic/cars").json() == []
+    assert http.patch(f"{view}/traffic", json={"density": 10, "limit": 5}).json()["limit"] == 5
+    assert len(http.get(f"{view}/traffic/cars").json()) == 5
+
+
 @pytest.mark.parametrize(
     ("method", "path", "body", "status", "cause"),
     [
@@ -140,6 +166,14 @@ def test_controls_that_are_left_out_keep_their_value(http, view):
         ("PATCH", "{view}/controls", '{"power": 1, "pitch": NaN}', 422, "pitch: should be a finite number"),
         ("PATCH", "{view}/controls", '{"steering": 1}', 422, "steering: unknown field"),
         ("POST", "{view}/step", '{"seconds": -1}', 422, "seconds: should be greater than or equal to 0"),
+        ("POST", "{view}/alight", None, 409, "airborne"),
+        ("POST", "{view}/board", '{"vehicle": "car-9"}', 404, "no vehicle has the id 'car-9'"),
+        ("POST", "{view}/view", '{"view": "top"}', 422, "view: should be 'chase' or 'cockpit'"),
+        ("POST", "{view}/vehicles", '{"type": "van", "latitude": 47}', 422, "longitude: Field required"),
+        ("PUT", "{view}/actors/player/behaviour", '{"kind": "board"}', 422, "vehicle: board needs it"),
+        ("DELETE", "{view}/actors/player", None, 409, "the player cannot be removed"),
+        ("PATCH", "{view}/traffic", '{"density": 99}', 422, "density: should be less than or equal to 50"),
+        ("GET", "/tiles/parked/9/0/0.geojson", None, 404, "zoom 14 to 18"),
         ("GET", "/tiles/mesh/3/9/0.glb", None, 422, "x and y: should be from 0 to 7"),
         ("GET", "/tiles/mesh/22/0/0.glb", None, 404, "zoom 0 to 15"),
     ],
@@ -161,7 +195,12 @@ def test_a_real_time_view_runs_by_itself_and_streams(http, valley):
         socket.send('{"throttle": 7}')
         assert "throttle" in next(m for m in messages if "problem" in m)["problem"]["detail"]
         socket.send('{"throttle": 1}')
-        moving = next(m["status"] for m in messages if m["status"]["speed"] > 2 or m["status"]["time"] > 60)
+        statuses = (m["status"] for m in messages if "status" in m)
+        moving = next(x for x in statuses if x["speed"] > 2 or x["time"] > 60)
+        crowds = (m["crowd"] for m in messages if "crowd" in m)
+        crowd = next(x for x in crowds if len(x["rows"]) > 1 or x["time"] > 120)
+        assert crowd["rows"][-1][0].startswith("traffic-")
+        assert crowd["riders"] == [["player", None, car["id"], "driver"]]
         assert moving["position"][0] > car["position"][0]
         assert moving["heading"] == approx(math.pi / 2, abs=0.01)
         assert http.get("/api/vehicleStatus").json()["id"] == car["id"]

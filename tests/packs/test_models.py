@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import filecmp
 import numpy as np
 import pytest
 import trimesh
@@ -126,7 +127,7 @@ def test_the_models_are_valid_gltf(folder):
 def test_writing_again_gives_the_same_bytes(folder, tmp_path):
     write_models(tmp_path)
     for path in folder.iterdir():
-        assert (tmp_path / path.name).read_bytes() == path.read_bytes()
+        assert filecmp.cmp(tmp_path / path.name, path, shallow=False)
 
 
 @pytest.mark.parametrize("name", MOVING_PARTS)

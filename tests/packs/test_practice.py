@@ -1,5 +1,6 @@
 """The practice region, read back from its files as any other DEM and OSM extract would be."""
 
+import filecmp
 import json
 import math
 from collections import Counter
@@ -96,7 +97,7 @@ def test_writing_again_gives_the_same_bytes(region, tmp_path):
         (tmp_path / name).write_text("left by an interrupted run")
     write_practice_region(tmp_path)
     for name in FILES:
-        assert (tmp_path / name).read_bytes() == (region.folder / name).read_bytes()
+        assert filecmp.cmp(tmp_path / name, region.folder / name, shallow=False)
 
 
 def test_the_dem_is_an_ordinary_geotiff_in_the_open_atlantic(region):

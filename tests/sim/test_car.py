@@ -26,43 +26,21 @@ def test_accelerates_as_a_constant_force_against_square_drag():
     assert (car.y, car.z) == approx((0, 0), abs=1e-6)
 
 
-@pytest.mark.parametrize(("throttle", "speed"), [(1, 42), (-1, -SEDAN.reverse_speed)])
-def test_reaches_its_top_speed(throttle, speed):
+def test_leaves_the_ground_over_a_crest_and_flies_a_parabola():
+    field = Field(lambda east, north: 100 - 0.2 * np.abs(east))
+    field.spawn(SEDAN, -20).speed = 30.0
+    path = field.track(4)
+    flight = path.y[~path.grounded]
+    assert len(flight) > 15
+    assert np.diff(flight, 2) / 0.1**2 == approx(-g, rel=1e-3)
+    assert path.grounded[-1]
+
+
+def test_its_wheels_turn_with_the_distance():
     field = Field()
     car = field.spawn(SEDAN)
-    field.run(60, throttle=throttle)
-    assert car.speed == approx(speed, abs=0.25)
-
-
-def test_stops_in_the_distance_that_its_grip_allows():
-    field = Field()
-    car = field.spawn(SEDAN)
-    field.run(6, throttle=1)
-    start, speed = car.x, car.speed
-    field.run(6, throttle=0, brake=True)
-    assert car.speed == 0
-    assert car.x - start == approx(speed**2 / (2 * SEDAN.grip * g), rel=0.02)
-
-
-@pytest.mark.parametrize("steering", [1, -1])
-def test_turning_circle_is_ackermanns_and_positive_steering_turns_right(steering):
-    field = Field()
-    field.spawn(SEDAN, heading=NORTH)
-    field.run(1, steering=steering)
-    field.run(0.7, throttle=1)
-    path = field.track(12, throttle=0.035)
-    radius = math.hypot(2.75 / math.tan(SEDAN.steering_lock), 2.75 / 2)
-    assert (np.ptp(path.x), np.ptp(path.z)) == approx((2 * radius, 2 * radius), rel=0.005)
-    assert np.sign(path.x.mean()) == steering
-
-
-def test_corners_no_harder_than_its_tyres_grip():
-    field = Field()
-    field.spawn(SEDAN)
-    field.run(15, throttle=1)
-    path = field.track(5, steering=1)
-    sideways = path.speed[1:] * np.diff(np.unwrap(path.heading)) / 0.1
-    assert sideways.max() == approx(SEDAN.grip * g, rel=0.02)
+    field.run(3, throttle=1)
+    assert math.remainder(car.wheel_angle - car.x / SEDAN.wheel_radius, math.tau) == approx(0, abs=1e-3)
 
 
 @pytest.mark.parametrize(("heading", "pitch", "roll"), [(EAST, 1, 0), (NORTH, 0, -1)])

@@ -91,6 +91,7 @@ def test_reanchoring_changes_nothing_on_earth(kind, latitude):
         field.run(10)
 
     def observe():
+        state = field.vehicle.state
         nose = math.sin(state.heading), -math.cos(state.heading)
         vectors = nose, (state.vx, state.vz), world.current, world.wind
         return on_earth(world, state.x, state.z, *vectors), (state.y, state.pitch, state.roll)
@@ -102,7 +103,7 @@ def test_reanchoring_changes_nothing_on_earth(kind, latitude):
     nearby = [world.frame.to_position(state.x + dx, state.z + dz) for dx, dz in [(0, 0), (80, 0), (0, -80)]]
     (place, attitude), waves = observe(), swell(nearby)
     world.reanchor(state.x, state.z)
-    assert (state.x, state.z) == approx((0, 0), abs=1e-4)
+    assert motion(field)[0:3:2] == approx((0, 0), abs=1e-4)
     assert observe()[0][:2] == approx(place[:2], abs=1e-9)
     assert observe()[0][2:] == approx(place[2:], rel=1e-6, abs=1e-6)
     assert observe()[1] == approx(attitude, abs=1e-9)
@@ -116,6 +117,7 @@ def test_a_flight_across_many_anchors_follows_the_geodesic():
     for _ in range(8):
         field.run(40)
         field.world.reanchor(plane.x, plane.z)
+        plane = field.vehicle.state
     end = field.world.frame.anchor
     longitude, latitude, back = GEOD.fwd(*start[::-1], 90, 125 * 320)
     assert GEOD.inv(longitude, latitude, *end[::-1])[2] < 0.4

@@ -1,4 +1,11 @@
-import { Vector3 } from "three";
+import { MathUtils, type Matrix4, Vector3 } from "three";
+import type { Status } from "../service/types";
+
+// Radians for a drag of one screen height.
+export const [TURN_PER_DRAG, TILT_PER_DRAG] = [3.5, 2.5];
+// After this many seconds without a drag, the camera of a moving vehicle swings back to the front.
+const LOOK_TIME = 2.5;
+const RETURN_LAG = 0.8;
 
 /** What the pointer and the keys can ask of a camera. Drags are in screen heights. */
 export interface CameraControl {
@@ -6,7 +13,42 @@ export interface CameraControl {
   zoom(factor: number): void;
 }
 
+/** One that goes with the player. */
+export interface BodyCamera extends CameraControl {
+  /** Whether it is in the player's head. */
+  readonly isInside: boolean;
+  /** `body` leads from the axes of the player's vehicle, or feet, to the scene. */
+  update(body: Matrix4, status: Status, elapsed: number): void;
+}
+
+/** A look away from a vehicle's nose, in radians. */
+export class Glance {
+  right = 0;
+  down = 0;
+  private sinceDrag = 0;
+
+  constructor(
+    private readonly highest: number,
+    private readonly lowest: number,
+  ) {}
+
+  drag(right: number, down: number): void {
+    this.right = shortWay(this.right + TURN_PER_DRAG * right);
+    this.down = MathUtils.clamp(this.down + TILT_PER_DRAG * down, this.highest, this.lowest);
+    this.sinceDrag = 0;
+  }
+
+  update(speed: number, elapsed: number): void {
+    if (this.sinceDrag > LOOK_TIME && speed > 1) this.right *= Math.exp(-elapsed / RETURN_LAG);
+    this.sinceDrag += elapsed;
+  }
+}
+
 /** The unit vector from a subject to a camera that looks along `heading`, from `elevation` above it. */
 export function towardCamera(heading: number, elevation: number): Vector3 {
   return new Vector3().setFromSphericalCoords(1, Math.PI / 2 - elevation, -heading);
+}
+
+export function shortWay(angle: number): number {
+  return MathUtils.euclideanModulo(angle + Math.PI, 2 * Math.PI) - Math.PI;
 }

@@ -1,71 +1,53 @@
-import { MathUtils, Ray, Vector3 } from "three";
+import { MathUtils, type Matrix4, Vector3 } from "three";
 import type { Stage } from "../render/stage";
-import type { Status, VehicleType } from "../service/types";
+import type { BodyType, Status } from "../service/types";
 import type { Tileset } from "../tiles/tileset";
-import { type CameraControl, towardCamera } from "./camera";
+import { Boom } from "./boom";
+import { type BodyCamera, Glance, shortWay } from "./camera";
 
 const FOLLOW_LAG = 0.3;
-// After this many seconds without a drag, a moving vehicle's camera swings back behind it.
-const LOOK_TIME = 2.5;
-const RETURN_LAG = 0.8;
 // The share of the vehicle's pitch that the camera follows.
-const PITCH_SHARE = { car: 1, aircraft: 0.7, boat: 0 };
-// In metres: the gap to an obstruction, and how near the camera may come.
-const GAP = 0.6;
-const NEAREST = 1.5;
+const PITCH_SHARE = { car: 1, aircraft: 0.7, boat: 0, walker: 0 };
 
-/** Follows a vehicle from behind, and comes nearer where something is in the way. */
-export class ChaseCamera implements CameraControl {
+/** Follows a vehicle from behind. */
+export class ChaseCamera implements BodyCamera {
+  readonly isInside = false;
+  private readonly boom: Boom;
+  private readonly glance = new Glance(-0.6, 1.2);
   private heading: number;
   private pitch = 0;
-  private turn = 0;
-  private lift = 0;
-  private sinceDrag = 0;
-  private scale = 1;
-  private share = 1;
 
   constructor(
-    private readonly stage: Stage,
-    private readonly tileset: Tileset,
-    private readonly type: VehicleType,
+    stage: Stage,
+    tileset: Tileset,
+    private readonly type: BodyType,
     status: Status,
   ) {
+    this.boom = new Boom(stage, tileset, type.chase.distance);
     this.heading = status.heading;
   }
 
   drag(right: number, down: number): void {
-    this.turn = shortWay(this.turn + 3.5 * right);
-    this.lift = MathUtils.clamp(this.lift + 2.5 * down, -0.6, 1.2);
-    this.sinceDrag = 0;
+    this.glance.drag(right, down);
   }
 
   zoom(factor: number): void {
-    this.scale = MathUtils.clamp(this.scale * factor, 0.6, 20);
+    this.boom.zoom(factor);
   }
 
-  update(vehicle: Vector3, status: Status, elapsed: number): void {
+  update(body: Matrix4, status: Status, elapsed: number): void {
     const { chase, kind } = this.type;
-    const follow = 1 - Math.exp(-elapsed / FOLLOW_LAG);
-    this.heading += follow * shortWay(status.heading - this.heading);
-    this.pitch += follow * (PITCH_SHARE[kind] * status.pitch - this.pitch);
-    this.sinceDrag += elapsed;
-    if (this.sinceDrag > LOOK_TIME && status.speed > 1) this.turn *= Math.exp(-elapsed / RETURN_LAG);
-
-    const elevation = MathUtils.clamp(
-      chase.elevation + this.lift - this.pitch * Math.cos(this.turn),
-      -1.4,
-      1.4,
+    this.heading += MathUtils.damp(0, shortWay(status.heading - this.heading), 1 / FOLLOW_LAG, elapsed);
+    this.pitch = MathUtils.damp(this.pitch, PITCH_SHARE[kind] * status.pitch, 1 / FOLLOW_LAG, elapsed);
+    this.glance.update(status.speed, elapsed);
+    const { right, down } = this.glance;
+    const target = new Vector3().setFromMatrixPosition(body);
+    target.y += chase.height;
+    this.boom.aim(
+      target,
+      this.heading + right,
+      chase.elevation + down - this.pitch * Math.cos(right),
+      elapsed,
     );
-    const target = new Vector3(0, chase.height, 0).add(vehicle);
-    const ray = new Ray(target, towardCamera(this.heading + this.turn, elevation));
-    const wanted = chase.distance * this.scale;
-    const free = Math.max(this.tileset.distanceAlong(ray, wanted + GAP) - GAP, NEAREST) / wanted;
-    this.share = Math.min(free, MathUtils.lerp(this.share, 1, follow));
-    const distance = wanted * this.share;
-    this.stage.look(ray.at(distance, new Vector3()), target, this.share < 0.99 ? GAP : distance / 10);
   }
-}
-
-function shortWay(angle: number): number {
-  return MathUtils.euclideanModulo(angle + Math.PI, 2 * Math.PI) - Math.PI;
 }

@@ -10,7 +10,9 @@ export type KeyBinding = { help: [keys: string, action: string] } & (
   | { type: "command"; command: Command; keys: string[] }
   | { type: "pointer" }
 );
-export type Command = "recover" | "help";
+export type Command = "recover" | "help" | "view" | "door";
+/** Whose keys apply. */
+export type Role = Kind | "orbit" | "passenger";
 
 const [UP, DOWN] = [
   ["KeyW", "ArrowUp"],
@@ -22,11 +24,21 @@ const HELP: KeyBinding = { type: "command", command: "help", keys: ["KeyH"], hel
 const LOOK: KeyBinding = { type: "pointer", help: ["Drag", "Look around"] };
 const STEER: KeyBinding = { type: "axis", control: "steering", ...SIDEWAYS, help: ["A D", "Steer"] };
 
+const GET_OUT: KeyBinding = { type: "command", command: "door", keys: ["KeyE"], help: ["E", "Get out"] };
+
+function view(action: string): KeyBinding {
+  return { type: "command", command: "view", keys: ["KeyV"], help: ["V", action] };
+}
+
+export function roleOf({ kind, steers }: Status): Role {
+  return kind && !steers ? "passenger" : (kind ?? "orbit");
+}
+
 function recover(action: string): KeyBinding {
   return { type: "command", command: "recover", keys: ["KeyR"], help: ["R", action] };
 }
 
-export const BINDINGS: Record<Kind | "orbit", KeyBinding[]> = {
+export const BINDINGS: Record<Role, KeyBinding[]> = {
   orbit: [
     { type: "pointer", help: ["Drag", "Move"] },
     { type: "pointer", help: ["Right-drag", "Turn and tilt"] },
@@ -36,6 +48,18 @@ export const BINDINGS: Record<Kind | "orbit", KeyBinding[]> = {
     { type: "axis", control: "turn", more: ["KeyE"], less: ["KeyQ"], help: ["Q E", "Turn"] },
     HELP,
   ],
+  walker: [
+    { type: "pointer", help: ["Click", "Look with the mouse"] },
+    { type: "axis", control: "forward", more: UP, less: DOWN, help: ["W S", "Forward, back"] },
+    { type: "axis", control: "right", more: ["KeyD"], less: ["KeyA"], help: ["A D", "Left, right"] },
+    { type: "axis", control: "turn", more: ["ArrowRight"], less: ["ArrowLeft"], help: ["← →", "Turn"] },
+    { type: "hold", control: "run", keys: SHIFT, help: ["Shift", "Run"] },
+    { type: "command", command: "door", keys: ["KeyE"], help: ["E", "Get in"] },
+    view("Own eyes, or from behind"),
+    recover("To the nearest road"),
+    HELP,
+  ],
+  passenger: [view("Seat or chase camera"), GET_OUT, LOOK, HELP],
   car: [
     {
       type: "axis",
@@ -46,6 +70,8 @@ export const BINDINGS: Record<Kind | "orbit", KeyBinding[]> = {
     },
     STEER,
     { type: "hold", control: "brake", keys: ["Space"], help: ["Space", "Brake"] },
+    view("Cockpit or chase camera"),
+    GET_OUT,
     recover("Back to the nearest lane"),
     LOOK,
     HELP,
@@ -54,6 +80,8 @@ export const BINDINGS: Record<Kind | "orbit", KeyBinding[]> = {
     { type: "axis", control: "throttle", more: UP, less: DOWN, help: ["W S", "Ahead, astern"] },
     STEER,
     { type: "hold", control: "anchor", keys: SHIFT, help: ["Shift", "Hold to anchor"] },
+    view("Helm or chase camera"),
+    GET_OUT,
     recover("Back to open water"),
     LOOK,
     HELP,
@@ -74,6 +102,8 @@ export const BINDINGS: Record<Kind | "orbit", KeyBinding[]> = {
     { type: "switch", control: "flaps", keys: ["KeyF"], shownBy: "flaps", help: ["F", "Flaps"] },
     { type: "switch", control: "engine", keys: ["KeyI"], shownBy: "engine", help: ["I", "Engine"] },
     { type: "hold", control: "brake", keys: ["Space"], help: ["Space", "Wheel brakes"] },
+    view("Cockpit or chase camera"),
+    GET_OUT,
     recover("Start again from here"),
     LOOK,
     HELP,

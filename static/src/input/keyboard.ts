@@ -1,6 +1,6 @@
 import { MathUtils } from "three";
 import type { Controls, Status } from "../service/types";
-import { BINDINGS, type Command, type KeyBinding } from "./bindings";
+import { BINDINGS, type Command, type KeyBinding, roleOf } from "./bindings";
 
 const LEVER_STEP = 0.04;
 const LEVER_MILLISECONDS = 80;
@@ -31,7 +31,7 @@ export class Keyboard {
 
   /** Take over a vehicle as it stands, with the keys that are down now. */
   adopt(status: Status): void {
-    this.bindings = BINDINGS[status.kind ?? "orbit"];
+    this.bindings = BINDINGS[roleOf(status)];
     this.settings = {};
     for (const binding of this.bindings) {
       if (binding.type === "lever") this.settings[binding.control] = status[binding.control] ?? 0;

@@ -20,8 +20,9 @@ import { Sun } from "./sun";
 const ORIGIN_REACH = 1000;
 // The longest period of the shaders' noise, in metres.
 const NOISE_PERIOD = 4096;
-const FIELD_OF_VIEW = 55;
-const FARTHEST = 4e6;
+const [FIELD_OF_VIEW, OWN_FIELD_OF_VIEW] = [55, 62];
+// In metres.
+const [NEAREST, FARTHEST, SHADOW_RADIUS] = [0.12, 4e6, 64];
 
 /** The renderer, the sky, the sun and the scene, whose axes are east, up and south at a moving origin. */
 export class Stage {
@@ -77,14 +78,18 @@ export class Stage {
 
   /** `clearance` is how near the camera may be to anything, which sets the depth buffer's precision. */
   look(from: Vector3, at: Vector3, clearance: number): void {
-    const { camera, canvas } = this;
-    camera.position.copy(from);
-    camera.lookAt(at);
-    camera.aspect = canvas.clientWidth / Math.max(canvas.clientHeight, 1) || 1;
-    camera.near = Math.max(0.5 * clearance, 0.1);
-    camera.updateProjectionMatrix();
-    camera.updateMatrixWorld();
-    this.sun.castAround(at, MathUtils.clamp(2 * from.distanceTo(at), 64, 1024));
+    this.camera.position.copy(from);
+    this.camera.lookAt(at);
+    this.project(FIELD_OF_VIEW, Math.max(0.5 * clearance, NEAREST));
+    this.sun.castAround(at, MathUtils.clamp(2 * from.distanceTo(at), SHADOW_RADIUS, 1024));
+  }
+
+  /** Through someone's eyes. `head` leads from the camera's axes to the scene. */
+  lookFrom(head: Matrix4): void {
+    const { camera } = this;
+    head.decompose(camera.position, camera.quaternion, new Vector3());
+    this.project(OWN_FIELD_OF_VIEW, NEAREST);
+    this.sun.castAround(camera.position, SHADOW_RADIUS);
   }
 
   draw(): void {
@@ -101,6 +106,12 @@ export class Stage {
     for (const resource of [this.sky.geometry, this.reflections, this.sun, this.materials, this.renderer]) {
       resource.dispose();
     }
+  }
+
+  private project(fov: number, near: number): void {
+    const aspect = this.canvas.clientWidth / Math.max(this.canvas.clientHeight, 1) || 1;
+    Object.assign(this.camera, { fov, near, aspect }).updateProjectionMatrix();
+    this.camera.updateMatrixWorld();
   }
 
   /** What the vehicles' paint and metal reflect. */

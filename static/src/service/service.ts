@@ -23,9 +23,9 @@ export class Service {
     return (await this.fetch(path, { signal })).json();
   }
 
-  async post<Reply>(path: string, body: object): Promise<Reply> {
+  async send<Reply>(method: "POST" | "PUT" | "PATCH", path: string, body: object): Promise<Reply> {
     const headers = { "Content-Type": "application/json" };
-    return (await this.fetch(path, { method: "POST", headers, body: JSON.stringify(body, finite) })).json();
+    return (await this.fetch(path, { method, headers, body: JSON.stringify(body, finite) })).json();
   }
 }
 

@@ -1,9 +1,10 @@
-import type { Controls, State } from "./types";
+import type { Controls, CrowdState, State } from "./types";
 
 export type Connection = "open" | "lost" | "closed";
 
 export interface StreamListener {
   onState(state: State): void;
+  onCrowd(crowd: CrowdState): void;
   onConnection(connection: Connection): void;
 }
 
@@ -39,6 +40,7 @@ export class Stream {
       const message = JSON.parse(data);
       // The only problems are controls that were on their way when the vehicle changed.
       if (message.status) this.listener.onState(message);
+      else if (message.crowd) this.listener.onCrowd(message.crowd);
     };
     socket.onclose = ({ code }) => {
       this.listener.onConnection(code === NO_SUCH_VIEW ? "closed" : "lost");

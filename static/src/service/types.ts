@@ -1,8 +1,13 @@
 // The service's JSON. Latitude and longitude are degrees, and every other angle is in radians.
 
-export type Mode = "orbit" | "drive" | "fly" | "boat";
-export type Kind = "car" | "aircraft" | "boat";
+export type Mode = "orbit" | "walk" | "drive" | "fly" | "boat";
+export type Kind = "car" | "aircraft" | "boat" | "walker";
+export type Camera = "chase" | "cockpit";
+export type Parts = Record<string, number>;
 export type Controls = Record<string, number | boolean>;
+
+/** The id of the player among the actors. */
+export const PLAYER = "player";
 
 export interface Position {
   latitude: number;
@@ -44,17 +49,59 @@ export interface Binding {
   gain: number;
 }
 
-export interface VehicleType {
+export interface Seat {
+  id: string;
+  role: "driver" | "passenger";
+  position: [left: number, up: number, forward: number];
+}
+
+/** Of a vehicle or a person. */
+export interface BodyType {
   id: string;
   kind: Kind;
   label: string;
   model: string;
+  standIn: string | null;
+  seats: Seat[];
   chase: { distance: number; height: number; elevation: number };
   bindings: Binding[];
-  spec: { length: number; beam?: number };
+  spec: { length: number; height?: number; beam?: number; wheelRadius?: number };
 }
 
-export interface Status extends Position {
+export interface PersonType extends BodyType {
+  eyeHeight: number;
+  hipHeight: number;
+}
+
+export type Behaviour =
+  | { kind: "board"; vehicle: string; seat?: string }
+  | ({ kind: "walk" } & Position)
+  | { kind: "alight" | "idle" };
+
+export interface TrafficSettings {
+  /** Cars for each kilometre of lane. */
+  density: number;
+  radius: number;
+  limit: number;
+  seed: number;
+}
+
+export interface Attitude {
+  heading: number;
+  pitch: number;
+  roll: number;
+}
+
+/** A parked or an ambient car. */
+export interface LightCar extends Position, Attitude {
+  id: string;
+  type: string;
+  color: string;
+  altitude: number;
+  speed: number;
+}
+
+export interface Status extends Position, Attitude {
   kind: Kind | null;
   id: string | null;
   type: string | null;
@@ -62,13 +109,22 @@ export interface Status extends Position {
   time: number;
   altitude: number;
   position: [x: number, y: number, z: number];
-  heading: number;
-  pitch: number;
-  roll: number;
   speed: number;
-  view: "orbit" | "chase";
+  view: "orbit" | Camera;
   waitingForTerrain: boolean;
   nearEdge: boolean;
+  color: string | null;
+  seat: string | null;
+  steers: boolean;
+  riders?: Record<string, string>;
+  vehicle?: string | null;
+  nearby?: { id: string; label: string } | null;
+  behaviour?: Behaviour;
+  problem?: string | null;
+  parked?: boolean;
+  street?: string | null;
+  speedLimit?: number | null;
+  speedLimitInferred?: boolean;
   anchored?: boolean;
   grounded?: boolean;
   airspeed?: number;
@@ -90,6 +146,29 @@ export type Wave = [amplitude: number, east: number, south: number, frequency: n
 export interface State {
   status: Status;
   velocity: [east: number, up: number, south: number];
-  parts: Record<string, number>;
+  parts: Parts;
   waves: Wave[];
+}
+
+export type CrowdRow = [
+  id: string,
+  type: string,
+  color: string | null,
+  latitude: number,
+  longitude: number,
+  altitude: number,
+  heading: number,
+  pitch: number,
+  roll: number,
+  east: number,
+  up: number,
+  south: number,
+  parts?: Parts,
+];
+
+export interface CrowdState {
+  time: number;
+  rows: CrowdRow[];
+  riders: [id: string, color: string | null, vehicle: string, seat: string][];
+  absent: string[];
 }

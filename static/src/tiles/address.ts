@@ -1,7 +1,7 @@
 // The Web-Mercator quadtree.
 import { MathUtils } from "three";
 import { EARTH_RADIUS } from "../ellipsoid";
-import type { Bounds } from "../service/types";
+import type { Bounds, Position } from "../service/types";
 
 export const FINEST_ZOOM = 15;
 
@@ -28,6 +28,16 @@ export function widthInMetres({ z, y }: Address): number {
   return (2 * Math.PI * EARTH_RADIUS) / 2 ** z / Math.cosh(Math.PI * (1 - (2 * y + 1) / 2 ** z));
 }
 
+export function holds({ z, x, y }: Address, [across, down]: [number, number]): boolean {
+  return Math.floor(across * 2 ** z) === x && Math.floor(down * 2 ** z) === y;
+}
+
+/** On a map of size 1 that starts in the north-west. */
+export function mapPoint({ latitude, longitude }: Position): [across: number, down: number] {
+  const down = 0.5 - Math.asinh(Math.tan(MathUtils.degToRad(latitude))) / (2 * Math.PI);
+  return [MathUtils.clamp(longitude / 360 + 0.5, 0, 1), MathUtils.clamp(down, 0, 1)];
+}
+
 function block({ z, x, y }: Address, across: number): Address[] {
   return Array.from({ length: across ** 2 }, (_, i) => ({
     z,
@@ -42,10 +52,9 @@ function touches({ z, x, y }: Address, bounds: Bounds): boolean {
   return x < right * across && x + 1 > left * across && y < bottom * across && y + 1 > top * across;
 }
 
-/** Bounds on a map of size 1 that starts in the north-west. */
 function mapBox([west, south, east, north]: Bounds): [number, number, number, number] {
-  const down = (latitude: number) =>
-    MathUtils.clamp(0.5 - Math.asinh(Math.tan(MathUtils.degToRad(latitude))) / (2 * Math.PI), 0, 1);
-  const across = (longitude: number) => MathUtils.clamp(longitude / 360 + 0.5, 0, 1);
-  return [across(west), down(north), across(east), down(south)];
+  return [
+    ...mapPoint({ latitude: north, longitude: west }),
+    ...mapPoint({ latitude: south, longitude: east }),
+  ];
 }

@@ -14,6 +14,7 @@ import { MeshBVH } from "three-mesh-bvh";
 import { localFrame } from "../ellipsoid";
 import type { Materials } from "../render/materials";
 import { distantTrees } from "../render/trees";
+import type { Address } from "./address";
 
 const FORMAT_VERSION = 1;
 const SOLID_PARTS = ["terrain", "roads", "water", "structures"];
@@ -28,15 +29,20 @@ export class Tile extends Group {
   private readonly owned: { dispose(): void }[] = [];
   private readonly trees = new Map<BufferGeometry, MeshBVH>();
 
-  static async parse(data: ArrayBuffer, materials: Materials): Promise<Tile> {
+  static async parse(address: Address, data: ArrayBuffer, materials: Materials): Promise<Tile> {
     const gltf = await new GLTFLoader().parseAsync(data, "");
     if (gltf.scene.userData.version !== FORMAT_VERSION) {
       throw new Error("the service's tiles are of another version than this page: reload it");
     }
-    return new Tile(gltf, await gltf.parser.getDependencies("texture"), materials);
+    return new Tile(address, gltf, await gltf.parser.getDependencies("texture"), materials);
   }
 
-  private constructor({ scene }: GLTF, textures: Texture[], materials: Materials) {
+  private constructor(
+    readonly address: Address,
+    { scene }: GLTF,
+    textures: Texture[],
+    materials: Materials,
+  ) {
     super();
     this.matrixAutoUpdate = false;
     this.matrix.copy(localFrame(scene.userData.origin));

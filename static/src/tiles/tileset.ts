@@ -1,8 +1,8 @@
 import { Frustum, Group, Matrix4, type PerspectiveCamera, type Ray, Vector3 } from "three";
 import type { Materials } from "../render/materials";
 import type { Service } from "../service/service";
-import type { Bounds } from "../service/types";
-import { type Address, childrenOf, FINEST_ZOOM, rootsOf, widthInMetres } from "./address";
+import type { Bounds, Position } from "../service/types";
+import { type Address, childrenOf, FINEST_ZOOM, holds, mapPoint, rootsOf, widthInMetres } from "./address";
 import { Tile } from "./tile";
 
 // Browsers open six connections to a host. The rest are kept for the view's own requests.
@@ -80,6 +80,12 @@ export class Tileset extends Group {
     return Math.min(...this.cover.map((tile) => tile.raycastSurface(earthRay, reach, parts)));
   }
 
+  /** The tile that covers a position now. */
+  tileAt(position: Position): Tile | undefined {
+    const point = mapPoint(position);
+    return this.cover.find((tile) => holds(tile.address, point));
+  }
+
   override dispose(): void {
     this.abort.abort();
     for (const node of this.loaded) node.tile?.dispose();
@@ -129,7 +135,7 @@ export class Tileset extends Group {
     this.requests++;
     try {
       const response = await this.service.fetch(`tiles/mesh/${z}/${x}/${y}.glb`, init);
-      const tile = await Tile.parse(await response.arrayBuffer(), this.materials);
+      const tile = await Tile.parse(node.address, await response.arrayBuffer(), this.materials);
       if (this.abort.signal.aborted) return tile.dispose();
       tile.visible = false;
       Object.assign(node, { tile, failedAt: undefined });

@@ -7,13 +7,30 @@ const FEET = 1 / 0.3048;
 
 type Reading = [label: string, value: string, unit?: string];
 
-/** The vehicle's instruments, and the one warning that matters most. */
+/** The instruments, the road's signs, the prompt to get in, and the one warning that matters most. */
 export class Hud {
   readonly instruments = element("dl", { class: "hud panel", "aria-label": "Instruments", hidden: "" });
   readonly warning = element("div", { class: "warning", role: "status", hidden: "" });
+  readonly prompt = element("button", { type: "button", class: "prompt panel", hidden: "" });
+  private readonly promptText = element("span");
+  private readonly street = element("span", { class: "street panel", hidden: "" });
+  private readonly limit = element("span", { class: "limit", role: "img", hidden: "" });
+  readonly road = element("div", { class: "road" }, this.limit, this.street);
   private shown = "";
 
+  constructor() {
+    this.prompt.append(element("kbd", {}, "E"), this.promptText);
+  }
+
   update(status: Status): void {
+    const { nearby, street, speedLimit, speedLimitInferred } = status;
+    this.prompt.hidden = !nearby;
+    setText(this.promptText, nearby ? `Get in the ${nearby.label}` : "");
+    setText(this.street, street ?? "");
+    setText(this.limit, speedLimit ? whole(speedLimit * 3.6) : "");
+    this.limit.classList.toggle("inferred", Boolean(speedLimitInferred));
+    const meaning = `${speedLimitInferred ? "Usual limit on such a road" : "Speed limit"}: ${this.limit.textContent} km/h`;
+    if (this.limit.title !== meaning) this.limit.title = meaning;
     setText(this.warning, warningOf(status));
     const readings = readingsOf(status);
     if (this.shown === readings.join()) return;
@@ -33,6 +50,7 @@ function readingsOf(status: Status): Reading[] {
   const height: Reading = ["Elevation", whole(status.altitude), "m"];
   if (status.kind === "car") return [["Speed", whole(status.speed * 3.6), "km/h"], heading, height];
   if (status.kind === "boat") return [["Speed", (status.speed * KNOTS).toFixed(1), "kn"], heading, height];
+  if (status.kind === "walker") return [heading, height];
   if (status.kind !== "aircraft") return [];
   const { airspeed = 0, altitudeAGL, verticalSpeed = 0, power = 0 } = status;
   return [

@@ -1,15 +1,18 @@
 import { MathUtils } from "three";
-import { BINDINGS } from "../input/bindings";
+import { BINDINGS, roleOf } from "../input/bindings";
 import type { Connection } from "../service/stream";
-import type { Kind, Mode, Place, Position } from "../service/types";
+import type { Kind, Mode, Place, Position, Status } from "../service/types";
 import { element, setText } from "./dom";
 import { Hud } from "./hud";
+import hudStyle from "./hud.css";
 import style from "./overlay.css";
 import { SearchBox, type SearchListener } from "./search";
 import searchStyle from "./search.css";
+import { TrafficButton } from "./traffic";
 
 const MODES: [Mode, Kind | null, string][] = [
   ["orbit", null, "Orbit"],
+  ["walk", "walker", "Walk"],
   ["drive", "car", "Drive"],
   ["fly", "aircraft", "Fly"],
   ["boat", "boat", "Boat"],
@@ -23,9 +26,16 @@ const MESSAGE_MILLISECONDS = 8000;
 const NOTICE_MILLISECONDS = 60_000;
 const OSM_COPYRIGHT = "https://www.openstreetmap.org/copyright";
 
+export interface OverlayListener extends SearchListener {
+  onMode(mode: Mode): Promise<unknown>;
+  onDensity(density: number): void;
+  onPrompt(): void;
+}
+
 /** Everything that is drawn over the canvas. It has a shadow root, so no style passes in or out. */
 export class Overlay {
   readonly hud = new Hud();
+  readonly traffic: TrafficButton;
   private readonly host = element("div", { class: "earth-view-overlay" });
   private readonly buttons = new Map<Kind | null, HTMLButtonElement>();
   private readonly position = element("p");
@@ -48,31 +58,38 @@ export class Overlay {
   constructor(
     private readonly canvas: HTMLCanvasElement,
     place: Place,
-    onMode: (mode: Mode) => Promise<unknown>,
-    onSearch: SearchListener,
+    listener: OverlayListener,
   ) {
-    this.search = new SearchBox(canvas, onSearch);
+    this.search = new SearchBox(canvas, listener);
+    this.traffic = new TrafficButton(listener.onDensity);
+    this.hud.prompt.onclick = listener.onPrompt;
     for (const [mode, kind, label] of MODES) {
       const button = element("button", { type: "button" }, label);
       button.onclick = () => {
         canvas.focus({ preventScroll: true });
         button.ariaBusy = "true";
-        onMode(mode).finally(() => button.removeAttribute("aria-busy"));
+        listener.onMode(mode).finally(() => button.removeAttribute("aria-busy"));
       };
       this.buttons.set(kind, button);
     }
     const sheet = new CSSStyleSheet();
-    sheet.replaceSync(style + searchStyle);
+    sheet.replaceSync(style + hudStyle + searchStyle);
     const root = this.host.attachShadow({ mode: "open" });
     root.adoptedStyleSheets = [sheet];
     root.append(
-      element("header", { class: "panel" }, element("h1", {}, place.name), this.position),
+      element(
+        "header",
+        { class: "panel" },
+        element("h1", {}, place.name),
+        this.position,
+        this.traffic.button,
+      ),
       element("nav", { class: "panel", "aria-label": "Mode" }, ...this.buttons.values()),
       this.search.form,
       this.progress,
       element("div", { class: "notices" }, this.connection, this.message, this.hud.warning),
       this.help,
-      this.hud.instruments,
+      element("div", { class: "dashboard" }, this.hud.prompt, this.hud.road, this.hud.instruments),
       element("footer", {}, ...place.attribution.map(credit)),
     );
     // A click on a panel leaves the keys with the canvas.
@@ -89,10 +106,10 @@ export class Overlay {
     if (this.host.style.cssText !== box) this.host.style.cssText = box;
   }
 
-  showKind(kind: Kind | null): void {
-    for (const [own, button] of this.buttons) button.ariaPressed = String(own === kind);
+  showRole(status: Status): void {
+    for (const [own, button] of this.buttons) button.ariaPressed = String(own === status.kind);
     this.keys.replaceChildren(
-      ...BINDINGS[kind ?? "orbit"].flatMap(({ help: [keys, action] }) => [
+      ...BINDINGS[roleOf(status)].flatMap(({ help: [keys, action] }) => [
         element("dt", {}, ...keys.split(" ").map((key) => element("kbd", {}, key))),
         element("dd", {}, action),
       ]),

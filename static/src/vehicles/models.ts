@@ -1,58 +1,60 @@
-import { Group, type Material, Matrix4, Mesh, type Object3D } from "three";
+import { type Material, Mesh, type Object3D } from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import type { Service } from "../service/service";
-import type { VehicleType } from "../service/types";
-import type { Pose } from "./motion";
 
-/** The vehicle's model. Each type's is fetched once. */
-export class Models extends Group {
+const RETRY_MILLISECONDS = 4000;
+
+/** The packs' models, by file name. Each is fetched once, and never drawn itself. */
+export class Models {
+  /** How many are on their way. */
+  pending = 0;
   private readonly loading = new Map<string, Promise<void>>();
   private readonly loaded = new Map<string, Object3D>();
 
-  constructor(private readonly service: Service) {
-    super();
-    this.matrixAutoUpdate = false;
-  }
+  constructor(private readonly service: Service) {}
 
-  load(type: VehicleType): Promise<void> {
-    const promise = this.loading.get(type.id) ?? this.fetch(type);
-    this.loading.set(type.id, promise);
+  load(file: string): Promise<void> {
+    const promise = this.loading.get(file) ?? this.fetch(file);
+    this.loading.set(file, promise);
     return promise;
   }
 
-  /** `frame` leads from east, up and south at the pose to the scene. */
-  show(type: VehicleType | undefined, frame: Matrix4, pose: Pose, parts: Record<string, number>): void {
-    for (const [id, model] of this.loaded) model.visible = id === type?.id;
-    this.matrix.multiplyMatrices(frame, new Matrix4().makeRotationFromQuaternion(pose.attitude));
-    for (const { node, axis, source, gain } of type?.bindings ?? []) {
-      const part = type && this.loaded.get(type.id)?.getObjectByName(node);
-      const value = parts[source] ?? 0;
-      if (part && axis === "visible") part.visible = value !== 0;
-      else if (part && axis !== "visible") part.rotation[axis] = gain * value;
+  /** One that is not there yet is sent for. */
+  get(file: string): Object3D | undefined {
+    if (!this.loading.has(file)) this.load(file).catch(() => {});
+    return this.loaded.get(file);
+  }
+
+  dispose(): void {
+    for (const mesh of [...this.loaded.values()].flatMap(meshesOf)) {
+      mesh.geometry.dispose();
+      mesh.material.dispose();
     }
   }
 
-  override dispose(): void {
-    this.traverse((part) => {
-      if (!(part instanceof Mesh)) return;
-      part.geometry.dispose();
-      (part.material as Material).dispose();
-    });
-  }
-
-  private async fetch(type: VehicleType): Promise<void> {
-    const response = await this.service.fetch(`models/${type.model}`).catch((error: unknown) => {
-      this.loading.delete(type.id);
-      throw error;
-    });
-    const { scene } = await new GLTFLoader().parseAsync(await response.arrayBuffer(), "");
-    scene.traverse((part) => {
+  private async fetch(file: string): Promise<void> {
+    this.pending++;
+    try {
+      const response = await this.service.fetch(`models/${file}`);
+      const { scene } = await new GLTFLoader().parseAsync(await response.arrayBuffer(), "");
       // A front wheel is steered first, and then rolls.
-      part.rotation.reorder("YXZ");
-      part.castShadow = true;
-    });
-    scene.visible = false;
-    this.loaded.set(type.id, scene);
-    this.add(scene);
+      scene.traverse((part) => part.rotation.reorder("YXZ"));
+      for (const mesh of meshesOf(scene)) mesh.castShadow = mesh.receiveShadow = !mesh.material.transparent;
+      this.loaded.set(file, scene);
+    } catch (error) {
+      setTimeout(() => this.loading.delete(file), RETRY_MILLISECONDS);
+      throw error;
+    } finally {
+      this.pending--;
+    }
   }
+}
+
+/** The name of the material that `color` paints. */
+export const PAINT = "paint";
+
+export function meshesOf(model: Object3D): (Mesh & { material: Material })[] {
+  const meshes: (Mesh & { material: Material })[] = [];
+  model.traverse((part) => part instanceof Mesh && meshes.push(part));
+  return meshes;
 }

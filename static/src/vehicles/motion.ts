@@ -1,6 +1,6 @@
 import { Euler, MathUtils, Quaternion } from "three";
 import { type Location, moved } from "../ellipsoid";
-import type { State, Status } from "../service/types";
+import type { Attitude, State } from "../service/types";
 
 // Without news for longer than this many seconds, the vehicle is drawn standing.
 const LONGEST_GUESS = 0.25;
@@ -41,7 +41,7 @@ export class Motion {
   }
 }
 
-function attitudeOf({ heading, pitch, roll }: Status): Quaternion {
+export function attitudeOf({ heading, pitch, roll }: Attitude): Quaternion {
   return new Quaternion().setFromEuler(new Euler(-pitch, Math.PI - heading, roll, "YXZ"));
 }
 

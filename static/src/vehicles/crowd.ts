@@ -1,0 +1,122 @@
+import { MathUtils, Matrix4, Quaternion, Vector3 } from "three";
+import { type Location, localFrame } from "../ellipsoid";
+import type { Stage } from "../render/stage";
+import { type BodyType, type CrowdRow, type CrowdState, type Parts, PLAYER } from "../service/types";
+import { FINEST_ZOOM } from "../tiles/address";
+import type { Tileset } from "../tiles/tileset";
+import type { Body, Rider } from "./cast";
+import { Footing } from "./footing";
+import { attitudeOf } from "./motion";
+
+// In seconds: the longest that motion is guessed for, and the time in which a wrong guess fades.
+const [LONGEST_GUESS, CORRECTION_LAG] = [0.3, 0.12];
+// A guess that is wrong by more metres than this was a jump, and is not smoothed.
+const JUMP = 4;
+const JACKETS = ["#3d5a80", "#8a3b3b", "#4f6f52", "#30343b", "#b9a37e", "#6b4f8a", "#d8d8d4"];
+
+/** The vehicles and people that the service reports besides the player, moved smoothly between reports. */
+export class Crowd {
+  /** The parked cars whose bays are to be drawn empty. */
+  absent = new Set<string>();
+  private movers = new Map<string, Mover>();
+  private riders = new Map<string, Rider[]>();
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly tileset: Tileset,
+    private readonly types: Map<string, BodyType>,
+  ) {}
+
+  receive({ time, rows, riders, absent }: CrowdState): void {
+    const known = this.movers;
+    this.movers = new Map();
+    for (const row of rows) {
+      const [id, typeId] = row;
+      const type = this.types.get(typeId);
+      if (type && id !== PLAYER) this.movers.set(id, (known.get(id) ?? new Mover(type)).receive(row, time));
+    }
+    this.riders = new Map();
+    for (const [id, color, vehicle, seat] of riders) {
+      if (id !== PLAYER) this.riders.set(vehicle, [...this.ridersOf(vehicle), { id, color, seat }]);
+    }
+    this.absent = new Set(absent);
+  }
+
+  ridersOf(vehicle: string): Rider[] {
+    return this.riders.get(vehicle) ?? [];
+  }
+
+  /** At a time on the service's clock. */
+  bodies(time: number, elapsed: number): Body[] {
+    return [...this.movers].flatMap(([id, mover]) => {
+      const { type, color, speed, location, parts, footing } = mover;
+      const matrix = mover.advance(time, elapsed).premultiply(this.stage.earthToScene);
+      if (parts) {
+        if (!speed && type.kind !== "boat") footing.settle(matrix, location, this.tileset);
+        return [{ id, type, color, matrix, speed, parts, riders: this.ridersOf(id) }];
+      }
+      // Coarse tiles have no roads for ambient cars to be on.
+      if ((this.tileset.tileAt(location)?.address.z ?? 0) < FINEST_ZOOM - 1) return [];
+      const wheelAngle = mover.odometer / (type.spec.wheelRadius ?? 1);
+      return [{ id, type, color, matrix, speed, parts: { wheelAngle }, riders: driverOf(id, type) }];
+    });
+  }
+}
+
+class Mover {
+  readonly footing = new Footing();
+  color: string | null = null;
+  location!: Location;
+  /** An ambient car has none. */
+  parts: Parts | undefined;
+  speed = 0;
+  odometer = 0;
+  private frame = new Matrix4();
+  private velocity = new Vector3();
+  private time = 0;
+  private reported = new Quaternion();
+  private attitude: Quaternion | undefined;
+  private drawnAt: number | undefined;
+  /** Earth-centred, from where it is thought to be to where it is drawn. */
+  private readonly error = new Vector3();
+
+  constructor(readonly type: BodyType) {}
+
+  receive(row: CrowdRow, time: number): this {
+    const [, , color, latitude, longitude, altitude, heading, pitch, roll, east, up, south, parts] = row;
+    const before = this.drawnAt === undefined ? undefined : this.guess(this.drawnAt).add(this.error);
+    Object.assign(this, { color, parts, time, location: { latitude, longitude, altitude } });
+    this.frame = localFrame(this.location, altitude);
+    this.velocity.set(east, up, south);
+    this.speed = Math.hypot(east, south);
+    this.reported = attitudeOf({ heading, pitch, roll });
+    if (before) this.error.subVectors(before, this.guess(this.drawnAt ?? time));
+    if (this.error.length() > JUMP) this.error.setScalar(0);
+    return this;
+  }
+
+  /** From body axes to Earth-centred coordinates. */
+  advance(time: number, elapsed: number): Matrix4 {
+    const kept = Math.exp(-elapsed / CORRECTION_LAG);
+    this.drawnAt = time;
+    this.attitude = (this.attitude ?? this.reported.clone()).slerp(this.reported, 1 - kept);
+    this.odometer += this.speed * elapsed;
+    return new Matrix4()
+      .makeRotationFromQuaternion(this.attitude)
+      .premultiply(this.frame)
+      .setPosition(this.guess(time).add(this.error.multiplyScalar(kept)));
+  }
+
+  private guess(time: number): Vector3 {
+    const lead = MathUtils.clamp(time - this.time, -LONGEST_GUESS, LONGEST_GUESS);
+    return this.velocity.clone().multiplyScalar(lead).applyMatrix4(this.frame);
+  }
+}
+
+/** Ambient cars are drawn with someone at the wheel, who is no actor. */
+function driverOf(car: string, type: BodyType): Rider[] {
+  const color = JACKETS[Number(car.replace(/\D/g, "")) % JACKETS.length] ?? null;
+  return type.seats
+    .filter((seat) => seat.role === "driver")
+    .map((seat) => ({ id: car, color, seat: seat.id }));
+}

@@ -1,0 +1,91 @@
+import { Matrix4, Vector3 } from "three";
+import { localFrame } from "../ellipsoid";
+import type { Stage } from "../render/stage";
+import type { Service } from "../service/service";
+import type { BodyType, LightCar } from "../service/types";
+import { type Address, FINEST_ZOOM } from "../tiles/address";
+import type { Tile } from "../tiles/tile";
+import type { Tileset } from "../tiles/tileset";
+import type { Body } from "./cast";
+import { attitudeOf } from "./motion";
+
+const RETRY_MILLISECONDS = 4000;
+
+interface Feature {
+  geometry: { coordinates: [longitude: number, latitude: number] };
+  properties: Omit<LightCar, "latitude" | "longitude" | "speed">;
+}
+
+interface Parked {
+  body: Body;
+  toEarth: Matrix4;
+  position: Vector3;
+}
+
+/** The cars that stand in the bays of the finest tiles, which are the ones whose ground they fit. */
+export class ParkedCars {
+  pending = 0;
+  /** They go when their tile does. */
+  private readonly lots = new WeakMap<Tile, Parked[]>();
+  private readonly abort = new AbortController();
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly service: Service,
+    private readonly tileset: Tileset,
+    private readonly types: Map<string, BodyType>,
+  ) {}
+
+  bodies(absent: Set<string>): Body[] {
+    const { camera, earthToScene, quality } = this.stage;
+    const eye = camera.position.clone().applyMatrix4(earthToScene.clone().invert());
+    const bodies: Body[] = [];
+    for (const tile of this.tileset.cover) {
+      const distance = tile.box.distanceToPoint(eye.clone().applyMatrix4(tile.fromEarth));
+      if (tile.address.z < FINEST_ZOOM || distance > quality.parkedRange) continue;
+      if (!this.lots.has(tile)) this.load(tile);
+      for (const { body, toEarth, position } of this.lots.get(tile) ?? []) {
+        if (position.distanceTo(eye) > quality.parkedRange || absent.has(body.id)) continue;
+        body.matrix.multiplyMatrices(earthToScene, toEarth);
+        bodies.push(body);
+      }
+    }
+    return bodies;
+  }
+
+  dispose(): void {
+    this.abort.abort();
+  }
+
+  private async load(tile: Tile): Promise<void> {
+    this.lots.set(tile, []);
+    this.pending++;
+    try {
+      const { features } = await this.fetch(tile.address);
+      this.lots.set(
+        tile,
+        features.flatMap((feature) => this.parse(feature)),
+      );
+    } catch {
+      setTimeout(() => this.lots.delete(tile), RETRY_MILLISECONDS);
+    } finally {
+      this.pending--;
+    }
+  }
+
+  private fetch({ z, x, y }: Address): Promise<{ features: Feature[] }> {
+    return this.service.get(`tiles/parked/${z}/${x}/${y}.geojson`, this.abort.signal);
+  }
+
+  private parse({ geometry, properties }: Feature): Parked[] {
+    const [longitude, latitude] = geometry.coordinates;
+    const { id, color, altitude } = properties;
+    const type = this.types.get(properties.type);
+    if (!type) return [];
+    const toEarth = localFrame({ latitude, longitude }, altitude).multiply(
+      new Matrix4().makeRotationFromQuaternion(attitudeOf(properties)),
+    );
+    const body = { id, type, color, matrix: new Matrix4(), speed: 0, parts: {}, riders: [] };
+    return [{ body, toEarth, position: new Vector3().setFromMatrixPosition(toEarth) }];
+  }
+}
