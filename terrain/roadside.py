@@ -59,7 +59,8 @@ def bay_ids(points: Floats) -> Ints:
 
 def bay_point(bay_id: int) -> Floats:
     """On the map, to within a step."""
-    return (np.array(divmod(bay_id, 2**_ID_BITS)) + 0.5) * (2 * HALF_WORLD / 2**_ID_BITS) - HALF_WORLD
+    steps = np.array(divmod(bay_id, 2**_ID_BITS)) + 0.5
+    return np.asarray(steps * (2 * HALF_WORLD / 2**_ID_BITS) - HALF_WORLD)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""All that moves besides the player: `view.traffic`, and the rows that the page draws."""
+"""All that moves about the player: `view.traffic`, and the rows that the page draws."""
 
 import math
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from earth_view.models import parse
 from earth_view.views.reports import parts_of
 from earth_view.views.simulation import Simulation, whereabouts
 from earth_view.views.statuses import LightCar, Status
+from sim.fleet import Body
 from sim.traffic.ambient import TrafficSettings
 from terrain.arrays import Floats, Records
 from terrain.frame import Frame
@@ -54,7 +55,7 @@ def crowd_of(simulation: Simulation) -> dict[str, Any]:
     """
     world, player = simulation.world, simulation.player
     x, z = world.frame.to_local(**(whereabouts(player.body) if player else simulation.focus)._asdict())
-    found = []
+    found: list[tuple[float, Body, list[float]]] = []
     for fleet in world.fleets.values():
         distances = np.hypot(fleet.states["x"] - x, fleet.states["z"] - z).tolist()
         found += zip(distances, fleet.bodies, _poses(fleet.states, world.frame).tolist(), strict=True)

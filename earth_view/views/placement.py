@@ -53,13 +53,15 @@ def taken_ground(world: World, vehicle: VehicleType, start: Home, leaving: Body 
     if not isinstance(vehicle, CarType):
         return None
     cars = world.traffic.roads.cars[world.traffic.slots]
-    things = [(world.frame, *car) for car in cars[["x", "z", "heading", "length", "width"]].tolist()]
+    things = [(world.frame, car) for car in cars[["x", "z", "heading", "length", "width"]].tolist()]
     for body in world.bodies.values():
         if body is not leaving and not (body.kind == "car" and body.state.parked):
-            things.append((body.frame, body.state.x, body.state.z, body.state.heading, *footprint(body.spec)))
+            things.append(
+                (body.frame, (body.state.x, body.state.z, body.state.heading, *footprint(body.spec)))
+            )
     middle, spec, shapes = to_map(latitude=start.latitude, longitude=start.longitude), vehicle.spec, []
     scale = ground_scale(middle[1])
-    for frame, x, z, heading, length, width in things:
+    for frame, (x, z, heading, length, width) in things:
         point = to_map(**frame.to_position(x, z)._asdict())
         if np.hypot(*(point - middle)) * scale < _NEAR:
             ahead = np.array([np.sin(heading), np.cos(heading)]) * (length / 2) / scale

@@ -46,7 +46,7 @@ class Roads(NamedTuple):
     claims: Records
     """A ring for each car, one after the other."""
     heads: Ints
-    count: Ints
+    tally: Ints
     """Of the claims that were ever made, as one number."""
 
     @classmethod
@@ -119,13 +119,13 @@ def claim_next_berth(roads: Roads, slot: int) -> bool:
             break
         claim = claim_of(roads, slot, number)
         distance = max(np.hypot(node.x - here.x, node.z - here.z), 1e-3)
-        claim.node, claim.along, claim.order = chosen, last.along + distance, roads.count[0] + 1
+        claim.node, claim.along, claim.order = chosen, last.along + distance, roads.tally[0] + 1
         last = claim
         if node.berth or node.first == node.last:
             for made in range(car.head + 1, number + 1):
                 file_claim(roads, slot, made)
             car.head = number
-            roads.count[0] += 1
+            roads.tally[0] += 1
             return True
     return False
 

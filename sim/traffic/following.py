@@ -59,11 +59,11 @@ def enter_traffic(roads: Roads, slot: int, number: int, boxes: Boxes) -> bool:
     """Stand a slot's car at a berth, unless another has claimed it or a body is there."""
     car, node, claim = roads.cars[slot], roads.network.nodes[number], claim_of(roads, slot, 0)
     box = upright(node.x, node.bottom, node.z, node.heading, (2 * car.length, car.width, car.height))
-    is_claimed = rival(roads, slot, node, roads.count[0] + 1, False) != NO_BOX
+    is_claimed = rival(roads, slot, node, roads.tally[0] + 1, False) != NO_BOX
     if is_claimed or box_in_the_way(boxes, box, NO_BOX, False) != NO_BOX:
         return False
-    roads.count[0] += 1
-    claim.node, claim.along, claim.order = number, 0.0, roads.count[0]
+    roads.tally[0] += 1
+    claim.node, claim.along, claim.order = number, 0.0, roads.tally[0]
     file_claim(roads, slot, 0)
     take_pose(roads, slot)
     return True

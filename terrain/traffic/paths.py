@@ -67,13 +67,14 @@ def turn_between(start: Link, before: Records, end: Link, after: Records) -> Tur
     limit = min(start.limit.speed, end.limit.speed)
     if abs(angle) < STRAIGHT_ON:
         lead = limit * math.sqrt(abs(cross(incoming, gap)) / _TURN_COMFORT + abs(angle) / 2)
-        leads = (min(max(lead, _LANE_STEP), _LONGEST_LEAD),) * 2
+        leads = np.full(2, lead)
     else:
         # From where the two lanes' lines cross, which is short of their ends on the inside of a corner.
         sine = math.copysign(max(abs(math.sin(angle)), math.sin(STRAIGHT_ON)), -angle)
         shortfalls = -cross(gap, outgoing) / sine, cross(gap, incoming) / sine
         lead = _TURN_LEAD * max(math.tan(min(abs(angle), 2.4) / 2), 0.8)
-        leads = tuple(min(max(lead + short, _LANE_STEP), _LONGEST_LEAD) for short in shortfalls)
+        leads = lead + np.array(shortfalls)
+    leads = leads.clip(_LANE_STEP, _LONGEST_LEAD)
     leaves = max(len(before) - 1 - round(leads[0] / _LANE_STEP), len(before) // 2)
     joins = min(round(leads[1] / _LANE_STEP), len(after) // 2)
     first, last, scale = before[leaves], after[joins], start.road.scale
@@ -162,7 +163,7 @@ def _smoothed(points: Floats, sigma: float) -> Floats:
 
 
 def _safe_speeds(curvatures: Floats, comfort: float, limit: float) -> Floats:
-    return np.minimum(np.sqrt(comfort / np.maximum(curvatures, 1e-9)).clip(_CRAWL), limit)
+    return np.asarray(np.minimum(np.sqrt(comfort / np.maximum(curvatures, 1e-9)).clip(_CRAWL), limit))
 
 
 def _headings(points: Floats) -> Floats:

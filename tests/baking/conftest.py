@@ -21,6 +21,7 @@ def draw_cove(folder):
     sketch.area(box(-400, -400, 400, 40), natural="water", name="Mere")
     sketch.area(box(-20, -60, 20, 60), man_made="pier")
     sketch.area(box(-150, 200, -120, 230), building="yes", height=120, name="Tower")
+    sketch.area(box(200, 170, 240, 190), amenity="parking")
     sketch.write_osm()
     return sketch
 

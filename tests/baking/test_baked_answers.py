@@ -79,6 +79,15 @@ def test_lanes_and_starts_are_the_same(baked, unbaked, cove, east, north, headin
         assert found == expected, mode
 
 
+def test_parked_cars_and_traffic_are_the_same(baked, unbaked, cove):
+    start = cove.at(200, 150)
+    assert baked.parked_cars(**start) == unbaked.parked_cars(**start) != []
+    views = [earth.view(**start, traffic={"density": 8}) for earth in (baked, unbaked)]
+    for view in views:
+        view.step(5)
+    assert views[0].traffic.cars() == views[1].traffic.cars() != []
+
+
 def test_a_flight_starts_above_a_tower(baked, cove):
     start = Home(**cove.at(-130, 100), heading=0.0)
     assert baked.geography.highest_ahead(start, 1000.0) == approx(100 + 0.047 * 150 + 120, abs=1)

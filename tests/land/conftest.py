@@ -33,7 +33,9 @@ def town(tmp_path_factory, cache):
     sketch.way([(-360, -61.5), (-240, -61.5)], highway="service", service="parking_aisle")
     for east, tags in ((450, {"bridge": "yes", "layer": 1}), (-480, {"tunnel": "yes", "layer": -1})):
         for ends, own in (((-300, -80), {}), ((-80, 80), tags), ((80, 300), {})):
-            sketch.way(line(*((east, north) for north in ends), 220), own, highway="primary", lanes=2, width=7)
+            sketch.way(
+                line(*((east, north) for north in ends), 220), own, highway="primary", lanes=2, width=7
+            )
     sketch.write_osm()
     with Earth.open(sketch.folder, cache=cache, workers=1) as earth:
         yield Visit(sketch, earth)

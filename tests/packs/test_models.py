@@ -1,9 +1,9 @@
 """The generated models, read back by trimesh and held to the published figures."""
 
+import filecmp
 from pathlib import Path
 from typing import NamedTuple
 
-import filecmp
 import numpy as np
 import pytest
 import trimesh

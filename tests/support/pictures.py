@@ -53,6 +53,10 @@ def red_paint(red, green, blue):
     return (red > 90) & (red > 2 * green)
 
 
+def blue_paint(red, green, blue):
+    return (blue > 90) & (blue > 1.5 * green) & (blue > 2 * red)
+
+
 def white_paint(red, green, blue):
     return (np.minimum(red, blue) > 150) & (abs(red - blue) < 30)
 
