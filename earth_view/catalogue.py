@@ -8,8 +8,9 @@ from pydantic import Field, TypeAdapter
 
 from earth_view.models import Color
 from earth_view.resources import PACKS
+from sim.air.specs import AirplaneSpec, HelicopterSpec
 from sim.mix import Mix
-from sim.specs import AirplaneSpec, BoatSpec, CarSpec, Design, Model, Positive, WalkerSpec
+from sim.specs import BoatSpec, CarSpec, Design, Model, Positive, WalkerSpec
 from terrain.errors import InvalidInputError
 from terrain.traffic.tile import LONGEST_CAR, WIDEST_CAR
 
@@ -25,12 +26,13 @@ class Chase(Model):
 
 
 class Binding(Model):
-    """Turns a node of the model by `gain` times a value of the state, or shows it while that is not zero."""
+    """Sets a node's angle or opacity to `offset` plus `gain` times a value, or shows it unless that is zero."""
 
     node: str
-    axis: Literal["x", "y", "z", "visible"]
+    axis: Literal["x", "y", "z", "visible", "opacity"]
     source: str
     gain: float = 1.0
+    offset: float = 0.0
 
 
 class _Type(Design):
@@ -46,9 +48,11 @@ class CarType(_Type):
     spec: CarSpec
 
 
-class AirplaneType(_Type):
+class AircraftType(_Type):
     kind: Literal["aircraft"]
-    spec: AirplaneSpec
+    spec: Annotated[AirplaneSpec | HelicopterSpec, Field(discriminator="solver")]
+    airfield_label: str | None = None
+    """A type that has one is parked on the practice airfield, and gets a button on the page."""
 
 
 class BoatType(_Type):
@@ -63,7 +67,7 @@ class WalkerType(_Type):
     hip_height: Positive
 
 
-VehicleType: TypeAlias = CarType | AirplaneType | BoatType
+VehicleType: TypeAlias = CarType | AircraftType | BoatType
 
 
 class _Traffic(Model):

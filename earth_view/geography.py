@@ -10,7 +10,7 @@ import shapely
 from earth_view.models import Home
 from earth_view.queries import Queries
 from earth_view.summary import degree_bounds
-from earth_view.tiles import surveys
+from earth_view.tiles import airstrips, surveys
 from earth_view.tiles.feed import (
     FOR_THE_EYE,
     NEEDED_NOW,
@@ -31,7 +31,7 @@ from terrain.roads.nearest import LaneSpot
 from terrain.roadside import BAY
 from terrain.shapes import edges_of
 
-# How far a road or water is looked for, in metres.
+# How far a road, a runway or water is looked for, in metres.
 REACH = 5_000.0
 # About 60 kB each.
 _QUERY_TILES, _VIEW_TILES = 1024, 128
@@ -112,6 +112,14 @@ class Geography:
         if site is None:
             raise RefusedError(f"no mapped water within {REACH / 1000:g} km that fits a boat of {length:g} m")
         return home_at(*site)
+
+    def stands(self, start: Home, with_helipads: bool) -> list[Home]:
+        """Places to take off from, on the nearest runway or helipad first."""
+        found = self._supply.ask(airstrips.stands, _map_point(start), start.heading, REACH, with_helipads)
+        return [home_at(*stand) for each in found for stand in each]
+
+    def runway_heading(self, start: Home) -> float:
+        return self._supply.ask(airstrips.runway_heading, _map_point(start), start.heading)
 
     def highest_ahead(self, start: Home, distance: float) -> float:
         return self._supply.ask(surveys.highest_ahead, _map_point(start), start.heading, distance)

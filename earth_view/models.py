@@ -46,6 +46,10 @@ def parse(model: type[Parsed], fields: dict[str, Any] | bytes | str) -> Parsed:
         raise InvalidInputError(describe_errors(error)) from None
 
 
+def given_fields(model: Model) -> dict[str, Any]:
+    return {name: getattr(model, name) for name in model.model_fields_set}
+
+
 class Point(Model):
     latitude: Latitude
     longitude: Longitude
@@ -112,7 +116,8 @@ class ModeRequest(Start):
     altitude: Altitude | None = None
     speed: Annotated[float, Field(ge=0, le=300)] | None = None
     power: Share | None = None
-    airborne: Literal[True] = True
+    airborne: bool | None = None
+    airfield: bool | None = None
     force: bool = False
 
 
@@ -148,6 +153,10 @@ class Behaviour(Model):
     seat: str | None = None
     latitude: Latitude | None = None
     longitude: Longitude | None = None
+
+
+class FailureRequest(Model):
+    failed: bool
 
 
 class StepRequest(Model):

@@ -5,13 +5,14 @@ import math
 from sim.body import GRAVITY, Surroundings, approach, relax, to_body, to_frame, vehicle_type, wrap_angle
 from sim.specs import BoatControls, BoatSpec
 from terrain.arrays import Record
+from terrain.boxes import Box, upright
 from terrain.jit import kernel
 from terrain.layout import OUTSIDE, WATER
 from terrain.sampler import Ground
 from water.sampler import water_at
 from water.waves import wave_phase
 
-BOAT = vehicle_type(BoatSpec, BoatControls, "level yaw_rate pitch_rate roll_rate", "anchored")
+BOAT = vehicle_type((BoatSpec,), BoatControls, "level yaw_rate pitch_rate roll_rate", "anchored")
 
 # Metres between the samples along the hull's sides.
 _OUTLINE_SPACING = 1.0
@@ -42,6 +43,11 @@ def set_down_boat(boat: Record, around: Surroundings, time: float) -> None:
     """Float a boat at rest on the water at its position."""
     boat.level = water_at(around.ground, boat.x, boat.z)[1]
     boat.y, boat.pitch, boat.roll = _waterplane(boat, around, time)
+
+
+@kernel
+def boat_box(boat: Record) -> Box:
+    return upright(boat.x, boat.y, boat.z, boat.heading, (boat.spec.length, boat.spec.beam, boat.spec.height))
 
 
 @kernel

@@ -17,19 +17,20 @@ SEA_LEVEL_DENSITY = 1.225
 
 
 def vehicle_type(
-    spec: type[Model], controls: type[Model], numbers: str, flags: str, *more: Any
+    specs: tuple[type[Model], ...], controls: type[Model], numbers: str, flags: str, *more: Any
 ) -> np.dtype[Any]:
     """A solver's record: a body, the named numbers and flags, its figures and its controls.
 
     `heading` runs clockwise from the frame's -Z axis. `near_edge` means the edge of the place's data.
-    `box` is its number among the boxes. One that is `resting` needs neither steps nor tiles.
+    `box` is its number among the boxes, and no part of it is farther than `radius` from its origin.
+    One that is `resting` needs neither steps nor tiles.
     """
     return np.dtype(
         [
-            *((name, "f8") for name in f"x y z vx vy vz heading pitch roll {numbers}".split()),
+            *((name, "f8") for name in f"x y z vx vy vz heading pitch roll radius {numbers}".split()),
             *more,
             ("box", "i8"),
-            ("spec", record_type(spec)),
+            ("spec", record_type(*specs)),
             ("controls", record_type(controls)),
             *((name, "?") for name in f"waiting resting near_edge grounded {flags}".split()),
         ],

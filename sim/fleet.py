@@ -1,16 +1,16 @@
 """The records of all bodies of one kind, and handles on them."""
 
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from sim.air.airplane import AIRPLANE
+from sim.air.airframe import AIRCRAFT
+from sim.air.engines import set_engine_controls
+from sim.air.specs import AircraftControls, AircraftSpec, AirplaneSpec, HelicopterSpec
 from sim.boat import BOAT
 from sim.land.car import CAR
 from sim.land.walker import WALKER
 from sim.specs import (
-    AircraftControls,
-    AirplaneSpec,
     BoatControls,
     BoatSpec,
     CarControls,
@@ -19,12 +19,13 @@ from sim.specs import (
     Model,
     WalkerControls,
     WalkerSpec,
+    figures,
 )
 from terrain.arrays import Record, Records
 from terrain.frame import Frame
 
 Kind: TypeAlias = Literal["car", "aircraft", "boat", "walker"]
-BodySpec: TypeAlias = CarSpec | AirplaneSpec | BoatSpec | WalkerSpec
+BodySpec: TypeAlias = CarSpec | AirplaneSpec | HelicopterSpec | BoatSpec | WalkerSpec
 
 CONTROLS: dict[Kind, type[Model]] = {
     "car": CarControls,
@@ -32,8 +33,14 @@ CONTROLS: dict[Kind, type[Model]] = {
     "boat": BoatControls,
     "walker": WalkerControls,
 }
-KINDS: dict[type, Kind] = {CarSpec: "car", AirplaneSpec: "aircraft", BoatSpec: "boat", WalkerSpec: "walker"}
-_RECORDS = {"car": CAR, "aircraft": AIRPLANE, "boat": BOAT, "walker": WALKER}
+KINDS: dict[type, Kind] = {
+    CarSpec: "car",
+    AirplaneSpec: "aircraft",
+    HelicopterSpec: "aircraft",
+    BoatSpec: "boat",
+    WalkerSpec: "walker",
+}
+_RECORDS = {"car": CAR, "aircraft": AIRCRAFT, "boat": BOAT, "walker": WALKER}
 
 
 class Fleet:
@@ -91,11 +98,21 @@ class Body:
         """The world's, or the one that it fell asleep in."""
         return self.fleet.frame
 
+    @property
+    def engines(self) -> dict[str, Record]:
+        """An aircraft's, by id."""
+        ids = self.spec.engines_by_id if isinstance(self.spec, AircraftSpec) else {}
+        return {name: self.state.engines[i] for i, name in enumerate(ids)}
+
     def controls(self) -> Model:
         return self._controls
 
     def set_controls(self, controls: Model) -> None:
-        self._controls, self.state["controls"] = controls, tuple(controls.__dict__.values())
+        """A refusal changes nothing."""
+        state = self.state
+        if isinstance(controls, AircraftControls) and isinstance(self.spec, AircraftSpec):
+            set_engine_controls(state, self.spec, controls)
+        self._controls, state["controls"] = controls, figures(controls, state.dtype["controls"])
 
-    def control(self, **changes: float) -> None:
+    def control(self, **changes: Any) -> None:
         self.set_controls(self._controls.model_copy(update=changes))

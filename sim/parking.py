@@ -11,7 +11,7 @@ from scipy.spatial import cKDTree
 from sim.mix import Look, Mix
 from sim.stepping import WAKING_DISTANCE, WAKING_TIME
 from sim.world import World
-from terrain.arrays import Floats, Record, Records
+from terrain.arrays import Bools, Floats, Record, Records
 from terrain.frame import Frame
 
 # The share of the bays that hold a car.
@@ -20,6 +20,8 @@ _OCCUPANCY = 0.62
 _LULLING_DISTANCE = 50.0
 # No parked car reaches farther from the middle of its bay, in metres.
 _CAR_RADIUS = 2.8
+# An aircraft under this many metres wakes cars as a car does.
+_LOW = 15.0
 _ID = re.compile(r"parked-([0-9a-f]{13})")
 
 
@@ -62,10 +64,11 @@ class Parking:
 
     def update(self) -> None:
         """Wake the cars that something may reach before the next update, and lull those that nothing can."""
-        cars, walkers = (self._world.fleets[kind] for kind in ("car", "walker"))
+        cars, aircraft, walkers = (self._world.fleets[kind] for kind in ("car", "aircraft", "walker"))
         if not (self._nearby()[0] or self.absent):
             return
-        others = np.concatenate([_discs(cars.states[~cars.states["parked"]]), _discs(walkers.states)])
+        flying = _discs(aircraft.states[_is_low(aircraft.states)])
+        others = np.concatenate([_discs(cars.states[~cars.states["parked"]]), _discs(walkers.states), flying])
         rows = np.flatnonzero(cars.states["parked"])
         distances = cKDTree(others[:, :2]).query(_discs(cars.states[rows])[:, :2])[0]
         for car in [cars.bodies[row] for row in rows[distances > _LULLING_DISTANCE]]:
@@ -73,7 +76,7 @@ class Parking:
             self.absent.remove(car.id)
         is_moving = ~(cars.states["resting"] | cars.states["waiting"] | cars.states["parked"])
         movers = np.concatenate(
-            [_discs(cars.states[is_moving]), _discs(walkers.states[~walkers.states["waiting"]])]
+            [_discs(cars.states[is_moving]), _discs(walkers.states[~walkers.states["waiting"]]), flying]
         )
         self._wake(movers)
 
@@ -120,6 +123,12 @@ class Parking:
             np.array([car.bay[name] for car in cars]) for name in ("latitude", "longitude")
         )
         return _Lot(frame, cars, np.column_stack(frame.to_locals(latitudes, longitudes)))
+
+
+def _is_low(aircraft: Records) -> Bools:
+    """Whether each could come down on a car before the next update."""
+    height = aircraft["y"] - aircraft["floor"] + WAKING_TIME * np.minimum(aircraft["vy"], 0.0)
+    return np.asarray((height < _LOW) & ~aircraft["resting"] & ~aircraft["waiting"])
 
 
 def _discs(states: Records) -> Floats:

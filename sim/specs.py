@@ -30,14 +30,26 @@ class Model(BaseModel):
     )
 
 
-def record_type(model: type[Model]) -> np.dtype[Any]:
-    """The structured type in which kernels read a model of numbers."""
-    return np.dtype([(name, "f8") for name in model.model_fields], align=True)
+def record_type(*models: type[Model]) -> np.dtype[Any]:
+    """The structured type in which kernels read the numbers and flags of some models."""
+    fields = {name: field.annotation for model in models for name, field in model.model_fields.items()}
+    names = [name for name, kind in fields.items() if kind in (float, bool, bool | Share)]
+    return np.dtype([(name, "f8") for name in names], align=True)
+
+
+def figures(model: Model, dtype: np.dtype[Any]) -> tuple[float, ...]:
+    """A model as a record of a `record_type`. What it lacks is zero."""
+    return tuple(model.__dict__.get(name, 0.0) for name in dtype.names or ())
 
 
 class Spec(Model):
     mass: Positive
     length: Positive
+
+    @property
+    def breadth(self) -> float:
+        """Over all, across."""
+        return self.length
 
 
 class CarSpec(Spec):
@@ -58,49 +70,16 @@ class CarSpec(Spec):
     steering_rate: Positive
     wading_depth: NotNegative
 
-
-class AirplaneSpec(Spec):
-    span: Positive
-    wing_area: Positive
-    centre_height: Positive
-    """Of the fuselage's axis above the wheels."""
-    power: Positive
-    propeller_efficiency: Share
-    static_thrust: Positive
-    spool_time: Positive
-    lift_slope: Positive
-    camber: float
-    """The wing's incidence when the nose points into the airflow."""
-    stall_angle: Positive
-    stall_transition_angle: Positive = 0.12
-    stall_drag: NotNegative
-    stall_pitch_rate: NotNegative
-    zero_lift_drag: Positive
-    span_efficiency: Positive
-    side_force_slope: NotNegative
-    gear_drag: NotNegative
-    flap_drag: NotNegative
-    flap_lift: NotNegative
-    reference_airspeed: Positive
-    """From this airspeed on, the controls have their full effect."""
-    pitch_rate: Positive
-    roll_rate: Positive
-    yaw_rate: Positive
-    control_lag: Positive
-    yaw_stability: NotNegative = 1.0
-    pitch_limit: Positive
-    bank_limit: Positive
-    rolling_resistance: NotNegative
-    brake_friction: NotNegative
-    impact_speed: Positive
-    start_speed: Positive
-    start_clearance: Positive
-    """How far above the terrain ahead a flight starts."""
+    @property
+    def breadth(self) -> float:
+        return self.width
 
 
 class BoatSpec(Spec):
     beam: Positive
     draft: Positive
+    height: Positive
+    """Above the water."""
     thrust: Positive
     astern_share: Share
     top_speed: Positive
@@ -115,6 +94,10 @@ class BoatSpec(Spec):
     bank: float
     """Inward roll for each g of a turn."""
     bow_rise: float
+
+    @property
+    def breadth(self) -> float:
+        return self.beam
 
 
 class WalkerSpec(Spec):
@@ -174,14 +157,3 @@ class BoatControls(Model):
     throttle: Signed = 0.0
     steering: Signed = 0.0
     anchor: bool = False
-
-
-class AircraftControls(Model):
-    power: Share = 0.0
-    pitch: Signed = 0.0
-    roll: Signed = 0.0
-    yaw: Signed = 0.0
-    engine: bool = True
-    gear: bool = False
-    flaps: bool = False
-    brake: bool | Share = False

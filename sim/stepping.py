@@ -3,8 +3,10 @@
 import math
 from typing import NamedTuple
 
-from sim.air.airplane import airplane_boxes, step_airplane
-from sim.boat import step_boat
+from sim.air.aircraft import is_aircraft_resting, step_aircraft
+from sim.air.airframe import hit_box
+from sim.air.impacts import VEHICLE, crash
+from sim.boat import boat_box, step_boat
 from sim.body import STEPS_PER_SECOND, Surroundings
 from sim.boxes import NO_BOX, Boxes, file_box
 from sim.land.car import car_box, is_car_resting, step_car, take_shove
@@ -27,7 +29,7 @@ _BAY_RADIUS = 3.0
 
 class Bodies(NamedTuple):
     cars: Records
-    planes: Records
+    aircraft: Records
     boats: Records
     walkers: Records
 
@@ -37,7 +39,7 @@ def advance(
     bodies: Bodies, roads: Roads, around: Surroundings, first: int, last: int, pause: bool
 ) -> tuple[int, int]:
     """Returns the step that it got to, and the key of a tile that some body lacks, or NO_TILE."""
-    cars, planes, boats, walkers = bodies
+    cars, aircraft, boats, walkers = bodies
     dt, missing = 1.0 / STEPS_PER_SECOND, NO_TILE
     for step in range(first, last):
         missing = _check_tiles(bodies, around.ground, dt)
@@ -49,9 +51,12 @@ def advance(
                 step_car(cars[i], around, dt)
         for i in range(len(cars)):
             take_shove(cars[i], around)
-        for i in range(len(planes)):
-            if not planes[i].waiting:
-                step_airplane(planes[i], around, dt)
+        for i in range(len(aircraft)):
+            if not (aircraft[i].waiting or aircraft[i].resting):
+                step_aircraft(aircraft[i], around, dt)
+        for i in range(len(aircraft)):
+            if around.boxes.records[aircraft[i].box].struck and not aircraft[i].impact:
+                crash(aircraft[i], VEHICLE)
         for i in range(len(boats)):
             if not boats[i].waiting:
                 step_boat(boats[i], around, step * dt, dt)
@@ -73,11 +78,16 @@ def file_boxes(bodies: Bodies, roads: Roads, boxes: Boxes) -> int:
         file_box(boxes, count, car_box(car), car.vx, car.vz)
         boxes.records[count].mass, boxes.records[count].parked = car.spec.mass, car.parked
         count += 1
-    for i in range(len(bodies.planes)):
-        plane, plane.box = bodies.planes[i], count
-        for box in airplane_boxes(plane):
-            file_box(boxes, count, box, plane.vx, plane.vz)
+    for i in range(len(bodies.aircraft)):
+        craft, craft.box = bodies.aircraft[i], count
+        for part in range(craft.part_count):
+            file_box(boxes, count, hit_box(craft, craft.parts[part]), craft.vx, craft.vz)
+            boxes.records[count].owner = craft.box
             count += 1
+    for i in range(len(bodies.boats)):
+        boat, boat.box = bodies.boats[i], count
+        file_box(boxes, count, boat_box(boat), boat.vx, boat.vz)
+        count += 1
     for i in range(len(bodies.walkers)):
         walker, walker.box = bodies.walkers[i], count
         file_box(boxes, count, walker_box(walker), walker.vx, walker.vz)
@@ -94,10 +104,12 @@ def _check_tiles(bodies: Bodies, ground: Ground, dt: float) -> int:
     """Mark the bodies that could touch a tile that is not resident. Solvers thus never meet one."""
     for i in range(len(bodies.cars)):
         bodies.cars[i].resting = is_car_resting(bodies.cars[i])
+    for i in range(len(bodies.aircraft)):
+        bodies.aircraft[i].resting = is_aircraft_resting(bodies.aircraft[i])
     waking = WAKING_DISTANCE + _BAY_RADIUS
     return max(
         _check_fleet(bodies.cars, ground, waking, WAKING_TIME),
-        _check_fleet(bodies.planes, ground, 0.0, 2 * dt),
+        _check_fleet(bodies.aircraft, ground, waking, WAKING_TIME),
         _check_fleet(bodies.boats, ground, 0.0, 2 * dt),
         _check_fleet(bodies.walkers, ground, waking, WAKING_TIME),
     )
@@ -108,8 +120,7 @@ def _check_fleet(states: Records, ground: Ground, margin: float, seconds: float)
     missing = NO_TILE
     for i in range(len(states)):
         state = states[i]
-        # A wing's half span is less than the fuselage's length.
-        radius = state.spec.length + margin + math.hypot(state.vx, state.vz) * seconds
+        radius = state.radius + margin + math.hypot(state.vx, state.vz) * seconds
         key = NO_TILE if state.resting else missing_tile(ground, state.x, state.z, radius)
         state.waiting = key != NO_TILE
         missing = max(missing, key)

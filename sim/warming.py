@@ -6,13 +6,15 @@ import numpy as np
 
 from sim.fleet import BodySpec
 from sim.land.wayfinding import plan_route
-from sim.people.cabins import gap_to, standing_room_near
+from sim.people.cabins import gap_to, standing_room_near, why_not_shut_down
 from sim.specs import WalkerSpec
 from sim.traffic.claims import Roads
 from sim.traffic.following import enter_traffic
 from sim.traffic.network import NODE
 from sim.world import World
 from terrain.roadside import BAY, SIGN, Roadside
+from terrain.sampler import ground_height
+from terrain.solids import ceiling
 
 
 def compile_kernels(world: World, specs: Sequence[BodySpec], person: WalkerSpec) -> None:
@@ -22,9 +24,12 @@ def compile_kernels(world: World, specs: Sequence[BodySpec], person: WalkerSpec)
     for spec in specs:
         world.place(vehicle := world.spawn(spec, origin, 0.0), origin, 0.0, 1.0)
         gap_to(vehicle, walker, world.ground)
+        why_not_shut_down(vehicle)
     world.advance(1, pause=True)
     world.reanchor(0.0, 0.0)
     around = world.surroundings()
+    ceiling(around.ground, 0.0, 0.0, 1.0)
+    ground_height(around.ground, 0.0, 0.0, 0.0)
     standing_room_near(origin, person, around)
     plan_route(walker.state, around, 1.0, 1.0, 0.5)
     roads = Roads.empty(world.traffic.roads.network._replace(nodes=np.zeros(1, NODE)), 1)

@@ -8,15 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.air.airplane import set_attitude, set_down_airplane, trim_airplane
+from sim.air.aircraft import set_down_aircraft, trim_aircraft
+from sim.air.airframe import build_airframe, set_attitude
+from sim.air.specs import MOST_HIT_BOXES, AircraftSpec
 from sim.boat import set_down_boat
 from sim.body import STEPS_PER_SECOND, Surroundings, wrap_angle
 from sim.boxes import Boxes
 from sim.fleet import CONTROLS, KINDS, Body, BodySpec, Fleet
 from sim.land.car import set_down_car
 from sim.land.walker import set_down_walker
+from sim.overlay import Overlay
 from sim.rotation import Vector, from_angles
-from sim.specs import Design
+from sim.specs import Design, figures
 from sim.stepping import Bodies, advance, file_boxes
 from sim.traffic.ambient import Traffic
 from terrain.arrays import Floats
@@ -60,6 +63,7 @@ class World:
         self.fleets = {kind: Fleet(kind, frame) for kind in CONTROLS}
         """Of the bodies that are awake."""
         self.traffic = Traffic(frame)
+        self.overlay: Overlay | None = None
         self.atlas = terrain.atlas
         self._terrain = terrain
         self._middle = frame.to_local(**terrain.middle._asdict())
@@ -72,7 +76,8 @@ class World:
 
     @property
     def ground(self) -> Ground:
-        return Ground(self.atlas.arrays, self.frame.cell_fit, self._terrain.edges)
+        ground = Ground(self.atlas.arrays, self.frame.cell_fit, self._terrain.edges)
+        return ground._replace(slabs=self.overlay.slabs_in(self.frame)) if self.overlay else ground
 
     def new_id(self, kind: str) -> str:
         self._named[kind] += 1
@@ -93,20 +98,27 @@ class World:
         body = Body(body_id or self.new_id(KINDS[type(spec)]), spec, design, color)
         self.bodies[body.id] = body
         self.fleets[body.kind].add(body)
-        if body.kind != "boat":
-            radius = 0.6 * max(spec.length, getattr(spec, "span", 0.0), getattr(spec, "width", 0.0))
-            self._boxes = self._boxes._replace(radius=max(self._boxes.radius, radius))
+        radius = math.hypot(spec.length, spec.breadth) / 2
+        self._boxes = self._boxes._replace(radius=max(self._boxes.radius, radius))
         self.place(body, position, heading, airspeed)
         return body
 
     def place(self, body: Body, position: Vector, heading: float, airspeed: float | None = None) -> None:
-        """Start a body afresh: at rest on what is under it, or given an airspeed, in trimmed flight."""
+        """Start a body afresh: at rest on what is under it, or given an airspeed, in trimmed flight.
+
+        An engine that has failed stays so.
+        """
         if not self.is_awake(body):
             self.fleets[body.kind].add(body)
+        failed = body.state.engines["failed"].copy() if body.kind == "aircraft" else False
         body.fleet.states[body.row] = 0
         state = body.state
         state.x, state.y, state.z = position
-        state.heading, state["spec"] = wrap_angle(float(heading)), tuple(body.spec.__dict__.values())
+        state.heading, state["spec"] = wrap_angle(float(heading)), figures(body.spec, state.dtype["spec"])
+        state.radius = body.spec.length
+        if isinstance(body.spec, AircraftSpec):
+            build_airframe(state, body.spec)
+            state.engines["failed"] = failed
         body.set_controls(CONTROLS[body.kind]())
         if body.kind == "car":
             set_down_car(state, self.ground)
@@ -116,10 +128,10 @@ class World:
             set_down_boat(state, self.surroundings(), self.time)
         elif airspeed is None:
             body.control(engine=False, gear=True, brake=True)
-            set_down_airplane(state, self.ground)
+            set_down_aircraft(state, self.ground)
         else:
-            trim_airplane(state, self.surroundings(), float(airspeed))
-            body.control(power=float(state.controls.power))
+            trim_aircraft(state, self.surroundings(), float(airspeed))
+            body.control(power=float(state.controls.power), gear=bool(state.gear_position))
 
     def remove(self, body: Body) -> None:
         del self.bodies[body.id]
@@ -146,10 +158,13 @@ class World:
         )
         return None if missing == NO_TILE else missing
 
-    def surroundings(self) -> Surroundings:
+    def surroundings(self, without: Body | None = None) -> Surroundings:
         """With a box about everything as it stands now."""
         around = self._surroundings()
         file_boxes(self._bodies(), self.traffic.roads, around.boxes)
+        if without and self.is_awake(without):
+            records = around.boxes.records
+            records["top"][records["owner"] == without.state.box] = -math.inf
         return around
 
     def reanchor(self, x: float, z: float) -> None:
@@ -194,7 +209,11 @@ class World:
         return Bodies(*(fleet.states for fleet in self.fleets.values()))
 
     def _surroundings(self) -> Surroundings:
-        count = len(self.bodies) + len(self.fleets["aircraft"].bodies) + len(self.traffic.roads.cars)
+        count = (
+            len(self.bodies)
+            + MOST_HIT_BOXES * len(self.fleets["aircraft"].bodies)
+            + len(self.traffic.roads.cars)
+        )
         if count > len(self._boxes.records):
             self._boxes = Boxes.with_room_for(count, self._boxes.radius)
         return Surroundings(self.ground, self._boxes, self.waves, self.current, self.wind, self._middle)

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from terrain.arrays import Floats, Ints, Records
-from terrain.layout import CELLS, OUTSIDE, PHYSICS_ZOOM
+from terrain.layout import BRIDGE, CELLS, OUTSIDE, PHYSICS_ZOOM, ROAD
 from terrain.roadside import BAY, SIGN, Roadside
 
 TILES_ACROSS = 2**PHYSICS_ZOOM
 NO_TILE = -1
+# Metres that a ceiling leaves for a pitched roof, and for what drives on a road.
+_HEADROOM = 5.0
 
 
 class GroundTile(NamedTuple):
@@ -64,6 +66,19 @@ class GroundTile(NamedTuple):
             np.save(stream, array)
         return stream.getvalue()
 
+    def ceilings(self) -> Floats:
+        """For each cell, a height that nothing in it reaches."""
+        corners = self.heights[:-1, :-1], self.heights[1:, :-1], self.heights[:-1, 1:], self.heights[1:, 1:]
+        whole = np.max(corners, axis=0) + _HEADROOM * (self.cell_surfaces == ROAD)
+        highest = np.where(self.cell_surfaces >= 0, whole, -np.inf).astype(np.float32).ravel()
+        tops = self.triangles[..., 2].max(axis=1) + _HEADROOM * np.isin(
+            self.triangle_surfaces, (ROAD, BRIDGE)
+        )
+        for starts, heights in ((self.starts, tops), (self.solid_starts, self.solids[:, 3, 1] + _HEADROOM)):
+            cells = np.flatnonzero(np.diff(starts))
+            highest[cells] = np.fmax(highest[cells], np.fmax.reduceat(heights, starts[cells]))
+        return highest.reshape(CELLS, CELLS)
+
 
 class AtlasArrays(NamedTuple):
     """GroundTile's surface with a leading slot axis, and an open-addressed table from tile key to slot."""
@@ -78,6 +93,7 @@ class AtlasArrays(NamedTuple):
     solid_starts: Ints
     solids: Floats
     bed: Floats
+    ceilings: Floats
 
 
 def tile_key(x: int, y: int) -> int:
@@ -114,6 +130,7 @@ class Atlas:
             blank.solid_starts[None],
             blank.solids,
             blank.bed[None],
+            blank.ceilings()[None],
         )
 
     def __len__(self) -> int:
@@ -145,6 +162,7 @@ class Atlas:
             _put(old.solid_starts, slot, tile.solid_starts[None] + first_solid),
             _put(old.solids, first_solid, tile.solids),
             _put(old.bed, slot, tile.bed[None]),
+            _put(old.ceilings, slot, tile.ceilings()[None]),
         )
 
     def _table(self, size: int) -> tuple[Ints, Ints]:

@@ -3,11 +3,14 @@
 import math
 from typing import NamedTuple
 
-from terrain.arrays import Floats, Ints
+import numpy as np
+
+from terrain.arrays import Floats, Ints, Records
 from terrain.atlas import NO_TILE, TILES_ACROSS, AtlasArrays, first_probe, tile_key
+from terrain.boxes import SLAB
 from terrain.frame import frame_to_cells
 from terrain.jit import kernel
-from terrain.layout import BRIDGE, CELLS, CUT, LOADING, OUTSIDE
+from terrain.layout import BRIDGE, CELLS, CUT, LOADING, OUTSIDE, RUNWAY
 
 # A point on an edge belongs to both triangles, whichever way the rounding falls.
 _EDGE_TOLERANCE = 1e-9
@@ -23,6 +26,7 @@ class Ground(NamedTuple):
     cell_fit: Floats
     edges: Floats
     """The outline of the place's data, a row of (u0, v0, u1, v1) in cells for each side."""
+    slabs: Records = np.zeros(0, SLAB)
 
 
 @kernel
@@ -101,7 +105,17 @@ def surfaces_at(
 def ground_height(ground: Ground, x: float, z: float, below: float) -> tuple[int, float]:
     """(surface, height) of the highest surface at or under `below`, or of the lowest if none is."""
     u, v = frame_to_cells(ground.cell_fit, x, z)
-    return surface_at(ground.atlas, u, v, below, True)
+    surface, height = surface_at(ground.atlas, u, v, below, True)
+    for i in range(len(ground.slabs)):
+        slab = ground.slabs[i]
+        if not slab.is_deck:
+            break
+        east, south = x - slab.x, z - slab.z
+        is_beside = abs(east * slab.cos + south * slab.sin) > slab.half_width
+        is_beyond = abs(east * slab.sin - south * slab.cos) > slab.half_length
+        if not (is_beside or is_beyond) and _is_better(slab.top, height, below):
+            surface, height = RUNWAY, slab.top
+    return surface, height
 
 
 @kernel

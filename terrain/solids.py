@@ -1,15 +1,19 @@
-"""`is_solid`: whether a box meets a building or a bridge's column. Only the cells under it are searched."""
+"""`is_solid`: whether a box meets a building, a barrier or a column. Only the cells under it are searched."""
 
 import math
 
 from terrain.arrays import Floats
 from terrain.atlas import NO_TILE, TILES_ACROSS, tile_key
+from terrain.boxes import Box, overlaps
 from terrain.frame import frame_to_cells
 from terrain.jit import kernel
 from terrain.layout import CELLS
 from terrain.sampler import Ground, find_slot
 
 Pair = tuple[float, float]
+
+# What stands on a deck may dip this many metres into it.
+_DECK_SKIN = 0.4
 
 _tile_key = kernel(tile_key)
 
@@ -18,6 +22,13 @@ _tile_key = kernel(tile_key)
 def is_solid(ground: Ground, centre: Pair, heading: float, half_size: Pair, heights: Pair) -> bool:
     """An upright box: `half_size` is along its heading and across it, and `heights` its bottom and top."""
     atlas, sin, cos = ground.atlas, math.sin(heading), math.cos(heading)
+    for i in range(len(ground.slabs)):
+        bottom = heights[0] + _DECK_SKIN
+        if overlaps(
+            Box(centre[0], centre[1], sin, cos, half_size[0], half_size[1], bottom, heights[1]),
+            ground.slabs[i],
+        ):
+            return True
     u, v = frame_to_cells(ground.cell_fit, centre[0], centre[1])
     bow = frame_to_cells(ground.cell_fit, centre[0] + half_size[0] * sin, centre[1] - half_size[0] * cos)
     side = frame_to_cells(ground.cell_fit, centre[0] + half_size[1] * cos, centre[1] + half_size[1] * sin)
@@ -35,6 +46,24 @@ def is_solid(ground: Ground, centre: Pair, heading: float, half_size: Pair, heig
                 if is_level and _meets(atlas.solids, i, in_tile, ahead, right):
                     return True
     return False
+
+
+@kernel
+def ceiling(ground: Ground, x: float, z: float, radius: float) -> float:
+    """A height that nothing of the resident tiles reaches within some metres of a point."""
+    u, v = frame_to_cells(ground.cell_fit, x, z)
+    edge_u, edge_v = frame_to_cells(ground.cell_fit, x + radius, z)
+    # The margin covers the change of the map's scale across the circle.
+    reach, highest = 1.05 * math.hypot(edge_u - u, edge_v - v), -math.inf
+    for row in range(max(math.floor(v - reach), 0), min(math.floor(v + reach) + 1, CELLS * TILES_ACROSS)):
+        for column in range(math.floor(u - reach), math.floor(u + reach) + 1):
+            slot = find_slot(ground.atlas, _tile_key(column // CELLS, row // CELLS))
+            if slot != NO_TILE:
+                highest = max(highest, ground.atlas.ceilings[slot, row % CELLS, column % CELLS])
+    for i in range(len(ground.slabs)):
+        if overlaps(Box(x, z, 0.0, 1.0, radius, radius, highest, math.inf), ground.slabs[i]):
+            highest = ground.slabs[i].top
+    return highest
 
 
 @kernel

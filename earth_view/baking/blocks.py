@@ -45,6 +45,8 @@ class _StoredBlock(Model):
     roads: list[_StoredRoad]
     water: str
     piers: list[str]
+    runways: list[str]
+    helipads: list[tuple[float, float]]
     towers: list[tuple[float, float, float]]
     land: list[list[int]]
 
@@ -53,11 +55,15 @@ class _Contents(NamedTuple):
     profiles: list[Profile]
     water: Geometry
     piers: list[Geometry]
+    runways: list[Geometry]
+    helipads: Floats
     towers: Floats
     land: Ints
 
 
-_NOTHING = _Contents([], shapely.MultiPolygon(), [], np.empty((0, 3)), np.zeros((BLOCK_CELLS,) * 2, int))
+_NOTHING = _Contents(
+    [], shapely.MultiPolygon(), [], [], np.empty((0, 2)), np.empty((0, 3)), np.zeros((BLOCK_CELLS,) * 2, int)
+)
 
 
 def pack_block(survey: Survey, block: Block) -> bytes:
@@ -70,6 +76,8 @@ def pack_block(survey: Survey, block: Block) -> bytes:
         roads=[_stored(profile) for profile in survey.within(near)],
         water=survey.water(block).wkb_hex,
         piers=[pier.wkb_hex for pier in survey.piers(bounds)],
+        runways=[runway.wkb_hex for runway in survey.runways(bounds)],
+        helipads=[(x, y) for x, y in survey.helipads(bounds).tolist()],
         towers=[(x, y, top) for x, y, top in survey.towers(bounds).tolist()],
         land=land.reshape(BLOCK_CELLS, BLOCK_CELLS).tolist(),
     )
@@ -118,6 +126,13 @@ class BakedSurvey:
         shapes = {pier for block in self._blocks(bounds) for pier in block.piers if meets(pier, bounds)}
         return sorted(shapes, key=shapely.to_wkb)
 
+    def runways(self, bounds: Bounds) -> list[Geometry]:
+        shapes = {line for block in self._blocks(bounds) for line in block.runways if meets(line, bounds)}
+        return sorted(shapes, key=shapely.to_wkb)
+
+    def helipads(self, bounds: Bounds) -> Floats:
+        return rows_within(np.unique(np.vstack([x.helipads for x in self._blocks(bounds)]), axis=0), bounds)
+
     def towers(self, bounds: Bounds) -> Floats:
         return rows_within(np.vstack([block.towers for block in self._blocks(bounds)]), bounds)
 
@@ -140,6 +155,8 @@ class BakedSurvey:
             [_profile(road) for road in stored.roads],
             shapely.from_wkb(stored.water),
             [shapely.from_wkb(pier) for pier in stored.piers],
+            [shapely.from_wkb(runway) for runway in stored.runways],
+            np.reshape(stored.helipads, (-1, 2)),
             np.reshape(stored.towers, (-1, 3)),
             np.array(stored.land, np.int32),
         )

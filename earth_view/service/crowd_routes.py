@@ -1,10 +1,18 @@
-"""Routes for the vehicles, people and traffic of a view."""
+"""Routes for the vehicles, people, traffic and airfield of a view."""
 
 from typing import Any
 
-from flask import Blueprint, url_for
+from flask import Blueprint, Response, url_for
 
-from earth_view.models import ActorRequest, BoardRequest, SpawnNearRequest, SpawnRequest, parse
+from earth_view.models import (
+    ActorRequest,
+    BoardRequest,
+    FailureRequest,
+    SpawnNearRequest,
+    SpawnRequest,
+    Start,
+    parse,
+)
 from earth_view.service.view_routes import json_body
 from earth_view.service.views import Views
 
@@ -45,6 +53,11 @@ def crowd_routes(views: Views) -> Blueprint:
     @routes.patch("/vehicles/<name>/controls")
     def controls(view_id: str, name: str) -> dict[str, Any]:
         return views.get(view_id).vehicles.change_controls(name, json_body()).model_dump()
+
+    @routes.put("/vehicles/<name>/engines/<engine>")
+    def engine(view_id: str, name: str, engine: str) -> dict[str, Any]:
+        failed = parse(FailureRequest, json_body()).failed
+        return views.get(view_id).vehicles.set_engine_failed(name, engine, failed).model_dump()
 
     @routes.post("/board")
     def board(view_id: str) -> dict[str, Any]:
@@ -93,5 +106,22 @@ def crowd_routes(views: Views) -> Blueprint:
     @routes.get("/traffic/cars")
     def traffic_cars(view_id: str) -> list[dict[str, Any]]:
         return [car.model_dump() for car in views.get(view_id).traffic.cars()]
+
+    @routes.put("/airfield")
+    def build_airfield(view_id: str) -> dict[str, Any]:
+        return views.get(view_id).airfield.order(parse(Start, json_body())).model_dump()
+
+    @routes.get("/airfield")
+    def airfield(view_id: str) -> dict[str, Any]:
+        return views.get(view_id).airfield.status().model_dump()
+
+    @routes.delete("/airfield")
+    def remove_airfield(view_id: str) -> tuple[str, int]:
+        views.get(view_id).airfield.remove()
+        return "", 204
+
+    @routes.get("/airfield.glb")
+    def airfield_mesh(view_id: str) -> Response:
+        return Response(views.get(view_id).airfield.mesh(), content_type="model/gltf-binary")
 
     return routes

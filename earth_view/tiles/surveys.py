@@ -11,7 +11,7 @@ import shapely
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Bounds, Floats, Geometry, Ints, lattice, with_heights
 from terrain.mercator import HALF_WORLD, around, ground_scale
-from terrain.osm.features import Kind
+from terrain.osm.features import ROAD_PROMINENCE, Kind, is_runway
 from terrain.roads import nearest
 from terrain.roads.profiles import Profile
 from terrain.roads.road import Road
@@ -47,6 +47,12 @@ class Survey(nearest.RoadMap, Protocol):
 
     def piers(self, bounds: Bounds) -> list[Geometry]: ...
 
+    def runways(self, bounds: Bounds) -> list[Geometry]:
+        """Centre lines."""
+
+    def helipads(self, bounds: Bounds) -> Floats:
+        """(x, y) of their middles."""
+
     def towers(self, bounds: Bounds) -> Floats:
         """(x, y, top) of the large buildings whose height is mapped."""
 
@@ -73,6 +79,17 @@ class SourceSurvey:
     def piers(self, bounds: Bounds) -> list[Geometry]:
         shapes = (pier.shape for pier in self._sources.index.query(Kind.PIER, bounds))
         return sorted({shape for shape in shapes if meets(shape, bounds)}, key=shapely.to_wkb)
+
+    def runways(self, bounds: Bounds) -> list[Geometry]:
+        found = self._sources.index.query(Kind.ROAD, bounds, ROAD_PROMINENCE["runway"])
+        return sorted(
+            {x.shape for x in found if is_runway(x.tags) and meets(x.shape, bounds)}, key=shapely.to_wkb
+        )
+
+    def helipads(self, bounds: Bounds) -> Floats:
+        pavings = self._sources.index.query(Kind.PAVING, bounds)
+        pads = [x.shape.point_on_surface().coords[0] for x in pavings if x.tags.get("aeroway") == "helipad"]
+        return rows_within(np.reshape(sorted(pads), (-1, 2)), bounds)
 
     def towers(self, bounds: Bounds) -> Floats:
         rows = [

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from earth_view.airfield.plan import DECKS, Plan
 from earth_view.models import parse
 from earth_view.views.reports import parts_of
 from earth_view.views.simulation import Simulation, whereabouts
@@ -68,8 +69,13 @@ def crowd_of(simulation: Simulation) -> dict[str, Any]:
         "time": world.time,
         "rows": bodies + _traffic_rows(simulation),
         "riders": [(x.id, x.color, x.body.id, x.seat.id) for x in people if x.seat],
+        "airfield": simulation.airfield and _airfield(simulation.airfield),
         "absent": sorted(simulation.parking.absent),
     }
+
+
+def _airfield(plan: Plan) -> dict[str, Any]:
+    return {**plan.frame.anchor._asdict(), "altitude": plan.height, "heading": plan.heading, "decks": DECKS}
 
 
 def _traffic_rows(simulation: Simulation) -> list[list[Any]]:

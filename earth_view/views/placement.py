@@ -1,15 +1,17 @@
 """Where each kind of vehicle starts, given the point that the user chose."""
 
-from typing import NamedTuple
+import math
 
 import numpy as np
 import shapely
 
-from earth_view.catalogue import AirplaneType, BoatType, CarType, VehicleType
-from earth_view.geography import Geography, home_at
+from earth_view.airfield.plan import RADIUS
+from earth_view.catalogue import AircraftType, BoatType, CarType, VehicleType
+from earth_view.geography import REACH, Geography, home_at
 from earth_view.models import Home, ModeRequest
+from earth_view.views.simulation import ELBOW_ROOM, Placement, Simulation, position_of
 from sim.fleet import Body
-from sim.people.cabins import footprint
+from sim.land.sites import Need, find_site
 from sim.world import World
 from terrain.arrays import Geometry
 from terrain.errors import RefusedError
@@ -22,12 +24,10 @@ _KERB_GAP = 0.3
 # In metres: what counts as standing in a lane near a point, and the room that a new car gets from it.
 _NEAR = 500.0
 _ROOM = 0.8
-
-
-class Placement(NamedTuple):
-    start: Home
-    altitude: float
-    airspeed: float | None = None
+# In more wind than this, in m/s, a take-off is into it.
+_CALM = 1.0
+# The steepest grade that an aircraft is parked on, and the metres that it may be off its stand.
+_STEEPEST_STAND, _STAND_SLACK = 0.12, 6.0
 
 
 def find_placement(
@@ -39,13 +39,42 @@ def find_placement(
     in_tunnel: bool = False,
 ) -> Placement:
     """`taken` is from `taken_ground`."""
-    if isinstance(vehicle, AirplaneType):
+    if isinstance(vehicle, AircraftType):
         return _in_the_air(geography, vehicle, start, request)
     return (
         _in_lane(geography, vehicle, start, taken, in_tunnel)
         if isinstance(vehicle, CarType)
         else _afloat(geography, vehicle, start)
     )
+
+
+def on_runway(simulation: Simulation, aircraft: AircraftType, start: Home, leaving: Body | None) -> Placement:
+    """Or for a helicopter on a helipad, if that is nearer. Those on roofs are passed over."""
+    world, spec = simulation.world, aircraft.spec
+    is_helicopter = spec.solver == "helicopter"
+    if math.hypot(*world.wind) > _CALM:
+        start = start.model_copy(update={"heading": math.atan2(-world.wind[0], world.wind[1])})
+    for stand in simulation.geography.stands(start, is_helicopter):
+        position = position_of(stand)
+        simulation.geography.build_around(position, ELBOW_ROOM)
+        with simulation.lock, world.visiting(position):
+            simulation.load_around(position)
+            x, z, heading = simulation.to_local(stand)
+            need = Need((spec.length, spec.breadth, 1.0), heading, _STEEPEST_STAND, open_sky=True)
+            x, y, z = find_site(world.surroundings(leaving), need, (x, z), _STAND_SLACK, np.zeros((0, 3)))
+            if not math.isnan(y):
+                return Placement(Home(**world.frame.to_position(x, z)._asdict(), heading=stand.heading), y)
+    kinds = "helipad or runway" if is_helicopter else "runway"
+    raise RefusedError(f"no mapped {kinds} within {REACH / 1000:g} km has room: use the practice airfield")
+
+
+def above_airfield(simulation: Simulation, aircraft: AircraftType, flight: Placement) -> Placement:
+    """A flight that starts near the practice airfield starts clear of it too."""
+    plan, spec = simulation.airfield, aircraft.spec
+    distance = math.hypot(*plan.frame.to_local(**position_of(flight.start)._asdict())) if plan else math.inf
+    if plan and distance < RADIUS + _CLEAR_FOR * (flight.airspeed or 0.0):
+        return flight._replace(altitude=max(flight.altitude, plan.height + spec.start_clearance))
+    return flight
 
 
 def taken_ground(world: World, vehicle: VehicleType, start: Home, leaving: Body | None) -> Geometry:
@@ -57,7 +86,10 @@ def taken_ground(world: World, vehicle: VehicleType, start: Home, leaving: Body 
     for body in world.bodies.values():
         if body is not leaving and not (body.kind == "car" and body.state.parked):
             things.append(
-                (body.frame, (body.state.x, body.state.z, body.state.heading, *footprint(body.spec)))
+                (
+                    body.frame,
+                    (body.state.x, body.state.z, body.state.heading, body.spec.length, body.spec.breadth),
+                )
             )
     middle, spec, shapes = to_map(latitude=start.latitude, longitude=start.longitude), vehicle.spec, []
     scale = ground_scale(middle[1])
@@ -78,7 +110,7 @@ def surface_height(geography: Geography, start: Home) -> float:
     return geography.queries.require(start.latitude, start.longitude)
 
 
-def _in_the_air(geography: Geography, plane: AirplaneType, start: Home, request: ModeRequest) -> Placement:
+def _in_the_air(geography: Geography, plane: AircraftType, start: Home, request: ModeRequest) -> Placement:
     airspeed = plane.spec.start_speed if request.speed is None else request.speed
     if request.altitude is None:
         distance = _CLEAR_FOR * max(airspeed, plane.spec.start_speed)

@@ -2,11 +2,13 @@
 
 import math
 from collections import deque
+from contextlib import suppress
 
-from earth_view.catalogue import CarType, VehicleType
-from earth_view.models import Home, ModeRequest
-from earth_view.views.placement import Placement, find_placement, surface_height, taken_ground
-from earth_view.views.simulation import ELBOW_ROOM, PLAYER, Simulation, position_of
+from earth_view.catalogue import AircraftType, CarType, VehicleType
+from earth_view.models import Home, ModeRequest, Start
+from earth_view.views.airfield import Airfield
+from earth_view.views.placement import above_airfield, find_placement, on_runway, surface_height, taken_ground
+from earth_view.views.simulation import ELBOW_ROOM, PLAYER, Placement, Simulation, position_of
 from sim.fleet import Body
 from sim.people.cabins import SETTING_DOWN_REACH, standing_room_near, why_not_stopped
 from sim.people.seating import Person
@@ -20,8 +22,9 @@ _MOST_LEFT_BEHIND = 16
 class Player:
     """Its methods take the lock themselves. Searches take a while, so the world runs on during them."""
 
-    def __init__(self, simulation: Simulation, start: Home) -> None:
+    def __init__(self, simulation: Simulation, airfield: Airfield, start: Home) -> None:
         self._simulation = simulation
+        self._airfield = airfield
         self._geography = simulation.geography
         self.focus = Placement(start, surface_height(simulation.geography, start))
         """What an orbit looks at."""
@@ -44,10 +47,10 @@ class Player:
                     person.body.state.heading = simulation.to_local(start)[2]
                 return
             taken = vehicle_type and taken_ground(simulation.world, vehicle_type, start, self._loan())
-        if vehicle_type:
-            self._take(
-                vehicle_type, find_placement(self._geography, vehicle_type, start, request, taken), request
-            )
+        if isinstance(vehicle_type, AircraftType):
+            self._fly(vehicle_type, start, request)
+        elif vehicle_type:
+            self._take(vehicle_type, find_placement(self._geography, vehicle_type, start, request, taken))
         elif request.mode == "walk":
             self._walk_from(start)
         else:
@@ -65,12 +68,15 @@ class Player:
             vehicle, loan = person.body, self._loan()
             simulation.prepare_around(vehicle)
             simulation.people.set_down(person)
-            if loan and why_not_stopped(loan):
-                self._return(loan)
+            if why_not_stopped(vehicle):
+                self._put_away(vehicle, loan)
             simulation.parking.wake_around(person.body.state.x, person.body.state.z)
 
     def recover(self, here: Home) -> None:
-        """The same vehicle, with its riders, starts afresh nearby. A walker goes to the nearest road."""
+        """The same vehicle, with its riders, starts afresh nearby, or where it took off from.
+
+        A walker goes to the nearest road.
+        """
         simulation, start = self._simulation, self._geography.nearest_inside(here)
         with simulation.lock:
             body = self.require_steering().body
@@ -80,9 +86,11 @@ class Player:
         if vehicle_type is None:
             self._walk_from(self._geography.lane_start(start))
             return
-        placement = find_placement(
+        placement = simulation.bases.get(body.id) or find_placement(
             self._geography, vehicle_type, start, ModeRequest(mode="drive"), taken, in_tunnel
         )
+        if isinstance(vehicle_type, AircraftType) and placement.airspeed is not None:
+            placement = above_airfield(simulation, vehicle_type, placement)
         self._geography.build_around(position_of(placement.start), ELBOW_ROOM)
         with simulation.lock:
             if body.id in simulation.world.bodies:
@@ -101,9 +109,14 @@ class Player:
         return person
 
     def _type_for(self, request: ModeRequest) -> VehicleType | None:
-        for name in ("altitude", "speed", "power") if request.mode != "fly" else ():
-            if getattr(request, name) is not None:
+        for name in ("altitude", "speed", "power", "airborne", "airfield"):
+            if getattr(request, name) is not None and request.mode != "fly":
                 raise InvalidInputError(f"{name}: only mode fly takes it")
+        for name in (
+            ("altitude", "speed", "airborne") if request.airfield or request.airborne is False else ()
+        ):
+            if getattr(request, name) not in (None, False):
+                raise InvalidInputError(f"{name}: a start on the ground does not take it")
         if request.mode == "orbit" or request.mode == "walk":
             if request.vehicle is not None:
                 raise InvalidInputError(f"vehicle: mode {request.mode} takes none")
@@ -120,7 +133,39 @@ class Player:
             except RefusedError as refusal:
                 raise RefusedError(f"{refusal}, or set force to true") from None
 
-    def _take(self, vehicle_type: VehicleType, placement: Placement, request: ModeRequest) -> None:
+    def _fly(self, aircraft: AircraftType, start: Home, request: ModeRequest) -> None:
+        simulation = self._simulation
+        if request.airfield:
+            self._go_to_airfield(aircraft, start)
+        elif request.airborne is False:
+            self._take(aircraft, on_runway(simulation, aircraft, start, self._loan()))
+        else:
+            flight = find_placement(self._geography, aircraft, start, request, None)
+            self._take(
+                aircraft, above_airfield(simulation, aircraft, flight) if request.altitude is None else flight
+            )
+        with simulation.lock:
+            if request.power is not None and simulation.player:
+                simulation.player.body.control(power=request.power)
+
+    def _go_to_airfield(self, aircraft: AircraftType, start: Home) -> None:
+        """A new one is raised, unless there is one near."""
+        simulation, airfield = self._simulation, self._airfield
+        if not airfield.is_near(start):
+            airfield.order(Start(**position_of(start)._asdict()))
+        if not aircraft.airfield_label:
+            with simulation.lock:
+                stand = airfield.free_stand(aircraft, self._loan())
+            self._take(aircraft, stand)
+            return
+        with simulation.lock:
+            body = airfield.parked(aircraft)
+            self._go_to(simulation.bases[body.id].start, aircraft.spec.length)
+            self._leave()
+            simulation.people.add_seated(PLAYER, body, None)
+            simulation.greet_player()
+
+    def _take(self, vehicle_type: VehicleType, placement: Placement) -> None:
         simulation, spec = self._simulation, vehicle_type.spec
         self._geography.build_around(position_of(placement.start), _room_for(spec.length))
         with simulation.lock:
@@ -129,8 +174,8 @@ class Player:
             position = x, placement.altitude, z
             vehicle = simulation.world.spawn(spec, position, heading, placement.airspeed, design=vehicle_type)
             simulation.people.add_seated(PLAYER, vehicle, None)
-            if request.power is not None:
-                vehicle.control(power=request.power)
+            if vehicle.kind == "aircraft" and placement.airspeed is None:
+                simulation.bases[vehicle.id] = placement
             self._loans.append(vehicle)
             if len(self._loans) > _MOST_LEFT_BEHIND:
                 self._return(self._loans[0])
@@ -177,11 +222,20 @@ class Player:
         if person := self._simulation.player:
             loan = self._loan()
             self._simulation.people.remove(person)
-            if loan:
-                self._return(loan)
+            self._put_away(person.body, loan)
+
+    def _put_away(self, vehicle: Body, loan: Body | None) -> None:
+        """Once the player has left it."""
+        design = vehicle.design
+        if loan:
+            self._return(loan)
+        elif isinstance(design, AircraftType) and self._airfield.owns(vehicle) and why_not_stopped(vehicle):
+            with suppress(RefusedError):
+                self._airfield.parked(design)
 
     def _return(self, loan: Body) -> None:
         self._loans.remove(loan)
+        self._simulation.bases.pop(loan.id, None)
         if loan.id in self._simulation.world.bodies and not self._simulation.people.riders(loan):
             self._simulation.world.remove(loan)
 

@@ -14,6 +14,8 @@ from earth_view.views.statuses import (
     Status,
     WalkerStatus,
 )
+from sim.air.engines import is_running
+from sim.air.impacts import IMPACTS
 from sim.fleet import Body
 from sim.people.seating import People, Person
 from sim.rotation import Vector
@@ -68,7 +70,7 @@ def vehicle_status(people: People, vehicle: Body, player: Person | None, **more:
         common |= {"seat": player.seat.id, "steers": player.steers}
     if vehicle.kind == "car":
         return _car(people.world, state, common)
-    return _boat(state, common) if vehicle.kind == "boat" else _aircraft(state, common)
+    return _boat(state, common) if vehicle.kind == "boat" else _aircraft(vehicle, common)
 
 
 def person_status(people: People, person: Person, **more: Any) -> WalkerStatus:
@@ -103,8 +105,15 @@ def parts_of(body: Body) -> dict[str, float]:
         return {"steeringInput": state.controls.steering, "waterLevel": state.level}
     if body.kind == "walker":
         return {}
+    engines = body.engines
     return {
-        "rotorAngle": state.rotor_angle,
+        **{f"engines.{name}.rpm": engine["rpm"] for name, engine in engines.items()},
+        **{f"engines.{name}.rotorAngle": engine["rotor_angle"] for name, engine in engines.items()},
+        "rpm": state.engines["rpm"].max(),
+        "rotorAngle": state.engines["rotor_angle"][0],
+        "power": state.controls.power,
+        "airspeed": state.airspeed,
+        "verticalSpeed": state.vy,
         "gearPosition": state.gear_position,
         "flapPosition": state.flap_position,
         "pitchInput": state.controls.pitch,
@@ -163,26 +172,41 @@ def _boat(boat: Record, common: dict[str, Any]) -> Status:
     return BoatStatus(**common, speed=speed, anchored=bool(boat.anchored), grounded=bool(boat.grounded))
 
 
-def _aircraft(plane: Record, common: dict[str, Any]) -> Status:
-    controls = plane.controls
+def _aircraft(body: Body, common: dict[str, Any]) -> Status:
+    craft, engines = body.state, _engines(body)
     return AircraftStatus(
         **common,
-        speed=math.hypot(plane.vx, plane.vy, plane.vz),
+        speed=math.hypot(craft.vx, craft.vy, craft.vz),
         model=common["type"],
-        airspeed=plane.airspeed,
-        altitude_agl=None if math.isnan(plane.floor) else plane.y - plane.floor,
-        vertical_speed=plane.vy,
-        power=controls.power,
-        engine=bool(controls.engine and not plane.crashed),
-        rpm=plane.rpm,
-        engines={"main": EngineStatus(rpm=plane.rpm, rotor_angle=plane.rotor_angle, thrust=plane.thrust)},
-        gear_down=bool(plane.gear_position == 1),
-        flaps=bool(controls.flaps),
-        stalled=bool(plane.stalled),
-        grounded=bool(plane.grounded),
-        crashed=bool(plane.crashed),
-        turning_back=bool(plane.turning_back),
+        airspeed=craft.airspeed,
+        altitude_agl=None if math.isnan(craft.floor) else craft.y - craft.floor,
+        vertical_speed=craft.vy,
+        power=craft.controls.power,
+        engine=any(engine.running for engine in engines.values()),
+        rpm=max(engine.rpm for engine in engines.values()),
+        rotor_angle=next(iter(engines.values())).rotor_angle,
+        engines=engines,
+        gear_down=bool(craft.gear_position == 1),
+        flaps=bool(craft.controls.flaps and not craft.is_helicopter),
+        stalled=bool(craft.stalled),
+        grounded=bool(craft.grounded),
+        crashed=bool(craft.impact),
+        impact=IMPACTS[craft.impact],
+        turning_back=bool(craft.turning_back),
     )
+
+
+def _engines(body: Body) -> dict[str, EngineStatus]:
+    return {
+        name: EngineStatus(
+            rpm=engine["rpm"],
+            rotor_angle=engine["rotor_angle"],
+            running=is_running(body.state, engine),
+            failed=bool(engine["failed"]),
+            thrust=engine["thrust"],
+        )
+        for name, engine in body.engines.items()
+    }
 
 
 def _waves(world: World, x: float, z: float, north: float) -> list[tuple[float, ...]]:

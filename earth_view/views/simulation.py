@@ -2,9 +2,11 @@
 
 import math
 import threading
+from typing import NamedTuple
 
 import numpy as np
 
+from earth_view.airfield.plan import Plan
 from earth_view.catalogue import Catalogue
 from earth_view.geography import Geography
 from earth_view.models import Home, ViewRequest
@@ -37,6 +39,12 @@ _TRAFFIC_SLACK = 200.0
 _OUTRUNS_TRAFFIC = 60.0
 
 
+class Placement(NamedTuple):
+    start: Home
+    altitude: float
+    airspeed: float | None = None
+
+
 class Simulation:
     """Not thread-safe: its users hold `lock`."""
 
@@ -52,6 +60,9 @@ class Simulation:
         self.parking = Parking(self.world, catalogue.mix)
         self.focus = position_of(start)
         """What counts as the player's position in orbit."""
+        self.airfield: Plan | None = None
+        self.bases: dict[str, Placement] = {}
+        """Where each aircraft that began on the ground starts again, by id."""
         self._traffic_feed = geography.new_traffic_feed()
         self._seconds = 0.0
         self.set_traffic(

@@ -83,6 +83,8 @@ class BoatStatus(VehicleStatus):
 class EngineStatus(Model):
     rpm: float
     rotor_angle: float
+    running: bool
+    failed: bool
     thrust: float
 
 
@@ -94,10 +96,21 @@ class AircraftStatus(VehicleStatus):
     power: float
     engine: bool
     rpm: float
+    rotor_angle: float
     engines: dict[str, EngineStatus]
     gear_down: bool
     flaps: bool
     stalled: bool
     grounded: bool
     crashed: bool
+    impact: str | None
     turning_back: bool
+
+
+class AirfieldStatus(Home):
+    """Of the middle of its runway."""
+
+    altitude: float
+    length: float
+    aircraft: dict[str, str]
+    """The id of each that belongs there, by type."""

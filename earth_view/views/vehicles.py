@@ -8,7 +8,16 @@ from typing import Any
 import numpy as np
 
 from earth_view.catalogue import BoatType, VehicleType
-from earth_view.models import BoardRequest, Circle, Home, SpawnNearRequest, SpawnRequest, parse
+from earth_view.models import (
+    BoardRequest,
+    Circle,
+    FailureRequest,
+    Home,
+    SpawnNearRequest,
+    SpawnRequest,
+    given_fields,
+    parse,
+)
 from earth_view.views.player import Player
 from earth_view.views.reports import vehicle_status
 from earth_view.views.simulation import ELBOW_ROOM, PLAYER, Simulation, position_of, whereabouts
@@ -16,7 +25,6 @@ from earth_view.views.statuses import Status
 from sim.fleet import Body
 from sim.land.sites import Need, find_site
 from sim.parking import bay_of
-from sim.people.cabins import footprint
 from sim.people.errands import assign
 from sim.people.seating import Errand
 from sim.rotation import Vector
@@ -117,11 +125,24 @@ class Vehicles:
         vehicle = self.find(vehicle_id)
         with self._simulation.lock:
             given = parse(type(self._check_present(vehicle).controls()), changes)
-            vehicle.control(**given.model_dump(exclude_unset=True))
+            vehicle.control(**given_fields(given))
             if vehicle.kind == "car":
                 vehicle.state.parked = False
             self._publish()
             return vehicle.controls()
+
+    def set_engine_failed(self, vehicle_id: str, engine: str, failed: bool = True) -> Status:
+        """Fail or repair an aircraft's engine. Nothing else repairs it."""
+        vehicle, failed = self.find(vehicle_id), parse(FailureRequest, {"failed": failed}).failed
+        with self._simulation.lock:
+            engines = self._check_present(vehicle).engines
+            if engine not in engines:
+                known = f"its engines are {', '.join(engines)}" if engines else "it is no aircraft"
+                raise NotFoundError(f"{vehicle_id} has no engine {engine!r}: {known}")
+            engines[engine]["failed"] = failed
+            engines[engine]["thrust"] *= not failed
+            self._publish()
+            return self._status(vehicle)
 
     def remove(self, vehicle_id: str) -> None:
         """Its riders are set down."""
@@ -251,7 +272,8 @@ class Vehicles:
     def _site_near(
         self, vehicle_type: VehicleType, pose: Vector, reach: float, avoid: Sequence[Circle]
     ) -> Vector:
-        (x, z, heading), (length, width), frame = pose, footprint(vehicle_type.spec), self._world.frame
+        (x, z, heading), frame = pose, self._world.frame
+        length, width = vehicle_type.spec.length, vehicle_type.spec.breadth
         size = length + 2 * _ROOM, width + 2 * _ROOM, 1.0
         need = Need(size, heading, _STEEPEST, open_sky=True, afloat=isinstance(vehicle_type, BoatType))
         discs = [

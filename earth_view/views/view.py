@@ -5,8 +5,19 @@ from typing import Any
 
 from earth_view.catalogue import Catalogue
 from earth_view.geography import Geography
-from earth_view.models import Camera, CameraRequest, Home, Mode, ModeRequest, StepRequest, ViewRequest, parse
+from earth_view.models import (
+    Camera,
+    CameraRequest,
+    Home,
+    Mode,
+    ModeRequest,
+    StepRequest,
+    ViewRequest,
+    given_fields,
+    parse,
+)
 from earth_view.views.actors import Actors
+from earth_view.views.airfield import Airfield
 from earth_view.views.crowd import AmbientTraffic, crowd_of
 from earth_view.views.player import Player
 from earth_view.views.reports import Report, report_orbit, report_player
@@ -31,7 +42,8 @@ class View:
         self.id = secrets.token_urlsafe(16)
         self.clock = request.clock
         self._simulation = simulation = Simulation(geography, catalogue, start, request)
-        self._player = Player(simulation, start)
+        self.airfield = Airfield(simulation, self._here, self._publish)
+        self._player = Player(simulation, self.airfield, start)
         self._cameras: dict[bool, Camera] = {False: "cockpit", True: "chase"}
         """By whether the player is seated."""
         self.vehicles = Vehicles(simulation, self._player, self._publish)
@@ -59,11 +71,19 @@ class View:
         altitude: float | None = None,
         speed: float | None = None,
         power: float | None = None,
+        airborne: bool | None = None,
+        airfield: bool | None = None,
         force: bool = False,
     ) -> Status:
         """Start near the view's position, or near the one given. A refusal changes nothing."""
         start = {"latitude": latitude, "longitude": longitude, "heading": heading}
-        flight = {"altitude": altitude, "speed": speed, "power": power}
+        flight = {
+            "altitude": altitude,
+            "speed": speed,
+            "power": power,
+            "airborne": airborne,
+            "airfield": airfield,
+        }
         return self.enter(
             parse(ModeRequest, {"mode": mode, "vehicle": vehicle, "force": force, **start, **flight})
         )
@@ -91,7 +111,7 @@ class View:
         with self._simulation.lock:
             player = self._player.require_steering()
             body, state = player.body, player.body.state
-            given = parse(type(body.controls()), changes).model_dump(exclude_unset=True)
+            given = given_fields(parse(type(body.controls()), changes))
             if isinstance(body.controls(), WalkerControls):
                 heading = given.setdefault("heading", self.report.status.heading)
                 state.heading = wrap_angle(heading - body.frame.north_offset(state.x, state.z))

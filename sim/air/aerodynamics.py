@@ -76,9 +76,3 @@ def drag(plane: Record, flow: Airflow) -> Vector:
     return scale(
         add(side, scale(flow.along, -drag_coefficient(plane, flow))), flow.pressure * plane.spec.wing_area
     )
-
-
-@kernel
-def full_thrust(spec: Record, airspeed: float) -> float:
-    """η·P / V, capped at the static thrust."""
-    return float(min(spec.static_thrust, spec.propeller_efficiency * spec.power / max(airspeed, 1.0)))

@@ -2,7 +2,7 @@
 
 import math
 
-from sim.body import GRAVITY, Surroundings, air_density, clamp, wrap_angle
+from sim.body import GRAVITY, Surroundings, air_density, clamp, to_body, wrap_angle
 from terrain.arrays import Record
 from terrain.jit import kernel
 from terrain.sampler import has_data
@@ -21,10 +21,12 @@ _LEVEL_BANK, _LEVEL_CLIMB = 0.005, 0.1
 _CLIMB = 2.0
 # The throttle is fully open this many m/s under the speed at which the turn began.
 _SPEED_BAND = 4.0
+# A helicopter brakes with this share of its pitch limit, and comes back at this many m/s.
+_BRAKING_SHARE, _RETURN_SPEED = 0.6, 8.0
 
 
 @kernel
-def controls_with_turn_back(plane: Record, around: Surroundings) -> tuple[float, float, float]:
+def airplane_controls(plane: Record, around: Surroundings) -> tuple[float, float, float]:
     """(pitch, roll, power): the pilot's, or the turn's. The pilot can override all but its roll."""
     controls = plane.controls
     bank = _usable_bank(plane)
@@ -49,6 +51,29 @@ def controls_with_turn_back(plane: Record, around: Surroundings) -> tuple[float,
         controls.pitch if controls.pitch != 0 else hold,
         clamp(1.5 * (wanted_bank - plane.roll), -1.0, 1.0),
         clamp(controls.power + (plane.turn_speed - plane.airspeed) / _SPEED_BAND, controls.power, 1.0),
+    )
+
+
+@kernel
+def helicopter_stick(craft: Record, around: Surroundings) -> tuple[float, float]:
+    """(pitch, roll): the pilot's, or those that stop it at the edge and start it back."""
+    tilt = _BRAKING_SHARE * craft.spec.pitch_limit
+    seconds_to_stop = math.hypot(craft.vx, craft.vz) / (2 * GRAVITY * math.tan(tilt)) + _ROLL_IN_TIME
+    craft.near_edge = craft.turning_back or _leaves_data(craft, around, seconds_to_stop + _WARNING_TIME)
+    x, z = around.middle[0] - craft.x, around.middle[1] - craft.z
+    share = _RETURN_SPEED / max(math.hypot(x, z), 1.0)
+    ahead, right = to_body(craft.heading, x * share - craft.vx, z * share - craft.vz)
+    is_coming_back = math.hypot(ahead, right) < _RETURN_SPEED / 2
+    if craft.turning_back:
+        is_level = abs(craft.pitch) + abs(craft.roll) < _ON_COURSE / 4
+        craft.turning_back = not (craft.grounded or (is_coming_back and is_level))
+    elif craft.near_edge and not (craft.grounded or is_coming_back):
+        craft.turning_back = _leaves_data(craft, around, seconds_to_stop)
+    if not craft.turning_back:
+        return craft.controls.pitch, craft.controls.roll
+    gain = tilt / max(math.hypot(ahead, right), _RETURN_SPEED)
+    return clamp(4 * (-gain * ahead - craft.pitch), -1.0, 1.0), clamp(
+        3 * (gain * right - craft.roll), -1.0, 1.0
     )
 
 

@@ -13,10 +13,11 @@ from sim.body import (
     vehicle_type,
     wrap_angle,
 )
-from sim.boxes import NO_BOX, Box, box_in_the_way, move_box, upright
+from sim.boxes import NO_BOX, box_in_the_way, move_box
 from sim.land.footing import HIGHEST_STEP, STEEPEST_SLOPE, footing, meets_solid
 from sim.specs import CarControls, CarSpec
 from terrain.arrays import Record
+from terrain.boxes import Box, upright
 from terrain.jit import kernel
 from terrain.layout import BRIDGE, OUTSIDE, TERRAIN, TUNNEL, WATER
 from terrain.sampler import Ground, ground_height
@@ -24,7 +25,12 @@ from terrain.sampler import Ground, ground_height
 # Wheels are counted front left, front right, rear left, rear right. `layer` is BRIDGE or TUNNEL while
 # all four are on one. A car is `parked` while it stands untouched in the bay that the map put it in.
 CAR = vehicle_type(
-    CarSpec, CarControls, "speed steer_angle wheel_angle", "parked", ("contacts", "f8", (4,)), ("layer", "i8")
+    (CarSpec,),
+    CarControls,
+    "speed steer_angle wheel_angle",
+    "parked",
+    ("contacts", "f8", (4,)),
+    ("layer", "i8"),
 )
 
 Contacts = tuple[float, float, float, float]

@@ -2,7 +2,7 @@
 
 import math
 
-from sim.boxes import Box
+from terrain.boxes import Box
 from terrain.frame import frame_to_cells
 from terrain.jit import kernel
 from terrain.layout import TERRAIN, WATER

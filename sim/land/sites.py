@@ -4,9 +4,10 @@ import math
 from typing import NamedTuple
 
 from sim.body import Surroundings, to_frame
-from sim.boxes import NO_BOX, box_in_the_way, upright
+from sim.boxes import NO_BOX, box_in_the_way
 from sim.land.footing import HIGHEST_STEP, meets_solid
 from terrain.arrays import Floats
+from terrain.boxes import upright
 from terrain.jit import kernel
 from terrain.layout import BRIDGE, WATER
 from terrain.sampler import ground_height

@@ -3,10 +3,11 @@
 import math
 
 from sim.body import GRAVITY, Surroundings, to_frame, vehicle_type, wrap_angle
-from sim.boxes import NO_BOX, Box, box_in_the_way, move_box, upright
+from sim.boxes import NO_BOX, box_in_the_way, move_box
 from sim.land.footing import HIGHEST_STEP, STEEPEST_SLOPE, footing, meets_solid
 from sim.specs import WalkerControls, WalkerSpec
 from terrain.arrays import Record
+from terrain.boxes import Box, upright
 from terrain.frame import turn_clockwise
 from terrain.jit import kernel
 from terrain.layout import BRIDGE, OUTSIDE, WATER
@@ -15,7 +16,7 @@ from terrain.sampler import Ground
 MOST_WAYPOINTS = 12
 # `floor` is the height that it stands on or falls to. `route` is followed from `waypoints` - 1 down to 0.
 WALKER = vehicle_type(
-    WalkerSpec,
+    (WalkerSpec,),
     WalkerControls,
     "floor",
     "",

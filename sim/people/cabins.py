@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
+from sim.air.engines import is_running
 from sim.body import Surroundings, to_body
-from sim.boxes import upright
 from sim.fleet import Body
 from sim.land.footing import STEEPEST_SLOPE, meets_solid
 from sim.land.sites import Need, find_site
 from sim.rotation import Vector, add, from_angles, rotate
 from sim.specs import Offset, WalkerSpec
+from terrain.boxes import upright
 from terrain.sampler import Ground
 
 # Slower than this, in m/s, a vehicle counts as stopped.
@@ -41,13 +42,26 @@ def why_not_stopped(vehicle: Body) -> str | None:
     return None
 
 
+def why_not_shut_down(vehicle: Body) -> str | None:
+    """What keeps a pilot from leaving an aircraft that stands still."""
+    if not (engines := vehicle.engines):
+        return None
+    label, rotor = vehicle.design.label, "rotor" if vehicle.state.is_helicopter else "propeller"
+    if running := [name for name, engine in engines.items() if is_running(vehicle.state, engine)]:
+        which = "engine" if len(engines) == 1 else f"engine {running[0]}"
+        return f"the {label}'s {which} is running: shut it down first"
+    if any(engine["rpm"] for engine in engines.values()):
+        return f"the {label}'s {rotor} is still turning: wait until it stops"
+    return None
+
+
 def nearest_entry(vehicle: Body, x: float, z: float) -> Vector:
     """Of its entries, or if it lists none, of the points of its outline."""
     offsets = vehicle.design.entries
     if not offsets:
         state, spec = vehicle.state, vehicle.spec
         ahead, right = to_body(state.heading, x - state.x, z - state.z)
-        half_length, half_width = spec.length / 2, footprint(vehicle.spec)[1] / 2
+        half_length, half_width = spec.length / 2, spec.breadth / 2
         offsets = (
             (-min(max(right, -half_width), half_width), 0.0, min(max(ahead, -half_length), half_length)),
         )
@@ -87,12 +101,6 @@ def standing_room_near(point: Vector, walker: WalkerSpec, around: Surroundings) 
         searches.insert(0, (_standing_room(walker, y - _OWN_LEVEL, y + _OWN_LEVEL), _OWN_LEVEL_REACH))
     sites = (find_site(around, need, (x, z), reach, _NO_DISCS) for need, reach in searches)
     return next((site for site in sites if not math.isnan(site[0])), None)
-
-
-def footprint(spec: object) -> tuple[float, float]:
-    """Length and width."""
-    sizes = vars(spec)
-    return sizes["length"], next(sizes[name] for name in ("width", "beam", "span", "length") if name in sizes)
 
 
 def _standing_room(walker: WalkerSpec, lowest: float, highest: float) -> Need:

@@ -7,7 +7,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from sim.fleet import Body, Kind
-from sim.people.cabins import free_exit, gap_to, in_world, standing_room_near, why_not_stopped
+from sim.people.cabins import (
+    free_exit,
+    gap_to,
+    in_world,
+    standing_room_near,
+    why_not_shut_down,
+    why_not_stopped,
+)
 from sim.rotation import Vector
 from sim.specs import LONGEST_REACH, Design, Seat, WalkerSpec
 from sim.world import World
@@ -21,7 +28,7 @@ Role = Literal["driver", "passenger"]
 _LEFT_ALONE: dict[Kind, dict[str, float]] = {
     "car": {"throttle": 0.0, "steering": 0.0, "brake": True},
     "boat": {"throttle": 0.0, "steering": 0.0},
-    "aircraft": {"power": 0.0, "pitch": 0.0, "roll": 0.0, "yaw": 0.0, "brake": True},
+    "aircraft": {"power": 0.0, "pitch": 0.0, "roll": 0.0, "yaw": 0.0, "brake": True, "engine": False},
 }
 # Of two vehicles in reach, the one straight ahead counts as this many metres nearer.
 _FACING = 0.7
@@ -146,7 +153,7 @@ class People:
         vehicle = person.body
         if person.seat is None:
             raise RefusedError(f"{person.id} is not in a vehicle")
-        if reason := why_not_stopped(vehicle):
+        if reason := why_not_stopped(vehicle) or (person.steers and why_not_shut_down(vehicle)):
             raise RefusedError(reason)
         if site := free_exit(vehicle, self.walker, self.world.surroundings()):
             return site

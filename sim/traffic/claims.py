@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.boxes import NO_BOX, bucket, bucket_at, bucket_span, empty_buckets, overlaps
+from sim.boxes import NO_BOX, bucket, bucket_at, bucket_span, empty_buckets
 from sim.traffic.network import LONGEST_STRETCH, Network
 from terrain.arrays import Ints, Record, Records
+from terrain.boxes import overlaps
 from terrain.jit import kernel
 
 # The most nodes that one car holds.

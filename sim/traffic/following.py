@@ -3,7 +3,7 @@
 import math
 
 from sim.body import STEPS_PER_SECOND, wrap_angle
-from sim.boxes import NO_BOX, Box, Boxes, box_in_the_way, move_box, overlaps, upright
+from sim.boxes import NO_BOX, Boxes, box_in_the_way, move_box
 from sim.traffic.claims import (
     Roads,
     claim_next_berth,
@@ -14,6 +14,7 @@ from sim.traffic.claims import (
     rival,
 )
 from terrain.arrays import Record
+from terrain.boxes import Box, overlaps, upright
 from terrain.jit import kernel
 
 # Drivers think on every so many steps.

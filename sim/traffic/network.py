@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from sim.boxes import Box
 from terrain.arrays import Bools, Floats, Ints, Records
+from terrain.boxes import Box
 from terrain.frame import Frame
 from terrain.mercator import to_degrees
 from terrain.traffic.tile import HALF_LENGTH, LEVEL_HEIGHT, TrafficTile

@@ -124,6 +124,10 @@ def road_class(tags: Tags) -> str | None:
     return next((tags[key] for key in ("aeroway", "highway") if tags.get(key) in ROAD_PROMINENCE), None)
 
 
+def is_runway(tags: Tags) -> bool:
+    return road_class(tags) == "runway"
+
+
 def cover_of(tags: Tags) -> str | None:
     values = (tags.get(key, "") for key in ("natural", "landuse", "leisure", "aeroway"))
     return next((_COVER_OF_VALUE[value] for value in values if value in _COVER_OF_VALUE), None)

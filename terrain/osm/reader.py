@@ -47,6 +47,8 @@ _DAMAGE = (
     EOFError,
     zlib.error,
 )
+# In metres.
+_HELIPAD_RADIUS = 9.0
 
 
 class _Multipolygon(NamedTuple):
@@ -78,6 +80,7 @@ class OsmReader:
             ordered = in_order(self._path, self._scratch, self._number, self._progress)
             file = osmium.io.File(str(ordered), "pbf")
             self._scan_relations(file)
+            yield from _helipads(file)
             with _location_table(self._scratch / "locations") as locations:
                 yield from self._read(file, locations)
                 yield from self._repair_multipolygons(file, locations)
@@ -197,6 +200,16 @@ class OsmReader:
             return from_degrees(
                 np.reshape([(n.lon, n.lat) for n in way.nodes if n.location.valid()], (-1, 2))
             )
+
+
+def _helipads(file: Any) -> Iterator[Feature]:
+    """Those that are mapped as a node. Their ids are negated, to keep them apart from ways'."""
+    nodes: Any = osmium.FileProcessor(file, osmium.osm.NODE)
+    for node in nodes.with_filter(osmium.filter.TagFilter(("aeroway", "helipad"))):
+        if node.location.valid():
+            point = from_degrees(np.array([node.lon, node.lat]))
+            pad = shapely.points(point).buffer(_HELIPAD_RADIUS / ground_scale(point[1]), 4)
+            yield from _areas(area_kinds(node.tags), -node.id, dict(node.tags), pad)
 
 
 @contextmanager

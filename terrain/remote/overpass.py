@@ -32,7 +32,7 @@ _REST = 30.0
 _BUILT = (Kind.ROAD, Kind.PATH, Kind.BUILDING, Kind.PAVING, Kind.PIER, Kind.BARRIER)
 _BUILT_QUERY = (
     "way[highway];wr[building];wr[aeroway];wr[amenity=parking];wr[man_made=pier];rel[type=restriction];"
-    "wr[barrier];"
+    "wr[barrier];node[aeroway=helipad];"
 )
 _LAND = (Kind.WATER, Kind.ISLET, Kind.COVER)
 _LAND_QUERY = "wr[natural][natural!=coastline];wr[landuse];wr[leisure];wr[place=islet];"

@@ -37,6 +37,7 @@ class Sketch:
         self.folder.mkdir(parents=True, exist_ok=True)
         self._projection = pyproj.Proj(proj="aeqd", lat_0=latitude, lon_0=longitude, datum="WGS84")
         self._nodes, self._ways, self._relations = {}, [], []
+        self._node_tags = {}
 
     def at(self, east, north):
         """`{latitude, longitude}` of a point or of arrays of points."""
@@ -82,6 +83,9 @@ class Sketch:
             raster.write(band, 1)
         return self.folder / name
 
+    def node(self, point, **tags):
+        self._node_tags[self._nodes.setdefault(point, len(self._nodes) + 1)] = tags
+
     def way(self, points, tags=None, **more_tags):
         """Returns its id. Ways that pass through the same point share its node."""
         nodes = [self._nodes.setdefault((round(x, 3), round(y, 3)), len(self._nodes) + 1) for x, y in points]
@@ -104,9 +108,8 @@ class Sketch:
         root = ElementTree.Element("osm", version="0.6")
         for point, number in self._nodes.items():
             latitude, longitude = self.at(*point).values()
-            ElementTree.SubElement(
-                root, "node", id=str(number), lat=f"{latitude:.7f}", lon=f"{longitude:.7f}"
-            )
+            node = _add(root, "node", number, "", [], self._node_tags.get(number, {}))
+            node.attrib.update(lat=f"{latitude:.7f}", lon=f"{longitude:.7f}")
         for number, (nodes, tags) in enumerate(self._ways, 1):
             _add(root, "way", number, "nd", [{"ref": str(node)} for node in nodes], tags)
         for number, (members, tags) in enumerate(self._relations, 1):
@@ -126,3 +129,4 @@ def _add(root, kind, number, part_name, parts, tags):
         ElementTree.SubElement(element, part_name, part)
     for key, value in tags.items():
         ElementTree.SubElement(element, "tag", k=key, v=str(value))
+    return element

@@ -1,0 +1,1 @@
+"""The practice airfield, which a view can raise anywhere."""

@@ -1,0 +1,87 @@
+"""One step of any aircraft: its solver, and then its way through the world."""
+
+import math
+
+from sim.air.airframe import attitude_of, hit_box, set_attitude
+from sim.air.airplane import fly_airplane, trim_airplane
+from sim.air.engines import is_running
+from sim.air.helicopter import fly_helicopter, trim_helicopter
+from sim.air.impacts import SAMPLE_SPACING, crash, floor_under, strike
+from sim.air.undercarriage import feel_ground, feel_slope
+from sim.body import GRAVITY, Surroundings, to_frame
+from sim.boxes import NO_BOX, move_box
+from sim.rotation import from_angles
+from terrain.arrays import Record
+from terrain.jit import kernel
+from terrain.sampler import Ground, has_data
+
+# On the ground and slower than this, in m/s, an aircraft only stops at what it touches.
+_BUMP_SPEED = 2.5
+
+
+@kernel
+def step_aircraft(craft: Record, around: Surroundings, dt: float) -> None:
+    attitude, was_grounded = attitude_of(craft), craft.grounded
+    if craft.is_helicopter:
+        fly_helicopter(craft, around, dt)
+    else:
+        fly_airplane(craft, around, dt)
+    speed = math.sqrt(craft.vx**2 + craft.vy**2 + craft.vz**2)
+    pieces = max(math.ceil(speed * dt / SAMPLE_SPACING), 1)
+    for _ in range(pieces):
+        start = craft.x, craft.y, craft.z, craft.floor
+        impact, other = _move(craft, around, dt / pieces)
+        if not impact:
+            continue
+        if was_grounded and (speed < _BUMP_SPEED or not has_data(around.ground, craft.x, craft.z)):
+            craft.x, craft.y, craft.z, craft.floor = start
+            craft.vx = craft.vy = craft.vz = 0.0
+            craft.grounded = True
+            set_attitude(craft, attitude)
+        else:
+            crash(craft, impact)
+            if other != NO_BOX:
+                around.boxes.records[around.boxes.records[other].owner].struck = True
+        break
+    for i in range(craft.part_count):
+        move_box(around.boxes.records[craft.box + i], hit_box(craft, craft.parts[i]), craft.vx, craft.vz)
+
+
+@kernel
+def is_aircraft_resting(craft: Record) -> bool:
+    """A wreck, or one that is shut down and stands still, as if chocked."""
+    is_still = craft.grounded and craft.vx == 0 and craft.vz == 0 and craft.y == craft.floor
+    for i in range(craft.engine_count if is_still else 0):
+        is_still &= craft.engines[i].rpm == 0 and not is_running(craft, craft.engines[i])
+    has_flaps_set = craft.is_helicopter or craft.flap_position == craft.controls.flaps
+    return bool(craft.impact or (is_still and has_flaps_set))
+
+
+@kernel
+def trim_aircraft(craft: Record, around: Surroundings, airspeed: float) -> None:
+    """Put it in steady level flight along its heading."""
+    air_x, air_z = to_frame(craft.heading, airspeed, 0.0)
+    craft.vx, craft.vy, craft.vz = air_x + around.wind[0], 0.0, air_z + around.wind[1]
+    craft.airspeed, craft.floor = airspeed, floor_under(around.ground, craft.x, craft.y, craft.z)[1]
+    if craft.is_helicopter:
+        trim_helicopter(craft, around)
+    else:
+        trim_airplane(craft, around)
+
+
+@kernel
+def set_down_aircraft(craft: Record, ground: Ground) -> None:
+    """Park it on the surface just under its present height."""
+    craft.y = craft.floor = floor_under(ground, craft.x, craft.y, craft.z)[1]
+    craft.gear_position, craft.grounded, craft.load = 1.0, True, GRAVITY
+    feel_slope(craft, ground)
+    pitch = math.atan(craft.rise_ahead) + craft.spec.parked_pitch
+    set_attitude(craft, from_angles(craft.heading, pitch, -math.atan(craft.rise_right)))
+
+
+@kernel
+def _move(craft: Record, around: Surroundings, dt: float) -> tuple[int, int]:
+    """Like `strike`."""
+    craft.x, craft.y, craft.z = craft.x + craft.vx * dt, craft.y + craft.vy * dt, craft.z + craft.vz * dt
+    impact = feel_ground(craft, around.ground)
+    return (impact, NO_BOX) if impact else strike(craft, around)

@@ -1,0 +1,184 @@
+"""What sets one aircraft apart from another, and its controls."""
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from sim.specs import Model, NotNegative, Offset, Positive, Share, Signed, Spec
+
+MOST_ENGINES = 8
+MOST_HIT_BOXES = 8
+MAIN_ENGINE = "main"
+
+
+class Engine(Model):
+    position: Offset
+    """Of the hub."""
+    thrust_axis: Offset = (0.0, 0.0, 1.0)
+    power: Positive
+    spool_time: Positive
+    """Seconds from a standstill to full rpm."""
+
+    @field_validator("thrust_axis")
+    @classmethod
+    def _check_axis(cls, axis: Offset) -> Offset:
+        if not math.hypot(*axis):
+            raise ValueError("should have a direction")
+        return axis
+
+
+class PropellerEngine(Engine):
+    """What it leaves out, it takes from the airplane."""
+
+    propeller_efficiency: Share | None = None
+    static_thrust: Positive | None = None
+    minimum_propeller_speed: Positive | None = None
+
+
+class NamedEngine(PropellerEngine):
+    id: Annotated[str, Field(pattern=r"^[\w-]+$")]
+
+
+class HitBox(Model):
+    """A part that can be hit, in the body frame. The wheels or skids are none."""
+
+    centre: Offset
+    size: tuple[Positive, Positive, Positive]
+
+
+class AircraftSpec(Spec):
+    centre_of_mass: Offset
+    hit_boxes: Annotated[tuple[HitBox, ...], Field(min_length=1, max_length=MOST_HIT_BOXES)]
+    rotor_speed: Positive
+    """Of a propeller or rotor at full rpm, in radians per second."""
+    run_down_time: Positive
+    """Seconds from full rpm to a standstill."""
+    reference_airspeed: Positive
+    """From this airspeed on, an airplane's controls have their full effect."""
+    pitch_rate: Positive
+    roll_rate: Positive
+    yaw_rate: Positive
+    control_lag: Positive
+    yaw_stability: NotNegative = 1.0
+    """The rate at which the fin takes out a sideslip at the reference airspeed, per second."""
+    pitch_limit: Positive
+    bank_limit: Positive
+    impact_speed: Positive
+    landing_bank: Positive
+    landing_dive: Positive
+    """A touchdown is an impact if it sinks, banks or points down more than these three."""
+    start_speed: NotNegative
+    start_clearance: Positive
+    """How far above the terrain ahead a flight starts."""
+
+    @property
+    def engines_by_id(self) -> dict[str, Engine]:
+        raise NotImplementedError
+
+
+class AirplaneSpec(AircraftSpec):
+    solver: Literal["airplane"]
+    span: Positive
+    wing_area: Positive
+    engine: PropellerEngine | None = None
+    engines: Annotated[tuple[NamedEngine, ...], Field(min_length=1, max_length=MOST_ENGINES)] | None = None
+    propeller_efficiency: Share
+    static_thrust: Positive
+    """The cap on each engine's thrust."""
+    minimum_propeller_speed: Positive = 1.0
+    """Thrust is η·P / V, with V at least this."""
+    idle_rpm: Annotated[float, Field(ge=0, lt=1)]
+    yaw_inertia: Positive | None = None
+    """By default that of a plate as wide and as long as the airplane."""
+    thrust_yaw_damping: NotNegative = 1.2
+    lift_slope: Positive
+    camber: float
+    """The wing's incidence when the nose points into the airflow."""
+    stall_angle: Positive
+    stall_transition_angle: Positive = 0.12
+    stall_drag: NotNegative
+    stall_pitch_rate: NotNegative
+    stalled_authority: Share
+    """The share of the controls' effect that is left in a full stall."""
+    propwash_authority: Share
+    """The share of the elevator's and rudder's effect that full thrust gives at a standstill."""
+    zero_lift_drag: Positive
+    span_efficiency: Positive
+    side_force_slope: NotNegative
+    gear_drag: NotNegative
+    flap_drag: NotNegative
+    flap_lift: NotNegative
+    retractable_gear: bool
+    actuator_time: Positive
+    """Seconds that the gear and the flaps take to move."""
+    rolling_resistance: NotNegative
+    brake_friction: NotNegative
+    taxi_radius: Positive
+    parked_pitch: NotNegative = 0.0
+    """That of a taildragger on its three wheels."""
+    ground_pitch_limit: Positive
+
+    @model_validator(mode="after")
+    def _check_engines(self) -> Self:
+        if (self.engine is None) == (self.engines is None):
+            raise ValueError("give either engine or engines")
+        ids = [engine.id for engine in self.engines or ()]
+        if repeated := [name for name in ids if ids.count(name) > 1]:
+            raise ValueError(f"engines: the id {repeated[0]!r} is used twice")
+        return self
+
+    @property
+    def engines_by_id(self) -> dict[str, Engine]:
+        return {MAIN_ENGINE: self.engine} if self.engine else {x.id: x for x in self.engines or ()}
+
+    @property
+    def breadth(self) -> float:
+        return self.span
+
+
+class HelicopterSpec(AircraftSpec):
+    solver: Literal["helicopter"]
+    engine: Engine
+    """Its hub and axis are the main rotor's."""
+    rotor_diameter: Positive
+    rotor_thrust: Positive
+    """At full collective, at sea level and out of ground effect, if the power were there."""
+    figure_of_merit: Annotated[float, Field(gt=0, le=1)]
+    """The share of the engine's power that goes into the air through the rotor."""
+    heave_damping: NotNegative
+    """Per second: flow down through the rotor takes thrust away."""
+    translational_lift: NotNegative
+    translational_speed: Positive
+    """Thrust gains up to that share with horizontal airspeed, and half of it at this speed."""
+    drag_area: tuple[Positive, Positive, Positive]
+    """Of the fuselage moving sideways, upward and forward."""
+    skid_friction: NotNegative
+
+    @property
+    def engines_by_id(self) -> dict[str, Engine]:
+        return {MAIN_ENGINE: self.engine}
+
+    @property
+    def breadth(self) -> float:
+        return self.rotor_diameter
+
+
+class EngineControls(Model):
+    """What is left out follows the common controls."""
+
+    power: Share | None = None
+    enabled: bool | None = None
+
+
+class AircraftControls(Model):
+    power: Share = 0.0
+    """A helicopter's collective."""
+    pitch: Signed = 0.0
+    roll: Signed = 0.0
+    yaw: Signed = 0.0
+    engine: bool = True
+    gear: bool = False
+    flaps: bool = False
+    brake: bool | Share = False
+    engines: dict[str, EngineControls] = Field(default_factory=dict)
