@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .geometry.lofting import unit
 from .geometry.mesh import Part
 from .geometry.regions import Floats
-from .materials import Material
+from .materials import Material, linear
 
 Json = dict[str, Any]
 
@@ -23,10 +23,12 @@ DECIMALS = 5
 
 def encode_glb(name: str, parts: list[Part]) -> bytes:
     """The file for one model."""
-    materials = list(dict.fromkeys(material for part in parts for material in part.mesh.triangles))
+    drawn = [part for part in parts if part.mesh.triangles]
+    materials = list(dict.fromkeys(finish.tinted(None) for part in drawn for finish in part.mesh.triangles))
     buffer = _Buffer()
-    meshes = [_mesh(part, materials, buffer) for part in parts]
-    nodes = [_node(part, index, parts) for index, part in enumerate(parts)]
+    meshes = [_mesh(part, materials, buffer) for part in drawn]
+    mesh_indices = {part.name: index for index, part in enumerate(drawn)}
+    nodes = [_node(part, mesh_indices.get(part.name), parts) for part in parts]
     document = {
         "asset": {"version": "2.0", "generator": "earth-view"},
         "scene": 0,
@@ -70,9 +72,11 @@ class _Buffer:
         return index
 
 
-def _node(part: Part, mesh: int, parts: list[Part]) -> Json:
+def _node(part: Part, mesh: int | None, parts: list[Part]) -> Json:
     origin = next((other.pivot for other in parts if other.name == part.parent), (0.0, 0.0, 0.0))
-    node: Json = {"name": part.name, "mesh": mesh, "translation": np.subtract(part.pivot, origin).tolist()}
+    node: Json = {"name": part.name, "translation": np.subtract(part.pivot, origin).tolist()}
+    if mesh is not None:
+        node["mesh"] = mesh
     if part.tilt:
         node["rotation"] = [math.sin(part.tilt / 2), 0, 0, math.cos(part.tilt / 2)]
     if children := _children(part.name, parts):
@@ -86,21 +90,28 @@ def _children(parent: str | None, parts: list[Part]) -> list[int]:
 
 def _mesh(part: Part, materials: list[Material], buffer: _Buffer) -> Json:
     x, y, z = part.pivot
-    groups = part.mesh.moved(-x, -y, -z).triangles.items()
-    return {
-        "primitives": [_primitive(faces, materials.index(material), buffer) for material, faces in groups]
-    }
+    groups: dict[int, list[Floats]] = {}
+    for material, faces in part.mesh.moved(-x, -y, -z).triangles.items():
+        groups.setdefault(materials.index(material.tinted(None)), []).append(_corners(faces, material.tint))
+    return {"primitives": [_primitive(np.vstack(group), index, buffer) for index, group in groups.items()]}
 
 
-def _primitive(faces: Floats, material: int, buffer: _Buffer) -> Json:
-    vertices, inverse = np.unique(faces.reshape(-1, 6).round(DECIMALS), axis=0, return_inverse=True)
+def _corners(faces: Floats, tint: int | None) -> Floats:
+    """Rows of position, normal and colour."""
+    corners = faces.reshape(-1, 6)
+    return np.hstack([corners, np.tile(linear(0xFFFFFF if tint is None else tint), (len(corners), 1))])
+
+
+def _primitive(corners: Floats, material: int, buffer: _Buffer) -> Json:
+    vertices, inverse = np.unique(corners.round(DECIMALS), axis=0, return_inverse=True)
     indices = inverse.reshape(-1, 3)
     collapsed = (indices == np.roll(indices, 1, axis=1)).any(axis=1)
+    positions, normals, colours = np.hsplit(vertices, 3)
+    attributes = {"POSITION": buffer.add_vectors(positions), "NORMAL": buffer.add_vectors(unit(normals))}
+    if (colours < 1).any():
+        attributes["COLOR_0"] = buffer.add_vectors(colours)
     return {
-        "attributes": {
-            "POSITION": buffer.add_vectors(vertices[:, :3]),
-            "NORMAL": buffer.add_vectors(unit(vertices[:, 3:])),
-        },
+        "attributes": attributes,
         "indices": buffer.add_indices(indices[~collapsed]),
         "material": material,
     }
@@ -110,11 +121,11 @@ def _material(material: Material) -> Json:
     return {
         "name": material.name,
         "pbrMetallicRoughness": {
-            "baseColorFactor": [*material.linear_colour, material.opacity],
+            "baseColorFactor": [*linear(material.colour), material.opacity],
             "metallicFactor": material.metallic,
             "roughnessFactor": material.roughness,
         },
-        "emissiveFactor": [channel * material.glow for channel in material.linear_colour],
+        "emissiveFactor": [channel * material.glow for channel in linear(material.colour)],
         "alphaMode": "BLEND" if material.opacity < 1 else "OPAQUE",
         "doubleSided": material.two_sided,
     }

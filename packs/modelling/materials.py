@@ -14,12 +14,17 @@ class Material(NamedTuple):
     glow: float = 0.0
     # Windscreens, wheel wells and cockpit linings are single sheets.
     two_sided: bool = True
+    tint: int | None = None
 
-    @property
-    def linear_colour(self) -> list[float]:
-        """The colour in linear light, as glTF stores it (IEC 61966-2-1)."""
-        channels = [byte / 255 for byte in self.colour.to_bytes(3)]
-        return [round(c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4, 5) for c in channels]
+    def tinted(self, tint: int | None) -> "Material":
+        """This finish times a colour kept in the vertices, so that all its tints share one draw call."""
+        return self._replace(tint=tint)
+
+
+def linear(colour: int) -> list[float]:
+    """An sRGB colour in linear light, as glTF stores it (IEC 61966-2-1)."""
+    channels = [byte / 255 for byte in colour.to_bytes(3)]
+    return [round(c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4, 5) for c in channels]
 
 
 def paint(colour: int, roughness: float = 0.35, metallic: float = 0.1) -> Material:

@@ -91,6 +91,11 @@ class Part(NamedTuple):
     parent: str | None = None
     tilt: float = 0.0
 
+    def moved(self, x: float = 0.0, y: float = 0.0, z: float = 0.0) -> "Part":
+        """A copy at an offset."""
+        left, up, forward = self.pivot
+        return self._replace(mesh=self.mesh.moved(x, y, z), pivot=(left + x, up + y, forward + z))
+
     def mirrored(self, name: str) -> "Part":
         """The same part for the other side of the vehicle."""
         x, y, z = self.pivot
