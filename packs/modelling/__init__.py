@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from .aircraft import oh6, p51d, twin
 from .cars import DESIGNS, car, stand_in
 from .geometry.mesh import Part
 from .glb import encode_glb
-from .p51d import p51d
 from .person import person
 from .speedboat import speedboat
 
@@ -17,6 +17,8 @@ BUILDERS: dict[str, Callable[[], list[Part]]] = {
     **{name: partial(car, design) for name, design in DESIGNS.items()},
     **{f"{name}-far": partial(stand_in, design) for name, design in DESIGNS.items()},
     "p51d": p51d,
+    "twin": twin,
+    "oh6": oh6,
     "speedboat": speedboat,
     "person": person,
 }

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .geometry.lofting import loft, points
-from .geometry.mesh import Mesh
-from .geometry.regions import Floats
-from .materials import Material
+from ..geometry.lofting import loft, points
+from ..geometry.mesh import Mesh
+from ..geometry.regions import Floats
+from ..materials import Material
 
 HINGE_GAP = 0.012
 
