@@ -35,26 +35,40 @@ CARS = {
     "van": Car(4.95, 1.95, 2.05, 3.00, 1.66, 0.34, (0.42, 0.85, 0.48), None),
 }
 WHEELS = {"wheel_front_left", "wheel_front_right", "wheel_rear_left", "wheel_rear_right"}
+# The pilot comes first.
+AIRCRAFT_SEATS = {
+    "p51d": [(0, 1.98, -1.48)],
+    "twin": [(0, 1.98, -1.48)],
+    "oh6": [(-0.28, 0.95, 0.62), (0.28, 0.95, 0.62), (0.27, 0.88, -0.42), (-0.27, 0.88, -0.42)],
+}
+AEROPLANES = ("p51d", "twin")
+CONTROL_SURFACES = {"aileron_left", "aileron_right", "elevator", "flap_left", "flap_right", "rudder"}
+# The model, the node, its axis, its hub and its diameter.
+ROTORS = [
+    ("p51d", "propeller", 2, (0, 1.9, 2.22), 3.4),
+    ("twin", "propeller_left", 2, (2.5, 1.68, 1.37), 2.6),
+    ("twin", "propeller_right", 2, (-2.5, 1.68, 1.37), 2.6),
+    ("oh6", "main_rotor", 1, (0, 2.42, 0), 8.05),
+    ("oh6", "tail_rotor", 0, (0.27, 1.64, -4.565), 1.3),
+]
+# Where each needle rests, in degrees clockwise from the top.
+NEEDLES = {"airspeed_needle": -160, "altimeter_needle": 0, "climb_needle": -90, "tachometer_needle": -135}
+INSTRUMENTS = (*NEEDLES, "compass_card", "horizon", "horizon_ball")
 MOVING_PARTS = {
     **dict.fromkeys(CARS, WHEELS),
     "person": {"head", "arm_left", "arm_right", "thigh_left", "thigh_right", "shin_left", "shin_right"},
-    "p51d": {
-        "propeller",
-        "gear",
-        "aileron_left",
-        "aileron_right",
-        "elevator",
-        "flap_left",
-        "flap_right",
-        "rudder",
-    },
+    "p51d": {"propeller", "gear", "stick", *CONTROL_SURFACES},
+    "twin": {"propeller_left", "propeller_right", "gear", "stick", *CONTROL_SURFACES},
+    "oh6": {"main_rotor", "tail_rotor", "stick", "collective"},
     "speedboat": {"outboard"},
 }
 # Primitives and triangles.
 BUDGETS = {
     **dict.fromkeys(CARS, (25, 12_000)),
     "person": (20, 1600),
-    "p51d": (20, 8000),
+    "p51d": (30, 12_000),
+    "twin": (31, 12_000),
+    "oh6": (30, 12_000),
     "speedboat": (20, 8000),
 }
 CENTIMETRE = 0.01
@@ -239,26 +253,114 @@ def test_the_person_stands_on_the_origin_with_joints_where_a_body_has_them(model
     assert eyes[:, 1].mean() == pytest.approx(1.62, abs=0.003)
 
 
-def test_the_p51d_has_its_published_span_and_length(models):
-    assert models["p51d"].extents[[0, 2]] == pytest.approx([11.28, 9.83], abs=CENTIMETRE)
+@pytest.mark.parametrize("name", AEROPLANES)
+def test_an_aeroplane_has_its_published_span_and_length(models, name):
+    assert models[name].extents[[0, 2]] == pytest.approx([11.28, 9.83], abs=CENTIMETRE)
 
 
-def test_only_the_gear_of_the_p51d_reaches_the_ground(models):
-    assert vertices(models["p51d"], "gear")[:, 1].min() == pytest.approx(0, abs=1e-3)
-    assert vertices(models["p51d"], "body")[:, 1].min() > 0.5
+@pytest.mark.parametrize("name", AEROPLANES)
+def test_only_the_main_wheels_reach_the_ground_and_they_touch_it_abreast_of_the_origin(models, name):
+    gear = vertices(models[name], "gear")
+    assert models[name].bounds[0, 1] == pytest.approx(0, abs=1e-3)
+    assert gear[gear[:, 1] < 1e-3, 2] == pytest.approx(0, abs=1e-3)
+    assert vertices(models[name], "body")[:, 1].min() > 0.5
 
 
-def test_the_propeller_is_balanced_on_the_thrust_line(models):
-    blades = vertices(models["p51d"], "propeller")[:, :2]
-    assert pivot(models["p51d"], "propeller")[:2] == pytest.approx([0, 1.9])
-    assert (blades.min(axis=0) + blades.max(axis=0)) / 2 == pytest.approx([0, 1.9], abs=1e-3)
+@pytest.mark.parametrize("name", AEROPLANES)
+def test_the_tail_wheel_is_the_first_to_touch_as_the_nose_rises(models, name):
+    def touching_pitch(node):
+        _, y, z = vertices(models[name], node).T
+        return np.arctan2(y, -z)[z < -1].min()
+
+    assert touching_pitch("gear") == pytest.approx(0.188, abs=0.001)
+    assert min(touching_pitch("body"), touching_pitch("rudder")) > 0.22
 
 
-@pytest.mark.parametrize("node", sorted(MOVING_PARTS["p51d"] - {"propeller", "gear"}))
-def test_a_control_surface_hinges_at_its_front_on_its_own_side(models, node):
-    x, _, z = pivot(models["p51d"], node)
+@pytest.mark.parametrize("name", AEROPLANES)
+@pytest.mark.parametrize("node", sorted(CONTROL_SURFACES))
+def test_a_control_surface_hinges_at_its_front_on_its_own_side(models, name, node):
+    x, _, z = pivot(models[name], node)
     assert np.sign(x) == node.endswith("left") - node.endswith("right")
-    assert vertices(models["p51d"], node)[:, 2].max() == pytest.approx(z, abs=0.2)
+    assert vertices(models[name], node)[:, 2].max() == pytest.approx(z, abs=0.2)
+
+
+def test_the_oh6_has_its_published_lengths_and_stands_on_both_skids(models):
+    body = vertices(models["oh6"], "body")
+    assert np.ptp(body[:, 2]) == pytest.approx(7.01, abs=CENTIMETRE)
+    assert models["oh6"].extents[2] == pytest.approx(9.24, abs=CENTIMETRE)
+    assert vertices(models["oh6"], "main_rotor")[:, 1].max() == pytest.approx(2.48, abs=CENTIMETRE)
+    assert body[:, 1].min() == pytest.approx(0, abs=1e-3)
+    assert set(body[body[:, 1] < 1e-3, 0].round(2)) == {-1, 1}
+
+
+@pytest.mark.parametrize(("name", "node", "axis", "hub", "diameter"), ROTORS)
+def test_blades_and_their_disc_are_balanced_on_the_hub(models, name, node, axis, hub, diameter):
+    for part in (node, f"{node}_blades", f"{node}_disc"):
+        assert pivot(models[name], part) == pytest.approx(hub)
+        across = np.delete(np.unique(vertices(models[name], part), axis=0) - hub, axis, axis=1)
+        radii = np.linalg.norm(across, axis=1)
+        assert 2 * radii.max() == pytest.approx(diameter, abs=CENTIMETRE)
+        assert across[radii > 0.49 * diameter].mean(axis=0) == pytest.approx(0, abs=CENTIMETRE)
+
+
+@pytest.mark.parametrize(("name", "node"), [rotor[:2] for rotor in ROTORS])
+def test_blades_can_fade_into_a_disc_while_the_hub_stays(models, name, node):
+    scene = models[name]
+    assert scene.graph.transforms.parents[f"{node}_blades"] == node
+    assert scene.graph.transforms.parents[f"{node}_disc"] == name
+    blades = vertices(scene, f"{node}_blades")
+    assert len(blades) == len(vertices(scene, node, "blades")) < len(vertices(scene, node))
+    assert len(vertices(scene, f"{node}_disc", "blur"))
+    blur = materials(scene)["blur"]
+    assert (blur.alphaMode, blur.doubleSided) == ("BLEND", True)
+    assert blur.baseColorFactor[3] / 255 == pytest.approx(0.18, abs=0.01)
+
+
+@pytest.mark.parametrize(("name", "node", "axis", "hub", "diameter"), ROTORS)
+def test_blades_sweep_clear_of_the_airframe_and_the_ground(models, name, node, axis, hub, diameter):
+    body = vertices(models[name], "body") - hub
+    radii = np.linalg.norm(np.delete(body, axis, axis=1), axis=1)
+    assert np.abs(body[(radii > 0.2 * diameter) & (radii < 0.53 * diameter), axis]).min() > 0.15
+    assert vertices(models[name], f"{node}_disc")[:, 1].min() > 0.19
+
+
+@pytest.mark.parametrize("name", AIRCRAFT_SEATS)
+def test_the_pilot_sees_ahead_through_clear_glass_and_nothing_meets_the_near_plane(models, name):
+    scene, eye = models[name], np.add(AIRCRAFT_SEATS[name][0], (0, 0.7, 0))
+    ahead = rays(np.linspace(-7, 7, 8), np.linspace(-6, 8, 8))
+    assert set(first_hits(scene, eye, ahead)[0]) == {"glass_inside"}
+    assert set(first_hits(scene, eye, ahead, through_glass=True)[0]) <= {None, "blades"}
+    around = rays(np.arange(0.5, 360, 12), np.arange(-83.5, 90, 12))
+    # The corners of a near plane at 0.12 m, for 62° by 16:9. Glass is too clear for a cut in it to show.
+    assert first_hits(scene, eye, around, through_glass=True)[1].min() > 0.19
+
+
+@pytest.mark.parametrize("name", AIRCRAFT_SEATS)
+def test_the_crew_have_cushions_below_and_room_for_their_heads(models, name):
+    head = vertices(models["person"], "head")
+    crown = head[head[:, 1] > 1.68] - (0, 0.92, 0)
+    for hip in np.array(AIRCRAFT_SEATS[name]):
+        assert first_hits(models[name], hip, np.array([[0, -1, 0]]))[1] == pytest.approx(0.08, abs=0.03)
+        assert first_hits(models[name], hip, crown)[1].min() > 1.02
+
+
+@pytest.mark.parametrize("name", AIRCRAFT_SEATS)
+def test_each_instrument_rests_unturned_on_the_panel_in_the_pilots_view(models, name):
+    scene, eye = models[name], np.add(AIRCRAFT_SEATS[name][0], (0, 0.7, 0))
+    for node in INSTRUMENTS:
+        assert scene.graph.get(node, "panel")[0][:3, :3] == pytest.approx(np.eye(3))
+        sight = pivot(scene, node) - eye
+        assert np.degrees(np.arctan2(-sight[1], sight[2])) < 27
+        (seen,), _ = first_hits(scene, eye, sight[None])
+        assert seen.startswith(("needle", "horizon", "dial_marks"))
+
+
+@pytest.mark.parametrize(("node", "zero"), NEEDLES.items())
+def test_a_needle_rests_at_the_zero_of_its_scale(models, node, zero):
+    to_local = np.linalg.inv(models["oh6"].graph[node][0])
+    needle = trimesh.transform_points(vertices(models["oh6"], node), to_local)
+    left, up, _ = max(needle, key=np.linalg.norm)
+    assert np.degrees(np.arctan2(-left, up)) == pytest.approx(zero, abs=2)
 
 
 def test_the_speedboat_is_its_published_size_about_the_waterline_amidships(models):
