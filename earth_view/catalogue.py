@@ -26,7 +26,7 @@ class Chase(Model):
 
 
 class Binding(Model):
-    """Sets a node's angle or opacity to `offset` plus `gain` times a value, or shows it unless that is zero."""
+    """Sets a node's angle or opacity to `offset` + `gain` × a value, or shows it unless that is zero."""
 
     node: str
     axis: Literal["x", "y", "z", "visible", "opacity"]

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from terrain.arrays import Ints, Record, Records
-from terrain.boxes import Box, overlaps
+from terrain.boxes import Box, overlap_depth
 from terrain.jit import kernel
 
 NO_BOX = -1
 # In metres: a bucket's side, and how far a box may move after it was filed.
 BUCKET = 8.0
 _DRIFT = 2.0
+_NOISE = 1e-9
 
 
 # `shove` is the speed that others have given it in this step. What cannot be shoved has an infinite mass.
@@ -78,7 +79,7 @@ def file_box(boxes: Boxes, index: int, box: Box, vx: float, vz: float) -> None:
 
 @kernel
 def box_in_the_way(boxes: Boxes, box: Box, own: int, minds_parked: bool) -> int:
-    """One that `box` would run into. Whatever the box numbered `own` overlaps already, it may move out of."""
+    """One that `box` would run into. It may go no deeper into what the box numbered `own` is in already."""
     reach = box.half_length + box.half_width + boxes.radius + _DRIFT
     (west, east), (north, south) = bucket_span(box.x, reach), bucket_span(box.z, reach)
     owner = NO_BOX if own == NO_BOX else boxes.records[own].owner
@@ -87,8 +88,9 @@ def box_in_the_way(boxes: Boxes, box: Box, own: int, minds_parked: bool) -> int:
             index = boxes.heads[bucket(boxes.heads, column, row)]
             while index != NO_BOX:
                 other = boxes.records[index]
-                is_met = other.owner != owner and (minds_parked or not other.parked) and overlaps(box, other)
-                if is_met and (own == NO_BOX or not overlaps(boxes.records[own], other)):
+                counts = other.owner != owner and (minds_parked or not other.parked)
+                depth = overlap_depth(box, other) if counts else 0.0
+                if depth > 0 and (own == NO_BOX or depth > overlap_depth(boxes.records[own], other) + _NOISE):
                     return int(index)
                 index = other.next
     return NO_BOX

@@ -2,12 +2,13 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import cKDTree
 
+from sim.fleet import Body
 from sim.mix import Look, Mix
 from sim.stepping import WAKING_DISTANCE, WAKING_TIME
 from sim.world import World
@@ -62,8 +63,11 @@ class Parking:
         self._lots: dict[int, _Lot] = {}
         self._all: tuple[list[ParkedCar], cKDTree] = [], cKDTree(np.zeros((0, 2)))
 
-    def update(self) -> None:
-        """Wake the cars that something may reach before the next update, and lull those that nothing can."""
+    def update(self, wanted: Container[Body | None]) -> None:
+        """Wake the cars that something may reach before the next update, and lull those that nothing can.
+
+        Those that are `wanted` by someone stay awake.
+        """
         cars, aircraft, walkers = (self._world.fleets[kind] for kind in ("car", "aircraft", "walker"))
         if not (self._nearby()[0] or self.absent):
             return
@@ -72,8 +76,9 @@ class Parking:
         rows = np.flatnonzero(cars.states["parked"])
         distances = cKDTree(others[:, :2]).query(_discs(cars.states[rows])[:, :2])[0]
         for car in [cars.bodies[row] for row in rows[distances > _LULLING_DISTANCE]]:
-            self._world.remove(car)
-            self.absent.remove(car.id)
+            if car not in wanted:
+                self._world.remove(car)
+                self.absent.remove(car.id)
         is_moving = ~(cars.states["resting"] | cars.states["waiting"] | cars.states["parked"])
         movers = np.concatenate(
             [_discs(cars.states[is_moving]), _discs(walkers.states[~walkers.states["waiting"]]), flying]

@@ -34,14 +34,21 @@ def upright(x: float, y: float, z: float, heading: float, size: tuple[float, flo
 
 @kernel
 def overlaps(a: Record, b: Record) -> bool:
-    """By separating axes."""
+    return overlap_depth(a, b) > 0
+
+
+@kernel
+def overlap_depth(a: Record, b: Record) -> float:
+    """The shortest level move that parts them, by separating axes. It is not positive if they are apart."""
     if a.bottom >= b.top or b.bottom >= a.top:
-        return False
+        return 0.0
     x, z = b.x - a.x, b.z - a.z
     along, across = abs(a.cos * b.cos + a.sin * b.sin), abs(a.sin * b.cos - a.cos * b.sin)
-    return bool(
-        abs(x * a.sin - z * a.cos) < a.half_length + b.half_length * along + b.half_width * across
-        and abs(x * a.cos + z * a.sin) < a.half_width + b.half_length * across + b.half_width * along
-        and abs(x * b.sin - z * b.cos) < b.half_length + a.half_length * along + a.half_width * across
-        and abs(x * b.cos + z * b.sin) < b.half_width + a.half_length * across + a.half_width * along
+    return float(
+        min(
+            a.half_length + b.half_length * along + b.half_width * across - abs(x * a.sin - z * a.cos),
+            a.half_width + b.half_length * across + b.half_width * along - abs(x * a.cos + z * a.sin),
+            b.half_length + a.half_length * along + a.half_width * across - abs(x * b.sin - z * b.cos),
+            b.half_width + a.half_length * across + a.half_width * along - abs(x * b.cos + z * b.sin),
+        )
     )

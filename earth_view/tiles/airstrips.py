@@ -38,7 +38,7 @@ def stands(
         (here.distance(runway), _runway_stands(runway, heading, scale))
         for runway in _runways(survey, point, reach)
     ]
-    pads = survey.helipads(around(point, reach)) if with_helipads else []
+    pads = survey.helipads(around(point, reach)) if with_helipads else np.zeros((0, 2))
     found += [(float(lengths(pad - point)), [Stand(pad, heading)]) for pad in pads]
     return [
         [stand for stand in each if contains(survey.footprint, stand.point[None])[0]]

@@ -19,6 +19,7 @@ from terrain.mercator import TileGrid, to_degrees
 from terrain.shapes import area_of, clip_area, contains
 from terrain.surface.relief import REACH
 from terrain.traffic.build import traffic_tile
+from terrain.traffic.obstacles import is_blocked
 
 TERRAIN_TILE_SIZE = 256
 _TERRARIUM_OFFSET = 32768
@@ -30,7 +31,11 @@ def ground(sources: Sources, tile: mercantile.Tile) -> bytes:
 
 
 def traffic(sources: Sources, tile: mercantile.Tile) -> bytes:
-    return traffic_tile(TileGrid(tile), sources.lanes, sources.profiles, sources.dem.footprint).to_bytes()
+    paths = traffic_tile(TileGrid(tile), sources.lanes, sources.profiles, sources.dem.footprint)
+    if len(paths.spots):
+        content = content_of(sources, tile)
+        paths.spots["blocked"] = is_blocked(paths.spots, content.grid, content.ground.solids, content.bays)
+    return paths.to_bytes()
 
 
 def terrain_png(sources: Sources, tile: mercantile.Tile) -> bytes:

@@ -88,7 +88,7 @@ class SourceSurvey:
 
     def helipads(self, bounds: Bounds) -> Floats:
         pavings = self._sources.index.query(Kind.PAVING, bounds)
-        pads = [x.shape.point_on_surface().coords[0] for x in pavings if x.tags.get("aeroway") == "helipad"]
+        pads = [x.shape.centroid.coords[0] for x in pavings if x.tags.get("aeroway") == "helipad"]
         return rows_within(np.reshape(sorted(pads), (-1, 2)), bounds)
 
     def towers(self, bounds: Bounds) -> Floats:

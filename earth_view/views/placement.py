@@ -9,7 +9,7 @@ from earth_view.airfield.plan import RADIUS
 from earth_view.catalogue import AircraftType, BoatType, CarType, VehicleType
 from earth_view.geography import REACH, Geography, home_at
 from earth_view.models import Home, ModeRequest
-from earth_view.views.simulation import ELBOW_ROOM, Placement, Simulation, position_of
+from earth_view.views.simulation import Placement, Simulation, position_of
 from sim.fleet import Body
 from sim.land.sites import Need, find_site
 from sim.world import World
@@ -23,7 +23,11 @@ _CLEAR_FOR = 60.0
 _KERB_GAP = 0.3
 # In metres: what counts as standing in a lane near a point, and the room that a new car gets from it.
 _NEAR = 500.0
-_ROOM = 0.8
+_ROOM = 1.5
+# A car's lane has to be sound for as far beyond each end, and no steeper than this.
+_STEEPEST_LANE = 0.35
+# So many spots are tried, this many metres apart, before the nearest has to do.
+_LANE_TRIES, _LANE_STEP = 8, 5.0
 # In more wind than this, in m/s, a take-off is into it.
 _CALM = 1.0
 # The steepest grade that an aircraft is parked on, and the metres that it may be off its stand.
@@ -31,44 +35,44 @@ _STEEPEST_STAND, _STAND_SLACK = 0.12, 6.0
 
 
 def find_placement(
-    geography: Geography,
+    simulation: Simulation,
     vehicle: VehicleType,
     start: Home,
     request: ModeRequest,
-    taken: Geometry,
+    leaving: Body | None,
     in_tunnel: bool = False,
 ) -> Placement:
-    """`taken` is from `taken_ground`."""
+    """The vehicle that the player is `leaving` is in nobody's way. This takes the lock when it needs it."""
+    geography = simulation.geography
     if isinstance(vehicle, AircraftType):
-        return _in_the_air(geography, vehicle, start, request)
+        if request.airborne is False:
+            return _on_runway(simulation, vehicle, start, leaving)
+        flight = _in_the_air(geography, vehicle, start, request)
+        return _above_airfield(simulation, vehicle, flight) if request.altitude is None else flight
     return (
-        _in_lane(geography, vehicle, start, taken, in_tunnel)
+        _in_lane(simulation, vehicle, start, leaving, in_tunnel)
         if isinstance(vehicle, CarType)
         else _afloat(geography, vehicle, start)
     )
 
 
-def on_runway(simulation: Simulation, aircraft: AircraftType, start: Home, leaving: Body | None) -> Placement:
+def _on_runway(
+    simulation: Simulation, aircraft: AircraftType, start: Home, leaving: Body | None
+) -> Placement:
     """Or for a helicopter on a helipad, if that is nearer. Those on roofs are passed over."""
     world, spec = simulation.world, aircraft.spec
     is_helicopter = spec.solver == "helicopter"
     if math.hypot(*world.wind) > _CALM:
         start = start.model_copy(update={"heading": math.atan2(-world.wind[0], world.wind[1])})
     for stand in simulation.geography.stands(start, is_helicopter):
-        position = position_of(stand)
-        simulation.geography.build_around(position, ELBOW_ROOM)
-        with simulation.lock, world.visiting(position):
-            simulation.load_around(position)
-            x, z, heading = simulation.to_local(stand)
-            need = Need((spec.length, spec.breadth, 1.0), heading, _STEEPEST_STAND, open_sky=True)
-            x, y, z = find_site(world.surroundings(leaving), need, (x, z), _STAND_SLACK, np.zeros((0, 3)))
-            if not math.isnan(y):
-                return Placement(Home(**world.frame.to_position(x, z)._asdict(), heading=stand.heading), y)
+        need = Need((spec.length, spec.breadth, 1.0), 0.0, _STEEPEST_STAND, open_sky=True)
+        if found := _room_at(simulation, stand, need, _STAND_SLACK, leaving):
+            return found
     kinds = "helipad or runway" if is_helicopter else "runway"
     raise RefusedError(f"no mapped {kinds} within {REACH / 1000:g} km has room: use the practice airfield")
 
 
-def above_airfield(simulation: Simulation, aircraft: AircraftType, flight: Placement) -> Placement:
+def _above_airfield(simulation: Simulation, aircraft: AircraftType, flight: Placement) -> Placement:
     """A flight that starts near the practice airfield starts clear of it too."""
     plan, spec = simulation.airfield, aircraft.spec
     distance = math.hypot(*plan.frame.to_local(**position_of(flight.start)._asdict())) if plan else math.inf
@@ -77,10 +81,8 @@ def above_airfield(simulation: Simulation, aircraft: AircraftType, flight: Place
     return flight
 
 
-def taken_ground(world: World, vehicle: VehicleType, start: Home, leaving: Body | None) -> Geometry:
+def _taken_ground(world: World, vehicle: CarType, start: Home, leaving: Body | None) -> Geometry:
     """The area on the map in which a new car's middle would be too close to something."""
-    if not isinstance(vehicle, CarType):
-        return None
     cars = world.traffic.roads.cars[world.traffic.slots]
     things = [(world.frame, car) for car in cars[["x", "z", "heading", "length", "width"]].tolist()]
     for body in world.bodies.values():
@@ -125,10 +127,40 @@ def _in_the_air(geography: Geography, plane: AircraftType, start: Home, request:
     return Placement(start, request.altitude, airspeed)
 
 
-def _in_lane(geography: Geography, car: CarType, start: Home, taken: Geometry, in_tunnel: bool) -> Placement:
-    lane = geography.nearest_lane(start, taken, in_tunnel=in_tunnel)
-    room = max((lane.width - car.spec.width) / 2 - _KERB_GAP, 0.0)
-    return Placement(home_at(lane.point + lane.kerbside * room, lane.heading), lane.height)
+def _in_lane(
+    simulation: Simulation, car: CarType, start: Home, leaving: Body | None, in_tunnel: bool
+) -> Placement:
+    """A map's lane may run into a wall, or off a quay."""
+    spec, tried = car.spec, []
+    with simulation.lock:
+        taken = _taken_ground(simulation.world, car, start, leaving)
+    for _ in range(_LANE_TRIES):
+        lane = simulation.geography.nearest_lane(start, taken, in_tunnel=in_tunnel)
+        room = max((lane.width - spec.width) / 2 - _KERB_GAP, 0.0)
+        tried.append(Placement(home_at(lane.point + lane.kerbside * room, lane.heading), lane.height))
+        size = spec.length + 2 * _ROOM, spec.width, spec.height
+        need = Need(size, 0.0, _STEEPEST_LANE, (lane.height - 1.0, lane.height + 1.0))
+        if _room_at(simulation, tried[-1].start, need, 0.0, leaving):
+            return tried[-1]
+        taken = shapely.union_all(
+            [taken, shapely.points(lane.point).buffer(_LANE_STEP / ground_scale(lane.point[1]))]
+        )
+    return tried[0]
+
+
+def _room_at(
+    simulation: Simulation, start: Home, need: Need, reach: float, leaving: Body | None
+) -> Placement | None:
+    world, position, metres = simulation.world, position_of(start), reach + 2 * need.size[0]
+    simulation.geography.build_around(position, metres)
+    with simulation.lock, world.visiting(position):
+        simulation.load_around(position, metres)
+        x, z, heading = simulation.to_local(start)
+        around = world.surroundings(leaving)
+        x, y, z = find_site(around, need._replace(heading=heading), (x, z), reach, np.zeros((0, 3)))
+        if math.isnan(y):
+            return None
+        return Placement(Home(**world.frame.to_position(x, z)._asdict(), heading=start.heading), y)
 
 
 def _afloat(geography: Geography, boat: BoatType, start: Home) -> Placement:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from earth_view.catalogue import AircraftType, CarType, VehicleType
 from earth_view.models import Home, ModeRequest, Start
 from earth_view.views.airfield import Airfield
-from earth_view.views.placement import above_airfield, find_placement, on_runway, surface_height, taken_ground
+from earth_view.views.placement import find_placement, surface_height
 from earth_view.views.simulation import ELBOW_ROOM, PLAYER, Placement, Simulation, position_of
 from sim.fleet import Body
 from sim.people.cabins import SETTING_DOWN_REACH, standing_room_near, why_not_stopped
@@ -46,11 +46,15 @@ class Player:
                 if request.heading is not None:
                     person.body.state.heading = simulation.to_local(start)[2]
                 return
-            taken = vehicle_type and taken_ground(simulation.world, vehicle_type, start, self._loan())
-        if isinstance(vehicle_type, AircraftType):
-            self._fly(vehicle_type, start, request)
-        elif vehicle_type:
-            self._take(vehicle_type, find_placement(self._geography, vehicle_type, start, request, taken))
+            leaving = self._loan()
+        if vehicle_type:
+            if request.airfield and isinstance(vehicle_type, AircraftType):
+                self._go_to_airfield(vehicle_type, start)
+            else:
+                self._take(vehicle_type, find_placement(simulation, vehicle_type, start, request, leaving))
+            with simulation.lock:
+                if request.power is not None and simulation.player:
+                    simulation.player.body.control(power=request.power)
         elif request.mode == "walk":
             self._walk_from(start)
         else:
@@ -81,16 +85,13 @@ class Player:
         with simulation.lock:
             body = self.require_steering().body
             vehicle_type = simulation.catalogue.types.get(body.design.id)
-            taken = vehicle_type and taken_ground(simulation.world, vehicle_type, start, body)
             in_tunnel = isinstance(vehicle_type, CarType) and body.state.layer == TUNNEL
         if vehicle_type is None:
             self._walk_from(self._geography.lane_start(start))
             return
         placement = simulation.bases.get(body.id) or find_placement(
-            self._geography, vehicle_type, start, ModeRequest(mode="drive"), taken, in_tunnel
+            simulation, vehicle_type, start, ModeRequest(mode="drive"), body, in_tunnel
         )
-        if isinstance(vehicle_type, AircraftType) and placement.airspeed is not None:
-            placement = above_airfield(simulation, vehicle_type, placement)
         self._geography.build_around(position_of(placement.start), ELBOW_ROOM)
         with simulation.lock:
             if body.id in simulation.world.bodies:
@@ -132,21 +133,6 @@ class Player:
                 simulation.people.find_exit(person)
             except RefusedError as refusal:
                 raise RefusedError(f"{refusal}, or set force to true") from None
-
-    def _fly(self, aircraft: AircraftType, start: Home, request: ModeRequest) -> None:
-        simulation = self._simulation
-        if request.airfield:
-            self._go_to_airfield(aircraft, start)
-        elif request.airborne is False:
-            self._take(aircraft, on_runway(simulation, aircraft, start, self._loan()))
-        else:
-            flight = find_placement(self._geography, aircraft, start, request, None)
-            self._take(
-                aircraft, above_airfield(simulation, aircraft, flight) if request.altitude is None else flight
-            )
-        with simulation.lock:
-            if request.power is not None and simulation.player:
-                simulation.player.body.control(power=request.power)
 
     def _go_to_airfield(self, aircraft: AircraftType, start: Home) -> None:
         """A new one is raised, unless there is one near."""

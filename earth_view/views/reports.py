@@ -25,6 +25,9 @@ from terrain.frame import turn_clockwise
 from terrain.mercator import to_cells, to_map
 from water.waves import wave_phase
 
+# Seconds.
+_BLOCKED_AFTER = 1.5
+
 
 class Report(NamedTuple):
     status: Status
@@ -98,6 +101,11 @@ def person_status(people: People, person: Person, **more: Any) -> WalkerStatus:
 
 def parts_of(body: Body) -> dict[str, float]:
     """The values that a model's nodes can be bound to."""
+    is_standing = body.kind != "boat" and body.state.grounded and not (body.engines and body.state.impact)
+    return {"grounded": int(is_standing), **_moving_parts(body)}
+
+
+def _moving_parts(body: Body) -> dict[str, float]:
     state = body.state
     if body.kind == "car":
         return {"wheelAngle": state.wheel_angle, "steerAngle": state.steer_angle}
@@ -113,6 +121,10 @@ def parts_of(body: Body) -> dict[str, float]:
         "rotorAngle": state.engines["rotor_angle"][0],
         "power": state.controls.power,
         "airspeed": state.airspeed,
+        "altitude": state.y,
+        "heading": state.heading + body.frame.north_offset(state.x, state.z),
+        "pitch": state.pitch,
+        "roll": state.roll,
         "verticalSpeed": state.vy,
         "gearPosition": state.gear_position,
         "flapPosition": state.flap_position,
@@ -161,6 +173,7 @@ def _car(world: World, car: Record, common: dict[str, Any]) -> Status:
         speed=abs(car.speed),
         grounded=bool(car.grounded),
         parked=bool(car.parked),
+        blocked=bool(car.held_up > _BLOCKED_AFTER),
         street=name,
         speed_limit=limit,
         speed_limit_inferred=is_inferred,

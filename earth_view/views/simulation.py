@@ -131,8 +131,9 @@ class Simulation:
         return all(key in self.world.atlas for key in keys)
 
     def _keep_up(self) -> None:
-        self.parking.update()
-        for person in [person for person in self.people.by_id.values() if person.errand]:
+        errands = {person: person.errand for person in self.people.by_id.values() if person.errand}
+        self.parking.update({errand.vehicle for errand in errands.values()})
+        for person in errands:
             body = person.body
             if self.world.is_awake(body) and self._fetch(keys_around(whereabouts(body), ELBOW_ROOM)):
                 self.parking.wake_around(body.state.x, body.state.z)

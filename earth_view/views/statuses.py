@@ -58,6 +58,7 @@ class VehicleStatus(Status):
 class CarStatus(VehicleStatus):
     grounded: bool
     parked: bool
+    blocked: bool
     street: str | None
     speed_limit: float | None
     speed_limit_inferred: bool

@@ -14,7 +14,7 @@ from sim.body import (
     wrap_angle,
 )
 from sim.boxes import NO_BOX, box_in_the_way, move_box
-from sim.land.footing import HIGHEST_STEP, STEEPEST_SLOPE, footing, meets_solid
+from sim.land.footing import HIGHEST_STEP, STEEPEST_SLOPE, footing, runs_into_solid
 from sim.specs import CarControls, CarSpec
 from terrain.arrays import Record
 from terrain.boxes import Box, upright
@@ -24,10 +24,11 @@ from terrain.sampler import Ground, ground_height
 
 # Wheels are counted front left, front right, rear left, rear right. `layer` is BRIDGE or TUNNEL while
 # all four are on one. A car is `parked` while it stands untouched in the bay that the map put it in.
+# `held_up` counts the seconds for which its throttle has got it nowhere.
 CAR = vehicle_type(
     (CarSpec,),
     CarControls,
-    "speed steer_angle wheel_angle",
+    "speed steer_angle wheel_angle held_up",
     "parked",
     ("contacts", "f8", (4,)),
     ("layer", "i8"),
@@ -40,10 +41,14 @@ _SUSPENSION_TRAVEL = 0.2
 # A road rises no more than this in one step.
 _STEADY_RISE = 0.08
 _SUSPENSION_LAG = 0.06
+# In the air the nose follows the path with this lag, and less so under about this many m/s.
+_FLIGHT_LAG, _STEADY_SPEED = 1.5, 10.0
 # Slower than this, a car with no throttle holds itself on a slope, in m/s.
 _HOLD_SPEED = 0.3
 # The governor closes the throttle over the last of this many m/s.
 _GOVERNOR_BAND = 0.5
+# In the low gear, in m/s and m/s².
+_CRAWL_SPEED, _CRAWL_ACCELERATION = 1.5, 1.0
 # Full steering takes this many seconds longer to wind on for each m/s, so a tap on a key stays small.
 _WINDING_TIME = 0.03
 # Tangents of the angles at which a wall turns a car aside rather than stopping it, up to 40°.
@@ -66,6 +71,8 @@ def step_car(car: Record, around: Surroundings, dt: float) -> None:
         _accelerate(car, grip, dt)
     _roll_on(car, around, dt)
     _ride(car, dt)
+    is_trying = car.controls.throttle != 0 and car.controls.brake == 0
+    car.held_up = car.held_up + dt if is_trying and abs(car.speed) < _HOLD_SPEED / 2 else 0.0
     move_box(around.boxes.records[car.box], car_box(car), car.vx, car.vz)
 
 
@@ -79,7 +86,8 @@ def take_shove(car: Record, around: Surroundings) -> None:
 def is_car_resting(car: Record) -> bool:
     is_settled = car.y == _stance(car, _contacts(car))[0] and car.vx == 0 and car.vz == 0
     is_steered = car.controls.steering != 0 or car.steer_angle != 0
-    return bool(is_settled and car.speed == 0 and car.controls.throttle == 0 and not is_steered)
+    is_idle = car.controls.throttle == 0 and car.held_up == 0
+    return bool(is_settled and car.speed == 0 and is_idle and not is_steered)
 
 
 @kernel
@@ -140,11 +148,17 @@ def _steer(car: Record, grip: float, dt: float) -> None:
 
 @kernel
 def _drive_force(car: Record) -> float:
-    """Newtons at the tyres: the least of what the gearing, the engine's power and the governor allow."""
+    """Newtons at the tyres: the least of what the gearing, the engine's power and the governor allow.
+
+    At a crawl, a low gear gives what the slope takes, so that a car can back up whatever it came down.
+    """
     spec, throttle = car.spec, car.controls.throttle
     limit = spec.top_speed if throttle > 0 else spec.reverse_speed
     governor = clamp((limit - abs(car.speed)) / _GOVERNOR_BAND + 0.5, 0.0, 1.0)
-    return float(throttle * governor * min(spec.drive_force, spec.power / max(abs(car.speed), 0.1)))
+    pull = min(spec.drive_force, spec.power / max(abs(car.speed), 0.1))
+    climb = spec.mass * (GRAVITY * math.sin(car.pitch) * math.copysign(1.0, throttle) + _CRAWL_ACCELERATION)
+    crawl = climb * clamp(2.0 - abs(car.speed) / _CRAWL_SPEED, 0.0, 1.0)
+    return float(throttle * governor * max(pull, crawl))
 
 
 @kernel
@@ -218,9 +232,13 @@ def _move(car: Record, around: Surroundings, shift: tuple[float, float], turn: f
     blocker, contacts, layer = _touch(car, ground, x, z, heading)
     if blocker != _FREE:
         return blocker
-    # One that is in a wall already, having been put there, may drive out.
-    hits_wall = _is_in_wall(car, ground, box) and not _is_in_wall(car, ground, car_box(car))
-    if hits_wall or (car.grounded and _is_too_steep(car, contacts)):
+    # One that is over the side already, having been put there, may drive on.
+    hits_parapet = _is_over_the_side(car, ground, box) and not _is_over_the_side(car, ground, car_box(car))
+    if (
+        hits_parapet
+        or runs_into_solid(ground, box, car_box(car))
+        or (car.grounded and _is_too_steep(car, contacts))
+    ):
         return _OBSTACLE
     car.x, car.z, car.heading, car.layer, car.parked = x, z, heading, layer, False
     for wheel in range(4):
@@ -229,14 +247,14 @@ def _move(car: Record, around: Surroundings, shift: tuple[float, float], turn: f
 
 
 @kernel
-def _is_in_wall(car: Record, ground: Ground, box: Box) -> bool:
+def _is_over_the_side(car: Record, ground: Ground, box: Box) -> bool:
     """Parapets and the walls of tunnels stand where the deck or the floor ends."""
     for corner in range(4 if car.layer != TERRAIN else 0):
         ahead, right = box.half_length * (-1) ** corner, box.half_width * (-1) ** (corner // 2)
         x, z = box.x + ahead * box.sin + right * box.cos, box.z + right * box.sin - ahead * box.cos
         if abs(ground_height(ground, x, z, car.y + _OWN_LEVEL)[1] - car.y) > _OWN_LEVEL:
             return True
-    return meets_solid(ground, box)
+    return False
 
 
 @kernel
@@ -304,5 +322,9 @@ def _ride(car: Record, dt: float) -> None:
     if car.grounded:
         car.pitch = relax(car.pitch, pitch, _SUSPENSION_LAG, dt)
         car.roll = relax(car.roll, roll, _SUSPENSION_LAG, dt)
+    else:
+        path = math.atan2(car.vy, abs(car.speed) + _STEADY_SPEED) * math.copysign(1.0, car.speed)
+        car.pitch = relax(car.pitch, path, _FLIGHT_LAG, dt)
     if car.y <= height:
-        car.y, car.vy = height, car.speed * math.sin(car.pitch)
+        # The lesser, so that neither a kerb nor a landing with the nose up throws it into the air.
+        car.y, car.vy = height, min(car.speed * math.sin(car.pitch), car.speed * math.sin(pitch))

@@ -4,7 +4,7 @@ import math
 
 from sim.body import GRAVITY, Surroundings, to_frame, vehicle_type, wrap_angle
 from sim.boxes import NO_BOX, box_in_the_way, move_box
-from sim.land.footing import HIGHEST_STEP, STEEPEST_SLOPE, footing, meets_solid
+from sim.land.footing import HIGHEST_STEP, STEEPEST_SLOPE, footing, runs_into_solid
 from sim.specs import WalkerControls, WalkerSpec
 from terrain.arrays import Record
 from terrain.boxes import Box, upright
@@ -15,10 +15,11 @@ from terrain.sampler import Ground
 
 MOST_WAYPOINTS = 12
 # `floor` is the height that it stands on or falls to. `route` is followed from `waypoints` - 1 down to 0.
+# It was planned in steps of `lattice` metres.
 WALKER = vehicle_type(
     (WalkerSpec,),
     WalkerControls,
-    "floor",
+    "floor lattice",
     "",
     ("route", "f8", (MOST_WAYPOINTS, 2)),
     ("waypoints", "i8"),
@@ -33,7 +34,8 @@ _SUBMERGED, _SWIMMING_SPEED = 0.8, 0.5
 _STRIDE, _PROBE = 0.6, 0.02
 # Blocked, a walker tries these angles to either side, and so slides along a wall.
 _DODGES = (0.0, 0.25, -0.25, 0.55, -0.55, 0.85, -0.85, 1.15, -1.15, 1.4, -1.4)
-_ARRIVED = 0.15
+# The share of a step of the lattice within which a waypoint is reached.
+_ARRIVED = 0.4
 _TURN_RATE = 8.0
 
 
@@ -77,7 +79,7 @@ def stride(
     # One who was put in a wall or on a cliff may leave it.
     if (
         box_in_the_way(around.boxes, box, walker.box, True) != NO_BOX
-        or (meets_solid(ground, box) and not meets_solid(ground, walker_box(walker)))
+        or runs_into_solid(ground, box, walker_box(walker))
         or (
             is_steep(spec, ground, x, floor, z)
             and not (floor < old_floor and is_steep(spec, ground, walker.x, walker.floor, walker.z))
@@ -131,7 +133,7 @@ def _follow_route(walker: Record, dt: float) -> tuple[float, float]:
     last = walker.waypoints - 1
     x, z = walker.route[last, 0] - walker.x, walker.route[last, 1] - walker.z
     distance = math.hypot(x, z)
-    if distance < _ARRIVED:
+    if distance < _ARRIVED * walker.lattice:
         walker.waypoints = last
         return 0.0, 0.0
     error = wrap_angle(math.atan2(x, -z) - walker.heading)

@@ -11,18 +11,24 @@ from terrain.jit import kernel
 
 # In metres. A goal beyond the horizon is neared in stages.
 HORIZON = 60.0
-_SPACING = 0.4
+# The finer lattice finds the way out of a gap between parked cars, which the other steps over.
+_SPACINGS = 0.4, 0.08
 # A stage has to end this many metres nearer to the goal.
 _LEAST_PROGRESS = 0.3
-_HALF = round(HORIZON / _SPACING)
+_HALF = round(HORIZON / _SPACINGS[0])
 _ACROSS = 2 * _HALF + 1
+_STEPS = 1, -1, _ACROSS, -_ACROSS, _ACROSS + 1, _ACROSS - 1, 1 - _ACROSS, -1 - _ACROSS
 # `queue` lists the nodes in the order in which they were reached.
 _NODE = np.dtype([("floor", "f8"), ("surface", "i8"), ("parent", "i8"), ("queue", "i8"), ("seen", "?")], True)
 
 
 def plan_route(walker: Record, around: Surroundings, x: float, z: float, near_enough: float) -> bool:
     """Give a walker a route toward a point. False if none leads any nearer."""
-    return _plan(walker, around, np.zeros(_ACROSS**2, _NODE), (x, z), near_enough)
+    for spacing in _SPACINGS:
+        walker.lattice = spacing
+        if _plan(walker, around, np.zeros(_ACROSS**2, _NODE), (x, z), near_enough):
+            return True
+    return False
 
 
 @kernel
@@ -64,7 +70,8 @@ def _flood(
             best = node
         if max(abs(node // _ACROSS - _HALF), abs(node % _ACROSS - _HALF)) == _HALF:
             continue
-        for onward in (node + 1, node - 1, node + _ACROSS, node - _ACROSS):
+        for step in _STEPS:
+            onward = node + step
             if not nodes[onward].seen:
                 x, z = _position(walker, onward)
                 surface, floor = stride(walker, around, (nodes[node].surface, nodes[node].floor), x, z)
@@ -79,18 +86,20 @@ def _flood(
 @kernel
 def _is_straight(walker: Record, around: Surroundings, nodes: Records, start: int, end: int) -> bool:
     (x, z), (end_x, end_z) = _position(walker, start), _position(walker, end)
-    strides = math.ceil(2 * math.hypot(end_x - x, end_z - z) / _SPACING)
+    strides = math.ceil(2 * math.hypot(end_x - x, end_z - z) / walker.lattice)
     stance = nodes[start].surface, nodes[start].floor
     for i in range(1, strides + 1):
         stance = stride(walker, around, stance, x + (end_x - x) * i / strides, z + (end_z - z) * i / strides)
         if math.isnan(stance[1]):
             return False
-    return bool(abs(stance[1] - nodes[end].floor) < _SPACING)
+    return bool(abs(stance[1] - nodes[end].floor) < _SPACINGS[0])
 
 
 @kernel
 def _position(walker: Record, node: int) -> tuple[float, float]:
-    return walker.x + (node % _ACROSS - _HALF) * _SPACING, walker.z + (node // _ACROSS - _HALF) * _SPACING
+    return walker.x + (node % _ACROSS - _HALF) * walker.lattice, walker.z + (
+        node // _ACROSS - _HALF
+    ) * walker.lattice
 
 
 @kernel

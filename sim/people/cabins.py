@@ -1,6 +1,7 @@
 """The geometry of getting in and out: where a vehicle's seats, entries and exits are in the world."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -82,15 +83,14 @@ def gap_to(vehicle: Body, walker: Body, ground: Ground) -> float:
     return gap
 
 
-def free_exit(vehicle: Body, walker: WalkerSpec, around: Surroundings) -> Vector | None:
-    """The first that is free, dry and supported."""
+def free_exits(vehicle: Body, walker: WalkerSpec, around: Surroundings) -> Iterator[Vector]:
+    """Those that are free, dry and supported, in their order."""
     for offset in vehicle.design.exits:
         x, y, z = in_world(vehicle, offset)
         need = _standing_room(walker, y - _EXIT_STEP, y + _EXIT_STEP)
         site = find_site(around, need, (x, z), 0.0, _NO_DISCS)
         if not math.isnan(site[0]) and not _is_walled_off(around.ground, nearest_entry(vehicle, x, z), site):
-            return site
-    return None
+            yield site
 
 
 def standing_room_near(point: Vector, walker: WalkerSpec, around: Surroundings) -> Vector | None:

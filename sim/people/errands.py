@@ -2,13 +2,14 @@
 
 import math
 
+from sim.fleet import Body
 from sim.land.wayfinding import plan_route
-from sim.people.cabins import nearest_entry, why_not_stopped
+from sim.people.cabins import free_exits, nearest_entry, why_not_stopped
 from sim.people.seating import Errand, People, Person
 from terrain.errors import RefusedError
 
-# In metres: how near to its goal a walk ends, and what is kept in hand of a vehicle's reach.
-_THERE, _REACH_IN_HAND = 0.6, 0.3
+# A walk ends within this many metres of its goal.
+_THERE = 0.6
 # Slower than this on a route, in m/s, a walker is held up and looks for another way.
 _HELD_UP = 0.2
 
@@ -27,7 +28,9 @@ def assign(people: People, person: Person, errand: Errand | None) -> None:
 def pursue(people: People, person: Person) -> None:
     """Take the errand's next step. A rider who cannot get out yet keeps trying."""
     errand = person.errand
-    if errand is None or (errand.vehicle and errand.vehicle.id not in people.world.bodies):
+    if errand is None or (
+        errand.vehicle and people.world.bodies.get(errand.vehicle.id) is not errand.vehicle
+    ):
         _give_up(person, errand and "the vehicle is gone")
         return
     try:
@@ -52,18 +55,24 @@ def _walk(people: People, person: Person, errand: Errand) -> None:
         if reason := why_not_stopped(errand.vehicle):
             state.waypoints = 0
             raise RefusedError(reason)
-        x, _, z = nearest_entry(errand.vehicle, state.x, state.z)
-        near_enough = max(min(errand.vehicle.design.reach - _REACH_IN_HAND, _THERE), _REACH_IN_HAND)
+        x, z = _way_in(people, person, errand.vehicle)
     elif errand.position:
-        (x, z), near_enough = frame.to_local(**errand.position._asdict()), _THERE / 2
+        x, z = frame.to_local(**errand.position._asdict())
         if math.hypot(x - state.x, z - state.z) < _THERE:
             person.errand = person.problem = None
             return
     person.problem = None
     if state.waypoints and math.hypot(state.vx, state.vz) > _HELD_UP:
         return
-    if not plan_route(state, people.world.surroundings(), x, z, near_enough):
+    if not plan_route(state, people.world.surroundings(), x, z, _THERE / 2):
         _give_up(person, "there is no way there on foot")
+
+
+def _way_in(people: People, person: Person, vehicle: Body) -> tuple[float, float]:
+    """The nearest free exit, since the nearest entry may lie behind a wall."""
+    here = person.body.state.x, person.body.state.z
+    sites = [(x, z) for x, _, z in free_exits(vehicle, people.walker, people.world.surroundings(person.body))]
+    return min(sites, key=lambda site: math.dist(site, here), default=nearest_entry(vehicle, *here)[::2])
 
 
 def _give_up(person: Person, reason: str | None) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from sim.fleet import Body, Kind
 from sim.people.cabins import (
-    free_exit,
+    free_exits,
     gap_to,
     in_world,
     standing_room_near,
@@ -155,7 +155,7 @@ class People:
             raise RefusedError(f"{person.id} is not in a vehicle")
         if reason := why_not_stopped(vehicle) or (person.steers and why_not_shut_down(vehicle)):
             raise RefusedError(reason)
-        if site := free_exit(vehicle, self.walker, self.world.surroundings()):
+        if site := next(free_exits(vehicle, self.walker, self.world.surroundings()), None):
             return site
         raise RefusedError(f"every way out of the {vehicle.design.label} is blocked, or has no dry footing")
 
@@ -165,7 +165,7 @@ class People:
     def set_down(self, person: Person) -> None:
         """At an exit, or failing that on the nearest dry ground, or failing that right under the seat."""
         around, (x, y, z) = self.world.surroundings(), person.position
-        site = free_exit(person.body, self.walker, around) or standing_room_near(
+        site = next(free_exits(person.body, self.walker, around), None) or standing_room_near(
             (x, y, z), self.walker, around
         )
         floor = ground_height(around.ground, x, z, y)[1]

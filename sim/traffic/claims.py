@@ -26,14 +26,16 @@ _NODE_RADIUS = 3.6
 
 # `along` is in the car's own metres, and `order` counts all claims as they were made.
 CLAIM = np.dtype([("node", "i8"), ("along", "f8"), ("order", "i8"), ("next", "i8")])
-_NUMBERS = "x y z vx vy vz heading pitch roll speed length width height along limit haste waited"
+_NUMBERS = "x y z vx vy vz heading pitch roll speed length width height along limit haste"
 # A car is at or just past its claim `tail`, may go as far as `clear`, and has its berth at `head`.
+# `old_head` is its berth as this round began, which is kept for the impatient until the next.
 # `whim` seeds its choice of turns. A `serial` of zero marks a free slot.
 AMBIENT = np.dtype(
     [
         *((name, "f8") for name in _NUMBERS.split()),
-        *((name, "i8") for name in ("serial", "whim", "tail", "clear", "head")),
+        *((name, "i8") for name in ("serial", "whim", "tail", "clear", "head", "old_head", "waited")),
         ("is_watchful", "?"),
+        ("is_impatient", "?"),
     ],
     align=True,
 )
@@ -73,6 +75,7 @@ def file_claims(roads: Roads) -> None:
         roads.heads[i] = NO_BOX
     for slot in range(len(roads.cars)):
         car = roads.cars[slot]
+        car.old_head = car.head
         for number in range(car.tail, car.head + 1 if car.serial else car.tail):
             file_claim(roads, slot, number)
 
@@ -94,9 +97,9 @@ def rival(roads: Roads, slot: int, node: Record, before: int, berths_only: bool)
             index = roads.heads[bucket(roads.heads, column, row)]
             while index != NO_BOX:
                 claim, owner = roads.claims[index], index // RING
-                counts = (
-                    index % RING == roads.cars[owner].head % RING if berths_only else claim.order < before
-                )
+                other = roads.cars[owner]
+                is_berth = index % RING == other.head % RING or index % RING == other.old_head % RING
+                counts = is_berth if berths_only else claim.order < before
                 if counts and owner != slot and overlaps(node, roads.network.nodes[claim.node]):
                     return int(owner)
                 index = claim.next

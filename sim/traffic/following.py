@@ -22,12 +22,14 @@ _THINKING_STEPS = 12
 _THINKING_TIME = _THINKING_STEPS / STEPS_PER_SECOND
 # In m/s², and the seconds that are kept behind a leader.
 _ACCELERATION, _BRAKING, _HEADWAY = 2.0, 2.5, 1.0
+_HARDEST_BRAKING = 7.5
 # A car has to get right to its berth to free the nodes behind it, so it never creeps slower, in m/s.
 _CREEP = 0.6
 # Claims reach this many seconds and metres beyond the braking distance.
 _FORESIGHT, _LEAST_CLAIM = 2.5, 8.0
-# After this many seconds at a standstill a driver thinks of another way.
-_PATIENCE = 5.0
+# After five seconds at a standstill a driver thinks of another way, and after three times that pushes in.
+_PATIENCE = round(5.0 / _THINKING_TIME)
+_IMPATIENT = 3 * _PATIENCE
 # The metres that are kept before and beside a body, and the seconds for which its path is foreseen.
 _BODY_GAP, _BODY_SIDE_GAP, _BODY_FORESIGHT = 1.5, 0.15, 2.0
 # The cosine of the angle within which two go the same way.
@@ -40,10 +42,12 @@ def step_traffic(roads: Roads, boxes: Boxes, bodies: int, step: int, dt: float) 
     slots = len(roads.cars)
     if slots and step % _THINKING_STEPS == 0:
         file_claims(roads)
-        # Each time another is first, so that none always loses a contested berth.
-        for turn in range(slots):
+        for slot in range(slots):
+            roads.cars[slot].is_impatient = roads.cars[slot].waited > _IMPATIENT
+        # Those who have waited long come first, and each time another, so that none always loses a berth.
+        for turn in range(2 * slots):
             slot = (turn + step * 7919) % slots
-            if roads.cars[slot].serial:
+            if roads.cars[slot].serial and roads.cars[slot].is_impatient == (turn < slots):
                 _think(roads, slot, boxes, bodies)
     for slot in range(slots):
         if roads.cars[slot].serial:
@@ -93,9 +97,8 @@ def _think(roads: Roads, slot: int, boxes: Boxes, bodies: int) -> None:
     wanted = car.along + car.speed * (car.speed / (2 * _BRAKING) + _FORESIGHT) + _LEAST_CLAIM
     while claim_of(roads, slot, car.head).along < wanted and claim_next_berth(roads, slot):
         pass
-    car.waited = car.waited + _THINKING_TIME if car.speed == 0 else 0.0
-    if car.waited > _PATIENCE:
-        car.whim, car.waited = car.whim + 1, 0.0
+    car.waited = car.waited + 1 if car.speed == 0 else 0
+    car.whim += car.waited % _PATIENCE == _PATIENCE - 1
     speed = min(car.speed + _ACCELERATION * _THINKING_TIME, _speed_for_road(roads, slot))
     speed = min(speed, max(_speed_behind_claims(roads, slot), _CREEP))
     car.is_watchful = False
@@ -107,6 +110,7 @@ def _think(roads: Roads, slot: int, boxes: Boxes, bodies: int) -> None:
         if not body.parked and max(abs(body.x - car.x), abs(body.z - car.z)) < reach:
             car.is_watchful = True
             speed = min(speed, _speed_before_body(roads, slot, body))
+    speed = max(speed, car.speed - _HARDEST_BRAKING * _THINKING_TIME)
     car.speed = speed if car.along < car.limit else 0.0
 
 

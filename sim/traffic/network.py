@@ -25,7 +25,7 @@ NODE = np.dtype(
     [
         *((name, "f8") for name in _NUMBERS),
         *((name, "i8") for name in ("key", "first", "last", "to_berth")),
-        *((name, "?") for name in ("berth", "gives_way", "leads_on")),
+        *((name, "?") for name in ("berth", "gives_way", "blocked", "leads_on")),
     ],
     align=True,
 )
@@ -66,7 +66,18 @@ def find_nodes(nodes: Records, keys: Ints) -> Ints:
 
 def _nodes(spots: Records, frame: Frame) -> Records:
     nodes = np.zeros(len(spots), NODE)
-    for name in ("key", "pitch", "roll", "speed", "demand", "step", "half_width", "berth", "gives_way"):
+    for name in (
+        "key",
+        "pitch",
+        "roll",
+        "speed",
+        "demand",
+        "step",
+        "half_width",
+        "berth",
+        "gives_way",
+        "blocked",
+    ):
         nodes[name] = spots[name]
     longitudes, latitudes = to_degrees(np.column_stack([spots["x"], spots["y"]])).T
     nodes["x"], nodes["z"] = frame.to_locals(latitudes, longitudes)
@@ -79,7 +90,7 @@ def _nodes(spots: Records, frame: Frame) -> Records:
 
 def _prune(nodes: Records, starts: Ints, ends: Ints, is_exit: Bools) -> None:
     """Leaving out one stretch can cut off another, so this goes on until nothing changes."""
-    alive = np.ones(len(nodes), bool)
+    alive = ~nodes["blocked"]
     while True:
         kept = alive[starts] & alive[ends]
         backward = sparse.csr_matrix((np.ones(kept.sum()), (ends[kept], starts[kept])), (len(nodes),) * 2)

@@ -1,6 +1,7 @@
-// `view.vehicles`, `view.actors` and `view.traffic`: the routes of those names, as methods.
+// `view.vehicles`, `view.actors`, `view.airfield` and `view.traffic`: the routes of those names, as methods.
 import type { Service } from "./service/service";
 import type {
+  AirfieldStatus,
   Behaviour,
   Controls,
   LightCar,
@@ -74,6 +75,12 @@ export class Vehicles {
     return this.#service.send("PATCH", `vehicles/${encodeURIComponent(id)}/controls`, controls);
   }
 
+  /** Fail or repair an aircraft's engine. */
+  setEngineFailed(id: string, engine: string, failed = true): Promise<Status> {
+    const path = `vehicles/${encodeURIComponent(id)}/engines/${encodeURIComponent(engine)}`;
+    return this.#service.send("PUT", path, { failed });
+  }
+
   /** Its riders are set down. */
   async remove(id: string): Promise<void> {
     await this.#service.fetch(`vehicles/${encodeURIComponent(id)}`, { method: "DELETE" });
@@ -124,6 +131,27 @@ export class Actors {
 
   setBehaviour(id: string, behaviour: Behaviour): Promise<Status> {
     return this.#service.send("PUT", `actors/${encodeURIComponent(id)}/behaviour`, behaviour);
+  }
+}
+
+export class Airfield {
+  readonly #service: Service;
+
+  constructor(service: Service) {
+    this.#service = service;
+  }
+
+  /** Centred on a point, by default the view's, in place of any earlier one. */
+  build(options: Partial<Start> = {}): Promise<AirfieldStatus> {
+    return this.#service.send("PUT", "airfield", options);
+  }
+
+  status(): Promise<AirfieldStatus> {
+    return this.#service.get("airfield");
+  }
+
+  async remove(): Promise<void> {
+    await this.#service.fetch("airfield", { method: "DELETE" });
   }
 }
 

@@ -54,8 +54,9 @@ async function start(): Promise<void> {
   canvas.focus();
   const mode = modeOf();
   const vehicle = query.get("aircraft") || query.get("vehicle") || undefined;
+  const airfield = (mode === "fly" && query.has("aircraft")) || undefined;
   // The view shows a refusal itself, and stays in orbit.
-  if (mode) await view.setMode(mode as Mode, { vehicle }).catch(() => {});
+  if (mode) await view.setMode(mode as Mode, { vehicle, airfield }).catch(() => {});
   window.earthView = view;
 }
 

@@ -10,11 +10,13 @@ import type { Service } from "./service/service";
 import {
   type BodyType,
   type Bounds,
+  type CrowdState,
   type PersonType,
   PLAYER,
   type Position,
   type State,
 } from "./service/types";
+import { AirfieldScenery } from "./tiles/airfield";
 import { type Body, Cast } from "./vehicles/cast";
 import { Crowd } from "./vehicles/crowd";
 import { Footing } from "./vehicles/footing";
@@ -33,8 +35,9 @@ export interface World {
 /** What the canvas shows: the scenery, the vehicles and people in it, and the camera on them. */
 export class Picture {
   readonly scenery: Scenery;
-  readonly crowd: Crowd;
   camera: OrbitCamera | BodyCamera;
+  private readonly crowd: Crowd;
+  private readonly airfield: AirfieldScenery;
   private readonly models: Models;
   private readonly cast: Cast;
   private readonly parked: ParkedCars;
@@ -45,6 +48,7 @@ export class Picture {
   constructor(
     private readonly stage: Stage,
     service: Service,
+    routes: Service,
     private readonly world: World,
     state: State,
     orbit: OrbitSettings,
@@ -54,6 +58,7 @@ export class Picture {
     this.cast = new Cast(stage, this.models, world.person);
     this.crowd = new Crowd(stage, this.scenery.tileset, world.types);
     this.parked = new ParkedCars(stage, service, this.scenery.tileset, world.types);
+    this.airfield = new AirfieldScenery(stage, routes, this.scenery.tileset);
     this.wake = new Wake(stage);
     this.motion = new Motion(state);
     this.camera = this.newCamera(orbit);
@@ -71,10 +76,15 @@ export class Picture {
 
   /** Whether all that the camera needs has come or failed. */
   get isComplete(): boolean {
-    return !(this.scenery.tileset.pending || this.parked.pending || this.models.pending);
+    return !(
+      this.scenery.tileset.pending ||
+      this.parked.pending ||
+      this.models.pending ||
+      this.airfield.pending
+    );
   }
 
-  private get type(): BodyType | undefined {
+  get type(): BodyType | undefined {
     return this.world.types.get(this.state.status.type ?? "");
   }
 
@@ -92,6 +102,11 @@ export class Picture {
     if (this.type?.kind === "boat") this.wake.record(state.status, this.type);
   }
 
+  receiveCrowd(crowd: CrowdState): void {
+    this.crowd.receive(crowd);
+    this.airfield.receive(crowd.airfield);
+  }
+
   /** Those of the player, and of the player's vehicle. */
   async loadModels(): Promise<void> {
     const types = this.type ? [this.type, this.world.person] : [];
@@ -102,6 +117,7 @@ export class Picture {
     const { scenery, camera, state, type, crowd } = this;
     const pose = this.motion.pose(elapsed);
     scenery.centreOn(this.subject);
+    this.airfield.clearTrees();
     const body = this.placePlayer(pose);
     if (camera instanceof OrbitCamera) camera.update(elapsed);
     else camera.update(body, state.status, elapsed);
@@ -119,7 +135,7 @@ export class Picture {
   }
 
   dispose(): void {
-    for (const part of [this.cast, this.parked, this.models, this.scenery]) part.dispose();
+    for (const part of [this.cast, this.parked, this.airfield, this.models, this.scenery]) part.dispose();
   }
 
   private newCamera(orbit: OrbitSettings): OrbitCamera | BodyCamera {
@@ -141,9 +157,10 @@ export class Picture {
         ? attitudeOf({ heading: camera.heading, pitch: 0, roll: 0 })
         : pose.attitude;
     const body = this.stage.frameAt(pose).multiply(new Matrix4().makeRotationFromQuaternion(attitude));
-    const { kind, speed } = state.status;
-    if (kind === "walker" || (kind === "car" && !speed))
-      this.footing.settle(body, pose, this.scenery.tileset);
+    const { kind, speed, grounded, crashed } = state.status;
+    if (grounded && !crashed && kind !== "boat" && (kind === "walker" || !speed)) {
+      this.footing.settle(body, pose, this.scenery.tileset, kind === "car");
+    }
     return body;
   }
 

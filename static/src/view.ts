@@ -1,6 +1,6 @@
 import { OrbitCamera, type OrbitSettings } from "./cameras/orbit";
 import { WalkingCamera } from "./cameras/walking";
-import { Actors, Traffic, Vehicles } from "./handles";
+import { Actors, Airfield, Traffic, Vehicles } from "./handles";
 import type { Command } from "./input/bindings";
 import { Keyboard } from "./input/keyboard";
 import { Pointer } from "./input/pointer";
@@ -25,6 +25,10 @@ export interface ModeOptions extends Partial<Start>, OrbitSettings {
   altitude?: number;
   speed?: number;
   power?: number;
+  /** False starts cold on the nearest mapped runway or helipad. */
+  airborne?: boolean;
+  /** Start cold on the practice airfield, which is raised here unless it is near. */
+  airfield?: boolean;
   /** Leave a vehicle that is moving or airborne. */
   force?: boolean;
 }
@@ -47,6 +51,7 @@ export class EarthView {
   readonly id: string;
   readonly vehicles: Vehicles;
   readonly actors: Actors;
+  readonly airfield: Airfield;
   readonly traffic: Traffic;
   readonly #setting: Setting;
   /** The view's own routes. */
@@ -73,16 +78,18 @@ export class EarthView {
       whenIdle: () => new Promise((resolve) => this.#whenIdle.push(resolve)),
     });
     this.actors = new Actors(this.#routes);
+    this.airfield = new Airfield(this.#routes);
     this.traffic = new Traffic(this.#routes, ({ density }) => this.#overlay.traffic.show(density));
-    this.#picture = new Picture(stage, service, world, atRest(status), setting.orbit);
-    this.#overlay = new Overlay(canvas, place, {
+    this.#picture = new Picture(stage, service, this.#routes, world, atRest(status), setting.orbit);
+    this.#overlay = new Overlay(canvas, place, [...world.types.values()], {
       find: (q, signal) => service.get(`api/search?${new URLSearchParams({ q })}`, signal),
       go: (result) => this.#lookAt(result),
-      onMode: (mode) => this.setMode(mode, { force: true }).catch(ignore),
+      onMode: (mode, vehicle) =>
+        this.setMode(mode, { vehicle, airfield: vehicle ? true : undefined, force: true }).catch(ignore),
       onDensity: (density) => this.traffic.set({ density }).catch(this.#show),
       onPrompt: () => this.#obey("door"),
     });
-    this.#overlay.showRole(status);
+    this.#overlay.showRole(status, undefined);
     this.traffic.settings().then(({ density }) => this.#overlay.traffic.show(density), ignore);
     this.#pointer = new Pointer(
       canvas,
@@ -90,12 +97,13 @@ export class EarthView {
       () => this.#picture.camera instanceof WalkingCamera,
     );
     this.#keyboard = new Keyboard(canvas, {
+      status: () => this.vehicleStatus(),
       onControls: (controls) => this.#steer(controls),
       onCommand: (command) => this.#obey(command),
     });
     this.#stream = new Stream(this.#routes.url("stream"), {
       onState: (state) => this.#receive(state),
-      onCrowd: (crowd) => this.#picture.crowd.receive(crowd),
+      onCrowd: (crowd) => this.#picture.receiveCrowd(crowd),
       onConnection: (connection) => {
         this.#overlay.showConnection(connection);
         if (connection === "open") this.#keyboard.sendHeld();
@@ -215,8 +223,8 @@ export class EarthView {
   #cutTo(state: State, orbit: OrbitSettings): void {
     this.#picture.cutTo(state, orbit);
     this.#picture.loadModels().catch(this.#show);
-    this.#overlay.showRole(state.status);
-    this.#keyboard.adopt(state.status);
+    this.#overlay.showRole(state.status, this.#picture.type);
+    this.#keyboard.adopt(state.status, this.#picture.type);
     if (!state.status.kind) this.#pointer.free();
   }
 
@@ -237,7 +245,7 @@ export class EarthView {
     overlay.fitCanvas();
     overlay.showProgress(arrivals, pending, failure);
     overlay.showPosition(picture.subject);
-    overlay.hud.update(this.vehicleStatus());
+    overlay.hud.update(this.vehicleStatus(), picture.type);
     if (picture.isComplete) for (const resolve of this.#whenLoaded.splice(0)) resolve();
   }
 

@@ -6,7 +6,7 @@ import pytest
 from pydantic import ValidationError
 from pytest import approx
 
-from earth_view import Earth, InvalidInputError, NotFoundError
+from earth_view import InvalidInputError, NotFoundError
 from earth_view.catalogue import core_catalogue
 from earth_view.models import ViewRequest
 from sim.air.specs import AirplaneSpec
@@ -168,26 +168,27 @@ def test_an_unknown_aircraft_or_engine_is_reported(plain):
             view.vehicles.set_engine_failed(vehicle, "main")
 
 
-def test_at_a_gap_in_the_terrain_it_pauses_and_resumes_with_each_engine_intact(plain, tmp_path):
-    start = {**plain.sketch.at(-9000, 9000), "heading": EAST}
-    with Earth.open(plain.sketch.folder, cache=tmp_path, workers=1) as cold:
-        live, manual = cold.create_view(ViewRequest(**start, traffic={"density": 0})), cold.view(**start)
+def test_at_a_gap_in_the_terrain_it_pauses_and_resumes_with_each_engine_intact(plain, monkeypatch):
+    start = {**plain.sketch.at(0, -8000), "heading": EAST}
+    live, manual = (
+        plain.earth.create_view(ViewRequest(**start, traffic={"density": 0})),
+        plain.earth.view(**start),
+    )
+    with monkeypatch.context() as withheld:
+        withheld.setattr(live._simulation, "_prefetch", lambda body: None)
+        withheld.setattr(live._simulation, "_fetch", lambda keys: False)
         for view in (live, manual):
             view.vehicles.set_engine_failed(view.set_mode("fly", vehicle="twin", altitude=2000).id, "left")
             view.control(engines={"right": {"power": 0.9}}, yaw=0.2)
-        # Time is handed out far faster than tiles can be built.
         flown = 0
         while live.catch_up(1 / 120) and not live.vehicle_status().waiting_for_terrain:
             flown += 1
-            live._simulation._feed.keep_only(())
-            assert flown < 120 * 100
         held = live.vehicle_status()
-        while live.vehicle_status().waiting_for_terrain:
-            assert (live.vehicle_status().position, live.vehicle_status().engines) == (
-                held.position,
-                held.engines,
-            )
-            time.sleep(0.02)
-            live.catch_up(1 / 120)
-        resumed, unbroken = live.vehicle_status(), manual.step((flown + 1) / 120)
-    assert (resumed.position, resumed.engines) == (unbroken.position, unbroken.engines)
+        live.catch_up(1.0)
+    while (status := live.vehicle_status()).waiting_for_terrain:
+        assert (status.position, status.engines) == (held.position, held.engines)
+        time.sleep(0.02)
+        live.catch_up(1 / 120)
+    unbroken = manual.step((flown + 1) / 120)
+    assert (status.position, status.engines) == (unbroken.position, unbroken.engines)
+    assert status.time > unbroken.time + 1

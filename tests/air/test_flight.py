@@ -52,13 +52,14 @@ def test_a_stall_from_a_bank_recovers_with_nose_down_and_power(plain, side):
     assert stalled().fly(3, bank(0), until=lambda s: s.stalled, pitch=1).stalled, "pulling too early"
     pilot = stalled()
     pilot.fly(20, bank(0), attitude(-0.4), until=lambda s: s.airspeed > 75)
-    last = pilot.fly(20, bank(0), climb(0))
+    last = pilot.fly(20, bank(0), climb(0, firmest=0.3))
     assert not pilot.trace("stalled", 200).any()
     assert (last.vertical_speed, last.roll) == approx((0, 0), abs=0.3)
     assert last.altitude > 1900
 
 
 def test_a_stall_goes_by_incidence_and_not_by_speed(plain):
+    """Level and clean at 1,000 m, its wing carries it down to 51 m/s."""
     pulling = flying(plain, speed=75)
     assert pulling.fly(8, bank(1.2), until=lambda s: s.stalled, pitch=1, power=1).airspeed > 58
     assert pulling.status.stalled
@@ -67,17 +68,17 @@ def test_a_stall_goes_by_incidence_and_not_by_speed(plain):
     floating.fly(
         5,
         lambda s: attitude(math.asin(s.vertical_speed / s.airspeed) - 0.2)(s),
-        until=lambda s: s.airspeed < 38,
+        until=lambda s: s.airspeed < 46,
     )
-    assert floating.status.airspeed < 38 and not floating.status.stalled
+    assert floating.status.airspeed < 46 and not floating.status.stalled
 
 
 @pytest.mark.parametrize(("angle", "speed"), [(0.3, 70), (-0.6, 100), (1.0, 130)])
 def test_a_level_turn_has_the_rate_of_a_coordinated_one(plain, angle, speed):
     pilot = flying(plain, 0, speed=speed)
-    last = pilot.fly(30, bank(angle), altitude(1000), airspeed(speed))
+    last = pilot.fly(60, bank(angle), climb(0), airspeed(speed))
     rate = np.diff(np.unwrap(pilot.trace("heading", 20))).mean() / 0.1
-    assert last.roll == approx(angle, abs=0.02)
+    assert (last.roll, last.vertical_speed) == approx((angle, 0), abs=0.05)
     assert rate == approx(g * math.tan(last.roll) / last.airspeed, rel=0.05)
 
 

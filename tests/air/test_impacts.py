@@ -45,15 +45,15 @@ def test_a_building_is_struck_by_just_what_reaches_it(plain, vehicle, east, alti
 
 @pytest.mark.parametrize("offset", np.linspace(0, 2.5, 6))
 def test_at_300_m_s_it_does_not_pass_through_a_bridges_deck(plain, offset):
-    deck = plain.height(0, -2514)
-    wreck = plain.view("fly", -100 - offset, -2514, EAST, altitude=deck - 1.9, speed=300).step(1)
+    deck = plain.height(0, -2500)
+    wreck = plain.view("fly", -100 - offset, -2500, EAST, altitude=deck - 1.9, speed=300).step(1)
     assert wreck.impact == "bridge"
     assert plain.where(wreck)[0] == approx(-3.9 - 2.85, abs=1.2)
 
 
 def test_a_helicopter_passes_under_a_bridge_between_its_columns(plain):
-    assert plain.height(0, -2514) > 24
-    view = plain.view("fly", -40, -2514, EAST, vehicle="oh6", altitude=20.3, speed=10)
+    assert plain.height(0, -2500) > 24
+    view = plain.view("fly", -40, -2500, EAST, vehicle="oh6", altitude=20.3, speed=10)
     assert plain.where(view.step(8))[0] > 30 and not view.vehicle_status().crashed
 
 

@@ -22,6 +22,8 @@ def draw_cove(folder):
     sketch.area(box(-20, -60, 20, 60), man_made="pier")
     sketch.area(box(-150, 200, -120, 230), building="yes", height=120, name="Tower")
     sketch.area(box(200, 170, 240, 190), amenity="parking")
+    sketch.way([(-450, 450), (450, 470)], aeroway="runway")
+    sketch.node((300, 300), aeroway="helipad")
     sketch.write_osm()
     return sketch
 

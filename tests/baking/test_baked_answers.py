@@ -88,6 +88,14 @@ def test_parked_cars_and_traffic_are_the_same(baked, unbaked, cove):
     assert views[0].traffic.cars() == views[1].traffic.cars() != []
 
 
+@pytest.mark.parametrize(
+    "start", [{"airborne": False}, {"airborne": False, "vehicle": "oh6"}, {"airfield": True}]
+)
+def test_starts_on_the_ground_are_the_same(baked, unbaked, cove, start):
+    found, expected = (earth.view(**cove.at(300, 250)).set_mode("fly", **start) for earth in (baked, unbaked))
+    assert found == expected
+
+
 def test_a_flight_starts_above_a_tower(baked, cove):
     start = Home(**cove.at(-130, 100), heading=0.0)
     assert baked.geography.highest_ahead(start, 1000.0) == approx(100 + 0.047 * 150 + 120, abs=1)

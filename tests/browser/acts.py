@@ -20,3 +20,8 @@ def hold(page, keys, until):
     for key in keys.split():
         page.keyboard.up(key)
     return status(page)
+
+
+def press(page, key, until):
+    page.keyboard.press(key)
+    return hold(page, "", until)

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.browser.find_browser import MISSING, find_browser
+from tests.support.places import Sketch
 
 _ARGUMENTS = [
     "--disable-background-networking",
@@ -38,3 +39,12 @@ def page(browser):
     yield page
     page.close()
     assert not faults
+
+
+@pytest.fixture(scope="session")
+def moor(serve, tmp_path_factory):
+    """Bare terrain, with no road and no water."""
+    sketch = Sketch(tmp_path_factory.mktemp("moor"))
+    sketch.write_dem(200.0)
+    (sketch.folder / "place.json").write_text('{"name": "<img src=x onerror=alert(1)> moor"}')
+    return serve(sketch.folder)

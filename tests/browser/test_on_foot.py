@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 from pytest import approx
 
-from tests.browser.acts import click, hold, status
+from tests.browser.acts import click, hold, press, status
 from tests.support import pictures
 from tests.support.pictures import Picture
 from tests.support.places import Sketch, box, line
@@ -37,11 +37,6 @@ def open_at(page, village, east, north):
     at = "{latitude},{longitude}".format(**village.at(east, north))
     page.goto(f"{village.url}/?render=demand&traffic=off&at={at}")
     page.wait_for_function("window.earthView")
-
-
-def press(page, key, until):
-    page.keyboard.press(key)
-    return hold(page, "", until)
 
 
 def test_take_a_parked_car_on_foot_drive_round_a_corner_and_get_out(page, village):

@@ -6,18 +6,6 @@ from playwright.sync_api import expect
 
 from tests.support import pictures
 from tests.support.pictures import Picture
-from tests.support.places import Sketch
-
-NAME = "<img src=x onerror=alert(1)> moor"
-
-
-@pytest.fixture(scope="module")
-def moor(serve, tmp_path_factory):
-    """Bare terrain, with no road and no water."""
-    sketch = Sketch(tmp_path_factory.mktemp("moor"))
-    sketch.write_dem(200.0)
-    (sketch.folder / "place.json").write_text(f'{{"name": "{NAME}"}}')
-    return serve(sketch.folder)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +34,7 @@ def test_a_refusal_is_shown_and_leaves_the_flight_going(page, moor):
         expect(page.get_by_role("alert")).to_contain_text(cause, timeout=60_000)
         assert page.evaluate("earthView.vehicleStatus().id") == plane
     expect(page.get_by_role("button", name="Fly")).to_have_attribute("aria-pressed", "true")
-    expect(page.get_by_role("heading")).to_have_text(NAME)
+    expect(page.get_by_role("heading")).to_have_text("<img src=x onerror=alert(1)> moor")
 
 
 def test_mounts_in_another_page_and_leaves_nothing_behind(page, moor):

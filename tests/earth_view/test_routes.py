@@ -150,6 +150,23 @@ def test_vehicles_actors_and_traffic(http, valley, view):
     assert len(http.get(f"{view}/traffic/cars").json()) == 5
 
 
+def test_engines_and_the_airfield(http, valley, view):
+    field = http.put(f"{view}/airfield", json=valley.at(0, 1000)).json()
+    assert http.get(f"{view}/airfield").json() == field
+    assert http.get(f"{view}/airfield.glb").content[:4] == b"glTF"
+    twin = http.post(f"{view}/mode", json={"mode": "fly", "vehicle": "twin", "airfield": True}).json()
+    assert twin["altitude"] == field["altitude"]
+    controls = {"engine": True, "brake": True, "engines": {"right": {"power": 1.0, "enabled": None}}}
+    assert http.patch(f"{view}/controls", json=controls).json().items() >= controls.items()
+    http.put(f"{view}/vehicles/{twin['id']}/engines/left", json={"failed": True}).raise_for_status()
+    engines = http.post(f"{view}/step", json={"seconds": 3}).json()["engines"]
+    assert [(x["failed"], x["rpm"], x["thrust"]) for x in engines.values()] == [
+        (True, 0, 0),
+        (False, 1, 7250),
+    ]
+    assert http.delete(f"{view}/airfield").status_code == 204
+
+
 @pytest.mark.parametrize(
     ("method", "path", "body", "status", "cause"),
     [
@@ -166,6 +183,9 @@ def test_vehicles_actors_and_traffic(http, valley, view):
         ("PATCH", "{view}/controls", '{"power": 1, "pitch": NaN}', 422, "pitch: should be a finite number"),
         ("PATCH", "{view}/controls", '{"steering": 1}', 422, "steering: unknown field"),
         ("POST", "{view}/step", '{"seconds": -1}', 422, "seconds: should be greater than or equal to 0"),
+        ("PATCH", "{view}/controls", '{"engines": {"left": {}}}', 422, "no engine has the id 'left'"),
+        ("PUT", "{view}/vehicles/aircraft-1/engines/left", '{"failed": true}', 404, "its engines are main"),
+        ("GET", "{view}/airfield.glb", None, 404, "no airfield"),
         ("POST", "{view}/alight", None, 409, "airborne"),
         ("POST", "{view}/board", '{"vehicle": "car-9"}', 404, "no vehicle has the id 'car-9'"),
         ("POST", "{view}/view", '{"view": "top"}', 422, "view: should be 'chase' or 'cockpit'"),

@@ -36,6 +36,8 @@ def town(tmp_path_factory, cache):
             sketch.way(
                 line(*((east, north) for north in ends), 220), own, highway="primary", lanes=2, width=7
             )
+    # A road that ends at a wall.
+    sketch.way([(0, 160), (0, 120)], highway="residential", oneway="yes", width=3)
     sketch.write_osm()
     with Earth.open(sketch.folder, cache=cache, workers=1) as earth:
         yield Visit(sketch, earth)

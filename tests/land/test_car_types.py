@@ -9,7 +9,7 @@ from pytest import approx
 from scipy.constants import g
 
 from earth_view.catalogue import core_catalogue
-from tests.support.worlds import EAST, NORTH, Field
+from tests.support.worlds import EAST, NORTH, WEST, Field
 
 
 class Figures(NamedTuple):
@@ -127,6 +127,13 @@ def test_climbs_15_degrees_from_a_standstill(spec):
     field.run(15, throttle=1)
     assert car.x > 50 and car.speed > 4
     assert (car.pitch, car.y) == approx((math.radians(15), ramp(15)(car.x, 0)), abs=0.02)
+
+
+def test_backs_up_any_slope_that_it_can_come_down(spec):
+    field = Field(ramp(34))
+    car = field.spawn(spec, 20, heading=WEST)
+    field.run(10, throttle=-1)
+    assert car.x > 28
 
 
 @pytest.mark.parametrize(("degrees", "is_stopped"), [(36, True), (34, False)])

@@ -72,6 +72,17 @@ def test_never_enters_a_building_and_can_always_get_away(town, east, heading, mo
     assert max(math.dist(stuck, end) for end in ends) > 2
 
 
+@pytest.mark.parametrize("obstacle", ["wall", "van"])
+def test_one_that_was_put_partly_in_something_gets_out_but_not_through(town, obstacle):
+    face = 100 if obstacle == "wall" else 60
+    view = driving(town, 0, face - SEDAN.length / 2 + 0.12, NORTH)
+    view.vehicles.spawn("van", **town.sketch.at(0, 61.95 - 1.95 / 2), heading=EAST)
+    assert town.track(view, 4, throttle=1)[1].max() < face - SEDAN.length / 2 + 0.3
+    assert view.vehicle_status().blocked
+    assert town.track(view, 3, throttle=-1)[1, -1] < face - 10
+    assert not view.vehicle_status().blocked
+
+
 def test_a_car_that_is_run_into_shares_the_momentum():
     field = Field()
     field.load_around(10, 0)

@@ -89,6 +89,12 @@ def test_one_that_was_moved_stays_where_it_was_left_and_its_bay_stays_empty(town
     assert town.where(other.vehicles.status(taken.id)) == approx(town.where(taken), abs=0.01)
 
 
+def test_one_can_be_walked_to_from_afar(town, cars):
+    view = town.view("walk", -300, 20, EAST)
+    view.vehicles.board(cars[0].id)
+    assert view.step(70).id == cars[0].id
+
+
 def test_one_that_was_removed_stays_away(town, cars):
     view = town.view("walk", -300, -61.5, EAST)
     view.vehicles.remove(cars[0].id)

@@ -74,7 +74,9 @@ def test_a_rider_follows_the_full_rotation_and_does_not_fall(town):
     turn = Rotation.from_euler("ZYX", [plane.heading, plane.pitch, plane.roll])
     north, east, down = turn.apply([forward, -left, -up])
     assert np.subtract(rider.position, plane.position) == approx((east, -down, -north), abs=1e-3)
-    assert (rider.heading, rider.pitch, rider.roll) == (plane.heading, plane.pitch, plane.roll)
+    assert (rider.heading, rider.pitch, rider.roll) == approx(
+        (plane.heading, plane.pitch, plane.roll), abs=1e-5
+    )
     assert (rider.vehicle, rider.seat, rider.grounded) == (plane.id, "pilot", False)
 
 
@@ -160,9 +162,9 @@ def test_nobody_gets_out_through_a_fence(town):
 
 
 def test_nobody_gets_out_over_the_side_of_a_bridge(town):
-    view, _ = seated(town, 447.6, 0, NORTH)
+    view, _ = seated(town, 447, 0, NORTH)
     walker = view.vehicles.alight()
-    assert town.where(walker)[0] > 447.6
+    assert town.where(walker)[0] > 448
     assert walker.altitude > 54
 
 
@@ -235,4 +237,4 @@ def test_a_parked_aircraft_is_boarded_at_its_entry(town):
     plane = view.vehicles.spawn("p51d", **town.sketch.at(0, 50))
     view.vehicles.board(plane)
     assert view.step(30).seat == "pilot"
-    assert town.where(view.vehicles.alight()) == approx((-1.6, 47.8), abs=0.3)
+    assert town.where(view.vehicles.alight()) == approx((-1.8, 50 - 3.2), abs=0.1)

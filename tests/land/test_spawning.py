@@ -33,6 +33,10 @@ def test_drive_takes_a_bridge_but_never_a_tunnel(town, view):
     assert car.altitude == approx(town.height(-480, 1.75), abs=0.02)
 
 
+def test_drive_passes_over_a_spot_from_which_a_car_could_not_go(town, view):
+    assert 123.5 < town.where(view.set_mode("drive", **town.sketch.at(0, 119)))[1] < 128
+
+
 def test_recover_puts_the_same_car_back_in_a_lane(town):
     view = town.view("drive", 0, -5, EAST, vehicle="pickup")
     town.track(view, 4, throttle=1, steering=0.2)

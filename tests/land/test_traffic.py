@@ -1,11 +1,15 @@
 import math
 
+import mercantile
 import numpy as np
 import pytest
 from pytest import approx
 
 from earth_view import Earth, InvalidInputError
 from earth_view.models import ViewRequest
+from terrain.mercator import TileGrid
+from terrain.traffic.obstacles import is_blocked
+from terrain.traffic.tile import SPOT
 from tests.support.outlines import outline
 from tests.support.places import Sketch, line
 from tests.support.traffic import Watch
@@ -79,6 +83,23 @@ def test_they_never_touch_and_never_lock_a_junction(watch):
     assert np.mean(watch.speeds[-120:]) > 4
 
 
+def test_they_brake_within_what_tyres_can(watch):
+    assert min(np.diff(np.array(track)[:, -1]).min(initial=0) for track in watch.tracks.values()) / 0.5 > -8
+
+
+def test_they_keep_out_of_a_lane_that_something_stands_in():
+    spots = np.zeros(3, SPOT)
+    tile = TileGrid(mercantile.tile(8, 47, 15))
+    spots["x"], spots["y"] = (tile.from_cells(np.array([(10, 10), (20, 10), (30, 10)], float))).T
+    # In cells, with the heights between which they are solid: a wall, and a canopy.
+    solids = np.array(
+        [[(u - 1, 9.99), (u + 1, 9.99), (u, 10.01), span] for u, span in ((10, (0, 2)), (20, (4, 5)))]
+    )
+    assert is_blocked(spots, tile, solids, np.zeros((0, 4))).tolist() == [True, False, False]
+    bay = np.array([(spots["x"][2], spots["y"][2] + 3, 0, 0)])
+    assert is_blocked(spots, tile, solids[:0], bay).tolist() == [False, False, True]
+
+
 def test_a_side_street_gives_way_to_the_main_road(watch):
     _, east, north, _, heading, speed = watch.samples
     off_east, is_eastward = (east + 60) % 120 - 60, abs(np.sin(heading)) > 0.99
@@ -89,9 +110,9 @@ def test_a_side_street_gives_way_to_the_main_road(watch):
 
 @pytest.mark.parametrize(("mode", "size"), [("drive", (4.65, 1.82)), ("walk", (0.44, 0.44))])
 def test_they_stop_for_the_player_and_go_on_afterwards(grid, mode, size):
-    view = with_traffic(grid)
+    view = with_traffic(grid, density=14)
     player = view.set_mode(mode, **grid.sketch.at(60, -1.6), heading=EAST)
-    view.step(90)
+    view.step(120)
     assert view.vehicle_status().position == player.position
     own = outline(*grid.where(player), EAST, *size)
     behind = [x for x in view.traffic.cars() if abs(x.heading - EAST) < 0.1 and abs(grid.where(x)[1]) < 3]

@@ -92,6 +92,25 @@ def test_a_car_behind_a_fence_is_not_in_reach(town):
     assert view.vehicle_status().nearby is None
 
 
+def test_the_way_to_a_car_behind_a_fence_leads_round_its_end(town):
+    view = town.view("walk", 145, 197, NORTH)
+    car = view.vehicles.spawn("compact", **town.sketch.at(145, 201.1), heading=EAST)
+    view.vehicles.board(car)
+    assert view.step(15).id == car
+
+
+@pytest.mark.parametrize("heading", [0.5, 1.0, 2.2])
+def test_an_actor_finds_the_way_out_from_between_two_cars(town, heading):
+    view = town.earth.view(**town.sketch.at(0, 50))
+    across = (1.95 / 2 + 0.36) * np.array([math.cos(heading), -math.sin(heading)])
+    for side in (1, -1):
+        view.vehicles.spawn("van", **town.sketch.at(*((0, 50) + side * across)), heading=heading)
+    actor = view.actors.spawn(**town.sketch.at(0, 50))
+    view.actors.set_behaviour(actor, {"kind": "walk", **town.sketch.at(*((0, 50) + 10 * across))})
+    view.step(20)
+    assert town.where(view.actors.status(actor)) == approx((0, 50) + 10 * across, abs=0.6)
+
+
 def test_an_actor_finds_its_way_or_says_that_there_is_none(town):
     view = town.earth.view(**town.sketch.at(200, 100))
     finder, swimmer = (view.actors.spawn(**town.sketch.at(*start)) for start in ((221.1, 115), (50, -195)))

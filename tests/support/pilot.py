@@ -35,12 +35,12 @@ class Pilot:
         return np.array([getattr(status, name) for status in self.log[-(last or 0) :]])
 
 
-def climb(rate):
+def climb(rate, firmest=1.0):
     """By the elevator. `rate` is in m/s, or a function of the status."""
 
     def rule(status):
         wanted = rate(status) if callable(rate) else rate
-        return {"pitch": clip(4 * (wanted - status.vertical_speed) / max(status.airspeed, 30))}
+        return {"pitch": clip(4 * (wanted - status.vertical_speed) / max(status.airspeed, 30), firmest)}
 
     return rule
 

@@ -1,18 +1,18 @@
 // What each key does. The controls and the help are both made from this table.
-import type { Kind, Status } from "../service/types";
+import type { BodyType, Kind, Status } from "../service/types";
 
 /** Keys go by position (`KeyboardEvent.code`). */
 export type KeyBinding = { help: [keys: string, action: string] } & (
   | { type: "axis"; control: string; more: string[]; less: string[] }
   | { type: "lever"; control: "power"; more: string[]; less: string[] }
   | { type: "hold"; control: string; keys: string[] }
-  | { type: "switch"; control: string; keys: string[]; shownBy: keyof Status }
+  | { type: "switch"; control: string; keys: string[]; shownBy: keyof Status; onlyAirborne?: true }
   | { type: "command"; command: Command; keys: string[] }
   | { type: "pointer" }
 );
 export type Command = "recover" | "help" | "view" | "door";
 /** Whose keys apply. */
-export type Role = Kind | "orbit" | "passenger";
+type Role = Kind | "orbit" | "passenger" | "helicopter";
 
 const [UP, DOWN] = [
   ["KeyW", "ArrowUp"],
@@ -30,13 +30,33 @@ function view(action: string): KeyBinding {
   return { type: "command", command: "view", keys: ["KeyV"], help: ["V", action] };
 }
 
-export function roleOf({ kind, steers }: Status): Role {
-  return kind && !steers ? "passenger" : (kind ?? "orbit");
+export function bindingsOf({ kind, steers }: Status, type: BodyType | undefined): KeyBinding[] {
+  if (kind && !steers) return BINDINGS.passenger;
+  return BINDINGS[type?.spec.solver === "helicopter" ? "helicopter" : (kind ?? "orbit")];
+}
+
+function stickAndLever(pedals: string, lever: string): KeyBinding[] {
+  return [
+    { type: "switch", control: "engine", keys: ["KeyI"], shownBy: "engine", help: ["I", "Engine"] },
+    {
+      type: "lever",
+      control: "power",
+      more: ["PageUp", ...SHIFT],
+      less: ["PageDown", "ControlLeft", "ControlRight"],
+      // Ctrl is not shown, since with W it closes the tab.
+      help: ["PgUp PgDn", lever],
+    },
+    { type: "axis", control: "pitch", more: DOWN, less: UP, help: ["W S", "Nose down, up"] },
+    { type: "axis", control: "roll", ...SIDEWAYS, help: ["A D", "Bank"] },
+    { type: "axis", control: "yaw", more: ["KeyZ"], less: ["KeyQ"], help: ["Q Z", pedals] },
+  ];
 }
 
 function recover(action: string): KeyBinding {
   return { type: "command", command: "recover", keys: ["KeyR"], help: ["R", action] };
 }
+
+const IN_FLIGHT = [view("Cockpit or chase camera"), GET_OUT, recover("Start again"), LOOK, HELP];
 
 export const BINDINGS: Record<Role, KeyBinding[]> = {
   orbit: [
@@ -87,25 +107,18 @@ export const BINDINGS: Record<Role, KeyBinding[]> = {
     HELP,
   ],
   aircraft: [
-    { type: "axis", control: "pitch", more: DOWN, less: UP, help: ["W S", "Nose down, up"] },
-    { type: "axis", control: "roll", ...SIDEWAYS, help: ["A D", "Bank"] },
-    { type: "axis", control: "yaw", more: ["KeyZ"], less: ["KeyQ"], help: ["Q Z", "Rudder"] },
+    ...stickAndLever("Rudder", "Power"),
     {
-      type: "lever",
-      control: "power",
-      more: ["PageUp", ...SHIFT],
-      less: ["PageDown", "ControlLeft", "ControlRight"],
-      // Ctrl is not shown, since with W it closes the tab.
-      help: ["PgUp PgDn", "Power"],
+      type: "switch",
+      control: "gear",
+      keys: ["KeyG"],
+      shownBy: "gearDown",
+      onlyAirborne: true,
+      help: ["G", "Gear"],
     },
-    { type: "switch", control: "gear", keys: ["KeyG"], shownBy: "gearDown", help: ["G", "Gear"] },
     { type: "switch", control: "flaps", keys: ["KeyF"], shownBy: "flaps", help: ["F", "Flaps"] },
-    { type: "switch", control: "engine", keys: ["KeyI"], shownBy: "engine", help: ["I", "Engine"] },
     { type: "hold", control: "brake", keys: ["Space"], help: ["Space", "Wheel brakes"] },
-    view("Cockpit or chase camera"),
-    GET_OUT,
-    recover("Start again from here"),
-    LOOK,
-    HELP,
+    ...IN_FLIGHT,
   ],
+  helicopter: [...stickAndLever("Turn", "Collective"), ...IN_FLIGHT],
 };

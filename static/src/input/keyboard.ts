@@ -1,11 +1,13 @@
 import { MathUtils } from "three";
-import type { Controls, Status } from "../service/types";
-import { BINDINGS, type Command, type KeyBinding, roleOf } from "./bindings";
+import type { BodyType, Controls, Status } from "../service/types";
+import { BINDINGS, bindingsOf, type Command, type KeyBinding } from "./bindings";
 
-const LEVER_STEP = 0.04;
-const LEVER_MILLISECONDS = 80;
+// A tap moves a lever by a small step, fine enough to hover by. After a pause, a held key takes quick ones.
+const LEVER_STEPS = [0.01, 0.02] as const;
+const LEVER_MILLISECONDS = [150, 40] as const;
 
 export interface KeyListener {
+  status(): Status;
   onControls(controls: Controls): void;
   onCommand(command: Command): void;
 }
@@ -30,8 +32,8 @@ export class Keyboard {
   }
 
   /** Take over a vehicle as it stands, with the keys that are down now. */
-  adopt(status: Status): void {
-    this.bindings = BINDINGS[roleOf(status)];
+  adopt(status: Status, type: BodyType | undefined): void {
+    this.bindings = bindingsOf(status, type);
     this.settings = {};
     for (const binding of this.bindings) {
       if (binding.type === "lever") this.settings[binding.control] = status[binding.control] ?? 0;
@@ -68,8 +70,8 @@ export class Keyboard {
     if (event.repeat && this.held.has(event.code)) return;
     this.held.add(event.code);
     if (binding.type === "command") this.listener.onCommand(binding.command);
-    else if (binding.type === "switch") this.set(binding.control, !this.settings[binding.control]);
-    else if (binding.type === "lever") this.moveLever(binding);
+    else if (binding.type === "switch") this.flip(binding);
+    else if (binding.type === "lever") this.moveLever(binding, 0);
     else this.sendHeld([binding]);
   }
 
@@ -78,15 +80,19 @@ export class Keyboard {
     this.sendHeld(this.bindings.filter((binding) => keysOf(binding).some((code) => released.includes(code))));
   }
 
-  private moveLever(binding: KeyBinding & { type: "lever" }): void {
+  private flip({ control, onlyAirborne }: KeyBinding & { type: "switch" }): void {
+    if (!(onlyAirborne && this.listener.status().grounded)) this.set(control, !this.settings[control]);
+  }
+
+  private moveLever(binding: KeyBinding & { type: "lever" }, stage: 0 | 1): void {
     clearTimeout(this.leverTimer);
     const direction = this.direction(binding);
     if (!direction || !this.bindings.includes(binding)) return;
     this.set(
       binding.control,
-      MathUtils.clamp(Number(this.settings[binding.control]) + direction * LEVER_STEP, 0, 1),
+      MathUtils.clamp(Number(this.settings[binding.control]) + direction * LEVER_STEPS[stage], 0, 1),
     );
-    this.leverTimer = setTimeout(() => this.moveLever(binding), LEVER_MILLISECONDS);
+    this.leverTimer = setTimeout(() => this.moveLever(binding, 1), LEVER_MILLISECONDS[stage]);
   }
 
   private set(control: string, value: number | boolean): void {

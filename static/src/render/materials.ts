@@ -39,6 +39,8 @@ export class Materials {
     wake: { value: Array.from({ length: WAKE_POINTS }, () => new Vector4(0, 0, 1, 0)) },
     nearWater: { value: new Vector3() },
     nearTrees: { value: new Vector3() },
+    clearing: { value: new Vector4() },
+    clearedPatches: { value: [new Vector4(), new Vector4()] },
   };
   readonly sky = new ShaderMaterial({
     uniforms: this.uniforms,

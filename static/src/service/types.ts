@@ -4,7 +4,8 @@ export type Mode = "orbit" | "walk" | "drive" | "fly" | "boat";
 export type Kind = "car" | "aircraft" | "boat" | "walker";
 export type Camera = "chase" | "cockpit";
 export type Parts = Record<string, number>;
-export type Controls = Record<string, number | boolean>;
+export type Controls = Record<string, number | boolean | EngineControls>;
+export type EngineControls = Record<string, { power?: number; enabled?: boolean }>;
 
 /** The id of the player among the actors. */
 export const PLAYER = "player";
@@ -44,9 +45,10 @@ export interface Water {
 
 export interface Binding {
   node: string;
-  axis: "x" | "y" | "z" | "visible";
+  axis: "x" | "y" | "z" | "visible" | "opacity";
   source: string;
   gain: number;
+  offset: number;
 }
 
 export interface Seat {
@@ -61,11 +63,20 @@ export interface BodyType {
   kind: Kind;
   label: string;
   model: string;
+  /** Of the button that goes to it on the practice airfield. */
+  airfieldLabel?: string | null;
   standIn: string | null;
   seats: Seat[];
   chase: { distance: number; height: number; elevation: number };
   bindings: Binding[];
-  spec: { length: number; height?: number; beam?: number; wheelRadius?: number };
+  spec: {
+    solver?: string;
+    retractableGear?: boolean;
+    length: number;
+    height?: number;
+    beam?: number;
+    wheelRadius?: number;
+  };
 }
 
 export interface PersonType extends BodyType {
@@ -101,6 +112,29 @@ export interface LightCar extends Position, Attitude {
   speed: number;
 }
 
+export interface EngineStatus {
+  rpm: number;
+  rotorAngle: number;
+  running: boolean;
+  failed: boolean;
+  thrust: number;
+}
+
+/** Of the middle of its runway. */
+export interface AirfieldStatus extends Position {
+  altitude: number;
+  heading: number;
+  length: number;
+  /** The id of each that belongs there, by type. */
+  aircraft: Record<string, string>;
+}
+
+export interface AirfieldPlan extends Position {
+  altitude: number;
+  heading: number;
+  decks: [back: number, front: number, left: number, right: number][];
+}
+
 export interface Status extends Position, Attitude {
   kind: Kind | null;
   id: string | null;
@@ -122,6 +156,7 @@ export interface Status extends Position, Attitude {
   behaviour?: Behaviour;
   problem?: string | null;
   parked?: boolean;
+  blocked?: boolean;
   street?: string | null;
   speedLimit?: number | null;
   speedLimitInferred?: boolean;
@@ -133,10 +168,13 @@ export interface Status extends Position, Attitude {
   power?: number;
   engine?: boolean;
   rpm?: number;
+  rotorAngle?: number;
+  engines?: Record<string, EngineStatus>;
   gearDown?: boolean;
   flaps?: boolean;
   stalled?: boolean;
   crashed?: boolean;
+  impact?: string | null;
   turningBack?: boolean;
 }
 
@@ -170,5 +208,6 @@ export interface CrowdState {
   time: number;
   rows: CrowdRow[];
   riders: [id: string, color: string | null, vehicle: string, seat: string][];
+  airfield: AirfieldPlan | null;
   absent: string[];
 }

@@ -37,6 +37,8 @@ export class Tileset extends Group {
   cover: Tile[] = [];
   /** The tiles that the view still lacks, without those that failed. */
   pending = 1;
+  /** What one view adds to the place. */
+  overlay: Tile | undefined;
   arrivals = 0;
   failure: string | undefined;
   private readonly roots: Node[];
@@ -77,7 +79,14 @@ export class Tileset extends Group {
   /** Metres along a ray in the scene to the first surface, or Infinity if none is within `reach`. */
   distanceAlong(ray: Ray, reach: number, parts?: string[]): number {
     const earthRay = ray.clone().applyMatrix4(this.matrix.clone().invert());
-    return Math.min(...this.cover.map((tile) => tile.raycastSurface(earthRay, reach, parts)));
+    const tiles = this.overlay ? [...this.cover, this.overlay] : this.cover;
+    return Math.min(...tiles.map((tile) => tile.raycastSurface(earthRay, reach, parts)));
+  }
+
+  setOverlay(tile: Tile | undefined): void {
+    this.overlay?.dispose();
+    this.overlay = tile;
+    if (tile) this.add(tile);
   }
 
   /** The tile that covers a position now. */

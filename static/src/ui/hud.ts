@@ -1,5 +1,5 @@
 import { MathUtils } from "three";
-import type { Status } from "../service/types";
+import type { BodyType, Status } from "../service/types";
 import { element, setText } from "./dom";
 
 const KNOTS = 3600 / 1852;
@@ -9,21 +9,27 @@ type Reading = [label: string, value: string, unit?: string];
 
 /** The instruments, the road's signs, the prompt to get in, and the one warning that matters most. */
 export class Hud {
-  readonly instruments = element("dl", { class: "hud panel", "aria-label": "Instruments", hidden: "" });
+  private readonly instruments = element("dl", {
+    class: "hud panel",
+    "aria-label": "Instruments",
+    hidden: "",
+  });
   readonly warning = element("div", { class: "warning", role: "status", hidden: "" });
   readonly prompt = element("button", { type: "button", class: "prompt panel", hidden: "" });
   private readonly promptText = element("span");
   private readonly street = element("span", { class: "street panel", hidden: "" });
   private readonly limit = element("span", { class: "limit", role: "img", hidden: "" });
-  readonly road = element("div", { class: "road" }, this.limit, this.street);
+  private readonly road = element("div", { class: "road" }, this.limit, this.street);
+  readonly dashboard = element("div", { class: "dashboard" }, this.prompt, this.road, this.instruments);
   private shown = "";
 
   constructor() {
     this.prompt.append(element("kbd", {}, "E"), this.promptText);
   }
 
-  update(status: Status): void {
+  update(status: Status, type: BodyType | undefined): void {
     const { nearby, street, speedLimit, speedLimitInferred } = status;
+    this.dashboard.classList.toggle("aside", status.view === "cockpit" && Boolean(status.seat));
     this.prompt.hidden = !nearby;
     setText(this.promptText, nearby ? `Get in the ${nearby.label}` : "");
     setText(this.street, street ?? "");
@@ -32,7 +38,7 @@ export class Hud {
     const meaning = `${speedLimitInferred ? "Usual limit on such a road" : "Speed limit"}: ${this.limit.textContent} km/h`;
     if (this.limit.title !== meaning) this.limit.title = meaning;
     setText(this.warning, warningOf(status));
-    const readings = readingsOf(status);
+    const readings = readingsOf(status, type);
     if (this.shown === readings.join()) return;
     this.shown = readings.join();
     this.instruments.hidden = !readings.length;
@@ -44,7 +50,7 @@ export class Hud {
   }
 }
 
-function readingsOf(status: Status): Reading[] {
+function readingsOf(status: Status, type: BodyType | undefined): Reading[] {
   const degrees = Math.round(MathUtils.radToDeg(status.heading)) % 360;
   const heading: Reading = ["Heading", `${String(degrees).padStart(3, "0")}°`];
   const height: Reading = ["Elevation", whole(status.altitude), "m"];
@@ -53,24 +59,35 @@ function readingsOf(status: Status): Reading[] {
   if (status.kind === "walker") return [heading, height];
   if (status.kind !== "aircraft") return [];
   const { airspeed = 0, altitudeAGL, verticalSpeed = 0, power = 0 } = status;
+  const [engines, isHelicopter] = [Object.entries(status.engines ?? {}), type?.spec.solver === "helicopter"];
+  const wings: Reading[] = [
+    ["Gear", status.gearDown ? "Down" : "Up"],
+    ["Flaps", status.flaps ? "Down" : "Up"],
+  ];
   return [
     ["Airspeed", whole(airspeed * KNOTS), "kn"],
     ["Altitude", whole(status.altitude * FEET, 10), "ft"],
     ["Above ground", typeof altitudeAGL === "number" ? whole(altitudeAGL * FEET, 10) : "–", "ft"],
     ["Climb", whole(verticalSpeed * FEET * 60, 50), "ft/min"],
     heading,
-    status.engine ? ["Power", whole(power * 100), "%"] : ["Power", "Off"],
-    ["Gear", status.gearDown ? "Down" : "Up"],
-    ["Flaps", status.flaps ? "Down" : "Up"],
+    [isHelicopter ? "Collective" : "Power", whole(power * 100), "%"],
+    ...engines.map(([id, { failed, running, rpm }]): Reading => {
+      const label = engines.length > 1 ? `Engine ${id}` : "Engine";
+      return running ? [label, whole(rpm * 100), "% rpm"] : [label, failed ? "Failed" : "Off"];
+    }),
+    ...(isHelicopter ? [] : wings),
   ];
 }
 
 function warningOf(status: Status): string {
-  if (status.crashed) return "Crashed. Press R to fly again.";
+  if (status.crashed) return `Crashed: ${status.impact}. Press R to fly again.`;
   if (status.waitingForTerrain) return "Waiting for terrain";
   if (status.stalled) return "Stall. Lower the nose.";
   if (status.turningBack) return "Edge of the map. Turning back.";
   if (status.nearEdge) return status.kind === "aircraft" ? "Edge of the map ahead" : "Edge of the map";
+  if (status.blocked) return "Blocked. Back up, or press R for the nearest lane.";
+  if (status.steers && status.grounded && status.rpm === 0)
+    return "Press I to start the engine, or E to get out.";
   if (status.kind === "boat" && status.grounded) return "Aground";
   return status.anchored ? "At anchor" : "";
 }

@@ -1,7 +1,7 @@
 import { MathUtils } from "three";
-import { BINDINGS, roleOf } from "../input/bindings";
+import { bindingsOf } from "../input/bindings";
 import type { Connection } from "../service/stream";
-import type { Kind, Mode, Place, Position, Status } from "../service/types";
+import type { BodyType, Kind, Mode, Place, Position, Status } from "../service/types";
 import { element, setText } from "./dom";
 import { Hud } from "./hud";
 import hudStyle from "./hud.css";
@@ -27,7 +27,8 @@ const NOTICE_MILLISECONDS = 60_000;
 const OSM_COPYRIGHT = "https://www.openstreetmap.org/copyright";
 
 export interface OverlayListener extends SearchListener {
-  onMode(mode: Mode): Promise<unknown>;
+  /** With a vehicle, it is the one on the practice airfield. */
+  onMode(mode: Mode, vehicle?: string): Promise<unknown>;
   onDensity(density: number): void;
   onPrompt(): void;
 }
@@ -58,20 +59,26 @@ export class Overlay {
   constructor(
     private readonly canvas: HTMLCanvasElement,
     place: Place,
+    types: BodyType[],
     listener: OverlayListener,
   ) {
     this.search = new SearchBox(canvas, listener);
     this.traffic = new TrafficButton(listener.onDensity);
     this.hud.prompt.onclick = listener.onPrompt;
-    for (const [mode, kind, label] of MODES) {
+    const modeButton = (label: string, mode: Mode, vehicle?: string) => {
       const button = element("button", { type: "button" }, label);
       button.onclick = () => {
         canvas.focus({ preventScroll: true });
         button.ariaBusy = "true";
-        listener.onMode(mode).finally(() => button.removeAttribute("aria-busy"));
+        listener.onMode(mode, vehicle).finally(() => button.removeAttribute("aria-busy"));
       };
-      this.buttons.set(kind, button);
-    }
+      return button;
+    };
+    for (const [mode, kind, label] of MODES) this.buttons.set(kind, modeButton(label, mode));
+    const about = { className: "airfield", title: "Parked on a practice airfield, which is raised here" };
+    const airfield = types.flatMap(({ id, airfieldLabel }) =>
+      airfieldLabel ? [Object.assign(modeButton(airfieldLabel, "fly", id), about)] : [],
+    );
     const sheet = new CSSStyleSheet();
     sheet.replaceSync(style + hudStyle + searchStyle);
     const root = this.host.attachShadow({ mode: "open" });
@@ -84,12 +91,12 @@ export class Overlay {
         this.position,
         this.traffic.button,
       ),
-      element("nav", { class: "panel", "aria-label": "Mode" }, ...this.buttons.values()),
+      element("nav", { class: "panel", "aria-label": "Mode" }, ...this.buttons.values(), ...airfield),
       this.search.form,
       this.progress,
       element("div", { class: "notices" }, this.connection, this.message, this.hud.warning),
       this.help,
-      element("div", { class: "dashboard" }, this.hud.prompt, this.hud.road, this.hud.instruments),
+      this.hud.dashboard,
       element("footer", {}, ...place.attribution.map(credit)),
     );
     // A click on a panel leaves the keys with the canvas.
@@ -106,10 +113,10 @@ export class Overlay {
     if (this.host.style.cssText !== box) this.host.style.cssText = box;
   }
 
-  showRole(status: Status): void {
+  showRole(status: Status, type: BodyType | undefined): void {
     for (const [own, button] of this.buttons) button.ariaPressed = String(own === status.kind);
     this.keys.replaceChildren(
-      ...BINDINGS[roleOf(status)].flatMap(({ help: [keys, action] }) => [
+      ...bindingsOf(status, type).flatMap(({ help: [keys, action] }) => [
         element("dt", {}, ...keys.split(" ").map((key) => element("kbd", {}, key))),
         element("dd", {}, action),
       ]),

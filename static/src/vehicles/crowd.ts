@@ -52,7 +52,7 @@ export class Crowd {
       const { type, color, speed, location, parts, footing } = mover;
       const matrix = mover.advance(time, elapsed).premultiply(this.stage.earthToScene);
       if (parts) {
-        if (!speed && type.kind !== "boat") footing.settle(matrix, location, this.tileset);
+        if (!speed && parts.grounded) footing.settle(matrix, location, this.tileset, type.kind === "car");
         return [{ id, type, color, matrix, speed, parts, riders: this.ridersOf(id) }];
       }
       // Coarse tiles have no roads for ambient cars to be on.

@@ -16,16 +16,20 @@ export class Footing {
   private ground: { rise: number; normal: Vector3 } | undefined;
 
   /** Changes `matrix`, which leads from body axes to the scene. */
-  settle(matrix: Matrix4, location: Location, tileset: Tileset): void {
+  settle(matrix: Matrix4, location: Location, tileset: Tileset, tilts: boolean): void {
     const tile = tileset.tileAt(location);
     if (!tile || tile.address.z === FINEST_ZOOM) return;
-    const key = [tile.id, location.latitude, location.longitude].join();
-    if (key !== this.key) [this.key, this.ground] = [key, groundAt(tile, location)];
+    const key = [tile.id, tileset.overlay?.id, location.latitude, location.longitude].join();
+    if (key !== this.key) {
+      const isOnOverlay =
+        tileset.overlay && Math.abs(groundAt(tileset.overlay, location)?.rise ?? FOOT) < FOOT;
+      [this.key, this.ground] = [key, isOnOverlay ? undefined : groundAt(tile, location)];
+    }
     if (!this.ground) return;
     const position = new Vector3().setFromMatrixPosition(matrix);
     const up = new Vector3().setFromMatrixColumn(matrix, 1);
     const tilt = new Quaternion().setFromUnitVectors(up, this.ground.normal);
-    matrix.premultiply(new Matrix4().makeRotationFromQuaternion(tilt));
+    if (tilts) matrix.premultiply(new Matrix4().makeRotationFromQuaternion(tilt));
     matrix.setPosition(position.setY(position.y + this.ground.rise));
   }
 }

@@ -1,4 +1,4 @@
-import { Group, type MeshStandardMaterial, type Object3D } from "three";
+import { Group, type Material, MathUtils, type MeshStandardMaterial, type Object3D } from "three";
 import type { Binding, Parts } from "../service/types";
 import { meshesOf, PAINT } from "./models";
 
@@ -14,6 +14,8 @@ const SIDES = [
 /** One copy of a model, with its own colour and moving parts. */
 export class Puppet extends Group {
   private readonly nodes = new Map<string, Object3D>();
+  /** Copies, for the nodes that fade, each with the opacity that it was made with. */
+  private readonly fading = new Map<Object3D, { material: Material; opacity: number }[]>();
   private paint: MeshStandardMaterial | undefined;
   private phase = 0;
 
@@ -31,10 +33,12 @@ export class Puppet extends Group {
   }
 
   bind(bindings: Binding[], parts: Parts): void {
-    for (const { node, axis, source, gain } of bindings) {
-      const [part, value] = [this.nodes.get(node), parts[source] ?? 0];
-      if (part && axis === "visible") part.visible = value !== 0;
-      else if (part && axis !== "visible") part.rotation[axis] = gain * value;
+    for (const { node, axis, source, gain, offset } of bindings) {
+      const [part, value] = [this.nodes.get(node), offset + gain * (parts[source] ?? 0)];
+      if (!part) continue;
+      if (axis === "visible") part.visible = value !== 0;
+      else if (axis === "opacity") this.fade(part, MathUtils.clamp(value, 0, 1));
+      else part.rotation[axis] = value;
     }
   }
 
@@ -64,6 +68,22 @@ export class Puppet extends Group {
   override dispose(): void {
     this.removeFromParent();
     this.paint?.dispose();
+    for (const { material } of [...this.fading.values()].flat()) material.dispose();
+  }
+
+  private fade(part: Object3D, share: number): void {
+    const copies =
+      this.fading.get(part) ??
+      meshesOf(part).map((mesh) => {
+        mesh.material = Object.assign(mesh.material.clone(), { transparent: true });
+        return { material: mesh.material, opacity: mesh.material.opacity };
+      });
+    this.fading.set(part, copies);
+    for (const { material, opacity } of copies) {
+      material.opacity = share * opacity;
+      material.depthWrite = material.opacity === 1;
+    }
+    part.visible = share > 0;
   }
 
   private bend(joint: string, angle: number): void {

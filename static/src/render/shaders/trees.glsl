@@ -11,9 +11,17 @@ attribute vec3 foot;
 attribute float height;
 // The circle in which trees are drawn in detail: x, z and radius.
 uniform vec3 nearTrees;
+// No tree stands in these patches, given as back, front, left and right from a point (xy) along an axis (zw).
+uniform vec4 clearing;
+uniform vec4 clearedPatches[2];
 
 vec3 place() {
   vec3 base = inScene(foot);
+  vec2 off = base.xz - clearing.xy;
+  vec2 spot = vec2(dot(off, clearing.zw), dot(off, vec2(-clearing.w, clearing.z)));
+  for (int i = 0; i < 2; i++) {
+    if (all(greaterThan(spot, clearedPatches[i].xz)) && all(lessThan(spot, clearedPatches[i].yw))) return base;
+  }
   #ifdef DISTANT
     if (distance(base.xz, nearTrees.xy) < nearTrees.z) return base;
   #endif
