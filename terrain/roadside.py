@@ -16,7 +16,8 @@ BAY = np.dtype(
     [("id", "i8"), *((x, "f8") for x in ["latitude", "longitude", "height", "heading", "pitch", "roll"])]
 )
 # A piece of a road from (x, y) on the map, along (east, north) in map units. `name` is an index. Limits and
-# whether they were inferred are for the two directions, the way's own first.
+# whether they were inferred are for the two directions, the way's own first. It has no padding, whose stray
+# bytes would make equal tiles differ.
 SIGN = np.dtype(
     [
         *((name, "f8") for name in ("x", "y")),
@@ -24,8 +25,7 @@ SIGN = np.dtype(
         ("limits", "f4", (2,)),
         ("name", "i4"),
         ("inferred", "u1", (2,)),
-    ],
-    align=True,
+    ]
 )
 # In metres: how far beside or above a road counts as on it, and what crossing it rather than following adds.
 _BESIDE, _ABOVE, _CROSSING = 4.0, 2.5, 3.0
