@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from .aircraft import oh6, p51d, twin
+from .boats import speedboat
 from .cars import DESIGNS, car, stand_in
 from .geometry.mesh import Part
 from .glb import encode_glb
 from .person import person
-from .speedboat import speedboat
 
 __all__ = ["write_models"]
 

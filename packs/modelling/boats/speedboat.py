@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from .geometry.lofting import both_sides, loft, oval, points, superellipse
-from .geometry.mesh import Mesh, Part, join
-from .geometry.regions import Floats, above, between, prism
-from .geometry.solids import pebble, tube
-from .hull import STATIONS, HullShape, deck, hull
-from .materials import ALLOY, BLACK, TINTED_GLASS, WHITE, Material, paint
+from ..geometry.lofting import both_sides, loft, oval, points, superellipse
+from ..geometry.mesh import Mesh, Part, join
+from ..geometry.regions import Floats, above, between, prism
+from ..geometry.solids import pebble, tube
+from ..materials import ALLOY, BLACK, TINTED_GLASS, WHITE, Material, paint
+from .planing_hull import STATIONS, HullShape, deck, hull
 
 RUB_RAIL = 0.03
 SHAPE = HullShape(

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .geometry.lofting import both_sides, faired, loft, points
-from .geometry.mesh import Mesh, join
-from .geometry.regions import Floats
-from .materials import Material
+from ..geometry.lofting import both_sides, faired, loft, points
+from ..geometry.mesh import Mesh, join
+from ..geometry.regions import Floats
+from ..materials import Material
 
 # Each line is a function of the share of the length from transom to stem.
 # Half-breadth at the sheer as a share of the greatest, and at the chine as a share of the sheer's.
