@@ -48,8 +48,8 @@ def speedboat() -> list[Part]:
     shell = hull(SHAPE, WHITE, [(0.16, WHITE), (0.24, RED), (0.3, WHITE), (0.86, PAINT), (1.0, WHITE)])
     rub_rail = tube(SHAPE.sheer(STATIONS), RUB_RAIL, BLACK, 4)
     half = join(_deck(), rub_rail, _bow_rail(), _seat().moved(x=HELM_X), _platform(), _cleats())
-    body = join(shell, half.paired(), _cockpit(), _windscreen(), _bench(), _helm())
-    return [Part("body", body), _outboard()]
+    body = join(shell, half.paired(), _cockpit(), _windscreen(), _bench(), _console())
+    return [Part("body", body), _outboard(), *_helm()]
 
 
 def _cockpit_outline() -> Floats:
@@ -100,14 +100,19 @@ def _bench() -> Mesh:
     return join(cushion, back).painted(PAINT, between("x", -0.08, 0.08)).moved(x=0.45).paired()
 
 
-def _helm() -> Mesh:
-    """The console and the wheel, to starboard as is usual."""
-    console = pebble((0.66, 0.26, 0.42), BLACK, 4.0).moved(y=0.98, z=0.72)
+def _console() -> Mesh:
+    """To starboard, as is usual."""
+    return pebble((0.66, 0.26, 0.42), BLACK, 4.0).moved(HELM_X, 0.98, 0.72)
+
+
+def _helm() -> list[Part]:
+    """The wheel, under a node that carries its rake so that it turns about its own Z."""
     u, v = oval(12).T
     ring = points(0.17 * u, 0.17 * v, 0)
     spokes = [tube([(0, 0, 0.14), ring[n]], 0.012, ALLOY, 4) for n in (1, 5, 9)]
-    wheel = join(tube(np.vstack([ring, ring[:1]]), 0.018, BLACK), *spokes).turned("x", 0.4)
-    return join(console, wheel.moved(y=1.03, z=0.38)).moved(x=HELM_X)
+    wheel = join(tube(np.vstack([ring, ring[:1]]), 0.018, BLACK), *spokes)
+    parts = [Part("helm_column", join(), tilt=0.4), Part("helm", wheel, parent="helm_column")]
+    return [part.moved(HELM_X, 1.03, 0.38) for part in parts]
 
 
 def _bow_rail() -> Mesh:
