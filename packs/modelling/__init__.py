@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from .aircraft import oh6, p51d, twin
-from .boats import speedboat
+from .boats import BOATS
 from .cars import DESIGNS, car, stand_in
 from .geometry.mesh import Part
 from .glb import encode_glb
@@ -19,7 +19,7 @@ BUILDERS: dict[str, Callable[[], list[Part]]] = {
     "p51d": p51d,
     "twin": twin,
     "oh6": oh6,
-    "speedboat": speedboat,
+    **BOATS,
     "person": person,
 }
 

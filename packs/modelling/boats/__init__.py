@@ -1,5 +1,23 @@
 """Boats and ships. The origin is on the waterline, midway between the foremost and aftmost points."""
 
+from .bulk_carrier import bulk_carrier
+from .car_ferry import car_ferry
+from .container_ship import container_ship
+from .fishing_boat import fishing_boat
+from .passenger_ferry import passenger_ferry
+from .sailboat import sailboat
 from .speedboat import speedboat
+from .tug import tug
 
-__all__ = ["speedboat"]
+__all__ = ["BOATS"]
+
+BOATS = {
+    "speedboat": speedboat,
+    "sailboat": sailboat,
+    "fishing-boat": fishing_boat,
+    "tug": tug,
+    "passenger-ferry": passenger_ferry,
+    "car-ferry": car_ferry,
+    "bulk-carrier": bulk_carrier,
+    "container-ship": container_ship,
+}
