@@ -54,12 +54,38 @@ ROTORS = [
 # Where each needle rests, in degrees clockwise from the top.
 NEEDLES = {"airspeed_needle": -160, "altimeter_needle": 0, "climb_needle": -90, "tachometer_needle": -135}
 INSTRUMENTS = (*NEEDLES, "compass_card", "horizon", "horizon_ball")
+
+
+class Boat(NamedTuple):
+    length: float
+    beam: float
+    draft: float
+    helm: tuple[float, float, float]
+    gangway_z: float | None = None
+
+    @property
+    def eye(self) -> np.ndarray:
+        return np.add(self.helm, (0, 0.7, 0))
+
+
+BOATS = {
+    "speedboat": Boat(6.6, 2.6, 0.5, (-0.5, 0.72, -0.28)),
+    "sailboat": Boat(10.7, 3.6, 1.5, (-0.55, 1.34, -4.45)),
+    "fishing-boat": Boat(12.2, 4.6, 1.2, (0, 2.25, 1.55)),
+    "tug": Boat(24.2, 9.0, 2.7, (0, 5.7, 3.75), -2),
+    "passenger-ferry": Boat(32.2, 9.5, 1.5, (0, 5.35, 5.95), -7),
+    "car-ferry": Boat(64.2, 17.6, 3, (0, 10.7, 9.15), 0),
+    "bulk-carrier": Boat(135, 25.3, 7.5, (0, 20, -48.25), -30),
+    "container-ship": Boat(150, 26.4, 7, (0, 29.2, -54.25), -30),
+}
+DISPLACEMENT_BOATS = [name for name in BOATS if name != "speedboat"]
 MOVING_PARTS = {
     **dict.fromkeys(CARS, WHEELS),
     "person": {"head", "arm_left", "arm_right", "thigh_left", "thigh_right", "shin_left", "shin_right"},
     "p51d": {"propeller", "gear", "stick", *CONTROL_SURFACES},
     "twin": {"propeller_left", "propeller_right", "gear", "stick", *CONTROL_SURFACES},
     "oh6": {"main_rotor", "tail_rotor", "stick", "collective"},
+    **{name: {"helm"} for name in DISPLACEMENT_BOATS},
     "speedboat": {"outboard"},
 }
 # Primitives and triangles.
@@ -69,6 +95,7 @@ BUDGETS = {
     "p51d": (30, 12_000),
     "twin": (31, 12_000),
     "oh6": (30, 12_000),
+    **dict.fromkeys(DISPLACEMENT_BOATS, (20, 12_000)),
     "speedboat": (20, 8000),
 }
 CENTIMETRE = 0.01
@@ -363,10 +390,61 @@ def test_a_needle_rests_at_the_zero_of_its_scale(models, node, zero):
     assert np.degrees(np.arctan2(-left, up)) == pytest.approx(zero, abs=2)
 
 
-def test_the_speedboat_is_its_published_size_about_the_waterline_amidships(models):
-    low, high = models["speedboat"].bounds
-    assert low == pytest.approx([-2.6 / 2, -0.5, -6.6 / 2], abs=CENTIMETRE)
-    assert high[[0, 2]] == pytest.approx([2.6 / 2, 6.6 / 2], abs=CENTIMETRE)
+@pytest.mark.parametrize("name", BOATS)
+def test_a_boat_is_its_published_size_about_the_waterline_amidships(models, name):
+    boat, (low, high) = BOATS[name], models[name].bounds
+    assert low == pytest.approx([-boat.beam / 2, -boat.draft, -boat.length / 2], abs=CENTIMETRE)
+    assert high[[0, 2]] == pytest.approx([boat.beam / 2, boat.length / 2], abs=CENTIMETRE)
+
+
+@pytest.mark.parametrize("name", BOATS)
+def test_the_helm_turns_about_its_own_z_in_front_of_the_helmsman(models, name):
+    scene = models[name]
+    assert scene.graph.get("helm", scene.graph.transforms.parents["helm"])[0][:3, :3] == pytest.approx(
+        np.eye(3)
+    )
+    rim = trimesh.transform_points(vertices(scene, "helm"), np.linalg.inv(scene.graph["helm"][0]))
+    assert rim.min(axis=0)[:2] == pytest.approx(-rim.max(axis=0)[:2], abs=CENTIMETRE)
+    assert pivot(scene, "helm") - BOATS[name].helm == pytest.approx((0, 0.3, 0.63), abs=0.05)
+
+
+@pytest.mark.parametrize("name", DISPLACEMENT_BOATS)
+def test_the_helmsman_has_a_chair_and_sees_the_bow_and_the_water_ahead(models, name):
+    scene, boat = models[name], BOATS[name]
+    assert first_hits(scene, boat.helm, np.array([[0, -1, 0]]))[1] == pytest.approx(0.08, abs=0.03)
+    assert set(first_hits(scene, boat.eye, rays([-1, 1], [-2, 0, 5]), through_glass=True)[0]) == {None}
+    reach = boat.length / 2 - boat.eye[2]
+    bearing = np.degrees(np.arctan2(boat.eye[0], reach))
+    _, distances = first_hits(scene, boat.eye, rays([bearing], np.arange(-20, 0, 0.1)), through_glass=True)
+    assert distances[np.isfinite(distances)].max() > 0.9 * reach
+    around = rays(np.arange(0.5, 360, 20), np.arange(-83.5, 90, 20))
+    assert first_hits(scene, boat.eye, around)[1].min() > 0.19
+
+
+@pytest.mark.parametrize("name", [name for name in DISPLACEMENT_BOATS if name != "sailboat"])
+def test_a_wheelhouse_is_clear_from_inside_and_dark_from_outside(models, name):
+    eye, ahead = BOATS[name].eye, rays([1], [1])
+    assert len(vertices(models[name], "windows"))
+    assert first_hits(models[name], eye, ahead)[0] == ["glass_inside"]
+    assert first_hits(models[name], eye + 3 * ahead[0], -ahead)[0] == ["glass_outside"]
+
+
+@pytest.mark.parametrize("name", DISPLACEMENT_BOATS)
+def test_a_deck_hides_the_water_inside_the_hull(models, name):
+    boat = BOATS[name]
+    for z in np.linspace(-0.42, 0.38, 5) * boat.length:
+        start = (0.011 * boat.beam, 0.35, z)
+        assert first_hits(models[name], start, np.array([[0, 1, 0]]))[0] != [None]
+        assert first_hits(models[name], start, np.array([[0, -1, 0]]))[1] > 0.35
+
+
+@pytest.mark.parametrize("name", [name for name, boat in BOATS.items() if boat.gangway_z is not None])
+def test_a_boarding_point_is_at_the_full_beam_on_each_side(models, name):
+    boat = BOATS[name]
+    for side in (1, -1):
+        quay = (side * (boat.beam / 2 + 1), 1.52, boat.gangway_z + 0.1)
+        (seen,), (gap,) = first_hits(models[name], quay, np.array([[-side, 0, 0]]))
+        assert (seen, gap) == ("coat", pytest.approx(1, abs=CENTIMETRE))
 
 
 def test_the_cockpit_floor_is_clear_of_the_water(models):
