@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from earth_view.earth import Earth
     from earth_view.service.app import create_app
     from earth_view.views.view import View
+    from earth_view.waves import sample_waves
 
 __version__ = version("earth-view")
 __all__ = [
@@ -29,10 +30,11 @@ __all__ = [
     "UnavailableError",
     "View",
     "create_app",
+    "sample_waves",
 ]
 
 # Imported on first use, so that `--help` and the tile workers do not load what they do not need.
-_MODULES = {"Earth": "earth", "View": "views.view", "create_app": "service.app"}
+_MODULES = {"Earth": "earth", "View": "views.view", "create_app": "service.app", "sample_waves": "waves"}
 
 
 def __getattr__(name: str) -> Any:

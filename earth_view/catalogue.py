@@ -75,6 +75,7 @@ class _Traffic(Model):
 
     types: dict[str, Positive]
     colors: dict[Color, Positive]
+    ferries: dict[Literal["cars", "foot"], str]
 
 
 class _Manifest(Model):
@@ -99,6 +100,8 @@ class Catalogue:
         self.mix = Mix(
             [((car, car.spec), weight) for car, weight in cars], [*manifest.traffic.colors.items()]
         )
+        self.ferries = {kind == "cars": self._ferry(name) for kind, name in manifest.traffic.ferries.items()}
+        """By whether a route carries cars."""
 
     def find(self, type_id: str, field: str) -> VehicleType:
         if type_id not in self.types:
@@ -114,6 +117,11 @@ class Catalogue:
                 f"vehicle: {found.id} is of kind {found.kind}, which mode {mode} does not take"
             )
         return found
+
+    def _ferry(self, type_id: str) -> tuple[BoatType, BoatSpec]:
+        if not isinstance(boat := self.find(type_id, "traffic.ferries"), BoatType):
+            raise InvalidInputError(f"traffic.ferries: {type_id} is no boat")
+        return boat, boat.spec
 
     def _ambient(self, type_id: str) -> CarType:
         car = self.find(type_id, "traffic.types")

@@ -104,6 +104,12 @@ def serve(
     ] = False,
     dem_unit: _DemUnit = None,
     dem_crs: _DemCrs = None,
+    river_currents: Annotated[
+        bool,
+        typer.Option(
+            "--river-currents", envvar="EARTH_VIEW_RIVER_CURRENTS", help="Let rivers flow, at a guess."
+        ),
+    ] = False,
 ) -> None:
     """Serve a place, and open its page."""
     from earth_view.models import Home, parse
@@ -118,7 +124,13 @@ def serve(
     if offline:
         # PROJ can be set to download datum grids, which it does by itself.
         pyproj.network.set_network_enabled(False)  # type: ignore[attr-defined]
-    open_earth = partial(earth_view.Earth.open, cache=cache, cache_size=cache_size * 2**20, offline=offline)
+    open_earth = partial(
+        earth_view.Earth.open,
+        cache=cache,
+        cache_size=cache_size * 2**20,
+        offline=offline,
+        river_currents=river_currents,
+    )
     sources: dict[str, Any] = {"dem": dem or (), "osm": osm or (), "bathymetry": bathymetry or ()}
     is_bare = not (place or dem or osm or online)
     with listen(host, port) as listener, ExitStack() as stack:

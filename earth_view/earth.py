@@ -40,7 +40,9 @@ log = logging.getLogger(__name__)
 class Earth:
     """Open one with `Earth.open`, and close it, or use it in a `with` block, to end its workers."""
 
-    def __init__(self, place: Place | BakedPlace, workers: int | None = None) -> None:
+    def __init__(
+        self, place: Place | BakedPlace, workers: int | None = None, river_currents: bool = False
+    ) -> None:
         self._supply: Supply
         names: Names
         if isinstance(place, BakedPlace):
@@ -58,7 +60,7 @@ class Earth:
         """Something that the page should tell each visitor."""
         self.home = summary.home
         """Where a view starts unless it is told otherwise."""
-        self.geography = Geography(summary.footprint, self._supply)
+        self.geography = Geography(summary.footprint, self._supply, river_currents)
         self.catalogue = core_catalogue()
         self._search = Search(
             names,
@@ -83,6 +85,7 @@ class Earth:
         dem_crs: str | None = None,
         cache: Location | None = None,
         cache_size: int = DEFAULT_LIMIT,
+        river_currents: bool = False,
         workers: int | None = None,
     ) -> Self:
         """Open a folder of DEM and OSM files, a baked file or URL, `"practice"`, or the sources named."""
@@ -90,13 +93,13 @@ class Earth:
         fetcher = Fetcher(DiskCache(cache_path, cache_size), offline=offline)
         choices = Choices(_listed(dem), _listed(osm), _listed(bathymetry), online, dem_unit, dem_crs)
         if place is None or not is_archive(place):
-            return cls(find_place(folder_of(place, cache_path), fetcher, choices), workers)
+            return cls(find_place(folder_of(place, cache_path), fetcher, choices), workers, river_currents)
         baked = BakedPlace(place, fetcher)
         if choices != Choices():
             raise InvalidInputError(
                 "a baked place takes no --dem, --osm, --bathymetry, --online, --dem-unit or --dem-crs"
             )
-        return cls(baked)
+        return cls(baked, river_currents=river_currents)
 
     @classmethod
     def online(

@@ -21,6 +21,7 @@ from earth_view.tiles.feed import (
     touches,
 )
 from earth_view.tiles.store import Supply, TileStore
+from sim.sea.ferries import Route
 from sim.world import Terrain
 from terrain.arrays import Floats, Geometry, Records
 from terrain.atlas import GroundTile
@@ -38,12 +39,13 @@ _QUERY_TILES, _VIEW_TILES = 1024, 128
 
 
 class Geography:
-    def __init__(self, footprint: Geometry, supply: Supply) -> None:
+    def __init__(self, footprint: Geometry, supply: Supply, has_currents: bool = False) -> None:
+        self._has_currents = has_currents
         self._footprint = footprint
         self._supply = supply
         self._store = TileStore(supply)
         self.bounds = degree_bounds(footprint)
-        self.queries = Queries(GroundFeed(self._store, footprint, _QUERY_TILES))
+        self.queries = Queries(GroundFeed(self._store, footprint, _QUERY_TILES), has_currents)
 
     def new_terrain(self) -> tuple[Terrain, GroundFeed]:
         """An empty atlas of this place for one world, and the feed that fills it."""
@@ -52,9 +54,8 @@ class Geography:
         longitude, latitude = to_degrees(
             shapely.get_coordinates(self._footprint.point_on_surface())[0]
         ).tolist()
-        return Terrain(
-            feed.atlas, np.hstack([to_cells(starts), to_cells(ends)]), Position(latitude, longitude)
-        ), feed
+        edges = np.hstack([to_cells(starts), to_cells(ends)])
+        return Terrain(feed.atlas, edges, Position(latitude, longitude), self._has_currents), feed
 
     def new_traffic_feed(self) -> TrafficFeed:
         return TrafficFeed(self._store, self._footprint)
@@ -107,8 +108,8 @@ class Geography:
         lane = self.nearest_lane(start)
         return home_at(lane.point, lane.heading)
 
-    def launch_site(self, start: Home, length: float) -> Home:
-        site = self._supply.ask(surveys.launch_site, _map_point(start), length, REACH)
+    def launch_site(self, start: Home, length: float, taken: Geometry = None) -> Home:
+        site = self._supply.ask(surveys.launch_site, _map_point(start), length, REACH, taken)
         if site is None:
             raise RefusedError(f"no mapped water within {REACH / 1000:g} km that fits a boat of {length:g} m")
         return home_at(*site)
@@ -117,6 +118,10 @@ class Geography:
         """Places to take off from, on the nearest runway or helipad first."""
         found = self._supply.ask(airstrips.stands, _map_point(start), start.heading, REACH, with_helipads)
         return [home_at(*stand) for each in found for stand in each]
+
+    def ferry_routes(self, position: Position) -> list[Route]:
+        found = self._supply.ask(surveys.ferry_routes, to_map(**position._asdict()), REACH)
+        return [Route(to_degrees(points)[:, ::-1], carries_cars) for points, carries_cars in found]
 
     def runway_heading(self, start: Home) -> float:
         return self._supply.ask(airstrips.runway_heading, _map_point(start), start.heading)

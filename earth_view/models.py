@@ -82,6 +82,16 @@ class Water(Model):
     current: tuple[_CurrentSpeed, _CurrentSpeed] = (0.0, 0.0)
 
 
+class Conditions(Model):
+    water: Water = Water()
+    wind: tuple[_WindSpeed, _WindSpeed] = (0.0, 0.0)
+
+
+class ConditionsChange(Model):
+    water: Water | None = None
+    wind: tuple[_WindSpeed, _WindSpeed] | None = None
+
+
 class Start(Model):
     """Where something starts. What is left out stays as it is."""
 
@@ -98,10 +108,8 @@ class Start(Model):
         return otherwise.model_copy(update={"heading": heading})
 
 
-class ViewRequest(Start):
+class ViewRequest(Start, Conditions):
     clock: Literal["realtime", "manual"] = "realtime"
-    water: Water = Water()
-    wind: tuple[_WindSpeed, _WindSpeed] = (0.0, 0.0)
     traffic: TrafficSettings | None = None
     """By default there is some in real time, and none on a manual clock."""
 
@@ -153,6 +161,11 @@ class Behaviour(Model):
     seat: str | None = None
     latitude: Latitude | None = None
     longitude: Longitude | None = None
+
+
+class WavesRequest(Model):
+    points: Annotated[list[tuple[Latitude, Longitude]], Field(max_length=MOST_POINTS)]
+    time: float | None = None
 
 
 class FailureRequest(Model):

@@ -13,7 +13,7 @@ from terrain.errors import InvalidInputError, UnavailableError
 from terrain.layout import LOADING, MAX_LATITUDE, OUTSIDE, SURFACE_NAMES, WATER
 from terrain.mercator import to_cells, to_map
 from terrain.sampler import surfaces_at
-from water.sampler import depths_at
+from water.sampler import details_at
 
 Found = tuple[Ints, Floats, Floats]
 
@@ -27,10 +27,10 @@ class _Sample:
 
     _surfaces: Ints
     _heights: Floats
-    _depths: Floats
+    _details: Floats
 
     def __repr__(self) -> str:
-        names = [name for name in ("state", "height", "surface", "depth") if hasattr(self, name)]
+        names = [name for name in ("state", "height", "surface", "depth", "current") if hasattr(self, name)]
         return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
 
 
@@ -65,7 +65,12 @@ class WaterSample(_Sample):
     @property
     def depth(self) -> Any:
         """NaN where no bathymetry has measured it."""
-        return _plain(self._depths)
+        return _plain(self._details[..., 0])
+
+    @property
+    def current(self) -> Any:
+        """A river's, as a last axis of east and south. NaN elsewhere, and unless the place has currents."""
+        return self._details[..., 1:]
 
 
 def _plain(values: Any) -> Any:
@@ -73,14 +78,15 @@ def _plain(values: Any) -> Any:
 
 
 class Queries:
-    def __init__(self, feed: GroundFeed) -> None:
+    def __init__(self, feed: GroundFeed, has_currents: bool) -> None:
+        self._has_currents = has_currents
         self._feed = feed
         self._lock = threading.Lock()
 
     def sample(
         self, latitude: ArrayLike, longitude: ArrayLike, below: ArrayLike | None, *, layers: bool, wait: bool
     ) -> Found:
-        """(surfaces, heights, depths), in the shape of the arguments."""
+        """Surfaces, heights and what `details_at` gives, in the shape of the arguments."""
         ceiling = _checked("below", np.inf if below is None else below, np.inf)
         checked = _checked("latitude", latitude, 90), _checked("longitude", longitude, 180), ceiling
         try:
@@ -89,16 +95,16 @@ class Queries:
             raise InvalidInputError("latitude, longitude and below: their shapes do not match") from error
         cells = to_cells(to_map(latitude=latitudes.ravel(), longitude=longitudes.ravel()))
         cells[np.abs(latitudes.ravel()) > MAX_LATITUDE] = np.nan
-        surfaces, heights, depths = self._resolve(cells, ceilings.flatten(), layers, wait)
+        surfaces, heights, details = self._resolve(cells, ceilings.flatten(), layers, wait)
         return (
             surfaces.reshape(latitudes.shape),
             heights.reshape(latitudes.shape),
-            depths.reshape(latitudes.shape),
+            details.reshape(*latitudes.shape, 3),
         )
 
     def _resolve(self, cells: Floats, below: Floats, layers: bool, wait: bool) -> Found:
         """A tile whose source does not answer stays unloaded, and is asked for again by the next query."""
-        surfaces, heights, depths = self._look_up(cells, below, layers)
+        surfaces, heights, details = self._look_up(cells, below, layers)
         failed: list[int] = []
         while len(open_points := np.flatnonzero(surfaces == LOADING)):
             keys = np.setdiff1d(keys_of(cells[open_points]), failed)[:_TILES_PER_ROUND].tolist()
@@ -113,10 +119,10 @@ class Queries:
                 else:
                     future.result()
             found = self._look_up(cells[open_points], below[open_points], layers)
-            surfaces[open_points], heights[open_points], depths[open_points] = found
+            surfaces[open_points], heights[open_points], details[open_points] = found
             if not wait:
                 break
-        return surfaces, heights, depths
+        return surfaces, heights, details
 
     def require(self, latitude: float, longitude: float) -> float:
         """The top surface's height, or NaN outside the data. A source that does not answer is an error."""
@@ -129,12 +135,23 @@ class Queries:
 
     def _look_up(self, cells: Floats, below: Floats, layers: bool) -> Found:
         surfaces, heights = np.full(len(cells), OUTSIDE, np.int8), np.empty(len(cells))
-        depths = np.empty(len(cells))
+        details = np.empty((len(cells), 3))
         with self._lock:
             self._feed.collect()
             surfaces_at(self._feed.atlas.arrays, cells, below, layers, surfaces, heights)
-            depths_at(self._feed.atlas.arrays, cells, surfaces, heights, depths)
-        return surfaces, heights, depths
+            details_at(self._feed.atlas.arrays, cells, surfaces, heights, details)
+        if not self._has_currents:
+            details[:, 1:] = np.nan
+        return surfaces, heights, details
+
+
+def checked_degrees(latitude: ArrayLike, longitude: ArrayLike) -> tuple[Floats, Floats]:
+    checked = _checked("latitude", latitude, 90), _checked("longitude", longitude, 180)
+    try:
+        latitudes, longitudes = np.broadcast_arrays(*checked)
+    except ValueError as error:
+        raise InvalidInputError("latitude and longitude: their shapes do not match") from error
+    return latitudes.copy(), longitudes.copy()
 
 
 def _checked(name: str, values: ArrayLike, limit: float) -> Floats:

@@ -14,6 +14,7 @@ NO_BOX = -1
 BUCKET = 8.0
 _DRIFT = 2.0
 _NOISE = 1e-9
+LARGEST_RADIUS = 8.0
 
 
 # `shove` is the speed that others have given it in this step. What cannot be shoved has an infinite mass.
@@ -34,12 +35,14 @@ class Boxes(NamedTuple):
     records: Records
     heads: Ints
     """The first box of each bucket, which leads to the others by `next`."""
+    large: Ints
+    """Likewise the first of those that are too large for the grid, such as ships."""
     radius: float
-    """Of the largest."""
+    """Of the largest in the grid."""
 
     @classmethod
     def with_room_for(cls, count: int, radius: float) -> "Boxes":
-        return cls(np.zeros(count, BOX), empty_buckets(count), radius)
+        return cls(np.zeros(count, BOX), empty_buckets(count), np.full(1, NO_BOX, np.int32), radius)
 
 
 def empty_buckets(count: int) -> Ints:
@@ -70,11 +73,13 @@ def move_box(record: Record, box: Box, vx: float, vz: float) -> None:
 
 @kernel
 def file_box(boxes: Boxes, index: int, box: Box, vx: float, vz: float) -> None:
-    record, slot = boxes.records[index], bucket_at(boxes.heads, box.x, box.z)
+    record, heads, slot = boxes.records[index], boxes.heads, bucket_at(boxes.heads, box.x, box.z)
+    if box.half_length**2 + box.half_width**2 > boxes.radius**2:
+        heads, slot = boxes.large, 0
     move_box(record, box, vx, vz)
     record.mass, record.shove, record.owner = math.inf, 0.0, index
     record.parked = record.struck = False
-    record.next, boxes.heads[slot] = boxes.heads[slot], index
+    record.next, heads[slot] = heads[slot], index
 
 
 @kernel
@@ -82,15 +87,22 @@ def box_in_the_way(boxes: Boxes, box: Box, own: int, minds_parked: bool) -> int:
     """One that `box` would run into. It may go no deeper into what the box numbered `own` is in already."""
     reach = box.half_length + box.half_width + boxes.radius + _DRIFT
     (west, east), (north, south) = bucket_span(box.x, reach), bucket_span(box.z, reach)
-    owner = NO_BOX if own == NO_BOX else boxes.records[own].owner
     for row in range(north, south):
         for column in range(west, east):
-            index = boxes.heads[bucket(boxes.heads, column, row)]
-            while index != NO_BOX:
-                other = boxes.records[index]
-                counts = other.owner != owner and (minds_parked or not other.parked)
-                depth = overlap_depth(box, other) if counts else 0.0
-                if depth > 0 and (own == NO_BOX or depth > overlap_depth(boxes.records[own], other) + _NOISE):
-                    return int(index)
-                index = other.next
+            found = _in_the_way(boxes, boxes.heads[bucket(boxes.heads, column, row)], box, own, minds_parked)
+            if found != NO_BOX:
+                return found
+    return _in_the_way(boxes, boxes.large[0], box, own, minds_parked)
+
+
+@kernel
+def _in_the_way(boxes: Boxes, index: int, box: Box, own: int, minds_parked: bool) -> int:
+    """Among the box `index` and those that it leads to."""
+    while index != NO_BOX:
+        other = boxes.records[index]
+        is_own = own != NO_BOX and other.owner == boxes.records[own].owner
+        depth = 0.0 if is_own or (other.parked and not minds_parked) else overlap_depth(box, other)
+        if depth > 0 and (own == NO_BOX or depth > overlap_depth(boxes.records[own], other) + _NOISE):
+            return int(index)
+        index = other.next
     return NO_BOX

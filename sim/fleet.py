@@ -7,9 +7,9 @@ import numpy as np
 from sim.air.airframe import AIRCRAFT
 from sim.air.engines import set_engine_controls
 from sim.air.specs import AircraftControls, AircraftSpec, AirplaneSpec, HelicopterSpec
-from sim.boat import BOAT
 from sim.land.car import CAR
 from sim.land.walker import WALKER
+from sim.sea.boat import BOAT
 from sim.specs import (
     BoatControls,
     BoatSpec,

@@ -80,6 +80,9 @@ class BoatSpec(Spec):
     draft: Positive
     height: Positive
     """Above the water."""
+    bow_length: NotNegative
+    """Over which its outline narrows to a third of the beam. Zero is a square bow."""
+    roll_period: Annotated[float, Field(ge=0.5)]
     thrust: Positive
     astern_share: Share
     top_speed: Positive
@@ -94,6 +97,12 @@ class BoatSpec(Spec):
     bank: float
     """Inward roll for each g of a turn."""
     bow_rise: float
+
+    @model_validator(mode="after")
+    def _check_bow(self) -> Self:
+        if self.bow_length and not self.beam / 2 <= self.bow_length <= self.length:
+            raise ValueError("bowLength: should be 0, or between half the beam and the length")
+        return self
 
     @property
     def breadth(self) -> float:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from sim.air.aircraft import is_aircraft_resting, step_aircraft
 from sim.air.airframe import hit_box
 from sim.air.impacts import VEHICLE, crash
-from sim.boat import boat_box, step_boat
 from sim.body import STEPS_PER_SECOND, Surroundings
 from sim.boxes import NO_BOX, Boxes, file_box
 from sim.land.car import car_box, is_car_resting, step_car, take_shove
 from sim.land.walker import step_walker, walker_box
+from sim.sea.boat import step_boat
+from sim.sea.clearance import boat_box
 from sim.traffic.claims import Roads
 from sim.traffic.following import ambient_box, step_traffic
 from terrain.arrays import Records
@@ -72,6 +73,7 @@ def file_boxes(bodies: Bodies, roads: Roads, boxes: Boxes) -> int:
     """Returns how many are of bodies. Those of the ambient cars follow them."""
     for i in range(len(boxes.heads)):
         boxes.heads[i] = NO_BOX
+    boxes.large[0] = NO_BOX
     count = 0
     for i in range(len(bodies.cars)):
         car, car.box = bodies.cars[i], count

@@ -7,7 +7,8 @@ import numpy as np
 from sim.fleet import BodySpec
 from sim.land.wayfinding import plan_route
 from sim.people.cabins import gap_to, standing_room_near, why_not_shut_down
-from sim.specs import WalkerSpec
+from sim.sea.boat import can_float
+from sim.specs import BoatSpec, WalkerSpec
 from sim.traffic.claims import Roads
 from sim.traffic.following import enter_traffic
 from sim.traffic.network import NODE
@@ -31,6 +32,9 @@ def compile_kernels(world: World, specs: Sequence[BodySpec], person: WalkerSpec)
     ceiling(around.ground, 0.0, 0.0, 1.0)
     ground_height(around.ground, 0.0, 0.0, 0.0)
     standing_room_near(origin, person, around)
+    for spec in specs:
+        if isinstance(spec, BoatSpec):
+            can_float(spec, around, 0.0, 0.0, 0.0)
     plan_route(walker.state, around, 1.0, 1.0, 0.5)
     roads = Roads.empty(world.traffic.roads.network._replace(nodes=np.zeros(1, NODE)), 1)
     enter_traffic(roads, 0, 0, around.boxes)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -11,14 +11,14 @@ import numpy as np
 from sim.air.aircraft import set_down_aircraft, trim_aircraft
 from sim.air.airframe import build_airframe, set_attitude
 from sim.air.specs import MOST_HIT_BOXES, AircraftSpec
-from sim.boat import set_down_boat
 from sim.body import STEPS_PER_SECOND, Surroundings, wrap_angle
-from sim.boxes import Boxes
+from sim.boxes import LARGEST_RADIUS, Boxes
 from sim.fleet import CONTROLS, KINDS, Body, BodySpec, Fleet
 from sim.land.car import set_down_car
 from sim.land.walker import set_down_walker
 from sim.overlay import Overlay
 from sim.rotation import Vector, from_angles
+from sim.sea.boat import set_down_boat
 from sim.specs import Design, figures
 from sim.stepping import Bodies, advance, file_boxes
 from sim.traffic.ambient import Traffic
@@ -42,6 +42,7 @@ class Terrain(NamedTuple):
     edges: Floats
     """See `Ground.edges`."""
     middle: Position
+    has_currents: bool = False
 
 
 class World:
@@ -64,6 +65,8 @@ class World:
         """Of the bodies that are awake."""
         self.traffic = Traffic(frame)
         self.overlay: Overlay | None = None
+        self.can_occupy: Callable[[Body], bool] | None = None
+        """A host's own rule for where a boat may be. It is asked after each step."""
         self.atlas = terrain.atlas
         self._terrain = terrain
         self._middle = frame.to_local(**terrain.middle._asdict())
@@ -76,7 +79,9 @@ class World:
 
     @property
     def ground(self) -> Ground:
-        ground = Ground(self.atlas.arrays, self.frame.cell_fit, self._terrain.edges)
+        ground = Ground(
+            self.atlas.arrays, self.frame.cell_fit, self._terrain.edges, self._terrain.has_currents
+        )
         return ground._replace(slabs=self.overlay.slabs_in(self.frame)) if self.overlay else ground
 
     def new_id(self, kind: str) -> str:
@@ -98,7 +103,7 @@ class World:
         body = Body(body_id or self.new_id(KINDS[type(spec)]), spec, design, color)
         self.bodies[body.id] = body
         self.fleets[body.kind].add(body)
-        radius = math.hypot(spec.length, spec.breadth) / 2
+        radius = min(0.51 * math.hypot(spec.length, spec.breadth), LARGEST_RADIUS)
         self._boxes = self._boxes._replace(radius=max(self._boxes.radius, radius))
         self.place(body, position, heading, airspeed)
         return body
@@ -153,6 +158,19 @@ class World:
         A body that lacks a tile holds still. With `pause` the whole world stops short instead, so
         that the result does not depend on when the tile comes.
         """
+        if self.can_occupy is None:
+            return self._advance(steps, pause)
+        for _ in range(steps):
+            boats = self.fleets["boat"]
+            before = boats.states[["x", "z", "heading"]].tolist()
+            missing = self._advance(1, pause)
+            for boat, pose in zip(boats.bodies, before, strict=True):
+                _hold_back(boat, pose, self.can_occupy)
+            if pause and missing is not None:
+                return missing
+        return missing if steps else None
+
+    def _advance(self, steps: int, pause: bool) -> int | None:
         self.steps, missing = advance(
             self._bodies(), self.traffic.roads, self._surroundings(), self.steps, self.steps + steps, pause
         )
@@ -219,6 +237,19 @@ class World:
         return Surroundings(self.ground, self._boxes, self.waves, self.current, self.wind, self._middle)
 
 
+def _hold_back(boat: Body, before: Vector, can_occupy: Callable[[Body], bool]) -> None:
+    """One that was where it may not be is free to go on."""
+    state = boat.state
+    after = state.x, state.z, state.heading
+    if after != before and not can_occupy(boat):
+        state.x, state.z, state.heading = before
+        if can_occupy(boat):
+            state.vx = state.vz = state.yaw_rate = 0.0
+            state.held_up = True
+        else:
+            state.x, state.z, state.heading = after
+
+
 def _carry(body: Body, old: Frame, new: Frame) -> None:
     state = body.state
     shift = FrameShift.between(old, new, state.x, state.z)
@@ -226,6 +257,8 @@ def _carry(body: Body, old: Frame, new: Frame) -> None:
     state.vx, state.vz = turn_clockwise(state.vx, state.vz, shift.turn)
     if body.kind == "aircraft":
         set_attitude(state, from_angles(state.heading, state.pitch, state.roll))
+    elif body.kind == "boat":
+        state.aim_x, state.aim_z = new.to_local(**old.to_position(state.aim_x, state.aim_z)._asdict())
     elif body.kind == "walker":
         # Its errand plans the way again.
         state.waypoints = 0

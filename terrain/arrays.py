@@ -57,3 +57,10 @@ def with_heights(points: Floats, heights: Floats | float) -> Floats:
 def quads(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
     """Triangles for quads with corners a, b, c, d: all first halves, then all second halves."""
     return np.concatenate([np.stack([a, b, c], axis=1), np.stack([a, c, d], axis=1)])
+
+
+def closest_on_segments(points: Floats, starts: Floats, ends: Floats) -> Floats:
+    spans = ends - starts
+    along = ((points - starts) * spans).sum(axis=-1) / np.maximum((spans * spans).sum(axis=-1), 1e-18)
+    closest: Floats = starts + spans * np.clip(along, 0.0, 1.0)[..., None]
+    return closest

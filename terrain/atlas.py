@@ -33,6 +33,8 @@ class GroundTile(NamedTuple):
     solids: Floats
     bed: Floats
     """The measured height under water at each corner of the cells, or NaN."""
+    currents: Ints
+    """Of a river in each cell: east and south, in steps of `CURRENT_STEP`."""
     bays: Records
     signs: Records
     names: NDArray[np.str_]
@@ -50,6 +52,7 @@ class GroundTile(NamedTuple):
             np.zeros(CELLS * CELLS + 1, np.int32),
             np.zeros((0, 4, 2), np.float32),
             np.full((CELLS + 1, CELLS + 1), np.nan, np.float32),
+            np.zeros((CELLS, CELLS, 2), np.int8),
             np.zeros(0, BAY),
             np.zeros(0, SIGN),
             np.zeros(0, str),
@@ -93,6 +96,7 @@ class AtlasArrays(NamedTuple):
     solid_starts: Ints
     solids: Floats
     bed: Floats
+    currents: Ints
     ceilings: Floats
 
 
@@ -130,6 +134,7 @@ class Atlas:
             blank.solid_starts[None],
             blank.solids,
             blank.bed[None],
+            blank.currents[None],
             blank.ceilings()[None],
         )
 
@@ -162,6 +167,7 @@ class Atlas:
             _put(old.solid_starts, slot, tile.solid_starts[None] + first_solid),
             _put(old.solids, first_solid, tile.solids),
             _put(old.bed, slot, tile.bed[None]),
+            _put(old.currents, slot, tile.currents[None]),
             _put(old.ceilings, slot, tile.ceilings()[None]),
         )
 

@@ -9,6 +9,9 @@ CELLS: Final = 64
 # Where the Web-Mercator quadtree ends.
 MAX_LATITUDE: Final = 85.0511287798
 
+# Currents are stored in steps of this many m/s.
+CURRENT_STEP: Final = 0.02
+
 # What lies at a point.
 TERRAIN: Final = 0
 ROAD: Final = 1

@@ -26,6 +26,8 @@ class Ground(NamedTuple):
     cell_fit: Floats
     edges: Floats
     """The outline of the place's data, a row of (u0, v0, u1, v1) in cells for each side."""
+    has_currents: bool = False
+    """Whether rivers flow."""
     slabs: Records = np.zeros(0, SLAB)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from scipy.spatial import cKDTree
 
-from terrain.arrays import Bools, Bounds, Floats, Geometry, Ints, cross, lengths
+from terrain.arrays import Bools, Bounds, Floats, Geometry, Ints, closest_on_segments, cross, lengths
 
 
 def polygons_of(shape: Geometry) -> Geometry:
@@ -54,13 +54,6 @@ def triangles_of(polygons: Geometry) -> tuple[Floats, Ints]:
     clockwise = cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) < 0
     triangles[clockwise] = triangles[clockwise, ::-1]
     return triangles, polygon[::4]
-
-
-def closest_on_segments(points: Floats, starts: Floats, ends: Floats) -> Floats:
-    spans = ends - starts
-    along = ((points - starts) * spans).sum(axis=-1) / np.maximum((spans * spans).sum(axis=-1), 1e-18)
-    closest: Floats = starts + spans * np.clip(along, 0.0, 1.0)[..., None]
-    return closest
 
 
 class Proximity(NamedTuple):

@@ -31,6 +31,8 @@ class Body(NamedTuple):
     name: str | None
     shape: Geometry
     levels: Levels
+    courses: Callable[[], list[Floats]] | None = None
+    """The lines along which it flows, each from source to mouth."""
 
     @property
     def is_minor(self) -> bool:
@@ -53,7 +55,9 @@ class Waters:
             shape, name = clip_area(whole, bounds), feature.tags.get("name")
             if not shape.is_empty:
                 kind = "river" if self._rivers.is_river(feature) else "lake"
-                bodies.append(Body(kind, name, shape, partial(self._outline_levels, feature, kind)))
+                flows = kind == "river" and feature.tags.get("water") != "canal"
+                courses = partial(self._rivers.lines_in, feature) if flows else None
+                bodies.append(Body(kind, name, shape, partial(self._outline_levels, feature, kind), courses))
         bodies = sorted((body for body in bodies if not body.shape.is_empty), key=lambda b: b.kind == "river")
         return bodies + self._waterways(bounds, spacing, bodies, streams)
 
@@ -110,7 +114,9 @@ class Waters:
             if not shape.is_empty:
                 levels = partial(self._rivers.course_levels, int(way.tags["course"]))
                 kind = "stream" if width < _STREAM_WIDTH else "river"
-                bodies.append(Body(kind, way.tags.get("name"), shape, levels))
+                flows = way.tags["waterway"] != "canal"
+                courses = partial(self._rivers.course_line, int(way.tags["course"])) if flows else None
+                bodies.append(Body(kind, way.tags.get("name"), shape, levels, courses))
         return bodies
 
     def _outline_levels(self, water: Feature, kind: str, points: Floats) -> Floats:

@@ -10,11 +10,11 @@ from scipy import ndimage
 from scipy.optimize import isotonic_regression
 from scipy.spatial import cKDTree
 
-from terrain.arrays import Floats, Geometry, lattice, lengths
+from terrain.arrays import Floats, Geometry, closest_on_segments, lattice, lengths
 from terrain.elevation.dem import Dem
 from terrain.osm.features import Feature
 from terrain.osm.measures import parse_length
-from terrain.shapes import closest_on_segments, contains
+from terrain.shapes import contains
 
 Levels: TypeAlias = Callable[[Floats], Floats]
 

@@ -56,7 +56,8 @@ class Rivers:
         self._joined = lru_cache(_CACHED)(self._settle_joined)
         self._arms = lru_cache(_CACHED)(self._find_arms)
         self._of_course = lru_cache(_CACHED)(lambda course: along_lines([self._joined(course)]))
-        self._of_outline = lru_cache(_CACHED)(self._outline_levels)
+        self._in_outline = lru_cache(_CACHED)(self._outline_courses)
+        self._of_outline = lru_cache(_CACHED)(lambda *outline: along_lines(self._in_outline(*outline)))
 
     def is_river(self, water: Feature) -> bool:
         if water.tags.get("water") in _FLOWING or water.tags.get("waterway") == "riverbank":
@@ -71,14 +72,21 @@ class Rivers:
     def of_water(self, water: Feature, is_joined: bool = True) -> Levels:
         return self._of_outline(water.shape, water.clip is not None, is_joined)
 
-    def _outline_levels(self, shape: Geometry, is_piece: bool, is_joined: bool) -> Levels:
+    def course_line(self, course: int) -> list[Floats]:
+        """Its points, from source to mouth."""
+        return [self._joined(course).points]
+
+    def lines_in(self, water: Feature) -> list[Floats]:
+        return [course.points for course in self._in_outline(water.shape, water.clip is not None, True)]
+
+    def _outline_courses(self, shape: Geometry, is_piece: bool, is_joined: bool) -> list[_Course]:
         settle = self._joined if is_joined else self._alone
         if arms := self._arms(shape, is_piece):
-            return along_lines([settle(course) for course in arms])
+            return [settle(course) for course in arms]
         water = next(f for f in self._index.query(Kind.WATER, shape.bounds) if f.shape == shape)
         whole = self._index.whole(water) if is_piece else with_adjoining(self._index, water, self.is_river)
         axes = [water._replace(shape=_axis(polygon), clip=None) for polygon in polygons_of(whole.shape)]
-        return along_lines([self._fall(axis, 0.0, whole.resolution) for axis in axes])
+        return [self._fall(axis, 0.0, whole.resolution) for axis in axes]
 
     def _find_arms(self, shape: Geometry, is_piece: bool = False) -> tuple[int, ...]:
         """The courses that give an outline its level. None do if they leave much of it out."""

@@ -3,10 +3,11 @@
 import math
 
 from terrain.arrays import Floats, Ints
-from terrain.atlas import AtlasArrays, tile_key
+from terrain.atlas import NO_TILE, TILES_ACROSS, AtlasArrays, tile_key
+from terrain.boxes import Box, overlaps
 from terrain.frame import frame_to_cells
 from terrain.jit import kernel
-from terrain.layout import CELLS, TERRAIN, WATER
+from terrain.layout import CELLS, CURRENT_STEP, TERRAIN, WATER
 from terrain.sampler import Ground, cell_height, find_slot, surface_at
 
 DRY = TERRAIN
@@ -32,7 +33,58 @@ def depth_at(atlas: AtlasArrays, u: float, v: float, level: float) -> float:
 
 
 @kernel
-def depths_at(atlas: AtlasArrays, cells: Floats, surfaces: Ints, levels: Floats, depths: Floats) -> None:
-    """The batch form of `depth_at`, for what `surfaces_at` has found."""
+def current_at(ground: Ground, x: float, z: float, otherwise: tuple[float, float]) -> tuple[float, float]:
+    """A river's, or where none flows, `otherwise`. The tile must be resident."""
+    if not ground.has_currents:
+        return otherwise
+    u, v = frame_to_cells(ground.cell_fit, x, z)
+    east, south = _cell_current(ground.atlas, u, v)
+    return otherwise if math.isnan(east) else (east, south)
+
+
+@kernel
+def _cell_current(atlas: AtlasArrays, u: float, v: float) -> tuple[float, float]:
+    column, row = math.floor(u), math.floor(v)
+    cell = find_slot(atlas, _tile_key(column // CELLS, row // CELLS)), row % CELLS, column % CELLS
+    east, south = atlas.currents[cell[0], cell[1], cell[2], 0], atlas.currents[cell[0], cell[1], cell[2], 1]
+    return (east * CURRENT_STEP, south * CURRENT_STEP) if east or south else (math.nan, math.nan)
+
+
+@kernel
+def is_open_water(
+    ground: Ground, x: float, z: float, radius: float, levels: tuple[float, float, float]
+) -> bool:
+    """Whether the cells about a point hold only water. `levels`: the highest bed, its level, a margin."""
+    atlas, (u, v) = ground.atlas, frame_to_cells(ground.cell_fit, x, z)
+    edge_u, edge_v = frame_to_cells(ground.cell_fit, x + radius, z)
+    reach = 1.05 * math.hypot(edge_u - u, edge_v - v)
+    # One more cell, since the bed and the level are kept at each one's north-west corner.
+    for row in range(math.floor(v - reach), math.floor(v + reach) + 2):
+        for column in range(math.floor(u - reach), math.floor(u + reach) + 2):
+            slot = find_slot(atlas, _tile_key(column // CELLS, row // CELLS))
+            if slot == NO_TILE or not 0 <= row < CELLS * TILES_ACROSS:
+                return False
+            y, x_in_tile = row % CELLS, column % CELLS
+            cell = y * CELLS + x_in_tile
+            if (
+                atlas.cell_surfaces[slot, y, x_in_tile] != WATER
+                or atlas.starts[slot, cell] != atlas.starts[slot, cell + 1]
+                or atlas.solid_starts[slot, cell] != atlas.solid_starts[slot, cell + 1]
+                or atlas.bed[slot, y, x_in_tile] > levels[0]
+                or abs(atlas.heights[slot, y, x_in_tile] - levels[1]) > levels[2]
+            ):
+                return False
+    for i in range(len(ground.slabs)):
+        if overlaps(Box(x, z, 0.0, 1.0, radius, radius, -math.inf, math.inf), ground.slabs[i]):
+            return False
+    return True
+
+
+@kernel
+def details_at(atlas: AtlasArrays, cells: Floats, surfaces: Ints, levels: Floats, details: Floats) -> None:
+    """For what `surfaces_at` has found, rows of the depth and the current east and south, or NaN."""
     for i in range(len(cells)):
-        depths[i] = depth_at(atlas, cells[i, 0], cells[i, 1], levels[i]) if surfaces[i] == WATER else math.nan
+        details[i, 0] = details[i, 1] = details[i, 2] = math.nan
+        if surfaces[i] == WATER:
+            details[i, 0] = depth_at(atlas, cells[i, 0], cells[i, 1], levels[i])
+            details[i, 1], details[i, 2] = _cell_current(atlas, cells[i, 0], cells[i, 1])

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from terrain.arrays import Record, Records
+from terrain.arrays import Floats, Record, Records
 from terrain.frame import FrameShift, turn_clockwise
 from terrain.jit import kernel
 
@@ -47,6 +47,13 @@ def wave_height(waves: Records, x: float, z: float, time: float) -> float:
     for i in range(len(waves)):
         height += waves[i].amplitude * math.sin(wave_phase(waves[i], x, z, time))
     return height
+
+
+def wave_heights(waves: Records, x: Floats, z: Floats, time: Floats | float) -> Floats:
+    """`wave_height` on arrays."""
+    x, z, time = (values[..., None] for values in np.broadcast_arrays(x, z, time))
+    phases = waves["kx"] * x + waves["kz"] * z - waves["frequency"] * time + waves["phase"]
+    return np.asarray(np.sin(phases) @ waves["amplitude"])
 
 
 def carry_waves(waves: Records, x: float, z: float, shift: FrameShift) -> None:

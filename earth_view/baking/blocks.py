@@ -16,6 +16,7 @@ from earth_view.tiles.surveys import (
     Survey,
     block_bounds,
     blocks_in,
+    in_order,
     meets,
     rows_within,
 )
@@ -46,6 +47,7 @@ class _StoredBlock(Model):
     water: str
     piers: list[str]
     runways: list[str]
+    ferries: list[tuple[str, bool]]
     helipads: list[tuple[float, float]]
     towers: list[tuple[float, float, float]]
     land: list[list[int]]
@@ -56,13 +58,21 @@ class _Contents(NamedTuple):
     water: Geometry
     piers: list[Geometry]
     runways: list[Geometry]
+    ferries: list[tuple[Geometry, bool]]
     helipads: Floats
     towers: Floats
     land: Ints
 
 
 _NOTHING = _Contents(
-    [], shapely.MultiPolygon(), [], [], np.empty((0, 2)), np.empty((0, 3)), np.zeros((BLOCK_CELLS,) * 2, int)
+    [],
+    shapely.MultiPolygon(),
+    [],
+    [],
+    [],
+    np.empty((0, 2)),
+    np.empty((0, 3)),
+    np.zeros((BLOCK_CELLS,) * 2, int),
 )
 
 
@@ -77,6 +87,7 @@ def pack_block(survey: Survey, block: Block) -> bytes:
         water=survey.water(block).wkb_hex,
         piers=[pier.wkb_hex for pier in survey.piers(bounds)],
         runways=[runway.wkb_hex for runway in survey.runways(bounds)],
+        ferries=[(line.wkb_hex, cars) for line, cars in survey.ferries(bounds)],
         helipads=[(x, y) for x, y in survey.helipads(bounds).tolist()],
         towers=[(x, y, top) for x, y, top in survey.towers(bounds).tolist()],
         land=land.reshape(BLOCK_CELLS, BLOCK_CELLS).tolist(),
@@ -130,6 +141,10 @@ class BakedSurvey:
         shapes = {line for block in self._blocks(bounds) for line in block.runways if meets(line, bounds)}
         return sorted(shapes, key=shapely.to_wkb)
 
+    def ferries(self, bounds: Bounds) -> list[tuple[Geometry, bool]]:
+        box = shapely.box(*bounds)
+        return in_order({x for block in self._blocks(bounds) for x in block.ferries if x[0].intersects(box)})
+
     def helipads(self, bounds: Bounds) -> Floats:
         return rows_within(np.unique(np.vstack([x.helipads for x in self._blocks(bounds)]), axis=0), bounds)
 
@@ -156,6 +171,7 @@ class BakedSurvey:
             shapely.from_wkb(stored.water),
             [shapely.from_wkb(pier) for pier in stored.piers],
             [shapely.from_wkb(runway) for runway in stored.runways],
+            [(shapely.from_wkb(line), cars) for line, cars in stored.ferries],
             np.reshape(stored.helipads, (-1, 2)),
             np.reshape(stored.towers, (-1, 3)),
             np.array(stored.land, np.int32),

@@ -57,7 +57,8 @@ def place_routes(earth: Earth) -> Blueprint:
         return [
             {"state": state}
             | {key: x for key, x in (("height", height), ("depth", depth)) if not math.isnan(x)}
-            for state, height, depth in zip(*columns, strict=True)
+            | ({} if math.isnan(current[0]) else {"current": current})
+            for state, height, depth, current in zip(*columns, _millimetres(found.current), strict=True)
         ]
 
     @routes.get("/health")

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 from flask import Blueprint, request, url_for
 
 from earth_view.earth import Earth
-from earth_view.models import CameraRequest, ModeRequest, StepRequest, ViewRequest, parse
+from earth_view.models import CameraRequest, ModeRequest, StepRequest, ViewRequest, WavesRequest, parse
 from earth_view.service.views import Views
 from earth_view.views.view import View
 
@@ -52,6 +53,24 @@ def view_routes(earth: Earth, views: Views) -> Blueprint:
     def recover(view_id: str) -> dict[str, Any]:
         view = views.get(view_id)
         return views.steered(view, view.recover())
+
+    @routes.get("/views/<view_id>/conditions")
+    def conditions(view_id: str) -> dict[str, Any]:
+        return views.get(view_id).conditions.model_dump()
+
+    @routes.patch("/views/<view_id>/conditions")
+    def change_conditions(view_id: str) -> dict[str, Any]:
+        return views.get(view_id).change_conditions(json_body()).model_dump()
+
+    @routes.post("/views/<view_id>/waves")
+    def waves(view_id: str) -> dict[str, Any]:
+        view, body = views.get(view_id), parse(WavesRequest, json_body())
+        time = view.vehicle_status().time if body.time is None else body.time
+        latitude, longitude = np.reshape(body.points, (-1, 2)).T
+        return {
+            "time": time,
+            "heights": view.sample_waves(latitude=latitude, longitude=longitude, time=time).tolist(),
+        }
 
     @routes.get("/views/<view_id>/vehicleStatus")
     def status(view_id: str) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from terrain.surface.platforms import Platform
 from terrain.surface.relief import REACH
 from terrain.surface.supports import bridge_columns
 from water.bodies import Body
+from water.currents import cell_currents
 
 # Buildings and piers stand up from this zoom on.
 BUILDING_ZOOM = PHYSICS_ZOOM - 2
@@ -128,7 +129,8 @@ class TileContent:
     def ground(self) -> GroundTile:
         corners = self.grid.from_cells(lattice(*[np.arange(CELLS + 1.0)] * 2))
         bed = self.sources.bathymetry.bed_heights(corners, self.grid.cell).reshape(CELLS + 1, CELLS + 1)
-        return with_solids(self._bare_ground, self.grid, self.solids)._replace(bed=bed.astype(np.float32))
+        ground = with_solids(self._bare_ground, self.grid, self.solids)
+        return ground._replace(bed=bed.astype(np.float32), currents=cell_currents(self.grid, self.bodies))
 
     def drawn_heights(self, points: Floats, below: Floats | float = np.inf) -> Floats:
         """Heights on the surface's triangles. A point beyond the tile reads its edge."""

@@ -11,7 +11,7 @@ import shapely
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Bounds, Floats, Geometry, Ints, lattice, with_heights
 from terrain.mercator import HALF_WORLD, around, ground_scale
-from terrain.osm.features import ROAD_PROMINENCE, Kind, is_runway
+from terrain.osm.features import ROAD_PROMINENCE, Kind, carries_cars, is_runway
 from terrain.roads import nearest
 from terrain.roads.profiles import Profile
 from terrain.roads.road import Road
@@ -34,6 +34,8 @@ _CORRIDOR_HALF_WIDTH = 250.0
 _CORRIDOR_SPACING = 25.0
 # Buildings count if they are this large and this near, since a streamed map has to be fetched for them.
 _TOWER_SIZE, _TOWER_REACH = 15.0, 2000.0
+# Vector tiles of this zoom have ferry routes well enough, and a few cover a search.
+_FERRY_ZOOM = 12
 
 
 class Survey(nearest.RoadMap, Protocol):
@@ -49,6 +51,9 @@ class Survey(nearest.RoadMap, Protocol):
 
     def runways(self, bounds: Bounds) -> list[Geometry]:
         """Centre lines."""
+
+    def ferries(self, bounds: Bounds) -> list[tuple[Geometry, bool]]:
+        """Each route's line, or piece of one, and whether it carries cars."""
 
     def helipads(self, bounds: Bounds) -> Floats:
         """(x, y) of their middles."""
@@ -85,6 +90,11 @@ class SourceSurvey:
         return sorted(
             {x.shape for x in found if is_runway(x.tags) and meets(x.shape, bounds)}, key=shapely.to_wkb
         )
+
+    def ferries(self, bounds: Bounds) -> list[tuple[Geometry, bool]]:
+        found = self._sources.at_zoom(_FERRY_ZOOM).index.query(Kind.FERRY, bounds)
+        box = shapely.box(*bounds)
+        return in_order({(x.shape, carries_cars(x.tags)) for x in found if x.shape.intersects(box)})
 
     def helipads(self, bounds: Bounds) -> Floats:
         pavings = self._sources.index.query(Kind.PAVING, bounds)
@@ -142,18 +152,37 @@ def rows_within(rows: Floats, bounds: Bounds) -> Floats:
     return found
 
 
+def in_order(ferries: set[tuple[Geometry, bool]]) -> list[tuple[Geometry, bool]]:
+    return sorted(ferries, key=lambda ferry: (ferry[0].wkb, ferry[1]))
+
+
+def ferry_routes(survey: Survey, point: Floats, reach: float) -> list[tuple[Floats, bool]]:
+    """Pieces that meet end to end are joined. A route is cut where the place ends."""
+    pieces = survey.ferries(around(point, reach))
+    return [
+        (shapely.get_coordinates(route), cars)
+        for cars in (False, True)
+        if (lines := [line for line, own in pieces if own == cars])
+        for joined in shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines), directed=True))
+        for route in shapely.get_parts(shapely.clip_by_rect(joined, *survey.footprint.bounds))
+    ]
+
+
 def nearest_lane(
     survey: Survey, point: Floats, heading: float, reach: float, taken: Geometry, in_tunnel: bool
 ) -> nearest.LaneSpot | None:
     return nearest.nearest_lane(survey, survey.footprint, point, heading, reach, taken, in_tunnel)
 
 
-def launch_site(survey: Survey, point: Floats, length: float, reach: float) -> launch.Launch | None:
+def launch_site(
+    survey: Survey, point: Floats, length: float, reach: float, taken: Geometry
+) -> launch.Launch | None:
     def waters(bounds: Bounds) -> list[Geometry]:
         return [clip_area(survey.water(block), bounds) for block in blocks_in(bounds)]
 
     def obstacles(bounds: Bounds) -> list[Geometry]:
-        return [road.outline() for road in survey.roads(bounds) if road.is_on_ground] + survey.piers(bounds)
+        roads = [road.outline() for road in survey.roads(bounds) if road.is_on_ground]
+        return roads + survey.piers(bounds) + ([] if taken is None else [taken])
 
     return launch.find_launch(waters, obstacles, survey.footprint, point, length, reach)
 

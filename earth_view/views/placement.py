@@ -1,6 +1,7 @@
 """Where each kind of vehicle starts, given the point that the user chose."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import shapely
@@ -8,10 +9,12 @@ import shapely
 from earth_view.airfield.plan import RADIUS
 from earth_view.catalogue import AircraftType, BoatType, CarType, VehicleType
 from earth_view.geography import REACH, Geography, home_at
-from earth_view.models import Home, ModeRequest
+from earth_view.models import Circle, Home, ModeRequest, Point
 from earth_view.views.simulation import Placement, Simulation, position_of
+from sim.body import to_frame
 from sim.fleet import Body
 from sim.land.sites import Need, find_site
+from sim.sea.boat import can_float
 from sim.world import World
 from terrain.arrays import Geometry
 from terrain.errors import RefusedError
@@ -28,6 +31,8 @@ _ROOM = 1.5
 _STEEPEST_LANE = 0.35
 # So many spots are tried, this many metres apart, before the nearest has to do.
 _LANE_TRIES, _LANE_STEP = 8, 5.0
+# So many launches are tried, each twice as far from the last that had no room.
+_LAUNCH_TRIES = 10
 # In more wind than this, in m/s, a take-off is into it.
 _CALM = 1.0
 # The steepest grade that an aircraft is parked on, and the metres that it may be off its stand.
@@ -52,7 +57,7 @@ def find_placement(
     return (
         _in_lane(simulation, vehicle, start, leaving, in_tunnel)
         if isinstance(vehicle, CarType)
-        else _afloat(geography, vehicle, start)
+        else afloat(simulation, vehicle, start, leaving)
     )
 
 
@@ -163,6 +168,28 @@ def _room_at(
         return Placement(Home(**world.frame.to_position(x, z)._asdict(), heading=start.heading), y)
 
 
-def _afloat(geography: Geography, boat: BoatType, start: Home) -> Placement:
-    """The hull finds its own level."""
-    return Placement(geography.launch_site(start, boat.spec.length), 0.0)
+def afloat(
+    simulation: Simulation, boat: BoatType, start: Home, leaving: Body | None, avoid: Sequence[Circle] = ()
+) -> Placement:
+    """A map's open water may be too shallow, or have a bridge or a boat in it."""
+    spec, world = boat.spec, simulation.world
+    taken = [_disc(circle, circle.radius) for circle in avoid]
+    for attempt in range(_LAUNCH_TRIES):
+        site = simulation.geography.launch_site(start, spec.length, shapely.union_all(taken))
+        position, metres = position_of(site), 2 * spec.length
+        simulation.geography.build_around(position, metres)
+        with simulation.lock, world.visiting(position):
+            simulation.load_around(position, metres)
+            (x, z, heading), around = simulation.to_local(site), world.surroundings(leaving)
+            east, south = to_frame(heading, spec.length / 2, 0.0)
+            if can_float(spec, around, x, z, heading) and can_float(
+                spec, around, x + east, z + south, heading
+            ):
+                return Placement(site, 0.0)
+        taken.append(_disc(site, spec.length * 2 ** (attempt - 1)))
+    raise RefusedError(f"the mapped water here is too shallow or too crowded for a {boat.label}")
+
+
+def _disc(middle: Point, metres: float) -> Geometry:
+    point = to_map(latitude=middle.latitude, longitude=middle.longitude)
+    return shapely.points(point).buffer(metres / ground_scale(point[1]))

@@ -35,6 +35,26 @@ class Report(NamedTuple):
     """What the page needs besides, with vectors as true (east, up, south) at the reported position."""
 
 
+class Hull(NamedTuple):
+    """A boat where it is about to be."""
+
+    id: str
+    type: str
+    latitude: float
+    longitude: float
+    heading: float
+    length: float
+    beam: float
+
+
+def hull_of(boat: Body) -> Hull:
+    state, spec = boat.state, boat.spec
+    heading = (state.heading + boat.frame.north_offset(state.x, state.z)) % math.tau
+    return Hull(
+        boat.id, boat.design.id, *boat.frame.to_position(state.x, state.z), heading, spec.length, spec.breadth
+    )
+
+
 def report_orbit(world: World, focus: Home, altitude: float) -> Report:
     x, z = world.frame.to_local(latitude=focus.latitude, longitude=focus.longitude)
     status = Status(
@@ -110,7 +130,7 @@ def _moving_parts(body: Body) -> dict[str, float]:
     if body.kind == "car":
         return {"wheelAngle": state.wheel_angle, "steerAngle": state.steer_angle}
     if body.kind == "boat":
-        return {"steeringInput": state.controls.steering, "waterLevel": state.level}
+        return {"steeringInput": state.controls.steering, "waterLevel": state.level, "headway": state.headway}
     if body.kind == "walker":
         return {}
     engines = body.engines
@@ -182,7 +202,8 @@ def _car(world: World, car: Record, common: dict[str, Any]) -> Status:
 
 def _boat(boat: Record, common: dict[str, Any]) -> Status:
     speed = math.hypot(boat.vx, boat.vz)
-    return BoatStatus(**common, speed=speed, anchored=bool(boat.anchored), grounded=bool(boat.grounded))
+    flags = {name: bool(boat[name]) for name in ("anchored", "grounded", "on_route")}
+    return BoatStatus(**common, **flags, speed=speed, headway=boat.headway)
 
 
 def _aircraft(body: Body, common: dict[str, Any]) -> Status:

@@ -9,14 +9,16 @@ import numpy as np
 from earth_view.airfield.plan import Plan
 from earth_view.catalogue import Catalogue
 from earth_view.geography import Geography
-from earth_view.models import Home, ViewRequest
+from earth_view.models import Conditions, Home, ViewRequest
 from earth_view.tiles.feed import NEEDED_NOW, NEEDED_SOON, keys_around, keys_of
+from earth_view.views.ferries import FerryService
 from sim.body import STEPS_PER_SECOND
 from sim.fleet import Body
 from sim.land.wayfinding import HORIZON
 from sim.parking import Parking
 from sim.people.errands import pursue
 from sim.people.seating import People, Person
+from sim.sea.ferries import Ferries
 from sim.stepping import UPKEEP_STEPS
 from sim.traffic.ambient import VANISHING, TrafficSettings
 from sim.world import World
@@ -56,6 +58,7 @@ class Simulation:
         terrain, self._feed = geography.new_terrain()
         frame, water = Frame(**position_of(start)._asdict()), request.water
         self.world = World(frame, terrain, waves=water.waves, current=water.current, wind=request.wind)
+        self.conditions = Conditions(water=water, wind=request.wind)
         self.people = People(self.world, catalogue.person, catalogue.person.spec)
         self.parking = Parking(self.world, catalogue.mix)
         self.focus = position_of(start)
@@ -64,6 +67,8 @@ class Simulation:
         self.bases: dict[str, Placement] = {}
         """Where each aircraft that began on the ground starts again, by id."""
         self._traffic_feed = geography.new_traffic_feed()
+        self._ferries = Ferries(self.world, catalogue.ferries)
+        self._ferry_service = FerryService(geography, self.people, self._ferries, self._fetch)
         self._seconds = 0.0
         self.set_traffic(
             request.traffic or (TrafficSettings(density=0) if self.is_manual else TrafficSettings())
@@ -93,6 +98,7 @@ class Simulation:
 
     def set_traffic(self, settings: TrafficSettings) -> None:
         self.world.traffic.start_over(settings)
+        self._ferry_service.stop()
         self._keep_traffic()
 
     def greet_player(self, *, is_new_here: bool = True) -> None:
@@ -101,7 +107,7 @@ class Simulation:
         if self.player:
             body = self.player.body
             self.parking.wake_around(body.state.x, body.state.z)
-            self._prefetch(body)
+            self._prefetch()
 
     def run(self, seconds: float) -> None:
         """Part of a step carries over. Upkeep falls on fixed steps, however the caller divides its time."""
@@ -142,8 +148,8 @@ class Simulation:
             self.keep_anchor_near(whereabouts(self.player.body))
         self.world.lull_strays()
         self._feed.make_room()
-        if self.player:
-            self._prefetch(self.player.body)
+        self._ferries.steer()
+        self._prefetch()
         self._keep_traffic()
 
     def _keep_traffic(self) -> None:
@@ -155,21 +161,27 @@ class Simulation:
         keys = traffic.tiles.keys() & keys_around(position, reach + _TRAFFIC_SLACK)
         if not (body and math.hypot(body.state.vx, body.state.vz) > _OUTRUNS_TRAFFIC):
             keys.update(keys_around(position, reach))
+            if traffic.settings.ferries:
+                self._ferry_service.keep_up(position, wait=self.is_manual)
         if (tiles := self._traffic_feed.gather(keys, wait=self.is_manual)) is not None:
             traffic.use(tiles, world.frame)
         x, z = world.frame.to_local(**position._asdict())
         traffic.populate(x, z, self.catalogue.mix, world.surroundings().boxes)
 
-    def _prefetch(self, body: Body) -> None:
-        if self._feed.is_backing_off:
+    def _prefetch(self) -> None:
+        """Along the way of the player, and of each ferry."""
+        bodies = [*([self.player.body] if self.player else []), *self._ferries.voyages]
+        if self._feed.is_backing_off or not bodies:
             return
-        state = body.state
         wanted: set[int] = set()
-        for seconds in _PREFETCH_SECONDS:
-            middle = state.x + state.vx * seconds, state.z + state.vz * seconds
-            keys = _tile_keys(self.world.frame, middle + _SQUARE * _PREFETCH_RADIUS)
-            self._feed.request(keys, NEEDED_SOON + seconds)
-            wanted |= keys
+        for body in filter(self.world.is_awake, bodies):
+            state = body.state
+            moving = math.hypot(state.vx, state.vz) * _PREFETCH_SECONDS[-1] > _PREFETCH_RADIUS
+            for seconds in _PREFETCH_SECONDS if moving else _PREFETCH_SECONDS[[0, -1]]:
+                middle = state.x + state.vx * seconds, state.z + state.vz * seconds
+                keys = _tile_keys(self.world.frame, middle + _SQUARE * (_PREFETCH_RADIUS + state.radius))
+                self._feed.request(keys, NEEDED_SOON + seconds)
+                wanted |= keys
         self._feed.keep_only(wanted)
 
 

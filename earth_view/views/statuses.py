@@ -77,6 +77,8 @@ class LightCar(Home):
 
 
 class BoatStatus(VehicleStatus):
+    headway: float
+    on_route: bool
     anchored: bool
     grounded: bool
 

@@ -18,6 +18,7 @@ from earth_view.models import (
     given_fields,
     parse,
 )
+from earth_view.views.placement import afloat
 from earth_view.views.player import Player
 from earth_view.views.reports import vehicle_status
 from earth_view.views.simulation import ELBOW_ROOM, PLAYER, Simulation, position_of, whereabouts
@@ -128,6 +129,8 @@ class Vehicles:
             vehicle.control(**given_fields(given))
             if vehicle.kind == "car":
                 vehicle.state.parked = False
+            elif vehicle.kind == "boat":
+                vehicle.state.on_route = False
             self._publish()
             return vehicle.controls()
 
@@ -236,8 +239,9 @@ class Vehicles:
     ) -> None:
         simulation, spec, start = self._simulation, vehicle_type.spec, Home(**_fields_of(request))
         is_exact = isinstance(request, SpawnRequest)
-        if isinstance(vehicle_type, BoatType) and not is_exact:
-            start = simulation.geography.launch_site(start, spec.length)
+        if isinstance(vehicle_type, BoatType) and isinstance(request, SpawnNearRequest):
+            start = afloat(simulation, vehicle_type, start, None, request.avoid).start
+            is_exact = True
         for reach in (0.0,) if is_exact else _SEARCHES:
             position, room = position_of(start), reach + 2 * spec.length + 15.0
             simulation.geography.build_around(position, room)
@@ -246,6 +250,8 @@ class Vehicles:
                 x, z, heading = simulation.to_local(start)
                 if isinstance(request, SpawnRequest):
                     site = x, self._level_for(vehicle_type, x, z, request.altitude), z
+                elif is_exact:
+                    site = x, 0.0, z
                 else:
                     site = self._site_near(vehicle_type, (x, z, heading), reach, request.avoid)
                 if not math.isnan(site[0]):
@@ -275,7 +281,7 @@ class Vehicles:
         (x, z, heading), frame = pose, self._world.frame
         length, width = vehicle_type.spec.length, vehicle_type.spec.breadth
         size = length + 2 * _ROOM, width + 2 * _ROOM, 1.0
-        need = Need(size, heading, _STEEPEST, open_sky=True, afloat=isinstance(vehicle_type, BoatType))
+        need = Need(size, heading, _STEEPEST, open_sky=True)
         discs = [
             (*frame.to_local(latitude=disc.latitude, longitude=disc.longitude), disc.radius) for disc in avoid
         ]

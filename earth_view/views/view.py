@@ -1,13 +1,17 @@
 """`View`: one user's world in a place, and what they steer in it."""
 
 import secrets
+from collections.abc import Callable
 from typing import Any
+
+from numpy.typing import ArrayLike
 
 from earth_view.catalogue import Catalogue
 from earth_view.geography import Geography
 from earth_view.models import (
     Camera,
     CameraRequest,
+    Conditions,
     Home,
     Mode,
     ModeRequest,
@@ -18,9 +22,10 @@ from earth_view.models import (
 )
 from earth_view.views.actors import Actors
 from earth_view.views.airfield import Airfield
+from earth_view.views.conditions import change_conditions, waves_at
 from earth_view.views.crowd import AmbientTraffic, crowd_of
 from earth_view.views.player import Player
-from earth_view.views.reports import Report, report_orbit, report_player
+from earth_view.views.reports import Hull, Report, hull_of, report_orbit, report_player
 from earth_view.views.simulation import Simulation
 from earth_view.views.statuses import Status
 from earth_view.views.vehicles import Vehicles
@@ -143,6 +148,32 @@ class View:
         """Start afresh near here: in the nearest lane, on open water, or in the air."""
         self._player.recover(self._here())
         return self._publish()
+
+    @property
+    def conditions(self) -> Conditions:
+        """As they were given."""
+        return self._simulation.conditions
+
+    def set_conditions(self, *, water: Any = None, wind: tuple[float, float] | None = None) -> Conditions:
+        """`water` is `{"waves": [...], "current": (east, south)}`. What is left out keeps its value."""
+        return self.change_conditions({"water": water, "wind": wind})
+
+    def change_conditions(self, changes: dict[str, Any] | bytes | str) -> Conditions:
+        """`set_conditions`, from a dictionary or JSON."""
+        with self._simulation.lock:
+            conditions = change_conditions(self._simulation, changes)
+            self._publish()
+            return conditions
+
+    def sample_waves(self, *, latitude: ArrayLike, longitude: ArrayLike, time: float | None = None) -> Any:
+        """Metres above the mean level, now or at a time of this view's clock."""
+        with self._simulation.lock:
+            return waves_at(self._simulation, latitude, longitude, time)
+
+    def set_can_occupy(self, rule: Callable[[Hull], bool] | None) -> None:
+        """Keep boats out of where `rule` says no. It is asked for each moving boat at each step."""
+        with self._simulation.lock:
+            self._simulation.world.can_occupy = rule and (lambda boat: rule(hull_of(boat)))
 
     def crowd(self) -> dict[str, Any]:
         """All vehicles and people near the player, as the page draws them."""

@@ -30,7 +30,6 @@ class Need(NamedTuple):
     """The heights between which its ground lies."""
     open_sky: bool = False
     """It is no deck, and has nothing overhead."""
-    afloat: bool = False
 
 
 @kernel
@@ -53,7 +52,7 @@ def find_site(
 
 @kernel
 def _site_height(around: Surroundings, need: Need, x: float, z: float) -> float:
-    """NaN unless the footprint there is free, and lies on one gentle plane of the right kind."""
+    """NaN unless the footprint there is free, and lies on one gentle plane."""
     length, width, height = need.size
     y = _ground_for(around, need, x, z, need.levels[1])
     if not need.levels[0] <= y <= need.levels[1]:
@@ -75,5 +74,5 @@ def _site_height(around: Surroundings, need: Need, x: float, z: float) -> float:
 @kernel
 def _ground_for(around: Surroundings, need: Need, x: float, z: float, below: float) -> float:
     surface, height = ground_height(around.ground, x, z, below)
-    is_fit = (surface == WATER) == need.afloat and not (need.open_sky and surface >= BRIDGE)
+    is_fit = surface != WATER and not (need.open_sky and surface >= BRIDGE)
     return height if is_fit else math.nan

@@ -19,6 +19,8 @@ from terrain.sampler import Ground
 STOPPED = 0.5
 # In metres: how far above or under an exit the ground may be, and a walker from an entry.
 _EXIT_STEP, _ENTRY_STEP = 0.9, 2.0
+# What a step ashore leaves in hand, so that the way back is in reach too.
+_SPARE = 0.3
 # A wall between a person and a vehicle is looked for in a slot this wide, and between these heights.
 _SLOT_WIDTH, _KNEE, _WAIST = 0.05, 0.5, 1.0
 # Those who have no exit are set down within this many metres, on their own level if it has room.
@@ -84,11 +86,13 @@ def gap_to(vehicle: Body, walker: Body, ground: Ground) -> float:
 
 
 def free_exits(vehicle: Body, walker: WalkerSpec, around: Surroundings) -> Iterator[Vector]:
-    """Those that are free, dry and supported, in their order."""
+    """Those that are free, dry and supported, in order. From a boat one can step as far as its reach."""
+    reach, step = (
+        (vehicle.design.reach - _SPARE, _ENTRY_STEP - _SPARE) if vehicle.kind == "boat" else (0.0, _EXIT_STEP)
+    )
     for offset in vehicle.design.exits:
         x, y, z = in_world(vehicle, offset)
-        need = _standing_room(walker, y - _EXIT_STEP, y + _EXIT_STEP)
-        site = find_site(around, need, (x, z), 0.0, _NO_DISCS)
+        site = find_site(around, _standing_room(walker, y - step, y + step), (x, z), reach, _NO_DISCS)
         if not math.isnan(site[0]) and not _is_walled_off(around.ground, nearest_entry(vehicle, x, z), site):
             yield site
 

@@ -27,7 +27,7 @@ Role = Literal["driver", "passenger"]
 # What a driver who leaves lets go of, and what is set so that the vehicle stays.
 _LEFT_ALONE: dict[Kind, dict[str, float]] = {
     "car": {"throttle": 0.0, "steering": 0.0, "brake": True},
-    "boat": {"throttle": 0.0, "steering": 0.0},
+    "boat": {"throttle": 0.0, "steering": 0.0, "anchor": True},
     "aircraft": {"power": 0.0, "pitch": 0.0, "roll": 0.0, "yaw": 0.0, "brake": True, "engine": False},
 }
 # Of two vehicles in reach, the one straight ahead counts as this many metres nearer.
@@ -193,7 +193,10 @@ class People:
         person.body, person.seat = vehicle, seat
         if vehicle.kind == "car":
             vehicle.state.parked = False
-        if seat.role == "driver" and vehicle.kind != "boat":
+        if seat.role == "driver" and vehicle.kind == "boat":
+            vehicle.state.on_route = False
+            vehicle.control(anchor=False)
+        elif seat.role == "driver":
             vehicle.control(brake=False)
 
     def _leave(self, person: Person) -> None:

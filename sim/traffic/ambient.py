@@ -31,6 +31,7 @@ class TrafficSettings(Model):
     """Cars for each kilometre of lane."""
     radius: Annotated[float, Field(ge=100, le=2500)] = 600.0
     limit: Annotated[int, Field(ge=0, le=2000)] = 300
+    ferries: bool = True
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
 
 

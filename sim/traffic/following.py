@@ -105,7 +105,12 @@ def _think(roads: Roads, slot: int, boxes: Boxes, bodies: int) -> None:
     for i in range(bodies):
         body = boxes.records[i]
         reach = (
-            wanted - car.along + boxes.radius + car.length + _BODY_FORESIGHT * math.hypot(body.vx, body.vz)
+            wanted
+            - car.along
+            + body.half_length
+            + body.half_width
+            + car.length
+            + _BODY_FORESIGHT * math.hypot(body.vx, body.vz)
         )
         if not body.parked and max(abs(body.x - car.x), abs(body.z - car.z)) < reach:
             car.is_watchful = True

@@ -23,7 +23,10 @@ import { Footing } from "./vehicles/footing";
 import { Models } from "./vehicles/models";
 import { attitudeOf, Motion, type Pose } from "./vehicles/motion";
 import { ParkedCars } from "./vehicles/parked";
-import { Wake } from "./vehicles/wake";
+import { Wakes } from "./vehicles/wake";
+
+// From higher than this many metres, waves are seen only by their shading.
+const LOW = 120;
 
 /** What there is to draw. */
 export interface World {
@@ -36,12 +39,14 @@ export interface World {
 export class Picture {
   readonly scenery: Scenery;
   camera: OrbitCamera | BodyCamera;
+  /** On the service's clock, of the latest update. */
+  time = 0;
   private readonly crowd: Crowd;
   private readonly airfield: AirfieldScenery;
   private readonly models: Models;
   private readonly cast: Cast;
   private readonly parked: ParkedCars;
-  private readonly wake: Wake;
+  private readonly wakes: Wakes;
   private readonly footing = new Footing();
   private motion: Motion;
 
@@ -59,7 +64,7 @@ export class Picture {
     this.crowd = new Crowd(stage, this.scenery.tileset, world.types);
     this.parked = new ParkedCars(stage, service, this.scenery.tileset, world.types);
     this.airfield = new AirfieldScenery(stage, routes, this.scenery.tileset);
-    this.wake = new Wake(stage);
+    this.wakes = new Wakes(stage);
     this.motion = new Motion(state);
     this.camera = this.newCamera(orbit);
     stage.scene.add(this.cast);
@@ -91,7 +96,6 @@ export class Picture {
   /** Start afresh in another seat, on foot, or in orbit. */
   cutTo(state: State, orbit: OrbitSettings): void {
     this.motion = new Motion(state);
-    this.wake.clear();
     this.camera = this.newCamera(orbit);
   }
 
@@ -99,7 +103,6 @@ export class Picture {
     const hasNewView = state.status.view !== this.state.status.view;
     this.motion.receive(state);
     if (hasNewView && state.status.seat) this.camera = this.newCamera({});
-    if (this.type?.kind === "boat") this.wake.record(state.status, this.type);
   }
 
   receiveCrowd(crowd: CrowdState): void {
@@ -121,17 +124,16 @@ export class Picture {
     const body = this.placePlayer(pose);
     if (camera instanceof OrbitCamera) camera.update(elapsed);
     else camera.update(body, state.status, elapsed);
-    if (type?.kind === "boat") this.wake.show(pose, state.status, type);
-    scenery.refine(
-      screenHeight,
-      type?.kind === "boat" ? new Vector3().setFromMatrixPosition(body) : undefined,
-    );
+    const boat = type?.kind === "boat" ? new Vector3().setFromMatrixPosition(body) : undefined;
+    const ground =
+      camera instanceof OrbitCamera ? camera.focus.altitude : pose.altitude - (state.status.altitudeAGL ?? 0);
+    scenery.refine(screenHeight, boat, this.stage.camera.position.y - ground < LOW);
     scenery.showWaves(state, pose.lead);
-    const others = [
-      ...crowd.bodies(state.status.time + pose.lead, elapsed),
-      ...this.parked.bodies(crowd.absent),
-    ];
-    this.cast.show([...this.player(body), ...others.filter(({ id }) => id !== state.status.id)], elapsed);
+    this.time = state.status.time + pose.lead;
+    const others = [...crowd.bodies(this.time, elapsed), ...this.parked.bodies(crowd.absent)];
+    const bodies = [...this.player(body), ...others.filter(({ id }) => id !== state.status.id)];
+    this.cast.show(bodies, elapsed);
+    this.wakes.show(bodies, this.time);
   }
 
   dispose(): void {

@@ -2,6 +2,7 @@ import type { Vector3 } from "three";
 import { NearWater } from "./render/near-water";
 import type { Stage } from "./render/stage";
 import { NearTrees } from "./render/trees";
+import { gaugeWater } from "./render/water-gauge";
 import type { Service } from "./service/service";
 import type { Bounds, Position, State } from "./service/types";
 import { Tileset } from "./tiles/tileset";
@@ -32,13 +33,19 @@ export class Scenery {
     this.tileset.matrix.copy(this.stage.earthToScene);
   }
 
-  /** Call after the camera is placed. Water is displaced only around a boat. */
-  refine(screenHeight: number, boat: Vector3 | undefined): void {
+  /** Call after the camera is placed. Water is displaced around the player's boat, or a low camera. */
+  refine(screenHeight: number, boat: Vector3 | undefined, isLow: boolean): void {
     const { camera, quality, earthToScene } = this.stage;
     this.tileset.update(camera, screenHeight, quality.pixelError);
     const { cover } = this.tileset;
     this.trees.update(camera.position, cover, earthToScene);
-    this.water.update(boat ?? camera.position, boat ? cover : [], earthToScene);
+    this.water.update(boat ?? camera.position, boat || isLow ? cover : [], earthToScene);
+  }
+
+  /** Metres above sea level, or NaN beyond the water that is displaced. */
+  drawnWaterHeights(positions: Position[]): number[] {
+    const points = positions.map((position) => this.stage.pointAt({ ...position, altitude: 0 }));
+    return gaugeWater(this.stage, this.water, points).map((y, i) => y - (points[i] as Vector3).y);
   }
 
   /** The solver's own waves, `lead` seconds after a state. */

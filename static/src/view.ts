@@ -8,7 +8,19 @@ import { Picture, type World } from "./picture";
 import type { Stage } from "./render/stage";
 import { Service } from "./service/service";
 import { Stream } from "./service/stream";
-import type { Camera, Controls, Mode, Place, SearchResult, Start, State, Status } from "./service/types";
+import type {
+  Camera,
+  Conditions,
+  ConditionsChange,
+  Controls,
+  Mode,
+  Place,
+  Position,
+  SearchResult,
+  Start,
+  State,
+  Status,
+} from "./service/types";
 import { Overlay } from "./ui/overlay";
 
 // Keys move a camera like a drag of this many screen heights a second.
@@ -87,10 +99,16 @@ export class EarthView {
       onMode: (mode, vehicle) =>
         this.setMode(mode, { vehicle, airfield: vehicle ? true : undefined, force: true }).catch(ignore),
       onDensity: (density) => this.traffic.set({ density }).catch(this.#show),
+      onVehicle: ({ id, kind }) =>
+        this.setMode(kind === "aircraft" ? "fly" : "drive", { vehicle: id, force: true }).catch(() =>
+          this.#overlay.showRole(this.vehicleStatus(), this.#picture.type),
+        ),
+      onConditions: (change) => this.setConditions(change).catch(this.#show),
       onPrompt: () => this.#obey("door"),
     });
     this.#overlay.showRole(status, undefined);
     this.traffic.settings().then(({ density }) => this.#overlay.traffic.show(density), ignore);
+    this.conditions().then((conditions) => this.#overlay.conditions.show(conditions), ignore);
     this.#pointer = new Pointer(
       canvas,
       () => this.#picture.camera,
@@ -144,6 +162,22 @@ export class EarthView {
     return this.#change("recover", () => ({}));
   }
 
+  conditions(): Promise<Conditions> {
+    return this.#routes.get("conditions");
+  }
+
+  /** What is left out keeps its value. */
+  async setConditions(change: ConditionsChange): Promise<Conditions> {
+    const conditions = await this.#routes.send<Conditions>("PATCH", "conditions", change);
+    this.#overlay.conditions.show(conditions);
+    return conditions;
+  }
+
+  /** The heights of the displaced water, read back from the shader, and the time that it shows. */
+  drawnWaterHeights(positions: Position[]): { time: number; heights: number[] } {
+    return { time: this.#picture.time, heights: this.#picture.scenery.drawnWaterHeights(positions) };
+  }
+
   /** Resolves once every tile and model that the camera needs has come or failed. */
   whenLoaded(): Promise<void> {
     return new Promise((resolve) => this.#whenLoaded.push(resolve));
@@ -180,6 +214,7 @@ export class EarthView {
     const otherView = () => ({ view: this.vehicleStatus().view === "chase" ? "cockpit" : "chase" });
     if (command === "help") this.#overlay.toggleHelp();
     else if (command === "recover") this.recover().catch(ignore);
+    else if (command === "boat") this.setMode("boat").catch(ignore);
     else if (command === "view") this.#change("view", otherView).catch(ignore);
     else (seat ? this.vehicles.alight() : this.vehicles.board(nearby?.id)).catch(ignore);
   }
@@ -215,6 +250,7 @@ export class EarthView {
     if (status.time <= shown.time) return;
     if (isSameSeat(status, shown)) this.#picture.receive(state);
     else this.#cutTo(state, ORBIT_AFTER_A_RIDE);
+    this.#keyboard.follow();
     if (status.problem && status.problem !== shown.problem) this.#overlay.showMessage(status.problem);
     if ((status.behaviour?.kind ?? "idle") !== "idle") return;
     for (const resolve of this.#whenIdle.splice(0)) resolve(status);

@@ -14,6 +14,7 @@ Tags: TypeAlias = Mapping[str, str]
 class Kind(StrEnum):
     ROAD = "road"
     PATH = "path"
+    FERRY = "ferry"
     PAVING = "paving"
     PIER = "pier"
     WATER = "water"
@@ -113,7 +114,7 @@ AREA_KEYS = (
     "place",
     "barrier",
 )
-LINE_KEYS = ("highway", "aeroway", "natural", "waterway", "man_made")
+LINE_KEYS = ("highway", "aeroway", "natural", "waterway", "man_made", "route")
 
 
 def is_set(tags: Tags, key: str) -> bool:
@@ -126,6 +127,10 @@ def road_class(tags: Tags) -> str | None:
 
 def is_runway(tags: Tags) -> bool:
     return road_class(tags) == "runway"
+
+
+def carries_cars(ferry: Tags) -> bool:
+    return next((ferry[key] for key in ("motorcar", "motor_vehicle") if key in ferry), "no") != "no"
 
 
 def cover_of(tags: Tags) -> str | None:
@@ -174,6 +179,8 @@ def line_kind(tags: Tags) -> Kind | None:
         return None
     if road_class(tags):
         return Kind.ROAD
+    if tags.get("route") == "ferry":
+        return Kind.FERRY
     if tags.get("waterway") in _WATERWAY_WIDTHS:
         return Kind.WATERWAY
     return Kind.PATH if tags.get("highway") in _PATHS and not is_set(tags, "tunnel") else None

@@ -6,13 +6,12 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import shapely
 
-from terrain.arrays import Bounds, Floats, Geometry, leftward, lengths, unit
+from terrain.arrays import Bounds, Floats, Geometry, closest_on_segments, leftward, lengths, unit
 from terrain.layout import TUNNEL
 from terrain.mercator import around, ground_scale, true_heading
 from terrain.roads.lanes import Lane
 from terrain.roads.profiles import Profile
 from terrain.roads.road import STATION_SPACING, Road
-from terrain.shapes import closest_on_segments
 
 _FIRST_SEARCH = 100.0
 # No lane lies farther from its way, in metres.

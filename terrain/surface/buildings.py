@@ -181,9 +181,9 @@ def _cut(prism: Prism, profile: Profile, room: Geometry, ground: float) -> Itera
 
 def _rectangles(shapes: Geometry) -> Floats:
     """The least rectangle about each shape, anticlockwise and long side first."""
-    corners = shapely.get_coordinates(shapely.oriented_envelope(shapely.buffer(shapes, 1e-3, 1))).reshape(
-        -1, 5, 2
-    )
+    corners = shapely.get_coordinates(
+        shapely.oriented_envelope(shapely.buffer(shapes, 1e-3, quad_segs=1))
+    ).reshape(-1, 5, 2)
     clockwise = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 1]) < 0
     corners[clockwise] = corners[clockwise, ::-1]
     starts_short = lengths(corners[:, 1] - corners[:, 0]) < lengths(corners[:, 2] - corners[:, 1])

@@ -48,6 +48,8 @@ def _road(attributes: Attributes, is_area: bool) -> Translated:
     kinds = [_ROAD_NAMES.get(kind, kind) for kind in _kinds(attributes)]
     if "pier" in kinds:
         return {"man_made": "pier"}
+    if "ferry" in kinds and not is_area:
+        return {"route": "ferry"}
     if airside := next((kind for kind in kinds if kind in _AIRSIDE), None):
         return {"aeroway": airside, **({"area": "yes"} if is_area else _level(attributes))}
     kind = next((kind for kind in kinds if kind in ROAD_PROMINENCE or kind in _PATHS), None)
@@ -108,7 +110,9 @@ def _land(attributes: Attributes, is_area: bool) -> Translated:
 
 
 _TRANSLATORS: dict[str, Callable[[Attributes, bool], Translated]] = {
-    **dict.fromkeys(("transportation", "streets", "roads", "aeroway", "transit", "street_polygons"), _road),
+    **dict.fromkeys(
+        ("transportation", "streets", "roads", "aeroway", "transit", "street_polygons", "ferries"), _road
+    ),
     **dict.fromkeys(("pier_lines", "pier_polygons"), lambda *_: {"man_made": "pier"}),
     **dict.fromkeys(("water", "waterway", "water_polygons", "water_lines", "physical_line"), _water),
     "ocean": lambda *_: SEA,
@@ -118,7 +122,7 @@ _TRANSLATORS: dict[str, Callable[[Attributes, bool], Translated]] = {
 KNOWN_LAYERS = frozenset(_TRANSLATORS)
 
 _GROUPS: dict[object, tuple[Kind, ...]] = {
-    _road: (Kind.ROAD, Kind.PATH, Kind.PIER, Kind.PAVING),
+    _road: (Kind.ROAD, Kind.PATH, Kind.PIER, Kind.PAVING, Kind.FERRY),
     _water: (Kind.WATER, Kind.SEA, Kind.WATERWAY),
     _building: (Kind.BUILDING,),
     _land: (Kind.COVER, Kind.PAVING, Kind.PIER),

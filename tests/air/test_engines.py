@@ -175,7 +175,7 @@ def test_at_a_gap_in_the_terrain_it_pauses_and_resumes_with_each_engine_intact(p
         plain.earth.view(**start),
     )
     with monkeypatch.context() as withheld:
-        withheld.setattr(live._simulation, "_prefetch", lambda body: None)
+        withheld.setattr(live._simulation, "_prefetch", lambda: None)
         withheld.setattr(live._simulation, "_fetch", lambda keys: False)
         for view in (live, manual):
             view.vehicles.set_engine_failed(view.set_mode("fly", vehicle="twin", altitude=2000).id, "left")

@@ -35,7 +35,9 @@ def replies(path, *earths):
 def test_ground_and_water_are_the_same(baked, unbaked, cove):
     points = cove.at(EAST, NORTH)
     ground, water = unbaked.ground_at(**points), unbaked.water_at(**points)
-    assert {"terrain", "road", "runway", "water", ""} == set(ground.surface.flat) and np.nanmax(water.depth) > 5
+    assert {"terrain", "road", "runway", "water", ""} == set(ground.surface.flat) and np.nanmax(
+        water.depth
+    ) > 5
     assert_array_equal(baked.ground_height(**points), ground.height)
     assert_array_equal(baked.ground_at(**points).surface, ground.surface)
     assert_array_equal(baked.water_at(**points).height, water.height)

@@ -30,6 +30,8 @@ def test_boat_on_the_achensee_then_drive_and_fly_in_innsbruck(page, shared, cach
 
 
 def visit(page, url):
+    # A smaller picture needs fewer tiles.
+    page.set_viewport_size({"width": 560, "height": 320})
     page.goto(f"{url}/?render=demand")
     page.wait_for_function("window.earthView")
     assert "OpenStreetMap" in page.locator("footer").inner_text()

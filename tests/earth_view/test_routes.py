@@ -186,6 +186,8 @@ def test_engines_and_the_airfield(http, valley, view):
         ("PATCH", "{view}/controls", '{"engines": {"left": {}}}', 422, "no engine has the id 'left'"),
         ("PUT", "{view}/vehicles/aircraft-1/engines/left", '{"failed": true}', 404, "its engines are main"),
         ("GET", "{view}/airfield.glb", None, 404, "no airfield"),
+        ("PATCH", "{view}/conditions", '{"wind": [1]}', 422, "wind.1: Field required"),
+        ("POST", "{view}/waves", '{"points": [[99, 8]]}', 422, "points.0.0"),
         ("POST", "{view}/alight", None, 409, "airborne"),
         ("POST", "{view}/board", '{"vehicle": "car-9"}', 404, "no vehicle has the id 'car-9'"),
         ("POST", "{view}/view", '{"view": "top"}', 422, "view: should be 'chase' or 'cockpit'"),

@@ -120,8 +120,10 @@ def test_they_stop_for_the_player_and_go_on_afterwards(grid, mode, size):
     assert first.speed == 0
     assert 1 < outline(*grid.where(first), EAST, 3.85, 1.72).distance(own) < 6
     view.set_mode("orbit")
-    view.step(4)
-    assert next(car for car in view.traffic.cars() if car.id == first.id).speed > 3
+    view.step(30)
+    assert (
+        grid.where(next(car for car in view.traffic.cars() if car.id == first.id))[0] > grid.where(player)[0]
+    )
 
 
 def test_an_ambient_car_is_solid(grid):

@@ -21,6 +21,20 @@ def raw_way(folder, way_id):
     raise LookupError(way_id)
 
 
+def raw_lake(folder, way_id):
+    """The water of the area that has this way as its shore, without its islands."""
+    shore = shapely.Polygon(raw_way(folder, way_id)[1])
+    areas = osmium.FileProcessor(next(folder.glob("*.pbf"))).with_areas(
+        osmium.filter.TagFilter(("natural", "water"))
+    )
+    areas.with_filter(osmium.filter.EntityFilter(osmium.osm.AREA)).with_filter(
+        osmium.filter.TagFilter(("natural", "water"))
+    )
+    factory = osmium.geom.WKBFactory()
+    shapes = [shapely.from_wkb(factory.create_multipolygon(area)) for area in areas if area.num_rings()[0]]
+    return shapely.union_all([shape for shape in shapes if shape.intersects(shore)])
+
+
 def metres_from(status, nodes):
     """Nodes as a line, in metres east and north of a vehicle."""
     local = pyproj.Proj(proj="aeqd", lat_0=status["latitude"], lon_0=status["longitude"], datum="WGS84")

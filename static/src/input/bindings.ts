@@ -3,14 +3,14 @@ import type { BodyType, Kind, Status } from "../service/types";
 
 /** Keys go by position (`KeyboardEvent.code`). */
 export type KeyBinding = { help: [keys: string, action: string] } & (
-  | { type: "axis"; control: string; more: string[]; less: string[] }
+  | { type: "axis"; control: string; more: string[]; less: string[]; opposing?: string[] }
   | { type: "lever"; control: "power"; more: string[]; less: string[] }
   | { type: "hold"; control: string; keys: string[] }
   | { type: "switch"; control: string; keys: string[]; shownBy: keyof Status; onlyAirborne?: true }
   | { type: "command"; command: Command; keys: string[] }
-  | { type: "pointer" }
+  | { type: "note" }
 );
-export type Command = "recover" | "help" | "view" | "door";
+export type Command = "recover" | "help" | "view" | "door" | "boat";
 /** Whose keys apply. */
 type Role = Kind | "orbit" | "passenger" | "helicopter";
 
@@ -21,9 +21,10 @@ const [UP, DOWN] = [
 const SIDEWAYS = { more: ["KeyD", "ArrowRight"], less: ["KeyA", "ArrowLeft"] };
 const SHIFT = ["ShiftLeft", "ShiftRight"];
 const HELP: KeyBinding = { type: "command", command: "help", keys: ["KeyH"], help: ["H", "Hide this help"] };
-const LOOK: KeyBinding = { type: "pointer", help: ["Drag", "Look around"] };
+const LOOK: KeyBinding = { type: "note", help: ["Drag", "Look around"] };
 const STEER: KeyBinding = { type: "axis", control: "steering", ...SIDEWAYS, help: ["A D", "Steer"] };
 
+const BOAT: KeyBinding = { type: "command", command: "boat", keys: ["KeyB"], help: ["B", "Launch a boat"] };
 const GET_OUT: KeyBinding = { type: "command", command: "door", keys: ["KeyE"], help: ["E", "Get out"] };
 
 function view(action: string): KeyBinding {
@@ -60,22 +61,24 @@ const IN_FLIGHT = [view("Cockpit or chase camera"), GET_OUT, recover("Start agai
 
 export const BINDINGS: Record<Role, KeyBinding[]> = {
   orbit: [
-    { type: "pointer", help: ["Drag", "Move"] },
-    { type: "pointer", help: ["Right-drag", "Turn and tilt"] },
-    { type: "pointer", help: ["Wheel", "Zoom"] },
+    { type: "note", help: ["Drag", "Move"] },
+    { type: "note", help: ["Right-drag", "Turn and tilt"] },
+    { type: "note", help: ["Wheel", "Zoom"] },
     { type: "axis", control: "ahead", more: UP, less: DOWN, help: ["W S", "Forward, back"] },
     { type: "axis", control: "right", ...SIDEWAYS, help: ["A D", "Left, right"] },
     { type: "axis", control: "turn", more: ["KeyE"], less: ["KeyQ"], help: ["Q E", "Turn"] },
+    BOAT,
     HELP,
   ],
   walker: [
-    { type: "pointer", help: ["Click", "Look with the mouse"] },
+    { type: "note", help: ["Click", "Look with the mouse"] },
     { type: "axis", control: "forward", more: UP, less: DOWN, help: ["W S", "Forward, back"] },
     { type: "axis", control: "right", more: ["KeyD"], less: ["KeyA"], help: ["A D", "Left, right"] },
     { type: "axis", control: "turn", more: ["ArrowRight"], less: ["ArrowLeft"], help: ["← →", "Turn"] },
     { type: "hold", control: "run", keys: SHIFT, help: ["Shift", "Run"] },
     { type: "command", command: "door", keys: ["KeyE"], help: ["E", "Get in"] },
     view("Own eyes, or from behind"),
+    BOAT,
     recover("To the nearest road"),
     HELP,
   ],
@@ -97,7 +100,15 @@ export const BINDINGS: Record<Role, KeyBinding[]> = {
     HELP,
   ],
   boat: [
-    { type: "axis", control: "throttle", more: UP, less: DOWN, help: ["W S", "Ahead, astern"] },
+    {
+      type: "axis",
+      control: "throttle",
+      more: UP,
+      less: DOWN,
+      opposing: ["Space"],
+      help: ["W S", "Ahead, astern"],
+    },
+    { type: "note", help: ["Space", "Take the way off"] },
     STEER,
     { type: "hold", control: "anchor", keys: SHIFT, help: ["Shift", "Hold to anchor"] },
     view("Helm or chase camera"),

@@ -6,6 +6,9 @@ import { BINDINGS, bindingsOf, type Command, type KeyBinding } from "./bindings"
 const LEVER_STEPS = [0.01, 0.02] as const;
 const LEVER_MILLISECONDS = [150, 40] as const;
 
+// Throttle for each m/s.
+const OPPOSING_GAIN = 4;
+
 export interface KeyListener {
   status(): Status;
   onControls(controls: Controls): void;
@@ -46,10 +49,17 @@ export class Keyboard {
   heldControls(bindings = this.bindings): Controls {
     const controls: Controls = {};
     for (const binding of bindings) {
-      if (binding.type === "axis") controls[binding.control] = this.direction(binding);
+      if (binding.type === "axis") controls[binding.control] = this.axis(binding);
       if (binding.type === "hold") controls[binding.control] = this.isDown(binding.keys);
     }
     return controls;
+  }
+
+  /** Call with each new status: a key that opposes the motion has to ease off as that does. */
+  follow(): void {
+    this.sendHeld(
+      this.bindings.filter((binding) => binding.type === "axis" && this.isDown(binding.opposing ?? [])),
+    );
   }
 
   sendHeld(bindings = this.bindings): void {
@@ -100,6 +110,11 @@ export class Keyboard {
     this.listener.onControls({ [control]: value });
   }
 
+  private axis(binding: KeyBinding & { type: "axis" }): number {
+    if (!this.isDown(binding.opposing ?? [])) return this.direction(binding);
+    return MathUtils.clamp(-OPPOSING_GAIN * (this.listener.status().headway ?? 0), -1, 1);
+  }
+
   private direction({ more, less }: { more: string[]; less: string[] }): number {
     return Number(this.isDown(more)) - Number(this.isDown(less));
   }
@@ -110,6 +125,7 @@ export class Keyboard {
 }
 
 function keysOf(binding: KeyBinding): string[] {
+  if (binding.type === "axis") return [...binding.more, ...binding.less, ...(binding.opposing ?? [])];
   if ("more" in binding) return [...binding.more, ...binding.less];
   return "keys" in binding ? binding.keys : [];
 }

@@ -24,7 +24,7 @@ import trees from "./shaders/trees.glsl";
 import water from "./shaders/water.glsl";
 
 const MOST_WAVES = 8;
-const WAKE_POINTS = 12;
+export const [MOST_WAKES, WAKE_POINTS] = [3, 12];
 
 /** The world's materials, and the uniforms that they share. The shaders explain each. */
 export class Materials {
@@ -36,7 +36,8 @@ export class Materials {
     time: { value: 0 },
     hasSea: { value: false },
     waves: { value: Array.from({ length: MOST_WAVES }, () => new Vector4(0, 0, 0, 0)) },
-    wake: { value: Array.from({ length: WAKE_POINTS }, () => new Vector4(0, 0, 1, 0)) },
+    wakes: { value: Array.from({ length: MOST_WAKES * WAKE_POINTS }, () => new Vector4(0, 0, 1, 0)) },
+    wakeBounds: { value: Array.from({ length: MOST_WAKES }, () => new Vector3()) },
     nearWater: { value: new Vector3() },
     nearTrees: { value: new Vector3() },
     clearing: { value: new Vector4() },
@@ -88,7 +89,7 @@ export class Materials {
     return new ShaderMaterial({
       ...settings,
       lights: true,
-      defines: { MOST_WAVES, WAKE_POINTS, ...settings.defines },
+      defines: { MOST_WAVES, MOST_WAKES, WAKE_POINTS, ...settings.defines },
       uniforms: { ...UniformsUtils.clone(UniformsLib.lights), ...this.uniforms, ...settings.uniforms },
       vertexShader: `#define VERTEX\n${surfaceVertex}${shader}`,
       fragmentShader: air + sea + surfaceFragment + shader,

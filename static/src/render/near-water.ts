@@ -14,10 +14,10 @@ import { Neighbourhood } from "./neighbourhood";
 
 const RADIUS = 70;
 const SLACK = 10;
-// Each side of a tile's triangle is cut into this many pieces, of a metre or two.
-const PIECES = 10;
+// Each side of a tile's triangle is cut into this many pieces, of about a metre.
+const PIECES = 16;
 
-/** The water around a boat, divided finely enough to rise and fall with the waves. */
+/** The water around the camera or a boat, divided finely enough to rise and fall with the waves. */
 export class NearWater extends Mesh {
   private readonly neighbourhood = new Neighbourhood("water", RADIUS + SLACK, SLACK);
 

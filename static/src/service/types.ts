@@ -43,6 +43,16 @@ export interface Water {
   current?: [east: number, south: number];
 }
 
+export interface Conditions {
+  water: Required<Water>;
+  wind: [east: number, south: number];
+}
+
+export interface ConditionsChange {
+  water?: Water;
+  wind?: Conditions["wind"];
+}
+
 export interface Binding {
   node: string;
   axis: "x" | "y" | "z" | "visible" | "opacity";
@@ -94,6 +104,7 @@ export interface TrafficSettings {
   density: number;
   radius: number;
   limit: number;
+  ferries: boolean;
   seed: number;
 }
 
@@ -160,6 +171,8 @@ export interface Status extends Position, Attitude {
   street?: string | null;
   speedLimit?: number | null;
   speedLimitInferred?: boolean;
+  headway?: number;
+  onRoute?: boolean;
   anchored?: boolean;
   grounded?: boolean;
   airspeed?: number;

@@ -1,13 +1,15 @@
 import { MathUtils } from "three";
 import { bindingsOf } from "../input/bindings";
 import type { Connection } from "../service/stream";
-import type { BodyType, Kind, Mode, Place, Position, Status } from "../service/types";
+import type { BodyType, ConditionsChange, Kind, Mode, Place, Position, Status } from "../service/types";
+import { ConditionsPanel } from "./conditions";
 import { element, setText } from "./dom";
 import { Hud } from "./hud";
 import hudStyle from "./hud.css";
 import style from "./overlay.css";
 import { SearchBox, type SearchListener } from "./search";
 import searchStyle from "./search.css";
+import settingsStyle from "./settings.css";
 import { TrafficButton } from "./traffic";
 
 const MODES: [Mode, Kind | null, string][] = [
@@ -29,6 +31,8 @@ const OSM_COPYRIGHT = "https://www.openstreetmap.org/copyright";
 export interface OverlayListener extends SearchListener {
   /** With a vehicle, it is the one on the practice airfield. */
   onMode(mode: Mode, vehicle?: string): Promise<unknown>;
+  onVehicle(type: BodyType): void;
+  onConditions(change: ConditionsChange): void;
   onDensity(density: number): void;
   onPrompt(): void;
 }
@@ -37,6 +41,8 @@ export interface OverlayListener extends SearchListener {
 export class Overlay {
   readonly hud = new Hud();
   readonly traffic: TrafficButton;
+  readonly conditions: ConditionsPanel;
+  private readonly picker = element("select", { class: "panel", "aria-label": "Vehicle" });
   private readonly host = element("div", { class: "earth-view-overlay" });
   private readonly buttons = new Map<Kind | null, HTMLButtonElement>();
   private readonly position = element("p");
@@ -59,11 +65,20 @@ export class Overlay {
   constructor(
     private readonly canvas: HTMLCanvasElement,
     place: Place,
-    types: BodyType[],
+    private readonly types: BodyType[],
     listener: OverlayListener,
   ) {
     this.search = new SearchBox(canvas, listener);
     this.traffic = new TrafficButton(listener.onDensity);
+    this.conditions = new ConditionsPanel(listener.onConditions);
+    this.picker.onchange = () => {
+      canvas.focus({ preventScroll: true });
+      listener.onVehicle(types.find(({ id }) => id === this.picker.value) as BodyType);
+    };
+    const settings = element("div", { class: "settings" }, this.picker, this.conditions.panel);
+    // Someone who uses the mouse wants the keys back at once.
+    settings.onchange = (event) =>
+      (event.target as Element).matches(":hover") && canvas.focus({ preventScroll: true });
     this.hud.prompt.onclick = listener.onPrompt;
     const modeButton = (label: string, mode: Mode, vehicle?: string) => {
       const button = element("button", { type: "button" }, label);
@@ -80,7 +95,7 @@ export class Overlay {
       airfieldLabel ? [Object.assign(modeButton(airfieldLabel, "fly", id), about)] : [],
     );
     const sheet = new CSSStyleSheet();
-    sheet.replaceSync(style + hudStyle + searchStyle);
+    sheet.replaceSync(style + hudStyle + searchStyle + settingsStyle);
     const root = this.host.attachShadow({ mode: "open" });
     root.adoptedStyleSheets = [sheet];
     root.append(
@@ -94,13 +109,16 @@ export class Overlay {
       element("nav", { class: "panel", "aria-label": "Mode" }, ...this.buttons.values(), ...airfield),
       this.search.form,
       this.progress,
+      settings,
       element("div", { class: "notices" }, this.connection, this.message, this.hud.warning),
       this.help,
       this.hud.dashboard,
       element("footer", {}, ...place.attribution.map(credit)),
     );
     // A click on a panel leaves the keys with the canvas.
-    this.host.onmousedown = (event) => event.preventDefault();
+    this.host.onmousedown = (event) => {
+      if (!(event.composedPath()[0] as Element).closest("select, input")) event.preventDefault();
+    };
     this.help.open = canvas.clientWidth >= 900;
     canvas.after(this.host);
     if (place.notice) this.showMessage(place.notice, NOTICE_MILLISECONDS);
@@ -115,6 +133,11 @@ export class Overlay {
 
   showRole(status: Status, type: BodyType | undefined): void {
     for (const [own, button] of this.buttons) button.ariaPressed = String(own === status.kind);
+    const choices = this.types.filter(({ kind }) => kind === status.kind && kind !== "walker");
+    this.picker.replaceChildren(
+      ...choices.map(({ id, label }) => new Option(label, id, false, id === status.type)),
+    );
+    this.picker.hidden = !choices.length;
     this.keys.replaceChildren(
       ...bindingsOf(status, type).flatMap(({ help: [keys, action] }) => [
         element("dt", {}, ...keys.split(" ").map((key) => element("kbd", {}, key))),

@@ -1,52 +1,64 @@
 import { Vector3 } from "three";
-import { type Location, moved } from "../ellipsoid";
+import { MOST_WAKES, WAKE_POINTS } from "../render/materials";
 import type { Stage } from "../render/stage";
-import type { BodyType, Status } from "../service/types";
+import type { Body } from "./cast";
 
-const LIFETIME = 4.5;
-// The wake widens by this many metres a second on each side, and is whitest from this speed on.
+// Seconds for which the foam of a boat of this many metres lasts. A longer hull's lasts longer.
+const [LIFETIME, LENGTH] = [4.5, 6.6];
+// A wake widens by this many metres a second on each side, and is whitest from this speed on.
 const SPREAD = 0.8;
 const FULL_SPEED = 7;
 
-interface Mark extends Location {
+interface Mark {
+  /** Earth-centred. */
+  point: Vector3;
   time: number;
   strength: number;
 }
 
-/** The foam that a boat leaves, as the water shader's `wake`. */
-export class Wake {
-  private marks: Mark[] = [];
+/** The foam that the nearest boats leave, as the water shader's `wakes`. */
+export class Wakes {
+  private tracks = new Map<string, Mark[]>();
 
   constructor(private readonly stage: Stage) {}
 
-  /** Called for every state, so that the track does not depend on the frame rate. */
-  record(status: Status, type: BodyType): void {
-    const count = this.stage.materials.uniforms.wake.value.length - 1;
-    if (status.time - (this.marks[0]?.time ?? -LIFETIME) >= LIFETIME / count) {
-      this.marks = [markAt(status, status, type), ...this.marks].slice(0, count);
+  show(bodies: Body[], time: number): void {
+    const { camera, earthToScene, materials } = this.stage;
+    const distanceOf = ({ matrix, type }: Body) =>
+      new Vector3().setFromMatrixPosition(matrix).distanceTo(camera.position) / type.spec.length;
+    const boats = bodies
+      .filter(({ type }) => type.kind === "boat")
+      .sort((a, b) => distanceOf(a) - distanceOf(b))
+      .slice(0, MOST_WAKES);
+    const [old, toEarth] = [this.tracks, earthToScene.clone().invert()];
+    this.tracks = new Map();
+    for (const bound of materials.uniforms.wakeBounds.value) bound.setScalar(0);
+    for (const [number, boat] of boats.entries()) {
+      const { length } = boat.type.spec;
+      const lifetime = LIFETIME * (length / LENGTH) ** 0.65;
+      const strength = 0.85 * Math.min(Math.abs(boat.parts.headway ?? 0) / FULL_SPEED, 1);
+      // From where the bow has parted the water.
+      const point = new Vector3(0, 0, length / 5).applyMatrix4(boat.matrix).applyMatrix4(toEarth);
+      const marks = [{ point, time, strength }, ...(old.get(boat.id) ?? [])];
+      const isDue = time - (marks[1]?.time ?? Number.NEGATIVE_INFINITY) >= lifetime / (WAKE_POINTS - 1);
+      const isJump = (marks[1]?.point.distanceTo(point) ?? 0) > 2 * boat.speed * lifetime + length;
+      this.tracks.set(boat.id, isJump ? [] : marks.slice(isDue ? 0 : 1, WAKE_POINTS));
+      if (!isJump) this.draw(number, marks, (boat.type.spec.beam ?? 1) * 0.7, time, lifetime);
     }
   }
 
-  clear(): void {
-    this.marks = [];
-  }
-
-  show(location: Location, status: Status, type: BodyType): void {
-    const marks = [markAt(location, status, type), ...this.marks];
+  private draw(number: number, marks: Mark[], halfWidth: number, time: number, lifetime: number): void {
+    const { wakes, wakeBounds } = this.stage.materials.uniforms;
+    const bound = wakeBounds.value[number] as Vector3;
     let point = new Vector3();
-    for (const [i, slot] of this.stage.materials.uniforms.wake.value.entries()) {
+    for (const [i, slot] of wakes.value.slice(number * WAKE_POINTS, (number + 1) * WAKE_POINTS).entries()) {
       const mark = marks[i];
-      const age = mark ? Math.min(status.time - mark.time, LIFETIME) : LIFETIME;
-      point = mark ? this.stage.pointAt(mark) : point;
-      const halfWidth = 0.7 * (type.spec.beam ?? 1) + SPREAD * age;
-      slot.set(point.x, point.z, halfWidth, (mark?.strength ?? 0) * (1 - age / LIFETIME));
+      const age = mark ? Math.min(time - mark.time, lifetime) : lifetime;
+      point = mark?.point.clone().applyMatrix4(this.stage.earthToScene) ?? point;
+      slot.set(point.x, point.z, halfWidth + SPREAD * age, (mark?.strength ?? 0) * (1 - age / lifetime));
+      if (!i) bound.set(point.x, point.z, 0);
+      if (slot.w > 0.01 || i)
+        bound.z = Math.max(bound.z, Math.hypot(point.x - bound.x, point.z - bound.y) + slot.z);
     }
   }
-}
-
-/** A little aft of the middle, where a moving hull sits deepest. */
-function markAt(location: Location, { heading, speed, time }: Status, type: BodyType): Mark {
-  const aft = type.spec.length / 6;
-  const position = moved(location, -aft * Math.sin(heading), aft * Math.cos(heading));
-  return { ...position, altitude: location.altitude, time, strength: 0.85 * Math.min(speed / FULL_SPEED, 1) };
 }

@@ -31,8 +31,9 @@ vec3 place() {
   return inScene(position);
 }
 #else
-// The boat's track from its stern back: x, z, half width and strength.
-uniform vec4 wake[WAKE_POINTS];
+// Each boat's track from its bow back: x, z, half width and strength. And the circle about each.
+uniform vec4 wakes[MOST_WAKES * WAKE_POINTS];
+uniform vec3 wakeBounds[MOST_WAKES];
 
 vec2 swell() {
   float pixel = length(fwidth(point.xz));
@@ -48,11 +49,14 @@ vec2 swell() {
 
 float churn() {
   float most = 0.0;
-  for (int i = 1; i < WAKE_POINTS; i++) {
-    vec2 span = wake[i].xy - wake[i - 1].xy;
-    float along = clamp(dot(point.xz - wake[i - 1].xy, span) / (dot(span, span) + 1e-4), 0.0, 1.0);
-    vec4 track = mix(wake[i - 1], wake[i], along);
-    most = max(most, track.w * (1.0 - smoothstep(0.4, 1.0, distance(point.xz, track.xy) / track.z)));
+  for (int boat = 0; boat < MOST_WAKES; boat++) {
+    if (distance(point.xz, wakeBounds[boat].xy) >= wakeBounds[boat].z) continue;
+    for (int i = boat * WAKE_POINTS + 1; i < (boat + 1) * WAKE_POINTS; i++) {
+      vec2 span = wakes[i].xy - wakes[i - 1].xy;
+      float along = clamp(dot(point.xz - wakes[i - 1].xy, span) / (dot(span, span) + 1e-4), 0.0, 1.0);
+      vec4 track = mix(wakes[i - 1], wakes[i], along);
+      most = max(most, track.w * (1.0 - smoothstep(0.4, 1.0, distance(point.xz, track.xy) / track.z)));
+    }
   }
   return most;
 }
@@ -66,10 +70,10 @@ vec3 shade(float sunlight) {
   #ifdef DISPLACED
     // The two surfaces overlap a little, so that no pixel falls between them.
     if (rim > 0.5) discard;
-    foam = max(foam, churn() * smoothstep(0.0, 15.0, -rim));
   #else
     if (rim < 0.0) discard;
   #endif
+  foam = max(foam, churn());
   vec3 water = waterColour(point, slope, max(fromShore < -0.5 ? 0.3 : exp(-fromShore / 12.0), foam), sunlight);
   vec3 white = lit(vec3(0.62, 0.66, 0.67), vec3(0.0, 1.0, 0.0), sunlight);
   return mix(water, white, smoothstep(0.25, 1.0, foam + lace * min(3.0 * foam, 0.8)));

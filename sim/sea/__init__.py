@@ -1,0 +1,1 @@
+"""Boats: the hull solver, and the ferries that follow routes."""

@@ -1,0 +1,153 @@
+"""Ambient vessels, which shuttle along mapped routes until someone takes the helm."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from sim.fleet import Body
+from sim.sea.boat import can_float
+from sim.specs import BoatSpec, Design
+from sim.world import World
+from terrain.arrays import Floats, closest_on_segments, lengths
+from terrain.frame import Frame
+
+# In metres from the player: where ferries appear, where they vanish, and how near one may appear later on.
+RADIUS, _VANISHING, _OUT_OF_MIND = 4000.0, 6000.0, 1500.0
+# A route that runs this many metres from a ferry's own position is the same one.
+_SAME_ROUTE = 80.0
+_CRUISING_SHARE = 0.75
+# In m/s: coming alongside, and going astern.
+_DOCKING_SPEED, _ASTERN_SPEED = 0.6, 1.5
+# In seconds: at a terminal, and without headway before it takes that for the end.
+_DWELL, _PATIENCE = 60.0, 6.0
+# In its own lengths: how far ahead it steers for, and how far it backs off a quay.
+_LOOK_AHEAD, _BACKING = 1.2, 0.8
+
+
+class Route(NamedTuple):
+    positions: Floats
+    """Rows of (latitude, longitude)."""
+    carries_cars: bool
+
+
+class Track:
+    """A line in a frame, measured in metres from its start."""
+
+    def __init__(self, positions: Floats, frame: Frame) -> None:
+        self.positions, self.frame = positions, frame
+        self._points = np.column_stack(frame.to_locals(*positions.T.copy()))
+        self._along = np.append(0.0, np.cumsum(lengths(np.diff(self._points, axis=0))))
+        self.length = float(self._along[-1])
+
+    def at(self, along: float) -> tuple[float, float]:
+        x, z = (float(np.interp(along, self._along, values)) for values in self._points.T)
+        return x, z
+
+    def nearest(self, x: float, z: float) -> tuple[float, float]:
+        """How far along the nearest spot is, and how far off."""
+        spots = closest_on_segments(np.array([x, z]), self._points[:-1], self._points[1:])
+        best = lengths(spots - (x, z)).argmin()
+        along = self._along[best] + lengths(spots[best] - self._points[best])
+        return float(along), math.dist(spots[best], (x, z))
+
+
+@dataclass
+class _Voyage:
+    track: Track
+    phase: Literal["ahead", "moored", "astern"] = "ahead"
+    since: float = 0.0
+    """The time at which the phase began, or when under way, at which it last made way."""
+    left_from: float = 0.0
+
+
+class Start(NamedTuple):
+    track: Track
+    along: float
+    design: Design
+    spec: BoatSpec
+
+
+class Ferries:
+    """A ferry is a boat of the world that is `on_route`. The hull solver leaves those to their follower."""
+
+    def __init__(self, world: World, types: Mapping[bool, tuple[Design, BoatSpec]]) -> None:
+        """`types` go by whether a route carries cars."""
+        self.voyages: dict[Body, _Voyage] = {}
+        self._world = world
+        self._types = types
+
+    def steer(self) -> None:
+        world = self._world
+        self.voyages = {
+            boat: voyage
+            for boat, voyage in self.voyages.items()
+            if world.bodies.get(boat.id) is boat and boat.state.on_route
+        }
+        for boat, voyage in self.voyages.items():
+            if world.is_awake(boat):
+                if voyage.track.frame is not world.frame:
+                    voyage.track = Track(voyage.track.positions, world.frame)
+                self._steer(boat, voyage)
+
+    def far_from(self, x: float, z: float) -> list[Body]:
+        world = self._world
+        return [
+            b
+            for b in self.voyages
+            if not world.is_awake(b) or math.dist((b.state.x, b.state.z), (x, z)) > _VANISHING
+        ]
+
+    def starts(
+        self, routes: Sequence[Route], x: float, z: float, seed: Sequence[int], is_fresh: bool
+    ) -> list[Start]:
+        """A spot near (x, z), and a direction, on each route that has no ferry."""
+        rng, starts = np.random.default_rng(seed), []
+        for route in routes:
+            track = Track(route.positions[:: rng.choice((1, -1))], self._world.frame)
+            if all(track.nearest(boat.state.x, boat.state.z)[1] > _SAME_ROUTE for boat in self.voyages):
+                middle = track.nearest(x, z)[0]
+                along = rng.uniform(max(middle - RADIUS, 0.0), min(middle + RADIUS, track.length))
+                if _OUT_OF_MIND * (not is_fresh) < math.dist(track.at(along), (x, z)) < RADIUS:
+                    starts.append(Start(track, along, *self._types[route.carries_cars]))
+        return starts
+
+    def launch(self, start: Start) -> None:
+        """If there is room. The tiles there must be resident."""
+        (x, z), (aim_x, aim_z) = start.track.at(start.along), start.track.at(start.along + start.spec.length)
+        world, heading = self._world, math.atan2(aim_x - x, z - aim_z)
+        if can_float(start.spec, world.surroundings(), x, z, heading):
+            boat = world.spawn(
+                start.spec, (x, 0.0, z), heading, body_id=world.new_id("ferry"), design=start.design
+            )
+            boat.state.on_route = True
+            self.voyages[boat] = voyage = _Voyage(start.track, since=world.time)
+            self._steer(boat, voyage)
+
+    def _steer(self, boat: Body, voyage: _Voyage) -> None:
+        state, spec, now = boat.state, boat.state.spec, self._world.time
+        along = voyage.track.nearest(state.x, state.z)[0]
+        if voyage.phase != "moored" and (state.yielding or state.waiting or not state.held_up):
+            voyage.since = now
+        is_stuck = now - voyage.since > _PATIENCE
+        remaining = voyage.track.length - along - spec.length / 2
+        if voyage.phase == "ahead" and is_stuck and state.off_course:
+            voyage.phase, voyage.since, voyage.left_from = "astern", now, along
+        elif voyage.phase == "ahead" and (is_stuck or remaining < 0):
+            voyage.phase, voyage.since = "moored", now
+        elif voyage.phase == "moored" and now - voyage.since > _DWELL:
+            voyage.track = Track(voyage.track.positions[::-1], voyage.track.frame)
+            along = voyage.track.length - along
+            voyage.phase, voyage.since, voyage.left_from = "astern", now, along
+        elif voyage.phase == "astern" and (
+            is_stuck or abs(along - voyage.left_from) > _BACKING * spec.length
+        ):
+            voyage.phase, voyage.since = "ahead", now
+        braking = math.sqrt(
+            spec.thrust / spec.mass * spec.astern_share * max(remaining - spec.length / 2, 0.0)
+        )
+        ahead = min(_CRUISING_SHARE * spec.top_speed, _DOCKING_SPEED + braking)
+        state.aim_x, state.aim_z = voyage.track.at(along + _LOOK_AHEAD * spec.length)
+        state.aim_speed = {"ahead": ahead, "moored": 0.0, "astern": -_ASTERN_SPEED}[voyage.phase]

@@ -1,0 +1,98 @@
+import { MathUtils } from "three";
+import type { Conditions, ConditionsChange, Water } from "../service/types";
+import { element } from "./dom";
+
+const GRAVITY = 9.81;
+const KNOTS = 3600 / 1852;
+// The amplitude and the length of each sea's chief wave, in metres.
+const SEAS: [label: string, amplitude: number, wavelength: number][] = [
+  ["Calm", 0, 0],
+  ["Mild chop", 0.11, 17],
+  ["Choppy", 0.3, 22],
+  ["Swell", 0.7, 70],
+  ["Rough", 1.3, 55],
+];
+// The lesser waves' shares of the chief one's amplitude and length, and the way that each travels.
+const SPECTRUM = [
+  [1, 1, 0.9],
+  [0.5, 0.55, 1.6],
+  [0.27, 0.3, 0.3],
+] as const;
+const POINTS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"];
+
+/** A small panel for the sea state, the current and the wind. */
+export class ConditionsPanel {
+  private readonly sea = element(
+    "select",
+    { "aria-label": "Sea state" },
+    ...SEAS.map(([label]) => new Option(label)),
+  );
+  private readonly current = new Flow("Current", 6, "to");
+  private readonly wind = new Flow("Wind", 50, "from");
+  readonly panel = element(
+    "details",
+    { class: "conditions panel" },
+    element("summary", {}, "Sea and wind"),
+    element("div", {}, element("span", {}, "Sea"), this.sea, ...this.current.row, ...this.wind.row),
+  );
+
+  constructor(onChange: (change: ConditionsChange) => void) {
+    this.sea.onchange = () => onChange({ water: { waves: wavesOf(this.sea.selectedIndex) } });
+    this.current.onChange = (current) => onChange({ water: { current } });
+    this.wind.onChange = (wind) => onChange({ wind });
+  }
+
+  show({ water, wind }: Conditions): void {
+    const highest = Math.max(0, ...water.waves.map(({ amplitude }) => amplitude));
+    const misses = SEAS.map(([, amplitude]) => Math.abs(amplitude - highest));
+    this.sea.selectedIndex = misses.indexOf(Math.min(...misses));
+    this.current.show(water.current);
+    this.wind.show(wind);
+  }
+}
+
+/** A speed and a point of the compass. Sailors name a current by where it goes, and a wind by where it comes from. */
+class Flow {
+  readonly row: HTMLElement[];
+  onChange = (_: [east: number, south: number]): void => {};
+  private readonly speed: HTMLInputElement;
+  private readonly point: HTMLSelectElement;
+  private readonly reading = element("output");
+  private readonly sign: number;
+
+  constructor(label: string, mostKnots: number, sense: "to" | "from") {
+    this.sign = sense === "to" ? 1 : -1;
+    const range = { type: "range", min: "0", max: String(mostKnots), step: mostKnots > 10 ? "1" : "0.1" };
+    this.speed = element("input", { ...range, "aria-label": `${label} in knots` });
+    const options = POINTS.map((point) => new Option(`${sense} ${point}`));
+    this.point = element("select", { "aria-label": `${label} direction` }, ...options);
+    this.speed.oninput = () => this.showReading();
+    this.speed.onchange = this.point.onchange = () => {
+      const [speed, angle] = [this.speed.valueAsNumber / KNOTS, (this.point.selectedIndex * Math.PI) / 4];
+      this.onChange([this.sign * speed * Math.sin(angle), -this.sign * speed * Math.cos(angle)]);
+    };
+    this.row = [element("span", {}, label), this.speed, this.reading, this.point];
+  }
+
+  show([east, south]: [number, number]): void {
+    const eighths = (4 * Math.atan2(this.sign * east, -this.sign * south)) / Math.PI;
+    if (east || south) this.point.selectedIndex = MathUtils.euclideanModulo(Math.round(eighths), 8);
+    this.speed.valueAsNumber = Math.hypot(east, south) * KNOTS;
+    this.showReading();
+  }
+
+  private showReading(): void {
+    this.reading.value = `${this.speed.value} kn`;
+  }
+}
+
+/** Each at its deep-water speed, √(gλ / 2π). */
+function wavesOf(sea: number): Water["waves"] {
+  const [, amplitude = 0, length = 0] = SEAS[sea] ?? [];
+  return (amplitude ? SPECTRUM : []).map(([height, share, direction]) => ({
+    amplitude: height * amplitude,
+    wavelength: share * length,
+    direction,
+    speed: Math.sqrt((GRAVITY * share * length) / (2 * Math.PI)),
+  }));
+}
