@@ -18,6 +18,7 @@ from sim.sea.boat import can_float
 from sim.world import World
 from terrain.arrays import Geometry
 from terrain.errors import RefusedError
+from terrain.frame import Frame
 from terrain.mercator import ground_scale, to_map
 
 # A flight starts clear of the terrain that it would reach in this many seconds.
@@ -31,8 +32,8 @@ _ROOM = 1.5
 _STEEPEST_LANE = 0.35
 # So many spots are tried, this many metres apart, before the nearest has to do.
 _LANE_TRIES, _LANE_STEP = 8, 5.0
-# So many launches are tried, each twice as far from the last that had no room.
-_LAUNCH_TRIES = 10
+# So many launches are tried, each out to this many metres from its shore.
+_LAUNCH_TRIES, _FARTHEST_OUT = 3, 2000.0
 # In more wind than this, in m/s, a take-off is into it.
 _CALM = 1.0
 # The steepest grade that an aircraft is parked on, and the metres that it may be off its stand.
@@ -172,22 +173,36 @@ def afloat(
     simulation: Simulation, boat: BoatType, start: Home, leaving: Body | None, avoid: Sequence[Circle] = ()
 ) -> Placement:
     """A map's open water may be too shallow, or have a bridge or a boat in it."""
-    spec, world = boat.spec, simulation.world
-    taken = [_disc(circle, circle.radius) for circle in avoid]
+    length, taken = boat.spec.length, [_disc(circle, circle.radius) for circle in avoid]
+    avoided = shapely.union_all(taken)
     for attempt in range(_LAUNCH_TRIES):
-        site = simulation.geography.launch_site(start, spec.length, shapely.union_all(taken))
-        position, metres = position_of(site), 2 * spec.length
-        simulation.geography.build_around(position, metres)
-        with simulation.lock, world.visiting(position):
-            simulation.load_around(position, metres)
-            (x, z, heading), around = simulation.to_local(site), world.surroundings(leaving)
-            east, south = to_frame(heading, spec.length / 2, 0.0)
-            if can_float(spec, around, x, z, heading) and can_float(
-                spec, around, x + east, z + south, heading
+        site = simulation.geography.launch_site(start, length, shapely.union_all(taken))
+        frame = Frame(**position_of(site)._asdict())
+        for metres in (
+            0.0,
+            *np.geomspace(length, _FARTHEST_OUT, math.ceil(math.log2(_FARTHEST_OUT / length)) + 1),
+        ):
+            out = Home(
+                **frame.to_position(*to_frame(site.heading, metres, 0.0))._asdict(), heading=site.heading
+            )
+            if not avoided.intersects(_disc(out, length / 2)) and _has_way_ahead(
+                simulation, boat, out, leaving
             ):
-                return Placement(site, 0.0)
-        taken.append(_disc(site, spec.length * 2 ** (attempt - 1)))
+                return Placement(out, 0.0)
+        taken.append(_disc(site, length * 4**attempt))
     raise RefusedError(f"the mapped water here is too shallow or too crowded for a {boat.label}")
+
+
+def _has_way_ahead(simulation: Simulation, boat: BoatType, start: Home, leaving: Body | None) -> bool:
+    spec, world, position = boat.spec, simulation.world, position_of(start)
+    simulation.geography.build_around(position, 2 * spec.length)
+    with simulation.lock, world.visiting(position):
+        simulation.load_around(position, 2 * spec.length)
+        (x, z, heading), around = simulation.to_local(start), world.surroundings(leaving)
+        east, south = to_frame(heading, spec.length / 2, 0.0)
+        return can_float(spec, around, x, z, heading) and can_float(
+            spec, around, x + east, z + south, heading
+        )
 
 
 def _disc(middle: Point, metres: float) -> Geometry:

@@ -143,7 +143,7 @@ def _move(boat: Record, around: Surroundings, dt: float) -> None:
     # Against a shore, the hull turns about its bow or its stern.
     pivot = boat.yaw_rate * boat.spec.length / 2
     look_out(boat, around, (abs(ahead) + abs(right) + abs(pivot)) * dt)
-    aground, boat.held_up = -1, False
+    aground, boat.held_up, has_touched, has_left = -1, False, False, False
     for keep_ahead, sideways, keep_turn in (
         (1, right, 1),
         (1, pivot, 1),
@@ -158,7 +158,8 @@ def _move(boat: Record, around: Surroundings, dt: float) -> None:
         heading = wrap_angle(boat.heading + boat.yaw_rate * keep_turn * dt)
         x, z = boat.x + vx * dt, boat.z + vz * dt
         box = box_at(boat, x, z, heading)
-        foul = foul_samples(boat, around, box, 0.0, max(aground, 0.0))[0]
+        foul, outside = foul_samples(boat, around, box, 0.0, max(aground, 0.0))
+        has_touched, has_left = has_touched or foul > outside, has_left or outside > 0
         if foul and aground < 0:
             # A hull that is already partly on land may go wherever it is no more so.
             aground = foul_samples(boat, around, boat_box(boat), 0.0, math.inf)[0]
@@ -170,7 +171,7 @@ def _move(boat: Record, around: Surroundings, dt: float) -> None:
         boat.held_up = True
     if boat.grounded or boat.near_edge or aground >= 0:
         foul, outside = foul_samples(boat, around, boat_box(boat), _FENDER, 0.0)
-        boat.grounded, boat.near_edge = foul > outside, outside > 0
+        boat.grounded, boat.near_edge = has_touched or foul > outside, has_left or outside > 0
 
 
 @kernel

@@ -7,7 +7,7 @@ import type { Body } from "./cast";
 const [LIFETIME, LENGTH] = [4.5, 6.6];
 // A wake widens by this many metres a second on each side, and is whitest from this speed on.
 const SPREAD = 0.8;
-const FULL_SPEED = 7;
+const FULL_SPEED = 5;
 
 interface Mark {
   /** Earth-centred. */
@@ -36,7 +36,7 @@ export class Wakes {
     for (const [number, boat] of boats.entries()) {
       const { length } = boat.type.spec;
       const lifetime = LIFETIME * (length / LENGTH) ** 0.65;
-      const strength = 0.85 * Math.min(Math.abs(boat.parts.headway ?? 0) / FULL_SPEED, 1);
+      const strength = 0.85 * Math.min(Math.abs(boat.parts.headway ?? 0) / FULL_SPEED, 1) ** 0.6;
       // From where the bow has parted the water.
       const point = new Vector3(0, 0, length / 5).applyMatrix4(boat.matrix).applyMatrix4(toEarth);
       const marks = [{ point, time, strength }, ...(old.get(boat.id) ?? [])];
