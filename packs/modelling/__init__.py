@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from .aircraft import oh6, p51d, twin
+from .aircraft import oh6, p51d, stunt_plane, twin
 from .boats import BOATS
 from .cars import DESIGNS, car, stand_in
 from .geometry.mesh import Part
@@ -18,6 +18,7 @@ BUILDERS: dict[str, Callable[[], list[Part]]] = {
     **{f"{name}-far": partial(stand_in, design) for name, design in DESIGNS.items()},
     "p51d": p51d,
     "twin": twin,
+    "stunt-plane": stunt_plane,
     "oh6": oh6,
     **BOATS,
     "person": person,

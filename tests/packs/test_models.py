@@ -39,15 +39,22 @@ WHEELS = {"wheel_front_left", "wheel_front_right", "wheel_rear_left", "wheel_rea
 AIRCRAFT_SEATS = {
     "p51d": [(0, 1.98, -1.48)],
     "twin": [(0, 1.98, -1.48)],
+    "stunt-plane": [(0, 1.33, -1.4)],
     "oh6": [(-0.28, 0.95, 0.62), (0.28, 0.95, 0.62), (0.27, 0.88, -0.42), (-0.27, 0.88, -0.42)],
 }
 AEROPLANES = ("p51d", "twin")
-CONTROL_SURFACES = {"aileron_left", "aileron_right", "elevator", "flap_left", "flap_right", "rudder"}
+PRIMARY_SURFACES = {"aileron_left", "aileron_right", "elevator", "rudder"}
+CONTROL_SURFACES = {*PRIMARY_SURFACES, "flap_left", "flap_right"}
+HINGED = [
+    *((name, node) for name in AEROPLANES for node in sorted(CONTROL_SURFACES)),
+    *(("stunt-plane", node) for node in sorted(PRIMARY_SURFACES)),
+]
 # The model, the node, its axis, its hub and its diameter.
 ROTORS = [
     ("p51d", "propeller", 2, (0, 1.9, 2.22), 3.4),
     ("twin", "propeller_left", 2, (2.5, 1.68, 1.37), 2.6),
     ("twin", "propeller_right", 2, (-2.5, 1.68, 1.37), 2.6),
+    ("stunt-plane", "propeller", 2, (0, 1.38, 1.5), 2.0),
     ("oh6", "main_rotor", 1, (0, 2.42, 0), 8.05),
     ("oh6", "tail_rotor", 0, (0.27, 1.64, -4.565), 1.3),
 ]
@@ -84,6 +91,7 @@ MOVING_PARTS = {
     "person": {"head", "arm_left", "arm_right", "thigh_left", "thigh_right", "shin_left", "shin_right"},
     "p51d": {"propeller", "gear", "stick", *CONTROL_SURFACES},
     "twin": {"propeller_left", "propeller_right", "gear", "stick", *CONTROL_SURFACES},
+    "stunt-plane": {"propeller", "stick", *PRIMARY_SURFACES},
     "oh6": {"main_rotor", "tail_rotor", "stick", "collective"},
     **{name: {"helm"} for name in DISPLACEMENT_BOATS},
     "speedboat": {"outboard"},
@@ -94,6 +102,7 @@ BUDGETS = {
     "person": (20, 1600),
     "p51d": (30, 12_000),
     "twin": (31, 12_000),
+    "stunt-plane": (29, 12_000),
     "oh6": (30, 12_000),
     **dict.fromkeys(DISPLACEMENT_BOATS, (20, 12_000)),
     "speedboat": (20, 8000),
@@ -303,12 +312,35 @@ def test_the_tail_wheel_is_the_first_to_touch_as_the_nose_rises(models, name):
     assert min(touching_pitch("body"), touching_pitch("rudder")) > 0.22
 
 
-@pytest.mark.parametrize("name", AEROPLANES)
-@pytest.mark.parametrize("node", sorted(CONTROL_SURFACES))
+@pytest.mark.parametrize(("name", "node"), HINGED)
 def test_a_control_surface_hinges_at_its_front_on_its_own_side(models, name, node):
     x, _, z = pivot(models[name], node)
     assert np.sign(x) == node.endswith("left") - node.endswith("right")
     assert vertices(models[name], node)[:, 2].max() == pytest.approx(z, abs=0.2)
+
+
+def test_the_stunt_plane_is_its_published_size_with_fixed_gear_and_no_flaps(models):
+    scene = models["stunt-plane"]
+    assert scene.extents[[0, 2]] == pytest.approx([7.5, 6.9], abs=CENTIMETRE)
+    assert not {"gear", "flap_left", "flap_right"} & set(scene.graph.nodes)
+
+
+def test_the_stunt_plane_stands_on_its_main_wheels_and_parks_on_its_tail_wheel(models):
+    _, y, z = vertices(models["stunt-plane"], "stunt-plane").T
+    assert y.min() == pytest.approx(0, abs=1e-3)
+    assert z[y < 1e-3] == pytest.approx(0, abs=1e-3)
+    pitch = np.where(z < -0.2, np.arctan2(y, -z), np.inf)
+    assert pitch.min() == pytest.approx(0.19, abs=0.001)
+    assert z[pitch < 0.2] == pytest.approx(-4.58, abs=0.09)
+
+
+def test_the_stunt_planes_wing_has_the_body_colour_above_and_none_below(models):
+    def seen_from(height):
+        spots = np.array([(x, 1.1 - height, -0.7) for x in np.linspace(-3.4, 3.4, 24) if abs(x) > 1])
+        return set(first_hits(models["stunt-plane"], (0, height, 0), spots)[0])
+
+    assert "paint" in seen_from(100)
+    assert seen_from(-100) == {"enamel"}
 
 
 def test_the_oh6_has_its_published_lengths_and_stands_on_both_skids(models):

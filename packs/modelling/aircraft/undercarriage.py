@@ -15,7 +15,8 @@ def undercarriage() -> Mesh:
     return join(_main_leg().paired(), _tail_leg())
 
 
-def _wheel(radius: float) -> Mesh:
+def wheel(radius: float) -> Mesh:
+    """A tyre on its hub, with the axle along X through the origin."""
     side = np.array([(0.26, 0.5), (0.32, 0.8), (0.15, 1.0)]) * radius
     tyre = lathe(np.vstack([side * (-1, 1), side[::-1]]), BLACK, 16)
     return join(tyre, lathe([side[0], (0.3 * radius, 0)], STEEL, 16).paired())
@@ -26,9 +27,9 @@ def _main_leg() -> Mesh:
     strut = tube([(x + 0.16, 1.42, z - 0.2), (x + 0.16, radius, z)], 0.05, STEEL, 8)
     axle = tube([(x, radius, z), (x + 0.2, radius, z)], 0.04, STEEL)
     door = loft(points(x + 0.22, [[1.4], [0.5]], [[z - 0.45, z], [z - 0.15, z + 0.1]]), STEEL, closed=False)
-    return join(_wheel(radius).moved(x, radius, z), strut, axle, door)
+    return join(wheel(radius).moved(x, radius, z), strut, axle, door)
 
 
 def _tail_leg() -> Mesh:
     fork = tube([(0.03, 1.6, -4.45), (0.07, 1.17, -4.72)], 0.025, STEEL).paired()
-    return join(_wheel(0.16).moved(y=1.17, z=-4.72), fork)
+    return join(wheel(0.16).moved(y=1.17, z=-4.72), fork)
