@@ -9,8 +9,9 @@ from pydantic import Field, TypeAdapter
 from earth_view.models import Color
 from earth_view.resources import PACKS
 from sim.air.specs import AirplaneSpec, HelicopterSpec
+from sim.arcade.specs import Weapons
 from sim.mix import Mix
-from sim.specs import BoatSpec, CarSpec, Design, Model, Positive, WalkerSpec
+from sim.specs import BoatSpec, CarSpec, Design, Model, Positive, Share, WalkerSpec
 from terrain.errors import InvalidInputError
 from terrain.traffic.tile import LONGEST_CAR, WIDEST_CAR
 
@@ -26,13 +27,18 @@ class Chase(Model):
 
 
 class Binding(Model):
-    """Sets a node's angle or opacity to `offset` + `gain` × a value, or shows it unless that is zero."""
+    """Sets a node's angle or opacity to `offset` + `gain` × a value, or shows it unless that is zero.
+
+    `facing` turns its Z axis to the camera while the value is not zero.
+    """
 
     node: str
-    axis: Literal["x", "y", "z", "visible", "opacity"]
+    axis: Literal["x", "y", "z", "visible", "opacity", "facing"]
     source: str
     gain: float = 1.0
     offset: float = 0.0
+    flicker: Share = 0.0
+    """The share by which the value dips at random, at full power."""
 
 
 class _Type(Design):
@@ -51,6 +57,9 @@ class CarType(_Type):
 class AircraftType(_Type):
     kind: Literal["aircraft"]
     spec: Annotated[AirplaneSpec | HelicopterSpec, Field(discriminator="solver")]
+    arcade: bool = False
+    """It starts low, and the page gives it the observer's camera and the arcade keys."""
+    weapons: Weapons | None = None
     airfield_label: str | None = None
     """A type that has one is parked on the practice airfield, and gets a button on the page."""
 

@@ -21,6 +21,7 @@ from earth_view.queries import GroundSample, WaterSample
 from earth_view.resources import cache_folder
 from earth_view.search import Search, SearchResult
 from earth_view.search.gazetteer import Names
+from earth_view.stamps import Stamps
 from earth_view.summary import ensure_index, summarise
 from earth_view.tiles.built import BuiltSupply
 from earth_view.tiles.store import Supply
@@ -62,6 +63,7 @@ class Earth:
         """Where a view starts unless it is told otherwise."""
         self.geography = Geography(summary.footprint, self._supply, river_currents)
         self.catalogue = core_catalogue()
+        self.stamps = Stamps(self.geography, self.catalogue)
         self._search = Search(
             names,
             place.fetcher.cache.folder,
@@ -199,7 +201,7 @@ class Earth:
             self.view().set_mode("fly")
 
     def create_view(self, request: ViewRequest) -> View:
-        return View(self.geography, self.catalogue, request.resolve(self.home), request)
+        return View(self.geography, self.catalogue, self.stamps, request.resolve(self.home), request)
 
 
 def _listed(locations: Sequence[Location] | Location) -> tuple[str, ...]:

@@ -17,6 +17,7 @@ Latitude = Annotated[float, Field(ge=-90, le=90)]
 Longitude = Annotated[float, Field(ge=-180, le=180)]
 Altitude = Annotated[float, Field(ge=-500, le=15_000)]
 Color = Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]
+Scale = Annotated[float, Field(ge=0.02, le=4)]
 Mode = Literal["orbit", "walk", "drive", "fly", "boat"]
 Camera = Literal["chase", "cockpit"]
 Parsed = TypeVar("Parsed", bound=Model)
@@ -126,6 +127,8 @@ class ModeRequest(Start):
     power: Share | None = None
     airborne: bool | None = None
     airfield: bool | None = None
+    stamp: str | None = None
+    scale: Scale | None = None
     force: bool = False
 
 

@@ -86,6 +86,8 @@ class Body:
         self.spec = spec
         self.design = design or Design(id=self.kind, label=self.kind)
         self.color = color
+        self.scale = 1.0
+        """Of an aircraft that is a model. Its state is in the world's metres all the same."""
         self._controls = CONTROLS[self.kind]()
 
     @property

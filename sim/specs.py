@@ -1,5 +1,6 @@
 """What sets one vehicle apart from another. Packs supply the figures, in SI units and radians."""
 
+import math
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -33,13 +34,14 @@ class Model(BaseModel):
 def record_type(*models: type[Model]) -> np.dtype[Any]:
     """The structured type in which kernels read the numbers and flags of some models."""
     fields = {name: field.annotation for model in models for name, field in model.model_fields.items()}
-    names = [name for name, kind in fields.items() if kind in (float, bool, bool | Share)]
+    names = [name for name, kind in fields.items() if kind in (float, bool, bool | Share, Positive | None)]
     return np.dtype([(name, "f8") for name in names], align=True)
 
 
 def figures(model: Model, dtype: np.dtype[Any]) -> tuple[float, ...]:
-    """A model as a record of a `record_type`. What it lacks is zero."""
-    return tuple(model.__dict__.get(name, 0.0) for name in dtype.names or ())
+    """A model as a record of a `record_type`. What it lacks is zero, and a limit of None is infinite."""
+    values = (model.__dict__.get(name, 0.0) for name in dtype.names or ())
+    return tuple(math.inf if value is None else value for value in values)
 
 
 class Spec(Model):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sim.air.aircraft import is_aircraft_resting, step_aircraft
 from sim.air.airframe import hit_box
 from sim.air.impacts import VEHICLE, crash
+from sim.arcade.shooting import Gallery, step_gallery, tile_for_shots
 from sim.body import STEPS_PER_SECOND, Surroundings
 from sim.boxes import NO_BOX, Boxes, file_box
 from sim.land.car import car_box, is_car_resting, step_car, take_shove
@@ -37,13 +38,13 @@ class Bodies(NamedTuple):
 
 @kernel
 def advance(
-    bodies: Bodies, roads: Roads, around: Surroundings, first: int, last: int, pause: bool
+    bodies: Bodies, roads: Roads, gallery: Gallery, around: Surroundings, first: int, last: int, pause: bool
 ) -> tuple[int, int]:
     """Returns the step that it got to, and the key of a tile that some body lacks, or NO_TILE."""
     cars, aircraft, boats, walkers = bodies
     dt, missing = 1.0 / STEPS_PER_SECOND, NO_TILE
     for step in range(first, last):
-        missing = _check_tiles(bodies, around.ground, dt)
+        missing = max(_check_tiles(bodies, around.ground, dt), tile_for_shots(gallery, around.ground, dt))
         if pause and missing != NO_TILE:
             return step, missing
         count = file_boxes(bodies, roads, around.boxes)
@@ -58,6 +59,8 @@ def advance(
         for i in range(len(aircraft)):
             if around.boxes.records[aircraft[i].box].struck and not aircraft[i].impact:
                 crash(aircraft[i], VEHICLE)
+        if gallery.tally[0].shooter >= 0:
+            step_gallery(gallery, aircraft[gallery.tally[0].shooter], around.ground, dt)
         for i in range(len(boats)):
             if not boats[i].waiting:
                 step_boat(boats[i], around, step * dt, dt)

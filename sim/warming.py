@@ -15,7 +15,7 @@ from sim.traffic.network import NODE
 from sim.world import World
 from terrain.roadside import BAY, SIGN, Roadside
 from terrain.sampler import ground_height
-from terrain.solids import ceiling
+from terrain.solids import ceiling, is_solid
 
 
 def compile_kernels(world: World, specs: Sequence[BodySpec], person: WalkerSpec) -> None:
@@ -30,6 +30,7 @@ def compile_kernels(world: World, specs: Sequence[BodySpec], person: WalkerSpec)
     world.reanchor(0.0, 0.0)
     around = world.surroundings()
     ceiling(around.ground, 0.0, 0.0, 1.0)
+    is_solid(around.ground, (0.0, 0.0), 0.0, (1.0, 1.0), (0.0, 1.0))
     ground_height(around.ground, 0.0, 0.0, 0.0)
     standing_room_near(origin, person, around)
     for spec in specs:

@@ -11,6 +11,7 @@ import numpy as np
 from sim.air.aircraft import set_down_aircraft, trim_aircraft
 from sim.air.airframe import build_airframe, set_attitude
 from sim.air.specs import MOST_HIT_BOXES, AircraftSpec
+from sim.arcade.practice import Practice
 from sim.body import STEPS_PER_SECOND, Surroundings, wrap_angle
 from sim.boxes import LARGEST_RADIUS, Boxes
 from sim.fleet import CONTROLS, KINDS, Body, BodySpec, Fleet
@@ -24,6 +25,7 @@ from sim.stepping import Bodies, advance, file_boxes
 from sim.traffic.ambient import Traffic
 from terrain.arrays import Floats
 from terrain.atlas import NO_TILE, Atlas
+from terrain.fixtures import NO_FIXTURES
 from terrain.frame import FRAME_RADIUS, Frame, FrameShift, Position, turn_clockwise
 from terrain.sampler import Ground
 from terrain.traffic.tile import LONGEST_CAR
@@ -65,6 +67,9 @@ class World:
         """Of the bodies that are awake."""
         self.traffic = Traffic(frame)
         self.overlay: Overlay | None = None
+        self.fixtures = NO_FIXTURES
+        """In its frame. Its owner renews them when that has changed."""
+        self.practice = Practice()
         self.can_occupy: Callable[[Body], bool] | None = None
         """A host's own rule for where a boat may be. It is asked after each step."""
         self.atlas = terrain.atlas
@@ -80,7 +85,11 @@ class World:
     @property
     def ground(self) -> Ground:
         ground = Ground(
-            self.atlas.arrays, self.frame.cell_fit, self._terrain.edges, self._terrain.has_currents
+            self.atlas.arrays,
+            self.frame.cell_fit,
+            self._terrain.edges,
+            self._terrain.has_currents,
+            self.fixtures,
         )
         return ground._replace(slabs=self.overlay.slabs_in(self.frame)) if self.overlay else ground
 
@@ -98,10 +107,11 @@ class World:
         body_id: str | None = None,
         design: Design | None = None,
         color: str | None = None,
+        scale: float = 1.0,
     ) -> Body:
         """Add a body whose tiles are resident. See `place`."""
         body = Body(body_id or self.new_id(KINDS[type(spec)]), spec, design, color)
-        self.bodies[body.id] = body
+        self.bodies[body.id], body.scale = body, scale
         self.fleets[body.kind].add(body)
         radius = min(0.51 * math.hypot(spec.length, spec.breadth), LARGEST_RADIUS)
         self._boxes = self._boxes._replace(radius=max(self._boxes.radius, radius))
@@ -122,7 +132,7 @@ class World:
         state.heading, state["spec"] = wrap_angle(float(heading)), figures(body.spec, state.dtype["spec"])
         state.radius = body.spec.length
         if isinstance(body.spec, AircraftSpec):
-            build_airframe(state, body.spec)
+            build_airframe(state, body.spec, body.scale)
             state.engines["failed"] = failed
         body.set_controls(CONTROLS[body.kind]())
         if body.kind == "car":
@@ -136,11 +146,16 @@ class World:
             set_down_aircraft(state, self.ground)
         else:
             trim_aircraft(state, self.surroundings(), float(airspeed))
-            body.control(power=float(state.controls.power), gear=bool(state.gear_position))
+            power = getattr(body.spec, "start_power", None)
+            body.control(
+                power=float(state.controls.power) if power is None else power, gear=bool(state.gear_position)
+            )
 
     def remove(self, body: Body) -> None:
         del self.bodies[body.id]
         body.fleet.remove(body)
+        if body is self.practice.shooter:
+            self.practice.begin(None, None)
 
     def is_awake(self, body: Body) -> bool:
         return body.fleet is self.fleets[body.kind]
@@ -171,8 +186,16 @@ class World:
         return missing if steps else None
 
     def _advance(self, steps: int, pause: bool) -> int | None:
+        shooter, gallery = self.practice.shooter, self.practice.gallery
+        gallery.tally["shooter"] = shooter.row if shooter and self.is_awake(shooter) else -1
         self.steps, missing = advance(
-            self._bodies(), self.traffic.roads, self._surroundings(), self.steps, self.steps + steps, pause
+            self._bodies(),
+            self.traffic.roads,
+            gallery,
+            self._surroundings(),
+            self.steps,
+            self.steps + steps,
+            pause,
         )
         return None if missing == NO_TILE else missing
 
@@ -196,12 +219,13 @@ class World:
         self.current = turn_clockwise(*self.current, shift.turn)
         self.wind = turn_clockwise(*self.wind, shift.turn)
         self._change_frame(new)
+        self.practice.carry(old, new)
         self.traffic.use(self.traffic.tiles, new)
 
     @contextmanager
     def visiting(self, position: Position) -> Iterator[None]:
         """Make the frame good at a point, however far off, for as long as it takes to put things there."""
-        home, traffic = self.frame, self.traffic
+        home, traffic, fixtures = self.frame, self.traffic, self.fixtures
         if math.hypot(*home.to_local(**position._asdict())) < _VISIT_DISTANCE:
             yield
             return
@@ -211,11 +235,11 @@ class World:
             yield
         finally:
             self._change_frame(home)
-            self.traffic = traffic
+            self.traffic, self.fixtures = traffic, fixtures
 
     def _change_frame(self, frame: Frame) -> None:
         self.frame, self._middle = frame, frame.to_local(**self._terrain.middle._asdict())
-        self.fleets = {kind: Fleet(kind, frame) for kind in CONTROLS}
+        self.fleets, self.fixtures = {kind: Fleet(kind, frame) for kind in CONTROLS}, NO_FIXTURES
         for body in self.bodies.values():
             old, state = body.frame, body.state
             position = old.to_position(state.x, state.z)

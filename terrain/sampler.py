@@ -8,6 +8,7 @@ import numpy as np
 from terrain.arrays import Floats, Ints, Records
 from terrain.atlas import NO_TILE, TILES_ACROSS, AtlasArrays, first_probe, tile_key
 from terrain.boxes import SLAB
+from terrain.fixtures import NO_FIXTURES, Fixtures
 from terrain.frame import frame_to_cells
 from terrain.jit import kernel
 from terrain.layout import BRIDGE, CELLS, CUT, LOADING, OUTSIDE, RUNWAY
@@ -28,6 +29,7 @@ class Ground(NamedTuple):
     """The outline of the place's data, a row of (u0, v0, u1, v1) in cells for each side."""
     has_currents: bool = False
     """Whether rivers flow."""
+    fixtures: Fixtures = NO_FIXTURES
     slabs: Records = np.zeros(0, SLAB)
 
 

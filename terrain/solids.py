@@ -1,10 +1,11 @@
-"""`is_solid`: whether a box meets a building, a barrier or a column. Only the cells under it are searched."""
+"""Whether a box meets a building, a barrier or a fixture. It searches only the cells under it."""
 
 import math
 
 from terrain.arrays import Floats
 from terrain.atlas import NO_TILE, TILES_ACROSS, tile_key
 from terrain.boxes import Box, overlaps
+from terrain.fixtures import highest_fixture
 from terrain.frame import frame_to_cells
 from terrain.jit import kernel
 from terrain.layout import CELLS
@@ -22,6 +23,9 @@ _tile_key = kernel(tile_key)
 def is_solid(ground: Ground, centre: Pair, heading: float, half_size: Pair, heights: Pair) -> bool:
     """An upright box: `half_size` is along its heading and across it, and `heights` its bottom and top."""
     atlas, sin, cos = ground.atlas, math.sin(heading), math.cos(heading)
+    box = Box(centre[0], centre[1], sin, cos, half_size[0], half_size[1], heights[0], heights[1])
+    if highest_fixture(ground.fixtures, box) > -math.inf:
+        return True
     for i in range(len(ground.slabs)):
         bottom = heights[0] + _DECK_SKIN
         if overlaps(
@@ -63,7 +67,9 @@ def ceiling(ground: Ground, x: float, z: float, radius: float) -> float:
     for i in range(len(ground.slabs)):
         if overlaps(Box(x, z, 0.0, 1.0, radius, radius, highest, math.inf), ground.slabs[i]):
             highest = ground.slabs[i].top
-    return highest
+    return max(
+        highest, highest_fixture(ground.fixtures, Box(x, z, 0.0, 1.0, radius, radius, highest, math.inf))
+    )
 
 
 @kernel

@@ -8,6 +8,7 @@ from earth_view.service.crowd_routes import crowd_routes
 from earth_view.service.place_routes import place_routes
 from earth_view.service.problems import problem_response
 from earth_view.service.search_routes import search_routes
+from earth_view.service.stamp_routes import stamp_routes
 from earth_view.service.tile_routes import tile_routes
 from earth_view.service.view_routes import view_routes
 from earth_view.service.views import Views
@@ -24,7 +25,13 @@ def create_app(earth: Earth) -> Flask:
     app.json.sort_keys = False  # type: ignore[attr-defined]
     views = app.extensions[VIEWS_EXTENSION] = Views()
     of_views = view_routes(earth, views), crowd_routes(views)
-    for routes in (place_routes(earth), search_routes(earth), tile_routes(earth), *of_views):
+    for routes in (
+        place_routes(earth),
+        search_routes(earth),
+        tile_routes(earth),
+        stamp_routes(earth.stamps),
+        *of_views,
+    ):
         app.register_blueprint(routes)
     app.register_error_handler(Exception, problem_response)
 

@@ -69,7 +69,7 @@ async def _send_states(views: Views, view_id: str, send: Send) -> None:
 
 async def _send_crowds(views: Views, view_id: str, send: Send) -> None:
     """One that has not changed is not sent again."""
-    sent: dict[str, Any] = {"rows": [], "riders": [], "airfield": None, "absent": []}
+    sent: dict[str, Any] = {"rows": [], "riders": [], "airfield": None, "stamps": 0, "absent": []}
     while True:
         # `_send_states` closes the stream of a view that is gone.
         with contextlib.suppress(NotFoundError):

@@ -54,6 +54,11 @@ def view_routes(earth: Earth, views: Views) -> Blueprint:
         view = views.get(view_id)
         return views.steered(view, view.recover())
 
+    @routes.post("/views/<view_id>/missile")
+    def missile(view_id: str) -> dict[str, Any]:
+        view = views.get(view_id)
+        return views.steered(view, view.fire_missile())
+
     @routes.get("/views/<view_id>/conditions")
     def conditions(view_id: str) -> dict[str, Any]:
         return views.get(view_id).conditions.model_dump()

@@ -70,6 +70,7 @@ def crowd_of(simulation: Simulation) -> dict[str, Any]:
         "rows": bodies + _traffic_rows(simulation),
         "riders": [(x.id, x.color, x.body.id, x.seat.id) for x in people if x.seat],
         "airfield": simulation.airfield and _airfield(simulation.airfield),
+        "stamps": simulation.stamps.version,
         "absent": sorted(simulation.parking.absent),
     }
 

@@ -16,13 +16,17 @@ from sim.fleet import Body
 from sim.land.sites import Need, find_site
 from sim.sea.boat import can_float
 from sim.world import World
-from terrain.arrays import Geometry
+from terrain.arrays import Geometry, lattice
 from terrain.errors import RefusedError
 from terrain.frame import Frame
 from terrain.mercator import ground_scale, to_map
+from terrain.sampler import ground_height
+from terrain.solids import is_solid
 
 # A flight starts clear of the terrain that it would reach in this many seconds.
 _CLEAR_FOR = 60.0
+# One that starts low does so for these seconds, by these metres at full size, and always over the cars.
+_JUST_AHEAD, _LOW_CLEARANCE, _OVER_CARS, _LOW_SAMPLES = 6.0, 12.0, 2.8, 100
 # A car on a single-track road keeps this many metres from its edge.
 _KERB_GAP = 0.3
 # In metres: what counts as standing in a lane near a point, and the room that a new car gets from it.
@@ -53,6 +57,8 @@ def find_placement(
     if isinstance(vehicle, AircraftType):
         if request.airborne is False:
             return _on_runway(simulation, vehicle, start, leaving)
+        if request.altitude is None and (vehicle.arcade or request.stamp or request.scale):
+            return _just_above_ground(simulation, vehicle, start, request)
         flight = _in_the_air(geography, vehicle, start, request)
         return _above_airfield(simulation, vehicle, flight) if request.altitude is None else flight
     return (
@@ -118,6 +124,29 @@ def surface_height(geography: Geography, start: Home) -> float:
     return geography.queries.require(start.latitude, start.longitude)
 
 
+def _just_above_ground(
+    simulation: Simulation, aircraft: AircraftType, start: Home, request: ModeRequest
+) -> Placement:
+    """Clear of the very things in its way, so that a model can start along a street."""
+    world, spec, scale, position = simulation.world, aircraft.spec, request.scale or 1.0, position_of(start)
+    airspeed = spec.start_speed if request.speed is None else request.speed
+    reach, half_width = (_JUST_AHEAD * airspeed + spec.length) * scale, spec.breadth * scale
+    simulation.geography.build_around(position, reach + half_width)
+    with simulation.lock, world.visiting(position):
+        simulation.load_around(position, reach + half_width)
+        (x, z, heading), ground = simulation.to_local(start), world.ground
+        spots = lattice(
+            np.linspace(-half_width, reach, _LOW_SAMPLES), np.array([-half_width, 0.0, half_width])
+        )
+        points = np.add([to_frame(heading, *spot) for spot in spots.tolist()], (x, z))
+        y = float(np.nanmax([ground_height(ground, *point, math.inf)[1] for point in points.tolist()]))
+        east, south = to_frame(heading, (reach - half_width) / 2, 0.0)
+        size = (reach + half_width) / 2, half_width
+        while is_solid(ground, (x + east, z + south), heading, size, (y, math.inf)):
+            y += 1.0
+    return Placement(start, y + max(_LOW_CLEARANCE * scale, _OVER_CARS), airspeed, scale)
+
+
 def _in_the_air(geography: Geography, plane: AircraftType, start: Home, request: ModeRequest) -> Placement:
     airspeed = plane.spec.start_speed if request.speed is None else request.speed
     if request.altitude is None:
@@ -130,7 +159,7 @@ def _in_the_air(geography: Geography, plane: AircraftType, start: Home, request:
         raise RefusedError(
             f"altitude: {request.altitude:g} m is not above the ground, which is at {ground:.1f} m here"
         )
-    return Placement(start, request.altitude, airspeed)
+    return Placement(start, request.altitude, airspeed, request.scale or 1.0)
 
 
 def _in_lane(

@@ -32,6 +32,7 @@ class Player:
 
     def enter(self, request: ModeRequest, here: Home) -> None:
         """A refusal changes nothing."""
+        request, color = self._from_stamp(request)
         simulation, vehicle_type = self._simulation, self._type_for(request)
         start = request.resolve(here)
         if request.latitude is None:
@@ -55,6 +56,8 @@ class Player:
             with simulation.lock:
                 if request.power is not None and simulation.player:
                     simulation.player.body.control(power=request.power)
+                if request.stamp and simulation.player:
+                    simulation.player.body.color = color
         elif request.mode == "walk":
             self._walk_from(start)
         else:
@@ -90,7 +93,12 @@ class Player:
             self._walk_from(self._geography.lane_start(start))
             return
         placement = simulation.bases.get(body.id) or find_placement(
-            simulation, vehicle_type, start, ModeRequest(mode="drive"), body, in_tunnel
+            simulation,
+            vehicle_type,
+            start,
+            ModeRequest(mode="fly", scale=None if body.scale == 1 else body.scale),
+            body,
+            in_tunnel,
         )
         self._geography.build_around(position_of(placement.start), ELBOW_ROOM)
         with simulation.lock:
@@ -109,12 +117,29 @@ class Player:
             )
         return person
 
+    def _from_stamp(self, request: ModeRequest) -> tuple[ModeRequest, str | None]:
+        """A stamp says what is flown, from where, at which scale and in which colour."""
+        if request.stamp is None or request.mode != "fly":
+            return request, None
+        stamp = self._simulation.stamps.get(request.stamp)
+        if not stamp.flyable:
+            raise RefusedError(f"stamp: {stamp.id} is a {stamp.type}, which is no aircraft")
+        own = {
+            "vehicle": stamp.type,
+            **{x: getattr(stamp, x) for x in ("latitude", "longitude", "heading", "scale")},
+        }
+        if given := [name for name in own if getattr(request, name) is not None]:
+            raise InvalidInputError(f"{given[0]}: the stamp sets it")
+        return request.model_copy(update=own), stamp.color
+
     def _type_for(self, request: ModeRequest) -> VehicleType | None:
-        for name in ("altitude", "speed", "power", "airborne", "airfield"):
+        for name in ("altitude", "speed", "power", "airborne", "airfield", "stamp", "scale"):
             if getattr(request, name) is not None and request.mode != "fly":
                 raise InvalidInputError(f"{name}: only mode fly takes it")
         for name in (
-            ("altitude", "speed", "airborne") if request.airfield or request.airborne is False else ()
+            ("altitude", "speed", "airborne", "stamp", "scale")
+            if request.airfield or request.airborne is False
+            else ()
         ):
             if getattr(request, name) not in (None, False):
                 raise InvalidInputError(f"{name}: a start on the ground does not take it")
@@ -158,7 +183,9 @@ class Player:
             x, z, heading = self._go_to(placement.start, spec.length)
             self._leave()
             position = x, placement.altitude, z
-            vehicle = simulation.world.spawn(spec, position, heading, placement.airspeed, design=vehicle_type)
+            vehicle = simulation.world.spawn(
+                spec, position, heading, placement.airspeed, design=vehicle_type, scale=placement.scale
+            )
             simulation.people.add_seated(PLAYER, vehicle, None)
             if vehicle.kind == "aircraft" and placement.airspeed is None:
                 simulation.bases[vehicle.id] = placement

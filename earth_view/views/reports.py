@@ -1,7 +1,9 @@
 """A world's state as it leaves the server: in geodetic terms, so that no client sees the frame float."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 from earth_view.models import Behaviour, Camera, Home
 from earth_view.tiles.feed import keys_of
@@ -13,14 +15,16 @@ from earth_view.views.statuses import (
     Nearby,
     Status,
     WalkerStatus,
+    WeaponsStatus,
 )
 from sim.air.engines import is_running
 from sim.air.impacts import IMPACTS
+from sim.arcade.practice import Practice
 from sim.fleet import Body
 from sim.people.seating import People, Person
 from sim.rotation import Vector
 from sim.world import World
-from terrain.arrays import Record
+from terrain.arrays import Record, Records
 from terrain.frame import turn_clockwise
 from terrain.mercator import to_cells, to_map
 from water.waves import wave_phase
@@ -80,7 +84,11 @@ def report_player(people: People, player: Person, camera: Camera) -> Report:
     east, south = turn_clockwise(state.vx, state.vz, north)
     velocity = (0, 0, 0) if state.waiting else (east, state.vy, south)
     waves = _waves(people.world, state.x, state.z, north)
-    return Report(status, {"velocity": velocity, "parts": parts_of(body), "waves": waves})
+    scene = {"velocity": velocity, "parts": parts_of(body), "waves": waves}
+    practice = people.world.practice
+    return Report(
+        status, scene | {"gallery": _gallery(practice, state, north)} if body is practice.shooter else scene
+    )
 
 
 def vehicle_status(people: People, vehicle: Body, player: Person | None, **more: Any) -> Status:
@@ -93,7 +101,9 @@ def vehicle_status(people: People, vehicle: Body, player: Person | None, **more:
         common |= {"seat": player.seat.id, "steers": player.steers}
     if vehicle.kind == "car":
         return _car(people.world, state, common)
-    return _boat(state, common) if vehicle.kind == "boat" else _aircraft(vehicle, common)
+    return (
+        _boat(state, common) if vehicle.kind == "boat" else _aircraft(vehicle, people.world.practice, common)
+    )
 
 
 def person_status(people: People, person: Person, **more: Any) -> WalkerStatus:
@@ -140,6 +150,7 @@ def _moving_parts(body: Body) -> dict[str, float]:
         "rpm": state.engines["rpm"].max(),
         "rotorAngle": state.engines["rotor_angle"][0],
         "power": state.controls.power,
+        "scale": body.scale,
         "airspeed": state.airspeed,
         "altitude": state.y,
         "heading": state.heading + body.frame.north_offset(state.x, state.z),
@@ -206,8 +217,9 @@ def _boat(boat: Record, common: dict[str, Any]) -> Status:
     return BoatStatus(**common, **flags, speed=speed, headway=boat.headway)
 
 
-def _aircraft(body: Body, common: dict[str, Any]) -> Status:
+def _aircraft(body: Body, practice: Practice, common: dict[str, Any]) -> Status:
     craft, engines = body.state, _engines(body)
+    on_ground: Literal["rolling", "landed"] = "rolling" if craft.vx or craft.vz else "landed"
     return AircraftStatus(
         **common,
         speed=math.hypot(craft.vx, craft.vy, craft.vz),
@@ -226,8 +238,34 @@ def _aircraft(body: Body, common: dict[str, Any]) -> Status:
         grounded=bool(craft.grounded),
         crashed=bool(craft.impact),
         impact=IMPACTS[craft.impact],
+        phase="crashed" if craft.impact else on_ground if craft.grounded else "flying",
+        scale=body.scale,
+        weapons=_weapons(practice) if body is practice.shooter else None,
         turning_back=bool(craft.turning_back),
     )
+
+
+def _weapons(practice: Practice) -> WeaponsStatus:
+    rounds, missiles = (practice.gallery.weapons["rounds"] - practice.gallery.weapons["ordered"]).tolist()
+    return WeaponsStatus(rounds=rounds, missiles=missiles, score=practice.gallery.tally["score"][0])
+
+
+def _gallery(practice: Practice, state: Record, north: float) -> dict[str, Any]:
+    """Each row has a serial number, metres east, up and south of the aircraft, and the named fields."""
+
+    def rows(records: Records, *names: str) -> list[list[float]]:
+        live = records[records["serial"] > 0]
+        level = (live["x"] - state.x + 1j * (live["z"] - state.z)) * np.exp(1j * north)
+        columns = live["serial"], level.real, live["y"] - state.y, level.imag, *(live[name] for name in names)
+        found: list[list[float]] = np.column_stack(columns).round(3).tolist()
+        return found
+
+    gallery = practice.gallery
+    return {
+        "shots": rows(gallery.shots, "vx", "vy", "vz", "weapon"),
+        "targets": rows(gallery.targets, "radius", "heading", "is_ring"),
+        "bursts": rows(gallery.bursts, "size"),
+    }
 
 
 def _engines(body: Body) -> dict[str, EngineStatus]:

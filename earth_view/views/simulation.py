@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from earth_view.airfield.plan import Plan
-from earth_view.catalogue import Catalogue
+from earth_view.catalogue import AircraftType, Catalogue
 from earth_view.geography import Geography
 from earth_view.models import Conditions, Home, ViewRequest
+from earth_view.stamps import Stamps
 from earth_view.tiles.feed import NEEDED_NOW, NEEDED_SOON, keys_around, keys_of
 from earth_view.views.ferries import FerryService
 from sim.body import STEPS_PER_SECOND
@@ -24,6 +25,7 @@ from sim.traffic.ambient import VANISHING, TrafficSettings
 from sim.world import World
 from terrain.arrays import Floats, lattice
 from terrain.frame import Frame, Position, frame_to_cells
+from terrain.sampler import Ground
 
 PLAYER = "player"
 # The metres of ground that it takes to put someone down, or to find a way on foot.
@@ -45,14 +47,19 @@ class Placement(NamedTuple):
     start: Home
     altitude: float
     airspeed: float | None = None
+    scale: float = 1.0
 
 
 class Simulation:
     """Not thread-safe: its users hold `lock`."""
 
-    def __init__(self, geography: Geography, catalogue: Catalogue, start: Home, request: ViewRequest) -> None:
+    def __init__(
+        self, geography: Geography, catalogue: Catalogue, stamps: Stamps, start: Home, request: ViewRequest
+    ) -> None:
         self.geography = geography
         self.catalogue = catalogue
+        self.stamps = stamps
+        self._stamped: tuple[int, Frame] | None = None
         self.is_manual = request.clock == "manual"
         self.lock = threading.RLock()
         terrain, self._feed = geography.new_terrain()
@@ -85,6 +92,7 @@ class Simulation:
 
     def load_around(self, position: Position, metres: float = ELBOW_ROOM) -> None:
         self._feed.load(keys_around(position, metres))
+        self._keep_stamps()
 
     def prepare_around(self, body: Body) -> None:
         """Bring in the ground and the parked cars that someone who gets in or out of a body can meet."""
@@ -95,6 +103,7 @@ class Simulation:
         x, z = self.world.frame.to_local(**position._asdict())
         if math.hypot(x, z) > _REANCHOR_DISTANCE:
             self.world.reanchor(x, z)
+            self._keep_stamps()
 
     def set_traffic(self, settings: TrafficSettings) -> None:
         self.world.traffic.start_over(settings)
@@ -104,6 +113,10 @@ class Simulation:
     def greet_player(self, *, is_new_here: bool = True) -> None:
         """After the player has changed bodies or places."""
         self.world.traffic.is_fresh |= is_new_here
+        pilot = self.player.body if self.player and self.player.steers else None
+        weapons = pilot.design.weapons if pilot and isinstance(pilot.design, AircraftType) else None
+        self.world.practice.begin(pilot, weapons)
+        self.world.practice.keep_targets(self._ground_at)
         if self.player:
             body = self.player.body
             self.parking.wake_around(body.state.x, body.state.z)
@@ -125,6 +138,7 @@ class Simulation:
     def _advance(self, steps: int) -> None:
         last = self.world.steps + steps
         self._feed.collect()
+        self._keep_stamps()
         while (missing := self.world.advance(last - self.world.steps, pause=self.is_manual)) is not None:
             self._fetch([missing])
 
@@ -150,7 +164,24 @@ class Simulation:
         self._feed.make_room()
         self._ferries.steer()
         self._prefetch()
+        self._keep_practice()
         self._keep_traffic()
+
+    def _keep_stamps(self) -> None:
+        world, wanted = self.world, (self.stamps.version, self.world.frame)
+        if wanted[0] and wanted != self._stamped:
+            self._stamped, world.fixtures = wanted, self.stamps.fixtures(world.frame)
+
+    def _keep_practice(self) -> None:
+        practice = self.world.practice
+        if practice.shooter and not (self.player and self.player.body is practice.shooter):
+            practice.begin(None, None)
+        practice.keep_targets(self._ground_at)
+
+    def _ground_at(self, x: float, z: float, radius: float) -> Ground | None:
+        """Once its tiles are resident."""
+        is_there = self._fetch(keys_around(self.world.frame.to_position(x, z), 1.1 * radius))
+        return self.world.ground if is_there else None
 
     def _keep_traffic(self) -> None:
         world, traffic, body = self.world, self.world.traffic, self.player and self.player.body

@@ -91,6 +91,12 @@ class EngineStatus(Model):
     thrust: float
 
 
+class WeaponsStatus(Model):
+    rounds: int
+    missiles: int
+    score: int
+
+
 class AircraftStatus(VehicleStatus):
     model: str
     airspeed: float
@@ -107,6 +113,9 @@ class AircraftStatus(VehicleStatus):
     grounded: bool
     crashed: bool
     impact: str | None
+    phase: Literal["flying", "rolling", "landed", "crashed"]
+    scale: float
+    weapons: WeaponsStatus | None
     turning_back: bool
 
 

@@ -20,6 +20,7 @@ from earth_view.models import (
     given_fields,
     parse,
 )
+from earth_view.stamps import Stamps
 from earth_view.views.actors import Actors
 from earth_view.views.airfield import Airfield
 from earth_view.views.conditions import change_conditions, waves_at
@@ -42,11 +43,13 @@ _LONGEST_CATCH_UP = 1.0
 class View:
     """Made by `Earth.view`. Its methods may be called from any thread."""
 
-    def __init__(self, geography: Geography, catalogue: Catalogue, start: Home, request: ViewRequest) -> None:
+    def __init__(
+        self, geography: Geography, catalogue: Catalogue, stamps: Stamps, start: Home, request: ViewRequest
+    ) -> None:
         geography.check_inside(start)
         self.id = secrets.token_urlsafe(16)
         self.clock = request.clock
-        self._simulation = simulation = Simulation(geography, catalogue, start, request)
+        self._simulation = simulation = Simulation(geography, catalogue, stamps, start, request)
         self.airfield = Airfield(simulation, self._here, self._publish)
         self._player = Player(simulation, self.airfield, start)
         self._cameras: dict[bool, Camera] = {False: "cockpit", True: "chase"}
@@ -78,17 +81,20 @@ class View:
         power: float | None = None,
         airborne: bool | None = None,
         airfield: bool | None = None,
+        stamp: str | None = None,
+        scale: float | None = None,
         force: bool = False,
     ) -> Status:
         """Start near the view's position, or near the one given. A refusal changes nothing."""
         start = {"latitude": latitude, "longitude": longitude, "heading": heading}
-        flight = {
+        flight: dict[str, Any] = {
             "altitude": altitude,
             "speed": speed,
             "power": power,
             "airborne": airborne,
             "airfield": airfield,
         }
+        flight |= {"stamp": stamp, "scale": scale}
         return self.enter(
             parse(ModeRequest, {"mode": mode, "vehicle": vehicle, "force": force, **start, **flight})
         )
@@ -117,6 +123,8 @@ class View:
             player = self._player.require_steering()
             body, state = player.body, player.body.state
             given = given_fields(parse(type(body.controls()), changes))
+            if given.get("guns") and body is not self._simulation.world.practice.shooter:
+                raise RefusedError(f"guns: the {body.design.label} has none")
             if isinstance(body.controls(), WalkerControls):
                 heading = given.setdefault("heading", self.report.status.heading)
                 state.heading = wrap_angle(heading - body.frame.north_offset(state.x, state.z))
@@ -125,6 +133,11 @@ class View:
             body.control(**given)
             self._publish()
             return body.controls()
+
+    def fire_missile(self) -> Status:
+        with self._simulation.lock:
+            self._simulation.world.practice.order_missile()
+            return self._publish()
 
     def step(self, seconds: float) -> Status:
         """Advance a manual clock, waiting for tiles as needed. Part of a step carries over."""

@@ -3,7 +3,8 @@
 import math
 from typing import NamedTuple
 
-from sim.body import air_density, clamp
+from sim.air.airframe import density_at
+from sim.body import clamp
 from sim.rotation import FORWARD, LEFT, UP, Quaternion, Vector, add, cross, direction, dot, rotate, scale
 from terrain.arrays import Record
 from terrain.jit import kernel
@@ -34,7 +35,7 @@ def relative_airflow(plane: Record, attitude: Quaternion, wind: tuple[float, flo
     attack = math.atan2(-dot(along, rotate(attitude, UP)), dot(along, rotate(attitude, FORWARD)))
     sideslip = math.asin(clamp(dot(along, left), -1.0, 1.0))
     separation = flow_separation(attack + plane.spec.camber, plane.spec)
-    pressure = 0.5 * air_density(plane.y) * speed * speed
+    pressure = 0.5 * density_at(plane) * speed * speed
     return Airflow(speed, pressure, attack, sideslip, separation, along, direction(cross(along, left)))
 
 

@@ -22,12 +22,14 @@ _BUMP_SPEED = 2.5
 @kernel
 def step_aircraft(craft: Record, around: Surroundings, dt: float) -> None:
     attitude, was_grounded = attitude_of(craft), craft.grounded
+    _scale_velocity(craft, 1.0 / craft.scale)
     if craft.is_helicopter:
         fly_helicopter(craft, around, dt)
     else:
         fly_airplane(craft, around, dt)
     speed = math.sqrt(craft.vx**2 + craft.vy**2 + craft.vz**2)
-    pieces = max(math.ceil(speed * dt / SAMPLE_SPACING), 1)
+    _scale_velocity(craft, craft.scale)
+    pieces = max(math.ceil(speed * max(craft.scale, 1.0) * dt / SAMPLE_SPACING), 1)
     for _ in range(pieces):
         start = craft.x, craft.y, craft.z, craft.floor
         impact, other = _move(craft, around, dt / pieces)
@@ -67,6 +69,7 @@ def trim_aircraft(craft: Record, around: Surroundings, airspeed: float) -> None:
         trim_helicopter(craft, around)
     else:
         trim_airplane(craft, around)
+    _scale_velocity(craft, craft.scale)
 
 
 @kernel
@@ -77,6 +80,11 @@ def set_down_aircraft(craft: Record, ground: Ground) -> None:
     feel_slope(craft, ground)
     pitch = math.atan(craft.rise_ahead) + craft.spec.parked_pitch
     set_attitude(craft, from_angles(craft.heading, pitch, -math.atan(craft.rise_right)))
+
+
+@kernel
+def _scale_velocity(craft: Record, factor: float) -> None:
+    craft.vx, craft.vy, craft.vz = craft.vx * factor, craft.vy * factor, craft.vz * factor
 
 
 @kernel

@@ -13,7 +13,7 @@ from sim.air.specs import (
     AirplaneSpec,
     HelicopterSpec,
 )
-from sim.body import GRAVITY, clamp, relax, to_body, vehicle_type
+from sim.body import GRAVITY, air_density, clamp, relax, to_body, vehicle_type
 from sim.rotation import Quaternion, Vector, add, rotate, to_angles
 from terrain.arrays import Record
 from terrain.boxes import Box
@@ -23,11 +23,13 @@ _PART = np.dtype([(name, "f8") for name in ("x", "y", "z", "half_x", "half_y", "
 # One type for both solvers, so that what they share is compiled once. `floor` is the height of the surface
 # under it, which rises by `rise_ahead` and `rise_right` while it is `grounded`. `load` is the m/s² that the
 # wheels or skids bear. `thrust_yaw_rate` is to the left. `impact` is zero, or what it crashed by.
+# A model flies as at full size, in a space that is shrunk by `scale` about where it started. Its position,
+# velocity and parts are the world's, except that its solver sees the velocity at full size.
 AIRCRAFT = vehicle_type(
     (AirplaneSpec, HelicopterSpec),
     AircraftControls,
     "qw qx qy qz pitch_rate roll_rate yaw_rate thrust_yaw_rate yaw_inertia gear_position flap_position"
-    " airspeed floor rise_ahead rise_right load abyss turn_speed hub_height",
+    " airspeed floor rise_ahead rise_right load abyss turn_speed hub_height scale origin_y",
     "is_helicopter stalled turning_back",
     ("drag_area", "f8", (3,)),
     ("engines", ENGINE, (MOST_ENGINES,)),
@@ -39,19 +41,24 @@ AIRCRAFT = vehicle_type(
 _LIMIT_BAND = 0.2
 
 
-def build_airframe(craft: Record, spec: AircraftSpec) -> None:
+def build_airframe(craft: Record, spec: AircraftSpec, scale: float) -> None:
     """Fill in what a blank record's plain figures leave out."""
     build_engines(craft, spec)
-    craft.part_count = len(spec.hit_boxes)
+    craft.part_count, craft.scale, craft.origin_y = len(spec.hit_boxes), scale, craft.y
     for i, part in enumerate(spec.hit_boxes):
-        craft.parts[i] = *part.centre, *(side / 2 for side in part.size)
-    craft.radius = max(math.hypot(*x.centre) + math.hypot(*x.size) / 2 for x in spec.hit_boxes)
+        craft.parts[i] = *np.multiply(part.centre, scale), *np.multiply(part.size, scale / 2)
+    craft.radius = scale * max(math.hypot(*x.centre) + math.hypot(*x.size) / 2 for x in spec.hit_boxes)
     if isinstance(spec, AirplaneSpec):
         craft.yaw_inertia = spec.yaw_inertia or spec.mass * (spec.span**2 + spec.length**2) / 12
         craft.gear_position = not spec.retractable_gear
     elif isinstance(spec, HelicopterSpec):
         craft.is_helicopter, craft.drag_area, craft.gear_position = True, spec.drag_area, 1.0
         craft.hub_height = spec.engine.position[1]
+
+
+@kernel
+def density_at(craft: Record) -> float:
+    return air_density(craft.origin_y + (craft.y - craft.origin_y) / craft.scale)
 
 
 @kernel

@@ -2,11 +2,11 @@
 
 import math
 
-from sim.air.airframe import accelerate, assisted_turn, attitude_of, follow_stick, set_attitude
+from sim.air.airframe import accelerate, assisted_turn, attitude_of, density_at, follow_stick, set_attitude
 from sim.air.engines import is_running, lever_of, spin
 from sim.air.turn_back import helicopter_stick
 from sim.air.undercarriage import bear_weight, slide_over_ground
-from sim.body import GRAVITY, SEA_LEVEL_DENSITY, Surroundings, air_density, approach, clamp, to_body
+from sim.body import GRAVITY, SEA_LEVEL_DENSITY, Surroundings, approach, clamp, to_body
 from sim.rotation import (
     FORWARD,
     LEFT,
@@ -82,7 +82,7 @@ def _rotor_thrust(craft: Record, air: Vector, mast: Vector, collective: float) -
 def _full_thrust(craft: Record, air: Vector) -> float:
     spec, level_square = craft.spec, air[0] ** 2 + air[2] ** 2
     translation = 1.0 + spec.translational_lift * level_square / (level_square + spec.translational_speed**2)
-    thrust = spec.rotor_thrust * craft.engines[0].rpm ** 2 * air_density(craft.y) / SEA_LEVEL_DENSITY
+    thrust = spec.rotor_thrust * craft.engines[0].rpm ** 2 * density_at(craft) / SEA_LEVEL_DENSITY
     return float(thrust * translation * _ground_effect(craft))
 
 
@@ -99,14 +99,18 @@ def _ground_effect(craft: Record) -> float:
         return 1.0
     radius = craft.spec.rotor_diameter / 2
     return float(
-        1.0 / (1.0 - (radius / (4 * max(craft.y - craft.floor + craft.hub_height, radius / 2))) ** 2)
+        1.0
+        / (
+            1.0
+            - (radius / (4 * max((craft.y - craft.floor) / craft.scale + craft.hub_height, radius / 2))) ** 2
+        )
     )
 
 
 @kernel
 def _thrust_in_power(craft: Record, air: Vector, mast: Vector) -> float:
     """By momentum theory: FM·P = T·(climb + induced speed), which in a hover is √(W / 2ρA)."""
-    spec, density = craft.spec, air_density(craft.y)
+    spec, density = craft.spec, density_at(craft)
     hover_square = spec.mass * GRAVITY / (density * math.pi * spec.rotor_diameter**2 / 2)
     induced = hover_square / math.sqrt(dot(air, air) + hover_square) / _ground_effect(craft)
     power = spec.figure_of_merit * craft.engines[0].power * (density / SEA_LEVEL_DENSITY) ** _POWER_LAPSE
@@ -119,7 +123,7 @@ def _fuselage_drag(craft: Record, attitude: Quaternion, air: Vector) -> Vector:
     left = craft.drag_area[0] * dot(air, rotate(attitude, LEFT))
     up = craft.drag_area[1] * dot(air, rotate(attitude, UP))
     forward = craft.drag_area[2] * dot(air, rotate(attitude, FORWARD))
-    return scale(rotate(attitude, (left, up, forward)), -0.5 * air_density(craft.y) * craft.airspeed)
+    return scale(rotate(attitude, (left, up, forward)), -0.5 * density_at(craft) * craft.airspeed)
 
 
 @kernel

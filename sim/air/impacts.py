@@ -9,12 +9,23 @@ from sim.land.footing import meets_solid
 from terrain import layout
 from terrain.arrays import Record
 from terrain.boxes import Box
+from terrain.fixtures import highest_fixture
 from terrain.jit import kernel
 from terrain.sampler import Ground, ground_height
 from terrain.solids import ceiling
 
-IMPACTS = None, "terrain", "water", "structure", "bridge", "vehicle", "gear-up landing", "hard landing"
-NOTHING, TERRAIN, WATER, STRUCTURE, BRIDGE, VEHICLE, GEAR_UP, HARD_LANDING = range(len(IMPACTS))
+IMPACTS = (
+    None,
+    "terrain",
+    "water",
+    "structure",
+    "bridge",
+    "vehicle",
+    "object",
+    "gear-up landing",
+    "hard landing",
+)
+NOTHING, TERRAIN, WATER, STRUCTURE, BRIDGE, VEHICLE, OBJECT, GEAR_UP, HARD_LANDING = range(len(IMPACTS))
 # Metres between samples at most, both along the path and round a hit box.
 SAMPLE_SPACING = 1.0
 # A surface this many metres overhead is still the one under the wheels. It is also a deck's depth.
@@ -53,8 +64,8 @@ def crash(craft: Record, impact: int) -> None:
 def _strike_scenery(craft: Record, part: Record, ground: Ground) -> int:
     """Samples lie round the part's waist. The upright box about it all is only a first sieve for solids."""
     is_near_solid = meets_solid(ground, hit_box(craft, part))
-    across, along = math.ceil(2 * part.half_x / SAMPLE_SPACING), math.ceil(2 * part.half_z / SAMPLE_SPACING)
-    reach = SAMPLE_SPACING / 2
+    reach = SAMPLE_SPACING * min(craft.scale, 1.0) / 2
+    across, along = math.ceil(part.half_x / reach), math.ceil(part.half_z / reach)
     for row in range(along + 1):
         for column in range(0, across + 1, 1 if row == 0 or row == along else across):
             left, forward = (2 * column / across - 1) * part.half_x, (2 * row / along - 1) * part.half_z
@@ -64,7 +75,7 @@ def _strike_scenery(craft: Record, part: Record, ground: Ground) -> int:
                 return WATER if surface == layout.WATER else BRIDGE if surface == layout.BRIDGE else TERRAIN
             sample = Box(x, z, 0.0, 1.0, reach, reach, y - part.half_y, y + part.half_y)
             if is_near_solid and meets_solid(ground, sample):
-                return STRUCTURE
+                return STRUCTURE if math.isinf(highest_fixture(ground.fixtures, sample)) else OBJECT
     return NOTHING
 
 

@@ -62,8 +62,9 @@ class AircraftSpec(Spec):
     control_lag: Positive
     yaw_stability: NotNegative = 1.0
     """The rate at which the fin takes out a sideslip at the reference airspeed, per second."""
-    pitch_limit: Positive
-    bank_limit: Positive
+    pitch_limit: Positive | None
+    bank_limit: Positive | None
+    """With None it loops and rolls."""
     impact_speed: Positive
     landing_bank: Positive
     landing_dive: Positive
@@ -71,6 +72,8 @@ class AircraftSpec(Spec):
     start_speed: NotNegative
     start_clearance: Positive
     """How far above the terrain ahead a flight starts."""
+    start_power: Share | None = None
+    """By default, that of level flight."""
 
     @property
     def engines_by_id(self) -> dict[str, Engine]:
@@ -154,6 +157,7 @@ class HelicopterSpec(AircraftSpec):
     drag_area: tuple[Positive, Positive, Positive]
     """Of the fuselage moving sideways, upward and forward."""
     skid_friction: NotNegative
+    pitch_limit: Positive
 
     @property
     def engines_by_id(self) -> dict[str, Engine]:
@@ -181,4 +185,5 @@ class AircraftControls(Model):
     gear: bool = False
     flaps: bool = False
     brake: bool | Share = False
+    guns: bool = False
     engines: dict[str, EngineControls] = Field(default_factory=dict)

@@ -2,7 +2,8 @@
 
 import math
 
-from sim.body import GRAVITY, Surroundings, air_density, clamp, to_body, wrap_angle
+from sim.air.airframe import density_at
+from sim.body import GRAVITY, Surroundings, clamp, to_body, wrap_angle
 from terrain.arrays import Record
 from terrain.jit import kernel
 from terrain.sampler import has_data
@@ -81,11 +82,12 @@ def helicopter_stick(craft: Record, around: Surroundings) -> tuple[float, float]
 def _usable_bank(plane: Record) -> float:
     """A level turn needs a lift of W / cos(bank)."""
     spec = plane.spec
-    pressure = 0.5 * air_density(plane.y) * plane.airspeed**2
+    pressure = 0.5 * density_at(plane) * plane.airspeed**2
     most_lift = _LIFT_SHARE * pressure * spec.wing_area * spec.lift_slope * spec.stall_angle
     return min(math.acos(min(spec.mass * GRAVITY / most_lift, 0.9)), _STEEPEST_BANK)
 
 
 @kernel
 def _leaves_data(plane: Record, around: Surroundings, seconds: float) -> bool:
-    return not has_data(around.ground, plane.x + plane.vx * seconds, plane.z + plane.vz * seconds)
+    reach = seconds * plane.scale
+    return not has_data(around.ground, plane.x + plane.vx * reach, plane.z + plane.vz * reach)

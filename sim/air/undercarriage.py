@@ -9,7 +9,7 @@ from terrain.arrays import Record
 from terrain.jit import kernel
 from terrain.sampler import Ground
 
-# In metres: wheels this near to the ground are on it, and they roll over a step of this height.
+# In metres at full size: wheels this near to the ground are on it, and they roll over a step of this height.
 _STRUT_TRAVEL, _HIGHEST_STEP = 0.05, 0.35
 # The slope is felt this many metres to each side. Ground that is off by more than the second is an edge.
 _FEEL, _EDGE = 2.0, 1.0
@@ -26,13 +26,15 @@ def feel_ground(craft: Record, ground: Ground) -> int:
         # Beyond the data a dive ends at sea level, or as far under it as the last ground was.
         return TERRAIN if was_grounded or craft.y <= craft.abyss else NOTHING
     craft.abyss = min(craft.floor, 0.0)
-    craft.grounded = craft.y < craft.floor + (_HIGHEST_STEP / 2 if craft.load else _STRUT_TRAVEL)
+    craft.grounded = craft.y < craft.floor + craft.scale * (
+        _HIGHEST_STEP / 2 if craft.load else _STRUT_TRAVEL
+    )
     if not craft.grounded:
         craft.load = 0.0
         return NOTHING
     if surface == layout.WATER:
         return WATER
-    if was_grounded and craft.floor - craft.y > _HIGHEST_STEP:
+    if was_grounded and craft.floor - craft.y > _HIGHEST_STEP * craft.scale:
         return TERRAIN
     feel_slope(craft, ground)
     if craft.load or craft.y < craft.floor:
@@ -64,8 +66,8 @@ def slide_over_ground(craft: Record, ahead: float, right: float) -> None:
 
 @kernel
 def _rise(craft: Record, ground: Ground, ahead: float, right: float) -> float:
-    x, z = to_frame(craft.heading, ahead, right)
-    rise = floor_under(ground, craft.x + x, craft.floor, craft.z + z)[1] - craft.floor
+    x, z = to_frame(craft.heading, ahead * craft.scale, right * craft.scale)
+    rise = (floor_under(ground, craft.x + x, craft.floor, craft.z + z)[1] - craft.floor) / craft.scale
     return rise / (2 * _FEEL) if abs(rise) < _EDGE else 0.0
 
 
@@ -83,4 +85,4 @@ def _judge_touchdown(craft: Record, was_grounded: bool) -> int:
     if craft.gear_position < 1.0:
         return GEAR_UP
     is_askew = (is_banked or is_diving) and not was_grounded
-    return HARD_LANDING if is_askew or _sink(craft) > spec.impact_speed else NOTHING
+    return HARD_LANDING if is_askew or _sink(craft) > spec.impact_speed * craft.scale else NOTHING

@@ -10,7 +10,7 @@ from sim.body import Surroundings, to_body
 from sim.fleet import Body
 from sim.land.footing import STEEPEST_SLOPE, meets_solid
 from sim.land.sites import Need, find_site
-from sim.rotation import Vector, add, from_angles, rotate
+from sim.rotation import Vector, add, from_angles, rotate, scale
 from sim.specs import Offset, WalkerSpec
 from terrain.boxes import upright
 from terrain.sampler import Ground
@@ -32,7 +32,8 @@ _NO_DISCS = np.zeros((0, 3))
 def in_world(vehicle: Body, offset: Offset) -> Vector:
     state = vehicle.state
     return add(
-        (state.x, state.y, state.z), rotate(from_angles(state.heading, state.pitch, state.roll), offset)
+        (state.x, state.y, state.z),
+        rotate(from_angles(state.heading, state.pitch, state.roll), scale(offset, vehicle.scale)),
     )
 
 

@@ -28,7 +28,15 @@ Role = Literal["driver", "passenger"]
 _LEFT_ALONE: dict[Kind, dict[str, float]] = {
     "car": {"throttle": 0.0, "steering": 0.0, "brake": True},
     "boat": {"throttle": 0.0, "steering": 0.0, "anchor": True},
-    "aircraft": {"power": 0.0, "pitch": 0.0, "roll": 0.0, "yaw": 0.0, "brake": True, "engine": False},
+    "aircraft": {
+        "power": 0.0,
+        "pitch": 0.0,
+        "roll": 0.0,
+        "yaw": 0.0,
+        "brake": True,
+        "engine": False,
+        "guns": False,
+    },
 }
 # Of two vehicles in reach, the one straight ahead counts as this many metres nearer.
 _FACING = 0.7

@@ -6,7 +6,7 @@ import { Service } from "./service/service";
 import type { BodyType, PersonType, Place, Start, Status, TrafficSettings, Water } from "./service/types";
 import { EarthView } from "./view";
 
-export type { Actors, Airfield, Traffic, Vehicles } from "./handles";
+export type { Actors, Airfield, Stamps, Traffic, Vehicles } from "./handles";
 export type { Behaviour, Mode, Status, TrafficSettings, Water } from "./service/types";
 export type { EarthView, ModeOptions } from "./view";
 

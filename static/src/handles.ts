@@ -1,4 +1,4 @@
-// `view.vehicles`, `view.actors`, `view.airfield` and `view.traffic`: the routes of those names, as methods.
+// `view.vehicles`, `actors`, `airfield`, `stamps` and `traffic`: the routes of those names, as methods.
 import type { Service } from "./service/service";
 import type {
   AirfieldStatus,
@@ -6,6 +6,7 @@ import type {
   Controls,
   LightCar,
   Position,
+  Stamp,
   Start,
   Status,
   TrafficSettings,
@@ -152,6 +153,37 @@ export class Airfield {
 
   async remove(): Promise<void> {
     await this.#service.fetch("airfield", { method: "DELETE" });
+  }
+}
+
+export interface StampOptions extends Start {
+  type: string;
+  scale?: number;
+  color?: string;
+}
+
+/** They belong to the service, and every view sees them. */
+export class Stamps {
+  readonly #service: Service;
+
+  constructor(service: Service) {
+    this.#service = service;
+  }
+
+  add(options: StampOptions): Promise<Stamp> {
+    return this.#service.send("POST", "api/stamps", options);
+  }
+
+  list(): Promise<Stamp[]> {
+    return this.#service.get("api/stamps");
+  }
+
+  change(id: string, changes: Partial<Omit<StampOptions, "type">>): Promise<Stamp> {
+    return this.#service.send("PATCH", `api/stamps/${encodeURIComponent(id)}`, changes);
+  }
+
+  async remove(id: string): Promise<void> {
+    await this.#service.fetch(`api/stamps/${encodeURIComponent(id)}`, { method: "DELETE" });
   }
 }
 

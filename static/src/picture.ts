@@ -1,9 +1,13 @@
-import { Matrix4, Vector3 } from "three";
+import { Matrix4, Raycaster, Vector2, Vector3 } from "three";
+import { Gallery } from "./arcade/gallery";
+import { AerobaticCamera } from "./cameras/aerobatic";
 import type { BodyCamera } from "./cameras/camera";
 import { ChaseCamera } from "./cameras/chase";
 import { CockpitCamera } from "./cameras/cockpit";
+import { Observer } from "./cameras/observer";
 import { OrbitCamera, type OrbitSettings } from "./cameras/orbit";
 import { WalkingCamera } from "./cameras/walking";
+import { moved } from "./ellipsoid";
 import type { Stage } from "./render/stage";
 import { Scenery } from "./scenery";
 import type { Service } from "./service/service";
@@ -16,6 +20,8 @@ import {
   type Position,
   type State,
 } from "./service/types";
+import type { Pick } from "./stamps/editor";
+import { StampLayer } from "./stamps/stamps";
 import { AirfieldScenery } from "./tiles/airfield";
 import { type Body, Cast } from "./vehicles/cast";
 import { Crowd } from "./vehicles/crowd";
@@ -27,6 +33,10 @@ import { Wakes } from "./vehicles/wake";
 
 // From higher than this many metres, waves are seen only by their shading.
 const LOW = 120;
+// In degrees, beside the observer's feed.
+const CLOSE_FEED = 60;
+// In metres.
+const FARTHEST_PICK = 30_000;
 
 /** What there is to draw. */
 export interface World {
@@ -41,6 +51,11 @@ export class Picture {
   camera: OrbitCamera | BodyCamera;
   /** On the service's clock, of the latest update. */
   time = 0;
+  /** Whether the close feed is the large one, and the observer's the inset. */
+  isSwapped = false;
+  private observer: Observer | undefined;
+  private readonly gallery: Gallery;
+  private readonly stamps: StampLayer;
   private readonly crowd: Crowd;
   private readonly airfield: AirfieldScenery;
   private readonly models: Models;
@@ -64,10 +79,12 @@ export class Picture {
     this.crowd = new Crowd(stage, this.scenery.tileset, world.types);
     this.parked = new ParkedCars(stage, service, this.scenery.tileset, world.types);
     this.airfield = new AirfieldScenery(stage, routes, this.scenery.tileset);
+    this.gallery = new Gallery(stage);
+    this.stamps = new StampLayer(stage, service, this.scenery.tileset, world.types);
     this.wakes = new Wakes(stage);
     this.motion = new Motion(state);
     this.camera = this.newCamera(orbit);
-    stage.scene.add(this.cast);
+    stage.scene.add(this.cast, this.gallery);
   }
 
   get state(): State {
@@ -85,6 +102,7 @@ export class Picture {
       this.scenery.tileset.pending ||
       this.parked.pending ||
       this.models.pending ||
+      this.stamps.pending ||
       this.airfield.pending
     );
   }
@@ -95,19 +113,47 @@ export class Picture {
 
   /** Start afresh in another seat, on foot, or in orbit. */
   cutTo(state: State, orbit: OrbitSettings): void {
+    this.isSwapped &&= state.status.id === this.state.status.id;
     this.motion = new Motion(state);
     this.camera = this.newCamera(orbit);
+    this.observer = this.type?.arcade ? new Observer(this.stage, this.scenery.tileset, this.type) : undefined;
+    this.gallery.receive(state);
+  }
+
+  /** Which camera the large picture is from. */
+  get feed(): string {
+    return this.observer && !this.isSwapped ? "observer" : this.state.status.view;
+  }
+
+  /** Under a point of an orbit's picture, which runs from -1 to 1. */
+  pick(x: number, y: number): Pick | undefined {
+    const { camera, stage } = this;
+    if (!(camera instanceof OrbitCamera)) return undefined;
+    const caster = new Raycaster();
+    caster.setFromCamera(new Vector2(x, y), stage.camera);
+    const distance = this.scenery.tileset.distanceAlong(caster.ray, FARTHEST_PICK);
+    const pick = { stamp: this.stamps.pick(caster.ray, distance), heading: camera.heading };
+    if (!Number.isFinite(distance)) return pick;
+    const point = caster.ray.at(distance, new Vector3());
+    // Twice, since the Earth curves away from the first guess.
+    const ground = [0, 1].reduce<Position>((guess) => {
+      const offset = point.clone().applyMatrix4(stage.frameAt({ ...guess, altitude: 0 }).invert());
+      return moved(guess, offset.x, offset.z);
+    }, camera.focus);
+    return { ...pick, ground };
   }
 
   receive(state: State): void {
     const hasNewView = state.status.view !== this.state.status.view;
     this.motion.receive(state);
+    this.gallery.receive(state);
     if (hasNewView && state.status.seat) this.camera = this.newCamera({});
   }
 
   receiveCrowd(crowd: CrowdState): void {
     this.crowd.receive(crowd);
     this.airfield.receive(crowd.airfield);
+    this.stamps.receive(crowd.stamps);
   }
 
   /** Those of the player, and of the player's vehicle. */
@@ -122,22 +168,42 @@ export class Picture {
     scenery.centreOn(this.subject);
     this.airfield.clearTrees();
     const body = this.placePlayer(pose);
-    if (camera instanceof OrbitCamera) camera.update(elapsed);
-    else camera.update(body, state.status, elapsed);
+    this.aim(body, elapsed);
     const boat = type?.kind === "boat" ? new Vector3().setFromMatrixPosition(body) : undefined;
     const ground =
       camera instanceof OrbitCamera ? camera.focus.altitude : pose.altitude - (state.status.altitudeAGL ?? 0);
     scenery.refine(screenHeight, boat, this.stage.camera.position.y - ground < LOW);
     scenery.showWaves(state, pose.lead);
     this.time = state.status.time + pose.lead;
-    const others = [...crowd.bodies(this.time, elapsed), ...this.parked.bodies(crowd.absent)];
+    const others = [
+      ...crowd.bodies(this.time, elapsed),
+      ...this.parked.bodies(crowd.absent),
+      ...this.stamps.bodies(this.subject),
+    ];
     const bodies = [...this.player(body), ...others.filter(({ id }) => id !== state.status.id)];
     this.cast.show(bodies, elapsed);
+    this.gallery.show(pose.lead);
     this.wakes.show(bodies, this.time);
   }
 
   dispose(): void {
-    for (const part of [this.cast, this.parked, this.airfield, this.models, this.scenery]) part.dispose();
+    for (const part of [this.cast, this.gallery, this.parked, this.airfield, this.models, this.scenery])
+      part.dispose();
+  }
+
+  private aim(body: Matrix4, elapsed: number): void {
+    const { camera, observer, stage } = this;
+    const { status } = this.state;
+    stage.inset.visible = false;
+    if (camera instanceof OrbitCamera) camera.update(elapsed);
+    else if (!observer) camera.update(body, status, elapsed);
+    else {
+      for (const feed of this.isSwapped ? [observer, camera] : [camera, observer]) {
+        feed.update(body, status, elapsed);
+        if (feed === camera) stage.setFieldOfView(CLOSE_FEED);
+        if (!stage.inset.visible) stage.keepAsInset();
+      }
+    }
   }
 
   private newCamera(orbit: OrbitSettings): OrbitCamera | BodyCamera {
@@ -146,9 +212,8 @@ export class Picture {
     if (!type) return new OrbitCamera(stage, tileset, world.bounds, status, orbit);
     const seat = type.seats.find(({ id }) => id === status.seat);
     if (!seat) return new WalkingCamera(stage, tileset, world.person, status);
-    return status.view === "cockpit"
-      ? new CockpitCamera(stage, seat, world.person)
-      : new ChaseCamera(stage, tileset, type, status);
+    if (status.view === "cockpit") return new CockpitCamera(stage, seat, world.person);
+    return type.arcade ? new AerobaticCamera(stage, type) : new ChaseCamera(stage, tileset, type, status);
   }
 
   /** From the axes of the player's vehicle, or feet, to the scene. */
@@ -163,7 +228,7 @@ export class Picture {
     if (grounded && !crashed && kind !== "boat" && (kind === "walker" || !speed)) {
       this.footing.settle(body, pose, this.scenery.tileset, kind === "car");
     }
-    return body;
+    return body.scale(new Vector3().setScalar(state.status.scale ?? 1));
   }
 
   private player(matrix: Matrix4): Body[] {

@@ -36,7 +36,7 @@ export class Scenery {
   /** Call after the camera is placed. Water is displaced around the player's boat, or a low camera. */
   refine(screenHeight: number, boat: Vector3 | undefined, isLow: boolean): void {
     const { camera, quality, earthToScene } = this.stage;
-    this.tileset.update(camera, screenHeight, quality.pixelError);
+    this.tileset.update(this.stage.cameras, screenHeight, quality.pixelError);
     const { cover } = this.tileset;
     this.trees.update(camera.position, cover, earthToScene);
     this.water.update(boat ?? camera.position, boat || isLow ? cover : [], earthToScene);

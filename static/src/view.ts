@@ -1,6 +1,6 @@
 import { OrbitCamera, type OrbitSettings } from "./cameras/orbit";
 import { WalkingCamera } from "./cameras/walking";
-import { Actors, Airfield, Traffic, Vehicles } from "./handles";
+import { Actors, Airfield, Stamps, Traffic, Vehicles } from "./handles";
 import type { Command } from "./input/bindings";
 import { Keyboard } from "./input/keyboard";
 import { Pointer } from "./input/pointer";
@@ -21,6 +21,7 @@ import type {
   State,
   Status,
 } from "./service/types";
+import { StampEditor } from "./stamps/editor";
 import { Overlay } from "./ui/overlay";
 
 // Keys move a camera like a drag of this many screen heights a second.
@@ -41,6 +42,9 @@ export interface ModeOptions extends Partial<Start>, OrbitSettings {
   airborne?: boolean;
   /** Start cold on the practice airfield, which is raised here unless it is near. */
   airfield?: boolean;
+  /** The id of a stamp to fly from, which sets the type, the position and the scale. */
+  stamp?: string;
+  scale?: number;
   /** Leave a vehicle that is moving or airborne. */
   force?: boolean;
 }
@@ -64,6 +68,7 @@ export class EarthView {
   readonly vehicles: Vehicles;
   readonly actors: Actors;
   readonly airfield: Airfield;
+  readonly stamps: Stamps;
   readonly traffic: Traffic;
   readonly #setting: Setting;
   /** The view's own routes. */
@@ -77,6 +82,8 @@ export class EarthView {
   readonly #whenLoaded: (() => void)[] = [];
   readonly #whenIdle: ((status: Status) => void)[] = [];
   #changes: Promise<unknown> = Promise.resolve();
+  /** How to get back to where an arcade flight was begun from. */
+  #wayBack: [Mode, ModeOptions] = ["orbit", {}];
   #updatedAt = performance.now();
   #frame = 0;
 
@@ -93,7 +100,15 @@ export class EarthView {
     this.airfield = new Airfield(this.#routes);
     this.traffic = new Traffic(this.#routes, ({ density }) => this.#overlay.traffic.show(density));
     this.#picture = new Picture(stage, service, this.#routes, world, atRest(status), setting.orbit);
-    this.#overlay = new Overlay(canvas, place, [...world.types.values()], {
+    this.stamps = new Stamps(service);
+    const types = [...world.types.values()].filter(({ kind }) => kind !== "walker");
+    const editor = new StampEditor(types, this.stamps, {
+      onFly: ({ id: stamp }) => this.setMode("fly", { stamp }).catch(ignore),
+      onError: this.#show,
+      onDone: () => canvas.focus({ preventScroll: true }),
+    });
+    this.#overlay = new Overlay(canvas, place, types, editor, {
+      onSwap: () => this.#obey("swap"),
       find: (q, signal) => service.get(`api/search?${new URLSearchParams({ q })}`, signal),
       go: (result) => this.#lookAt(result),
       onMode: (mode, vehicle) =>
@@ -109,11 +124,16 @@ export class EarthView {
     this.#overlay.showRole(status, undefined);
     this.traffic.settings().then(({ density }) => this.#overlay.traffic.show(density), ignore);
     this.conditions().then((conditions) => this.#overlay.conditions.show(conditions), ignore);
-    this.#pointer = new Pointer(
-      canvas,
-      () => this.#picture.camera,
-      () => this.#picture.camera instanceof WalkingCamera,
-    );
+    this.#pointer = new Pointer(canvas, {
+      camera: () => this.#picture.camera,
+      wantsCapture: () => this.#picture.camera instanceof WalkingCamera,
+      isArmed: () => Boolean(this.vehicleStatus().weapons),
+      onClick: ({ offsetX: x, offsetY: y }) => {
+        const pick = this.#picture.pick((2 * x) / canvas.clientWidth - 1, 1 - (2 * y) / canvas.clientHeight);
+        if (pick) editor.click(pick, x, y);
+      },
+      onDrag: () => editor.closeMenu(),
+    });
     this.#keyboard = new Keyboard(canvas, {
       status: () => this.vehicleStatus(),
       onControls: (controls) => this.#steer(controls),
@@ -144,7 +164,7 @@ export class EarthView {
     const orbit = distance === undefined ? { ...ORBIT_AFTER_A_RIDE, elevation } : { distance, elevation };
     const body = () => {
       const { camera, subject } = this.#picture;
-      if (!(camera instanceof OrbitCamera)) return { mode, vehicle, ...rest };
+      if (!(camera instanceof OrbitCamera) || rest.stamp) return { mode, vehicle, ...rest };
       const hasPosition = rest.latitude !== undefined || rest.longitude !== undefined;
       const position = hasPosition ? {} : { latitude: subject.latitude, longitude: subject.longitude };
       return { mode, vehicle, heading: camera.heading, ...rest, ...position };
@@ -160,6 +180,17 @@ export class EarthView {
   /** Start afresh near here: in the nearest lane, on open water, or in the air. */
   recover(): Promise<Status> {
     return this.#change("recover", () => ({}));
+  }
+
+  /** The large picture's camera: which it is, its field of view in degrees, and its Earth-centred position. */
+  camera(): { feed: string; fov: number; position: number[] } {
+    const { camera, earthToScene } = this.#setting.stage;
+    const position = camera.position.clone().applyMatrix4(earthToScene.clone().invert());
+    return { feed: this.#picture.feed, fov: camera.fov, position: position.toArray() };
+  }
+
+  fireMissile(): Promise<Status> {
+    return this.#routes.send("POST", "missile", {});
   }
 
   conditions(): Promise<Conditions> {
@@ -186,7 +217,7 @@ export class EarthView {
   /** Draw now, and say what that took. Only a view mounted with `render: "demand"` needs it. */
   render(): { drawCalls: number; triangles: number } {
     this.#update();
-    this.#setting.stage.draw();
+    this.#setting.stage.draw(this.#overlay.inset);
     const { calls, triangles } = this.#setting.stage.renderer.info.render;
     return { drawCalls: calls, triangles };
   }
@@ -214,6 +245,10 @@ export class EarthView {
     const otherView = () => ({ view: this.vehicleStatus().view === "chase" ? "cockpit" : "chase" });
     if (command === "help") this.#overlay.toggleHelp();
     else if (command === "recover") this.recover().catch(ignore);
+    else if (command === "missile") this.fireMissile().catch(this.#show);
+    else if (command === "swap") this.#picture.isSwapped = !this.#picture.isSwapped;
+    else if (command === "end")
+      this.setMode(this.#wayBack[0], { ...this.#wayBack[1], force: true }).catch(ignore);
     else if (command === "boat") this.setMode("boat").catch(ignore);
     else if (command === "view") this.#change("view", otherView).catch(ignore);
     else (seat ? this.vehicles.alight() : this.vehicles.board(nearby?.id)).catch(ignore);
@@ -257,11 +292,22 @@ export class EarthView {
   }
 
   #cutTo(state: State, orbit: OrbitSettings): void {
+    if (!this.#picture.type?.arcade) this.#wayBack = this.#wayHere();
     this.#picture.cutTo(state, orbit);
     this.#picture.loadModels().catch(this.#show);
     this.#overlay.showRole(state.status, this.#picture.type);
     this.#keyboard.adopt(state.status, this.#picture.type);
     if (!state.status.kind) this.#pointer.free();
+  }
+
+  #wayHere(): [Mode, ModeOptions] {
+    const { camera, subject } = this.#picture;
+    const [{ kind, type, heading }, { latitude, longitude }] = [this.vehicleStatus(), subject];
+    if (camera instanceof OrbitCamera) return ["orbit", { latitude, longitude, ...camera.settings }];
+    const start = { latitude, longitude, heading };
+    return kind === "walker"
+      ? ["walk", start]
+      : [kind === "aircraft" ? "fly" : "drive", { ...start, vehicle: type ?? true }];
   }
 
   #loop(): void {

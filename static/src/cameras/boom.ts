@@ -19,6 +19,8 @@ export class Boom {
     private readonly stage: Stage,
     private readonly tileset: Tileset,
     private readonly distance: number,
+    /** Of the subject, where 1 is full size. */
+    private readonly size = 1,
   ) {}
 
   zoom(factor: number): void {
@@ -27,11 +29,11 @@ export class Boom {
 
   aim(target: Vector3, heading: number, elevation: number, elapsed: number): void {
     const ray = new Ray(target, towardCamera(heading, MathUtils.clamp(elevation, -1.4, 1.4)));
-    const wanted = this.distance * this.scale;
-    const free = Math.max(this.tileset.distanceAlong(ray, wanted + GAP) - GAP, NEAREST) / wanted;
+    const [wanted, gap] = [this.distance * this.scale * this.size, GAP * this.size];
+    const free = Math.max(this.tileset.distanceAlong(ray, wanted + gap) - gap, NEAREST * this.size) / wanted;
     this.share = Math.min(free, MathUtils.damp(this.share, 1, 1 / EXTENDING_LAG, elapsed));
     this.length = wanted * this.share;
-    const clearance = this.share < 0.99 ? Math.min(GAP, this.length) : this.length / 10;
+    const clearance = this.share < 0.99 ? Math.min(gap, this.length) : this.length / 10;
     this.stage.look(ray.at(this.length, new Vector3()), target, clearance);
   }
 }

@@ -23,7 +23,7 @@ export class ChaseCamera implements BodyCamera {
     private readonly type: BodyType,
     status: Status,
   ) {
-    this.boom = new Boom(stage, tileset, type.chase.distance);
+    this.boom = new Boom(stage, tileset, type.chase.distance, status.scale);
     this.heading = status.heading;
   }
 
@@ -42,7 +42,7 @@ export class ChaseCamera implements BodyCamera {
     this.glance.update(status.speed, elapsed);
     const { right, down } = this.glance;
     const target = new Vector3().setFromMatrixPosition(body);
-    target.y += chase.height;
+    target.y += chase.height * (status.scale ?? 1);
     this.boom.aim(
       target,
       this.heading + right,

@@ -40,6 +40,10 @@ export class OrbitCamera implements CameraControl {
     this.elevation = settings.elevation ?? 0.33;
   }
 
+  get settings(): Required<OrbitSettings> {
+    return { heading: this.heading, distance: this.distance, elevation: this.elevation };
+  }
+
   drag(right: number, down: number, isTurning: boolean): void {
     if (isTurning) {
       this.heading = MathUtils.euclideanModulo(this.heading + 3.5 * right, 2 * Math.PI);

@@ -1,7 +1,7 @@
 // What each key does. The controls and the help are both made from this table.
 import type { BodyType, Kind, Status } from "../service/types";
 
-/** Keys go by position (`KeyboardEvent.code`). */
+/** Keys go by position (`KeyboardEvent.code`), and mouse buttons by number, as `Mouse0`. */
 export type KeyBinding = { help: [keys: string, action: string] } & (
   | { type: "axis"; control: string; more: string[]; less: string[]; opposing?: string[] }
   | { type: "lever"; control: "power"; more: string[]; less: string[] }
@@ -10,9 +10,9 @@ export type KeyBinding = { help: [keys: string, action: string] } & (
   | { type: "command"; command: Command; keys: string[] }
   | { type: "note" }
 );
-export type Command = "recover" | "help" | "view" | "door" | "boat";
+export type Command = "recover" | "help" | "view" | "door" | "boat" | "missile" | "end" | "swap";
 /** Whose keys apply. */
-type Role = Kind | "orbit" | "passenger" | "helicopter";
+type Role = Kind | "orbit" | "passenger" | "helicopter" | "arcade";
 
 const [UP, DOWN] = [
   ["KeyW", "ArrowUp"],
@@ -20,6 +20,8 @@ const [UP, DOWN] = [
 ];
 const SIDEWAYS = { more: ["KeyD", "ArrowRight"], less: ["KeyA", "ArrowLeft"] };
 const SHIFT = ["ShiftLeft", "ShiftRight"];
+const WEAPON_KEYS = ["Guns", "Missile"];
+const CONTROL = ["ControlLeft", "ControlRight"];
 const HELP: KeyBinding = { type: "command", command: "help", keys: ["KeyH"], help: ["H", "Hide this help"] };
 const LOOK: KeyBinding = { type: "note", help: ["Drag", "Look around"] };
 const STEER: KeyBinding = { type: "axis", control: "steering", ...SIDEWAYS, help: ["A D", "Steer"] };
@@ -31,8 +33,10 @@ function view(action: string): KeyBinding {
   return { type: "command", command: "view", keys: ["KeyV"], help: ["V", action] };
 }
 
-export function bindingsOf({ kind, steers }: Status, type: BodyType | undefined): KeyBinding[] {
+export function bindingsOf({ kind, steers, weapons }: Status, type: BodyType | undefined): KeyBinding[] {
   if (kind && !steers) return BINDINGS.passenger;
+  if (type?.arcade)
+    return BINDINGS.arcade.filter((binding) => weapons || !WEAPON_KEYS.includes(binding.help[1]));
   return BINDINGS[type?.spec.solver === "helicopter" ? "helicopter" : (kind ?? "orbit")];
 }
 
@@ -43,7 +47,7 @@ function stickAndLever(pedals: string, lever: string): KeyBinding[] {
       type: "lever",
       control: "power",
       more: ["PageUp", ...SHIFT],
-      less: ["PageDown", "ControlLeft", "ControlRight"],
+      less: ["PageDown", ...CONTROL],
       // Ctrl is not shown, since with W it closes the tab.
       help: ["PgUp PgDn", lever],
     },
@@ -62,7 +66,7 @@ const IN_FLIGHT = [view("Cockpit or chase camera"), GET_OUT, recover("Start agai
 export const BINDINGS: Record<Role, KeyBinding[]> = {
   orbit: [
     { type: "note", help: ["Drag", "Move"] },
-    { type: "note", help: ["Right-drag", "Turn and tilt"] },
+    { type: "note", help: ["Shift-drag", "Turn and tilt"] },
     { type: "note", help: ["Wheel", "Zoom"] },
     { type: "axis", control: "ahead", more: UP, less: DOWN, help: ["W S", "Forward, back"] },
     { type: "axis", control: "right", ...SIDEWAYS, help: ["A D", "Left, right"] },
@@ -130,6 +134,32 @@ export const BINDINGS: Record<Role, KeyBinding[]> = {
     { type: "switch", control: "flaps", keys: ["KeyF"], shownBy: "flaps", help: ["F", "Flaps"] },
     { type: "hold", control: "brake", keys: ["Space"], help: ["Space", "Wheel brakes"] },
     ...IN_FLIGHT,
+  ],
+  arcade: [
+    { type: "axis", control: "pitch", more: ["KeyS"], less: ["KeyW"], help: ["W S", "Nose down, up"] },
+    { type: "axis", control: "roll", more: ["KeyD"], less: ["KeyA"], help: ["A D", "Roll"] },
+    {
+      type: "axis",
+      control: "yaw",
+      more: ["KeyE", "ArrowRight"],
+      less: ["KeyQ", "ArrowLeft"],
+      help: ["Q E", "Rudder"],
+    },
+    {
+      type: "lever",
+      control: "power",
+      more: ["ArrowUp", ...SHIFT],
+      less: ["ArrowDown", ...CONTROL],
+      help: ["↑ ↓", "Throttle"],
+    },
+    { type: "hold", control: "guns", keys: ["Space", "Mouse0"], help: ["Space Click", "Guns"] },
+    { type: "command", command: "missile", keys: ["KeyX", "Mouse2"], help: ["X Right-click", "Missile"] },
+    { type: "hold", control: "brake", keys: ["KeyB"], help: ["B", "Brake"] },
+    { type: "command", command: "swap", keys: ["KeyC"], help: ["C", "Swap the feeds"] },
+    view("Cockpit or chase feed"),
+    recover("Start again"),
+    { type: "command", command: "end", keys: ["Escape"], help: ["Esc", "End the flight"] },
+    HELP,
   ],
   helicopter: [...stickAndLever("Turn", "Collective"), ...IN_FLIGHT],
 };

@@ -25,12 +25,15 @@ export class Keyboard {
   private leverTimer = 0;
 
   constructor(
-    target: HTMLElement,
+    private readonly target: HTMLElement,
     private readonly listener: KeyListener,
   ) {
     const { signal } = this.abort;
-    target.addEventListener("keydown", (event) => this.press(event), { signal });
+    target.addEventListener("keydown", (event) => this.press(event.code, event), { signal });
     target.addEventListener("keyup", (event) => this.release([event.code]), { signal });
+    // Not pointer events, which tell nothing of a second button.
+    target.addEventListener("mousedown", (event) => this.press(`Mouse${event.button}`, event), { signal });
+    addEventListener("mouseup", (event) => this.release([`Mouse${event.button}`]), { signal });
     target.addEventListener("blur", () => this.release([...this.held]), { signal });
   }
 
@@ -72,13 +75,14 @@ export class Keyboard {
     clearTimeout(this.leverTimer);
   }
 
-  private press(event: KeyboardEvent): void {
-    const binding = this.bindings.find((candidate) => keysOf(candidate).includes(event.code));
+  private press(code: string, event: KeyboardEvent | MouseEvent): void {
+    const binding = this.bindings.find((candidate) => keysOf(candidate).includes(code));
     const isShortcut = event.metaKey || event.altKey || (event.ctrlKey && !("power" in this.settings));
     if (!binding || isShortcut) return;
     event.preventDefault();
-    if (event.repeat && this.held.has(event.code)) return;
-    this.held.add(event.code);
+    this.target.focus({ preventScroll: true });
+    if ("repeat" in event && event.repeat && this.held.has(code)) return;
+    this.held.add(code);
     if (binding.type === "command") this.listener.onCommand(binding.command);
     else if (binding.type === "switch") this.flip(binding);
     else if (binding.type === "lever") this.moveLever(binding, 0);

@@ -2,10 +2,22 @@ import type { CameraControl } from "../cameras/camera";
 
 const ZOOM_PER_PIXEL = 0.0015;
 const PIXELS_PER_LINE = 33;
+// It opens the browser's menu.
+const RIGHT_BUTTON = 2;
 // A press that moves fewer pixels than this is a click.
 const CLICK_PIXELS = 4;
 // A captured mouse turns the camera like a drag of one screen height in this many pixels.
 const CAPTURED_PIXELS = 1400;
+
+export interface PointerListener {
+  camera(): CameraControl;
+  wantsCapture(): boolean;
+  /** Whether the mouse's buttons are triggers, and so neither look around nor open a menu. */
+  isArmed(): boolean;
+  /** A plain click: no drag, and no key held. */
+  onClick(event: PointerEvent): void;
+  onDrag(): void;
+}
 
 /** Drags, pinches and the wheel, passed on to whichever camera is in use. */
 export class Pointer {
@@ -15,8 +27,7 @@ export class Pointer {
 
   constructor(
     private readonly canvas: HTMLCanvasElement,
-    private readonly camera: () => CameraControl,
-    private readonly wantsCapture: () => boolean,
+    private readonly listener: PointerListener,
   ) {
     const { signal } = this.abort;
     canvas.addEventListener("pointerdown", (event) => this.start(event), { signal });
@@ -25,7 +36,9 @@ export class Pointer {
       canvas.addEventListener(name, (event) => this.touching.delete(event.pointerId), { signal });
     }
     canvas.addEventListener("pointerup", (event) => this.click(event), { signal });
-    canvas.addEventListener("contextmenu", (event) => event.preventDefault(), { signal });
+    canvas.addEventListener("contextmenu", (event) => listener.isArmed() && event.preventDefault(), {
+      signal,
+    });
     canvas.addEventListener("wheel", (event) => this.wheel(event), { signal, passive: false });
   }
 
@@ -43,14 +56,22 @@ export class Pointer {
     return (this.canvas.getRootNode() as Document | ShadowRoot).pointerLockElement === this.canvas;
   }
 
-  private click({ pointerType }: PointerEvent): void {
-    if (pointerType !== "mouse" || this.travel > CLICK_PIXELS || !this.wantsCapture()) return;
+  private click(event: PointerEvent): void {
+    const isModified = event.button > 0 || event.ctrlKey || event.shiftKey || event.altKey || event.metaKey;
+    if (this.travel > CLICK_PIXELS || isModified) return;
+    this.listener.onClick(event);
+    if (event.pointerType !== "mouse" || !this.listener.wantsCapture()) return;
     // Where the browser refuses, as in a sandboxed frame, dragging still looks around.
     Promise.resolve(this.canvas.requestPointerLock()).catch(() => {});
   }
 
   private start(event: PointerEvent): void {
-    if (this.isCaptured) return;
+    if (
+      this.isCaptured ||
+      event.button === RIGHT_BUTTON ||
+      (event.pointerType === "mouse" && this.listener.isArmed())
+    )
+      return;
     this.travel = 0;
     this.canvas.setPointerCapture(event.pointerId);
     this.touching.set(event.pointerId, event);
@@ -58,28 +79,28 @@ export class Pointer {
 
   private move(event: PointerEvent): void {
     if (this.isCaptured) {
-      this.camera().drag(event.movementX / CAPTURED_PIXELS, event.movementY / CAPTURED_PIXELS, true);
+      this.listener.camera().drag(event.movementX / CAPTURED_PIXELS, event.movementY / CAPTURED_PIXELS, true);
       return;
     }
     const last = this.touching.get(event.pointerId);
     if (!last) return;
     this.travel += gap(last, event);
+    if (this.travel > CLICK_PIXELS) this.listener.onDrag();
     this.touching.set(event.pointerId, event);
     const other = [...this.touching.values()].find((touch) => touch !== event);
-    if (other) this.camera().zoom(gap(last, other) / gap(event, other));
+    if (other) this.listener.camera().zoom(gap(last, other) / gap(event, other));
     const isTurning = Boolean(other) || event.buttons > 1 || event.ctrlKey || event.shiftKey;
     const pixels = this.canvas.clientHeight * this.touching.size;
-    this.camera().drag(
-      (event.clientX - last.clientX) / pixels,
-      (event.clientY - last.clientY) / pixels,
-      isTurning,
-    );
+    this.listener
+      .camera()
+      .drag((event.clientX - last.clientX) / pixels, (event.clientY - last.clientY) / pixels, isTurning);
   }
 
   private wheel(event: WheelEvent): void {
     event.preventDefault();
+    this.listener.onDrag();
     const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : PIXELS_PER_LINE);
-    this.camera().zoom(Math.exp(pixels * ZOOM_PER_PIXEL));
+    this.listener.camera().zoom(Math.exp(pixels * ZOOM_PER_PIXEL));
   }
 }
 

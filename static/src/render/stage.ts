@@ -7,6 +7,7 @@ import {
   PMREMGenerator,
   Scene,
   Vector3,
+  Vector4,
   WebGLRenderer,
   type WebGLRenderTarget,
 } from "three";
@@ -21,6 +22,7 @@ const ORIGIN_REACH = 1000;
 // The longest period of the shaders' noise, in metres.
 const NOISE_PERIOD = 4096;
 const [FIELD_OF_VIEW, OWN_FIELD_OF_VIEW] = [55, 62];
+const INSET_ASPECT = 1.6;
 // In metres.
 const [NEAREST, FARTHEST, SHADOW_RADIUS] = [0.12, 4e6, 64];
 
@@ -28,6 +30,8 @@ const [NEAREST, FARTHEST, SHADOW_RADIUS] = [0.12, 4e6, 64];
 export class Stage {
   readonly scene = new Scene();
   readonly camera = new PerspectiveCamera(FIELD_OF_VIEW, 1, 1, FARTHEST);
+  /** While it is `visible`, its picture is drawn in a corner. */
+  readonly inset = Object.assign(new PerspectiveCamera(), { visible: false });
   readonly earthToScene = new Matrix4();
   readonly materials = new Materials();
   readonly quality: Quality;
@@ -77,29 +81,62 @@ export class Stage {
   }
 
   /** `clearance` is how near the camera may be to anything, which sets the depth buffer's precision. */
-  look(from: Vector3, at: Vector3, clearance: number): void {
+  look(from: Vector3, at: Vector3, clearance: number, fov = FIELD_OF_VIEW): void {
     this.camera.position.copy(from);
     this.camera.lookAt(at);
-    this.project(FIELD_OF_VIEW, Math.max(0.5 * clearance, NEAREST));
-    this.sun.castAround(at, MathUtils.clamp(2 * from.distanceTo(at), SHADOW_RADIUS, 1024));
+    this.project(fov, Math.max(0.5 * clearance, NEAREST * Math.min(from.distanceTo(at), 1)));
+    this.sun.castAround(
+      at,
+      MathUtils.clamp((2 * from.distanceTo(at) * fov) / FIELD_OF_VIEW, SHADOW_RADIUS, 1024),
+    );
   }
 
-  /** Through someone's eyes. `head` leads from the camera's axes to the scene. */
-  lookFrom(head: Matrix4): void {
+  /** Through someone's eyes. `head` leads from the camera's axes to the scene, and scales `near`. */
+  lookFrom(head: Matrix4, near = NEAREST): void {
     const { camera } = this;
-    head.decompose(camera.position, camera.quaternion, new Vector3());
-    this.project(OWN_FIELD_OF_VIEW, NEAREST);
+    const scale = new Vector3();
+    head.decompose(camera.position, camera.quaternion, scale);
+    this.project(OWN_FIELD_OF_VIEW, near * scale.x);
     this.sun.castAround(camera.position, SHADOW_RADIUS);
   }
 
-  draw(): void {
+  /** Those whose pictures are drawn. */
+  get cameras(): PerspectiveCamera[] {
+    return this.inset.visible ? [this.camera, this.inset] : [this.camera];
+  }
+
+  setFieldOfView(degrees: number): void {
+    this.project(degrees, this.camera.near);
+  }
+
+  /** Hand the camera's present picture to the inset. */
+  keepAsInset(): void {
+    this.inset.copy(this.camera);
+    Object.assign(this.inset, { aspect: INSET_ASPECT, visible: true }).updateProjectionMatrix();
+  }
+
+  /** `corner` is the element whose place over the canvas the inset takes. */
+  draw(corner: Element): void {
     const ratio = Math.min(devicePixelRatio, this.quality.pixelRatio);
     const [width, height] = [this.canvas.clientWidth, this.canvas.clientHeight].map((side) =>
       Math.max(Math.round(side * ratio), 1),
     ) as [number, number];
     if (width !== this.canvas.width || height !== this.canvas.height)
       this.renderer.setSize(width, height, false);
-    this.renderer.render(this.scene, this.camera);
+    const { renderer } = this;
+    renderer.info.autoReset = renderer.shadowMap.autoUpdate = true;
+    renderer.setViewport(0, 0, width, height);
+    renderer.render(this.scene, this.camera);
+    if (!this.inset.visible) return;
+    const [whole, part] = [this.canvas.getBoundingClientRect(), corner.getBoundingClientRect()];
+    const box = new Vector4(part.left - whole.left, whole.bottom - part.bottom, part.width, part.height);
+    box.multiplyScalar(width / whole.width).round();
+    renderer.info.autoReset = renderer.shadowMap.autoUpdate = false;
+    renderer.setViewport(box);
+    renderer.setScissor(box);
+    renderer.setScissorTest(true);
+    renderer.render(this.scene, this.inset);
+    renderer.setScissorTest(false);
   }
 
   dispose(): void {

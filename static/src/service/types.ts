@@ -55,10 +55,11 @@ export interface ConditionsChange {
 
 export interface Binding {
   node: string;
-  axis: "x" | "y" | "z" | "visible" | "opacity";
+  axis: "x" | "y" | "z" | "visible" | "opacity" | "facing";
   source: string;
   gain: number;
   offset: number;
+  flicker: number;
 }
 
 export interface Seat {
@@ -75,6 +76,7 @@ export interface BodyType {
   model: string;
   /** Of the button that goes to it on the practice airfield. */
   airfieldLabel?: string | null;
+  arcade?: boolean;
   standIn: string | null;
   seats: Seat[];
   chase: { distance: number; height: number; elevation: number };
@@ -84,7 +86,10 @@ export interface BodyType {
     retractableGear?: boolean;
     length: number;
     height?: number;
+    width?: number;
     beam?: number;
+    span?: number;
+    rotorDiameter?: number;
     wheelRadius?: number;
   };
 }
@@ -188,6 +193,9 @@ export interface Status extends Position, Attitude {
   stalled?: boolean;
   crashed?: boolean;
   impact?: string | null;
+  phase?: "flying" | "rolling" | "landed" | "crashed";
+  scale?: number;
+  weapons?: { rounds: number; missiles: number; score: number } | null;
   turningBack?: boolean;
 }
 
@@ -199,6 +207,23 @@ export interface State {
   velocity: [east: number, up: number, south: number];
   parts: Parts;
   waves: Wave[];
+  gallery?: {
+    shots: [...Row, vEast: number, vUp: number, vSouth: number, isMissile: number][];
+    targets: [...Row, radius: number, heading: number, isRing: number][];
+    bursts: [...Row, radius: number][];
+  };
+}
+
+/** In metres from the position of the status that it came with. */
+type Row = [serial: number, east: number, up: number, south: number];
+
+export interface Stamp extends Position, Attitude {
+  id: string;
+  type: string;
+  altitude: number;
+  scale: number;
+  color: string | null;
+  flyable: boolean;
 }
 
 export type CrowdRow = [
@@ -222,5 +247,7 @@ export interface CrowdState {
   rows: CrowdRow[];
   riders: [id: string, color: string | null, vehicle: string, seat: string][];
   airfield: AirfieldPlan | null;
+  /** Rises with each change of the stamps. */
+  stamps: number;
   absent: string[];
 }

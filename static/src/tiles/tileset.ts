@@ -1,4 +1,4 @@
-import { Frustum, Group, Matrix4, type PerspectiveCamera, type Ray, Vector3 } from "three";
+import { Frustum, Group, Matrix4, type PerspectiveCamera, type Ray, type Vector3 } from "three";
 import type { Materials } from "../render/materials";
 import type { Service } from "../service/service";
 import type { Bounds, Position } from "../service/types";
@@ -14,6 +14,8 @@ const SPARE_TILES = 150;
 const LEAST_ERROR = 1 / 256;
 // Ground this many metres from the camera is refined even out of sight, since turning shows it at once.
 const ALL_AROUND = 150;
+// A long lens asks for no finer tiles than one of 37° does. An inset is this share of the screen high.
+const [MOST_ZOOM, INSET_SHARE] = [3, 0.3];
 
 interface Node {
   address: Address;
@@ -58,18 +60,23 @@ export class Tileset extends Group {
     this.roots = rootsOf(bounds).map((address) => ({ address }));
   }
 
-  /** `matrix` must lead from Earth-centred coordinates to the camera's scene. */
-  update(camera: PerspectiveCamera, screenHeight: number, pixelError: number): void {
-    const eye = {
+  /** `matrix` must lead from Earth-centred coordinates to the cameras' scene. Those after the first are insets. */
+  update(cameras: PerspectiveCamera[], screenHeight: number, pixelError: number): void {
+    const eyes = cameras.map((camera, i) => ({
       position: camera.position.clone().applyMatrix4(this.matrix.clone().invert()),
       earthToClip: camera.projectionMatrix.clone().multiply(camera.matrixWorldInverse).multiply(this.matrix),
-      range: ((camera.projectionMatrix.elements[5] as number) * screenHeight) / 2 / pixelError,
-    };
+      range:
+        (Math.min(camera.projectionMatrix.elements[5] as number, MOST_ZOOM) *
+          screenHeight *
+          (i ? INSET_SHARE : 1)) /
+        2 /
+        pixelError,
+    }));
     for (const tile of this.cover) tile.visible = false;
     [this.cover, this.wanted] = [[], []];
     this.pass++;
     this.want(this.roots, 0);
-    for (const root of this.roots) this.visit(root, eye);
+    for (const root of this.roots) this.visit(root, eyes);
     this.pending = this.wanted.filter(({ node }) => node.failedAt === undefined).length;
     if (this.pending === this.wanted.length) this.failure = undefined;
     this.request();
@@ -100,18 +107,23 @@ export class Tileset extends Group {
     for (const node of this.loaded) node.tile?.dispose();
   }
 
-  private visit(node: Node, eye: Eye): void {
+  private visit(node: Node, eyes: Eye[]): void {
     const { tile, address } = node;
     if (!tile || tile.box.isEmpty()) return;
-    const distance = tile.box.distanceToPoint(new Vector3().copy(eye.position).applyMatrix4(tile.fromEarth));
-    const toClip = new Matrix4().multiplyMatrices(eye.earthToClip, tile.matrix);
-    const matters =
-      distance < ALL_AROUND || new Frustum().setFromProjectionMatrix(toClip).intersectsBox(tile.box);
     const error = Math.max(tile.geometricError, LEAST_ERROR * widthInMetres(address));
-    if (matters && address.z < FINEST_ZOOM && distance < error * eye.range) {
+    let [matters, distance] = [false, Number.POSITIVE_INFINITY];
+    for (const { position, earthToClip, range } of eyes) {
+      const own = tile.box.distanceToPoint(position.clone().applyMatrix4(tile.fromEarth));
+      const toClip = new Matrix4().multiplyMatrices(earthToClip, tile.matrix);
+      if (own >= ALL_AROUND && !new Frustum().setFromProjectionMatrix(toClip).intersectsBox(tile.box))
+        continue;
+      matters = true;
+      if (own < error * range) distance = Math.min(distance, own);
+    }
+    if (address.z < FINEST_ZOOM && Number.isFinite(distance)) {
       node.children ??= childrenOf(address, this.bounds).map((child) => ({ address: child }));
       if (this.want(node.children, distance)) {
-        for (const child of node.children) this.visit(child, eye);
+        for (const child of node.children) this.visit(child, eyes);
         return;
       }
     }

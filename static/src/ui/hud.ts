@@ -29,7 +29,10 @@ export class Hud {
 
   update(status: Status, type: BodyType | undefined): void {
     const { nearby, street, speedLimit, speedLimitInferred } = status;
-    this.dashboard.classList.toggle("aside", status.view === "cockpit" && Boolean(status.seat));
+    this.dashboard.classList.toggle(
+      "aside",
+      status.view === "cockpit" && Boolean(status.seat) && !type?.arcade,
+    );
     this.prompt.hidden = !nearby;
     setText(this.promptText, nearby ? `Get in the ${nearby.label}` : "");
     setText(this.street, street ?? "");
@@ -37,7 +40,7 @@ export class Hud {
     this.limit.classList.toggle("inferred", Boolean(speedLimitInferred));
     const meaning = `${speedLimitInferred ? "Usual limit on such a road" : "Speed limit"}: ${this.limit.textContent} km/h`;
     if (this.limit.title !== meaning) this.limit.title = meaning;
-    setText(this.warning, warningOf(status));
+    setText(this.warning, warningOf(status, type));
     const readings = readingsOf(status, type);
     if (this.shown === readings.join()) return;
     this.shown = readings.join();
@@ -60,6 +63,20 @@ function readingsOf(status: Status, type: BodyType | undefined): Reading[] {
   if (status.kind !== "aircraft") return [];
   const { airspeed = 0, altitudeAGL, verticalSpeed = 0, power = 0 } = status;
   const [engines, isHelicopter] = [Object.entries(status.engines ?? {}), type?.spec.solver === "helicopter"];
+  if (type?.arcade) {
+    const { rounds, missiles, score } = status.weapons ?? {};
+    const arms: Reading[] = [
+      ["Rounds", `${rounds}`],
+      ["Missiles", `${missiles}`],
+      ["Score", `${score}`],
+    ];
+    return [
+      ["Airspeed", whole(airspeed * KNOTS), "kn"],
+      ["Above ground", typeof altitudeAGL === "number" ? whole(altitudeAGL * FEET) : "–", "ft"],
+      ["Power", whole(power * 100), "%"],
+      ...(status.weapons ? arms : []),
+    ];
+  }
   const wings: Reading[] = [
     ["Gear", status.gearDown ? "Down" : "Up"],
     ["Flaps", status.flaps ? "Down" : "Up"],
@@ -79,9 +96,10 @@ function readingsOf(status: Status, type: BodyType | undefined): Reading[] {
   ];
 }
 
-function warningOf(status: Status): string {
+function warningOf(status: Status, type: BodyType | undefined): string {
   if (status.crashed) return `Crashed: ${status.impact}. Press R to fly again.`;
   if (status.waitingForTerrain) return "Waiting for terrain";
+  if (type?.arcade && status.grounded) return status.phase?.toUpperCase() ?? "";
   if (status.stalled) return "Stall. Lower the nose.";
   if (status.turningBack) return "Edge of the map. Turning back.";
   if (status.nearEdge) return status.kind === "aircraft" ? "Edge of the map ahead" : "Edge of the map";

@@ -2,6 +2,7 @@ import { MathUtils } from "three";
 import { bindingsOf } from "../input/bindings";
 import type { Connection } from "../service/stream";
 import type { BodyType, ConditionsChange, Kind, Mode, Place, Position, Status } from "../service/types";
+import type { StampEditor } from "../stamps/editor";
 import { ConditionsPanel } from "./conditions";
 import { element, setText } from "./dom";
 import { Hud } from "./hud";
@@ -10,6 +11,7 @@ import style from "./overlay.css";
 import { SearchBox, type SearchListener } from "./search";
 import searchStyle from "./search.css";
 import settingsStyle from "./settings.css";
+import stampStyle from "./stamps.css";
 import { TrafficButton } from "./traffic";
 
 const MODES: [Mode, Kind | null, string][] = [
@@ -35,12 +37,15 @@ export interface OverlayListener extends SearchListener {
   onConditions(change: ConditionsChange): void;
   onDensity(density: number): void;
   onPrompt(): void;
+  onSwap(): void;
 }
 
 /** Everything that is drawn over the canvas. It has a shadow root, so no style passes in or out. */
 export class Overlay {
   readonly hud = new Hud();
   readonly traffic: TrafficButton;
+  /** Where the second feed is drawn. */
+  readonly inset = element("div", { class: "inset", hidden: "" });
   readonly conditions: ConditionsPanel;
   private readonly picker = element("select", { class: "panel", "aria-label": "Vehicle" });
   private readonly host = element("div", { class: "earth-view-overlay" });
@@ -66,6 +71,7 @@ export class Overlay {
     private readonly canvas: HTMLCanvasElement,
     place: Place,
     private readonly types: BodyType[],
+    private readonly editor: StampEditor,
     listener: OverlayListener,
   ) {
     this.search = new SearchBox(canvas, listener);
@@ -75,7 +81,10 @@ export class Overlay {
       canvas.focus({ preventScroll: true });
       listener.onVehicle(types.find(({ id }) => id === this.picker.value) as BodyType);
     };
-    const settings = element("div", { class: "settings" }, this.picker, this.conditions.panel);
+    const settings = element("div", { class: "settings" }, this.picker, this.conditions.panel, editor.panel);
+    this.inset.append(
+      Object.assign(element("button", { type: "button" }, "Swap feeds"), { onclick: listener.onSwap }),
+    );
     // Someone who uses the mouse wants the keys back at once.
     settings.onchange = (event) =>
       (event.target as Element).matches(":hover") && canvas.focus({ preventScroll: true });
@@ -95,7 +104,7 @@ export class Overlay {
       airfieldLabel ? [Object.assign(modeButton(airfieldLabel, "fly", id), about)] : [],
     );
     const sheet = new CSSStyleSheet();
-    sheet.replaceSync(style + hudStyle + searchStyle + settingsStyle);
+    sheet.replaceSync(style + hudStyle + searchStyle + settingsStyle + stampStyle);
     const root = this.host.attachShadow({ mode: "open" });
     root.adoptedStyleSheets = [sheet];
     root.append(
@@ -110,6 +119,8 @@ export class Overlay {
       this.search.form,
       this.progress,
       settings,
+      this.inset,
+      editor.menu,
       element("div", { class: "notices" }, this.connection, this.message, this.hud.warning),
       this.help,
       this.hud.dashboard,
@@ -133,10 +144,12 @@ export class Overlay {
 
   showRole(status: Status, type: BodyType | undefined): void {
     for (const [own, button] of this.buttons) button.ariaPressed = String(own === status.kind);
-    const choices = this.types.filter(({ kind }) => kind === status.kind && kind !== "walker");
+    const choices = this.types.filter(({ kind }) => kind === status.kind);
     this.picker.replaceChildren(
       ...choices.map(({ id, label }) => new Option(label, id, false, id === status.type)),
     );
+    this.inset.hidden = !type?.arcade;
+    this.editor.isEnabled = !status.kind;
     this.picker.hidden = !choices.length;
     this.keys.replaceChildren(
       ...bindingsOf(status, type).flatMap(({ help: [keys, action] }) => [

@@ -9,6 +9,8 @@ import { StandIns } from "./stand-ins";
 const [FULL_DETAIL, SHADOW_REACH] = [60, 4];
 // What is farther off than this many times its length is under a pixel.
 const OUT_OF_SIGHT = 600;
+// Through a longer lens than of these degrees, things count as nearer.
+const USUAL_FOV = 55;
 // Models with no stand-in, such as people, are drawn up to this number, the nearest first.
 const MOST_PUPPETS = 100;
 const MOST_STAND_INS = 2000;
@@ -66,19 +68,25 @@ export class Cast extends Group {
   }
 
   private inSight(bodies: Body[]): { body: Body; distance: number }[] {
-    const { position, projectionMatrix, matrixWorldInverse } = this.stage.camera;
-    const frustum = new Frustum().setFromProjectionMatrix(
-      projectionMatrix.clone().multiply(matrixWorldInverse),
-    );
+    const eyes = this.stage.cameras.map(({ position, projectionMatrix, matrixWorldInverse, fov }) => ({
+      position,
+      zoom: Math.max(USUAL_FOV / fov, 1),
+      frustum: new Frustum().setFromProjectionMatrix(projectionMatrix.clone().multiply(matrixWorldInverse)),
+    }));
     const sphere = new Sphere(new Vector3());
     return bodies
       .flatMap((body) => {
         const { length, height = 0 } = body.type.spec;
-        const size = Math.max(length, height);
-        const distance = sphere.center.setFromMatrixPosition(body.matrix).distanceTo(position);
+        const size = Math.max(length, height) * body.matrix.getMaxScaleOnAxis();
+        sphere.center.setFromMatrixPosition(body.matrix);
         sphere.radius = size + SHADOW_REACH;
-        const isSeen = distance < OUT_OF_SIGHT * size && frustum.intersectsSphere(sphere);
-        return isSeen || body.isPlayer ? [{ body, distance }] : [];
+        const seeing = eyes.filter(({ frustum }) => frustum.intersectsSphere(sphere));
+        const distance = Math.min(
+          ...seeing.map(({ position, zoom }) => position.distanceTo(sphere.center) / zoom),
+        );
+        return body.isPlayer || distance < OUT_OF_SIGHT * size
+          ? [{ body, distance: body.isPlayer ? 0 : distance }]
+          : [];
       })
       .sort((a, b) => a.distance - b.distance);
   }

@@ -52,6 +52,7 @@ export class Crowd {
       const { type, color, speed, location, parts, footing } = mover;
       const matrix = mover.advance(time, elapsed).premultiply(this.stage.earthToScene);
       if (parts) {
+        matrix.scale(new Vector3().setScalar(parts.scale ?? 1));
         if (!speed && parts.grounded) footing.settle(matrix, location, this.tileset, type.kind === "car");
         return [{ id, type, color, matrix, speed, parts, riders: this.ridersOf(id) }];
       }

@@ -1,4 +1,12 @@
-import { Group, type Material, MathUtils, type MeshStandardMaterial, type Object3D } from "three";
+import {
+  type Camera,
+  Group,
+  type Material,
+  MathUtils,
+  type MeshStandardMaterial,
+  type Object3D,
+  Vector3,
+} from "three";
 import type { Binding, Parts } from "../service/types";
 import { meshesOf, PAINT } from "./models";
 
@@ -33,11 +41,14 @@ export class Puppet extends Group {
   }
 
   bind(bindings: Binding[], parts: Parts): void {
-    for (const { node, axis, source, gain, offset } of bindings) {
+    for (const { node, axis, source, gain, offset, flicker } of bindings) {
       const [part, value] = [this.nodes.get(node), offset + gain * (parts[source] ?? 0)];
       if (!part) continue;
+      const dip = flicker && flicker * (parts.power ?? 0) * Math.random();
       if (axis === "visible") part.visible = value !== 0;
-      else if (axis === "opacity") this.fade(part, MathUtils.clamp(value, 0, 1));
+      else if (axis === "opacity") this.fade(part, MathUtils.clamp(value, 0, 1) * (1 - dip));
+      else if (axis === "facing")
+        for (const mesh of meshesOf(part)) mesh.onBeforeRender = value ? faceCamera : () => {};
       else part.rotation[axis] = value;
     }
   }
@@ -89,4 +100,10 @@ export class Puppet extends Group {
   private bend(joint: string, angle: number): void {
     this.nodes.get(joint)?.rotation.set(angle, 0, 0);
   }
+}
+
+/** As `onBeforeRender`, so that it holds for each camera that the scene is drawn with. */
+function faceCamera(this: Object3D, _renderer: unknown, _scene: unknown, camera: Camera): void {
+  const position = new Vector3().setFromMatrixPosition(this.matrixWorld);
+  this.matrixWorld.compose(position, camera.quaternion, new Vector3().setFromMatrixScale(this.matrixWorld));
 }

@@ -1,0 +1,1 @@
+"""Target practice, for aircraft whose type has weapons."""

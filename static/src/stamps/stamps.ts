@@ -1,0 +1,103 @@
+import { Box3, Matrix4, type Ray, Vector3 } from "three";
+import { localFrame } from "../ellipsoid";
+import type { Stage } from "../render/stage";
+import type { Service } from "../service/service";
+import type { BodyType, Position, Stamp } from "../service/types";
+import type { Tileset } from "../tiles/tileset";
+import type { Body } from "../vehicles/cast";
+import { Footing } from "../vehicles/footing";
+import { attitudeOf } from "../vehicles/motion";
+
+// In metres: stamps are fetched this far around, and again after a move of the second.
+const [RADIUS, STRAY] = [6000, 2000];
+const MOST_DRAWN = 3000;
+// In radians: a stamp is never a smaller target for a click than this.
+const SMALLEST_TARGET = 0.015;
+const PARKED = { gearPosition: 1 };
+
+interface Standing {
+  stamp: Stamp;
+  body: Body;
+  toEarth: Matrix4;
+  footing: Footing;
+}
+
+/** The stamps near the camera, as bodies to draw and to click. */
+export class StampLayer {
+  pending = 0;
+  private standing: Standing[] = [];
+  private version = 0;
+  private fetched: { version: number; middle: Vector3 } | undefined;
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly service: Service,
+    private readonly tileset: Tileset,
+    private readonly types: Map<string, BodyType>,
+  ) {}
+
+  /** The service's count of changes. */
+  receive(version: number): void {
+    this.version = version;
+  }
+
+  bodies(around: Position): Body[] {
+    const middle = new Vector3().setFromMatrixPosition(localFrame(around));
+    const isStale = this.fetched?.version !== this.version || this.fetched.middle.distanceTo(middle) > STRAY;
+    if (this.version && isStale && !this.pending) this.fetch(around, middle);
+    return this.standing.map(({ stamp, body, toEarth, footing }) => {
+      body.matrix.multiplyMatrices(this.stage.earthToScene, toEarth);
+      footing.settle(body.matrix, stamp, this.tileset, false);
+      return body;
+    });
+  }
+
+  /** The nearest that a ray in the scene meets within `reach`. */
+  pick(ray: Ray, reach: number): Stamp | undefined {
+    let [found, nearest]: [Stamp | undefined, number] = [undefined, reach];
+    for (const { stamp, body } of this.standing) {
+      const { length, width, beam, span, rotorDiameter, height = length / 3 } = body.type.spec;
+      const across = width ?? beam ?? span ?? rotorDiameter ?? length;
+      const own = ray.clone().applyMatrix4(body.matrix.clone().invert());
+      const box = new Box3(
+        new Vector3(-across / 2, 0, -length / 2),
+        new Vector3(across / 2, height, length / 2),
+      );
+      box.expandByScalar(Math.max(SMALLEST_TARGET * own.origin.length() - length / 2, 0));
+      const distance =
+        (own.intersectBox(box, new Vector3())?.distanceTo(own.origin) ?? Number.NaN) * stamp.scale;
+      if (distance < nearest) [found, nearest] = [stamp, distance];
+    }
+    return found;
+  }
+
+  private async fetch({ latitude, longitude }: Position, middle: Vector3): Promise<void> {
+    this.fetched = { version: this.version, middle };
+    this.pending++;
+    try {
+      const stamps = await this.service.get<Stamp[]>(
+        `api/stamps?lat=${latitude}&lon=${longitude}&radius=${RADIUS}`,
+      );
+      this.standing = stamps.slice(0, MOST_DRAWN).flatMap((stamp) => this.stand(stamp));
+    } catch {
+      // The stream says when the connection is lost, and the next change or move tries again.
+    } finally {
+      this.pending--;
+    }
+  }
+
+  private stand(stamp: Stamp): Standing[] {
+    const type = this.types.get(stamp.type);
+    if (!type) return [];
+    const pose = new Matrix4().compose(
+      new Vector3(),
+      attitudeOf(stamp),
+      new Vector3().setScalar(stamp.scale),
+    );
+    const id = `${stamp.id} ${stamp.color}`;
+    const body = { id, type, color: stamp.color, matrix: new Matrix4(), speed: 0, parts: PARKED, riders: [] };
+    return [
+      { stamp, body, toEarth: localFrame(stamp, stamp.altitude).multiply(pose), footing: new Footing() },
+    ];
+  }
+}

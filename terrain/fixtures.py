@@ -1,0 +1,58 @@
+"""Boxes that never move, such as stamps. A lookup reads only the index cells under it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from terrain.arrays import Ints, Records, repeat_ranges
+from terrain.boxes import SLAB, Box, overlaps
+from terrain.jit import kernel
+
+# In metres.
+_CELL = 16.0
+
+
+class Fixtures(NamedTuple):
+    boxes: Records
+    """Of the type `SLAB`, once for each cell that one may touch, by the cell's hash."""
+    starts: Ints
+
+    @classmethod
+    def of(cls, boxes: Records) -> "Fixtures":
+        reach = np.hypot(boxes["half_length"], boxes["half_width"])
+        west, east, north, south = (
+            np.floor((boxes[axis] + side * reach) / _CELL).astype(np.int64)
+            for axis in "xz"
+            for side in (-1, 1)
+        )
+        across = east - west + 1
+        owners, ranks = repeat_ranges(across * (south - north + 1))
+        columns, rows = west[owners] + ranks % across[owners], north[owners] + ranks // across[owners]
+        size = 4 << len(owners).bit_length()
+        hashes = _hash(columns, rows) & (size - 1)
+        order = np.argsort(hashes, kind="stable")
+        return cls(boxes[owners[order]], np.searchsorted(hashes[order], np.arange(size + 1)))
+
+
+def _hash(column: Ints, row: Ints) -> Ints:
+    return column * 73_856_093 ^ row * 19_349_663
+
+
+_cell_hash = kernel(_hash)
+NO_FIXTURES = Fixtures.of(np.zeros(0, SLAB))
+
+
+@kernel
+def highest_fixture(fixtures: Fixtures, box: Box) -> float:
+    """The top of the highest that a box overlaps, or minus infinity."""
+    highest = -math.inf
+    if len(fixtures.boxes):
+        reach = math.hypot(box.half_length, box.half_width)
+        for row in range(math.floor((box.z - reach) / _CELL), math.floor((box.z + reach) / _CELL) + 1):
+            for column in range(math.floor((box.x - reach) / _CELL), math.floor((box.x + reach) / _CELL) + 1):
+                cell = _cell_hash(column, row) & (len(fixtures.starts) - 2)  # type: ignore[arg-type]
+                for i in range(fixtures.starts[cell], fixtures.starts[cell + 1]):
+                    if overlaps(box, fixtures.boxes[i]):
+                        highest = max(highest, fixtures.boxes[i].top)
+    return highest
