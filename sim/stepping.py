@@ -27,6 +27,8 @@ WAKING_DISTANCE = 10.0
 WAKING_TIME = 1.2 * UPKEEP_STEPS / STEPS_PER_SECOND
 # A woken car's wheels lie within this many metres of its bay.
 _BAY_RADIUS = 3.0
+# A ferry looks for room to turn this many metres beyond its own length.
+_BOAT_MARGIN = 12.0
 
 
 class Bodies(NamedTuple):
@@ -115,7 +117,7 @@ def _check_tiles(bodies: Bodies, ground: Ground, dt: float) -> int:
     return max(
         _check_fleet(bodies.cars, ground, waking, WAKING_TIME),
         _check_fleet(bodies.aircraft, ground, waking, WAKING_TIME),
-        _check_fleet(bodies.boats, ground, 0.0, 2 * dt),
+        _check_fleet(bodies.boats, ground, _BOAT_MARGIN, 2 * dt),
         _check_fleet(bodies.walkers, ground, waking, WAKING_TIME),
     )
 

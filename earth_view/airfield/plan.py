@@ -10,9 +10,10 @@ from sim.overlay import Overlay
 from terrain.arrays import Floats, Records, lattice
 from terrain.boxes import SLAB, upright
 from terrain.frame import Frame, Position
-from terrain.layout import BRIDGE, ROAD, RUNWAY, TUNNEL
+from terrain.layout import BRIDGE, ROAD, RUNWAY, TUNNEL, WATER
 from terrain.sampler import Ground, ground_height
 from terrain.solids import ceiling
+from water.sampler import water_at
 
 
 class Patch(NamedTuple):
@@ -40,6 +41,7 @@ RADIUS = 520.0
 _PIER_SPACING, _PIER_INSET, _PIER_FOOTING = 55.0, 7.0, 6.0
 # The ground under a deck is searched in squares of this side.
 _SEARCH_STEP = 10.0
+_OVER_WAVES = 4.0
 
 
 class Plan(NamedTuple):
@@ -75,7 +77,7 @@ def plan_airfield(middle: Position, heading: float, ground: Ground, frame: Frame
         return frame.to_local(**plan.position(along, right)._asdict())
 
     squares = np.vstack([_spread(deck, _SEARCH_STEP, _SEARCH_STEP / 2) for deck in DECKS])
-    highest = max(ceiling(ground, *local(*square), _SEARCH_STEP / math.sqrt(2)) for square in squares)
+    highest = max(_clear_height(ground, *local(*square)) for square in squares)
     piers, half = [], PIER_SIDE / 2
     for along, right in np.vstack([_spread(deck, _PIER_SPACING, _PIER_INSET) for deck in DECKS]).tolist():
         corners = [local(along + a, right + b) for a in (-2 * half, 2 * half) for b in (-2 * half, 2 * half)]
@@ -86,6 +88,14 @@ def plan_airfield(middle: Position, heading: float, ground: Ground, frame: Frame
             pier = Patch(along - half, along + half, right - half, right + half)
             piers.append((pier, min(heights) - _PIER_FOOTING))
     return plan._replace(height=math.ceil(10 * (highest + DECK_DEPTH)) / 10, piers=piers)
+
+
+def _clear_height(ground: Ground, x: float, z: float) -> float:
+    surface, level = water_at(ground, x, z)
+    return max(
+        ceiling(ground, x, z, _SEARCH_STEP / math.sqrt(2)),
+        level + _OVER_WAVES if surface == WATER else -math.inf,
+    )
 
 
 def _spread(patch: Patch, spacing: float, inset: float) -> Floats:

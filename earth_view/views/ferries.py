@@ -41,7 +41,7 @@ class FerryService:
     def keep_up(self, position: Position, *, wait: bool) -> None:
         world = self._world
         x, z = world.frame.to_local(**position._asdict())
-        self._remove(self._ferries.far_from(x, z))
+        self._remove(self._ferries.lost(x, z))
         strayed = self._search and math.dist(world.frame.to_local(**self._search[0]._asdict()), (x, z))
         if self._search is None or (strayed and strayed > _STRAY):
             self._is_fresh = not strayed or strayed > 2 * _STRAY

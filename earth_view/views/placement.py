@@ -139,7 +139,7 @@ def _just_above_ground(
             np.linspace(-half_width, reach, _LOW_SAMPLES), np.array([-half_width, 0.0, half_width])
         )
         points = np.add([to_frame(heading, *spot) for spot in spots.tolist()], (x, z))
-        y = float(np.nanmax([ground_height(ground, *point, math.inf)[1] for point in points.tolist()]))
+        y = float(np.nanmax([ground_height(ground, a, b, math.inf)[1] for a, b in points.tolist()]))
         east, south = to_frame(heading, (reach - half_width) / 2, 0.0)
         size = (reach + half_width) / 2, half_width
         while is_solid(ground, (x + east, z + south), heading, size, (y, math.inf)):

@@ -61,9 +61,11 @@ def is_aircraft_resting(craft: Record) -> bool:
 
 @kernel
 def trim_aircraft(craft: Record, around: Surroundings, airspeed: float) -> None:
-    """Put it in steady level flight along its heading."""
+    """Put it in steady level flight along its heading. With no airspeed, a helicopter hovers on the spot."""
     air_x, air_z = to_frame(craft.heading, airspeed, 0.0)
     craft.vx, craft.vy, craft.vz = air_x + around.wind[0], 0.0, air_z + around.wind[1]
+    if craft.is_helicopter and airspeed == 0:
+        craft.vx, craft.vz, airspeed = 0.0, 0.0, math.hypot(around.wind[0], around.wind[1])
     craft.airspeed, craft.floor = airspeed, floor_under(around.ground, craft.x, craft.y, craft.z)[1]
     if craft.is_helicopter:
         trim_helicopter(craft, around)

@@ -53,20 +53,20 @@ def fly_helicopter(craft: Record, around: Surroundings, dt: float) -> None:
 @kernel
 def trim_helicopter(craft: Record, around: Surroundings) -> None:
     """Set the attitude and collective of a hover or of level flight, as far as the engine allows."""
-    rotor, pitch = craft.engines[0], 0.0
+    rotor, pitch, roll = craft.engines[0], 0.0, 0.0
     air = craft.vx - around.wind[0], 0.0, craft.vz - around.wind[1]
     rotor.rpm = 1.0 * (not rotor.failed)
-    for _ in range(6):
-        drag = _fuselage_drag(craft, from_angles(craft.heading, pitch, 0.0), air)
+    for _ in range(12):
+        drag = _fuselage_drag(craft, from_angles(craft.heading, pitch, roll), air)
         needed = add(scale(drag, -1.0), scale(UP, craft.spec.mass * GRAVITY))
-        pitch = math.atan2(rotor.axis_z, rotor.axis_y) - math.atan2(
-            to_body(craft.heading, needed[0], needed[2])[0], needed[1]
-        )
+        ahead, right = to_body(craft.heading, needed[0], needed[2])
+        pitch = math.atan2(rotor.axis_z, rotor.axis_y) - math.atan2(ahead, needed[1])
+        roll = math.atan2(right, math.hypot(ahead, needed[1]))
         mast = direction(needed)
         wanted = math.sqrt(dot(needed, needed)) - _heave_damping(craft, air, mast)
         craft.controls.power = clamp(wanted / max(_full_thrust(craft, air), 1.0), 0.0, 1.0)
         rotor.thrust = _rotor_thrust(craft, air, mast, craft.controls.power)
-    set_attitude(craft, from_angles(craft.heading, pitch, 0.0))
+    set_attitude(craft, from_angles(craft.heading, pitch, roll))
 
 
 @kernel

@@ -165,6 +165,9 @@ class People:
             raise RefusedError(reason)
         if site := next(free_exits(vehicle, self.walker, self.world.surroundings()), None):
             return site
+        is_wreck = vehicle.kind == "aircraft" and vehicle.state.impact
+        if is_wreck and (site := standing_room_near(person.position, self.walker, self.world.surroundings())):
+            return site
         raise RefusedError(f"every way out of the {vehicle.design.label} is blocked, or has no dry footing")
 
     def alight(self, person: Person) -> None:

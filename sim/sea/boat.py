@@ -39,6 +39,8 @@ _ANCHOR_HOLD = 1.5
 _DAMPING_RATIO = 0.45
 # The shore counts as touched while it is this many metres from the hull.
 _FENDER = 0.15
+# The share of its way with which a hull sheers off a shore that it grazes.
+_SHEER = 0.3
 # In radians, and in radians per second on the spot.
 _OFF_COURSE, _THRUSTER_RATE = 0.6, 0.06
 # A ferry yields to what lies within this many seconds of its way.
@@ -86,12 +88,12 @@ def _follow_helm(boat: Record, around: Surroundings, dt: float) -> None:
 
 @kernel
 def _follow_route(boat: Record, around: Surroundings, dt: float) -> None:
-    """It feels no current, goes straight astern, and turns on the spot when it is far off its course."""
+    """It feels no current, steers as well astern, and turns on the spot when it is far off its course."""
     spec, speed = boat.spec, to_body(boat.heading, boat.vx, boat.vz)[0]
-    error = wrap_angle(math.atan2(boat.aim_x - boat.x, boat.z - boat.aim_z) - boat.heading) * (
-        boat.aim_speed > 0
-    )
-    x, z = to_frame(boat.heading, clamp(speed * _YIELDING_TIME, -spec.length, spec.length), 0.0)
+    bearing = math.atan2(boat.aim_x - boat.x, boat.z - boat.aim_z) + math.pi * (boat.aim_speed < 0)
+    error = wrap_angle(bearing - boat.heading) * (boat.aim_speed != 0)
+    look_out_for = clamp(abs(speed) * _YIELDING_TIME, spec.length / 3, spec.length)
+    x, z = to_frame(boat.heading, math.copysign(look_out_for, boat.aim_speed), 0.0)
     way = box_at(boat, boat.x + x, boat.z + z, boat.heading)
     boat.yielding = box_in_the_way(around.boxes, way, boat.box, True) != NO_BOX
     boat.off_course = abs(error) > _OFF_COURSE
@@ -150,6 +152,8 @@ def _move(boat: Record, around: Surroundings, dt: float) -> None:
         (1, -pivot, 1),
         (1, right, 0),
         (1, 0.0, 0),
+        (1, _SHEER * ahead, 0),
+        (1, -_SHEER * ahead, 0),
         (0, right, 1),
         (0, 0.0, 1),
         (0, 0.0, 0),

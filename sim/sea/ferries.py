@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,11 +20,13 @@ RADIUS, _VANISHING, _OUT_OF_MIND = 4000.0, 6000.0, 1500.0
 _SAME_ROUTE = 80.0
 _CRUISING_SHARE = 0.75
 # In m/s: coming alongside, and going astern.
-_DOCKING_SPEED, _ASTERN_SPEED = 0.6, 1.5
-# In seconds: at a terminal, and without headway before it takes that for the end.
-_DWELL, _PATIENCE = 60.0, 6.0
-# In its own lengths: how far ahead it steers for, and how far it backs off a quay.
-_LOOK_AHEAD, _BACKING = 1.2, 0.8
+_DOCKING_SPEED, _ASTERN_SPEED = 0.6, 2.0
+# In seconds: at a terminal, and held up by the shore or by a boat before it takes that for the end.
+_DWELL, _PATIENCE, _GIVING_UP = 60.0, 6.0, 180.0
+# It steers for a point this many of its lengths on, and turns only with these metres to spare.
+_LOOK_AHEAD, _TURNING_ROOM = 1.2, 20.0
+# One that is wedged so many times in a row is replaced.
+_MOST_WEDGINGS = 4
 
 
 class Route(NamedTuple):
@@ -57,10 +59,14 @@ class Track:
 @dataclass
 class _Voyage:
     track: Track
-    phase: Literal["ahead", "moored", "astern"] = "ahead"
-    since: float = 0.0
-    """The time at which the phase began, or when under way, at which it last made way."""
-    left_from: float = 0.0
+    since: float
+    """The time at which it moored, or when under way, at which it last made way."""
+    is_moored: bool = False
+    is_astern: bool = False
+    """It goes stern first until there is room to turn, if need be all the way."""
+    turns_after: float = 0.0
+    """Metres along the track."""
+    wedgings: int = 0
 
 
 class Start(NamedTuple):
@@ -92,12 +98,14 @@ class Ferries:
                     voyage.track = Track(voyage.track.positions, world.frame)
                 self._steer(boat, voyage)
 
-    def far_from(self, x: float, z: float) -> list[Body]:
-        world = self._world
+    def lost(self, x: float, z: float) -> list[Body]:
+        """Those that are wedged for good, or far from the player."""
         return [
-            b
-            for b in self.voyages
-            if not world.is_awake(b) or math.dist((b.state.x, b.state.z), (x, z)) > _VANISHING
+            boat
+            for boat, voyage in self.voyages.items()
+            if voyage.wedgings >= _MOST_WEDGINGS
+            or not self._world.is_awake(boat)
+            or math.dist((boat.state.x, boat.state.z), (x, z)) > _VANISHING
         ]
 
     def starts(
@@ -128,26 +136,51 @@ class Ferries:
 
     def _steer(self, boat: Body, voyage: _Voyage) -> None:
         state, spec, now = boat.state, boat.state.spec, self._world.time
-        along = voyage.track.nearest(state.x, state.z)[0]
-        if voyage.phase != "moored" and (state.yielding or state.waiting or not state.held_up):
-            voyage.since = now
-        is_stuck = now - voyage.since > _PATIENCE
-        remaining = voyage.track.length - along - spec.length / 2
-        if voyage.phase == "ahead" and is_stuck and state.off_course:
-            voyage.phase, voyage.since, voyage.left_from = "astern", now, along
-        elif voyage.phase == "ahead" and (is_stuck or remaining < 0):
-            voyage.phase, voyage.since = "moored", now
-        elif voyage.phase == "moored" and now - voyage.since > _DWELL:
+        if voyage.is_moored and now - voyage.since > _DWELL:
             voyage.track = Track(voyage.track.positions[::-1], voyage.track.frame)
-            along = voyage.track.length - along
-            voyage.phase, voyage.since, voyage.left_from = "astern", now, along
-        elif voyage.phase == "astern" and (
-            is_stuck or abs(along - voyage.left_from) > _BACKING * spec.length
-        ):
-            voyage.phase, voyage.since = "ahead", now
+            voyage.is_moored, voyage.is_astern, voyage.since, voyage.turns_after = (
+                False,
+                not voyage.is_astern,
+                now,
+                0.0,
+            )
+        along = voyage.track.nearest(state.x, state.z)[0]
+        remaining = voyage.track.length - along - spec.length / 2
+        if not voyage.is_moored:
+            self._decide(boat, voyage, along, remaining)
         braking = math.sqrt(
             spec.thrust / spec.mass * spec.astern_share * max(remaining - spec.length / 2, 0.0)
         )
-        ahead = min(_CRUISING_SHARE * spec.top_speed, _DOCKING_SPEED + braking)
+        fastest = _ASTERN_SPEED if voyage.is_astern else _CRUISING_SHARE * spec.top_speed
         state.aim_x, state.aim_z = voyage.track.at(along + _LOOK_AHEAD * spec.length)
-        state.aim_speed = {"ahead": ahead, "moored": 0.0, "astern": -_ASTERN_SPEED}[voyage.phase]
+        state.aim_speed = (
+            min(fastest, _DOCKING_SPEED + braking) * (-1) ** voyage.is_astern * (not voyage.is_moored)
+        )
+
+    def _decide(self, boat: Body, voyage: _Voyage, along: float, remaining: float) -> None:
+        state, now = boat.state, self._world.time
+        if state.waiting or not (state.held_up or state.yielding):
+            voyage.since = now
+        is_stuck = now - voyage.since > (_GIVING_UP if state.yielding else _PATIENCE)
+        voyage.wedgings *= abs(state.headway) < 2 * _DOCKING_SPEED
+        if is_stuck and state.off_course:
+            voyage.is_astern, voyage.since, voyage.turns_after = (
+                not voyage.is_astern,
+                now,
+                along + state.spec.length,
+            )
+            voyage.wedgings += 1
+        elif is_stuck or remaining < 0:
+            voyage.is_moored, voyage.since = True, now
+        elif voyage.is_astern and along > voyage.turns_after and remaining > 3 * state.spec.length:
+            voyage.is_astern = not self._has_room_to_turn(boat)
+            voyage.turns_after = along + state.spec.length / 8
+
+    def _has_room_to_turn(self, boat: Body) -> bool:
+        """With room to stop in, too."""
+        state, around = boat.state, self._world.surroundings(boat)
+        longer = boat.spec.model_copy(update={"length": boat.spec.length + _TURNING_ROOM, "bow_length": 0.0})
+        headings = np.linspace(0, math.pi, 8, endpoint=False).tolist()
+        return isinstance(longer, BoatSpec) and all(
+            can_float(longer, around, state.x, state.z, x) for x in headings
+        )

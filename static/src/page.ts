@@ -33,11 +33,13 @@ function trafficOf(density: string | null): MountOptions["traffic"] {
   return { density: Number(density) };
 }
 
-function modeOf(): string | null {
+async function modeOf(): Promise<string | null> {
   if (query.has("mode")) return query.get("mode");
   if (query.has("aircraft")) return "fly";
   if (query.get("boat") === "1") return "boat";
-  return query.has("vehicle") ? "drive" : null;
+  if (!query.has("vehicle")) return null;
+  const types: { id: string; kind: string }[] = await (await fetch("api/types")).json();
+  return types.find(({ id }) => id === query.get("vehicle"))?.kind === "aircraft" ? "fly" : "drive";
 }
 
 async function start(): Promise<void> {
@@ -52,7 +54,7 @@ async function start(): Promise<void> {
   });
   notice.remove();
   canvas.focus();
-  const mode = modeOf();
+  const mode = await modeOf();
   const vehicle = query.get("aircraft") || query.get("vehicle") || undefined;
   const airfield = (mode === "fly" && query.has("aircraft")) || undefined;
   // The view shows a refusal itself, and stays in orbit.

@@ -82,7 +82,7 @@ def test_recover_goes_back_to_where_the_flight_began(plain, start):
 
 @pytest.mark.parametrize(
     ("middle", "highest"),
-    [((0, 6000), 320), ((400, 3000), 80), ((-600, -2200), 20)],
+    [((0, 6000), 320), ((400, 3000), 80), ((-600, -2200), 24)],
     ids=["hill", "tower", "lake"],
 )
 def test_the_practice_airfield_clears_what_is_below_and_has_both_aircraft(plain, middle, highest):

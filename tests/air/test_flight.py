@@ -115,7 +115,7 @@ def manoeuvre(view, steps_per_second):
 def test_in_a_steady_wind_it_moves_through_the_air_as_in_a_calm(plain, vehicle):
     views = [plain.earth.view(**plain.sketch.at(0, -8000), heading=1.0, wind=x) for x in ((0, 0), (12, -9))]
     for view in views:
-        view.set_mode("fly", vehicle=vehicle, altitude=1000)
+        view.set_mode("fly", vehicle=vehicle, altitude=1000, speed=60)
     calm, windy = (manoeuvre(view, 1) for view in views)
     assert np.subtract(windy.position, calm.position) == approx((6 * 12, 0, 6 * -9), abs=1e-3)
     assert (windy.airspeed, windy.pitch, windy.roll) == approx(

@@ -34,6 +34,13 @@ def test_fly_starts_in_a_hover_that_holds(plain):
     assert last.position == approx(first.position, abs=0.01)
 
 
+def test_in_a_wind_it_starts_in_a_hover_over_the_ground(plain):
+    view = plain.earth.view(**plain.sketch.at(-9000, -8000), heading=1.0, wind=(6, -4))
+    first = view.set_mode("fly", vehicle="oh6")
+    assert view.step(20).position == approx(first.position, abs=0.05)
+    assert first.airspeed == approx(math.hypot(6, 4))
+
+
 @pytest.mark.parametrize("speed", [15, 55])
 def test_a_start_under_way_is_trimmed_too(plain, speed):
     last = hovering(plain, altitude=300, speed=speed).fly(20)

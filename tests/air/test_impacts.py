@@ -78,6 +78,12 @@ def test_a_touchdown_faster_than_4_5_m_s_is_an_impact(sink, impact):
     assert (plane.grounded, IMPACTS[plane.impact]) == (True, impact)
 
 
+def test_the_pilot_climbs_out_of_a_wreck_that_stands_on_its_nose(plain):
+    pilot = Pilot(plain.view("fly", -3200, -1000, EAST, altitude=400))
+    assert pilot.fly(30, pitch=-1).pitch < -0.9
+    assert pilot.view.vehicles.alight().altitude == approx(20)
+
+
 def test_two_aircraft_that_meet_both_crash(plain):
     view = plain.view("fly", -3200, -1000, EAST, vehicle="oh6", altitude=21.5, speed=25)
     parked = view.vehicles.spawn("p51d", **plain.sketch.at(-3100, -1000))

@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from earth_view import RefusedError
 from tests.support.hulls import BOATS, at_the_helm, hull
+from tests.support.places import Sketch, box
 
 NORTH, EAST, SOUTH, WEST = np.arange(4) * math.pi / 2
 ROUTES = {
@@ -121,7 +122,19 @@ def test_a_ferry_waits_for_a_boat_in_its_way(firth):
     view.vehicles.spawn("tug", **firth.sketch.at(5000, north), heading=EAST)
     view.step(150)
     waiting = view.vehicles.status(ferry)
-    assert waiting.speed < 0.6 and abs(firth.where(waiting)[1] - north) < 60
+    assert waiting.speed == 0 and 16.1 + 4.5 + 3 < abs(firth.where(waiting)[1] - north) < 60
+
+
+def test_where_there_is_no_room_to_turn_it_goes_back_stern_first(tmp_path, visit):
+    sketch = Sketch(tmp_path)
+    sketch.write_dem(40.0, bounds=(-400, -400, 400, 400))
+    sketch.area(box(-14, -120, 14, 120), natural="water")
+    sketch.way([(0, -120), (0, 120)], route="ferry")
+    dock = visit(sketch)
+    view = dock.earth.view(**sketch.at(30, 0), traffic={"density": 1})
+    north = [dock.where(ferry)[1] for _ in range(90) for ferry in view.step(5) and view.vehicles.list()]
+    ends = [np.sign(x) for x in north if abs(x) > 100]
+    assert np.count_nonzero(np.diff(ends)) >= 2
 
 
 def test_there_are_none_without_traffic(firth):
