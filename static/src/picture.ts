@@ -23,6 +23,7 @@ import {
 import type { Pick } from "./stamps/editor";
 import { StampLayer } from "./stamps/stamps";
 import { AirfieldScenery } from "./tiles/airfield";
+import { GROUND_PARTS } from "./tiles/tile";
 import { type Body, Cast } from "./vehicles/cast";
 import { Crowd } from "./vehicles/crowd";
 import { Footing } from "./vehicles/footing";
@@ -131,9 +132,11 @@ export class Picture {
     if (!(camera instanceof OrbitCamera)) return undefined;
     const caster = new Raycaster();
     caster.setFromCamera(new Vector2(x, y), stage.camera);
-    const distance = this.scenery.tileset.distanceAlong(caster.ray, FARTHEST_PICK);
+    const { tileset } = this.scenery;
+    const distance = tileset.distanceAlong(caster.ray, FARTHEST_PICK);
     const pick = { stamp: this.stamps.pick(caster.ray, distance), heading: camera.heading };
-    if (!Number.isFinite(distance)) return pick;
+    const isGround = tileset.distanceAlong(caster.ray, FARTHEST_PICK, GROUND_PARTS) === distance;
+    if (!Number.isFinite(distance) || !isGround) return pick;
     const point = caster.ray.at(distance, new Vector3());
     // Twice, since the Earth curves away from the first guess.
     const ground = [0, 1].reduce<Position>((guess) => {

@@ -55,14 +55,14 @@ def test_place_enter_fly_swap_fire_and_escape(page, moor):
     expect(page.get_by_text("Stamps", exact=True)).to_be_hidden()
     assert math.dist(hold(page, "", f"s.time > {plane['time'] + 0.5}")["position"], plane["position"]) > 30
     assert page.evaluate("earthView.camera().feed") == "observer" and page.evaluate(MENU_IS_BLOCKED)
+    picture = Picture(page)
+    assert min(picture.share(pictures.red_paint, part) for part in (MIDDLE, INSET)) > 0.01
     page.mouse.move(480, 150)
     page.mouse.down()
     hold(page, "", "s.weapons.rounds < 235")
     page.mouse.up()
     page.mouse.click(480, 150, button="right")
     hold(page, "", "s.weapons.missiles < 6")
-    picture = Picture(page)
-    assert min(picture.share(pictures.red_paint, part) for part in (MIDDLE, INSET)) > 0.01
     page.get_by_role("button", name="Swap feeds").click()
     page.wait_for_function("earthView.camera().fov === 60 && earthView.camera().feed === 'chase'")
     hold(page, "Space", "s.weapons.rounds < 200")

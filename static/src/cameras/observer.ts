@@ -4,7 +4,7 @@ import type { BodyType, Status } from "../service/types";
 import type { Tileset } from "../tiles/tileset";
 
 // The picture is this many of the aircraft's lengths high, within these degrees.
-const [FRAMING, NARROWEST, WIDEST] = [7, 3, 55];
+const [FRAMING, NARROWEST, WIDEST] = [4.5, 2, 55];
 // In seconds: the lag of the zoom, and how long the aircraft may be hidden.
 const [ZOOM_LAG, PATIENCE] = [0.3, 0.35];
 // Vantages to try, in the aircraft's lengths: ahead of it, to its right, and above it.

@@ -2,10 +2,10 @@ import { MathUtils, Ray, Vector3 } from "three";
 import { type Location, moved } from "../ellipsoid";
 import type { Stage } from "../render/stage";
 import type { Bounds, Status } from "../service/types";
+import { GROUND_PARTS } from "../tiles/tile";
 import type { Tileset } from "../tiles/tileset";
 import { type CameraControl, towardCamera } from "./camera";
 
-const GROUND = ["terrain", "roads", "water"];
 const ABOVE_EVERYTHING = 10_000;
 const SETTLE_LAG = 0.25;
 // In metres.
@@ -77,6 +77,6 @@ export class OrbitCamera implements CameraControl {
   /** Minus infinity beyond the tiles. */
   private groundUnder({ x, z }: Vector3): number {
     const ray = new Ray(new Vector3(x, ABOVE_EVERYTHING, z), new Vector3(0, -1, 0));
-    return ABOVE_EVERYTHING - this.tileset.distanceAlong(ray, 2 * ABOVE_EVERYTHING, GROUND);
+    return ABOVE_EVERYTHING - this.tileset.distanceAlong(ray, 2 * ABOVE_EVERYTHING, GROUND_PARTS);
   }
 }

@@ -72,7 +72,9 @@ export class StampEditor {
     this.closeMenu();
     if (stamp && tool === "erase") stamps.remove(stamp.id).catch(listener.onError);
     else if (stamp) this.openMenu(stamp, x, y);
-    else if (ground && typeof tool !== "string") {
+    else if (typeof tool === "string") return;
+    else if (!ground) listener.onError(new Error("A stamp needs open ground or water."));
+    else {
       stamps
         .add({ type: tool.id, ...ground, heading, scale: Number(this.size.value) })
         .catch(listener.onError);

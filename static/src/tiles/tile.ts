@@ -17,7 +17,8 @@ import { distantTrees } from "../render/trees";
 import type { Address } from "./address";
 
 const FORMAT_VERSION = 1;
-const SOLID_PARTS = ["terrain", "roads", "water", "structures"];
+export const GROUND_PARTS = ["terrain", "roads", "water"];
+const SOLID_PARTS = [...GROUND_PARTS, "structures"];
 
 /** One mesh tile, ready to draw. Its parent's frame is Earth-centred. */
 export class Tile extends Group {

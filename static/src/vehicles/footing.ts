@@ -2,9 +2,9 @@ import { Matrix4, Quaternion, Ray, Vector3 } from "three";
 import { type Location, localFrame } from "../ellipsoid";
 import { FINEST_ZOOM } from "../tiles/address";
 import type { Tile } from "../tiles/tile";
+import { GROUND_PARTS } from "../tiles/tile";
 import type { Tileset } from "../tiles/tileset";
 
-const GROUND = ["terrain", "roads", "water"];
 // In metres: how far from its middle a body feels for the slope, and how far a coarse tile can be off.
 const [FOOT, FARTHEST] = [1.5, 3000];
 // Ground up to this many metres above a body is its own, and not a bridge over it.
@@ -40,7 +40,7 @@ function groundAt(tile: Tile, location: Location): { rise: number; normal: Vecto
     [OWN_LEVEL, FARTHEST]
       .map((above) => {
         const ray = new Ray(new Vector3(east, above, south), new Vector3(0, -1, 0)).applyMatrix4(frame);
-        return above - tile.raycastSurface(ray, 2 * FARTHEST, GROUND);
+        return above - tile.raycastSurface(ray, 2 * FARTHEST, GROUND_PARTS);
       })
       .find(Number.isFinite);
   const rise = riseAt(0, 0);
