@@ -151,7 +151,7 @@ class Stamps:
         ) / reach
         ahead, right = np.arctan(np.where(np.abs(grades) < _STEEPEST, grades, 0.0)).tolist()
         return Stamp(
-            **dict(request),
+            **{**dict(request), "heading": request.heading % math.tau},
             id=stamp_id,
             altitude=altitude,
             pitch=ahead + getattr(design.spec, "parked_pitch", 0.0),

@@ -15,24 +15,32 @@ _CELL = 16.0
 
 class Fixtures(NamedTuple):
     boxes: Records
-    """Of the type `SLAB`, once for each cell that one may touch, by the cell's hash."""
+    """Of the type `SLAB`."""
+    owners: Ints
+    """A box's number for each cell that it may touch, by the cell's hash."""
     starts: Ints
 
     @classmethod
     def of(cls, boxes: Records) -> "Fixtures":
-        reach = np.hypot(boxes["half_length"], boxes["half_width"])
+        length, width = boxes["half_length"], boxes["half_width"]
+        sin, cos = np.abs(boxes["sin"]), np.abs(boxes["cos"])
         west, east, north, south = (
             np.floor((boxes[axis] + side * reach) / _CELL).astype(np.int64)
-            for axis in "xz"
+            for axis, reach in (("x", length * sin + width * cos), ("z", length * cos + width * sin))
             for side in (-1, 1)
         )
         across = east - west + 1
         owners, ranks = repeat_ranges(across * (south - north + 1))
         columns, rows = west[owners] + ranks % across[owners], north[owners] + ranks // across[owners]
-        size = 4 << len(owners).bit_length()
+        # A long box that lies aslant misses most cells of its bounds.
+        aside = ((columns + 0.5) * _CELL - boxes["x"][owners]) * boxes["cos"][owners]
+        aside += ((rows + 0.5) * _CELL - boxes["z"][owners]) * boxes["sin"][owners]
+        touched = np.abs(aside) <= (width + (sin + cos) * _CELL / 2)[owners]
+        owners, columns, rows = owners[touched], columns[touched], rows[touched]
+        size = 2 << len(owners).bit_length()
         hashes = _hash(columns, rows) & (size - 1)
         order = np.argsort(hashes, kind="stable")
-        return cls(boxes[owners[order]], np.searchsorted(hashes[order], np.arange(size + 1)))
+        return cls(boxes, owners[order], np.searchsorted(hashes[order], np.arange(size + 1)))
 
 
 def _hash(column: Ints, row: Ints) -> Ints:
@@ -53,6 +61,7 @@ def highest_fixture(fixtures: Fixtures, box: Box) -> float:
             for column in range(math.floor((box.x - reach) / _CELL), math.floor((box.x + reach) / _CELL) + 1):
                 cell = _cell_hash(column, row) & (len(fixtures.starts) - 2)  # type: ignore[arg-type]
                 for i in range(fixtures.starts[cell], fixtures.starts[cell + 1]):
-                    if overlaps(box, fixtures.boxes[i]):
-                        highest = max(highest, fixtures.boxes[i].top)
+                    fixture = fixtures.boxes[fixtures.owners[i]]
+                    if overlaps(box, fixture):
+                        highest = max(highest, fixture.top)
     return highest

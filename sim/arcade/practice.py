@@ -12,8 +12,8 @@ from sim.fleet import Body
 from sim.specs import figures
 from terrain.errors import RefusedError
 from terrain.frame import Frame, FrameShift, turn_clockwise
-from terrain.sampler import Ground
-from terrain.solids import ceiling
+from terrain.sampler import Ground, ground_height
+from terrain.solids import is_solid
 
 _SHOTS, _RINGS, _BALLOONS = 128, 3, 9
 # All in metres at full scale: the radii, the stretch ahead in which targets appear, and where they are lost.
@@ -49,6 +49,8 @@ class Practice:
         """It leaves at the next step at which its rail is ready."""
         if self.shooter is None:
             raise RefusedError("the player is in nothing that has weapons")
+        if self.shooter.state.impact:
+            raise RefusedError("a wreck cannot fire: recover first")
         missiles = self.gallery.weapons[MISSILES]
         if missiles["ordered"] >= missiles["rounds"]:
             raise RefusedError("there are no missiles left: fly through a ring")
@@ -76,9 +78,8 @@ class Practice:
             east, south = to_frame(craft.heading, ahead * craft.scale, ahead * right * craft.scale)
             x, z = craft.x + east, craft.z + south
             if (found := ground(x, z, radius)) is not None:
-                lowest = ceiling(found, x, z, radius) + radius / 2
                 tally["serial"] += 1
-                y = max(craft.y + up * ahead * craft.scale, lowest)
+                y = _clear_height(found, x, craft.y + up * ahead * craft.scale, z, radius)
                 self.gallery.targets[slot] = (
                     x,
                     y,
@@ -97,3 +98,12 @@ class Practice:
                 item["x"], item["z"], turn = FrameShift.between(old, new, item["x"], item["z"])
                 if records is self.gallery.shots:
                     item["vx"], item["vz"] = turn_clockwise(item["vx"], item["vz"], turn)
+
+
+def _clear_height(ground: Ground, x: float, wanted: float, z: float, radius: float) -> float:
+    """The lowest from `wanted` up at which a target touches nothing."""
+    rim = [(x + a * radius, z + b * radius) for a in (-1, 0, 1) for b in (-1, 0, 1)]
+    y = float(np.nanmax([wanted, *(ground_height(ground, a, b, math.inf)[1] + radius for a, b in rim)]))
+    while is_solid(ground, (x, z), 0.0, (radius, radius), (y - radius, y + radius)):
+        y += max(radius / 2, 0.5)
+    return y

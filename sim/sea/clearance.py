@@ -8,6 +8,7 @@ from sim.land.footing import runs_into_solid
 from terrain.arrays import Record
 from terrain.atlas import AtlasArrays
 from terrain.boxes import Box, upright
+from terrain.fixtures import highest_fixture
 from terrain.frame import frame_to_cells
 from terrain.jit import kernel
 from terrain.layout import OUTSIDE, TERRAIN, WATER
@@ -44,7 +45,10 @@ def look_out(boat: Record, around: Surroundings, travel: float) -> None:
     if boat.looked_ahead <= 0:
         radius = math.hypot(boat.spec.length, boat.spec.beam) / 2 + _LOOK_OUT + 2 * _SKIN
         levels = boat.level - boat.spec.draft - _LEVEL_STEP / 2, boat.level, _LEVEL_STEP / 4
-        boat.in_open_water = is_open_water(around.ground, boat.x, boat.z, radius, levels)
+        near = upright(boat.x, boat.level, boat.z, 0.0, (2 * radius, 2 * radius, boat.spec.height))
+        boat.in_open_water = is_open_water(around.ground, boat.x, boat.z, radius, levels) and math.isinf(
+            highest_fixture(around.ground.fixtures, near)
+        )
         boat.looked_ahead = _LOOK_OUT - travel
 
 

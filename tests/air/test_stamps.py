@@ -74,6 +74,19 @@ def test_a_stamp_stops_a_car(plain, stamps):
     )
 
 
+def test_a_stamp_stops_a_boat_in_open_water(plain, stamps):
+    view = plain.view("boat", 0, -2500, EAST)
+    start = view.vehicle_status()
+    east, north = plain.where(start)
+    ahead = np.array([math.sin(start.heading), math.cos(start.heading)])
+    tug = stamps.add(
+        "tug", **plain.sketch.at(*((east, north) + 60 * ahead)), heading=start.heading - 7 * EAST
+    )
+    assert tug.heading == approx((start.heading + EAST) % math.tau)
+    view.control(throttle=1)
+    assert 45 < np.subtract(plain.where(view.step(15)), (east, north)) @ ahead < 55
+
+
 def test_the_routes_and_the_limit(plain, stamps, monkeypatch):
     http = create_app(plain.earth).test_client()
     made = [

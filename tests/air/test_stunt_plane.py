@@ -76,8 +76,11 @@ def test_a_shallow_upright_touchdown_rolls_and_then_has_landed(plain, scale):
 @both_scales
 def test_a_crash_says_what_it_was(plain, scale):
     assert launched(plain, scale=scale).fly(5, pitch=-0.4).impact in ("hard landing", "terrain")
-    wreck = launched(plain, 0, 2960, NORTH, altitude=40, scale=scale).fly(6)
+    pilot = launched(plain, 0, 2960, NORTH, altitude=40, scale=scale)
+    wreck = pilot.fly(6)
     assert (wreck.phase, wreck.impact, wreck.speed) == ("crashed", "structure", 0)
+    with pytest.raises(RefusedError, match="a wreck cannot fire"):
+        pilot.view.fire_missile()
     assert plain.where(wreck)[1] == approx(2990 - 2 * scale, abs=1.2 * scale + 0.05)
 
 
@@ -111,6 +114,14 @@ def test_a_ring_refills_both_and_reappears_farther_on(plain, scale):
     assert (full.weapons.rounds, full.weapons.missiles) == (240, 6)
     again = gallery(pilot, "targets")[0]
     assert again[0] != ring[0] and again[1] > 400 * scale
+
+
+@both_scales
+def test_targets_hang_clear_of_the_ground_and_no_higher_beside_a_tower(plain, scale):
+    pilot = launched(plain, 16, 3000 - 450 * scale, NORTH, scale=scale)
+    _, _, up, _, radius, *_ = gallery(pilot, "targets").T
+    assert (pilot.status.altitude + up - radius).min() > 20 - 0.05
+    assert scale == 1 or up[0] == approx(0, abs=0.05)
 
 
 def test_the_guns_run_dry(plain):

@@ -68,8 +68,11 @@ def test_place_enter_fly_swap_fire_and_escape(page, moor):
     hold(page, "Space", "s.weapons.rounds < 200")
     expect(page.locator(".hud")).to_contain_text("Missiles")
 
+    page.mouse.down()
     press(page, "Escape", "!s.kind")
     page.wait_for_function("fov => earthView.camera().fov === fov", arg=before["fov"])
+    page.mouse.move(480, 420)
+    page.mouse.up()
     assert page.evaluate("earthView.camera().position") == approx(before["position"], abs=0.05)
     assert stamps() == [stamp] and Picture(page).share(pictures.red_paint, AT_SPOT) > 0.05
     page.get_by_role("button", name="Eraser").click()

@@ -27,6 +27,13 @@ const LOOK: KeyBinding = { type: "note", help: ["Drag", "Look around"] };
 const STEER: KeyBinding = { type: "axis", control: "steering", ...SIDEWAYS, help: ["A D", "Steer"] };
 
 const BOAT: KeyBinding = { type: "command", command: "boat", keys: ["KeyB"], help: ["B", "Launch a boat"] };
+const ENGINE: KeyBinding = {
+  type: "switch",
+  control: "engine",
+  keys: ["KeyI"],
+  shownBy: "engine",
+  help: ["I", "Engine"],
+};
 const GET_OUT: KeyBinding = { type: "command", command: "door", keys: ["KeyE"], help: ["E", "Get out"] };
 
 function view(action: string): KeyBinding {
@@ -42,7 +49,7 @@ export function bindingsOf({ kind, steers, weapons }: Status, type: BodyType | u
 
 function stickAndLever(pedals: string, lever: string): KeyBinding[] {
   return [
-    { type: "switch", control: "engine", keys: ["KeyI"], shownBy: "engine", help: ["I", "Engine"] },
+    ENGINE,
     {
       type: "lever",
       control: "power",
@@ -155,6 +162,7 @@ export const BINDINGS: Record<Role, KeyBinding[]> = {
     { type: "hold", control: "guns", keys: ["Space", "Mouse0"], help: ["Space Click", "Guns"] },
     { type: "command", command: "missile", keys: ["KeyX", "Mouse2"], help: ["X Right-click", "Missile"] },
     { type: "hold", control: "brake", keys: ["KeyB"], help: ["B", "Brake"] },
+    ENGINE,
     { type: "command", command: "swap", keys: ["KeyC"], help: ["C", "Swap the feeds"] },
     view("Cockpit or chase feed"),
     recover("Start again"),

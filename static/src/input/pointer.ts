@@ -32,10 +32,8 @@ export class Pointer {
     const { signal } = this.abort;
     canvas.addEventListener("pointerdown", (event) => this.start(event), { signal });
     canvas.addEventListener("pointermove", (event) => this.move(event), { signal });
-    for (const name of ["pointerup", "pointercancel"] as const) {
-      canvas.addEventListener(name, (event) => this.touching.delete(event.pointerId), { signal });
-    }
-    canvas.addEventListener("pointerup", (event) => this.click(event), { signal });
+    canvas.addEventListener("pointercancel", (event) => this.touching.delete(event.pointerId), { signal });
+    canvas.addEventListener("pointerup", (event) => this.release(event), { signal });
     canvas.addEventListener("contextmenu", (event) => listener.isArmed() && event.preventDefault(), {
       signal,
     });
@@ -56,7 +54,9 @@ export class Pointer {
     return (this.canvas.getRootNode() as Document | ShadowRoot).pointerLockElement === this.canvas;
   }
 
-  private click(event: PointerEvent): void {
+  private release(event: PointerEvent): void {
+    // The press may have been a trigger's, or have begun off the canvas.
+    if (!this.touching.delete(event.pointerId)) return;
     const isModified = event.button > 0 || event.ctrlKey || event.shiftKey || event.altKey || event.metaKey;
     if (this.travel > CLICK_PIXELS || isModified) return;
     this.listener.onClick(event);

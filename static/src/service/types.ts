@@ -91,6 +91,7 @@ export interface BodyType {
     span?: number;
     rotorDiameter?: number;
     wheelRadius?: number;
+    hitBoxes?: Record<"centre" | "size", Seat["position"]>[];
   };
 }
 

@@ -56,13 +56,9 @@ export class StampLayer {
   pick(ray: Ray, reach: number): Stamp | undefined {
     let [found, nearest]: [Stamp | undefined, number] = [undefined, reach];
     for (const { stamp, body } of this.standing) {
-      const { length, width, beam, span, rotorDiameter, height = length / 3 } = body.type.spec;
-      const across = width ?? beam ?? span ?? rotorDiameter ?? length;
+      const { length } = body.type.spec;
       const own = ray.clone().applyMatrix4(body.matrix.clone().invert());
-      const box = new Box3(
-        new Vector3(-across / 2, 0, -length / 2),
-        new Vector3(across / 2, height, length / 2),
-      );
+      const box = boundsOf(body.type);
       box.expandByScalar(Math.max(SMALLEST_TARGET * own.origin.length() - length / 2, 0));
       const distance =
         (own.intersectBox(box, new Vector3())?.distanceTo(own.origin) ?? Number.NaN) * stamp.scale;
@@ -100,4 +96,20 @@ export class StampLayer {
       { stamp, body, toEarth: localFrame(stamp, stamp.altitude).multiply(pose), footing: new Footing() },
     ];
   }
+}
+
+/** In a body's frame, where -Z is ahead. An aircraft's origin is well forward of its middle. */
+function boundsOf({ spec }: BodyType): Box3 {
+  const { length, width, beam, height = length / 3 } = spec;
+  const parts = spec.hitBoxes ?? [
+    { centre: [0, height / 2, 0], size: [width ?? beam ?? length, height, length] },
+  ];
+  const bounds = new Box3().expandByPoint(new Vector3());
+  for (const {
+    centre: [left, up, forward],
+    size,
+  } of parts) {
+    bounds.union(new Box3().setFromCenterAndSize(new Vector3(-left, up, -forward), new Vector3(...size)));
+  }
+  return bounds;
 }
