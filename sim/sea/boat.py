@@ -146,19 +146,19 @@ def _move(boat: Record, around: Surroundings, dt: float) -> None:
     pivot = boat.yaw_rate * boat.spec.length / 2
     look_out(boat, around, (abs(ahead) + abs(right) + abs(pivot)) * dt)
     aground, boat.held_up, has_touched, has_left = -1, False, False, False
-    for keep_ahead, sideways, keep_turn in (
-        (1, right, 1),
-        (1, pivot, 1),
-        (1, -pivot, 1),
-        (1, right, 0),
-        (1, 0.0, 0),
-        (1, _SHEER * ahead, 0),
-        (1, -_SHEER * ahead, 0),
-        (0, right, 1),
-        (0, 0.0, 1),
-        (0, 0.0, 0),
+    for keep_ahead, sideways, keep_turn, sheer in (
+        (1, right, 1, 0),
+        (1, pivot, 1, 0),
+        (1, -pivot, 1, 0),
+        (1, right, 0, 0),
+        (1, 0.0, 0, 0),
+        (1, 0.0, 0, 1),
+        (1, 0.0, 0, -1),
+        (0, right, 1, 0),
+        (0, 0.0, 1, 0),
+        (0, 0.0, 0, 0),
     ):
-        vx, vz = to_frame(boat.heading, ahead * keep_ahead, sideways)
+        vx, vz = to_frame(boat.heading, ahead * keep_ahead, sideways + sheer * _SHEER * ahead)
         heading = wrap_angle(boat.heading + boat.yaw_rate * keep_turn * dt)
         x, z = boat.x + vx * dt, boat.z + vz * dt
         box = box_at(boat, x, z, heading)
@@ -169,8 +169,9 @@ def _move(boat: Record, around: Surroundings, dt: float) -> None:
             aground = foul_samples(boat, around, boat_box(boat), 0.0, math.inf)[0]
             foul = foul_samples(boat, around, box, 0.0, float(aground))[0] if aground else foul
         if foul <= max(aground, 0) and not meets_obstacle(boat, around, box):
-            boat.x, boat.z, boat.heading = x, z, heading
-            boat.vx, boat.vz, boat.yaw_rate = vx, vz, boat.yaw_rate * keep_turn
+            # The sheer is not kept as way, or a ship would bounce off the shore.
+            boat.vx, boat.vz = to_frame(boat.heading, ahead * keep_ahead, sideways)
+            boat.x, boat.z, boat.heading, boat.yaw_rate = x, z, heading, boat.yaw_rate * keep_turn
             break
         boat.held_up = True
     if boat.grounded or boat.near_edge or aground >= 0:

@@ -17,7 +17,10 @@ def test_searching_on_a_phone_goes_there_and_never_steers(page, serve, tmp_path)
     page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
     page.goto(f"{serve(sketch.folder)}/?render=demand&mode=drive")
     page.wait_for_function("window.earthView")
-    field, options = page.get_by_role("combobox", name="Search"), page.get_by_role("option")
+    field, options = (
+        page.get_by_role("combobox", name="Search"),
+        page.get_by_role("listbox").get_by_role("option"),
+    )
 
     def search(text):
         field.click()
@@ -51,7 +54,7 @@ def test_searching_on_a_phone_goes_there_and_never_steers(page, serve, tmp_path)
         edges = part.bounding_box()
         assert edges["x"] >= 0 and edges["x"] + edges["width"] <= 390
     field.press("ArrowDown")
-    expect(page.get_by_role("option", selected=True)).to_contain_text("Mill Road")
+    expect(page.get_by_role("listbox").get_by_role("option", selected=True)).to_contain_text("Mill Road")
     field.press("Enter")
     assert_goes_to(0, 0)
 

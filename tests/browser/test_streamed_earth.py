@@ -40,7 +40,7 @@ def visit(page, url):
     assert Picture(page).share(pictures.water, FOREGROUND) > 0.9
     hold(page, "w", "s.speed > 3")
 
-    page.get_by_role("combobox").fill("47.2634, 11.3950")
+    page.get_by_role("combobox", name="Search").fill("47.2634, 11.3950")
     page.keyboard.press("Enter")
     page.wait_for_function("earthView.vehicleStatus().latitude < 47.3")
     car = click(page, "Drive", "car")

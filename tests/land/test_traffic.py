@@ -110,8 +110,10 @@ def test_a_side_street_gives_way_to_the_main_road(watch):
 
 @pytest.mark.parametrize(("mode", "size"), [("drive", (4.65, 1.82)), ("walk", (0.44, 0.44))])
 def test_they_stop_for_the_player_and_go_on_afterwards(grid, mode, size):
-    view = with_traffic(grid, density=14)
+    view = with_traffic(grid, density=0)
     player = view.set_mode(mode, **grid.sketch.at(60, -1.6), heading=EAST)
+    assert grid.where(player) == approx((60, -1.6), abs=0.1)
+    view.traffic.set(density=14)
     view.step(120)
     assert view.vehicle_status().position == player.position
     own = outline(*grid.where(player), EAST, *size)

@@ -98,18 +98,15 @@ export class StampLayer {
   }
 }
 
-/** In a body's frame, where -Z is ahead. An aircraft's origin is well forward of its middle. */
+/** In a body's frame. An aircraft's origin is well forward of its middle. */
 function boundsOf({ spec }: BodyType): Box3 {
   const { length, width, beam, height = length / 3 } = spec;
   const parts = spec.hitBoxes ?? [
     { centre: [0, height / 2, 0], size: [width ?? beam ?? length, height, length] },
   ];
   const bounds = new Box3().expandByPoint(new Vector3());
-  for (const {
-    centre: [left, up, forward],
-    size,
-  } of parts) {
-    bounds.union(new Box3().setFromCenterAndSize(new Vector3(-left, up, -forward), new Vector3(...size)));
+  for (const { centre, size } of parts) {
+    bounds.union(new Box3().setFromCenterAndSize(new Vector3(...centre), new Vector3(...size)));
   }
   return bounds;
 }
