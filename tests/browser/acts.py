@@ -1,5 +1,13 @@
 """Real clicks and keys, each followed until the view has answered."""
 
+from urllib.parse import urlencode
+
+
+def open_at(page, sketch, east, north, **query):
+    at = "{latitude},{longitude}".format(**sketch.at(east, north))
+    page.goto(f"{sketch.url}/?{urlencode({'render': 'demand', **query, 'at': at}, safe=',')}")
+    page.wait_for_function("window.earthView")
+
 
 def status(page):
     return page.evaluate("earthView.vehicleStatus()")

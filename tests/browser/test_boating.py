@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 from pytest import approx
 
-from tests.browser.acts import hold, press, status
+from tests.browser.acts import hold, open_at, press, status
 from tests.support.places import Sketch, line
 
 SWELL = [
@@ -23,12 +23,6 @@ def lake(tmp_path_factory, serve):
     sketch.write_osm()
     sketch.url = serve(sketch.folder)
     return sketch
-
-
-def open_at(page, lake, east, north):
-    at = "{latitude},{longitude}".format(**lake.at(east, north))
-    page.goto(f"{lake.url}/?render=demand&at={at}")
-    page.wait_for_function("window.earthView")
 
 
 def test_the_shader_has_the_solvers_waves_before_and_after_a_reanchoring(page, lake):

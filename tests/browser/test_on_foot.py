@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 from pytest import approx
 
-from tests.browser.acts import click, hold, press, status
+from tests.browser.acts import click, hold, open_at, press, status
 from tests.support import pictures
 from tests.support.pictures import Picture
 from tests.support.places import Sketch, box, line
@@ -33,18 +33,12 @@ def village(tmp_path_factory, serve):
     return sketch
 
 
-def open_at(page, village, east, north):
-    at = "{latitude},{longitude}".format(**village.at(east, north))
-    page.goto(f"{village.url}/?render=demand&traffic=off&at={at}")
-    page.wait_for_function("window.earthView")
-
-
 def test_take_a_parked_car_on_foot_drive_round_a_corner_and_get_out(page, village):
     tile = mercantile.tile(*reversed(village.at(-60, -4).values()), 15)
     cars = httpx.get(f"{village.url}/tiles/parked/{tile.z}/{tile.x}/{tile.y}.geojson", timeout=60).json()
     parked = max(cars["features"], key=lambda car: car["geometry"]["coordinates"][0])
     east, north = village.local(*reversed(parked["geometry"]["coordinates"]))
-    open_at(page, village, east, north - 12)
+    open_at(page, village, east, north - 12, traffic="off")
 
     assert click(page, "Walk", "walker")["view"] == "cockpit"
     prompt = page.get_by_role("button", name="Get in the")
@@ -85,7 +79,7 @@ def test_take_a_parked_car_on_foot_drive_round_a_corner_and_get_out(page, villag
 
 
 def test_a_script_spawns_boards_and_takes_a_passenger(page, village):
-    open_at(page, village, 200, 0)
+    open_at(page, village, 200, 0, traffic="off")
     found = page.evaluate(
         """async ([here, there]) => {
           const { vehicles, actors, traffic } = earthView;
@@ -114,7 +108,7 @@ def test_a_script_spawns_boards_and_takes_a_passenger(page, village):
 
 def test_a_standing_car_is_drawn_on_ground_that_is_still_coarse(page, village):
     page.route("**/tiles/mesh/1[3-5]/**", lambda route: route.abort())
-    open_at(page, village, 0, 600)
+    open_at(page, village, 0, 600, traffic="off")
     page.evaluate(
         """async (here) => {
           await earthView.vehicles.whenPlaced(await earthView.vehicles.spawn({ type: "sedan", ...here }));

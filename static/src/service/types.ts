@@ -88,8 +88,6 @@ export interface BodyType {
     height?: number;
     width?: number;
     beam?: number;
-    span?: number;
-    rotorDiameter?: number;
     wheelRadius?: number;
     hitBoxes?: Record<"centre" | "size", Seat["position"]>[];
   };
