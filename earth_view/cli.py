@@ -84,6 +84,14 @@ def serve(
         int | None,
         typer.Option(envvar="EARTH_VIEW_PORT", min=0, max=65535, help="8000, or a free one if that is busy."),
     ] = None,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(
+            envvar="EARTH_VIEW_ALLOW_ORIGIN",
+            metavar="ORIGIN",
+            help="Let pages on this origin, or * for all, embed the view. It may be repeated.",
+        ),
+    ] = None,
     no_browser: Annotated[
         bool, typer.Option("--no-browser", envvar="EARTH_VIEW_NO_BROWSER", help="Only print the URL.")
     ] = False,
@@ -113,7 +121,9 @@ def serve(
 ) -> None:
     """Serve a place, and open its page."""
     from earth_view.models import Home, parse
+    from earth_view.service.origins import Origins
 
+    Origins(allow_origin or ())
     start = None if at is None else parse(Home, _coordinates(at))
 
     # Only now, so that a mistyped option is named at once.
@@ -154,7 +164,7 @@ def serve(
             if not no_browser:
                 threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
-        run_server(earth, listener, announce)
+        run_server(earth, listener, announce, allow_origin or ())
 
 
 @app.command(

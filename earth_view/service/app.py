@@ -1,10 +1,13 @@
 """The Flask app."""
 
+from collections.abc import Iterable
+
 from flask import Flask, Response, send_from_directory
 
 from earth_view.earth import Earth
 from earth_view.resources import PAGE
 from earth_view.service.crowd_routes import crowd_routes
+from earth_view.service.origins import Origins
 from earth_view.service.place_routes import place_routes
 from earth_view.service.problems import problem_response
 from earth_view.service.search_routes import search_routes
@@ -18,11 +21,15 @@ VIEWS_EXTENSION = "earth_view.views"
 _LARGEST_BODY = 8 * 2**20
 
 
-def create_app(earth: Earth) -> Flask:
-    """Every route but the WebSocket, which needs the ASGI server of `earth-view serve`."""
+def create_app(earth: Earth, *, allow_origins: Iterable[str] | str = ()) -> Flask:
+    """Every route but the WebSocket, which needs the ASGI server of `earth-view serve`.
+
+    Pages on `allow_origins`, such as `https://example.org`, or `*` for all, may use them too.
+    """
     app = Flask(__name__, static_folder=PAGE, static_url_path="/static")
     app.config["MAX_CONTENT_LENGTH"] = _LARGEST_BODY
     app.json.sort_keys = False  # type: ignore[attr-defined]
+    Origins(allow_origins).guard(app)
     views = app.extensions[VIEWS_EXTENSION] = Views()
     of_views = view_routes(earth, views), crowd_routes(views)
     for routes in (

@@ -3,7 +3,7 @@
 import errno
 import os
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import uvicorn
@@ -11,6 +11,7 @@ from a2wsgi import WSGIMiddleware
 
 from earth_view.earth import Earth
 from earth_view.service.app import VIEWS_EXTENSION, create_app
+from earth_view.service.origins import Origins
 from earth_view.service.stream import Message, Receive, Send, stream_view
 from terrain.errors import EarthViewError
 
@@ -37,14 +38,17 @@ def listen(host: str, port: int | None) -> socket.socket:
     return listener
 
 
-def run_server(earth: Earth, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+def run_server(
+    earth: Earth, listener: socket.socket, on_ready: Callable[[], None], allow_origins: Sequence[str] = ()
+) -> None:
     """Serve until interrupted."""
-    flask_app: Any = create_app(earth)
+    flask_app: Any = create_app(earth, allow_origins=allow_origins)
+    origins = Origins(allow_origins)
     http: Any = WSGIMiddleware(flask_app, workers=_REQUEST_THREADS)
 
     async def application(scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "websocket":
-            await stream_view(flask_app.extensions[VIEWS_EXTENSION], scope["path"], receive, send)
+            await stream_view(flask_app.extensions[VIEWS_EXTENSION], origins, scope, receive, send)
         else:
             await http(scope, receive, send)
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 
+from earth_view.service.origins import Origins
 from earth_view.service.problems import problem
 from earth_view.service.views import TICKS_PER_SECOND, Views
 from terrain.errors import EarthViewError, NotFoundError
@@ -20,10 +21,15 @@ _NO_SUCH_VIEW = 4404
 _CROWDS_PER_SECOND = 12
 
 
-async def stream_view(views: Views, path: str, receive: Receive, send: Send) -> None:
+async def stream_view(views: Views, origins: Origins, scope: Message, receive: Receive, send: Send) -> None:
     await receive()
+    headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+    if not origins.admits(*map(headers.get, ("origin", "host", "x-forwarded-host"))):
+        # Before it is accepted, this is answered with 403.
+        await send({"type": "websocket.close"})
+        return
     await send({"type": "websocket.accept"})
-    view_id = match[1] if (match := _PATH.fullmatch(path)) else ""
+    view_id = match[1] if (match := _PATH.fullmatch(scope["path"])) else ""
     tasks = [
         asyncio.create_task(_take_controls(views, view_id, receive, send)),
         asyncio.create_task(_send_states(views, view_id, send)),
