@@ -2,12 +2,13 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field, TypeAdapter, ValidationError, ValidationInfo, field_validator
 
-from earth_view.models import Color
+from earth_view.models import Color, describe_errors
 from earth_view.resources import PACKS
+from earth_view.sounds import Sound
 from sim.air.specs import AirplaneSpec, HelicopterSpec
 from sim.arcade.specs import Weapons
 from sim.mix import Mix
@@ -16,6 +17,7 @@ from terrain.errors import InvalidInputError
 from terrain.traffic.tile import LONGEST_CAR, WIDEST_CAR
 
 _KINDS_OF_MODE = {"drive": ("car", "boat"), "fly": ("aircraft",), "boat": ("boat",)}
+_Document = TypeVar("_Document")
 
 
 class Chase(Model):
@@ -47,6 +49,19 @@ class _Type(Design):
     """A lighter model, to draw many of from afar."""
     chase: Chase
     bindings: tuple[Binding, ...] = ()
+    sound: Sound | None = None
+    """In a document, the id of one of the pack's sounds, or that with the fields in which it differs."""
+
+    @field_validator("sound", mode="before")
+    @classmethod
+    def _look_up_sound(cls, given: Any, info: ValidationInfo) -> Any:
+        changes = {"id": given} if isinstance(given, str) else given
+        if info.context is None or not isinstance(changes, dict):
+            return given
+        sounds: dict[str, Sound] = info.context["sounds"]
+        if (name := str(changes.get("id"))) not in sounds:
+            raise ValueError(f"unknown sound {name!r}; the sounds are {', '.join(sounds)}")
+        return sounds[name].model_dump() | changes
 
 
 class CarType(_Type):
@@ -97,12 +112,14 @@ class _Manifest(Model):
 class Catalogue:
     def __init__(self, folder: Path) -> None:
         self.models = folder / "models"
-        manifest = _Manifest.model_validate_json((folder / "pack.json").read_bytes())
+        manifest = _read(folder / "pack.json", TypeAdapter(_Manifest))
         self._defaults = manifest.defaults
         adapter: TypeAdapter[VehicleType | WalkerType] = TypeAdapter(
             Annotated[VehicleType | WalkerType, Field(discriminator="kind")]
         )
-        documents = [adapter.validate_json(path.read_bytes()) for path in sorted(folder.glob("types/*.json"))]
+        sounds = [_read(path, TypeAdapter(Sound)) for path in sorted(folder.glob("sounds/*.json"))]
+        context = {"sounds": {sound.id: sound for sound in sounds}}
+        documents = [_read(path, adapter, context) for path in sorted(folder.glob("types/*.json"))]
         self.types = {x.id: x for x in documents if not isinstance(x, WalkerType)}
         self.person = {x.id: x for x in documents if isinstance(x, WalkerType)}[self._defaults["walk"]]
         cars = [(self._ambient(name), weight) for name, weight in manifest.traffic.types.items()]
@@ -139,6 +156,13 @@ class Catalogue:
                 f"traffic.types: {type_id} is no car within {LONGEST_CAR} × {WIDEST_CAR} m"
             )
         return car
+
+
+def _read(path: Path, adapter: TypeAdapter[_Document], context: dict[str, Any] | None = None) -> _Document:
+    try:
+        return adapter.validate_json(path.read_bytes(), context=context)
+    except ValidationError as error:
+        raise InvalidInputError(f"{path}: {describe_errors(error)}") from None
 
 
 @cache

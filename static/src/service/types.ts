@@ -62,6 +62,35 @@ export interface Binding {
   flicker: number;
 }
 
+/** How an engine sounds. Frequencies are in hertz. */
+export interface SoundDesign {
+  id: string;
+  shaftRate: number;
+  idle: number;
+  gears: number[];
+  shift: number;
+  lag: number;
+  level: number;
+  unloaded: number;
+  loadPitch: number;
+  wobble: number;
+  cutoff: [closed: number, open: number];
+  resonances: { frequency: number; decibels: number }[];
+  layers: SoundLayer[];
+  rush: { level: number; speed: number; frequency: number };
+  cabin: { gain: number; cutoff: number } | null;
+}
+
+export interface SoundLayer {
+  rate: number;
+  pulses: number[];
+  width: number;
+  tone: number;
+  noise: number;
+  noiseFrequency: number;
+  fired: boolean;
+}
+
 export interface Seat {
   id: string;
   role: "driver" | "passenger";
@@ -81,6 +110,7 @@ export interface BodyType {
   seats: Seat[];
   chase: { distance: number; height: number; elevation: number };
   bindings: Binding[];
+  sound: SoundDesign | null;
   spec: {
     solver?: string;
     retractableGear?: boolean;
@@ -89,6 +119,7 @@ export interface BodyType {
     width?: number;
     beam?: number;
     wheelRadius?: number;
+    topSpeed?: number;
     hitBoxes?: Record<"centre" | "size", Seat["position"]>[];
   };
 }
