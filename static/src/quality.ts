@@ -1,29 +1,70 @@
-export type QualityName = "low" | "medium" | "high" | "auto";
+const LEVELS = ["low", "medium", "high"] as const;
+type Level = (typeof LEVELS)[number];
+export type QualityName = Level | "auto";
 
 export interface Quality {
   /** A tile is refined once its error covers more CSS pixels than this. */
   pixelError: number;
   pixelRatio: number;
+  /** In texels: the near shadows, the far ones, and the overview that hills cast theirs from. */
   shadowSize: number;
+  farShadowSize: number;
+  overviewSize: number;
+  mirrorSteps: number;
+  /** Within these metres, trees are drawn in full. */
+  treeRange: number;
   /** How many cars are drawn in full, and from how many metres parked ones are drawn at all. */
   fullCars: number;
   parkedRange: number;
 }
 
-const QUALITIES: Record<string, Quality> = {
-  low: { pixelError: 4.4, pixelRatio: 1, shadowSize: 1024, fullCars: 4, parkedRange: 350 },
-  medium: { pixelError: 3, pixelRatio: 1.5, shadowSize: 2048, fullCars: 10, parkedRange: 600 },
-  high: { pixelError: 2.3, pixelRatio: 2, shadowSize: 4096, fullCars: 20, parkedRange: 900 },
+// biome-ignore format: a table
+const QUALITIES: Record<Level, Quality> = {
+  low: { pixelError: 5.5, pixelRatio: 1, shadowSize: 1024, farShadowSize: 1024, overviewSize: 256,
+    mirrorSteps: 4, treeRange: 70, fullCars: 4, parkedRange: 350 },
+  medium: { pixelError: 4.2, pixelRatio: 1.5, shadowSize: 2048, farShadowSize: 2048, overviewSize: 512,
+    mirrorSteps: 8, treeRange: 120, fullCars: 10, parkedRange: 600 },
+  high: { pixelError: 3, pixelRatio: 2, shadowSize: 4096, farShadowSize: 3072, overviewSize: 1024,
+    mirrorSteps: 14, treeRange: 170, fullCars: 20, parkedRange: 900 },
 };
 
-/** `auto` is medium, or low where WebGL runs without a GPU. */
-export function chooseQuality(name: string, gl: WebGL2RenderingContext): Quality {
-  const info = gl.getExtension("WEBGL_debug_renderer_info");
-  const renderer = gl.getParameter(info?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
-  const automatic = /swiftshader|llvmpipe|software|basic render/i.test(renderer) ? "low" : "medium";
-  const chosen = name === "auto" ? automatic : name;
-  if (!Object.hasOwn(QUALITIES, chosen)) {
-    throw new Error(`quality: should be low, medium, high or auto, not '${name}'`);
+// `auto` judges by the median of this many frames. Over the first figure, in ms, it steps down, and under
+// the second, which a 60 Hz screen just allows, it steps up.
+const [FRAMES, SLOW, FAST] = [90, 26, 17.5];
+// A longer gap, in ms, is a hidden tab or a page that draws on demand.
+const PAUSE = 500;
+
+/** The quality that was asked for, and under `auto` the level that the machine keeps up with. */
+export class QualityChoice {
+  name: QualityName = "auto";
+  private level = 0;
+  /** `auto` never goes back to a level that was too slow. */
+  private ceiling = 0;
+  private intervals: number[] = [];
+  private readonly hasGpu: boolean;
+
+  constructor(name: string, gl: WebGL2RenderingContext) {
+    const info = gl.getExtension("WEBGL_debug_renderer_info");
+    const renderer = gl.getParameter(info?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
+    this.hasGpu = !/swiftshader|llvmpipe|software|basic render/i.test(renderer);
+    this.choose(name);
   }
-  return QUALITIES[chosen] as Quality;
+
+  get quality(): Quality {
+    return QUALITIES[LEVELS[this.level] as Level];
+  }
+
+  choose(name: string): void {
+    const level = name === "auto" ? Number(this.hasGpu) : LEVELS.indexOf(name as Level);
+    if (level < 0) throw new Error(`quality: should be low, medium, high or auto, not '${name}'`);
+    Object.assign(this, { name, level, ceiling: this.hasGpu ? LEVELS.length - 1 : 0, intervals: [] });
+  }
+
+  /** Takes the ms since the last frame. */
+  pace(interval: number): void {
+    if (this.name !== "auto" || interval > PAUSE || this.intervals.push(interval) < FRAMES) return;
+    const median = this.intervals.splice(0).sort((a, b) => a - b)[FRAMES / 2] as number;
+    if (median > SLOW) this.level = this.ceiling = Math.max(this.level - 1, 0);
+    else if (median < FAST) this.level = Math.min(this.level + 1, this.ceiling);
+  }
 }

@@ -1,7 +1,9 @@
-import type { Vector3 } from "three";
+import type { Object3D, Vector3 } from "three";
+import { FarShadows } from "./render/light/far-shadows";
+import { Overview } from "./render/light/overview";
 import { NearWater } from "./render/near-water";
-import type { Stage } from "./render/stage";
-import { NearTrees } from "./render/trees";
+import type { Backdrop, Stage } from "./render/stage";
+import { NearTrees } from "./render/trees/trees";
 import { gaugeWater } from "./render/water-gauge";
 import type { Service } from "./service/service";
 import type { Bounds, Position, State } from "./service/types";
@@ -9,12 +11,17 @@ import { Tileset } from "./tiles/tileset";
 
 // Seconds after which the ripples' clock starts over, before float32 gets too coarse for it.
 const RIPPLE_PERIOD = 4096;
+// In metres. Farther off, paint on a road is under a pixel wide.
+const MARKING_RANGE = 900;
 
 /** The place itself: its tiles, the detail near the camera, and the waves. */
-export class Scenery {
+export class Scenery implements Backdrop {
   readonly tileset: Tileset;
   private readonly trees: NearTrees;
   private readonly water: NearWater;
+  private readonly farShadows: FarShadows;
+  private readonly overview: Overview;
+  private subject: Position = { latitude: 0, longitude: 0 };
 
   constructor(
     private readonly stage: Stage,
@@ -25,10 +32,14 @@ export class Scenery {
     this.trees = new NearTrees(stage.materials);
     this.water = new NearWater(stage.materials);
     stage.scene.add(this.tileset, this.trees, this.water);
+    this.farShadows = new FarShadows(stage);
+    this.overview = new Overview(stage);
+    stage.backdrop = this;
   }
 
   /** Call before the camera is placed. */
   centreOn(position: Position): void {
+    this.subject = position;
     this.stage.keepOriginNear(position);
     this.tileset.matrix.copy(this.stage.earthToScene);
   }
@@ -38,8 +49,40 @@ export class Scenery {
     const { camera, quality, earthToScene } = this.stage;
     this.tileset.update(this.stage.cameras, screenHeight, quality.pixelError);
     const { cover } = this.tileset;
-    this.trees.update(camera.position, cover, earthToScene);
+    this.trees.update(camera.position, quality.treeRange, cover, earthToScene);
     this.water.update(boat ?? camera.position, boat || isLow ? cover : [], earthToScene);
+  }
+
+  prepare(isStill: boolean): void {
+    const { sun, camera, earthToScene } = this.stage;
+    const { tileset } = this;
+    const toEarth = earthToScene.clone().invert();
+    const [eye, lit] = [camera, sun.target].map(({ position }) => position.clone().applyMatrix4(toEarth)) as [
+      Vector3,
+      Vector3,
+    ];
+    const tiles = tileset.overlay ? [...tileset.cover, tileset.overlay] : tileset.cover;
+    for (const tile of tiles) {
+      const [structures, markings] = [tile.meshes.get("structures"), tile.meshes.get("markings")];
+      if (structures) structures.castShadow = sun.shadesScenery && tile.distanceTo(lit) < 1.5 * sun.radius;
+      if (markings) markings.visible = tile.distanceTo(eye) < MARKING_RANGE;
+    }
+    this.trees.setShadows(sun.shadesScenery);
+    const ground = tileset.tileAt(this.subject)?.meanHeight ?? 0;
+    this.overview.update(tileset, ground, isStill);
+    this.farShadows.update(tiles, ground, tileset.version, isStill);
+  }
+
+  within(metres: number, draw: () => void): void {
+    const { camera, earthToScene } = this.stage;
+    const eye = camera.position.clone().applyMatrix4(earthToScene.clone().invert());
+    const hidden = this.tileset.cover.flatMap<Object3D>((tile) =>
+      tile.distanceTo(eye) > metres ? [tile] : (tile.meshes.get("trees") ?? []),
+    );
+    const shown = hidden.filter((part) => part.visible);
+    for (const part of shown) part.visible = false;
+    draw();
+    for (const part of shown) part.visible = true;
   }
 
   /** Metres above sea level, or NaN beyond the water that is displaced. */
@@ -60,6 +103,6 @@ export class Scenery {
   }
 
   dispose(): void {
-    for (const part of [this.tileset, this.trees, this.water]) part.dispose();
+    for (const part of [this.tileset, this.trees, this.water, this.farShadows, this.overview]) part.dispose();
   }
 }

@@ -1,6 +1,7 @@
 import {
-  Color,
   DoubleSide,
+  Matrix4,
+  MeshBasicMaterial,
   ShaderMaterial,
   type ShaderMaterialParameters,
   type Texture,
@@ -10,10 +11,12 @@ import {
   Vector3,
   Vector4,
 } from "three";
+import { newSky } from "./light/daylight";
 import { noiseTexture } from "./noise";
 import air from "./shaders/air.glsl";
 import roads from "./shaders/roads.glsl";
 import sea from "./shaders/sea.glsl";
+import shadows from "./shaders/shadows.glsl";
 import skyFragment from "./shaders/sky.frag.glsl";
 import skyVertex from "./shaders/sky.vert.glsl";
 import structures from "./shaders/structures.glsl";
@@ -22,15 +25,34 @@ import surfaceVertex from "./shaders/surface.vert.glsl";
 import terrain from "./shaders/terrain.glsl";
 import trees from "./shaders/trees.glsl";
 import water from "./shaders/water.glsl";
+import { foliageTexture } from "./trees/foliage";
 
 const MOST_WAVES = 8;
+const LIGHT_CHUNKS = [
+  "common",
+  "bsdfs",
+  "lights_pars_begin",
+  "shadowmap_pars_fragment",
+  "shadowmask_pars_fragment",
+]
+  .map((name) => `#include <${name}>\n`)
+  .join("");
+const LEAFY = { side: DoubleSide, alphaToCoverage: true, forceSinglePass: true };
 export const [MOST_WAKES, WAKE_POINTS] = [3, 12];
 
 /** The world's materials, and the uniforms that they share. The shaders explain each. */
 export class Materials {
   readonly uniforms = {
-    sunDirection: { value: new Vector3(0, 1, 0) },
-    sunColour: { value: new Color(1.3, 1.18, 0.98) },
+    ...newSky(),
+    overview: { value: null as Texture | null },
+    overviewSpan: { value: new Vector3() },
+    hillShade: { value: null as Texture | null },
+    mirrorSteps: { value: 0 },
+    farShadows: { value: null as Texture | null },
+    toFarShadows: { value: new Matrix4() },
+    farTexel: { value: 0 },
+    hasNearScenery: { value: 0 },
+    foliageMap: { value: foliageTexture() },
     noiseMap: { value: noiseTexture() },
     noiseOffset: { value: new Vector2() },
     time: { value: 0 },
@@ -50,13 +72,14 @@ export class Materials {
     depthWrite: false,
   });
   readonly nearWater = this.surface(water, { defines: { DISPLACED: true } });
-  readonly nearTrees = this.surface(trees);
-  readonly distantTrees = this.surface(trees, { defines: { DISTANT: true } });
-  readonly treeShadows = new ShaderMaterial({
-    uniforms: this.uniforms,
-    vertexShader: this.nearTrees.vertexShader,
-    fragmentShader: "void main() { gl_FragColor = vec4(1.0); }",
-  });
+  readonly nearTrees = this.surface(trees, { ...LEAFY, defines: { THICKNESS: "4.0" } });
+  readonly distantTrees = this.surface(trees, { ...LEAFY, defines: { DISTANT: true, THICKNESS: "7.0" } });
+  readonly treeShadows = this.treeShadow({});
+  /** By the part of a tile that each draws. */
+  readonly farShadows = {
+    structures: new MeshBasicMaterial({ side: DoubleSide, colorWrite: false }),
+    trees: this.treeShadow({ DISTANT: true }),
+  };
   private readonly parts: Record<string, ShaderMaterial> = {
     water: this.surface(water),
     roads: this.surface(roads, { vertexColors: true }),
@@ -81,18 +104,29 @@ export class Materials {
 
   dispose(): void {
     const own = [this.sky, this.nearWater, this.nearTrees, this.distantTrees, this.treeShadows];
-    for (const material of [...own, ...Object.values(this.parts)]) material.dispose();
-    this.uniforms.noiseMap.value.dispose();
+    const textures = [this.uniforms.noiseMap.value, this.uniforms.foliageMap.value];
+    for (const part of [...own, ...Object.values(this.parts), ...Object.values(this.farShadows), ...textures])
+      part.dispose();
+  }
+
+  private treeShadow(defines: object): ShaderMaterial {
+    return new ShaderMaterial({
+      uniforms: this.uniforms,
+      defines: { SHADOW: true, ...defines },
+      side: DoubleSide,
+      vertexShader: `#define VERTEX\n${surfaceVertex}${trees}`,
+      fragmentShader: trees,
+    });
   }
 
   private surface(shader: string, settings: ShaderMaterialParameters = {}): ShaderMaterial {
     return new ShaderMaterial({
       ...settings,
       lights: true,
-      defines: { MOST_WAVES, MOST_WAKES, WAKE_POINTS, ...settings.defines },
+      defines: { MOST_WAVES, MOST_WAKES, WAKE_POINTS, THICKNESS: "0.0", ...settings.defines },
       uniforms: { ...UniformsUtils.clone(UniformsLib.lights), ...this.uniforms, ...settings.uniforms },
       vertexShader: `#define VERTEX\n${surfaceVertex}${shader}`,
-      fragmentShader: air + sea + surfaceFragment + shader,
+      fragmentShader: LIGHT_CHUNKS + air + shadows + sea + surfaceFragment + shader,
     });
   }
 }

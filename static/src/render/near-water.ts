@@ -19,7 +19,7 @@ const PIECES = 16;
 
 /** The water around the camera or a boat, divided finely enough to rise and fall with the waves. */
 export class NearWater extends Mesh {
-  private readonly neighbourhood = new Neighbourhood("water", RADIUS + SLACK, SLACK);
+  private readonly neighbourhood = new Neighbourhood("water", SLACK);
 
   constructor(private readonly materials: Materials) {
     super(undefined, materials.nearWater);
@@ -28,7 +28,7 @@ export class NearWater extends Mesh {
   }
 
   update(centre: Vector3, tiles: Tile[], earthToScene: Matrix4): void {
-    const sources = this.neighbourhood.ifChanged(centre, tiles, earthToScene);
+    const sources = this.neighbourhood.ifChanged(centre, RADIUS + SLACK, tiles, earthToScene);
     if (sources) {
       const corners: number[] = [];
       const points = [new Vector3(), new Vector3(), new Vector3()];

@@ -10,21 +10,21 @@ export class Neighbourhood {
   /** `slack` is how many metres the point may move before that. */
   constructor(
     private readonly part: string,
-    private readonly radius: number,
     private readonly slack: number,
   ) {}
 
   ifChanged(
     centre: Vector3,
+    radius: number,
     tiles: Tile[],
     earthToScene: Matrix4,
   ): { geometry: BufferGeometry; toScene: Matrix4 }[] | undefined {
     const onEarth = centre.clone().applyMatrix4(earthToScene.clone().invert());
     const near = tiles.filter((tile) => {
       const box = tile.parts.get(this.part)?.boundingBox;
-      return box && box.distanceToPoint(onEarth.clone().applyMatrix4(tile.fromEarth)) < this.radius;
+      return box && box.distanceToPoint(onEarth.clone().applyMatrix4(tile.fromEarth)) < radius;
     });
-    const tileIds = near.map((tile) => tile.id).join();
+    const tileIds = [radius, ...near.map((tile) => tile.id)].join();
     const hasMoved = centre.distanceTo(this.centre) > this.slack || !earthToScene.equals(this.earthToScene);
     if (tileIds === this.tileIds && !(hasMoved && near.length)) return undefined;
     this.tileIds = tileIds;

@@ -12,10 +12,12 @@ import {
   type WebGLRenderTarget,
 } from "three";
 import { type Location, localFrame } from "../ellipsoid";
-import { chooseQuality, type Quality } from "../quality";
+import { type Quality, QualityChoice, type QualityName } from "../quality";
 import type { Place, Position } from "../service/types";
+import { AFTERNOON, checkTime, paintSky, solarHour, type Time } from "./light/daylight";
+import { Sun } from "./light/sun";
+import { lightModels } from "./light/vehicle-light";
 import { Materials } from "./materials";
-import { Sun } from "./sun";
 
 // The scene's origin stays within this many metres of the subject, where float32 resolves 0.1 mm.
 const ORIGIN_REACH = 1000;
@@ -25,6 +27,20 @@ const [FIELD_OF_VIEW, OWN_FIELD_OF_VIEW] = [55, 62];
 const INSET_ASPECT = 1.6;
 // In metres.
 const [NEAREST, FARTHEST, SHADOW_RADIUS] = [0.12, 4e6, 64];
+// With a nearer plane than the first figure, in metres, the depth buffer could not tell distant walls apart.
+// What is nearer than the second is then drawn in a pass of its own.
+const [TOO_NEAR, FOREGROUND] = [0.4, 2];
+// The light is worked out anew after a journey of this many degrees, over which the sun moves as much.
+const SAME_LIGHT = 0.25;
+// After a gap of this many ms no next frame is expected soon, so a picture is finished in one go.
+const STILL = 1000;
+
+/** The land, which has work to do about each picture. */
+export interface Backdrop {
+  prepare(isStill: boolean): void;
+  /** Runs `draw` with all hidden that is farther from the camera than some metres. */
+  within(metres: number, draw: () => void): void;
+}
 
 /** The renderer, the sky, the sun and the scene, whose axes are east, up and south at a moving origin. */
 export class Stage {
@@ -34,11 +50,22 @@ export class Stage {
   readonly inset = Object.assign(new PerspectiveCamera(), { visible: false });
   readonly earthToScene = new Matrix4();
   readonly materials = new Materials();
-  readonly quality: Quality;
+  backdrop: Backdrop | undefined;
+  /** These count up when what was drawn into textures is out of date, and when it is lost. */
+  lightVersion = 0;
+  contextVersion = 0;
   readonly renderer: WebGLRenderer;
   readonly sun: Sun;
   private readonly sky = new Mesh(new PlaneGeometry(2, 2), this.materials.sky);
-  private readonly reflections: WebGLRenderTarget;
+  private readonly choice: QualityChoice;
+  private readonly abort = new AbortController();
+  private readonly generator: PMREMGenerator;
+  private reflections: WebGLRenderTarget | undefined;
+  private reflectedLight = -1;
+  private time: Time = AFTERNOON;
+  private litAt: Position;
+  private begunAt = 0;
+  private drawnAt = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly canvas: HTMLCanvasElement,
@@ -47,20 +74,52 @@ export class Stage {
   ) {
     const context = canvas.getContext("webgl2", { antialias: true, alpha: false });
     if (!context) throw new Error("this browser has no WebGL 2, which earth-view needs");
-    this.quality = chooseQuality(quality, context);
+    this.choice = new QualityChoice(quality, context);
     this.renderer = new WebGLRenderer({ canvas, context });
     this.renderer.shadowMap.enabled = true;
+    this.renderer.autoClear = this.renderer.info.autoReset = this.renderer.shadowMap.autoUpdate = false;
+    this.generator = new PMREMGenerator(this.renderer);
     const { uniforms } = this.materials;
-    this.sun = new Sun(place.home.latitude, uniforms.sunColour.value, this.quality.shadowSize);
-    uniforms.sunDirection.value.copy(this.sun.direction);
+    lightModels(this.renderer, uniforms);
+    this.sun = new Sun(uniforms);
     this.sky.frustumCulled = false;
     // Last, so that it is shaded only where nothing else was drawn.
     this.sky.renderOrder = 1;
-    this.reflections = this.reflectSky();
-    this.scene.environment = this.reflections.texture;
     uniforms.hasSea.value = place.hasSea;
     this.scene.add(this.sky, this.sun, this.sun.target);
     this.earthToScene.copy(localFrame(place.home)).invert();
+    this.litAt = place.home;
+    this.setTime(this.time);
+    const onRestored = () => {
+      this.contextVersion++;
+      this.lightVersion++;
+    };
+    canvas.addEventListener("webglcontextrestored", onRestored, { signal: this.abort.signal });
+  }
+
+  get quality(): Quality {
+    return this.choice.quality;
+  }
+
+  get qualityName(): QualityName {
+    return this.choice.name;
+  }
+
+  setQuality(name: QualityName): void {
+    this.choice.choose(name);
+    this.contextVersion++;
+    this.lightVersion++;
+  }
+
+  /** Of local mean solar time. */
+  get hour(): number {
+    return solarHour(this.time, this.litAt);
+  }
+
+  setTime(time: Time): void {
+    this.time = checkTime(time);
+    paintSky(this.materials.uniforms, time, this.litAt);
+    this.lightVersion++;
   }
 
   /** From east, up and south at a location to the scene. */
@@ -76,6 +135,11 @@ export class Stage {
     const { x, y, z } = this.pointAt({ ...position, altitude: 0 });
     if (Math.hypot(x, y, z) < ORIGIN_REACH) return;
     this.earthToScene.copy(localFrame(position)).invert();
+    const { latitude, longitude } = position;
+    if (Math.hypot(latitude - this.litAt.latitude, longitude - this.litAt.longitude) > SAME_LIGHT) {
+      this.litAt = { latitude, longitude };
+      this.setTime(this.time);
+    }
     const offset = this.materials.uniforms.noiseOffset.value;
     offset.set((offset.x + x) % NOISE_PERIOD, (offset.y + z) % NOISE_PERIOD);
   }
@@ -124,25 +188,67 @@ export class Stage {
     if (width !== this.canvas.width || height !== this.canvas.height)
       this.renderer.setSize(width, height, false);
     const { renderer } = this;
-    renderer.info.autoReset = renderer.shadowMap.autoUpdate = true;
+    if (renderer.getContext().isContextLost()) return;
+    this.prepare();
     renderer.setViewport(0, 0, width, height);
-    renderer.render(this.scene, this.camera);
-    if (!this.inset.visible) return;
-    const [whole, part] = [this.canvas.getBoundingClientRect(), corner.getBoundingClientRect()];
-    const box = new Vector4(part.left - whole.left, whole.bottom - part.bottom, part.width, part.height);
-    box.multiplyScalar(width / whole.width).round();
-    renderer.info.autoReset = renderer.shadowMap.autoUpdate = false;
-    renderer.setViewport(box);
-    renderer.setScissor(box);
-    renderer.setScissorTest(true);
-    renderer.render(this.scene, this.inset);
-    renderer.setScissorTest(false);
+    renderer.shadowMap.needsUpdate = true;
+    this.drawThrough(this.camera);
+    if (this.inset.visible) {
+      const [whole, part] = [this.canvas.getBoundingClientRect(), corner.getBoundingClientRect()];
+      const box = new Vector4(part.left - whole.left, whole.bottom - part.bottom, part.width, part.height);
+      box.multiplyScalar(width / whole.width).round();
+      renderer.setViewport(box);
+      renderer.setScissor(box);
+      renderer.setScissorTest(true);
+      this.drawThrough(this.inset);
+      renderer.setScissorTest(false);
+    }
+    this.drawnAt = performance.now();
   }
 
   dispose(): void {
-    for (const resource of [this.sky.geometry, this.reflections, this.sun, this.materials, this.renderer]) {
-      resource.dispose();
+    this.abort.abort();
+    const parts = [
+      this.sky.geometry,
+      this.reflections,
+      this.generator,
+      this.sun,
+      this.materials,
+      this.renderer,
+    ];
+    for (const part of parts) part?.dispose();
+  }
+
+  private prepare(): void {
+    const { renderer, materials, sun } = this;
+    const now = performance.now();
+    this.choice.pace(now - this.begunAt);
+    this.begunAt = now;
+    renderer.info.reset();
+    sun.setShadowSize(this.quality.shadowSize);
+    materials.uniforms.hasNearScenery.value = Number(sun.shadesScenery);
+    materials.uniforms.mirrorSteps.value = this.quality.mirrorSteps;
+    if (this.reflectedLight !== this.lightVersion) this.reflectSky();
+    this.backdrop?.prepare(now - this.drawnAt > STILL);
+  }
+
+  private drawThrough(camera: PerspectiveCamera): void {
+    const { renderer, scene, backdrop } = this;
+    const { near, far } = camera;
+    renderer.clear();
+    if (near >= TOO_NEAR || !backdrop) {
+      renderer.render(scene, camera);
+      return;
     }
+    Object.assign(camera, { near: FOREGROUND }).updateProjectionMatrix();
+    renderer.render(scene, camera);
+    // The two overlap, so that no pixel falls between them.
+    Object.assign(camera, { near, far: 1.01 * FOREGROUND }).updateProjectionMatrix();
+    renderer.clearDepth();
+    this.sky.visible = false;
+    backdrop.within(2 * FOREGROUND, () => renderer.render(scene, camera));
+    this.sky.visible = true;
+    Object.assign(camera, { far }).updateProjectionMatrix();
   }
 
   private project(fov: number, near: number): void {
@@ -152,10 +258,10 @@ export class Stage {
   }
 
   /** What the vehicles' paint and metal reflect. */
-  private reflectSky(): WebGLRenderTarget {
-    const generator = new PMREMGenerator(this.renderer);
-    const reflections = generator.fromScene(new Scene().add(this.sky), 0, 0.1, 100, { size: 64 });
-    generator.dispose();
-    return reflections;
+  private reflectSky(): void {
+    this.reflections?.dispose();
+    this.reflections = this.generator.fromScene(new Scene().add(this.sky.clone()), 0, 0.1, 100, { size: 64 });
+    this.scene.environment = this.reflections.texture;
+    this.reflectedLight = this.lightVersion;
   }
 }

@@ -20,6 +20,7 @@ export function gaugeWater({ renderer, materials }: Stage, water: NearWater, poi
   renderer.setRenderTarget(target);
   const heights = points.map(({ x, z }) => {
     camera.position.set(x, RANGE, z);
+    renderer.clear();
     renderer.render(mesh, camera);
     renderer.readRenderTargetPixels(target, 0, 0, 1, 1, pixel);
     return pixel[1] === 2 ? (pixel[0] as number) : Number.NaN;

@@ -13,17 +13,20 @@ import { type GLTF, GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import { MeshBVH } from "three-mesh-bvh";
 import { localFrame } from "../ellipsoid";
 import type { Materials } from "../render/materials";
-import { distantTrees } from "../render/trees";
-import type { Address } from "./address";
+import { distantTrees } from "../render/trees/trees";
+import { type Address, FINEST_ZOOM } from "./address";
 
 const FORMAT_VERSION = 1;
 export const GROUND_PARTS = ["terrain", "roads", "water"];
 const SOLID_PARTS = [...GROUND_PARTS, "structures"];
+const inTile = new Vector3();
 
 /** One mesh tile, ready to draw. Its parent's frame is Earth-centred. */
 export class Tile extends Group {
   readonly box = new Box3();
   readonly parts = new Map<string, BufferGeometry>();
+  readonly meshes = new Map<string, Mesh>();
+  readonly colours: Texture | undefined;
   /** Metres by which the land departs from this tile's triangles. */
   readonly geometricError: number;
   readonly fromEarth: Matrix4;
@@ -49,6 +52,7 @@ export class Tile extends Group {
     this.matrix.copy(localFrame(scene.userData.origin));
     this.fromEarth = this.matrix.clone().invert();
     this.geometricError = scene.userData.geometricError;
+    this.colours = textures[0];
     for (const texture of textures)
       this.owned.push(texture, { dispose: () => (texture.image as ImageBitmap).close?.() });
     for (const { name, geometry } of scene.children as Mesh[]) {
@@ -56,7 +60,7 @@ export class Tile extends Group {
       this.box.union(geometry.boundingBox as Box3);
       const mesh = this.meshOf(name, geometry, textures, materials);
       mesh.matrixAutoUpdate = false;
-      mesh.castShadow = name === "structures";
+      this.meshes.set(name, mesh);
       mesh.receiveShadow = true;
       this.owned.push(mesh.geometry);
       this.add(mesh);
@@ -75,6 +79,19 @@ export class Tile extends Group {
       nearest = Math.min(nearest, tree.raycastFirst(ray, DoubleSide, 0, reach)?.distance ?? nearest);
     }
     return nearest;
+  }
+
+  get castsShadows(): boolean {
+    return this.address.z >= FINEST_ZOOM - 2;
+  }
+
+  get meanHeight(): number {
+    return (this.box.min.y + this.box.max.y) / 2;
+  }
+
+  /** Metres from an Earth-centred point to the tile's box. */
+  distanceTo(point: Vector3): number {
+    return this.box.distanceToPoint(inTile.copy(point).applyMatrix4(this.fromEarth));
   }
 
   /** From the tile's frame to the frame that `earthToScene` leads to. */

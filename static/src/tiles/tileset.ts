@@ -16,6 +16,7 @@ const LEAST_ERROR = 1 / 256;
 const ALL_AROUND = 150;
 // A long lens asks for no finer tiles than one of 37° does. An inset is this share of the screen high.
 const [MOST_ZOOM, INSET_SHARE] = [3, 0.3];
+const [frustum, toClip] = [new Frustum(), new Matrix4()];
 
 interface Node {
   address: Address;
@@ -42,6 +43,8 @@ export class Tileset extends Group {
   /** What one view adds to the place. */
   overlay: Tile | undefined;
   arrivals = 0;
+  /** Changes when tiles that have buildings or trees take the place of others. */
+  version = 0;
   failure: string | undefined;
   private readonly roots: Node[];
   private readonly loaded = new Set<Node>();
@@ -79,6 +82,10 @@ export class Tileset extends Group {
     for (const root of this.roots) this.visit(root, eyes);
     this.pending = this.wanted.filter(({ node }) => node.failedAt === undefined).length;
     if (this.pending === this.wanted.length) this.failure = undefined;
+    this.version = [...this.cover, this.overlay].reduce(
+      (sum, tile) => sum + (tile?.castsShadows ? tile.id ** 2 : 0),
+      0,
+    );
     this.request();
     this.evict();
   }
@@ -88,6 +95,17 @@ export class Tileset extends Group {
     const earthRay = ray.clone().applyMatrix4(this.matrix.clone().invert());
     const tiles = this.overlay ? [...this.cover, this.overlay] : this.cover;
     return Math.min(...tiles.map((tile) => tile.raycastSurface(earthRay, reach, parts)));
+  }
+
+  /** Loaded tiles that cover the land within `reach` of an Earth-centred point, divided while `isTooCoarse`. */
+  coarseCover(centre: Vector3, reach: number, isTooCoarse: (address: Address) => boolean): Tile[] {
+    const tilesOf = ({ tile, children, address }: Node): Tile[] => {
+      if (!tile || tile.distanceTo(centre) > reach) return [];
+      return children?.every((child) => child.tile) && isTooCoarse(address)
+        ? children.flatMap(tilesOf)
+        : [tile];
+    };
+    return this.roots.flatMap(tilesOf);
   }
 
   setOverlay(tile: Tile | undefined): void {
@@ -113,10 +131,9 @@ export class Tileset extends Group {
     const error = Math.max(tile.geometricError, LEAST_ERROR * widthInMetres(address));
     let [matters, distance] = [false, Number.POSITIVE_INFINITY];
     for (const { position, earthToClip, range } of eyes) {
-      const own = tile.box.distanceToPoint(position.clone().applyMatrix4(tile.fromEarth));
-      const toClip = new Matrix4().multiplyMatrices(earthToClip, tile.matrix);
-      if (own >= ALL_AROUND && !new Frustum().setFromProjectionMatrix(toClip).intersectsBox(tile.box))
-        continue;
+      const own = tile.distanceTo(position);
+      frustum.setFromProjectionMatrix(toClip.multiplyMatrices(earthToClip, tile.matrix));
+      if (own >= ALL_AROUND && !frustum.intersectsBox(tile.box)) continue;
       matters = true;
       if (own < error * range) distance = Math.min(distance, own);
     }

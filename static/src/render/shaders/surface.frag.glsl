@@ -1,10 +1,7 @@
-// The frame of every surface's fragment shader. The surface defines `shade`.
-#include <common>
-#include <bsdfs>
-#include <lights_pars_begin>
-#include <shadowmap_pars_fragment>
-#include <shadowmask_pars_fragment>
+// The frame of every surface's fragment shader. The surface defines `shade`, and may set `opacity`.
+// Leaves let the light through for THICKNESS metres.
 varying vec3 point;
+float opacity = 1.0;
 
 vec3 shade(float sunlight);
 
@@ -13,11 +10,10 @@ vec3 faceNormal() {
 }
 
 void main() {
-  float sunlight = 1.0;
-  #if defined(USE_SHADOWMAP) && NUM_DIR_LIGHT_SHADOWS > 0
-    // Shadows fade out toward the rim of their map.
-    sunlight = mix(getShadowMask(), 1.0, smoothstep(0.4, 0.5, length(vDirectionalShadowCoord[0].xy - 0.5)));
-  #endif
-  gl_FragColor = vec4(throughHaze(shade(sunlight), point), 1.0);
+  float near = nearShare();
+  vec3 clear = point + (THICKNESS > 0.0 ? THICKNESS * sunDirection : 1.3 * farTexel * faceNormal());
+  float sunlight = mix(1.0, getShadowMask(), near) * farSunlight(clear, near);
+  vec3 colour = shade(sunlight);
+  gl_FragColor = vec4(exposed(throughHaze(colour, point)), opacity);
   #include <colorspace_fragment>
 }

@@ -1,11 +1,9 @@
+// Where in the foliage image a vertex is, or a negative number on a trunk.
+varying vec2 leaf;
 varying vec3 albedo;
 varying vec3 outward;
-varying vec3 inTree;
 
 #ifdef VERTEX
-// `position` is the vertex on a broadleaf of height 1, and `conifer` the same vertex on a conifer.
-attribute vec3 conifer;
-attribute float isTrunk;
 attribute vec3 foot;
 // In metres, negative for a conifer.
 attribute float height;
@@ -15,36 +13,81 @@ uniform vec3 nearTrees;
 uniform vec4 clearing;
 uniform vec4 clearedPatches[2];
 
-vec3 place() {
-  vec3 base = inScene(foot);
+const vec2 CROWN = vec2(0.0, 0.0), SPIRE = vec2(0.0, 0.5), WHORL = vec2(0.5, 0.5);
+
+bool isCleared(vec3 base) {
   vec2 off = base.xz - clearing.xy;
   vec2 spot = vec2(dot(off, clearing.zw), dot(off, vec2(-clearing.w, clearing.z)));
   for (int i = 0; i < 2; i++) {
-    if (all(greaterThan(spot, clearedPatches[i].xz)) && all(lessThan(spot, clearedPatches[i].yw))) return base;
+    if (all(greaterThan(spot, clearedPatches[i].xz)) && all(lessThan(spot, clearedPatches[i].yw))) return true;
   }
-  #ifdef DISTANT
+  return false;
+}
+
+#ifdef DISTANT
+// A card that faces the eye. `position` is its corner, from -1 to 1.
+vec3 onTree(vec3 base, vec3 luck) {
+  vec3 toEye = isOrthographic ? transpose(mat3(viewMatrix))[2] : normalize(cameraPosition - base);
+  vec3 right = normalize(vec3(toEye.z, 0.0, -toEye.x) + vec3(1e-5, 0.0, 0.0));
+  vec3 up = cross(toEye, right);
+  bool isSpire = height < 0.0 && toEye.y < 0.8 + 0.12 * luck.x;
+  vec2 size = height > 0.0 ? vec2(0.46, 0.5) : vec2(0.27, isSpire ? mix(0.2, 0.56, up.y) : 0.3);
+  size.x *= 0.85 + 0.4 * luck.y;
+  leaf = (height > 0.0 ? CROWN : isSpire ? SPIRE : WHORL) + 0.25 + 0.25 * position.xy * vec2(sign(luck.x - 0.5), 1.0);
+  outward = 1.3 * right * position.x + up * (isSpire ? 0.5 : 1.2 * position.y) + 0.7 * toEye;
+  albedo *= 0.92 + 0.33 * position.y * up.y;
+  return vec3(0.0, 0.5, 0.0) + right * position.x * size.x + up * position.y * size.y;
+}
+#else
+// `position` is on a tree of height 1. `foliage` is the place in the image, and the light that gets there.
+attribute vec3 crownNormal;
+attribute vec3 foliage;
+
+vec3 onTree(vec3 base, vec3 luck) {
+  float turn = 6.283 * luck.x;
+  mat2 spin = mat2(cos(turn), sin(turn), -sin(turn), cos(turn));
+  vec3 vertex = position;
+  vertex.xz = spin * vertex.xz * (0.85 + 0.4 * luck.y);
+  outward = crownNormal;
+  outward.xz = spin * outward.xz;
+  leaf = foliage.xy;
+  albedo = leaf.x < 0.0 ? vec3(0.085, 0.062, 0.045) : albedo * foliage.z;
+  return vertex;
+}
+#endif
+
+vec3 place() {
+  vec3 base = inScene(foot);
+  if (isCleared(base)) return base;
+  #if defined(DISTANT) && !defined(SHADOW)
     if (distance(base.xz, nearTrees.xy) < nearTrees.z) return base;
   #endif
   vec3 luck = fract(abs(height) * vec3(37.71, 91.37, 53.19));
-  vec3 vertex = height < 0.0 ? conifer : position;
-  float turn = 6.283 * luck.x;
-  vertex.xz = mat2(cos(turn), sin(turn), -sin(turn), cos(turn)) * vertex.xz * (0.85 + 0.4 * luck.y);
-  vec3 leaves = height < 0.0
-    ? mix(vec3(0.014, 0.05, 0.02), vec3(0.035, 0.08, 0.026), luck.z)
-    : mix(vec3(0.036, 0.1, 0.016), vec3(0.11, 0.16, 0.026), luck.z);
-  albedo = mix(leaves * (0.55 + 0.75 * vertex.y), vec3(0.075, 0.052, 0.035), isTrunk);
-  outward = vec3(vertex.x, height < 0.0 ? 0.08 : vertex.y - 0.5, vertex.z);
-  inTree = vertex * abs(height);
-  return base + inTree;
+  albedo = height < 0.0
+    ? mix(vec3(0.024, 0.066, 0.03), vec3(0.052, 0.105, 0.036), luck.z)
+    : mix(vec3(0.058, 0.135, 0.026), vec3(0.15, 0.205, 0.04), luck.z * luck.z);
+  return base + onTree(base, luck) * abs(height);
+}
+#else
+// Red is the leaves' brightness times green, which is their cover.
+uniform sampler2D foliageMap;
+
+#ifdef SHADOW
+void main() {
+  if (leaf.x >= 0.0 && texture2D(foliageMap, leaf).g < 0.5) discard;
+  gl_FragColor = vec4(1.0);
 }
 #else
 vec3 shade(float sunlight) {
-  #ifdef DISTANT
-    return lit(albedo, normalize(outward), 0.85);
-  #else
-    vec4 foliage = texture2D(noiseMap, (inTree.xz + inTree.y * vec2(0.7, -0.9)) / 9.0) * 2.0 - 1.0;
-    vec3 normal = normalize(normalize(outward) + 0.5 * faceNormal() + 0.7 * foliage.zxw);
-    return lit(albedo * (1.0 + 0.6 * foliage.y), normal, 0.35 + 0.65 * sunlight);
-  #endif
+  vec2 leaves = texture2D(foliageMap, leaf).rg;
+  float isTrunk = step(leaf.x, -0.5);
+  opacity = max(clamp((leaves.g - 0.42) / max(fwidth(leaves.g), 0.01) + 0.5, 0.0, 1.0), isTrunk);
+  if (opacity < 0.02) discard;
+  float brightness = mix(1.55 * leaves.r / max(leaves.g, 0.01), 1.0, isTrunk);
+  vec3 normal = normalize(outward);
+  // Some light comes through the leaves.
+  float facing = max(0.3 + 0.7 * dot(normal, sunDirection), 0.1);
+  return albedo * brightness * (ambientOn(normal) + sunColour * facing * (0.1 + 0.9 * sunlight));
 }
+#endif
 #endif

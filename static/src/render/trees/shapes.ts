@@ -1,0 +1,109 @@
+// The meshes of trees of height 1.
+import { BufferGeometry, Float32BufferAttribute, MathUtils, Quaternion, Vector3 } from "three";
+import { SPRAY, WHORL } from "./foliage";
+
+const UP = new Vector3(0, 1, 0);
+const CORNERS = [
+  [-1, -1],
+  [1, -1],
+  [1, 1],
+  [-1, 1],
+] as const;
+
+class Shape {
+  private readonly columns = {
+    position: [] as number[],
+    crownNormal: [] as number[],
+    foliage: [] as number[],
+  };
+  private readonly index: number[] = [];
+
+  /** Triangles that fan out from the first vertex. Each has a place, a normal, and its `foliage`. */
+  fan(vertices: [Vector3, Vector3, number[]][]): void {
+    const { position, crownNormal, foliage } = this.columns;
+    const first = position.length / 3;
+    for (const [i, [place, normal, leaf]] of vertices.entries()) {
+      position.push(...place);
+      crownNormal.push(...normal);
+      foliage.push(...leaf);
+      if (i > 1) this.index.push(first, first + i - 1, first + i);
+    }
+  }
+
+  trunk(radius: number, top: number): void {
+    const rim = around(5).map((out): [Vector3, Vector3, number[]] => [
+      out.clone().multiplyScalar(radius).setY(-0.08),
+      out,
+      [-1, -1, 1],
+    ]);
+    this.fan([[new Vector3(0, top, 0), UP, [-1, -1, 1]], ...rim]);
+  }
+
+  geometry(): BufferGeometry {
+    const geometry = new BufferGeometry().setIndex(this.index);
+    for (const [name, values] of Object.entries(this.columns))
+      geometry.setAttribute(name, new Float32BufferAttribute(values, 3));
+    return geometry;
+  }
+}
+
+/** Sprays of leaves on a ball, lit as the ball would be. */
+export function broadleaf(): BufferGeometry {
+  const [shape, middle, sprays] = [new Shape(), new Vector3(0, 0.6, 0), 17];
+  MathUtils.seededRandom(3);
+  const wobble = () => MathUtils.seededRandom() - 0.5;
+  shape.trunk(0.03, 0.85);
+  for (let i = 0; i < sprays; i++) {
+    const out = new Vector3().setFromSphericalCoords(1, Math.acos(1 - (1.8 * (i + 0.5)) / sprays), 2.4 * i);
+    const facing = new Vector3(wobble(), wobble(), wobble()).multiplyScalar(1.7).add(out).normalize();
+    const turn = new Quaternion().setFromUnitVectors(new Vector3(0, 0, 1), facing);
+    const [centre, size] = [out.multiplyScalar(0.21 + 0.1 * wobble()), 0.23 + 0.05 * wobble()];
+    shape.fan(
+      CORNERS.map(([x, y]) => {
+        const off = new Vector3(x, y, 0).multiplyScalar(size).applyQuaternion(turn).add(centre);
+        return [
+          off.clone().add(middle),
+          off.clone().normalize(),
+          [...inCell(SPRAY, x, y), 0.95 + 0.9 * off.y],
+        ];
+      }),
+    );
+  }
+  return shape.geometry();
+}
+
+/** Drooping whorls, one over another. */
+export function conifer(): BufferGeometry {
+  const [shape, whorls] = [new Shape(), 7];
+  shape.trunk(0.022, 0.95);
+  for (let i = 0; i < whorls; i++) {
+    const share = i / (whorls - 1);
+    const [radius, bottom] = [MathUtils.lerp(0.31, 0.07, share), MathUtils.lerp(0.09, 0.85, share)];
+    const rim = around(6).map((out): [Vector3, Vector3, number[]] => {
+      const turned = out.clone().applyAxisAngle(UP, 2.4 * i);
+      const place = turned.clone().multiplyScalar(radius).setY(bottom);
+      return [place, turned.setY(0.5), [...inCell(WHORL, out.x, out.z), 0.8 + 0.45 * share]];
+    });
+    const peak = new Vector3(0, bottom + MathUtils.lerp(0.33, 0.21, share), 0);
+    shape.fan([[peak, UP, [...inCell(WHORL, 0, 0), 0.6 + 0.9 * share]], ...rim]);
+  }
+  return shape.geometry();
+}
+
+export function card(): BufferGeometry {
+  const corners = CORNERS.flatMap(([x, y]) => [x, y, 0]);
+  return new BufferGeometry()
+    .setIndex([0, 1, 2, 0, 2, 3])
+    .setAttribute("position", new Float32BufferAttribute(corners, 3));
+}
+
+/** Level unit vectors, with the first once more at the end. */
+function around(sides: number): Vector3[] {
+  return Array.from({ length: sides + 1 }, (_, i) =>
+    new Vector3().setFromCylindricalCoords(1, (2 * Math.PI * i) / sides, 0),
+  );
+}
+
+function inCell([left = 0, bottom = 0]: number[], x: number, y: number): number[] {
+  return [left + 0.25 + 0.25 * x, bottom + 0.25 + 0.25 * y];
+}
