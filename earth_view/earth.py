@@ -21,6 +21,7 @@ from earth_view.queries import GroundSample, WaterSample
 from earth_view.resources import cache_folder
 from earth_view.search import Search, SearchResult
 from earth_view.search.gazetteer import Names
+from earth_view.search.labels import Label
 from earth_view.stamps import Stamps
 from earth_view.summary import ensure_index, summarise
 from earth_view.tiles.built import BuiltSupply
@@ -71,6 +72,7 @@ class Earth:
             bounds=self.bounds,
             fetcher=place.fetcher,
             geocoder=geocoder,
+            map_tiles=() if isinstance(place, BakedPlace) else place.map_tiles,
         )
 
     @classmethod
@@ -112,6 +114,7 @@ class Earth:
 
     def close(self) -> None:
         self._supply.close()
+        self._search.close()
         self._place.fetcher.cache.close()
 
     def __enter__(self) -> Self:
@@ -128,6 +131,10 @@ class Earth:
     def search(self, text: str) -> list[SearchResult]:
         """Positions for a name, coordinates or a link to a map, the best first."""
         return self._search.find(text)
+
+    def labels(self, z: int, x: int, y: int) -> list[Label]:
+        """The foremost settlements, waters, islands, peaks and airfields of a tile."""
+        return self._search.labels(z, x, y)
 
     def ground_height(
         self, *, latitude: ArrayLike, longitude: ArrayLike, below: ArrayLike | None = None, wait: bool = True

@@ -115,6 +115,10 @@ class ViewRequest(Start, Conditions):
     """By default there is some in real time, and none on a manual clock."""
 
 
+class ViewChange(Model):
+    paused: bool
+
+
 class CameraRequest(Model):
     view: Camera
 

@@ -129,5 +129,6 @@ def _entry(pieces: list[_Piece]) -> Entry:
         longitude=round(longitude, 7),
         kind=kind.label,
         span=round(span) or kind.span or None,
+        elevation=kind.elevation,
     )
     return Entry(result, frozenset(form for piece in pieces for form in piece.forms), kind.prominence)

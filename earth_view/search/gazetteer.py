@@ -1,15 +1,21 @@
-"""A place's own names, in an SQLite file that is written on the first search."""
+"""A place's own names, in an SQLite file that is written on the first use."""
 
+import json
 import logging
 import os
 import sqlite3
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import closing
 from pathlib import Path
+from typing import Any
+
+import loky
 
 from earth_view.resources import cache_key
 from earth_view.search.entries import Bounds, Entry, entries_of
+from earth_view.search.labels import GROUPS, Label
 from earth_view.search.reader import read_names
 from earth_view.search.results import SearchResult
 from earth_view.spelling import fold
@@ -26,6 +32,8 @@ _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE entries (id INTEGER PRIMARY KEY, prominence REAL, result TEXT);
 CREATE VIRTUAL TABLE forms USING fts5(form, near, around, entry UNINDEXED, tokenize = ascii);
+CREATE TABLE labels (latitude REAL, longitude REAL, prominence REAL, label TEXT);
+CREATE INDEX labels_by_position ON labels (latitude, longitude);
 """
 # The match adds to a prominence of 0 to 100. A whole name beats everything, and "Street, Town" comes next,
 # the more so the earlier that town is among those around.
@@ -42,6 +50,12 @@ ORDER BY prominence + max(CASE
     ELSE 0 END) DESC, min(length(form)), id
 LIMIT :limit
 """
+_LABELS_QUERY = """
+SELECT label FROM labels WHERE latitude BETWEEN :south AND :north AND longitude BETWEEN :west AND :east
+ORDER BY prominence DESC LIMIT 3000
+"""
+# Map files of more bytes than this are read in another process, since a thread would delay the solvers.
+_QUICKLY_READ = 4 * 2**20
 
 
 def entries_in(osm_files: Sequence[Path], bounds: Bounds) -> Iterable[Entry]:
@@ -55,6 +69,7 @@ class Gazetteer:
         key = cache_key(f"{fingerprint} {bounds}", Path(__file__).parent)
         self._path = cache / f"names-{FORMAT_VERSION}-{key}.sqlite"
         self._lock = threading.Lock()
+        self._reader: Any = None
 
     def find(self, text: str, limit: int) -> list[SearchResult]:
         """Each word must begin a word of the name or of a settlement nearby, and one of the name."""
@@ -64,37 +79,61 @@ class Gazetteer:
         # Folding leaves no quote, so no text is read as FTS syntax.
         words = [f'"{word}"*' for word in dict.fromkeys(folded.split())]
         match = " AND ".join([f"form:({' OR '.join(words)})", *words])
-        parameters = {"words": match, "text": folded, "limit": limit}
+        rows = self._rows(_QUERY, {"words": match, "text": folded, "limit": limit})
+        return [SearchResult.model_validate_json(row) for row in rows]
+
+    def labels(self, bounds: Bounds) -> list[Label]:
+        sides = dict(zip(("west", "south", "east", "north"), bounds, strict=True))
+        return [Label(*json.loads(row)) for row in self._rows(_LABELS_QUERY, sides)] if self._names else []
+
+    def close(self) -> None:
+        if reader := self._reader:
+            reader.shutdown(wait=False, kill_workers=True)
+
+    def _rows(self, query: str, parameters: Mapping[str, object]) -> list[str]:
         try:
             with self._lock:
                 try:
-                    return self._query(parameters)
+                    return self._query(query, parameters)
                 except sqlite3.DatabaseError:
                     # The file is absent or damaged.
-                    self._write()
-                    return self._query(parameters)
-        except (OSError, sqlite3.Error) as error:
+                    self._index()
+                    return self._query(query, parameters)
+        except (OSError, sqlite3.Error, BrokenExecutor) as error:
             raise SourceError(f"cannot keep the map's names in {self._path.parent}: {error}") from error
 
-    def _query(self, parameters: dict[str, object]) -> list[SearchResult]:
+    def _query(self, query: str, parameters: Mapping[str, object]) -> list[str]:
         with closing(sqlite3.connect(f"{self._path.resolve().as_uri()}?mode=ro", uri=True)) as database:
-            return [SearchResult.model_validate_json(row[0]) for row in database.execute(_QUERY, parameters)]
+            return [row[0] for row in database.execute(query, parameters)]
 
-    def _write(self) -> None:
-        """The file appears only once it is whole."""
+    def _index(self) -> None:
         log.info("Indexing the map's names")
-        entries = self._names() if callable(self._names) else entries_in(self._names, self._bounds)
-        partial = self._path.with_suffix(f".{os.getpid()}-{threading.get_ident()}.partial")
+        files = () if callable(self._names) else filter(Path.is_file, self._names)
+        if sum(file.stat().st_size for file in files) <= _QUICKLY_READ:
+            _write(self._path, self._names, self._bounds)
+            return
+        with loky.ProcessPoolExecutor(1) as self._reader:
+            self._reader.submit(_write, self._path, self._names, self._bounds).result()
+
+
+def _write(path: Path, names: Names, bounds: Bounds) -> None:
+    """The file appears only once it is whole."""
+    entries = names() if callable(names) else entries_in(names, bounds)
+    partial = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}.partial")
+    partial.unlink(missing_ok=True)
+    try:
+        with closing(sqlite3.connect(partial)) as database, database:
+            database.executescript(_SCHEMA)
+            for number, (result, forms, prominence, around) in enumerate(entries):
+                row = number, prominence, result.model_dump_json()
+                database.execute("INSERT INTO entries VALUES (?,?,?)", row)
+                where = fold(result.near or ""), fold(" ".join(around))
+                rows = [(form, *where, number) for form in sorted(forms)]
+                database.executemany("INSERT INTO forms VALUES (?,?,?,?)", rows)
+                if result.kind in GROUPS:
+                    label = Label(prominence=prominence, **result.model_dump(exclude={"near"}))
+                    spot = label.latitude, label.longitude, prominence, json.dumps(label)
+                    database.execute("INSERT INTO labels VALUES (?,?,?,?)", spot)
+        partial.replace(path)
+    finally:
         partial.unlink(missing_ok=True)
-        try:
-            with closing(sqlite3.connect(partial)) as database, database:
-                database.executescript(_SCHEMA)
-                for number, (result, forms, prominence, around) in enumerate(entries):
-                    row = number, prominence, result.model_dump_json()
-                    database.execute("INSERT INTO entries VALUES (?,?,?)", row)
-                    where = fold(result.near or ""), fold(" ".join(around))
-                    rows = [(form, *where, number) for form in sorted(forms)]
-                    database.executemany("INSERT INTO forms VALUES (?,?,?,?)", rows)
-            partial.replace(self._path)
-        finally:
-            partial.unlink(missing_ok=True)

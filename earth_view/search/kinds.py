@@ -11,6 +11,7 @@ class Kind(NamedTuple):
     """From 0 to 100. Of two names that match equally well, the more prominent comes first."""
     span: float = 0.0
     """Its usual size in metres, for one that is mapped as a point."""
+    elevation: float | None = None
 
 
 STREET = Kind("street", 30)
@@ -59,6 +60,7 @@ _TABLE = [(key, frozenset(values.split()), prominence, span) for key, values, pr
 _STREETS = re.compile(
     "motorway|trunk|primary|secondary|tertiary|unclassified|residential|living_street|pedestrian|service|road"
 )
+_SUMMITS = ("peak", "volcano")
 _PATHS = ("track", "path", "footway", "cycleway", "bridleway", "steps")
 _LABELS = {"aerodrome": "airfield", "water": "lake", "administrative": "district"}
 # A name in a language, unlike `name:etymology`, or another name that the thing goes by.
@@ -79,12 +81,20 @@ def kind_of(tags: Mapping[str, str], *, is_way: bool) -> Kind | None:
         # A boundary's ways bear the names of both its sides, or that of a stream.
         if value and (value in values or "*" in values) and not (is_way and value == "administrative"):
             word = key if value == "yes" else tags.get("water", value) if value == "water" else value
-            return Kind(_LABELS.get(word, word).replace("_", " "), prominence + _tiebreak(tags), span)
+            label = _LABELS.get(word, word).replace("_", " ")
+            return Kind(
+                label, prominence + _tiebreak(tags), span, _summit(tags) if label in _SUMMITS else None
+            )
     return PATH if is_way and highway in _PATHS else None
 
 
 def names_of(tags: Mapping[str, str]) -> set[str]:
     return {name for key, names in tags.items() if _NAME_KEY.fullmatch(key) for name in names.split(";")}
+
+
+def _summit(tags: Mapping[str, str]) -> float | None:
+    metres = re.fullmatch(r"(-?[0-9]{1,4}(?:\.[0-9]+)?) ?m?", tags.get("ele", ""))
+    return float(metres[1]) if metres else None
 
 
 def _tiebreak(tags: Mapping[str, str]) -> float:

@@ -14,3 +14,5 @@ class SearchResult(Model):
     """What tells it from others of its name: the nearest settlement, or its town, state and country."""
     span: float | None = None
     """Roughly how many metres it is across."""
+    elevation: float | None = None
+    """Of a peak, as the map has it."""

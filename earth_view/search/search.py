@@ -1,19 +1,24 @@
 """`Search`: coordinates, then the place's own names, then a geocoder."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
+import mercantile
 import pyproj
 
 from earth_view.models import Point
 from earth_view.search.coordinates import parse_coordinates
 from earth_view.search.gazetteer import Gazetteer, Names
+from earth_view.search.labels import ZOOMS, Label, choose_labels
 from earth_view.search.links import read_link
 from earth_view.search.photon import ask_photon
 from earth_view.search.results import SearchResult
+from earth_view.search.vector_labels import vector_labels
 from earth_view.spelling import fold
-from terrain.errors import InvalidInputError, SourceError
+from terrain.errors import InvalidInputError, NotFoundError, SourceError
 from terrain.remote.fetch import Fetcher
+from terrain.remote.tilesets import TileSet
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +32,7 @@ _GEOD = pyproj.Geod(ellps="WGS84")
 
 
 class Search:
-    """Nothing is read before the first search for a name. Threads may share it."""
+    """Nothing is read before a name is first asked for. Threads may share it."""
 
     def __init__(
         self,
@@ -38,10 +43,14 @@ class Search:
         bounds: tuple[float, float, float, float],
         fetcher: Fetcher | None = None,
         geocoder: str | None = None,
+        map_tiles: Sequence[TileSet] = (),
     ) -> None:
         """Own names are kept within `bounds`: west, south, east and north. `geocoder` is a Photon URL."""
         if geocoder and not fetcher:
             raise InvalidInputError("geocoder: needs a fetcher")
+        if map_tiles and not fetcher:
+            raise InvalidInputError("map_tiles: needs a fetcher")
+        self._map_tiles = map_tiles
         self._gazetteer = Gazetteer(names, cache, fingerprint, bounds)
         self._fetcher = fetcher
         self._geocoder = geocoder
@@ -67,6 +76,21 @@ class Search:
             if not any(_are_same(result, known) for known in own + others):
                 others.append(result)
         return own + others[:_MOST_GEOCODED]
+
+    def labels(self, z: int, x: int, y: int) -> list[Label]:
+        """The foremost names in a tile, from the map files and the vector tiles."""
+        if z not in ZOOMS:
+            raise NotFoundError(f"z: names tiles run from zoom {ZOOMS[0]} to {ZOOMS[-1]}, not {z}")
+        if not (0 <= x < 2**z and 0 <= y < 2**z):
+            raise InvalidInputError(f"x and y: should be from 0 to {2**z - 1} at zoom {z}")
+        tile = mercantile.Tile(x, y, z)
+        labels = self._gazetteer.labels(mercantile.bounds(tile))
+        if self._fetcher:
+            labels += [x for tiles in self._map_tiles for x in vector_labels(tiles, self._fetcher, tile)]
+        return choose_labels(labels, tile)
+
+    def close(self) -> None:
+        self._gazetteer.close()
 
 
 def _subject_of(text: str) -> Point | str:

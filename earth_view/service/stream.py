@@ -18,6 +18,8 @@ Send = Callable[[Message], Awaitable[None]]
 
 _PATH = re.compile(r"/api/views/([^/]+)/stream")
 _NO_SUCH_VIEW = 4404
+# A page cannot send the protocol's own pings, by which it would time the link and notice a dead one.
+_PING = "ping"
 _CROWDS_PER_SECOND = 12
 
 
@@ -47,8 +49,11 @@ async def stream_view(views: Views, origins: Origins, scope: Message, receive: R
 
 
 async def _take_controls(views: Views, view_id: str, receive: Receive, send: Send) -> None:
-    """Each message is a body for the controls route. A bad one is answered, and changes nothing."""
+    """Each is a ping, or a body for the controls route. A bad one is answered, and changes nothing."""
     while (message := await receive())["type"] == "websocket.receive":
+        if message.get("text") == _PING:
+            await _send_json(send, {"pong": True})
+            continue
         try:
             view = views.get(view_id)
             # In a thread, since a manual view holds its lock for a whole step.
@@ -63,13 +68,13 @@ async def _send_states(views: Views, view_id: str, send: Send) -> None:
     sent = None
     while True:
         try:
-            report = views.get(view_id).report
+            view = views.get(view_id)
         except NotFoundError:
             await send({"type": "websocket.close", "code": _NO_SUCH_VIEW, "reason": "no such view"})
             return
-        if report is not sent:
-            sent = report
-            await _send_json(send, {"status": report.status.model_dump(), **report.scene})
+        if view.report is not sent:
+            sent = view.report
+            await _send_json(send, {"status": sent.status.model_dump(), **sent.scene, "paused": view.paused})
         await asyncio.sleep(0.5 / TICKS_PER_SECOND)
 
 

@@ -6,7 +6,15 @@ import numpy as np
 from flask import Blueprint, request, url_for
 
 from earth_view.earth import Earth
-from earth_view.models import CameraRequest, ModeRequest, StepRequest, ViewRequest, WavesRequest, parse
+from earth_view.models import (
+    CameraRequest,
+    ModeRequest,
+    StepRequest,
+    ViewChange,
+    ViewRequest,
+    WavesRequest,
+    parse,
+)
 from earth_view.service.views import Views
 from earth_view.views.view import View
 
@@ -23,6 +31,12 @@ def view_routes(earth: Earth, views: Views) -> Blueprint:
     @routes.get("/views/<view_id>")
     def read(view_id: str) -> dict[str, Any]:
         return _describe(views.get(view_id))
+
+    @routes.patch("/views/<view_id>")
+    def change(view_id: str) -> dict[str, Any]:
+        view = views.get(view_id)
+        view.set_paused(parse(ViewChange, json_body()).paused)
+        return _describe(view)
 
     @routes.delete("/views/<view_id>")
     def delete(view_id: str) -> tuple[str, int]:
@@ -94,4 +108,4 @@ def json_body() -> bytes:
 
 
 def _describe(view: View) -> dict[str, Any]:
-    return {"id": view.id, "clock": view.clock, "frame": view.frame._asdict()}
+    return {"id": view.id, "clock": view.clock, "paused": view.paused, "frame": view.frame._asdict()}

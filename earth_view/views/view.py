@@ -49,6 +49,7 @@ class View:
         geography.check_inside(start)
         self.id = secrets.token_urlsafe(16)
         self.clock = request.clock
+        self.paused = False
         self._simulation = simulation = Simulation(geography, catalogue, stamps, start, request)
         self.airfield = Airfield(simulation, self._here, self._publish)
         self._player = Player(simulation, self.airfield, start)
@@ -147,12 +148,21 @@ class View:
         with self._simulation.lock:
             return self._run(seconds)
 
+    def set_paused(self, paused: bool) -> None:
+        """Stop or restart a real-time clock. Modes and controls can be changed meanwhile."""
+        if self.clock == "manual":
+            raise RefusedError("paused: this view has a manual clock, which moves only in a step")
+        with self._simulation.lock:
+            self.paused = paused
+            self._publish()
+
     def catch_up(self, seconds: float) -> bool:
         """Advance a real-time clock without ever waiting. False if the view is busy, and has not moved."""
         if not self._simulation.lock.acquire(blocking=False):
             return False
         try:
-            self._run(min(seconds, _LONGEST_CATCH_UP))
+            if not self.paused:
+                self._run(min(seconds, _LONGEST_CATCH_UP))
         finally:
             self._simulation.lock.release()
         return True

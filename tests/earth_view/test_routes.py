@@ -229,3 +229,27 @@ def test_a_real_time_view_runs_by_itself_and_streams(http, valley):
         assert http.delete(view).status_code == 204
         with pytest.raises(ConnectionClosed, match="no such view"):
             list(messages)
+
+
+def test_names_come_by_tile(http, valley):
+    (mere,) = fetch(http, "names", tile_at(valley, 0, -1000, 8), "geojson").json()["features"]
+    assert mere["properties"].items() >= {"name": "Mere", "kind": "lake", "group": "water"}.items()
+    assert valley.local(*reversed(mere["geometry"]["coordinates"])) == approx((0, -1000), abs=500)
+
+
+def test_a_pause_stops_the_clock_and_the_stream_answers_pings(http, view):
+    assert http.patch(view, json={"paused": True}).status_code == 409
+    view = http.post("/api/views", json={"traffic": {"density": 0}}).headers["Location"]
+    assert "paused: should be a valid boolean" in http.patch(view, json={"paused": 1}).json()["detail"]
+    assert http.patch(view, json={"paused": True}).json()["paused"]
+    with connect(f"ws://{http.base_url.netloc.decode()}{view}/stream") as socket:
+        messages = map(json.loads, socket)
+        held = next(message for message in messages if "status" in message)
+        socket.send("ping")
+        assert next(message for message in messages if "crowd" not in message) == {"pong": True}
+        with pytest.raises(TimeoutError):
+            socket.recv(0.2)
+        assert held["paused"] and http.get(f"{view}/vehicleStatus").json() == held["status"]
+        http.patch(view, json={"paused": False})
+        assert not next(x for x in messages if "status" in x and x["status"] != held["status"])["paused"]
+    http.delete(view)
