@@ -17,7 +17,7 @@ from earth_view.views.statuses import (
     WalkerStatus,
     WeaponsStatus,
 )
-from sim.air.engines import is_running
+from sim.air.engines import is_running, lever_of
 from sim.air.impacts import IMPACTS
 from sim.arcade.practice import Practice
 from sim.fleet import Body
@@ -138,15 +138,29 @@ def parts_of(body: Body) -> dict[str, float]:
 def _moving_parts(body: Body) -> dict[str, float]:
     state = body.state
     if body.kind == "car":
-        return {"wheelAngle": state.wheel_angle, "steerAngle": state.steer_angle}
+        return {
+            "wheelAngle": state.wheel_angle,
+            "steerAngle": state.steer_angle,
+            "throttle": state.controls.throttle,
+        }
     if body.kind == "boat":
-        return {"steeringInput": state.controls.steering, "waterLevel": state.level, "headway": state.headway}
+        return {
+            "steeringInput": state.controls.steering,
+            "waterLevel": state.level,
+            "headway": state.headway,
+            "throttle": state.headway / state.spec.top_speed if state.on_route else state.controls.throttle,
+        }
     if body.kind == "walker":
         return {}
     engines = body.engines
     return {
         **{f"engines.{name}.rpm": engine["rpm"] for name, engine in engines.items()},
         **{f"engines.{name}.rotorAngle": engine["rotor_angle"] for name, engine in engines.items()},
+        **{f"engines.{name}.running": int(is_running(state, engine)) for name, engine in engines.items()},
+        **{
+            f"engines.{name}.power": lever_of(engine, state.controls.power)
+            for name, engine in engines.items()
+        },
         "rpm": state.engines["rpm"].max(),
         "rotorAngle": state.engines["rotor_angle"][0],
         "power": state.controls.power,
