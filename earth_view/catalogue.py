@@ -12,7 +12,7 @@ from earth_view.sounds import Sound
 from sim.air.specs import AirplaneSpec, HelicopterSpec
 from sim.arcade.specs import Weapons
 from sim.mix import Mix
-from sim.specs import BoatSpec, CarSpec, Design, Model, Positive, Share, WalkerSpec
+from sim.specs import BoatSpec, CarSpec, Design, Model, NotNegative, Positive, Share, WalkerSpec
 from terrain.errors import InvalidInputError
 from terrain.traffic.tile import LONGEST_CAR, WIDEST_CAR
 
@@ -39,6 +39,10 @@ class Binding(Model):
     source: str
     gain: float = 1.0
     offset: float = 0.0
+    limits: tuple[float, float] | None = None
+    """The stops that the result stays between."""
+    lag: NotNegative = 0.0
+    """The time constant with which the node follows."""
     flicker: Share = 0.0
     """The share by which the value dips at random, at full power."""
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.signal import welch
 
+from benchmarks.bundles import bundle
 from earth_view.catalogue import core_catalogue
-from tests.support.bundles import bundle
 
 RATE = 24_000
 TYPES = core_catalogue().types

@@ -59,6 +59,8 @@ export interface Binding {
   source: string;
   gain: number;
   offset: number;
+  limits: [low: number, high: number] | null;
+  lag: number;
   flicker: number;
 }
 

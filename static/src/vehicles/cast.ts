@@ -2,18 +2,20 @@ import { Frustum, Group, Matrix4, Sphere, Vector3 } from "three";
 import type { Stage } from "../render/stage";
 import type { BodyType, Parts, PersonType } from "../service/types";
 import type { Models } from "./models";
-import { Puppet } from "./puppet";
-import { StandIns } from "./stand-ins";
+import { bind, type Memory, PERSON_JOINTS, sit, walk } from "./puppets/poses";
+import { rigOf } from "./puppets/rig";
+import { speck } from "./puppets/speck";
+import { Troupe } from "./puppets/troupe";
 
-// In metres: how far a car's full model is worth drawing, and how far out of sight a shadow can come from.
-const [FULL_DETAIL, SHADOW_REACH] = [60, 4];
+// In metres: how far a car's full model and its stand-in are worth drawing, and how far out of sight a
+// shadow can come from.
+const [FULL_DETAIL, SOME_DETAIL, SHADOW_REACH] = [60, 300, 4];
 // What is farther off than this many times its length is under a pixel.
 const OUT_OF_SIGHT = 600;
 // Through a longer lens than of these degrees, things count as nearer.
 const USUAL_FOV = 55;
-// Models with no stand-in, such as people, are drawn up to this number, the nearest first.
-const MOST_PUPPETS = 100;
-const MOST_STAND_INS = 2000;
+// The most that are drawn, the nearest first. Cars beyond the last are specks.
+const [MOST_IN_FULL, MOST_FULL_CARS, MOST_STAND_INS] = [100, 10, 150];
 
 export interface Rider {
   id: string;
@@ -35,98 +37,118 @@ export interface Body {
   isPlayer?: boolean;
 }
 
-/** Draws vehicles and people: those nearest to the camera in full, and other cars as stand-ins. */
+interface Sighting {
+  body: Body;
+  distance: number;
+}
+
+/** Draws vehicles and people: those nearest to the camera in full, and other cars as stand-ins or specks. */
 export class Cast extends Group {
-  private readonly standIns = new Map<string, StandIns>();
-  private puppets = new Map<string, Puppet>();
-  private spare = new Map<string, Puppet>();
+  /** By type, or for a stand-in by file. */
+  private readonly troupes = new Map<BodyType | string, Troupe>();
+  private readonly specks = new Troupe(rigOf(speck(), new Set()));
+  private memories = new Map<string, Memory>();
+  private readonly scratch = { matrix: new Matrix4(), size: new Vector3() };
 
   constructor(
-    private readonly stage: Stage,
+    private readonly stage: Pick<Stage, "camera" | "cameras" | "quality">,
     private readonly models: Models,
     private readonly person: PersonType,
   ) {
     super();
+    this.add(this.specks);
   }
 
   show(bodies: Body[], elapsed: number): void {
-    [this.spare, this.puppets] = [this.puppets, new Map()];
-    let fullCars = 0;
-    for (const { body, distance } of this.inSight(bodies)) {
+    const [remembered, seen] = [this.memories, this.inSight(bodies)];
+    this.memories = new Map();
+    const isFar = ({ body, distance }: Sighting) => distance > SOME_DETAIL && body.type.standIn;
+    let fullCars = Math.min(this.stage.quality.fullCars, MOST_FULL_CARS);
+    let standIns = MOST_STAND_INS;
+    for (const { body, distance } of seen.filter((x) => !isFar(x)).sort((a, b) => a.distance - b.distance)) {
       const { standIn } = body.type;
-      const isNear = distance < FULL_DETAIL && fullCars < this.stage.quality.fullCars;
-      const isFull = body.isPlayer || (standIn ? isNear : this.puppets.size < MOST_PUPPETS);
-      if (isFull && this.showInFull(body, elapsed)) fullCars += Number(Boolean(standIn));
-      else if (standIn) this.standInsOf(standIn)?.put(body.matrix, body.color);
+      const isFull = standIn ? distance < FULL_DETAIL && fullCars > 0 : this.memories.size < MOST_IN_FULL;
+      if (isFull && this.showInFull(body, remembered.get(body.id) ?? [], elapsed)) {
+        if (standIn) fullCars--;
+      } else if (standIn) {
+        const troupe = standIns-- > 0 && this.troupeOf(standIn);
+        if (troupe) troupe.put(body.matrix, body.color, this.stage.camera.position);
+        else this.showSpeck(body);
+      }
     }
-    for (const standIns of this.standIns.values()) standIns.flush();
-    for (const puppet of this.spare.values()) puppet.dispose();
+    for (const sighting of seen) if (isFar(sighting)) this.showSpeck(sighting.body);
+    for (const troupe of [this.specks, ...this.troupes.values()]) troupe.flush();
   }
 
   override dispose(): void {
-    for (const part of [...this.puppets.values(), ...this.standIns.values()]) part.dispose();
+    for (const troupe of [this.specks, ...this.troupes.values()]) troupe.dispose();
   }
 
-  private inSight(bodies: Body[]): { body: Body; distance: number }[] {
+  private inSight(bodies: Body[]): Sighting[] {
     const eyes = this.stage.cameras.map(({ position, projectionMatrix, matrixWorldInverse, fov }) => ({
       position,
       zoom: Math.max(USUAL_FOV / fov, 1),
       frustum: new Frustum().setFromProjectionMatrix(projectionMatrix.clone().multiply(matrixWorldInverse)),
     }));
     const sphere = new Sphere(new Vector3());
-    return bodies
-      .flatMap((body) => {
-        const { length, height = 0 } = body.type.spec;
-        const size = Math.max(length, height) * body.matrix.getMaxScaleOnAxis();
-        sphere.center.setFromMatrixPosition(body.matrix);
-        sphere.radius = size + SHADOW_REACH;
-        const seeing = eyes.filter(({ frustum }) => frustum.intersectsSphere(sphere));
-        const distance = Math.min(
-          ...seeing.map(({ position, zoom }) => position.distanceTo(sphere.center) / zoom),
-        );
-        return body.isPlayer || distance < OUT_OF_SIGHT * size
-          ? [{ body, distance: body.isPlayer ? 0 : distance }]
-          : [];
-      })
-      .sort((a, b) => a.distance - b.distance);
+    const seen: Sighting[] = [];
+    for (const body of bodies) {
+      const { length, height = 0 } = body.type.spec;
+      const size = Math.max(length, height) * body.matrix.getMaxScaleOnAxis();
+      sphere.center.setFromMatrixPosition(body.matrix);
+      sphere.radius = size + SHADOW_REACH;
+      let distance = body.isPlayer ? 0 : Infinity;
+      for (const { position, zoom, frustum } of eyes) {
+        if (frustum.intersectsSphere(sphere))
+          distance = Math.min(distance, position.distanceTo(sphere.center) / zoom);
+      }
+      if (distance < OUT_OF_SIGHT * size) seen.push({ body, distance });
+    }
+    return seen;
   }
 
   /** False until its model has come. */
-  private showInFull(body: Body, elapsed: number): boolean {
-    const { type, matrix } = body;
-    const puppet = this.puppetFor(body.id, type.model, body.color);
-    if (!puppet) return false;
-    puppet.matrix.copy(matrix);
-    if (type.kind === "walker") puppet.walk(body.speed, elapsed);
-    else puppet.bind(type.bindings, body.parts);
-    for (const { id, color, seat: seatId, hasHead = true } of body.riders) {
+  private showInFull(body: Body, memory: Memory, elapsed: number): boolean {
+    const { type, matrix, riders } = body;
+    const troupe = this.troupeOf(type.kind === "walker" ? this.person : type);
+    if (!troupe) return false;
+    const camera = this.stage.camera.position;
+    this.memories.set(body.id, memory);
+    if (type.kind === "walker") walk(troupe, body.speed, memory, elapsed);
+    else bind(troupe, body, memory, elapsed);
+    troupe.put(matrix, body.color, camera);
+    for (const { color, seat: seatId, hasHead = true } of riders) {
       const seat = type.seats.find((candidate) => candidate.id === seatId);
-      const rider = seat && this.puppetFor(`${id} seated`, this.person.model, color);
-      if (!rider) continue;
+      const people = seat && this.troupeOf(this.person);
+      if (!people) continue;
       const [x, y, z] = seat.position;
-      rider.matrix.multiplyMatrices(matrix, new Matrix4().makeTranslation(x, y - this.person.hipHeight, z));
-      rider.sit(seat.role === "driver", hasHead);
+      sit(people, seat.role === "driver", hasHead);
+      const hips = this.scratch.matrix.makeTranslation(x, y - this.person.hipHeight, z);
+      people.put(hips.premultiply(matrix), color, camera);
     }
     return true;
   }
 
-  private puppetFor(id: string, file: string, color: string | null): Puppet | undefined {
-    const model = this.models.get(file);
-    if (!model) return undefined;
-    const puppet = this.spare.get(id) ?? new Puppet(model, color);
-    this.spare.delete(id);
-    this.puppets.set(id, puppet);
-    if (!puppet.parent) this.add(puppet);
-    return puppet;
+  private showSpeck({ type, matrix, color }: Body): void {
+    const { length, width = length / 2, height = length / 3 } = type.spec;
+    const fitted = this.scratch.matrix.copy(matrix).scale(this.scratch.size.set(width, height, length));
+    this.specks.put(fitted, color, this.stage.camera.position);
   }
 
-  private standInsOf(file: string): StandIns | undefined {
+  private troupeOf(subject: BodyType | string): Troupe | undefined {
+    const known = this.troupes.get(subject);
+    if (known) return known;
+    const [file, bindings] = typeof subject === "string" ? [subject, []] : [subject.model, subject.bindings];
     const model = this.models.get(file);
-    if (model && !this.standIns.has(file)) {
-      const standIns = new StandIns(model, MOST_STAND_INS);
-      this.standIns.set(file, standIns);
-      this.add(standIns);
-    }
-    return this.standIns.get(file);
+    if (!model) return undefined;
+    const moving = new Set(subject === this.person ? PERSON_JOINTS : bindings.map(({ node }) => node));
+    const fading = new Set(bindings.filter(({ axis }) => axis === "opacity").map(({ node }) => node));
+    const troupe = new Troupe(rigOf(model, moving, fading));
+    const missing = [...moving].filter((name) => !troupe.joints(name).length);
+    if (missing.length)
+      this.models.onProblem(`${file} has no node named ${missing.join(", ")}, so it will not move`);
+    this.troupes.set(subject, troupe);
+    this.add(troupe);
+    return troupe;
   }
 }

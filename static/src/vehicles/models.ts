@@ -1,6 +1,7 @@
-import { type Material, Mesh, type Object3D } from "three";
+import { Mesh, type Object3D } from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import type { Service } from "../service/service";
+import { texturesOf } from "./puppets/rig";
 
 const RETRY_MILLISECONDS = 4000;
 
@@ -8,10 +9,12 @@ const RETRY_MILLISECONDS = 4000;
 export class Models {
   /** How many are on their way. */
   pending = 0;
+  /** Told once of a model that cannot be read, or that lacks a node. */
+  onProblem: (message: string) => void = console.warn;
   private readonly loading = new Map<string, Promise<void>>();
   private readonly loaded = new Map<string, Object3D>();
 
-  constructor(private readonly service: Service) {}
+  constructor(private readonly service: Pick<Service, "fetch">) {}
 
   load(file: string): Promise<void> {
     const promise = this.loading.get(file) ?? this.fetch(file);
@@ -26,21 +29,18 @@ export class Models {
   }
 
   dispose(): void {
-    for (const mesh of [...this.loaded.values()].flatMap(meshesOf)) {
-      mesh.geometry.dispose();
-      mesh.material.dispose();
+    for (const model of this.loaded.values()) {
+      model.traverse((part) => {
+        if (part instanceof Mesh) for (const texture of texturesOf(part.material)) texture.dispose();
+      });
     }
   }
 
   private async fetch(file: string): Promise<void> {
     this.pending++;
     try {
-      const response = await this.service.fetch(`models/${file}`);
-      const { scene } = await new GLTFLoader().parseAsync(await response.arrayBuffer(), "");
-      // A front wheel is steered first, and then rolls.
-      scene.traverse((part) => part.rotation.reorder("YXZ"));
-      for (const mesh of meshesOf(scene)) mesh.castShadow = mesh.receiveShadow = !mesh.material.transparent;
-      this.loaded.set(file, scene);
+      const bytes = await (await this.service.fetch(`models/${file}`)).arrayBuffer();
+      await this.parse(file, bytes);
     } catch (error) {
       setTimeout(() => this.loading.delete(file), RETRY_MILLISECONDS);
       throw error;
@@ -48,13 +48,16 @@ export class Models {
       this.pending--;
     }
   }
-}
 
-/** The name of the material that `color` paints. */
-export const PAINT = "paint";
-
-export function meshesOf(model: Object3D): (Mesh & { material: Material })[] {
-  const meshes: (Mesh & { material: Material })[] = [];
-  model.traverse((part) => part instanceof Mesh && meshes.push(part));
-  return meshes;
+  /** Fetching a faulty file again would not help, so its vehicles go on without a model. */
+  private async parse(file: string, bytes: ArrayBuffer): Promise<void> {
+    try {
+      const { scene } = await new GLTFLoader().parseAsync(bytes, "");
+      if (!scene) throw new Error("it has no scene");
+      this.loaded.set(file, scene);
+    } catch (error) {
+      const cause = error instanceof Error ? error.message : error;
+      this.onProblem(`${file} cannot be drawn. It should be a GLB without compression: ${cause}`);
+    }
+  }
 }

@@ -20,6 +20,8 @@ interface Parked {
   body: Body;
   toEarth: Matrix4;
   position: Vector3;
+  /** The scene's, as it was when the body was placed. */
+  origin?: Matrix4;
 }
 
 /** The cars that stand in the bays of the finest tiles, which are the ones whose ground they fit. */
@@ -27,6 +29,7 @@ export class ParkedCars {
   pending = 0;
   /** They go when their tile does. */
   private readonly lots = new WeakMap<Tile, Parked[]>();
+  private origin = new Matrix4();
   private readonly abort = new AbortController();
 
   constructor(
@@ -40,13 +43,16 @@ export class ParkedCars {
     const { camera, earthToScene, quality } = this.stage;
     const eye = camera.position.clone().applyMatrix4(earthToScene.clone().invert());
     const bodies: Body[] = [];
+    if (!this.origin.equals(earthToScene)) this.origin = earthToScene.clone();
     for (const tile of this.tileset.cover) {
-      const distance = tile.box.distanceToPoint(eye.clone().applyMatrix4(tile.fromEarth));
-      if (tile.address.z < FINEST_ZOOM || distance > quality.parkedRange) continue;
+      if (tile.address.z < FINEST_ZOOM) continue;
+      if (tile.box.distanceToPoint(eye.clone().applyMatrix4(tile.fromEarth)) > quality.parkedRange) continue;
       if (!this.lots.has(tile)) this.load(tile);
-      for (const { body, toEarth, position } of this.lots.get(tile) ?? []) {
+      for (const parked of this.lots.get(tile) ?? []) {
+        const { body, toEarth, position } = parked;
         if (position.distanceTo(eye) > quality.parkedRange || absent.has(body.id)) continue;
-        body.matrix.multiplyMatrices(earthToScene, toEarth);
+        if (parked.origin !== this.origin) body.matrix.multiplyMatrices(earthToScene, toEarth);
+        parked.origin = this.origin;
         bodies.push(body);
       }
     }

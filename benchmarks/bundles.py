@@ -1,10 +1,10 @@
-"""Parts of the page, bundled for a test that needs no service."""
+"""Parts of the page, bundled to be tested or photographed alone."""
 
 import json
 import subprocess
 from pathlib import Path
 
-STATIC = Path(__file__).parents[2] / "static"
+STATIC = Path(__file__).parents[1] / "static"
 
 
 def bundle(source: str) -> str:
