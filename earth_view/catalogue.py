@@ -2,9 +2,9 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
-from pydantic import Field, TypeAdapter, ValidationError, ValidationInfo, field_validator
+from pydantic import Field, TypeAdapter, ValidationError, ValidationInfo, field_validator, model_validator
 
 from earth_view.models import Color, describe_errors
 from earth_view.resources import PACKS
@@ -17,6 +17,14 @@ from terrain.errors import InvalidInputError
 from terrain.traffic.tile import LONGEST_CAR, WIDEST_CAR
 
 _KINDS_OF_MODE = {"drive": ("car", "boat"), "fly": ("aircraft",), "boat": ("boat",)}
+_SOURCES = {
+    "car": "speed heading rpm throttle wheelAngle steerAngle grounded",
+    "boat": "speed heading rpm throttle steeringInput headway",
+    "aircraft": "speed heading pitch roll airspeed altitude verticalSpeed rpm rotorAngle power pitchInput "
+    "rollInput yawInput gearPosition flapPosition grounded",
+    "walker": "",
+}
+_ENGINE_SOURCES = "rpm", "rotorAngle", "power", "running"
 _Document = TypeVar("_Document")
 
 
@@ -46,8 +54,15 @@ class Binding(Model):
     flicker: Share = 0.0
     """The share by which the value dips at random, at full power."""
 
+    @model_validator(mode="after")
+    def _check_limits(self) -> Self:
+        if self.limits and self.limits[0] > self.limits[1]:
+            raise ValueError("limits: the lower comes first")
+        return self
+
 
 class _Type(Design):
+    kind: str
     model: str
     stand_in: str | None = None
     """A lighter model, to draw many of from afar."""
@@ -55,6 +70,19 @@ class _Type(Design):
     bindings: tuple[Binding, ...] = ()
     sound: Sound | None = None
     """In a document, the id of one of the pack's sounds, or that with the fields in which it differs."""
+
+    @property
+    def sources(self) -> list[str]:
+        """What its bindings can read."""
+        return _SOURCES[self.kind].split()
+
+    @model_validator(mode="after")
+    def _check_sources(self) -> Self:
+        if unknown := [each.source for each in self.bindings if each.source not in self.sources]:
+            raise ValueError(
+                f"bindings: unknown source {unknown[0]!r}; the sources are {', '.join(self.sources)}"
+            )
+        return self
 
     @field_validator("sound", mode="before")
     @classmethod
@@ -81,6 +109,11 @@ class AircraftType(_Type):
     weapons: Weapons | None = None
     airfield_label: str | None = None
     """A type that has one is parked on the practice airfield, and gets a button on the page."""
+
+    @property
+    def sources(self) -> list[str]:
+        own = (f"engines.{name}.{source}" for name in self.spec.engines_by_id for source in _ENGINE_SOURCES)
+        return [*super().sources, *own]
 
 
 class BoatType(_Type):

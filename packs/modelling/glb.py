@@ -24,7 +24,7 @@ DECIMALS = 5
 def encode_glb(name: str, parts: list[Part]) -> bytes:
     """The file for one model."""
     drawn = [part for part in parts if part.mesh.triangles]
-    materials = list(dict.fromkeys(finish.tinted(None) for part in drawn for finish in part.mesh.triangles))
+    materials = list(dict.fromkeys(_shared(finish) for part in drawn for finish in part.mesh.triangles))
     buffer = _Buffer()
     meshes = [_mesh(part, materials, buffer) for part in drawn]
     mesh_indices = {part.name: index for index, part in enumerate(drawn)}
@@ -56,7 +56,9 @@ class _Buffer:
     def add_vectors(self, vectors: Floats) -> int:
         values = vectors.astype("<f4")
         bounds = {"min": values.min(axis=0).tolist(), "max": values.max(axis=0).tolist()}
-        return self._add(values, ARRAY_BUFFER, {"type": "VEC3", "componentType": FLOAT, **bounds})
+        return self._add(
+            values, ARRAY_BUFFER, {"type": f"VEC{values.shape[1]}", "componentType": FLOAT, **bounds}
+        )
 
     def add_indices(self, indices: NDArray[np.intp]) -> int:
         values = indices.astype("<u2").ravel()
@@ -92,24 +94,31 @@ def _mesh(part: Part, materials: list[Material], buffer: _Buffer) -> Json:
     x, y, z = part.pivot
     groups: dict[int, list[Floats]] = {}
     for material, faces in part.mesh.moved(-x, -y, -z).triangles.items():
-        groups.setdefault(materials.index(material.tinted(None)), []).append(_corners(faces, material.tint))
+        groups.setdefault(materials.index(_shared(material)), []).append(_corners(faces, material))
     return {"primitives": [_primitive(np.vstack(group), index, buffer) for index, group in groups.items()]}
 
 
-def _corners(faces: Floats, tint: int | None) -> Floats:
-    """Rows of position, normal and colour."""
+def _shared(material: Material) -> Material:
+    """Without what its vertices keep."""
+    return material._replace(tint=None, fade=None)
+
+
+def _corners(faces: Floats, material: Material) -> Floats:
+    """Rows of position, normal, colour and opacity."""
     corners = faces.reshape(-1, 6)
-    return np.hstack([corners, np.tile(linear(0xFFFFFF if tint is None else tint), (len(corners), 1))])
+    colours = np.tile(linear(0xFFFFFF if material.tint is None else material.tint), (len(corners), 1))
+    opacities = material.fade(corners[:, :3]) if material.fade else np.ones(len(corners))
+    return np.column_stack([corners, colours, opacities])
 
 
 def _primitive(corners: Floats, material: int, buffer: _Buffer) -> Json:
     vertices, inverse = np.unique(corners.round(DECIMALS), axis=0, return_inverse=True)
     indices = inverse.reshape(-1, 3)
     collapsed = (indices == np.roll(indices, 1, axis=1)).any(axis=1)
-    positions, normals, colours = np.hsplit(vertices, 3)
+    positions, normals, colours = np.hsplit(vertices, [3, 6])
     attributes = {"POSITION": buffer.add_vectors(positions), "NORMAL": buffer.add_vectors(unit(normals))}
     if (colours < 1).any():
-        attributes["COLOR_0"] = buffer.add_vectors(colours)
+        attributes["COLOR_0"] = buffer.add_vectors(colours if (colours[:, 3] < 1).any() else colours[:, :3])
     return {
         "attributes": attributes,
         "indices": buffer.add_indices(indices[~collapsed]),

@@ -1,6 +1,9 @@
 """Untextured PBR materials that several models share."""
 
+from collections.abc import Callable
 from typing import NamedTuple
+
+from .geometry.regions import Floats
 
 
 class Material(NamedTuple):
@@ -15,6 +18,8 @@ class Material(NamedTuple):
     # Windscreens, wheel wells and cockpit linings are single sheets.
     two_sided: bool = True
     tint: int | None = None
+    # The share of its opacity at each of some points about its node's origin.
+    fade: Callable[[Floats], Floats] | None = None
 
     def tinted(self, tint: int | None) -> "Material":
         """This finish times a colour kept in the vertices, so that all its tints share one draw call."""

@@ -9,6 +9,8 @@ from earth_view.catalogue import Catalogue, core_catalogue
 from earth_view.resources import PACKS
 from terrain.errors import InvalidInputError
 
+TURN = {"node": "fan", "axis": "z", "source": "rpm"}
+
 
 def edited(folder, document, **changes):
     shutil.copytree(PACKS / "core", folder / "pack", ignore=shutil.ignore_patterns("models"))
@@ -37,6 +39,9 @@ def test_a_type_changes_only_the_fields_of_a_sound_that_it_names(tmp_path):
     [
         ("types/van.json", {"sound": "steam"}, "unknown sound 'steam'; the sounds are diesel, "),
         ("types/van.json", {"sound": {"id": "diesel", "level": 3}}, "sound.level: should be less"),
+        ("types/van.json", {"bindings": [{**TURN, "source": "sped"}]}, "'sped'; the sources are speed, "),
+        ("types/twin.json", {"bindings": [{**TURN, "source": "engines.main.rpm"}]}, "engines.left.rpm"),
+        ("types/van.json", {"bindings": [{**TURN, "limits": [1, 0]}]}, "limits: the lower comes first"),
         ("sounds/petrol.json", {"gears": [1, 0.5]}, "gears: each should be higher"),
         ("sounds/marine.json", {"layers": [{"rate": 1, "width": 0}]}, "layers.0.width"),
         ("sounds/marine.json", {"volume": 1}, "volume: unknown field"),

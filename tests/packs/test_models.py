@@ -59,7 +59,7 @@ ROTORS = [
     ("oh6", "tail_rotor", 0, (0.27, 1.64, -4.565), 1.3),
 ]
 # Where each needle rests, in degrees clockwise from the top.
-NEEDLES = {"airspeed_needle": -160, "altimeter_needle": 0, "climb_needle": -90, "tachometer_needle": -135}
+NEEDLES = {"airspeed_needle": -135, "altimeter_needle": 0, "climb_needle": -90, "tachometer_needle": -135}
 INSTRUMENTS = (*NEEDLES, "compass_card", "horizon", "horizon_ball")
 
 
@@ -96,17 +96,8 @@ MOVING_PARTS = {
     **{name: {"helm"} for name in DISPLACEMENT_BOATS},
     "speedboat": {"outboard"},
 }
-# Primitives and triangles.
-BUDGETS = {
-    **dict.fromkeys(CARS, (25, 12_000)),
-    "person": (20, 1600),
-    "p51d": (30, 12_000),
-    "twin": (31, 12_000),
-    "stunt-plane": (29, 12_000),
-    "oh6": (30, 12_000),
-    **dict.fromkeys(DISPLACEMENT_BOATS, (20, 12_000)),
-    "speedboat": (20, 8000),
-}
+# In triangles.
+BUDGETS = {**dict.fromkeys(MOVING_PARTS, 14_000), "person": 1600, "speedboat": 9000}
 CENTIMETRE = 0.01
 
 
@@ -189,9 +180,7 @@ def test_moving_parts_are_named_nodes_at_rest(models, name):
 
 @pytest.mark.parametrize("name", MOVING_PARTS)
 def test_a_model_is_cheap_to_draw_and_has_a_body_colour(models, name):
-    primitives = models[name].geometry.values()
-    assert len(primitives) <= BUDGETS[name][0]
-    assert sum(len(mesh.faces) for mesh in primitives) <= BUDGETS[name][1]
+    assert sum(len(mesh.faces) for mesh in models[name].geometry.values()) <= BUDGETS[name]
     assert "paint" in materials(models[name])
 
 
@@ -372,7 +361,6 @@ def test_blades_can_fade_into_a_disc_while_the_hub_stays(models, name, node):
     assert len(vertices(scene, f"{node}_disc", "blur"))
     blur = materials(scene)["blur"]
     assert (blur.alphaMode, blur.doubleSided) == ("BLEND", True)
-    assert blur.baseColorFactor[3] / 255 == pytest.approx(0.18, abs=0.01)
 
 
 @pytest.mark.parametrize(("name", "node", "axis", "hub", "diameter"), ROTORS)

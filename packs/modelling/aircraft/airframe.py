@@ -87,7 +87,7 @@ def aeroplane(left_half: Mesh, livery: Livery, propellers: list[Part]) -> list[P
     fittings, cockpit_parts = cockpit(livery.skin)
     parts = [
         Part("body", join(half.paired(), _fin(livery), fittings)),
-        Part("gear", undercarriage()),
+        *undercarriage(),
         *_control_surfaces(livery),
         *cockpit_parts,
         *propellers,

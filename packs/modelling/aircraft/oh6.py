@@ -6,13 +6,14 @@ from ..geometry.mesh import Mesh, Part, join
 from ..geometry.regions import above, between, prism
 from ..geometry.solids import lathe, tube
 from ..materials import paint
-from .finishes import BLACK, GUNMETAL, RED, YELLOW
+from .finishes import BLACK, BLUE, GUNMETAL, RED
 from .oh6_cabin import LINING, NOSE, cabin
 from .oh6_rotors import TAIL_HUB, main_rotor, tail_rotor
 from .pods import Pod
 from .wings import Rib, Wing
 
-OLIVE_DRAB = paint(0x56613A, roughness=0.5)
+# It stands out against roofs, woods and water.
+YELLOW = paint(0xF7BB12)
 
 TAIL = NOSE - 7.01
 SKID_X, SKID_RADIUS = 1.0, 0.035
@@ -44,7 +45,7 @@ STABILISER_CANT = float(np.radians(25))
 
 def oh6() -> list[Part]:
     """The airframe and its moving parts."""
-    egg, cabin_parts = cabin(OLIVE_DRAB)
+    egg, cabin_parts = cabin(YELLOW)
     body = join(egg, _doghouse(), _boom(), _tail(), _exhaust(), _skid().paired())
     return [Part("body", body), *main_rotor(), *tail_rotor(), *cabin_parts]
 
@@ -52,25 +53,25 @@ def oh6() -> list[Part]:
 def _doghouse() -> Mesh:
     intake = above("z", 0.445) & between("y", 2.0, 2.11) & between("x", -0.13, 0.13)
     in_the_cabin = prism("zy", [(-0.75, 1.86), (-0.2, 1.935), (0.5, 1.955), (0.5, 1), (-0.75, 1)])
-    skin = DOGHOUSE.skin(OLIVE_DRAB, 12, sides=16).marked((BLACK, intake), (LINING, in_the_cabin))
+    skin = DOGHOUSE.skin(YELLOW, 12, sides=16).marked((BLACK, intake), (LINING, in_the_cabin))
     return join(skin, tube([(0, 2.05, -0.9), (0, 2.16, -0.9)], 0.03, RED))
 
 
 def _boom() -> Mesh:
-    skin = BOOM.skin(OLIVE_DRAB, 5, sides=12).painted(YELLOW, between("z", -3.85, -3.55))
+    skin = BOOM.skin(YELLOW, 5, sides=12).painted(BLUE, between("z", -3.85, -3.55))
     gearbox = lathe([(0, 0.07), (0.1, 0.055), (0.13, 0.02)], GUNMETAL, 8).moved(0, BOOM_Y, TAIL_HUB[2])
     return join(skin, gearbox)
 
 
 def _tail() -> Mesh:
-    upper = UPPER_FIN.whole(0, 0.96, OLIVE_DRAB).painted(YELLOW, above("x", 0.76))
-    stabiliser = STABILISER.whole(0, 1.6, OLIVE_DRAB).painted(YELLOW, above("x", 1.36))
+    upper = UPPER_FIN.whole(0, 0.96, YELLOW).painted(BLUE, above("x", 0.76))
+    stabiliser = STABILISER.whole(0, 1.6, YELLOW).painted(BLUE, above("x", 1.36))
     brace = [(0, 0.7, -4.74), (-0.95 * np.cos(STABILISER_CANT), 0.95 * np.sin(STABILISER_CANT), -4.5)]
     return join(
         upper.turned("z", np.pi / 2),
-        LOWER_FIN.whole(0, 0.72, OLIVE_DRAB).turned("z", -np.pi / 2),
+        LOWER_FIN.whole(0, 0.72, YELLOW).turned("z", -np.pi / 2),
         stabiliser.turned("z", STABILISER_CANT).mirrored(),
-        tube(brace, 0.013, OLIVE_DRAB),
+        tube(brace, 0.013, YELLOW),
         tube([(0, -0.7, -4.62), (0, -0.8, -4.76), (0, -0.8, -4.95)], 0.012, GUNMETAL),
     ).moved(y=BOOM_Y)
 
@@ -84,7 +85,7 @@ def _skid() -> Mesh:
     rise = ((0, -0.95), (0, 1.1), (0, 1.25), (0.04, 1.42), (0.15, 1.58))
     runner = tube([(SKID_X, SKID_RADIUS + y, z) for y, z in rise], SKID_RADIUS, GUNMETAL, 8)
     legs = (
-        tube([(0.42, 0.56, z), (0.72, 0.42, z), (0.9, 0.24, z), (SKID_X, 0.045, z)], 0.035, OLIVE_DRAB, 8)
+        tube([(0.42, 0.56, z), (0.72, 0.42, z), (0.9, 0.24, z), (SKID_X, 0.045, z)], 0.035, YELLOW, 8)
         for z in (0.85, -0.5)
     )
     return join(runner, *legs)

@@ -8,10 +8,10 @@ from ..geometry.mesh import Mesh, Part, join
 from ..geometry.regions import above, below, chamfered, prism
 from ..geometry.solids import block, tube
 from ..materials import Material
-from .finishes import BLACK, FASCIA, GLASS_OUTSIDE, GUNMETAL, cockpit_lining
+from .finishes import BLACK, BLUE, FASCIA, GLASS_OUTSIDE, GUNMETAL, WHITE, cockpit_lining
 from .furniture import pedals, seat, stick, windows
 from .insignia import with_star
-from .panel import panel
+from .panel import SLOW, panel
 from .pods import Pod
 
 LINING = cockpit_lining(0x8C918C)
@@ -56,7 +56,7 @@ def cabin(skin: Material) -> tuple[Mesh, list[Part]]:
     inside = lining(frame.without(below("z", BULKHEAD - 0.05)), LINING_DEPTH, LINING)
     half = join(_with_markings(frame), inside, _seats())
     body = join(half.paired(), _partitions(), _pedestal())
-    controls = [stick(PILOT, FLOOR), _collective(), *panel(PANEL, PANEL_TILT)]
+    controls = [stick(PILOT, FLOOR), _collective(), *panel(PANEL, PANEL_TILT, SLOW)]
     return join(body, pedals(PILOT, FLOOR)), [windows(glass), *controls]
 
 
@@ -76,7 +76,9 @@ def _with_markings(frame: Mesh) -> Mesh:
     (skin,) = frame.triangles
     panels = [(skin, door.shrunk(DOOR_SEAM)) for door in DOORS]
     seamed = frame.marked(*panels, *((BLACK, door) for door in DOORS))
-    return with_star(seamed, "zy", (-1.12, 1.22), 0.19, above("x", 0))
+    belly, line = (prism("zy", [(2.1, 0.56 + up), (2.1, 0), (-2, 0), (-2, 1.02 + up)]) for up in (0, 0.06))
+    livery = join(seamed.only(BLACK), seamed.only(skin).marked((BLUE, belly), (WHITE, line)))
+    return with_star(livery, "zy", (-1.12, 1.28), 0.19, above("x", 0))
 
 
 def _seats() -> Mesh:

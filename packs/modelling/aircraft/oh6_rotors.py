@@ -21,14 +21,16 @@ def main_rotor() -> list[Part]:
     link = tube([(0.12, -0.15, -0.07), (0.2, 0, -0.07)], 0.01, STEEL, 4)
     boss = join(head.turned("z", np.pi / 2), around("y", 4, join(grip, link)))
     blades = around("y", 4, _blade(0.42, MAIN_TIP, MAIN_RADIUS, 0.171))
-    return rotating("main_rotor", MAIN_HUB, boss, blades, disc(MAIN_RADIUS, MAIN_TIP).turned("z", np.pi / 2))
+    return rotating(
+        "main_rotor", MAIN_HUB, boss, blades, disc(MAIN_RADIUS, MAIN_TIP, 1, 4).turned("z", np.pi / 2)
+    )
 
 
 def tail_rotor() -> list[Part]:
     """Two blades on the left of the boom, turning about X."""
     shaft = lathe([(-0.2, 0.02), (-0.04, 0.02), (-0.03, 0.05), (0.03, 0.05), (0.07, 0)], STEEL, 8)
     blades = around("x", 2, _blade(0.03, TAIL_TIP, TAIL_RADIUS, 0.122).turned("z", np.pi / 2))
-    return rotating("tail_rotor", TAIL_HUB, shaft, blades, disc(TAIL_RADIUS, TAIL_TIP))
+    return rotating("tail_rotor", TAIL_HUB, shaft, blades, disc(TAIL_RADIUS, TAIL_TIP, 0, 2))
 
 
 def _blade(root: float, tip: float, radius: float, chord: float) -> Mesh:

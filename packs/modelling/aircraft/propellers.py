@@ -4,7 +4,7 @@ import numpy as np
 
 from ..geometry.lofting import faired, loft, oval, points
 from ..geometry.mesh import Mesh, Part, join
-from ..geometry.regions import above
+from ..geometry.regions import Floats, above
 from ..geometry.solids import lathe
 from ..materials import Material
 
@@ -12,8 +12,8 @@ Point = tuple[float, float, float]
 
 _BLADES = Material("blades", 0xFFFFFF)
 BLADE, BLADE_TIP = _BLADES.tinted(0x202226), _BLADES.tinted(0xF2BC1B)
-_BLUR = Material("blur", 0xFFFFFF, roughness=1.0, opacity=0.18)
-BLUR, BLUR_TIP = _BLUR.tinted(0x15161A), _BLUR.tinted(0xC99A12)
+_BLUR = Material("blur", 0xFFFFFF, roughness=1.0, opacity=0.3, glow=0.1)
+BLUR_COLOUR, BLUR_TIP_COLOUR = 0x5E6268, 0xFFC820
 
 # Radius, half-chord and half-thickness as shares of the tip's radius, then pitch.
 PROPELLER_BLADE = (
@@ -35,9 +35,22 @@ def rotating(name: str, hub: Point, boss: Mesh, blades: Mesh, blur: Mesh) -> lis
     ]
 
 
-def disc(radius: float, tip: float) -> Mesh:
-    """The blur of blades that turn about X, with a ring from `tip` outward for their painted ends."""
-    return join(lathe([(0, 0), (0, tip)], BLUR, 48), lathe([(0, tip), (0, radius)], BLUR_TIP, 48))
+def disc(radius: float, tip: float, axis: int, streaks: int) -> Mesh:
+    """The blur of blades, drawn about X, with a ring from `tip` outward for their painted ends.
+
+    Blades cover less of each circle further out, so it thins toward its rim. `axis` is the one that it
+    will turn about.
+    """
+
+    def fade(corners: Floats) -> Floats:
+        u, v = np.delete(corners, axis, axis=1).T
+        streak = np.cos(streaks * np.arctan2(v, u) / 2) ** 4 if streaks else 0.5
+        cover = np.interp(np.hypot(u, v), [0.15 * radius, 0.6 * radius, tip, radius], [1, 0.45, 0.2, 0.9])
+        return np.asarray(cover * (0.4 + 0.6 * streak))
+
+    blur, ring = (_BLUR._replace(tint=tint, fade=fade) for tint in (BLUR_COLOUR, BLUR_TIP_COLOUR))
+    inner = lathe([(0, 0), (0, 0.15 * radius), (0, 0.6 * radius), (0, tip)], blur, 48)
+    return join(inner, lathe([(0, tip), (0, radius)], ring, 48))
 
 
 def around(axis: str, count: int, mesh: Mesh) -> Mesh:
@@ -45,7 +58,9 @@ def around(axis: str, count: int, mesh: Mesh) -> Mesh:
     return join(*(mesh.turned(axis, n * 2 * np.pi / count) for n in range(count)))
 
 
-def propeller(name: str, hub: Point, radius: float, count: int, cone: Mesh) -> list[Part]:
+def propeller(
+    name: str, hub: Point, radius: float, count: int, cone: Mesh, streaks: bool = True
+) -> list[Part]:
     """A propeller that pulls when it turns about +Z, which is clockwise from the cockpit."""
     shares = np.array([0.118, 0.32, 0.59, 0.8, PROPELLER_TIP, 0.976, 1.0])
     chord, thickness, pitch = faired(PROPELLER_BLADE, shares)[..., None]
@@ -53,7 +68,7 @@ def propeller(name: str, hub: Point, radius: float, count: int, cone: Mesh) -> l
     section = (chord * u + 1j * thickness * v) * np.exp(-1j * pitch)
     blade = loft(radius * points(section.real, shares[:, None], section.imag), BLADE, capped=True)
     blade = blade.painted(BLADE_TIP, above("y", PROPELLER_TIP * radius))
-    blur = disc(radius, PROPELLER_TIP * radius).turned("y", np.pi / 2)
+    blur = disc(radius, PROPELLER_TIP * radius, 2, count * streaks).turned("y", np.pi / 2)
     return rotating(name, hub, cone, around("z", count, blade), blur)
 
 

@@ -89,7 +89,9 @@ def stunt_plane() -> list[Part]:
         Part("body", join(half.paired(), fin, _tail_leg(), fittings.moved(*COCKPIT_SHIFT))),
         *_control_surfaces(),
         *(part.moved(*COCKPIT_SHIFT) for part in cockpit_parts),
-        *propeller("propeller", HUB, PROPELLER_RADIUS, 3, spinner(0.17, -0.1, NOSE - HUB[2], YELLOW)),
+        *propeller(
+            "propeller", HUB, PROPELLER_RADIUS, 3, spinner(0.17, -0.1, NOSE - HUB[2], YELLOW), streaks=False
+        ),
     ]
 
 

@@ -3,16 +3,18 @@
 import numpy as np
 
 from ..geometry.lofting import loft, points
-from ..geometry.mesh import Mesh, join
+from ..geometry.mesh import Mesh, Part, join
 from ..geometry.solids import lathe, tube
 from .finishes import BLACK, STEEL
 
 MAIN_WHEELS_Z = 0.58
 
 
-def undercarriage() -> Mesh:
-    """All three legs."""
-    return join(_main_leg().paired(), _tail_leg())
+def undercarriage() -> list[Part]:
+    """The node `gear`, and under it the legs, each pivoted where it folds."""
+    left = Part("gear_left", _main_leg(), (1.965, 1.42, MAIN_WHEELS_Z - 0.2), "gear")
+    tail = Part("gear_tail", _tail_leg(), (0.0, 1.6, -4.45), "gear")
+    return [Part("gear", join()), left, left.mirrored("gear_right"), tail]
 
 
 def wheel(radius: float) -> Mesh:

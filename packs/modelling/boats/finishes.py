@@ -3,7 +3,8 @@
 from ..materials import Material
 
 COAT = Material("coat", 0xFFFFFF, roughness=0.6)
-RADAR = Material("radar", 0x0C3A2A, roughness=0.3, glow=0.7)
+RADAR = Material("radar", 0x08231C, roughness=0.3, glow=0.7)
+SWEEP = Material("sweep", 0x58D6A0, glow=0.7)
 
 IVORY = COAT.tinted(0xF4F2EA)
 GREY = COAT.tinted(0x8E979C)

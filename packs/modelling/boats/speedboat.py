@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from ..cars.finishes import TRIM
 from ..geometry.lofting import both_sides, loft, oval, points, superellipse
 from ..geometry.mesh import Mesh, Part, join
 from ..geometry.regions import Floats, above, between, prism
-from ..geometry.solids import pebble, tube
+from ..geometry.solids import block, pebble, tube
 from ..materials import ALLOY, BLACK, TINTED_GLASS, WHITE, Material, paint
+from .helm import instruments, rim
 from .planing_hull import STATIONS, HullShape, deck, hull
 
 RUB_RAIL = 0.03
@@ -48,8 +50,8 @@ def speedboat() -> list[Part]:
     shell = hull(SHAPE, WHITE, [(0.16, WHITE), (0.24, RED), (0.3, WHITE), (0.86, PAINT), (1.0, WHITE)])
     rub_rail = tube(SHAPE.sheer(STATIONS), RUB_RAIL, BLACK, 4)
     half = join(_deck(), rub_rail, _bow_rail(), _seat().moved(x=HELM_X), _platform(), _cleats())
-    body = join(shell, half.paired(), _cockpit(), _windscreen(), _bench(), _console())
-    return [Part("body", body), _outboard(), *_helm()]
+    body = join(shell, half.paired(), _cockpit(), _windscreen(), _bench())
+    return [Part("body", body), _outboard(), *_helm(), *_console()]
 
 
 def _cockpit_outline() -> Floats:
@@ -64,13 +66,13 @@ def _deck() -> Mesh:
 
 
 def _cockpit() -> Mesh:
-    rim = _cockpit_outline()
-    foot = points(0.95 * rim[:, 0], FLOOR, rim[:, 2])
+    edge = _cockpit_outline()
+    foot = points(0.95 * edge[:, 0], FLOOR, edge[:, 2])
     seams = [between("x", x - 0.006, x + 0.006) for x in np.linspace(-0.75, 0.75, 11)]
-    boards = points([[-0.97], [0.97]], FLOOR, [rim[:, 2].min(), rim[:, 2].max() - 0.1, rim[:, 2].max()])
+    boards = points([[-0.97], [0.97]], FLOOR, [edge[:, 2].min(), edge[:, 2].max() - 0.1, edge[:, 2].max()])
     floor = loft(boards * [(1, 1, 1), (1, 1, 1), (0.7, 1, 1)], TEAK, closed=False).painted(BLACK, *seams)
-    coaming = tube(np.vstack([rim, rim[:1]]), 0.045, UPHOLSTERY)
-    return join(loft([rim, foot], WHITE), floor, coaming)
+    coaming = tube(np.vstack([edge, edge[:1]]), 0.045, UPHOLSTERY)
+    return join(loft([edge, foot], WHITE), floor, coaming)
 
 
 def _windscreen() -> Mesh:
@@ -100,19 +102,21 @@ def _bench() -> Mesh:
     return join(cushion, back).painted(PAINT, between("x", -0.08, 0.08)).moved(x=0.45).paired()
 
 
-def _console() -> Mesh:
+def _console() -> list[Part]:
     """To starboard, as is usual."""
-    return pebble((0.66, 0.26, 0.42), BLACK, 4.0).moved(HELM_X, 0.98, 0.72)
+    pod = block((0.56, 0.2, 0.24), TRIM, 0.035).moved(y=-0.02, z=0.12)
+    return [part.moved(HELM_X, 1.08, 0.66) for part in instruments(pod, (0.125, -0.125, 0), 0.053, 0.4)]
 
 
 def _helm() -> list[Part]:
     """The wheel, under a node that carries its rake so that it turns about its own Z."""
     u, v = oval(12).T
     ring = points(0.17 * u, 0.17 * v, 0)
-    spokes = [tube([(0, 0, 0.14), ring[n]], 0.012, ALLOY, 4) for n in (1, 5, 9)]
-    wheel = join(tube(np.vstack([ring, ring[:1]]), 0.018, BLACK), *spokes)
+    spokes = [tube([(0, 0, 0.03), ring[n]], 0.011, ALLOY) for n in (0, 6, 9)]
+    boss = tube([(0, 0, 0.015), (0, 0, 0.3)], 0.032, BLACK, 12)
+    wheel = join(rim(0.17, BLACK), boss, *spokes)
     parts = [Part("helm_column", join(), tilt=0.4), Part("helm", wheel, parent="helm_column")]
-    return [part.moved(HELM_X, 1.03, 0.38) for part in parts]
+    return [part.moved(HELM_X, 0.98, 0.36) for part in parts]
 
 
 def _bow_rail() -> Mesh:

@@ -12,7 +12,7 @@ from ..geometry.regions import Floats
 from ..materials import Material
 from .deckhouse import Plan, divided, slab
 from .finishes import IVORY, NAVY, WOOD
-from .helm import console, wheel
+from .helm import console, console_parts, wheel
 from .seating import Point, seats
 
 # Heights above the floor. The chair is tall, so that the bow shows over the sill.
@@ -37,13 +37,18 @@ class Wheelhouse(NamedTuple):
         return (0.0, self.floor + HIP, self.plan.front - REACH)
 
     @property
+    def desk(self) -> float:
+        """Half the width of its console."""
+        return min(self.plan.half_width - self.plan.corner, 1.6)
+
+    @property
     def roof(self) -> float:
         """The height of its top."""
         return self.floor + ROOF
 
 
 def with_wheelhouse(body: Mesh, house: Wheelhouse) -> list[Part]:
-    """A craft's nodes: its body with the wheelhouse on it, `windows` and `helm`."""
+    """A craft's nodes: its body with the wheelhouse on it, `windows`, and the controls."""
     walls = wall_quads(*_rings(house, SILL, HEAD))
     panes = np.vstack([_panes(wall) for wall in walls])
     glass = facets(panes, GLASS_OUTSIDE)
@@ -52,6 +57,7 @@ def with_wheelhouse(body: Mesh, house: Wheelhouse) -> list[Part]:
         Part("body", join(body, _shell(house), frames, _interior(house))),
         Part("windows", join(glass, lining(glass, 0.002, GLASS_INSIDE))),
         wheel(house.hip),
+        *console_parts(house.hip, house.desk),
     ]
 
 
@@ -79,12 +85,11 @@ def _interior(house: Wheelhouse) -> Mesh:
     thickness = 0.07
     floor, ceiling = _rings(house, 0.05, CEILING - 0.05, margin=-thickness)
     ledges = wall_quads(*(np.array(_rings(house, SILL, HEAD, margin=margin)) for margin in (0, -thickness)))
-    half_width = min(house.plan.half_width - house.plan.corner, 1.6)
     return join(
         _walls(house, -thickness, HEADLINING),
         facets(ledges, TRIM),
         facets(floor, WOOD),
         facets(ceiling[::-1], HEADLINING),
-        console(house.hip, house.floor, half_width, REACH - thickness),
+        console(house.hip, house.floor, house.desk, REACH - thickness),
         seats([house.hip], NAVY, HIP),
     )

@@ -3,7 +3,7 @@
 from ..geometry.mesh import Part, join
 from .body import clear_of_wheels, lower_body
 from .cabin import greenhouse
-from .controls import instruments, steering
+from .controls import dials, instruments, steering
 from .design import Design
 from .fittings import fittings
 from .interior import interior
@@ -12,7 +12,7 @@ from .wheels import wheels
 
 
 def car(design: Design) -> list[Part]:
-    """The body, windows, wheels and steering wheel."""
+    """The body, windows, wheels, steering wheel and dials."""
     grid = cabin_grid(design, FINE)
     roof, glass = greenhouse(design, grid)
     inside = clear_of_wheels(design, interior(design, grid))
@@ -22,4 +22,5 @@ def car(design: Design) -> list[Part]:
         Part("windows", glass),
         *wheels(design),
         *steering(design),
+        *dials(design),
     ]

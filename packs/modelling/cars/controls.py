@@ -6,6 +6,7 @@ from ..geometry.lofting import loft, oval, points, superellipse
 from ..geometry.mesh import Mesh, Part, join
 from ..geometry.regions import Floats
 from ..geometry.solids import block, lathe, tube
+from ..instruments.dials import Dial, gauge, on_panel
 from ..materials import ALLOY, BLACK, Material
 from .cabin import HEADER
 from .design import Design
@@ -16,7 +17,10 @@ WHEEL_RADIUS = 0.175
 # The hub of the steering wheel, above and ahead of the driver's hip.
 WHEEL_RISE, WHEEL_REACH = 0.355, 0.52
 COLUMN_TILT = 0.36
-DIAL_RADIUS = 0.048
+DIAL_RADIUS = 0.05
+SPEEDOMETER = Dial("speed", "KM/H", ("0", "40", "80", "120", "160"), (-135, 135), 4)
+# In thousands of turns a minute.
+TACHOMETER = Dial("tachometer", "RPM", tuple("01234567"), (-135, 135), 2)
 
 
 def steering(design: Design) -> list[Part]:
@@ -31,8 +35,20 @@ def steering(design: Design) -> list[Part]:
     ]
 
 
+def dials(design: Design) -> list[Part]:
+    """The speedometer and the tachometer, in the binnacle."""
+    x, y, z = design.driver
+    gauges = [
+        gauge(dial).at(side, 0, radius=DIAL_RADIUS)
+        for dial, side in ((SPEEDOMETER, 0.072), (TACHOMETER, -0.072))
+    ]
+    return [
+        part.moved(x, y + DASH_RISE - 0.017, z + DASH_REACH - 0.023) for part in on_panel(join(), gauges, 0)
+    ]
+
+
 def instruments(design: Design, cabin_grid: Floats) -> Mesh:
-    """The dials, the centre console and the rear-view mirror."""
+    """The binnacle, the centre console and the rear-view mirror."""
     x, y, z = design.driver
     brow_y, brow_z = y + DASH_RISE, z + DASH_REACH
     _, header_y, header_z = cabin_grid[HEADER, -1]
@@ -64,16 +80,8 @@ def _binnacle() -> Mesh:
     )
     rows = np.array([points(width * u, height * v - 0.065, z) for width, height, z in arches])
     panel = loft([rows[0], points(rows[0, :, 0], -0.065, 0)], BLACK, closed=False)
-    dials = (_dial(reading).moved(x, -0.005, -0.003) for x, reading in ((0.07, -1.3), (-0.07, -0.6)))
-    readout = _plate(0.028, 0.04, DISPLAY).moved(z=-0.003)
-    return join(loft(rows, TRIM, closed=False), panel, readout, *dials)
-
-
-def _dial(reading: float) -> Mesh:
-    tick = _plate(0.0026, 0.009, DIAL).moved(y=DIAL_RADIUS - 0.011)
-    ticks = (tick.turned("z", angle) for angle in np.linspace(-2.2, 2.2, 11))
-    needle = _plate(0.003, 0.042, INDICATOR).moved(y=0.015, z=-0.002).turned("z", reading)
-    return join(_disc(DIAL_RADIUS, DIAL_RADIUS - 0.003, DIAL), needle, *ticks)
+    readout = _plate(0.022, 0.04, DISPLAY).moved(z=-0.003)
+    return join(loft(rows, TRIM, closed=False), panel, readout)
 
 
 def _screen() -> Mesh:

@@ -27,6 +27,11 @@ class Mesh:
         """A copy rotated about an axis through the origin, by the right-hand rule."""
         return self._transformed(Rotation.from_euler(axis, angle).as_matrix())
 
+    def scaled(self, factor: float) -> "Mesh":
+        """A copy at another size, about the origin."""
+        factors = np.repeat([factor, 1], 3)
+        return Mesh({material: faces * factors for material, faces in self.triangles.items()})
+
     def mirrored(self) -> "Mesh":
         """The same part for the other side of the vehicle."""
         return self._transformed(np.diag([-1.0, 1.0, 1.0]))

@@ -10,6 +10,7 @@ import {
   MeshBasicMaterial,
   MeshStandardMaterial,
   Quaternion,
+  SplineCurve,
   TorusGeometry,
   Vector2,
   Vector3,
@@ -52,10 +53,7 @@ export class Gallery extends Group {
   );
   private readonly haloes = pool(new TorusGeometry(1, 0.13, 8, 48), glow("#ffb020", 0.35), MOST_TARGETS);
   private readonly balloons = pool(
-    new LatheGeometry(
-      BALLOON.map(([x, y]) => new Vector2(x, y)),
-      20,
-    ),
+    new LatheGeometry(new SplineCurve(BALLOON.map(([x, y]) => new Vector2(x, y))).getPoints(30), 32),
     new MeshStandardMaterial({ roughness: 0.3 }),
     MOST_TARGETS,
   );

@@ -1,0 +1,1 @@
+"""Dials that cars, aircraft and boats share."""
