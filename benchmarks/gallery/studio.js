@@ -6,7 +6,7 @@ import { Models } from "./vehicles/models";
 
 const SUN = new THREE.Vector3(0.55, 0.8, 0.45).normalize();
 // How far a vehicle's outline reaches toward the edges of its picture.
-const FILL = 0.92;
+const FILL = 0.9;
 
 export class Studio {
   problems = [];

@@ -25,14 +25,14 @@ class Row(NamedTuple):
     backdrop: str
 
 
-CARS = Row(180, 0.85, 0.22, "#f3f1ec, #dcd9d2")
-AIRCRAFT = Row(235, 0.8, 0.27, "#eef3f8, #d3dbe2")
+CARS = Row(190, 0.9, 0.22, "#f3f1ec, #dcd9d2")
+AIRCRAFT = Row(235, 1.0, 0.2, "#eef3f8, #d3dbe2")
 BOATS = Row(235, 0.95, 0.25, "#e9f3f8, #a9cbdc")
 
 _STYLE = f"""
-body {{ margin: 0 }}
+body {{ margin: 0; background: #141c26 }}
 main {{ width: {WIDTH}px; box-sizing: border-box; padding: {MARGIN}px; display: grid; gap: {GAP}px;
-  background: #141c26; color: #1b2530; font: 15px "Inter", "Helvetica Neue", Arial, sans-serif }}
+  color: #1b2530; font: 15px "Inter", "Helvetica Neue", Arial, sans-serif }}
 section {{ display: flex; gap: {GAP}px }}
 figure {{ flex: 1; min-width: 0; margin: 0; border-radius: 10px }}
 img {{ display: block; width: 100% }}
@@ -79,7 +79,7 @@ def _section(page: Page, row: Row, types: list[dict[str, Any]]) -> str:
         f'<figure style="background: linear-gradient({row.backdrop})">'
         f'<img src="{page.evaluate(_SHOOT, [each, size, row.around, row.above])}">'
         f"<figcaption><b>{escape(each['label'])}</b>"
-        f"<span>{escape(each['id'])} · {each['spec']['length']:g} m</span></figcaption></figure>"
+        f"<span>{each['spec']['length']:g} m</span></figcaption></figure>"
         for each in types
     )
     return f"<section>{''.join(figures)}</section>"

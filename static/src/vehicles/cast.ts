@@ -15,7 +15,9 @@ const OUT_OF_SIGHT = 600;
 // Through a longer lens than of these degrees, things count as nearer.
 const USUAL_FOV = 55;
 // The most that are drawn, the nearest first. Cars beyond the last are specks.
-const [MOST_IN_FULL, MOST_FULL_CARS, MOST_STAND_INS] = [100, 10, 150];
+const [MOST_IN_FULL, MOST_STAND_INS] = [100, 130];
+// No more cars are drawn in full once they have taken this many. Shadows double it.
+const CAR_TRIANGLES = 90_000;
 
 export interface Rider {
   id: string;
@@ -63,13 +65,15 @@ export class Cast extends Group {
     const [remembered, seen] = [this.memories, this.inSight(bodies)];
     this.memories = new Map();
     const isFar = ({ body, distance }: Sighting) => distance > SOME_DETAIL && body.type.standIn;
-    let fullCars = Math.min(this.stage.quality.fullCars, MOST_FULL_CARS);
-    let standIns = MOST_STAND_INS;
+    let [fullCars, triangles, standIns] = [this.stage.quality.fullCars, CAR_TRIANGLES, MOST_STAND_INS];
     for (const { body, distance } of seen.filter((x) => !isFar(x)).sort((a, b) => a.distance - b.distance)) {
       const { standIn } = body.type;
-      const isFull = standIn ? distance < FULL_DETAIL && fullCars > 0 : this.memories.size < MOST_IN_FULL;
+      const isNear = distance < FULL_DETAIL && fullCars > 0 && triangles > 0;
+      const isFull = standIn ? isNear : this.memories.size < MOST_IN_FULL;
       if (isFull && this.showInFull(body, remembered.get(body.id) ?? [], elapsed)) {
-        if (standIn) fullCars--;
+        if (!standIn) continue;
+        fullCars--;
+        triangles -= this.troupeOf(body.type)?.triangles ?? 0;
       } else if (standIn) {
         const troupe = standIns-- > 0 && this.troupeOf(standIn);
         if (troupe) troupe.put(body.matrix, body.color, this.stage.camera.position);

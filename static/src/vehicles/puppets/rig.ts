@@ -2,7 +2,6 @@ import {
   BufferAttribute,
   BufferGeometry,
   Color,
-  DoubleSide,
   type Material,
   Matrix4,
   Mesh,
@@ -56,7 +55,7 @@ export function rigOf(model: Object3D, moving: Set<string>, fading = new Set<str
     if (node instanceof Mesh) {
       const given = standardOf(node.material);
       const isSolid = !given.transparent;
-      const key = hasTextures(given) ? [node.material.uuid, fades] : [isSolid, isSolid ? fades : given.side];
+      const key = [hasTextures(given) ? node.material.uuid : given.side, isSolid, isSolid && fades];
       const group = groups.get(key.join()) ?? {
         pieces: [],
         material: sharedOf(given, fades),
@@ -113,7 +112,6 @@ function sharedOf(given: MeshStandardMaterial, fades: boolean): MeshStandardMate
   material.setValues({ color: "white", emissive: "white", emissiveIntensity: 1, roughness: 1, metalness: 1 });
   material.setValues({ opacity: 1, vertexColors: true, flatShading: false, forceSinglePass: true });
   material.setValues({ transparent: given.transparent || fades, depthWrite: !given.transparent });
-  if (!given.transparent) material.side = DoubleSide;
   return material;
 }
 

@@ -1,7 +1,6 @@
 import {
   Color,
   DataTexture,
-  DoubleSide,
   Euler,
   FloatType,
   Group,
@@ -41,8 +40,10 @@ const turning = new Matrix4();
  * Poses are relative to the troupe's position, which is kept at the camera for float32's sake.
  */
 export class Troupe extends Group {
+  /** Of one copy. */
+  readonly triangles: number;
   private readonly limbs: Limb[] = [];
-  private readonly named: Map<string, Limb[]>;
+  private readonly named = new Map<string, Limb[]>();
   private readonly meshes: Mesh<InstancedBufferGeometry, Material>[];
   private readonly uniforms: { poses: { value: DataTexture }; poseLength: { value: number } };
   private readonly paints: Map<string | null, Color>;
@@ -51,7 +52,7 @@ export class Troupe extends Group {
 
   constructor({ joints, batches, ownColor }: Rig) {
     super();
-    this.named = new Map();
+    this.triangles = batches.reduce((sum, { geometry }) => sum + (geometry.index?.count ?? 0) / 3, 0);
     for (const { name, parent, rest } of joints) {
       const pose = { turn: NO_TURN.clone(), opacity: 1, isFacing: false };
       const limb = { name, parent: this.limbs[parent], rest, placed: new Matrix4(), ...pose };
@@ -69,7 +70,7 @@ export class Troupe extends Group {
       const mesh = new Mesh(geometry, this.posed(material));
       mesh.frustumCulled = false;
       mesh.castShadow = mesh.receiveShadow = castsShadow;
-      if (castsShadow) mesh.customDepthMaterial = this.posed(new MeshDepthMaterial({ side: DoubleSide }));
+      if (castsShadow) mesh.customDepthMaterial = this.posed(new MeshDepthMaterial());
       // Fading blades write depth, and would cut holes in the glass behind them.
       mesh.renderOrder = Number(material.transparent && castsShadow);
       return mesh;
