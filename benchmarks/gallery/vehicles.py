@@ -28,6 +28,8 @@ class Row(NamedTuple):
 CARS = Row(190, 0.9, 0.22, "#f3f1ec, #dcd9d2")
 AIRCRAFT = Row(235, 1.0, 0.2, "#eef3f8, #d3dbe2")
 BOATS = Row(235, 0.95, 0.25, "#e9f3f8, #a9cbdc")
+# From above, its wing would hide its scoop.
+ANGLES = {"p51d": (1.3, 0.03)}
 
 _STYLE = f"""
 body {{ margin: 0; background: #141c26 }}
@@ -77,9 +79,10 @@ def _section(page: Page, row: Row, types: list[dict[str, Any]]) -> str:
     size = [OVERSAMPLING * width, OVERSAMPLING * row.height]
     figures = (
         f'<figure style="background: linear-gradient({row.backdrop})">'
-        f'<img src="{page.evaluate(_SHOOT, [each, size, row.around, row.above])}">'
+        f'<img src="{page.evaluate(_SHOOT, [each, size, *angles])}">'
         f"<figcaption><b>{escape(each['label'])}</b>"
         f"<span>{each['spec']['length']:g} m</span></figcaption></figure>"
         for each in types
+        for angles in [ANGLES.get(each["id"], (row.around, row.above))]
     )
     return f"<section>{''.join(figures)}</section>"

@@ -232,7 +232,9 @@ def test_blades_turn_their_way_and_blur_with_speed(studio, name, node, blade, wa
     assert starting.turn(node) @ blade @ way > 0.02
     assert (starting.opacity(f"{node}_blades"), starting.opacity(f"{node}_disc")) == (1, 0)
     _, flying = after(studio, name, 2, aloft(name), engine=True, power=1)
-    assert flying.opacity(f"{node}_blades") < 0.4 < flying.opacity(f"{node}_disc")
+    # A main rotor is slow enough for its blades to be seen still.
+    assert flying.opacity(f"{node}_blades") < (0.6 if node == "main_rotor" else 0.01)
+    assert flying.opacity(f"{node}_disc") > 0.4
 
 
 @pytest.mark.parametrize("name", BOATS)

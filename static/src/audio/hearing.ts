@@ -40,6 +40,8 @@ export function hear(
   const found: Heard[] = [];
   for (const body of bodies) {
     const { id, type, speed, isPlayer } = body;
+    // Most bodies are parked cars.
+    if (type.kind === "car" && !body.riders.length) continue;
     const [design, engines] = [type.sound, enginesOf(body)];
     if (!design || !(engines.length || isPlayer)) continue;
     const path = pathFrom(body, camera, player);

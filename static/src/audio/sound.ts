@@ -8,6 +8,8 @@ import { Voice } from "./voice";
 const GESTURES = ["keydown", "pointerdown", "pointerup", "touchend"];
 // Without an update for this long, all falls silent. After as long a silence, the audio device is let go.
 const PATIENCE_MILLISECONDS = 2000;
+// In seconds. Voices glide between updates, so more of them would not be heard.
+const UPDATE_INTERVAL = 0.03;
 // Peaks above this are rounded off, and any up to the second stay under full scale.
 const [KNEE, HEADROOM] = [0.7, 3];
 // In hertz. What is lower only takes up headroom.
@@ -23,6 +25,7 @@ export class Sound {
   private isMuted = false;
   private isAwake = false;
   private lastHeard = 0;
+  private updatedAt = 0;
 
   /** Given a context, such as an offline one, it plays into that and waits for no gesture. */
   constructor(
@@ -51,7 +54,11 @@ export class Sound {
     if (this.isMuted || this.listening.signal.aborted) return;
     // A gesture from before the view was mounted counts too.
     if (!this.output && navigator.userActivation?.hasBeenActive) this.unlock();
-    if (this.output) this.play(hear(bodies, this.stage.camera, isInside, (id) => this.voices.has(id)));
+    if (!this.output) return;
+    const { currentTime } = this.output.sources.context;
+    if (bodies.length && this.voices.size && currentTime < this.updatedAt + UPDATE_INTERVAL) return;
+    this.updatedAt = currentTime;
+    this.play(hear(bodies, this.stage.camera, isInside, (id) => this.voices.has(id)));
   }
 
   dispose(): void {
