@@ -1,4 +1,4 @@
-// Bundles the page, and writes the borders of left-hand traffic for the server.
+// Bundles the page, declares its types, and writes the borders of left-hand traffic for the server.
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { borders } from "@rapideditor/country-coder";
 import { build } from "esbuild";
@@ -7,16 +7,29 @@ const licence = (path) => readFileSync(`node_modules/${path}`, "utf8");
 
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
-copyFileSync("src/index.html", "dist/index.html");
+copyFileSync("src/page/index.html", "dist/index.html");
 await build({
-  entryPoints: ["src/earth-view.ts", "src/page.ts"],
+  entryPoints: { "earth-view": "src/earth-view.ts", page: "src/page/page.ts" },
   outdir: "dist",
   bundle: true,
   format: "esm",
   minify: true,
-  external: ["./earth-view.js"],
+  // The page loads the module as any host does.
+  plugins: [
+    {
+      name: "module",
+      setup: (bundle) =>
+        bundle.onResolve({ filter: /^\.\.\/earth-view$/ }, () => ({
+          path: "./earth-view.js",
+          external: true,
+        })),
+    },
+  ],
   loader: { ".glsl": "text", ".css": "text" },
 });
+// These two hold only types, so joined they are the module's declarations, in one file that needs no other.
+const types = ["src/service/types.ts", "src/api.ts"].map((path) => readFileSync(path, "utf8"));
+writeFileSync("dist/earth-view.d.ts", types.join("\n").replace(/^(import [^;]*;|export const .*)\n/gm, ""));
 for (const name of ["three", "three-mesh-bvh"])
   writeFileSync(`dist/${name}.LICENSE.txt`, licence(`${name}/LICENSE`));
 

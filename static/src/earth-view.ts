@@ -1,76 +1,97 @@
-// The embeddable module.
-import type { OrbitSettings } from "./cameras/orbit";
-import type { QualityName } from "./quality";
+// The embeddable module. Its types are in `api.ts`.
+import type { EarthView, MountOptions } from "./api";
+import { checkOrbit } from "./cameras/orbit";
+import { checkChoice, given } from "./checks";
 import { Stage } from "./render/stage";
 import { Service } from "./service/service";
-import type { BodyType, PersonType, Place, Start, Status, TrafficSettings, Water } from "./service/types";
-import { EarthView } from "./view";
+import type { BodyType, PersonType, Place, Status } from "./service/types";
+import { checkSettings, DEFAULT_SETTINGS } from "./view/preferences";
+import { createView } from "./view/view";
 
-export type { Actors, Airfield, Stamps, Traffic, Vehicles } from "./handles";
-export type { Behaviour, Mode, Status, TrafficSettings, Water } from "./service/types";
-export type { EarthView, ModeOptions } from "./view";
-
-export interface MountOptions {
-  canvas: HTMLCanvasElement;
-  /** Where the view starts, in orbit. By default it is the place's home. */
-  camera?: Partial<Start> & OrbitSettings;
-  water?: Water;
-  wind?: [east: number, south: number];
-  traffic?: Partial<TrafficSettings>;
-  quality?: QualityName;
-  /** With `demand`, nothing is drawn until `render` is called. */
-  render?: "continuous" | "demand";
-  /** By default, the service that this module came from. */
-  server?: string | URL;
-}
+const mounted = new WeakSet<HTMLCanvasElement>();
 
 export async function mountEarthView(options: MountOptions): Promise<EarthView> {
-  const { canvas, camera = {}, water, wind, traffic, quality = "auto", render } = options;
+  const canvas = options?.canvas;
   if (!(canvas instanceof HTMLCanvasElement)) throw new Error("canvas: should be a <canvas> element");
-  const service = new Service(options.server ?? new URL("..", import.meta.url));
+  if (!canvas.isConnected) throw new Error("canvas: should be in the page");
+  if (mounted.has(canvas))
+    throw new Error("canvas: it has a view already, which has to be disposed of first");
+  const lifetime = new AbortController();
+  mounted.add(canvas);
+  lifetime.signal.addEventListener("abort", () => mounted.delete(canvas));
+  try {
+    return await mount(options, lifetime);
+  } catch (error) {
+    lifetime.abort();
+    throw error;
+  }
+}
+
+/** Whatever it makes is undone when `lifetime` ends, also if it fails half-way. */
+async function mount(options: MountOptions, lifetime: AbortController): Promise<EarthView> {
+  const { canvas, camera = {}, water, wind, traffic, panels = true, render = "continuous" } = options;
+  const { quality, time, units, labels, muted } = options;
+  const settings = { ...DEFAULT_SETTINGS, ...given({ quality, time, units, labels, muted }) };
+  checkSettings(settings);
+  checkOrbit(camera);
+  checkChoice("panels", panels, [true, false]);
+  checkChoice("render", render, ["continuous", "demand"]);
+  const { signal } = lifetime;
+  const server = options.server ?? new URL("..", import.meta.url);
+  const service = new Service(server, signal);
   const [place, vehicles, person] = await Promise.all([
     service.get<Place>("api/place"),
     service.get<BodyType[]>("api/types"),
     service.get<PersonType>("api/person"),
   ]);
   const types = new Map([...vehicles, person].map((type) => [type.id, type]));
-  const stage = new Stage(canvas, place, quality);
+  const stage = new Stage(canvas, place, settings.quality);
   try {
     const { latitude, longitude, heading } = camera;
-    const { id } = await service.send<{ id: string }>("POST", "api/views", {
-      latitude,
-      longitude,
-      heading,
-      water,
-      wind,
-      traffic,
-    });
+    const request = { latitude, longitude, heading, water, wind, traffic };
+    const { id } = await service.send<{ id: string }>("POST", "api/views", request);
+    const close = () => new Service(server).fetch(`api/views/${id}`, { method: "DELETE", keepalive: true });
+    signal.addEventListener("abort", () => close().catch(() => {}));
+    addEventListener("pagehide", () => lifetime.abort(), { signal });
     const status = await service.get<Status>(`api/views/${id}/vehicleStatus`);
-    prepareCanvas(canvas);
-    const drawsEveryFrame = render !== "demand";
-    return new EarthView({
+    signal.addEventListener("abort", prepareCanvas(canvas));
+    const world = { bounds: place.bounds, types, person };
+    const shown = { hasPanels: panels, drawsEveryFrame: render === "continuous" };
+    return createView({
       canvas,
       service,
       stage,
       place,
-      world: { bounds: place.bounds, types, person },
+      world,
       id,
       status,
       orbit: camera,
-      drawsEveryFrame,
+      settings,
+      lifetime,
+      ...shown,
     });
-  } catch (error) {
-    stage.dispose();
-    throw error;
+  } finally {
+    // Last, since the picture's parts free themselves through its renderer.
+    signal.addEventListener("abort", () => stage.dispose());
   }
 }
 
-function prepareCanvas(canvas: HTMLCanvasElement): void {
-  if (canvas.tabIndex < 0) canvas.tabIndex = 0;
+/** Returns what puts the canvas back as it was. */
+function prepareCanvas(canvas: HTMLCanvasElement): () => void {
+  const { clientWidth, clientHeight, width, height } = canvas;
+  const { touchAction, width: styleWidth, height: styleHeight } = canvas.style;
+  const defaults = { tabindex: "0", role: "application", "aria-label": "A 3D view of the place" };
+  const added = Object.entries(defaults).filter(([name]) => !canvas.hasAttribute(name));
+  for (const [name, value] of added) canvas.setAttribute(name, value);
   canvas.style.touchAction = "none";
   // A canvas with no CSS size would grow each time that its buffer is fitted to a dense screen.
-  const { clientWidth, clientHeight, width, height } = canvas;
   Object.assign(canvas, { width: 2 * width, height: 2 * height });
   if (canvas.clientWidth !== clientWidth) canvas.style.width = `${clientWidth}px`;
   if (canvas.clientHeight !== clientHeight) canvas.style.height = `${clientHeight}px`;
+  return () => {
+    for (const [name] of added) canvas.removeAttribute(name);
+    Object.assign(canvas, { width, height });
+    Object.assign(canvas.style, { touchAction, width: styleWidth, height: styleHeight });
+    if (!canvas.style.length) canvas.removeAttribute("style");
+  };
 }

@@ -34,3 +34,23 @@ export function moved({ latitude, longitude }: Position, east: number, south: nu
 function normalRadius(phi: number): number {
   return EARTH_RADIUS / Math.sqrt(1 - ECCENTRICITY_SQUARED * Math.sin(phi) ** 2);
 }
+
+/** Of an Earth-centred point, by Bowring's formula, which holds to a millimetre near the ground. */
+export function locationOf({ x, y, z }: Vector3): Location {
+  const [outward, squash] = [Math.hypot(x, y), Math.sqrt(1 - ECCENTRICITY_SQUARED)];
+  const reduced = Math.atan2(z, outward * squash);
+  const bulge = ECCENTRICITY_SQUARED * EARTH_RADIUS;
+  const phi = Math.atan2(
+    z + (bulge / squash) * Math.sin(reduced) ** 3,
+    outward - bulge * Math.cos(reduced) ** 3,
+  );
+  return {
+    latitude: MathUtils.radToDeg(phi),
+    longitude: MathUtils.radToDeg(Math.atan2(y, x)),
+    altitude: outward * Math.cos(phi) + z * Math.sin(phi) - EARTH_RADIUS ** 2 / normalRadius(phi),
+  };
+}
+
+export function earthPoint(position: Position, altitude = 0): Vector3 {
+  return new Vector3().setFromMatrixPosition(localFrame(position, altitude));
+}

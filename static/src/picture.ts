@@ -1,13 +1,17 @@
-import { Matrix4, Raycaster, Vector2, Vector3 } from "three";
+import { MathUtils, Matrix4, type Vector2, Vector3 } from "three";
+import type { OrbitSettings } from "./api";
 import { Gallery } from "./arcade/gallery";
+import { Sound } from "./audio/sound";
 import { AerobaticCamera } from "./cameras/aerobatic";
 import type { BodyCamera } from "./cameras/camera";
 import { ChaseCamera } from "./cameras/chase";
 import { CockpitCamera } from "./cameras/cockpit";
+import type { Shot } from "./cameras/flight";
 import { Observer } from "./cameras/observer";
-import { OrbitCamera, type OrbitSettings } from "./cameras/orbit";
+import { OrbitCamera } from "./cameras/orbit";
+import { FARTHEST_SIGHT, rayThrough, toEarth } from "./cameras/sight";
 import { WalkingCamera } from "./cameras/walking";
-import { moved } from "./ellipsoid";
+import { locationOf } from "./ellipsoid";
 import type { Stage } from "./render/stage";
 import { Scenery } from "./scenery";
 import type { Service } from "./service/service";
@@ -36,8 +40,6 @@ import { Wakes } from "./vehicles/wake";
 const LOW = 120;
 // In degrees, beside the observer's feed.
 const CLOSE_FEED = 60;
-// In metres.
-const FARTHEST_PICK = 30_000;
 
 /** What there is to draw. */
 export interface World {
@@ -49,7 +51,12 @@ export interface World {
 /** What the canvas shows: the scenery, the vehicles and people in it, and the camera on them. */
 export class Picture {
   readonly scenery: Scenery;
+  readonly sound: Sound;
+  readonly models: Models;
   camera: OrbitCamera | BodyCamera;
+  /** Seconds that a state takes to come. */
+  delay = 0;
+  isConnected = true;
   /** On the service's clock, of the latest update. */
   time = 0;
   /** Whether the close feed is the large one, and the observer's the inset. */
@@ -59,12 +66,14 @@ export class Picture {
   private readonly stamps: StampLayer;
   private readonly crowd: Crowd;
   private readonly airfield: AirfieldScenery;
-  private readonly models: Models;
   private readonly cast: Cast;
   private readonly parked: ParkedCars;
   private readonly wakes: Wakes;
   private readonly footing = new Footing();
   private motion: Motion;
+  private isPaused = false;
+  /** Where the player is drawn. */
+  private pose: Pose | undefined;
 
   constructor(
     private readonly stage: Stage,
@@ -83,6 +92,7 @@ export class Picture {
     this.gallery = new Gallery(stage);
     this.stamps = new StampLayer(stage, service, this.scenery.tileset, world.types);
     this.wakes = new Wakes(stage);
+    this.sound = new Sound(stage);
     this.motion = new Motion(state);
     this.camera = this.newCamera(orbit);
     stage.scene.add(this.cast, this.gallery);
@@ -95,6 +105,20 @@ export class Picture {
   /** The point that the camera looks at. */
   get subject(): Position {
     return this.camera instanceof OrbitCamera ? this.camera.focus : this.state.status;
+  }
+
+  /** The orbit that has the picture of the present camera, or the nearest to it. */
+  get shot(): Shot {
+    if (this.camera instanceof OrbitCamera) return this.camera.shot;
+    const { latitude, longitude, altitude } = this.pose ?? this.state.status;
+    const [location, { camera }] = [{ latitude, longitude, altitude }, this.stage];
+    const { x, y, z } = camera.getWorldDirection(new Vector3());
+    return {
+      ...location,
+      heading: MathUtils.euclideanModulo(Math.atan2(x, -z), 2 * Math.PI),
+      distance: Math.max(camera.position.distanceTo(this.stage.pointAt(location)), 1),
+      elevation: Math.asin(MathUtils.clamp(-y, -1, 1)),
+    };
   }
 
   /** Whether all that the camera needs has come or failed. */
@@ -115,10 +139,17 @@ export class Picture {
   /** Start afresh in another seat, on foot, or in orbit. */
   cutTo(state: State, orbit: OrbitSettings): void {
     this.isSwapped &&= state.status.id === this.state.status.id;
-    this.motion = new Motion(state);
+    if (this.camera instanceof OrbitCamera) this.camera.stop();
+    [this.motion, this.pose] = [new Motion(state), undefined];
+    this.motion.setPaused(this.isPaused);
     this.camera = this.newCamera(orbit);
     this.observer = this.type?.arcade ? new Observer(this.stage, this.scenery.tileset, this.type) : undefined;
     this.gallery.receive(state);
+  }
+
+  setPaused(isPaused: boolean): void {
+    this.isPaused = isPaused;
+    this.motion.setPaused(isPaused);
   }
 
   /** Which camera the large picture is from. */
@@ -126,24 +157,18 @@ export class Picture {
     return this.observer && !this.isSwapped ? "observer" : this.state.status.view;
   }
 
-  /** Under a point of an orbit's picture, which runs from -1 to 1. */
-  pick(x: number, y: number): Pick | undefined {
-    const { camera, stage } = this;
-    if (!(camera instanceof OrbitCamera)) return undefined;
-    const caster = new Raycaster();
-    caster.setFromCamera(new Vector2(x, y), stage.camera);
-    const { tileset } = this.scenery;
-    const distance = tileset.distanceAlong(caster.ray, FARTHEST_PICK);
-    const pick = { stamp: this.stamps.pick(caster.ray, distance), heading: camera.heading };
-    const isGround = tileset.distanceAlong(caster.ray, FARTHEST_PICK, GROUND_PARTS) === distance;
-    if (!Number.isFinite(distance) || !isGround) return pick;
-    const point = caster.ray.at(distance, new Vector3());
-    // Twice, since the Earth curves away from the first guess.
-    const ground = [0, 1].reduce<Position>((guess) => {
-      const offset = point.clone().applyMatrix4(stage.frameAt({ ...guess, altitude: 0 }).invert());
-      return moved(guess, offset.x, offset.z);
-    }, camera.focus);
-    return { ...pick, ground };
+  /** Under a point of the picture, which runs from -1 to 1. */
+  pick(at: Vector2): Pick {
+    const [{ tileset }, ray] = [this.scenery, rayThrough(this.stage, at)];
+    const distance = tileset.distanceAlong(ray, FARTHEST_SIGHT);
+    const pick = { stamp: this.stamps.pick(ray, distance), heading: this.shot.heading };
+    if (!Number.isFinite(distance)) return pick;
+    const surface = locationOf(toEarth(this.stage, ray.at(distance, new Vector3())));
+    return {
+      ...pick,
+      surface,
+      isGround: tileset.distanceAlong(ray, FARTHEST_SIGHT, GROUND_PARTS) === distance,
+    };
   }
 
   receive(state: State): void {
@@ -167,7 +192,11 @@ export class Picture {
 
   update(elapsed: number, screenHeight: number): void {
     const { scenery, camera, state, type, crowd } = this;
+    this.motion.delay = this.delay;
     const pose = this.motion.pose(elapsed);
+    const lived = this.isPaused ? 0 : elapsed;
+    this.pose = pose;
+    if (camera instanceof OrbitCamera) camera.advance(elapsed);
     scenery.centreOn(this.subject);
     this.airfield.clearTrees();
     const body = this.placePlayer(pose);
@@ -179,19 +208,24 @@ export class Picture {
     scenery.showWaves(state, pose.lead);
     this.time = state.status.time + pose.lead;
     const others = [
-      ...crowd.bodies(this.time, elapsed),
+      ...crowd.bodies(this.time, lived),
       ...this.parked.bodies(crowd.absent),
       ...this.stamps.bodies(this.subject),
     ];
     const bodies = [...this.player(body), ...others.filter(({ id }) => id !== state.status.id)];
-    this.cast.show(bodies, elapsed);
+    this.cast.show(bodies, lived);
+    this.sound.update(
+      this.isPaused || !this.isConnected ? [] : bodies,
+      "isInside" in camera && camera.isInside,
+    );
     this.gallery.show(pose.lead);
     this.wakes.show(bodies, this.time);
   }
 
   dispose(): void {
-    for (const part of [this.cast, this.gallery, this.parked, this.airfield, this.models, this.scenery])
-      part.dispose();
+    if (this.camera instanceof OrbitCamera) this.camera.stop();
+    const { sound, cast, gallery, parked, airfield, models, scenery } = this;
+    for (const part of [sound, cast, gallery, parked, airfield, models, scenery]) part.dispose();
   }
 
   private aim(body: Matrix4, elapsed: number): void {

@@ -46,7 +46,7 @@ def test_the_shader_has_the_solvers_waves_before_and_after_a_reanchoring(page, l
 def test_launch_turn_anchor_come_alongside_and_step_ashore(page, lake):
     open_at(page, lake, 0, 20)
     view = f"{lake.url}/api/views/{page.evaluate('earthView.id')}"
-    page.get_by_text("Sea and wind").click()
+    page.get_by_role("button", name="Settings").click()
     page.get_by_label("Sea state").select_option("Calm")
     page.get_by_label("Current in knots").fill("0.6")
     page.get_by_label("Current direction").select_option("to N")

@@ -96,6 +96,7 @@ def test_a_script_spawns_boards_and_takes_a_passenger(page, village):
     )
     assert (found["seated"]["seat"], found["density"]) == ("driver", 2)
     assert "unknown type 'tank'" in found["refusal"]
+    page.get_by_role("button", name="Settings").click()
     expect(page.get_by_role("button", name="Traffic")).to_have_text("Traffic: Light")
     hold(page, "", "s.riders.front")
     picture = Picture(page)

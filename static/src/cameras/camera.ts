@@ -1,4 +1,4 @@
-import { MathUtils, type Matrix4, Vector3 } from "three";
+import { MathUtils, type Matrix4, type Vector2, Vector3 } from "three";
 import type { Status } from "../service/types";
 
 // Radians for a drag of one screen height.
@@ -10,7 +10,13 @@ const RETURN_LAG = 0.8;
 /** What the pointer and the keys can ask of a camera. Drags are in screen heights. */
 export interface CameraControl {
   drag(right: number, down: number, isTurning: boolean): void;
-  zoom(factor: number): void;
+  /** `at` is the point of the picture that is to stay in place. */
+  zoom(factor: number, at?: Vector2): void;
+  /** Take hold of the ground at a point of the picture. False if there is none to hold. */
+  grab?(at: Vector2): boolean;
+  pull?(at: Vector2): void;
+  /** And glide on at so many screen heights a second. */
+  letGo?(right: number, down: number): void;
 }
 
 /** One that goes with the player. */

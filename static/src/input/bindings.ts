@@ -1,173 +1,199 @@
-// What each key does. The controls and the help are both made from this table.
-import type { BodyType, Kind, Status } from "../service/types";
+// What each key, stick and button does. The controls, the touch buttons and the help are made from this table.
+import type { BodyType, Kind, Mode, Status } from "../service/types";
 
-/** Keys go by position (`KeyboardEvent.code`), and mouse buttons by number, as `Mouse0`. */
-export type KeyBinding = { help: [keys: string, action: string] } & (
+/**
+ * Keys go by position (`KeyboardEvent.code`), mouse buttons by number, as `Mouse0`, and a gamepad's as `PadA`.
+ * `StickUp` and its like are a gamepad's left stick, or the one on a touch screen.
+ * `touch` has the label of a button for the screen, or those for more and for less.
+ */
+export type Binding = { help: [keys: string, action: string]; touch?: string[] } & (
   | { type: "axis"; control: string; more: string[]; less: string[]; opposing?: string[] }
   | { type: "lever"; control: "power"; more: string[]; less: string[] }
   | { type: "hold"; control: string; keys: string[] }
   | { type: "switch"; control: string; keys: string[]; shownBy: keyof Status; onlyAirborne?: true }
   | { type: "command"; command: Command; keys: string[] }
-  | { type: "note" }
+  | { type: "note"; finger?: string; pad?: string }
 );
-export type Command = "recover" | "help" | "view" | "door" | "boat" | "missile" | "end" | "swap";
+export type Command =
+  Mode | "recover" | "view" | "door" | "missile" | "end" | "swap" | "help" | "pause" | "mute" | "search";
 /** Whose keys apply. */
 type Role = Kind | "orbit" | "passenger" | "helicopter" | "arcade";
+type Pair = { more: string[]; less: string[] };
 
 const [UP, DOWN] = [
   ["KeyW", "ArrowUp"],
   ["KeyS", "ArrowDown"],
 ];
-const SIDEWAYS = { more: ["KeyD", "ArrowRight"], less: ["KeyA", "ArrowLeft"] };
-const SHIFT = ["ShiftLeft", "ShiftRight"];
-const WEAPON_KEYS = ["Guns", "Missile"];
-const CONTROL = ["ControlLeft", "ControlRight"];
-const HELP: KeyBinding = { type: "command", command: "help", keys: ["KeyH"], help: ["H", "Hide this help"] };
-const LOOK: KeyBinding = { type: "note", help: ["Drag", "Look around"] };
-const STEER: KeyBinding = { type: "axis", control: "steering", ...SIDEWAYS, help: ["A D", "Steer"] };
-
-const BOAT: KeyBinding = { type: "command", command: "boat", keys: ["KeyB"], help: ["B", "Launch a boat"] };
-const ENGINE: KeyBinding = {
-  type: "switch",
-  control: "engine",
-  keys: ["KeyI"],
-  shownBy: "engine",
-  help: ["I", "Engine"],
+const AHEAD: Pair = { more: [...UP, "StickUp"], less: [...DOWN, "StickDown"] };
+const PEDALS: Pair = { more: [...UP, "PadRT"], less: [...DOWN, "PadLT"] };
+const SIDEWAYS: Pair = {
+  more: ["KeyD", "ArrowRight", "StickRight"],
+  less: ["KeyA", "ArrowLeft", "StickLeft"],
 };
-const GET_OUT: KeyBinding = { type: "command", command: "door", keys: ["KeyE"], help: ["E", "Get out"] };
+const STRAFE: Pair = { more: ["KeyD", "StickRight"], less: ["KeyA", "StickLeft"] };
+const SHIFT = ["ShiftLeft", "ShiftRight"];
+const CONTROL = ["ControlLeft", "ControlRight"];
+const WEAPONS = ["Guns", "Missile"];
 
-function view(action: string): KeyBinding {
-  return { type: "command", command: "view", keys: ["KeyV"], help: ["V", action] };
+function axis(control: string, pair: Pair, keys: string, action: string, ...touch: string[]): Binding {
+  return { type: "axis", control, ...pair, help: [keys, action], touch };
 }
 
-export function bindingsOf({ kind, steers, weapons }: Status, type: BodyType | undefined): KeyBinding[] {
-  if (kind && !steers) return BINDINGS.passenger;
-  if (type?.arcade)
-    return BINDINGS.arcade.filter((binding) => weapons || !WEAPON_KEYS.includes(binding.help[1]));
-  return BINDINGS[type?.spec.solver === "helicopter" ? "helicopter" : (kind ?? "orbit")];
+function hold(control: string, codes: string[], keys: string, action: string, ...touch: string[]): Binding {
+  return { type: "hold", control, keys: codes, help: [keys, action], touch };
 }
 
-function stickAndLever(pedals: string, lever: string): KeyBinding[] {
+function command(name: Command, codes: string[], keys: string, action: string, ...touch: string[]): Binding {
+  return { type: "command", command: name, keys: codes, help: [keys, action], touch };
+}
+
+function toggle(control: string, shownBy: keyof Status, letter: string, pad: string, action: string) {
+  const help: Binding["help"] = [letter, action];
+  return { type: "switch" as const, control, shownBy, keys: [`Key${letter}`, pad], help, touch: [action] };
+}
+
+/** Ctrl is not shown, since with W it closes the tab. */
+function lever(more: string, less: string, keys: string, action: string): Binding {
+  const pair = { more: [more, ...SHIFT, "PadRT"], less: [less, ...CONTROL, "PadLT"] };
+  return { type: "lever", control: "power", ...pair, help: [keys, action], touch: ["Power +", "Power −"] };
+}
+
+const view = (action: string) => command("view", ["KeyV", "PadY"], "V", action, "View");
+const recover = (action: string) => command("recover", ["KeyR", "PadLeft"], "R", action, "Reset");
+
+const LOOK: Binding = { type: "note", help: ["Drag", "Look around"], finger: "Drag", pad: "Right stick" };
+const STEER = axis("steering", SIDEWAYS, "A D", "Steer");
+const ENGINE = toggle("engine", "engine", "I", "PadX", "Engine");
+const GET_OUT = command("door", ["KeyE", "PadB"], "E", "Get out", "Get out");
+const BOAT = command("boat", ["KeyB", "PadRight"], "B", "Launch a boat");
+const TO_ORBIT = command("orbit", ["PadBack"], "", "Orbit");
+const IN_FLIGHT = [view("Cockpit or chase camera"), GET_OUT, recover("Start again"), LOOK, TO_ORBIT];
+const ALWAYS = [
+  command("pause", ["KeyP", "Pause", "PadStart"], "P", "Pause"),
+  command("mute", ["KeyM"], "M", "Mute"),
+  command("search", ["Slash"], "/", "Search"),
+  command("help", ["KeyH"], "H", "Help"),
+];
+
+function stickAndLever(pedals: string, power: string): Binding[] {
   return [
+    axis("pitch", { more: AHEAD.less, less: AHEAD.more }, "W S", "Nose down, up"),
+    axis("roll", SIDEWAYS, "A D", "Bank"),
+    lever("PageUp", "PageDown", "PgUp PgDn", power),
+    axis("yaw", { more: ["KeyZ", "PadRB"], less: ["KeyQ", "PadLB"] }, "Q Z", pedals, "Right", "Left"),
     ENGINE,
-    {
-      type: "lever",
-      control: "power",
-      more: ["PageUp", ...SHIFT],
-      less: ["PageDown", ...CONTROL],
-      // Ctrl is not shown, since with W it closes the tab.
-      help: ["PgUp PgDn", lever],
-    },
-    { type: "axis", control: "pitch", more: DOWN, less: UP, help: ["W S", "Nose down, up"] },
-    { type: "axis", control: "roll", ...SIDEWAYS, help: ["A D", "Bank"] },
-    { type: "axis", control: "yaw", more: ["KeyZ"], less: ["KeyQ"], help: ["Q Z", pedals] },
   ];
 }
 
-function recover(action: string): KeyBinding {
-  return { type: "command", command: "recover", keys: ["KeyR"], help: ["R", action] };
-}
-
-const IN_FLIGHT = [view("Cockpit or chase camera"), GET_OUT, recover("Start again"), LOOK, HELP];
-
-export const BINDINGS: Record<Role, KeyBinding[]> = {
+/** The first three of each are the ones that a newcomer is shown. */
+const BINDINGS: Record<Role, Binding[]> = {
   orbit: [
-    { type: "note", help: ["Drag", "Move"] },
-    { type: "note", help: ["Shift-drag", "Turn and tilt"] },
-    { type: "note", help: ["Wheel", "Zoom"] },
-    { type: "axis", control: "ahead", more: UP, less: DOWN, help: ["W S", "Forward, back"] },
-    { type: "axis", control: "right", ...SIDEWAYS, help: ["A D", "Left, right"] },
-    { type: "axis", control: "turn", more: ["KeyE"], less: ["KeyQ"], help: ["Q E", "Turn"] },
+    { type: "note", help: ["Drag", "Move"], finger: "Drag" },
+    { type: "note", help: ["Shift-drag", "Turn and tilt"], finger: "Two fingers", pad: "Right stick" },
+    { type: "note", help: ["Click", "Start from there"], finger: "Tap" },
+    { type: "note", help: ["Wheel", "Zoom"], finger: "Pinch" },
+    axis("ahead", AHEAD, "W S", "Forward, back"),
+    axis("right", SIDEWAYS, "A D", "Left, right"),
+    axis("turn", { more: ["KeyE"], less: ["KeyQ"] }, "Q E", "Turn"),
+    axis("tilt", { more: ["KeyR"], less: ["KeyF"] }, "R F", "Tilt"),
+    axis(
+      "zoom",
+      { more: ["KeyX", "Equal", "NumpadAdd", "PadRT"], less: ["KeyZ", "Minus", "NumpadSubtract", "PadLT"] },
+      "Z X",
+      "Zoom out, in",
+    ),
+    command("walk", ["PadDown"], "", "Walk"),
+    command("drive", ["PadLeft"], "", "Drive"),
+    command("fly", ["PadUp"], "", "Fly"),
     BOAT,
-    HELP,
   ],
   walker: [
-    { type: "note", help: ["Click", "Look with the mouse"] },
-    { type: "axis", control: "forward", more: UP, less: DOWN, help: ["W S", "Forward, back"] },
-    { type: "axis", control: "right", more: ["KeyD"], less: ["KeyA"], help: ["A D", "Left, right"] },
-    { type: "axis", control: "turn", more: ["ArrowRight"], less: ["ArrowLeft"], help: ["← →", "Turn"] },
-    { type: "hold", control: "run", keys: SHIFT, help: ["Shift", "Run"] },
-    { type: "command", command: "door", keys: ["KeyE"], help: ["E", "Get in"] },
+    axis("forward", AHEAD, "W S", "Forward, back"),
+    axis("right", STRAFE, "A D", "Left, right"),
+    { type: "note", help: ["Click", "Look around"], finger: "Drag", pad: "Right stick" },
+    axis("turn", { more: ["ArrowRight"], less: ["ArrowLeft"] }, "← →", "Turn"),
+    hold("run", [...SHIFT, "PadA"], "Shift", "Run", "Run"),
+    command("door", ["KeyE", "PadB"], "E", "Get in"),
     view("Own eyes, or from behind"),
     BOAT,
     recover("To the nearest road"),
-    HELP,
+    TO_ORBIT,
   ],
-  passenger: [view("Seat or chase camera"), GET_OUT, LOOK, HELP],
+  passenger: [view("Seat or chase camera"), GET_OUT, LOOK, TO_ORBIT],
   car: [
-    {
-      type: "axis",
-      control: "throttle",
-      more: UP,
-      less: DOWN,
-      help: ["W S", "Accelerate, brake and reverse"],
-    },
+    axis("throttle", PEDALS, "W S", "Accelerate, reverse", "Go", "Back"),
     STEER,
-    { type: "hold", control: "brake", keys: ["Space"], help: ["Space", "Brake"] },
+    hold("brake", ["Space", "PadA"], "Space", "Brake", "Brake"),
     view("Cockpit or chase camera"),
     GET_OUT,
     recover("Back to the nearest lane"),
     LOOK,
-    HELP,
+    TO_ORBIT,
   ],
   boat: [
     {
       type: "axis",
       control: "throttle",
-      more: UP,
-      less: DOWN,
-      opposing: ["Space"],
+      ...PEDALS,
+      opposing: ["Space", "PadA"],
       help: ["W S", "Ahead, astern"],
+      touch: ["Ahead", "Astern"],
     },
-    { type: "note", help: ["Space", "Take the way off"] },
     STEER,
-    { type: "hold", control: "anchor", keys: SHIFT, help: ["Shift", "Hold to anchor"] },
+    { type: "note", help: ["Space", "Take the way off"], pad: "A" },
+    hold("anchor", [...SHIFT, "PadX"], "Shift", "Hold to anchor", "Anchor"),
     view("Helm or chase camera"),
     GET_OUT,
     recover("Back to open water"),
     LOOK,
-    HELP,
+    TO_ORBIT,
   ],
   aircraft: [
     ...stickAndLever("Rudder", "Power"),
-    {
-      type: "switch",
-      control: "gear",
-      keys: ["KeyG"],
-      shownBy: "gearDown",
-      onlyAirborne: true,
-      help: ["G", "Gear"],
-    },
-    { type: "switch", control: "flaps", keys: ["KeyF"], shownBy: "flaps", help: ["F", "Flaps"] },
-    { type: "hold", control: "brake", keys: ["Space"], help: ["Space", "Wheel brakes"] },
+    { ...toggle("gear", "gearDown", "G", "PadUp", "Gear"), onlyAirborne: true },
+    toggle("flaps", "flaps", "F", "PadDown", "Flaps"),
+    hold("brake", ["Space", "PadA"], "Space", "Wheel brakes", "Brake"),
     ...IN_FLIGHT,
   ],
   arcade: [
-    { type: "axis", control: "pitch", more: ["KeyS"], less: ["KeyW"], help: ["W S", "Nose down, up"] },
-    { type: "axis", control: "roll", more: ["KeyD"], less: ["KeyA"], help: ["A D", "Roll"] },
-    {
-      type: "axis",
-      control: "yaw",
-      more: ["KeyE", "ArrowRight"],
-      less: ["KeyQ", "ArrowLeft"],
-      help: ["Q E", "Rudder"],
-    },
-    {
-      type: "lever",
-      control: "power",
-      more: ["ArrowUp", ...SHIFT],
-      less: ["ArrowDown", ...CONTROL],
-      help: ["↑ ↓", "Throttle"],
-    },
-    { type: "hold", control: "guns", keys: ["Space", "Mouse0"], help: ["Space Click", "Guns"] },
-    { type: "command", command: "missile", keys: ["KeyX", "Mouse2"], help: ["X Right-click", "Missile"] },
-    { type: "hold", control: "brake", keys: ["KeyB"], help: ["B", "Brake"] },
+    axis("pitch", { more: ["KeyS", "StickDown"], less: ["KeyW", "StickUp"] }, "W S", "Nose down, up"),
+    axis("roll", STRAFE, "A D", "Roll"),
+    hold("guns", ["Space", "Mouse0", "PadA"], "Space Click", "Guns", "Guns"),
+    command("missile", ["KeyX", "Mouse2", "PadB"], "X Right-click", "Missile", "Missile"),
+    lever("ArrowUp", "ArrowDown", "↑ ↓", "Throttle"),
+    axis(
+      "yaw",
+      { more: ["KeyE", "ArrowRight", "PadRB"], less: ["KeyQ", "ArrowLeft", "PadLB"] },
+      "Q E",
+      "Rudder",
+      "Right",
+      "Left",
+    ),
+    hold("brake", ["KeyB", "PadDown"], "B", "Brake", "Brake"),
     ENGINE,
-    { type: "command", command: "swap", keys: ["KeyC"], help: ["C", "Swap the feeds"] },
+    command("swap", ["KeyC", "PadRight"], "C", "Swap the feeds"),
     view("Cockpit or chase feed"),
     recover("Start again"),
-    { type: "command", command: "end", keys: ["Escape"], help: ["Esc", "End the flight"] },
-    HELP,
+    command("end", ["Escape", "PadBack"], "Esc", "End the flight", "End"),
   ],
   helicopter: [...stickAndLever("Turn", "Collective"), ...IN_FLIGHT],
 };
+
+export function bindingsOf(status: Status, type: BodyType | undefined): Binding[] {
+  const own = BINDINGS[roleOf(status, type)].filter(
+    ({ help }) => status.weapons || !WEAPONS.includes(help[1]),
+  );
+  return [...own, ...ALWAYS];
+}
+
+export function codesOf(binding: Binding): string[] {
+  if ("more" in binding)
+    return [...binding.more, ...binding.less, ...(("opposing" in binding && binding.opposing) || [])];
+  return "keys" in binding ? binding.keys : [];
+}
+
+function roleOf({ kind, steers }: Status, type: BodyType | undefined): Role {
+  if (kind && !steers) return "passenger";
+  if (type?.arcade) return "arcade";
+  return type?.spec.solver === "helicopter" ? "helicopter" : (kind ?? "orbit");
+}

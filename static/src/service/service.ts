@@ -2,7 +2,11 @@
 export class Service {
   private readonly base: URL;
 
-  constructor(server: string | URL) {
+  constructor(
+    server: string | URL,
+    /** Ends its requests, and refuses later ones. */
+    private readonly lifetime?: AbortSignal,
+  ) {
     this.base = new URL(String(server).replace(/\/?$/, "/"), location.href);
   }
 
@@ -10,9 +14,18 @@ export class Service {
     return new URL(path, this.base);
   }
 
+  /** The routes under a path. */
+  under(path: string): Service {
+    return new Service(this.url(path), this.lifetime);
+  }
+
   async fetch(path: string, init?: RequestInit): Promise<Response> {
-    const response = await fetch(this.url(path), init).catch((cause: unknown) => {
-      throw new Error(`the service at ${this.base.host} does not answer`, { cause });
+    const signal = init?.signal ?? this.lifetime;
+    const response = await fetch(this.url(path), { ...init, signal }).catch((cause: unknown) => {
+      if (this.lifetime?.aborted) throw new Error("this view has been disposed of");
+      // A browser does not tell a script which of the two it was.
+      const refusal = this.base.origin === location.origin ? "" : `, or does not allow ${location.origin}`;
+      throw new Error(`the service at ${this.base.host} does not answer${refusal}`, { cause });
     });
     if (response.ok) return response;
     const problem = await response.json().catch(() => ({}));
@@ -26,6 +39,10 @@ export class Service {
   async send<Reply>(method: "POST" | "PUT" | "PATCH", path: string, body: object): Promise<Reply> {
     const headers = { "Content-Type": "application/json" };
     return (await this.fetch(path, { method, headers, body: JSON.stringify(body, finite) })).json();
+  }
+
+  async delete(path: string): Promise<void> {
+    await this.fetch(path, { method: "DELETE" });
   }
 }
 

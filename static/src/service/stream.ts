@@ -1,54 +1,88 @@
+import type { Connection } from "../api";
 import type { Controls, CrowdState, State } from "./types";
 
-export type Connection = "open" | "lost" | "closed";
-
 export interface StreamListener {
-  onState(state: State): void;
+  onState(state: State, isPaused: boolean): void;
   onCrowd(crowd: CrowdState): void;
   onConnection(connection: Connection): void;
 }
 
 const NO_SUCH_VIEW = 4404;
-const RETRY_MILLISECONDS = 1000;
+const BEAT_MILLISECONDS = 1000;
+// A link that says nothing for this many beats is dead. They are counted, so a page that was frozen waits anew.
+const MOST_SILENT_BEATS = 6;
+const TIMED_TRIPS = 8;
 
 /** A view's WebSocket, which reconnects for as long as the view exists. */
 export class Stream {
-  private socket: WebSocket;
-  private retry = 0;
+  /** In seconds. It is the least of the last few, since a busy page reads a reply late. */
+  roundTrip = 0;
+  private socket: WebSocket | undefined;
+  private connection: Connection | undefined;
+  private readonly timer = setInterval(() => this.beat(), BEAT_MILLISECONDS);
+  private trips: number[] = [];
+  private pingedAt: number | undefined;
+  private silentBeats = 0;
 
   constructor(
     private readonly url: URL,
     private readonly listener: StreamListener,
   ) {
-    this.socket = this.connect();
+    this.connect();
   }
 
   send(controls: Controls): void {
-    if (this.socket.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify(controls));
+    if (this.socket?.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify(controls));
   }
 
   dispose(): void {
-    clearTimeout(this.retry);
-    this.socket.onopen = this.socket.onmessage = this.socket.onclose = null;
-    this.socket.close();
+    clearInterval(this.timer);
+    this.drop();
   }
 
-  private connect(): WebSocket {
-    const socket = new WebSocket(this.url.href.replace(/^http/, "ws"));
-    socket.onopen = () => this.listener.onConnection("open");
-    socket.onmessage = ({ data }) => {
-      const message = JSON.parse(data);
-      // The only problems are controls that were on their way when the vehicle changed.
-      if (message.status) this.listener.onState(message);
-      else if (message.crowd) this.listener.onCrowd(message.crowd);
+  private connect(): void {
+    this.socket = new WebSocket(this.url.href.replace(/^http/, "ws"));
+    this.silentBeats = 0;
+    this.socket.onmessage = ({ data }) => this.read(JSON.parse(data));
+    this.socket.onclose = ({ code }) => {
+      if (code === NO_SUCH_VIEW) this.dispose();
+      else this.drop();
+      this.report(code === NO_SUCH_VIEW ? "closed" : "lost");
     };
-    socket.onclose = ({ code }) => {
-      this.listener.onConnection(code === NO_SUCH_VIEW ? "closed" : "lost");
-      if (code === NO_SUCH_VIEW) return;
-      this.retry = setTimeout(() => {
-        this.socket = this.connect();
-      }, RETRY_MILLISECONDS);
-    };
-    return socket;
+  }
+
+  /** The only problems are controls that were on their way when the vehicle changed, so they are not read. */
+  private read(message: Partial<State> & { paused?: boolean; crowd?: CrowdState; pong?: true }): void {
+    this.silentBeats = 0;
+    if (message.status) this.listener.onState(message as State, Boolean(message.paused));
+    else if (message.crowd) this.listener.onCrowd(message.crowd);
+    else if (message.pong && this.pingedAt !== undefined) {
+      this.trips = [...this.trips, (performance.now() - this.pingedAt) / 1000].slice(-TIMED_TRIPS);
+      [this.roundTrip, this.pingedAt] = [Math.min(...this.trips), undefined];
+    }
+    // A listener may have disposed of the view.
+    if (this.socket && message.status) this.report("open");
+  }
+
+  private beat(): void {
+    if (!this.socket) this.connect();
+    else if (++this.silentBeats > MOST_SILENT_BEATS) {
+      this.drop();
+      this.report("lost");
+    } else if (this.socket.readyState === WebSocket.OPEN && this.pingedAt === undefined) {
+      this.pingedAt = performance.now();
+      this.socket.send("ping");
+    }
+  }
+
+  private drop(): void {
+    if (this.socket) Object.assign(this.socket, { onmessage: null, onclose: null }).close();
+    this.socket = this.pingedAt = undefined;
+  }
+
+  private report(connection: Connection): void {
+    if (connection === this.connection) return;
+    this.connection = connection;
+    this.listener.onConnection(connection);
   }
 }

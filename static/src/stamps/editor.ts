@@ -1,13 +1,17 @@
-import type { Stamps } from "../handles";
-import type { BodyType, Position, Stamp } from "../service/types";
+import type { StampOptions, Stamps } from "../api";
+import type { Location } from "../ellipsoid";
+import type { BodyType, Stamp } from "../service/types";
 import { element, setText } from "../ui/dom";
+import type { Menu } from "../ui/menu";
 
 const MODEL_SCALE = 0.09;
 
 /** What lies under a point of the canvas. */
 export interface Pick {
   stamp?: Stamp;
-  ground?: Position;
+  surface?: Location;
+  /** False for a roof or a wall. */
+  isGround?: boolean;
   /** Of the camera. */
   heading: number;
 }
@@ -21,7 +25,6 @@ export interface EditorListener {
 
 /** The palette, the tools, and the menu of a stamp that was clicked. */
 export class StampEditor {
-  readonly menu = element("div", { class: "stamp-menu panel", role: "group", hidden: "" });
   readonly panel = element("details", { class: "palette panel" }, element("summary", {}, "Stamps"));
   private readonly buttons = new Map<BodyType | "select" | "erase", HTMLButtonElement>();
   private readonly search = element("input", {
@@ -41,6 +44,7 @@ export class StampEditor {
   constructor(
     private readonly types: BodyType[],
     private readonly stamps: Stamps,
+    private readonly menu: Menu,
     private readonly listener: EditorListener,
   ) {
     const tools = element(
@@ -63,26 +67,21 @@ export class StampEditor {
 
   set isEnabled(isEnabled: boolean) {
     this.panel.hidden = !isEnabled;
-    this.closeMenu();
   }
 
-  /** A plain click, at so many pixels from the canvas's top left. */
-  click({ stamp, ground, heading }: Pick, x: number, y: number): void {
+  /** A plain click, at so many pixels from the canvas's top left. False if it was not for a stamp or a tool. */
+  click({ stamp, surface, isGround, heading }: Pick, x: number, y: number): boolean {
     const { tool, stamps, listener } = this;
-    this.closeMenu();
     if (stamp && tool === "erase") stamps.remove(stamp.id).catch(listener.onError);
     else if (stamp) this.openMenu(stamp, x, y);
-    else if (typeof tool === "string") return;
-    else if (!ground) listener.onError(new Error("A stamp needs open ground or water."));
+    else if (typeof tool === "string") return tool === "erase";
+    else if (!(surface && isGround)) listener.onError(new Error("A stamp needs open ground or water."));
     else {
-      stamps
-        .add({ type: tool.id, ...ground, heading, scale: Number(this.size.value) })
-        .catch(listener.onError);
+      const { latitude, longitude } = surface;
+      const scale = Number(this.size.value);
+      stamps.add({ type: tool.id, latitude, longitude, heading, scale }).catch(listener.onError);
     }
-  }
-
-  closeMenu(): void {
-    this.menu.hidden = true;
+    return true;
   }
 
   private toolButton(tool: BodyType | "select" | "erase", label: string): HTMLButtonElement {
@@ -98,7 +97,7 @@ export class StampEditor {
   private choose(tool: BodyType | "select" | "erase"): void {
     this.tool = tool;
     for (const [own, button] of this.buttons) button.ariaPressed = String(own === tool);
-    this.closeMenu();
+    this.menu.close();
   }
 
   private filter(): void {
@@ -114,31 +113,21 @@ export class StampEditor {
     const { stamps, listener } = this;
     const { scale } = stamp;
     let { heading } = stamp;
-    const item = (label: string, act: () => Promise<unknown> | undefined, stays = false) => {
-      const button = element("button", { type: "button" }, label);
-      button.onclick = () => {
-        this.menu.hidden = !stays;
-        listener.onDone();
-        act()?.catch(listener.onError);
-      };
-      return button;
-    };
+    const change = (changes: Partial<StampOptions>) =>
+      stamps.change(stamp.id, changes).catch(listener.onError);
     const turn = () => {
       heading += Math.PI / 8;
-      return stamps.change(stamp.id, { heading });
+      change({ heading });
     };
     const label = this.types.find(({ id }) => id === stamp.type)?.label ?? stamp.type;
-    this.menu.ariaLabel = label;
-    this.menu.replaceChildren(
-      element("strong", {}, label),
-      ...(stamp.flyable ? [item("Enter / Fly", () => void listener.onFly(stamp))] : []),
-      item("Turn", turn, true),
-      item(scale === 1 ? "Make a model" : "Make full size", () =>
-        stamps.change(stamp.id, { scale: scale === 1 ? MODEL_SCALE : 1 }),
-      ),
-      item("Remove", () => stamps.remove(stamp.id)),
-    );
-    this.menu.style.cssText = `left: min(${x + 10}px, 100% - 150px); top: min(${y + 10}px, 100% - 180px);`;
-    this.menu.hidden = false;
+    this.menu.open(x, y, label, [
+      ...(stamp.flyable ? [{ label: "Enter / Fly", act: () => listener.onFly(stamp) }] : []),
+      { label: "Turn", act: turn, staysOpen: true },
+      {
+        label: scale === 1 ? "Make a model" : "Make full size",
+        act: () => change({ scale: scale === 1 ? MODEL_SCALE : 1 }),
+      },
+      { label: "Remove", act: () => stamps.remove(stamp.id).catch(listener.onError) },
+    ]);
   }
 }

@@ -1,9 +1,9 @@
 import { MathUtils } from "three";
 import type { Conditions, ConditionsChange, Water } from "../service/types";
 import { element } from "./dom";
+import { KNOTS } from "./units";
 
 const GRAVITY = 9.81;
-const KNOTS = 3600 / 1852;
 // The amplitude and the length of each sea's chief wave, in metres.
 const SEAS: [label: string, amplitude: number, wavelength: number][] = [
   ["Calm", 0, 0],
@@ -20,7 +20,7 @@ const SPECTRUM = [
 ] as const;
 const POINTS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"];
 
-/** A small panel for the sea state, the current and the wind. */
+/** The settings of the sea state, the current and the wind. */
 export class ConditionsPanel {
   private readonly sea = element(
     "select",
@@ -30,10 +30,12 @@ export class ConditionsPanel {
   private readonly current = new Flow("Current", 6, "to");
   private readonly wind = new Flow("Wind", 50, "from");
   readonly panel = element(
-    "details",
-    { class: "conditions panel" },
-    element("summary", {}, "Sea and wind"),
-    element("div", {}, element("span", {}, "Sea"), this.sea, ...this.current.row, ...this.wind.row),
+    "div",
+    { class: "conditions" },
+    element("span", {}, "Sea"),
+    this.sea,
+    ...this.current.row,
+    ...this.wind.row,
   );
 
   constructor(onChange: (change: ConditionsChange) => void) {

@@ -13,5 +13,20 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
 /** Hides the element while it has no text. An unchanged text is not read out again by screen readers. */
 export function setText(target: HTMLElement, text: string): void {
   if (target.textContent !== text) target.textContent = text;
-  target.hidden = !text;
+  setHidden(target, !text);
+}
+
+/** Even an unchanged attribute, once written, has the browser restyle the element. */
+export function setHidden(target: HTMLElement, isHidden: boolean): void {
+  if (target.hidden !== isHidden) target.hidden = isHidden;
+}
+
+export function button(
+  attributes: Record<string, string>,
+  onClick: () => void,
+  ...children: (Node | string)[]
+): HTMLButtonElement {
+  return Object.assign(element("button", { type: "button", ...attributes }, ...children), {
+    onclick: onClick,
+  });
 }

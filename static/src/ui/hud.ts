@@ -1,9 +1,15 @@
 import { MathUtils } from "three";
+import type { Device } from "../input/input";
 import type { BodyType, Status } from "../service/types";
-import { element, setText } from "./dom";
+import { element, setHidden, setText } from "./dom";
+import { scalesOf, type Units } from "./units";
 
-const KNOTS = 3600 / 1852;
-const FEET = 1 / 0.3048;
+type Presses = Record<"reset" | "engine" | "door", string>;
+const PRESS: Record<Device, Presses> = {
+  keys: { reset: "R", engine: "I", door: "E" },
+  touch: { reset: "Reset", engine: "Engine", door: "Get out" },
+  pad: { reset: "D-pad ←", engine: "X", door: "B" },
+};
 
 type Reading = [label: string, value: string, unit?: string];
 
@@ -16,52 +22,78 @@ export class Hud {
   });
   readonly warning = element("div", { class: "warning", role: "status", hidden: "" });
   readonly prompt = element("button", { type: "button", class: "prompt panel", hidden: "" });
+  private readonly promptKey = element("kbd");
   private readonly promptText = element("span");
   private readonly street = element("span", { class: "street panel", hidden: "" });
   private readonly limit = element("span", { class: "limit", role: "img", hidden: "" });
   private readonly road = element("div", { class: "road" }, this.limit, this.street);
   readonly dashboard = element("div", { class: "dashboard" }, this.prompt, this.road, this.instruments);
-  private shown = "";
+  private cells: { label: HTMLElement; value: Text; unit: HTMLElement }[] = [];
 
   constructor() {
-    this.prompt.append(element("kbd", {}, "E"), this.promptText);
+    this.prompt.append(this.promptKey, this.promptText);
   }
 
-  update(status: Status, type: BodyType | undefined): void {
+  update(status: Status, type: BodyType | undefined, units: Units, device: Device): void {
     const { nearby, street, speedLimit, speedLimitInferred } = status;
     this.dashboard.classList.toggle(
       "aside",
       status.view === "cockpit" && Boolean(status.seat) && !type?.arcade,
     );
-    this.prompt.hidden = !nearby;
+    setHidden(this.prompt, !nearby);
+    const { speed } = scalesOf("car", units);
+    setText(this.promptKey, device === "touch" ? "" : PRESS[device].door);
     setText(this.promptText, nearby ? `Get in the ${nearby.label}` : "");
     setText(this.street, street ?? "");
-    setText(this.limit, speedLimit ? whole(speedLimit * 3.6) : "");
+    setText(this.limit, speedLimit ? whole(speedLimit * speed.factor) : "");
     this.limit.classList.toggle("inferred", Boolean(speedLimitInferred));
-    const meaning = `${speedLimitInferred ? "Usual limit on such a road" : "Speed limit"}: ${this.limit.textContent} km/h`;
+    const meaning = `${speedLimitInferred ? "Usual limit on such a road" : "Speed limit"}: ${this.limit.textContent} ${speed.unit}`;
     if (this.limit.title !== meaning) this.limit.title = meaning;
-    setText(this.warning, warningOf(status, type));
-    const readings = readingsOf(status, type);
-    if (this.shown === readings.join()) return;
-    this.shown = readings.join();
-    this.instruments.hidden = !readings.length;
-    this.instruments.replaceChildren(
-      ...readings.map(([label, value, unit = ""]) =>
-        element("div", {}, element("dt", {}, label), element("dd", {}, value, element("small", {}, unit))),
-      ),
-    );
+    setText(this.warning, warningOf(status, type, PRESS[device]));
+    this.showReadings(readingsOf(status, type, units));
+  }
+
+  private showReadings(readings: Reading[]): void {
+    setHidden(this.instruments, !readings.length);
+    if (readings.length !== this.cells.length) {
+      this.cells = readings.map(() => ({ label: element("dt"), value: new Text(), unit: element("small") }));
+      this.instruments.replaceChildren(
+        ...this.cells.map(({ label, value, unit }) =>
+          element("div", {}, label, element("dd", {}, value, unit)),
+        ),
+      );
+    }
+    for (const [index, cell] of this.cells.entries()) {
+      const [label, value, unit = ""] = readings[index] as Reading;
+      setText(cell.label, label);
+      if (cell.value.data !== value) cell.value.data = value;
+      setText(cell.unit, unit);
+    }
   }
 }
 
-function readingsOf(status: Status, type: BodyType | undefined): Reading[] {
+function readingsOf(status: Status, type: BodyType | undefined, units: Units): Reading[] {
+  if (!status.kind) return [];
+  const scales = scalesOf(status.kind, units);
+  const read = (
+    label: string,
+    scale: keyof typeof scales,
+    value?: number | null,
+    step = scales[scale].step,
+  ): Reading => {
+    const { factor, unit } = scales[scale];
+    return [label, typeof value === "number" ? whole(value * factor, step) : "–", unit];
+  };
   const degrees = Math.round(MathUtils.radToDeg(status.heading)) % 360;
   const heading: Reading = ["Heading", `${String(degrees).padStart(3, "0")}°`];
-  const height: Reading = ["Elevation", whole(status.altitude), "m"];
-  if (status.kind === "car") return [["Speed", whole(status.speed * 3.6), "km/h"], heading, height];
-  if (status.kind === "boat") return [["Speed", (status.speed * KNOTS).toFixed(1), "kn"], heading, height];
+  const height = read("Elevation", "height", status.altitude);
+  if (status.kind === "car") return [read("Speed", "speed", status.speed), heading, height];
   if (status.kind === "walker") return [heading, height];
-  if (status.kind !== "aircraft") return [];
-  const { airspeed = 0, altitudeAGL, verticalSpeed = 0, power = 0 } = status;
+  // A boat that drifts with the current has no speed of its own, and neither has one that is held in it.
+  const way = status.speed ? Math.abs(status.headway ?? 0) : 0;
+  if (status.kind === "boat")
+    return [read("Speed", "speed", way), read("Over ground", "speed", status.speed), heading];
+  const { airspeed, altitudeAGL, verticalSpeed, power = 0 } = status;
   const [engines, isHelicopter] = [Object.entries(status.engines ?? {}), type?.spec.solver === "helicopter"];
   if (type?.arcade) {
     const { rounds, missiles, score } = status.weapons ?? {};
@@ -71,8 +103,8 @@ function readingsOf(status: Status, type: BodyType | undefined): Reading[] {
       ["Score", `${score}`],
     ];
     return [
-      ["Airspeed", whole(airspeed * KNOTS), "kn"],
-      ["Above ground", typeof altitudeAGL === "number" ? whole(altitudeAGL * FEET) : "–", "ft"],
+      read("Airspeed", "speed", airspeed),
+      read("Above ground", "height", altitudeAGL, 1),
       ["Power", whole(power * 100), "%"],
       ...(status.weapons ? arms : []),
     ];
@@ -82,10 +114,10 @@ function readingsOf(status: Status, type: BodyType | undefined): Reading[] {
     ["Flaps", status.flaps ? "Down" : "Up"],
   ];
   return [
-    ["Airspeed", whole(airspeed * KNOTS), "kn"],
-    ["Altitude", whole(status.altitude * FEET, 10), "ft"],
-    ["Above ground", typeof altitudeAGL === "number" ? whole(altitudeAGL * FEET, 10) : "–", "ft"],
-    ["Climb", whole(verticalSpeed * FEET * 60, 50), "ft/min"],
+    read("Airspeed", "speed", airspeed),
+    read("Altitude", "height", status.altitude),
+    read("Above ground", "height", altitudeAGL),
+    read("Climb", "climb", verticalSpeed),
     heading,
     [isHelicopter ? "Collective" : "Power", whole(power * 100), "%"],
     ...engines.map(([id, { failed, running, rpm }]): Reading => {
@@ -96,20 +128,20 @@ function readingsOf(status: Status, type: BodyType | undefined): Reading[] {
   ];
 }
 
-function warningOf(status: Status, type: BodyType | undefined): string {
-  if (status.crashed) return `Crashed: ${status.impact}. Press R to fly again.`;
+function warningOf(status: Status, type: BodyType | undefined, { reset, engine, door }: Presses): string {
+  if (status.crashed) return `Crashed: ${status.impact}. Press ${reset} to fly again.`;
   if (status.waitingForTerrain) return "Waiting for terrain";
   if (type?.arcade && status.grounded) return status.phase?.toUpperCase() ?? "";
   if (status.stalled) return "Stall. Lower the nose.";
   if (status.turningBack) return "Edge of the map. Turning back.";
   if (status.nearEdge) return status.kind === "aircraft" ? "Edge of the map ahead" : "Edge of the map";
-  if (status.blocked) return "Blocked. Back up, or press R for the nearest lane.";
+  if (status.blocked) return `Blocked. Back up, or press ${reset} for the nearest lane.`;
   if (status.steers && status.grounded && status.rpm === 0)
-    return "Press I to start the engine, or E to get out.";
+    return `Press ${engine} to start the engine, or ${door} to get out.`;
   if (status.kind === "boat" && status.grounded) return "Aground";
   return status.anchored ? "At anchor" : "";
 }
 
 function whole(value: number, step = 1): string {
-  return String(Math.round(value / step) * step);
+  return (Math.round(value / step) * step || 0).toFixed(step < 1 ? 1 : 0);
 }

@@ -1,194 +1,83 @@
-import { MathUtils } from "three";
-import { bindingsOf } from "../input/bindings";
-import type { Connection } from "../service/stream";
-import type { BodyType, ConditionsChange, Kind, Mode, Place, Position, Status } from "../service/types";
-import type { StampEditor } from "../stamps/editor";
-import { ConditionsPanel } from "./conditions";
-import { element, setText } from "./dom";
-import { Hud } from "./hud";
-import hudStyle from "./hud.css";
-import style from "./overlay.css";
-import { SearchBox, type SearchListener } from "./search";
-import searchStyle from "./search.css";
-import settingsStyle from "./settings.css";
-import stampStyle from "./stamps.css";
-import { TrafficButton } from "./traffic";
+import type { Place } from "../service/types";
+import { element } from "./dom";
+import hud from "./styles/hud.css";
+import layout from "./styles/layout.css";
+import map from "./styles/map.css";
+import overlay from "./styles/overlay.css";
+import search from "./styles/search.css";
+import sheets from "./styles/sheets.css";
+import stamps from "./styles/stamps.css";
+import touch from "./styles/touch.css";
 
-const MODES: [Mode, Kind | null, string][] = [
-  ["orbit", null, "Orbit"],
-  ["walk", "walker", "Walk"],
-  ["drive", "car", "Drive"],
-  ["fly", "aircraft", "Fly"],
-  ["boat", "boat", "Boat"],
-];
-const CONNECTION_NOTES = {
-  open: "",
-  lost: "The connection to the service is lost. Trying again…",
-  closed: "The service has closed this view. Reload the page.",
-};
-const MESSAGE_MILLISECONDS = 8000;
-const NOTICE_MILLISECONDS = 60_000;
 const OSM_COPYRIGHT = "https://www.openstreetmap.org/copyright";
+// Nothing reports that a canvas has been moved, as it does a new size, so its place is checked this often.
+const FIT_MILLISECONDS = 400;
 
-export interface OverlayListener extends SearchListener {
-  /** With a vehicle, it is the one on the practice airfield. */
-  onMode(mode: Mode, vehicle?: string): Promise<unknown>;
-  onVehicle(type: BodyType): void;
-  onConditions(change: ConditionsChange): void;
-  onDensity(density: number): void;
-  onPrompt(): void;
-  onSwap(): void;
-}
-
-/** Everything that is drawn over the canvas. It has a shadow root, so no style passes in or out. */
+/** The box over the canvas that holds all else. It has a shadow root, so no style passes in or out. */
 export class Overlay {
-  readonly hud = new Hud();
-  readonly traffic: TrafficButton;
-  /** Where the second feed is drawn. */
-  readonly inset = element("div", { class: "inset", hidden: "" });
-  readonly conditions: ConditionsPanel;
-  private readonly picker = element("select", { class: "panel", "aria-label": "Vehicle" });
+  /** Its classes tell the styles which device is in use, and whether the panels are hidden. */
+  readonly frame = element("div", { class: "frame" });
+  readonly credits: HTMLElement;
   private readonly host = element("div", { class: "earth-view-overlay" });
-  private readonly buttons = new Map<Kind | null, HTMLButtonElement>();
-  private readonly position = element("p");
-  private readonly keys = element("dl");
-  private readonly help = element(
-    "details",
-    { class: "help panel" },
-    element("summary", {}, "Keys"),
-    this.keys,
-  );
-  private readonly message = element("div", { class: "message panel", role: "alert", hidden: "" });
-  private readonly connection = element("div", { class: "message panel", role: "alert", hidden: "" });
-  private readonly progressBar = element("progress", { "aria-label": "Terrain loaded" });
-  private readonly progressText = element("span");
-  private readonly progress = element("div", { class: "loading panel" }, this.progressText, this.progressBar);
-  private readonly search: SearchBox;
-  private arrivalsAtRest = 0;
-  private messageTimer = 0;
+  private readonly abort = new AbortController();
+  private readonly observer = new ResizeObserver(() => this.fit());
+  private readonly timer = setInterval(() => this.fit(), FIT_MILLISECONDS);
+  private box = "";
 
   constructor(
     private readonly canvas: HTMLCanvasElement,
     place: Place,
-    private readonly types: BodyType[],
-    private readonly editor: StampEditor,
-    listener: OverlayListener,
+    private readonly onSize: (width: number, height: number) => void,
   ) {
-    this.search = new SearchBox(canvas, listener);
-    this.traffic = new TrafficButton(listener.onDensity);
-    this.conditions = new ConditionsPanel(listener.onConditions);
-    this.picker.onchange = () => {
-      canvas.focus({ preventScroll: true });
-      listener.onVehicle(types.find(({ id }) => id === this.picker.value) as BodyType);
-    };
-    const settings = element("div", { class: "settings" }, this.picker, this.conditions.panel, editor.panel);
-    this.inset.append(
-      Object.assign(element("button", { type: "button" }, "Swap feeds"), { onclick: listener.onSwap }),
-    );
-    // Someone who uses the mouse wants the keys back at once.
-    settings.onchange = (event) =>
-      (event.target as Element).matches(":hover") && canvas.focus({ preventScroll: true });
-    this.hud.prompt.onclick = listener.onPrompt;
-    const modeButton = (label: string, mode: Mode, vehicle?: string) => {
-      const button = element("button", { type: "button" }, label);
-      button.onclick = () => {
-        canvas.focus({ preventScroll: true });
-        button.ariaBusy = "true";
-        listener.onMode(mode, vehicle).finally(() => button.removeAttribute("aria-busy"));
-      };
-      return button;
-    };
-    for (const [mode, kind, label] of MODES) this.buttons.set(kind, modeButton(label, mode));
-    const about = { className: "airfield", title: "Parked on a practice airfield, which is raised here" };
-    const airfield = types.flatMap(({ id, airfieldLabel }) =>
-      airfieldLabel ? [Object.assign(modeButton(airfieldLabel, "fly", id), about)] : [],
-    );
     const sheet = new CSSStyleSheet();
-    sheet.replaceSync(style + hudStyle + searchStyle + settingsStyle + stampStyle);
+    sheet.replaceSync([overlay, hud, search, sheets, stamps, map, touch, layout].join("\n"));
     const root = this.host.attachShadow({ mode: "open" });
     root.adoptedStyleSheets = [sheet];
-    root.append(
-      element(
-        "header",
-        { class: "panel" },
-        element("h1", {}, place.name),
-        this.position,
-        this.traffic.button,
-      ),
-      element("nav", { class: "panel", "aria-label": "Mode" }, ...this.buttons.values(), ...airfield),
-      this.search.form,
-      this.progress,
-      settings,
-      this.inset,
-      editor.menu,
-      element("div", { class: "notices" }, this.connection, this.message, this.hud.warning),
-      this.help,
-      this.hud.dashboard,
-      element("footer", {}, ...place.attribution.map(credit)),
-    );
-    // A click on a panel leaves the keys with the canvas.
+    root.append(this.frame);
+    this.credits = element("footer", {}, ...place.attribution.map(credit));
+    // A click on a panel gives the keys to the canvas, unless it is on a field that needs them.
     this.host.onmousedown = (event) => {
-      if (!(event.composedPath()[0] as Element).closest("select, input")) event.preventDefault();
+      if ((event.composedPath()[0] as Element).closest("select, input")) return;
+      event.preventDefault();
+      this.focusCanvas();
     };
-    this.help.open = canvas.clientWidth >= 900;
+    // So does a choice that was made with the mouse.
+    this.frame.onchange = ({ target }) =>
+      (target as Element).matches(":is(select, [type=range]):hover") && this.focusCanvas();
+    this.ringOnTab();
     canvas.after(this.host);
-    if (place.notice) this.showMessage(place.notice, NOTICE_MILLISECONDS);
-    this.fitCanvas();
+    this.observer.observe(canvas);
+    this.fit();
   }
 
-  fitCanvas(): void {
-    const { offsetLeft, offsetTop, offsetWidth, offsetHeight } = this.canvas;
-    const box = `left: ${offsetLeft}px; top: ${offsetTop}px; width: ${offsetWidth}px; height: ${offsetHeight}px;`;
-    if (this.host.style.cssText !== box) this.host.style.cssText = box;
-  }
-
-  showRole(status: Status, type: BodyType | undefined): void {
-    for (const [own, button] of this.buttons) button.ariaPressed = String(own === status.kind);
-    const choices = this.types.filter(({ kind }) => kind === status.kind);
-    this.picker.replaceChildren(
-      ...choices.map(({ id, label }) => new Option(label, id, false, id === status.type)),
-    );
-    this.inset.hidden = !type?.arcade;
-    this.editor.isEnabled = !status.kind;
-    this.picker.hidden = !choices.length;
-    this.keys.replaceChildren(
-      ...bindingsOf(status, type).flatMap(({ help: [keys, action] }) => [
-        element("dt", {}, ...keys.split(" ").map((key) => element("kbd", {}, key))),
-        element("dd", {}, action),
-      ]),
-    );
-  }
-
-  showPosition({ latitude, longitude }: Position): void {
-    setText(this.position, `${latitude.toFixed(5)}, ${longitude.toFixed(5)}`);
-  }
-
-  showProgress(arrivals: number, pending: number, failure: string | undefined): void {
-    if (!pending) this.arrivalsAtRest = arrivals;
-    const done = arrivals - this.arrivalsAtRest;
-    this.progress.hidden = !pending && !failure;
-    this.progressBar.value = MathUtils.clamp(done / (done + pending) || 0, 0.03, 1);
-    setText(this.progressText, failure ? `Some terrain is missing: ${failure}` : "Loading terrain");
-  }
-
-  showConnection(connection: Connection): void {
-    setText(this.connection, CONNECTION_NOTES[connection]);
-  }
-
-  showMessage(text: string, milliseconds = MESSAGE_MILLISECONDS): void {
-    clearTimeout(this.messageTimer);
-    setText(this.message, text);
-    this.messageTimer = setTimeout(() => setText(this.message, ""), milliseconds);
-  }
-
-  toggleHelp(): void {
-    this.help.open = !this.help.open;
+  focusCanvas(): void {
+    this.canvas.focus({ preventScroll: true });
   }
 
   dispose(): void {
-    clearTimeout(this.messageTimer);
-    this.search.dispose();
+    this.abort.abort();
+    this.observer.disconnect();
+    clearInterval(this.timer);
     this.host.remove();
+  }
+
+  private fit(): void {
+    const { offsetLeft, offsetTop, clientLeft, clientTop, clientWidth, clientHeight } = this.canvas;
+    const box = `left: ${offsetLeft + clientLeft}px; top: ${offsetTop + clientTop}px; width: ${clientWidth}px; height: ${clientHeight}px`;
+    if (box === this.box) return;
+    this.box = this.host.style.cssText = box;
+    this.onSize(clientWidth, clientHeight);
+  }
+
+  /** `:focus-visible` would ring the picture for as long as keys steer, so the ring lasts only until then. */
+  private ringOnTab(): void {
+    const { signal } = this.abort;
+    const ring = (event: Event) =>
+      this.frame.classList.toggle(
+        "focused",
+        event.type === "keyup" && (event as KeyboardEvent).key === "Tab",
+      );
+    for (const type of ["keyup", "blur", "pointerdown"]) this.canvas.addEventListener(type, ring, { signal });
   }
 }
 

@@ -1,5 +1,6 @@
 import type { SearchResult } from "../service/types";
 import { element, setText } from "./dom";
+import { icon } from "./icons";
 
 export interface SearchListener {
   find(text: string, signal: AbortSignal): Promise<SearchResult[]>;
@@ -11,7 +12,7 @@ export class SearchBox {
   private readonly input = element("input", {
     type: "search",
     role: "combobox",
-    placeholder: "Name, coordinates or link",
+    placeholder: "Place or coordinates",
     enterkeyhint: "search",
     autocomplete: "off",
     spellcheck: "false",
@@ -30,7 +31,14 @@ export class SearchBox {
   readonly form = element(
     "form",
     { class: "search", role: "search" },
-    element("div", { class: "panel" }, this.input, element("div", { role: "status" }, this.note), this.list),
+    element(
+      "div",
+      { class: "panel" },
+      icon("search"),
+      this.input,
+      element("div", { role: "status" }, this.note),
+      this.list,
+    ),
   );
   private results: SearchResult[] = [];
   private selected = 0;
@@ -52,6 +60,10 @@ export class SearchBox {
     this.input.oninput = () => this.close();
     // A late reply must not take away the vehicle of somebody who has gone back to it.
     this.input.onblur = () => document.hasFocus() && this.close();
+  }
+
+  focus(): void {
+    this.input.focus({ preventScroll: true });
   }
 
   dispose(): void {

@@ -1,0 +1,125 @@
+import { OrbitCamera } from "../cameras/orbit";
+import { WalkingCamera } from "../cameras/walking";
+import type { Picture } from "../picture";
+import type { Controls } from "../service/types";
+import { type Binding, bindingsOf, type Command } from "./bindings";
+import { Controller } from "./controller";
+import { Gamepads } from "./gamepad";
+import { Keyboard } from "./keyboard";
+import { Pointer } from "./pointer";
+import { TouchControls } from "./touch";
+
+export type Device = "keys" | "touch" | "pad";
+
+// Keys and sticks move a camera like a drag of this many screen heights a second, and zoom at this many times that.
+const [KEY_DRAG, KEY_ZOOM] = [0.5, 3];
+
+export interface InputListener {
+  onControls(controls: Controls): void;
+  onCommand(command: Command): void;
+  onClick(x: number, y: number): void;
+  onDrag(): void;
+  /** The bindings, or the device that was last used, have changed. */
+  onChange(bindings: Binding[], device: Device): void;
+}
+
+/** The keyboard, the pointer, gamepads and the touch controls, as one source of controls and commands. */
+export class Input {
+  readonly touch: TouchControls;
+  private readonly controller: Controller;
+  private readonly keyboard: Keyboard;
+  private readonly pointer: Pointer;
+  private readonly gamepads: Gamepads;
+  private readonly abort = new AbortController();
+  private bindings: Binding[] = [];
+  private device: Device = matchMedia("(pointer: coarse)").matches ? "touch" : "keys";
+
+  constructor(
+    canvas: HTMLCanvasElement,
+    private readonly picture: Picture,
+    private readonly listener: InputListener,
+  ) {
+    this.controller = new Controller({
+      status: () => picture.state.status,
+      onControls: (controls) => this.steer(controls),
+      onCommand: listener.onCommand,
+    });
+    this.keyboard = new Keyboard(canvas, this.controller, () => this.use("keys"));
+    this.gamepads = new Gamepads(canvas, this.controller, () => this.use("pad"));
+    this.touch = new TouchControls(this.controller);
+    this.pointer = new Pointer(canvas, {
+      camera: () => picture.camera,
+      wantsCapture: () => picture.camera instanceof WalkingCamera,
+      isArmed: () => Boolean(picture.state.status.weapons) && this.device !== "touch",
+      onClick: listener.onClick,
+      onDrag: listener.onDrag,
+    });
+    const { signal } = this.abort;
+    const onPress = ({ pointerType }: PointerEvent) => this.use(pointerType === "mouse" ? "keys" : "touch");
+    canvas.addEventListener("pointerdown", onPress, { signal, capture: true });
+    // The mouse events that follow a tap would fire the guns.
+    canvas.addEventListener("touchend", (event) => event.cancelable && event.preventDefault(), { signal });
+    addEventListener("beforeunload", (event) => this.guardFlight(event), { signal });
+  }
+
+  /** Take over what the player is in now. */
+  adopt(): void {
+    const { state, type } = this.picture;
+    this.bindings = bindingsOf(state.status, type);
+    this.controller.adopt(this.bindings);
+    this.touch.show(this.bindings, Boolean(state.status.kind));
+    if (!state.status.kind) this.pointer.free();
+    this.listener.onChange(this.bindings, this.device);
+  }
+
+  /** After a lost connection, the service has missed releases, and the levers have moved without it. */
+  resend(): void {
+    this.controller.adopt(this.bindings);
+    this.controller.sendHeld();
+  }
+
+  /** Call with each new status. */
+  follow(): void {
+    this.controller.follow();
+  }
+
+  update(elapsed: number): void {
+    this.gamepads.poll();
+    const { camera } = this.picture;
+    const reach = KEY_DRAG * Math.min(elapsed, 1);
+    const held = this.controller.heldControls();
+    const along = (control: string) => Number(held[control] ?? 0) * reach;
+    const [right, down] = this.gamepads.look;
+    const [turn, tilt] = [along("turn") + right * reach, along("tilt") + down * reach];
+    if (turn || tilt) camera.drag(turn, tilt, true);
+    if (camera instanceof OrbitCamera) {
+      camera.drag(-along("right"), along("ahead"), false);
+      camera.zoom(Math.exp(-KEY_ZOOM * along("zoom")));
+    } else if (camera instanceof WalkingCamera) {
+      const heading = camera.takeTurn();
+      if (heading !== undefined) this.steer({ heading });
+    }
+  }
+
+  dispose(): void {
+    this.abort.abort();
+    for (const part of [this.keyboard, this.pointer, this.controller]) part.dispose();
+  }
+
+  private use(device: Device): void {
+    if (device === this.device) return;
+    this.device = device;
+    this.listener.onChange(this.bindings, device);
+  }
+
+  /** `turn` is the camera's, which the walker follows. */
+  private steer({ turn: _, ...controls }: Controls): void {
+    if (this.picture.state.status.steers && Object.keys(controls).length) this.listener.onControls(controls);
+  }
+
+  /** Ctrl lowers the power and W the nose, and together they would close the tab. */
+  private guardFlight(event: BeforeUnloadEvent): void {
+    const { kind, grounded } = this.picture.state.status;
+    if (kind === "aircraft" && !grounded && this.device === "keys") event.preventDefault();
+  }
+}

@@ -1,0 +1,153 @@
+import { MathUtils } from "three";
+import type { Settings } from "../api";
+import type { Shot } from "../cameras/flight";
+import { EARTH_RADIUS, moved } from "../ellipsoid";
+import type { Position, Status } from "../service/types";
+import { mapPoint } from "../tiles/address";
+import type { Tile } from "../tiles/tile";
+import type { Tileset } from "../tiles/tileset";
+import { element, setText } from "../ui/dom";
+import { roundLength } from "../ui/units";
+import { Chore } from "./chore";
+import { MARKER_COLOUR, type MarkerLayer } from "./markers";
+import { paintSheet, penOf, WATER } from "./sheets";
+
+// Its canvas's pixels, which are two for each of the page's on a desktop.
+const SIZE = 296;
+// Metres across: for each kind of player, and in orbit by the camera's distance, within the last two.
+const SPANS = { walker: 500, car: 900, boat: 2500, aircraft: 9000 };
+const [SPAN_BY_DISTANCE, LEAST_SPAN, MOST_SPAN] = [4, 600, 200_000];
+// In pixels: the sizes that tiles are painted at, one too small to matter, and the overlap that hides a seam.
+const [SHEET_SIZES, SMALLEST_SHEET, SEAM] = [[32, 128, 384], 1, 0.7];
+const REDRAW_MILLISECONDS = 66;
+const VOID = "#18222d";
+
+/** A map around the player with north up. */
+export class Minimap {
+  private readonly canvas = element("canvas", { width: `${SIZE}`, height: `${SIZE}` });
+  private readonly scale = element("span", { class: "scale" });
+  readonly panel = element(
+    "div",
+    { class: "minimap", role: "img", "aria-label": "Map of the surroundings, with north up" },
+    this.canvas,
+    element("span", { class: "north" }, "N"),
+    this.scale,
+  );
+  units: Settings["units"] = "mixed";
+  private readonly chore = new Chore();
+  private sheets = new Map<Tile, HTMLCanvasElement>();
+  private painted = 0;
+  private drawn = { look: "", ground: "", at: 0 };
+  private middle: Position = { latitude: 0, longitude: 0 };
+  private span = LEAST_SPAN;
+
+  constructor(
+    private readonly tileset: Tileset,
+    private readonly markers: MarkerLayer,
+    private readonly hasSea: boolean,
+    onPick: (position: Position) => void,
+  ) {
+    this.canvas.onclick = ({ offsetX, offsetY }) => {
+      const metres = (pixels: number) => (pixels / this.canvas.clientWidth - 0.5) * this.span;
+      onPick(moved(this.middle, metres(offsetX), metres(offsetY)));
+    };
+  }
+
+  get isPending(): boolean {
+    return this.chore.isBusy || this.drawn.ground !== this.ground;
+  }
+
+  update(elapsed: number, shot: Shot, { kind, heading }: Status): void {
+    this.chore.advance(elapsed);
+    const now = performance.now();
+    if (now - this.drawn.at < REDRAW_MILLISECONDS) return;
+    this.middle = shot;
+    this.span = kind ? SPANS[kind] : MathUtils.clamp(SPAN_BY_DISTANCE * shot.distance, LEAST_SPAN, MOST_SPAN);
+    const world =
+      (SIZE / this.span) * 2 * Math.PI * EARTH_RADIUS * Math.cos(MathUtils.degToRad(shot.latitude));
+    const [left, top] = mapPoint(shot).map((share) => share * world - SIZE / 2) as [number, number];
+    const pose = [left, top, 60 * shot.heading, kind ? 60 * heading : -1].map(Math.round);
+    const look = `${pose} ${this.ground} ${this.markers.version} ${this.units}`;
+    if (look === this.drawn.look) return;
+    this.drawn = { look, ground: this.ground, at: now };
+    const pen = penOf(this.canvas);
+    pen.setTransform(1, 0, 0, 1, 0, 0);
+    pen.fillStyle = this.hasSea ? WATER : VOID;
+    pen.fillRect(0, 0, SIZE, SIZE);
+    this.drawSheets(pen, world, left, top);
+    for (const marker of this.markers.handle.list()) {
+      const [across, down] = mapPoint(marker);
+      dot(pen, across * world - left, down * world - top, marker.color ?? MARKER_COLOUR);
+    }
+    drawPlayer(pen, shot.heading, kind ? heading : undefined);
+    const { text, metres } = roundLength(this.span / 2.5, this.units);
+    setText(this.scale, text);
+    this.scale.style.width = `${((100 * metres) / this.span).toFixed(0)}%`;
+  }
+
+  private get ground(): string {
+    return `${this.tileset.arrivals} ${this.painted}`;
+  }
+
+  private drawSheets(pen: CanvasRenderingContext2D, world: number, left: number, top: number): void {
+    const boxOf = ({ address: { z, x, y } }: Tile) => {
+      const size = world / 2 ** z;
+      return { x: x * size - left, y: y * size - top, size };
+    };
+    const isOnMap = (tile: Tile) => {
+      const { x, y, size } = boxOf(tile);
+      return size > SMALLEST_SHEET && x < SIZE && y < SIZE && x + size > 0 && y + size > 0;
+    };
+    // A sheet stays while its tile is kept: a coarse one fills in for its children, and a fine one stays in view.
+    this.sheets = new Map([...this.sheets].filter(([tile]) => tile.parent && isOnMap(tile)));
+    for (const [tile, sheet] of [...this.sheets].sort(([a], [b]) => a.address.z - b.address.z)) {
+      const { x, y, size } = boxOf(tile);
+      pen.drawImage(sheet, x, y, size + SEAM, size + SEAM);
+    }
+    const orders = this.tileset.cover.filter(isOnMap).flatMap((tile): [Tile, number][] => {
+      const size = SHEET_SIZES.find((each) => each >= boxOf(tile).size) ?? Math.max(...SHEET_SIZES);
+      return (this.sheets.get(tile)?.width ?? 0) < size ? [[tile, size]] : [];
+    });
+    if (orders.length && !this.chore.isBusy) this.chore.begin(this.paint(orders));
+  }
+
+  private *paint(orders: [Tile, number][]): Generator<void> {
+    for (const [tile, size] of orders) {
+      if (tile.parent) this.sheets.set(tile, yield* paintSheet(tile, size));
+      this.painted++;
+      yield;
+    }
+    this.painted++;
+  }
+}
+
+/** The camera's field of view, and an arrow for a player or a dot for an orbit. */
+function drawPlayer(pen: CanvasRenderingContext2D, looking: number, heading: number | undefined): void {
+  pen.translate(SIZE / 2, SIZE / 2);
+  const beam = pen.createRadialGradient(0, 0, 0, 0, 0, SIZE / 2.6);
+  beam.addColorStop(0, "rgb(255 255 255 / 65%)");
+  beam.addColorStop(1, "rgb(255 255 255 / 0%)");
+  pen.fillStyle = beam;
+  pen.beginPath();
+  pen.moveTo(0, 0);
+  pen.arc(0, 0, SIZE / 2.6, looking - Math.PI / 2 - 0.6, looking - Math.PI / 2 + 0.6);
+  pen.fill();
+  if (heading === undefined) {
+    dot(pen, 0, 0, "#1f7cf2");
+    return;
+  }
+  pen.rotate(heading);
+  outlined(pen, new Path2D("M0 -17 13 14 0 7 -13 14Z"), "#1f7cf2");
+}
+
+function dot(pen: CanvasRenderingContext2D, x: number, y: number, colour: string): void {
+  const path = new Path2D();
+  path.arc(x, y, 8, 0, 2 * Math.PI);
+  outlined(pen, path, colour);
+}
+
+function outlined(pen: CanvasRenderingContext2D, path: Path2D, colour: string): void {
+  Object.assign(pen, { fillStyle: colour, strokeStyle: "#fff", lineWidth: 3.5, lineJoin: "round" });
+  pen.fill(path);
+  pen.stroke(path);
+}

@@ -1,0 +1,41 @@
+import { Matrix4, Vector3, Vector4 } from "three";
+import { toEarth } from "../cameras/sight";
+import type { Stage } from "../render/stage";
+
+/** The large picture, as what is pinned over it needs it. */
+export class Screen {
+  /** In CSS pixels. They are set from outside, since reading them would lay the page out. */
+  width = 1;
+  height = 1;
+  /** Earth-centred. */
+  eye = new Vector3();
+  /** Rises whenever the camera has moved. */
+  version = 0;
+  private readonly earthToClip = new Matrix4();
+  private readonly next = new Matrix4();
+  private readonly clip = new Vector4();
+
+  constructor(private readonly stage: Stage) {}
+
+  update(): void {
+    const { camera, earthToScene } = this.stage;
+    this.next.multiplyMatrices(camera.matrixWorldInverse, earthToScene).premultiply(camera.projectionMatrix);
+    if (this.next.equals(this.earthToClip)) return;
+    this.earthToClip.copy(this.next);
+    this.eye = toEarth(this.stage, camera.position);
+    this.version++;
+  }
+
+  /** Pixels from the top left, or undefined for an Earth-centred point that is behind the camera. */
+  project({ x, y, z }: Vector3): [x: number, y: number] | undefined {
+    const clip = this.clip.set(x, y, z, 1).applyMatrix4(this.earthToClip);
+    if (clip.w <= 0) return undefined;
+    return [((1 + clip.x / clip.w) * this.width) / 2, ((1 - clip.y / clip.w) * this.height) / 2];
+  }
+
+  /** Moves an element to a point. A transform lays nothing out. */
+  pin(target: HTMLElement, point: Vector3): void {
+    const [x, y] = this.project(point) ?? [-10 * this.width, 0];
+    target.style.transform = `translate(${x.toFixed(1)}px, ${y.toFixed(1)}px)`;
+  }
+}

@@ -1,0 +1,73 @@
+// The service's own page: one host of the embeddable module.
+import type { EarthView, Settings } from "../api";
+import { given } from "../checks";
+import { mountEarthView } from "../earth-view";
+import type { Camera } from "../service/types";
+import { keepAddress, mountOptionsOf, startOf } from "./address";
+
+declare global {
+  interface Window {
+    earthView?: EarthView;
+  }
+}
+
+// Half a knot, so that a boat left alone is seen to drift.
+const GENTLE_CURRENT: [number, number] = [0.2, 0.15];
+const STORED = "earth-view settings";
+
+const query = new URLSearchParams(location.search);
+const notice = document.querySelector("#notice") as HTMLElement;
+
+/** A browser may refuse its storage, and what is in it may be another version's. */
+function attempt(act: () => void): void {
+  try {
+    act();
+  } catch {}
+}
+
+/** Those that the address does not give come from the last visit. */
+function rememberSettings(view: EarthView, asked: Partial<Settings>): void {
+  const setters = {
+    quality: view.setQuality,
+    units: view.setUnits,
+    labels: view.setLabels,
+    muted: view.setMuted,
+  };
+  const names = Object.keys(setters) as (keyof typeof setters)[];
+  for (const name of names) {
+    const restore = () => setters[name](JSON.parse(localStorage.getItem(`${STORED} ${name}`) ?? "") as never);
+    if (!(name in asked)) attempt(restore);
+  }
+  let known = view.settings();
+  view.on("settings", (settings) => {
+    for (const name of names.filter((each) => settings[each] !== known[each])) {
+      attempt(() => localStorage.setItem(`${STORED} ${name}`, JSON.stringify(settings[name])));
+    }
+    known = settings;
+  });
+}
+
+async function open(): Promise<void> {
+  const canvas = document.querySelector("canvas") as HTMLCanvasElement;
+  const [options, start] = [given(mountOptionsOf(query)), await startOf(query)];
+  const view = await mountEarthView({ canvas, water: { current: GENTLE_CURRENT }, ...options });
+  notice.remove();
+  canvas.focus();
+  rememberSettings(view, options);
+  try {
+    if (start) await view.setMode(...start);
+    if (start && query.has("view")) await view.setView(query.get("view") as Camera);
+  } catch {
+    // The view shows a refusal itself, and stays as it is.
+  }
+  keepAddress(view);
+  window.earthView = view;
+}
+
+open().catch((error: Error) => {
+  const home = Object.assign(document.createElement("a"), { href: ".", textContent: "Start again" });
+  notice.role = "alert";
+  notice.replaceChildren(error.message, home);
+});
+// Leaving the page closed its view, so one that the browser kept has to start over.
+addEventListener("pageshow", (event) => event.persisted && location.reload());

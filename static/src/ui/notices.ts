@@ -1,0 +1,55 @@
+import { MathUtils } from "three";
+import { element, setHidden, setText } from "./dom";
+
+const MESSAGE_MILLISECONDS = 8000;
+
+/** Messages that pass, faults that stay until they are over, and the progress of the terrain. */
+export class Notices {
+  private readonly message = alertBox();
+  private readonly faults = { connection: alertBox(), graphics: alertBox() };
+  private readonly paused = element("div", { class: "paused panel", role: "status", hidden: "" });
+  readonly panel = element(
+    "div",
+    { class: "notices" },
+    ...Object.values(this.faults),
+    this.message,
+    this.paused,
+  );
+  private readonly progressBar = element("progress", { "aria-label": "Terrain loaded" });
+  private readonly progressText = element("span");
+  readonly progress = element("div", { class: "loading panel" }, this.progressText, this.progressBar);
+  private arrivalsAtRest = 0;
+  private timer = 0;
+
+  showMessage(text: string, milliseconds = MESSAGE_MILLISECONDS): void {
+    clearTimeout(this.timer);
+    setText(this.message, text);
+    if (text) this.timer = setTimeout(() => setText(this.message, ""), milliseconds);
+  }
+
+  showFault(subject: keyof Notices["faults"], text: string): void {
+    setText(this.faults[subject], text);
+  }
+
+  showPaused(isPaused: boolean): void {
+    setText(this.paused, isPaused ? "Paused" : "");
+  }
+
+  showProgress(arrivals: number, pending: number, failure: string | undefined): void {
+    if (!pending) this.arrivalsAtRest = arrivals;
+    setHidden(this.progress, !pending && !failure);
+    if (this.progress.hidden) return;
+    const done = arrivals - this.arrivalsAtRest;
+    const share = MathUtils.clamp(done / (done + pending) || 0, 0.03, 1);
+    if (this.progressBar.value !== share) this.progressBar.value = share;
+    setText(this.progressText, failure ? `Some terrain is missing: ${failure}` : "Loading terrain");
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+  }
+}
+
+function alertBox(): HTMLElement {
+  return element("div", { class: "message panel", role: "alert", hidden: "" });
+}

@@ -1,0 +1,163 @@
+import type { ModeOptions, Settings } from "../api";
+import type { Location } from "../ellipsoid";
+import type { Binding } from "../input/bindings";
+import type { Device } from "../input/input";
+import type { BodyType, Mode, Place, Position, Status } from "../service/types";
+import { button, element, setHidden, setText } from "./dom";
+import { Help } from "./help";
+import { Hud } from "./hud";
+import { Menu } from "./menu";
+import { MODES, ModeBar } from "./modes";
+import { Notices } from "./notices";
+import { Overlay } from "./overlay";
+import { SearchBox, type SearchListener } from "./search";
+import { type SettingsListener, SettingsSheet } from "./settings";
+import { Toolbar, type ToolbarListener } from "./toolbar";
+import { heightText, type Units } from "./units";
+
+export interface PanelsListener extends SearchListener, SettingsListener, ToolbarListener {
+  /** It never rejects. */
+  onMode(mode: Mode, options?: ModeOptions): Promise<unknown>;
+  onPrompt(): void;
+  onSwap(): void;
+  onSize(width: number, height: number): void;
+}
+
+/** Elements whose owners are elsewhere. */
+export interface Guests {
+  layers: HTMLElement[];
+  minimap: HTMLElement;
+  palette: HTMLElement;
+  touch: HTMLElement;
+}
+
+/** Everything that is written over the picture. */
+export class Panels {
+  readonly notices = new Notices();
+  readonly menu = new Menu(() => this.overlay.focusCanvas());
+  readonly settings: SettingsSheet;
+  readonly search: SearchBox;
+  /** Where the second feed is drawn. */
+  readonly inset: HTMLElement;
+  private readonly overlay: Overlay;
+  private readonly hud = new Hud();
+  private readonly help = new Help();
+  private readonly modes: ModeBar;
+  private readonly toolbar: Toolbar;
+  private readonly position = element("p");
+  private readonly abort = new AbortController();
+  private device: Device = "keys";
+  private units: Units = "mixed";
+
+  constructor(
+    canvas: HTMLCanvasElement,
+    private readonly place: Place,
+    types: BodyType[],
+    private readonly listener: PanelsListener,
+  ) {
+    this.overlay = new Overlay(canvas, place, listener.onSize);
+    this.search = new SearchBox(canvas, listener);
+    this.settings = new SettingsSheet(listener);
+    this.toolbar = new Toolbar(this.settings.sheet, this.help.sheet, listener);
+    this.modes = new ModeBar(types, (mode, options) => {
+      // Arrows in the picker change it, and have to be able to go on.
+      if (!this.modes.picker.matches(":focus")) this.overlay.focusCanvas();
+      return listener.onMode(mode, options);
+    });
+    this.inset = element("div", { class: "inset", hidden: "" }, button({}, listener.onSwap, "Swap feeds"));
+    this.hud.prompt.onclick = listener.onPrompt;
+    const options = { signal: this.abort.signal, capture: true };
+    for (const target of [canvas, this.overlay.frame] as HTMLElement[])
+      target.addEventListener("keydown", (event) => this.escape(event), options);
+    canvas.addEventListener("pointerdown", () => this.toolbar.toggle(undefined), options);
+  }
+
+  /** The order is that of the Tab key. */
+  arrange({ layers, minimap, palette, touch }: Guests, areShown: boolean): void {
+    const { overlay, notices, hud, help, modes } = this;
+    notices.panel.append(hud.warning);
+    hud.dashboard.prepend(help.hint);
+    const panels = [
+      this.menu.panel,
+      this.search.form,
+      element("header", {}, element("h1", {}, this.place.name), this.position),
+      modes.bar,
+      modes.picker,
+      this.toolbar.bar,
+      element("div", { class: "side" }, this.settings.sheet, help.sheet, palette),
+      notices.panel,
+      notices.progress,
+      minimap,
+      hud.dashboard,
+    ];
+    overlay.frame.classList.toggle("bare", !areShown);
+    overlay.frame.append(...layers, ...(areShown ? panels : []), this.inset, touch, overlay.credits);
+  }
+
+  showRole(status: Status, type: BodyType | undefined): void {
+    this.modes.show(status);
+    this.menu.close();
+    this.overlay.frame.dataset.kind = status.kind ?? "";
+    setHidden(this.inset, !type?.arcade);
+  }
+
+  showControls(bindings: Binding[], device: Device): void {
+    this.device = this.overlay.frame.dataset.device = device;
+    this.help.show(bindings, device);
+  }
+
+  showSettings(settings: Settings, hour: number): void {
+    this.units = settings.units;
+    this.settings.show(settings, hour);
+    this.toolbar.showMuted(settings.muted);
+  }
+
+  showPaused(isPaused: boolean): void {
+    this.toolbar.showPaused(isPaused);
+    this.notices.showPaused(isPaused);
+  }
+
+  /** Only what has changed is written. */
+  showReadings(subject: Position, status: Status, type: BodyType | undefined): void {
+    setText(this.position, coordinates(subject));
+    this.hud.update(status, type, this.units, this.device);
+  }
+
+  /** The menu for a click on the ground, at so many pixels from the canvas's top left. */
+  offerModes(x: number, y: number, { latitude, longitude, altitude }: Location): void {
+    const items = MODES.slice(1).map(([mode, , label]) => ({
+      label: `${label} from here`,
+      icon: mode,
+      act: () => this.listener.onMode(mode, { latitude, longitude }),
+    }));
+    this.menu.open(
+      x,
+      y,
+      coordinates({ latitude, longitude }),
+      items,
+      `Elevation ${heightText(altitude, this.units)}`,
+    );
+  }
+
+  toggleHelp(): void {
+    this.toolbar.toggle(this.help.sheet);
+  }
+
+  dispose(): void {
+    this.abort.abort();
+    for (const part of [this.search, this.help, this.notices, this.overlay]) part.dispose();
+  }
+
+  /** It closes what is open, and then does nothing else, such as end a flight. */
+  private escape(event: KeyboardEvent): void {
+    if (event.key !== "Escape" || !(this.menu.isOpen || this.toolbar.hasOpenSheet)) return;
+    event.stopImmediatePropagation();
+    this.menu.close();
+    this.toolbar.toggle(undefined);
+    this.overlay.focusCanvas();
+  }
+}
+
+function coordinates({ latitude, longitude }: Position): string {
+  return `${latitude.toFixed(5)}, ${longitude.toFixed(5)}`;
+}

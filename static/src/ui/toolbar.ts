@@ -1,0 +1,57 @@
+import { button, element } from "./dom";
+import { type IconName, icon } from "./icons";
+
+export interface ToolbarListener {
+  onPause(): void;
+  onMute(): void;
+}
+
+/** Pause, mute, and the buttons of the sheets, of which one is open at a time. */
+export class Toolbar {
+  readonly bar = element("div", { class: "toolbar panel", role: "group", "aria-label": "View" });
+  private readonly pause: HTMLButtonElement;
+  private readonly mute: HTMLButtonElement;
+  private readonly openers = new Map<HTMLElement, HTMLButtonElement>();
+
+  constructor(settings: HTMLElement, help: HTMLElement, listener: ToolbarListener) {
+    this.pause = this.add("Pause", "pause", listener.onPause);
+    this.mute = this.add("Mute", "sound", listener.onMute);
+    this.mute.className = "mute";
+    this.openers.set(
+      settings,
+      this.add("Settings", "settings", () => this.toggle(settings)),
+    );
+    this.openers.set(
+      help,
+      this.add("Help", "help", () => this.toggle(help)),
+    );
+    this.toggle(undefined);
+    this.showPaused(false);
+  }
+
+  get hasOpenSheet(): boolean {
+    return [...this.openers.keys()].some(({ hidden }) => !hidden);
+  }
+
+  /** Any other is closed. */
+  toggle(sheet: HTMLElement | undefined): void {
+    for (const [own, opener] of this.openers) {
+      own.hidden = own !== sheet || !own.hidden;
+      opener.ariaExpanded = String(!own.hidden);
+    }
+  }
+
+  showPaused(isPaused: boolean): void {
+    this.pause.ariaPressed = String(isPaused);
+    this.pause.replaceChildren(icon(isPaused ? "play" : "pause"));
+  }
+
+  showMuted(isMuted: boolean): void {
+    this.mute.ariaPressed = String(isMuted);
+    this.mute.replaceChildren(icon(isMuted ? "muted" : "sound"));
+  }
+
+  private add(label: string, image: IconName, onClick: () => void): HTMLButtonElement {
+    return this.bar.appendChild(button({ "aria-label": label, title: label }, onClick, icon(image)));
+  }
+}

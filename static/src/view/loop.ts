@@ -1,0 +1,77 @@
+import type { Picture } from "../picture";
+import type { Player } from "./player";
+import type { Presenter } from "./presenter";
+import type { Setting } from "./view";
+
+/** A view's frames. */
+export class Loop {
+  private readonly waiting: (() => void)[] = [];
+  private readonly observer: IntersectionObserver;
+  private isOnScreen = true;
+  private updatedAt = performance.now();
+  private cameraVersion = 0;
+  private request = 0;
+
+  constructor(
+    private readonly setting: Setting,
+    private readonly picture: Picture,
+    private readonly player: Player,
+    private readonly presenter: Presenter,
+    private readonly onCamera: () => void,
+  ) {
+    this.observer = new IntersectionObserver((entries) => {
+      this.isOnScreen = entries.at(-1)?.isIntersecting ?? true;
+    });
+    this.observer.observe(setting.canvas);
+    this.tick(this.updatedAt);
+  }
+
+  whenLoaded(): Promise<void> {
+    return this.isOver ? Promise.resolve() : new Promise((resolve) => this.waiting.push(resolve));
+  }
+
+  render(): { drawCalls: number; triangles: number } {
+    if (this.isOver) throw new Error("this view has been disposed of");
+    this.frame(performance.now(), true);
+    const { calls, triangles } = this.setting.stage.renderer.info.render;
+    return { drawCalls: calls, triangles };
+  }
+
+  dispose(): void {
+    cancelAnimationFrame(this.request);
+    this.observer.disconnect();
+    this.release();
+  }
+
+  private get isOver(): boolean {
+    return this.setting.lifetime.signal.aborted;
+  }
+
+  /** By the frame's own time, which is even, as the moment that its script starts is not. */
+  private tick(now: number): void {
+    this.request = requestAnimationFrame((next) => this.tick(next));
+    this.frame(now, this.setting.drawsEveryFrame && this.isOnScreen);
+  }
+
+  private frame(now: number, isDrawn: boolean): void {
+    const { picture, presenter } = this;
+    const { screen } = presenter.annotations;
+    const elapsed = Math.max(now - this.updatedAt, 0) / 1000;
+    this.updatedAt = Math.max(now, this.updatedAt);
+    presenter.input.update(elapsed);
+    // A host's listener may have answered a gamepad's button by disposing of the view.
+    if (this.isOver) return;
+    this.player.update();
+    picture.update(elapsed, screen.height);
+    if (isDrawn) this.setting.stage.draw(presenter.panels.inset);
+    presenter.update(elapsed);
+    if (this.waiting.length && picture.isComplete && presenter.annotations.isComplete) this.release();
+    if (this.cameraVersion === screen.version) return;
+    this.cameraVersion = screen.version;
+    this.onCamera();
+  }
+
+  private release(): void {
+    for (const resolve of this.waiting.splice(0)) resolve();
+  }
+}

@@ -1,0 +1,248 @@
+import type { CameraOptions, Connection, FlightOptions, ModeOptions, OrbitSettings } from "../api";
+import { checkOrbit, OrbitCamera } from "../cameras/orbit";
+import { checkChoice, checkNumber, given } from "../checks";
+import { earthPoint } from "../ellipsoid";
+import type { Picture } from "../picture";
+import type { Service } from "../service/service";
+import { Stream } from "../service/stream";
+import type { Controls, Mode, State, Status } from "../service/types";
+import type { Events } from "./events";
+
+const MODES = { walker: "walk", car: "drive", aircraft: "fly", boat: "boat" } as const;
+const ORBIT_AFTER_A_RIDE = { distance: 400, elevation: 0.33 };
+// In metres. An orbit this near the ground tells the service when it has strayed this far, so traffic follows it.
+const [SEES_TRAFFIC, STRAY] = [2500, 200];
+const LONGEST_FLIGHT = 600;
+
+export interface PlayerListener {
+  /** The picture has started afresh. */
+  onCut(): void;
+  onState(): void;
+  onReconnect(): void;
+  /** A change has been made, or refused with an error. */
+  onOutcome(error?: Error): void;
+}
+
+/** The player's side of the service's view: it asks for changes, and keeps the picture in step with them. */
+export class Player {
+  isPaused = false;
+  private readonly stream: Stream;
+  private readonly idlers: ((status: Status) => void)[] = [];
+  private changes: Promise<unknown> = Promise.resolve();
+  private queued = 0;
+  /** While a mode is asked for, a state from another seat waits for the reply, which says how to cut to it. */
+  private withheld: { state?: State } | undefined;
+  /** How to get back to where an arcade flight was begun from. */
+  private wayBack: [Mode, ModeOptions] = ["orbit", {}];
+  private connection: Connection | undefined;
+  private toldOf = "";
+
+  constructor(
+    private readonly id: string,
+    private readonly routes: Service,
+    private readonly picture: Picture,
+    private readonly events: Events,
+    private readonly listener: PlayerListener,
+  ) {
+    this.stream = new Stream(routes.url("stream"), {
+      onState: (state, isPaused) => this.receive(state, isPaused),
+      onCrowd: (crowd) => picture.receiveCrowd(crowd),
+      onConnection: (connection) => this.connect(connection),
+    });
+  }
+
+  get status(): Status {
+    return this.picture.state.status;
+  }
+
+  steer(controls: Controls): void {
+    this.stream.send(controls);
+  }
+
+  async setMode(mode: Mode, options: ModeOptions = {}): Promise<Status> {
+    const { vehicle: named, aircraft, distance, elevation, ...rest } = options;
+    checkOrbit(options);
+    const vehicle = [named, aircraft].find((choice) => typeof choice === "string");
+    const body = () => {
+      const { camera } = this.picture;
+      if (!(camera instanceof OrbitCamera) || rest.stamp) return { mode, vehicle, ...rest };
+      const { latitude, longitude, heading } = camera.destination;
+      const hasPosition = rest.latitude !== undefined || rest.longitude !== undefined;
+      return { mode, vehicle, heading, ...(hasPosition ? {} : { latitude, longitude }), ...given(rest) };
+    };
+    return this.change("mode", body, (state) => this.cutTo(state, given({ distance, elevation })));
+  }
+
+  async jumpTo(options: CameraOptions): Promise<void> {
+    await this.flyTo({ ...options, duration: 0 });
+  }
+
+  async flyTo({ duration, latitude, longitude, ...settings }: FlightOptions = {}): Promise<boolean> {
+    checkOrbit(settings);
+    if (duration !== undefined) checkNumber("duration", duration, 0, LONGEST_FLIGHT);
+    const { picture } = this;
+    const destination = () =>
+      picture.camera instanceof OrbitCamera ? picture.camera.destination : undefined;
+    const body = () => {
+      const here =
+        latitude === undefined && longitude === undefined ? destination() : { latitude, longitude };
+      const heading = settings.heading ?? (destination() ?? picture.shot).heading;
+      return { mode: "orbit", latitude: here?.latitude, longitude: here?.longitude, heading, force: true };
+    };
+    let arrival = Promise.resolve(true);
+    await this.change("mode", body, (state) => {
+      const [start, { distance, elevation }] = [picture.shot, { ...destination(), ...given(settings) }];
+      this.cutTo(state, given({ distance, elevation }));
+      if (duration === 0 || matchMedia("(prefers-reduced-motion)").matches) return;
+      if (picture.camera instanceof OrbitCamera) arrival = picture.camera.flyFrom(start, duration);
+    });
+    return arrival;
+  }
+
+  recover(): Promise<Status> {
+    return this.change("recover", undefined, (state) => this.cutTo(state));
+  }
+
+  endFlight(): Promise<Status> {
+    return this.setMode(this.wayBack[0], { ...this.wayBack[1], force: true });
+  }
+
+  async setPaused(paused: boolean): Promise<void> {
+    checkChoice("paused", paused, [true, false]);
+    await this.enqueue(async () => {
+      await this.routes.send("PATCH", `../${this.id}`, { paused });
+      this.pause(paused);
+    });
+  }
+
+  /** `cut` starts the picture afresh. Without it, that is done only for another seat. */
+  change(route: string, body = (): object => ({}), cut?: (state: State) => void): Promise<Status> {
+    return this.enqueue(async () => {
+      const withheld: { state?: State } = {};
+      this.withheld = route === "mode" ? withheld : undefined;
+      try {
+        const status = await this.routes.send<Status>("POST", route, body());
+        this.listener.onOutcome();
+        const shown = withheld.state ?? this.picture.state;
+        // The stream may have brought this change already, and later ones.
+        const isKnown = status.time < shown.status.time;
+        const state = isKnown
+          ? shown
+          : isSameSeat(status, shown.status) && this.isPaused
+            ? { ...shown, status }
+            : atRest(status);
+        if (cut) cut(state);
+        else if (!isSameSeat(state.status, this.status)) this.cutTo(state);
+        else this.picture.receive({ ...shown, status: state.status });
+        this.withheld = undefined;
+        await this.picture.loadModels();
+        return status;
+      } finally {
+        this.withheld = undefined;
+      }
+    });
+  }
+
+  /** The first status at which the player has no errand. */
+  whenIdle(): Promise<Status> {
+    return new Promise((resolve) => this.idlers.push(resolve));
+  }
+
+  /** Call each frame. */
+  update(): void {
+    const { picture } = this;
+    const { camera } = picture;
+    picture.delay = this.stream.roundTrip / 2;
+    if (!(camera instanceof OrbitCamera) || camera.isMoving || this.queued || this.connection !== "open")
+      return;
+    const { latitude, longitude, heading, distance } = camera.shot;
+    const spot = `${latitude.toFixed(3)} ${longitude.toFixed(3)}`;
+    if (distance > SEES_TRAFFIC || spot === this.toldOf || picture.scenery.tileset.pending) return;
+    this.toldOf = spot;
+    if (earthPoint(camera.focus).distanceTo(earthPoint(this.status)) < STRAY) return;
+    // A refusal, as in a gap of the data, is nothing that the user asked for.
+    const body = { mode: "orbit", latitude, longitude, heading };
+    this.enqueue(() => this.routes.send("POST", "mode", body).catch(() => {}));
+  }
+
+  dispose(): void {
+    this.stream.dispose();
+    for (const resolve of this.idlers) resolve(this.status);
+  }
+
+  /** One at a time, so that the last change asked for is the one that holds. */
+  private enqueue<Result>(task: () => Promise<Result>): Promise<Result> {
+    const result = this.changes.then(task);
+    this.queued++;
+    this.changes = result.catch(this.listener.onOutcome).finally(() => this.queued--);
+    return result;
+  }
+
+  private receive(state: State, isPaused: boolean): void {
+    const [shown, { status }] = [this.status, state];
+    // A state from before a change can still be on its way when the reply to the change has come.
+    if (status.time < shown.time || (status.time === shown.time && !isPaused)) return;
+    if (isSameSeat(status, shown)) this.picture.receive(state);
+    else if (this.withheld) this.withheld.state = state;
+    else this.cutTo(state);
+    // Likewise one from before a pause, or its end.
+    if (!this.queued) this.pause(isPaused);
+    if (this.status !== status) return;
+    this.listener.onState();
+    if (status.problem && status.problem !== shown.problem)
+      this.listener.onOutcome(new Error(status.problem));
+    if ((status.behaviour?.kind ?? "idle") === "idle")
+      for (const resolve of this.idlers.splice(0)) resolve(status);
+    this.events.emit("status", status);
+  }
+
+  private connect(connection: Connection): void {
+    const before = this.connection;
+    this.connection = connection;
+    if (connection === "open") this.listener.onReconnect();
+    if (before || connection !== "open") this.events.emit("connection", connection);
+  }
+
+  private pause(isPaused: boolean): void {
+    if (isPaused === this.isPaused) return;
+    this.isPaused = isPaused;
+    this.picture.setPaused(isPaused);
+    this.events.emit("pause", isPaused);
+  }
+
+  private cutTo(state: State, orbit: OrbitSettings = {}): void {
+    const [{ picture }, before, { status }] = [this, this.status, state];
+    if (!picture.type?.arcade) this.wayBack = this.wayHere();
+    picture.cutTo(state, { ...ORBIT_AFTER_A_RIDE, ...orbit });
+    picture.loadModels().catch(this.listener.onOutcome);
+    this.listener.onCut();
+    if (!isSameSeat(status, before))
+      this.events.emit("mode", { mode: modeOf(status), vehicle: vehicleOf(status) });
+  }
+
+  private wayHere(): [Mode, ModeOptions] {
+    const [{ camera }, { status }] = [this.picture, this];
+    if (camera instanceof OrbitCamera) {
+      const { altitude: _, ...orbit } = camera.destination;
+      return ["orbit", { ...orbit, elevation: Math.max(orbit.elevation, 0) }];
+    }
+    const { latitude, longitude, heading } = status;
+    return [modeOf(status), { latitude, longitude, heading, vehicle: vehicleOf(status) ?? undefined }];
+  }
+}
+
+export function modeOf({ kind }: Status): Mode {
+  return kind ? MODES[kind] : "orbit";
+}
+
+export function atRest(status: Status): State {
+  return { status, velocity: [0, 0, 0], parts: {}, waves: [] };
+}
+
+function vehicleOf({ kind, type }: Status): string | null {
+  return kind === "walker" ? null : type;
+}
+
+function isSameSeat(a: Status, b: Status): boolean {
+  return a.id === b.id && a.seat === b.seat;
+}

@@ -1,0 +1,212 @@
+import { Vector2 } from "three";
+import type { Connection, ModeOptions, Stamps, Traffic } from "../api";
+import type { Command } from "../input/bindings";
+import { Input } from "../input/input";
+import { Annotations } from "../map/annotations";
+import type { Picture } from "../picture";
+import type { Conditions, ConditionsChange, Mode, SearchResult } from "../service/types";
+import { type Pick, StampEditor } from "../stamps/editor";
+import { Panels } from "../ui/panels";
+import type { Events } from "./events";
+import type { Player } from "./player";
+import type { Preferences } from "./preferences";
+import type { Setting } from "./view";
+
+// In metres. A search result is seen whole, but with its surroundings and from within the haze.
+const [NEAREST_RESULT, FARTHEST_RESULT] = [600, 12_000];
+// In radians: from high enough to see it over its neighbours.
+const RESULT_ELEVATION = 0.45;
+// Figures that change faster than this cannot be read.
+const READING_MILLISECONDS = 100;
+const NOTICE_MILLISECONDS = 60_000;
+const CONNECTION_NOTES: Record<Connection, string> = {
+  open: "",
+  lost: "The connection to the service is lost. Trying again…",
+  closed: "The service has closed this view. Reload the page.",
+};
+const GRAPHICS_NOTE =
+  "The browser has reset its graphics. If the picture does not come back, reload the page.";
+
+/** What the user's acts are passed on to. */
+export interface Parts {
+  picture: Picture;
+  player: Player;
+  preferences: Preferences;
+  events: Events;
+  stamps: Stamps;
+  traffic: Traffic;
+  setConditions(change: ConditionsChange): Promise<Conditions>;
+  onDoor(): Promise<unknown>;
+  fireMissile(): Promise<unknown>;
+}
+
+/** The user's side of a view: it turns clicks and keys into changes, and shows what comes of them. */
+export class Presenter {
+  readonly panels: Panels;
+  readonly annotations: Annotations;
+  readonly input: Input;
+  private readonly editor: StampEditor;
+  private readonly abort = new AbortController();
+  private hadMenu = false;
+  private readAt = 0;
+
+  constructor(
+    private readonly setting: Setting,
+    private readonly parts: Parts,
+  ) {
+    const { canvas, service, stage, place, world } = setting;
+    const { picture, player, preferences, events } = parts;
+    const types = [...world.types.values()].filter(({ kind }) => kind !== "walker");
+    this.annotations = new Annotations(stage, service, picture, place.hasSea, {
+      onMarker: (marker) => events.emit("marker", marker),
+      onMapClick: (position) => player.status.kind ?? player.flyTo(position).catch(ignore),
+    });
+    const { screen, labels, markers, minimap } = this.annotations;
+    this.panels = new Panels(canvas, place, types, {
+      find: (q, signal) => service.get(`api/search?${new URLSearchParams({ q })}`, signal),
+      go: (result) => this.lookAt(result),
+      onMode: (mode, options) => this.enter(mode, options),
+      onSettings: (changes) => preferences.change(changes),
+      onDensity: (density) => parts.traffic.set({ density }).catch(this.report),
+      onConditions: (change) => parts.setConditions(change).catch(this.report),
+      onPause: () => this.obey("pause"),
+      onMute: () => this.obey("mute"),
+      onPrompt: () => this.obey("door"),
+      onSwap: () => this.obey("swap"),
+      onSize: (width, height) => Object.assign(screen, { width, height, version: screen.version + 1 }),
+    });
+    const { panels } = this;
+    this.editor = new StampEditor(types, parts.stamps, panels.menu, {
+      onFly: ({ id: stamp }) => this.enter("fly", { stamp }),
+      onError: this.report,
+      onDone: () => canvas.focus({ preventScroll: true }),
+    });
+    this.input = new Input(canvas, picture, {
+      onControls: (controls) => player.steer(controls),
+      onCommand: (command) => this.obey(command),
+      onClick: (x, y) => this.click(x, y),
+      onDrag: () => panels.menu.close(),
+      onChange: (bindings, device) => panels.showControls(bindings, device),
+    });
+    const guests = { minimap: minimap.panel, palette: this.editor.panel, touch: this.input.touch.panel };
+    panels.arrange({ layers: [labels.layer, markers.layer], ...guests }, setting.hasPanels);
+    this.listen();
+    this.showRole();
+    this.showSettings();
+    if (place.notice) panels.notices.showMessage(place.notice, NOTICE_MILLISECONDS);
+  }
+
+  /** Without an error, the last one is taken down. */
+  readonly report = (error?: Error): void => {
+    if (this.abort.signal.aborted) return;
+    this.panels.notices.showMessage(error?.message ?? "");
+    if (error) this.parts.events.emit("message", { text: error.message });
+  };
+
+  showRole(): void {
+    const { state, type } = this.parts.picture;
+    this.panels.showRole(state.status, type);
+    this.editor.isEnabled = !state.status.kind;
+    this.input.adopt();
+    this.readAt = 0;
+  }
+
+  showSettings(): void {
+    const settings = this.parts.preferences.current;
+    this.parts.picture.sound.muted = settings.muted;
+    this.panels.showSettings(settings, this.setting.stage.hour);
+    this.annotations.showSettings(settings);
+  }
+
+  /** At so many pixels from the canvas's top left. */
+  pick(x: number, y: number): Pick {
+    const { clientWidth, clientHeight } = this.setting.canvas;
+    return this.parts.picture.pick(new Vector2((2 * x) / clientWidth - 1, 1 - (2 * y) / clientHeight));
+  }
+
+  /** Call after the picture is drawn, so that nothing reads the layout after this has written to the page. */
+  update(elapsed: number): void {
+    const { picture } = this.parts;
+    this.annotations.update(elapsed);
+    if (performance.now() - this.readAt < READING_MILLISECONDS || !this.setting.hasPanels) return;
+    this.readAt = performance.now();
+    const { arrivals, pending, failure } = picture.scenery.tileset;
+    this.panels.notices.showProgress(arrivals, pending, failure);
+    this.panels.showReadings(picture.subject, picture.state.status, picture.type);
+  }
+
+  dispose(): void {
+    this.abort.abort();
+    for (const part of [this.input, this.panels, this.annotations]) part.dispose();
+  }
+
+  private listen(): void {
+    const [{ canvas }, { events, picture }, { signal }] = [this.setting, this.parts, this.abort];
+    const showFault = (subject: "connection" | "graphics", text: string) => {
+      this.panels.notices.showFault(subject, text);
+      if (text) events.emit("message", { text });
+    };
+    picture.models.onProblem = (message) => this.report(new Error(message));
+    events.on("pause", (isPaused) => this.panels.showPaused(isPaused));
+    events.on("connection", (connection) => {
+      picture.isConnected = connection === "open";
+      showFault("connection", CONNECTION_NOTES[connection]);
+    });
+    canvas.addEventListener("webglcontextlost", () => showFault("graphics", GRAPHICS_NOTE), { signal });
+    canvas.addEventListener("webglcontextrestored", () => showFault("graphics", ""), { signal });
+    const notePress = () => {
+      this.hadMenu = this.panels.menu.isOpen;
+    };
+    canvas.addEventListener("pointerdown", notePress, { signal });
+  }
+
+  private click(x: number, y: number): void {
+    this.panels.menu.close();
+    if (this.parts.player.status.kind) return;
+    const pick = this.pick(x, y);
+    const { hasPanels } = this.setting;
+    if ((hasPanels && this.editor.click(pick, x, y)) || !pick.surface) return;
+    // A click beside a menu only puts it away.
+    if (hasPanels && !this.hadMenu) this.panels.offerModes(x, y, pick.surface);
+    this.parts.events.emit("click", pick.surface);
+  }
+
+  /** Someone who picks a mode means to go, so that ends a pause. An orbit draws back from the vehicle. */
+  private async enter(mode: Mode, options: ModeOptions = {}): Promise<void> {
+    const { player } = this.parts;
+    try {
+      if (mode === "orbit") await player.flyTo();
+      else await player.setMode(mode, { ...options, force: true });
+      if (player.isPaused && mode !== "orbit") await player.setPaused(false);
+    } catch {
+      // The player has reported it.
+    }
+  }
+
+  private lookAt({ latitude, longitude, span = 0 }: SearchResult): void {
+    const distance = Math.min(Math.max(span, NEAREST_RESULT), FARTHEST_RESULT);
+    this.panels.menu.close();
+    this.parts.player.flyTo({ latitude, longitude, distance, elevation: RESULT_ELEVATION }).catch(ignore);
+  }
+
+  private obey(command: Command): void {
+    const { player, picture, preferences } = this.parts;
+    const otherView = () => ({ view: player.status.view === "chase" ? "cockpit" : "chase" });
+    const acts: Partial<Record<Command, () => unknown>> = {
+      help: () => this.panels.toggleHelp(),
+      search: () => this.panels.search.focus(),
+      mute: () => preferences.change({ muted: !preferences.current.muted }),
+      pause: () => player.setPaused(!player.isPaused).catch(ignore),
+      recover: () => player.recover().catch(ignore),
+      view: () => player.change("view", otherView).catch(ignore),
+      door: () => this.parts.onDoor().catch(ignore),
+      end: () => player.endFlight().catch(ignore),
+      missile: () => player.isPaused || this.parts.fireMissile().catch(this.report),
+      swap: () => Object.assign(picture, { isSwapped: !picture.isSwapped }),
+    };
+    (acts[command] ?? (() => this.enter(command as Mode)))();
+  }
+}
+
+/** For failures that have been shown already, or that nobody is left to see. */
+export function ignore(): void {}

@@ -1,0 +1,108 @@
+import type { CameraState, EarthView, OrbitSettings, Settings } from "../api";
+import { toEarth } from "../cameras/sight";
+import { Picture, type World } from "../picture";
+import type { Stage } from "../render/stage";
+import type { Service } from "../service/service";
+import type { Conditions, Place, Status } from "../service/types";
+import { Events } from "./events";
+import { actorsOf, airfieldOf, stampsOf, trafficOf, vehiclesOf } from "./handles";
+import { Loop } from "./loop";
+import { atRest, Player } from "./player";
+import { Preferences } from "./preferences";
+import { ignore, Presenter } from "./presenter";
+
+export interface Setting {
+  canvas: HTMLCanvasElement;
+  service: Service;
+  stage: Stage;
+  place: Place;
+  world: World;
+  id: string;
+  status: Status;
+  orbit: OrbitSettings;
+  settings: Settings;
+  hasPanels: boolean;
+  drawsEveryFrame: boolean;
+  /** Aborting it disposes of the view. */
+  lifetime: AbortController;
+}
+
+/** Joins the service's view, the picture and the user's side of it, and gives the host its handle on them. */
+export function createView(setting: Setting): EarthView {
+  const { service, stage, world, id, lifetime } = setting;
+  const routes = service.under(`api/views/${id}`);
+  const events = new Events();
+  const picture = new Picture(stage, service, routes, world, atRest(setting.status), setting.orbit);
+  const player = new Player(id, routes, picture, events, {
+    onCut: () => presenter.showRole(),
+    onState: () => presenter.input.follow(),
+    onReconnect: () => presenter.input.resend(),
+    onOutcome: (error) => presenter.report(error),
+  });
+  const preferences = new Preferences(setting.settings, stage, () => {
+    presenter.showSettings();
+    events.emit("settings", { ...preferences.current });
+  });
+  const [vehicles, stamps] = [vehiclesOf(routes, player), stampsOf(service)];
+  const traffic = trafficOf(routes, ({ density }) => presenter.panels.settings.traffic.show(density));
+  const showConditions = (conditions: Conditions) => {
+    presenter.panels.settings.conditions.show(conditions);
+    return conditions;
+  };
+  const setConditions: EarthView["setConditions"] = (change) =>
+    routes.send<Conditions>("PATCH", "conditions", change).then(showConditions);
+  const fireMissile = () => routes.send<Status>("POST", "missile", {});
+  const onDoor = () => (player.status.seat ? vehicles.alight() : vehicles.board(player.status.nearby?.id));
+  const parts = { picture, player, preferences, events, stamps, traffic, setConditions, fireMissile, onDoor };
+  const presenter: Presenter = new Presenter(setting, parts);
+  traffic.settings().then(({ density }) => presenter.panels.settings.traffic.show(density), ignore);
+  routes.get<Conditions>("conditions").then(showConditions, ignore);
+
+  const camera = (): CameraState => {
+    const position = toEarth(stage, stage.camera.position).toArray();
+    return { ...picture.shot, feed: picture.feed, fov: stage.camera.fov, position };
+  };
+  const loop = new Loop(setting, picture, player, presenter, () => events.emit("camera", camera()));
+  lifetime.signal.addEventListener("abort", () => {
+    for (const part of [events, loop, player, presenter, preferences, picture]) part.dispose();
+  });
+
+  return {
+    id,
+    get paused() {
+      return player.isPaused;
+    },
+    vehicles,
+    actors: actorsOf(routes),
+    airfield: airfieldOf(routes),
+    stamps,
+    traffic,
+    markers: presenter.annotations.markers.handle,
+    on: (type, listener) => events.on(type, listener),
+    vehicleStatus: () => player.status,
+    setMode: (mode, options) => player.setMode(mode, options),
+    setView: (view) => player.change("view", () => ({ view })),
+    recover: () => player.recover(),
+    fireMissile,
+    camera,
+    flyTo: (options) => player.flyTo(options),
+    jumpTo: (options) => player.jumpTo(options),
+    pick: (x, y) => presenter.pick(x, y).surface ?? null,
+    setPaused: (paused) => player.setPaused(paused),
+    settings: () => ({ ...preferences.current }),
+    setQuality: (quality) => preferences.change({ quality }),
+    setTime: (time) => preferences.change({ time }),
+    setUnits: (units) => preferences.change({ units }),
+    setLabels: (labels) => preferences.change({ labels }),
+    setMuted: (muted) => preferences.change({ muted }),
+    conditions: () => routes.get("conditions"),
+    setConditions,
+    drawnWaterHeights: (positions) => ({
+      time: picture.time,
+      heights: picture.scenery.drawnWaterHeights(positions),
+    }),
+    whenLoaded: () => loop.whenLoaded(),
+    render: () => loop.render(),
+    dispose: () => lifetime.abort(),
+  };
+}
