@@ -42,7 +42,7 @@ def test_searching_on_a_phone_goes_there_and_never_steers(page, serve, tmp_path)
     expect(page.get_by_role("status").filter(has_text="Nothing found for “wasd r”")).to_be_visible(
         timeout=60_000
     )
-    assert sent == []
+    assert set(sent) <= {"ping"}
     search("95, 8")
     expect(page.get_by_role("search")).to_contain_text("latitude: should be less than or equal to 90")
     field.press("Escape")

@@ -55,7 +55,10 @@ def test_place_enter_fly_swap_fire_and_escape(page, moor):
     expect(page.get_by_text("Stamps", exact=True)).to_be_hidden()
     assert math.dist(hold(page, "", f"s.time > {plane['time'] + 0.5}")["position"], plane["position"]) > 30
     assert page.evaluate("earthView.camera().feed") == "observer" and page.evaluate(MENU_IS_BLOCKED)
+    # Or else how much of it the observer sees would depend on how long the tiles take.
+    page.evaluate("earthView.setPaused(true)")
     picture = Picture(page)
+    page.evaluate("earthView.setPaused(false)")
     assert min(picture.share(pictures.red_paint, part) for part in (MIDDLE, INSET)) > 0.01
     page.mouse.move(480, 150)
     page.mouse.down()

@@ -25,11 +25,12 @@ const VOID = "#18222d";
 /** A map around the player with north up. */
 export class Minimap {
   private readonly canvas = element("canvas", { width: `${SIZE}`, height: `${SIZE}` });
+  private readonly face = element("div", { class: "face" });
   private readonly scale = element("span", { class: "scale" });
   readonly panel = element(
     "div",
     { class: "minimap", role: "img", "aria-label": "Map of the surroundings, with north up" },
-    this.canvas,
+    this.face,
     element("span", { class: "north" }, "N"),
     this.scale,
   );
@@ -47,6 +48,9 @@ export class Minimap {
     private readonly hasSea: boolean,
     onPick: (position: Position) => void,
   ) {
+    // Closed, so that a tool that looks through a host's page for its canvas finds only that one.
+    this.face.attachShadow({ mode: "closed" }).append(this.canvas);
+    this.canvas.style.cssText = "display: block; width: 100%";
     this.canvas.onclick = ({ offsetX, offsetY }) => {
       const metres = (pixels: number) => (pixels / this.canvas.clientWidth - 0.5) * this.span;
       onPick(moved(this.middle, metres(offsetX), metres(offsetY)));

@@ -37,9 +37,10 @@ export class Overlay {
     this.credits = element("footer", {}, ...place.attribution.map(credit));
     // A click on a panel gives the keys to the canvas, unless it is on a field that needs them.
     this.host.onmousedown = (event) => {
-      if ((event.composedPath()[0] as Element).closest("select, input")) return;
+      const target = event.composedPath()[0] as Element;
+      if (target.closest("select, input")) return;
       event.preventDefault();
-      this.focusCanvas();
+      if (!target.closest("form")) this.focusCanvas();
     };
     // So does a choice that was made with the mouse.
     this.frame.onchange = ({ target }) =>
