@@ -17,7 +17,7 @@ from earth_view.tiles.glb import TileGlb
 from terrain.arrays import Floats, quads, with_heights
 from terrain.layout import PHYSICS_ZOOM
 from terrain.mercator import TileGrid, to_map
-from terrain.scenery.parts import CONCRETE, GLOWING, Part, curtain, merge, solid
+from terrain.scenery.parts import CONCRETE, PAINT, Finish, Part, coloured, curtain, merge, solid
 
 _ASPHALT, _PAVEMENT = (74, 76, 80), (150, 149, 143)
 _EDGE_LIGHT, _START_LIGHT, _END_LIGHT = (255, 244, 214), (70, 255, 130), (255, 70, 60)
@@ -42,10 +42,10 @@ def airfield_glb(plan: Plan) -> bytes:
             Patch(along, along + _LIGHT_SIDE, right, right + _LIGHT_SIDE),
             plan.height + _LIGHT_SIDE / 2,
         )
-        structures.append(solid(_block(patch, plan.height, top, top), colour, GLOWING))
+        structures.append(solid(_block(patch, plan.height, top, top), colour, Finish.GLOWING))
     parts = {
         "roads": merge([_paving([runway], plan.height, _ASPHALT), _paving(pavement, plan.height, _PAVEMENT)]),
-        "markings": Part(with_heights(np.concatenate([_tops(_stripes()), _ring()]), plan.height), {}),
+        "markings": coloured(with_heights(np.concatenate([_tops(_stripes()), _ring()]), plan.height), PAINT),
         "structures": merge(structures),
     }
     anchor = plan.frame.anchor
@@ -90,8 +90,7 @@ def _tops(patches: list[Patch]) -> Floats:
 
 
 def _paving(patches: list[Patch], height: float, colour: tuple[int, int, int]) -> Part:
-    corners = with_heights(_tops(patches), height)
-    return Part(corners, {"COLOR_0": np.broadcast_to(np.array(colour, np.uint8), corners.shape)})
+    return coloured(with_heights(_tops(patches), height), colour)
 
 
 def _block(patch: Patch, bottom: float, top: float, lid: float) -> Floats:

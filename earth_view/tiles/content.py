@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from earth_view.tiles.sources import Sources
-from terrain.arrays import Bounds, Floats, Ints, lattice
+from terrain.arrays import Bounds, Floats, Geometry, Ints, lattice
 from terrain.atlas import Atlas, GroundTile, tile_key
 from terrain.layout import CELLS, PHYSICS_ZOOM
 from terrain.mercator import TileGrid
@@ -15,6 +15,7 @@ from terrain.osm.features import Feature, Kind
 from terrain.parking.bays import Bays, planned_stalls, usable_bays
 from terrain.roads.profiles import Profile
 from terrain.sampler import surfaces_at
+from terrain.scenery import towns
 from terrain.surface.barriers import Barriers, raise_barriers
 from terrain.surface.build import Surface, build_surface
 from terrain.surface.buildings import Building, Prism, raise_buildings
@@ -47,6 +48,15 @@ class TileContent:
     @cached_property
     def footprints(self) -> list[Feature]:
         return self.features(Kind.BUILDING, self._smallest)
+
+    @cached_property
+    def surrounding_footprints(self) -> list[Geometry]:
+        bounds = self.grid.padded(towns.REACH / self.grid.scale)
+        return [feature.shape for feature in self.sources.index.query(Kind.BUILDING, bounds, self._smallest)]
+
+    @cached_property
+    def town(self) -> towns.Town:
+        return towns.Town(self.grid, self.surrounding_footprints)
 
     @cached_property
     def bounds(self) -> Bounds:

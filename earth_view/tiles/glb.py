@@ -39,10 +39,10 @@ class TileGlb:
         self._binary = bytearray()
         self._lists: dict[str, list[Any]] = {}
 
-    def add_images(self, colours: bytes, normals: bytes) -> None:
-        """Textures 0 and 1, which span the tile."""
+    def add_images(self, colours: bytes, relief: bytes, masks: bytes) -> None:
+        """Textures 0 to 2, which span the tile."""
         sampler = self._append("samplers", {"wrapS": _CLAMP, "wrapT": _CLAMP})
-        for name, data in (("colours", colours), ("normals", normals)):
+        for name, data in (("colours", colours), ("relief", relief), ("masks", masks)):
             image = self._append(
                 "images", {"name": name, "mimeType": "image/jpeg", "bufferView": self._view(data)}
             )
@@ -59,7 +59,7 @@ class TileGlb:
         }
         values["TEXCOORD_0"] = np.rint(np.clip(self._grid.to_cells(corners[kept, :2]) / CELLS, 0, 1) * 65535)
         values["POSITION"] = self._to_frame(corners[kept])
-        if name in ("structures", "trees"):
+        if name in ("structures", "trees", "water"):
             del values["TEXCOORD_0"]
         primitive = {
             "attributes": {key: self._attribute(key, column) for key, column in values.items()},

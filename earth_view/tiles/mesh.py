@@ -1,6 +1,7 @@
 """The mesh tile: everything that the page draws of one tile."""
 
 import io
+from collections.abc import Iterator
 from itertools import compress
 from typing import TypeVar
 
@@ -15,59 +16,75 @@ from earth_view.tiles.sources import Sources
 from terrain.arrays import Floats, Geometry, lattice
 from terrain.layout import CELLS, PHYSICS_ZOOM, TUNNEL
 from terrain.osm.features import Feature, Kind
+from terrain.roads.road import Road
 from terrain.scenery.barriers import barrier_parts
 from terrain.scenery.bay_lines import bay_line_part
 from terrain.scenery.buildings import building_part, column_part
-from terrain.scenery.cover import Canvas
+from terrain.scenery.cover import Canvas, snow_line
 from terrain.scenery.ground_parts import ground_parts
+from terrain.scenery.kerbs import kerb_part
 from terrain.scenery.markings import marking_part
-from terrain.scenery.parts import merge
+from terrain.scenery.parts import Part, merge
 from terrain.scenery.structures import structure_parts
+from terrain.scenery.thresholds import threshold_part
 from terrain.scenery.trees import tree_part
 from terrain.shapes import contains
 
 Thing = TypeVar("Thing")
 
-_TREE_ZOOM = PHYSICS_ZOOM
+_TREE_ZOOM = PHYSICS_ZOOM - 1
 
 
 def mesh_glb(sources: Sources, tile: mercantile.Tile) -> bytes:
     content = content_of(sources, tile)
-    grid, surface = content.grid, content.surface
-    waters = [body.shape for body in content.bodies]
-    parts = ground_parts(surface, waters)
-    structures = [parts["structures"], *structure_parts(surface, content.profiles)]
-    if tile.z >= BUILDING_ZOOM:
-        if own := _standing_in(content, content.buildings, [b.feature.shape for b in content.buildings]):
-            structures.append(building_part(own, grid.scale))
-        structures.append(
-            column_part(_standing_in(content, content.columns, [c.shape for c in content.columns]))
-        )
-    if content.barrier_lines:
-        own_pieces = content.barriers.only(grid.holds(content.barriers.ends.mean(axis=1)))
-        structures += barrier_parts(own_pieces, content.barrier_lines, grid.scale)
-    parts["structures"] = merge(structures)
+    grid = content.grid
     covers = content.features(Kind.COVER, grid.cell / 4)
-    markings = [marking_part(grid, content.profiles, content.drawn_heights)] if content.profiles else []
     if grid.is_finest:
-        markings.append(bay_line_part(content.parking, grid.scale, content.land_at))
-    parts["markings"] = merge(markings)
+        roads = [profile.road for profile in content.profiles]
+    else:
+        roads = content.sources.profiles.roads(grid.padded(grid.cell), grid.cell / 2)
+    parts = ground_parts(content.surface, [body.shape for body in content.bodies])
+    parts["structures"] = merge([parts["structures"], *_structures(content)])
+    if grid.is_finest:
+        parts["markings"] = merge(list(_markings(content)))
     if tile.z >= _TREE_ZOOM and covers:
-        obstacles = [*waters, *(road.outline() for road, *_ in content.profiles if road.surface != TUNNEL)]
-        obstacles += [f.shape for f in content.footprints] + [
-            platform.shape for platform in content.platforms
-        ]
+        obstacles = [road.outline() for road in roads if road.surface != TUNNEL]
+        obstacles += [body.shape for body in content.bodies] + [x.shape for x in content.footprints]
+        obstacles += [platform.shape for platform in content.platforms]
         parts["trees"] = tree_part(grid, covers, obstacles, content.drawn_heights)
 
     glb = TileGlb(grid)
     error = 0.0
     if len(parts["terrain"].corners):
         heights, spacing = _height_lattice(content)
-        glb.add_images(_colours(content, heights[1:-1, 1:-1], covers), _normals(heights, spacing))
+        canvas = _canvas(content, heights[1:-1, 1:-1], covers, roads)
+        glb.add_images(*map(_jpeg, (canvas.colours(), _relief(heights, spacing), canvas.masks())))
         error = _geometric_error(heights[1:-1, 1:-1])
     for name, part in parts.items():
         glb.add(name, part)
-    return glb.to_bytes({"geometricError": round(error, 2)})
+    return glb.to_bytes({"geometricError": round(error, 2), "snowLine": round(snow_line(grid))})
+
+
+def _structures(content: TileContent) -> Iterator[Part]:
+    grid = content.grid
+    yield from structure_parts(content.surface, content.profiles)
+    if grid.tile.z >= BUILDING_ZOOM:
+        if own := _standing_in(content, content.buildings, [b.feature.shape for b in content.buildings]):
+            yield building_part(own, grid, lambda points: content.land_at(points)[1])
+        yield column_part(_standing_in(content, content.columns, [c.shape for c in content.columns]))
+    if content.barrier_lines:
+        own_pieces = content.barriers.only(grid.holds(content.barriers.ends.mean(axis=1)))
+        yield from barrier_parts(own_pieces, content.barrier_lines, grid.scale)
+
+
+def _markings(content: TileContent) -> Iterator[Part]:
+    grid, profiles, heights = content.grid, content.profiles, content.drawn_heights
+    yield bay_line_part(content.parking, grid.scale, content.land_at)
+    if profiles:
+        yield marking_part(grid, profiles, heights)
+        yield threshold_part(grid, profiles, content.sources.profiles.roads, heights)
+        if content.footprints:
+            yield kerb_part(content.surface, content.town, content.land_at, heights)
 
 
 def _standing_in(content: TileContent, things: list[Thing], shapes: list[Geometry]) -> list[Thing]:
@@ -94,29 +111,35 @@ def _geometric_error(heights: Floats) -> float:
     return float(np.percentile(misses, 99))
 
 
-def _normals(heights: Floats, spacing: float) -> bytes:
-    """The east, south and up parts of the land's normal as red, green and blue."""
-    east, south = heights[1:-1, :-2] - heights[1:-1, 2:], heights[:-2, 1:-1] - heights[2:, 1:-1]
-    normals = np.stack([east, south, np.full_like(east, 2 * spacing)], axis=-1)
-    normals /= np.linalg.norm(normals, axis=-1, keepdims=True)
-    return _jpeg(Image.fromarray(np.rint(normals * 127 + 128).astype(np.uint8)))
+def _relief(heights: Floats, spacing: float) -> Image.Image:
+    """The east and south parts of the land's normal as red and green, and how hollow it is as blue."""
+    west, east, north, south = heights[1:-1, :-2], heights[1:-1, 2:], heights[:-2, 1:-1], heights[2:, 1:-1]
+    length = np.sqrt((west - east) ** 2 + (north - south) ** 2 + 4 * spacing**2)
+    hollow = np.tanh((west + east + north + south - 4 * heights[1:-1, 1:-1]) / spacing)
+    channels = np.stack([(west - east) / length, (north - south) / length, hollow], axis=-1)
+    return Image.fromarray(np.rint(channels * 127 + 128).astype(np.uint8))
 
 
-def _colours(content: TileContent, heights: Floats, covers: list[Feature]) -> bytes:
-    grid = content.grid
-    roads = [] if grid.is_finest else content.sources.profiles.roads(grid.padded(grid.cell), grid.cell / 2)
-    paths = content.paths
-    canvas = Canvas(grid, 512 if roads or paths else 256, heights)
+def _canvas(content: TileContent, heights: Floats, covers: list[Feature], roads: list[Road]) -> Canvas:
+    grid, has_buildings = content.grid, content.grid.tile.z >= BUILDING_ZOOM
+    canvas = Canvas(grid, 512 if roads or content.paths else 256, heights)
     canvas.paint_covers(covers)
-    canvas.paint_paths(paths)
+    canvas.paint_shores([body.shape for body in content.bodies if not body.is_minor])
+    if not has_buildings:
+        canvas.guess_town(roads)
+    elif content.surrounding_footprints:
+        canvas.paint_town(content.town, content.surrounding_footprints, roads)
+    canvas.paint_paths(content.paths)
     if not grid.is_finest:
-        ponds = [
-            f for f in content.features(Kind.WATER, grid.cell / 8) if f.shape.area < (grid.cell / 2) ** 2
-        ]
-        painted = content.footprints if grid.tile.z < BUILDING_ZOOM else []
-        canvas.paint_waterways(content.features(Kind.WATERWAY, grid.cell / 2))
-        canvas.paint_from_afar(ponds, content.features(Kind.PAVING, grid.cell / 8), roads, painted)
-    return _jpeg(canvas.image())
+        waters = content.features(Kind.WATER, grid.cell / 8)
+        canvas.paint_from_afar(
+            [pond for pond in waters if pond.shape.area < (grid.cell / 2) ** 2],
+            content.features(Kind.WATERWAY, grid.cell / 2),
+            content.features(Kind.PAVING, grid.cell / 8),
+            roads,
+            None if has_buildings else content.footprints,
+        )
+    return canvas
 
 
 def _jpeg(image: Image.Image) -> bytes:

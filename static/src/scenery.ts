@@ -12,7 +12,7 @@ import { Tileset } from "./tiles/tileset";
 // Seconds after which the ripples' clock starts over, before float32 gets too coarse for it.
 const RIPPLE_PERIOD = 4096;
 // In metres. Farther off, paint on a road is under a pixel wide.
-const MARKING_RANGE = 900;
+const MARKING_RANGE = 600;
 
 /** The place itself: its tiles, the detail near the camera, and the waves. */
 export class Scenery implements Backdrop {

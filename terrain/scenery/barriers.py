@@ -8,7 +8,7 @@ import numpy as np
 
 from terrain.arrays import Floats, leftward, lengths, quads, unit, with_heights
 from terrain.osm.features import Feature, Tags
-from terrain.scenery.parts import CONCRETE, FOLIAGE, MASONRY, OUTDOORS, Part, curtain, solid
+from terrain.scenery.parts import CONCRETE, Finish, Part, curtain, solid
 from terrain.surface.barriers import Barriers
 
 # In metres: a post's width, and the longest span that has none in its middle.
@@ -17,22 +17,22 @@ _POST, _LONGEST_SPAN = 0.1, 3.2
 
 class _Look(NamedTuple):
     colour: tuple[int, int, int]
-    facade: tuple[float, float] = OUTDOORS
+    finish: Finish = Finish.PLAIN
     taper: float = 1.0
     """A slab's thickness at the top, as a share of that at the foot."""
     rails: tuple[tuple[float, float], ...] = ()
     """Their lower and upper edges, as shares of the height. Without any it is a slab."""
 
 
-_STONE = _Look((186, 176, 156), MASONRY)
+_STONE = _Look((186, 176, 156), Finish.MASONRY)
 _LOOKS = {
     **dict.fromkeys(("wall", "city_wall", "retaining_wall"), _STONE),
     "jersey_barrier": _Look(CONCRETE, taper=0.35),
-    "hedge": _Look((74, 108, 52), FOLIAGE, taper=0.7),
+    "hedge": _Look((74, 108, 52), Finish.FOLIAGE, taper=0.7),
     "fence": _Look((186, 172, 148), rails=((0.24, 0.31), (0.55, 0.62), (0.86, 0.93))),
     "guard_rail": _Look((196, 200, 204), rails=((0.58, 1.0),)),
 }
-_WALL_MATERIALS = {"concrete": _Look(CONCRETE), "brick": _Look((160, 100, 80), MASONRY)}
+_WALL_MATERIALS = {"concrete": _Look(CONCRETE), "brick": _Look((160, 100, 80), Finish.MASONRY)}
 
 
 def barrier_parts(barriers: Barriers, features: Sequence[Feature], scale: float) -> list[Part]:
@@ -41,7 +41,7 @@ def barrier_parts(barriers: Barriers, features: Sequence[Feature], scale: float)
     for look in dict.fromkeys(looks):
         own = barriers.only(np.array([other == look for other in looks])[barriers.owners])
         corners = _railings(own, look, scale) if look.rails else _slabs(own, look.taper)
-        parts.append(solid(corners, look.colour, look.facade))
+        parts.append(solid(corners, look.colour, look.finish))
     return parts
 
 

@@ -8,7 +8,7 @@ from terrain.arrays import Floats, Ints, quads, with_heights
 from terrain.layout import ROAD
 from terrain.parking.bays import Bays
 from terrain.parking.stalls import BAY_WIDTH, CAR_LENGTH, CAR_WIDTH, PARALLEL_BAY_LENGTH
-from terrain.scenery.parts import Part
+from terrain.scenery.parts import PAINT, Part, coloured
 
 # In metres. A line stops short of the car's nose, which may be over the edge of the paving.
 _LINE_WIDTH, _HALF_LINE = 0.11, 2.3
@@ -42,4 +42,4 @@ def bay_line_part(bays: Bays, scale: float, ground: Callable[[Floats], tuple[Int
     lines = lines[np.unique(lines.mean(axis=1).round(2), axis=0, return_index=True)[1]]
     surfaces, heights = ground(lines.reshape(-1, 2))
     corners = with_heights(lines, heights.reshape(-1, 4))[(surfaces == ROAD).reshape(-1, 4).all(axis=1)]
-    return Part(quads(*corners.transpose(1, 0, 2)), {})
+    return coloured(quads(*corners.transpose(1, 0, 2)), PAINT)

@@ -1,19 +1,19 @@
-"""The colours of the land, painted into one image for each tile."""
+"""The land of a tile as two images: its colours, and masks for the page's patterns."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 import shapely
-from PIL import Image, ImageDraw
+from PIL import Image, ImageChops, ImageFilter
 
 from terrain.arrays import Floats, Geometry, smoothstep
-from terrain.layout import CELLS, TUNNEL
+from terrain.layout import TUNNEL
 from terrain.mercator import TileGrid, to_degrees
 from terrain.osm.features import Feature, cover_of, is_in_the_open, waterway_width
 from terrain.roads.road import Road
 from terrain.scenery.parts import chance
-from terrain.shapes import clip_area, polygons_of
+from terrain.scenery.sheet import Sheet
+from terrain.scenery.towns import HAS_SIDEWALKS, IS_PAVED, Town
 
 Colour = tuple[int, int, int]
 
@@ -35,8 +35,8 @@ _COVERS: dict[str, Sequence[Colour]] = {
     "sand": [(214, 198, 158)],
     "rock": [(138, 133, 124)],
     "ice": [(232, 238, 244)],
-    "residential": [(132, 144, 98)],
-    "industrial": [(152, 150, 140)],
+    "residential": [(120, 142, 84)],
+    "industrial": [(146, 144, 132)],
 }
 # Unmapped land, by its height as a share of the snow line's.
 _BELTS = {
@@ -49,90 +49,109 @@ _BELTS = {
 _SNOW = (236, 240, 246)
 # The summer snow line in metres, by latitude.
 _SNOW_LINE = {0: 4900, 25: 5400, 45: 3000, 62: 1600, 72: 900, 85: 300}
-_ASPHALT, _GRAVEL, _PATH, _WATER, _ROOF = (
-    (96, 97, 99),
-    (150, 138, 116),
-    (168, 158, 132),
-    (44, 84, 104),
-    (164, 132, 114),
-)
+_ASPHALT, _GRAVEL, _PAVING = (100, 101, 104), (150, 138, 116), (160, 155, 146)
+_WATER, _SHINGLE, _ROOF = (44, 84, 104), (134, 126, 108), (156, 112, 94)
+_BUILT_UP = {"residential", "industrial"}
+_WITHOUT_SIDEWALKS = {"service", "motorway", "trunk", "runway", "taxiway"}
+_TOWN, _FOREST, _OPEN = 1, 2, 3
+# Widths in metres. The shade is that at the foot of walls, which see only half of the sky.
+_PATH, _SIDEWALK, _SHORE, _SHADE = 2.6, 2.4, 3.0, 2.5
+_STREET_REACH = 70.0
 _SUPERSAMPLING = 2
 
 
 class Canvas:
-    """A tile's colour image. Its pixels' centres lie on a lattice that includes the tile's edges."""
+    """A tile's images. Their pixels' centres lie on a lattice that includes the tile's edges."""
 
     def __init__(self, grid: TileGrid, size: int, heights: Floats) -> None:
         self._grid = grid
-        self._size = size
-        self._fine = size * _SUPERSAMPLING
-        self._metres_per_pixel = grid.size * grid.scale / self._fine
-        wild = Image.fromarray(_wild_colours(heights, abs(to_degrees(grid.centre)[1])))
-        self._image = wild.resize((self._fine, self._fine), Image.Resampling.BILINEAR)
-        self._pen = ImageDraw.Draw(self._image)
+        fine, bounds = (size * _SUPERSAMPLING,) * 2, grid.padded(grid.size / (size - 1) / 2)
+        wild = Image.fromarray(_wild_colours(heights, snow_line(grid)))
+        self._colours = Sheet(wild.resize(fine, Image.Resampling.BILINEAR), bounds)
+        self._paved, self._uses, self._roofs = (Sheet(Image.new("L", fine), bounds) for _ in range(3))
 
     def paint_covers(self, covers: Sequence[Feature]) -> None:
         """Largest first, since a small area within a large one is the more exact."""
         covers = sorted(covers, key=lambda cover: -cover.shape.area)
         for cover, pick in zip(covers, chance(np.array([cover.id for cover in covers])), strict=True):
-            colours = _COVERS[cover_of(cover.tags) or "grass"]
-            self._fill(cover.shape, colours[int(pick * len(colours))])
+            kind = cover_of(cover.tags) or "grass"
+            self._colours.fill([cover.shape], _COVERS[kind][int(pick * len(_COVERS[kind]))])
+            self._uses.fill(
+                [cover.shape], _TOWN if kind in _BUILT_UP else _FOREST if kind == "forest" else _OPEN
+            )
+
+    def paint_town(self, town: Town, footprints: Sequence[Geometry], roads: Sequence[Road]) -> None:
+        """Call after the covers are painted, and before the paths."""
+        paved = self._paved
+        streets = [x for x in roads if x.is_on_ground and x.is_paved and x.kind not in _WITHOUT_SIDEWALKS]
+        paved.stroke(
+            [x.line for x in streets], [2 * (x.half_width + _SIDEWALK) / x.scale for x in streets], 255
+        )
+        sidewalks = ImageChops.darker(paved.image, town.denser_than(HAS_SIDEWALKS, paved))
+        squares = ImageChops.subtract(town.denser_than(IS_PAVED, paved), self._used_as(_FOREST, _OPEN))
+        paved.image = ImageChops.lighter(sidewalks, squares)
+        self._roofs.fill(footprints, 255)
+
+    def guess_town(self, roads: Sequence[Road]) -> None:
+        """For a tile on which no buildings stand: its built-up covers, and the land along its streets."""
+        streets = [road.line for road in roads if road.kind in ("residential", "living_street")]
+        self._paved.stroke(streets, _STREET_REACH / self._grid.scale, 170)
+        along_streets = ImageChops.subtract(self._paved.image, self._used_as(_FOREST, _OPEN))
+        self._paved.image = ImageChops.lighter(along_streets, self._used_as(_TOWN))
 
     def paint_paths(self, paths: Sequence[Feature]) -> None:
-        for path in paths:
-            self._stroke(path.shape, 1.8, _PATH)
+        for is_street, metres in ((False, _PATH), (True, 3 * _PATH)):
+            lines = [path.shape for path in paths if (path.tags["highway"] == "pedestrian") == is_street]
+            self._paved.stroke(lines, metres / self._grid.scale, 255)
 
-    def paint_waterways(self, ways: Sequence[Feature]) -> None:
-        for way in ways:
-            if is_in_the_open(way.tags) and waterway_width(way.tags) > self._metres_per_pixel / 3:
-                self._stroke(way.shape, waterway_width(way.tags), _WATER)
+    def paint_shores(self, waters: Sequence[Geometry]) -> None:
+        if (width := 2 * _SHORE / self._grid.scale) > self._colours.pixel:
+            self._colours.stroke(shapely.boundary(np.array(waters, object)), width, _SHINGLE)
 
     def paint_from_afar(
         self,
         waters: Sequence[Feature],
+        waterways: Sequence[Feature],
         pavings: Sequence[Feature],
         roads: Sequence[Road],
-        buildings: Sequence[Feature],
+        buildings: Sequence[Feature] | None,
     ) -> None:
-        """What finer tiles have as geometry."""
-        for features, colour in ((waters, _WATER), (pavings, _ASPHALT), (buildings, _ROOF)):
-            for feature in features:
-                self._fill(feature.shape, colour)
-        for road in roads:
-            if road.surface != TUNNEL:
-                self._stroke(road.line, 2 * road.half_width, _ASPHALT if road.is_paved else _GRAVEL)
+        """What finer tiles have as geometry or pattern. `buildings` is None where they stand up."""
+        colours, scale = self._colours, self._grid.scale
+        if buildings is None:
+            colours.image.paste(_PAVING, mask=self._paved.image)
+            self._paved.image.paste(0, (0, 0, *colours.image.size))
+        for way in waterways:
+            if is_in_the_open(way.tags) and (width := waterway_width(way.tags) / scale) > colours.pixel / 3:
+                colours.stroke([way.shape], width, _WATER)
+        for features, colour in ((waters, _WATER), (pavings, _ASPHALT), (buildings or (), _ROOF)):
+            colours.fill([feature.shape for feature in features], colour)
+        for is_paved, colour in ((False, _GRAVEL), (True, _ASPHALT)):
+            own = [road for road in roads if road.surface != TUNNEL and road.is_paved == is_paved]
+            colours.stroke([road.line for road in own], [2 * road.half_width / scale for road in own], colour)
 
-    def image(self) -> Image.Image:
-        return self._image.reduce(_SUPERSAMPLING)
+    def colours(self) -> Image.Image:
+        return self._colours.image.reduce(_SUPERSAMPLING)
 
-    def _pixels(self, line: Geometry) -> list[float]:
-        pixels = (
-            self._grid.to_cells(shapely.get_coordinates(line)) / CELLS * (self._size - 1) + 0.5
-        ) * _SUPERSAMPLING
-        return list(pixels.ravel().tolist())
+    def masks(self) -> Image.Image:
+        """Red is paving, or a town where no buildings stand. Green is forest, blue the shade of walls."""
+        paved, canopy, roofs = (
+            x.reduce(_SUPERSAMPLING) for x in (self._paved.image, self._used_as(_FOREST), self._roofs.image)
+        )
+        blur = ImageFilter.GaussianBlur(_SHADE / self._grid.scale / self._roofs.pixel / _SUPERSAMPLING)
+        return Image.merge("RGB", (paved, canopy, roofs.filter(blur)))
 
-    def _fill(self, shape: Geometry, colour: Colour) -> None:
-        is_small = shape.length < 4 * self._grid.size
-        for polygon in polygons_of(
-            shape if is_small else clip_area(shape, self._grid.padded(self._grid.cell))
-        ):
-            if not shapely.get_num_interior_rings(polygon):
-                self._pen.polygon(self._pixels(polygon), colour)
-                continue
-            mask = Image.new("1", self._image.size)
-            for number, ring in enumerate(shapely.get_rings(polygon)):
-                ImageDraw.Draw(mask).polygon(self._pixels(ring), int(number == 0))
-            self._image.paste(colour, mask=mask)
-
-    def _stroke(self, line: Geometry, metres: float, colour: Colour) -> None:
-        width = max(1, math.floor(metres / self._metres_per_pixel + 0.5))
-        self._pen.line(self._pixels(line), colour, width)
+    def _used_as(self, *uses: int) -> Image.Image:
+        return self._uses.image.point(lambda use: 255 * (use in uses))
 
 
-def _wild_colours(heights: Floats, latitude: float) -> np.typing.NDArray[np.uint8]:
-    share = heights / np.interp(latitude, list(_SNOW_LINE), list(_SNOW_LINE.values()))
+def snow_line(grid: TileGrid) -> float:
+    return float(np.interp(abs(to_degrees(grid.centre)[1]), list(_SNOW_LINE), list(_SNOW_LINE.values())))
+
+
+def _wild_colours(heights: Floats, snow: float) -> np.typing.NDArray[np.uint8]:
+    share = heights / snow
     belts = np.stack(
         [np.interp(share, list(_BELTS), channel) for channel in np.transpose(list(_BELTS.values()))], -1
     )
-    snow = smoothstep(0.92, 1.05, share)[..., None]
-    return np.asarray(belts + (_SNOW - belts) * snow, np.uint8)
+    return np.asarray(belts + (_SNOW - belts) * smoothstep(0.97, 1.1, share)[..., None], np.uint8)

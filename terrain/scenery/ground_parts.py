@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from terrain.arrays import Floats, Geometry, Ints
-from terrain.scenery.parts import CONCRETE, Part, curtain, solid
+from terrain.scenery.parts import CONCRETE, Part, coloured, curtain, solid
 from terrain.shapes import Outline, contains
 from terrain.surface.build import Material, Surface
 
@@ -21,9 +21,9 @@ _SHORE_REACH = 60.0
 # On water that is less than this many metres wide on average, it is -1.
 _NARROW = 8.0
 _ROAD_COLOURS = {
-    Material.ASPHALT: (88, 89, 92),
+    Material.ASPHALT: (96, 97, 100),
     Material.GRAVEL: (150, 138, 116),
-    Material.CONCRETE: (156, 154, 148),
+    Material.CONCRETE: (166, 162, 154),
 }
 
 
@@ -51,7 +51,7 @@ def ground_parts(surface: Surface, waters: Sequence[Geometry]) -> dict[str, Part
     return {
         "terrain": Part(corners[materials == Material.LAND], {}),
         "water": Part(wet, {"_SHORE": _shore_distances(surface, waters, wet)}),
-        "roads": Part(roads, {"COLOR_0": np.repeat(colours[:, None], 3, axis=1).astype(np.uint8)}),
+        "roads": coloured(roads, colours),
         "structures": solid(_walls(surface, edges), CONCRETE),
     }
 

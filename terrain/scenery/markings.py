@@ -1,4 +1,4 @@
-"""Paint on roads and runways."""
+"""Lines along roads and runways."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
@@ -12,7 +12,7 @@ from terrain.mercator import TileGrid
 from terrain.osm.features import ROAD_PROMINENCE
 from terrain.roads.profiles import Profile
 from terrain.roads.road import Road
-from terrain.scenery.parts import Part
+from terrain.scenery.parts import PAINT, Part, coloured, merge
 
 # Lines are laid in pieces of this length, in metres, each of which follows the surface.
 _PIECE = 3.0
@@ -20,7 +20,7 @@ _LINE_WIDTH = 0.14
 _EDGE_LINED = {"motorway", "trunk", "primary", "secondary", "tertiary"}
 _CENTRE_LINED = {*_EDGE_LINED, "unclassified", "residential", "road"}
 _JUNCTION_CLEARANCE = 0.8
-_THRESHOLD_PIECES = 12
+_TAXIWAY_YELLOW = (228, 188, 60)
 # In metres: no other road's middle is farther from one that it overlaps, nor farther in height.
 _WIDEST, _SAME_LEVEL = 12.0, 2.0
 
@@ -31,7 +31,8 @@ class _Stripe(NamedTuple):
     painted: int = 1
     period: int = 1
     """Of every `period` pieces, the first `painted` are."""
-    only_at_ends: bool = False
+    clear_ends: int = 0
+    """So many pieces at each end are left bare."""
 
 
 def marking_part(
@@ -39,29 +40,27 @@ def marking_part(
 ) -> Part:
     """`heights` gives the drawn surface at map points, on the layer just under the given heights."""
     lines = shapely.STRtree([profile.road.line for profile in profiles])
-    pieces = [
-        piece
-        for profile in profiles
-        if profile.road.is_paved and (stripes := _stripes(profile.road))
-        for piece in _pieces(grid, profile, stripes, _interrupting(profile.road, profiles, lines))
-    ]
-    corners = np.concatenate([np.zeros((0, 3, 3)), *pieces])
+    pieces: dict[tuple[int, int, int], list[Floats]] = {PAINT: [], _TAXIWAY_YELLOW: []}
+    for profile in profiles:
+        road = profile.road
+        if road.is_paved and (stripes := _stripes(road)):
+            colour = _TAXIWAY_YELLOW if road.kind == "taxiway" else PAINT
+            pieces[colour] += _pieces(grid, profile, stripes, _interrupting(road, profiles, lines))
+    return merge([laid(np.concatenate(own), colour, heights) for colour, own in pieces.items() if own])
+
+
+def laid(corners: Floats, colour: tuple[int, int, int], heights: Callable[[Floats, Floats], Floats]) -> Part:
+    """Triangles, moved onto the surface that they are about level with. Those across a step are left out."""
     corners[..., 2] = heights(corners[..., :2].reshape(-1, 2), corners[..., 2].ravel() + 1.0).reshape(-1, 3)
-    is_sound = np.ptp(corners[..., 2], axis=1) < _PIECE / 2
-    return Part(corners[is_sound], {})
+    return coloured(corners[np.ptp(corners[..., 2], axis=1) < _PIECE / 2], colour)
 
 
 def _stripes(road: Road) -> list[_Stripe]:
     edge, lanes = road.section.width / 2, road.section.lanes
     if road.kind == "runway":
-        keys = [
-            _Stripe(side * x, 1.7, only_at_ends=True)
-            for x in np.arange(2.7, edge - 2, 3.4)
-            for side in (1, -1)
-        ]
-        return [_Stripe(0, 0.9, 10, 17), _Stripe(edge - 0.5, 0.6), _Stripe(0.5 - edge, 0.6), *keys]
+        return [_Stripe(0, 0.9, 10, 17, 22), _Stripe(edge - 0.5, 0.6), _Stripe(0.5 - edge, 0.6)]
     if road.kind == "taxiway":
-        return [_Stripe(0, 0.2)]
+        return [_Stripe(0, 0.3)]
     kind = road.kind.removesuffix("_link")
     stripes = [_Stripe(edge, _LINE_WIDTH), _Stripe(-edge, _LINE_WIDTH)] if kind in _EDGE_LINED else []
     traffic = sum(lane.use not in ("cycle", "parking") for lane in lanes)
@@ -84,9 +83,7 @@ def _pieces(
     from_end = np.minimum(numbers, len(centre) - 2 - numbers)
     for stripe in stripes:
         wanted = numbers % stripe.period < stripe.painted
-        if stripe.only_at_ends:
-            wanted &= (from_end > 1) & (from_end < _THRESHOLD_PIECES)
-        at = numbers[wanted]
+        at = numbers[wanted & (from_end >= stripe.clear_ends)]
         # The lines between lanes carry on past a lesser road, and only the edge line opens for it.
         is_edge = abs(stripe.offset) >= road.section.width / 2
         for other in others:

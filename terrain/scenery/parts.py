@@ -1,6 +1,7 @@
 """Drawable geometry, before it is given a frame and a file format."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,10 +13,24 @@ from terrain.arrays import Floats, Ints, quads, with_heights
 Attributes: TypeAlias = dict[str, NDArray[Any]]
 
 CONCRETE = (168, 165, 156)
-# Facades with no windows, by how they are lit.
-OUTDOORS, INDOORS, GLOWING = (0.0, -1.0), (0.0, -2.0), (0.0, -3.0)
-# Those outdoors that have a pattern.
-MASONRY, FOLIAGE = (1.0, -1.0), (2.0, -1.0)
+PAINT = (226, 226, 218)
+
+
+class Finish(IntEnum):
+    """The pattern that the page gives a face of a structure. Those from HOUSE on are walls of buildings."""
+
+    PLAIN = 0
+    MASONRY = 1
+    FOLIAGE = 2
+    INDOORS = 3
+    GLOWING = 4
+    TILES = 5
+    HOUSE = 8
+    BLOCK = 9
+    BALCONIES = 10
+    OFFICE = 11
+    GLASS = 12
+    SHED = 13
 
 
 class Part(NamedTuple):
@@ -25,15 +40,26 @@ class Part(NamedTuple):
     attributes: Attributes
 
 
-def solid(corners: Floats, colours: ArrayLike, facade: ArrayLike = OUTDOORS) -> Part:
-    """Triangles of a structure. `facade` counts window bays along a wall and storeys up it."""
+def solid(corners: Floats, colours: ArrayLike, finish: Finish = Finish.PLAIN) -> Part:
+    """Triangles of a structure, with one colour for all or for each."""
+    return facade(corners, colours, np.array([0.0, 0.0, 0.0, finish]))
+
+
+def facade(corners: Floats, colours: ArrayLike, layout: Floats) -> Part:
+    """`layout` is, at each corner, the window bays along its wall, the storeys down from the top and up from
+    the ground, and the finish. The fraction of that varies it."""
+    layout = np.broadcast_to(layout, (len(corners), 3, 4))
+    return Part(corners, {**coloured(corners, colours).attributes, "_FACADE": layout})
+
+
+def coloured(corners: Floats, colours: ArrayLike) -> Part:
     colours = np.asarray(colours)
     per_corner = np.broadcast_to(colours[:, None] if colours.ndim == 2 else colours, corners.shape)
-    bays = np.broadcast_to(np.asarray(facade, float), (len(corners), 3, 2))
-    return Part(corners, {"COLOR_0": per_corner.astype(np.uint8), "_FACADE": bays})
+    return Part(corners, {"COLOR_0": per_corner.astype(np.uint8)})
 
 
 def merge(parts: Sequence[Part]) -> Part:
+    parts = [part for part in parts if len(part.corners)]
     if not parts:
         return Part(np.zeros((0, 3, 3)), {})
     attributes = {name: np.concatenate([p.attributes[name] for p in parts]) for name in parts[0].attributes}

@@ -1,28 +1,42 @@
 """What makes a deck look like a bridge and a floor like a tunnel."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from terrain.arrays import Bools, Floats, quads, with_heights
+from terrain.arrays import Bools, Floats, quads, repeat_ranges, with_heights
 from terrain.layout import BRIDGE
 from terrain.roads.profiles import Profile
 from terrain.roads.roadbed import Roadbed
 from terrain.scenery.ground_parts import TUNNEL_HEADROOM
-from terrain.scenery.parts import CONCRETE, GLOWING, INDOORS, Part, solid
+from terrain.scenery.parts import CONCRETE, Finish, Part, curtain, solid
 from terrain.surface.build import Surface
 from terrain.surface.layers import WALKWAY
 from terrain.surface.relief import TUNNEL_HEIGHT
 
 # Cross-sections of the left side, as (metres beyond the deck's edge, metres above it).
-_PARAPET = ((-0.05, 0.0), (0.0, 0.85), (0.25, 0.85), (0.25, -0.35), (-0.9, -1.0))
+_PARAPET = ((-0.05, 0.0), (0.0, 0.4), (0.25, 0.4), (0.25, -0.35), (-0.9, -1.0))
+# In metres: the edges of the rails over a deck, and the width and the spacing of their posts.
+_RAILS = ((0.6, 0.65), (0.82, 0.87), (1.05, 1.14))
+_POST, _POST_SPACING = 0.1, 2.0
+_STEEL = (92, 112, 110)
 _TUNNEL_WALL = ((0.0, -0.1), (0.0, TUNNEL_HEADROOM - 1.3), (-1.2, TUNNEL_HEADROOM))
 _TUNNEL_LINING, _LAMPLIGHT = (150, 144, 132), (255, 236, 190)
 _LAMP_SPACING = 12.0
 # In metres: how finely the ends of a gap in a wall are found, and how near in height a road makes one.
 _GAP_STEP = 1.0
 _SAME_LEVEL = 2.0
+
+
+class _Spans(NamedTuple):
+    """A road's pieces between chainages: those that the tile owns, and which of them have each wall."""
+
+    chainage: Floats
+    owned: Bools
+    left: Bools
+    right: Bools
 
 
 def structure_parts(surface: Surface, profiles: Sequence[Profile]) -> list[Part]:
@@ -36,19 +50,18 @@ def structure_parts(surface: Surface, profiles: Sequence[Profile]) -> list[Part]
                 if other is not profile
                 and shapely.dwithin(outline, other.road.line, other.road.half_width / road.scale)
             ]
+            spans = _spans(surface, profile, others)
             if road.surface == BRIDGE:
-                parts.append(solid(_sweep(surface, profile, _PARAPET, others), CONCRETE))
+                parts.append(solid(_sweep(profile, spans, _PARAPET), CONCRETE))
+                parts.append(solid(_railings(profile, spans), _STEEL))
             else:
-                parts.append(solid(_sweep(surface, profile, _TUNNEL_WALL, others), _TUNNEL_LINING, INDOORS))
-                parts.append(solid(_lamps(surface, profile), _LAMPLIGHT, GLOWING))
+                parts.append(solid(_sweep(profile, spans, _TUNNEL_WALL), _TUNNEL_LINING, Finish.INDOORS))
+                parts.append(solid(_lamps(surface, profile), _LAMPLIGHT, Finish.GLOWING))
                 parts.append(solid(_lintels(surface, profile), CONCRETE))
     return parts
 
 
-def _sweep(
-    surface: Surface, profile: Profile, section: Sequence[tuple[float, float]], others: Sequence[Roadbed]
-) -> Floats:
-    """A cross-section and its mirror image, joined across the road and drawn along it."""
+def _spans(surface: Surface, profile: Profile, others: Sequence[Roadbed]) -> _Spans:
     road, edge = profile.road, profile.road.half_width + WALKWAY
     chainage = road.stations.chainage
     if others:
@@ -56,11 +69,19 @@ def _sweep(
         changes = [np.diff(_is_open(profile, fine, side * edge, others)) for side in (1, -1)]
         added = fine[1:][changes[0] | changes[1]] - _GAP_STEP / 2
         chainage = np.union1d(chainage, added[np.abs(added[:, None] - chainage).min(axis=1) > _GAP_STEP / 2])
-    centre, middles = road.at(chainage), (chainage[:-1] + chainage[1:]) / 2
-    ring = [(edge + out, up) for out, up in section] + [(-edge - out, up) for out, up in reversed(section)]
-    rails = [with_heights(road.offset(centre, left), profile.at(chainage, left) + up) for left, up in ring]
+    middles = (chainage[:-1] + chainage[1:]) / 2
     owned = surface.grid.holds(road.at(middles))
     left, right = (owned & ~_is_open(profile, middles, side * edge, others) for side in (1, -1))
+    return _Spans(chainage, owned, left, right)
+
+
+def _sweep(profile: Profile, spans: _Spans, section: Sequence[tuple[float, float]]) -> Floats:
+    """A cross-section and its mirror image, joined across the road and drawn along it."""
+    road, edge = profile.road, profile.road.half_width + WALKWAY
+    chainage, owned, left, right = spans
+    centre = road.at(chainage)
+    ring = [(edge + out, up) for out, up in section] + [(-edge - out, up) for out, up in reversed(section)]
+    rails = [with_heights(road.offset(centre, off), profile.at(chainage, off) + up) for off, up in ring]
     # The three strips in the middle are the deck's underside or the tunnel's vault, and have no gaps.
     sides = len(section) - 2
     return np.concatenate(
@@ -71,6 +92,24 @@ def _sweep(
             )
         ]
     )
+
+
+def _railings(profile: Profile, spans: _Spans) -> Floats:
+    road, pieces = profile.road, []
+    reach = road.half_width + WALKWAY + _PARAPET[2][0] / 2
+    for off, wanted in ((reach, spans.left), (-reach, spans.right)):
+        line = with_heights(road.offset(road.at(spans.chainage), off), profile.at(spans.chainage, off))
+        starts, ends, metres = line[:-1][wanted], line[1:][wanted], np.diff(spans.chainage)[wanted]
+        counts = np.ceil(metres / _POST_SPACING).astype(int)
+        span, rank = repeat_ranges(counts)
+        along = (ends - starts)[span]
+        posts = starts[span] + along * (rank / counts[span])[:, None]
+        bars = [(starts, ends, *edges) for edges in _RAILS]
+        bars.append((posts, posts + along * _POST / metres[span, None], _PARAPET[1][1], _RAILS[-1][0]))
+        for a, b, low, high in bars:
+            deck = np.column_stack([a[:, 2], b[:, 2]])
+            pieces.append(curtain(a[:, :2], b[:, :2], deck + low, deck + high))
+    return np.concatenate(pieces)
 
 
 def _lamps(surface: Surface, profile: Profile) -> Floats:

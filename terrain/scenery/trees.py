@@ -5,19 +5,27 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import shapely
 
-from terrain.arrays import Floats, Geometry, lattice, with_heights
+from terrain.arrays import Floats, Geometry, Ints, lattice, with_heights
 from terrain.mercator import TileGrid
 from terrain.osm.features import Feature, cover_of
+from terrain.scenery.cover import snow_line
 from terrain.scenery.parts import Part, chance
 from terrain.shapes import contains
 
-# Metres between the spots that can hold a tree, and the share of them that does, by cover.
-_SPACING = 12.0
-_DENSITY = {"forest": 0.92, "park": 0.1, "residential": 0.12, "scrub": 0.1}
+# Metres between the spots that can hold a tree, and on a coarser tile, whose trees are taller by a share.
+_SPACING, _COARSE_SPACING, _COARSE_GROWTH = 9.0, 16.0, 0.25
+# By cover: the share of the spots that do, and the least and greatest height in metres.
+_STANDS = {
+    "forest": (0.9, 12.0, 22.0),
+    "park": (0.1, 7.0, 15.0),
+    "residential": (0.08, 5.0, 11.0),
+    "scrub": (0.2, 2.5, 5.5),
+}
 _TREELESS_LEISURE = {"pitch"}
-_HEIGHTS = {"forest": (11.0, 19.0)}
-_LONE_HEIGHTS = (5.0, 11.0)
 _CONIFER_SHARE = {"needleleaved": 1.0, "broadleaved": 0.0}
+# Untagged forest turns to conifers, and then grows stunted, with its metres under the snow line.
+_CONIFER_BELT = {1400: 0.95, 2000: 0.6, 2800: 0.2, 4000: 0.0}
+_STUNTING = {600: 0.4, 1300: 1.0}
 # Metres that a trunk keeps from roads, water and walls.
 _CLEARANCE = 3.5
 
@@ -29,31 +37,36 @@ def tree_part(
     ground: Callable[[Floats], Floats],
 ) -> Part:
     """Each point's `_TREE` is its height in metres, negative for a conifer."""
-    across = max(1, round(grid.size * grid.scale / _SPACING))
+    across = max(1, round(grid.size * grid.scale / (_SPACING if grid.is_finest else _COARSE_SPACING)))
     seeds = np.arange(across**2) + ((grid.tile.x << 16 | grid.tile.y) << 20)
     jitter = np.column_stack([chance(seeds, 1), chance(seeds, 2)])
     steps = np.arange(across, dtype=float)
     points = grid.bounds[:2] + (lattice(steps, steps) + jitter) * (grid.size / across)
-    sizes = np.zeros(len(points))
+    heights = ground(points)
+    sizes, under_snow = np.zeros(len(points)), snow_line(grid) - heights
     for cover in sorted(covers, key=lambda cover: -cover.shape.area):
-        low, high = np.reshape(cover.shape.bounds, (2, 2))
-        within = np.flatnonzero(((points >= low) & (points <= high)).all(axis=1))
+        west, south, east, north = cover.shape.bounds
+        within = np.flatnonzero((points[:, 0] >= west) & (points[:, 0] <= east))
+        within = within[(points[within, 1] >= south) & (points[within, 1] <= north)]
         within = within[contains(cover.shape, points[within])]
-        sizes[within] = _sizes(cover, seeds[within])
-    standing = np.flatnonzero(sizes)
+        sizes[within] = _sizes(cover, seeds[within], under_snow[within])
+    standing = np.flatnonzero((sizes != 0) & ~np.isnan(heights))
     blocked = shapely.STRtree(shapely.points(points[standing])).query(
         np.array(obstacles, object), "dwithin", _CLEARANCE / grid.scale
     )
     standing = np.delete(standing, blocked[1])
-    corners = with_heights(points[standing], ground(points[standing]))
-    is_on_data = ~np.isnan(corners[:, 2])
-    return Part(corners[is_on_data, None], {"_TREE": sizes[standing][is_on_data, None, None]})
+    sizes = (sizes * (1 if grid.is_finest else 1 + _COARSE_GROWTH)).round(1)
+    return Part(with_heights(points, heights)[standing, None], {"_TREE": sizes[standing, None, None]})
 
 
-def _sizes(cover: Feature, seeds: np.typing.NDArray[np.int64]) -> Floats:
+def _sizes(cover: Feature, seeds: Ints, under_snow: Floats) -> Floats | float:
     kind = cover_of(cover.tags) or ""
-    density = 0.0 if cover.tags.get("leisure") in _TREELESS_LEISURE else _DENSITY.get(kind, 0.0)
-    low, high = _HEIGHTS.get(kind, _LONE_HEIGHTS)
-    conifers = _CONIFER_SHARE.get(cover.tags.get("leaf_type", ""), 0.5 if kind == "forest" else 0.1)
-    heights = (low + (high - low) * chance(seeds, 3)) * np.where(chance(seeds, 4) < conifers, -1, 1)
-    return np.where(chance(seeds, 5) < density, heights.round(1), 0.0)
+    if kind not in _STANDS or cover.tags.get("leisure") in _TREELESS_LEISURE:
+        return 0.0
+    density, low, high = _STANDS[kind]
+    by_belt, growth = (np.interp(under_snow, list(x), list(x.values())) for x in (_CONIFER_BELT, _STUNTING))
+    conifers = _CONIFER_SHARE.get(
+        cover.tags.get("leaf_type", ""), by_belt if kind == "forest" else by_belt / 4
+    )
+    heights = (low + (high - low) * chance(seeds, 3)) * growth * np.where(chance(seeds, 4) < conifers, -1, 1)
+    return np.where(chance(seeds, 5) < density, heights, 0.0)

@@ -33,7 +33,13 @@ _HOUSE_AREA = 55.0
 _PITCHED_FILL = 0.86
 _PITCHED_WIDTH = 17.0
 _PITCHED_HEIGHT = 16.0
-_ROOF_SLOPE = 0.62
+ROOF_SLOPE = 0.62
+# Any other footprint gets a hipped roof if its wings are this wide, on a building this low. The slopes reach
+# at most this far in, and leave a flat top. All in metres.
+_HIPPED_WIDTHS = (4.0, 20.0)
+_HIPPED_HEIGHT = 22.0
+_HIP_REACH = 5.0
+_FLAT_ROOFED = {"roof", "industrial", "warehouse", "retail", "commercial", "office", "parking", "garages"}
 # In metres: the room that a road keeps beside and above it, and under a deck.
 _KERB_ROOM = 0.3
 _HEADROOM = 5.0
@@ -58,6 +64,8 @@ class Building(NamedTuple):
     """Of a pitched roof over the eaves, or zero."""
     frame: Floats
     """The rectangle under that roof, anticlockwise and long side first."""
+    is_hipped: bool
+    """Its roof slopes in from every wall, and has no gables."""
 
     @property
     def solids(self) -> list[Prism]:
@@ -103,9 +111,15 @@ def raise_buildings(
     )
     # A tagged height reaches to the ridge.
     includes_roof = np.array([bool(parse_length(f.tags.get("height"), 1, 1000)) for f in features])
-    rises = is_pitched * np.minimum(
-        _ROOF_SLOPE * widths * scales / 2, heights * np.where(includes_roof, 0.4, 1)
+    wings = 2 * shapely.area(roofs) * scales / np.maximum(shapely.length(roofs), 1e-9)
+    is_hipped = (
+        ~is_pitched & (wings > _HIPPED_WIDTHS[0]) & (wings < _HIPPED_WIDTHS[1]) & (heights < _HIPPED_HEIGHT)
     )
+    is_hipped &= np.array(
+        [_may_be_pitched(f.tags) and f.tags.get("building") not in _FLAT_ROOFED for f in features]
+    )
+    reaches = is_pitched * widths * scales / 2 + is_hipped * np.minimum(0.45 * wings, _HIP_REACH)
+    rises = np.minimum(ROOF_SLOPE * reaches, heights * np.where(includes_roof, 0.4, 1))
     buildings = []
     for i, feature in enumerate(features):
         floor = max(
@@ -113,7 +127,7 @@ def raise_buildings(
         )
         eaves = max(tops[i] - rises[i] * includes_roof[i], min(floor, tops[i]), least_tops[i] - rises[i])
         own = [prism._replace(top=eaves) if prism.top == tops[i] else prism for prism in prisms[i]]
-        buildings.append(Building(feature, own, lowest[i], eaves, rises[i], frames[i]))
+        buildings.append(Building(feature, own, lowest[i], eaves, rises[i], frames[i], is_hipped[i]))
     return buildings
 
 

@@ -15,8 +15,8 @@ from terrain.vector.decoding import address_of
 from terrain.vector.store import VectorStore
 
 _JOINED = (Kind.BUILDING, Kind.PAVING, Kind.PIER)
-# Under this zoom the schemas merge whole blocks into one building.
-_BUILDING_ZOOM = 14
+# The schemas have no buildings under this zoom, and at it they merge each block into one.
+_BUILDING_ZOOM = 13
 # A set whose first zoom is this many finer than the one wanted would cost too many tiles, and is left out.
 _MOST_OVERREACH = 3
 # A lake that is too large to follow is looked for this many zooms further out.

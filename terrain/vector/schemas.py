@@ -94,6 +94,7 @@ def _building(attributes: Attributes, is_area: bool) -> Translated:
         "height": attributes.get("height") or (rendered != _UNKNOWN_HEIGHT and rendered),
         "min_height": attributes.get("min_height") or attributes.get("render_min_height"),
         "layer": attributes.get("layer"),
+        "building:colour": attributes.get("colour"),
     }
     return {"building": "roof" if "roof" in kinds else "yes", **{k: str(v) for k, v in values.items() if v}}
 

@@ -85,7 +85,7 @@ export class Materials {
     roads: this.surface(roads, { vertexColors: true }),
     structures: this.surface(structures, { vertexColors: true, side: DoubleSide }),
     markings: this.surface(roads, {
-      defines: { PAINT: true },
+      vertexColors: true,
       polygonOffset: true,
       polygonOffsetFactor: -2,
       polygonOffsetUnits: -8,
@@ -97,9 +97,11 @@ export class Materials {
   }
 
   /** Each tile has its own, which it disposes of. */
-  terrain(colours: Texture, normals: Texture): ShaderMaterial {
-    colours.anisotropy = normals.anisotropy = 8;
-    return this.surface(terrain, { uniforms: { colours: { value: colours }, normals: { value: normals } } });
+  terrain([colours, relief, masks]: Texture[], isFinest: boolean, snowLine: number): ShaderMaterial {
+    const values = { colours, relief, masks, isFinest, snowLine, isPhoto: 0 };
+    for (const texture of [colours, relief, masks]) Object.assign(texture as Texture, { anisotropy: 8 });
+    const uniforms = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, { value }]));
+    return this.surface(terrain, { uniforms });
   }
 
   dispose(): void {

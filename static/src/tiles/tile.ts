@@ -30,6 +30,7 @@ export class Tile extends Group {
   /** Metres by which the land departs from this tile's triangles. */
   readonly geometricError: number;
   readonly fromEarth: Matrix4;
+  private readonly snowLine: number;
   private readonly owned: { dispose(): void }[] = [];
   private readonly trees = new Map<BufferGeometry, MeshBVH>();
 
@@ -52,6 +53,7 @@ export class Tile extends Group {
     this.matrix.copy(localFrame(scene.userData.origin));
     this.fromEarth = this.matrix.clone().invert();
     this.geometricError = scene.userData.geometricError;
+    this.snowLine = scene.userData.snowLine;
     this.colours = textures[0];
     for (const texture of textures)
       this.owned.push(texture, { dispose: () => (texture.image as ImageBitmap).close?.() });
@@ -107,7 +109,7 @@ export class Tile extends Group {
   private meshOf(name: string, geometry: BufferGeometry, textures: Texture[], materials: Materials): Mesh {
     if (name === "trees") return new Mesh(distantTrees(geometry), materials.distantTrees);
     if (name !== "terrain") return new Mesh(geometry, materials.forPart(name));
-    const material = materials.terrain(textures[0] as Texture, textures[1] as Texture);
+    const material = materials.terrain(textures, this.address.z === FINEST_ZOOM, this.snowLine);
     this.owned.push(material);
     return new Mesh(geometry, material);
   }

@@ -27,6 +27,10 @@ vec4 noise(vec2 point, float period) {
   return texture2D(noiseMap, (point + noiseOffset) / period) * 2.0 - 1.0;
 }
 
+float fade(float from, float to, float value) {
+  return 1.0 - smoothstep(from, to, value);
+}
+
 // From 0 to 1, for each pair of whole numbers.
 float luck(vec2 cell) {
   uvec2 bits = uvec2(ivec2(cell)) * uvec2(0x9E3779B1u, 0x85EBCA77u);

@@ -24,7 +24,7 @@ vec3 withClouds(vec3 sky, vec3 direction) {
 float stars(vec3 direction) {
   vec2 chart = 160.0 * direction.xz / (1.0 + abs(direction.y));
   float brightness = pow(luck(floor(chart)), 60.0);
-  return brightness * smoothstep(0.25, 0.0, length(fract(chart) - 0.5)) * smoothstep(0.0, 0.3, direction.y);
+  return brightness * fade(0.0, 0.25, length(fract(chart) - 0.5)) * smoothstep(0.0, 0.3, direction.y);
 }
 
 void main() {

@@ -1,58 +1,132 @@
 varying vec3 albedo;
-// Bays along a wall, and storeys down from its top. With no windows that is -1, or -2 in a tunnel, or -3 on a lamp.
-// At -1, the first number may ask for a pattern: 1 for masonry, 2 for leaves.
-varying vec2 facade;
+// On a building's wall: bays along it, storeys down from the eaves, and storeys up from the ground.
+varying vec3 facade;
+// A `Finish` of the tile builder's, and in the fraction a number that varies it.
+flat varying float finishAndLuck;
 
 #ifdef VERTEX
-attribute vec2 _facade;
+attribute vec4 _facade;
 
 vec3 place() {
   albedo = color.rgb;
-  facade = _facade;
+  facade = _facade.xyz;
+  finishAndLuck = _facade.w;
   return inScene(position);
 }
 #else
-const vec2 PANE = vec2(0.17, 0.21);
-const vec2 SURROUND = vec2(0.195, 0.237);
+const int MASONRY = 1, FOLIAGE = 2, INDOORS = 3, GLOWING = 4, TILES = 5;
+const int HOUSE = 8, BLOCK = 9, BALCONIES = 10, OFFICE = 11, GLASS = 12, SHED = 13;
 // In metres.
-const vec2 STONE = vec2(0.5, 0.25);
+const vec2 STONE = vec2(0.5, 0.25), TILE = vec2(0.3, 0.2);
+const vec3 TRIM = vec3(0.7, 0.68, 0.63), LAMPLIGHT = vec3(1.0, 0.62, 0.26);
 
-// How much of this pixel a box in the middle of each bay covers.
-float coverage(vec2 halfSize) {
-  vec2 blur = fwidth(facade) + 1e-4;
-  vec2 sharp = clamp((halfSize - abs(fract(facade) - 0.5)) / blur + 0.5, 0.0, 1.0);
-  vec2 share = mix(sharp, 2.0 * halfSize, smoothstep(0.25, 0.6, blur));
-  return share.x * share.y * step(0.0, facade.y);
+// The place in one bay of one storey, across from its middle and up from its floor, and a pixel's size there.
+vec2 inBay;
+vec2 blur;
+
+// How much of this pixel a box covers. Far off, that is the box's share of the bay.
+float box(float middle, float halfWidth, float bottom, float top) {
+  vec2 halfSize = vec2(halfWidth, 0.5 * (top - bottom));
+  vec2 off = abs(vec2(abs(inBay.x) - middle, inBay.y - bottom - halfSize.y));
+  vec2 sharp = (min(off + 0.5 * blur, halfSize) - max(off - 0.5 * blur, -halfSize)) / blur;
+  vec2 mean = min(halfSize * vec2(middle > 0.0 ? 4.0 : 2.0, 2.0), 1.0);
+  vec2 share = mix(clamp(sharp, 0.0, 1.0), mean, smoothstep(0.3, 0.7, blur));
+  return share.x * share.y;
 }
 
-// Courses of stones, which fade to their mean with distance.
-float masonry(vec3 normal) {
+float band(float bottom, float top) {
+  return box(0.0, 2.0, bottom, top);
+}
+
+// Courses of stones or tiles, which fade to their mean with distance.
+float courses(vec3 normal, vec2 size, float pixel) {
   vec2 plan = point.xz + noiseOffset;
-  vec2 stones = vec2(abs(normal.x) > abs(normal.z) ? plan.y : plan.x, point.y) / STONE;
-  float blur = length(fwidth(point)) / STONE.y;
+  vec2 stones = vec2(abs(normal.x) > abs(normal.z) ? plan.y : plan.x, point.y) / size;
   stones.x += 0.37 * floor(stones.y);
-  vec2 inset = (0.5 - abs(fract(stones) - 0.5)) * STONE / STONE.y;
-  float face = smoothstep(0.02, 0.07 + blur, min(inset.x, inset.y));
-  float tone = 0.8 + 0.3 * fract(43.7 * sin(dot(floor(stones), vec2(1.3, 7.1))));
-  return mix(mix(0.6, tone, face), 0.88, max(smoothstep(0.15, 0.7, blur), step(0.8, abs(normal.y))));
+  vec2 inset = (0.5 - abs(fract(stones) - 0.5)) * size / size.y;
+  float face = smoothstep(0.02, 0.1 + pixel / size.y, min(inset.x, inset.y));
+  float tone = mix(0.62, 0.86 + 0.26 * luck(floor(stones)), face);
+  return mix(tone, 0.9, max(smoothstep(0.15, 0.8, pixel / size.y), step(0.97, abs(normal.y))));
 }
 
-float leaves(vec2 across) {
-  vec2 spot = across + point.y * vec2(0.6, -0.8);
-  return 1.0 + 0.55 * noise(spot, 8.0).x + 0.35 * noise(spot, 32.0).y;
+// Half the width of a window, and its sill and lintel.
+vec3 windowOf(int finish, float variant) {
+  if (finish == HOUSE) return vec3(0.15 + 0.05 * variant, 0.34, 0.76);
+  if (finish == BLOCK) return vec3(0.15 + 0.06 * variant, 0.25, 0.8);
+  if (finish == BALCONIES) return vec3(0.26 + 0.12 * variant, 0.3, 0.82);
+  return finish == OFFICE ? vec3(0.4 + 0.08 * variant, 0.33, 0.78) : vec3(0.485, 0.03, 0.97);
+}
+
+vec3 building(vec3 wall, vec3 normal, float sunlight, int finish) {
+  float variant = fract(finishAndLuck * 7.0), other = fract(finishAndLuck * 23.0);
+  vec2 cell = floor(facade.xy);
+  inBay = vec2(fract(facade.x) - 0.5, 1.0 - fract(facade.y));
+  blur = fwidth(facade.xy) + 1e-4;
+  float far = smoothstep(0.3, 0.8, max(blur.x, blur.y));
+  float room = luck(cell + floor(finishAndLuck * 900.0));
+  // The ground may slope along a wall, so the floor's height over it is taken in the middle of the bay.
+  vec2 alongX = vec2(dFdx(facade.x), dFdy(facade.x));
+  vec2 alongGround = vec2(dFdx(facade.y + facade.z), dFdy(facade.y + facade.z));
+  float floorLevel = facade.z - inBay.y - inBay.x * dot(alongGround, alongX) / (dot(alongX, alongX) + 1e-12);
+  float isOpen = step(-0.27, floorLevel) * step(1e-5, facade.x) * float(finish != SHED);
+  bool isGround = floorLevel < 0.42;
+  bool isShop = isGround && (finish == BLOCK || finish == BALCONIES) && other > 0.35 && facade.y > 2.0;
+  bool isDoor = isGround && floorLevel < 0.15 && finish != GLASS && mod(cell.x, 5.0) == 1.0;
+  vec3 window = isDoor ? vec3(0.17, -0.2, 0.76) : isShop ? vec3(0.38, 0.16, 0.72) : windowOf(finish, variant);
+  vec3 accent = 0.1 + 0.075 * cos(6.283 * (5.0 * variant + vec3(0.0, 0.3, 0.55))) - vec3(0.0, 0.01, 0.02);
+
+  if (finish == SHED) wall *= 0.72 + 0.1 * (1.0 - far) * sin(44.0 * facade.x) * fade(0.02, 0.06, blur.x);
+  if (finish == BLOCK) wall = mix(wall * (isGround ? 0.8 : 1.0), 0.5 * (wall + TRIM), band(0.0, 0.05));
+  if (finish == GLASS) wall *= 0.4;
+  wall *= mix(0.62, 1.0, smoothstep(0.0, blur.y, facade.z - 0.17));
+  float isFramed = isOpen * float(finish <= BLOCK);
+  wall = mix(wall, TRIM, isFramed * box(0.0, window.x + 0.032, window.y - 0.04, window.z + 0.04));
+  wall *= 1.0 - 0.35 * isFramed * box(0.0, window.x + 0.032, window.y - 0.07, window.y - 0.04);
+  float hasShutters = isFramed * step(0.55, variant) * float(!isShop && !isDoor);
+  wall = mix(wall, 1.3 * accent, hasShutters * box(window.x + 0.1, 0.066, window.y, window.z));
+  if (isShop) wall = mix(wall, 1.5 * accent, isOpen * band(0.77, 0.92));
+
+  float pane = isOpen * box(0.0, window.x, window.y, window.z);
+  float bars = box(0.0, 0.009, window.y, window.z) + float(finish <= BLOCK) * box(0.0, window.x, 0.63, 0.645);
+  wall = mix(wall, isDoor ? 0.8 * accent : finish <= BLOCK && !isShop ? TRIM : vec3(0.06), pane);
+  pane *= isDoor ? 0.0 : 1.0 - min(bars, 1.0);
+  float shade = 1.0;
+  if (finish == BALCONIES && !isGround) {
+    float run = isOpen * step(mod(cell.x, 3.0), other < 0.5 ? 1.5 : 2.5);
+    float balustrade = run * band(0.0, 0.36);
+    wall = mix(wall, variant < 0.65 ? TRIM : 0.25 + 2.0 * accent, balustrade);
+    pane *= 1.0 - balustrade;
+    shade = 1.0 - run * (0.6 * band(0.7, 1.0) + 0.25 * band(0.36, 0.7));
+  }
+  // The eaves above and the ground below each hide part of the sky.
+  float open = mix(0.72, 1.0, smoothstep(0.0, 0.16, facade.y)) * mix(0.78, 1.0, smoothstep(0.0, 2.2, facade.z));
+  vec3 colour = lit(wall * open * (0.5 + 0.5 * shade), normal, sunlight * shade);
+
+  vec3 mirrored = reflect(normalize(point - cameraPosition), normal);
+  float tilt = mix(room, 0.5, far);
+  vec3 sky = skyColour(normalize(vec3(mirrored.x, abs(mirrored.y) * 0.5 + 0.2 * tilt, mirrored.z)));
+  vec3 glass = (finish == GLASS ? 0.22 + 0.1 * tilt : 0.05 + 0.17 * tilt * tilt) * sky;
+  float curtain = step(0.7, fract(room * 9.0)) * box(0.75 * window.x, 0.3 * window.x, window.y, window.z);
+  glass += lit(vec3(0.012, 0.016, 0.02) + 0.2 * curtain, normal, sunlight);
+  glass *= shade * (1.0 - 0.6 * box(0.0, window.x, window.z - 0.06, window.z));
+  float isLit = mix(step(isShop ? 0.3 : 0.68, fract(room * 31.0)), 0.32, far);
+  glass += LAMPLIGHT * smoothstep(0.3, 0.9, darkness) * isLit * (0.45 + 0.7 * tilt);
+  return mix(colour, glass, pane);
 }
 
 vec3 shade(float sunlight) {
+  int finish = int(finishAndLuck);
   vec3 normal = faceNormal();
+  float pixel = length(fwidth(point));
   vec2 across = point.xz + point.y * normal.xz;
-  vec3 wall = 0.74 * albedo * (1.0 + 0.07 * noise(across, 32.0).x + 0.06 * noise(across, 2.0).y);
-  if (facade.y < -2.5) return albedo;
-  if (facade.y < -1.5) return wall * vec3(0.62, 0.55, 0.42) * (1.0 - 0.55 * abs(normal.y));
-  if (facade.y < -0.5 && facade.x > 0.5) wall *= facade.x > 1.5 ? leaves(across) : masonry(normal);
-  wall = mix(wall, vec3(0.62), coverage(SURROUND));
-  vec3 mirrored = reflect(normalize(point - cameraPosition), normal);
-  float sheen = 0.06 + 0.14 * fract(dot(floor(facade), vec2(0.618, 0.377)));
-  vec3 glass = vec3(0.015, 0.02, 0.025) + sheen * skyColour(mirrored);
-  return mix(lit(wall, normal, sunlight), glass, coverage(PANE));
+  vec4 stains = noise(across, 64.0), grain = noise(across + point.y * vec2(0.6, -0.8), 4.0);
+  vec3 wall = 0.72 * albedo * (1.0 + 0.1 * stains.x + 0.06 * grain.y);
+  vec3 colour = building(wall, normal, sunlight, finish);
+  if (finish >= HOUSE) return colour;
+  if (finish == GLOWING) return albedo;
+  if (finish == INDOORS) return wall * vec3(0.62, 0.55, 0.42) * (1.0 - 0.55 * abs(normal.y));
+  if (finish == FOLIAGE) wall *= 1.0 + 0.7 * grain.x + 0.35 * stains.y;
+  if (finish == MASONRY || finish == TILES) wall *= courses(normal, finish == TILES ? TILE : STONE, pixel);
+  return lit(wall * (1.0 + 0.25 * stains.y * abs(normal.y)), normal, sunlight);
 }
 #endif
