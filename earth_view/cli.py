@@ -106,6 +106,14 @@ def serve(
     dem: _Dem = None,
     osm: _Osm = None,
     bathymetry: _Bathymetry = None,
+    imagery: Annotated[
+        str | None,
+        typer.Option(
+            envvar="EARTH_VIEW_IMAGERY",
+            metavar="FILE_OR_URL",
+            help="Pictures to drape on the land: a tile set or a GeoTIFF.",
+        ),
+    ] = None,
     online: Annotated[
         bool,
         typer.Option("--online", envvar="EARTH_VIEW_ONLINE", help="Put the public sources under your own."),
@@ -142,10 +150,11 @@ def serve(
         river_currents=river_currents,
     )
     sources: dict[str, Any] = {"dem": dem or (), "osm": osm or (), "bathymetry": bathymetry or ()}
+    sources |= {"dem_unit": dem_unit, "dem_crs": dem_crs}
     is_bare = not (place or dem or osm or online)
     with listen(host, port) as listener, ExitStack() as stack:
         try:
-            earth = open_earth(place, **sources, online=online or is_bare, dem_unit=dem_unit, dem_crs=dem_crs)
+            earth = open_earth(place, **sources, online=online or is_bare, imagery=imagery)
         except UnavailableError as error:
             if not is_bare:
                 raise

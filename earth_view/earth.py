@@ -13,6 +13,7 @@ from earth_view.baking.reader import BakedPlace, is_archive
 from earth_view.baking.supply import BakedSupply
 from earth_view.catalogue import core_catalogue
 from earth_view.geography import Geography
+from earth_view.imagery import Imagery
 from earth_view.models import Circle, Home, NearestLane, ViewRequest, parse
 from earth_view.parked import parked_near
 from earth_view.place import Choices, Location, Place, find_place
@@ -43,7 +44,11 @@ class Earth:
     """Open one with `Earth.open`, and close it, or use it in a `with` block, to end its workers."""
 
     def __init__(
-        self, place: Place | BakedPlace, workers: int | None = None, river_currents: bool = False
+        self,
+        place: Place | BakedPlace,
+        workers: int | None = None,
+        river_currents: bool = False,
+        imagery: Imagery | None = None,
     ) -> None:
         self._supply: Supply
         names: Names
@@ -56,7 +61,8 @@ class Earth:
             self._supply = BuiltSupply(place, index_path, workers)
         self._place = place
         self.name = summary.name
-        self.attribution = list(summary.attribution)
+        self.attribution = [*summary.attribution, *([imagery.credit] if imagery else [])]
+        self.imagery = imagery
         self.has_sea = summary.has_sea
         self.notice: str | None = None
         """Something that the page should tell each visitor."""
@@ -83,6 +89,7 @@ class Earth:
         dem: Sequence[Location] | Location = (),
         osm: Sequence[Location] | Location = (),
         bathymetry: Sequence[Location] | Location = (),
+        imagery: Location | None = None,
         online: bool = False,
         offline: bool = False,
         dem_unit: Literal["m", "ft"] | None = None,
@@ -96,14 +103,16 @@ class Earth:
         cache_path = cache_folder(cache)
         fetcher = Fetcher(DiskCache(cache_path, cache_size), offline=offline)
         choices = Choices(_listed(dem), _listed(osm), _listed(bathymetry), online, dem_unit, dem_crs)
+        pictures = Imagery(_listed(imagery)[0], fetcher) if imagery else None
         if place is None or not is_archive(place):
-            return cls(find_place(folder_of(place, cache_path), fetcher, choices), workers, river_currents)
+            found = find_place(folder_of(place, cache_path), fetcher, choices)
+            return cls(found, workers, river_currents, pictures)
         baked = BakedPlace(place, fetcher)
         if choices != Choices():
             raise InvalidInputError(
                 "a baked place takes no --dem, --osm, --bathymetry, --online, --dem-unit or --dem-crs"
             )
-        return cls(baked, river_currents=river_currents)
+        return cls(baked, river_currents=river_currents, imagery=pictures)
 
     @classmethod
     def online(

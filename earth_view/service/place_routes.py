@@ -68,7 +68,8 @@ def place_routes(earth: Earth) -> Blueprint:
     @routes.get("/place")
     def place() -> dict[str, Any]:
         about = {"name": earth.name, "bounds": earth.bounds, "home": earth.home.model_dump()}
-        return {**about, "attribution": earth.attribution, "hasSea": earth.has_sea, "notice": earth.notice}
+        has = {"hasSea": earth.has_sea, "hasImagery": earth.imagery is not None}
+        return {**about, "attribution": earth.attribution, **has, "notice": earth.notice}
 
     @routes.get("/types")
     def types() -> list[dict[str, Any]]:

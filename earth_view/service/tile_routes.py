@@ -56,6 +56,13 @@ def tile_routes(earth: Earth) -> Blueprint:
         text = json.dumps({"type": "FeatureCollection", "features": features}, separators=(",", ":"))
         return _tile_response(compress(text.encode()), "application/geo+json")
 
+    @routes.get("/imagery/<int:z>/<int:x>/<int:y>.webp")
+    def imagery(z: int, x: int, y: int) -> Response:
+        if earth.imagery is None:
+            raise NotFoundError("this service has no imagery: start it with --imagery")
+        data = earth.imagery.tile(z, x, y)
+        return _revalidated(Response(data, content_type="image/webp"), data)
+
     @routes.get("/<any(terrain, lanes, graph, water, mesh):product>/<int:z>/<int:x>/<int:y>.<suffix>")
     def tile(product: str, z: int, x: int, y: int, suffix: str) -> Response:
         if suffix != PRODUCTS[product].suffix:
@@ -75,6 +82,10 @@ def _tile_response(data: bytes, media_type: str) -> Response:
         response.data, response.content_encoding = data, "gzip"
     else:
         response.data = gzip.decompress(data)
+    return _revalidated(response, data)
+
+
+def _revalidated(response: Response, data: bytes) -> Response:
     # The next place that is served on this port has the same URLs, so browsers must ask each time.
     response.cache_control.no_cache = True
     response.set_etag(f"{zlib.crc32(data):08x}-{len(data):x}", weak=True)

@@ -55,7 +55,7 @@ async function mount(options: MountOptions, lifetime: AbortController): Promise<
     addEventListener("pagehide", () => lifetime.abort(), { signal });
     const status = await service.get<Status>(`api/views/${id}/vehicleStatus`);
     signal.addEventListener("abort", prepareCanvas(canvas));
-    const world = { bounds: place.bounds, types, person };
+    const world = { bounds: place.bounds, hasImagery: place.hasImagery, types, person };
     const shown = { hasPanels: panels, drawsEveryFrame: render === "continuous" };
     return createView({
       canvas,

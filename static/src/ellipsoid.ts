@@ -54,3 +54,9 @@ export function locationOf({ x, y, z }: Vector3): Location {
 export function earthPoint(position: Position, altitude = 0): Vector3 {
   return new Vector3().setFromMatrixPosition(localFrame(position, altitude));
 }
+
+/** Metres to the horizon from a height. It is taken 500 m under the sea, since some land lies that low. */
+export function horizonFrom(height: number): number {
+  const above = Math.max(height + 500, 0);
+  return Math.sqrt(above * (2 * EARTH_RADIUS + above));
+}

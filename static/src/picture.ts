@@ -44,6 +44,7 @@ const CLOSE_FEED = 60;
 /** What there is to draw. */
 export interface World {
   bounds: Bounds;
+  hasImagery: boolean;
   types: Map<string, BodyType>;
   person: PersonType;
 }
@@ -83,7 +84,7 @@ export class Picture {
     state: State,
     orbit: OrbitSettings,
   ) {
-    this.scenery = new Scenery(stage, service, world.bounds);
+    this.scenery = new Scenery(stage, service, world.bounds, world.hasImagery);
     this.models = new Models(service);
     this.cast = new Cast(stage, this.models, world.person);
     this.crowd = new Crowd(stage, this.scenery.tileset, world.types);

@@ -22,9 +22,9 @@ export interface Quality {
 const QUALITIES: Record<Level, Quality> = {
   low: { pixelError: 5.5, pixelRatio: 1, shadowSize: 1024, farShadowSize: 1024, overviewSize: 256,
     mirrorSteps: 4, treeRange: 70, fullCars: 4, parkedRange: 350 },
-  medium: { pixelError: 4.2, pixelRatio: 1.5, shadowSize: 2048, farShadowSize: 2048, overviewSize: 512,
+  medium: { pixelError: 4.4, pixelRatio: 1.5, shadowSize: 2048, farShadowSize: 2048, overviewSize: 512,
     mirrorSteps: 8, treeRange: 120, fullCars: 10, parkedRange: 600 },
-  high: { pixelError: 3, pixelRatio: 2, shadowSize: 4096, farShadowSize: 3072, overviewSize: 1024,
+  high: { pixelError: 3.5, pixelRatio: 2, shadowSize: 4096, farShadowSize: 3072, overviewSize: 1024,
     mirrorSteps: 14, treeRange: 170, fullCars: 20, parkedRange: 900 },
 };
 

@@ -11,8 +11,8 @@ import { Tileset } from "./tiles/tileset";
 
 // Seconds after which the ripples' clock starts over, before float32 gets too coarse for it.
 const RIPPLE_PERIOD = 4096;
-// In metres. Farther off, paint on a road is under a pixel wide.
-const MARKING_RANGE = 600;
+// In metres. Farther off, paint on a road is under a pixel wide. A runway's is wider, and has few corners.
+const [MARKING_RANGE, FEW_CORNERS] = [400, 12_000];
 
 /** The place itself: its tiles, the detail near the camera, and the waves. */
 export class Scenery implements Backdrop {
@@ -27,8 +27,9 @@ export class Scenery implements Backdrop {
     private readonly stage: Stage,
     service: Service,
     bounds: Bounds,
+    hasImagery: boolean,
   ) {
-    this.tileset = new Tileset(service, bounds, stage.materials);
+    this.tileset = new Tileset(service, bounds, stage.materials, hasImagery);
     this.trees = new NearTrees(stage.materials);
     this.water = new NearWater(stage.materials);
     stage.scene.add(this.tileset, this.trees, this.water);
@@ -65,7 +66,8 @@ export class Scenery implements Backdrop {
     for (const tile of tiles) {
       const [structures, markings] = [tile.meshes.get("structures"), tile.meshes.get("markings")];
       if (structures) structures.castShadow = sun.shadesScenery && tile.distanceTo(lit) < 1.5 * sun.radius;
-      if (markings) markings.visible = tile.distanceTo(eye) < MARKING_RANGE;
+      const isCheap = (markings?.geometry.index?.count ?? 0) < FEW_CORNERS;
+      if (markings) markings.visible = isCheap || tile.distanceTo(eye) < MARKING_RANGE;
     }
     this.trees.setShadows(sun.shadesScenery);
     const ground = tileset.tileAt(this.subject)?.meanHeight ?? 0;

@@ -25,7 +25,7 @@ from terrain.remote.ranges import RemoteFile
 Address = tuple[int, int, int]
 Check = Callable[[bytes], object]
 
-TILE_SUFFIXES = (".png", ".webp", ".pbf", ".mvt")
+TILE_SUFFIXES = (".png", ".webp", ".jpg", ".jpeg", ".pbf", ".mvt")
 _HEADER_SIZE = 127
 _DEEPEST_DIRECTORY = 4
 

@@ -98,7 +98,7 @@ export class Materials {
 
   /** Each tile has its own, which it disposes of. */
   terrain([colours, relief, masks]: Texture[], isFinest: boolean, snowLine: number): ShaderMaterial {
-    const values = { colours, relief, masks, isFinest, snowLine, isPhoto: 0 };
+    const values = { colours, relief, masks, isFinest, snowLine, photo: null };
     for (const texture of [colours, relief, masks]) Object.assign(texture as Texture, { anisotropy: 8 });
     const uniforms = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, { value }]));
     return this.surface(terrain, { uniforms });

@@ -25,6 +25,7 @@ export interface Place {
   home: Start;
   attribution: string[];
   hasSea: boolean;
+  hasImagery: boolean;
   notice: string | null;
 }
 

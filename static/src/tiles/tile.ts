@@ -3,22 +3,29 @@ import {
   type BufferGeometry,
   DoubleSide,
   Group,
+  MathUtils,
   Matrix4,
   Mesh,
   type Ray,
-  type Texture,
+  type ShaderMaterial,
+  Texture,
   Vector3,
 } from "three";
 import { type GLTF, GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import { MeshBVH } from "three-mesh-bvh";
-import { localFrame } from "../ellipsoid";
+import { EARTH_RADIUS, horizonFrom, localFrame } from "../ellipsoid";
 import type { Materials } from "../render/materials";
 import { distantTrees } from "../render/trees/trees";
-import { type Address, FINEST_ZOOM } from "./address";
+import { type Address, FINEST_ZOOM, widthInMetres } from "./address";
 
 const FORMAT_VERSION = 1;
 export const GROUND_PARTS = ["terrain", "roads", "water"];
 const SOLID_PARTS = [...GROUND_PARTS, "structures"];
+// As shares of a tile's width. It errs by the first for the roads, houses and shores that it leaves out.
+// A cliff's heights may be far off, but it is out of place by no more than the second.
+const [LEAST_ERROR, MOST_ERROR] = [1 / 256, 1 / 128];
+// In metres.
+const HIGHEST_LAND = 9000;
 const inTile = new Vector3();
 
 /** One mesh tile, ready to draw. Its parent's frame is Earth-centred. */
@@ -27,8 +34,10 @@ export class Tile extends Group {
   readonly parts = new Map<string, BufferGeometry>();
   readonly meshes = new Map<string, Mesh>();
   readonly colours: Texture | undefined;
-  /** Metres by which the land departs from this tile's triangles. */
-  readonly geometricError: number;
+  /** Metres by which the place departs from this tile's triangles. */
+  readonly error: number;
+  /** From how many metres off at sea level its top is seen. */
+  readonly horizon: number;
   readonly fromEarth: Matrix4;
   private readonly snowLine: number;
   private readonly owned: { dispose(): void }[] = [];
@@ -52,7 +61,7 @@ export class Tile extends Group {
     this.matrixAutoUpdate = false;
     this.matrix.copy(localFrame(scene.userData.origin));
     this.fromEarth = this.matrix.clone().invert();
-    this.geometricError = scene.userData.geometricError;
+    this.matrixWorldNeedsUpdate = true;
     this.snowLine = scene.userData.snowLine;
     this.colours = textures[0];
     for (const texture of textures)
@@ -67,6 +76,12 @@ export class Tile extends Group {
       this.owned.push(mesh.geometry);
       this.add(mesh);
     }
+    const [width, isWater] = [widthInMetres(address), this.parts.size === 1 && this.parts.has("water")];
+    const least = isWater ? LEAST_ERROR / 2 : LEAST_ERROR;
+    this.error = width * MathUtils.clamp(scene.userData.geometricError / width, least, MOST_ERROR);
+    // The ground curves away from the tile's frame, so its corners are higher than the box says.
+    const top = this.box.max.y + (isWater ? 0 : width ** 2 / (4 * EARTH_RADIUS));
+    this.horizon = horizonFrom(Math.min(top, HIGHEST_LAND));
   }
 
   /** Metres along an Earth-centred ray to the first surface, or Infinity if none is within `reach`. */
@@ -81,6 +96,16 @@ export class Tile extends Group {
       nearest = Math.min(nearest, tree.raycastFirst(ray, DoubleSide, 0, reach)?.distance ?? nearest);
     }
     return nearest;
+  }
+
+  get lacksPhoto(): boolean {
+    return this.photo?.value === null;
+  }
+
+  drape(image: ImageBitmap): void {
+    const value = Object.assign(new Texture(image), { flipY: false, anisotropy: 8, needsUpdate: true });
+    this.owned.push(value, { dispose: () => image.close() });
+    Object.assign(this.photo as object, { value });
   }
 
   get castsShadows(): boolean {
@@ -104,6 +129,10 @@ export class Tile extends Group {
   override dispose(): void {
     this.removeFromParent();
     for (const resource of this.owned) resource.dispose();
+  }
+
+  private get photo(): { value: Texture | null } | undefined {
+    return (this.meshes.get("terrain")?.material as ShaderMaterial | undefined)?.uniforms.photo;
   }
 
   private meshOf(name: string, geometry: BufferGeometry, textures: Texture[], materials: Materials): Mesh {

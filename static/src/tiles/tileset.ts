@@ -1,8 +1,10 @@
 import { Frustum, Group, Matrix4, type PerspectiveCamera, type Ray, type Vector3 } from "three";
+import { horizonFrom } from "../ellipsoid";
 import type { Materials } from "../render/materials";
 import type { Service } from "../service/service";
 import type { Bounds, Position } from "../service/types";
-import { type Address, childrenOf, FINEST_ZOOM, holds, mapPoint, rootsOf, widthInMetres } from "./address";
+import { type Address, childrenOf, FINEST_ZOOM, holds, mapPoint, rootsOf } from "./address";
+import { Photos } from "./photos";
 import { Tile } from "./tile";
 
 // Browsers open six connections to a host. The rest are kept for the view's own requests.
@@ -10,8 +12,6 @@ const MOST_REQUESTS = 4;
 const RETRY_MILLISECONDS = 4000;
 // Tiles kept beyond those in use, for when the camera turns back.
 const SPARE_TILES = 150;
-// A tile errs by at least this share of its width, for the roads, houses and shores that it leaves out.
-const LEAST_ERROR = 1 / 256;
 // Ground this many metres from the camera is refined even out of sight, since turning shows it at once.
 const ALL_AROUND = 150;
 // A long lens asks for no finer tiles than one of 37° does. An inset is this share of the screen high.
@@ -22,6 +22,8 @@ interface Node {
   address: Address;
   tile?: Tile;
   children?: Node[];
+  /** Whether its children cover its ground now. */
+  isDivided?: boolean;
   isLoading?: boolean;
   failedAt?: number;
   usedAt?: number;
@@ -32,6 +34,8 @@ interface Eye {
   earthToClip: Matrix4;
   /** A tile is refined when nearer than this many times its error. */
   range: number;
+  /** Metres to the horizon at sea. */
+  horizon: number;
 }
 
 /** The tiles to draw, refined by screen-space error. A parent stays until all its children have come. */
@@ -49,6 +53,7 @@ export class Tileset extends Group {
   private readonly roots: Node[];
   private readonly loaded = new Set<Node>();
   private readonly abort = new AbortController();
+  private readonly photos: Photos | undefined;
   private wanted: { node: Node; distance: number }[] = [];
   private requests = 0;
   private pass = 0;
@@ -57,9 +62,11 @@ export class Tileset extends Group {
     private readonly service: Service,
     private readonly bounds: Bounds,
     private readonly materials: Materials,
+    hasImagery: boolean,
   ) {
     super();
     this.matrixAutoUpdate = false;
+    this.photos = hasImagery ? new Photos(service, this.abort.signal) : undefined;
     this.roots = rootsOf(bounds).map((address) => ({ address }));
   }
 
@@ -74,6 +81,7 @@ export class Tileset extends Group {
           (i ? INSET_SHARE : 1)) /
         2 /
         pixelError,
+      horizon: horizonFrom(camera.position.y),
     }));
     for (const tile of this.cover) tile.visible = false;
     [this.cover, this.wanted] = [[], []];
@@ -81,7 +89,8 @@ export class Tileset extends Group {
     this.want(this.roots, 0);
     for (const root of this.roots) this.visit(root, eyes);
     this.pending = this.wanted.filter(({ node }) => node.failedAt === undefined).length;
-    if (this.pending === this.wanted.length) this.failure = undefined;
+    if (this.pending === this.wanted.length) this.failure = this.photos?.failure;
+    this.photos?.retry(this.cover);
     this.version = [...this.cover, this.overlay].reduce(
       (sum, tile) => sum + (tile?.castsShadows ? tile.id ** 2 : 0),
       0,
@@ -94,7 +103,8 @@ export class Tileset extends Group {
   distanceAlong(ray: Ray, reach: number, parts?: string[]): number {
     const earthRay = ray.clone().applyMatrix4(this.matrix.clone().invert());
     const tiles = this.overlay ? [...this.cover, this.overlay] : this.cover;
-    return Math.min(...tiles.map((tile) => tile.raycastSurface(earthRay, reach, parts)));
+    const inReach = tiles.filter((tile) => tile.distanceTo(earthRay.origin) <= reach);
+    return Math.min(...inReach.map((tile) => tile.raycastSurface(earthRay, reach, parts)));
   }
 
   /** Loaded tiles that cover the land within `reach` of an Earth-centred point, divided while `isTooCoarse`. */
@@ -117,7 +127,19 @@ export class Tileset extends Group {
   /** The tile that covers a position now. */
   tileAt(position: Position): Tile | undefined {
     const point = mapPoint(position);
-    return this.cover.find((tile) => holds(tile.address, point));
+    const holder = (nodes?: Node[]) => nodes?.find(({ address }) => holds(address, point));
+    let node = holder(this.roots);
+    while (node?.isDivided) node = holder(node.children);
+    return node?.tile?.box.isEmpty() ? undefined : node?.tile;
+  }
+
+  /** three.js would work out every tile's matrices in every frame, but they change only with the origin. */
+  override updateMatrixWorld(): void {
+    const hasMoved = !this.matrixWorld.equals(this.matrix);
+    this.matrixWorld.copy(this.matrix);
+    for (const tile of this.children) tile.matrixWorldNeedsUpdate ||= hasMoved;
+    for (const tile of this.children)
+      if (tile.visible && tile.matrixWorldNeedsUpdate) tile.updateMatrixWorld();
   }
 
   override dispose(): void {
@@ -127,19 +149,21 @@ export class Tileset extends Group {
 
   private visit(node: Node, eyes: Eye[]): void {
     const { tile, address } = node;
+    node.isDivided = false;
     if (!tile || tile.box.isEmpty()) return;
-    const error = Math.max(tile.geometricError, LEAST_ERROR * widthInMetres(address));
     let [matters, distance] = [false, Number.POSITIVE_INFINITY];
-    for (const { position, earthToClip, range } of eyes) {
+    for (const { position, earthToClip, range, horizon } of eyes) {
       const own = tile.distanceTo(position);
+      if (own > horizon + tile.horizon) continue;
       frustum.setFromProjectionMatrix(toClip.multiplyMatrices(earthToClip, tile.matrix));
       if (own >= ALL_AROUND && !frustum.intersectsBox(tile.box)) continue;
       matters = true;
-      if (own < error * range) distance = Math.min(distance, own);
+      if (own < tile.error * range) distance = Math.min(distance, own);
     }
     if (address.z < FINEST_ZOOM && Number.isFinite(distance)) {
       node.children ??= childrenOf(address, this.bounds).map((child) => ({ address: child }));
-      if (this.want(node.children, distance)) {
+      node.isDivided = this.want(node.children, distance);
+      if (node.isDivided) {
         for (const child of node.children) this.visit(child, eyes);
         return;
       }
@@ -174,6 +198,8 @@ export class Tileset extends Group {
     try {
       const response = await this.service.fetch(`tiles/mesh/${z}/${x}/${y}.glb`, init);
       const tile = await Tile.parse(node.address, await response.arrayBuffer(), this.materials);
+      const photo = tile.lacksPhoto && (await this.photos?.fetch(node.address));
+      if (photo) tile.drape(photo);
       if (this.abort.signal.aborted) return tile.dispose();
       tile.visible = false;
       Object.assign(node, { tile, failedAt: undefined });
@@ -182,7 +208,7 @@ export class Tileset extends Group {
       this.arrivals++;
     } catch (error) {
       node.failedAt = performance.now();
-      this.failure = (error as Error).message;
+      this.failure = `Some terrain is missing: ${(error as Error).message}`;
     } finally {
       node.isLoading = false;
       this.requests--;

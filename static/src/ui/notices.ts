@@ -42,7 +42,7 @@ export class Notices {
     const done = arrivals - this.arrivalsAtRest;
     const share = MathUtils.clamp(done / (done + pending) || 0, 0.03, 1);
     if (this.progressBar.value !== share) this.progressBar.value = share;
-    setText(this.progressText, failure ? `Some terrain is missing: ${failure}` : "Loading terrain");
+    setText(this.progressText, failure ?? "Loading terrain");
   }
 
   dispose(): void {

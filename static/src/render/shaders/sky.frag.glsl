@@ -7,17 +7,18 @@ const vec3 PLAIN = vec3(0.15, 0.2, 0.1);
 
 float cloudAt(vec2 point) {
   float broad = texture2D(noiseMap, point / 150000.0).x + 0.3 * texture2D(noiseMap, point / 600000.0).y;
-  return broad + 0.2 * texture2D(noiseMap, point / 27000.0).y - 0.8;
+  float billows = abs(texture2D(noiseMap, point / 41000.0).y - 0.5) + 0.5 * abs(texture2D(noiseMap, point / 13000.0).x - 0.5);
+  return broad + 0.36 * billows - 0.77;
 }
 
 vec3 withClouds(vec3 sky, vec3 direction) {
-  vec2 point = direction.xz * CLOUD_HEIGHT / (abs(direction.y) + 0.11);
+  vec2 point = direction.xz * CLOUD_HEIGHT / (abs(direction.y) + 0.22);
   float cloud = cloudAt(point);
   // A cloud is brighter on the side of the sun, and grey where it is thick.
   float sunward = clamp(0.6 + 7.0 * (cloud - cloudAt(point + 600.0 * sunDirection.xz)), 0.0, 1.0);
   vec3 shaded = 1.15 * skyLight + 0.3 * horizon + 0.25 * glow * (0.5 + 0.5 * dot(direction, glowDirection));
   vec3 colour = shaded + sunColour * (0.14 + 0.32 * sunward) * (1.0 - 0.5 * smoothstep(0.08, 0.3, cloud));
-  float cover = smoothstep(0.02, 0.16, cloud) * smoothstep(0.01, 0.16, direction.y);
+  float cover = smoothstep(0.03, 0.12, cloud) * smoothstep(0.01, 0.16, direction.y);
   return mix(sky, colour * (1.0 - 0.6 * darkness), 0.92 * cover);
 }
 

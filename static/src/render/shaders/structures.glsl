@@ -19,6 +19,10 @@ const int HOUSE = 8, BLOCK = 9, BALCONIES = 10, OFFICE = 11, GLASS = 12, SHED = 
 // In metres.
 const vec2 STONE = vec2(0.5, 0.25), TILE = vec2(0.3, 0.2);
 const vec3 TRIM = vec3(0.7, 0.68, 0.63), LAMPLIGHT = vec3(1.0, 0.62, 0.26);
+// Of shutters, doors and shop fronts.
+const vec3 ACCENTS[5] = vec3[](
+  vec3(0.035, 0.095, 0.055), vec3(0.12, 0.06, 0.03), vec3(0.08, 0.14, 0.18), vec3(0.16, 0.04, 0.03), vec3(0.17, 0.2, 0.17)
+);
 
 // The place in one bay of one storey, across from its middle and up from its floor, and a pixel's size there.
 vec2 inBay;
@@ -73,7 +77,7 @@ vec3 building(vec3 wall, vec3 normal, float sunlight, int finish) {
   bool isShop = isGround && (finish == BLOCK || finish == BALCONIES) && other > 0.35 && facade.y > 2.0;
   bool isDoor = isGround && floorLevel < 0.15 && finish != GLASS && mod(cell.x, 5.0) == 1.0;
   vec3 window = isDoor ? vec3(0.17, -0.2, 0.76) : isShop ? vec3(0.38, 0.16, 0.72) : windowOf(finish, variant);
-  vec3 accent = 0.1 + 0.075 * cos(6.283 * (5.0 * variant + vec3(0.0, 0.3, 0.55))) - vec3(0.0, 0.01, 0.02);
+  vec3 accent = ACCENTS[int(fract(finishAndLuck * 41.0) * 4.999)];
 
   if (finish == SHED) wall *= 0.72 + 0.1 * (1.0 - far) * sin(44.0 * facade.x) * fade(0.02, 0.06, blur.x);
   if (finish == BLOCK) wall = mix(wall * (isGround ? 0.8 : 1.0), 0.5 * (wall + TRIM), band(0.0, 0.05));
@@ -109,7 +113,7 @@ vec3 building(vec3 wall, vec3 normal, float sunlight, int finish) {
   float curtain = step(0.7, fract(room * 9.0)) * box(0.75 * window.x, 0.3 * window.x, window.y, window.z);
   glass += lit(vec3(0.012, 0.016, 0.02) + 0.2 * curtain, normal, sunlight);
   glass *= shade * (1.0 - 0.6 * box(0.0, window.x, window.z - 0.06, window.z));
-  float isLit = mix(step(isShop ? 0.3 : 0.68, fract(room * 31.0)), 0.32, far);
+  float isLit = mix(step(isShop ? 0.3 : 0.68, fract(room * 31.0)), 0.16, far);
   glass += LAMPLIGHT * smoothstep(0.3, 0.9, darkness) * isLit * (0.45 + 0.7 * tilt);
   return mix(colour, glass, pane);
 }
@@ -127,6 +131,8 @@ vec3 shade(float sunlight) {
   if (finish == INDOORS) return wall * vec3(0.62, 0.55, 0.42) * (1.0 - 0.55 * abs(normal.y));
   if (finish == FOLIAGE) wall *= 1.0 + 0.7 * grain.x + 0.35 * stains.y;
   if (finish == MASONRY || finish == TILES) wall *= courses(normal, finish == TILES ? TILE : STONE, pixel);
+  // Old tiles are patched and mossy.
+  if (finish == TILES) wall *= 1.0 + (0.3 * noise(across, 256.0).y + 0.25 * noise(across, 16.0).x) * vec3(1.0, 0.8, 0.6);
   return lit(wall * (1.0 + 0.25 * stains.y * abs(normal.y)), normal, sunlight);
 }
 #endif

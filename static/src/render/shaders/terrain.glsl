@@ -12,12 +12,13 @@ uniform sampler2D relief;
 // Paving, forest, and the shade of walls. On a tile that is not the finest, the first is a town from afar.
 uniform sampler2D masks;
 uniform bool isFinest;
-// Where the colours are a photograph, it has the rock, snow and towns in it already.
-uniform float isPhoto;
+// In sRGB, times its opacity. It has the rock, snow and towns in it already.
+uniform sampler2D photo;
 uniform float snowLine;
 
-const vec3 DARK_ROCK = vec3(0.07, 0.068, 0.068), PALE_ROCK = vec3(0.25, 0.245, 0.235);
-const vec3 SNOW = vec3(0.74, 0.78, 0.84), SLABS = vec3(0.27, 0.255, 0.23), GRAVEL = vec3(0.27, 0.225, 0.16);
+const vec3 DARK_ROCK = vec3(0.06, 0.056, 0.048), PALE_ROCK = vec3(0.25, 0.235, 0.2);
+const vec3 SNOW = vec3(0.74, 0.78, 0.84), SLABS = vec3(0.32, 0.3, 0.265), GRAVEL = vec3(0.27, 0.225, 0.16);
+const vec3 SCRUB = vec3(0.58, 0.68, 0.7), HEATHER = vec3(1.1, 0.86, 0.95);
 const vec3 ROOFS = vec3(0.27, 0.12, 0.08), WALLS = vec3(0.44, 0.41, 0.36);
 
 // The centres of a tile's outermost texels lie on its edges.
@@ -62,9 +63,15 @@ vec3 shade(float sunlight) {
   vec3 painted = tileTexel(colours), albedo = painted;
   float greenness = smoothstep(0.0, 0.3, 1.0 - albedo.b / albedo.g);
   float dryness = greenness * (0.7 * broad.y + 0.5 * patches.y + 0.3 * tufts.y - 0.8 * shape.z);
-  albedo *= vec3(0.72, 0.72, 0.62) + dryness * vec3(0.34, 0.06, 0.08);
+  albedo *= vec3(0.74, 0.71, 0.7) + dryness * vec3(0.34, 0.06, 0.08);
   // Thin soil on slopes is browner.
   albedo *= 1.0 + smoothstep(0.01, 0.16, slope + 0.06 * patches.y) * vec3(0.06, -0.12, 0.0);
+  // Hillsides are not kept like fields: scrub grows in their hollows, and heather on their ribs.
+  vec4 thickets = noise(point.xz + 90.0 * broad.zw, 1024.0);
+  float wild = greenness * (0.25 + 0.75 * smoothstep(0.003, 0.04, slope)) * (1.0 - mask.g);
+  float ragged = 0.55 * patches.x + 0.2 * tufts.y;
+  albedo *= mix(vec3(1.0), SCRUB, wild * smoothstep(0.02, 0.2, thickets.x + ragged + 0.8 * broad.x + shape.z));
+  albedo *= mix(vec3(1.0), HEATHER, wild * smoothstep(0.0, 0.4, thickets.y - ragged + broad.y - shape.z));
   float grain = (0.3 + 0.7 * greenness) * (0.16 * tufts.x + 0.3 * blades.x + 0.3 * noise(point.xz, 0.5).y);
   albedo *= 1.0 + 0.12 * patches.x + grain;
 
@@ -76,16 +83,16 @@ vec3 shade(float sunlight) {
 
   // Rock shows on steep ground and on crests, in beds along the contours and gullies across them.
   vec4 beds = onFace(normal, altitude + 14.0 * broad.x, vec2(4096.0, 480.0));
-  vec4 gullies = onFace(normal, altitude, vec2(512.0, 1100.0));
+  vec4 gullies = onFace(normal, altitude, vec2(512.0, 640.0));
   vec4 cracks = onFace(normal, altitude, vec2(32.0, 24.0));
   float high = smoothstep(0.55, 0.9, altitude / snowLine);
-  float steepness = slope + 0.1 * beds.x + 0.07 * gullies.x + 0.03 * tufts.x - 0.12 * shape.z - 0.24 * forest;
+  float steepness = slope + 0.17 * beds.x + 0.08 * gullies.x + 0.05 * patches.x + 0.03 * tufts.x - 0.12 * shape.z - 0.24 * forest;
   float rockiness = smoothstep(0.2, 0.24, steepness + 0.1 * high) * smoothstep(0.04, 0.11, slope);
   rockiness = max(rockiness, (1.0 - greenness) * smoothstep(0.08, 0.16, slope) * step(painted.b, 0.5));
-  float paleness = 0.42 + 0.55 * high + 0.45 * beds.y + 0.4 * gullies.y + 0.45 * cracks.x - 0.5 * shape.z;
+  float paleness = 0.3 + 0.7 * high + 0.6 * beds.y + 0.3 * gullies.y + 0.45 * cracks.x - 0.5 * shape.z;
   albedo = mix(albedo, mix(DARK_ROCK, PALE_ROCK, clamp(paleness, 0.0, 1.4)), rockiness);
   // Snow lasts longest in hollows, and slides off cliffs.
-  float cold = altitude / snowLine + 0.3 * shape.z + 0.09 * broad.x + 0.07 * gullies.x + 0.04 * patches.x;
+  float cold = altitude / snowLine + 0.3 * shape.z + 0.09 * broad.x + 0.12 * gullies.x + 0.08 * beds.y + 0.06 * patches.x;
   float snow = smoothstep(0.85, 0.87, cold - 0.55 * max(slope - 0.15, 0.0)) * smoothstep(0.6, 0.75, altitude / snowLine);
   albedo = mix(albedo, SNOW, snow * (1.0 - forest));
 
@@ -97,11 +104,15 @@ vec3 shade(float sunlight) {
   vec4 blocks = noise(point.xz, 1024.0);
   vec3 town = mix(ROOFS, WALLS, smoothstep(-0.25, 0.25, crowns.y + 0.5 * blocks.y));
   if (!isFinest) albedo = mix(albedo, town, mask.r * smoothstep(-0.4, 0.15, blocks.x + crowns.x) * 0.85);
-  albedo = mix(albedo * (1.0 - 0.75 * min(mask.b, 0.55)), 0.75 * painted * (1.0 + 0.6 * grain), isPhoto);
+  vec4 aerial = texture2D(photo, inTile);
+  // With none bound, a texture is one black texel.
+  float isPhoto = textureSize(photo, 0).x > 1 ? aerial.a : 0.0;
+  vec3 photographed = 0.75 * pow(aerial.rgb / max(aerial.a, 0.01), vec3(2.2)) * (1.0 + 0.6 * grain);
+  albedo = mix(albedo * (1.0 - 0.75 * min(mask.b, 0.55)), photographed, isPhoto);
 
   vec2 bumps = 0.1 * (patches.wz + 0.8 * tufts.zw) + 0.45 * slope * broad.zw;
   vec2 contour = vec2(-normal.z, normal.x);
-  bumps += rockiness * (contour * (1.3 * gullies.z + 0.7 * cracks.z) + normal.xz * (0.8 * beds.w + 0.8 * cracks.w));
+  bumps += rockiness * (contour * (0.8 * gullies.z + 0.7 * cracks.z) + normal.xz * (1.1 * beds.w + 0.8 * cracks.w));
   normal.xz -= bumps * (1.0 - paved) * (1.0 - 0.6 * isPhoto);
   vec3 ground = lit(albedo * (1.0 - 0.3 * shape.z), normalize(normal), sunlight);
 

@@ -1,0 +1,1 @@
+"""What the page costs in central Innsbruck: `python -m benchmarks.page`."""
