@@ -9,10 +9,10 @@ from typing import Protocol
 import mercantile
 import numpy as np
 import rasterio
+from affine import Affine
 from PIL import Image
 from rasterio.enums import ColorInterp, Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
-from rasterio.transform import from_bounds
 from rasterio.vrt import WarpedVRT
 
 from terrain.errors import InvalidInputError, NotFoundError, SourceError
@@ -106,11 +106,9 @@ class _Raster:
         self.credit = f"Imagery: {self._path.name}"
 
     def picture(self, tile: mercantile.Tile, size: int) -> Image.Image:
-        grid = {
-            "width": size,
-            "height": size,
-            "transform": from_bounds(*mercantile.xy_bounds(tile), size, size),
-        }
+        west, _, east, north = mercantile.xy_bounds(tile)
+        pixel = (east - west) / size
+        grid = {"width": size, "height": size, "transform": Affine(pixel, 0, west, 0, -pixel, north)}
         options = {"crs": "EPSG:3857", "resampling": Resampling.bilinear, "add_alpha": not self._has_alpha}
         try:
             with rasterio.open(self._path) as raster, WarpedVRT(raster, **grid, **options) as warped:

@@ -18,7 +18,7 @@ SCENES = {
     "drive": "mode=drive&heading=0",
     "fly": "mode=fly&heading=4.5",
 }
-_FRAMES, _LEGS, _STOPS, _MEGABYTE = 240, 4, 40, 1e6
+_FRAMES, _LEGS, _STOPS, _MEGABYTE = 600, 4, 40, 1e6
 _DOWNLOADED = """until => performance.getEntries()
     .filter((entry) => entry.responseEnd <= (until ?? Infinity))
     .reduce((sum, entry) => sum + entry.transferSize, 0)"""
@@ -36,17 +36,19 @@ def open_scene(browser: Browser, url: str, query: str) -> Page:
     return page
 
 
-def measure_frames(browser: Browser, page: Page) -> str:
-    """While the player moves on. In orbit, the camera circles."""
+def measure_frames(browser: Browser, page: Page, scene: str) -> str:
+    """While the player moves on. In orbit, the camera goes once around."""
     first = page.evaluate(_DOWNLOADED, page.evaluate("meter.firstPictureAt")) / _MEGABYTE
     whole = page.evaluate(_DOWNLOADED) / _MEGABYTE
     page.evaluate("earthView.setPaused(false).then(() => { meter.frames = [] })")
-    mode = page.evaluate("earthView.vehicleStatus().mode")
-    if mode == "orbit":
-        page.evaluate("void earthView.flyTo({ heading: 3, duration: 60 })")
-    elif mode != "fly":
-        page.keyboard.down("w")
     browser.start_tracing(page=page, categories=["devtools.timeline"])
+    if scene == "orbit":
+        for heading in np.linspace(0, 2 * np.pi, 9)[1:]:
+            page.evaluate(
+                "heading => earthView.flyTo({ heading, duration: 2 }).then(earthView.whenLoaded)", heading
+            )
+    elif scene != "fly":
+        page.keyboard.down("w")
     page.wait_for_function(f"meter.frames.length > {_FRAMES}", polling=500)
     script = script_times(json.loads(browser.stop_tracing())["traceEvents"])
     calls, triangles = np.transpose([list(x.values()) for x in page.evaluate("meter.frames")])
@@ -91,8 +93,10 @@ def main(
         for name in scenes or [*SCENES, "memory"]:
             query = SCENES["orbit" if name == "memory" else name]
             with open_scene(browser, url, f"{query}&quality={quality}") as page:
-                lines = measure_memory(page) if name == "memory" else [f"| {name} | {measure_frames(browser, page)} |"]
-                print(*lines, sep="\n", flush=True)
+                if name == "memory":
+                    print(*measure_memory(page), sep="\n")
+                else:
+                    print(f"| {name} | {measure_frames(browser, page, name)} |", flush=True)
 
 
 if __name__ == "__main__":

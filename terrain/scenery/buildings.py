@@ -38,7 +38,7 @@ _TILES = np.array(
 )  # fmt: skip
 _FLAT_ROOFS = np.array([(160, 158, 152), (128, 129, 131), (182, 176, 164), (170, 140, 120), (142, 144, 138)])
 # A tagged colour is mixed with this share of grey, since mappers write `red` for brick.
-_WEATHERING = 0.35
+_WEATHERING = 0.5
 
 
 def building_part(
@@ -122,7 +122,7 @@ def _tagged_colour(tags: Tags, key: str) -> Floats | None:
         colour = np.array(ImageColor.getrgb(tags[key].replace("_", "").replace(" ", ""))[:3])
     except (KeyError, ValueError):
         return None
-    grey = np.clip(colour.mean() + 30, 90, 235)
+    grey = np.clip(colour.mean() + 50, 110, 235)
     return np.asarray(np.clip(colour + _WEATHERING * (grey - colour), 0, 255))
 
 

@@ -28,9 +28,15 @@ class Picture:
 
     def share(self, colour, part=WHOLE):
         """Of the pixels in a part, the share for which `colour(red, green, blue)` holds."""
+        return colour(*self._within(part).transpose(2, 0, 1)).mean()
+
+    def brightness(self, part=WHOLE):
+        return self._within(part).mean()
+
+    def _within(self, part):
         height, width, _ = self._pixels.shape
         left, top, right, bottom = np.multiply(part, (width, height, width, height)).astype(int)
-        return colour(*self._pixels[top:bottom, left:right].transpose(2, 0, 1)).mean()
+        return self._pixels[top:bottom, left:right]
 
 
 def sky(red, green, blue):

@@ -6,7 +6,7 @@ import type { Position } from "../../service/types";
 /** Hours of mean solar time on a summer's day, or a real instant. */
 export type Time = number | Date;
 
-export const AFTERNOON = 15;
+export const AFTERNOON = 16;
 const HOUR = 3_600_000;
 // A month and a half after midsummer, north and south of the equator.
 const [NORTHERN_SUMMER, SOUTHERN_SUMMER] = [Date.UTC(2025, 7, 10), Date.UTC(2025, 1, 6)];

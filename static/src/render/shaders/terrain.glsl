@@ -16,7 +16,7 @@ uniform bool isFinest;
 uniform sampler2D photo;
 uniform float snowLine;
 
-const vec3 DARK_ROCK = vec3(0.06, 0.056, 0.048), PALE_ROCK = vec3(0.25, 0.235, 0.2);
+const vec3 DARK_ROCK = vec3(0.06, 0.056, 0.048), PALE_ROCK = vec3(0.25, 0.242, 0.218);
 const vec3 SNOW = vec3(0.74, 0.78, 0.84), SLABS = vec3(0.32, 0.3, 0.265), GRAVEL = vec3(0.27, 0.225, 0.16);
 const vec3 SCRUB = vec3(0.58, 0.68, 0.7), HEATHER = vec3(1.1, 0.86, 0.95);
 const vec3 ROOFS = vec3(0.27, 0.12, 0.08), WALLS = vec3(0.44, 0.41, 0.36);
@@ -72,13 +72,15 @@ vec3 shade(float sunlight) {
   float ragged = 0.55 * patches.x + 0.2 * tufts.y;
   albedo *= mix(vec3(1.0), SCRUB, wild * smoothstep(0.02, 0.2, thickets.x + ragged + 0.8 * broad.x + shape.z));
   albedo *= mix(vec3(1.0), HEATHER, wild * smoothstep(0.0, 0.4, thickets.y - ragged + broad.y - shape.z));
+  // However dry, plants are straw and not rust.
+  albedo.r = min(albedo.r, albedo.g * max(painted.r / painted.g, 0.95));
   float grain = (0.3 + 0.7 * greenness) * (0.16 * tufts.x + 0.3 * blades.x + 0.3 * noise(point.xz, 0.5).y);
   albedo *= 1.0 + 0.12 * patches.x + grain;
 
   // Beyond the tiles that have trees, their crowns are only a texture.
   float forest = mask.g, canopy = forest * smoothstep(500.0, 1500.0, range);
   vec4 crowns = noise(point.xz, 512.0);
-  albedo *= 1.0 + canopy * (vec3(0.15, 0.25, 0.1) + 0.8 * crowns.x + 0.5 * broad.x * vec3(1.3, 1.0, 0.4));
+  albedo *= 1.0 + canopy * (vec3(0.3, 0.35, 0.05) + 0.8 * crowns.x + 0.5 * broad.x * vec3(1.3, 1.0, 0.4));
   normal.xz -= canopy * 0.6 * crowns.zw;
 
   // Rock shows on steep ground and on crests, in beds along the contours and gullies across them.
@@ -89,7 +91,7 @@ vec3 shade(float sunlight) {
   float steepness = slope + 0.17 * beds.x + 0.08 * gullies.x + 0.05 * patches.x + 0.03 * tufts.x - 0.12 * shape.z - 0.24 * forest;
   float rockiness = smoothstep(0.2, 0.24, steepness + 0.1 * high) * smoothstep(0.04, 0.11, slope);
   rockiness = max(rockiness, (1.0 - greenness) * smoothstep(0.08, 0.16, slope) * step(painted.b, 0.5));
-  float paleness = 0.3 + 0.7 * high + 0.6 * beds.y + 0.3 * gullies.y + 0.45 * cracks.x - 0.5 * shape.z;
+  float paleness = 0.3 + 0.9 * high + 0.42 * beds.y + 0.35 * gullies.y + 0.45 * cracks.x - 0.5 * shape.z;
   albedo = mix(albedo, mix(DARK_ROCK, PALE_ROCK, clamp(paleness, 0.0, 1.4)), rockiness);
   // Snow lasts longest in hollows, and slides off cliffs.
   float cold = altitude / snowLine + 0.3 * shape.z + 0.09 * broad.x + 0.12 * gullies.x + 0.08 * beds.y + 0.06 * patches.x;
@@ -112,7 +114,7 @@ vec3 shade(float sunlight) {
 
   vec2 bumps = 0.1 * (patches.wz + 0.8 * tufts.zw) + 0.45 * slope * broad.zw;
   vec2 contour = vec2(-normal.z, normal.x);
-  bumps += rockiness * (contour * (0.8 * gullies.z + 0.7 * cracks.z) + normal.xz * (1.1 * beds.w + 0.8 * cracks.w));
+  bumps += rockiness * (contour * (1.1 * gullies.z + 0.7 * cracks.z) + normal.xz * (0.8 * beds.w + 0.8 * cracks.w));
   normal.xz -= bumps * (1.0 - paved) * (1.0 - 0.6 * isPhoto);
   vec3 ground = lit(albedo * (1.0 - 0.3 * shape.z), normalize(normal), sunlight);
 

@@ -65,7 +65,7 @@ vec3 place() {
   vec3 luck = fract(abs(height) * vec3(37.71, 91.37, 53.19));
   albedo = height < 0.0
     ? mix(vec3(0.024, 0.066, 0.03), vec3(0.052, 0.105, 0.036), luck.z)
-    : mix(vec3(0.058, 0.135, 0.026), vec3(0.15, 0.205, 0.04), luck.z * luck.z);
+    : mix(vec3(0.046, 0.105, 0.026), vec3(0.12, 0.165, 0.04), luck.z * luck.z);
   return base + onTree(base, luck) * abs(height);
 }
 #else
