@@ -7,6 +7,8 @@ const EXTENDING_LAG = 0.3;
 // In metres: the gap to an obstruction, and how near the camera may come.
 const GAP = 0.6;
 const NEAREST = 0.4;
+// In a picture of less width for its height, as on a phone, the camera draws back so that wings fit.
+const NARROWEST = 0.7;
 
 /** Holds the camera off a subject. It shortens at once where something is in the way, and grows back. */
 export class Boom {
@@ -29,7 +31,8 @@ export class Boom {
 
   aim(target: Vector3, heading: number, elevation: number, elapsed: number): void {
     const ray = new Ray(target, towardCamera(heading, MathUtils.clamp(elevation, -1.4, 1.4)));
-    const [wanted, gap] = [this.distance * this.scale * this.size, GAP * this.size];
+    const room = Math.max(NARROWEST / this.stage.camera.aspect, 1);
+    const [wanted, gap] = [this.distance * this.scale * this.size * room, GAP * this.size];
     const free = Math.max(this.tileset.distanceAlong(ray, wanted + gap) - gap, NEAREST * this.size) / wanted;
     this.share = Math.min(free, MathUtils.damp(this.share, 1, 1 / EXTENDING_LAG, elapsed));
     this.length = wanted * this.share;

@@ -19,7 +19,13 @@ export class TouchControls {
     role: "group",
     "aria-label": "Controls",
   });
-  readonly panel = element("div", { class: "touch" }, this.stick, this.buttons);
+  private readonly pedals = element("div", { class: "pedals", role: "group", "aria-label": "Rudder" });
+  readonly panel = element(
+    "div",
+    { class: "touch" },
+    element("div", {}, this.pedals, this.stick),
+    this.buttons,
+  );
   private bindings: Binding[] = [];
   private hasPitch = false;
 
@@ -36,9 +42,15 @@ export class TouchControls {
     const codes = bindings.flatMap(codesOf);
     this.hasPitch = codes.includes("StickUp");
     this.stick.hidden = !codes.includes("StickLeft");
-    for (const button of this.buttons.querySelectorAll(".pressed"))
+    for (const button of this.panel.querySelectorAll("button.pressed"))
       button.dispatchEvent(new Event("pointercancel"));
-    this.buttons.replaceChildren(...bindings.flatMap((binding) => this.buttonsOf(binding)));
+    const pedals = bindings.filter((binding) => "control" in binding && binding.control === "yaw");
+    // Pairs go first, so that each has a column's top to itself.
+    const rest = bindings
+      .filter((each) => !pedals.includes(each))
+      .sort((a, b) => Number("more" in b) - Number("more" in a));
+    this.pedals.replaceChildren(...pedals.flatMap((binding) => this.buttonsOf(binding)).reverse());
+    this.buttons.replaceChildren(...rest.flatMap((binding) => this.buttonsOf(binding)));
   }
 
   private buttonsOf(binding: Binding): HTMLElement[] {

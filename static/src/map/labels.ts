@@ -8,7 +8,7 @@ import { heightText } from "../ui/units";
 import { Chore } from "./chore";
 import { type Name, Names } from "./names";
 import { heightAt, isInSight } from "./relief";
-import type { Screen } from "./screen";
+import type { Box, Screen } from "./screen";
 
 // In metres, how far off each kind is named. Other kinds are named from this many times their own size.
 const RANGES: Record<string, number> = {
@@ -31,8 +31,8 @@ const WITHIN = 0.006;
 const [NEARNESS, LOYALTY] = [5, 12];
 // There is room for a label in this many square pixels, and peaks may take this share of that room.
 const [PIXELS_EACH, FEWEST, MOST, PEAK_SHARE] = [50_000, 6, 26, 0.4];
-// In pixels: a generous letter, a label's height, and what stays free around it and along the top.
-const [LETTER, HEIGHT, GAP, TOP] = [8, 34, 14, 44];
+// In pixels: a generous letter, a label's height, and what stays free around it.
+const [LETTER, HEIGHT, GAP] = [8, 34, 14];
 const REST_MILLISECONDS = 250;
 const FADE_MILLISECONDS = 250;
 
@@ -42,7 +42,6 @@ interface Label {
   point: Vector3;
   element: HTMLElement;
 }
-type Box = [left: number, top: number, right: number, bottom: number];
 
 /** Names over the picture. A few times a second it chooses those in sight that have room; each frame it moves them. */
 export class Labels {
@@ -136,12 +135,14 @@ export class Labels {
     return scored.sort((a, b) => b.score - a.score).map(({ name }) => name);
   }
 
-  /** Undefined unless all of it is in the picture. */
+  /** Undefined unless all of it is in the picture, and clear of the panels. */
   private boxOf({ name }: Name, point: Vector3): Box | undefined {
     const { width, height } = this.screen;
     const [[x, y] = [-1, -1], half] = [this.screen.project(point), (name.length * LETTER) / 2];
-    const isInside = x > half && x < width - half && y > TOP + HEIGHT && y < height;
-    return isInside ? [x - half - GAP, y - HEIGHT - GAP / 2, x + half + GAP, y + GAP / 2] : undefined;
+    const own: Box = [x - half, y - HEIGHT, x + half, y];
+    if (own[0] < 0 || own[1] < 0 || own[2] > width || y > height) return undefined;
+    if (this.screen.covered.some((panel) => overlap(own, panel))) return undefined;
+    return [x - half - GAP, y - HEIGHT - GAP / 2, x + half + GAP, y + GAP / 2];
   }
 
   private add(name: Name, point: Vector3): Label {

@@ -16,9 +16,9 @@ import { paintSheet, penOf, WATER } from "./sheets";
 const SIZE = 296;
 // Metres across: for each kind of player, and in orbit by the camera's distance, within the last two.
 const SPANS = { walker: 500, car: 900, boat: 2500, aircraft: 9000 };
-const [SPAN_BY_DISTANCE, LEAST_SPAN, MOST_SPAN] = [4, 600, 200_000];
+const [SPAN_BY_DISTANCE, LEAST_SPAN, MOST_SPAN] = [3, 600, 200_000];
 // In pixels: the sizes that tiles are painted at, one too small to matter, and the overlap that hides a seam.
-const [SHEET_SIZES, SMALLEST_SHEET, SEAM] = [[32, 128, 384], 1, 0.7];
+const [SHEET_SIZES, SMALLEST_SHEET, SEAM] = [[32, 96, 384], 1, 0.7];
 const REDRAW_MILLISECONDS = 66;
 const VOID = "#18222d";
 
@@ -110,7 +110,7 @@ export class Minimap {
     }
     const orders = this.tileset.cover.filter(isOnMap).flatMap((tile): [Tile, number][] => {
       const size = SHEET_SIZES.find((each) => each >= boxOf(tile).size) ?? Math.max(...SHEET_SIZES);
-      return (this.sheets.get(tile)?.width ?? 0) < size ? [[tile, size]] : [];
+      return (this.sheets.get(tile)?.width ?? 0) !== size ? [[tile, size]] : [];
     });
     if (orders.length && !this.chore.isBusy) this.chore.begin(this.paint(orders));
   }

@@ -2,20 +2,30 @@ import { Matrix4, Vector3, Vector4 } from "three";
 import { toEarth } from "../cameras/sight";
 import type { Stage } from "../render/stage";
 
+/** In CSS pixels from the top left. */
+export type Box = [left: number, top: number, right: number, bottom: number];
+
 /** The large picture, as what is pinned over it needs it. */
 export class Screen {
   /** In CSS pixels. They are set from outside, since reading them would lay the page out. */
   width = 1;
   height = 1;
-  /** Earth-centred. */
+  /** Where the panels are. */
+  covered: Box[] = [];
+  /** Earth-centred. It is replaced whenever the camera has moved or turned. */
   eye = new Vector3();
-  /** Rises whenever the camera has moved. */
+  /** Rises whenever the camera or a panel has moved. */
   version = 0;
   private readonly earthToClip = new Matrix4();
   private readonly next = new Matrix4();
   private readonly clip = new Vector4();
 
   constructor(private readonly stage: Stage) {}
+
+  lay(width: number, height: number, covered: Box[]): void {
+    Object.assign(this, { width, height, covered });
+    this.version++;
+  }
 
   update(): void {
     const { camera, earthToScene } = this.stage;

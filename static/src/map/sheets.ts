@@ -7,7 +7,7 @@ import { heightsOf, LATTICE } from "./relief";
 export const WATER = "#4a86b4";
 const [BARE, ROAD, WASH] = ["#87a06b", "#fffaf0", "rgb(255 252 235 / 16%)"];
 // A sheet that is fewer pixels across than this has no room for roads.
-const SMALLEST_WITH_ROADS = 128;
+const SMALLEST_WITH_ROADS = 200;
 const TRIANGLES_AT_ONCE = 400;
 
 export function* paintSheet(tile: Tile, size: number): Generator<void, HTMLCanvasElement> {

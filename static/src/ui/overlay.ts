@@ -1,3 +1,4 @@
+import type { Box } from "../map/screen";
 import type { Place } from "../service/types";
 import { element } from "./dom";
 import hud from "./styles/hud.css";
@@ -12,6 +13,8 @@ import touch from "./styles/touch.css";
 const OSM_COPYRIGHT = "https://www.openstreetmap.org/copyright";
 // Nothing reports that a canvas has been moved, as it does a new size, so its place is checked this often.
 const FIT_MILLISECONDS = 400;
+// The panels that stay long enough for names to make way.
+const LASTING = ".search, header > *, nav, .picker, .toolbar, .palette, .minimap, .hud, .touch > *, footer";
 
 /** The box over the canvas that holds all else. It has a shadow root, so no style passes in or out. */
 export class Overlay {
@@ -23,11 +26,12 @@ export class Overlay {
   private readonly observer = new ResizeObserver(() => this.fit());
   private readonly timer = setInterval(() => this.fit(), FIT_MILLISECONDS);
   private box = "";
+  private layout = "";
 
   constructor(
     private readonly canvas: HTMLCanvasElement,
     place: Place,
-    private readonly onSize: (width: number, height: number) => void,
+    private readonly onLayout: (width: number, height: number, covered: Box[]) => void,
   ) {
     const sheet = new CSSStyleSheet();
     sheet.replaceSync([overlay, hud, search, sheets, stamps, map, touch, layout].join("\n"));
@@ -62,12 +66,20 @@ export class Overlay {
     this.host.remove();
   }
 
-  private fit(): void {
+  fit(): void {
     const { offsetLeft, offsetTop, clientLeft, clientTop, clientWidth, clientHeight } = this.canvas;
     const box = `left: ${offsetLeft + clientLeft}px; top: ${offsetTop + clientTop}px; width: ${clientWidth}px; height: ${clientHeight}px`;
-    if (box === this.box) return;
-    this.box = this.host.style.cssText = box;
-    this.onSize(clientWidth, clientHeight);
+    if (box !== this.box) this.box = this.host.style.cssText = box;
+    const { x, y } = this.frame.getBoundingClientRect();
+    const covered = [...this.frame.querySelectorAll(LASTING)]
+      .map((panel) => panel.getBoundingClientRect())
+      .filter(({ width }) => width)
+      .map(
+        ({ left, top, right, bottom }) => [left - x, top - y, right - x, bottom - y].map(Math.round) as Box,
+      );
+    const layout = `${clientWidth} ${clientHeight} ${covered}`;
+    if (layout !== this.layout) this.onLayout(clientWidth, clientHeight, covered);
+    this.layout = layout;
   }
 
   /** `:focus-visible` would ring the picture for as long as keys steer, so the ring lasts only until then. */

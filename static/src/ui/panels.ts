@@ -2,6 +2,7 @@ import type { ModeOptions, Settings } from "../api";
 import type { Location } from "../ellipsoid";
 import type { Binding } from "../input/bindings";
 import type { Device } from "../input/input";
+import type { Box } from "../map/screen";
 import type { BodyType, Mode, Place, Position, Status } from "../service/types";
 import { button, element, setHidden, setText } from "./dom";
 import { Help } from "./help";
@@ -20,7 +21,7 @@ export interface PanelsListener extends SearchListener, SettingsListener, Toolba
   onMode(mode: Mode, options?: ModeOptions): Promise<unknown>;
   onPrompt(): void;
   onSwap(): void;
-  onSize(width: number, height: number): void;
+  onLayout(width: number, height: number, covered: Box[]): void;
 }
 
 /** Elements whose owners are elsewhere. */
@@ -55,7 +56,7 @@ export class Panels {
     types: BodyType[],
     private readonly listener: PanelsListener,
   ) {
-    this.overlay = new Overlay(canvas, place, listener.onSize);
+    this.overlay = new Overlay(canvas, place, listener.onLayout);
     this.search = new SearchBox(canvas, listener);
     this.settings = new SettingsSheet(listener);
     this.toolbar = new Toolbar(this.settings.sheet, this.help.sheet, listener);
@@ -92,6 +93,7 @@ export class Panels {
     ];
     overlay.frame.classList.toggle("bare", !areShown);
     overlay.frame.append(...layers, ...(areShown ? panels : []), this.inset, touch, overlay.credits);
+    overlay.fit();
   }
 
   showRole(status: Status, type: BodyType | undefined): void {

@@ -1,3 +1,4 @@
+import type { Vector3 } from "three";
 import type { Picture } from "../picture";
 import type { Player } from "./player";
 import type { Presenter } from "./presenter";
@@ -9,7 +10,7 @@ export class Loop {
   private readonly observer: IntersectionObserver;
   private isOnScreen = true;
   private updatedAt = performance.now();
-  private cameraVersion = 0;
+  private eye: Vector3 | undefined;
   private request = 0;
 
   constructor(
@@ -66,8 +67,8 @@ export class Loop {
     if (isDrawn) this.setting.stage.draw(presenter.panels.inset);
     presenter.update(elapsed);
     if (this.waiting.length && picture.isComplete && presenter.annotations.isComplete) this.release();
-    if (this.cameraVersion === screen.version) return;
-    this.cameraVersion = screen.version;
+    if (this.eye === screen.eye) return;
+    this.eye = screen.eye;
     this.onCamera();
   }
 

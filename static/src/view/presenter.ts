@@ -73,7 +73,7 @@ export class Presenter {
       onMute: () => this.obey("mute"),
       onPrompt: () => this.obey("door"),
       onSwap: () => this.obey("swap"),
-      onSize: (width, height) => Object.assign(screen, { width, height, version: screen.version + 1 }),
+      onLayout: (width, height, covered) => screen.lay(width, height, covered),
     });
     const { panels } = this;
     this.editor = new StampEditor(types, parts.stamps, panels.menu, {
