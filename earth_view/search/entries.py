@@ -79,10 +79,13 @@ def _middle(shape: Geometry) -> tuple[float, float]:
     """On the thing itself: on a winding street, and in a lake but not on its island."""
     largest = max(shapely.get_parts(shape), key=lambda part: (part.area, part.length))
     if largest.area:
-        circle = shapely.maximum_inscribed_circle(largest, _MIDDLE_TOLERANCE * math.sqrt(largest.area))
-        point = shapely.get_point(circle, 0)
-    else:
-        point = largest.interpolate(0.5, normalized=True) if largest.length else largest
+        # A degree of longitude is the shorter, and a circle in degrees would slide along a square lake.
+        squeeze = math.cos(math.radians(largest.centroid.y))
+        true = shapely.transform(largest, lambda points: points * (squeeze, 1))
+        circle = shapely.maximum_inscribed_circle(true, _MIDDLE_TOLERANCE * math.sqrt(true.area))
+        centre = shapely.get_point(circle, 0)
+        return centre.x / squeeze, centre.y
+    point = largest.interpolate(0.5, normalized=True) if largest.length else largest
     return point.x, point.y
 
 
