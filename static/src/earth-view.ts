@@ -89,7 +89,8 @@ function prepareCanvas(canvas: HTMLCanvasElement): () => void {
   if (canvas.clientWidth !== clientWidth) canvas.style.width = `${clientWidth}px`;
   if (canvas.clientHeight !== clientHeight) canvas.style.height = `${clientHeight}px`;
   return () => {
-    for (const [name] of added) canvas.removeAttribute(name);
+    // The last is three.js's.
+    for (const name of [...added.map(([each]) => each), "data-engine"]) canvas.removeAttribute(name);
     Object.assign(canvas, { width, height });
     Object.assign(canvas.style, { touchAction, width: styleWidth, height: styleHeight });
     if (!canvas.style.length) canvas.removeAttribute("style");

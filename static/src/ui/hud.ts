@@ -91,8 +91,7 @@ function readingsOf(status: Status, type: BodyType | undefined, units: Units): R
   if (status.kind === "walker") return [heading, height];
   // A boat that drifts with the current has no speed of its own, and neither has one that is held in it.
   const way = status.speed ? Math.abs(status.headway ?? 0) : 0;
-  if (status.kind === "boat")
-    return [read("Speed", "speed", way), read("Over ground", "speed", status.speed), heading];
+  if (status.kind === "boat") return [read("Speed", "speed", way), heading];
   const { airspeed, altitudeAGL, verticalSpeed, power = 0 } = status;
   const [engines, isHelicopter] = [Object.entries(status.engines ?? {}), type?.spec.solver === "helicopter"];
   if (type?.arcade) {

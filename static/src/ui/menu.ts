@@ -9,7 +9,9 @@ export interface MenuItem {
 }
 
 // In pixels: a menu's size without its items, and an item's height, which together keep it on the canvas.
-const [WIDTH, HEAD, ITEM] = [196, 62, 36];
+const [WIDTH, HEAD, ITEM] = [196, 54, 36];
+// In pixels: from the point that was clicked, and from the canvas's edge.
+const [GAP, MARGIN] = [14, 4];
 
 /** What can be done at a point of the picture that was clicked. */
 export class Menu {
@@ -32,9 +34,13 @@ export class Menu {
         button({}, () => this.choose(item), ...(item.icon ? [icon(item.icon)] : []), item.label),
       ),
     );
-    const left = x + 14 + WIDTH > (this.panel.parentElement?.clientWidth ?? 0) ? x - 14 - WIDTH : x + 14;
-    const top = `clamp(4px, ${y - 20}px, 100% - ${HEAD + ITEM * items.length + 24}px)`;
-    this.list.style.cssText = `left: ${Math.max(left, 4)}px; top: ${top}; width: ${WIDTH}px`;
+    const [left, top] = cornerBeside(
+      x,
+      y,
+      HEAD + ITEM * items.length,
+      this.panel.parentElement ?? this.panel,
+    );
+    this.list.style.cssText = `left: ${left}px; top: ${top}px; width: ${WIDTH}px`;
     this.spot.style.cssText = `left: ${x}px; top: ${y}px`;
     setHidden(this.panel, false);
   }
@@ -50,4 +56,15 @@ export class Menu {
     }
     act();
   }
+}
+
+/** To the right of a point, or to its left. Where a phone has room for neither, below or above it. */
+function cornerBeside(x: number, y: number, height: number, within: HTMLElement): [number, number] {
+  const [mostLeft, mostTop] = [within.clientWidth - WIDTH - MARGIN, within.clientHeight - height - MARGIN];
+  const beside = [x + GAP, x - GAP - WIDTH].find((left) => left >= MARGIN && left <= mostLeft);
+  const [left, top] =
+    beside === undefined
+      ? [x - WIDTH / 2, y + GAP <= mostTop ? y + GAP : y - GAP - height]
+      : [beside, y - GAP];
+  return [Math.max(Math.min(left, mostLeft), MARGIN), Math.max(Math.min(top, mostTop), MARGIN)];
 }

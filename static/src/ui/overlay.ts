@@ -14,7 +14,8 @@ const OSM_COPYRIGHT = "https://www.openstreetmap.org/copyright";
 // Nothing reports that a canvas has been moved, as it does a new size, so its place is checked this often.
 const FIT_MILLISECONDS = 400;
 // The panels that stay long enough for names to make way.
-const LASTING = ".search, header > *, nav, .picker, .toolbar, .palette, .minimap, .hud, .touch > *, footer";
+const LASTING =
+  ".search, header > *, nav, .picker, .toolbar, .palette, .minimap, .hud, .paused, .touch > *, footer";
 
 /** The box over the canvas that holds all else. It has a shadow root, so no style passes in or out. */
 export class Overlay {
@@ -63,6 +64,8 @@ export class Overlay {
     this.abort.abort();
     this.observer.disconnect();
     clearInterval(this.timer);
+    // Chromium's autofill holds on to a field, and thus the whole view, until it sees it leave its own root.
+    this.frame.replaceChildren();
     this.host.remove();
   }
 

@@ -59,7 +59,7 @@ export class Panels {
     this.overlay = new Overlay(canvas, place, listener.onLayout);
     this.search = new SearchBox(canvas, listener);
     this.settings = new SettingsSheet(listener);
-    this.toolbar = new Toolbar(this.settings.sheet, this.help.sheet, listener);
+    this.toolbar = new Toolbar(this.settings.sheet, this.help.sheet, listener, () => this.menu.close());
     this.modes = new ModeBar(types, (mode, options) => {
       // Arrows in the picker change it, and have to be able to go on.
       if (!this.modes.picker.matches(":focus")) this.overlay.focusCanvas();

@@ -13,7 +13,12 @@ export class Toolbar {
   private readonly mute: HTMLButtonElement;
   private readonly openers = new Map<HTMLElement, HTMLButtonElement>();
 
-  constructor(settings: HTMLElement, help: HTMLElement, listener: ToolbarListener) {
+  constructor(
+    settings: HTMLElement,
+    help: HTMLElement,
+    listener: ToolbarListener,
+    private readonly onOpen: () => void,
+  ) {
     this.pause = this.add("Pause", "pause", listener.onPause);
     this.mute = this.add("Mute", "sound", listener.onMute);
     this.mute.className = "mute";
@@ -39,6 +44,7 @@ export class Toolbar {
       own.hidden = own !== sheet || !own.hidden;
       opener.ariaExpanded = String(!own.hidden);
     }
+    if (this.hasOpenSheet) this.onOpen();
   }
 
   showPaused(isPaused: boolean): void {
