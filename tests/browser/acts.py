@@ -1,6 +1,34 @@
 """Real clicks and keys, each followed until the view has answered."""
 
+import time
+from contextlib import contextmanager
 from urllib.parse import urlencode
+
+import httpx
+
+MARKUP = "<img src=x onerror=alert(1)>"
+PATIENCE_MILLISECONDS = 180_000
+
+
+@contextmanager
+def watched_page(browser, width, height, **options):
+    """It fails on a script error, a shader error, or a request that leaves loopback."""
+    page = browser.new_page(viewport={"width": width, "height": height}, **options)
+    page.set_default_timeout(PATIENCE_MILLISECONDS)
+    faults = []
+    page.on("pageerror", faults.append)
+    page.on("console", lambda message: is_fault(message) and faults.append(message.text))
+    page.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
+    try:
+        yield page
+    finally:
+        page.close()
+    assert not faults
+
+
+def is_fault(message):
+    """three.js also logs each loss and return of a context, which a test brings about."""
+    return "THREE" in message.text and not message.text.endswith(("Context Lost.", "Context Restored."))
 
 
 def open_at(page, sketch, east, north, **query):
@@ -33,3 +61,15 @@ def hold(page, keys, until):
 def press(page, key, until):
     page.keyboard.press(key)
     return hold(page, "", until)
+
+
+def controls(page, url):
+    """As the service has them."""
+    return httpx.patch(f"{url}/api/views/{page.evaluate('earthView.id')}/controls", json={}).json()
+
+
+def until_controls(page, url, **wanted):
+    deadline = time.monotonic() + PATIENCE_MILLISECONDS / 1000
+    while not (held := controls(page, url)).items() >= wanted.items():
+        assert time.monotonic() < deadline, f"the controls are {held}, and not {wanted}"
+        page.wait_for_timeout(20)

@@ -1,10 +1,13 @@
 import os
 
+import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.acts import MARKUP, watched_page
 from tests.browser.find_browser import MISSING, find_browser
-from tests.support.places import Sketch
+from tests.support.hosts import Host
+from tests.support.places import Sketch, box
 
 _ARGUMENTS = [
     "--disable-background-networking",
@@ -23,22 +26,15 @@ def browser():
     path = find_browser()
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"BROWSER TESTS NOT RUN: {MISSING}")
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=_ARGUMENTS)
 
 
 @pytest.fixture
 def page(browser):
-    """It fails its test on a script error, a shader error, or a request that leaves loopback."""
-    page = browser.new_page(viewport={"width": 960, "height": 540})
-    page.set_default_timeout(180_000)
-    faults = []
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: "THREE" in message.text and faults.append(message.text))
-    page.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
-    yield page
-    page.close()
-    assert not faults
+    with watched_page(browser, 960, 540) as page:
+        yield page
 
 
 @pytest.fixture(scope="session")
@@ -48,3 +44,28 @@ def moor(serve, tmp_path_factory):
     sketch.write_dem(200.0)
     (sketch.folder / "place.json").write_text('{"name": "<img src=x onerror=alert(1)> moor"}')
     return serve(sketch.folder)
+
+
+@pytest.fixture(scope="session")
+def site():
+    """Somebody else's, on an origin that `vale` allows."""
+    with Host() as host:
+        host.headers_of = lambda _: {"Content-Type": "text/html"}
+        yield host
+
+
+@pytest.fixture(scope="session")
+def vale(serve, site, tmp_path_factory):
+    """Flat at 200 m but for one hill, with a road along north = 0, a pond and a town."""
+    sketch = Sketch(tmp_path_factory.mktemp("vale"))
+    sketch.write_dem(
+        lambda east, north: 200 + np.maximum(150 - np.hypot(east + 500, north - 900) / 2, 0),
+        bounds=(-1200, -600, 1200, 1400),
+    )
+    sketch.way([(-500, 0), (500, 0)], highway="primary", name="Mill Road")
+    sketch.area(box(400, 400, 800, 800), natural="water", name=f"Mill {MARKUP} Pond")
+    sketch.node((0, 300), place="town", name="<b>Ashby</b>")
+    sketch.node((-500, 900), natural="peak", name="Knoll", ele=350)
+    sketch.write_osm()
+    sketch.url = serve(sketch.folder, "--allow-origin", site.url)
+    return sketch

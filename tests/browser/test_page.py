@@ -1,11 +1,7 @@
-"""The page's bad input, and the module in somebody else's page."""
+"""The page's bad input."""
 
-import httpx
 import pytest
 from playwright.sync_api import expect
-
-from tests.support import pictures
-from tests.support.pictures import Picture
 
 
 @pytest.mark.parametrize(
@@ -22,7 +18,7 @@ from tests.support.pictures import Picture
 )
 def test_a_bad_address_gets_a_message_that_names_the_cause(page, moor, query, cause):
     page.goto(f"{moor}/?render=demand&{query}")
-    expect(page.get_by_role("alert")).to_contain_text(cause, timeout=60_000)
+    expect(page.get_by_role("alert")).to_contain_text(cause)
 
 
 def test_a_refusal_is_shown_and_leaves_the_flight_going(page, moor):
@@ -31,27 +27,7 @@ def test_a_refusal_is_shown_and_leaves_the_flight_going(page, moor):
     plane = page.evaluate("earthView.vehicleStatus().id")
     for label, cause in (("Boat", "no mapped water within 5 km"), ("Drive", "no mapped road within 5 km")):
         page.get_by_role("button", name=label).click()
-        expect(page.get_by_role("alert")).to_contain_text(cause, timeout=60_000)
+        expect(page.get_by_role("alert")).to_contain_text(cause)
         assert page.evaluate("earthView.vehicleStatus().id") == plane
     expect(page.get_by_role("button", name="Fly")).to_have_attribute("aria-pressed", "true")
     expect(page.get_by_role("heading")).to_have_text("<img src=x onerror=alert(1)> moor")
-
-
-def test_mounts_in_another_page_and_leaves_nothing_behind(page, moor):
-    body = "<h1>Mine</h1><canvas width=400 height=300></canvas>"
-    page.route(f"{moor}/mine", lambda route: route.fulfill(body=body, content_type="text/html"))
-    page.goto(f"{moor}/mine")
-    view = page.evaluate(
-        """async () => {
-          const { mountEarthView } = await import("/static/earth-view.js");
-          const camera = { latitude: 47, longitude: 8, distance: 300, elevation: 1.2 };
-          const canvas = document.querySelector("canvas");
-          window.earthView = await mountEarthView({ canvas, camera, render: "demand" });
-          return earthView.id;
-        }"""
-    )
-    assert Picture(page).share(pictures.vegetation) > 0.95
-    with page.expect_response(lambda response: response.request.method == "DELETE"):
-        page.evaluate("earthView.dispose()")
-    assert page.evaluate("document.body.children.length") == 2
-    assert httpx.get(f"{moor}/api/views/{view}").status_code == 404

@@ -1,22 +1,15 @@
 from playwright.sync_api import expect
 from pytest import approx
 
-from tests.support.places import Sketch, box
-
-MARKUP = "Mill <img src=x onerror=alert(1)> Pond"
+from tests.browser.acts import MARKUP, open_at
 
 
-def test_searching_on_a_phone_goes_there_and_never_steers(page, serve, tmp_path):
-    sketch = Sketch(tmp_path / "Millbrook")
-    sketch.write_dem(200.0)
-    sketch.way([(-500, 0), (500, 0)], highway="primary", name="Mill Road")
-    sketch.area(box(400, 400, 800, 800), natural="water", name=MARKUP)
-    sketch.write_osm()
+def test_searching_on_a_phone_goes_there_and_never_steers(page, vale):
+    page.emulate_media(reduced_motion="reduce")
     page.set_viewport_size({"width": 390, "height": 700})
     sent = []
     page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
-    page.goto(f"{serve(sketch.folder)}/?render=demand&mode=drive")
-    page.wait_for_function("window.earthView")
+    open_at(page, vale, 0, 0, mode="drive")
     field, options = (
         page.get_by_role("combobox", name="Search"),
         page.get_by_role("listbox").get_by_role("option"),
@@ -28,8 +21,8 @@ def test_searching_on_a_phone_goes_there_and_never_steers(page, serve, tmp_path)
         field.press("Enter")
 
     def assert_goes_to(east, north):
-        latitude, longitude = sketch.at(east, north).values()
-        expect(page.locator("header p")).to_have_text(f"{latitude:.5f}, {longitude:.5f}", timeout=60_000)
+        latitude, longitude = vale.at(east, north).values()
+        expect(page.locator("header p")).to_have_text(f"{latitude:.5f}, {longitude:.5f}")
         status = page.evaluate("earthView.vehicleStatus()")
         assert (status["kind"], status["latitude"]) == (None, approx(latitude, abs=1e-5))
         expect(page.locator("canvas")).to_be_focused()
@@ -39,9 +32,7 @@ def test_searching_on_a_phone_goes_there_and_never_steers(page, serve, tmp_path)
     expect(field).to_be_focused()
     sent.clear()
     page.keyboard.type("wasd r\n")
-    expect(page.get_by_role("status").filter(has_text="Nothing found for “wasd r”")).to_be_visible(
-        timeout=60_000
-    )
+    expect(page.get_by_role("status").filter(has_text="Nothing found for “wasd r”")).to_be_visible()
     assert set(sent) <= {"ping"}
     search("95, 8")
     expect(page.get_by_role("search")).to_contain_text("latitude: should be less than or equal to 90")
@@ -49,7 +40,7 @@ def test_searching_on_a_phone_goes_there_and_never_steers(page, serve, tmp_path)
     expect(page.locator("canvas")).to_be_focused()
 
     search("mill")
-    expect(options).to_contain_text([MARKUP, "Mill Road"])
+    expect(options).to_contain_text([f"Mill {MARKUP} Pond", "Mill Road"])
     for part in (field, page.get_by_role("listbox")):
         edges = part.bounding_box()
         assert edges["x"] >= 0 and edges["x"] + edges["width"] <= 390
@@ -58,7 +49,7 @@ def test_searching_on_a_phone_goes_there_and_never_steers(page, serve, tmp_path)
     field.press("Enter")
     assert_goes_to(0, 0)
 
-    search("{latitude:.7f}N {longitude:.7f}E".format(**sketch.at(-900, 300)))
+    search("{latitude:.7f}N {longitude:.7f}E".format(**vale.at(-900, 300)))
     assert_goes_to(-900, 300)
     search("mill")
     options.last.click()
