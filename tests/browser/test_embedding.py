@@ -67,13 +67,18 @@ view.on("mode", ({ distance }) => distance);
 """
 
 
-@pytest.fixture
-def page(browser, site):
+@pytest.fixture(scope="module")
+def opened(browser, site):
     site.bodies["/mine"] = TWO_CANVASES
-    with watched_page(browser, 680, 320) as page:
+    with watched_page(browser, 680, 480, device_scale_factor=2) as page:
         page.add_init_script(LEDGER)
-        page.goto(f"{site.url}/mine")
         yield page
+
+
+@pytest.fixture
+def page(opened, site):
+    opened.goto(f"{site.url}/mine")
+    return opened
 
 
 def heard(page, canvas, kind):
@@ -96,8 +101,6 @@ def test_the_example_runs(page, site, vale):
     # Software would take seconds over each of its frames.
     source = source.replace("{ canvas,", '{ canvas, render: "demand",')
     site.bodies["/embed.html"] = source.replace("http://127.0.0.1:8000", vale.url).encode()
-    page.set_viewport_size({"width": 680, "height": 600})
-    page.emulate_media(reduced_motion="reduce")
     page.goto(f"{site.url}/embed.html")
     page.wait_for_function("window.earthView")
     page.get_by_role("button", name="Fly to the marker").click()
@@ -150,9 +153,10 @@ def test_two_views_in_one_page_have_their_own_keys_events_and_markers(page, vale
     hold(page, "w", "s.speed > 3")
 
 
-def test_a_lost_context_comes_back_and_dispose_frees_everything(page, vale):
+def test_the_picture_survives_a_lost_context_obeys_the_settings_and_is_freed(page, vale):
+    """In one view, since each new context takes seconds to compile its shaders."""
     markup, listening = page.evaluate("document.body.innerHTML"), listeners(page)
-    view = page.evaluate(MOUNT, [vale.url, "one", {}])
+    view = page.evaluate(MOUNT, [vale.url, "one", {"quality": "low"}])
     page.evaluate("earthView.setMode('drive')")
     page.locator("#one").press("Space")
     colours = pictures.sky, pictures.vegetation, pictures.asphalt, pictures.red_paint
@@ -166,6 +170,12 @@ def test_a_lost_context_comes_back_and_dispose_frees_everything(page, vale):
     page.evaluate("earthView.render(), loser.restoreContext()")
     expect(page.get_by_role("alert")).to_have_count(0)
     assert list(map(Picture(page).share, colours)) == approx(before, rel=0.05)
+
+    page.get_by_role("button", name="Settings").click()
+    page.get_by_label("Time of day").fill("0")
+    assert Picture(page).share(pictures.sky) == 0 and page.evaluate("one.width") == 320
+    page.get_by_role("button", name="Medium").click()
+    assert page.evaluate("earthView.render(), one.width") == 480
 
     assert {"createBuffer", "WebSocket", "AudioContext"} <= set(page.evaluate("[...taken.values()]"))
     page.evaluate("window.overlay = new WeakRef(one.nextSibling)")
@@ -211,8 +221,8 @@ def test_an_origin_that_is_not_allowed_is_told_so(page, vale):
 
 
 def test_without_webgl_2_the_page_says_so(page, vale):
-    page.add_init_script("HTMLCanvasElement.prototype.getContext = () => null")
-    page.goto(vale.url)
+    page.add_init_script("if (location.hash === '#old') HTMLCanvasElement.prototype.getContext = () => null")
+    page.goto(f"{vale.url}/#old")
     expect(page.get_by_role("alert")).to_contain_text("has no WebGL 2")
 
 

@@ -149,17 +149,21 @@ def test_two_thumbs_drive_on_a_phone_and_pinch_an_orbit(page, vale, devtools):
     page.wait_for_function("earthView.camera().distance < 300")
 
 
-@pytest.mark.parametrize(("width", "height"), [(360, 640), (667, 375)])
+@pytest.mark.parametrize(("width", "height"), [(360, 640), (667, 375), (568, 320)])
 def test_no_panel_covers_another_on_a_phone(page, width, height):
     page.set_viewport_size({"width": width, "height": height})
     expect(page.locator(".earth-view-overlay")).to_have_css("width", f"{width}px")
     page.touchscreen.tap(width / 2, height / 2 - 40)
-    for mode, vehicle, label in (("drive", "sedan", "Speed"), ("fly", "twin", "Gear")):
+    for mode, vehicle, label in (("drive", "sedan", "Speed"), ("fly", "twin", "Airspeed")):
         start(page, mode, vehicle=vehicle)
         expect(reading(page, label)).to_be_visible()
         expect(page.locator(".stick")).to_be_visible()
-        boxes = page.locator(PANELS).evaluate_all(
-            "all => all.map((each) => ({ ...each.getBoundingClientRect().toJSON(), text: each.innerText }))"
+        boxes = (
+            page.locator(PANELS)
+            .filter(visible=True)
+            .evaluate_all(
+                "all => all.map((each) => ({ ...each.getBoundingClientRect().toJSON(), text: each.innerText }))"
+            )
         )
         for box in boxes:
             assert min(box["left"], box["top"], width - box["right"], height - box["bottom"]) >= 0, box

@@ -131,7 +131,8 @@ export class Presenter {
     if (performance.now() - this.readAt < READING_MILLISECONDS || !this.setting.hasPanels) return;
     this.readAt = performance.now();
     const { arrivals, pending, failure } = picture.scenery.tileset;
-    this.panels.notices.showProgress(arrivals, pending, failure);
+    // Without a connection every tile fails, and that has been said.
+    this.panels.notices.showProgress(arrivals, pending, picture.isConnected ? failure : undefined);
     this.panels.showReadings(picture.subject, picture.state.status, picture.type);
   }
 
