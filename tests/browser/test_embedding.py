@@ -173,9 +173,10 @@ def test_the_picture_survives_a_lost_context_obeys_the_settings_and_is_freed(pag
 
     page.get_by_role("button", name="Settings").click()
     page.get_by_label("Time of day").fill("0")
-    assert Picture(page).share(pictures.sky) == 0 and page.evaluate("one.width") == 320
+    assert page.evaluate("one.width") == 320
     page.get_by_role("button", name="Medium").click()
-    assert page.evaluate("earthView.render(), one.width") == 480
+    assert Picture(page).share(pictures.sky) < before[0] / 50, "only stars are as bright as the day's sky"
+    assert page.evaluate("one.width") == 480
 
     assert {"createBuffer", "WebSocket", "AudioContext"} <= set(page.evaluate("[...taken.values()]"))
     page.evaluate("window.overlay = new WeakRef(one.nextSibling)")

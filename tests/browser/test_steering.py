@@ -158,13 +158,10 @@ def test_no_panel_covers_another_on_a_phone(page, width, height):
         start(page, mode, vehicle=vehicle)
         expect(reading(page, label)).to_be_visible()
         expect(page.locator(".stick")).to_be_visible()
-        boxes = (
-            page.locator(PANELS)
-            .filter(visible=True)
-            .evaluate_all(
-                "all => all.map((each) => ({ ...each.getBoundingClientRect().toJSON(), text: each.innerText }))"
-            )
+        boxes = page.locator(f":is({PANELS}):visible").evaluate_all(
+            "all => all.map((each) => ({ ...each.getBoundingClientRect().toJSON(), text: each.innerText }))"
         )
+        assert len(boxes) > 10
         for box in boxes:
             assert min(box["left"], box["top"], width - box["right"], height - box["bottom"]) >= 0, box
         for a, b in itertools.combinations(boxes, 2):
