@@ -33,7 +33,8 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    with watched_page(browser, 960, 540) as page:
+    """Small, since a larger picture needs more tiles, and is drawn in software."""
+    with watched_page(browser, 640, 360) as page:
         yield page
 
 

@@ -27,8 +27,6 @@ def test_boat_drive_fly_and_ask(page, serve, shared, name):
         point = {"lat": here["latitude"], "lon": here["longitude"]} if here else {}
         return httpx.get(f"{url}/api/{route}", params=point, timeout=60).json()
 
-    # A smaller picture needs fewer tiles.
-    page.set_viewport_size({"width": 720, "height": 405})
     page.goto(f"{url}/?at={at}&render=demand")
     page.wait_for_function("window.earthView")
     picture = Picture(page)

@@ -43,10 +43,10 @@ def test_take_a_parked_car_on_foot_drive_round_a_corner_and_get_out(page, villag
     assert click(page, "Walk", "walker")["view"] == "cockpit"
     prompt = page.get_by_role("button", name="Get in the")
     expect(prompt).to_be_hidden()
-    for across in (100, -100):
-        page.mouse.move(480, 200)
+    for across in (70, -70):
+        page.mouse.move(320, 150)
         page.mouse.down()
-        page.mouse.move(480 + across, 200)
+        page.mouse.move(320 + across, 150)
         page.mouse.up()
         hold(page, "", "Math.sin(s.heading) > 0.5" if across > 0 else "Math.cos(s.heading) > 0.999")
     hold(page, "Shift w", "s.nearby")

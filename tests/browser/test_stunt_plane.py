@@ -24,6 +24,7 @@ def test_place_enter_fly_swap_fire_and_escape(page, moor):
         with page.expect_response(lambda response: "/api/stamps?" in response.url):
             page.mouse.click(*SPOT)
 
+    page.set_viewport_size({"width": 960, "height": 540})
     page.goto(f"{moor}/?render=demand")
     page.wait_for_function("window.earthView")
     page.evaluate("earthView.setMode('orbit', { distance: 50, elevation: 0.6, heading: 1 })")
