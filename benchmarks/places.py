@@ -12,6 +12,7 @@ from pathlib import Path
 SHARED = Path(os.environ.get("EARTH_VIEW_SHARED") or Path(__file__).resolve().parents[2] / "shared")
 _SOURCES: dict[str, list[str | Path]] = {
     "innsbruck": [
+        Path(__file__).with_name("innsbruck"),
         *("--dem", SHARED / "tiles/elevation/terrainrgb-tyrol"),
         *("--osm", SHARED / "tiles/vector/openmaptiles-tyrol"),
     ],

@@ -1,17 +1,15 @@
 """A contact sheet of every vehicle, drawn by the page's own code."""
 
-import io
 from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from PIL import Image
 from playwright.sync_api import Page
 
 from benchmarks.bundles import bundle
+from benchmarks.gallery.files import save_jpeg
 
 WIDTH, MARGIN, GAP, CAPTION = 1600, 20, 12, 40
-MOST_BYTES = 245_000
 # Pictures are drawn this many times larger, for the sake of rails and rigging.
 OVERSAMPLING = 2
 
@@ -67,11 +65,7 @@ def draw_sheet(page: Page, url: str, out: Path) -> None:
     sections = "".join(_section(page, row, members) for row, members in rows)
     page.goto("about:blank")
     page.set_content(f"<style>{_STYLE}</style><main>{sections}</main>")
-    sheet = Image.open(io.BytesIO(page.locator("main").screenshot(scale="css"))).convert("RGB")
-    for quality in range(92, 0, -2):
-        sheet.save(out, "JPEG", quality=quality, subsampling=0, optimize=True, progressive=True)
-        if out.stat().st_size <= MOST_BYTES:
-            break
+    save_jpeg(page.locator("main").screenshot(scale="css"), out)
 
 
 def _section(page: Page, row: Row, types: list[dict[str, Any]]) -> str:

@@ -78,7 +78,7 @@ def tiles(tmp_path_factory, cache):
     for west in range(40, 200, 20):
         for south in (68, 40):
             sketch.area(box(west, south, west + 16, south + 12), building="apartments", height=15)
-    sketch.area(ELL, {"roof:shape": "hipped", "building:colour": "blue"}, building="yes", height=12)
+    sketch.area(ELL, {"building:colour": "blue"}, building="yes", height=12)
     sketch.way(line((-400, -100), (-200, -100)), highway="secondary")
     sketch.way(line((-200, -100), (-100, -100)), highway="secondary", bridge="yes", layer=1)
     sketch.way(line((-100, -100), (100, -100)), highway="secondary")

@@ -114,7 +114,7 @@ vec3 building(vec3 wall, vec3 normal, float sunlight, int finish) {
   glass += lit(vec3(0.012, 0.016, 0.02) + 0.2 * curtain, normal, sunlight);
   glass *= shade * (1.0 - 0.6 * box(0.0, window.x, window.z - 0.06, window.z));
   float isLit = mix(step(isShop ? 0.3 : 0.68, fract(room * 31.0)), 0.16, far);
-  glass += LAMPLIGHT * smoothstep(0.3, 0.9, darkness) * isLit * (0.45 + 0.7 * tilt);
+  glass += LAMPLIGHT * smoothstep(0.0, 0.6, darkness) * isLit * (0.45 + 0.7 * tilt);
   return mix(colour, glass, pane);
 }
 

@@ -85,13 +85,13 @@ vec3 shade(float sunlight) {
 
   // Rock shows on steep ground and on crests, in beds along the contours and gullies across them.
   vec4 beds = onFace(normal, altitude + 14.0 * broad.x, vec2(4096.0, 480.0));
-  vec4 gullies = onFace(normal, altitude, vec2(512.0, 640.0));
-  vec4 cracks = onFace(normal, altitude, vec2(32.0, 24.0));
+  vec4 gullies = onFace(normal, altitude, vec2(1024.0, 800.0));
+  vec4 cracks = onFace(normal, altitude, vec2(128.0, 48.0));
   float high = smoothstep(0.55, 0.9, altitude / snowLine);
   float steepness = slope + 0.17 * beds.x + 0.08 * gullies.x + 0.05 * patches.x + 0.03 * tufts.x - 0.12 * shape.z - 0.24 * forest;
   float rockiness = smoothstep(0.2, 0.24, steepness + 0.1 * high) * smoothstep(0.04, 0.11, slope);
   rockiness = max(rockiness, (1.0 - greenness) * smoothstep(0.08, 0.16, slope) * step(painted.b, 0.5));
-  float paleness = 0.3 + 0.9 * high + 0.42 * beds.y + 0.35 * gullies.y + 0.45 * cracks.x - 0.5 * shape.z;
+  float paleness = 0.3 + 0.9 * high + 0.42 * beds.y + 0.35 * gullies.y + 0.3 * cracks.x - 0.25 * shape.z;
   albedo = mix(albedo, mix(DARK_ROCK, PALE_ROCK, clamp(paleness, 0.0, 1.4)), rockiness);
   // Snow lasts longest in hollows, and slides off cliffs.
   float cold = altitude / snowLine + 0.3 * shape.z + 0.09 * broad.x + 0.12 * gullies.x + 0.08 * beds.y + 0.06 * patches.x;
@@ -112,9 +112,11 @@ vec3 shade(float sunlight) {
   vec3 photographed = 0.75 * pow(aerial.rgb / max(aerial.a, 0.01), vec3(2.2)) * (1.0 + 0.6 * grain);
   albedo = mix(albedo * (1.0 - 0.75 * min(mask.b, 0.55)), photographed, isPhoto);
 
-  vec2 bumps = 0.1 * (patches.wz + 0.8 * tufts.zw) + 0.45 * slope * broad.zw;
+  // Noise that is laid from above would run down a cliff in streaks.
+  vec2 bumps = (0.1 * (patches.wz + 0.8 * tufts.zw) + 0.45 * slope * broad.zw) * fade(0.2, 0.5, slope);
   vec2 contour = vec2(-normal.z, normal.x);
-  bumps += rockiness * (contour * (1.1 * gullies.z + 0.7 * cracks.z) + normal.xz * (0.8 * beds.w + 0.8 * cracks.w));
+  bumps += rockiness * (contour * (0.8 * gullies.z + 0.35 * cracks.z));
+  normal.y -= rockiness * slope * (1.2 * beds.w + 0.9 * cracks.w) * (1.0 - isPhoto);
   normal.xz -= bumps * (1.0 - paved) * (1.0 - 0.6 * isPhoto);
   vec3 ground = lit(albedo * (1.0 - 0.3 * shape.z), normalize(normal), sunlight);
 

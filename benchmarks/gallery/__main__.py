@@ -1,0 +1,96 @@
+"""Draws the pictures in docs/images: `python -m benchmarks.gallery`, or with names only those."""
+
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import typer
+from playwright.sync_api import Page
+
+from benchmarks.browser import open_browser
+from benchmarks.gallery.files import save_jpeg
+from benchmarks.gallery.vehicles import draw_sheet
+from benchmarks.places import serving
+
+IMAGES = Path(__file__).parents[2] / "docs" / "images"
+
+
+class Shot(NamedTuple):
+    place: str
+    query: str = ""
+    """The page's address. Without one, the picture is the sheet of vehicles."""
+    keys: tuple[tuple[str, float], ...] = ()
+    """Each is held in turn, for some seconds on the view's clock."""
+    drag: tuple[float, float] = (0.0, 0.0)
+    """How far the camera is then dragged around, right and down, in heights of the picture."""
+
+
+SHOTS = {
+    "orbit": Shot("innsbruck", "at=47.2745,11.3930&heading=0.05&distance=2100&elevation=0.14&time=15.3"),
+    "cockpit": Shot(
+        "innsbruck", "at=47.272,11.415&heading=4.6&vehicle=p51d&altitude=950&view=cockpit&time=9"
+    ),
+    "drive": Shot(
+        "innsbruck", "at=47.2700,11.3985&heading=0&mode=drive&time=14", (("w", 1.5),), (0.06, -0.04)
+    ),
+    "walk": Shot("monaco", "at=43.7312,7.4205&heading=0.4&mode=walk&view=chase&time=14"),
+    "boat": Shot("monaco", "at=43.7385,7.4315&mode=boat&time=8.5", (("w", 6),), (0.75, -0.06)),
+    "dusk": Shot("monaco", "at=43.7375,7.4245&heading=5.4&distance=750&elevation=0.16&time=19.5"),
+    "fly": Shot(
+        "faroe",
+        "at=62.0135,-7.236&heading=0.5&vehicle=p51d&altitude=230&time=16",
+        (("a", 0.25),),
+        (-0.12, 0.02),
+    ),
+    "vehicles": Shot("practice"),
+}
+
+
+def draw(page: Page, url: str, shot: Shot, has_panels: bool, out: Path) -> None:
+    hidden = "" if has_panels else "&panels=off&labels=off"
+    page.goto(f"{url}/?{shot.query}&render=demand&quality=high{hidden}")
+    page.wait_for_function("window.earthView")
+    pause(page)
+    for key, seconds in shot.keys:
+        page.evaluate("earthView.setPaused(false)")
+        end = page.evaluate("earthView.vehicleStatus().time") + seconds
+        page.keyboard.down(key)
+        page.wait_for_function(f"earthView.vehicleStatus().time > {end}")
+        page.keyboard.up(key)
+    if any(shot.drag):
+        height = page.evaluate("innerHeight")
+        page.mouse.move(height / 2, height / 2)
+        page.mouse.down()
+        page.mouse.move(height * (0.5 + shot.drag[0]), height * (0.5 + shot.drag[1]), steps=4)
+    pause(page)
+    page.evaluate(f"earthView.setPaused({str(not has_panels).lower()}).then(earthView.render)")
+    save_jpeg(page.screenshot(), out)
+
+
+def pause(page: Page) -> None:
+    """Until all has loaded. Twice, since the camera settles on the finer ground and then needs other tiles."""
+    page.evaluate("earthView.setPaused(true)")
+    for _ in range(2):
+        page.wait_for_timeout(1000)
+        page.evaluate("earthView.whenLoaded()")
+
+
+def main(names: Annotated[list[str] | None, typer.Argument(help=", ".join(SHOTS))] = None) -> None:
+    if unknown := set(names or ()) - set(SHOTS):
+        raise typer.BadParameter(f"no picture is named {', '.join(sorted(unknown))}")
+    with open_browser() as browser:
+        for place, own in groupby(names or SHOTS, lambda name: SHOTS[name].place):
+            with serving(place) as url:
+                for name in own:
+                    out = IMAGES / f"{name}.jpg"
+                    with browser.new_page(viewport={"width": 1600, "height": 900}) as page:
+                        page.set_default_timeout(0)
+                        if SHOTS[name].query:
+                            draw(page, url, SHOTS[name], name == "orbit", out)
+                        else:
+                            draw_sheet(page, url, out)
+                    print(out, flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)
