@@ -158,7 +158,8 @@ def test_the_picture_survives_a_lost_context_obeys_the_settings_and_is_freed(pag
     markup, listening = page.evaluate("document.body.innerHTML"), listeners(page)
     view = page.evaluate(MOUNT, [vale.url, "one", {"quality": "low"}])
     page.evaluate("earthView.setMode('drive')")
-    page.locator("#one").press("Space")
+    # The pause holds the clouds still, and the key starts the sound.
+    page.locator("#one").press("p")
     colours = pictures.sky, pictures.vegetation, pictures.asphalt, pictures.red_paint
     before = list(map(Picture(page).share, colours))
     assert min(before) > 0.005

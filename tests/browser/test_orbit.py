@@ -23,6 +23,14 @@ AT_REST = """async () => {
   }
   return earthView.camera();
 }"""
+# Meanwhile no frame lasts over 40 ms, however slow the machine is.
+WATCH_THE_WAY = """() => {
+  const [way, request] = [[], requestAnimationFrame];
+  let clock = performance.now();
+  window.requestAnimationFrame = (act) => request((now) => act((clock = Math.min(now, clock + 40))));
+  const stop = earthView.on("camera", ({ latitude, longitude }) => way.push([latitude, longitude]));
+  window.wayTaken = () => (stop(), (window.requestAnimationFrame = request), way);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -104,15 +112,16 @@ def test_a_town_a_lake_and_a_peak_are_named_in_plain_text(page, vale):
 
 
 def test_a_search_glides_to_its_result(page, vale):
-    page.evaluate("() => { window.way = []; window.enough = earthView.on('camera', (at) => way.push(at)); }")
+    page.evaluate(WATCH_THE_WAY)
     page.locator("canvas").press("/")
     page.keyboard.type("pond\n")
     page.wait_for_function("earthView.camera().elevation === 0.45")
-    way = page.evaluate("(enough(), way.map(({ latitude, longitude }) => [latitude, longitude]))")
+    way = page.evaluate("wayTaken()")
     east, north = vale.local(*np.transpose(way))
     assert (east[-1], north[-1]) == approx((600, 600), abs=10)
-    assert east == approx(north, abs=10) and np.diff(east).min() > -0.01
-    assert ((east > 30) & (east < 570)).any(), "it cut there"
+    assert east == approx(north, abs=10)
+    steps = np.diff(east, prepend=0)
+    assert steps.min() > -0.01 and steps.max() < 100
 
 
 def test_the_minimap_has_north_up_and_a_click_on_it_goes_there(page, vale):
