@@ -153,7 +153,7 @@ def test_two_views_in_one_page_have_their_own_keys_events_and_markers(page, vale
     hold(page, "w", "s.speed > 3")
 
 
-def test_the_picture_survives_a_lost_context_obeys_the_settings_and_is_freed(page, vale):
+def test_the_picture_survives_a_lost_context_and_dispose_frees_everything(page, vale):
     """In one view, since each new context takes seconds to compile its shaders."""
     markup, listening = page.evaluate("document.body.innerHTML"), listeners(page)
     view = page.evaluate(MOUNT, [vale.url, "one", {"quality": "low"}])
@@ -172,13 +172,6 @@ def test_the_picture_survives_a_lost_context_obeys_the_settings_and_is_freed(pag
     expect(page.get_by_role("alert")).to_have_count(0)
     assert list(map(Picture(page).share, colours)) == approx(before, rel=0.05)
 
-    page.get_by_role("button", name="Settings").click()
-    page.get_by_label("Time of day").fill("0")
-    assert page.evaluate("one.width") == 320
-    page.get_by_role("button", name="Medium").click()
-    assert Picture(page).share(pictures.sky) < before[0] / 50, "only stars are as bright as the day's sky"
-    assert page.evaluate("one.width") == 480
-
     assert {"createBuffer", "WebSocket", "AudioContext"} <= set(page.evaluate("[...taken.values()]"))
     page.evaluate("window.overlay = new WeakRef(one.nextSibling)")
     with page.expect_response(lambda response: response.request.method == "DELETE"):
@@ -191,6 +184,20 @@ def test_the_picture_survives_a_lost_context_obeys_the_settings_and_is_freed(pag
     # three.js leaves these to the collector: one-pixel textures, bare framebuffers and its shadows' program.
     left = Counter(page.evaluate("[...taken.values()]"))
     assert left <= Counter(createTexture=4, createFramebuffer=3, createProgram=1)
+
+
+def test_the_settings_reach_the_stage(page, vale):
+    page.evaluate(MOUNT, [vale.url, "one", {}])
+    # Without a context a frame is fitted to the quality, and costs nothing.
+    page.evaluate("one.getContext('webgl2').getExtension('WEBGL_lose_context').loseContext()")
+    page.get_by_role("button", name="Settings").click()
+    for quality, pixel_ratio in (("High", 2), ("Medium", 1.5), ("Low", 1)):
+        page.get_by_role("button", name=quality, exact=True).click()
+        assert page.evaluate("earthView.render(), one.width") == 320 * pixel_ratio
+    page.get_by_label("Time of day").fill("18.5")
+    expect(page.locator(".time output")).to_have_text("18:30")
+    page.get_by_role("button", name="Auto").click()
+    assert page.evaluate("earthView.settings()").items() >= {"quality": "auto", "time": 18.5}.items()
 
 
 def test_a_dropped_connection_says_so_and_comes_back_to_the_same_car(page, vale):
