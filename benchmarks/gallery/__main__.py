@@ -30,12 +30,15 @@ SHOTS = {
     "cockpit": Shot(
         "innsbruck", "at=47.272,11.415&heading=4.6&vehicle=p51d&altitude=950&view=cockpit&time=9"
     ),
-    "drive": Shot(
-        "innsbruck", "at=47.2700,11.3985&heading=0&mode=drive&time=14", (("w", 1.5),), (0.06, -0.04)
+    "walk": Shot(
+        "innsbruck",
+        "at=47.2662,11.3940&heading=6.1&mode=walk&view=chase&time=11.5",
+        (("w", 0.7),),
+        (0.03, -0.07),
     ),
-    "walk": Shot("monaco", "at=43.7312,7.4205&heading=0.4&mode=walk&view=chase&time=14"),
+    "drive": Shot("monaco", "at=43.7362,7.4215&heading=0&mode=drive&time=10", drag=(0.08, -0.03)),
     "boat": Shot("monaco", "at=43.7385,7.4315&mode=boat&time=8.5", (("w", 6),), (0.75, -0.06)),
-    "dusk": Shot("monaco", "at=43.7375,7.4245&heading=5.4&distance=750&elevation=0.16&time=19.5"),
+    "dusk": Shot("monaco", "at=43.7375,7.4245&heading=5.4&distance=750&elevation=0.16&time=19.6"),
     "fly": Shot(
         "faroe",
         "at=62.0135,-7.236&heading=0.5&vehicle=p51d&altitude=230&time=16",
@@ -68,7 +71,7 @@ def draw(page: Page, url: str, shot: Shot, has_panels: bool, out: Path) -> None:
 
 
 def pause(page: Page) -> None:
-    """Until all has loaded. Twice, since the camera settles on the finer ground and then needs other tiles."""
+    """It loads twice, since the camera settles on the finer ground and then needs other tiles."""
     page.evaluate("earthView.setPaused(true)")
     for _ in range(2):
         page.wait_for_timeout(1000)

@@ -4,21 +4,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from benchmarks.browser import ARGUMENTS, MISSING, find_browser
 from tests.browser.acts import MARKUP, watched_page
-from tests.browser.find_browser import MISSING, find_browser
 from tests.support.hosts import Host
 from tests.support.places import Sketch, box
-
-_ARGUMENTS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-    # WebGL without a GPU. The rest of the page is drawn faster without an emulated one.
-    "--disable-gpu",
-    "--enable-unsafe-swiftshader",
-]
 
 
 @pytest.fixture(scope="session")
@@ -28,7 +17,7 @@ def browser():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"BROWSER TESTS NOT RUN: {MISSING}")
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=_ARGUMENTS)
+        yield playwright.chromium.launch(executable_path=path, args=ARGUMENTS)
 
 
 @pytest.fixture
