@@ -7,10 +7,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from playwright.sync_api import Browser, sync_playwright
+# Playwright is imported late, since `--system` runs before it is installed.
+if TYPE_CHECKING:
+    from playwright.sync_api import Browser
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "msedge")
+_INSTALLING = "Installing Chromium for the browser tests."
 MISSING = "no Chromium found: install it, or set EARTH_VIEW_BROWSER to its path"
 ARGUMENTS = [
     "--disable-background-networking",
@@ -25,9 +29,11 @@ ARGUMENTS = [
 
 
 def find_browser() -> str | None:
+    from playwright.sync_api import sync_playwright
+
     if chosen := os.environ.get("EARTH_VIEW_BROWSER"):
         return shutil.which(chosen)
-    if on_path := next(filter(None, map(shutil.which, _NAMES)), None):
+    if on_path := _on_path():
         return on_path
     with sync_playwright() as playwright:
         own = playwright.chromium.executable_path
@@ -35,23 +41,34 @@ def find_browser() -> str | None:
 
 
 @contextmanager
-def open_browser() -> Iterator[Browser]:
+def open_browser() -> Iterator["Browser"]:
+    from playwright.sync_api import sync_playwright
+
     path = find_browser() or sys.exit(MISSING)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=ARGUMENTS)
 
 
-def install_browser() -> None:
-    print("Installing Chromium for the browser tests.", file=sys.stderr)
-    if hasattr(os, "geteuid") and os.geteuid() == 0 and shutil.which("apt-get"):
+def _on_path() -> str | None:
+    return next(filter(None, map(shutil.which, _NAMES)), None)
+
+
+def _install_from_system() -> None:
+    if not _on_path() and hasattr(os, "geteuid") and os.geteuid() == 0 and shutil.which("apt-get"):
+        print(_INSTALLING, file=sys.stderr)
         subprocess.call(["apt-get", "update", "-qq"])
         subprocess.call(["apt-get", "install", "-y", "-qq", "chromium"], stdout=subprocess.DEVNULL)
-    else:
+
+
+def _install_from_playwright() -> None:
+    if not find_browser():
+        print(_INSTALLING, file=sys.stderr)
         subprocess.call([sys.executable, "-m", "playwright", "install", "chromium"])
 
 
 if __name__ == "__main__":
-    if not find_browser() and not os.environ.get("EARTH_VIEW_BROWSER"):
-        install_browser()
-    if not find_browser():
+    is_early = "--system" in sys.argv
+    if not os.environ.get("EARTH_VIEW_BROWSER"):
+        _install_from_system() if is_early else _install_from_playwright()
+    if not is_early and not find_browser():
         print(f"\n{'!' * 80}\nTHE BROWSER TESTS CANNOT RUN: {MISSING}\n{'!' * 80}\n", file=sys.stderr)

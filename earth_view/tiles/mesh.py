@@ -54,15 +54,16 @@ def mesh_glb(sources: Sources, tile: mercantile.Tile) -> bytes:
         parts["trees"] = tree_part(grid, covers, obstacles, content.drawn_heights)
 
     glb = TileGlb(grid)
-    error = 0.0
+    extras = {"geometricError": 0.0}
     if len(parts["terrain"].corners):
         heights, spacing = _height_lattice(content)
         canvas = _canvas(content, heights[1:-1, 1:-1], covers, roads)
         glb.add_images(*map(_jpeg, (canvas.colours(), _relief(heights, spacing), canvas.masks())))
         error = _geometric_error(heights[1:-1, 1:-1])
+        extras = {"geometricError": round(error, 2), "snowLine": round(snow_line(grid))}
     for name, part in parts.items():
         glb.add(name, part)
-    return glb.to_bytes({"geometricError": round(error, 2), "snowLine": round(snow_line(grid))})
+    return glb.to_bytes(extras)
 
 
 def _structures(content: TileContent) -> Iterator[Part]:

@@ -41,13 +41,15 @@ export class QualityChoice {
   /** `auto` never goes back to a level that was too slow. */
   private ceiling = 0;
   private intervals: number[] = [];
-  private readonly hasGpu: boolean;
+  private readonly hasGpu = hasGpu();
 
-  constructor(name: string, gl: WebGL2RenderingContext) {
-    const info = gl.getExtension("WEBGL_debug_renderer_info");
-    const renderer = gl.getParameter(info?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
-    this.hasGpu = !/swiftshader|llvmpipe|software|basic render/i.test(renderer);
+  constructor(name: string) {
     this.choose(name);
+  }
+
+  /** Without a GPU they halve the frame rate. A canvas keeps what it started with. */
+  get hasSmoothEdges(): boolean {
+    return this.hasGpu || this.level > 0;
   }
 
   get quality(): Quality {
@@ -67,4 +69,12 @@ export class QualityChoice {
     if (median > SLOW) this.level = this.ceiling = Math.max(this.level - 1, 0);
     else if (median < FAST) this.level = Math.min(this.level + 1, this.ceiling);
   }
+}
+
+function hasGpu(): boolean {
+  const gl = document.createElement("canvas").getContext("webgl2");
+  const info = gl?.getExtension("WEBGL_debug_renderer_info");
+  const renderer = gl?.getParameter(info?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
+  gl?.getExtension("WEBGL_lose_context")?.loseContext();
+  return !/swiftshader|llvmpipe|software|basic render/i.test(renderer);
 }

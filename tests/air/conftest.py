@@ -24,7 +24,7 @@ def with_more_types(folder):
         "wide": [{**left, "id": name, "position": [x, 1.9, 1]} for name, x in (("left", 5), ("right", -5))],
     }
     for name, engines in layouts.items():
-        document = {**twin, "id": name, "spec": {**twin["spec"], "engines": engines}}
+        document = {**twin, "id": name, "bindings": [], "spec": {**twin["spec"], "engines": engines}}
         (folder / "types" / f"{name}.json").write_text(json.dumps(document))
     return Catalogue(folder)
 

@@ -27,7 +27,8 @@ def test_boat_drive_fly_and_ask(page, serve, shared, name):
         point = {"lat": here["latitude"], "lon": here["longitude"]} if here else {}
         return httpx.get(f"{url}/api/{route}", params=point, timeout=60).json()
 
-    page.goto(f"{url}/?at={at}&render=demand")
+    # An ambient car that waits behind the player's would hide the road.
+    page.goto(f"{url}/?at={at}&render=demand&traffic=off")
     page.wait_for_function("window.earthView")
     picture = Picture(page)
     assert picture.share(pictures.sky, SKY) > 0.3

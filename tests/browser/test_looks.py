@@ -34,7 +34,7 @@ def test_imagery_lies_true_and_shadows_follow_the_sun(page, square):
     page.set_viewport_size({"width": 240, "height": 240})
     # The first request fails, and the tile must get its photograph all the same.
     page.route("**/tiles/imagery/15/**", lambda route: route.abort(), times=1)
-    open_at(page, square, 0, 0, heading=0, distance=400, elevation=1.55, quality="high", panels="off")
+    open_at(page, square, 0, 0, heading=0, distance=400, elevation=1.55, panels="off")
     assert "Imagery: ortho.tif" in page.locator("footer").inner_text()
     page.evaluate("earthView.setTime(12)")
     noon = Picture(page)

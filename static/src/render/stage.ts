@@ -72,9 +72,9 @@ export class Stage {
     place: Place,
     quality: string,
   ) {
-    const context = canvas.getContext("webgl2", { antialias: true, alpha: false });
+    this.choice = new QualityChoice(quality);
+    const context = canvas.getContext("webgl2", { antialias: this.choice.hasSmoothEdges, alpha: false });
     if (!context) throw new Error("this browser has no WebGL 2, which earth-view needs");
-    this.choice = new QualityChoice(quality, context);
     this.renderer = new WebGLRenderer({ canvas, context });
     this.renderer.shadowMap.enabled = true;
     this.renderer.autoClear = this.renderer.info.autoReset = this.renderer.shadowMap.autoUpdate = false;
