@@ -1,6 +1,5 @@
 """Resident physics tiles, packed into the flat arrays that kernels read."""
 
-import io
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import NDArray
 
 from terrain.arrays import Floats, Ints, Records
 from terrain.layout import BRIDGE, CELLS, OUTSIDE, PHYSICS_ZOOM, ROAD
+from terrain.packing import pack, unpack
 from terrain.roadside import BAY, SIGN, Roadside
 
 TILES_ACROSS = 2**PHYSICS_ZOOM
@@ -60,14 +60,10 @@ class GroundTile(NamedTuple):
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "GroundTile":
-        stream = io.BytesIO(data)
-        return cls(*(np.load(stream) for _ in cls._fields))
+        return cls(*unpack(data, len(cls._fields)))
 
     def to_bytes(self) -> bytes:
-        stream = io.BytesIO()
-        for array in self:
-            np.save(stream, array)
-        return stream.getvalue()
+        return pack(self)
 
     def ceilings(self) -> Floats:
         """For each cell, a height that nothing in it reaches."""

@@ -1,11 +1,11 @@
 """A tile of traffic paths: spots a step apart along each lane and turn, and which lead on to which."""
 
-import io
 from typing import NamedTuple
 
 import numpy as np
 
 from terrain.arrays import Records
+from terrain.packing import pack, unpack
 
 # The largest car that the paths leave room for, in metres.
 LONGEST_CAR, WIDEST_CAR = 5.1, 2.0
@@ -47,11 +47,7 @@ class TrafficTile(NamedTuple):
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "TrafficTile":
-        stream = io.BytesIO(data)
-        return cls(np.load(stream), np.load(stream))
+        return cls(*unpack(data, len(cls._fields)))
 
     def to_bytes(self) -> bytes:
-        stream = io.BytesIO()
-        for array in self:
-            np.save(stream, array)
-        return stream.getvalue()
+        return pack(self)

@@ -11,7 +11,7 @@ import { Tile } from "./tile";
 const MOST_REQUESTS = 4;
 const RETRY_MILLISECONDS = 4000;
 // Tiles kept beyond those in use, for when the camera turns back.
-const SPARE_TILES = 150;
+const SPARE_TILES = 100;
 // Ground this many metres from the camera is refined even out of sight, since turning shows it at once.
 const ALL_AROUND = 150;
 // A long lens asks for no finer tiles than one of 37° does. An inset is this share of the screen high.
