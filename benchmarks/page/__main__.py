@@ -25,11 +25,11 @@ _DOWNLOADED = """until => performance.getEntries()
 _MEMORY = "[...meter.sizes.values()].reduce((sum, bytes) => sum + bytes, 0)"
 
 
-def open_scene(browser: Browser, url: str, query: str) -> Page:
+def open_scene(browser: Browser, url: str, query: str, meters: list[str]) -> Page:
     """With an empty browser cache."""
     page = browser.new_page(viewport={"width": 1920, "height": 1080})
     page.set_default_timeout(0)
-    page.add_init_script(path=Path(__file__).with_name("meter.js"))
+    page.add_init_script("".join(Path(__file__).with_name(name).read_text() for name in meters))
     page.goto(f"{url}/?at={CENTRE[0]},{CENTRE[1]}&{query}")
     page.wait_for_function("window.earthView")
     page.evaluate("earthView.setPaused(true).then(earthView.whenLoaded)")
@@ -92,7 +92,8 @@ def main(
         print("| Scene | Draw calls | Triangles | Script | First picture | Whole picture |")
         for name in scenes or [*SCENES, "memory"]:
             query = SCENES["orbit" if name == "memory" else name]
-            with open_scene(browser, url, f"{query}&quality={quality}") as page:
+            meters = ["meter.js", "memory.js"] if name == "memory" else ["meter.js"]
+            with open_scene(browser, url, f"{query}&quality={quality}", meters) as page:
                 if name == "memory":
                     print(*measure_memory(page), sep="\n")
                 else:
