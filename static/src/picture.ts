@@ -231,7 +231,8 @@ export class Picture {
 
   private aim(body: Matrix4, elapsed: number): void {
     const { camera, observer, stage } = this;
-    const { status } = this.state;
+    // Paused, a camera stays where it is dragged, as it does by a vehicle that stands.
+    const status = this.isPaused ? { ...this.state.status, speed: 0 } : this.state.status;
     stage.inset.visible = false;
     if (camera instanceof OrbitCamera) camera.update(elapsed);
     else if (!observer) camera.update(body, status, elapsed);
