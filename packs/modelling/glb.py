@@ -100,13 +100,13 @@ def _mesh(part: Part, materials: list[Material], buffer: _Buffer) -> Json:
 
 def _shared(material: Material) -> Material:
     """Without what its vertices keep."""
-    return material._replace(tint=None, fade=None)
+    return material._replace(fade=None)
 
 
 def _corners(faces: Floats, material: Material) -> Floats:
     """Rows of position, normal, colour and opacity."""
     corners = faces.reshape(-1, 6)
-    colours = np.tile(linear(0xFFFFFF if material.tint is None else material.tint), (len(corners), 1))
+    colours = np.ones((len(corners), 3))
     opacities = material.fade(corners[:, :3]) if material.fade else np.ones(len(corners))
     return np.column_stack([corners, colours, opacities])
 
@@ -118,7 +118,7 @@ def _primitive(corners: Floats, material: int, buffer: _Buffer) -> Json:
     positions, normals, colours = np.hsplit(vertices, [3, 6])
     attributes = {"POSITION": buffer.add_vectors(positions), "NORMAL": buffer.add_vectors(unit(normals))}
     if (colours < 1).any():
-        attributes["COLOR_0"] = buffer.add_vectors(colours if (colours[:, 3] < 1).any() else colours[:, :3])
+        attributes["COLOR_0"] = buffer.add_vectors(colours)
     return {
         "attributes": attributes,
         "indices": buffer.add_indices(indices[~collapsed]),

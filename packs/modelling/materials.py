@@ -17,13 +17,12 @@ class Material(NamedTuple):
     glow: float = 0.0
     # Windscreens, wheel wells and cockpit linings are single sheets.
     two_sided: bool = True
-    tint: int | None = None
     # The share of its opacity at each of some points about its node's origin.
     fade: Callable[[Floats], Floats] | None = None
 
-    def tinted(self, tint: int | None) -> "Material":
-        """This finish times a colour kept in the vertices, so that all its tints share one draw call."""
-        return self._replace(tint=tint)
+    def tinted(self, colour: int) -> "Material":
+        """This finish in another colour. Vertex colours would not survive every Blender's export."""
+        return self._replace(name=f"{self.name}:{colour:06x}", colour=colour)
 
 
 def linear(colour: int) -> list[float]:

@@ -121,7 +121,7 @@ def vertices(scene: trimesh.Scene, node: str, material: str | None = None) -> np
         [
             trimesh.transform_points(mesh.vertices, matrix)
             for matrix, mesh in meshes
-            if material in (None, mesh.visual.material.name)
+            if material in (None, finish_of(mesh.visual.material))
         ]
     )
 
@@ -130,8 +130,13 @@ def pivot(scene: trimesh.Scene, node: str) -> np.ndarray:
     return scene.graph[node][0][:3, 3]
 
 
+def finish_of(material) -> str:
+    """Its name without the colour that may follow."""
+    return material.name.partition(":")[0]
+
+
 def materials(scene: trimesh.Scene) -> dict:
-    return {mesh.visual.material.name: mesh.visual.material for mesh in scene.geometry.values()}
+    return {finish_of(mesh.visual.material): mesh.visual.material for mesh in scene.geometry.values()}
 
 
 def rays(rightward, upward) -> np.ndarray:
@@ -156,13 +161,19 @@ def first_hits(scene, origin, directions, through_glass=False) -> tuple[np.ndarr
         ray, face = np.nonzero(inside & (volume != 0 if material.doubleSided else volume < 0))
         distances = np.full(len(directions), np.inf)
         np.minimum.at(distances, ray, np.abs(volume[face]) / sum(weight[ray, face] for weight in weights))
-        seen[distances < nearest] = material.name
+        seen[distances < nearest] = finish_of(material)
         nearest = np.minimum(nearest, distances)
     return seen, nearest
 
 
 def test_the_models_are_valid_gltf(folder):
     assert validate(sorted(folder.iterdir())) == []
+
+
+def test_no_colour_is_kept_in_vertices_which_blender_may_drop(models):
+    meshes = [mesh for scene in models.values() for mesh in scene.geometry.values()]
+    colours = [mesh.visual.vertex_attributes.get("color") for mesh in meshes]
+    assert {float(own[:, :3].min()) for own in colours if own is not None} == {1.0}
 
 
 def test_writing_again_gives_the_same_bytes(folder, tmp_path):

@@ -48,7 +48,7 @@ def disc(radius: float, tip: float, axis: int, streaks: int) -> Mesh:
         cover = np.interp(np.hypot(u, v), [0.15 * radius, 0.6 * radius, tip, radius], [1, 0.45, 0.2, 0.9])
         return np.asarray(cover * (0.4 + 0.6 * streak))
 
-    blur, ring = (_BLUR._replace(tint=tint, fade=fade) for tint in (BLUR_COLOUR, BLUR_TIP_COLOUR))
+    blur, ring = (_BLUR.tinted(tint)._replace(fade=fade) for tint in (BLUR_COLOUR, BLUR_TIP_COLOUR))
     inner = lathe([(0, 0), (0, 0.15 * radius), (0, 0.6 * radius), (0, tip)], blur, 48)
     return join(inner, lathe([(0, tip), (0, radius)], ring, 48))
 
