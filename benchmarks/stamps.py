@@ -6,7 +6,7 @@ import numpy as np
 
 from earth_view.catalogue import core_catalogue
 from sim.body import STEPS_PER_SECOND
-from sim.world import Terrain, World
+from sim.core import Terrain, WorldCore
 from terrain.atlas import Atlas, GroundTile
 from terrain.boxes import SLAB
 from terrain.fixtures import Fixtures
@@ -29,7 +29,7 @@ def fixtures(count: int) -> Fixtures:
 
 
 def microseconds_a_step(terrain: Terrain, frame: Frame, stamps: Fixtures) -> float:
-    world, spec = World(frame, terrain), core_catalogue().types["stunt-plane"].spec
+    world, spec = WorldCore(frame, terrain), core_catalogue().types["stunt-plane"].spec
     world.fixtures = stamps
     plane = world.spawn(spec, (0.0, _HEIGHT, 0.0), 0.0, 77.0)
     last, start = _SECONDS * STEPS_PER_SECOND, time.perf_counter()

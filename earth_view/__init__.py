@@ -14,7 +14,9 @@ from terrain.errors import (
 )
 
 if TYPE_CHECKING:
+    from earth_view.catalogue import vehicle_types
     from earth_view.earth import Earth
+    from earth_view.fleets.fleet import Fleet
     from earth_view.service.app import create_app
     from earth_view.views.view import View
     from earth_view.waves import sample_waves
@@ -23,6 +25,7 @@ __version__ = version("earth-view")
 __all__ = [
     "Earth",
     "EarthViewError",
+    "Fleet",
     "InvalidInputError",
     "NotFoundError",
     "RefusedError",
@@ -31,10 +34,18 @@ __all__ = [
     "View",
     "create_app",
     "sample_waves",
+    "vehicle_types",
 ]
 
 # Imported on first use, so that `--help` and the tile workers do not load what they do not need.
-_MODULES = {"Earth": "earth", "View": "views.view", "create_app": "service.app", "sample_waves": "waves"}
+_MODULES = {
+    "Earth": "earth",
+    "View": "views.view",
+    "create_app": "service.app",
+    "sample_waves": "waves",
+    "Fleet": "fleets.fleet",
+    "vehicle_types": "catalogue",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -114,6 +114,14 @@ def serve(
             help="Pictures to drape on the land: a tile set or a GeoTIFF.",
         ),
     ] = None,
+    pack: Annotated[
+        list[Path] | None,
+        typer.Option(
+            envvar="EARTH_VIEW_PACK",
+            metavar="DIR_OR_ZIP",
+            help="Add vehicle types, models and sounds. It may be repeated, and a later pack wins.",
+        ),
+    ] = None,
     online: Annotated[
         bool,
         typer.Option("--online", envvar="EARTH_VIEW_ONLINE", help="Put the public sources under your own."),
@@ -128,8 +136,9 @@ def serve(
     ] = False,
 ) -> None:
     """Serve a place, and open its page."""
-    from earth_view.models import Home, parse
+    from earth_view.models import Home
     from earth_view.service.origins import Origins
+    from sim.parsing import parse
 
     Origins(allow_origin or ())
     start = None if at is None else parse(Home, _coordinates(at))
@@ -144,6 +153,7 @@ def serve(
         pyproj.network.set_network_enabled(False)  # type: ignore[attr-defined]
     open_earth = partial(
         earth_view.Earth.open,
+        packs=pack or (),
         cache=cache,
         cache_size=cache_size * 2**20,
         offline=offline,

@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 
 from earth_view.baking.reader import BakedPlace, is_archive
 from earth_view.baking.supply import BakedSupply
-from earth_view.catalogue import core_catalogue
+from earth_view.catalogue import Catalogue, core_catalogue
+from earth_view.fleets.fleet import Fleet
 from earth_view.geography import Geography
 from earth_view.imagery import Imagery
-from earth_view.models import Circle, Home, NearestLane, ViewRequest, parse
+from earth_view.models import Circle, Home, NearestLane, ViewRequest
 from earth_view.parked import parked_near
 from earth_view.place import Choices, Location, Place, find_place
 from earth_view.practice import folder_of
@@ -29,8 +30,10 @@ from earth_view.tiles.built import BuiltSupply
 from earth_view.tiles.store import Supply
 from earth_view.views.statuses import LightCar
 from earth_view.views.view import View
+from sim.conditions import Conditions
+from sim.core import WorldCore
+from sim.parsing import parse
 from sim.warming import compile_kernels
-from sim.world import World
 from terrain.errors import InvalidInputError
 from terrain.frame import Frame
 from terrain.mercator import to_degrees
@@ -49,6 +52,7 @@ class Earth:
         workers: int | None = None,
         river_currents: bool = False,
         imagery: Imagery | None = None,
+        catalogue: Catalogue | None = None,
     ) -> None:
         self._supply: Supply
         names: Names
@@ -68,8 +72,8 @@ class Earth:
         """Something that the page should tell each visitor."""
         self.home = summary.home
         """Where a view starts unless it is told otherwise."""
-        self.geography = Geography(summary.footprint, self._supply, river_currents)
-        self.catalogue = core_catalogue()
+        self.geography = Geography(summary.name, summary.footprint, self._supply, river_currents)
+        self.catalogue = catalogue or core_catalogue()
         self.stamps = Stamps(self.geography, self.catalogue)
         self._search = Search(
             names,
@@ -90,6 +94,7 @@ class Earth:
         osm: Sequence[Location] | Location = (),
         bathymetry: Sequence[Location] | Location = (),
         imagery: Location | None = None,
+        packs: Sequence[Location] | Location = (),
         online: bool = False,
         offline: bool = False,
         dem_unit: Literal["m", "ft"] | None = None,
@@ -100,26 +105,31 @@ class Earth:
         workers: int | None = None,
     ) -> Self:
         """Open a folder of DEM and OSM files, a baked file or URL, `"practice"`, or the sources named."""
-        cache_path = cache_folder(cache)
+        catalogue, cache_path = Catalogue(packs) if packs else None, cache_folder(cache)
         fetcher = Fetcher(DiskCache(cache_path, cache_size), offline=offline)
         choices = Choices(_listed(dem), _listed(osm), _listed(bathymetry), online, dem_unit, dem_crs)
         pictures = Imagery(_listed(imagery)[0], fetcher) if imagery else None
         if place is None or not is_archive(place):
             found = find_place(folder_of(place, cache_path), fetcher, choices)
-            return cls(found, workers, river_currents, pictures)
+            return cls(found, workers, river_currents, pictures, catalogue)
         baked = BakedPlace(place, fetcher)
         if choices != Choices():
             raise InvalidInputError(
                 "a baked place takes no --dem, --osm, --bathymetry, --online, --dem-unit or --dem-crs"
             )
-        return cls(baked, river_currents=river_currents, imagery=pictures)
+        return cls(baked, river_currents=river_currents, imagery=pictures, catalogue=catalogue)
 
     @classmethod
     def online(
-        cls, *, offline: bool = False, cache: Location | None = None, workers: int | None = None
+        cls,
+        *,
+        packs: Sequence[Location] | Location = (),
+        offline: bool = False,
+        cache: Location | None = None,
+        workers: int | None = None,
     ) -> Self:
         """The whole Earth, streamed from the public sources. With `offline`, what the cache holds of it."""
-        return cls.open(online=True, offline=offline, cache=cache, workers=workers)
+        return cls.open(online=True, packs=packs, offline=offline, cache=cache, workers=workers)
 
     def close(self) -> None:
         self._supply.close()
@@ -206,12 +216,25 @@ class Earth:
         given = {name: value for name, value in fields.items() if value is not None}
         return self.create_view(parse(ViewRequest, {**given, "clock": "manual"}))
 
+    def fleet(
+        self,
+        *,
+        threads: int | None = 1,
+        collisions: bool = True,
+        water: Any = None,
+        wind: tuple[float, float] | None = None,
+    ) -> Fleet:
+        """An empty one. With `threads=None` it is stepped on all cores, with the same results."""
+        conditions = parse(Conditions, {"water": water or {}, "wind": (0, 0) if wind is None else wind})
+        shared = self.geography, self.catalogue, self.stamps, self.home
+        return Fleet(*shared, conditions, threads=threads, collisions=collisions)
+
     def warm_up(self) -> None:
         """Compile the kernels and start the workers now, so that no later request has to wait for that."""
         log.info("Preparing the solvers")
         latitude, longitude = self.home.latitude, self.home.longitude
         self.ground_height(latitude=latitude, longitude=longitude, wait=False)
-        world = World(Frame(latitude=latitude, longitude=longitude), self.geography.new_terrain()[0])
+        world = WorldCore(Frame(latitude=latitude, longitude=longitude), self.geography.new_terrain()[0])
         compile_kernels(world, [x.spec for x in self.catalogue.types.values()], self.catalogue.person.spec)
         if not self._place.is_streamed:
             self.view().set_mode("fly")

@@ -6,7 +6,8 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from earth_view.models import Home, describe_errors
+from earth_view.models import Home
+from sim.parsing import describe_errors
 from sim.specs import Model
 from terrain.elevation.files import is_elevation
 from terrain.errors import SourceError

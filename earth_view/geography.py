@@ -1,7 +1,8 @@
 """What the views of one place share: its extent, its tiles, and searches through its map."""
 
 import gzip
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 
 import mercantile
 import numpy as np
@@ -21,16 +22,16 @@ from earth_view.tiles.feed import (
     touches,
 )
 from earth_view.tiles.store import Supply, TileStore
+from sim.core import Terrain
 from sim.sea.ferries import Route
-from sim.world import Terrain
-from terrain.arrays import Floats, Geometry, Records
+from terrain.arrays import Bools, Floats, Geometry, Records
 from terrain.atlas import GroundTile
 from terrain.errors import InvalidInputError, NotFoundError, RefusedError
 from terrain.frame import Position
-from terrain.mercator import to_cells, to_degrees, to_map
+from terrain.mercator import ground_scale, to_cells, to_degrees, to_map
 from terrain.roads.nearest import LaneSpot
 from terrain.roadside import BAY
-from terrain.shapes import edges_of
+from terrain.shapes import contains, edges_of
 
 # How far a road, a runway or water is looked for, in metres.
 REACH = 5_000.0
@@ -39,7 +40,8 @@ _QUERY_TILES, _VIEW_TILES = 1024, 128
 
 
 class Geography:
-    def __init__(self, footprint: Geometry, supply: Supply, has_currents: bool = False) -> None:
+    def __init__(self, name: str, footprint: Geometry, supply: Supply, has_currents: bool = False) -> None:
+        self.name = name
         self._has_currents = has_currents
         self._footprint = footprint
         self._supply = supply
@@ -62,10 +64,21 @@ class Geography:
 
     def build_around(self, position: Position, metres: float) -> None:
         """Wait for the ground there to be built, so that a view need not stand still while it loads it."""
-        self._ground(keys_around(position, metres), NEEDED_NOW)
+        self.build_tiles("ground", keys_around(position, metres))
+
+    def build_tiles(self, product: str, keys: Iterable[int]) -> None:
+        for _ in self._tiles(product, keys, NEEDED_NOW):
+            pass
+
+    def holds(self, latitudes: Floats, longitudes: Floats, margin: float = 0.0) -> Bools:
+        """Whether points lie in the place's data, by some metres."""
+        points = to_map(latitude=latitudes, longitude=longitudes)
+        return contains(self._footprint.buffer(-margin / ground_scale(float(points[..., 1].mean()))), points)
 
     def bays(self, keys: Iterable[int]) -> Records:
-        tiles = (GroundTile.from_bytes(gzip.decompress(data)) for data in self._ground(keys, FOR_THE_EYE))
+        tiles = (
+            GroundTile.from_bytes(gzip.decompress(data)) for data in self._tiles("ground", keys, FOR_THE_EYE)
+        )
         return np.concatenate([np.zeros(0, BAY), *(tile.bays for tile in tiles)])
 
     def tile(self, product: str, tile: tuple[int, int, int], rank: float = 0.0) -> bytes:
@@ -129,11 +142,11 @@ class Geography:
     def highest_ahead(self, start: Home, distance: float) -> float:
         return self._supply.ask(surveys.highest_ahead, _map_point(start), start.heading, distance)
 
-    def _ground(self, keys: Iterable[int], priority: float) -> list[bytes]:
+    def _tiles(self, product: str, keys: Iterable[int], priority: float) -> Iterator[bytes]:
         tiles = [tile for tile in map(tile_of, keys) if touches(self._footprint, tile)]
-        return [
-            future.result() for future in [self._store.request("ground", tile, priority) for tile in tiles]
-        ]
+        futures = deque(self._store.request(product, tile, priority) for tile in tiles)
+        while futures:
+            yield futures.popleft().result()
 
 
 def home_at(point: Floats, heading: float) -> Home:

@@ -10,8 +10,8 @@ from earth_view.geography import Geography
 from earth_view.models import Circle
 from earth_view.tiles.feed import keys_around
 from earth_view.views.statuses import LightCar
-from sim.mix import Mix
-from sim.parking import parked_cars
+from sim.traffic.mix import Mix
+from sim.traffic.parking import parked_cars
 from terrain.arrays import Floats, Records
 from terrain.atlas import tile_key
 from terrain.errors import InvalidInputError, NotFoundError

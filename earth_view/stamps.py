@@ -4,14 +4,18 @@ import itertools
 import math
 import threading
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from earth_view.catalogue import AircraftType, Catalogue, VehicleType
 from earth_view.geography import Geography
-from earth_view.models import Color, Home, Scale, Start, given_fields, parse
+from earth_view.models import Color, Home, Scale, Start
+from earth_view.saving.envelope import Document, seal, unseal
 from sim.body import to_frame
+from sim.parsing import given_fields, parse
+from sim.specs import Model
 from terrain.arrays import Records
 from terrain.boxes import SLAB
 from terrain.errors import NotFoundError, RefusedError
@@ -22,7 +26,7 @@ MOST_STAMPS = 20_000
 # A stamp leans with the ground, unless that is steeper than this grade, as at a wall.
 _STEEPEST = 0.7
 _SIZES = "half_length", "half_width", "bottom", "top"
-_ROW = np.dtype([(name, "f8") for name in ("latitude", "longitude", "heading", "right", "ahead", *_SIZES)])
+SOLID = np.dtype([(name, "f8") for name in ("latitude", "longitude", "heading", "right", "ahead", *_SIZES)])
 
 
 class StampRequest(Home):
@@ -44,6 +48,14 @@ class Stamp(StampRequest):
     flyable: bool
 
 
+class _SavedStamp(StampRequest):
+    id: Annotated[str, Field(pattern=r"^stamp-[0-9]{1,15}$")]
+
+
+class _SavedStamps(Model):
+    stamps: Annotated[list[_SavedStamp], Field(max_length=MOST_STAMPS)]
+
+
 class Stamps:
     """Its methods may be called from any thread."""
 
@@ -53,6 +65,7 @@ class Stamps:
         self._geography = geography
         self._catalogue = catalogue
         self._stamps: dict[str, tuple[Stamp, Records]] = {}
+        self._solids: tuple[int, Records] = 0, np.zeros(0, SOLID)
         self._numbers = itertools.count(1)
         self._lock = threading.Lock()
 
@@ -106,21 +119,36 @@ class Stamps:
             del self._stamps[self.get(stamp_id).id]
             self.version += 1
 
-    def fixtures(self, frame: Frame) -> Fixtures:
-        """What is solid of them, as far as a frame reaches."""
+    def solids(self) -> Records:
+        """Boxes about them, of the type `SOLID`. It is the same array until a stamp changes."""
         with self._lock:
-            rows = np.frombuffer(b"".join(rows.tobytes() for _, rows in self._stamps.values()), _ROW)
-        x, z = frame.to_locals(rows["latitude"].copy(), rows["longitude"].copy())
-        is_near = np.hypot(x, z) < FRAME_RADIUS
-        rows, x, z, boxes = rows[is_near], x[is_near], z[is_near], np.zeros(is_near.sum(), SLAB)
-        if len(rows):
-            heading = rows["heading"] - frame.north_offsets(x, z)
-            boxes["sin"], boxes["cos"] = sin, cos = np.sin(heading), np.cos(heading)
-            boxes["x"] = x + rows["ahead"] * sin + rows["right"] * cos
-            boxes["z"] = z + rows["right"] * sin - rows["ahead"] * cos
-            for name in _SIZES:
-                boxes[name] = rows[name]
-        return Fixtures.of(boxes)
+            if self._solids[0] != self.version:
+                rows = np.frombuffer(b"".join(rows.tobytes() for _, rows in self._stamps.values()), SOLID)
+                self._solids = self.version, rows
+            return self._solids[1]
+
+    def snapshot(self) -> dict[str, Any]:
+        """All of them, as JSON. A view's snapshot leaves them out."""
+        stamps, (west, south, east, north) = self.list(), self._geography.bounds
+        saved = _SavedStamps(
+            stamps=[
+                _SavedStamp(**stamp.model_dump(include=set(_SavedStamp.model_fields))) for stamp in stamps
+            ]
+        )
+        probe = (
+            (stamps[0].latitude, stamps[0].longitude) if stamps else ((south + north) / 2, (west + east) / 2)
+        )
+        return seal("stamps", saved, self._geography, Position(*probe))
+
+    def restore(self, snapshot: Document) -> None:
+        """In place of those that there are. A refusal changes nothing."""
+        saved = unseal("stamps", snapshot, _SavedStamps, self._geography).stamps
+        stamps = [self._settled(StampRequest(**x.model_dump(exclude={"id"})), x.id) for x in saved]
+        found = {stamp.id: (stamp, _solid_rows(stamp, self._catalogue.types[stamp.type])) for stamp in stamps}
+        with self._lock:
+            highest = max((int(name.removeprefix("stamp-")) for name in found), default=0)
+            self._stamps, self._numbers = found, itertools.count(max(highest + 1, next(self._numbers)))
+            self.version += 1
 
     def _store(self, stamp: Stamp, *, is_new: bool) -> Stamp:
         rows = _solid_rows(stamp, self._catalogue.types[stamp.type])
@@ -160,6 +188,21 @@ class Stamps:
         )
 
 
+def fixtures_of(rows: Records, frame: Frame) -> Fixtures:
+    """Of `Stamps.solids`, as far as a frame reaches."""
+    x, z = frame.to_locals(rows["latitude"].copy(), rows["longitude"].copy())
+    is_near = np.hypot(x, z) < FRAME_RADIUS
+    rows, x, z, boxes = rows[is_near], x[is_near], z[is_near], np.zeros(is_near.sum(), SLAB)
+    if len(rows):
+        heading = rows["heading"] - frame.north_offsets(x, z)
+        boxes["sin"], boxes["cos"] = sin, cos = np.sin(heading), np.cos(heading)
+        boxes["x"] = x + rows["ahead"] * sin + rows["right"] * cos
+        boxes["z"] = z + rows["right"] * sin - rows["ahead"] * cos
+        for name in _SIZES:
+            boxes[name] = rows[name]
+    return Fixtures.of(boxes)
+
+
 def _solid_rows(stamp: Stamp, design: VehicleType) -> Records:
     """An aircraft's hit boxes, or one box about anything else. Each reaches down to the ground."""
     if isinstance(design, AircraftType):
@@ -182,4 +225,4 @@ def _solid_rows(stamp: Stamp, design: VehicleType) -> Records:
         )
         for right, ahead, length, width, top in parts
     ]
-    return np.array(rows, _ROW)
+    return np.array(rows, SOLID)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earth_view.models import Water, parse
+from sim.conditions import Water
+from sim.parsing import parse
 from water.waves import wave_heights, wave_train
 
 

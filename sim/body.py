@@ -9,11 +9,14 @@ from sim.boxes import Boxes
 from sim.specs import Model, record_type
 from terrain.arrays import Records
 from terrain.jit import kernel
+from terrain.references import by_reference
 from terrain.sampler import Ground
 
 STEPS_PER_SECOND = 120
 GRAVITY = 9.80665
 SEA_LEVEL_DENSITY = 1.225
+# Of a step.
+_ROUNDING = 1e-6
 
 
 def vehicle_type(
@@ -38,6 +41,7 @@ def vehicle_type(
     )
 
 
+@by_reference
 class Surroundings(NamedTuple):
     """Horizontal vectors are (x, z) in the frame."""
 
@@ -48,6 +52,13 @@ class Surroundings(NamedTuple):
     wind: tuple[float, float]
     middle: tuple[float, float]
     """A point well inside the place's data."""
+
+
+def whole_steps(spare: float, seconds: float) -> tuple[int, float]:
+    """The steps that are due, and the part of one that is then spare. Rounding never costs a step."""
+    due = spare + seconds * STEPS_PER_SECOND
+    steps = math.floor(due + _ROUNDING)
+    return steps, due - steps if due - steps > _ROUNDING else 0.0
 
 
 @kernel

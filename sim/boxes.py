@@ -8,13 +8,16 @@ import numpy as np
 from terrain.arrays import Ints, Record, Records
 from terrain.boxes import Box, overlap_depth
 from terrain.jit import kernel
+from terrain.references import by_reference
 
 NO_BOX = -1
 # In metres: a bucket's side, and how far a box may move after it was filed.
 BUCKET = 8.0
-_DRIFT = 2.0
+_DRIFT = 4.0
 _NOISE = 1e-9
 LARGEST_RADIUS = 8.0
+# Testing all of so few is quicker than looking through buckets.
+_FEW = 12
 
 
 # `shove` is the speed that others have given it in this step. What cannot be shoved has an infinite mass.
@@ -31,18 +34,22 @@ BOX = np.dtype(
 )
 
 
+# `large` is the first of the boxes that are in no bucket, such as ships. `buckets` is how many are in use.
+_GRID = np.dtype([("large", "i8"), ("buckets", "i8")])
+
+
+@by_reference
 class Boxes(NamedTuple):
     records: Records
     heads: Ints
     """The first box of each bucket, which leads to the others by `next`."""
-    large: Ints
-    """Likewise the first of those that are too large for the grid, such as ships."""
+    grid: Records
     radius: float
-    """Of the largest in the grid."""
+    """Of the largest in a bucket."""
 
     @classmethod
     def with_room_for(cls, count: int, radius: float) -> "Boxes":
-        return cls(np.zeros(count, BOX), empty_buckets(count), np.full(1, NO_BOX, np.int32), radius)
+        return cls(np.zeros(count, BOX), empty_buckets(count), np.array([(NO_BOX, 0)], _GRID), radius)
 
 
 def empty_buckets(count: int) -> Ints:
@@ -72,32 +79,51 @@ def move_box(record: Record, box: Box, vx: float, vz: float) -> None:
 
 
 @kernel
+def clear_boxes(boxes: Boxes, expected: int) -> None:
+    """It takes time by the number of boxes that are expected, however many there is room for."""
+    buckets = 0 if expected <= _FEW else 1
+    while 0 < buckets < min(4 * expected, len(boxes.heads)):
+        buckets *= 2
+    for i in range(buckets):
+        boxes.heads[i] = NO_BOX
+    boxes.grid[0].large, boxes.grid[0].buckets = NO_BOX, buckets
+
+
+@kernel
 def file_box(boxes: Boxes, index: int, box: Box, vx: float, vz: float) -> None:
-    record, heads, slot = boxes.records[index], boxes.heads, bucket_at(boxes.heads, box.x, box.z)
-    if box.half_length**2 + box.half_width**2 > boxes.radius**2:
-        heads, slot = boxes.large, 0
+    record, grid = boxes.records[index], boxes.grid[0]
     move_box(record, box, vx, vz)
     record.mass, record.shove, record.owner = math.inf, 0.0, index
     record.parked = record.struck = False
-    record.next, heads[slot] = heads[slot], index
+    if grid.buckets and box.half_length**2 + box.half_width**2 <= boxes.radius**2:
+        slot = bucket_at(boxes.heads[: grid.buckets], box.x, box.z)
+        record.next, boxes.heads[slot] = boxes.heads[slot], index
+    else:
+        record.next, grid.large = grid.large, index
 
 
 @kernel
 def box_in_the_way(boxes: Boxes, box: Box, own: int, minds_parked: bool) -> int:
-    """One that `box` would run into. It may go no deeper into what the box numbered `own` is in already."""
-    reach = box.half_length + box.half_width + boxes.radius + _DRIFT
-    (west, east), (north, south) = bucket_span(box.x, reach), bucket_span(box.z, reach)
-    for row in range(north, south):
-        for column in range(west, east):
-            found = _in_the_way(boxes, boxes.heads[bucket(boxes.heads, column, row)], box, own, minds_parked)
-            if found != NO_BOX:
-                return found
-    return _in_the_way(boxes, boxes.large[0], box, own, minds_parked)
+    """One that `box` would run into. It may go no deeper into what the box numbered `own` is in already.
+
+    Of several it is the last that was filed, so the answer does not depend on the grid.
+    """
+    grid = boxes.grid[0]
+    found = _in_the_way(boxes, grid.large, box, own, minds_parked)
+    if grid.buckets:
+        heads, reach = boxes.heads[: grid.buckets], box.half_length + box.half_width + boxes.radius + _DRIFT
+        (west, east), (north, south) = bucket_span(box.x, reach), bucket_span(box.z, reach)
+        for row in range(north, south):
+            for column in range(west, east):
+                first = int(heads[bucket(heads, column, row)])
+                if first > found:
+                    found = max(found, _in_the_way(boxes, first, box, own, minds_parked))
+    return found
 
 
 @kernel
 def _in_the_way(boxes: Boxes, index: int, box: Box, own: int, minds_parked: bool) -> int:
-    """Among the box `index` and those that it leads to."""
+    """Among the box `index` and those that it leads to, which were filed before it."""
     while index != NO_BOX:
         other = boxes.records[index]
         is_own = own != NO_BOX and other.owner == boxes.records[own].owner

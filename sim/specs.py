@@ -9,13 +9,21 @@ from pydantic.alias_generators import to_camel
 
 # Metres from which a vehicle can be boarded, at most.
 LONGEST_REACH = 5.0
+# For each kg. With more, one step would overshoot the speed at which the forces balance.
+_MOST_DRAG, _MOST_THRUST = 0.5, 50
 
-Positive = Annotated[float, Field(gt=0)]
-NotNegative = Annotated[float, Field(ge=0)]
+# Beyond any vehicle that has been built, and short of what would overflow or stall a solver.
+Positive = Annotated[float, Field(ge=1e-6, le=1e10)]
+NotNegative = Annotated[float, Field(ge=0, le=1e10)]
+Size = Annotated[float, Field(ge=0.01, le=500)]
+Speed = Annotated[float, Field(ge=0.5, le=300)]
+Angle = Annotated[float, Field(ge=-math.pi, le=math.pi)]
+_Coordinate = Annotated[float, Field(ge=-500, le=500)]
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w-]{0,63}$")]
 Share = Annotated[float, Field(ge=0, le=1)]
 Signed = Annotated[float, Field(ge=-1, le=1)]
 # In the body frame: left, up and forward.
-Offset = tuple[float, float, float]
+Offset = tuple[_Coordinate, _Coordinate, _Coordinate]
 
 
 class Model(BaseModel):
@@ -46,7 +54,7 @@ def figures(model: Model, dtype: np.dtype[Any]) -> tuple[float, ...]:
 
 class Spec(Model):
     mass: Positive
-    length: Positive
+    length: Size
 
     @property
     def breadth(self) -> float:
@@ -55,22 +63,28 @@ class Spec(Model):
 
 
 class CarSpec(Spec):
-    width: Positive
-    height: Positive
-    wheelbase: Positive
-    track: Positive
-    wheel_radius: Positive
+    width: Size
+    height: Size
+    wheelbase: Size
+    track: Size
+    wheel_radius: Size
     drive_force: Positive
     power: Positive
-    top_speed: Positive
-    reverse_speed: Positive
+    top_speed: Speed
+    reverse_speed: Speed
     drag_area: Positive
     """The drag coefficient times the frontal area."""
     rolling_resistance: NotNegative
-    grip: Positive
+    grip: Annotated[float, Field(ge=0.01, le=5)]
     steering_lock: Annotated[float, Field(gt=0, lt=1.5)]
     steering_rate: Positive
     wading_depth: NotNegative
+
+    @model_validator(mode="after")
+    def _check_drag(self) -> Self:
+        if self.drag_area > _MOST_DRAG * self.mass:
+            raise ValueError(f"dragArea: should be at most {_MOST_DRAG} m² for each kg of mass")
+        return self
 
     @property
     def breadth(self) -> float:
@@ -78,32 +92,34 @@ class CarSpec(Spec):
 
 
 class BoatSpec(Spec):
-    beam: Positive
-    draft: Positive
-    height: Positive
+    beam: Size
+    draft: Size
+    height: Size
     """Above the water."""
     bow_length: NotNegative
     """Over which its outline narrows to a third of the beam. Zero is a square bow."""
     roll_period: Annotated[float, Field(ge=0.5)]
     thrust: Positive
     astern_share: Share
-    top_speed: Positive
+    top_speed: Speed
     linear_drag_share: Share
     """How much of the drag at top speed grows with speed rather than with its square."""
     sideways_damping: Positive
     """The rate, per second, at which the hull stops sliding sideways."""
-    turning_radius: Positive
+    turning_radius: Annotated[float, Field(ge=0.5, le=1e5)]
     turn_lag: Positive
-    propeller_wash: NotNegative
+    propeller_wash: Annotated[float, Field(ge=0, le=50)]
     """The flow over the rudder at full throttle and no way."""
-    bank: float
+    bank: Annotated[float, Field(ge=-10, le=10)]
     """Inward roll for each g of a turn."""
-    bow_rise: float
+    bow_rise: Angle
 
     @model_validator(mode="after")
     def _check_bow(self) -> Self:
         if self.bow_length and not self.beam / 2 <= self.bow_length <= self.length:
             raise ValueError("bowLength: should be 0, or between half the beam and the length")
+        if self.thrust > _MOST_THRUST * self.mass:
+            raise ValueError(f"thrust: should be at most {_MOST_THRUST} N for each kg of mass")
         return self
 
     @property
@@ -112,9 +128,9 @@ class BoatSpec(Spec):
 
 
 class WalkerSpec(Spec):
-    height: Positive
-    walking_speed: Positive
-    running_speed: Positive
+    height: Size
+    walking_speed: Speed
+    running_speed: Speed
     acceleration: Positive
     wading_depth: NotNegative
 
@@ -129,8 +145,8 @@ class Seat(Model):
 class Design(Model):
     """What people need to know of a type of vehicle to get in and out."""
 
-    id: str
-    label: str
+    id: Name
+    label: Annotated[str, Field(min_length=1, max_length=100)]
     seats: tuple[Seat, ...] = ()
     entries: tuple[Offset, ...] = ()
     """With none, it is boarded from anywhere around it."""

@@ -3,34 +3,40 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from sim.air.aircraft import is_aircraft_resting, step_aircraft
 from sim.air.airframe import hit_box
 from sim.air.impacts import VEHICLE, crash
+from sim.air.specs import MOST_HIT_BOXES
 from sim.arcade.shooting import Gallery, step_gallery, tile_for_shots
 from sim.body import STEPS_PER_SECOND, Surroundings
-from sim.boxes import NO_BOX, Boxes, file_box
+from sim.boxes import Boxes, clear_boxes, file_box, move_box
 from sim.land.car import car_box, is_car_resting, step_car, take_shove
 from sim.land.walker import step_walker, walker_box
 from sim.sea.boat import step_boat
 from sim.sea.clearance import boat_box
 from sim.traffic.claims import Roads
 from sim.traffic.following import ambient_box, step_traffic
-from terrain.arrays import Records
+from terrain.arrays import Ints, Records
 from terrain.atlas import NO_TILE
 from terrain.jit import kernel
+from terrain.references import by_reference
 from terrain.sampler import Ground, missing_tile
 
+DT = 1.0 / STEPS_PER_SECOND
 # What is slow to work out, such as waking parked cars, is done between runs of this many steps.
 UPKEEP_STEPS = STEPS_PER_SECOND // 2
 # Parked cars are woken this many metres beyond where a car or a walker can get in that time.
 WAKING_DISTANCE = 10.0
 WAKING_TIME = 1.2 * UPKEEP_STEPS / STEPS_PER_SECOND
+# A boat looks for open water this many metres beyond its own length, which takes in two cells to spare.
+BOAT_MARGIN = 55.0
 # A woken car's wheels lie within this many metres of its bay.
 _BAY_RADIUS = 3.0
-# A ferry looks for room to turn this many metres beyond its own length.
-_BOAT_MARGIN = 12.0
 
 
+@by_reference
 class Bodies(NamedTuple):
     cars: Records
     aircraft: Records
@@ -38,67 +44,89 @@ class Bodies(NamedTuple):
     walkers: Records
 
 
+class Group(NamedTuple):
+    """The rows, in order, of some bodies that may touch each other and no others."""
+
+    cars: Ints
+    aircraft: Ints
+    boats: Ints
+    walkers: Ints
+
+    @classmethod
+    def of_all(cls, bodies: Bodies) -> "Group":
+        return cls(*(np.arange(len(states)) for states in bodies))
+
+
 @kernel
 def advance(
-    bodies: Bodies, roads: Roads, gallery: Gallery, around: Surroundings, first: int, last: int, pause: bool
+    bodies: Bodies,
+    everyone: Group,
+    roads: Roads,
+    gallery: Gallery,
+    around: Surroundings,
+    steps: tuple[int, int],
+    pause: bool,
 ) -> tuple[int, int]:
     """Returns the step that it got to, and the key of a tile that some body lacks, or NO_TILE."""
-    cars, aircraft, boats, walkers = bodies
-    dt, missing = 1.0 / STEPS_PER_SECOND, NO_TILE
-    for step in range(first, last):
-        missing = max(_check_tiles(bodies, around.ground, dt), tile_for_shots(gallery, around.ground, dt))
+    missing = NO_TILE
+    for step in range(*steps):
+        mark_resting(bodies, everyone)
+        missing = max(_check_tiles(bodies, around.ground), tile_for_shots(gallery, around.ground, DT))
         if pause and missing != NO_TILE:
             return step, missing
-        count = file_boxes(bodies, roads, around.boxes)
-        for i in range(len(cars)):
-            if not (cars[i].waiting or cars[i].resting):
-                step_car(cars[i], around, dt)
-        for i in range(len(cars)):
-            take_shove(cars[i], around)
-        for i in range(len(aircraft)):
-            if not (aircraft[i].waiting or aircraft[i].resting):
-                step_aircraft(aircraft[i], around, dt)
-        for i in range(len(aircraft)):
-            if around.boxes.records[aircraft[i].box].struck and not aircraft[i].impact:
-                crash(aircraft[i], VEHICLE)
+        count = file_boxes(bodies, everyone, roads, around.boxes)
+        step_group(bodies, everyone, around, step)
         if gallery.tally[0].shooter >= 0:
-            step_gallery(gallery, aircraft[gallery.tally[0].shooter], around.ground, dt)
-        for i in range(len(boats)):
-            if not boats[i].waiting:
-                step_boat(boats[i], around, step * dt, dt)
-        for i in range(len(walkers)):
-            if not walkers[i].waiting:
-                step_walker(walkers[i], around, dt)
-        step_traffic(roads, around.boxes, count, step, dt)
-    return last, missing
+            step_gallery(gallery, bodies.aircraft[gallery.tally[0].shooter], around.ground, DT)
+        step_traffic(roads, around.boxes, count, step, DT)
+    return steps[1], missing
 
 
 @kernel
-def file_boxes(bodies: Bodies, roads: Roads, boxes: Boxes) -> int:
+def mark_resting(bodies: Bodies, group: Group) -> None:
+    for row in group.cars:
+        bodies.cars[row].resting = is_car_resting(bodies.cars[row])
+    for row in group.aircraft:
+        bodies.aircraft[row].resting = is_aircraft_resting(bodies.aircraft[row])
+
+
+@kernel
+def step_group(bodies: Bodies, group: Group, around: Surroundings, step: int) -> None:
+    """Their boxes have been filed. Each moves in turn, and meets the others where they are by then."""
+    boxes = around.boxes.records
+    for row in group.cars:
+        car = bodies.cars[row]
+        if not (car.waiting or car.resting):
+            take_shove(car, around)
+            step_car(car, around, DT)
+            move_box(boxes[car.box], car_box(car), car.vx, car.vz)
+    for row in group.cars:
+        take_shove(bodies.cars[row], around)
+    for row in group.aircraft:
+        craft = bodies.aircraft[row]
+        if not (craft.waiting or craft.resting):
+            step_aircraft(craft, around, step * DT, DT)
+            for i in range(craft.part_count):
+                move_box(boxes[craft.box + i], hit_box(craft, craft.parts[i]), craft.vx, craft.vz)
+    for row in group.aircraft:
+        if boxes[bodies.aircraft[row].box].struck and not bodies.aircraft[row].impact:
+            crash(bodies.aircraft[row], VEHICLE)
+    for row in group.boats:
+        boat = bodies.boats[row]
+        if not boat.waiting:
+            step_boat(boat, around, step * DT, DT)
+            move_box(boxes[boat.box], boat_box(boat), boat.vx, boat.vz)
+    for row in group.walkers:
+        walker = bodies.walkers[row]
+        if not walker.waiting:
+            step_walker(walker, around, DT)
+            move_box(boxes[walker.box], walker_box(walker), walker.vx, walker.vz)
+
+
+@kernel
+def file_boxes(bodies: Bodies, everyone: Group, roads: Roads, boxes: Boxes) -> int:
     """Returns how many are of bodies. Those of the ambient cars follow them."""
-    for i in range(len(boxes.heads)):
-        boxes.heads[i] = NO_BOX
-    boxes.large[0] = NO_BOX
-    count = 0
-    for i in range(len(bodies.cars)):
-        car, car.box = bodies.cars[i], count
-        file_box(boxes, count, car_box(car), car.vx, car.vz)
-        boxes.records[count].mass, boxes.records[count].parked = car.spec.mass, car.parked
-        count += 1
-    for i in range(len(bodies.aircraft)):
-        craft, craft.box = bodies.aircraft[i], count
-        for part in range(craft.part_count):
-            file_box(boxes, count, hit_box(craft, craft.parts[part]), craft.vx, craft.vz)
-            boxes.records[count].owner = craft.box
-            count += 1
-    for i in range(len(bodies.boats)):
-        boat, boat.box = bodies.boats[i], count
-        file_box(boxes, count, boat_box(boat), boat.vx, boat.vz)
-        count += 1
-    for i in range(len(bodies.walkers)):
-        walker, walker.box = bodies.walkers[i], count
-        file_box(boxes, count, walker_box(walker), walker.vx, walker.vz)
-        count += 1
+    count = file_group(bodies, everyone, boxes, len(roads.cars))
     for slot in range(len(roads.cars)):
         ambient = roads.cars[slot]
         if ambient.serial:
@@ -107,23 +135,47 @@ def file_boxes(bodies: Bodies, roads: Roads, boxes: Boxes) -> int:
 
 
 @kernel
-def _check_tiles(bodies: Bodies, ground: Ground, dt: float) -> int:
+def file_group(bodies: Bodies, group: Group, boxes: Boxes, more: int) -> int:
+    """In place of all others, with room for some `more`. Returns how many boxes it has."""
+    others = len(group.cars) + len(group.boats) + len(group.walkers)
+    clear_boxes(boxes, others + MOST_HIT_BOXES * len(group.aircraft) + more)
+    count = 0
+    for row in group.cars:
+        car, car.box = bodies.cars[row], count
+        file_box(boxes, count, car_box(car), car.vx, car.vz)
+        boxes.records[count].mass, boxes.records[count].parked = car.spec.mass, car.parked
+        count += 1
+    for row in group.aircraft:
+        craft, craft.box = bodies.aircraft[row], count
+        for part in range(craft.part_count):
+            file_box(boxes, count, hit_box(craft, craft.parts[part]), craft.vx, craft.vz)
+            boxes.records[count].owner = craft.box
+            count += 1
+    for row in group.boats:
+        boat, boat.box = bodies.boats[row], count
+        file_box(boxes, count, boat_box(boat), boat.vx, boat.vz)
+        count += 1
+    for row in group.walkers:
+        walker, walker.box = bodies.walkers[row], count
+        file_box(boxes, count, walker_box(walker), walker.vx, walker.vz)
+        count += 1
+    return count
+
+
+@kernel
+def _check_tiles(bodies: Bodies, ground: Ground) -> int:
     """Mark the bodies that could touch a tile that is not resident. Solvers thus never meet one."""
-    for i in range(len(bodies.cars)):
-        bodies.cars[i].resting = is_car_resting(bodies.cars[i])
-    for i in range(len(bodies.aircraft)):
-        bodies.aircraft[i].resting = is_aircraft_resting(bodies.aircraft[i])
     waking = WAKING_DISTANCE + _BAY_RADIUS
     return max(
-        _check_fleet(bodies.cars, ground, waking, WAKING_TIME),
-        _check_fleet(bodies.aircraft, ground, waking, WAKING_TIME),
-        _check_fleet(bodies.boats, ground, _BOAT_MARGIN, 2 * dt),
-        _check_fleet(bodies.walkers, ground, waking, WAKING_TIME),
+        _check_pool(bodies.cars, ground, waking, WAKING_TIME),
+        _check_pool(bodies.aircraft, ground, waking, WAKING_TIME),
+        _check_pool(bodies.boats, ground, BOAT_MARGIN, 2 * DT),
+        _check_pool(bodies.walkers, ground, waking, WAKING_TIME),
     )
 
 
 @kernel
-def _check_fleet(states: Records, ground: Ground, margin: float, seconds: float) -> int:
+def _check_pool(states: Records, ground: Ground, margin: float, seconds: float) -> int:
     missing = NO_TILE
     for i in range(len(states)):
         state = states[i]

@@ -4,21 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sim.fleet import BodySpec
+from sim.core import WorldCore
 from sim.land.wayfinding import plan_route
 from sim.people.cabins import gap_to, standing_room_near, why_not_shut_down
+from sim.pool import BodySpec
 from sim.sea.boat import can_float
 from sim.specs import BoatSpec, WalkerSpec
 from sim.traffic.claims import Roads
 from sim.traffic.following import enter_traffic
 from sim.traffic.network import NODE
-from sim.world import World
 from terrain.roadside import BAY, SIGN, Roadside
 from terrain.sampler import ground_height
 from terrain.solids import ceiling, is_solid
 
 
-def compile_kernels(world: World, specs: Sequence[BodySpec], person: WalkerSpec) -> None:
+def compile_kernels(world: WorldCore, specs: Sequence[BodySpec], person: WalkerSpec) -> None:
     """Call each kernel that Python calls, in a spare world that needs no tiles."""
     origin = 0.0, 0.0, 0.0
     walker = world.spawn(person, origin, 0.0)

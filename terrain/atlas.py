@@ -1,13 +1,16 @@
 """Resident physics tiles, packed into the flat arrays that kernels read."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from terrain.arrays import Floats, Ints, Records
+from terrain.host import NO_HOST, Host
 from terrain.layout import BRIDGE, CELLS, OUTSIDE, PHYSICS_ZOOM, ROAD
 from terrain.packing import pack, unpack
+from terrain.references import by_reference
 from terrain.roadside import BAY, SIGN, Roadside
 
 TILES_ACROSS = 2**PHYSICS_ZOOM
@@ -79,6 +82,7 @@ class GroundTile(NamedTuple):
         return highest.reshape(CELLS, CELLS)
 
 
+@by_reference
 class AtlasArrays(NamedTuple):
     """GroundTile's surface with a leading slot axis, and an open-addressed table from tile key to slot."""
 
@@ -94,6 +98,8 @@ class AtlasArrays(NamedTuple):
     bed: Floats
     currents: Ints
     ceilings: Floats
+    host: Host
+    """If it is present, it answers instead, and a cell is a metre."""
 
 
 def tile_key(x: int, y: int) -> int:
@@ -112,7 +118,8 @@ def first_probe(key: int) -> int:
 class Atlas:
     """A growing set of tiles. Not thread-safe: its owner holds the lock."""
 
-    def __init__(self) -> None:
+    def __init__(self, host: Host = NO_HOST) -> None:
+        self._host = host
         self.clear()
 
     def clear(self) -> None:
@@ -132,6 +139,7 @@ class Atlas:
             blank.bed[None],
             blank.currents[None],
             blank.ceilings()[None],
+            self._host,
         )
 
     def __len__(self) -> int:
@@ -139,6 +147,9 @@ class Atlas:
 
     def __contains__(self, key: int) -> bool:
         return key in self._slots
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._slots)
 
     def add(self, key: int, tile: GroundTile) -> None:
         if key in self._slots:
@@ -165,6 +176,7 @@ class Atlas:
             _put(old.bed, slot, tile.bed[None]),
             _put(old.currents, slot, tile.currents[None]),
             _put(old.ceilings, slot, tile.ceilings()[None]),
+            self._host,
         )
 
     def _table(self, size: int) -> tuple[Ints, Ints]:

@@ -8,11 +8,13 @@ import numpy as np
 from terrain.arrays import Ints, Records, repeat_ranges
 from terrain.boxes import SLAB, Box, overlaps
 from terrain.jit import kernel
+from terrain.references import by_reference
 
 # In metres.
 _CELL = 16.0
 
 
+@by_reference
 class Fixtures(NamedTuple):
     boxes: Records
     """Of the type `SLAB`."""

@@ -91,6 +91,19 @@ def frame_to_cells(fit: Floats, x: float, z: float) -> tuple[float, float]:
     return u, v
 
 
+@kernel
+def most_cells(fit: Floats, metres: float) -> float:
+    """That a distance spans anywhere in the frame, across which the map's scale changes by 7% at 85°."""
+    return float(fit[1, 0, 0] * metres * (1.1 / FRAME_RADIUS))
+
+
+def metre_cells() -> Floats:
+    """The fit of a flat world, whose cells are its own metres."""
+    fit = np.zeros((_FIT_DEGREE + 1, _FIT_DEGREE + 1, 2))
+    fit[1, 0, 0] = fit[0, 1, 1] = FRAME_RADIUS
+    return fit
+
+
 class FrameShift(NamedTuple):
     """How things at one point carry over from one frame to the next."""
 

@@ -9,9 +9,11 @@ from terrain.arrays import Floats, Ints, Records
 from terrain.atlas import NO_TILE, TILES_ACROSS, AtlasArrays, first_probe, tile_key
 from terrain.boxes import SLAB
 from terrain.fixtures import NO_FIXTURES, Fixtures
-from terrain.frame import frame_to_cells
+from terrain.frame import frame_to_cells, most_cells
+from terrain.host import host_surface
 from terrain.jit import kernel
 from terrain.layout import BRIDGE, CELLS, CUT, LOADING, OUTSIDE, RUNWAY
+from terrain.references import by_reference
 
 # A point on an edge belongs to both triangles, whichever way the rounding falls.
 _EDGE_TOLERANCE = 1e-9
@@ -20,6 +22,7 @@ _tile_key = kernel(tile_key)
 _first_probe = kernel(first_probe)
 
 
+@by_reference
 class Ground(NamedTuple):
     """A place as kernels see it from one frame."""
 
@@ -76,6 +79,8 @@ def _is_better(candidate: float, best: float, below: float) -> bool:
 @kernel
 def surface_at(atlas: AtlasArrays, u: float, v: float, below: float, layers: bool) -> tuple[int, float]:
     """(surface, height) at a point in cells. `layers` includes bridges and tunnels."""
+    if atlas.host.is_present:
+        return host_surface(atlas.host, u, v)
     if not (0.0 <= v < CELLS * TILES_ACROSS and abs(u) < 2 * CELLS * TILES_ACROSS):
         return OUTSIDE, math.nan
     column, row = math.floor(u), math.floor(v)
@@ -125,10 +130,9 @@ def ground_height(ground: Ground, x: float, z: float, below: float) -> tuple[int
 @kernel
 def missing_tile(ground: Ground, x: float, z: float, radius: float) -> int:
     """The key of a tile within `radius` of a point that is not resident, or NO_TILE."""
-    u, v = frame_to_cells(ground.cell_fit, x, z)
-    edge_u, edge_v = frame_to_cells(ground.cell_fit, x + radius, z)
-    # The margin covers the change of the map's scale across the circle.
-    reach = 1.05 * math.hypot(edge_u - u, edge_v - v)
+    if ground.atlas.host.is_present:
+        return NO_TILE
+    (u, v), reach = frame_to_cells(ground.cell_fit, x, z), most_cells(ground.cell_fit, radius)
     top, bottom = math.floor((v - reach) / CELLS), math.floor((v + reach) / CELLS)
     for tile_y in range(max(top, 0), min(bottom + 1, TILES_ACROSS)):
         for tile_x in range(math.floor((u - reach) / CELLS), math.floor((u + reach) / CELLS) + 1):
@@ -140,6 +144,8 @@ def missing_tile(ground: Ground, x: float, z: float, radius: float) -> int:
 @kernel
 def has_data(ground: Ground, x: float, z: float) -> bool:
     """Whether a point lies within the place's outline, by the even-odd rule. It needs no tile."""
+    if ground.atlas.host.is_present:
+        return host_surface(ground.atlas.host, x, z)[0] != OUTSIDE
     u, v = frame_to_cells(ground.cell_fit, x, z)
     u %= CELLS * TILES_ACROSS
     inside = False

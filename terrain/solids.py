@@ -6,7 +6,8 @@ from terrain.arrays import Floats
 from terrain.atlas import NO_TILE, TILES_ACROSS, tile_key
 from terrain.boxes import Box, overlaps
 from terrain.fixtures import highest_fixture
-from terrain.frame import frame_to_cells
+from terrain.frame import frame_to_cells, most_cells
+from terrain.host import ask
 from terrain.jit import kernel
 from terrain.layout import CELLS
 from terrain.sampler import Ground, find_slot
@@ -22,20 +23,26 @@ _tile_key = kernel(tile_key)
 @kernel
 def is_solid(ground: Ground, centre: Pair, heading: float, half_size: Pair, heights: Pair) -> bool:
     """An upright box: `half_size` is along its heading and across it, and `heights` its bottom and top."""
-    atlas, sin, cos = ground.atlas, math.sin(heading), math.cos(heading)
-    box = Box(centre[0], centre[1], sin, cos, half_size[0], half_size[1], heights[0], heights[1])
+    sin, cos = math.sin(heading), math.cos(heading)
+    return meets_solid(
+        ground, Box(centre[0], centre[1], sin, cos, half_size[0], half_size[1], heights[0], heights[1])
+    )
+
+
+@kernel
+def meets_solid(ground: Ground, box: Box) -> bool:
+    x, z, sin, cos, half_length, half_width, bottom, top = box
+    if ground.atlas.host.is_present:
+        space = x, bottom, z, math.atan2(sin, cos), 2 * half_length, 2 * half_width, top - bottom
+        return bool(ground.atlas.host.can_occupy and ask(ground.atlas.host.can_occupy, space)[0] != 1)
     if highest_fixture(ground.fixtures, box) > -math.inf:
         return True
     for i in range(len(ground.slabs)):
-        bottom = heights[0] + _DECK_SKIN
-        if overlaps(
-            Box(centre[0], centre[1], sin, cos, half_size[0], half_size[1], bottom, heights[1]),
-            ground.slabs[i],
-        ):
+        if overlaps(Box(x, z, sin, cos, half_length, half_width, bottom + _DECK_SKIN, top), ground.slabs[i]):
             return True
-    u, v = frame_to_cells(ground.cell_fit, centre[0], centre[1])
-    bow = frame_to_cells(ground.cell_fit, centre[0] + half_size[0] * sin, centre[1] - half_size[0] * cos)
-    side = frame_to_cells(ground.cell_fit, centre[0] + half_size[1] * cos, centre[1] + half_size[1] * sin)
+    atlas, (u, v) = ground.atlas, frame_to_cells(ground.cell_fit, x, z)
+    bow = frame_to_cells(ground.cell_fit, x + half_length * sin, z - half_length * cos)
+    side = frame_to_cells(ground.cell_fit, x + half_width * cos, z + half_width * sin)
     ahead, right = (bow[0] - u, bow[1] - v), (side[0] - u, side[1] - v)
     reach_u, reach_v = abs(ahead[0]) + abs(right[0]), abs(ahead[1]) + abs(right[1])
     for row in range(max(math.floor(v - reach_v), 0), min(math.floor(v + reach_v) + 1, CELLS * TILES_ACROSS)):
@@ -46,7 +53,7 @@ def is_solid(ground: Ground, centre: Pair, heading: float, half_size: Pair, heig
             cell = row % CELLS * CELLS + column % CELLS
             in_tile = u - column // CELLS * CELLS, v - row // CELLS * CELLS
             for i in range(atlas.solid_starts[slot, cell], atlas.solid_starts[slot, cell + 1]):
-                is_level = atlas.solids[i, 3, 0] < heights[1] and atlas.solids[i, 3, 1] > heights[0]
+                is_level = atlas.solids[i, 3, 0] < top and atlas.solids[i, 3, 1] > bottom
                 if is_level and _meets(atlas.solids, i, in_tile, ahead, right):
                     return True
     return False
@@ -55,10 +62,10 @@ def is_solid(ground: Ground, centre: Pair, heading: float, half_size: Pair, heig
 @kernel
 def ceiling(ground: Ground, x: float, z: float, radius: float) -> float:
     """A height that nothing of the resident tiles reaches within some metres of a point."""
+    if ground.atlas.host.is_present:
+        return math.inf
     u, v = frame_to_cells(ground.cell_fit, x, z)
-    edge_u, edge_v = frame_to_cells(ground.cell_fit, x + radius, z)
-    # The margin covers the change of the map's scale across the circle.
-    reach, highest = 1.05 * math.hypot(edge_u - u, edge_v - v), -math.inf
+    reach, highest = most_cells(ground.cell_fit, radius), -math.inf
     for row in range(max(math.floor(v - reach), 0), min(math.floor(v + reach) + 1, CELLS * TILES_ACROSS)):
         for column in range(math.floor(u - reach), math.floor(u + reach) + 1):
             slot = find_slot(ground.atlas, _tile_key(column // CELLS, row // CELLS))

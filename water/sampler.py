@@ -5,7 +5,8 @@ import math
 from terrain.arrays import Floats, Ints
 from terrain.atlas import NO_TILE, TILES_ACROSS, AtlasArrays, tile_key
 from terrain.boxes import Box, overlaps
-from terrain.frame import frame_to_cells
+from terrain.frame import frame_to_cells, most_cells
+from terrain.host import host_bed
 from terrain.jit import kernel
 from terrain.layout import CELLS, CURRENT_STEP, TERRAIN, WATER
 from terrain.sampler import Ground, cell_height, find_slot, surface_at
@@ -26,9 +27,12 @@ def water_at(ground: Ground, x: float, z: float) -> tuple[int, float]:
 @kernel
 def depth_at(atlas: AtlasArrays, u: float, v: float, level: float) -> float:
     """Of water that is resident at a point in cells. NaN where unmeasured, or measured as land."""
-    column, row = math.floor(u), math.floor(v)
-    slot = find_slot(atlas, _tile_key(column // CELLS, row // CELLS))
-    depth = level - cell_height(atlas.bed, slot, row % CELLS, column % CELLS, u - column, v - row)
+    if atlas.host.is_present:
+        depth = level - host_bed(atlas.host, u, v)
+    else:
+        column, row = math.floor(u), math.floor(v)
+        slot = find_slot(atlas, _tile_key(column // CELLS, row // CELLS))
+        depth = level - cell_height(atlas.bed, slot, row % CELLS, column % CELLS, u - column, v - row)
     return depth if depth > 0 else math.nan
 
 
@@ -56,8 +60,7 @@ def is_open_water(
 ) -> bool:
     """Whether the cells about a point hold only water. `levels`: the highest bed, its level, a margin."""
     atlas, (u, v) = ground.atlas, frame_to_cells(ground.cell_fit, x, z)
-    edge_u, edge_v = frame_to_cells(ground.cell_fit, x + radius, z)
-    reach = 1.05 * math.hypot(edge_u - u, edge_v - v)
+    reach = most_cells(ground.cell_fit, radius)
     # One more cell, since the bed and the level are kept at each one's north-west corner.
     for row in range(math.floor(v - reach), math.floor(v + reach) + 2):
         for column in range(math.floor(u - reach), math.floor(u + reach) + 2):

@@ -9,8 +9,8 @@ from scipy import ndimage
 
 from earth_view.catalogue import core_catalogue
 from sim.body import STEPS_PER_SECOND, Surroundings, clamp, to_body
+from sim.core import Terrain, WorldCore
 from sim.land.car import step_car
-from sim.world import Terrain, World
 from terrain.arrays import Floats, Record, lengths
 from terrain.atlas import NO_TILE, Atlas, GroundTile
 from terrain.frame import Frame
@@ -49,7 +49,7 @@ def drive(route: Floats, load: Callable[[int], GroundTile]) -> Drive:
     frame = Frame(latitude=latitudes[0], longitude=longitudes[0])
     path = _plan(np.column_stack([*frame.to_local(latitude=latitudes, longitude=longitudes), route[:, 2:]]))
     atlas = Atlas()
-    world = World(frame, Terrain(atlas, np.zeros((0, 4)), frame.anchor))
+    world = WorldCore(frame, Terrain(atlas, np.zeros((0, 4)), frame.anchor))
     while (key := missing_tile(world.surroundings().ground, 0.0, 0.0, 10.0)) != NO_TILE:
         atlas.add(key, load(key))
     (x, z, y, _), ahead = path[0], path[4, :2] - path[0, :2]

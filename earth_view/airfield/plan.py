@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.body import to_frame
-from sim.overlay import Overlay
+from sim.land.overlay import Overlay
 from terrain.arrays import Floats, Records, lattice
 from terrain.boxes import SLAB, upright
 from terrain.frame import Frame, Position

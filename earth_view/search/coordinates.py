@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from earth_view.models import Point, parse
+from earth_view.models import Point
+from sim.parsing import parse
 from terrain.errors import InvalidInputError
 
 # Every way of splitting a text is tried, and no pair of coordinates is longer than this.

@@ -4,8 +4,9 @@ import re
 import string
 from urllib.parse import SplitResult, parse_qsl, unquote, unquote_plus, urlsplit
 
-from earth_view.models import Point, parse
+from earth_view.models import Point
 from earth_view.search.coordinates import parse_coordinates
+from sim.parsing import parse
 from terrain.errors import InvalidInputError
 
 _OSM_HOST = r"(?:www\.)?(?:osm|openstreetmap)\.org"

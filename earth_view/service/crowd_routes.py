@@ -11,10 +11,10 @@ from earth_view.models import (
     SpawnNearRequest,
     SpawnRequest,
     Start,
-    parse,
 )
 from earth_view.service.view_routes import json_body
 from earth_view.service.views import Views
+from sim.parsing import parse
 
 Created = tuple[dict[str, str], int, dict[str, str]]
 

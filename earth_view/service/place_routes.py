@@ -9,7 +9,8 @@ from pydantic import Field
 
 import earth_view
 from earth_view.earth import Earth
-from earth_view.models import MOST_POINTS, Latitude, Longitude, parse
+from earth_view.models import MOST_POINTS, Latitude, Longitude
+from sim.parsing import parse
 from sim.specs import Model
 
 

@@ -5,8 +5,8 @@ from typing import Any
 from flask import Blueprint, Response, jsonify, request
 
 from earth_view.earth import Earth
-from earth_view.models import parse
 from earth_view.search.labels import GROUPS, Label
+from sim.parsing import parse
 from sim.specs import Model
 
 

@@ -5,9 +5,11 @@ from typing import Annotated, Any
 from flask import Blueprint, request, url_for
 from pydantic import Field
 
-from earth_view.models import Latitude, Longitude, parse
+from earth_view.models import Latitude, Longitude
+from earth_view.service.saving_routes import saved_body
 from earth_view.service.view_routes import json_body
 from earth_view.stamps import StampRequest, Stamps
+from sim.parsing import parse
 from sim.specs import Model
 from terrain.frame import Position
 
@@ -31,6 +33,15 @@ def stamp_routes(stamps: Stamps) -> Blueprint:
     def add() -> tuple[dict[str, Any], int, dict[str, str]]:
         stamp = stamps.place(parse(StampRequest, json_body()))
         return stamp.model_dump(), 201, {"Location": url_for(".read", name=stamp.id)}
+
+    @routes.get("/snapshot")
+    def snapshot() -> dict[str, Any]:
+        return stamps.snapshot()
+
+    @routes.put("/snapshot")
+    def restore() -> tuple[str, int]:
+        stamps.restore(saved_body())
+        return "", 204
 
     @routes.get("/<name>")
     def read(name: str) -> dict[str, Any]:

@@ -11,10 +11,10 @@ from markupsafe import escape
 from pydantic import Field
 
 from earth_view.earth import Earth
-from earth_view.models import parse
 from earth_view.parked import parked_in_tile
 from earth_view.tiles.products import TERRAIN_TILE_SIZE
 from earth_view.tiles.store import PRODUCTS, compress
+from sim.parsing import parse
 from sim.specs import Model
 from terrain.errors import NotFoundError
 from terrain.layout import PHYSICS_ZOOM
@@ -61,7 +61,7 @@ def tile_routes(earth: Earth) -> Blueprint:
         if earth.imagery is None:
             raise NotFoundError("this service has no imagery: start it with --imagery")
         data = earth.imagery.tile(z, x, y)
-        return _revalidated(Response(data, content_type="image/webp"), data)
+        return revalidated(Response(data, content_type="image/webp"), data)
 
     @routes.get("/<any(terrain, lanes, graph, water, mesh):product>/<int:z>/<int:x>/<int:y>.<suffix>")
     def tile(product: str, z: int, x: int, y: int, suffix: str) -> Response:
@@ -82,10 +82,10 @@ def _tile_response(data: bytes, media_type: str) -> Response:
         response.data, response.content_encoding = data, "gzip"
     else:
         response.data = gzip.decompress(data)
-    return _revalidated(response, data)
+    return revalidated(response, data)
 
 
-def _revalidated(response: Response, data: bytes) -> Response:
+def revalidated(response: Response, data: bytes) -> Response:
     # The next place that is served on this port has the same URLs, so browsers must ask each time.
     response.cache_control.no_cache = True
     response.set_etag(f"{zlib.crc32(data):08x}-{len(data):x}", weak=True)

@@ -6,17 +6,10 @@ import numpy as np
 from flask import Blueprint, request, url_for
 
 from earth_view.earth import Earth
-from earth_view.models import (
-    CameraRequest,
-    ModeRequest,
-    StepRequest,
-    ViewChange,
-    ViewRequest,
-    WavesRequest,
-    parse,
-)
+from earth_view.models import CameraRequest, ModeRequest, StepRequest, ViewChange, ViewRequest, WavesRequest
 from earth_view.service.views import Views
 from earth_view.views.view import View
+from sim.parsing import parse
 
 
 def view_routes(earth: Earth, views: Views) -> Blueprint:
@@ -108,4 +101,10 @@ def json_body() -> bytes:
 
 
 def _describe(view: View) -> dict[str, Any]:
-    return {"id": view.id, "clock": view.clock, "paused": view.paused, "frame": view.frame._asdict()}
+    return {
+        "id": view.id,
+        "clock": view.clock,
+        "paused": view.paused,
+        "tape": view.tape,
+        "frame": view.frame._asdict(),
+    }

@@ -25,6 +25,9 @@ NEEDED_NOW, NEEDED_SOON, FOR_THE_EYE = 0.0, 1.0, 100.0
 # Traffic comes after the scenery close by, and before the rest.
 _FOR_TRAFFIC = FOR_THE_EYE + 500.0
 _RETRY_SECONDS = 2.0
+# A tile beyond the place.
+_NOTHING = Future[bytes]()
+_NOTHING.set_result(b"")
 
 
 def keys_of(cells: Floats) -> Ints:
@@ -68,11 +71,11 @@ class GroundFeed:
         for key in keys:
             if key not in self.atlas:
                 tile = tile_of(key)
-                if touches(self._footprint, tile):
-                    self._pending[key] = self._store.request("ground", tile, priority, self)
-                    futures.append(self._pending[key])
-                else:
-                    self.atlas.add(key, GroundTile.uniform())
+                is_inside = touches(self._footprint, tile)
+                self._pending[key] = (
+                    self._store.request("ground", tile, priority, self) if is_inside else _NOTHING
+                )
+                futures.append(self._pending[key])
         return futures
 
     def keep_only(self, keys: Container[int]) -> None:
@@ -81,29 +84,31 @@ class GroundFeed:
             del self._pending[key]
             self._store.withdraw("ground", tile_of(key), self)
 
-    def collect(self) -> None:
-        """Take in the tiles that are ready. One whose build failed stays missing."""
+    def collect(self) -> list[int]:
+        """Take in the tiles that are ready, and say which. One whose build failed stays missing."""
+        arrived = []
         for key, future in list(self._pending.items()):
             if future.done():
                 del self._pending[key]
                 if error := future.exception():
-                    if str(error) != self._failure:
-                        log.warning(
-                            "Cannot build the ground of tile %d/%d/%d: %s",
-                            PHYSICS_ZOOM,
-                            *tile_of_key(key),
-                            error,
-                        )
-                    self._failure = str(error)
-                    self._retry_at = time.monotonic() + _RETRY_SECONDS
+                    self._note_failure(key, error)
                 else:
-                    self.atlas.add(key, GroundTile.from_bytes(gzip.decompress(future.result())))
+                    self._add(key, future)
+                    arrived.append(key)
+        return arrived
 
     def load(self, keys: Iterable[int]) -> None:
         """Wait until the tiles are resident."""
         for future in self.request(keys, NEEDED_NOW):
             future.result()
         self.collect()
+
+    def take(self, keys: Collection[int]) -> None:
+        """Likewise, and leave all others waiting."""
+        self.request(keys, NEEDED_NOW)
+        for key in keys:
+            if key not in self.atlas:
+                self._add(key, self._pending.pop(key))
 
     @property
     def is_backing_off(self) -> bool:
@@ -114,6 +119,18 @@ class GroundFeed:
         """Start afresh when full. The few tiles still in use come straight back from the store's memory."""
         if len(self.atlas) >= self._capacity:
             self.atlas.clear()
+
+    def _add(self, key: int, future: Future[bytes]) -> None:
+        data = future.result()
+        self.atlas.add(key, GroundTile.from_bytes(gzip.decompress(data)) if data else GroundTile.uniform())
+
+    def _note_failure(self, key: int, error: BaseException) -> None:
+        if str(error) != self._failure:
+            log.warning(
+                "Cannot build the ground of tile %d/%d/%d: %s", PHYSICS_ZOOM, *tile_of_key(key), error
+            )
+        self._failure = str(error)
+        self._retry_at = time.monotonic() + _RETRY_SECONDS
 
 
 class TrafficFeed:

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from earth_view.models import ActorRequest, Behaviour, parse
+from earth_view.models import ActorRequest, Behaviour
 from earth_view.views.reports import person_status
 from earth_view.views.simulation import PLAYER, Simulation, position_of
 from earth_view.views.statuses import Status, WalkerStatus
 from earth_view.views.vehicles import Vehicles, dry_level
+from sim.parsing import parse
 from sim.people.errands import assign
-from sim.people.seating import Errand, Person
+from sim.people.seating import Errand, People, Person
 from terrain.errors import InvalidInputError, NotFoundError, RefusedError
 from terrain.frame import Position
 
@@ -30,9 +31,12 @@ class Actors:
 
     def __init__(self, simulation: Simulation, vehicles: Vehicles, publish: Callable[[], Status]) -> None:
         self._simulation = simulation
-        self._people = simulation.people
         self._vehicles = vehicles
         self._publish = publish
+
+    @property
+    def _people(self) -> People:
+        return self._simulation.people
 
     def spawn(
         self,
@@ -52,7 +56,7 @@ class Actors:
         simulation, position = self._simulation, position_of(request)
         simulation.geography.check_inside(request)
         simulation.geography.build_around(position, _ROOM)
-        with simulation.lock:
+        with simulation.changing():
             if len(self._people.by_id) >= MOST_ACTORS:
                 raise RefusedError(f"a view holds at most {MOST_ACTORS:,} people: remove one first")
             simulation.load_around(position, _ROOM)
@@ -75,7 +79,7 @@ class Actors:
             return [person_status(self._people, person) for person in self._people.by_id.values()]
 
     def remove(self, actor_id: str) -> None:
-        with self._simulation.lock:
+        with self._simulation.changing():
             if self._find(actor_id).id == PLAYER:
                 raise RefusedError("the player cannot be removed: set the mode to orbit instead")
             self._people.remove(self._find(actor_id))
@@ -86,7 +90,7 @@ class Actors:
         `{kind: "idle"}`. It is carried out as time passes, and the status's `problem` says what hinders it.
         """
         errand = self._errand(parse(Behaviour, behaviour))
-        with self._simulation.lock:
+        with self._simulation.changing():
             assign(self._people, self._find(actor_id), errand)
             self._publish()
             return self.status(actor_id)

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 
 from earth_view.airfield.mesh import airfield_glb
 from earth_view.airfield.plan import RADIUS, RUNWAY_LENGTH, STANDS, Plan, plan_airfield
 from earth_view.catalogue import AircraftType
-from earth_view.models import Home, Start, parse
+from earth_view.models import Home, Start
 from earth_view.views.simulation import Placement, Simulation, position_of, whereabouts
 from earth_view.views.statuses import AirfieldStatus, Status
-from sim.fleet import Body
+from sim.core import WorldCore
+from sim.parsing import parse
+from sim.pool import Body
 from terrain.errors import NotFoundError, RefusedError
 from terrain.layout import RUNWAY
 from terrain.sampler import ground_height
@@ -27,11 +30,12 @@ class Airfield:
         self, simulation: Simulation, here: Callable[[], Home], publish: Callable[[], Status]
     ) -> None:
         self._simulation = simulation
-        self._world = simulation.world
         self._here = here
         self._publish = publish
-        self._parked: dict[str, Body] = {}
-        """By type."""
+
+    @property
+    def _world(self) -> WorldCore:
+        return self._simulation.world
 
     def build(
         self, *, latitude: float | None = None, longitude: float | None = None, heading: float | None = None
@@ -49,7 +53,7 @@ class Airfield:
         heading = simulation.geography.runway_heading(start) if request.heading is None else request.heading
         middle = position_of(start)
         simulation.geography.build_around(middle, RADIUS)
-        with simulation.lock:
+        with simulation.changing():
             simulation.load_around(middle, RADIUS)
             self._take_down()
             with self._world.visiting(middle):
@@ -57,7 +61,9 @@ class Airfield:
             simulation.airfield, self._world.overlay = plan, plan.overlay()
             for each in simulation.catalogue.types.values():
                 if isinstance(each, AircraftType) and each.airfield_label:
-                    self.parked(each)
+                    # Packs may bring more than there are stands.
+                    with suppress(RefusedError):
+                        self.parked(each)
             self._publish()
             return self.status()
 
@@ -69,7 +75,11 @@ class Airfield:
                 heading=plan.heading,
                 altitude=plan.height,
                 length=RUNWAY_LENGTH,
-                aircraft={name: x.id for name, x in self._parked.items() if x.id in self._world.bodies},
+                aircraft={
+                    name: x
+                    for name, x in self._simulation.airfield_aircraft.items()
+                    if x in self._world.bodies
+                },
             )
 
     def mesh(self) -> bytes:
@@ -78,7 +88,7 @@ class Airfield:
 
     def remove(self) -> None:
         """What stands on it goes with it, and people are set down on the ground."""
-        with self._simulation.lock:
+        with self._simulation.changing():
             self._require()
             self._take_down()
             self._publish()
@@ -90,9 +100,9 @@ class Airfield:
     def parked(self, aircraft: AircraftType) -> Body:
         """Its own aircraft of a type, back on a stand, or a new one if others are aboard. Needs the lock."""
         simulation = self._simulation
-        body = self._parked.get(aircraft.id)
+        body = self._world.bodies.get(simulation.airfield_aircraft.get(aircraft.id, ""))
         riders = simulation.people.riders(body).values() if body else ()
-        if body and (body.id not in self._world.bodies or any(x is not simulation.player for x in riders)):
+        if any(x is not simulation.player for x in riders):
             body = None
         stand = self.free_stand(aircraft, body)
         simulation.load_around(position_of(stand.start))
@@ -102,11 +112,11 @@ class Airfield:
                 self._world.place(body, (x, stand.altitude, z), heading)
             else:
                 body = self._world.spawn(aircraft.spec, (x, stand.altitude, z), heading, design=aircraft)
-        self._parked[aircraft.id], simulation.bases[body.id] = body, stand
+        simulation.airfield_aircraft[aircraft.id], simulation.bases[body.id] = body.id, stand
         return body
 
     def owns(self, body: Body) -> bool:
-        return body in self._parked.values()
+        return body.id in self._simulation.airfield_aircraft.values()
 
     def free_stand(self, aircraft: AircraftType, leaving: Body | None) -> Placement:
         plan = self._require()
@@ -143,7 +153,7 @@ class Airfield:
                 else:
                     simulation.people.remove_vehicle(body)
         simulation.bases = {name: x for name, x in simulation.bases.items() if x.altitude != plan.height}
-        self._parked = {}
+        simulation.airfield_aircraft = {}
 
     def _is_on_deck(self, plan: Plan, body: Body) -> bool:
         state = body.state

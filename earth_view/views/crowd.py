@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from earth_view.airfield.plan import DECKS, Plan
-from earth_view.models import parse
 from earth_view.views.reports import parts_of
-from earth_view.views.simulation import Simulation, whereabouts
+from earth_view.views.simulation import Simulation
 from earth_view.views.statuses import LightCar, Status
-from sim.fleet import Body
+from sim.parsing import parse
+from sim.pool import Body
 from sim.traffic.ambient import TrafficSettings
 from terrain.arrays import Floats, Records
 from terrain.frame import Frame
@@ -36,7 +36,7 @@ class AmbientTraffic:
     def change(self, changes: dict[str, Any] | bytes | str) -> TrafficSettings:
         """`set`, from a dictionary or JSON."""
         given = parse(TrafficSettings, changes).model_dump(exclude_unset=True)
-        with self._simulation.lock:
+        with self._simulation.changing():
             self._simulation.set_traffic(self.settings.model_copy(update=given))
             self._publish()
             return self.settings
@@ -54,12 +54,12 @@ def crowd_of(simulation: Simulation) -> dict[str, Any]:
     """A row is id, type, colour, latitude, longitude, altitude, heading, pitch, roll, and velocity east, up
     and south. That of a full vehicle goes on with its parts.
     """
-    world, player = simulation.world, simulation.player
-    x, z = world.frame.to_local(**(whereabouts(player.body) if player else simulation.focus)._asdict())
+    world = simulation.world
+    x, z = world.frame.to_local(**simulation.position._asdict())
     found: list[tuple[float, Body, list[float]]] = []
-    for fleet in world.fleets.values():
-        distances = np.hypot(fleet.states["x"] - x, fleet.states["z"] - z).tolist()
-        found += zip(distances, fleet.bodies, _poses(fleet.states, world.frame).tolist(), strict=True)
+    for pool in world.pools.values():
+        distances = np.hypot(pool.states["x"] - x, pool.states["z"] - z).tolist()
+        found += zip(distances, pool.bodies, _poses(pool.states, world.frame).tolist(), strict=True)
     bodies = [
         [body.id, body.design.id, body.color, *pose, parts_of(body)]
         for _, body, pose in sorted(found, key=lambda entry: entry[0])[:_MOST_DRAWN]

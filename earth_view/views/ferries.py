@@ -1,13 +1,12 @@
 """Keeps ferries on the mapped routes around the player, while there is traffic."""
 
 import math
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from earth_view.geography import Geography
 from earth_view.tiles.feed import keys_around
-from sim.fleet import Body
+from earth_view.views.supplies import Supplies
 from sim.people.seating import People
+from sim.pool import Body
 from sim.sea.ferries import Ferries, Route, Start
 from terrain.frame import Position
 
@@ -19,46 +18,46 @@ _SEARCHERS = ThreadPoolExecutor(2, "ferries")
 
 
 class FerryService:
-    def __init__(
-        self, geography: Geography, people: People, ferries: Ferries, fetch: Callable[[list[int]], bool]
-    ) -> None:
-        """`fetch` asks for tiles, and says whether they are resident."""
-        self._geography = geography
+    def __init__(self, supplies: Supplies, people: People, ferries: Ferries) -> None:
+        self._supplies = supplies
         self._people = people
         self._world = people.world
         self._ferries = ferries
-        self._fetch = fetch
-        self._search: tuple[Position, Future[list[Route]]] | None = None
-        self._starts: list[Start] = []
-        self._next_try = 0.0
-        self._is_fresh = True
+        self.search: tuple[Position, Future[list[Route]]] | None = None
+        self.starts: list[Start] = []
+        self.next_try = 0.0
+        self.is_fresh = True
 
     def stop(self) -> None:
         """Those with someone aboard go on."""
         self._remove(list(self._ferries.voyages))
-        self._search, self._starts = None, []
+        self.search, self.starts = None, []
 
-    def keep_up(self, position: Position, *, wait: bool) -> None:
+    def search_from(self, position: Position) -> None:
+        self.search = position, _SEARCHERS.submit(self._supplies.geography.ferry_routes, position)
+
+    def keep_up(self, position: Position) -> None:
         world = self._world
         x, z = world.frame.to_local(**position._asdict())
         self._remove(self._ferries.lost(x, z))
-        strayed = self._search and math.dist(world.frame.to_local(**self._search[0]._asdict()), (x, z))
-        if self._search is None or (strayed and strayed > _STRAY):
-            self._is_fresh = not strayed or strayed > 2 * _STRAY
-            self._search = position, _SEARCHERS.submit(self._geography.ferry_routes, position)
-            self._next_try = world.time
-        search = self._search[1]
-        if world.time >= self._next_try and (wait or (search.done() and not search.exception())):
+        strayed = self.search and math.dist(world.frame.to_local(**self.search[0]._asdict()), (x, z))
+        if self.search is None or (strayed and strayed > _STRAY):
+            self.is_fresh = not strayed or strayed > 2 * _STRAY
+            self.search_from(position)
+            self.next_try = world.time
+        assert self.search
+        search = self.search[1]
+        if world.time >= self.next_try and self._supplies.has_routes(search):
             seed = world.traffic.settings.seed, world.steps
-            self._starts = self._ferries.starts(search.result(), x, z, seed, self._is_fresh)
-            self._next_try, self._is_fresh = world.time + _RETRY, False
-        self._starts = [start for start in self._starts if not self._launch(start)]
+            self.starts = self._ferries.starts(search.result(), x, z, seed, self.is_fresh)
+            self.next_try, self.is_fresh = world.time + _RETRY, False
+        self.starts = [start for start in self.starts if not self._launch(start)]
 
     def _launch(self, start: Start) -> bool:
         """False while its tiles are on their way."""
         if start.track.frame is self._world.frame:
             position = self._world.frame.to_position(*start.track.at(start.along))
-            if not self._fetch(keys_around(position, start.spec.length)):
+            if not self._supplies.fetch(keys_around(position, start.spec.length)):
                 return False
             self._ferries.launch(start)
         return True

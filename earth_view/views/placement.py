@@ -12,10 +12,10 @@ from earth_view.geography import REACH, Geography, home_at
 from earth_view.models import Circle, Home, ModeRequest, Point
 from earth_view.views.simulation import Placement, Simulation, position_of
 from sim.body import to_frame
-from sim.fleet import Body
+from sim.core import WorldCore
 from sim.land.sites import Need, find_site
+from sim.pool import Body
 from sim.sea.boat import can_float
-from sim.world import World
 from terrain.arrays import Geometry, lattice
 from terrain.errors import RefusedError
 from terrain.frame import Frame
@@ -93,7 +93,7 @@ def _above_airfield(simulation: Simulation, aircraft: AircraftType, flight: Plac
     return flight
 
 
-def _taken_ground(world: World, vehicle: CarType, start: Home, leaving: Body | None) -> Geometry:
+def _taken_ground(world: WorldCore, vehicle: CarType, start: Home, leaving: Body | None) -> Geometry:
     """The area on the map in which a new car's middle would be too close to something."""
     cars = world.traffic.roads.cars[world.traffic.slots]
     things = [(world.frame, car) for car in cars[["x", "z", "heading", "length", "width"]].tolist()]
@@ -132,7 +132,7 @@ def _just_above_ground(
     airspeed = spec.start_speed if request.speed is None else request.speed
     reach, half_width = (_JUST_AHEAD * airspeed + spec.length) * scale, spec.breadth * scale
     simulation.geography.build_around(position, reach + half_width)
-    with simulation.lock, world.visiting(position):
+    with simulation.changing(), world.visiting(position):
         simulation.load_around(position, reach + half_width)
         (x, z, heading), ground = simulation.to_local(start), world.ground
         spots = lattice(
@@ -167,7 +167,7 @@ def _in_lane(
 ) -> Placement:
     """A map's lane may run into a wall, or off a quay."""
     spec, tried = car.spec, []
-    with simulation.lock:
+    with simulation.changing():
         taken = _taken_ground(simulation.world, car, start, leaving)
     for _ in range(_LANE_TRIES):
         lane = simulation.geography.nearest_lane(start, taken, in_tunnel=in_tunnel)
@@ -188,7 +188,7 @@ def _room_at(
 ) -> Placement | None:
     world, position, metres = simulation.world, position_of(start), reach + 2 * need.size[0]
     simulation.geography.build_around(position, metres)
-    with simulation.lock, world.visiting(position):
+    with simulation.changing(), world.visiting(position):
         simulation.load_around(position, metres)
         x, z, heading = simulation.to_local(start)
         around = world.surroundings(leaving)
@@ -225,7 +225,7 @@ def afloat(
 def _has_way_ahead(simulation: Simulation, boat: BoatType, start: Home, leaving: Body | None) -> bool:
     spec, world, position = boat.spec, simulation.world, position_of(start)
     simulation.geography.build_around(position, 2 * spec.length)
-    with simulation.lock, world.visiting(position):
+    with simulation.changing(), world.visiting(position):
         simulation.load_around(position, 2 * spec.length)
         (x, z, heading), around = simulation.to_local(start), world.surroundings(leaving)
         east, south = to_frame(heading, spec.length / 2, 0.0)

@@ -1,7 +1,6 @@
 """Changes of what the player is: in orbit, on foot, or in a vehicle."""
 
 import math
-from collections import deque
 from contextlib import suppress
 
 from earth_view.catalogue import AircraftType, CarType, VehicleType
@@ -9,9 +8,9 @@ from earth_view.models import Home, ModeRequest, Start
 from earth_view.views.airfield import Airfield
 from earth_view.views.placement import find_placement, surface_height
 from earth_view.views.simulation import ELBOW_ROOM, PLAYER, Placement, Simulation, position_of
-from sim.fleet import Body
 from sim.people.cabins import SETTING_DOWN_REACH, standing_room_near, why_not_stopped
 from sim.people.seating import Person
+from sim.pool import Body
 from terrain.errors import InvalidInputError, RefusedError
 from terrain.layout import TUNNEL
 
@@ -22,13 +21,10 @@ _MOST_LEFT_BEHIND = 16
 class Player:
     """Its methods take the lock themselves. Searches take a while, so the world runs on during them."""
 
-    def __init__(self, simulation: Simulation, airfield: Airfield, start: Home) -> None:
+    def __init__(self, simulation: Simulation, airfield: Airfield) -> None:
         self._simulation = simulation
         self._airfield = airfield
         self._geography = simulation.geography
-        self.focus = Placement(start, surface_height(simulation.geography, start))
-        """What an orbit looks at."""
-        self._loans: deque[Body] = deque()
 
     def enter(self, request: ModeRequest, here: Home) -> None:
         """A refusal changes nothing."""
@@ -38,7 +34,7 @@ class Player:
         if request.latitude is None:
             start = self._geography.nearest_inside(start)
         self._geography.check_inside(start)
-        with simulation.lock:
+        with simulation.changing():
             self._check_can_leave(request.force)
             person = simulation.player
             is_staying = request.latitude is None and position_of(start) == position_of(here)
@@ -53,7 +49,7 @@ class Player:
                 self._go_to_airfield(vehicle_type, start)
             else:
                 self._take(vehicle_type, find_placement(simulation, vehicle_type, start, request, leaving))
-            with simulation.lock:
+            with simulation.changing():
                 if request.power is not None and simulation.player:
                     simulation.player.body.control(power=request.power)
                 if request.stamp and simulation.player:
@@ -62,10 +58,10 @@ class Player:
             self._walk_from(start)
         else:
             focus = Placement(start, surface_height(self._geography, start))
-            with simulation.lock:
+            with simulation.changing():
                 self._leave()
-                self.focus, simulation.focus = focus, position_of(start)
-                simulation.keep_anchor_near(simulation.focus)
+                simulation.focus = focus
+                simulation.keep_anchor_near(position_of(start))
                 simulation.greet_player()
 
     def release(self) -> None:
@@ -85,7 +81,7 @@ class Player:
         A walker goes to the nearest road.
         """
         simulation, start = self._simulation, self._geography.nearest_inside(here)
-        with simulation.lock:
+        with simulation.changing():
             body = self.require_steering().body
             vehicle_type = simulation.catalogue.types.get(body.design.id)
             in_tunnel = isinstance(vehicle_type, CarType) and body.state.layer == TUNNEL
@@ -101,7 +97,7 @@ class Player:
             in_tunnel,
         )
         self._geography.build_around(position_of(placement.start), ELBOW_ROOM)
-        with simulation.lock:
+        with simulation.changing():
             if body.id in simulation.world.bodies:
                 x, z, heading = self._go_to(placement.start, body.spec.length)
                 simulation.world.place(body, (x, placement.altitude, z), heading, placement.airspeed)
@@ -165,11 +161,11 @@ class Player:
         if not airfield.is_near(start):
             airfield.order(Start(**position_of(start)._asdict()))
         if not aircraft.airfield_label:
-            with simulation.lock:
+            with simulation.changing():
                 stand = airfield.free_stand(aircraft, self._loan())
             self._take(aircraft, stand)
             return
-        with simulation.lock:
+        with simulation.changing():
             body = airfield.parked(aircraft)
             self._go_to(simulation.bases[body.id].start, aircraft.spec.length)
             self._leave()
@@ -179,7 +175,7 @@ class Player:
     def _take(self, vehicle_type: VehicleType, placement: Placement) -> None:
         simulation, spec = self._simulation, vehicle_type.spec
         self._geography.build_around(position_of(placement.start), _room_for(spec.length))
-        with simulation.lock:
+        with simulation.changing():
             x, z, heading = self._go_to(placement.start, spec.length)
             self._leave()
             position = x, placement.altitude, z
@@ -189,9 +185,9 @@ class Player:
             simulation.people.add_seated(PLAYER, vehicle, None)
             if vehicle.kind == "aircraft" and placement.airspeed is None:
                 simulation.bases[vehicle.id] = placement
-            self._loans.append(vehicle)
-            if len(self._loans) > _MOST_LEFT_BEHIND:
-                self._return(self._loans[0])
+            simulation.loans.append(vehicle.id)
+            if len(simulation.loans) > _MOST_LEFT_BEHIND:
+                self._return(simulation.loans[0])
             simulation.greet_player()
 
     def _walk_from(self, start: Home) -> None:
@@ -199,7 +195,7 @@ class Player:
         simulation, world = self._simulation, self._simulation.world
         for is_last_try in (False, True):
             self._geography.build_around(position_of(start), ELBOW_ROOM)
-            with simulation.lock:
+            with simulation.changing():
                 simulation.load_around(position_of(start))
                 with world.visiting(position_of(start)):
                     x, z, _ = simulation.to_local(start)
@@ -229,7 +225,7 @@ class Player:
         """The player's vehicle, if it is to go when the player does."""
         person = self._simulation.player
         is_alone = person and len(self._simulation.people.riders(person.body)) == 1
-        return person.body if person and is_alone and person.body in self._loans else None
+        return person.body if person and is_alone and person.body.id in self._simulation.loans else None
 
     def _leave(self) -> None:
         if person := self._simulation.player:
@@ -241,16 +237,18 @@ class Player:
         """Once the player has left it."""
         design = vehicle.design
         if loan:
-            self._return(loan)
+            self._return(loan.id)
         elif isinstance(design, AircraftType) and self._airfield.owns(vehicle) and why_not_stopped(vehicle):
             with suppress(RefusedError):
                 self._airfield.parked(design)
 
-    def _return(self, loan: Body) -> None:
-        self._loans.remove(loan)
-        self._simulation.bases.pop(loan.id, None)
-        if loan.id in self._simulation.world.bodies and not self._simulation.people.riders(loan):
-            self._simulation.world.remove(loan)
+    def _return(self, loan_id: str) -> None:
+        simulation, loan = self._simulation, self._simulation.world.bodies.get(loan_id)
+        if loan_id in simulation.loans:
+            simulation.loans.remove(loan_id)
+        simulation.bases.pop(loan_id, None)
+        if loan and not simulation.people.riders(loan):
+            simulation.world.remove(loan)
 
 
 def _room_for(length: float) -> float:

@@ -20,10 +20,10 @@ from earth_view.views.statuses import (
 from sim.air.engines import is_running, lever_of
 from sim.air.impacts import IMPACTS
 from sim.arcade.practice import Practice
-from sim.fleet import Body
+from sim.core import WorldCore
 from sim.people.seating import People, Person
+from sim.pool import Body
 from sim.rotation import Vector
-from sim.world import World
 from terrain.arrays import Record, Records
 from terrain.frame import turn_clockwise
 from terrain.mercator import to_cells, to_map
@@ -59,7 +59,7 @@ def hull_of(boat: Body) -> Hull:
     )
 
 
-def report_orbit(world: World, focus: Home, altitude: float) -> Report:
+def report_orbit(world: WorldCore, focus: Home, altitude: float) -> Report:
     x, z = world.frame.to_local(latitude=focus.latitude, longitude=focus.longitude)
     status = Status(
         time=world.time,
@@ -179,7 +179,7 @@ def _moving_parts(body: Body) -> dict[str, float]:
     }
 
 
-def _pose(world: World, body: Body, point: Vector) -> dict[str, Any]:
+def _pose(world: WorldCore, body: Body, point: Vector) -> dict[str, Any]:
     state, (x, y, z) = body.state, point
     latitude, longitude = body.frame.to_position(x, z)
     heading = (state.heading + body.frame.north_offset(x, z)) % math.tau
@@ -208,7 +208,7 @@ def _behaviour(person: Person) -> Behaviour:
     return Behaviour(kind="walk", **position._asdict()) if position else Behaviour(kind="alight")
 
 
-def _car(world: World, car: Record, common: dict[str, Any]) -> Status:
+def _car(world: WorldCore, car: Record, common: dict[str, Any]) -> Status:
     point = to_map(latitude=common["latitude"], longitude=common["longitude"])
     roadside = world.atlas.roadsides.get(int(keys_of(to_cells(point[None]))[0]))
     street = roadside.street_at(point, car.y, common["heading"]) if roadside else None
@@ -295,7 +295,7 @@ def _engines(body: Body) -> dict[str, EngineStatus]:
     }
 
 
-def _waves(world: World, x: float, z: float, north: float) -> list[tuple[float, ...]]:
+def _waves(world: WorldCore, x: float, z: float, north: float) -> list[tuple[float, ...]]:
     """(amplitude, wave vector east and south, frequency, phase) of each wave, here and now."""
     return [
         (

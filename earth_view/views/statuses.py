@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from earth_view.models import Behaviour, Home
-from sim.fleet import Kind
+from sim.pool import Kind
 from sim.specs import Model
 
 

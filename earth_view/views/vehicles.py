@@ -8,28 +8,22 @@ from typing import Any
 import numpy as np
 
 from earth_view.catalogue import BoatType, VehicleType
-from earth_view.models import (
-    BoardRequest,
-    Circle,
-    FailureRequest,
-    Home,
-    SpawnNearRequest,
-    SpawnRequest,
-    given_fields,
-    parse,
-)
+from earth_view.models import BoardRequest, Circle, FailureRequest, Home, SpawnNearRequest, SpawnRequest
+from earth_view.views.orders import steer
 from earth_view.views.placement import afloat
 from earth_view.views.player import Player
 from earth_view.views.reports import vehicle_status
 from earth_view.views.simulation import ELBOW_ROOM, PLAYER, Simulation, position_of, whereabouts
 from earth_view.views.statuses import Status
-from sim.fleet import Body
+from sim.core import WorldCore
 from sim.land.sites import Need, find_site
-from sim.parking import bay_of
+from sim.parsing import parse
 from sim.people.errands import assign
 from sim.people.seating import Errand
+from sim.pool import Body
 from sim.rotation import Vector
 from sim.specs import Model
+from sim.traffic.parking import bay_of
 from terrain.errors import NotFoundError, RefusedError
 from terrain.frame import Position
 from terrain.layout import WATER
@@ -51,10 +45,13 @@ _PLACERS = futures.ThreadPoolExecutor(4, "placing")
 class Vehicles:
     def __init__(self, simulation: Simulation, player: Player, publish: Callable[[], Status]) -> None:
         self._simulation = simulation
-        self._world = simulation.world
         self._player = player
         self._publish = publish
         self._placing: dict[str, futures.Future[None]] = {}
+
+    @property
+    def _world(self) -> WorldCore:
+        return self._simulation.world
 
     def spawn(
         self,
@@ -89,15 +86,16 @@ class Vehicles:
         simulation = self._simulation
         vehicle_type = simulation.catalogue.find(request.type, "type")
         simulation.geography.check_inside(request)
-        with simulation.lock:
+        with simulation.changing():
             if len(self._world.bodies) + len(self._placing) >= MOST_VEHICLES:
                 raise RefusedError(f"a view holds at most {MOST_VEHICLES:,} vehicles: remove one first")
-            vehicle_id = self._world.new_id(vehicle_type.kind)
+            world = self._world
+            vehicle_id = world.new_id(vehicle_type.kind)
         if simulation.is_manual:
-            self._place(vehicle_id, vehicle_type, request)
+            self._place(world, vehicle_id, vehicle_type, request)
         else:
             placing = self._placing[vehicle_id] = _PLACERS.submit(
-                self._place, vehicle_id, vehicle_type, request
+                self._place, world, vehicle_id, vehicle_type, request
             )
             if futures.wait([placing], _PATIENCE).done:
                 self._settle(vehicle_id)
@@ -125,19 +123,14 @@ class Vehicles:
         """`control`, from a dictionary or JSON."""
         vehicle = self.find(vehicle_id)
         with self._simulation.lock:
-            given = parse(type(self._check_present(vehicle).controls()), changes)
-            vehicle.control(**given_fields(given))
-            if vehicle.kind == "car":
-                vehicle.state.parked = False
-            elif vehicle.kind == "boat":
-                vehicle.state.on_route = False
+            controls = steer(self._simulation, self._check_present(vehicle), changes)
             self._publish()
-            return vehicle.controls()
+            return controls
 
     def set_engine_failed(self, vehicle_id: str, engine: str, failed: bool = True) -> Status:
         """Fail or repair an aircraft's engine. Nothing else repairs it."""
         vehicle, failed = self.find(vehicle_id), parse(FailureRequest, {"failed": failed}).failed
-        with self._simulation.lock:
+        with self._simulation.changing():
             engines = self._check_present(vehicle).engines
             if engine not in engines:
                 known = f"its engines are {', '.join(engines)}" if engines else "it is no aircraft"
@@ -150,11 +143,11 @@ class Vehicles:
     def remove(self, vehicle_id: str) -> None:
         """Its riders are set down."""
         vehicle, simulation = self.find(vehicle_id), self._simulation
-        with simulation.lock, self._world.visiting(whereabouts(self._check_present(vehicle))):
+        with simulation.changing(), self._world.visiting(whereabouts(self._check_present(vehicle))):
             if simulation.people.riders(vehicle):
                 simulation.prepare_around(vehicle)
             simulation.people.remove_vehicle(vehicle)
-        with simulation.lock:
+        with simulation.changing():
             self._publish()
 
     def board(self, vehicle_id: str | None = None, *, seat: str | None = None, force: bool = False) -> Status:
@@ -168,7 +161,7 @@ class Vehicles:
         """`board`, from a validated request."""
         simulation, people = self._simulation, self._simulation.people
         named = None if request.vehicle is None else self.find(request.vehicle)
-        with simulation.lock:
+        with simulation.changing():
             person = simulation.player
             if person is None and not (named and request.force):
                 raise RefusedError(
@@ -191,7 +184,7 @@ class Vehicles:
 
     def alight(self) -> Status:
         """Get the player out of a vehicle that stands still, by its first exit that is free."""
-        with self._simulation.lock:
+        with self._simulation.changing():
             if (person := self._simulation.player) is None:
                 raise RefusedError("player is not in a vehicle")
             self._simulation.prepare_around(person.body)
@@ -200,9 +193,12 @@ class Vehicles:
 
     def release(self) -> Status:
         """Put the player on foot, without the checks of `alight`."""
-        with self._simulation.lock:
+        with self._simulation.changing():
             self._player.release()
             return self._publish()
+
+    def finish_placing(self) -> None:
+        futures.wait(list(self._placing.values()))
 
     def find(self, vehicle_id: str) -> Body:
         """Waits for one that is being placed, and wakes a parked car, so call it without the lock."""
@@ -211,7 +207,7 @@ class Vehicles:
         if bay is not None and vehicle_id not in simulation.parking.absent:
             position = Position(*to_degrees(bay_point(bay))[::-1].tolist())
             simulation.geography.build_around(position, ELBOW_ROOM)
-            with simulation.lock, self._world.visiting(position):
+            with simulation.changing(), self._world.visiting(position):
                 simulation.load_around(position)
                 simulation.parking.wake_around(*self._world.frame.to_local(**position._asdict()))
         body = self._world.bodies.get(vehicle_id)
@@ -235,7 +231,11 @@ class Vehicles:
         return vehicle_status(self._simulation.people, vehicle, self._simulation.player)
 
     def _place(
-        self, vehicle_id: str, vehicle_type: VehicleType, request: SpawnRequest | SpawnNearRequest
+        self,
+        world: WorldCore,
+        vehicle_id: str,
+        vehicle_type: VehicleType,
+        request: SpawnRequest | SpawnNearRequest,
     ) -> None:
         simulation, spec, start = self._simulation, vehicle_type.spec, Home(**_fields_of(request))
         is_exact = isinstance(request, SpawnRequest)
@@ -245,7 +245,9 @@ class Vehicles:
         for reach in (0.0,) if is_exact else _SEARCHES:
             position, room = position_of(start), reach + 2 * spec.length + 15.0
             simulation.geography.build_around(position, room)
-            with simulation.lock, self._world.visiting(position):
+            with simulation.changing(), self._world.visiting(position):
+                if self._world is not world:
+                    raise RefusedError("the view was restored before the vehicle could be placed")
                 simulation.load_around(position, room)
                 x, z, heading = simulation.to_local(start)
                 if isinstance(request, SpawnRequest):
@@ -264,7 +266,7 @@ class Vehicles:
             raise RefusedError(
                 f"there is no clear room for a {vehicle_type.label} within {_SEARCHES[-1]:g} m"
             )
-        with simulation.lock:
+        with simulation.changing():
             self._publish()
 
     def _level_for(self, vehicle_type: VehicleType, x: float, z: float, altitude: float | None) -> float:

@@ -4,37 +4,31 @@ import secrets
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from earth_view.catalogue import Catalogue
 from earth_view.geography import Geography
-from earth_view.models import (
-    Camera,
-    CameraRequest,
-    Conditions,
-    Home,
-    Mode,
-    ModeRequest,
-    StepRequest,
-    ViewRequest,
-    given_fields,
-    parse,
-)
+from earth_view.models import Camera, CameraRequest, Home, Mode, ModeRequest, StepRequest, ViewRequest
+from earth_view.queries import checked_degrees
+from earth_view.saving.envelope import Document
+from earth_view.saving.saves import Saves
 from earth_view.stamps import Stamps
 from earth_view.views.actors import Actors
 from earth_view.views.airfield import Airfield
-from earth_view.views.conditions import change_conditions, waves_at
 from earth_view.views.crowd import AmbientTraffic, crowd_of
+from earth_view.views.orders import change_conditions, fire_missile, steer
 from earth_view.views.player import Player
 from earth_view.views.reports import Hull, Report, hull_of, report_orbit, report_player
 from earth_view.views.simulation import Simulation
 from earth_view.views.statuses import Status
 from earth_view.views.vehicles import Vehicles
-from sim.body import wrap_angle
-from sim.people.errands import assign
-from sim.specs import Model, WalkerControls
+from sim.conditions import Conditions
+from sim.parsing import parse
+from sim.specs import Model
 from terrain.errors import RefusedError
 from terrain.frame import Position
+from water.waves import wave_heights
 
 # A real-time view that falls further behind than this skips the rest, in seconds.
 _LONGEST_CATCH_UP = 1.0
@@ -50,14 +44,14 @@ class View:
         self.id = secrets.token_urlsafe(16)
         self.clock = request.clock
         self.paused = False
-        self._simulation = simulation = Simulation(geography, catalogue, stamps, start, request)
+        self._simulation = simulation = Simulation.begin(geography, catalogue, stamps, start, request)
         self.airfield = Airfield(simulation, self._here, self._publish)
-        self._player = Player(simulation, self.airfield, start)
-        self._cameras: dict[bool, Camera] = {False: "cockpit", True: "chase"}
-        """By whether the player is seated."""
+        self._player = Player(simulation, self.airfield)
         self.vehicles = Vehicles(simulation, self._player, self._publish)
         self.actors = Actors(simulation, self.vehicles, self._publish)
         self.traffic = AmbientTraffic(simulation, self._publish)
+        self.track = simulation.track
+        self._saves = Saves(simulation, self._publish)
         self.report = self._new_report()
         """The latest state. It is replaced whole, so reading it needs no lock."""
 
@@ -108,10 +102,10 @@ class View:
     def set_view(self, view: Camera) -> Status:
         """Choose the page's camera. One choice holds on foot, and another in vehicles."""
         camera = parse(CameraRequest, {"view": view}).view
-        with self._simulation.lock:
+        with self._simulation.changing():
             if (player := self._simulation.player) is None:
                 raise RefusedError("an orbit has only one camera")
-            self._cameras[player.seat is not None] = camera
+            self._simulation.cameras[player.seat is not None] = camera
             return self._publish()
 
     def control(self, **changes: Any) -> Model:
@@ -121,23 +115,13 @@ class View:
     def change_controls(self, changes: dict[str, Any] | bytes | str) -> Model:
         """`control`, from a dictionary or JSON."""
         with self._simulation.lock:
-            player = self._player.require_steering()
-            body, state = player.body, player.body.state
-            given = given_fields(parse(type(body.controls()), changes))
-            if given.get("guns") and body is not self._simulation.world.practice.shooter:
-                raise RefusedError(f"guns: the {body.design.label} has none")
-            if isinstance(body.controls(), WalkerControls):
-                heading = given.setdefault("heading", self.report.status.heading)
-                state.heading = wrap_angle(heading - body.frame.north_offset(state.x, state.z))
-                if given.get("forward") or given.get("right"):
-                    assign(self._simulation.people, player, None)
-            body.control(**given)
+            controls = steer(self._simulation, self._player.require_steering().body, changes)
             self._publish()
-            return body.controls()
+            return controls
 
     def fire_missile(self) -> Status:
         with self._simulation.lock:
-            self._simulation.world.practice.order_missile()
+            fire_missile(self._simulation)
             return self._publish()
 
     def step(self, seconds: float) -> Status:
@@ -191,12 +175,43 @@ class View:
     def sample_waves(self, *, latitude: ArrayLike, longitude: ArrayLike, time: float | None = None) -> Any:
         """Metres above the mean level, now or at a time of this view's clock."""
         with self._simulation.lock:
-            return waves_at(self._simulation, latitude, longitude, time)
+            world = self._simulation.world
+            x, z = map(np.asarray, world.frame.to_locals(*checked_degrees(latitude, longitude)))
+            heights = wave_heights(world.waves, x, z, world.time if time is None else time)
+        return heights if heights.ndim else float(heights)
 
     def set_can_occupy(self, rule: Callable[[Hull], bool] | None) -> None:
         """Keep boats out of where `rule` says no. It is asked for each moving boat at each step."""
         with self._simulation.lock:
-            self._simulation.world.can_occupy = rule and (lambda boat: rule(hull_of(boat)))
+            self._simulation.world.boat_rule = rule and (lambda boat: rule(hull_of(boat)))
+
+    def snapshot(self) -> dict[str, Any]:
+        """Its whole state, ready for `json.dump`."""
+        self.vehicles.finish_placing()
+        return self._saves.snapshot()
+
+    def restore(self, snapshot: Document) -> Status:
+        """From a snapshot, its JSON text or a `Path` to that. A refusal changes nothing."""
+        return self._saves.restore(snapshot)
+
+    @property
+    def tape(self) -> str | None:
+        """`recording`, `replaying` or None."""
+        return self._saves.tape
+
+    def start_recording(self) -> None:
+        self._saves.start_recording()
+
+    def recording(self) -> dict[str, Any]:
+        """So far, ready for `json.dump`."""
+        return self._saves.recording(stop=False)
+
+    def stop_recording(self) -> dict[str, Any]:
+        return self._saves.recording(stop=True)
+
+    def replay(self, recording: Document) -> float:
+        """Go to its start, and play it as this view's clock runs. Returns its length in seconds."""
+        return self._saves.replay(recording)
 
     def crowd(self) -> dict[str, Any]:
         """All vehicles and people near the player, as the page draws them."""
@@ -220,7 +235,9 @@ class View:
             return self.report.status
 
     def _new_report(self) -> Report:
-        simulation, focus = self._simulation, self._player.focus
+        simulation, focus = self._simulation, self._simulation.focus
         if player := simulation.player:
-            return report_player(simulation.people, player, self._cameras[player.seat is not None])
-        return report_orbit(simulation.world, focus.start, focus.altitude)
+            report = report_player(simulation.people, player, simulation.cameras[player.seat is not None])
+        else:
+            report = report_orbit(simulation.world, focus.start, focus.altitude)
+        return report._replace(scene=report.scene | {"cuts": simulation.cuts, "tape": self.tape})

@@ -28,8 +28,8 @@ class Airflow(NamedTuple):
 
 
 @kernel
-def relative_airflow(plane: Record, attitude: Quaternion, wind: tuple[float, float]) -> Airflow:
-    velocity = plane.vx - wind[0], plane.vy, plane.vz - wind[1]
+def relative_airflow(plane: Record, attitude: Quaternion) -> Airflow:
+    velocity = plane.vx - plane.wind_x, plane.vy, plane.vz - plane.wind_z
     speed, along = math.sqrt(dot(velocity, velocity)), direction(velocity)
     left = rotate(attitude, LEFT)
     attack = math.atan2(-dot(along, rotate(attitude, UP)), dot(along, rotate(attitude, FORWARD)))

@@ -2,25 +2,29 @@
 
 import math
 
-from sim.air.airframe import attitude_of, hit_box, set_attitude
+from sim.air.airframe import attitude_of, set_attitude
 from sim.air.airplane import fly_airplane, trim_airplane
 from sim.air.engines import is_running
 from sim.air.helicopter import fly_helicopter, trim_helicopter
 from sim.air.impacts import SAMPLE_SPACING, crash, floor_under, strike
 from sim.air.undercarriage import feel_ground, feel_slope
 from sim.body import GRAVITY, Surroundings, to_frame
-from sim.boxes import NO_BOX, move_box
+from sim.boxes import NO_BOX
 from sim.rotation import from_angles
 from terrain.arrays import Record
+from terrain.host import ask
 from terrain.jit import kernel
 from terrain.sampler import Ground, has_data
 
 # On the ground and slower than this, in m/s, an aircraft only stops at what it touches.
 _BUMP_SPEED = 2.5
+# In m/s. No propeller gets near it, but a pack's mistaken figures could run away.
+_FASTEST = 450.0
 
 
 @kernel
-def step_aircraft(craft: Record, around: Surroundings, dt: float) -> None:
+def step_aircraft(craft: Record, around: Surroundings, time: float, dt: float) -> None:
+    _feel_wind(craft, around, time)
     attitude, was_grounded = attitude_of(craft), craft.grounded
     _scale_velocity(craft, 1.0 / craft.scale)
     if craft.is_helicopter:
@@ -28,7 +32,8 @@ def step_aircraft(craft: Record, around: Surroundings, dt: float) -> None:
     else:
         fly_airplane(craft, around, dt)
     speed = math.sqrt(craft.vx**2 + craft.vy**2 + craft.vz**2)
-    _scale_velocity(craft, craft.scale)
+    _scale_velocity(craft, craft.scale * min(_FASTEST / speed, 1.0))
+    speed = min(speed, _FASTEST)
     pieces = max(math.ceil(speed * max(craft.scale, 1.0) * dt / SAMPLE_SPACING), 1)
     for _ in range(pieces):
         start = craft.x, craft.y, craft.z, craft.floor
@@ -45,8 +50,6 @@ def step_aircraft(craft: Record, around: Surroundings, dt: float) -> None:
             if other != NO_BOX:
                 around.boxes.records[around.boxes.records[other].owner].struck = True
         break
-    for i in range(craft.part_count):
-        move_box(around.boxes.records[craft.box + i], hit_box(craft, craft.parts[i]), craft.vx, craft.vz)
 
 
 @kernel
@@ -60,17 +63,18 @@ def is_aircraft_resting(craft: Record) -> bool:
 
 
 @kernel
-def trim_aircraft(craft: Record, around: Surroundings, airspeed: float) -> None:
+def trim_aircraft(craft: Record, around: Surroundings, time: float, airspeed: float) -> None:
     """Put it in steady level flight along its heading. With no airspeed, a helicopter hovers on the spot."""
+    _feel_wind(craft, around, time)
     air_x, air_z = to_frame(craft.heading, airspeed, 0.0)
-    craft.vx, craft.vy, craft.vz = air_x + around.wind[0], 0.0, air_z + around.wind[1]
+    craft.vx, craft.vy, craft.vz = air_x + craft.wind_x, 0.0, air_z + craft.wind_z
     if craft.is_helicopter and airspeed == 0:
-        craft.vx, craft.vz, airspeed = 0.0, 0.0, math.hypot(around.wind[0], around.wind[1])
+        craft.vx, craft.vz, airspeed = 0.0, 0.0, math.hypot(craft.wind_x, craft.wind_z)
     craft.airspeed, craft.floor = airspeed, floor_under(around.ground, craft.x, craft.y, craft.z)[1]
     if craft.is_helicopter:
-        trim_helicopter(craft, around)
+        trim_helicopter(craft)
     else:
-        trim_airplane(craft, around)
+        trim_airplane(craft)
     _scale_velocity(craft, craft.scale)
 
 
@@ -82,6 +86,13 @@ def set_down_aircraft(craft: Record, ground: Ground) -> None:
     feel_slope(craft, ground)
     pitch = math.atan(craft.rise_ahead) + craft.spec.parked_pitch
     set_attitude(craft, from_angles(craft.heading, pitch, -math.atan(craft.rise_right)))
+
+
+@kernel
+def _feel_wind(craft: Record, around: Surroundings, time: float) -> None:
+    host = around.ground.atlas.host
+    east, south = ask(host.wind, (craft.x, craft.y, craft.z, time)) if host.wind else around.wind
+    craft.wind_x, craft.wind_z = (0.0, 0.0) if math.isnan(east + south) else (east, south)
 
 
 @kernel

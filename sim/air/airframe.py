@@ -29,7 +29,7 @@ AIRCRAFT = vehicle_type(
     (AirplaneSpec, HelicopterSpec),
     AircraftControls,
     "qw qx qy qz pitch_rate roll_rate yaw_rate thrust_yaw_rate yaw_inertia gear_position flap_position"
-    " airspeed floor rise_ahead rise_right load abyss turn_speed hub_height scale origin_y",
+    " airspeed floor rise_ahead rise_right load abyss turn_speed hub_height scale origin_y wind_x wind_z",
     "is_helicopter stalled turning_back",
     ("drag_area", "f8", (3,)),
     ("engines", ENGINE, (MOST_ENGINES,)),

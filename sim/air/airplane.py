@@ -27,7 +27,7 @@ _SETTLING_RATE, _LEVELLING_RATE = 0.15, 2.0
 def fly_airplane(plane: Record, around: Surroundings, dt: float) -> None:
     """Changes its velocity and attitude, and leaves moving it to the caller."""
     attitude = attitude_of(plane)
-    flow = relative_airflow(plane, attitude, around.wind)
+    flow = relative_airflow(plane, attitude)
     pitch, roll, power = airplane_controls(plane, around)
     _run_systems(plane, flow, power, dt)
     wing, (thrust, moment, propwash) = lift(plane, flow), total_thrust(plane)
@@ -41,7 +41,7 @@ def fly_airplane(plane: Record, around: Surroundings, dt: float) -> None:
 
 
 @kernel
-def trim_airplane(plane: Record, around: Surroundings) -> None:
+def trim_airplane(plane: Record) -> None:
     """Set the attitude and power of steady level flight, as far as the wing and the engines allow."""
     spec, pitch, power = plane.spec, 0.0, 0.0
     for i in range(plane.engine_count):
@@ -49,7 +49,7 @@ def trim_airplane(plane: Record, around: Surroundings) -> None:
     _, upward, forward = total_thrust(plane)[0]
     # Lift is linear in pitch and the thrust's share of the weight is small, so a few rounds settle it.
     for _ in range(8):
-        flow = relative_airflow(plane, from_angles(plane.heading, pitch, 0.0), around.wind)
+        flow = relative_airflow(plane, from_angles(plane.heading, pitch, 0.0))
         sin, cos = math.sin(pitch), math.cos(pitch)
         power = (
             flow.pressure * spec.wing_area * drag_coefficient(plane, flow) / (forward * cos - upward * sin)

@@ -14,10 +14,10 @@ from terrain.jit import kernel
 _PROPELLER = "propeller_efficiency", "static_thrust", "minimum_propeller_speed"
 # The arm is from the centre of mass, and the axis a unit vector. `own_power` is NaN while it follows the
 # common lever.
-_FIGURES = "arm_x", "arm_y", "arm_z", "axis_x", "axis_y", "axis_z", "power", "spool_time", *_PROPELLER
+ENGINE_FIGURES = "arm_x", "arm_y", "arm_z", "axis_x", "axis_y", "axis_z", "power", "spool_time", *_PROPELLER
 ENGINE = np.dtype(
     [
-        *((name, "f8") for name in (*_FIGURES, "own_power", "rpm", "rotor_angle", "thrust")),
+        *((name, "f8") for name in (*ENGINE_FIGURES, "own_power", "rpm", "rotor_angle", "thrust")),
         *((name, "?") for name in ("enabled", "failed")),
     ],
     align=True,
@@ -30,8 +30,8 @@ def build_engines(craft: Record, spec: AircraftSpec) -> None:
         arm = np.subtract(engine.position, spec.centre_of_mass)
         axis = np.divide(engine.thrust_axis, math.hypot(*engine.thrust_axis))
         given = {**dict(spec), **engine.model_dump(exclude_none=True, by_alias=False)}
-        values = *arm, *axis, *(given.get(name, 0.0) for name in _FIGURES[6:])
-        for name, value in zip(_FIGURES, values, strict=True):
+        values = *arm, *axis, *(given.get(name, 0.0) for name in ENGINE_FIGURES[6:])
+        for name, value in zip(ENGINE_FIGURES, values, strict=True):
             record[name] = value
 
 

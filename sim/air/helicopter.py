@@ -36,7 +36,7 @@ _POWER_LAPSE = 0.7
 def fly_helicopter(craft: Record, around: Surroundings, dt: float) -> None:
     """Changes its velocity and attitude, and leaves moving it to the caller."""
     attitude, rotor = attitude_of(craft), craft.engines[0]
-    air = craft.vx - around.wind[0], craft.vy, craft.vz - around.wind[1]
+    air = craft.vx - craft.wind_x, craft.vy, craft.vz - craft.wind_z
     mast = rotate(attitude, (rotor.axis_x, rotor.axis_y, rotor.axis_z))
     craft.airspeed = math.sqrt(dot(air, air))
     spin(craft, rotor, 1.0, dt)
@@ -51,10 +51,10 @@ def fly_helicopter(craft: Record, around: Surroundings, dt: float) -> None:
 
 
 @kernel
-def trim_helicopter(craft: Record, around: Surroundings) -> None:
+def trim_helicopter(craft: Record) -> None:
     """Set the attitude and collective of a hover or of level flight, as far as the engine allows."""
     rotor, pitch, roll = craft.engines[0], 0.0, 0.0
-    air = craft.vx - around.wind[0], 0.0, craft.vz - around.wind[1]
+    air = craft.vx - craft.wind_x, 0.0, craft.vz - craft.wind_z
     rotor.rpm = 1.0 * (not rotor.failed)
     for _ in range(12):
         drag = _fuselage_drag(craft, from_angles(craft.heading, pitch, roll), air)

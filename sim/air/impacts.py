@@ -5,14 +5,13 @@ import math
 from sim.air.airframe import hit_box, in_frame
 from sim.body import Surroundings
 from sim.boxes import NO_BOX, Boxes, box_in_the_way
-from sim.land.footing import meets_solid
 from terrain import layout
 from terrain.arrays import Record
 from terrain.boxes import Box
 from terrain.fixtures import highest_fixture
 from terrain.jit import kernel
 from terrain.sampler import Ground, ground_height
-from terrain.solids import ceiling
+from terrain.solids import ceiling, meets_solid
 
 IMPACTS = (
     None,

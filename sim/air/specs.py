@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from sim.specs import Model, NotNegative, Offset, Positive, Share, Signed, Spec
+from sim.specs import Angle, Model, NotNegative, Offset, Positive, Share, Signed, Size, Spec, Speed
 
 MOST_ENGINES = 8
 MOST_HIT_BOXES = 8
@@ -44,7 +44,7 @@ class HitBox(Model):
     """A part that can be hit, in the body frame. The wheels or skids are none."""
 
     centre: Offset
-    size: tuple[Positive, Positive, Positive]
+    size: tuple[Size, Size, Size]
 
 
 class AircraftSpec(Spec):
@@ -54,7 +54,7 @@ class AircraftSpec(Spec):
     """Of a propeller or rotor at full rpm, in radians per second."""
     run_down_time: Positive
     """Seconds from full rpm to a standstill."""
-    reference_airspeed: Positive
+    reference_airspeed: Speed
     """From this airspeed on, an airplane's controls have their full effect."""
     pitch_rate: Positive
     roll_rate: Positive
@@ -69,8 +69,8 @@ class AircraftSpec(Spec):
     landing_bank: Positive
     landing_dive: Positive
     """A touchdown is an impact if it sinks, banks or points down more than these three."""
-    start_speed: NotNegative
-    start_clearance: Positive
+    start_speed: Annotated[float, Field(ge=0, le=300)]
+    start_clearance: Annotated[float, Field(gt=0, le=5000)]
     """How far above the terrain ahead a flight starts."""
     start_power: Share | None = None
     """By default, that of level flight."""
@@ -82,7 +82,7 @@ class AircraftSpec(Spec):
 
 class AirplaneSpec(AircraftSpec):
     solver: Literal["airplane"]
-    span: Positive
+    span: Size
     wing_area: Positive
     engine: PropellerEngine | None = None
     engines: Annotated[tuple[NamedEngine, ...], Field(min_length=1, max_length=MOST_ENGINES)] | None = None
@@ -96,7 +96,7 @@ class AirplaneSpec(AircraftSpec):
     """By default that of a plate as wide and as long as the airplane."""
     thrust_yaw_damping: NotNegative = 1.2
     lift_slope: Positive
-    camber: float
+    camber: Angle
     """The wing's incidence when the nose points into the airflow."""
     stall_angle: Positive
     stall_transition_angle: Positive = 0.12
@@ -144,7 +144,7 @@ class HelicopterSpec(AircraftSpec):
     solver: Literal["helicopter"]
     engine: Engine
     """Its hub and axis are the main rotor's."""
-    rotor_diameter: Positive
+    rotor_diameter: Size
     rotor_thrust: Positive
     """At full collective, at sea level and out of ground effect, if the power were there."""
     figure_of_merit: Annotated[float, Field(gt=0, le=1)]

@@ -8,7 +8,7 @@ import numpy as np
 from sim.arcade.shooting import MISSILES, WEAPON, Gallery
 from sim.arcade.specs import Weapons
 from sim.body import to_frame
-from sim.fleet import Body
+from sim.pool import Body
 from sim.specs import figures
 from terrain.errors import RefusedError
 from terrain.frame import Frame, FrameShift, turn_clockwise
@@ -27,7 +27,7 @@ class Practice:
     def __init__(self) -> None:
         self.shooter: Body | None = None
         self.gallery = Gallery.empty(0, 0)
-        self._is_fresh = True
+        self.is_fresh = True
 
     def begin(self, shooter: Body | None, weapons: Weapons | None) -> None:
         """With full weapons and new targets. The same shooter keeps its score."""
@@ -37,7 +37,7 @@ class Practice:
         self.gallery = Gallery.empty(_SHOTS, _RINGS + _BALLOONS) if weapons else Gallery.empty(0, 0)
         self.gallery.tally["score"], self.gallery.tally["serial"] = score, serial
         self.gallery.targets["is_ring"][:_RINGS] = True
-        self._is_fresh = True
+        self.is_fresh = True
         for record, weapon in zip(
             self.gallery.weapons, (weapons.guns, weapons.missiles) if weapons else (), strict=False
         ):
@@ -69,7 +69,7 @@ class Practice:
                 continue
             rng = np.random.default_rng([slot, tally["serial"]])
             ahead, right, up = rng.uniform((_NEAREST, -_SPREAD, -_RISE), (_FARTHEST, _SPREAD, _RISE)).tolist()
-            if self._is_fresh and slot in (0, _RINGS):
+            if self.is_fresh and slot in (0, _RINGS):
                 # The first of each lies dead ahead, so that a beginner finds out what they are for.
                 ahead, right, up = _NEAREST * (1.0 if slot == 0 else 1.4), 0.0, 0.0
             elif target["is_ring"]:
@@ -89,7 +89,7 @@ class Practice:
                     tally["serial"],
                     slot < _RINGS,
                 )
-        self._is_fresh &= not self.gallery.targets["serial"].all()
+        self.is_fresh &= not self.gallery.targets["serial"].all()
 
     def carry(self, old: Frame, new: Frame) -> None:
         for records in (self.gallery.shots, self.gallery.targets, self.gallery.bursts):

@@ -9,15 +9,15 @@ from sim.air.airframe import attitude_of, in_frame
 from sim.air.impacts import floor_under
 from sim.arcade.specs import MOST_MOUNTS, Weapon
 from sim.body import GRAVITY, clamp, to_body
-from sim.land.footing import meets_solid
 from sim.rotation import FORWARD, Vector, add, direction, dot, rotate, scale
 from sim.specs import record_type
 from terrain.arrays import Record, Records
 from terrain.atlas import NO_TILE
 from terrain.boxes import upright
 from terrain.jit import kernel
+from terrain.references import by_reference
 from terrain.sampler import Ground, missing_tile
-from terrain.solids import ceiling
+from terrain.solids import ceiling, meets_solid
 
 GUNS, MISSILES = range(2)
 _POINT = [(name, "f8") for name in "xyz"]
@@ -37,7 +37,7 @@ TARGET = np.dtype(
     [*_POINT, ("radius", "f8"), ("heading", "f8"), ("serial", "i8"), ("is_ring", "?")], align=True
 )
 BURST = np.dtype([*_POINT, ("size", "f8"), ("age", "f8"), ("serial", "i8")])
-# `shooter` is the aircraft's row in its fleet, or -1.
+# `shooter` is the aircraft's row in its pool, or -1.
 TALLY = np.dtype([(name, "i8") for name in ("shooter", "serial", "score", "refills")])
 
 # Metres between the samples of a shot's path, at most.
@@ -48,6 +48,7 @@ _SEEKER_CONE = 0.9
 _BURST_LIFE = 0.5
 
 
+@by_reference
 class Gallery(NamedTuple):
     """All of the target practice, as kernels see it."""
 

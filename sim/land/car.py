@@ -13,7 +13,7 @@ from sim.body import (
     vehicle_type,
     wrap_angle,
 )
-from sim.boxes import NO_BOX, box_in_the_way, move_box
+from sim.boxes import NO_BOX, box_in_the_way
 from sim.land.footing import HIGHEST_STEP, STEEPEST_SLOPE, footing, runs_into_solid
 from sim.specs import CarControls, CarSpec
 from terrain.arrays import Record
@@ -21,6 +21,7 @@ from terrain.boxes import Box, upright
 from terrain.jit import kernel
 from terrain.layout import BRIDGE, OUTSIDE, TERRAIN, TUNNEL, WATER
 from terrain.sampler import Ground, ground_height
+from terrain.solids import meets_solid
 
 # Wheels are counted front left, front right, rear left, rear right. `layer` is BRIDGE or TUNNEL while
 # all four are on one. A car is `parked` while it stands untouched in the bay that the map put it in.
@@ -58,13 +59,13 @@ _SCRAPING_FRICTION = 0.4
 _OWN_LEVEL = 1.5
 # Radians by which rounding changes the tilt on an even slope.
 _TILT_NOISE = 1e-5
+_STEEPEST_GRADE = math.tan(STEEPEST_SLOPE)
 # What blocks a move, unless it is a box, which goes by its number.
 _FREE, _OBSTACLE, _EDGE = NO_BOX, -2, -3
 
 
 @kernel
 def step_car(car: Record, around: Surroundings, dt: float) -> None:
-    take_shove(car, around)
     grip = _shared_grip(car)
     _steer(car, grip, dt)
     if car.grounded:
@@ -73,7 +74,6 @@ def step_car(car: Record, around: Surroundings, dt: float) -> None:
     _ride(car, dt)
     is_trying = car.controls.throttle != 0 and car.controls.brake == 0
     car.held_up = car.held_up + dt if is_trying and abs(car.speed) < _HOLD_SPEED / 2 else 0.0
-    move_box(around.boxes.records[car.box], car_box(car), car.vx, car.vz)
 
 
 @kernel
@@ -84,7 +84,7 @@ def take_shove(car: Record, around: Surroundings) -> None:
 
 @kernel
 def is_car_resting(car: Record) -> bool:
-    is_settled = car.y == _stance(car, _contacts(car))[0] and car.vx == 0 and car.vz == 0
+    is_settled = car.y == _level(_contacts(car)) and car.vx == 0 and car.vz == 0
     is_steered = car.controls.steering != 0 or car.steer_angle != 0
     is_idle = car.controls.throttle == 0 and car.held_up == 0
     return bool(is_settled and car.speed == 0 and is_idle and not is_steered)
@@ -131,8 +131,8 @@ def _shared_grip(car: Record) -> float:
     drive, brake = _pedals(car)
     most = spec.grip * GRAVITY
     cornering = min(car.speed**2 * math.tan(spec.steering_lock) / spec.wheelbase / most, 1.0)
-    asked = math.hypot(abs(drive) / spec.mass / most + brake, cornering * car.controls.steering)
-    return 1.0 / max(asked, 1.0)
+    asked = (abs(drive) / spec.mass / most + brake) ** 2 + (cornering * car.controls.steering) ** 2
+    return 1.0 / math.sqrt(max(asked, 1.0))
 
 
 @kernel
@@ -234,11 +234,8 @@ def _move(car: Record, around: Surroundings, shift: tuple[float, float], turn: f
         return blocker
     # One that is over the side already, having been put there, may drive on.
     hits_parapet = _is_over_the_side(car, ground, box) and not _is_over_the_side(car, ground, car_box(car))
-    if (
-        hits_parapet
-        or runs_into_solid(ground, box, car_box(car))
-        or (car.grounded and _is_too_steep(car, contacts))
-    ):
+    hits_wall = meets_solid(ground, box) and runs_into_solid(ground, box, car_box(car))
+    if hits_parapet or hits_wall or (car.grounded and _is_too_steep(car, contacts)):
         return _OBSTACLE
     car.x, car.z, car.heading, car.layer, car.parked = x, z, heading, layer, False
     for wheel in range(4):
@@ -292,24 +289,35 @@ def _contacts(car: Record) -> Contacts:
 @kernel
 def _stance(car: Record, contacts: Contacts) -> tuple[float, float, float]:
     """(height, pitch, roll) of the plane that best fits the four contacts."""
-    front_left, front_right, rear_left, rear_right = contacts
-    pitch = math.atan((front_left + front_right - rear_left - rear_right) / (2 * car.spec.wheelbase))
-    roll = math.atan((front_left + rear_left - front_right - rear_right) / (2 * car.spec.track))
-    return (front_left + front_right + rear_left + rear_right) / 4, pitch, roll
+    ahead, left = _grades(car, contacts)
+    return _level(contacts), math.atan(ahead), math.atan(left)
 
 
 @kernel
-def _tilt(car: Record, contacts: Contacts) -> float:
-    _, pitch, roll = _stance(car, contacts)
-    return math.atan(math.hypot(math.tan(pitch), math.tan(roll)))
+def _level(contacts: Contacts) -> float:
+    return (contacts[0] + contacts[1] + contacts[2] + contacts[3]) / 4
+
+
+@kernel
+def _grades(car: Record, contacts: Contacts) -> tuple[float, float]:
+    """How the ground rises ahead and to the left."""
+    front_left, front_right, rear_left, rear_right = contacts
+    ahead = (front_left + front_right - rear_left - rear_right) / (2 * car.spec.wheelbase)
+    return ahead, (front_left + rear_left - front_right - rear_right) / (2 * car.spec.track)
+
+
+@kernel
+def _steepness(car: Record, contacts: Contacts) -> float:
+    ahead, left = _grades(car, contacts)
+    return math.sqrt(ahead * ahead + left * left)
 
 
 @kernel
 def _is_too_steep(car: Record, contacts: Contacts) -> bool:
     """A car that has landed on a steeper slope may still leave it, downward or for gentler ground."""
-    tilt, before = _tilt(car, contacts), _contacts(car)
+    grade, before = _steepness(car, contacts), _contacts(car)
     slack = _TILT_NOISE if sum(contacts) <= sum(before) else -_TILT_NOISE
-    return tilt > max(STEEPEST_SLOPE, _tilt(car, before) + slack)
+    return grade > _STEEPEST_GRADE and math.atan(grade) > math.atan(_steepness(car, before)) + slack
 
 
 @kernel

@@ -7,7 +7,7 @@ from terrain.frame import frame_to_cells
 from terrain.jit import kernel
 from terrain.layout import TERRAIN, WATER
 from terrain.sampler import Ground, ground_height
-from terrain.solids import is_solid
+from terrain.solids import meets_solid
 from water.sampler import depth_at
 
 STEEPEST_SLOPE = math.radians(35)
@@ -46,9 +46,3 @@ def _core(box: Box, share: float) -> Box:
     return Box(
         box.x, box.z, box.sin, box.cos, box.half_length - inset, box.half_width - inset, box.bottom, box.top
     )
-
-
-@kernel
-def meets_solid(ground: Ground, box: Box) -> bool:
-    size, heights = (box.half_length, box.half_width), (box.bottom, box.top)
-    return is_solid(ground, (box.x, box.z), math.atan2(box.sin, box.cos), size, heights)

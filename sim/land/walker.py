@@ -3,7 +3,7 @@
 import math
 
 from sim.body import GRAVITY, Surroundings, to_frame, vehicle_type, wrap_angle
-from sim.boxes import NO_BOX, box_in_the_way, move_box
+from sim.boxes import NO_BOX, box_in_the_way
 from sim.land.footing import HIGHEST_STEP, STEEPEST_SLOPE, footing, runs_into_solid
 from sim.specs import WalkerControls, WalkerSpec
 from terrain.arrays import Record
@@ -46,7 +46,6 @@ def step_walker(walker: Record, around: Surroundings, dt: float) -> None:
         _accelerate(walker, wanted, dt)
     _walk_on(walker, around, dt)
     _fall(walker, dt)
-    move_box(around.boxes.records[walker.box], walker_box(walker), walker.vx, walker.vz)
 
 
 @kernel

@@ -7,13 +7,14 @@ import numpy as np
 
 from sim.air.engines import is_running
 from sim.body import Surroundings, to_body
-from sim.fleet import Body
-from sim.land.footing import STEEPEST_SLOPE, meets_solid
+from sim.land.footing import STEEPEST_SLOPE
 from sim.land.sites import Need, find_site
+from sim.pool import Body
 from sim.rotation import Vector, add, from_angles, rotate, scale
 from sim.specs import Offset, WalkerSpec
 from terrain.boxes import upright
 from terrain.sampler import Ground
+from terrain.solids import meets_solid
 
 # Slower than this, in m/s, a vehicle counts as stopped.
 STOPPED = 0.5

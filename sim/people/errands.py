@@ -2,10 +2,10 @@
 
 import math
 
-from sim.fleet import Body
 from sim.land.wayfinding import plan_route
 from sim.people.cabins import free_exits, nearest_entry, why_not_stopped
 from sim.people.seating import Errand, People, Person
+from sim.pool import Body
 from terrain.errors import RefusedError
 
 # A walk ends within this many metres of its goal.

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from sim.fleet import Body, Kind
+from sim.core import WorldCore
 from sim.people.cabins import (
     free_exits,
     gap_to,
@@ -15,9 +15,9 @@ from sim.people.cabins import (
     why_not_shut_down,
     why_not_stopped,
 )
+from sim.pool import Body, Kind
 from sim.rotation import Vector
 from sim.specs import LONGEST_REACH, Design, Seat, WalkerSpec
-from sim.world import World
 from terrain.errors import InvalidInputError, RefusedError
 from terrain.frame import Position
 from terrain.sampler import ground_height
@@ -75,7 +75,7 @@ class Person:
 class People:
     """Whatever puts someone down needs the tiles around there to be resident."""
 
-    def __init__(self, world: World, design: Design, walker: WalkerSpec) -> None:
+    def __init__(self, world: WorldCore, design: Design, walker: WalkerSpec) -> None:
         self.by_id: dict[str, Person] = {}
         self.world = world
         self.walker = walker
@@ -128,12 +128,12 @@ class People:
         """The one that a walker is most likely to mean, of those that stand still and have a free seat."""
         state, best, found = person.body.state, math.inf, None
         for kind in _LEFT_ALONE:
-            fleet = self.world.fleets[kind]
-            east, south = fleet.states["x"] - state.x, fleet.states["z"] - state.z
+            pool = self.world.pools[kind]
+            east, south = pool.states["x"] - state.x, pool.states["z"] - state.z
             for row in np.flatnonzero(
-                np.hypot(east, south) < 0.6 * fleet.states["spec"]["length"] + LONGEST_REACH
+                np.hypot(east, south) < 0.6 * pool.states["spec"]["length"] + LONGEST_REACH
             ):
-                vehicle, bearing = fleet.bodies[row], math.atan2(east[row], -south[row])
+                vehicle, bearing = pool.bodies[row], math.atan2(east[row], -south[row])
                 gap = gap_to(vehicle, person.body, self.world.ground)
                 score = gap - _FACING * math.cos(bearing - state.heading)
                 if gap <= vehicle.design.reach and score < best and self._is_open(vehicle):

@@ -15,7 +15,7 @@ from sim.body import (
     vehicle_type,
     wrap_angle,
 )
-from sim.boxes import NO_BOX, box_in_the_way, move_box
+from sim.boxes import NO_BOX, box_in_the_way
 from sim.sea.clearance import boat_box, box_at, foul_samples, has_room, look_out, meets_obstacle
 from sim.specs import BoatControls, BoatSpec, figures
 from terrain.arrays import Record
@@ -55,7 +55,6 @@ def step_boat(boat: Record, around: Surroundings, time: float, dt: float) -> Non
         _follow_helm(boat, around, dt)
     _move(boat, around, dt)
     _float(boat, around, time, dt)
-    move_box(around.boxes.records[boat.box], boat_box(boat), boat.vx, boat.vz)
 
 
 @kernel

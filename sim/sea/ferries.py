@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.fleet import Body
+from sim.core import WorldCore
+from sim.pool import Body
 from sim.sea.boat import can_float
 from sim.specs import BoatSpec, Design
-from sim.world import World
 from terrain.arrays import Floats, closest_on_segments, lengths
 from terrain.frame import Frame
 
@@ -57,7 +57,7 @@ class Track:
 
 
 @dataclass
-class _Voyage:
+class Voyage:
     track: Track
     since: float
     """The time at which it moored, or when under way, at which it last made way."""
@@ -79,9 +79,9 @@ class Start(NamedTuple):
 class Ferries:
     """A ferry is a boat of the world that is `on_route`. The hull solver leaves those to their follower."""
 
-    def __init__(self, world: World, types: Mapping[bool, tuple[Design, BoatSpec]]) -> None:
+    def __init__(self, world: WorldCore, types: Mapping[bool, tuple[Design, BoatSpec]]) -> None:
         """`types` go by whether a route carries cars."""
-        self.voyages: dict[Body, _Voyage] = {}
+        self.voyages: dict[Body, Voyage] = {}
         self._world = world
         self._types = types
 
@@ -131,10 +131,10 @@ class Ferries:
                 start.spec, (x, 0.0, z), heading, body_id=world.new_id("ferry"), design=start.design
             )
             boat.state.on_route = True
-            self.voyages[boat] = voyage = _Voyage(start.track, since=world.time)
+            self.voyages[boat] = voyage = Voyage(start.track, since=world.time)
             self._steer(boat, voyage)
 
-    def _steer(self, boat: Body, voyage: _Voyage) -> None:
+    def _steer(self, boat: Body, voyage: Voyage) -> None:
         state, spec, now = boat.state, boat.state.spec, self._world.time
         if voyage.is_moored and now - voyage.since > _DWELL:
             voyage.track = Track(voyage.track.positions[::-1], voyage.track.frame)
@@ -157,7 +157,7 @@ class Ferries:
             min(fastest, _DOCKING_SPEED + braking) * (-1) ** voyage.is_astern * (not voyage.is_moored)
         )
 
-    def _decide(self, boat: Body, voyage: _Voyage, along: float, remaining: float) -> None:
+    def _decide(self, boat: Body, voyage: Voyage, along: float, remaining: float) -> None:
         state, now = boat.state, self._world.time
         if state.waiting or not (state.held_up or state.yielding):
             voyage.since = now

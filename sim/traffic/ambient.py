@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from sim.boxes import Boxes
-from sim.mix import Look, Mix
 from sim.specs import Model
 from sim.traffic.claims import RING, Roads, file_claims
 from sim.traffic.following import enter_traffic, take_pose
+from sim.traffic.mix import Look, Mix
 from sim.traffic.network import Network, find_nodes
 from terrain.arrays import Ints
 from terrain.frame import Frame
@@ -45,7 +45,7 @@ class Traffic:
         self.tiles: dict[int, TrafficTile] = {}
         self.is_fresh = True
         """The player has only just come, so cars may appear close by."""
-        self._made = 0
+        self.made = 0
 
     @property
     def slots(self) -> Ints:
@@ -91,8 +91,8 @@ class Traffic:
         if lacking <= 0 or not len(berths):
             return
         file_claims(self.roads)
-        self._made += 1
-        rng, demand = np.random.default_rng([settings.seed, self._made]), nodes["demand"][berths]
+        self.made += 1
+        rng, demand = np.random.default_rng([settings.seed, self.made]), nodes["demand"][berths]
         free = free[:lacking]
         for berth in rng.choice(berths, _TRIES * lacking, p=demand / demand.sum()).tolist():
             if free and self._add(free[-1], berth, mix.draw(*rng.random(2)), rng, boxes):
@@ -106,6 +106,6 @@ class Traffic:
         car["haste"], car["whim"] = rng.uniform(_LEAST_HASTE, 1.0), rng.integers(2**30)
         if not enter_traffic(self.roads, slot, berth, boxes):
             return False
-        self._made += 1
-        car["serial"], self.looks[slot] = self._made, look
+        self.made += 1
+        car["serial"], self.looks[slot] = self.made, look
         return True

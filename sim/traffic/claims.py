@@ -14,6 +14,7 @@ from sim.traffic.network import LONGEST_STRETCH, Network
 from terrain.arrays import Ints, Record, Records
 from terrain.boxes import overlaps
 from terrain.jit import kernel
+from terrain.references import by_reference
 
 # The most nodes that one car holds.
 RING = 256
@@ -41,6 +42,7 @@ AMBIENT = np.dtype(
 )
 
 
+@by_reference
 class Roads(NamedTuple):
     """All of the traffic, as kernels see it."""
 

@@ -11,6 +11,7 @@ from terrain.arrays import Bools, Floats, Ints, Records
 from terrain.boxes import Box
 from terrain.frame import Frame
 from terrain.mercator import to_degrees
+from terrain.references import by_reference
 from terrain.traffic.tile import HALF_LENGTH, LEVEL_HEIGHT, TrafficTile
 
 # Traffic keeps out of a stretch that has no berth for this many spots, such as a long single track.
@@ -31,6 +32,7 @@ NODE = np.dtype(
 )
 
 
+@by_reference
 class Network(NamedTuple):
     nodes: Records
     """Sorted by key."""

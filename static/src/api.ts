@@ -9,9 +9,11 @@ import type {
   LightCar,
   Mode,
   Position,
+  Saved,
   Stamp,
   Start,
   Status,
+  Tape,
   TrafficSettings,
   Water,
 } from "./service/types";
@@ -105,6 +107,8 @@ export interface ViewEvents {
   message: { text: string };
   connection: Connection;
   pause: boolean;
+  /** A recording or a replay has begun or ended. */
+  tape: Tape;
   settings: Settings;
   /** On the ground, in orbit. */
   click: Position & { altitude: number };
@@ -122,6 +126,7 @@ export interface EarthView {
   readonly stamps: Stamps;
   readonly traffic: Traffic;
   readonly markers: Markers;
+  readonly saves: Saves;
   /** Returns a function that removes the listener. */
   on<Type extends keyof ViewEvents>(type: Type, listener: (event: ViewEvents[Type]) => void): () => void;
   vehicleStatus(): Status;
@@ -158,6 +163,18 @@ export interface EarthView {
   render(): { drawCalls: number; triangles: number };
   /** Frees everything, and closes the view on the service. The canvas can be mounted again. */
   dispose(): void;
+}
+
+export interface Saves {
+  /** The view's whole state, without the stamps. */
+  snapshot(): Promise<Saved>;
+  stamps(): Promise<Saved>;
+  startRecording(): Promise<void>;
+  stopRecording(): Promise<Saved>;
+  /** Restore a snapshot or the stamps, or replay a recording. A refusal changes nothing. */
+  load(saved: Saved | Blob): Promise<void>;
+  /** Where the player has been. */
+  track(format: "gpx" | "geojson" | "csv"): Promise<string>;
 }
 
 export interface MarkerOptions extends Position {

@@ -1,20 +1,18 @@
 import json
-import shutil
 
 import numpy as np
 import pytest
 
 from earth_view import Earth
-from earth_view.catalogue import Catalogue
 from earth_view.resources import PACKS
+from tests.support.packs import write_pack
 from tests.support.places import Sketch, box, line
 from tests.support.visits import Visit
 
 
 def with_more_types(folder):
-    """The core pack, and twins with other engines. They are data alone."""
-    shutil.copytree(PACKS / "core", folder, ignore=shutil.ignore_patterns("models"))
-    twin = json.loads((folder / "types" / "twin.json").read_text())
+    """A pack of twins with other engines. They are data alone."""
+    twin = json.loads((PACKS / "core/types/twin.json").read_text())
     left = twin["spec"]["engines"][0]
     layouts = {
         "quad": [
@@ -23,10 +21,10 @@ def with_more_types(folder):
         ],
         "wide": [{**left, "id": name, "position": [x, 1.9, 1]} for name, x in (("left", 5), ("right", -5))],
     }
-    for name, engines in layouts.items():
-        document = {**twin, "id": name, "bindings": [], "spec": {**twin["spec"], "engines": engines}}
-        (folder / "types" / f"{name}.json").write_text(json.dumps(document))
-    return Catalogue(folder)
+    types = [
+        {"id": x, "extends": "twin", "bindings": [], "spec": {"engines": own}} for x, own in layouts.items()
+    ]
+    return write_pack(folder, *types)
 
 
 @pytest.fixture(scope="session")
@@ -52,6 +50,6 @@ def plain(tmp_path_factory, cache):
     sketch.way([(0, -3010), (0, -1990)], highway="primary", bridge="yes")
     sketch.way([(0, -1990), (0, -1700)], highway="primary")
     sketch.write_osm()
-    with Earth.open(sketch.folder, cache=cache, workers=1) as earth:
-        earth.catalogue = with_more_types(tmp_path_factory.mktemp("pack") / "more")
+    pack = with_more_types(tmp_path_factory.mktemp("pack"))
+    with Earth.open(sketch.folder, packs=pack, cache=cache, workers=1) as earth:
         yield Visit(sketch, earth)

@@ -14,6 +14,7 @@ from trimesh.transformations import compose_matrix
 import benchmarks.gallery
 from benchmarks.bundles import bundle
 from earth_view.catalogue import core_catalogue
+from earth_view.resources import PACKS
 from earth_view.views.reports import parts_of
 from tests.support.worlds import Field
 
@@ -89,7 +90,7 @@ def studio(browser):
 
     def read_model(path):
         name = Path(path).name
-        return base64.b64encode(files.get(name) or (CATALOGUE.models / name).read_bytes()).decode()
+        return base64.b64encode(files.get(name) or CATALOGUE.model(name)).decode()
 
     page, faults = browser.new_page(), []
     page.on("pageerror", faults.append)
@@ -106,7 +107,7 @@ def studio(browser):
 
 @cache
 def nodes_of(name):
-    return trimesh.load_scene(CATALOGUE.models / TYPES[name].model).graph
+    return trimesh.load_scene(PACKS / "core/models" / TYPES[name].model).graph
 
 
 class Pose:

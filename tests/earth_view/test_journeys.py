@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from earth_view import Earth
-from sim.world import World
+from sim.core import WorldCore
 from tests.support.hosts import Host
 from tests.support.tiles import height_image
 
@@ -36,14 +36,14 @@ def ocean(cache):
 def test_nothing_jumps_when_the_frame_moves(ocean, monkeypatch, latitude, longitude, heading, kilometres):
     view = ocean.view(latitude=latitude, longitude=longitude, heading=heading)
     first = view.set_mode("fly", speed=150.0)
-    reanchor, pairs = World.reanchor, []
+    reanchor, pairs = WorldCore.reanchor, []
 
     def watched(world, x, z):
         before = view._new_report()
         reanchor(world, x, z)
         pairs.append((before, view._new_report()))
 
-    monkeypatch.setattr(World, "reanchor", watched)
+    monkeypatch.setattr(WorldCore, "reanchor", watched)
     sizes = []
     for _ in range(10):
         last = view.step(kilometres * 100 / 150)

@@ -8,8 +8,8 @@ import shapely
 import trimesh
 from pytest import approx
 
-from earth_view.catalogue import core_catalogue
-from earth_view.models import Wave
+from earth_view.resources import PACKS
+from sim.conditions import Wave
 from terrain.layout import WATER
 from tests.support.hulls import BOATS, hull
 from tests.support.worlds import EAST, NORTH, Field
@@ -121,6 +121,6 @@ def test_a_22_m_swell_tosses_the_speedboat_and_barely_moves_the_container_ship(h
 
 @each_craft
 def test_its_model_lies_within_the_outline_and_the_height_that_the_solver_keeps_clear(name):
-    vertices = trimesh.load(core_catalogue().models / BOATS[name].model).to_geometry().vertices
+    vertices = trimesh.load(PACKS / "core/models" / BOATS[name].model).to_geometry().vertices
     assert shapely.contains_xy(hull(0, 0, 0, name).buffer(0.25), vertices[:, 0], vertices[:, 2]).all()
     assert vertices[:, 1].max() == approx(BOATS[name].spec.height, abs=0.1)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from earth_view.models import Wave
+from sim.conditions import Wave
 from terrain.layout import TERRAIN, WATER
 from tests.support.worlds import EAST, NORTH, SPEEDBOAT, Field
 

@@ -1,11 +1,11 @@
-"""A `sim.World` on ground made of formulas, with no files and no workers."""
+"""A `WorldCore` on ground made of formulas, with no files and no workers."""
 
 import mercantile
 import numpy as np
 import pyproj
 
 from earth_view.catalogue import core_catalogue
-from sim.world import Terrain, World
+from sim.core import Terrain, WorldCore
 from terrain.atlas import Atlas, GroundTile, tile_of_key
 from terrain.frame import Frame, Position
 from terrain.layout import CELLS, OUTSIDE, PHYSICS_ZOOM, TERRAIN
@@ -36,7 +36,7 @@ class Field:
         outline = (np.column_stack([x, np.negative(y)]) / _WORLD_METRES + 0.5) * _WORLD_CELLS
         middle = self._local(*np.reshape(bounds, (2, 2)).mean(axis=0), inverse=True)
         self.terrain = Terrain(Atlas(), np.hstack([outline[:-1], outline[1:]]), Position(*middle[::-1]))
-        self.world = World(Frame(latitude=latitude, longitude=longitude), self.terrain, **conditions)
+        self.world = WorldCore(Frame(latitude=latitude, longitude=longitude), self.terrain, **conditions)
 
     @property
     def ground(self):
@@ -79,7 +79,7 @@ class Field:
         states = []
         for _ in range(round(seconds / every)):
             self.run(every)
-            states.append(self.vehicle.fleet.states[[self.vehicle.row]])
+            states.append(self.vehicle.pool.states[[self.vehicle.row]])
         return np.concatenate(states).view(np.recarray)
 
     def _metres(self, x, y, cells):

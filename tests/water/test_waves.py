@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from earth_view.models import MILD_CHOP, Wave
+from sim.conditions import MILD_CHOP, Wave
 from terrain.frame import FrameShift
 from water.waves import carry_waves, wave_height, wave_train
 

@@ -235,7 +235,18 @@ export interface Status extends Position, Attitude {
 /** A wave's phase holds at the position and time of the status that it came with. */
 export type Wave = [amplitude: number, east: number, south: number, frequency: number, phase: number];
 
+export type Tape = "recording" | "replaying" | null;
+
+/** A snapshot, a recording or the stamps. It is to be stored and handed back whole. */
+export interface Saved {
+  format: string;
+  version: number;
+}
+
 export interface State {
+  /** How often the view has jumped to a saved state. */
+  cuts?: number;
+  tape?: Tape;
   status: Status;
   velocity: [east: number, up: number, south: number];
   parts: Parts;

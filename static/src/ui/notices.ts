@@ -1,19 +1,23 @@
 import { MathUtils } from "three";
+import type { Tape } from "../service/types";
 import { element, setHidden, setText } from "./dom";
 
 const MESSAGE_MILLISECONDS = 8000;
+const TAPE_NOTES = { recording: "Recording", replaying: "Replay: steer to take over" };
 
 /** Messages that pass, faults that stay until they are over, and the progress of the terrain. */
 export class Notices {
   private readonly message = alertBox();
   private readonly faults = { connection: alertBox(), graphics: alertBox() };
   private readonly paused = element("div", { class: "paused panel", role: "status", hidden: "" });
+  private readonly tape = element("div", { class: "paused panel", role: "status", hidden: "" });
   readonly panel = element(
     "div",
     { class: "notices" },
     ...Object.values(this.faults),
     this.message,
     this.paused,
+    this.tape,
   );
   private readonly progressBar = element("progress", { "aria-label": "Terrain loaded" });
   private readonly progressText = element("span");
@@ -33,6 +37,10 @@ export class Notices {
 
   showPaused(isPaused: boolean): void {
     setText(this.paused, isPaused ? "Paused" : "");
+  }
+
+  showTape(tape: Tape): void {
+    setText(this.tape, tape ? TAPE_NOTES[tape] : "");
   }
 
   showProgress(arrivals: number, pending: number, failure: string | undefined): void {

@@ -3,7 +3,7 @@ import type { Location } from "../ellipsoid";
 import type { Binding } from "../input/bindings";
 import type { Device } from "../input/input";
 import type { Box } from "../map/screen";
-import type { BodyType, Mode, Place, Position, Status } from "../service/types";
+import type { BodyType, Mode, Place, Position, Status, Tape } from "../service/types";
 import { button, element, setHidden, setText } from "./dom";
 import { Help } from "./help";
 import { Hud } from "./hud";
@@ -11,12 +11,13 @@ import { Menu } from "./menu";
 import { MODES, ModeBar } from "./modes";
 import { Notices } from "./notices";
 import { Overlay } from "./overlay";
+import { type SavingListener, SavingSheet } from "./saving";
 import { SearchBox, type SearchListener } from "./search";
 import { type SettingsListener, SettingsSheet } from "./settings";
 import { Toolbar, type ToolbarListener } from "./toolbar";
 import { heightText, type Units } from "./units";
 
-export interface PanelsListener extends SearchListener, SettingsListener, ToolbarListener {
+export interface PanelsListener extends SavingListener, SearchListener, SettingsListener, ToolbarListener {
   /** It never rejects. */
   onMode(mode: Mode, options?: ModeOptions): Promise<unknown>;
   onPrompt(): void;
@@ -43,6 +44,7 @@ export class Panels {
   private readonly overlay: Overlay;
   private readonly hud = new Hud();
   private readonly help = new Help();
+  private readonly saving: SavingSheet;
   private readonly modes: ModeBar;
   private readonly toolbar: Toolbar;
   private readonly position = element("p");
@@ -59,7 +61,10 @@ export class Panels {
     this.overlay = new Overlay(canvas, place, listener.onLayout);
     this.search = new SearchBox(canvas, listener);
     this.settings = new SettingsSheet(listener);
-    this.toolbar = new Toolbar(this.settings.sheet, this.help.sheet, listener, () => this.menu.close());
+    this.saving = new SavingSheet(place.name, listener);
+    this.toolbar = new Toolbar(this.saving.sheet, this.settings.sheet, this.help.sheet, listener, () =>
+      this.menu.close(),
+    );
     this.modes = new ModeBar(types, (mode, options) => {
       // Arrows in the picker change it, and have to be able to go on.
       if (!this.modes.picker.matches(":focus")) this.overlay.focusCanvas();
@@ -85,7 +90,7 @@ export class Panels {
       modes.bar,
       modes.picker,
       this.toolbar.bar,
-      element("div", { class: "side" }, this.settings.sheet, help.sheet, palette),
+      element("div", { class: "side" }, this.saving.sheet, this.settings.sheet, help.sheet, palette),
       notices.panel,
       notices.progress,
       minimap,
@@ -117,6 +122,11 @@ export class Panels {
   showPaused(isPaused: boolean): void {
     this.toolbar.showPaused(isPaused);
     this.notices.showPaused(isPaused);
+  }
+
+  showTape(tape: Tape): void {
+    this.saving.showTape(tape);
+    this.notices.showTape(tape);
   }
 
   /** Only what has changed is written. */

@@ -88,6 +88,6 @@ export class SettingsSheet {
   }
 }
 
-function row(label: string, control: HTMLElement): HTMLElement {
+export function row(label: string, control: HTMLElement): HTMLElement {
   return element("div", { class: "row" }, element("span", {}, label), control);
 }

@@ -14,6 +14,7 @@ export class Toolbar {
   private readonly openers = new Map<HTMLElement, HTMLButtonElement>();
 
   constructor(
+    saving: HTMLElement,
     settings: HTMLElement,
     help: HTMLElement,
     listener: ToolbarListener,
@@ -22,6 +23,10 @@ export class Toolbar {
     this.pause = this.add("Pause", "pause", listener.onPause);
     this.mute = this.add("Mute", "sound", listener.onMute);
     this.mute.className = "mute";
+    this.openers.set(
+      saving,
+      this.add("Save and load", "save", () => this.toggle(saving)),
+    );
     this.openers.set(
       settings,
       this.add("Settings", "settings", () => this.toggle(settings)),

@@ -39,7 +39,7 @@ export class Models {
   private async fetch(file: string): Promise<void> {
     this.pending++;
     try {
-      const bytes = await (await this.service.fetch(`models/${file}`)).arrayBuffer();
+      const bytes = await (await this.service.fetch(`models/${encodeURIComponent(file)}`)).arrayBuffer();
       await this.parse(file, bytes);
     } catch (error) {
       setTimeout(() => this.loading.delete(file), RETRY_MILLISECONDS);

@@ -12,6 +12,7 @@ export class Events {
     message: new Set(),
     connection: new Set(),
     pause: new Set(),
+    tape: new Set(),
     settings: new Set(),
     click: new Set(),
     marker: new Set(),

@@ -5,7 +5,7 @@ import { earthPoint } from "../ellipsoid";
 import type { Picture } from "../picture";
 import type { Service } from "../service/service";
 import { Stream } from "../service/stream";
-import type { Controls, Mode, State, Status } from "../service/types";
+import type { Controls, Mode, State, Status, Tape } from "../service/types";
 import type { Events } from "./events";
 
 const MODES = { walker: "walk", car: "drive", aircraft: "fly", boat: "boat" } as const;
@@ -17,6 +17,8 @@ const LONGEST_FLIGHT = 600;
 export interface PlayerListener {
   /** The picture has started afresh. */
   onCut(): void;
+  /** The view has jumped to a saved state. */
+  onLoad(): void;
   onState(): void;
   onReconnect(): void;
   /** A change has been made, or refused with an error. */
@@ -36,6 +38,8 @@ export class Player {
   private wayBack: [Mode, ModeOptions] = ["orbit", {}];
   private connection: Connection | undefined;
   private toldOf = "";
+  private cuts = 0;
+  private tape: Tape = null;
 
   constructor(
     private readonly id: string,
@@ -157,6 +161,8 @@ export class Player {
       return;
     const { latitude, longitude, heading, distance } = camera.shot;
     const spot = `${latitude.toFixed(3)} ${longitude.toFixed(3)}`;
+    // Moving the orbit would end a replay.
+    if (this.tape === "replaying") return;
     if (distance > SEES_TRAFFIC || spot === this.toldOf || picture.scenery.tileset.pending) return;
     this.toldOf = spot;
     if (earthPoint(camera.focus).distanceTo(earthPoint(this.status)) < STRAY) return;
@@ -180,6 +186,18 @@ export class Player {
 
   private receive(state: State, isPaused: boolean): void {
     const [shown, { status }] = [this.status, state];
+    const { cuts = 0, tape = null } = state;
+    if (tape !== this.tape) {
+      this.tape = tape;
+      this.events.emit("tape", tape);
+    }
+    if (cuts !== this.cuts) {
+      this.cuts = cuts;
+      this.cutTo(state);
+      this.listener.onLoad();
+      this.events.emit("status", status);
+      return;
+    }
     // A state from before a change can still be on its way when the reply to the change has come.
     if (status.time < shown.time || (status.time === shown.time && !isPaused)) return;
     if (isSameSeat(status, shown)) this.picture.receive(state);

@@ -1,5 +1,5 @@
 import { Vector2 } from "three";
-import type { Connection, ModeOptions, Stamps, Traffic } from "../api";
+import type { Connection, ModeOptions, Saves, Stamps, Traffic } from "../api";
 import type { Command } from "../input/bindings";
 import { Input } from "../input/input";
 import { Annotations } from "../map/annotations";
@@ -33,6 +33,7 @@ export interface Parts {
   player: Player;
   preferences: Preferences;
   events: Events;
+  saves: Saves;
   stamps: Stamps;
   traffic: Traffic;
   setConditions(change: ConditionsChange): Promise<Conditions>;
@@ -69,6 +70,8 @@ export class Presenter {
       onSettings: (changes) => preferences.change(changes),
       onDensity: (density) => parts.traffic.set({ density }).catch(this.report),
       onConditions: (change) => parts.setConditions(change).catch(this.report),
+      saves: parts.saves,
+      onSaving: this.report,
       onPause: () => this.obey("pause"),
       onMute: () => this.obey("mute"),
       onPrompt: () => this.obey("door"),
@@ -149,6 +152,7 @@ export class Presenter {
     };
     picture.models.onProblem = (message) => this.report(new Error(message));
     events.on("pause", (isPaused) => this.panels.showPaused(isPaused));
+    events.on("tape", (tape) => this.panels.showTape(tape));
     events.on("connection", (connection) => {
       picture.isConnected = connection === "open";
       showFault("connection", CONNECTION_NOTES[connection]);

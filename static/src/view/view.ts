@@ -10,6 +10,7 @@ import { Loop } from "./loop";
 import { atRest, Player } from "./player";
 import { Preferences } from "./preferences";
 import { ignore, Presenter } from "./presenter";
+import { savesOf } from "./saves";
 
 export interface Setting {
   canvas: HTMLCanvasElement;
@@ -35,6 +36,7 @@ export function createView(setting: Setting): EarthView {
   const picture = new Picture(stage, service, routes, world, atRest(setting.status), setting.orbit);
   const player = new Player(id, routes, picture, events, {
     onCut: () => presenter.showRole(),
+    onLoad: () => showSurroundings(),
     onState: () => presenter.input.follow(),
     onReconnect: () => presenter.input.resend(),
     onOutcome: (error) => presenter.report(error),
@@ -53,10 +55,25 @@ export function createView(setting: Setting): EarthView {
     routes.send<Conditions>("PATCH", "conditions", change).then(showConditions);
   const fireMissile = () => routes.send<Status>("POST", "missile", {});
   const onDoor = () => (player.status.seat ? vehicles.alight() : vehicles.board(player.status.nearby?.id));
-  const parts = { picture, player, preferences, events, stamps, traffic, setConditions, fireMissile, onDoor };
+  const saves = savesOf(service, routes);
+  const parts = {
+    saves,
+    picture,
+    player,
+    preferences,
+    events,
+    stamps,
+    traffic,
+    setConditions,
+    fireMissile,
+    onDoor,
+  };
   const presenter: Presenter = new Presenter(setting, parts);
-  traffic.settings().then(({ density }) => presenter.panels.settings.traffic.show(density), ignore);
-  routes.get<Conditions>("conditions").then(showConditions, ignore);
+  const showSurroundings = () => {
+    traffic.settings().then(({ density }) => presenter.panels.settings.traffic.show(density), ignore);
+    routes.get<Conditions>("conditions").then(showConditions, ignore);
+  };
+  showSurroundings();
 
   const camera = (): CameraState => {
     const position = toEarth(stage, stage.camera.position).toArray();
@@ -77,6 +94,7 @@ export function createView(setting: Setting): EarthView {
     airfield: airfieldOf(routes),
     stamps,
     traffic,
+    saves,
     markers: presenter.annotations.markers.handle,
     on: (type, listener) => events.on(type, listener),
     vehicleStatus: () => player.status,

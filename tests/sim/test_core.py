@@ -5,7 +5,7 @@ import pyproj
 import pytest
 from pytest import approx
 
-from earth_view.models import MILD_CHOP
+from sim.conditions import MILD_CHOP
 from terrain.layout import TERRAIN, WATER
 from tests.support.worlds import P51D, SEDAN, SPEEDBOAT, Field
 from water.waves import wave_height

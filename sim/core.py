@@ -1,4 +1,4 @@
-"""A world: bodies in one floating frame, stepped at a fixed rate."""
+"""What every world is made of: bodies in one floating frame, stepped at a fixed rate."""
 
 import math
 from collections import Counter
@@ -9,24 +9,24 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.air.aircraft import set_down_aircraft, trim_aircraft
-from sim.air.airframe import build_airframe, set_attitude
-from sim.air.specs import MOST_HIT_BOXES, AircraftSpec
+from sim.air.airframe import set_attitude
+from sim.air.specs import MOST_HIT_BOXES
 from sim.arcade.practice import Practice
 from sim.body import STEPS_PER_SECOND, Surroundings, wrap_angle
 from sim.boxes import LARGEST_RADIUS, Boxes
-from sim.fleet import CONTROLS, KINDS, Body, BodySpec, Fleet
 from sim.land.car import set_down_car
+from sim.land.overlay import Overlay
 from sim.land.walker import set_down_walker
-from sim.overlay import Overlay
+from sim.pool import CONTROLS, KINDS, Body, BodySpec, Pool
 from sim.rotation import Vector, from_angles
 from sim.sea.boat import set_down_boat
-from sim.specs import Design, figures
-from sim.stepping import Bodies, advance, file_boxes
+from sim.specs import Design
+from sim.stepping import Bodies, Group, advance, file_boxes
 from sim.traffic.ambient import Traffic
 from terrain.arrays import Floats
 from terrain.atlas import NO_TILE, Atlas
 from terrain.fixtures import NO_FIXTURES
-from terrain.frame import FRAME_RADIUS, Frame, FrameShift, Position, turn_clockwise
+from terrain.frame import FRAME_RADIUS, Frame, FrameShift, Position, metre_cells, turn_clockwise
 from terrain.sampler import Ground
 from terrain.traffic.tile import LONGEST_CAR
 from water.waves import WaveSpec, carry_waves, wave_train
@@ -35,6 +35,7 @@ from water.waves import WaveSpec, carry_waves, wave_train
 _SLEEP_DISTANCE = FRAME_RADIUS / 2
 # What lies this far from the anchor is visited in a frame of its own.
 _VISIT_DISTANCE = 0.8 * _SLEEP_DISTANCE
+_METRE_CELLS = metre_cells()
 
 
 class Terrain(NamedTuple):
@@ -47,7 +48,7 @@ class Terrain(NamedTuple):
     has_currents: bool = False
 
 
-class World:
+class WorldCore:
     def __init__(
         self,
         frame: Frame,
@@ -63,20 +64,23 @@ class World:
         self.wind = float(wind[0]), float(wind[1])
         self.steps = 0
         self.bodies: dict[str, Body] = {}
-        self.fleets = {kind: Fleet(kind, frame) for kind in CONTROLS}
+        self.pools = {kind: Pool(kind, frame) for kind in CONTROLS}
         """Of the bodies that are awake."""
         self.traffic = Traffic(frame)
         self.overlay: Overlay | None = None
         self.fixtures = NO_FIXTURES
         """In its frame. Its owner renews them when that has changed."""
         self.practice = Practice()
-        self.can_occupy: Callable[[Body], bool] | None = None
+        self.boat_rule: Callable[[Body], bool] | None = None
         """A host's own rule for where a boat may be. It is asked after each step."""
         self.atlas = terrain.atlas
         self._terrain = terrain
         self._middle = frame.to_local(**terrain.middle._asdict())
         self._boxes = Boxes.with_room_for(0, 0.6 * LONGEST_CAR)
-        self._named = Counter[str]()
+        self.named = Counter[str]()
+        """How many ids of each kind have been given out."""
+        self.reach = _SLEEP_DISTANCE
+        """What lies farther from the anchor sleeps."""
 
     @property
     def time(self) -> float:
@@ -86,16 +90,21 @@ class World:
     def ground(self) -> Ground:
         ground = Ground(
             self.atlas.arrays,
-            self.frame.cell_fit,
+            _METRE_CELLS if self.atlas.arrays.host.is_present else self.frame.cell_fit,
             self._terrain.edges,
             self._terrain.has_currents,
             self.fixtures,
         )
         return ground._replace(slabs=self.overlay.slabs_in(self.frame)) if self.overlay else ground
 
+    @property
+    def records(self) -> Bodies:
+        """Of those that are awake."""
+        return Bodies(*(pool.states for pool in self.pools.values()))
+
     def new_id(self, kind: str) -> str:
-        self._named[kind] += 1
-        return f"{kind}-{self._named[kind]}"
+        self.named[kind] += 1
+        return f"{kind}-{self.named[kind]}"
 
     def spawn(
         self,
@@ -111,12 +120,17 @@ class World:
     ) -> Body:
         """Add a body whose tiles are resident. See `place`."""
         body = Body(body_id or self.new_id(KINDS[type(spec)]), spec, design, color)
-        self.bodies[body.id], body.scale = body, scale
-        self.fleets[body.kind].add(body)
-        radius = min(0.51 * math.hypot(spec.length, spec.breadth), LARGEST_RADIUS)
-        self._boxes = self._boxes._replace(radius=max(self._boxes.radius, radius))
+        body.scale = scale
+        self.admit(body, self.pools[body.kind])
         self.place(body, position, heading, airspeed)
         return body
+
+    def admit(self, body: Body, pool: Pool) -> None:
+        """With a blank record."""
+        self.bodies[body.id] = body
+        pool.add(body)
+        radius = min(0.51 * math.hypot(body.spec.length, body.spec.breadth), LARGEST_RADIUS)
+        self._boxes = self._boxes._replace(radius=max(self._boxes.radius, radius))
 
     def place(self, body: Body, position: Vector, heading: float, airspeed: float | None = None) -> None:
         """Start a body afresh: at rest on what is under it, or given an airspeed, in trimmed flight.
@@ -124,15 +138,14 @@ class World:
         An engine that has failed stays so.
         """
         if not self.is_awake(body):
-            self.fleets[body.kind].add(body)
+            self.pools[body.kind].add(body)
         failed = body.state.engines["failed"].copy() if body.kind == "aircraft" else False
-        body.fleet.states[body.row] = 0
+        body.pool.states[body.row] = 0
         state = body.state
         state.x, state.y, state.z = position
-        state.heading, state["spec"] = wrap_angle(float(heading)), figures(body.spec, state.dtype["spec"])
-        state.radius = body.spec.length
-        if isinstance(body.spec, AircraftSpec):
-            build_airframe(state, body.spec, body.scale)
+        state.heading = wrap_angle(float(heading))
+        body.write_figures()
+        if body.kind == "aircraft":
             state.engines["failed"] = failed
         body.set_controls(CONTROLS[body.kind]())
         if body.kind == "car":
@@ -140,12 +153,12 @@ class World:
         elif body.kind == "walker":
             set_down_walker(state, self.ground)
         elif body.kind == "boat":
-            set_down_boat(state, self.surroundings(), self.time)
+            set_down_boat(state, self.unfiled_surroundings(), self.time)
         elif airspeed is None:
             body.control(engine=False, gear=True, brake=True)
             set_down_aircraft(state, self.ground)
         else:
-            trim_aircraft(state, self.surroundings(), float(airspeed))
+            trim_aircraft(state, self.unfiled_surroundings(), self.time, float(airspeed))
             power = getattr(body.spec, "start_power", None)
             body.control(
                 power=float(state.controls.power) if power is None else power, gear=bool(state.gear_position)
@@ -153,19 +166,19 @@ class World:
 
     def remove(self, body: Body) -> None:
         del self.bodies[body.id]
-        body.fleet.remove(body)
+        body.pool.remove(body)
         if body is self.practice.shooter:
             self.practice.begin(None, None)
 
     def is_awake(self, body: Body) -> bool:
-        return body.fleet is self.fleets[body.kind]
+        return body.pool is self.pools[body.kind]
 
     def lull_strays(self) -> None:
         """Put to sleep what has gone too far from the anchor by itself."""
-        for kind, fleet in self.fleets.items():
-            rows = np.flatnonzero(np.hypot(fleet.states["x"], fleet.states["z"]) > _SLEEP_DISTANCE)
-            for body in [fleet.bodies[row] for row in rows]:
-                Fleet(kind, self.frame).add(body)
+        for kind, pool in self.pools.items():
+            rows = np.flatnonzero(np.hypot(pool.states["x"], pool.states["z"]) > self.reach)
+            for body in [pool.bodies[row] for row in rows]:
+                Pool(kind, self.frame).add(body)
 
     def advance(self, steps: int, *, pause: bool) -> int | None:
         """Take steps, and return the key of a tile that some body lacks, if any.
@@ -173,14 +186,14 @@ class World:
         A body that lacks a tile holds still. With `pause` the whole world stops short instead, so
         that the result does not depend on when the tile comes.
         """
-        if self.can_occupy is None:
+        if self.boat_rule is None:
             return self._advance(steps, pause)
         for _ in range(steps):
-            boats = self.fleets["boat"]
+            boats = self.pools["boat"]
             before = boats.states[["x", "z", "heading"]].tolist()
             missing = self._advance(1, pause)
             for boat, pose in zip(boats.bodies, before, strict=True):
-                _hold_back(boat, pose, self.can_occupy)
+                _hold_back(boat, pose, self.boat_rule)
             if pause and missing is not None:
                 return missing
         return missing if steps else None
@@ -188,21 +201,22 @@ class World:
     def _advance(self, steps: int, pause: bool) -> int | None:
         shooter, gallery = self.practice.shooter, self.practice.gallery
         gallery.tally["shooter"] = shooter.row if shooter and self.is_awake(shooter) else -1
+        bodies = self.records
         self.steps, missing = advance(
-            self._bodies(),
+            bodies,
+            Group.of_all(bodies),
             self.traffic.roads,
             gallery,
-            self._surroundings(),
-            self.steps,
-            self.steps + steps,
+            self.unfiled_surroundings(),
+            (self.steps, self.steps + steps),
             pause,
         )
         return None if missing == NO_TILE else missing
 
     def surroundings(self, without: Body | None = None) -> Surroundings:
         """With a box about everything as it stands now."""
-        around = self._surroundings()
-        file_boxes(self._bodies(), self.traffic.roads, around.boxes)
+        around = self.unfiled_surroundings()
+        file_boxes(self.records, Group.of_all(self.records), self.traffic.roads, around.boxes)
         if without and self.is_awake(without):
             records = around.boxes.records
             records["top"][records["owner"] == without.state.box] = -math.inf
@@ -213,7 +227,14 @@ class World:
 
         Bodies that are left far behind fall asleep, and those that are near again wake as they were.
         """
-        old, new = self.frame, Frame(**self.frame.to_position(x, z)._asdict())
+        self._move(Frame(**self.frame.to_position(x, z)._asdict()), x, z)
+
+    def move_to(self, frame: Frame) -> None:
+        """`reanchor`, to a frame that may lie anywhere."""
+        self._move(frame, *self.frame.to_local(**frame.anchor._asdict()))
+
+    def _move(self, new: Frame, x: float, z: float) -> None:
+        old = self.frame
         shift = FrameShift.between(old, new, x, z)
         carry_waves(self.waves, x, z, shift)
         self.current = turn_clockwise(*self.current, shift.turn)
@@ -239,25 +260,23 @@ class World:
 
     def _change_frame(self, frame: Frame) -> None:
         self.frame, self._middle = frame, frame.to_local(**self._terrain.middle._asdict())
-        self.fleets, self.fixtures = {kind: Fleet(kind, frame) for kind in CONTROLS}, NO_FIXTURES
+        self.pools, self.fixtures = {kind: Pool(kind, frame) for kind in CONTROLS}, NO_FIXTURES
         for body in self.bodies.values():
             old, state = body.frame, body.state
             position = old.to_position(state.x, state.z)
-            if math.hypot(*frame.to_local(**position._asdict())) < _SLEEP_DISTANCE:
-                self.fleets[body.kind].add(body)
+            if math.hypot(*frame.to_local(**position._asdict())) < self.reach:
+                self.pools[body.kind].add(body)
                 _carry(body, old, frame)
 
-    def _bodies(self) -> Bodies:
-        return Bodies(*(fleet.states for fleet in self.fleets.values()))
-
-    def _surroundings(self) -> Surroundings:
+    def unfiled_surroundings(self) -> Surroundings:
+        """With room for every box, for a caller that files them itself or needs none."""
         count = (
             len(self.bodies)
-            + MOST_HIT_BOXES * len(self.fleets["aircraft"].bodies)
+            + MOST_HIT_BOXES * len(self.pools["aircraft"].bodies)
             + len(self.traffic.roads.cars)
         )
         if count > len(self._boxes.records):
-            self._boxes = Boxes.with_room_for(count, self._boxes.radius)
+            self._boxes = Boxes.with_room_for(2 * count, self._boxes.radius)
         return Surroundings(self.ground, self._boxes, self.waves, self.current, self.wind, self._middle)
 
 

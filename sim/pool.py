@@ -4,7 +4,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from sim.air.airframe import AIRCRAFT
+from sim.air.airframe import AIRCRAFT, build_airframe
 from sim.air.engines import set_engine_controls
 from sim.air.specs import AircraftControls, AircraftSpec, AirplaneSpec, HelicopterSpec
 from sim.land.car import CAR
@@ -40,44 +40,44 @@ KINDS: dict[type, Kind] = {
     BoatSpec: "boat",
     WalkerSpec: "walker",
 }
-_RECORDS = {"car": CAR, "aircraft": AIRCRAFT, "boat": BOAT, "walker": WALKER}
+RECORDS = {"car": CAR, "aircraft": AIRCRAFT, "boat": BOAT, "walker": WALKER}
 
 
-class Fleet:
+class Pool:
     """Bodies of one kind in one frame."""
 
     def __init__(self, kind: Kind, frame: Frame) -> None:
         self.frame = frame
         self.bodies: list[Body] = []
-        self._pool = np.zeros(1, _RECORDS[kind]).view(np.recarray)
-        self.states: Records = self._pool[:0]
+        self._records = np.zeros(1, RECORDS[kind]).view(np.recarray)
+        self.states: Records = self._records[:0]
 
     def add(self, body: "Body") -> None:
-        """With the record that it has in another fleet, or else a blank one."""
+        """With the record that it has in another pool, or else a blank one."""
         row = len(self.bodies)
-        if row == len(self._pool):
-            self._pool, old = np.zeros(2 * row, self._pool.dtype).view(np.recarray), self._pool
-            self._pool[:row] = old
-        if hasattr(body, "fleet"):
-            self._pool[row] = body.state
-            body.fleet.remove(body)
+        if row == len(self._records):
+            self._records, old = np.zeros(2 * row, self._records.dtype).view(np.recarray), self._records
+            self._records[:row] = old
+        if hasattr(body, "pool"):
+            self._records[row] = body.state
+            body.pool.remove(body)
         else:
-            self._pool[row] = 0
+            self._records[row] = 0
         self.bodies.append(body)
-        body.fleet, body.row, self.states = self, row, self._pool[: row + 1]
+        body.pool, body.row, self.states = self, row, self._records[: row + 1]
 
     def remove(self, body: "Body") -> None:
         last = self.bodies.pop()
         if last is not body:
-            self._pool[body.row] = self._pool[last.row]
+            self._records[body.row] = self._records[last.row]
             self.bodies[body.row], last.row = last, body.row
-        self.states = self._pool[: len(self.bodies)]
+        self.states = self._records[: len(self.bodies)]
 
 
 class Body:
     """A vehicle or a walker. The handle stays good while the records are rearranged."""
 
-    fleet: Fleet
+    pool: Pool
     row: int
 
     def __init__(self, body_id: str, spec: BodySpec, design: Design | None, color: str | None) -> None:
@@ -93,18 +93,25 @@ class Body:
     @property
     def state(self) -> Record:
         """The solver's record itself, in `frame`. It is good until a body is added or removed."""
-        return self.fleet.states[self.row]
+        return self.pool.states[self.row]
 
     @property
     def frame(self) -> Frame:
         """The world's, or the one that it fell asleep in."""
-        return self.fleet.frame
+        return self.pool.frame
 
     @property
     def engines(self) -> dict[str, Record]:
         """An aircraft's, by id."""
         ids = self.spec.engines_by_id if isinstance(self.spec, AircraftSpec) else {}
         return {name: self.state.engines[i] for i, name in enumerate(ids)}
+
+    def write_figures(self) -> None:
+        """Fill in what its type and its scale settle of a blank record."""
+        state = self.state
+        state["spec"], state["radius"] = figures(self.spec, state.dtype["spec"]), self.spec.length
+        if isinstance(self.spec, AircraftSpec):
+            build_airframe(state, self.spec, self.scale)
 
     def controls(self) -> Model:
         return self._controls

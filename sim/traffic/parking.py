@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import cKDTree
 
-from sim.fleet import Body
-from sim.mix import Look, Mix
+from sim.core import WorldCore
+from sim.pool import Body
 from sim.stepping import WAKING_DISTANCE, WAKING_TIME
-from sim.world import World
+from sim.traffic.mix import Look, Mix
 from terrain.arrays import Bools, Floats, Record, Records
 from terrain.frame import Frame
 
@@ -55,7 +55,7 @@ class _Lot(NamedTuple):
 
 
 class Parking:
-    def __init__(self, world: World, mix: Mix) -> None:
+    def __init__(self, world: WorldCore, mix: Mix) -> None:
         self.absent: set[str] = set()
         """The cars that are not just bays: they are vehicles of the world, or have been removed from it."""
         self._world = world
@@ -68,7 +68,7 @@ class Parking:
 
         Those that are `wanted` by someone stay awake.
         """
-        cars, aircraft, walkers = (self._world.fleets[kind] for kind in ("car", "aircraft", "walker"))
+        cars, aircraft, walkers = (self._world.pools[kind] for kind in ("car", "aircraft", "walker"))
         if not (self._nearby()[0] or self.absent):
             return
         flying = _discs(aircraft.states[_is_low(aircraft.states)])

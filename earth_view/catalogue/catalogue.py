@@ -1,0 +1,136 @@
+"""The vehicle types of the core pack and of those that are laid over it."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from earth_view.catalogue.documents import Document, documents_by_id, merged, resolve_types
+from earth_view.catalogue.files import MANIFEST, PackFiles
+from earth_view.catalogue.manifest import VERSION, Manifest
+from earth_view.catalogue.sounds import Sound
+from earth_view.catalogue.types import TYPES, BoatType, CarType, VehicleType, WalkerType
+from earth_view.resources import PACKS
+from sim.specs import BoatSpec
+from sim.traffic.mix import Mix
+from terrain.errors import InvalidInputError, NotFoundError
+from terrain.traffic.tile import LONGEST_CAR, WIDEST_CAR
+
+Packs: TypeAlias = Sequence[str | os.PathLike[str]] | str | os.PathLike[str]
+
+_KINDS_OF_MODE = {"walk": ("walker",), "drive": ("car", "boat"), "fly": ("aircraft",), "boat": ("boat",)}
+
+
+class Catalogue:
+    """A later pack's type, sound or model takes the place of an earlier one of the same id or name."""
+
+    def __init__(self, packs: Packs = ()) -> None:
+        locations = [packs] if isinstance(packs, str | os.PathLike) else packs
+        self._models: dict[str, PackFiles] = {}
+        self._sounds: dict[str, dict[str, Any]] = {}
+        self._documents: dict[str, Document] = {}
+        # What the manifests name, each with the manifest that does.
+        self._defaults: dict[str, tuple[str, Document]] = {}
+        self._ferries: dict[str, tuple[str, Document]] = {}
+        self._add(PackFiles(PACKS / "core"))
+        for location in locations:
+            files = PackFiles(Path(location).expanduser())
+            self._add(files)
+            for name in files.under("models"):
+                files.check_model(name)
+        self._all = {name: self._type(document) for name, document in sorted(self._documents.items())}
+        self.types = {name: x for name, x in self._all.items() if not isinstance(x, WalkerType)}
+        defaults = {
+            x: self._named(f"defaults.{x}", *self._defaults[x], kinds) for x, kinds in _KINDS_OF_MODE.items()
+        }
+        self.person: WalkerType = defaults["walk"]
+        cars = [(self._ambient(name), weight) for name, weight in self._cars[0].items()]
+        self.mix = Mix([((car, car.spec), weight) for car, weight in cars], [*self._colors.items()])
+        boats = {
+            x: self._named(f"traffic.ferries.{x}", *named, ("boat",)) for x, named in self._ferries.items()
+        }
+        self.ferries: dict[bool, tuple[BoatType, BoatSpec]] = {
+            x == "cars": (boat, boat.spec) for x, boat in boats.items()
+        }
+        """By whether a route carries cars."""
+
+    def find(self, type_id: str, field: str) -> VehicleType:
+        if not (isinstance(type_id, str) and type_id in self.types):
+            raise InvalidInputError(
+                f"{field}: unknown type {type_id!r}; the types are {', '.join(self.types)}"
+            )
+        return self.types[type_id]
+
+    def for_mode(self, mode: Literal["drive", "fly", "boat"], type_id: str | None) -> VehicleType:
+        found = self.find(self._defaults[mode][0] if type_id is None else type_id, "vehicle")
+        if found.kind not in _KINDS_OF_MODE[mode]:
+            raise InvalidInputError(
+                f"vehicle: {found.id} is of kind {found.kind}, which mode {mode} does not take"
+            )
+        return found
+
+    def model(self, name: str) -> bytes:
+        if name not in self._models:
+            raise NotFoundError(f"no pack has the model {name!r}")
+        return self._models[name].read(f"models/{name}")
+
+    def _add(self, files: PackFiles) -> None:
+        document = Document(files, MANIFEST, files.document(MANIFEST))
+        if isinstance(version := document.fields.get("version"), int) and version > VERSION:
+            raise document.fault(
+                f"version: it is {version}, and this earth-view reads {VERSION}: upgrade earth-view"
+            )
+        manifest = document.parse(Manifest)
+        self._defaults |= {mode: (name, document) for mode, name in manifest.defaults.items()}
+        self._ferries |= {load: (name, document) for load, name in manifest.traffic.ferries.items()}
+        if manifest.traffic.types:
+            self._cars = manifest.traffic.types, document
+        if manifest.traffic.colors:
+            self._colors = manifest.traffic.colors
+        self._models |= {name.removeprefix("models/"): files for name in files.under("models")}
+        for name, sound in documents_by_id(files, "sounds").items():
+            self._sounds[name] = sound.parse(Sound).model_dump(mode="json")
+        self._documents |= resolve_types(documents_by_id(files, "types"), self._documents)
+
+    def _type(self, document: Document) -> VehicleType | WalkerType:
+        kind, sound = document.fields.get("kind"), document.fields.get("sound")
+        if not (isinstance(kind, str) and kind in TYPES):
+            raise document.fault(f"kind: should be {', '.join(TYPES)}, unless the type extends another")
+        if isinstance(changes := {"id": sound} if isinstance(sound, str) else sound, dict):
+            if (name := str(changes.get("id"))) not in self._sounds:
+                raise document.fault(
+                    f"sound: unknown sound {name!r}; the sounds are {', '.join(self._sounds)}"
+                )
+            sound = merged(self._sounds[name], changes)
+        found: VehicleType | WalkerType = document.parse(TYPES[kind], sound=sound)
+        for field, file in (("model", found.model), ("standIn", found.stand_in)):
+            if file is not None and file not in self._models:
+                raise document.fault(f"{field}: no pack has models/{file}")
+        return found
+
+    def _named(self, field: str, type_id: str, manifest: Document, kinds: tuple[str, ...]) -> Any:
+        if type_id not in self._all:
+            raise manifest.fault(f"{field}: unknown type {type_id!r}; the types are {', '.join(self._all)}")
+        if self._all[type_id].kind not in kinds:
+            raise manifest.fault(f"{field}: {type_id} is no {' or '.join(kinds)}")
+        return self._all[type_id]
+
+    def _ambient(self, type_id: str) -> CarType:
+        car: CarType = self._named("traffic.types", type_id, self._cars[1], ("car",))
+        if car.spec.length > LONGEST_CAR or car.spec.width > WIDEST_CAR:
+            raise self._documents[type_id].fault(
+                f"spec: a car in traffic is at most {LONGEST_CAR} × {WIDEST_CAR} m:"
+                f" leave {type_id} out of traffic.types in {MANIFEST}"
+            )
+        return car
+
+
+@cache
+def core_catalogue() -> Catalogue:
+    return Catalogue()
+
+
+def vehicle_types(packs: Packs = ()) -> dict[str, VehicleType]:
+    """By id, for `sim.World`: the built-in types, and those of some packs."""
+    return dict((Catalogue(packs) if packs else core_catalogue()).types)

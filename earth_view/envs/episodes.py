@@ -1,0 +1,168 @@
+"""Many episodes of one task at once, each with a vehicle that meets no other."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Annotated, Any, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from earth_view.catalogue import VehicleType
+from earth_view.earth import Earth
+from earth_view.envs.courses import boat_courses, flight_courses, lane_courses
+from earth_view.models import Start
+from earth_view.tiles.feed import keys_around
+from sim.body import STEPS_PER_SECOND
+from sim.conditions import Conditions
+from sim.core import WorldCore
+from sim.fleet.starts import settle
+from sim.fleet.stepper import Stepper
+from sim.pool import Kind
+from sim.tasks import lanes, waypoints
+from sim.tasks.courses import LARGEST_OBSERVATION, POINT, PROGRESS, Trials
+from terrain.arrays import Floats, Ints, Records
+from terrain.errors import InvalidInputError, RefusedError
+from terrain.frame import Frame
+
+# Tries for each course that is wanted.
+_TRIES = 200
+
+
+class Task(NamedTuple):
+    kind: Kind
+    vehicle: str
+    controls: tuple[str, ...]
+    observations: int
+    courses: Callable[..., Iterator[Records | None]]
+    lacking: str
+    radius: float
+    seconds: float
+    """That an episode lasts at most."""
+
+
+TASKS = {
+    "LaneKeeping": Task(
+        "car", "sedan", ("throttle", "steering"), lanes.OBSERVATIONS, lane_courses, "lane", 1000, 60
+    ),
+    "WaypointFlight": Task(
+        "aircraft",
+        "p51d",
+        ("pitch", "roll", "power"),
+        waypoints.FLIGHT_OBSERVATIONS,
+        flight_courses,
+        "room to fly",
+        2000,
+        150,
+    ),
+    "BoatNavigation": Task(
+        "boat",
+        "speedboat",
+        ("throttle", "steering"),
+        waypoints.BOAT_OBSERVATIONS,
+        boat_courses,
+        "open water",
+        600,
+        120,
+    ),
+}
+
+
+class Options(Start):
+    task: Literal["LaneKeeping", "WaypointFlight", "BoatNavigation"]
+    num_envs: Annotated[int, Field(ge=1, le=1_000_000)] = 1
+    vehicle: str | None = None
+    radius: Annotated[float, Field(ge=50, le=10_000)] | None = None
+    courses: Annotated[int, Field(ge=1, le=100_000)] = 64
+    course_seed: Annotated[int, Field(ge=0)] = 0
+    dt: Annotated[float, Field(ge=1 / STEPS_PER_SECOND, le=1)] = 0.1
+    max_episode_steps: Annotated[int, Field(ge=1)] | None = None
+    threads: int | None = 1
+    wind: tuple[float, float] = (0.0, 0.0)
+    current: tuple[float, float] = (0.0, 0.0)
+
+
+class Episodes:
+    def __init__(self, earth: Earth, options: Options, conditions: Conditions) -> None:
+        self.task = task = TASKS[options.task]
+        self._steps = round(options.dt * STEPS_PER_SECOND)
+        if abs(self._steps - options.dt * STEPS_PER_SECOND) > 1e-6:
+            raise InvalidInputError(f"dt: should be a multiple of 1/{STEPS_PER_SECOND} s, not {options.dt}")
+        self.longest = options.max_episode_steps or round(task.seconds / options.dt)
+        vehicle = earth.catalogue.find(options.vehicle or task.vehicle, "vehicle")
+        if vehicle.kind != task.kind:
+            raise InvalidInputError(f"vehicle: {vehicle.id} is of kind {vehicle.kind}, not {task.kind}")
+        middle = options.resolve(earth.home)
+        earth.geography.check_inside(middle)
+        if task.kind == "boat":
+            middle = earth.geography.launch_site(middle, vehicle.spec.length)
+        frame, radius = (
+            Frame(latitude=middle.latitude, longitude=middle.longitude),
+            options.radius or task.radius,
+        )
+        tries = task.courses(
+            earth.geography, frame, radius, vehicle, np.random.default_rng(options.course_seed)
+        )
+        courses = list(
+            islice((x for x in islice(tries, _TRIES * options.courses) if x is not None), options.courses)
+        )
+        if not courses:
+            raise RefusedError(f"there is too little {task.lacking} within {radius:g} m for a course")
+        terrain, self._feed = earth.geography.new_terrain()
+        self._world = WorldCore(frame, terrain, current=conditions.water.current, wind=conditions.wind)
+        self._stepper = Stepper(options.threads, False, self._feed.load)
+        self._starts = np.concatenate([self._start_of(vehicle, course) for course in courses])
+        for _ in range(options.num_envs):
+            self._world.spawn(vehicle.spec, self._starts[["x", "y", "z"]][0].item(), 0.0)
+        self._states = np.asarray(self._world.pools[task.kind].states)
+        points = np.zeros((len(courses), max(map(len, courses))), POINT)
+        for row, course in zip(points, courses, strict=True):
+            row[: len(course)] = course
+        count, lengths = options.num_envs, np.array([len(course) for course in courses])
+        seen = np.zeros((count, task.observations), np.float32)
+        self._trials = Trials(points, lengths, np.zeros(count, PROGRESS), seen, np.zeros(count))
+        self.ages = np.zeros(count, np.int64)
+
+    @property
+    def outcomes(self) -> Ints:
+        found: Ints = self._trials.progress["outcome"]
+        return found
+
+    def act(self, actions: Any) -> None:
+        """Each is clipped to [-1, 1], which for the power stands for none to full."""
+        wanted = len(self._states), len(self.task.controls)
+        try:
+            values = np.asarray(actions, float).reshape(wanted).clip(-1.0, 1.0)
+        except (TypeError, ValueError):
+            raise InvalidInputError(f"action: should be {wanted[1]} numbers for each environment") from None
+        if np.isnan(values).any():
+            raise InvalidInputError("action: should be numbers, not NaN")
+        for name, column in zip(self.task.controls, values.T, strict=True):
+            self._states["controls"][name] = (column + 1) / 2 if name == "power" else column
+        self._stepper.advance(self._world, self._world.steps + self._steps)
+        self.ages += 1
+
+    def begin(self, which: Ints, rng: np.random.Generator) -> None:
+        """Start these afresh, each on a random course."""
+        courses = rng.integers(len(self._starts), size=len(which))
+        self._states[which], self._trials.progress[which], self.ages[which] = self._starts[courses], 0, 0
+        self._trials.progress["course"][which] = courses
+
+    def judge(self) -> tuple[Floats, Floats]:
+        """Observations, and the rewards since the last judgement."""
+        if self.task.kind == "car":
+            lanes.judge_cars(self._states, self._trials)
+        elif self.task.kind == "aircraft":
+            waypoints.judge_aircraft(self._states, self._trials)
+        else:
+            self._stepper.prepare(self._world)
+            waypoints.judge_boats(self._states, self._trials, self._world.ground)
+        seen = self._trials.observations.clip(-LARGEST_OBSERVATION, LARGEST_OBSERVATION)
+        return seen, np.where(self.ages > 0, self._trials.rewards, 0.0)
+
+    def _start_of(self, vehicle: VehicleType, course: Records) -> Records:
+        (x, y, z, heading, *_), world = course[0].item(), self._world
+        self._feed.load(keys_around(world.frame.to_position(x, z), vehicle.spec.length))
+        body = world.spawn(vehicle.spec, *settle(vehicle.spec, world.ground, x, z, y, heading, np.nan))
+        record = np.asarray(body.pool.states)[[body.row]]
+        world.remove(body)
+        return record

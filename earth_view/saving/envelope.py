@@ -1,0 +1,118 @@
+"""What every saved document is wrapped in: its format, version, place and checksum."""
+
+import hashlib
+import json
+import math
+import os
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
+
+from earth_view.geography import Geography
+from earth_view.models import Point
+from sim.parsing import parse
+from sim.specs import Model
+from terrain.errors import InvalidInputError, RefusedError, SourceError
+from terrain.frame import Position
+
+Format = Literal["snapshot", "recording", "fleet snapshot", "stamps"]
+Document: TypeAlias = dict[str, Any] | bytes | str | os.PathLike[str]
+"""Itself, its JSON text, or a `Path` to a file of that."""
+Contents = TypeVar("Contents", bound=Model)
+
+VERSION = 1
+_PREFIX = "earth-view "
+# In degrees and metres: a place is the same if its bounds, and its ground at one point, agree so closely.
+# Its files may thus be moved, baked or updated.
+_SAME_BOUNDS, _SAME_GROUND = 1e-4, 5.0
+
+
+class _Probe(Point):
+    ground: float | None
+
+
+class _Place(Model):
+    name: str
+    bounds: tuple[float, float, float, float]
+    probe: _Probe
+
+
+class Envelope(Model):
+    format: str
+    version: int
+    place: _Place
+    checksum: str
+    contents: dict[str, Any]
+
+
+def seal(kind: Format, contents: Model, geography: Geography, position: Position) -> dict[str, Any]:
+    """`position` is where the ground is compared when it is opened."""
+    probe = _Probe(**position._asdict(), ground=_ground(geography, position))
+    place = _Place(name=geography.name, bounds=geography.bounds, probe=probe).model_dump(mode="json")
+    document = {"format": _PREFIX + kind, "version": VERSION, "place": place, "checksum": ""}
+    document["contents"] = contents.model_dump(mode="json")
+    return document | {"checksum": checksum(document)}
+
+
+def unseal(kind: Format, given: Document, model: type[Contents], geography: Geography) -> Contents:
+    document = _read(kind, given)
+    found, version = document.get("format"), document.get("version")
+    if found != _PREFIX + kind:
+        what = f"it is an {found[:40]}" if str(found).startswith(_PREFIX) else "it names no such format"
+        raise InvalidInputError(f"format: this is no earth-view {kind}: {what}")
+    if isinstance(version, int) and version > VERSION:
+        raise InvalidInputError(
+            f"version: this {kind} is of version {version}, and this earth-view reads version {VERSION}:"
+            " upgrade earth-view"
+        )
+    if version != VERSION or document.get("checksum") != checksum(document | {"checksum": ""}):
+        raise InvalidInputError(f"checksum: this {kind} is damaged, or has been edited")
+    envelope = parse(Envelope, document)
+    _check_place(kind, envelope.place, geography)
+    return parse(model, envelope.contents)
+
+
+def checksum(document: Any) -> str:
+    """Of the values alone, so that it outlasts any program that reads the JSON and writes it again."""
+    plain = json.loads(json.dumps(document), parse_int=_number, parse_float=_number)
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()
+
+
+def _number(text: str) -> float:
+    """Without the sign of a zero."""
+    return float(text) + 0.0
+
+
+def _read(kind: Format, given: Document) -> dict[str, Any]:
+    try:
+        text = Path(given).read_bytes() if isinstance(given, os.PathLike) else given
+    except OSError as error:
+        raise SourceError(f"cannot read {given}: {error.strerror}") from None
+    try:
+        document = json.loads(json.dumps(text) if isinstance(text, dict) else text)
+    except (ValueError, TypeError, RecursionError) as error:
+        is_name = isinstance(text, str) and "{" not in text
+        hint = "; to read a file, give a pathlib.Path" if is_name else ""
+        raise InvalidInputError(
+            f"body: this {kind} is damaged: it is not whole JSON ({error}){hint}"
+        ) from None
+    if not isinstance(document, dict):
+        raise InvalidInputError(f"format: this is no earth-view {kind}: it is not a JSON object")
+    return document
+
+
+def _check_place(kind: Format, place: _Place, geography: Geography) -> None:
+    wrong = f"this {kind} is of another place: it was made in {place.name}"
+    if not np.allclose(place.bounds, geography.bounds, rtol=0, atol=_SAME_BOUNDS):
+        theirs, ours = (",".join(f"{x:.4f}" for x in bounds) for bounds in (place.bounds, geography.bounds))
+        raise RefusedError(f"{wrong}, which spans {theirs}, and {geography.name} spans {ours}")
+    then, now = place.probe.ground, _ground(geography, Position(place.probe.latitude, place.probe.longitude))
+    if then is not None and not (now is not None and abs(now - then) <= _SAME_GROUND):
+        here = "there is none" if now is None else f"it is at {now:.1f} m"
+        raise RefusedError(f"{wrong}, over ground at {then:.1f} m, and in {geography.name} {here}")
+
+
+def _ground(geography: Geography, position: Position) -> float | None:
+    height = geography.queries.require(*position)
+    return None if math.isnan(height) else height

@@ -1,0 +1,156 @@
+"""Recording a run: a snapshot, and then all that reached the view from outside, by the step.
+
+Controls, conditions, missiles and arrivals are small events. Any other change is stored as a new snapshot,
+since it may have searched the map for a while as the world ran on.
+"""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from earth_view.models import Point
+from earth_view.saving.bodies import Count
+from earth_view.saving.columns import ANY, Columns, Table
+from earth_view.saving.envelope import checksum
+from earth_view.saving.snapshot import Snapshot, save_view
+from earth_view.saving.traffic import TileKey, TileKeys
+from earth_view.stamps import MOST_STAMPS
+from earth_view.views.simulation import Simulation
+from earth_view.views.tape import Order, Source, Tape
+from sim.air.specs import MOST_HIT_BOXES
+from sim.body import STEPS_PER_SECOND
+from sim.specs import Model
+from terrain.arrays import Records
+
+# Of JSON. A recording ends by itself once it is this large, so that the service can still take it back.
+LARGEST_RECORDING = 48 * 2**20
+_MOST_TILES = 100_000
+SOLIDS = Table({"heading": ANY, "bottom": (-2e4, 1e5), "top": (-2e4, 1e5)})
+
+
+class _Event(Model):
+    step: Count
+    """Since the recording began."""
+
+
+class Change(_Event):
+    kind: Literal["snapshot"] = "snapshot"
+    snapshot: Snapshot
+    tiles: TileKeys | None
+    """Those that were resident, unless the clock waited for what it needed."""
+
+
+class Ordered(_Event):
+    kind: Order
+    body: str | None
+    changes: dict[str, Any]
+
+
+class Arrival(_Event):
+    kind: Literal["tiles"] = "tiles"
+    tiles: TileKeys
+
+
+class Lateness(_Event):
+    kind: Literal["late"] = "late"
+    source: Source
+
+
+class Stamping(_Event):
+    kind: Literal["stamps"] = "stamps"
+    count: Annotated[int, Field(ge=0, le=MOST_STAMPS * MOST_HIT_BOXES)]
+    solids: Columns
+
+
+Event = Annotated[Change | Ordered | Arrival | Lateness | Stamping, Field(discriminator="kind")]
+
+
+class Recording(Model):
+    seconds: Annotated[float, Field(ge=0, le=1e9)]
+    start: Point
+    events: Annotated[list[Event], Field(min_length=1)]
+    ground_tiles: Annotated[list[TileKey], Field(max_length=_MOST_TILES)]
+    traffic_tiles: Annotated[list[TileKey], Field(max_length=_MOST_TILES)]
+    """These two are built before a replay in real time begins."""
+    ending: str
+    """The checksum of the last state."""
+
+
+class Recorder(Tape):
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation = simulation
+        self._start = Point(**simulation.position._asdict())
+        self._events: list[Event] = []
+        self._steps = self._size = 0
+        self._is_changed = True
+        self._solids: Records = None
+        self._ground_tiles: set[int] = set()
+        self._traffic_tiles: set[int] = set()
+        self._finished: Recording | None = None
+
+    def finish(self) -> Recording:
+        """What has been recorded so far."""
+        if self._finished:
+            return self._finished
+        self._catch_up()
+        return Recording(
+            seconds=self._steps / STEPS_PER_SECOND,
+            start=self._start,
+            events=self._events,
+            ground_tiles=sorted(self._ground_tiles)[:_MOST_TILES],
+            traffic_tiles=sorted(self._traffic_tiles)[:_MOST_TILES],
+            ending=state_checksum(self._simulation),
+        )
+
+    def note_change(self) -> None:
+        self._is_changed = True
+
+    def note_order(self, order: Order, body: str | None, changes: dict[str, Any]) -> None:
+        if not self._is_changed:
+            self._add(Ordered(step=self._steps, kind=order, body=body, changes=changes))
+
+    def note_lateness(self, source: Source) -> None:
+        if not self._is_changed:
+            self._add(Lateness(step=self._steps, source=source))
+
+    def begin_run(self, steps: int) -> int:
+        self._catch_up()
+        if self._size > LARGEST_RECORDING:
+            self._finished = self.finish()
+        return steps
+
+    def note_arrivals(self, tiles: list[int]) -> None:
+        world = self._simulation.world
+        if tiles and not self._simulation.supplies.waits:
+            self._add(Arrival(step=self._steps, tiles=tiles))
+        self._note_stamps()
+        self._ground_tiles.update(world.atlas)
+        self._traffic_tiles.update(world.traffic.tiles)
+
+    def end_run(self, steps: int) -> None:
+        self._steps += steps
+
+    def _catch_up(self) -> None:
+        simulation = self._simulation
+        if self._is_changed and not self._finished:
+            tiles = None if simulation.supplies.waits else sorted(simulation.world.atlas)
+            self._add(Change(step=self._steps, snapshot=save_view(simulation), tiles=tiles))
+            self._is_changed = False
+            self._note_stamps()
+
+    def _note_stamps(self) -> None:
+        solids = self._simulation.supplies.solids
+        if self._solids is None or (
+            solids is not self._solids and solids.tobytes() != self._solids.tobytes()
+        ):
+            self._add(Stamping(step=self._steps, count=len(solids), solids=SOLIDS.write(solids)))
+        self._solids = solids
+
+    def _add(self, event: Event) -> None:
+        if not self._finished:
+            self._events.append(event)
+            self._size += len(event.model_dump_json())
+
+
+def state_checksum(simulation: Simulation) -> str:
+    return checksum(save_view(simulation).model_dump(mode="json", exclude={"spare"}))

@@ -1,0 +1,128 @@
+"""Playing a recording back."""
+
+import logging
+import math
+from collections import deque
+
+import numpy as np
+
+from earth_view.saving.recording import (
+    SOLIDS,
+    Arrival,
+    Change,
+    Event,
+    Lateness,
+    Ordered,
+    Recording,
+    Stamping,
+    state_checksum,
+)
+from earth_view.saving.snapshot import load_view
+from earth_view.stamps import SOLID
+from earth_view.views.orders import change_conditions, fire_missile, steer
+from earth_view.views.simulation import Simulation
+from earth_view.views.tape import Order, Source, Tape
+from sim.body import STEPS_PER_SECOND
+from terrain.errors import EarthViewError, InvalidInputError
+
+log = logging.getLogger(__name__)
+
+# In degrees: about ten metres.
+_JUMP = 1e-4
+
+
+class Replay(Tape):
+    """It ends with the recording, or when anyone else changes the view, which then goes on from there."""
+
+    is_playing = True
+
+    def __init__(self, recording: Recording, simulation: Simulation) -> None:
+        """This changes nothing yet, and needs no lock."""
+        steps, first = [event.step for event in recording.events], recording.events[0]
+        self._last = round(recording.seconds * STEPS_PER_SECOND)
+        if not isinstance(first, Change) or steps != sorted(steps) or first.step or steps[-1] > self._last:
+            raise InvalidInputError(
+                "events: should begin with a snapshot, and be in the order of their steps"
+            )
+        self._simulation, self._ending, self._steps = simulation, recording.ending, 0
+        self._events = deque(x for x in recording.events[1:] if not isinstance(x, Lateness))
+        self._late = {(x.step, x.source) for x in recording.events if isinstance(x, Lateness)}
+        self._solids = np.zeros(0, SOLID)
+        self._is_applying = False
+        self._opening = self._load(first)
+        if not simulation.is_manual:
+            simulation.geography.build_tiles("ground", recording.ground_tiles)
+            simulation.geography.build_tiles("traffic", recording.traffic_tiles)
+
+    def start(self) -> None:
+        self._simulation.take_over(self._opening)
+        self._simulation.use_tape(self)
+        self.settle()
+
+    def note_change(self) -> None:
+        self._stop()
+
+    def note_order(self, order: Order, body: str | None, changes: dict[str, object]) -> None:
+        if not self._is_applying:
+            self._stop()
+
+    def was_late(self, source: Source) -> bool:
+        return (self._steps, source) in self._late
+
+    def begin_run(self, steps: int) -> int:
+        return min(steps, (self._events[0].step if self._events else self._last) - self._steps)
+
+    def end_run(self, steps: int) -> None:
+        self._steps += steps
+
+    def settle(self) -> None:
+        self._is_applying = True
+        try:
+            while self._events and self._events[0].step == self._steps:
+                self._apply(self._events.popleft())
+        except EarthViewError as error:
+            log.warning("A replay has stopped after %g s: %s", self._steps / STEPS_PER_SECOND, error)
+            self._stop()
+            return
+        finally:
+            self._is_applying = False
+        if self._steps == self._last:
+            if state_checksum(self._simulation) != self._ending:
+                log.warning(
+                    "A replay has strayed from its recording: the machine, release, packs or map differ"
+                )
+            self._stop()
+
+    def _apply(self, event: Event) -> None:
+        simulation = self._simulation
+        if isinstance(event, Change):
+            loaded = self._load(event)
+            loaded.spare, old, new = simulation.spare, simulation.position, loaded.position
+            has_jumped = simulation.player is not None and math.dist(old, new) > _JUMP
+            simulation.take_over(loaded, is_cut=has_jumped or loaded.world.steps != simulation.world.steps)
+            simulation.supplies.use_solids(self._solids, simulation.world)
+        elif isinstance(event, Arrival):
+            simulation.supplies.feed.take(event.tiles)
+        elif isinstance(event, Stamping):
+            self._solids = np.zeros(event.count, SOLID)
+            SOLIDS.read(event.solids, self._solids, "events.solids")
+            simulation.supplies.use_solids(self._solids, simulation.world)
+        elif isinstance(event, Ordered):
+            self._obey(event)
+
+    def _obey(self, event: Ordered) -> None:
+        simulation = self._simulation
+        if event.kind == "conditions":
+            change_conditions(simulation, event.changes)
+        elif event.kind == "missile":
+            fire_missile(simulation)
+        elif body := simulation.world.bodies.get(event.body or ""):
+            steer(simulation, body, event.changes)
+
+    def _load(self, change: Change) -> Simulation:
+        loaded = load_view(change.snapshot, self._simulation, change.tiles)
+        loaded.supplies.waits = change.tiles is None
+        return loaded
+
+    def _stop(self) -> None:
+        self._simulation.use_tape(Tape())

@@ -1,0 +1,170 @@
+"""Ambient cars and ferries in a snapshot."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from earth_view.models import Color, Latitude, Longitude, Point
+from earth_view.saving.bodies import PLACES, Count, saved_type
+from earth_view.saving.columns import COUNT, Columns, Table
+from earth_view.views.simulation import Simulation
+from sim.parsing import parse
+from sim.sea.ferries import Start, Track, Voyage
+from sim.specs import Model
+from sim.traffic.ambient import TrafficSettings
+from sim.traffic.claims import AMBIENT, RING
+from sim.traffic.mix import Look
+from sim.traffic.network import find_nodes
+from terrain.atlas import TILES_ACROSS
+from terrain.errors import InvalidInputError
+from terrain.frame import Position
+from terrain.traffic.tile import LONGEST_CAR
+
+TileKey = Annotated[int, Field(ge=0, lt=TILES_ACROSS**2)]
+# The widest traffic at 85° needs this many.
+TileKeys = Annotated[list[TileKey], Field(max_length=4096)]
+_Line = Annotated[list[tuple[Latitude, Longitude]], Field(min_length=2)]
+
+_CARS = Table(
+    {
+        **PLACES,
+        **dict.fromkeys(("along", "limit", "serial", "tail", "clear", "head", "waited"), COUNT),
+        **dict.fromkeys(("length", "width", "height"), (0.0, 2 * LONGEST_CAR)),
+        "speed": (0.0, 200.0),
+        "whim": (0, 2**31),
+    },
+    derived=("old_head",),
+)
+# A node goes by its key, since its number changes with the tiles.
+_CLAIM = np.dtype([("key", "i8"), ("along", "f8"), ("order", "i8")])
+_CLAIMS = Table({"key": (-(2**63), 2**63 - 1), "along": COUNT, "order": COUNT})
+
+
+class SavedTraffic(Model):
+    settings: dict[str, Any]
+    seed: Annotated[str, Field(pattern=r"^\d{1,19}$")]
+    """As text, which JavaScript does not round."""
+    tiles: TileKeys
+    is_fresh: bool
+    made: Count
+    claimed: Count
+    looks: list[tuple[Count, str, Color]]
+    """The slot, type and colour of each car."""
+    cars: Columns
+    claims: Columns
+
+
+class _SavedVoyage(Model):
+    boat: str
+    track: _Line
+    since: float
+    is_moored: bool
+    is_astern: bool
+    turns_after: float
+    wedgings: Count
+
+
+class _SavedStart(Model):
+    type: str
+    track: _Line
+    along: float
+
+
+class SavedFerries(Model):
+    voyages: list[_SavedVoyage]
+    searched_at: Point | None
+    starts: list[_SavedStart]
+    next_try: float
+    is_fresh: bool
+
+
+def save_traffic(simulation: Simulation) -> SavedTraffic:
+    traffic = simulation.world.traffic
+    roads, slots = traffic.roads, traffic.slots
+    held = roads.claims[_held(slots, roads.cars[slots])]
+    claims = np.zeros(len(held), _CLAIM)
+    claims["key"], claims["along"] = roads.network.nodes["key"][held["node"]], held["along"]
+    claims["order"] = held["order"]
+    return SavedTraffic(
+        settings=traffic.settings.model_dump(exclude={"seed"}),
+        seed=str(traffic.settings.seed),
+        tiles=sorted(traffic.tiles),
+        is_fresh=traffic.is_fresh,
+        made=traffic.made,
+        claimed=int(roads.tally[0]),
+        looks=[(slot, traffic.looks[slot].design.id, traffic.looks[slot].color) for slot in slots.tolist()],
+        cars=_CARS.write(roads.cars[slots]),
+        claims=_CLAIMS.write(claims),
+    )
+
+
+def load_traffic(saved: SavedTraffic, simulation: Simulation) -> None:
+    world, traffic = simulation.world, simulation.world.traffic
+    traffic.use(simulation.supplies.wait_for_traffic(set(saved.tiles)), world.frame)
+    traffic.start_over(parse(TrafficSettings, saved.settings | {"seed": int(saved.seed)}))
+    traffic.is_fresh, traffic.made, roads = saved.is_fresh, saved.made, traffic.roads
+    slots, cars = np.array([slot for slot, _, _ in saved.looks], int), np.zeros(len(saved.looks), AMBIENT)
+    _CARS.read(saved.cars, cars, "traffic.cars")
+    is_ordered = (cars["tail"] <= cars["clear"]) & (cars["clear"] <= cars["head"])
+    is_sound = is_ordered & (cars["head"] - cars["tail"] < RING) & (slots < len(roads.cars))
+    if not is_sound.all() or (np.diff(slots) <= 0).any():
+        raise InvalidInputError("traffic.cars: their slots or claims are out of order")
+    held = _held(slots, cars)
+    claims = np.zeros(len(held), _CLAIM)
+    _CLAIMS.read(saved.claims, claims, "traffic.claims")
+    nodes = find_nodes(roads.network.nodes, claims["key"])
+    roads.cars[slots], roads.tally[0] = cars, saved.claimed
+    for name, values in (("node", nodes), ("along", claims["along"]), ("order", claims["order"])):
+        roads.claims[name][held] = values
+    # An ambient car whose lane the map no longer has leaves, as it does when the tiles change.
+    roads.cars["serial"][held[nodes < 0] // RING] = 0
+    for slot, type_id, color in saved.looks:
+        design = saved_type(simulation.catalogue, type_id, "car")
+        traffic.looks[slot] = Look(design, design.spec, color)
+
+
+def save_ferries(simulation: Simulation) -> SavedFerries:
+    service, world = simulation.ferry_service, simulation.world
+    return SavedFerries(
+        voyages=[
+            _SavedVoyage(**vars(voyage) | {"boat": boat.id, "track": voyage.track.positions.tolist()})
+            for boat, voyage in simulation.ferries.voyages.items()
+            if world.bodies.get(boat.id) is boat
+        ],
+        searched_at=Point(**service.search[0]._asdict()) if service.search else None,
+        starts=[
+            _SavedStart(type=start.design.id, track=start.track.positions.tolist(), along=start.along)
+            for start in service.starts
+            if start.track.frame is world.frame
+        ],
+        next_try=service.next_try,
+        is_fresh=service.is_fresh,
+    )
+
+
+def load_ferries(saved: SavedFerries, simulation: Simulation) -> None:
+    service, world = simulation.ferry_service, simulation.world
+    for voyage in saved.voyages:
+        fields = dict(voyage) | {"track": Track(np.array(voyage.track), world.frame)}
+        boat = world.bodies.get(fields.pop("boat"))
+        if boat is None or boat.kind != "boat":
+            raise InvalidInputError(f"ferries.voyages: no boat has the id {voyage.boat!r}")
+        simulation.ferries.voyages[boat] = Voyage(**fields)
+    if saved.searched_at:
+        service.search_from(Position(**dict(saved.searched_at)))
+    for start in saved.starts:
+        design = saved_type(simulation.catalogue, start.type, "boat")
+        service.starts.append(
+            Start(Track(np.array(start.track), world.frame), start.along, design, design.spec)
+        )
+    service.next_try, service.is_fresh = saved.next_try, saved.is_fresh
+
+
+def _held(slots: Any, cars: Any) -> Any:
+    """Where the claims that these cars hold are, one car after the other."""
+    spans = (
+        slot * RING + np.arange(car["tail"], car["head"] + 1) % RING
+        for slot, car in zip(slots, cars, strict=True)
+    )
+    return np.concatenate([np.zeros(0, int), *spans])

@@ -1,0 +1,1 @@
+"""Many vehicles, steered and read as arrays."""

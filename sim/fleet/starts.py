@@ -1,0 +1,89 @@
+"""Where a vehicle starts, given a point and perhaps a height and an airspeed."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sim.air.specs import AircraftSpec
+from sim.fleet.arguments import numbers, one_for_each
+from sim.pool import BodySpec
+from sim.rotation import Vector
+from sim.specs import BoatSpec
+from terrain.arrays import Floats
+from terrain.errors import EarthViewError, InvalidInputError, RefusedError
+from terrain.layout import WATER
+from terrain.sampler import Ground, ground_height
+from water.sampler import water_at
+
+# In metres and m/s. Within the first, a position still resolves a ten-thousandth of a millimetre.
+FARTHEST, LOWEST, HIGHEST, FASTEST = 1e8, -12_000.0, 30_000.0, 300.0
+_TURNS = 1e6
+# A height that picks a level may be this many metres too low.
+_SLACK = 0.5
+
+
+class Start(NamedTuple):
+    position: Vector
+    heading: float
+    airspeed: float | None
+
+
+def wishes(count: int | None, height_name: str, **given: ArrayLike | None) -> Floats:
+    """A row for each vehicle, of the arguments in their order. The height and airspeed may be NaN."""
+    ranges = {
+        "latitude": (-90.0, 90.0),
+        "longitude": (-180.0, 180.0),
+        height_name: (LOWEST, HIGHEST),
+        "heading": (-_TURNS, _TURNS),
+        "airspeed": (0.0, FASTEST),
+    }
+    columns = {
+        name: numbers(
+            name, values, *ranges.get(name, (-FARTHEST, FARTHEST)), optional=name in (height_name, "airspeed")
+        )
+        for name, values in given.items()
+    }
+    sizes = [x.size for x in columns.values() if x.size != 1]
+    count = max(sizes, default=1) if count is None else count
+    return np.column_stack([one_for_each(name, values, count) for name, values in columns.items()])
+
+
+def settle(
+    spec: BodySpec, ground: Ground, x: float, z: float, y: float, heading: float, airspeed: float
+) -> Start:
+    """With a `y` that is not NaN, an aircraft is in flight, and a car on the highest surface under it."""
+    if isinstance(spec, AircraftSpec) and not math.isnan(y):
+        floor = ground_height(ground, x, z, y)[1]
+        if not y > floor:
+            raise RefusedError(
+                "there is no ground here"
+                if math.isnan(floor)
+                else f"{y:g} m is not above the ground, at {floor:.1f} m"
+            )
+        return Start((x, y, z), heading, spec.start_speed if math.isnan(airspeed) else airspeed)
+    if not math.isnan(airspeed):
+        raise InvalidInputError("airspeed: only an aircraft that is given a height takes it")
+    if isinstance(spec, BoatSpec):
+        surface, height = water_at(ground, x, z)
+        if surface != WATER:
+            raise RefusedError("a boat needs water, and this point has none")
+    else:
+        surface, height = ground_height(ground, x, z, math.inf if math.isnan(y) else y + _SLACK)
+        if surface < 0 or surface == WATER:
+            raise RefusedError("it needs dry ground, and this point has none")
+    return Start((x, height, z), heading, None)
+
+
+def settle_all(specs: Sequence[BodySpec], ground: Ground, wished: Floats) -> list[Start]:
+    """All of them before any is used, so that a refusal changes nothing."""
+    starts: list[Start] = []
+    try:
+        for spec, wish in zip(specs, wished.tolist(), strict=True):
+            starts.append(settle(spec, ground, *wish))
+    except EarthViewError as error:
+        which = f"the vehicle at index {len(starts)}: " * (len(specs) > 1)
+        raise type(error)(f"{which}{error}") from None
+    return starts

@@ -1,0 +1,1 @@
+"""The solvers on a host program's own ground, water, walls and wind."""

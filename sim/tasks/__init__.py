@@ -1,0 +1,1 @@
+"""What a learner sees and earns in each of the Gymnasium environments."""

@@ -1,0 +1,86 @@
+import type { Saves } from "../api";
+import type { Tape } from "../service/types";
+import { button, element } from "./dom";
+import { row } from "./settings";
+
+export interface SavingListener {
+  saves: Saves;
+  /** Something has been saved or loaded, or has failed with an error. */
+  onSaving(error?: Error): void;
+}
+
+const TRACKS = { gpx: "GPX", geojson: "GeoJSON", csv: "CSV" } as const;
+// A browser needs the address only until the download has begun.
+const DOWNLOAD_MILLISECONDS = 30_000;
+
+/** The sheet that saves and loads a view, records it, and exports its track. */
+export class SavingSheet {
+  readonly sheet = element("section", {
+    class: "sheet saving panel",
+    "aria-label": "Save and load",
+    hidden: "",
+  });
+  private readonly record: HTMLButtonElement;
+  private isRecording = false;
+
+  constructor(
+    private readonly placeName: string,
+    private readonly listener: SavingListener,
+  ) {
+    const { saves } = listener;
+    const picker = element("input", { type: "file", accept: ".json,application/json", hidden: "" });
+    picker.onchange = () => {
+      const [file] = picker.files ?? [];
+      // So that the same file can be picked again.
+      picker.value = "";
+      if (file) this.attempt(() => saves.load(file));
+    };
+    const saver = (label: string, name: string, contents: () => Promise<object | string>) =>
+      button({}, () => this.attempt(async () => this.download(name, await contents())), label);
+    const toggleRecording = async () =>
+      this.isRecording
+        ? this.download("recording.json", await saves.stopRecording())
+        : saves.startRecording();
+    this.record = button({}, () => this.attempt(toggleRecording));
+    const tracks = Object.entries(TRACKS).map(([format, label]) =>
+      saver(label, `track.${format}`, () => saves.track(format as keyof typeof TRACKS)),
+    );
+    this.sheet.append(
+      element("h2", {}, "Save and load"),
+      group(
+        "Save",
+        saver("This moment", "snapshot.json", saves.snapshot),
+        saver("Stamps", "stamps.json", saves.stamps),
+      ),
+      group("Record", this.record),
+      group(
+        "Load",
+        button({}, () => picker.click(), "A moment, recording or stamps…"),
+      ),
+      group("Track", ...tracks),
+      picker,
+    );
+    this.showTape(null);
+  }
+
+  showTape(tape: Tape): void {
+    this.isRecording = tape === "recording";
+    this.record.textContent = this.isRecording ? "Stop and save" : "Start recording";
+  }
+
+  private attempt(act: () => Promise<unknown>): void {
+    act().then(() => this.listener.onSaving(), this.listener.onSaving);
+  }
+
+  private download(name: string, contents: object | string): void {
+    const href = URL.createObjectURL(
+      new Blob([typeof contents === "string" ? contents : JSON.stringify(contents)]),
+    );
+    element("a", { href, download: `${this.placeName} ${name}` }).click();
+    setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MILLISECONDS);
+  }
+}
+
+function group(label: string, ...buttons: HTMLElement[]): HTMLElement {
+  return row(label, element("div", { class: "acts", role: "group", "aria-label": label }, ...buttons));
+}
