@@ -1,4 +1,4 @@
-"""The places that are measured and photographed, each served by the real command."""
+"""The places that are measured and photographed, opened or served by the real command."""
 
 import os
 import re
@@ -8,28 +8,48 @@ import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+import earth_view
 
 SHARED = Path(os.environ.get("EARTH_VIEW_SHARED") or Path(__file__).resolve().parents[2] / "shared")
-_SOURCES: dict[str, list[str | Path]] = {
-    "innsbruck": [
-        Path(__file__).with_name("innsbruck"),
-        *("--dem", SHARED / "tiles/elevation/terrainrgb-tyrol"),
-        *("--osm", SHARED / "tiles/vector/openmaptiles-tyrol"),
-    ],
-    "monaco": [SHARED / "places/monaco"],
-    "faroe": [SHARED / "places/faroe"],
-    "practice": ["practice"],
+INNSBRUCK: dict[str, Any] = {"latitude": 47.265, "longitude": 11.395}
+_TYROL: dict[str, Any] = {
+    "dem": SHARED / "tiles/elevation/terrainrgb-tyrol",
+    "osm": SHARED / "tiles/vector/openmaptiles-tyrol",
 }
+_SOURCES: dict[str, tuple[str | Path, dict[str, Any]]] = {
+    "innsbruck": (Path(__file__).with_name("innsbruck"), _TYROL),
+    "monaco": (SHARED / "places/monaco", {}),
+    "faroe": (SHARED / "places/faroe", {}),
+    "practice": ("practice", {}),
+}
+
+
+def open_place(place: str) -> "earth_view.Earth":
+    folder, sources = _SOURCES[place]
+    return earth_view.Earth.open(folder, offline=True, **sources)
+
+
+@contextmanager
+def running(place: str, *options: str) -> Iterator[tuple[str, subprocess.Popen[str]]]:
+    """Yields the URL, with no final slash, and the server."""
+    (folder, sources), command = _SOURCES[place], Path(sysconfig.get_path("scripts"), "earth-view")
+    arguments = [command, "serve", folder, *(f"--{name}={path}" for name, path in sources.items()), *options]
+    with subprocess.Popen(
+        [*arguments, "--offline", "--no-browser", "--port=0"], stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            found = re.search(r"(http://\S+)/ ", next(iter(server.stdout or ()), ""))
+            yield (
+                found[1] if found else sys.exit(f"{place} could not be served, for the reason above"),
+                server,
+            )
+        finally:
+            server.terminate()
 
 
 @contextmanager
 def serving(place: str) -> Iterator[str]:
-    """Yields the URL, with no final slash."""
-    command = Path(sysconfig.get_path("scripts"), "earth-view")
-    arguments = [command, "serve", *_SOURCES[place], "--offline", "--no-browser", "--port", "0"]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            found = re.search(r"(http://\S+)/ ", next(iter(server.stdout or ()), ""))
-            yield found[1] if found else sys.exit(f"{place} could not be served, for the reason above")
-        finally:
-            server.terminate()
+    with running(place) as (url, _):
+        yield url

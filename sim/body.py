@@ -75,12 +75,19 @@ def approach(value: float, target: float, most: float) -> float:
 @kernel
 def relax(value: float, target: float, lag: float, dt: float) -> float:
     """Follow a target with a first-order lag, in a form that is stable for any step."""
-    return value + (target - value) * dt / (lag + dt)
+    return value + (target - value) * (dt / (lag + dt))
 
 
 @kernel
 def wrap_angle(angle: float) -> float:
-    return (angle + math.pi) % math.tau - math.pi
+    return angle if abs(angle) < math.pi else (angle + math.pi) % math.tau - math.pi
+
+
+@kernel
+def spun(angle: float, turn: float) -> float:
+    """Within one revolution. Most steps need no remainder, which is slow."""
+    angle += turn
+    return angle if 0 <= angle < math.tau else angle % math.tau
 
 
 @kernel

@@ -10,6 +10,8 @@ Quaternion: TypeAlias = tuple[float, float, float, float]
 """(w, x, y, z), from body axes to the frame."""
 
 LEFT, UP, FORWARD = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
+# Under this many radians, three terms of a series give the sine and the cosine to 1e-12.
+_SMALL_TURN = 0.05
 
 
 @kernel
@@ -48,11 +50,17 @@ def rotate(q: Quaternion, v: Vector) -> Vector:
 @kernel
 def turned(q: Quaternion, rotation: Vector) -> Quaternion:
     """The attitude after a turn about the frame vector `rotation`, by its length."""
-    half = math.sqrt(dot(rotation, rotation)) / 2
-    w, axis, old = math.cos(half), scale(direction(rotation), math.sin(half)), (q[1], q[2], q[3])
+    square, old = dot(rotation, rotation), (q[1], q[2], q[3])
+    if square < _SMALL_TURN**2:
+        w, share = 1 - square * (1 / 8 - square * (1 / 384)), 1 / 2 - square * (1 / 48 - square * (1 / 3840))
+    else:
+        angle = math.sqrt(square)
+        w, share = math.cos(angle / 2), math.sin(angle / 2) / angle
+    axis = scale(rotation, share)
     new_w, new = w * q[0] - dot(axis, old), add(add(scale(old, w), scale(axis, q[0])), cross(axis, old))
-    size = math.sqrt(new_w * new_w + dot(new, new))
-    return new_w / size, new[0] / size, new[1] / size, new[2] / size
+    # One of Newton's steps toward a length of one, from which only rounding has taken it.
+    mend = 1.5 - 0.5 * (new_w * new_w + dot(new, new))
+    return new_w * mend, new[0] * mend, new[1] * mend, new[2] * mend
 
 
 @kernel
@@ -65,5 +73,13 @@ def from_angles(heading: float, pitch: float, roll: float) -> Quaternion:
 def to_angles(q: Quaternion) -> Vector:
     """(heading, pitch, roll)."""
     nose = rotate(q, FORWARD)
-    pitch = math.atan2(nose[1], math.hypot(nose[0], nose[2]))
-    return math.atan2(nose[0], -nose[2]), pitch, math.atan2(rotate(q, LEFT)[1], rotate(q, UP)[1])
+    pitch = math.atan(nose[1] / math.sqrt(nose[0] ** 2 + nose[2] ** 2))
+    return angle_of(nose[0], -nose[2]), pitch, angle_of(rotate(q, LEFT)[1], rotate(q, UP)[1])
+
+
+@kernel
+def angle_of(y: float, x: float) -> float:
+    """`atan2`, by way of `atan`, which takes half the time."""
+    if x > 0:
+        return math.atan(y / x)
+    return math.atan(y / x) + math.copysign(math.pi, y) if x < 0 else math.atan2(y, x)

@@ -10,6 +10,7 @@ from terrain.arrays import Floats, Ints, Records
 from terrain.host import NO_HOST, Host
 from terrain.layout import BRIDGE, CELLS, OUTSIDE, PHYSICS_ZOOM, ROAD
 from terrain.packing import pack, unpack
+from terrain.patches import RUN, mark_patches, no_patches
 from terrain.references import by_reference
 from terrain.roadside import BAY, SIGN, Roadside
 
@@ -93,6 +94,7 @@ class AtlasArrays(NamedTuple):
     starts: Ints
     triangles: Floats
     triangle_surfaces: Ints
+    patches: Ints
     solid_starts: Ints
     solids: Floats
     bed: Floats
@@ -103,7 +105,7 @@ class AtlasArrays(NamedTuple):
 
 
 def tile_key(x: int, y: int) -> int:
-    return y * TILES_ACROSS + x % TILES_ACROSS
+    return y * TILES_ACROSS + (x & (TILES_ACROSS - 1))
 
 
 def tile_of_key(key: int) -> tuple[int, int]:
@@ -134,6 +136,7 @@ class Atlas:
             blank.starts[None],
             blank.triangles,
             blank.triangle_surfaces,
+            no_patches(0),
             blank.solid_starts[None],
             blank.solids,
             blank.bed[None],
@@ -157,7 +160,8 @@ class Atlas:
         slot, first, first_solid = len(self._slots), self._triangle_count, self._solid_count
         self._slots[key] = slot
         self.roadsides[key] = Roadside(tile.bays, tile.signs, tile.names)
-        self._triangle_count += len(tile.triangles)
+        # Each tile begins a run of its own.
+        self._triangle_count += (len(tile.triangles) // RUN + 1) * RUN
         self._solid_count += len(tile.solids)
         old = self.arrays
         heights = _put(old.heights, slot, tile.heights[None])
@@ -171,6 +175,7 @@ class Atlas:
             _put(old.starts, slot, tile.starts[None] + first),
             _put(old.triangles, first, tile.triangles),
             _put(old.triangle_surfaces, first, tile.triangle_surfaces),
+            _put(old.patches, first // RUN, no_patches(len(tile.triangles))),
             _put(old.solid_starts, slot, tile.solid_starts[None] + first_solid),
             _put(old.solids, first_solid, tile.solids),
             _put(old.bed, slot, tile.bed[None]),
@@ -178,6 +183,7 @@ class Atlas:
             _put(old.ceilings, slot, tile.ceilings()[None]),
             self._host,
         )
+        mark_patches(self.arrays.patches, self.arrays.triangles, self.arrays.starts[slot])
 
     def _table(self, size: int) -> tuple[Ints, Ints]:
         keys, slots = np.full(size, NO_TILE, np.int64), np.zeros(size, np.int64)
@@ -198,7 +204,7 @@ def _put(pool: NDArray[Any], start: int, rows: NDArray[Any]) -> NDArray[Any]:
     end = start + len(rows)
     if end > len(pool):
         grown = np.empty((1 << (end - 1).bit_length(), *pool.shape[1:]), pool.dtype)
-        grown[:start] = pool[:start]
+        grown[: len(pool)] = pool
         pool = grown
     pool[start:end] = rows
     return pool

@@ -9,11 +9,10 @@ import pyproj
 from terrain.arrays import Floats, lattice
 from terrain.jit import kernel
 from terrain.mercator import RADIUS, to_cells
+from terrain.polynomial import DEGREE, evaluate
 
 # A stereographic scale is off by (r / 2R)², which reaches 1 cm per km at 40 km.
 FRAME_RADIUS = 30_000.0
-# Degree 6 follows pyproj within 0.1 mm over the frame at 85°, where Mercator bends the most.
-_FIT_DEGREE = 6
 
 
 class Position(NamedTuple):
@@ -60,17 +59,17 @@ class Frame:
 
     def _fit_cells(self) -> Floats:
         """Polynomials from (x, z) to cells of the physics zoom, for kernels, which cannot call pyproj."""
-        nodes = np.polynomial.chebyshev.chebpts1(2 * _FIT_DEGREE)
+        nodes = np.polynomial.chebyshev.chebpts1(2 * DEGREE)
         x, z = lattice(nodes, nodes).T
         longitude, latitude = self._projection(x * FRAME_RADIUS, -z * FRAME_RADIUS, inverse=True)
         # Unwrapped and unclipped, so the fit stays smooth over the antimeridian and the map's top edge.
         longitude = self.anchor.longitude + (longitude - self.anchor.longitude + 180.0) % 360.0 - 180.0
         angles = np.column_stack([np.radians(longitude), np.arcsinh(np.tan(np.radians(latitude)))])
         cells = to_cells(RADIUS * angles)
-        powers = [(i, j) for i in range(_FIT_DEGREE + 1) for j in range(_FIT_DEGREE + 1 - i)]
+        powers = [(i, j) for i in range(DEGREE + 1) for j in range(DEGREE + 1 - i)]
         terms = np.column_stack([x**i * z**j for i, j in powers])
         middle = cells.mean(axis=0)
-        fit = np.zeros((_FIT_DEGREE + 1, _FIT_DEGREE + 1, 2))
+        fit = np.zeros((DEGREE + 1, DEGREE + 1, 2))
         fit[tuple(np.transpose(powers))] = np.linalg.lstsq(terms, cells - middle)[0]
         fit[0, 0] += middle
         return fit
@@ -78,17 +77,8 @@ class Frame:
 
 @kernel
 def frame_to_cells(fit: Floats, x: float, z: float) -> tuple[float, float]:
-    """Evaluate `Frame.cell_fit` by Horner's rule."""
-    x, z = x * (1.0 / FRAME_RADIUS), z * (1.0 / FRAME_RADIUS)
-    u = v = 0.0
-    for i in range(_FIT_DEGREE, -1, -1):
-        row_u = row_v = 0.0
-        for j in range(_FIT_DEGREE - i, -1, -1):
-            row_u = row_u * z + fit[i, j, 0]
-            row_v = row_v * z + fit[i, j, 1]
-        u = u * x + row_u
-        v = v * x + row_v
-    return u, v
+    """By `Frame.cell_fit`."""
+    return evaluate(fit, x * (1.0 / FRAME_RADIUS), z * (1.0 / FRAME_RADIUS))
 
 
 @kernel
@@ -99,7 +89,7 @@ def most_cells(fit: Floats, metres: float) -> float:
 
 def metre_cells() -> Floats:
     """The fit of a flat world, whose cells are its own metres."""
-    fit = np.zeros((_FIT_DEGREE + 1, _FIT_DEGREE + 1, 2))
+    fit = np.zeros((DEGREE + 1, DEGREE + 1, 2))
     fit[1, 0, 0] = fit[0, 1, 1] = FRAME_RADIUS
     return fit
 

@@ -22,6 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _ROOT = Path(__file__).parent.parent
 _OWN_IMPORT = re.compile(rb"^from ((?:terrain|water|sim)[\w.]*) import", re.MULTILINE)
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_INLINED: set[Callable[..., Any]] = set()
 _CONSTANTS = numba.types.IntegerLiteral, numba.types.BooleanLiteral
 
 
@@ -67,7 +68,8 @@ class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
 
 class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], is_callee: bool) -> None:
-        super().__init__(function, targetoptions={**_OPTIONS, "no_cpython_wrapper": is_callee})
+        own = {"no_cpython_wrapper": is_callee, "forceinline": is_callee and function in _INLINED}
+        super().__init__(function, targetoptions=_OPTIONS | own)
         self._cache = _SourceKeyedCache(function, is_callee)
 
     def compile(self, signature: Any) -> Any:
@@ -97,3 +99,9 @@ def kernel(function: Function) -> Function:
     Kernels allocate nothing, so reference counting is off: it would cost more than a ground lookup.
     """
     return function if numba.config.DISABLE_JIT else cast(Function, _Kernel(function, is_callee=False))
+
+
+def inlined_kernel(function: Function) -> Function:
+    """For the few that are called several times a step, and do little more than a call costs."""
+    _INLINED.add(function)
+    return kernel(function)

@@ -5,7 +5,8 @@ from typing import Final
 # Physics reads tiles of this zoom only, so results never depend on what the page has streamed in.
 PHYSICS_ZOOM: Final = 15
 # Cells along a tile's side: 19 m each at the equator, 9 m in the Faroes.
-CELLS: Final = 64
+CELL_BITS: Final = 6
+CELLS: Final = 1 << CELL_BITS
 # Where the Web-Mercator quadtree ends.
 MAX_LATITUDE: Final = 85.0511287798
 

@@ -11,8 +11,9 @@ from terrain.boxes import SLAB
 from terrain.fixtures import NO_FIXTURES, Fixtures
 from terrain.frame import frame_to_cells, most_cells
 from terrain.host import host_surface
-from terrain.jit import kernel
-from terrain.layout import BRIDGE, CELLS, CUT, LOADING, OUTSIDE, RUNWAY
+from terrain.jit import inlined_kernel, kernel
+from terrain.layout import BRIDGE, CELL_BITS, CELLS, CUT, LOADING, OUTSIDE, RUNWAY
+from terrain.patches import RUN, lowest_bit, patch_at, touching
 from terrain.references import by_reference
 
 # A point on an edge belongs to both triangles, whichever way the rounding falls.
@@ -55,16 +56,22 @@ def cell_height(heights: Floats, slot: int, row: int, column: int, du: float, dv
     return north_west + (between - north_west) * max(du, dv) + (south_east - between) * min(du, dv)
 
 
-@kernel
+@inlined_kernel
 def _triangle_height(triangles: Floats, index: int, u: float, v: float) -> float:
     """NaN off the triangle. Corners run so that their barycentric weights are positive inside."""
-    au, av = triangles[index, 0, 0] - u, triangles[index, 0, 1] - v
-    bu, bv = triangles[index, 1, 0] - u, triangles[index, 1, 1] - v
-    cu, cv = triangles[index, 2, 0] - u, triangles[index, 2, 1] - v
+    # Flat, since working out nine addresses from the shape takes as long as the test.
+    corners, first = triangles.flat, 9 * index
+    au, av, bu, bv = (
+        corners[first] - u,
+        corners[first + 1] - v,
+        corners[first + 3] - u,
+        corners[first + 4] - v,
+    )
+    cu, cv = corners[first + 6] - u, corners[first + 7] - v
     a, b, c = bv * cu - bu * cv, cv * au - cu * av, av * bu - au * bv
     if min(a, b, c) < -_EDGE_TOLERANCE or a + b + c <= _EDGE_TOLERANCE:
         return math.nan
-    weighted = a * triangles[index, 0, 2] + b * triangles[index, 1, 2] + c * triangles[index, 2, 2]
+    weighted = a * corners[first + 2] + b * corners[first + 5] + c * corners[first + 8]
     return float(weighted / (a + b + c))
 
 
@@ -83,21 +90,26 @@ def surface_at(atlas: AtlasArrays, u: float, v: float, below: float, layers: boo
         return host_surface(atlas.host, u, v)
     if not (0.0 <= v < CELLS * TILES_ACROSS and abs(u) < 2 * CELLS * TILES_ACROSS):
         return OUTSIDE, math.nan
-    column, row = math.floor(u), math.floor(v)
-    slot = find_slot(atlas, _tile_key(column // CELLS, row // CELLS))
-    if slot == NO_TILE:
+    column, row = math.floor(u), int(v)
+    slot = find_slot(atlas, _tile_key(column >> CELL_BITS, row >> CELL_BITS))
+    if slot < 0:
         return LOADING, math.nan
     du, dv = u - column, v - row
-    column, row = column % CELLS, row % CELLS
+    # Shifts and masks spare the compiler the cases of negative numbers.
+    column, row = column & (CELLS - 1), row & (CELLS - 1)
     surface, height = int(atlas.cell_surfaces[slot, row, column]), math.nan
     if surface >= 0:
         height = cell_height(atlas.heights, slot, row, column, du, dv)
-    cell = row * CELLS + column
-    for index in range(atlas.starts[slot, cell], atlas.starts[slot, cell + 1]):
-        if layers or atlas.triangle_surfaces[index] < BRIDGE:
-            candidate = _triangle_height(atlas.triangles, index, column + du, row + dv)
-            if not math.isnan(candidate) and _is_better(candidate, height, below):
-                surface, height = int(atlas.triangle_surfaces[index]), candidate
+    start, end = atlas.starts[slot, row * CELLS + column], atlas.starts[slot, row * CELLS + column + 1]
+    while 0 <= start < end:
+        bits, first = touching(atlas.patches, patch_at(du, dv), start, end), start
+        start = (start | (RUN - 1)) + 1
+        while bits:
+            index, bits = first + lowest_bit(bits), bits & (bits - 1)
+            if layers or atlas.triangle_surfaces[index] < BRIDGE:
+                candidate = _triangle_height(atlas.triangles, index, column + du, row + dv)
+                if not math.isnan(candidate) and _is_better(candidate, height, below):
+                    surface, height = int(atlas.triangle_surfaces[index]), candidate
     return (OUTSIDE if surface == CUT else surface), height
 
 
@@ -110,7 +122,7 @@ def surfaces_at(
         surfaces[i], heights[i] = surface_at(atlas, cells[i, 0], cells[i, 1], below[i], layers)
 
 
-@kernel
+@inlined_kernel
 def ground_height(ground: Ground, x: float, z: float, below: float) -> tuple[int, float]:
     """(surface, height) of the highest surface at or under `below`, or of the lowest if none is."""
     u, v = frame_to_cells(ground.cell_fit, x, z)
@@ -147,7 +159,7 @@ def has_data(ground: Ground, x: float, z: float) -> bool:
     if ground.atlas.host.is_present:
         return host_surface(ground.atlas.host, x, z)[0] != OUTSIDE
     u, v = frame_to_cells(ground.cell_fit, x, z)
-    u %= CELLS * TILES_ACROSS
+    u -= math.floor(u / (CELLS * TILES_ACROSS)) * CELLS * TILES_ACROSS
     inside = False
     for i in range(len(ground.edges)):
         u0, v0, u1, v1 = ground.edges[i, 0], ground.edges[i, 1], ground.edges[i, 2], ground.edges[i, 3]

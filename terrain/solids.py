@@ -54,7 +54,11 @@ def meets_solid(ground: Ground, box: Box) -> bool:
             in_tile = u - column // CELLS * CELLS, v - row // CELLS * CELLS
             for i in range(atlas.solid_starts[slot, cell], atlas.solid_starts[slot, cell + 1]):
                 is_level = atlas.solids[i, 3, 0] < top and atlas.solids[i, 3, 1] > bottom
-                if is_level and _meets(atlas.solids, i, in_tile, ahead, right):
+                if (
+                    is_level
+                    and _is_within(atlas.solids, i, in_tile, (reach_u, reach_v))
+                    and _meets(atlas.solids, i, in_tile, ahead, right)
+                ):
                     return True
     return False
 
@@ -77,6 +81,16 @@ def ceiling(ground: Ground, x: float, z: float, radius: float) -> float:
     return max(
         highest, highest_fixture(ground.fixtures, Box(x, z, 0.0, 1.0, radius, radius, highest, math.inf))
     )
+
+
+@kernel
+def _is_within(solids: Floats, index: int, centre: Pair, reach: Pair) -> bool:
+    """By their bounds alone, which is enough to pass over most."""
+    for axis in range(2):
+        corners = solids[index, 0, axis], solids[index, 1, axis], solids[index, 2, axis]
+        if min(corners) > centre[axis] + reach[axis] or max(corners) < centre[axis] - reach[axis]:
+            return False
+    return True
 
 
 @kernel

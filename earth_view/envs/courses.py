@@ -1,4 +1,4 @@
-"""Random courses about a point, for each task. A course is an array of `POINT`s, which begins with its start."""
+"""Random courses about a point, for each task. A course is an array of `POINT`s, its start first."""
 
 import math
 from collections.abc import Iterator

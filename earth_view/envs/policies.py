@@ -1,4 +1,4 @@
-"""A simple scripted policy for each task and its default vehicle, as a baseline. Each sees only observations."""
+"""A scripted baseline policy for each task and its default vehicle. It sees only observations."""
 
 from collections.abc import Callable
 from typing import Any

@@ -174,9 +174,9 @@ class Fleet(BaseFleet):
         self._stepper.advance(world, min(last, (world.steps // _CHECK_STEPS + 1) * _CHECK_STEPS))
 
     def _keep_together(self) -> None:
-        points = self._points()
-        if len(points) and (points**2).sum(axis=1).max() > REACH**2:
-            self._anchor_at(self._middle_of(points, "bring back or remove those that have strayed"))
+        pools = (np.asarray(states) for states in self._world.records if len(states))
+        if any(np.hypot(states["x"], states["z"]).max() > REACH for states in pools):
+            self._anchor_at(self._middle_of(self._points(), "bring back or remove those that have strayed"))
 
     def _drop_old_tiles(self) -> None:
         atlas = self._world.atlas

@@ -157,12 +157,16 @@ class TileContent:
     def _bare_ground(self) -> GroundTile:
         return ground_tile(self.surface)
 
-    def _sample(self, points: Floats, below: Floats | float, *, layers: bool) -> tuple[Ints, Floats]:
+    @cached_property
+    def _atlas(self) -> Atlas:
         atlas = Atlas()
         atlas.add(tile_key(0, 0), self._bare_ground)
+        return atlas
+
+    def _sample(self, points: Floats, below: Floats | float, *, layers: bool) -> tuple[Ints, Floats]:
         cells = np.clip(self.grid.to_cells(points), 0.0, CELLS - 1e-9)
         surfaces, heights = np.empty(len(cells), np.int8), np.empty(len(cells))
-        surfaces_at(atlas.arrays, cells, np.full(len(cells), below, float), layers, surfaces, heights)
+        surfaces_at(self._atlas.arrays, cells, np.full(len(cells), below, float), layers, surfaces, heights)
         return surfaces, heights
 
 

@@ -4,6 +4,7 @@ import gc
 import heapq
 import itertools
 import logging
+import os
 import signal
 import threading
 from collections.abc import Callable
@@ -27,6 +28,8 @@ log = logging.getLogger(__name__)
 
 # Each worker holds about 200 MB.
 _MOST_WORKERS = 4
+# The clock and the controls go first.
+_NICENESS = 10
 # Tile builders gain nothing from threads in BLAS, which would only contend with the solvers.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -137,6 +140,8 @@ def _prepare(place: Place, index_path: Path) -> None:
     # Ctrl+C reaches the whole process group. The parent alone answers it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(GC_THRESHOLD)
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
     _setup.append((place, index_path))
 
 

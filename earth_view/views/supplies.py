@@ -21,7 +21,8 @@ from terrain.traffic.tile import TrafficTile
 
 # Tiles are fetched this many metres around the path of the next seconds.
 _PREFETCH_RADIUS = 120.0
-_PREFETCH_SECONDS = np.arange(0.0, 10.1, 1.0)
+# A city's first tile takes ten seconds or more to build, in which a fighter covers two of them.
+_PREFETCH_SECONDS = np.arange(0.0, 30.1, 1.0)
 # With its middles, since near the poles a tile is smaller than the square that is fetched.
 _SQUARE = lattice(np.linspace(-1, 1, 3), np.linspace(-1, 1, 3))
 

@@ -6,7 +6,7 @@ from sim.air.airframe import attitude_of, set_attitude
 from sim.air.airplane import fly_airplane, trim_airplane
 from sim.air.engines import is_running
 from sim.air.helicopter import fly_helicopter, trim_helicopter
-from sim.air.impacts import SAMPLE_SPACING, crash, floor_under, strike
+from sim.air.impacts import SAMPLE_SPACING, crash, floor_under, is_alone, look_out, strike
 from sim.air.undercarriage import feel_ground, feel_slope
 from sim.body import GRAVITY, Surroundings, to_frame
 from sim.boxes import NO_BOX
@@ -32,9 +32,20 @@ def step_aircraft(craft: Record, around: Surroundings, time: float, dt: float) -
     else:
         fly_airplane(craft, around, dt)
     speed = math.sqrt(craft.vx**2 + craft.vy**2 + craft.vz**2)
-    _scale_velocity(craft, craft.scale * min(_FASTEST / speed, 1.0))
-    speed = min(speed, _FASTEST)
-    pieces = max(math.ceil(speed * max(craft.scale, 1.0) * dt / SAMPLE_SPACING), 1)
+    _scale_velocity(craft, craft.scale)
+    if speed > _FASTEST:
+        _scale_velocity(craft, _FASTEST / speed)
+    travel = min(speed, _FASTEST) * max(craft.scale, 1.0) * dt
+    look_out(craft, around.ground, travel)
+    # Far from everything, nothing can lie between two samples.
+    is_clear = craft.y - craft.radius - travel > craft.ceiling and is_alone(craft, around.boxes, travel)
+    if is_clear and not was_grounded:
+        _travel(craft, dt)
+        impact = feel_ground(craft, around.ground)
+        if impact:
+            crash(craft, impact)
+        return
+    pieces = max(math.ceil(travel / SAMPLE_SPACING), 1)
     for _ in range(pieces):
         start = craft.x, craft.y, craft.z, craft.floor
         impact, other = _move(craft, around, dt / pieces)
@@ -101,8 +112,13 @@ def _scale_velocity(craft: Record, factor: float) -> None:
 
 
 @kernel
+def _travel(craft: Record, dt: float) -> None:
+    craft.x, craft.y, craft.z = craft.x + craft.vx * dt, craft.y + craft.vy * dt, craft.z + craft.vz * dt
+
+
+@kernel
 def _move(craft: Record, around: Surroundings, dt: float) -> tuple[int, int]:
     """Like `strike`."""
-    craft.x, craft.y, craft.z = craft.x + craft.vx * dt, craft.y + craft.vy * dt, craft.z + craft.vz * dt
+    _travel(craft, dt)
     impact = feel_ground(craft, around.ground)
     return (impact, NO_BOX) if impact else strike(craft, around)

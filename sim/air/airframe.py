@@ -29,7 +29,8 @@ AIRCRAFT = vehicle_type(
     (AirplaneSpec, HelicopterSpec),
     AircraftControls,
     "qw qx qy qz pitch_rate roll_rate yaw_rate thrust_yaw_rate yaw_inertia gear_position flap_position"
-    " airspeed floor rise_ahead rise_right load abyss turn_speed hub_height scale origin_y wind_x wind_z",
+    " airspeed floor rise_ahead rise_right load abyss turn_speed hub_height scale origin_y wind_x wind_z"
+    " ceiling looked_ahead",
     "is_helicopter stalled turning_back",
     ("drag_area", "f8", (3,)),
     ("engines", ENGINE, (MOST_ENGINES,)),
@@ -58,7 +59,7 @@ def build_airframe(craft: Record, spec: AircraftSpec, scale: float) -> None:
 
 @kernel
 def density_at(craft: Record) -> float:
-    return air_density(craft.origin_y + (craft.y - craft.origin_y) / craft.scale)
+    return air_density(craft.origin_y + (craft.y - craft.origin_y) * (1.0 / craft.scale))
 
 
 @kernel
@@ -74,9 +75,10 @@ def set_attitude(craft: Record, attitude: Quaternion) -> None:
 
 @kernel
 def accelerate(craft: Record, force: Vector, dt: float) -> None:
-    craft.vx += force[0] / craft.spec.mass * dt
-    craft.vy += (force[1] / craft.spec.mass - GRAVITY) * dt
-    craft.vz += force[2] / craft.spec.mass * dt
+    gain = dt / craft.spec.mass
+    craft.vx += force[0] * gain
+    craft.vy += force[1] * gain - GRAVITY * dt
+    craft.vz += force[2] * gain
 
 
 @kernel
@@ -122,5 +124,5 @@ def hit_box(craft: Record, part: Record) -> Box:
 @kernel
 def _within_limit(command: float, angle: float, limit: float) -> float:
     """A command that fades toward a limit, and reverses beyond it."""
-    most, least = (limit - angle) / _LIMIT_BAND, (-limit - angle) / _LIMIT_BAND
+    most, least = (limit - angle) * (1 / _LIMIT_BAND), (-limit - angle) * (1 / _LIMIT_BAND)
     return clamp(clamp(command, least, most), -1.0, 1.0)

@@ -28,7 +28,7 @@ def fly_airplane(plane: Record, around: Surroundings, dt: float) -> None:
     """Changes its velocity and attitude, and leaves moving it to the caller."""
     attitude = attitude_of(plane)
     flow = relative_airflow(plane, attitude)
-    pitch, roll, power = airplane_controls(plane, around)
+    pitch, roll, power = airplane_controls(plane, around, flow.pressure)
     _run_systems(plane, flow, power, dt)
     wing, (thrust, moment, propwash) = lift(plane, flow), total_thrust(plane)
     accelerate(plane, add(add(wing, drag(plane, flow)), rotate(attitude, thrust)), dt)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sim.air.specs import AircraftControls, AircraftSpec, EngineControls
-from sim.body import approach, clamp
+from sim.body import approach, clamp, spun
 from sim.rotation import Vector, add, scale
 from terrain.arrays import Record
 from terrain.errors import InvalidInputError
@@ -61,7 +61,7 @@ def spin(craft: Record, engine: Record, wanted_rpm: float, dt: float) -> None:
         engine.rpm = approach(engine.rpm, wanted_rpm, dt / engine.spool_time)
     else:
         engine.rpm = approach(engine.rpm, 0.0, dt / craft.spec.run_down_time)
-    engine.rotor_angle = (engine.rotor_angle + engine.rpm * craft.spec.rotor_speed * dt) % math.tau
+    engine.rotor_angle = spun(engine.rotor_angle, engine.rpm * craft.spec.rotor_speed * dt)
 
 
 @kernel

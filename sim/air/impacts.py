@@ -27,6 +27,8 @@ IMPACTS = (
 NOTHING, TERRAIN, WATER, STRUCTURE, BRIDGE, VEHICLE, OBJECT, GEAR_UP, HARD_LANDING = range(len(IMPACTS))
 # Metres between samples at most, both along the path and round a hit box.
 SAMPLE_SPACING = 1.0
+# The highest thing about it is looked for this many metres beyond it, and again when it has gone as far.
+LOOK_OUT = 12.0
 # A surface this many metres overhead is still the one under the wheels. It is also a deck's depth.
 _DECK_DEPTH = 1.0
 
@@ -39,9 +41,25 @@ def floor_under(ground: Ground, x: float, y: float, z: float) -> tuple[int, floa
 
 
 @kernel
+def look_out(craft: Record, ground: Ground, travel: float) -> None:
+    """Call before each move, which is then under the `ceiling` that this leaves."""
+    craft.looked_ahead -= travel
+    if craft.looked_ahead <= 0:
+        craft.ceiling = ceiling(ground, craft.x, craft.z, craft.radius + max(LOOK_OUT, travel))
+        craft.looked_ahead = LOOK_OUT - travel
+
+
+@kernel
+def is_alone(craft: Record, boxes: Boxes, margin: float) -> bool:
+    radius = craft.radius + margin
+    whole = Box(craft.x, craft.z, 0.0, 1.0, radius, radius, craft.y - radius, craft.y + radius)
+    return box_in_the_way(boxes, whole, craft.box, True) == NO_BOX
+
+
+@kernel
 def strike(craft: Record, around: Surroundings) -> tuple[int, int]:
     """The impact, and the box of the other vehicle if it is one."""
-    if craft.y - craft.radius < ceiling(around.ground, craft.x, craft.z, craft.radius):
+    if craft.y - craft.radius < craft.ceiling:
         for i in range(craft.part_count):
             impact = _strike_scenery(craft, craft.parts[i], around.ground)
             if impact:
@@ -80,9 +98,7 @@ def _strike_scenery(craft: Record, part: Record, ground: Ground) -> int:
 
 @kernel
 def _vehicle_in_the_way(craft: Record, boxes: Boxes) -> int:
-    radius = craft.radius
-    whole = Box(craft.x, craft.z, 0.0, 1.0, radius, radius, craft.y - radius, craft.y + radius)
-    for i in range(craft.part_count if box_in_the_way(boxes, whole, craft.box, True) != NO_BOX else 0):
+    for i in range(0 if is_alone(craft, boxes, 0.0) else craft.part_count):
         other = box_in_the_way(boxes, hit_box(craft, craft.parts[i]), craft.box + i, True)
         if other != NO_BOX:
             return other

@@ -2,7 +2,6 @@
 
 import math
 
-from sim.air.airframe import density_at
 from sim.body import GRAVITY, Surroundings, clamp, to_body, wrap_angle
 from terrain.arrays import Record
 from terrain.jit import kernel
@@ -27,11 +26,12 @@ _BRAKING_SHARE, _RETURN_SPEED = 0.6, 8.0
 
 
 @kernel
-def airplane_controls(plane: Record, around: Surroundings) -> tuple[float, float, float]:
+def airplane_controls(plane: Record, around: Surroundings, pressure: float) -> tuple[float, float, float]:
     """(pitch, roll, power): the pilot's, or the turn's. The pilot can override all but its roll."""
     controls = plane.controls
-    bank = _usable_bank(plane)
-    seconds_to_turn = math.hypot(plane.vx, plane.vz) / (GRAVITY * math.tan(bank)) + _ROLL_IN_TIME
+    upright = _cosine_of_usable_bank(plane, pressure)
+    pull = GRAVITY * math.sqrt(1.0 - upright**2) / upright
+    seconds_to_turn = math.sqrt(plane.vx**2 + plane.vz**2) / pull + _ROLL_IN_TIME
     plane.near_edge = plane.turning_back or _leaves_data(plane, around, seconds_to_turn + _WARNING_TIME)
     if not plane.near_edge or plane.grounded:
         plane.turning_back = False
@@ -46,7 +46,7 @@ def airplane_controls(plane: Record, around: Surroundings) -> tuple[float, float
         plane.turning_back = abs(plane.vy) > _LEVEL_CLIMB and controls.pitch == 0 and controls.engine > 0
     if not plane.turning_back:
         return controls.pitch, controls.roll, controls.power
-    wanted_bank, climb = (0.0, 0.0) if is_on_course else (math.copysign(bank, error), _CLIMB)
+    wanted_bank, climb = (0.0, 0.0) if is_on_course else (math.copysign(math.acos(upright), error), _CLIMB)
     hold = clamp(0.04 * (climb - plane.vy) - 2.0 * plane.stalled, -0.5, 0.5)
     return (
         controls.pitch if controls.pitch != 0 else hold,
@@ -79,12 +79,11 @@ def helicopter_stick(craft: Record, around: Surroundings) -> tuple[float, float]
 
 
 @kernel
-def _usable_bank(plane: Record) -> float:
+def _cosine_of_usable_bank(plane: Record, pressure: float) -> float:
     """A level turn needs a lift of W / cos(bank)."""
     spec = plane.spec
-    pressure = 0.5 * density_at(plane) * plane.airspeed**2
     most_lift = _LIFT_SHARE * pressure * spec.wing_area * spec.lift_slope * spec.stall_angle
-    return min(math.acos(min(spec.mass * GRAVITY / most_lift, 0.9)), _STEEPEST_BANK)
+    return clamp(spec.mass * GRAVITY / most_lift, math.cos(_STEEPEST_BANK), 0.9)
 
 
 @kernel

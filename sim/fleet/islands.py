@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.air.aircraft import is_aircraft_resting, step_aircraft
+from sim.air.impacts import LOOK_OUT
 from sim.body import Surroundings
 from sim.boxes import NO_BOX, bucket, clear_boxes, empty_buckets
 from sim.land.car import is_car_resting, step_car
@@ -24,7 +25,7 @@ from terrain.sampler import missing_tile
 # Islands hold for so many steps.
 RUN_STEPS = 12
 # In metres: a bucket's side, and how far beyond itself a vehicle feels the ground.
-_BUCKET, _FEELING = 32.0, 3.0
+_BUCKET, _FEELING = 32.0, LOOK_OUT + 1
 # Within a run, nothing gets faster than this many times its speed plus the m/s of the second.
 _SPEED_FACTOR, _SPEED_GAIN = 2.0, 10.0
 # Metres that a vehicle may rise or fall without speed: up a step, or with its water's level.

@@ -9,6 +9,7 @@ from sim.body import (
     approach,
     clamp,
     relax,
+    spun,
     to_frame,
     vehicle_type,
     wrap_angle,
@@ -18,18 +19,19 @@ from sim.land.footing import HIGHEST_STEP, STEEPEST_SLOPE, footing, runs_into_so
 from sim.specs import CarControls, CarSpec
 from terrain.arrays import Record
 from terrain.boxes import Box, upright
-from terrain.jit import kernel
+from terrain.jit import inlined_kernel, kernel
 from terrain.layout import BRIDGE, OUTSIDE, TERRAIN, TUNNEL, WATER
 from terrain.sampler import Ground, ground_height
-from terrain.solids import meets_solid
+from terrain.solids import Pair, meets_solid
 
 # Wheels are counted front left, front right, rear left, rear right. `layer` is BRIDGE or TUNNEL while
 # all four are on one. A car is `parked` while it stands untouched in the bay that the map put it in.
-# `held_up` counts the seconds for which its throttle has got it nowhere.
+# `held_up` counts the seconds for which its throttle has got it nowhere. At about the height `room_y`, no
+# solid lies within `room` metres of it.
 CAR = vehicle_type(
     (CarSpec,),
     CarControls,
-    "speed steer_angle wheel_angle held_up",
+    "speed steer_angle wheel_angle held_up room room_y",
     "parked",
     ("contacts", "f8", (4,)),
     ("layer", "i8"),
@@ -57,6 +59,8 @@ _GLANCES = (0.02, 0.05, 0.1, 0.2, 0.35, 0.55, 0.84)
 _SCRAPING_FRICTION = 0.4
 # A corner of the body is over its own deck or tunnel floor if that is within this many metres.
 _OWN_LEVEL = 1.5
+# Solids are looked for this many metres beyond the body.
+_ROOM = 0.6
 # Radians by which rounding changes the tilt on an even slope.
 _TILT_NOISE = 1e-5
 _STEEPEST_GRADE = math.tan(STEEPEST_SLOPE)
@@ -66,11 +70,13 @@ _FREE, _OBSTACLE, _EDGE = NO_BOX, -2, -3
 
 @kernel
 def step_car(car: Record, around: Surroundings, dt: float) -> None:
-    grip = _shared_grip(car)
+    rise, run = math.sin(car.pitch), math.cos(car.pitch)
+    pedals = _pedals(car, rise)
+    grip = _shared_grip(car, pedals)
     _steer(car, grip, dt)
     if car.grounded:
-        _accelerate(car, grip, dt)
-    _roll_on(car, around, dt)
+        _accelerate(car, pedals, grip, (rise, run), dt)
+    _roll_on(car, around, car.speed * run, dt)
     _ride(car, dt)
     is_trying = car.controls.throttle != 0 and car.controls.brake == 0
     car.held_up = car.held_up + dt if is_trying and abs(car.speed) < _HOLD_SPEED / 2 else 0.0
@@ -100,7 +106,7 @@ def set_down_car(car: Record, ground: Ground) -> None:
     """Stand a car on the surface just under its present height."""
     for wheel in range(4):
         car.contacts[wheel] = car.y + 1.0
-    _, contacts, car.layer = _touch(car, ground, car.x, car.z, car.heading)
+    _, contacts, car.layer = _touch(car, ground, car_box(car))
     for wheel in range(4):
         # A wheel over water or a wall takes the height that the car was put at.
         is_near = abs(contacts[wheel] - car.y) < car.spec.wheelbase / 2
@@ -115,31 +121,30 @@ def _box_at(car: Record, x: float, z: float, heading: float) -> Box:
 
 
 @kernel
-def _pedals(car: Record) -> tuple[float, float]:
+def _pedals(car: Record, rise: float) -> tuple[float, float]:
     """(newtons of drive, share of the brakes). Throttle against the motion brakes first."""
     throttle = car.controls.throttle
     is_opposed = throttle * car.speed < 0 and abs(car.speed) > _HOLD_SPEED
     is_held = throttle == 0 and abs(car.speed) < _HOLD_SPEED
     brake = 1.0 if is_held else max(car.controls.brake, abs(throttle) * is_opposed)
-    return 0.0 if is_opposed else _drive_force(car) * (1.0 - car.controls.brake), brake
+    return 0.0 if is_opposed else _drive_force(car, rise) * (1.0 - car.controls.brake), brake
 
 
 @kernel
-def _shared_grip(car: Record) -> float:
+def _shared_grip(car: Record, pedals: tuple[float, float]) -> float:
     """The friction circle: the share of what the pedals and the wheel ask for that the tyres can give."""
-    spec = car.spec
-    drive, brake = _pedals(car)
+    spec, (drive, brake) = car.spec, pedals
     most = spec.grip * GRAVITY
     cornering = min(car.speed**2 * math.tan(spec.steering_lock) / spec.wheelbase / most, 1.0)
     asked = (abs(drive) / spec.mass / most + brake) ** 2 + (cornering * car.controls.steering) ** 2
-    return 1.0 / math.sqrt(max(asked, 1.0))
+    return 1.0 / math.sqrt(asked) if asked > 1 else 1.0
 
 
 @kernel
 def _steer(car: Record, grip: float, dt: float) -> None:
     """Full steering asks for the tightest curve that the tyres hold: v²·tan δ / L = μ·g."""
     spec = car.spec
-    usable = min(spec.steering_lock, math.atan2(spec.wheelbase * spec.grip * GRAVITY, car.speed**2))
+    usable = min(spec.steering_lock, math.atan(spec.wheelbase * spec.grip * GRAVITY / car.speed**2))
     wanted = car.controls.steering * usable * grip
     is_winding_on = (wanted - car.steer_angle) * car.steer_angle >= 0
     seconds = spec.steering_lock / spec.steering_rate + is_winding_on * _WINDING_TIME * abs(car.speed)
@@ -147,7 +152,7 @@ def _steer(car: Record, grip: float, dt: float) -> None:
 
 
 @kernel
-def _drive_force(car: Record) -> float:
+def _drive_force(car: Record, rise: float) -> float:
     """Newtons at the tyres: the least of what the gearing, the engine's power and the governor allow.
 
     At a crawl, a low gear gives what the slope takes, so that a car can back up whatever it came down.
@@ -156,35 +161,36 @@ def _drive_force(car: Record) -> float:
     limit = spec.top_speed if throttle > 0 else spec.reverse_speed
     governor = clamp((limit - abs(car.speed)) / _GOVERNOR_BAND + 0.5, 0.0, 1.0)
     pull = min(spec.drive_force, spec.power / max(abs(car.speed), 0.1))
-    climb = spec.mass * (GRAVITY * math.sin(car.pitch) * math.copysign(1.0, throttle) + _CRAWL_ACCELERATION)
+    climb = spec.mass * (GRAVITY * rise * math.copysign(1.0, throttle) + _CRAWL_ACCELERATION)
     crawl = climb * clamp(2.0 - abs(car.speed) / _CRAWL_SPEED, 0.0, 1.0)
     return float(throttle * governor * max(pull, crawl))
 
 
 @kernel
-def _accelerate(car: Record, grip: float, dt: float) -> None:
-    spec = car.spec
-    drive, brake = _pedals(car)
+def _accelerate(car: Record, pedals: Pair, grip: float, slope: Pair, dt: float) -> None:
+    """`slope` is the sine and the cosine of its pitch."""
+    spec, (drive, brake), (rise, run) = car.spec, pedals, slope
     air_drag = 0.5 * SEA_LEVEL_DENSITY * spec.drag_area * car.speed * abs(car.speed)
-    car.speed += ((drive * grip - air_drag) / spec.mass - GRAVITY * math.sin(car.pitch)) * dt
-    friction = max(spec.rolling_resistance, brake * grip * spec.grip) * GRAVITY * math.cos(car.pitch)
+    car.speed += ((drive * grip - air_drag) / spec.mass - GRAVITY * rise) * dt
+    friction = max(spec.rolling_resistance, brake * grip * spec.grip) * GRAVITY * run
     car.speed = approach(car.speed, 0.0, friction * dt)
 
 
 @kernel
-def _roll_on(car: Record, around: Surroundings, dt: float) -> None:
+def _roll_on(car: Record, around: Surroundings, level_speed: float, dt: float) -> None:
     """The kinematic bicycle about the point midway between the axles."""
-    slip = math.atan(math.tan(car.steer_angle) / 2) if car.grounded else 0.0
-    level_speed = car.speed * math.cos(car.pitch)
-    turn = level_speed * 2 * math.sin(slip) / car.spec.wheelbase * dt
-    car.vx, car.vz = to_frame(car.heading + slip + turn / 2, level_speed, 0.0)
+    # The tangent of the angle between its nose and its path.
+    slip = math.tan(car.steer_angle) / 2 if car.grounded else 0.0
+    ahead = level_speed / math.sqrt(1.0 + slip * slip)
+    turn = 2 * ahead * slip / car.spec.wheelbase * dt
+    car.vx, car.vz = to_frame(car.heading + turn / 2, ahead, ahead * slip)
     if car.speed == 0:
         return
     blocker = _move(car, around, (car.vx * dt, car.vz * dt), turn)
     car.near_edge = blocker == _EDGE
     if blocker != _FREE and not _slide(car, around, level_speed * dt, turn):
         _strike(car, around, blocker)
-    car.wheel_angle = (car.wheel_angle + car.speed * dt / car.spec.wheel_radius) % math.tau
+    car.wheel_angle = spun(car.wheel_angle, car.speed * dt / car.spec.wheel_radius)
 
 
 @kernel
@@ -229,18 +235,35 @@ def _move(car: Record, around: Surroundings, shift: tuple[float, float], turn: f
     other = box_in_the_way(around.boxes, box, car.box, True)
     if other != NO_BOX:
         return other
-    blocker, contacts, layer = _touch(car, ground, x, z, heading)
+    blocker, contacts, layer = _touch(car, ground, box)
     if blocker != _FREE:
         return blocker
     # One that is over the side already, having been put there, may drive on.
     hits_parapet = _is_over_the_side(car, ground, box) and not _is_over_the_side(car, ground, car_box(car))
-    hits_wall = meets_solid(ground, box) and runs_into_solid(ground, box, car_box(car))
+    hits_wall = _is_near_solid(car, ground, box, turn) and runs_into_solid(ground, box, car_box(car))
     if hits_parapet or hits_wall or (car.grounded and _is_too_steep(car, contacts)):
         return _OBSTACLE
     car.x, car.z, car.heading, car.layer, car.parked = x, z, heading, layer, False
     for wheel in range(4):
         car.contacts[wheel] = contacts[wheel]
     return _FREE
+
+
+@kernel
+def _is_near_solid(car: Record, ground: Ground, box: Box, turn: float) -> bool:
+    """Once it has found room all round, it does not look again until it could have crossed that."""
+    x, z, sin, cos, half_length, half_width, bottom, top = box
+    travel = abs(x - car.x) + abs(z - car.z) + abs(turn) * (half_length + half_width)
+    car.room -= travel
+    if car.room > 0 and abs(bottom - car.room_y) < _ROOM:
+        return False
+    wide = Box(x, z, sin, cos, half_length + _ROOM, half_width + _ROOM, bottom - _ROOM, top + _ROOM)
+    # A host's walls may move.
+    if ground.atlas.host.is_present or meets_solid(ground, wide):
+        car.room = 0.0
+        return meets_solid(ground, box)
+    car.room, car.room_y = _ROOM - travel, bottom
+    return False
 
 
 @kernel
@@ -255,10 +278,10 @@ def _is_over_the_side(car: Record, ground: Ground, box: Box) -> bool:
 
 
 @kernel
-def _touch(car: Record, ground: Ground, x: float, z: float, heading: float) -> tuple[int, Contacts, int]:
+def _touch(car: Record, ground: Ground, box: Box) -> tuple[int, Contacts, int]:
     """What the wheels would meet at a pose: the worst blocker, their heights, and the layer."""
-    ahead_x, ahead_z = to_frame(heading, car.spec.wheelbase / 2, 0.0)
-    right_x, right_z = to_frame(heading, 0.0, car.spec.track / 2)
+    x, z, ahead, right = box.x, box.z, car.spec.wheelbase / 2, car.spec.track / 2
+    ahead_x, ahead_z, right_x, right_z = ahead * box.sin, -ahead * box.cos, right * box.cos, right * box.sin
     a = _touch_wheel(car, ground, car.contacts[0], x + ahead_x - right_x, z + ahead_z - right_z)
     b = _touch_wheel(car, ground, car.contacts[1], x + ahead_x + right_x, z + ahead_z + right_z)
     c = _touch_wheel(car, ground, car.contacts[2], x - ahead_x - right_x, z - ahead_z - right_z)
@@ -267,7 +290,7 @@ def _touch(car: Record, ground: Ground, x: float, z: float, heading: float) -> t
     return min(a[0], b[0], c[0], d[0]), (a[1], b[1], c[1], d[1]), layer
 
 
-@kernel
+@inlined_kernel
 def _touch_wheel(car: Record, ground: Ground, contact: float, x: float, z: float) -> tuple[int, float, int]:
     reach = max(contact, car.y) + HIGHEST_STEP
     surface, height = footing(ground, x, z, reach, car.spec.wading_depth)

@@ -4,7 +4,7 @@ import math
 
 from terrain.boxes import Box
 from terrain.frame import frame_to_cells
-from terrain.jit import kernel
+from terrain.jit import inlined_kernel, kernel
 from terrain.layout import TERRAIN, WATER
 from terrain.sampler import Ground, ground_height
 from terrain.solids import meets_solid
@@ -17,7 +17,7 @@ HIGHEST_STEP = 0.35
 _CORES = (1.0, 0.9, 0.7, 0.4, 0.1)
 
 
-@kernel
+@inlined_kernel
 def footing(ground: Ground, x: float, z: float, below: float, wading: float) -> tuple[int, float]:
     """Like `ground_height`, but water that is measured to be no deeper than `wading` gives its bed."""
     surface, height = ground_height(ground, x, z, below)

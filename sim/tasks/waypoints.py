@@ -50,7 +50,7 @@ def judge_boats(boats: Records, trials: Trials, ground: Ground) -> None:
 def _pursue(
     state: Record, trials: Trials, i: int, rules: tuple[float, float, float], is_wrecked: bool
 ) -> float:
-    """Coming a unit nearer earns 1, as does a waypoint, and failing costs 1. Returns how far above it that is.
+    """Coming a unit nearer earns 1, as does a waypoint, and failing costs 1. Returns the waypoint's rise.
 
     `rules` are the unit, the distance of an arrival, and the weight of height in a distance.
     """

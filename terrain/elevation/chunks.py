@@ -31,7 +31,9 @@ class Chunks:
         chunks, within = np.divmod(corners - self._origin(level), self._size)
         keys = chunks[:, 0] + (chunks[:, 1] << 32)
         result = np.empty((0, 4, 4), np.float32)
-        for first in np.unique(keys, return_index=True)[1]:
+        # Points mostly come in rows, so few differ from the one before.
+        changes = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1))
+        for first in changes[np.unique(keys[changes], return_index=True)[1]]:
             chosen = keys == keys[first]
             column, row = chunks[first].tolist()
             x, y = within[chosen].T

@@ -1,0 +1,1 @@
+"""The engine and the service beside their peers: `python -m benchmarks.engine`."""

@@ -1,0 +1,49 @@
+"""Run the rows, and print a table and JSON. The peers come with `pip install -e ".[benchmarks,gym]"`."""
+
+import argparse
+import json
+import os
+
+from benchmarks.engine import lookups, service, steps
+from benchmarks.engine.rows import Row
+
+_GROUPS = {
+    "lookups": lookups.lookups,
+    "terrarium": lookups.terrarium,
+    "vehicles": steps.vehicles,
+    "crowds": steps.crowds,
+    "flight": service.flight,
+    "latency": service.latency,
+    "start": service.start,
+}
+
+
+def _figure(value: float) -> str:
+    scale, prefix = (1e6, " M") if value >= 1e6 else (1e3, " k") if value >= 1e4 else (1, "")
+    return f"{float(f'{value / scale:.3g}'):,g}{prefix}"
+
+
+def _line(row: Row) -> str:
+    target = f"{'≤' if row.is_cost else '≥'} {row.target:g}×{'' if row.is_met else ', **missed**'}"
+    cells = (
+        f"{_figure(row.ours)} {row.unit}",
+        f"{row.peer_name}: {_figure(row.peer)}",
+        f"{_figure(row.ratio)}×",
+    )
+    return f"| {' | '.join((row.work, *cells, target))} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.engine", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=_GROUPS, default=_GROUPS)
+    groups, rows = parser.parse_args().only, []
+    print("| Work | earth-view | Peer | Ratio | Target |\n|---|---|---|---|---|")
+    for group in groups:
+        for row in _GROUPS[group]():
+            rows.append(row._asdict() | {"is_met": bool(row.is_met)})
+            print(_line(row), flush=True)
+    print(f"\n{json.dumps({'cores': os.cpu_count(), 'rows': rows})}")
+
+
+if __name__ == "__main__":
+    main()
