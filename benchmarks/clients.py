@@ -74,7 +74,7 @@ class TileTraffic(_Background):
 
 
 class Memory(_Background):
-    """The resident bytes of a process and all its children, twice a second. Shared pages count for each."""
+    """The resident bytes of a process and its children, twice a second. Shared pages count once, on Linux."""
 
     def __init__(self, process_id: int) -> None:
         super().__init__(1)
@@ -84,5 +84,10 @@ class Memory(_Background):
     def _turn(self) -> None:
         with suppress(psutil.NoSuchProcess):
             family = self._process, *self._process.children(recursive=True)
-            self.samples.append(sum(process.memory_info().rss for process in family))
+            self.samples.append(sum(_share_of_memory(process) for process in family))
         self._stop.wait(0.5)
+
+
+def _share_of_memory(process: psutil.Process) -> int:
+    memory = process.memory_full_info()
+    return int(getattr(memory, "pss", memory.rss))

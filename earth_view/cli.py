@@ -17,13 +17,23 @@ import typer
 
 import earth_view
 from earth_view.download.command import download
-from earth_view.resources import GC_THRESHOLD
+from earth_view.memory import GC_THRESHOLD, share_heaps
 from terrain.errors import EarthViewError, InvalidInputError, UnavailableError
 
 _USAGE_ERROR, _FAILURE = 2, 1
 _OWN_ARGUMENTS = ("serve", "bake", "download", "--help", "--version")
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+_EXAMPLES = """\b
+Examples:
+  earth-view                                    the whole Earth
+  earth-view practice                           the practice region, with no network
+  earth-view places/faroe --at 62.055,-7.235    your own DEM and OSM files
+  earth-view places/faroe --host 0.0.0.0 --token a-long-random-secret
+  earth-view bake places/faroe --out faroe.pmtiles"""
+
+app = typer.Typer(
+    epilog=_EXAMPLES, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 app.command(epilog="Example: earth-view download faroe-islands --out places/faroe")(download)
 
 
@@ -64,7 +74,7 @@ def commands(
     """Open a place on Earth and drive, fly or boat through it. With no command, serve."""
 
 
-@app.command(epilog="Example: earth-view serve places/faroe --at 62.055,-7.235")
+@app.command(epilog=_EXAMPLES.rpartition("\n")[0])
 def serve(
     place: Annotated[
         str | None,
@@ -84,6 +94,15 @@ def serve(
         int | None,
         typer.Option(envvar="EARTH_VIEW_PORT", min=0, max=65535, help="8000, or a free one if that is busy."),
     ] = None,
+    token: Annotated[
+        str | None,
+        typer.Option(
+            envvar="EARTH_VIEW_TOKEN", metavar="TOKEN", help="Serve whoever has this secret, anywhere."
+        ),
+    ] = None,
+    public: Annotated[
+        bool, typer.Option("--public", envvar="EARTH_VIEW_PUBLIC", help="Serve anyone, anywhere.")
+    ] = False,
     allow_origin: Annotated[
         list[str] | None,
         typer.Option(
@@ -103,6 +122,21 @@ def serve(
         int,
         typer.Option(envvar="EARTH_VIEW_CACHE_SIZE", min=1, metavar="MB", help="The limit on cached tiles."),
     ] = 2048,
+    tile_max_age: Annotated[
+        int,
+        typer.Option(
+            envvar="EARTH_VIEW_TILE_MAX_AGE",
+            min=0,
+            metavar="SECONDS",
+            help="How long browsers and CDNs may keep tiles.",
+        ),
+    ] = 0,
+    workers: Annotated[
+        int | None,
+        typer.Option(
+            envvar="EARTH_VIEW_WORKERS", min=1, help="Tile builders. By default one a core, up to 4."
+        ),
+    ] = None,
     dem: _Dem = None,
     osm: _Osm = None,
     bathymetry: _Bathymetry = None,
@@ -137,10 +171,13 @@ def serve(
 ) -> None:
     """Serve a place, and open its page."""
     from earth_view.models import Home
-    from earth_view.service.origins import Origins
+    from earth_view.service.access import Access, is_loopback
     from sim.parsing import parse
 
-    Origins(allow_origin or ())
+    if Access(allow_origin or (), token, public).is_private and not is_loopback(host):
+        raise InvalidInputError(
+            f"--host: other machines can reach {host}, so it needs --token TOKEN, or --public"
+        )
     start = None if at is None else parse(Home, _coordinates(at))
 
     # Only now, so that a mistyped option is named at once.
@@ -158,6 +195,7 @@ def serve(
         cache_size=cache_size * 2**20,
         offline=offline,
         river_currents=river_currents,
+        workers=workers,
     )
     sources: dict[str, Any] = {"dem": dem or (), "osm": osm or (), "bathymetry": bathymetry or ()}
     sources |= {"dem_unit": dem_unit, "dem_crs": dem_crs}
@@ -176,14 +214,25 @@ def serve(
             earth.geography.check_inside(start)
             earth.home = start
         earth.warm_up()
-        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+        name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        url = f"http://{name}:{listener.getsockname()[1]}/"
 
         def announce() -> None:
             print(f"{earth.name} is at {url} (Ctrl+C stops it)", flush=True)
+            if token:
+                print("In a browser, add ?token= and the token to that address", flush=True)
             if not no_browser:
-                threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+                threading.Thread(
+                    target=webbrowser.open, args=(url + f"?token={token}" * bool(token),), daemon=True
+                ).start()
 
-        run_server(earth, listener, announce, allow_origin or ())
+        options: dict[str, Any] = {"token": token, "public": public, "tile_max_age": tile_max_age}
+        run_server(
+            earth,
+            earth_view.create_app(earth, allow_origins=allow_origin or (), **options),
+            listener,
+            announce,
+        )
 
 
 @app.command(
@@ -255,6 +304,7 @@ def _coordinates(text: str) -> dict[str, str]:
 
 def main() -> None:
     gc.set_threshold(GC_THRESHOLD)
+    share_heaps()
     # The last collection would only free what the system is about to.
     atexit.register(gc.freeze)
     handler = logging.StreamHandler()

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -34,7 +36,7 @@ from sim.conditions import Conditions
 from sim.core import WorldCore
 from sim.parsing import parse
 from sim.warming import compile_kernels
-from terrain.errors import InvalidInputError
+from terrain.errors import EarthViewError, InvalidInputError
 from terrain.frame import Frame
 from terrain.mercator import to_degrees
 from terrain.remote.cache import DEFAULT_LIMIT, DiskCache
@@ -135,6 +137,10 @@ class Earth:
         self._supply.close()
         self._search.close()
         self._place.fetcher.cache.close()
+
+    def __deepcopy__(self, _: object) -> Self:
+        """It is a handle on processes and files. Gymnasium copies the arguments that it is given."""
+        return self
 
     def __enter__(self) -> Self:
         return self
@@ -237,6 +243,11 @@ class Earth:
         world = WorldCore(Frame(latitude=latitude, longitude=longitude), self.geography.new_terrain()[0])
         compile_kernels(world, [x.spec for x in self.catalogue.types.values()], self.catalogue.person.spec)
         if not self._place.is_streamed:
+            threading.Thread(target=self._rehearse, name="earth-view rehearsal", daemon=True).start()
+
+    def _rehearse(self) -> None:
+        """It starts the workers, and builds the ground at home."""
+        with suppress(EarthViewError):
             self.view().set_mode("fly")
 
     def create_view(self, request: ViewRequest) -> View:

@@ -110,7 +110,7 @@ class Behaviour(Model):
 
 class WavesRequest(Model):
     points: Annotated[list[tuple[Latitude, Longitude]], Field(max_length=MOST_POINTS)]
-    time: float | None = None
+    time: Annotated[float, Field(ge=-1e9, le=1e9)] | None = None
 
 
 class FailureRequest(Model):

@@ -1,12 +1,17 @@
 """Where the page, the packs and the cache are, in a checkout and in an installed wheel."""
 
+import atexit
 import hashlib
 import os
+import shutil
+import tempfile
+from functools import cache
 from pathlib import Path
 
 import platformdirs
 
 from terrain.errors import SourceError
+from terrain.troubles import warn_of_cache
 
 PACKAGE = Path(__file__).parent
 ROOT = PACKAGE.parent
@@ -14,17 +19,34 @@ ROOT = PACKAGE.parent
 _DATA = PACKAGE if (PACKAGE / "packs").is_dir() else ROOT
 PACKS = _DATA / "packs"
 PAGE = _DATA / "static" / "dist"
-# For our own processes. At Python's usual 700, collections take a fifth of the time to start.
-GC_THRESHOLD = 30_000
 
 
 def cache_folder(choice: str | os.PathLike[str] | None) -> Path:
-    folder = Path(choice or os.environ.get("EARTH_VIEW_CACHE") or platformdirs.user_cache_dir("earth-view"))
+    """In place of one that cannot be written to, a temporary one for as long as this process runs."""
+    wanted = choice or os.environ.get("EARTH_VIEW_CACHE") or platformdirs.user_cache_dir("earth-view")
+    folder = Path(wanted).expanduser()
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(b"room")
+    except (FileExistsError, NotADirectoryError) as error:
+        raise SourceError(f"cannot use {folder} as the cache: it is not a folder") from error
     except OSError as error:
-        raise SourceError(f"cannot use {folder} as the cache: {error.strerror}") from error
+        warn_of_cache(folder, f"it cannot be written to ({error.strerror}), so nothing is kept for next time")
+        return _spare_folder()
     return folder.resolve()
+
+
+@cache
+def _spare_folder() -> Path:
+    try:
+        folder = tempfile.mkdtemp(prefix="earth-view-")
+    except OSError as error:
+        raise SourceError(
+            "there is no room for a cache, nor for a temporary one: name one with --cache"
+        ) from error
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder).resolve()
 
 
 def cache_key(inputs: str, *builders: Path) -> str:

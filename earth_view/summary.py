@@ -20,6 +20,7 @@ from terrain.mercator import HALF_WORLD, to_degrees, to_map
 from terrain.osm.features import Kind
 from terrain.osm.index import FeatureIndex
 from terrain.shapes import clip_area, contains
+from terrain.troubles import warn_of_cache
 
 # Home is in the square of this many map units that holds the most buildings.
 _HOME_SQUARE = 800.0
@@ -38,12 +39,24 @@ def ensure_index(place: Place) -> Path:
     cache = place.fetcher.cache.folder
     stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in place.osm_files]
     path = cache / f"index-{cache_key(repr(stamps), ROOT / 'terrain')}.sqlite"
-    if not path.exists():
+    if not (path.exists() and _is_whole(path)):
         try:
             build_index(place.osm_files, path)
         except (OSError, sqlite3.Error) as error:
             raise SourceError(f"cannot write the map's index to the cache at {cache}: {error}") from error
     return path
+
+
+def _is_whole(index_path: Path) -> bool:
+    """As far as its head and its length tell, since reading a country's would take a minute."""
+    try:
+        with closing(sqlite3.connect(f"{index_path.as_uri()}?immutable=1", uri=True)) as database:
+            if database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+                return True
+    except sqlite3.Error:
+        pass
+    warn_of_cache(index_path.parent, "a map's index is damaged, and is made again")
+    return False
 
 
 def summarise(place: Place, index_path: Path, box: Bounds | None = None) -> Summary:

@@ -4,7 +4,7 @@ import hashlib
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -13,6 +13,8 @@ import numba
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
+
+from terrain.troubles import warn_of_cache
 
 if sys.platform != "win32":
     import fcntl
@@ -54,6 +56,22 @@ class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
         key = super()._index_key(signature, codegen)
         return key, _sources_digest(self._py_func.__module__), numba.config.BOUNDSCHECK, self._is_callee
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        # Unpickling damaged bytes can raise anything.
+        except Exception:
+            warn_of_cache(_ROOT, "a compiled solver is damaged, and is made again")
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except OSError as error:
+            warn_of_cache(_ROOT, f"compiled solvers cannot be kept: {error.strerror}")
+
     @contextmanager
     def turn(self) -> Iterator[None]:
         """While one process compiles a kernel, the others wait and then load it."""
@@ -70,10 +88,13 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], is_callee: bool) -> None:
         own = {"no_cpython_wrapper": is_callee, "forceinline": is_callee and function in _INLINED}
         super().__init__(function, targetoptions=_OPTIONS | own)
-        self._cache = _SourceKeyedCache(function, is_callee)
+        try:
+            self._cache = _SourceKeyedCache(function, is_callee)
+        except RuntimeError:
+            warn_of_cache(_ROOT, "compiled solvers cannot be kept: set NUMBA_CACHE_DIR to a writable folder")
 
     def compile(self, signature: Any) -> Any:
-        with global_compiler_lock, self._cache.turn():
+        with global_compiler_lock, getattr(self._cache, "turn", nullcontext)():
             return super().compile(signature)
 
     def get_call_template(self, args: Any, kws: Any) -> Any:

@@ -16,7 +16,7 @@ DEGREE = 6
 
 def evaluate(terms: Floats, x: float, z: float) -> tuple[float, float]:
     """`terms[i, j]` is the pair that goes with xⁱ·zʲ."""
-    first, second = np.polynomial.polynomial.polyval2d(x, z, terms)
+    first, second = np.asarray(np.polynomial.polynomial.polyval2d(x, z, terms)).tolist()
     return first, second
 
 

@@ -10,7 +10,7 @@ from hypothesis import settings
 from xdist.scheduler import LoadFileScheduling
 
 from earth_view import Earth
-from earth_view.resources import GC_THRESHOLD
+from earth_view.memory import GC_THRESHOLD
 from tests.support.server import Server
 from tests.support.shared import shared_path
 from tests.support.visits import Visit

@@ -91,7 +91,7 @@ def lookups() -> Iterator[Row]:
 
         lake = shapely.transform(_lake(), lambda at: np.column_stack(frame.to_locals(at[:, 1], at[:, 0])))
         shapely.prepare(lake)
-        x, z = (rng.uniform(*lake.bounds[axis::2], _POINTS) for axis in (0, 1))
+        x, z = rng.uniform(lake.bounds[:2], lake.bounds[2:], (_POINTS, 2)).T.copy()
         yield race(
             "water_at",
             "points/s",

@@ -52,13 +52,13 @@ SHOTS = {
 def draw(page: Page, url: str, shot: Shot, has_panels: bool, out: Path) -> None:
     hidden = "" if has_panels else "&panels=off&labels=off"
     page.goto(f"{url}/?{shot.query}&render=demand&quality=high{hidden}")
-    page.wait_for_function("window.earthView")
+    page.wait_for_function("() => window.earthView")
     pause(page)
     for key, seconds in shot.keys:
         page.evaluate("earthView.setPaused(false)")
         end = page.evaluate("earthView.vehicleStatus().time") + seconds
         page.keyboard.down(key)
-        page.wait_for_function(f"earthView.vehicleStatus().time > {end}")
+        page.wait_for_function(f"() => earthView.vehicleStatus().time > {end}")
         page.keyboard.up(key)
     if any(shot.drag):
         height = page.evaluate("innerHeight")

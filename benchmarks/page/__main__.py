@@ -31,7 +31,7 @@ def open_scene(browser: Browser, url: str, query: str, meters: list[str]) -> Pag
     page.set_default_timeout(0)
     page.add_init_script("".join(Path(__file__).with_name(name).read_text() for name in meters))
     page.goto(f"{url}/?at={CENTRE[0]},{CENTRE[1]}&{query}")
-    page.wait_for_function("window.earthView")
+    page.wait_for_function("() => window.earthView")
     page.evaluate("earthView.setPaused(true).then(earthView.whenLoaded)")
     return page
 
@@ -49,7 +49,7 @@ def measure_frames(browser: Browser, page: Page, scene: str) -> str:
             )
     elif scene != "fly":
         page.keyboard.down("w")
-    page.wait_for_function(f"meter.frames.length > {_FRAMES}", polling=500)
+    page.wait_for_function(f"() => meter.frames.length > {_FRAMES}", polling=500)
     script = script_times(json.loads(browser.stop_tracing())["traceEvents"])
     calls, triangles = np.transpose([list(x.values()) for x in page.evaluate("meter.frames")])
     return (

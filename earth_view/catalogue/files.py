@@ -82,12 +82,10 @@ class PackFiles:
         data = self.read(name)
         try:
             magic, _, _, length, _ = _GLB_HEADER.unpack_from(data)
-            gltf = (
-                json.loads(data[_GLB_HEADER.size : _GLB_HEADER.size + length]) if magic == b"glTF" else None
-            )
+            gltf = json.loads(data[_GLB_HEADER.size :][:length] if magic == b"glTF" else b"")
             uris = [
                 (part, x.get("uri", "data:")) for part in ("buffers", "images") for x in gltf.get(part, ())
-            ]  # type: ignore[union-attr]
+            ]
         except (struct.error, ValueError, AttributeError, TypeError, RecursionError):
             raise self.fault(name, "it is no binary glTF: export it as a GLB") from None
         for part, uri in uris:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
+from pydantic_core import from_json
 
 from earth_view.geography import Geography
 from earth_view.models import Point
@@ -59,7 +60,7 @@ def unseal(kind: Format, given: Document, model: type[Contents], geography: Geog
     document = _read(kind, given)
     found, version = document.get("format"), document.get("version")
     if found != _PREFIX + kind:
-        what = f"it is an {found[:40]}" if str(found).startswith(_PREFIX) else "it names no such format"
+        what = f"it is an {str(found)[:40]}" if str(found).startswith(_PREFIX) else "it names no such format"
         raise InvalidInputError(f"format: this is no earth-view {kind}: {what}")
     if isinstance(version, int) and version > VERSION:
         raise InvalidInputError(
@@ -88,9 +89,9 @@ def _read(kind: Format, given: Document) -> dict[str, Any]:
     try:
         text = Path(given).read_bytes() if isinstance(given, os.PathLike) else given
     except OSError as error:
-        raise SourceError(f"cannot read {given}: {error.strerror}") from None
+        raise SourceError(f"cannot read {error.filename}: {error.strerror}") from None
     try:
-        document = json.loads(json.dumps(text) if isinstance(text, dict) else text)
+        document = _loads(json.dumps(text) if isinstance(text, dict) else text)
     except (ValueError, TypeError, RecursionError) as error:
         is_name = isinstance(text, str) and "{" not in text
         hint = "; to read a file, give a pathlib.Path" if is_name else ""
@@ -100,6 +101,11 @@ def _read(kind: Format, given: Document) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise InvalidInputError(f"format: this is no earth-view {kind}: it is not a JSON object")
     return document
+
+
+def _loads(text: str | bytes) -> Any:
+    """With pydantic's limit on nesting, and in any encoding that an editor may have left it in."""
+    return from_json(text.decode(json.detect_encoding(text)) if isinstance(text, bytes) else text)
 
 
 def _check_place(kind: Format, place: _Place, geography: Geography) -> None:

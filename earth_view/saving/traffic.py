@@ -146,7 +146,7 @@ def save_ferries(simulation: Simulation) -> SavedFerries:
 def load_ferries(saved: SavedFerries, simulation: Simulation) -> None:
     service, world = simulation.ferry_service, simulation.world
     for voyage in saved.voyages:
-        fields = dict(voyage) | {"track": Track(np.array(voyage.track), world.frame)}
+        fields: dict[str, Any] = dict(voyage) | {"track": Track(np.array(voyage.track), world.frame)}
         boat = world.bodies.get(fields.pop("boat"))
         if boat is None or boat.kind != "boat":
             raise InvalidInputError(f"ferries.voyages: no boat has the id {voyage.boat!r}")

@@ -1,59 +1,93 @@
 """The Flask app."""
 
+import base64
+import hashlib
+import re
 from collections.abc import Iterable
+from functools import cache
+from typing import Any
 
-from flask import Flask, Response, send_from_directory
+from flask import Flask, Response
 
 from earth_view.earth import Earth
-from earth_view.resources import PACKS, PAGE
-from earth_view.service.crowd_routes import crowd_routes
-from earth_view.service.origins import Origins
-from earth_view.service.place_routes import place_routes
+from earth_view.resources import PAGE
+from earth_view.service.access import Access
+from earth_view.service.api import LARGEST_BODY
+from earth_view.service.caching import cacheable, finish, keep_for
+from earth_view.service.openapi import openapi
 from earth_view.service.problems import problem_response
-from earth_view.service.saving_routes import saving_routes
-from earth_view.service.search_routes import search_routes
-from earth_view.service.stamp_routes import stamp_routes
-from earth_view.service.tile_routes import revalidated, tile_routes
-from earth_view.service.view_routes import view_routes
+from earth_view.service.routes.crowd import crowd_routes
+from earth_view.service.routes.packs import pack_routes
+from earth_view.service.routes.place import place_routes
+from earth_view.service.routes.saving import saving_routes
+from earth_view.service.routes.stamps import stamp_routes
+from earth_view.service.routes.tiles import tile_routes
+from earth_view.service.routes.views import view_routes
 from earth_view.service.views import Views
+from terrain.errors import InvalidInputError
 
-VIEWS_EXTENSION = "earth_view.views"
-# Room for the largest batch of points, written out in full.
-_LARGEST_BODY = 8 * 2**20
+VIEWS_EXTENSION, ACCESS_EXTENSION = "earth_view.views", "earth_view.access"
 
 
-def create_app(earth: Earth, *, allow_origins: Iterable[str] | str = ()) -> Flask:
+def create_app(
+    earth: Earth,
+    *,
+    allow_origins: Iterable[str] | str = (),
+    token: str | None = None,
+    public: bool = False,
+    tile_max_age: int = 0,
+) -> Flask:
     """Every route but the WebSocket, which needs the ASGI server of `earth-view serve`.
 
-    Pages on `allow_origins`, such as `https://example.org`, or `*` for all, may use them too.
+    It answers only to this machine's own names, unless it has a `token` or is `public`. Pages on
+    `allow_origins`, such as `https://example.org`, or `*` for all, may use it too.
     """
+    if not (isinstance(tile_max_age, int) and tile_max_age >= 0):
+        raise InvalidInputError(f"tile_max_age: should be a whole number of seconds, not {tile_max_age!r}")
     app = Flask(__name__, static_folder=PAGE, static_url_path="/static")
-    app.config["MAX_CONTENT_LENGTH"] = _LARGEST_BODY
+    app.config["MAX_CONTENT_LENGTH"] = LARGEST_BODY
     app.json.sort_keys = False  # type: ignore[attr-defined]
-    Origins(allow_origins).guard(app)
+    access = app.extensions[ACCESS_EXTENSION] = Access(allow_origins, token, public)
     views = app.extensions[VIEWS_EXTENSION] = Views()
-    of_views = view_routes(earth, views), crowd_routes(views), saving_routes(views)
-    for routes in (
-        place_routes(earth),
-        search_routes(earth),
-        tile_routes(earth),
-        stamp_routes(earth.stamps),
-        *of_views,
-    ):
-        app.register_blueprint(routes)
+    access.guard(app)
+    app.after_request(finish)
     app.register_error_handler(Exception, problem_response)
+    tiles = tile_routes(earth)
+    tiles.after_request(lambda response: keep_for(response, tile_max_age, is_shared=not token))
+    of_views = view_routes(earth, views, access), crowd_routes(views), saving_routes(views)
+    apis = place_routes(earth), pack_routes(earth.catalogue), tiles, *of_views, stamp_routes(earth.stamps)
+    for api in apis:
+        app.register_blueprint(api)
 
     @app.get("/")
     def page() -> Response:
-        return send_from_directory(PAGE, "index.html")
+        html = (PAGE / "index.html").read_text("utf-8")
+        response = cacheable(html.encode(), "text/html; charset=utf-8")
+        response.headers["Content-Security-Policy"] = _policy(html, access)
+        response.headers["Referrer-Policy"] = "same-origin"
+        return response
 
-    @app.get("/models/<name>")
-    def model(name: str) -> Response:
-        response = Response(earth.catalogue.model(name), content_type="model/gltf-binary")
-        return revalidated(response, response.data)
-
-    @app.get("/api/schemas/<name>")
-    def schema(name: str) -> Response:
-        return send_from_directory(PACKS / "schemas", name, mimetype="application/schema+json")
+    @app.get("/api/openapi.json")
+    @cache
+    def described() -> dict[str, Any]:
+        return openapi(apis)
 
     return app
+
+
+def _policy(html: str, access: Access) -> str:
+    """Textures come out of a GLB as `blob:` and `data:` addresses."""
+    styles = (
+        hashlib.sha256(css.encode()).digest() for css in re.findall("<style>(.*?)</style>", html, re.DOTALL)
+    )
+    rules = {
+        "default-src": "'none'",
+        "script-src": "'self'",
+        "style-src": " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in styles),
+        "img-src": "'self' blob: data:",
+        "connect-src": "'self' blob: data:",
+        "base-uri": "'none'",
+        "form-action": "'none'",
+        "frame-ancestors": " ".join(["'self'", *sorted(access.origins.allowed)]),
+    }
+    return "; ".join(f"{name} {sources}" for name, sources in rules.items())

@@ -1,34 +1,52 @@
 """Errors as RFC 9457 problem documents."""
 
-import json
 import logging
 from http import HTTPStatus
-from typing import Any
 
-from flask import Response
-from werkzeug.exceptions import HTTPException
+from flask import Response, request
+from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
 
+from sim.specs import Model
 from terrain.errors import EarthViewError, InvalidInputError, NotFoundError, RefusedError, UnavailableError
 
 log = logging.getLogger(__name__)
 
+MEDIA_TYPE = "application/problem+json"
 _STATUSES = {InvalidInputError: 422, NotFoundError: 404, RefusedError: 409, UnavailableError: 503}
 
 
-def problem(error: Exception) -> dict[str, Any]:
+class Problem(Model):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+
+
+def problem(error: Exception) -> Problem:
     if isinstance(error, HTTPException):
-        status, detail = error.code or 500, error.description
+        status, detail = error.code or 500, error.description or ""
     elif isinstance(error, EarthViewError):
         status, detail = _STATUSES.get(type(error), 500), str(error)
     else:
         log.error("A request failed", exc_info=error)
         status, detail = 500, "the server failed: its log has the cause"
-    return {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+    # It may quote half of a surrogate pair.
+    return Problem(
+        title=HTTPStatus(status).phrase, status=status, detail=detail.encode(errors="replace").decode()
+    )
+
+
+def too_large(limit: int) -> str:
+    return f"body: it is larger than the limit of {limit >> 20} MiB"
 
 
 def problem_response(error: Exception) -> Response:
-    document = problem(error)
+    if isinstance(error, RequestEntityTooLarge):
+        error.description = too_large(request.max_content_length or 0)
+    elif isinstance(error, NotFound):
+        error.description = f"no route or file is at {request.path[:200]}: /api/openapi.json lists the routes"
+    found = problem(error)
     headers = [h for h in error.get_headers() if h[0] == "Allow"] if isinstance(error, HTTPException) else []
-    return Response(
-        json.dumps(document), document["status"], headers, content_type="application/problem+json"
-    )
+    if found.status == HTTPStatus.UNAUTHORIZED:
+        headers.append(("WWW-Authenticate", "Bearer"))
+    return Response(found.model_dump_json(), found.status, headers, content_type=MEDIA_TYPE)

@@ -1,23 +1,23 @@
-"""uvicorn, with Flask behind a2wsgi and the WebSocket beside it."""
+"""uvicorn, with Flask and the WebSocket beside it."""
 
+import asyncio
 import errno
 import os
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import uvicorn
-from a2wsgi import WSGIMiddleware
+from werkzeug.middleware.proxy_fix import ProxyFix
 
 from earth_view.earth import Earth
-from earth_view.service.app import VIEWS_EXTENSION, create_app
-from earth_view.service.origins import Origins
-from earth_view.service.stream import Message, Receive, Send, stream_view
+from earth_view.service.app import ACCESS_EXTENSION, VIEWS_EXTENSION
+from earth_view.service.asgi import Http, Message, Receive, Send
+from earth_view.service.stream import Streams
 from terrain.errors import EarthViewError
 
 DEFAULT_PORT = 8000
-# Most threads only wait for a tile, so there are enough to leave some for controls.
-_REQUEST_THREADS = 64
 _LARGEST_MESSAGE = 64 * 1024
 
 
@@ -38,28 +38,28 @@ def listen(host: str, port: int | None) -> socket.socket:
     return listener
 
 
-def run_server(
-    earth: Earth, listener: socket.socket, on_ready: Callable[[], None], allow_origins: Sequence[str] = ()
-) -> None:
-    """Serve until interrupted."""
-    flask_app: Any = create_app(earth, allow_origins=allow_origins)
-    origins = Origins(allow_origins)
-    http: Any = WSGIMiddleware(flask_app, workers=_REQUEST_THREADS)
+def run_server(earth: Earth, app: Any, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+    """Serve an app from `create_app` until interrupted."""
+    views, access = app.extensions[VIEWS_EXTENSION], app.extensions[ACCESS_EXTENSION]
+    if not access.is_private:
+        # They shape only the addresses in replies, so a client that forges them misleads itself alone.
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=0, x_proto=1, x_host=1, x_prefix=1)
+    http, streams = Http(app), Streams(views, access)
 
     async def application(scope: Message, receive: Receive, send: Send) -> None:
-        if scope["type"] == "websocket":
-            await stream_view(flask_app.extensions[VIEWS_EXTENSION], origins, scope, receive, send)
-        else:
-            await http(scope, receive, send)
+        await (streams if scope["type"] == "websocket" else http).serve(scope, receive, send)
 
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            views.on_tick = partial(asyncio.get_running_loop().call_soon_threadsafe, streams.note_tick)
+            self._beat = asyncio.create_task(streams.beat())
             await super().startup(sockets)
             on_ready()
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             # Requests that wait for tiles end at once.
             earth.close()
+            views.on_tick = lambda: None
             await super().shutdown(sockets)
 
     config = uvicorn.Config(

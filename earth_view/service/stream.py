@@ -2,94 +2,156 @@
 
 import asyncio
 import contextlib
-import json
 import re
-from collections.abc import Awaitable, Callable, MutableMapping
-from typing import Any
+import time
+from collections import Counter
+from typing import Any, TypeVar
 
-from earth_view.service.origins import Origins
+from pydantic_core import to_json
+from werkzeug import Request
+from werkzeug.exceptions import HTTPException
+
+from earth_view.service.access import Access
+from earth_view.service.asgi import Message, Receive, Send, header
 from earth_view.service.problems import problem
 from earth_view.service.views import TICKS_PER_SECOND, Views
+from earth_view.views.view import View
 from terrain.errors import EarthViewError, NotFoundError
 
-Message = MutableMapping[str, Any]
-Receive = Callable[[], Awaitable[Message]]
-Send = Callable[[Message], Awaitable[None]]
+Result = TypeVar("Result")
 
+# A page sends one for each input event, which is at most one a frame.
+MOST_MESSAGES_PER_SECOND = 500
+# So many seconds' worth may come at once, after a stall of the link.
+_BURST_SECONDS = 4
+MOST_STREAMS_PER_VIEW = 16
 _PATH = re.compile(r"/api/views/([^/]+)/stream")
-_NO_SUCH_VIEW = 4404
+_NO_SUCH_VIEW, _TOO_MUCH = 4404, 4429
 # A page cannot send the protocol's own pings, by which it would time the link and notice a dead one.
 _PING = "ping"
 _CROWDS_PER_SECOND = 12
+_BUSY_SECONDS = 0.002
 
 
-async def stream_view(views: Views, origins: Origins, scope: Message, receive: Receive, send: Send) -> None:
-    await receive()
-    headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
-    if not origins.admits(*map(headers.get, ("origin", "host", "x-forwarded-host"))):
-        # Before it is accepted, this is answered with 403.
-        await send({"type": "websocket.close"})
-        return
-    await send({"type": "websocket.accept"})
-    view_id = match[1] if (match := _PATH.fullmatch(scope["path"])) else ""
-    tasks = [
-        asyncio.create_task(_take_controls(views, view_id, receive, send)),
-        asyncio.create_task(_send_states(views, view_id, send)),
-        asyncio.create_task(_send_crowds(views, view_id, send)),
-    ]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+class _Closing(Exception):
+    """With the code and the reason."""
+
+
+class Streams:
+    """It never waits for a view's lock, so a long step of one view holds up no other."""
+
+    def __init__(self, views: Views, access: Access) -> None:
+        self._views = views
+        self._access = access
+        self._open = Counter[str]()
+        self._tick = asyncio.Event()
+
+    def note_tick(self) -> None:
+        """In the event loop, when the clock has been round."""
+        self._tick.set()
+        self._tick.clear()
+
+    async def beat(self) -> None:
+        """Manual views have no clock to tell of their changes."""
+        while True:
+            await asyncio.sleep(1 / TICKS_PER_SECOND if self._open else 0.25)
+            if not self._views.is_ticking:
+                self.note_tick()
+
+    async def serve(self, scope: Message, receive: Receive, send: Send) -> None:
+        await receive()
+        try:
+            self._access.check(_request_of(scope))
+        except HTTPException:
+            # Before it is accepted, this is answered with 403.
+            await send({"type": "websocket.close"})
+            return
+        await send({"type": "websocket.accept"})
+        view_id = match[1] if (match := _PATH.fullmatch(scope["path"])) else ""
+        self._open[view_id] += 1
         # Sending to a client that has gone raises OSError.
         with contextlib.suppress(OSError):
-            for task in done:
-                task.result()
-    finally:
-        for task in tasks:
-            task.cancel()
+            try:
+                await self._run(view_id, receive, send)
+            except _Closing as closing:
+                await send({"type": "websocket.close", "code": closing.args[0], "reason": closing.args[1]})
+            finally:
+                self._open -= Counter([view_id])
 
-
-async def _take_controls(views: Views, view_id: str, receive: Receive, send: Send) -> None:
-    """Each is a ping, or a body for the controls route. A bad one is answered, and changes nothing."""
-    while (message := await receive())["type"] == "websocket.receive":
-        if message.get("text") == _PING:
-            await _send_json(send, {"pong": True})
-            continue
+    async def _run(self, view_id: str, receive: Receive, send: Send) -> None:
+        if self._open[view_id] > MOST_STREAMS_PER_VIEW:
+            raise _Closing(_TOO_MUCH, f"a view has at most {MOST_STREAMS_PER_VIEW} streams")
+        jobs = self._take_controls(view_id, receive, send), self._send_states(view_id, send)
+        tasks = [asyncio.create_task(job) for job in jobs]
         try:
-            view = views.get(view_id)
-            # In a thread, since a manual view holds its lock for a whole step.
-            await asyncio.to_thread(view.change_controls, message.get("text") or message.get("bytes") or "")
-            views.note_steered(view)
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            for error in [task.exception() for task in tasks if task.done()]:
+                if error:
+                    raise error
+        finally:
+            for task in tasks:
+                task.cancel()
+
+    async def _take_controls(self, view_id: str, receive: Receive, send: Send) -> None:
+        """Each is a ping, or a body for the controls route. A bad one is answered, and changes nothing."""
+        paid_until = 0.0
+        while (message := await receive())["type"] == "websocket.receive":
+            paid_until = max(paid_until, time.monotonic()) + 1 / MOST_MESSAGES_PER_SECOND
+            if paid_until > time.monotonic() + _BURST_SECONDS:
+                raise _Closing(_TOO_MUCH, f"more than {MOST_MESSAGES_PER_SECOND} messages a second")
+            text = message.get("text") or message.get("bytes") or ""
+            if text == _PING:
+                await _send_json(send, {"pong": True})
+            else:
+                await self._steer(self._view(view_id), text, send)
+            # A backlog would otherwise be read without a turn for anyone else.
+            await asyncio.sleep(0)
+
+    async def _steer(self, view: View, text: str | bytes, send: Send) -> None:
+        try:
+            while view.if_free(lambda: view.change_controls(text)) is None:
+                await asyncio.sleep(_BUSY_SECONDS)
+            self._views.note_steered(view)
         except EarthViewError as error:
-            await _send_json(send, {"problem": problem(error)})
+            await _send_json(send, {"problem": problem(error).model_dump()})
 
+    async def _send_states(self, view_id: str, send: Send) -> None:
+        """Only the latest is sent, and only if it is new, so a slow client skips states and never lags."""
+        report, crowd_at = None, 0.0
+        crowd: dict[str, Any] = {
+            "time": 0,
+            "rows": [],
+            "riders": [],
+            "airfield": None,
+            "stamps": 0,
+            "absent": [],
+        }
+        while True:
+            view = self._view(view_id)
+            if view.report is not report:
+                report = view.report
+                await _send_json(send, {"status": report.status, **report.scene, "paused": view.paused})
+            if time.monotonic() >= crowd_at and (latest := view.if_free(view.crowd)):
+                crowd_at = time.monotonic() + 1 / _CROWDS_PER_SECOND - 0.5 / TICKS_PER_SECOND
+                if latest | {"time": 0} != crowd:
+                    crowd = latest | {"time": 0}
+                    await _send_json(send, {"crowd": latest})
+            await self._tick.wait()
 
-async def _send_states(views: Views, view_id: str, send: Send) -> None:
-    """Only the latest state is sent, so a slow client skips states rather than falling behind."""
-    sent = None
-    while True:
+    def _view(self, view_id: str) -> View:
         try:
-            view = views.get(view_id)
+            return self._views.get(view_id)
         except NotFoundError:
-            await send({"type": "websocket.close", "code": _NO_SUCH_VIEW, "reason": "no such view"})
-            return
-        if view.report is not sent:
-            sent = view.report
-            await _send_json(send, {"status": sent.status.model_dump(), **sent.scene, "paused": view.paused})
-        await asyncio.sleep(0.5 / TICKS_PER_SECOND)
+            raise _Closing(_NO_SUCH_VIEW, "no such view") from None
 
 
-async def _send_crowds(views: Views, view_id: str, send: Send) -> None:
-    """One that has not changed is not sent again."""
-    sent: dict[str, Any] = {"rows": [], "riders": [], "airfield": None, "stamps": 0, "absent": []}
-    while True:
-        # `_send_states` closes the stream of a view that is gone.
-        with contextlib.suppress(NotFoundError):
-            crowd = await asyncio.to_thread(views.get(view_id).crowd)
-            if crowd | {"time": 0} != sent | {"time": 0}:
-                sent = crowd
-                await _send_json(send, {"crowd": crowd})
-        await asyncio.sleep(1 / _CROWDS_PER_SECOND)
+def _request_of(scope: Message) -> Request:
+    names = "Host", "Origin", "X-Forwarded-Host", "Authorization", "Cookie"
+    headers = {
+        f"HTTP_{x.upper().replace('-', '_')}": value for x in names if (value := header(scope, x)) is not None
+    }
+    return Request({**headers, "QUERY_STRING": scope["query_string"].decode("latin-1")})
 
 
-def _send_json(send: Send, document: dict[str, Any]) -> Awaitable[None]:
-    return send({"type": "websocket.send", "text": json.dumps(document, separators=(",", ":"))})
+async def _send_json(send: Send, document: dict[str, Any]) -> None:
+    await send({"type": "websocket.send", "text": to_json(document).decode()})

@@ -3,19 +3,21 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeVar
 
 from earth_view.views.view import View
-from sim.specs import Model
 from terrain.errors import NotFoundError, RefusedError
 
 log = logging.getLogger(__name__)
 
+Result = TypeVar("Result")
+
 TICKS_PER_SECOND = 60
 MOST_VIEWS = 256
-# A view that nobody has asked about for this many seconds is closed.
-IDLE_LIMIT = 3600.0
+# A view that nobody has asked about for this many seconds is closed. A real-time one costs time meanwhile.
+IDLE_LIMITS = {"realtime": 600.0, "manual": 3600.0}
 
 
 @dataclass
@@ -31,23 +33,28 @@ class Views:
     def __init__(self) -> None:
         self._entries: dict[str, _Entry] = {}
         self._last_steered: View | None = None
-        self._lock = threading.Lock()
-        self._is_ticking = False
+        self._lock = threading.RLock()
+        self.is_ticking = False
+        self.on_tick: Callable[[], object] = lambda: None
 
-    def add(self, view: View) -> None:
+    def check_room(self) -> None:
         with self._lock:
             self._drop_idle()
             if len(self._entries) >= MOST_VIEWS:
                 raise RefusedError(f"{MOST_VIEWS} views are open, which is the limit: delete one first")
+
+    def add(self, view: View) -> None:
+        with self._lock:
+            self.check_room()
             self._entries[view.id] = _Entry(view, time.monotonic(), time.monotonic())
-            if view.clock == "realtime" and not self._is_ticking:
-                self._is_ticking = True
+            if view.clock == "realtime" and not self.is_ticking:
+                self.is_ticking = True
                 threading.Thread(target=self._tick, name="earth-view clock", daemon=True).start()
 
     def get(self, view_id: str) -> View:
         entry = self._entries.get(view_id)
         if entry is None:
-            raise NotFoundError(f"no view has the id {view_id!r}")
+            raise NotFoundError(f"no view has the id {view_id[:80]!r}")
         entry.used_at = time.monotonic()
         return entry.view
 
@@ -58,10 +65,11 @@ class Views:
     def note_steered(self, view: View) -> None:
         self._last_steered = view
 
-    def steered(self, view: View, reply: Model) -> dict[str, Any]:
-        """A route's reply, once the view is noted."""
+    def steer(self, view_id: str, act: Callable[[View], Result]) -> Result:
+        view = self.get(view_id)
+        result = act(view)
         self.note_steered(view)
-        return reply.model_dump()
+        return result
 
     def last_steered(self) -> View:
         """Or else the newest view."""
@@ -73,19 +81,20 @@ class Views:
             return self.get(next(reversed(self._entries)))
 
     def _drop_idle(self) -> None:
-        oldest = time.monotonic() - IDLE_LIMIT
-        self._entries = {key: entry for key, entry in self._entries.items() if entry.used_at > oldest}
+        now, entries = time.monotonic(), self._entries.items()
+        self._entries = {key: x for key, x in entries if now - x.used_at < IDLE_LIMITS[x.view.clock]}
 
     def _tick(self) -> None:
         while True:
             with self._lock:
                 self._drop_idle()
                 running = [entry for entry in self._entries.values() if entry.view.clock == "realtime"]
-                self._is_ticking = bool(running)
+                self.is_ticking = bool(running)
             if not running:
                 return
             for entry in running:
                 self._catch_up(entry)
+            self.on_tick()
             time.sleep(-time.monotonic() % (1 / TICKS_PER_SECOND))
 
     def _catch_up(self, entry: _Entry) -> None:

@@ -12,7 +12,7 @@ from earth_view.place import Place
 from earth_view.resources import PACKAGE, ROOT, cache_key
 from earth_view.tiles.feed import NEEDED_NOW
 from earth_view.tiles.sources import Sources
-from earth_view.tiles.store import PRODUCTS, build_product, if_whole
+from earth_view.tiles.store import PRODUCTS, build_product
 from earth_view.tiles.surveys import SourceSurvey, Survey
 from earth_view.tiles.workers import Arguments, Result, Workers, own_place
 
@@ -29,7 +29,7 @@ class BuiltSupply:
         return PRODUCTS[product].zooms
 
     def at_hand(self, product: str, tile: mercantile.Tile) -> bytes | None:
-        return if_whole(self._cache.get(self._key_of(product, tile)))
+        return self._cache.get(self._key_of(product, tile))
 
     def order(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
         return self._workers.submit(priority, _build, product, tile, self._key_of(product, tile))

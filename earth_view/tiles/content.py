@@ -170,5 +170,5 @@ class TileContent:
         return surfaces, heights
 
 
-# The page's mesh and the solvers' ground are usually asked for together.
-content_of = lru_cache(8)(TileContent)
+# The page's mesh and the solvers' ground are usually asked for together. A city's takes 6 MB.
+content_of = lru_cache(3)(TileContent)

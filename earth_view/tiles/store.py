@@ -2,7 +2,6 @@
 
 import gzip
 import threading
-import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
@@ -17,7 +16,7 @@ from earth_view.tiles.surveys import Survey
 from earth_view.tiles.workers import Arguments, Result
 from terrain.layout import PHYSICS_ZOOM
 
-_MEMORY_BUDGET = 96 * 2**20
+_MEMORY_BUDGET = 48 * 2**20
 
 
 class Product(NamedTuple):
@@ -68,7 +67,7 @@ class Supply(Protocol):
 
 
 class TileStore:
-    """Tiles are kept gzipped: that is how they are sent, and its checksum shows a damaged one."""
+    """Tiles are kept gzipped: that is how they are sent."""
 
     def __init__(self, supply: Supply) -> None:
         self._supply = supply
@@ -119,13 +118,6 @@ class TileStore:
         self._memory[address] = data
         while self._memory_size > _MEMORY_BUDGET:
             self._memory_size -= len(self._memory.popitem(last=False)[1])
-
-
-def if_whole(data: bytes | None) -> bytes | None:
-    try:
-        return data if data and gzip.decompress(data) else None
-    except (OSError, EOFError, zlib.error):
-        return None
 
 
 def compress(data: bytes) -> bytes:

@@ -15,10 +15,11 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import loky
 
+from earth_view.memory import GC_THRESHOLD, give_back_memory
 from earth_view.place import Place
-from earth_view.resources import GC_THRESHOLD
 from earth_view.tiles.sources import Sources
-from terrain.errors import RefusedError
+from terrain import troubles
+from terrain.errors import RefusedError, UnavailableError
 from terrain.osm.index import FeatureIndex
 
 Result = TypeVar("Result")
@@ -26,8 +27,10 @@ Arguments = ParamSpec("Arguments")
 
 log = logging.getLogger(__name__)
 
-# Each worker holds about 200 MB.
+# Each worker holds up to 300 MB.
 _MOST_WORKERS = 4
+# A job whose worker dies is run again, unless it seems to be the cause.
+_MOST_TRIES = 3
 # The clock and the controls go first.
 _NICENESS = 10
 # Tile builders gain nothing from threads in BLAS, which would only contend with the solvers.
@@ -39,6 +42,7 @@ class _Job(NamedTuple):
     order: int
     call: Callable[[], Any]
     future: Future[Any]
+    tries: int = 1
 
 
 class Workers:
@@ -122,15 +126,28 @@ class Workers:
             running.add_done_callback(partial(self._finish, job))
 
     def _finish(self, job: _Job, done: Future[Any]) -> None:
+        error = None if self._is_closed else done.exception()
+        has_died = isinstance(error, loky.BrokenProcessPool)
         with self._lock:
             self._running -= 1
+            if is_retried := has_died and job.tries < _MOST_TRIES and not self._is_closed:
+                heapq.heappush(self._queue, job._replace(tries=job.tries + 1))
         self._dispatch()
+        if is_retried:
+            return
         if self._is_closed:
             job.future.set_exception(RefusedError("this Earth has been closed"))
-        elif error := done.exception():
+        elif has_died:
+            job.future.set_exception(
+                UnavailableError("tile workers keep dying on this job: is memory short?")
+            )
+        elif error:
             job.future.set_exception(error)
         else:
-            job.future.set_result(done.result())
+            result, cache_troubles = done.result()
+            for trouble in cache_troubles:
+                troubles.warn_of_cache(*trouble)
+            job.future.set_result(result)
 
 
 _setup: list[tuple[Place, Path]] = []
@@ -142,6 +159,7 @@ def _prepare(place: Place, index_path: Path) -> None:
     gc.set_threshold(GC_THRESHOLD)
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
+    troubles.unreported = []
     _setup.append((place, index_path))
 
 
@@ -155,5 +173,10 @@ def _sources() -> Sources:
     return Sources.open(own_place(), FeatureIndex.open(_setup[0][1]))
 
 
-def _run(function: Callable[..., Result], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Result:
-    return function(_sources(), *args, **kwargs)
+def _run(
+    function: Callable[..., Result], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> tuple[Result, list[tuple[str, str]]]:
+    try:
+        return function(_sources(), *args, **kwargs), troubles.unreported or []
+    finally:
+        give_back_memory()

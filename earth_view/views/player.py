@@ -5,17 +5,22 @@ from contextlib import suppress
 
 from earth_view.catalogue import AircraftType, CarType, VehicleType
 from earth_view.models import Home, ModeRequest, Start
+from earth_view.tiles.feed import keys_around
 from earth_view.views.airfield import Airfield
 from earth_view.views.placement import find_placement, surface_height
 from earth_view.views.simulation import ELBOW_ROOM, PLAYER, Placement, Simulation, position_of
+from sim.body import to_frame
 from sim.people.cabins import SETTING_DOWN_REACH, standing_room_near, why_not_stopped
 from sim.people.seating import Person
 from sim.pool import Body
 from terrain.errors import InvalidInputError, RefusedError
+from terrain.frame import Frame
 from terrain.layout import TUNNEL
 
 # Of the vehicles that modes have made and the player has walked away from, this many stay.
 _MOST_LEFT_BEHIND = 16
+# In seconds.
+_HEAD_START = 4
 
 
 class Player:
@@ -96,7 +101,7 @@ class Player:
             body,
             in_tunnel,
         )
-        self._geography.build_around(position_of(placement.start), ELBOW_ROOM)
+        self._build_for(placement, ELBOW_ROOM)
         with simulation.changing():
             if body.id in simulation.world.bodies:
                 x, z, heading = self._go_to(placement.start, body.spec.length)
@@ -174,7 +179,7 @@ class Player:
 
     def _take(self, vehicle_type: VehicleType, placement: Placement) -> None:
         simulation, spec = self._simulation, vehicle_type.spec
-        self._geography.build_around(position_of(placement.start), _room_for(spec.length))
+        self._build_for(placement, _room_for(spec.length))
         with simulation.changing():
             x, z, heading = self._go_to(placement.start, spec.length)
             self._leave()
@@ -189,6 +194,15 @@ class Player:
             if len(simulation.loans) > _MOST_LEFT_BEHIND:
                 self._return(simulation.loans[0])
             simulation.greet_player()
+
+    def _build_for(self, placement: Placement, room: float) -> None:
+        """In real time, a flight starts only once the tiles of its first seconds are built."""
+        start, speed = placement.start, 0.0 if self._simulation.is_manual else placement.airspeed or 0.0
+        frame, keys = Frame(**position_of(start)._asdict()), set[int]()
+        for second in range(_HEAD_START + 1):
+            ahead = frame.to_position(*to_frame(start.heading, second * speed, 0.0))
+            keys.update(keys_around(ahead, room + speed))
+        self._geography.build_tiles("ground", sorted(keys))
 
     def _walk_from(self, start: Home) -> None:
         """From the nearest standing room, which failing any close by is on the nearest road."""

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,6 +29,8 @@ from sim.specs import Model
 from terrain.errors import RefusedError
 from terrain.frame import Position
 from water.waves import wave_heights
+
+Result = TypeVar("Result")
 
 # A real-time view that falls further behind than this skips the rest, in seconds.
 _LONGEST_CATCH_UP = 1.0
@@ -142,14 +144,16 @@ class View:
 
     def catch_up(self, seconds: float) -> bool:
         """Advance a real-time clock without ever waiting. False if the view is busy, and has not moved."""
+        return bool(self.if_free(lambda: self.paused or self._run(min(seconds, _LONGEST_CATCH_UP))))
+
+    def if_free(self, act: Callable[[], Result]) -> Result | None:
+        """Do something unless another thread is using the view."""
         if not self._simulation.lock.acquire(blocking=False):
-            return False
+            return None
         try:
-            if not self.paused:
-                self._run(min(seconds, _LONGEST_CATCH_UP))
+            return act()
         finally:
             self._simulation.lock.release()
-        return True
 
     def recover(self) -> Status:
         """Start afresh near here: in the nearest lane, on open water, or in the air."""

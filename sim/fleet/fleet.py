@@ -151,7 +151,7 @@ class BaseFleet:
             return self.ids
         chosen, kinds = np.atleast_1d(ids), self._places()[0]
         if chosen.dtype == bool and chosen.shape == (len(self),):
-            return self.ids[chosen]
+            return np.extract(chosen, self.ids)
         if chosen.ndim > 1 or (chosen.size and chosen.dtype.kind not in "iu"):
             raise InvalidInputError("ids: should be whole numbers, or a mask with a value for each vehicle")
         chosen = chosen.astype(np.int64)

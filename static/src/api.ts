@@ -34,6 +34,8 @@ export interface MountOptions extends Partial<Settings> {
   render?: "continuous" | "demand";
   /** By default, the service that this module came from. */
   server?: string | URL;
+  /** That of a service which was started with `--token`. */
+  token?: string;
 }
 
 export interface Settings {

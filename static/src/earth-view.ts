@@ -30,7 +30,7 @@ export async function mountEarthView(options: MountOptions): Promise<EarthView> 
 /** Whatever it makes is undone when `lifetime` ends, also if it fails half-way. */
 async function mount(options: MountOptions, lifetime: AbortController): Promise<EarthView> {
   const { canvas, camera = {}, water, wind, traffic, panels = true, render = "continuous" } = options;
-  const { quality, time, units, labels, muted } = options;
+  const { quality, time, units, labels, muted, token } = options;
   const settings = { ...DEFAULT_SETTINGS, ...given({ quality, time, units, labels, muted }) };
   checkSettings(settings);
   checkOrbit(camera);
@@ -38,7 +38,7 @@ async function mount(options: MountOptions, lifetime: AbortController): Promise<
   checkChoice("render", render, ["continuous", "demand"]);
   const { signal } = lifetime;
   const server = options.server ?? new URL("..", import.meta.url);
-  const service = new Service(server, signal);
+  const service = new Service(server, token, signal);
   const [place, vehicles, person] = await Promise.all([
     service.get<Place>("api/place"),
     service.get<BodyType[]>("api/types"),
@@ -50,7 +50,8 @@ async function mount(options: MountOptions, lifetime: AbortController): Promise<
     const { latitude, longitude, heading } = camera;
     const request = { latitude, longitude, heading, water, wind, traffic };
     const { id } = await service.send<{ id: string }>("POST", "api/views", request);
-    const close = () => new Service(server).fetch(`api/views/${id}`, { method: "DELETE", keepalive: true });
+    const close = () =>
+      new Service(server, token).fetch(`api/views/${id}`, { method: "DELETE", keepalive: true });
     signal.addEventListener("abort", () => close().catch(() => {}));
     addEventListener("pagehide", () => lifetime.abort(), { signal });
     const status = await service.get<Status>(`api/views/${id}/vehicleStatus`);

@@ -1,14 +1,14 @@
 """The disk cache: one SQLite file, which is what makes it safe between processes and against a kill."""
 
-import logging
 import sqlite3
 import threading
 import time
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-log = logging.getLogger(__name__)
+from terrain.troubles import warn_of_cache
 
 Result = TypeVar("Result")
 
@@ -20,7 +20,7 @@ _TOUCH_AFTER = 600.0
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
-CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, used REAL, size INTEGER, data BLOB);
+CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, used REAL, size INTEGER, crc INTEGER, data BLOB);
 CREATE INDEX IF NOT EXISTS by_use ON entries (used, size);
 """
 
@@ -33,14 +33,16 @@ class DiskCache:
         self._limit = limit
         self._lock = threading.Lock()
         self._database: sqlite3.Connection | None = None
-        self._has_warned = False
 
     def __reduce__(self) -> tuple[type["DiskCache"], tuple[Path, int]]:
         return DiskCache, (self.folder, self._limit)
 
     def get(self, key: str) -> bytes | None:
         def read(database: sqlite3.Connection) -> bytes | None:
-            row = database.execute("SELECT data, used FROM entries WHERE key = ?", (key,)).fetchone()
+            row = database.execute("SELECT data, used, crc FROM entries WHERE key = ?", (key,)).fetchone()
+            if row and not (isinstance(row[0], bytes) and zlib.crc32(row[0]) == row[2]):
+                warn_of_cache(self.folder, "an entry is damaged, and is made again")
+                return None
             if row and time.time() - row[1] > _TOUCH_AFTER:
                 database.execute("UPDATE entries SET used = ? WHERE key = ?", (time.time(), key))
             return bytes(row[0]) if row else None
@@ -49,7 +51,8 @@ class DiskCache:
 
     def put(self, key: str, data: bytes) -> None:
         def write(database: sqlite3.Connection) -> None:
-            database.execute("REPLACE INTO entries VALUES (?,?,?,?)", (key, time.time(), len(data), data))
+            entry = key, time.time(), len(data), zlib.crc32(data), data
+            database.execute("REPLACE INTO entries VALUES (?,?,?,?,?)", entry)
             pages, free, size = (
                 database.execute(f"PRAGMA {name}").fetchone()[0]
                 for name in ("page_count", "freelist_count", "page_size")
@@ -76,9 +79,7 @@ class DiskCache:
                 with self._connect() as database:
                     return action(database)
             except sqlite3.Error as error:
-                if not self._has_warned:
-                    log.warning("Going on without the cache in %s: %s", self.folder, error)
-                self._has_warned = True
+                warn_of_cache(self.folder, f"going on without it: {error}")
                 return None
 
     def _connect(self) -> sqlite3.Connection:

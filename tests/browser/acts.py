@@ -12,7 +12,7 @@ PATIENCE_MILLISECONDS = 180_000
 
 @contextmanager
 def watched_page(browser, width, height, **options):
-    """It fails on a script error, a shader error, or a request that leaves loopback."""
+    """It fails on a script or shader error, a breach of the page's policy, or a request beyond loopback."""
     page = browser.new_page(viewport={"width": width, "height": height}, **options)
     page.set_default_timeout(PATIENCE_MILLISECONDS)
     faults = []
@@ -28,13 +28,15 @@ def watched_page(browser, width, height, **options):
 
 def is_fault(message):
     """three.js also logs each loss and return of a context, which a test brings about."""
+    if "Content Security Policy" in message.text:
+        return True
     return "THREE" in message.text and not message.text.endswith(("Context Lost.", "Context Restored."))
 
 
 def open_at(page, sketch, east, north, **query):
     at = "{latitude},{longitude}".format(**sketch.at(east, north))
     page.goto(f"{sketch.url}/?{urlencode({'render': 'demand', **query, 'at': at}, safe=',')}")
-    page.wait_for_function("window.earthView")
+    page.wait_for_function("() => window.earthView")
 
 
 def status(page):

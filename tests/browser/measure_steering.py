@@ -78,7 +78,7 @@ def main(folder):
                 with Link(url, round_trip) as link:
                     page = browser.new_page(viewport={"width": 320, "height": 200})
                     page.goto(f"{link.url}/?render=demand&traffic=off")
-                    page.wait_for_function("window.earthView")
+                    page.wait_for_function("() => window.earthView")
                     report(round_trip, page.evaluate(SLALOM))
                     page.close()
     finally:

@@ -9,7 +9,7 @@ from tests.support.pictures import FOREGROUND, Picture
 
 def test_take_off_in_the_p51_then_hover_and_leave_the_oh6(page, moor):
     page.goto(f"{moor}/?render=demand&aircraft=p51d")
-    page.wait_for_function("window.earthView")
+    page.wait_for_function("() => window.earthView")
     plane, field = status(page), page.evaluate("earthView.airfield.status()")
     assert (plane["id"], plane["altitude"], plane["engine"]) == (
         field["aircraft"]["p51d"],

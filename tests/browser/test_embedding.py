@@ -102,7 +102,7 @@ def test_the_example_runs(page, site, vale):
     source = source.replace("{ canvas,", '{ canvas, render: "demand",')
     site.bodies["/embed.html"] = source.replace("http://127.0.0.1:8000", vale.url).encode()
     page.goto(f"{site.url}/embed.html")
-    page.wait_for_function("window.earthView")
+    page.wait_for_function("() => window.earthView")
     page.get_by_role("button", name="Fly to the marker").click()
     expect(page.locator("p > output")).to_have_text("300 m away")
     page.get_by_text("Camp").click()

@@ -29,7 +29,7 @@ def test_boat_drive_fly_and_ask(page, serve, shared, name):
 
     # An ambient car that waits behind the player's would hide the road.
     page.goto(f"{url}/?at={at}&render=demand&traffic=off")
-    page.wait_for_function("window.earthView")
+    page.wait_for_function("() => window.earthView")
     picture = Picture(page)
     assert picture.share(pictures.sky, SKY) > 0.3
     assert picture.share(pictures.vegetation) > 0.15

@@ -76,7 +76,7 @@ def test_the_ground_stays_under_the_pointer_in_a_pan_and_a_zoom_and_shift_tilts(
     held = ground_under(vale, page.evaluate(AT_REST), 400, 260)
     assert ground_under(vale, drag(page, (400, 260), (480, 310)), 480, 310) == approx(held, abs=2)
     page.mouse.wheel(0, -400)
-    page.wait_for_function("earthView.camera().distance < 600")
+    page.wait_for_function("() => earthView.camera().distance < 600")
     zoomed = page.evaluate(AT_REST)
     assert ground_under(vale, zoomed, 480, 310) == approx(held, abs=2)
 
@@ -115,7 +115,7 @@ def test_a_search_glides_to_its_result(page, vale):
     page.evaluate(WATCH_THE_WAY)
     page.locator("canvas").press("/")
     page.keyboard.type("pond\n")
-    page.wait_for_function("earthView.camera().elevation === 0.45")
+    page.wait_for_function("() => earthView.camera().elevation === 0.45")
     way = page.evaluate("wayTaken()")
     east, north = vale.local(*np.transpose(way))
     assert (east[-1], north[-1]) == approx((600, 600), abs=10)
@@ -162,7 +162,7 @@ def test_the_address_brings_back_an_orbit_and_then_a_vehicle(page, vale):
     def reload_with(part):
         page.wait_for_function("part => location.search.includes(part)", arg=part)
         page.reload()
-        page.wait_for_function("window.earthView")
+        page.wait_for_function("() => window.earthView")
 
     look(page, **vale.at(300, -200), heading=2, distance=750, elevation=0.5)
     reload_with("distance=750")

@@ -23,7 +23,7 @@ def test_a_bad_address_gets_a_message_that_names_the_cause(page, moor, query, ca
 
 def test_a_refusal_is_shown_and_leaves_the_flight_going(page, moor):
     page.goto(f"{moor}/?render=demand&vehicle=twin")
-    page.wait_for_function("window.earthView")
+    page.wait_for_function("() => window.earthView")
     plane = page.evaluate("earthView.vehicleStatus().id")
     for label, cause in (("Boat", "no mapped water within 5 km"), ("Drive", "no mapped road within 5 km")):
         page.get_by_role("button", name=label).click()

@@ -220,7 +220,7 @@ def test_the_device_opens_with_the_first_gesture_and_closes_on_dispose(browser, 
     assert page.evaluate("opened.length") == 0
     page.keyboard.press("w")
     page.evaluate("car => { setInterval(() => sound.update([rig.place(car)], false), 30) }", body("sedan"))
-    page.wait_for_function("opened[0].state === 'running'")
+    page.wait_for_function("() => opened[0].state === 'running'")
     page.evaluate("sound.dispose()")
     page.keyboard.press("w")
     page.wait_for_function("opened.map((context) => context.state).join() === 'closed'")

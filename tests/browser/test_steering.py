@@ -115,14 +115,14 @@ def test_a_boat_that_drifts_with_the_current_reads_no_speed(page, vale):
 
 def test_the_engine_is_heard_until_it_is_muted(page):
     page.keyboard.press("Space")
-    page.wait_for_function("loudness() > 0.01")
+    page.wait_for_function("() => loudness() > 0.01")
     page.keyboard.press("m")
-    page.wait_for_function("loudness() < 1e-4")
+    page.wait_for_function("() => loudness() < 1e-4")
     page.get_by_role("button", name="Settings").click()
     sound = page.get_by_role("group", name="Sound")
     expect(sound.get_by_role("button", pressed=True)).to_have_text("Off")
     sound.get_by_role("button", name="On").click()
-    page.wait_for_function("loudness() > 0.01")
+    page.wait_for_function("() => loudness() > 0.01")
     page.keyboard.press("Escape")
 
 
@@ -146,7 +146,7 @@ def test_two_thumbs_drive_on_a_phone_and_pinch_an_orbit(page, vale, devtools):
     for spread in (50, 60, 90, 120):
         touch("touchMove", (180 - spread, 320), (180 + spread, 320))
     touch("touchEnd")
-    page.wait_for_function("earthView.camera().distance < 300")
+    page.wait_for_function("() => earthView.camera().distance < 300")
 
 
 @pytest.mark.parametrize(("width", "height"), [(360, 640), (667, 375), (568, 320)])

@@ -32,7 +32,7 @@ def tyrol(page, shared, cache, monkeypatch):
             page.set_viewport_size({"width": 560, "height": 320})
             # An ambient car that waits behind the player's would hide the road.
             page.goto(f"{url}/?render=demand&traffic=off")
-            page.wait_for_function("window.earthView")
+            page.wait_for_function("() => window.earthView")
             yield url
         finally:
             server.stop()
@@ -50,7 +50,7 @@ def test_boat_on_the_achensee(page, tyrol):
 def test_drive_and_fly_in_innsbruck(page, tyrol):
     page.get_by_role("combobox", name="Search").fill("47.2634, 11.3950")
     page.keyboard.press("Enter")
-    page.wait_for_function("earthView.vehicleStatus().latitude < 47.3")
+    page.wait_for_function("() => earthView.vehicleStatus().latitude < 47.3")
     car = click(page, "Drive", "car")
     assert car["altitude"] == approx(580, abs=15)
     picture = Picture(page)

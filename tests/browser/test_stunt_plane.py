@@ -26,7 +26,7 @@ def test_place_enter_fly_swap_fire_and_escape(page, moor):
 
     page.set_viewport_size({"width": 960, "height": 540})
     page.goto(f"{moor}/?render=demand")
-    page.wait_for_function("window.earthView")
+    page.wait_for_function("() => window.earthView")
     page.evaluate("earthView.setMode('orbit', { distance: 50, elevation: 0.6, heading: 1 })")
     page.evaluate("earthView.whenLoaded()")
     page.get_by_text("Stamps", exact=True).click()
@@ -68,7 +68,7 @@ def test_place_enter_fly_swap_fire_and_escape(page, moor):
     page.mouse.click(480, 150, button="right")
     hold(page, "", "s.weapons.missiles < 6")
     page.get_by_role("button", name="Swap feeds").click()
-    page.wait_for_function("earthView.camera().fov === 60 && earthView.camera().feed === 'chase'")
+    page.wait_for_function("() => earthView.camera().fov === 60 && earthView.camera().feed === 'chase'")
     hold(page, "Space", "s.weapons.rounds < 200")
     expect(page.locator(".hud")).to_contain_text("Missiles")
 

@@ -1,22 +1,19 @@
 """What a pack's author is told about a faulty document."""
 
 import json
-import shutil
 
 import pytest
 
 from earth_view.catalogue import Catalogue, core_catalogue
 from earth_view.resources import PACKS
 from terrain.errors import InvalidInputError
+from tests.support.packs import write_pack
 
 TURN = {"node": "fan", "axis": "z", "source": "rpm"}
 
 
 def edited(folder, document, **changes):
-    shutil.copytree(PACKS / "core", folder / "pack", ignore=shutil.ignore_patterns("models"))
-    path = folder / "pack" / document
-    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
-    return folder / "pack"
+    return write_pack(folder, files={document: json.loads((PACKS / "core" / document).read_text()) | changes})
 
 
 def test_every_vehicle_has_the_sound_of_its_kind():

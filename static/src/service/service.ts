@@ -4,6 +4,7 @@ export class Service {
 
   constructor(
     server: string | URL,
+    private readonly token?: string,
     /** Ends its requests, and refuses later ones. */
     private readonly lifetime?: AbortSignal,
   ) {
@@ -16,12 +17,21 @@ export class Service {
 
   /** The routes under a path. */
   under(path: string): Service {
-    return new Service(this.url(path), this.lifetime);
+    return new Service(this.url(path), this.token, this.lifetime);
+  }
+
+  /** A WebSocket can send no header, so the token goes in its address. */
+  socketUrl(path: string): URL {
+    const url = this.url(path);
+    if (this.token) url.searchParams.set("token", this.token);
+    return url;
   }
 
   async fetch(path: string, init?: RequestInit): Promise<Response> {
     const signal = init?.signal ?? this.lifetime;
-    const response = await fetch(this.url(path), { ...init, signal }).catch((cause: unknown) => {
+    const headers = new Headers(init?.headers);
+    if (this.token) headers.set("Authorization", `Bearer ${this.token}`);
+    const response = await fetch(this.url(path), { ...init, headers, signal }).catch((cause: unknown) => {
       if (this.lifetime?.aborted) throw new Error("this view has been disposed of");
       // A browser does not tell a script which of the two it was.
       const refusal = this.base.origin === location.origin ? "" : `, or does not allow ${location.origin}`;

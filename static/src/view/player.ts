@@ -48,7 +48,7 @@ export class Player {
     private readonly events: Events,
     private readonly listener: PlayerListener,
   ) {
-    this.stream = new Stream(routes.url("stream"), {
+    this.stream = new Stream(routes.socketUrl("stream"), {
       onState: (state, isPaused) => this.receive(state, isPaused),
       onCrowd: (crowd) => picture.receiveCrowd(crowd),
       onConnection: (connection) => this.connect(connection),

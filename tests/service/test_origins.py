@@ -20,7 +20,7 @@ def test_only_an_allowed_origin_may_read_and_change(earth):
     assert answer("GET", "/api/views/none", FRIEND) == (404, FRIEND)
     assert answer("POST", "/api/views", FRIEND, json=MANUAL) == (201, FRIEND)
     assert answer("POST", "/api/views", "http://localhost", json=MANUAL)[0] == 201
-    assert answer("GET", "/api/place", STRANGER) == (200, None)
+    assert answer("GET", "/api/place", STRANGER) == (403, None)
     for origin in (STRANGER, "http://friend.example", "null"):
         assert answer("POST", "/api/views", origin, json=MANUAL) == (403, None)
     preflight = http.options("/api/views/any/controls", headers={"Origin": FRIEND})

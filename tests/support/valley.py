@@ -1,3 +1,5 @@
+"""A place that the tests of the library and of the service share."""
+
 import pytest
 
 import earth_view

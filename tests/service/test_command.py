@@ -28,6 +28,8 @@ def failure(place, cache, *args):
         (["--at", "95,8"], 2, "latitude: should be less than or equal to 90"),
         (["--at", "nan,8"], 2, "latitude: should be a finite number"),
         (["--at", "47"], 2, "should be LAT,LON"),
+        (["--host", "0.0.0.0"], 2, "needs --token TOKEN, or --public"),
+        (["--token", "short"], 2, "--token: should be 12 to 200"),
         (["--prot", "1"], 2, "--prot"),
         (["--at", "10,10"], 1, "outside this place's data"),
     ],
@@ -64,14 +66,15 @@ def test_a_busy_port_is_named(valley, cache):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
-def test_serves_on_loopback_from_the_given_start_until_ctrl_c(valley, cache):
+@pytest.mark.parametrize(("send", "sign"), [("killpg", signal.SIGINT), ("kill", signal.SIGTERM)])
+def test_serves_on_loopback_from_the_given_start_until_it_is_told_to_stop(valley, cache, send, sign):
     server = Server(valley.folder, cache, "--at", "47.001,8.002")
     try:
         url = server.wait_for_url()
         assert url.startswith("http://127.0.0.1:")
         home = httpx.get(f"{url}/api/place").json()["home"]
         assert (home["latitude"], home["longitude"]) == approx((47.001, 8.002))
-        os.killpg(server.process.pid, signal.SIGINT)
+        getattr(os, send)(server.process.pid, sign)
         assert server.process.wait(30) == 0
     finally:
         server.stop()

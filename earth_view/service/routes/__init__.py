@@ -1,0 +1,1 @@
+"""Each route parses, calls one method and returns."""

@@ -1,0 +1,132 @@
+"""Routes for the vehicles, people, traffic and airfield of a view."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from flask import Response
+
+from earth_view.models import (
+    ActorRequest,
+    Behaviour,
+    BoardRequest,
+    FailureRequest,
+    SpawnNearRequest,
+    SpawnRequest,
+    Start,
+)
+from earth_view.service.api import Api
+from earth_view.service.replies import AnyControls, AnyStatus, Named, created
+from earth_view.service.routes.packs import GLB
+from earth_view.service.views import Views
+from earth_view.views.statuses import (
+    AircraftStatus,
+    AirfieldStatus,
+    BoatStatus,
+    CarStatus,
+    LightCar,
+    Status,
+    WalkerStatus,
+)
+from sim.specs import Model
+from sim.traffic.ambient import TrafficSettings
+
+_Created = Annotated[Response, Named]
+
+
+def crowd_routes(views: Views) -> Api:
+    api = Api("crowd", "/api/views/<view_id>")
+
+    def named(route: str, view_id: str, name: str) -> Response:
+        return created(Named(id=name), route, view_id=view_id, name=name)
+
+    @api.on("GET /vehicles", "The status of each vehicle")
+    def vehicles(view_id: str) -> Annotated[Sequence[Status], list[CarStatus | AircraftStatus | BoatStatus]]:
+        return views.get(view_id).vehicles.list()
+
+    @api.on("POST /vehicles", "Spawn a vehicle at a point", status=201)
+    def spawn(view_id: str, body: SpawnRequest) -> _Created:
+        return named(".vehicle", view_id, views.get(view_id).vehicles.order(body))
+
+    @api.on("POST /vehicles/near", "Spawn a vehicle where there is room for it", status=201)
+    def spawn_near(view_id: str, body: SpawnNearRequest) -> _Created:
+        return named(".vehicle", view_id, views.get(view_id).vehicles.order(body))
+
+    @api.on("GET /vehicles/<name>", "A vehicle's status, once it is placed")
+    def vehicle(view_id: str, name: str) -> AnyStatus:
+        return views.get(view_id).vehicles.status(name)
+
+    @api.on("DELETE /vehicles/<name>", "Remove a vehicle")
+    def remove_vehicle(view_id: str, name: str) -> None:
+        views.get(view_id).vehicles.remove(name)
+
+    @api.on("PATCH /vehicles/<name>/controls", "Set some of a vehicle's controls")
+    def controls(
+        view_id: str, name: str, body: Annotated[bytes, AnyControls]
+    ) -> Annotated[Model, AnyControls]:
+        return views.get(view_id).vehicles.change_controls(name, body)
+
+    @api.on("PUT /vehicles/<name>/engines/<engine>", "Fail or mend an engine")
+    def engine(view_id: str, name: str, engine: str, body: FailureRequest) -> AnyStatus:
+        return views.get(view_id).vehicles.set_engine_failed(name, engine, body.failed)
+
+    @api.on("POST /board", "Get into a vehicle")
+    def board(view_id: str, body: BoardRequest) -> AnyStatus:
+        return views.steer(view_id, lambda view: view.vehicles.enter(body))
+
+    @api.on("POST /alight", "Get out at a free exit")
+    def alight(view_id: str) -> AnyStatus:
+        return views.steer(view_id, lambda view: view.vehicles.alight())
+
+    @api.on("POST /release", "Get out wherever that is")
+    def release(view_id: str) -> AnyStatus:
+        return views.steer(view_id, lambda view: view.vehicles.release())
+
+    @api.on("GET /actors", "The status of each actor")
+    def actors(view_id: str) -> Sequence[WalkerStatus]:
+        return views.get(view_id).actors.list()
+
+    @api.on("POST /actors", "Spawn an actor", status=201)
+    def spawn_actor(view_id: str, body: ActorRequest) -> _Created:
+        return named(".actor", view_id, views.get(view_id).actors.add(body))
+
+    @api.on("GET /actors/<name>", "An actor's status")
+    def actor(view_id: str, name: str) -> WalkerStatus:
+        return views.get(view_id).actors.status(name)
+
+    @api.on("DELETE /actors/<name>", "Remove an actor")
+    def remove_actor(view_id: str, name: str) -> None:
+        views.get(view_id).actors.remove(name)
+
+    @api.on("PUT /actors/<name>/behaviour", "Send an actor on an errand")
+    def behaviour(view_id: str, name: str, body: Annotated[bytes, Behaviour]) -> WalkerStatus:
+        return views.get(view_id).actors.set_behaviour(name, body)
+
+    @api.on("GET /traffic", "The settings of the ambient traffic")
+    def traffic(view_id: str) -> TrafficSettings:
+        return views.get(view_id).traffic.settings
+
+    @api.on("PATCH /traffic", "Change them, and start the traffic over")
+    def change_traffic(view_id: str, body: Annotated[bytes, TrafficSettings]) -> TrafficSettings:
+        return views.get(view_id).traffic.change(body)
+
+    @api.on("GET /traffic/cars", "The ambient cars")
+    def traffic_cars(view_id: str) -> list[LightCar]:
+        return views.get(view_id).traffic.cars()
+
+    @api.on("PUT /airfield", "Raise the practice airfield")
+    def build_airfield(view_id: str, body: Start) -> AirfieldStatus:
+        return views.get(view_id).airfield.order(body)
+
+    @api.on("GET /airfield", "The practice airfield")
+    def airfield(view_id: str) -> AirfieldStatus:
+        return views.get(view_id).airfield.status()
+
+    @api.on("DELETE /airfield", "Remove the practice airfield")
+    def remove_airfield(view_id: str) -> None:
+        views.get(view_id).airfield.remove()
+
+    @api.on("GET /airfield.glb", "The practice airfield's mesh")
+    def airfield_mesh(view_id: str) -> Annotated[Response, GLB]:
+        return Response(views.get(view_id).airfield.mesh(), content_type=GLB)
+
+    return api

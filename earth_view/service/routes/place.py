@@ -1,0 +1,120 @@
+"""Routes that ask about the place."""
+
+import math
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+import earth_view
+from earth_view.earth import Earth
+from earth_view.models import MOST_POINTS, Latitude, Longitude, NearestLane
+from earth_view.search import SearchResult
+from earth_view.service.api import Api
+from earth_view.service.replies import Ground, Grounds, Health, PlaceInfo, WaterAt, Waters
+from sim.specs import Model
+
+
+class _At(Model):
+    lat: Latitude
+    lon: Longitude
+    wait: bool = True
+
+
+class _GroundAt(_At):
+    below: float | None = None
+
+
+class _LaneAt(_At):
+    heading: float = 0.0
+
+
+class _Search(Model):
+    q: str
+
+
+class _Wait(Model):
+    wait: bool = True
+
+
+class Points(_Wait):
+    points: Annotated[list[tuple[Latitude, Longitude]], Field(max_length=MOST_POINTS)]
+
+
+class GroundPoints(Points):
+    below: float | None = None
+
+
+def place_routes(earth: Earth) -> Api:
+    api = Api("place", "/api")
+
+    def ground(points: list[tuple[float, float]], below: float | None, wait: bool) -> list[dict[str, Any]]:
+        found = earth.ground_at(**_columns(points), below=below, wait=wait)
+        return [
+            {"state": state, "height": height, "surface": surface} if state == "ground" else {"state": state}
+            for state, height, surface in zip(
+                found.state.tolist(), _millimetres(found.height), found.surface.tolist(), strict=True
+            )
+        ]
+
+    def water(points: list[tuple[float, float]], wait: bool) -> list[dict[str, Any]]:
+        found = earth.water_at(**_columns(points), wait=wait)
+        columns = found.state.tolist(), _millimetres(found.height), _millimetres(found.depth)
+        return [
+            {"state": state}
+            | {key: x for key, x in (("height", height), ("depth", depth)) if not math.isnan(x)}
+            | ({} if math.isnan(current[0]) else {"current": current})
+            for state, height, depth, current in zip(*columns, _millimetres(found.current), strict=True)
+        ]
+
+    @api.on("GET /health", "Whether queries can be answered")
+    def health() -> Health:
+        return Health(status="ok", version=earth_view.__version__)
+
+    @api.on("GET /place", "The place's name, extent and credits")
+    def place() -> PlaceInfo:
+        return PlaceInfo(
+            name=earth.name,
+            bounds=earth.bounds,
+            home=earth.home,
+            attribution=earth.attribution,
+            has_sea=earth.has_sea,
+            has_imagery=earth.imagery is not None,
+            notice=earth.notice,
+        )
+
+    @api.on("GET /search", "Positions for a name, coordinates or a link")
+    def search(query: _Search) -> Annotated[list[dict[str, Any]], list[SearchResult]]:
+        return [result.model_dump(exclude_none=True) for result in earth.search(query.q)]
+
+    @api.on("GET /groundHeight", "The height and the surface at a point")
+    def ground_height(query: _GroundAt) -> Annotated[dict[str, Any], Ground]:
+        return ground([(query.lat, query.lon)], query.below, query.wait)[0]
+
+    @api.on("POST /groundHeight", "The height and the surface at many points")
+    def ground_heights(query: _Wait, body: GroundPoints) -> Annotated[dict[str, Any], Grounds]:
+        return {"results": ground(body.points, body.below, body.wait and query.wait)}
+
+    @api.on("GET /waterAt", "The water at a point")
+    def water_at(query: _At) -> Annotated[dict[str, Any], WaterAt]:
+        return water([(query.lat, query.lon)], query.wait)[0]
+
+    @api.on("POST /waterAt", "The water at many points")
+    def waters_at(query: _Wait, body: Points) -> Annotated[dict[str, Any], Waters]:
+        return {"results": water(body.points, body.wait and query.wait)}
+
+    @api.on("GET /nearestLane", "The nearest car lane")
+    def nearest_lane(query: _LaneAt) -> NearestLane:
+        return earth.nearest_lane(latitude=query.lat, longitude=query.lon, heading=query.heading)
+
+    return api
+
+
+def _columns(points: list[tuple[float, float]]) -> dict[str, Any]:
+    latitude, longitude = np.reshape(points, (-1, 2)).T
+    return {"latitude": latitude, "longitude": longitude}
+
+
+def _millimetres(heights: Any) -> Any:
+    """Rounded, since tiles hold float32, whose further digits are noise."""
+    return heights.round(3).tolist()

@@ -1,0 +1,50 @@
+"""Routes for a view's snapshots, recordings and track."""
+
+from typing import Annotated, Any
+
+from flask import Response
+
+from earth_view.saving.envelope import Envelope
+from earth_view.saving.track import MEDIA_TYPES
+from earth_view.service.api import LARGEST_DOCUMENT, Api
+from earth_view.service.replies import AnyStatus, Length
+from earth_view.service.views import Views
+
+SavedBody = Annotated[bytes, Envelope]
+Saved = Annotated[dict[str, Any], Envelope]
+
+
+def saving_routes(views: Views) -> Api:
+    api = Api("saving", "/api/views/<view_id>")
+
+    @api.on("GET /snapshot", "Save a view's whole state")
+    def snapshot(view_id: str) -> Saved:
+        return views.get(view_id).snapshot()
+
+    @api.on("PUT /snapshot", "Restore a snapshot", largest=LARGEST_DOCUMENT)
+    def restore(view_id: str, body: SavedBody) -> AnyStatus:
+        return views.steer(view_id, lambda view: view.restore(body))
+
+    @api.on("POST /recording", "Start recording")
+    def start_recording(view_id: str) -> None:
+        views.get(view_id).start_recording()
+
+    @api.on("GET /recording", "The recording so far")
+    def recording(view_id: str) -> Saved:
+        return views.get(view_id).recording()
+
+    @api.on("DELETE /recording", "Stop recording, and take the recording")
+    def stop_recording(view_id: str) -> Saved:
+        return views.get(view_id).stop_recording()
+
+    @api.on("PUT /replay", "Play a recording as the view's clock runs", largest=LARGEST_DOCUMENT)
+    def replay(view_id: str, body: SavedBody) -> Length:
+        return Length(seconds=views.get(view_id).replay(body))
+
+    for suffix, media_type in MEDIA_TYPES.items():
+
+        @api.on(f"GET /track.{suffix}", "Where the player has been", name=f"track_{suffix}")
+        def track(view_id: str, suffix: str = suffix) -> Annotated[Response, media_type]:
+            return Response(views.get(view_id).track.export(suffix), mimetype=MEDIA_TYPES[suffix])
+
+    return api

@@ -1,0 +1,107 @@
+"""Routes that create and steer views."""
+
+from typing import Annotated
+
+import numpy as np
+from flask import Response
+from werkzeug.exceptions import Forbidden
+
+from earth_view.earth import Earth
+from earth_view.models import (
+    CameraRequest,
+    ModeRequest,
+    Point,
+    StepRequest,
+    ViewChange,
+    ViewRequest,
+    WavesRequest,
+)
+from earth_view.service.access import Access
+from earth_view.service.api import Api
+from earth_view.service.replies import AnyControls, AnyStatus, ViewInfo, WaveHeights, created
+from earth_view.service.views import Views
+from earth_view.views.view import View
+from sim.conditions import Conditions, ConditionsChange
+from sim.specs import Model
+
+
+def view_routes(earth: Earth, views: Views, access: Access) -> Api:
+    api = Api("views", "/api")
+
+    @api.on("POST /views", "Open a view", status=201)
+    def create(body: ViewRequest) -> Annotated[Response, ViewInfo]:
+        views.check_room()
+        view = earth.create_view(body)
+        views.add(view)
+        return created(_describe(view), ".read", view_id=view.id)
+
+    @api.on("GET /views/<view_id>", "A view")
+    def read(view_id: str) -> ViewInfo:
+        return _describe(views.get(view_id))
+
+    @api.on("PATCH /views/<view_id>", "Stop or restart a real-time clock")
+    def change(view_id: str, body: ViewChange) -> ViewInfo:
+        view = views.get(view_id)
+        view.set_paused(body.paused)
+        return _describe(view)
+
+    @api.on("DELETE /views/<view_id>", "Close a view")
+    def delete(view_id: str) -> None:
+        views.remove(view_id)
+
+    @api.on("POST /views/<view_id>/mode", "Orbit, walk, or take a vehicle")
+    def mode(view_id: str, body: ModeRequest) -> AnyStatus:
+        return views.steer(view_id, lambda view: view.enter(body))
+
+    @api.on("POST /views/<view_id>/view", "Choose the camera")
+    def camera(view_id: str, body: CameraRequest) -> AnyStatus:
+        return views.steer(view_id, lambda view: view.set_view(body.view))
+
+    @api.on("PATCH /views/<view_id>/controls", "Set some of the player's controls")
+    def controls(view_id: str, body: Annotated[bytes, AnyControls]) -> Annotated[Model, AnyControls]:
+        return views.steer(view_id, lambda view: view.change_controls(body))
+
+    @api.on("POST /views/<view_id>/step", "Advance a manual clock")
+    def step(view_id: str, body: StepRequest) -> AnyStatus:
+        return views.steer(view_id, lambda view: view.step(body.seconds))
+
+    @api.on("POST /views/<view_id>/recover", "Start afresh nearby")
+    def recover(view_id: str) -> AnyStatus:
+        return views.steer(view_id, View.recover)
+
+    @api.on("POST /views/<view_id>/missile", "Fire a missile")
+    def missile(view_id: str) -> AnyStatus:
+        return views.steer(view_id, View.fire_missile)
+
+    @api.on("GET /views/<view_id>/conditions", "The waves, current and wind")
+    def conditions(view_id: str) -> Conditions:
+        return views.get(view_id).conditions
+
+    @api.on("PATCH /views/<view_id>/conditions", "Change the waves, current or wind")
+    def change_conditions(view_id: str, body: Annotated[bytes, ConditionsChange]) -> Conditions:
+        return views.get(view_id).change_conditions(body)
+
+    @api.on("POST /views/<view_id>/waves", "The waves' heights above the mean level")
+    def waves(view_id: str, body: WavesRequest) -> WaveHeights:
+        view = views.get(view_id)
+        time = view.vehicle_status().time if body.time is None else body.time
+        latitude, longitude = np.reshape(body.points, (-1, 2)).T
+        heights = view.sample_waves(latitude=latitude, longitude=longitude, time=time)
+        return WaveHeights(time=time, heights=heights.tolist())
+
+    @api.on("GET /views/<view_id>/vehicleStatus", "The player's status")
+    def status(view_id: str) -> AnyStatus:
+        return views.get(view_id).vehicle_status()
+
+    @api.on("GET /vehicleStatus", "The status of the view that was last steered")
+    def last_status() -> AnyStatus:
+        if not access.is_private:
+            raise Forbidden("this service may have other visitors: ask /api/views/{id}/vehicleStatus")
+        return views.last_steered().vehicle_status()
+
+    return api
+
+
+def _describe(view: View) -> ViewInfo:
+    frame = Point(**view.frame._asdict())
+    return ViewInfo(id=view.id, clock=view.clock, paused=view.paused, tape=view.tape, frame=frame)
