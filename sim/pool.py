@@ -23,6 +23,7 @@ from sim.specs import (
 )
 from terrain.arrays import Record, Records
 from terrain.frame import Frame
+from terrain.records import with_attributes
 
 Kind: TypeAlias = Literal["car", "aircraft", "boat", "walker"]
 BodySpec: TypeAlias = CarSpec | AirplaneSpec | HelicopterSpec | BoatSpec | WalkerSpec
@@ -49,14 +50,14 @@ class Pool:
     def __init__(self, kind: Kind, frame: Frame) -> None:
         self.frame = frame
         self.bodies: list[Body] = []
-        self._records = np.zeros(1, RECORDS[kind]).view(np.recarray)
-        self.states: Records = self._records[:0]
+        self._records = np.zeros(1, with_attributes(RECORDS[kind]))
+        self._resize()
 
     def add(self, body: "Body") -> None:
         """With the record that it has in another pool, or else a blank one."""
         row = len(self.bodies)
         if row == len(self._records):
-            self._records, old = np.zeros(2 * row, self._records.dtype).view(np.recarray), self._records
+            self._records, old = np.zeros(2 * row, self._records.dtype), self._records
             self._records[:row] = old
         if hasattr(body, "pool"):
             self._records[row] = body.state
@@ -64,14 +65,18 @@ class Pool:
         else:
             self._records[row] = 0
         self.bodies.append(body)
-        body.pool, body.row, self.states = self, row, self._records[: row + 1]
+        body.pool, body.row = self, row
+        self._resize()
 
     def remove(self, body: "Body") -> None:
         last = self.bodies.pop()
         if last is not body:
             self._records[body.row] = self._records[last.row]
             self.bodies[body.row], last.row = last, body.row
-        self.states = self._records[: len(self.bodies)]
+        self._resize()
+
+    def _resize(self) -> None:
+        self.states: Records = self._records[: len(self.bodies)]
 
 
 class Body:

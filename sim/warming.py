@@ -10,9 +10,11 @@ from sim.people.cabins import gap_to, standing_room_near, why_not_shut_down
 from sim.pool import BodySpec
 from sim.sea.boat import can_float
 from sim.specs import BoatSpec, WalkerSpec
+from sim.traffic.ambient import survey_lanes
 from sim.traffic.claims import Roads
 from sim.traffic.following import enter_traffic
 from sim.traffic.network import NODE
+from terrain.frame import move_to_cells
 from terrain.roadside import BAY, SIGN, Roadside
 from terrain.sampler import ground_height
 from terrain.solids import ceiling, is_solid
@@ -28,6 +30,8 @@ def compile_kernels(world: WorldCore, specs: Sequence[BodySpec], person: WalkerS
         why_not_shut_down(vehicle)
     world.advance(1, pause=True)
     world.reanchor(0.0, 0.0)
+    move_to_cells(world.frame.cell_fit, np.zeros((1, 2)))
+    world.frame.north_offsets(np.zeros(1), np.zeros(1))
     around = world.surroundings()
     ceiling(around.ground, 0.0, 0.0, 1.0)
     is_solid(around.ground, (0.0, 0.0), 0.0, (1.0, 1.0), (0.0, 1.0))
@@ -38,5 +42,6 @@ def compile_kernels(world: WorldCore, specs: Sequence[BodySpec], person: WalkerS
             can_float(spec, around, 0.0, 0.0, 0.0)
     plan_route(walker.state, around, 1.0, 1.0, 0.5)
     roads = Roads.empty(world.traffic.roads.network._replace(nodes=np.zeros(1, NODE)), 1)
+    survey_lanes(roads.network.nodes, (0.0, 0.0), (0.0, 1.0), np.zeros(1, np.int64))
     enter_traffic(roads, 0, 0, around.boxes)
     Roadside(np.zeros(0, BAY), np.zeros(0, SIGN), np.zeros(0, str)).street_at(np.zeros(2), 0.0, 0.0)

@@ -13,6 +13,8 @@ from terrain.polynomial import DEGREE, evaluate
 
 # A stereographic scale is off by (r / 2R)², which reaches 1 cm per km at 40 km.
 FRAME_RADIUS = 30_000.0
+# In metres, to each side of a point at which a slope of the fit is taken.
+_STRIDE = 20.0
 
 
 class Position(NamedTuple):
@@ -48,14 +50,16 @@ class Frame:
 
     def north_offset(self, x: float, z: float) -> float:
         """The true heading of the frame's -Z axis at a point: true heading = frame heading + this."""
+        if math.hypot(x, z) < FRAME_RADIUS:
+            return _north_offset(self.cell_fit, float(x), float(z))
         latitude, longitude = self.to_position(x, z)
         return math.radians(self._projection.get_factors(longitude, latitude).meridian_convergence)
 
     def north_offsets(self, x: Floats, z: Floats) -> Floats:
-        latitudes, longitudes = self.to_positions(x, z)
-        return np.asarray(
-            np.radians(self._projection.get_factors(longitudes, latitudes).meridian_convergence)
-        )
+        """Within the frame's radius."""
+        offsets = np.empty(len(x))
+        _north_offsets(self.cell_fit, np.ascontiguousarray(x), np.ascontiguousarray(z), offsets)
+        return offsets
 
     def _fit_cells(self) -> Floats:
         """Polynomials from (x, z) to cells of the physics zoom, for kernels, which cannot call pyproj."""
@@ -79,6 +83,27 @@ class Frame:
 def frame_to_cells(fit: Floats, x: float, z: float) -> tuple[float, float]:
     """By `Frame.cell_fit`."""
     return evaluate(fit, x * (1.0 / FRAME_RADIUS), z * (1.0 / FRAME_RADIUS))
+
+
+@kernel
+def move_to_cells(fit: Floats, points: Floats) -> None:
+    """`frame_to_cells` on rows of (x, z), in place."""
+    for i in range(len(points)):
+        points[i, 0], points[i, 1] = frame_to_cells(fit, points[i, 0], points[i, 1])
+
+
+@kernel
+def _north_offset(fit: Floats, x: float, z: float) -> float:
+    """The frame is conformal, so true east is the way in which the map's first coordinate rises fastest."""
+    along_x = frame_to_cells(fit, x + _STRIDE, z)[0] - frame_to_cells(fit, x - _STRIDE, z)[0]
+    along_z = frame_to_cells(fit, x, z + _STRIDE)[0] - frame_to_cells(fit, x, z - _STRIDE)[0]
+    return math.atan2(-along_z, along_x)
+
+
+@kernel
+def _north_offsets(fit: Floats, x: Floats, z: Floats, offsets: Floats) -> None:
+    for i in range(len(x)):
+        offsets[i] = _north_offset(fit, x[i], z[i])
 
 
 @kernel

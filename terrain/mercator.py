@@ -72,6 +72,12 @@ def to_cells(points: Floats) -> Floats:
     return cells
 
 
+def from_cell(u: float, v: float) -> Floats:
+    """The inverse of `to_cells`, for one point."""
+    across = CELLS * 2**PHYSICS_ZOOM
+    return np.array([(2 * (u / across % 1) - 1) * HALF_WORLD, (1 - 2 * v / across) * HALF_WORLD])
+
+
 @dataclass(frozen=True)
 class TileGrid:
     """A tile's square of CELLS × CELLS cells. In cell coordinates u runs east and v south."""

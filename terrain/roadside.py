@@ -72,12 +72,14 @@ def _nearest_sign(
     for i in range(len(signs)):
         sign = signs[i]
         x, y = point[0] - sign.x, point[1] - sign.y
+        if abs(sign.height - height) >= _ABOVE:
+            continue
         square = sign.east**2 + sign.north**2 + 1e-9
         share = min(max((x * sign.east + y * sign.north) / square, 0.0), 1.0)
         gap = (
             math.sqrt((x - share * sign.east) ** 2 + (y - share * sign.north) ** 2) * scale - sign.half_width
         )
-        if gap < _BESIDE and abs(sign.height - height) < _ABOVE:
+        if gap < _BESIDE:
             along = (math.sin(heading) * sign.east + math.cos(heading) * sign.north) / math.sqrt(square)
             score = gap + _CROSSING * (1.0 - abs(along))
             if score < best:

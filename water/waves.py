@@ -9,9 +9,12 @@ import numpy as np
 from terrain.arrays import Floats, Record, Records
 from terrain.frame import FrameShift, turn_clockwise
 from terrain.jit import kernel
+from terrain.records import with_attributes
 
 # The wave vector in radians per metre, the frequency in radians per second.
-WAVE = np.dtype([(name, "f8") for name in ("amplitude", "kx", "kz", "frequency", "phase")], align=True)
+WAVE = with_attributes(
+    np.dtype([(x, "f8") for x in ("amplitude", "kx", "kz", "frequency", "phase")], align=True)
+)
 
 
 class WaveSpec(Protocol):
@@ -27,7 +30,7 @@ class WaveSpec(Protocol):
 
 def wave_train(specs: Sequence[WaveSpec]) -> Records:
     """A wave of direction d travels along (sin d, cos d) in X and Z, so zero is south."""
-    waves = np.zeros(len(specs), WAVE).view(np.recarray)
+    waves = np.zeros(len(specs), WAVE)
     for wave, spec in zip(waves, specs, strict=True):
         number = math.tau / spec.wavelength
         wave.amplitude, wave.frequency = spec.amplitude, number * spec.speed

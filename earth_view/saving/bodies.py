@@ -102,7 +102,7 @@ def save_world(world: WorldCore) -> SavedWorld:
 def load_world(saved: SavedWorld, terrain: Terrain, catalogue: Catalogue) -> WorldCore:
     world = WorldCore(Frame(**dict(saved.frame)), terrain, current=saved.current, wind=saved.wind)
     world.steps, world.named = saved.steps, Counter(saved.named)
-    world.waves = np.zeros(saved.wave_count, WAVE).view(np.recarray)
+    world.waves = np.zeros(saved.wave_count, WAVE)
     _WAVES.read(saved.waves, world.waves, "world.waves")
     ids = [body.id for pool in saved.pools for body in pool.bodies]
     if len(set(ids)) < len(ids) or sorted(ids) != sorted(saved.order):

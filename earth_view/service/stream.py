@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import re
 import time
 from collections import Counter
@@ -29,7 +30,7 @@ _PATH = re.compile(r"/api/views/([^/]+)/stream")
 _NO_SUCH_VIEW, _TOO_MUCH = 4404, 4429
 # A page cannot send the protocol's own pings, by which it would time the link and notice a dead one.
 _PING = "ping"
-_CROWDS_PER_SECOND = 12
+_TICKS_PER_CROWD = 5
 _BUSY_SECONDS = 0.002
 
 
@@ -117,7 +118,7 @@ class Streams:
 
     async def _send_states(self, view_id: str, send: Send) -> None:
         """Only the latest is sent, and only if it is new, so a slow client skips states and never lags."""
-        report, crowd_at = None, 0.0
+        report, ticks = None, itertools.count()
         crowd: dict[str, Any] = {
             "time": 0,
             "rows": [],
@@ -131,10 +132,9 @@ class Streams:
             if view.report is not report:
                 report = view.report
                 await _send_json(send, {"status": report.status, **report.scene, "paused": view.paused})
-            if time.monotonic() >= crowd_at and (latest := view.if_free(view.crowd)):
-                crowd_at = time.monotonic() + 1 / _CROWDS_PER_SECOND - 0.5 / TICKS_PER_SECOND
-                if latest | {"time": 0} != crowd:
-                    crowd = latest | {"time": 0}
+            if next(ticks) % _TICKS_PER_CROWD == 0 and (latest := view.if_free(view.crowd)):
+                previous, crowd = crowd, latest | {"time": 0}
+                if crowd != previous:
                     await _send_json(send, {"crowd": latest})
             await self._tick.wait()
 

@@ -2,6 +2,7 @@
 
 import gzip
 import logging
+import math
 import time
 from collections.abc import Collection, Container, Iterable
 from concurrent.futures import Future
@@ -14,8 +15,8 @@ from earth_view.tiles.store import TileStore
 from terrain.arrays import Floats, Geometry, Ints
 from terrain.atlas import TILES_ACROSS, Atlas, GroundTile, tile_key, tile_of_key
 from terrain.frame import Position
-from terrain.layout import CELLS, PHYSICS_ZOOM
-from terrain.mercator import TileGrid, around, to_cells, to_map
+from terrain.layout import CELLS, MAX_LATITUDE, PHYSICS_ZOOM
+from terrain.mercator import HALF_WORLD, TileGrid
 from terrain.traffic.tile import TrafficTile
 
 log = logging.getLogger(__name__)
@@ -39,8 +40,12 @@ def keys_of(cells: Floats) -> Ints:
 
 def keys_around(position: Position, metres: float) -> list[int]:
     """Of the tiles that a square about a position touches."""
-    corners = to_cells(np.reshape(around(to_map(**position._asdict()), metres), (2, 2)))
-    (west, south), (east, north) = (corners // CELLS).astype(int).tolist()
+    latitude = math.radians(min(max(position.latitude, -MAX_LATITUDE), MAX_LATITUDE))
+    x, y = position.longitude / 360 + 0.5, 0.5 - math.asinh(math.tan(latitude)) / math.tau
+    reach = metres / math.cos(latitude) / (2 * HALF_WORLD)
+    west, east, north, south = (
+        math.floor(at * TILES_ACROSS) for at in (x - reach, x + reach, y - reach, y + reach)
+    )
     rows = range(max(north, 0), min(south + 1, TILES_ACROSS))
     return [tile_key(x, y) for y in rows for x in range(west, east + 1)]
 

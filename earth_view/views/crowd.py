@@ -57,7 +57,7 @@ def crowd_of(simulation: Simulation) -> dict[str, Any]:
     world = simulation.world
     x, z = world.frame.to_local(**simulation.position._asdict())
     found: list[tuple[float, Body, list[float]]] = []
-    for pool in world.pools.values():
+    for pool in (pool for pool in world.pools.values() if pool.bodies):
         distances = np.hypot(pool.states["x"] - x, pool.states["z"] - z).tolist()
         found += zip(distances, pool.bodies, _poses(pool.states, world.frame).tolist(), strict=True)
     bodies = [
@@ -81,11 +81,12 @@ def _airfield(plan: Plan) -> dict[str, Any]:
 
 def _traffic_rows(simulation: Simulation) -> list[list[Any]]:
     traffic = simulation.world.traffic
-    cars = traffic.roads.cars[traffic.slots]
+    slots = traffic.slots
+    cars = traffic.roads.cars[slots]
     poses = _poses(cars, simulation.world.frame).tolist()
     return [
         [f"traffic-{serial}", traffic.looks[slot].design.id, traffic.looks[slot].color, *pose]
-        for slot, serial, pose in zip(traffic.slots.tolist(), cars["serial"].tolist(), poses, strict=True)
+        for slot, serial, pose in zip(slots.tolist(), cars["serial"].tolist(), poses, strict=True)
     ]
 
 

@@ -6,7 +6,6 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from earth_view.models import Behaviour, Camera, Home
-from earth_view.tiles.feed import keys_of
 from earth_view.views.statuses import (
     AircraftStatus,
     BoatStatus,
@@ -25,8 +24,10 @@ from sim.people.seating import People, Person
 from sim.pool import Body
 from sim.rotation import Vector
 from terrain.arrays import Record, Records
-from terrain.frame import turn_clockwise
-from terrain.mercator import to_cells, to_map
+from terrain.atlas import tile_key
+from terrain.frame import Frame, frame_to_cells, turn_clockwise
+from terrain.layout import CELLS
+from terrain.mercator import from_cell
 from water.waves import wave_phase
 
 # Seconds.
@@ -100,7 +101,7 @@ def vehicle_status(people: People, vehicle: Body, player: Person | None, **more:
     if player and player.seat and player.body is vehicle:
         common |= {"seat": player.seat.id, "steers": player.steers}
     if vehicle.kind == "car":
-        return _car(people.world, state, common)
+        return _car(people.world, vehicle.frame, state, common)
     return (
         _boat(state, common) if vehicle.kind == "boat" else _aircraft(vehicle, people.world.practice, common)
     )
@@ -208,9 +209,9 @@ def _behaviour(person: Person) -> Behaviour:
     return Behaviour(kind="walk", **position._asdict()) if position else Behaviour(kind="alight")
 
 
-def _car(world: WorldCore, car: Record, common: dict[str, Any]) -> Status:
-    point = to_map(latitude=common["latitude"], longitude=common["longitude"])
-    roadside = world.atlas.roadsides.get(int(keys_of(to_cells(point[None]))[0]))
+def _car(world: WorldCore, frame: Frame, car: Record, common: dict[str, Any]) -> Status:
+    u, v = frame_to_cells(frame.cell_fit, car.x, car.z)
+    roadside, point = world.atlas.roadsides.get(tile_key(int(u // CELLS), int(v // CELLS))), from_cell(u, v)
     street = roadside.street_at(point, car.y, common["heading"]) if roadside else None
     name, limit, is_inferred = street or (None, None, False)
     return CarStatus(

@@ -16,7 +16,7 @@ from earth_view.views.tape import Tape
 from sim.core import WorldCore
 from sim.pool import Body
 from terrain.arrays import Records, lattice
-from terrain.frame import Frame, frame_to_cells
+from terrain.frame import Frame, move_to_cells
 from terrain.traffic.tile import TrafficTile
 
 # Tiles are fetched this many metres around the path of the next seconds.
@@ -91,14 +91,19 @@ class Supplies:
         """Along their ways."""
         if self.feed.is_backing_off or not bodies or (self.tape.is_playing and not self.waits):
             return
-        wanted: set[int] = set()
+        wanted: dict[int, float] = {}
         for body in bodies:
-            state, fit = body.state, body.frame.cell_fit
-            moving = np.hypot(state.vx, state.vz) * _PREFETCH_SECONDS[-1] > _PREFETCH_RADIUS
-            for seconds in _PREFETCH_SECONDS if moving else _PREFETCH_SECONDS[[0, -1]]:
-                middle = state.x + state.vx * seconds, state.z + state.vz * seconds
-                points = middle + _SQUARE * (_PREFETCH_RADIUS + state.radius)
-                keys = set(keys_of(np.array([frame_to_cells(fit, x, z) for x, z in points])).tolist())
-                self.feed.request(keys, NEEDED_SOON + seconds)
-                wanted |= keys
+            state = body.state
+            middles = np.multiply.outer(_PREFETCH_SECONDS, (state.vx, state.vz)) + np.array(
+                [state.x, state.z]
+            )
+            points = (middles[:, None] + _SQUARE * (_PREFETCH_RADIUS + state.radius)).reshape(-1, 2)
+            move_to_cells(body.frame.cell_fit, points)
+            keys, firsts = np.unique(keys_of(points), return_index=True)
+            for key, seconds in zip(
+                keys.tolist(), _PREFETCH_SECONDS[firsts // len(_SQUARE)].tolist(), strict=True
+            ):
+                wanted[key] = min(seconds, wanted.get(key, seconds))
+        for key in sorted(wanted, key=wanted.__getitem__):
+            self.feed.request([key], NEEDED_SOON + wanted[key])
         self.feed.keep_only(wanted)

@@ -33,7 +33,7 @@ from water.waves import wave_heights
 Result = TypeVar("Result")
 
 # A real-time view that falls further behind than this skips the rest, in seconds.
-_LONGEST_CATCH_UP = 1.0
+_LONGEST_CATCH_UP = 3.0
 
 
 class View:

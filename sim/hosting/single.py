@@ -100,7 +100,7 @@ def _prepare(
     controls: dict[str, float],
     time: float = 0.0,
 ) -> Surroundings:
-    if not (isinstance(state, np.record) and state.dtype == RECORDS[kind]):
+    if not (isinstance(state, np.void) and state.dtype == RECORDS[kind]):
         raise InvalidInputError(f"state: should come from initial_{kind}; a World steps its own vehicles")
     if not 0 < dt <= _LONGEST_STEP:
         raise InvalidInputError(f"dt: should be above 0 and at most {_LONGEST_STEP:.4f}, not {dt}")

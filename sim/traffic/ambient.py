@@ -12,8 +12,10 @@ from sim.traffic.claims import RING, Roads, file_claims
 from sim.traffic.following import enter_traffic, take_pose
 from sim.traffic.mix import Look, Mix
 from sim.traffic.network import Network, find_nodes
-from terrain.arrays import Ints
+from terrain.arrays import Ints, Records
 from terrain.frame import Frame
+from terrain.jit import kernel
+from terrain.solids import Pair
 from terrain.traffic.tile import TrafficTile
 
 # Cars vanish at this many times the radius within which they appear.
@@ -81,12 +83,11 @@ class Traffic:
         if not (free and len(nodes)):
             self.is_fresh &= bool(free)
             return
-        squares = (nodes["x"] - x) ** 2 + (nodes["z"] - z) ** 2
-        is_near = nodes["leads_on"] & (squares < settings.radius**2)
-        wanted = min(round(settings.density * nodes["step"][is_near].sum() / 1000), len(cars))
-        lacking = wanted - (len(cars) - len(free))
         nearest = _ARMS_LENGTH if self.is_fresh else min(_OUT_OF_MIND, settings.radius / 2)
-        berths = np.flatnonzero(is_near & nodes["berth"] & (squares > nearest**2))
+        berths = np.empty(len(nodes), np.int64)
+        metres, count = survey_lanes(nodes, (x, z), (nearest, settings.radius), berths)
+        lacking = min(round(settings.density * metres / 1000), len(cars)) - (len(cars) - len(free))
+        berths = berths[:count]
         self.is_fresh &= not len(berths)
         if lacking <= 0 or not len(berths):
             return
@@ -109,3 +110,16 @@ class Traffic:
         self.made += 1
         car["serial"], self.looks[slot] = self.made, look
         return True
+
+
+@kernel
+def survey_lanes(nodes: Records, middle: Pair, ring: Pair, berths: Ints) -> tuple[float, int]:
+    """The metres of lane within the ring's outer radius, and how many `berths` it has listed in the ring."""
+    metres, count = 0.0, 0
+    for i in range(len(nodes)):
+        square = (nodes[i].x - middle[0]) ** 2 + (nodes[i].z - middle[1]) ** 2
+        if square < ring[1] ** 2 and nodes[i].leads_on:
+            metres += nodes[i].step
+            if nodes[i].berth and square > ring[0] ** 2:
+                berths[count], count = i, count + 1
+    return metres, count
