@@ -216,7 +216,7 @@ class WorldCore:
     def surroundings(self, without: Body | None = None) -> Surroundings:
         """With a box about everything as it stands now."""
         around = self.unfiled_surroundings()
-        file_boxes(self.records, Group.of_all(self.records), self.traffic.roads, around.boxes)
+        file_boxes(self.records, Group.of_all(self.records), self.traffic.roads, around.boxes, True)
         if without and self.is_awake(without):
             records = around.boxes.records
             records["top"][records["owner"] == without.state.box] = -math.inf

@@ -1,5 +1,6 @@
 """The records of all bodies of one kind, and handles on them."""
 
+import math
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -117,6 +118,8 @@ class Body:
         state["spec"], state["radius"] = figures(self.spec, state.dtype["spec"]), self.spec.length
         if isinstance(self.spec, AircraftSpec):
             build_airframe(state, self.spec, self.scale)
+        elif isinstance(self.spec, CarSpec):
+            state.tightest = math.tan(self.spec.steering_lock) / self.spec.wheelbase
 
     def controls(self) -> Model:
         return self._controls

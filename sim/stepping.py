@@ -17,7 +17,7 @@ from sim.land.walker import step_walker, walker_box
 from sim.sea.boat import step_boat
 from sim.sea.clearance import boat_box
 from sim.traffic.claims import Roads
-from sim.traffic.following import ambient_box, step_traffic
+from sim.traffic.following import THINKING_STEPS, ambient_box, step_traffic
 from terrain.arrays import Ints, Records
 from terrain.atlas import NO_TILE
 from terrain.jit import kernel
@@ -74,7 +74,7 @@ def advance(
         missing = max(_check_tiles(bodies, around.ground), tile_for_shots(gallery, around.ground, DT))
         if pause and missing != NO_TILE:
             return step, missing
-        count = file_boxes(bodies, everyone, roads, around.boxes)
+        count = file_boxes(bodies, everyone, roads, around.boxes, step % THINKING_STEPS == 0)
         step_group(bodies, everyone, around, step)
         if gallery.tally[0].shooter >= 0:
             step_gallery(gallery, bodies.aircraft[gallery.tally[0].shooter], around.ground, DT)
@@ -124,12 +124,15 @@ def step_group(bodies: Bodies, group: Group, around: Surroundings, step: int) ->
 
 
 @kernel
-def file_boxes(bodies: Bodies, everyone: Group, roads: Roads, boxes: Boxes) -> int:
-    """Returns how many are of bodies. Those of the ambient cars follow them."""
+def file_boxes(bodies: Bodies, everyone: Group, roads: Roads, boxes: Boxes, all_traffic: bool) -> int:
+    """Returns how many are of bodies. Those of the ambient cars follow them.
+
+    Until its driver next thinks, an ambient car can meet a body only if it is watchful.
+    """
     count = file_group(bodies, everyone, boxes, len(roads.cars))
     for slot in range(len(roads.cars)):
         ambient = roads.cars[slot]
-        if ambient.serial:
+        if ambient.serial and (all_traffic or ambient.is_watchful):
             file_box(boxes, count + slot, ambient_box(ambient), ambient.vx, ambient.vz)
     return count
 

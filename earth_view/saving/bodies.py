@@ -44,7 +44,13 @@ _BODIES = Table(
     },
     derived=(
         *("spec", "radius", "box", "scale", "parts", "part_count", "engine_count", "is_helicopter"),
-        *("drag_area", "hub_height", "yaw_inertia", *(f"engines.{name}" for name in ENGINE_FIGURES)),
+        *(
+            "tightest",
+            "drag_area",
+            "hub_height",
+            "yaw_inertia",
+            *(f"engines.{name}" for name in ENGINE_FIGURES),
+        ),
     ),
     may_be_nan=("floor", "engines.own_power"),
 )

@@ -27,11 +27,11 @@ from terrain.solids import Pair, meets_solid
 # Wheels are counted front left, front right, rear left, rear right. `layer` is BRIDGE or TUNNEL while
 # all four are on one. A car is `parked` while it stands untouched in the bay that the map put it in.
 # `held_up` counts the seconds for which its throttle has got it nowhere. At about the height `room_y`, no
-# solid lies within `room` metres of it.
+# solid lies within `room` metres of it. `tightest` is the curvature at full lock.
 CAR = vehicle_type(
     (CarSpec,),
     CarControls,
-    "speed steer_angle wheel_angle held_up room room_y",
+    "speed steer_angle wheel_angle held_up room room_y tightest",
     "parked",
     ("contacts", "f8", (4,)),
     ("layer", "i8"),
@@ -135,7 +135,7 @@ def _shared_grip(car: Record, pedals: tuple[float, float]) -> float:
     """The friction circle: the share of what the pedals and the wheel ask for that the tyres can give."""
     spec, (drive, brake) = car.spec, pedals
     most = spec.grip * GRAVITY
-    cornering = min(car.speed**2 * math.tan(spec.steering_lock) / spec.wheelbase / most, 1.0)
+    cornering = min(car.speed**2 * car.tightest / most, 1.0)
     asked = (abs(drive) / spec.mass / most + brake) ** 2 + (cornering * car.controls.steering) ** 2
     return 1.0 / math.sqrt(asked) if asked > 1 else 1.0
 
@@ -144,7 +144,8 @@ def _shared_grip(car: Record, pedals: tuple[float, float]) -> float:
 def _steer(car: Record, grip: float, dt: float) -> None:
     """Full steering asks for the tightest curve that the tyres hold: v²·tan δ / L = μ·g."""
     spec = car.spec
-    usable = min(spec.steering_lock, math.atan(spec.wheelbase * spec.grip * GRAVITY / car.speed**2))
+    curve = spec.grip * GRAVITY / car.speed**2
+    usable = math.atan(spec.wheelbase * curve) if curve < car.tightest else spec.steering_lock
     wanted = car.controls.steering * usable * grip
     is_winding_on = (wanted - car.steer_angle) * car.steer_angle >= 0
     seconds = spec.steering_lock / spec.steering_rate + is_winding_on * _WINDING_TIME * abs(car.speed)
@@ -358,4 +359,5 @@ def _ride(car: Record, dt: float) -> None:
         car.pitch = relax(car.pitch, path, _FLIGHT_LAG, dt)
     if car.y <= height:
         # The lesser, so that neither a kerb nor a landing with the nose up throws it into the air.
-        car.y, car.vy = height, min(car.speed * math.sin(car.pitch), car.speed * math.sin(pitch))
+        lesser = min(car.pitch, pitch) if car.speed > 0 else max(car.pitch, pitch)
+        car.y, car.vy = height, car.speed * math.sin(lesser)

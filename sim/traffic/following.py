@@ -18,8 +18,8 @@ from terrain.boxes import Box, overlaps, upright
 from terrain.jit import kernel
 
 # Drivers think on every so many steps.
-_THINKING_STEPS = 12
-_THINKING_TIME = _THINKING_STEPS / STEPS_PER_SECOND
+THINKING_STEPS = 12
+_THINKING_TIME = THINKING_STEPS / STEPS_PER_SECOND
 # In m/s², and the seconds that are kept behind a leader.
 _ACCELERATION, _BRAKING, _HEADWAY = 2.0, 2.5, 1.0
 _HARDEST_BRAKING = 7.5
@@ -40,7 +40,7 @@ _SAME_WAY = 0.7
 def step_traffic(roads: Roads, boxes: Boxes, bodies: int, step: int, dt: float) -> None:
     """The first `bodies` boxes are those of full vehicles and walkers, and the cars' own follow."""
     slots = len(roads.cars)
-    if slots and step % _THINKING_STEPS == 0:
+    if slots and step % THINKING_STEPS == 0:
         file_claims(roads)
         for slot in range(slots):
             roads.cars[slot].is_impatient = roads.cars[slot].waited > _IMPATIENT

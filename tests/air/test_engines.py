@@ -176,7 +176,7 @@ def test_at_a_gap_in_the_terrain_it_pauses_and_resumes_with_each_engine_intact(p
     )
     with monkeypatch.context() as withheld:
         withheld.setattr(live._simulation, "_prefetch", lambda: None)
-        withheld.setattr(live._simulation, "_fetch", lambda keys: False)
+        withheld.setattr(live._simulation.supplies, "fetch", lambda keys: False)
         for view in (live, manual):
             view.vehicles.set_engine_failed(view.set_mode("fly", vehicle="twin", altitude=2000).id, "left")
             view.control(engines={"right": {"power": 0.9}}, yaw=0.2)

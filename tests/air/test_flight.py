@@ -129,6 +129,7 @@ def test_callers_at_30_60_and_120_hz_get_the_same_state(plain, vehicle):
     assert others == [first, first] and first.time == 6
 
 
+@pytest.mark.long
 def test_a_full_circuit_at_vagar(shared, cache):
     with Earth.open(shared("places/faroe"), cache=cache, offline=True) as earth:
         view = earth.view(latitude=62.055, longitude=-7.235, heading=5.0)

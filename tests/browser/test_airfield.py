@@ -1,5 +1,6 @@
 """The practice airfield, with real clicks and keys."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.acts import hold, press, status
@@ -7,6 +8,7 @@ from tests.support import pictures
 from tests.support.pictures import FOREGROUND, Picture
 
 
+@pytest.mark.long
 def test_take_off_in_the_p51_then_hover_and_leave_the_oh6(page, moor):
     page.goto(f"{moor}/?render=demand&aircraft=p51d")
     page.wait_for_function("() => window.earthView")

@@ -43,6 +43,7 @@ def test_the_shader_has_the_solvers_waves_before_and_after_a_reanchoring(page, l
     assert anchors[0] != anchors[1]
 
 
+@pytest.mark.long
 def test_launch_turn_anchor_come_alongside_and_step_ashore(page, lake):
     open_at(page, lake, 0, 20)
     view = f"{lake.url}/api/views/{page.evaluate('earthView.id')}"

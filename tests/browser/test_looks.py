@@ -30,6 +30,7 @@ def square(serve, tmp_path_factory):
     return sketch
 
 
+@pytest.mark.long
 def test_imagery_lies_true_and_shadows_follow_the_sun(page, square):
     page.set_viewport_size({"width": 240, "height": 240})
     # The first request fails, and the tile must get its photograph all the same.

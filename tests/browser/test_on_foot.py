@@ -107,6 +107,7 @@ def test_a_script_spawns_boards_and_takes_a_passenger(page, village):
     assert status(page)["nearby"] is None
 
 
+@pytest.mark.long
 def test_a_standing_car_is_drawn_on_ground_that_is_still_coarse(page, village):
     page.route("**/tiles/mesh/1[3-5]/**", lambda route: route.abort())
     open_at(page, village, 0, 600, traffic="off")

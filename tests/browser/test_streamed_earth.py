@@ -38,6 +38,7 @@ def tyrol(page, shared, cache, monkeypatch):
             server.stop()
 
 
+@pytest.mark.long
 def test_boat_on_the_achensee(page, tyrol):
     assert "OpenStreetMap" in page.locator("footer").inner_text()
     # The lake's usual level is 929 m.

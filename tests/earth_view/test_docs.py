@@ -1,11 +1,7 @@
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-
-from tests.support.server import environment
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -17,11 +13,11 @@ EXAMPLES = [
 
 
 @pytest.mark.parametrize("code", EXAMPLES)
-def test_an_example_runs(code, cache):
-    settings = {**environment(), "EARTH_VIEW_CACHE": str(cache)}
-    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=settings)
-    assert (result.returncode, result.stderr) == (0, "")
-    assert result.stdout and "nan" not in result.stdout
+def test_an_example_runs(code, cache, monkeypatch, capfd):
+    monkeypatch.setenv("EARTH_VIEW_CACHE", str(cache))
+    exec(code, {"__name__": "__main__"})
+    printed, errors = capfd.readouterr()
+    assert printed and "nan" not in printed and not errors
 
 
 def test_links_lead_to_files():

@@ -42,7 +42,7 @@ RUTLAND = Known(
 )
 
 
-@pytest.fixture(params=[FAROE, RUTLAND], ids=lambda known: known.name)
+@pytest.fixture(params=[FAROE, pytest.param(RUTLAND, marks=pytest.mark.long)], ids=lambda known: known.name)
 def known(request):
     return request.param
 

@@ -39,9 +39,19 @@ def test_a_pmtiles_archive_reads_the_same_over_http(shared, cache):
 @pytest.mark.parametrize(
     ("path", "street", "water"),
     [
-        ("mbtiles/openmaptiles-thessaloniki.mbtiles", (40.6325, 22.9460), (40.6230, 22.9380)),
+        pytest.param(
+            "mbtiles/openmaptiles-thessaloniki.mbtiles",
+            (40.6325, 22.9460),
+            (40.6230, 22.9380),
+            marks=pytest.mark.long,
+        ),
         ("pmtiles/openmaptiles-wedel.pmtiles", (53.5920, 9.7200), None),
-        ("pmtiles/protomaps-v4-perth.pmtiles", (-31.9350, 115.8130), (-31.9200, 115.7980)),
+        pytest.param(
+            "pmtiles/protomaps-v4-perth.pmtiles",
+            (-31.9350, 115.8130),
+            (-31.9200, 115.7980),
+            marks=pytest.mark.long,
+        ),
         ("pmtiles/protomaps-2023-half-moon-bay.pmtiles", (37.5040, -122.4800), (37.4800, -122.5100)),
         ("vector/shortbread-berlin", (52.4760, 13.4360), None),
     ],

@@ -175,6 +175,7 @@ def test_a_manual_clock_has_none_unless_asked_and_real_time_has_some(grid):
         view.traffic.set(density=-1)
 
 
+@pytest.mark.long
 def test_300_cars_run_ten_minutes_in_monaco_with_no_overlap_and_no_gridlock(shared, cache):
     with Earth.open(shared("places/monaco"), cache=cache, offline=True) as earth:
         traffic = {"density": 10, "radius": 2500, "limit": 300}

@@ -139,6 +139,7 @@ def test_with_bathymetry_it_grounds_where_the_depth_is_its_draft(shared, cache):
     ("place", "shore", "lake", "least"),
     [("faroe", (62.055, -7.235), 45676892, 5), ("rutland", (52.6558, -0.6233), 3554661, 7)],
 )
+@pytest.mark.long
 def test_under_random_helm_no_hull_covers_land(shared, cache, place, shore, lake, least):
     local = pyproj.Proj(proj="aeqd", lat_0=shore[0], lon_0=shore[1], datum="WGS84")
     water = shapely.transform(raw_lake(shared(f"places/{place}"), lake), local, interleaved=False)

@@ -51,8 +51,11 @@ def test_no_request_gets_a_server_error_or_an_undescribed_reply(app, described):
         kind = operation.path.split("/{name}")[0].rpartition("/")[2]
         # Made-up ids would all end at a 404.
         ids = {"view_id": view, "name": live_name(http, view, kind)}
-        for mode in schemathesis.GenerationMode:
-            statuses |= try_cases(operation.as_strategy(generation_mode=mode), ids)
+        takes_input = operation.body or operation.query or "{z}" in operation.path
+        for mode in list(schemathesis.GenerationMode)[: 2 if takes_input else 1]:
+            statuses |= try_cases(
+                operation.as_strategy(generation_mode=mode), ids, EXAMPLES if takes_input else 1
+            )
         http.delete(f"/api/views/{view}")
     assert statuses >= {200, 201, 204, 404, 409, 422}
 
@@ -64,10 +67,10 @@ def live_name(http, view, kind):
     return {"vehicles": car, "actors": "player"}.get(kind)
 
 
-def try_cases(cases, ids):
+def try_cases(cases, ids, count):
     statuses = set()
 
-    @settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+    @settings(max_examples=count, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     @given(cases)
     def attempt(case):
         case.path_parameters.update({name: ids[name] for name in case.path_parameters if ids.get(name)})

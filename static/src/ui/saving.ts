@@ -50,7 +50,7 @@ export class SavingSheet {
       group(
         "Save",
         saver("This moment", "snapshot.json", saves.snapshot),
-        saver("Stamps", "stamps.json", saves.stamps),
+        saver("The stamps", "stamps.json", saves.stamps),
       ),
       group("Record", this.record),
       group(
