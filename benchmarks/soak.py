@@ -7,6 +7,7 @@ import random
 import re
 import time
 from dataclasses import dataclass, field
+from typing import Any
 
 import httpx
 import mercantile
@@ -19,7 +20,7 @@ from benchmarks.places import running
 # In Monaco, and in the sea before it.
 _TOWN, _SEA = (43.737, 7.421), (43.727, 7.437)
 # Each with a control that shows in the states, about a value that keeps it going, and the others.
-_VISITORS = [
+_VISITORS: list[tuple[dict[str, Any], tuple[float, float], str, float, dict[str, float]]] = [
     ({"mode": "drive"}, _TOWN, "throttle", 0.2, {}),
     ({"mode": "drive", "vehicle": "van"}, _TOWN, "throttle", 0.2, {}),
     ({"mode": "boat"}, _SEA, "throttle", 0.6, {"steering": 0.3}),

@@ -157,7 +157,7 @@ def checked_degrees(latitude: ArrayLike, longitude: ArrayLike) -> tuple[Floats, 
 def _checked(name: str, values: ArrayLike, limit: float) -> Floats:
     try:
         numbers = np.asarray(values, float)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InvalidInputError(f"{name}: should be a number or an array of numbers") from error
     is_sound = np.abs(numbers) <= limit
     if not is_sound.all():

@@ -10,6 +10,8 @@ from terrain.errors import InvalidInputError
 
 Parsed = TypeVar("Parsed", bound=Model)
 
+GIVEN = "given"
+"""The context of a validation of what came from outside."""
 _UNION_MEMBERS = "bool", "constrained-float", "float", "airplane", "helicopter"
 # As a check of a whole model words it.
 _NAMED_FAULT = re.compile(r"(\w+): (.*)")
@@ -37,8 +39,8 @@ def parse(model: type[Parsed], fields: dict[str, Any] | bytes | str) -> Parsed:
     """Validate Python arguments, or JSON, in which a number must be a number."""
     try:
         if isinstance(fields, dict):
-            return model.model_validate(fields)
-        return model.model_validate_json(fields, strict=True)
+            return model.model_validate(fields, context=GIVEN)
+        return model.model_validate_json(fields, strict=True, context=GIVEN)
     except ValidationError as error:
         raise InvalidInputError(describe_errors(error)) from None
 

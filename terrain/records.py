@@ -23,7 +23,7 @@ def with_attributes(dtype: np.dtype[Any]) -> np.dtype[Any]:
         "aligned": dtype.isalignedstruct,
     }
     attributes = {name: _attribute(name) for name in dtype.names}
-    return np.dtype((type("Record", (np.void,), attributes), layout))  # type: ignore[call-overload, no-any-return]
+    return np.dtype((type("Record", (np.void,), attributes), layout))
 
 
 def _attribute(name: str) -> property:

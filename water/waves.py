@@ -43,17 +43,8 @@ def wave_phase(wave: Record, x: float, z: float, time: float) -> float:
     return float(wave.kx * x + wave.kz * z - wave.frequency * time + wave.phase)
 
 
-@kernel
-def wave_height(waves: Records, x: float, z: float, time: float) -> float:
-    """Metres above the mean level."""
-    height = 0.0
-    for i in range(len(waves)):
-        height += waves[i].amplitude * math.sin(wave_phase(waves[i], x, z, time))
-    return height
-
-
 def wave_heights(waves: Records, x: Floats, z: Floats, time: Floats | float) -> Floats:
-    """`wave_height` on arrays."""
+    """Metres above the mean level."""
     x, z, time = (values[..., None] for values in np.broadcast_arrays(x, z, time))
     phases = waves["kx"] * x + waves["kz"] * z - waves["frequency"] * time + waves["phase"]
     return np.asarray(np.sin(phases) @ waves["amplitude"])

@@ -61,8 +61,13 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         super().reset(seed=seed)
-        self._episodes.begin(np.arange(self.num_envs), self.np_random)
-        self._has_ended = np.zeros(self.num_envs, bool)
+        chosen = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        if chosen.dtype != bool or chosen.shape != (self.num_envs,):
+            raise InvalidInputError("reset_mask: should be a flag for each environment")
+        if self._has_ended is None:
+            chosen = self._has_ended = np.ones(self.num_envs, bool)
+        self._episodes.begin(np.flatnonzero(chosen), self.np_random)
+        self._has_ended = self._has_ended & ~chosen
         return self._episodes.judge()[0], {}
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:

@@ -75,7 +75,9 @@ class Options(Start):
     courses: Annotated[int, Field(ge=1, le=100_000)] = 64
     course_seed: Annotated[int, Field(ge=0)] = 0
     dt: Annotated[float, Field(ge=1 / STEPS_PER_SECOND, le=1)] = 0.1
+    seconds: Annotated[float, Field(ge=1, le=1e9)] | None = None
     max_episode_steps: Annotated[int, Field(ge=1)] | None = None
+    """It only shortens, as the wrapper does that `gymnasium.make` adds for it."""
     threads: int | None = 1
     wind: tuple[float, float] = (0.0, 0.0)
     current: tuple[float, float] = (0.0, 0.0)
@@ -87,7 +89,8 @@ class Episodes:
         self._steps = round(options.dt * STEPS_PER_SECOND)
         if abs(self._steps - options.dt * STEPS_PER_SECOND) > 1e-6:
             raise InvalidInputError(f"dt: should be a multiple of 1/{STEPS_PER_SECOND} s, not {options.dt}")
-        self.longest = options.max_episode_steps or round(task.seconds / options.dt)
+        usual = round((options.seconds or task.seconds) / options.dt)
+        self.longest = min(options.max_episode_steps or usual, usual)
         vehicle = earth.catalogue.find(options.vehicle or task.vehicle, "vehicle")
         if vehicle.kind != task.kind:
             raise InvalidInputError(f"vehicle: {vehicle.id} is of kind {vehicle.kind}, not {task.kind}")
@@ -131,9 +134,11 @@ class Episodes:
         """Each is clipped to [-1, 1], which for the power stands for none to full."""
         wanted = len(self._states), len(self.task.controls)
         try:
-            values = np.asarray(actions, float).reshape(wanted).clip(-1.0, 1.0)
-        except (TypeError, ValueError):
-            raise InvalidInputError(f"action: should be {wanted[1]} numbers for each environment") from None
+            values = np.atleast_2d(np.asarray(actions, float)).clip(-1.0, 1.0)
+        except (TypeError, ValueError, OverflowError):
+            values = np.zeros(0)
+        if values.shape != wanted:
+            raise InvalidInputError(f"action: should be a row of {wanted[1]} numbers for each environment")
         if np.isnan(values).any():
             raise InvalidInputError("action: should be numbers, not NaN")
         for name, column in zip(self.task.controls, values.T, strict=True):

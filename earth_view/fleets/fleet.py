@@ -214,9 +214,11 @@ class Fleet(BaseFleet):
         """A frame that holds all these points of another."""
         cloud = shapely.multipoints(np.nan_to_num(points, nan=1e9, posinf=1e9, neginf=-1e9))
         if (radius := shapely.minimum_bounding_radius(cloud)) > REACH:
+            # A frame stretches what lies far round the Earth.
+            needed = f"{2 * radius / 1000:.1f} km" if radius < 10 * REACH else "far more"
             raise RefusedError(
                 f"a fleet must fit in a circle {2 * REACH / 1000:g} km across, and this one needs"
-                f" {2 * radius / 1000:,.1f} km: {remedy}"
+                f" {needed}: {remedy}"
             )
         middle = shapely.minimum_bounding_circle(cloud).centroid.coords[0] if radius else points[0].tolist()
         return Frame(**(frame or self._world.frame).to_position(*middle)._asdict())

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, Field, ValidationInfo
 
 from earth_view.catalogue import Catalogue
 from earth_view.models import Color, Point, Scale
@@ -15,14 +15,22 @@ from sim.conditions import MOST_WAVES, STRONGEST_CURRENT, STRONGEST_WIND
 from sim.core import Terrain, WorldCore
 from sim.fleet.arguments import CONTROL_RANGES
 from sim.land.walker import MOST_WAYPOINTS
-from sim.parsing import parse
+from sim.parsing import GIVEN, parse
 from sim.pool import CONTROLS, Body, Kind, Pool
 from sim.specs import Model
 from terrain.errors import InvalidInputError, RefusedError
 from terrain.frame import FRAME_RADIUS, Frame
 from water.waves import WAVE
 
-Count = Annotated[int, Field(ge=0, le=2**53)]
+
+def _check_count(count: int, info: ValidationInfo) -> int:
+    """One that is read leaves room to count on, within what JavaScript holds exactly."""
+    if info.context == GIVEN and count > 2**52:
+        raise ValueError(f"should be at most {2**52}")
+    return count
+
+
+Count = Annotated[int, Field(ge=0), AfterValidator(_check_count)]
 Spare = Annotated[float, Field(ge=0, lt=1)]
 """The part of a step that carries over."""
 

@@ -30,7 +30,7 @@ class Access:
             raise InvalidInputError("--token: should be 12 to 200 letters, digits or any of . _ ~ -")
         if token and public:
             raise InvalidInputError("--token and --public: give one or the other")
-        self.origins = Origins(allow_origins)
+        self.origins = Origins(allow_origins, trusts_proxy=bool(token or public))
         self.token = token
         self.is_public = public
         self.is_private = not (token or public)

@@ -18,12 +18,13 @@ PREFLIGHT = {
 
 
 class Origins:
-    def __init__(self, allowed: Iterable[str] | str = ()) -> None:
+    def __init__(self, allowed: Iterable[str] | str, *, trusts_proxy: bool) -> None:
+        self._own_names = ["Host", *["X-Forwarded-Host"] * trusts_proxy]
         self.allowed = frozenset(map(_normalised, [allowed] if isinstance(allowed, str) else allowed))
 
     def admits(self, request: Request) -> bool:
         """A request without an origin is no page's, and one from the service's own page is always welcome."""
-        origin, *hosts = map(request.headers.get, ("Origin", "Host", "X-Forwarded-Host"))
+        origin, *hosts = map(request.headers.get, ("Origin", *self._own_names))
         return origin is None or bool({ANY, origin} & self.allowed) or origin.partition("://")[2] in hosts
 
 

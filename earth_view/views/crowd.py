@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from earth_view.airfield.plan import DECKS, Plan
-from earth_view.views.reports import parts_of
+from earth_view.views.scene import parts_of
 from earth_view.views.simulation import Simulation
 from earth_view.views.statuses import LightCar, Status
 from sim.parsing import parse

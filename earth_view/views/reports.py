@@ -3,9 +3,8 @@
 import math
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
 from earth_view.models import Behaviour, Camera, Home
+from earth_view.views.scene import gallery_of, parts_of, waves_at
 from earth_view.views.statuses import (
     AircraftStatus,
     BoatStatus,
@@ -16,19 +15,18 @@ from earth_view.views.statuses import (
     WalkerStatus,
     WeaponsStatus,
 )
-from sim.air.engines import is_running, lever_of
+from sim.air.engines import is_running
 from sim.air.impacts import IMPACTS
 from sim.arcade.practice import Practice
 from sim.core import WorldCore
 from sim.people.seating import People, Person
 from sim.pool import Body
 from sim.rotation import Vector
-from terrain.arrays import Record, Records
+from terrain.arrays import Record
 from terrain.atlas import tile_key
 from terrain.frame import Frame, frame_to_cells, turn_clockwise
 from terrain.layout import CELLS
 from terrain.mercator import from_cell
-from water.waves import wave_phase
 
 # Seconds.
 _BLOCKED_AFTER = 1.5
@@ -71,7 +69,7 @@ def report_orbit(world: WorldCore, focus: Home, altitude: float) -> Report:
         heading=focus.heading % math.tau,
         view="orbit",
     )
-    waves = _waves(world, x, z, world.frame.north_offset(x, z))
+    waves = waves_at(world, x, z, world.frame.north_offset(x, z))
     return Report(status, {"velocity": (0, 0, 0), "parts": {}, "waves": waves})
 
 
@@ -84,11 +82,11 @@ def report_player(people: People, player: Person, camera: Camera) -> Report:
     north = body.frame.north_offset(state.x, state.z)
     east, south = turn_clockwise(state.vx, state.vz, north)
     velocity = (0, 0, 0) if state.waiting else (east, state.vy, south)
-    waves = _waves(people.world, state.x, state.z, north)
+    waves = waves_at(people.world, state.x, state.z, north)
     scene = {"velocity": velocity, "parts": parts_of(body), "waves": waves}
     practice = people.world.practice
     return Report(
-        status, scene | {"gallery": _gallery(practice, state, north)} if body is practice.shooter else scene
+        status, scene | {"gallery": gallery_of(practice, state, north)} if body is practice.shooter else scene
     )
 
 
@@ -128,56 +126,6 @@ def person_status(people: People, person: Person, **more: Any) -> WalkerStatus:
         behaviour=_behaviour(person),
         problem=person.problem,
     )
-
-
-def parts_of(body: Body) -> dict[str, float]:
-    """The values that a model's nodes can be bound to."""
-    is_standing = body.kind != "boat" and body.state.grounded and not (body.engines and body.state.impact)
-    return {"grounded": int(is_standing), **_moving_parts(body)}
-
-
-def _moving_parts(body: Body) -> dict[str, float]:
-    state = body.state
-    if body.kind == "car":
-        return {
-            "wheelAngle": state.wheel_angle,
-            "steerAngle": state.steer_angle,
-            "throttle": state.controls.throttle,
-        }
-    if body.kind == "boat":
-        return {
-            "steeringInput": state.controls.steering,
-            "waterLevel": state.level,
-            "headway": state.headway,
-            "throttle": state.headway / state.spec.top_speed if state.on_route else state.controls.throttle,
-        }
-    if body.kind == "walker":
-        return {}
-    engines = body.engines
-    return {
-        **{f"engines.{name}.rpm": engine["rpm"] for name, engine in engines.items()},
-        **{f"engines.{name}.rotorAngle": engine["rotor_angle"] for name, engine in engines.items()},
-        **{f"engines.{name}.running": int(is_running(state, engine)) for name, engine in engines.items()},
-        **{
-            f"engines.{name}.power": lever_of(engine, state.controls.power)
-            for name, engine in engines.items()
-        },
-        "rpm": state.engines["rpm"].max(),
-        "rotorAngle": state.engines["rotor_angle"][0],
-        "power": state.controls.power,
-        "scale": body.scale,
-        "airspeed": state.airspeed,
-        "altitude": state.y,
-        "heading": state.heading + body.frame.north_offset(state.x, state.z),
-        "pitch": state.pitch,
-        "roll": state.roll,
-        "verticalSpeed": state.vy,
-        "gearPosition": state.gear_position,
-        "flapPosition": state.flap_position,
-        "pitchInput": state.controls.pitch,
-        "rollInput": state.controls.roll,
-        "yawInput": state.controls.yaw,
-    }
 
 
 def _pose(world: WorldCore, body: Body, point: Vector) -> dict[str, Any]:
@@ -265,24 +213,6 @@ def _weapons(practice: Practice) -> WeaponsStatus:
     return WeaponsStatus(rounds=rounds, missiles=missiles, score=practice.gallery.tally["score"][0])
 
 
-def _gallery(practice: Practice, state: Record, north: float) -> dict[str, Any]:
-    """Each row has a serial number, metres east, up and south of the aircraft, and the named fields."""
-
-    def rows(records: Records, *names: str) -> list[list[float]]:
-        live = records[records["serial"] > 0]
-        level = (live["x"] - state.x + 1j * (live["z"] - state.z)) * np.exp(1j * north)
-        columns = live["serial"], level.real, live["y"] - state.y, level.imag, *(live[name] for name in names)
-        found: list[list[float]] = np.column_stack(columns).round(3).tolist()
-        return found
-
-    gallery = practice.gallery
-    return {
-        "shots": rows(gallery.shots, "vx", "vy", "vz", "weapon"),
-        "targets": rows(gallery.targets, "radius", "heading", "is_ring"),
-        "bursts": rows(gallery.bursts, "size"),
-    }
-
-
 def _engines(body: Body) -> dict[str, EngineStatus]:
     return {
         name: EngineStatus(
@@ -294,16 +224,3 @@ def _engines(body: Body) -> dict[str, EngineStatus]:
         )
         for name, engine in body.engines.items()
     }
-
-
-def _waves(world: WorldCore, x: float, z: float, north: float) -> list[tuple[float, ...]]:
-    """(amplitude, wave vector east and south, frequency, phase) of each wave, here and now."""
-    return [
-        (
-            wave.amplitude,
-            *turn_clockwise(wave.kx, wave.kz, north),
-            wave.frequency,
-            wave_phase(wave, x, z, world.time) % math.tau,
-        )
-        for wave in world.waves
-    ]

@@ -24,7 +24,7 @@ def numbers(
     """One that is `optional` may be None, or NaN in places."""
     try:
         found = np.asarray(math.nan if values is None and optional else values, float)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InvalidInputError(f"{name}: should be a number or an array of numbers") from None
     is_sound = ((found >= low) & (found <= high)) | (optional & np.isnan(found))
     if not is_sound.all():

@@ -74,7 +74,7 @@ class Environment:
         if isinstance(host, dict) and (unknown := host.keys() - {*NAMES, "waves", "current"}):
             raise InvalidInputError(f"environment: {unknown.pop()!r} is none of {', '.join(NAMES)}")
         given = host if isinstance(host, dict) else {x: getattr(host, x) for x in NAMES if hasattr(host, x)}
-        if not given and host is not None:
+        if not (given or host is None or isinstance(host, dict)):
             raise InvalidInputError(f"environment: should have some of {', '.join(NAMES)}")
         return cls(**given)
 

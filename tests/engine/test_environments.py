@@ -67,3 +67,15 @@ def test_a_mistake_is_named(plain):
         gymnasium.make("EarthView/LaneKeeping-v0", place=plain.earth, radius=50, **plain.sketch.at(0, -800))
     with pytest.raises(InvalidInputError, match="vehicle: tug is of kind boat"):
         gymnasium.make("EarthView/LaneKeeping-v0", place=plain.earth, vehicle="tug")
+
+
+def test_the_vector_form_takes_a_reset_mask_and_no_transposed_actions(plain):
+    name = "EarthView/LaneKeeping-v0"
+    environments = gymnasium.make_vec(name, 3, seconds=2, **options(plain, name))
+    environments.reset(seed=0)
+    with pytest.raises(InvalidInputError, match="a row of 2 numbers"):
+        environments.step(np.ones((2, 3)))
+    for _ in range(19):
+        environments.step([(0.2, 0)] * 3)
+    seen = environments.reset(options={"reset_mask": np.array([True, False, False])})[0]
+    assert (seen[:, 2] > 0).tolist() == environments.step([(0.2, 0)] * 3)[3].tolist() == [False, True, True]

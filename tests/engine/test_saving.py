@@ -102,6 +102,7 @@ def forged(document):
         (lambda x: x | {"version": 2}, "of version 2.*upgrade"),
         (lambda x: b"\x80\x04K\x01.", "not whole JSON"),
         (lambda x: {"type": "FeatureCollection"}, "no earth-view snapshot"),
+        (lambda x: resealed(json.loads(json.dumps(x).replace('"steps": 120', f'"steps": {2**53}'))), "steps"),
         (forged, r"states\.vx: nan is out of range"),
         (lambda x: resealed(json.loads(json.dumps(x).replace("sedan", "kart"))), "'kart'.*add its pack"),
     ],

@@ -23,6 +23,12 @@ def test_only_an_allowed_origin_may_read_and_change(earth):
     assert answer("GET", "/api/place", STRANGER) == (403, None)
     for origin in (STRANGER, "http://friend.example", "null"):
         assert answer("POST", "/api/views", origin, json=MANUAL) == (403, None)
+    assert (
+        http.get(
+            "/api/place", headers={"Origin": "http://a.example", "X-Forwarded-Host": "a.example"}
+        ).status_code
+        == 403
+    )
     preflight = http.options("/api/views/any/controls", headers={"Origin": FRIEND})
     assert preflight.status_code == 200 and "PATCH" in preflight.access_control_allow_methods
 

@@ -8,7 +8,7 @@ from pytest import approx
 from sim.conditions import MILD_CHOP
 from terrain.layout import TERRAIN, WATER
 from tests.support.worlds import P51D, SEDAN, SPEEDBOAT, Field
-from water.waves import wave_height
+from water.waves import wave_heights
 
 GEOD = pyproj.Geod(ellps="WGS84")
 MOTION = ["x", "y", "z", "vx", "vy", "vz", "heading", "pitch", "roll"]
@@ -98,7 +98,7 @@ def test_reanchoring_changes_nothing_on_earth(kind, latitude):
 
     def swell(positions):
         spots = [world.frame.to_local(**position._asdict()) for position in positions]
-        return [wave_height(world.waves, x, z, world.time + wait) for x, z in spots for wait in (0, 7)]
+        return [wave_heights(world.waves, x, z, world.time + wait) for x, z in spots for wait in (0, 7)]
 
     nearby = [world.frame.to_position(state.x + dx, state.z + dz) for dx, dz in [(0, 0), (80, 0), (0, -80)]]
     (place, attitude), waves = observe(), swell(nearby)
