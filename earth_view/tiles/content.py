@@ -171,4 +171,4 @@ class TileContent:
 
 
 # The page's mesh and the solvers' ground are usually asked for together. A city's takes 6 MB.
-content_of = lru_cache(3)(TileContent)
+content_of = lru_cache(2)(TileContent)

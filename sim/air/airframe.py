@@ -23,6 +23,7 @@ _PART = np.dtype([(name, "f8") for name in ("x", "y", "z", "half_x", "half_y", "
 # One type for both solvers, so that what they share is compiled once. `floor` is the height of the surface
 # under it, which rises by `rise_ahead` and `rise_right` while it is `grounded`. `load` is the m/s² that the
 # wheels or skids bear. `thrust_yaw_rate` is to the left. `impact` is zero, or what it crashed by.
+# Nothing within `looked_ahead` metres of it reaches `ceiling`, and it `has_looked` for that in its last step.
 # A model flies as at full size, in a space that is shrunk by `scale` about where it started. Its position,
 # velocity and parts are the world's, except that its solver sees the velocity at full size.
 AIRCRAFT = vehicle_type(
@@ -31,7 +32,7 @@ AIRCRAFT = vehicle_type(
     "qw qx qy qz pitch_rate roll_rate yaw_rate thrust_yaw_rate yaw_inertia gear_position flap_position"
     " airspeed floor rise_ahead rise_right load abyss turn_speed hub_height scale origin_y wind_x wind_z"
     " ceiling looked_ahead",
-    "is_helicopter stalled turning_back",
+    "is_helicopter stalled turning_back has_looked",
     ("drag_area", "f8", (3,)),
     ("engines", ENGINE, (MOST_ENGINES,)),
     ("parts", _PART, (MOST_HIT_BOXES,)),

@@ -44,7 +44,8 @@ def floor_under(ground: Ground, x: float, y: float, z: float) -> tuple[int, floa
 def look_out(craft: Record, ground: Ground, travel: float) -> None:
     """Call before each move, which is then under the `ceiling` that this leaves."""
     craft.looked_ahead -= travel
-    if craft.looked_ahead <= 0:
+    craft.has_looked = craft.looked_ahead <= 0
+    if craft.has_looked:
         craft.ceiling = ceiling(ground, craft.x, craft.z, craft.radius + max(LOOK_OUT, travel))
         craft.looked_ahead = LOOK_OUT - travel
 

@@ -29,6 +29,9 @@ _BRAKING_SHARE, _RETURN_SPEED = 0.6, 8.0
 def airplane_controls(plane: Record, around: Surroundings, pressure: float) -> tuple[float, float, float]:
     """(pitch, roll, power): the pilot's, or the turn's. The pilot can override all but its roll."""
     controls = plane.controls
+    # Far from the edge, it is enough to look for it as often as for the scenery.
+    if not (plane.near_edge or plane.has_looked):
+        return controls.pitch, controls.roll, controls.power
     upright = _cosine_of_usable_bank(plane, pressure)
     pull = GRAVITY * math.sqrt(1.0 - upright**2) / upright
     seconds_to_turn = math.sqrt(plane.vx**2 + plane.vz**2) / pull + _ROLL_IN_TIME

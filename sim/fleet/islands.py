@@ -22,8 +22,8 @@ from terrain.jit import kernel
 from terrain.references import by_reference
 from terrain.sampler import missing_tile
 
-# Islands hold for so many steps.
-RUN_STEPS = 12
+# Islands hold for so many steps. Longer runs keep a car's ground in the cache, but make larger islands.
+RUN_STEPS = 24
 # In metres: a bucket's side, and how far beyond itself a vehicle feels the ground.
 _BUCKET, _FEELING = 32.0, LOOK_OUT + 1
 # Within a run, nothing gets faster than this many times its speed plus the m/s of the second.

@@ -20,8 +20,8 @@ from terrain.shapes import area_of
 from terrain.vector.decoding import DecodedTile, address_of, feature_id, parse_tile
 from terrain.vector.noding import join_at_edges, with_implied_tags, with_nodes
 
-_CACHED_TILES = 128
-_CACHED_SHEETS = 512
+_CACHED_TILES = 64
+_CACHED_SHEETS = 320
 _CACHED_WHOLES = 20_000
 # An area is followed through at most this many tiles.
 _MOST_TILES = 32

@@ -15,7 +15,7 @@ import benchmarks.gallery
 from benchmarks.bundles import bundle
 from earth_view.catalogue import core_catalogue
 from earth_view.resources import PACKS
-from earth_view.views.reports import parts_of
+from earth_view.views.scene import parts_of
 from tests.support.worlds import Field
 
 CATALOGUE = core_catalogue()
