@@ -1,4 +1,5 @@
 import json
+import re
 
 from pytest import approx
 
@@ -43,3 +44,12 @@ def test_the_page_and_an_embedded_view_get_in_with_a_token(page, site, serve, va
     </script>""".encode()
     page.goto(f"{site.url}/token.html")
     page.wait_for_function(is_running)
+
+
+def test_the_manuals_page_runs(page, site, vale):
+    texts = ((ROOT / name).read_text("utf-8") for name in ("README.md", "docs/embedding.md"))
+    (html,) = {block for text in texts for block in re.findall(r"```html\n(.*?)```", text, re.DOTALL)}
+    html = html.replace("http://127.0.0.1:8000", vale.url).replace("</script>", "window.view = view</script>")
+    site.bodies["/manual.html"] = html.replace("({ canvas", '({ render: "demand", canvas').encode()
+    page.goto(f"{site.url}/manual.html")
+    page.wait_for_function("() => window.view?.vehicleStatus().kind === 'aircraft'")

@@ -1,4 +1,6 @@
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -26,3 +28,15 @@ def test_links_lead_to_files():
     ]
     assert links
     assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.skipif(not (shutil.which("curl") and shutil.which("sh")), reason="needs curl and a shell")
+def test_the_curl_examples_run(serve, valley):
+    blocks = [
+        x for page in PAGES[::-1] for x in re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    ]
+    scripts = [x.replace("localhost:8000", serve(valley.folder)) for x in blocks if "curl " in x]
+    assert len(scripts) >= 2
+    for script in scripts:
+        printed = subprocess.run(["sh", "-ec", script], capture_output=True, text=True, check=True).stdout
+        assert printed and '"detail"' not in printed
