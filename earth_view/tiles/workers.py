@@ -116,14 +116,24 @@ class Workers:
                 job = heapq.heappop(self._queue)
                 self._running += 1
                 try:
-                    started.append((job, self._pool.submit(job.call)))
+                    started.append((job, self._hand_over(job)))
                 except loky.BrokenProcessPool:
                     log.warning("A tile worker died, and has been replaced")
                     self._pool = self._start_pool()
-                    started.append((job, self._pool.submit(job.call)))
+                    started.append((job, self._hand_over(job)))
         # Outside the lock, since a job that is done already calls back at once, into its owner's lock.
         for job, running in started:
             running.add_done_callback(partial(self._finish, job))
+
+    def _hand_over(self, job: _Job) -> Any:
+        """A worker that this starts inherits the mask, which shields it from Ctrl+C while it imports."""
+        if not hasattr(signal, "pthread_sigmask"):
+            return self._pool.submit(job.call)
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            return self._pool.submit(job.call)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
     def _finish(self, job: _Job, done: Future[Any]) -> None:
         error = None if self._is_closed else done.exception()

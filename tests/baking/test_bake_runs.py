@@ -41,6 +41,7 @@ def test_a_killed_bake_goes_on_but_not_from_changed_sources(archive, cove, bed, 
     assert list(out.parent.iterdir()) == [out]
 
 
+@pytest.mark.long
 def test_a_dask_cluster_writes_the_same_bytes(archive, cove, bed, cache, tmp_path):
     out = tmp_path / "cove.pmtiles"
     with LocalCluster(

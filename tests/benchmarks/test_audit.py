@@ -44,6 +44,7 @@ def test_monaco_meets_the_targets(shared, cache):
 
 
 @pytest.mark.parametrize("name", EXTRACTS)
+@pytest.mark.long
 def test_a_street_extract_meets_the_targets(shared, cache, tmp_path, name):
     path = shared(f"formats/streets/{name}.osm.gz")
     nodes = re.findall(

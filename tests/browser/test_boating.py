@@ -25,6 +25,7 @@ def lake(tmp_path_factory, serve):
     return sketch
 
 
+@pytest.mark.long
 def test_the_shader_has_the_solvers_waves_before_and_after_a_reanchoring(page, lake):
     open_at(page, lake, 0, -300)
     view, anchors = f"{lake.url}/api/views/{page.evaluate('earthView.id')}", []

@@ -153,6 +153,7 @@ def test_two_views_in_one_page_have_their_own_keys_events_and_markers(page, vale
     hold(page, "w", "s.speed > 3")
 
 
+@pytest.mark.long
 def test_the_picture_survives_a_lost_context_and_dispose_frees_everything(page, vale):
     """In one view, since each new context takes seconds to compile its shaders."""
     markup, listening = page.evaluate("document.body.innerHTML"), listeners(page)

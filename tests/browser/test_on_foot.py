@@ -33,6 +33,7 @@ def village(tmp_path_factory, serve):
     return sketch
 
 
+@pytest.mark.long
 def test_take_a_parked_car_on_foot_drive_round_a_corner_and_get_out(page, village):
     tile = mercantile.tile(*reversed(village.at(-60, -4).values()), 15)
     cars = httpx.get(f"{village.url}/tiles/parked/{tile.z}/{tile.x}/{tile.y}.geojson", timeout=60).json()

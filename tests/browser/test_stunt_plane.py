@@ -3,6 +3,7 @@
 import math
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 from pytest import approx
 
@@ -16,6 +17,7 @@ MENU_IS_BLOCKED = """() => !document.querySelector("canvas").dispatchEvent(
   new MouseEvent("contextmenu", { bubbles: true, cancelable: true }))"""
 
 
+@pytest.mark.long
 def test_place_enter_fly_swap_fire_and_escape(page, moor):
     def stamps():
         return httpx.get(f"{moor}/api/stamps").json()

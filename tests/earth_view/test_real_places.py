@@ -65,6 +65,7 @@ def start(api, point, mode, heading=0.0, **conditions):
 
 
 @pytest.mark.parametrize("heading", [0.0, 1.5, 5.0])
+@pytest.mark.long
 def test_a_flight_starts_trimmed_and_clear_of_the_terrain_ahead(api, folder, known, heading):
     view, plane = start(api, known.shore, "fly", heading)
     assert (plane["latitude"], plane["longitude"], plane["heading"]) == approx(

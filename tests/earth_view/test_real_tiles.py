@@ -69,6 +69,7 @@ def test_a_schema_gives_streets_water_and_a_mesh(shared, cache, tmp_path, path, 
             assert earth.water_at(latitude=water[0], longitude=water[1]).state == "water"
 
 
+@pytest.mark.long
 def test_yathkyed_lake_has_one_level_across_its_twelve_tiles(shared, cache, tmp_path):
     sketch = Sketch(tmp_path, latitude=62.649, longitude=-97.80)
     sketch.write_dem(lambda east, north: 140 + 0.001 * east, bounds=(-3000, -3000, 3000, 3000), pixel=100)

@@ -98,7 +98,9 @@ def test_reanchoring_changes_nothing_on_earth(kind, latitude):
 
     def swell(positions):
         spots = [world.frame.to_local(**position._asdict()) for position in positions]
-        return [wave_heights(world.waves, x, z, world.time + wait) for x, z in spots for wait in (0, 7)]
+        return [
+            float(wave_heights(world.waves, x, z, world.time + wait)) for x, z in spots for wait in (0, 7)
+        ]
 
     nearby = [world.frame.to_position(state.x + dx, state.z + dz) for dx, dz in [(0, 0), (80, 0), (0, -80)]]
     (place, attitude), waves = observe(), swell(nearby)
