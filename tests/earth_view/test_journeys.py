@@ -29,7 +29,7 @@ def ocean(cache):
     [
         pytest.param(5.0, -30.0, 0.05, 500, marks=pytest.mark.long),
         (-16.8, 179.9, 1.3, 30),
-        (80.0, 10.0, 1.5, 16),
+        pytest.param(80.0, 10.0, 1.5, 16, marks=pytest.mark.long),
     ],
     ids=["500 km", "antimeridian", "80 north"],
 )

@@ -79,8 +79,8 @@ class Field:
         states = []
         for _ in range(round(seconds / every)):
             self.run(every)
-            states.append(self.vehicle.pool.states[[self.vehicle.row]])
-        return np.concatenate(states).view(np.recarray)
+            states.append(self.vehicle.state.tobytes())
+        return np.frombuffer(bytearray().join(states), self.vehicle.state.dtype).view(np.recarray)
 
     def _metres(self, x, y, cells):
         u, v = np.meshgrid(x * CELLS + cells, y * CELLS + cells)
