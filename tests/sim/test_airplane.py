@@ -98,6 +98,7 @@ def test_is_warned_at_the_edge_of_the_data_and_then_turned_back():
     assert not (path.near_edge[-1] or path.turning_back[-1] or path.waiting.any())
 
 
+@pytest.mark.long
 @given(st.floats(0, math.tau), st.floats(-3900, 3900), st.floats(70, 150))
 def test_left_alone_it_stays_with_the_data_from_any_start(heading, east, airspeed):
     field = Field(bounds=(-4000, -4000, 4000, 4000))
