@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
 
@@ -22,7 +23,16 @@ Document: TypeAlias = dict[str, Any] | bytes | str | os.PathLike[str]
 """Itself, its JSON text, or a `Path` to a file of that."""
 Contents = TypeVar("Contents", bound=Model)
 
-VERSION = 1
+Migration: TypeAlias = Callable[[dict[str, Any]], dict[str, Any]]
+"""Turns a whole document of one version into that of the next."""
+
+# The first of a format's migrations reads its version 1, and their number gives today's version.
+MIGRATIONS: dict[Format, tuple[Migration, ...]] = {
+    "snapshot": (),
+    "recording": (),
+    "fleet snapshot": (),
+    "stamps": (),
+}
 _PREFIX = "earth-view "
 # In degrees and metres: a place is the same if its bounds, and its ground at one point, agree so closely.
 # Its files may thus be moved, baked or updated.
@@ -47,11 +57,16 @@ class Envelope(Model):
     contents: dict[str, Any]
 
 
+def version_of(kind: Format) -> int:
+    """The version that is written. Every earlier one is read as well."""
+    return len(MIGRATIONS[kind]) + 1
+
+
 def seal(kind: Format, contents: Model, geography: Geography, position: Position) -> dict[str, Any]:
     """`position` is where the ground is compared when it is opened."""
     probe = _Probe(**position._asdict(), ground=_ground(geography, position))
     place = _Place(name=geography.name, bounds=geography.bounds, probe=probe).model_dump(mode="json")
-    document = {"format": _PREFIX + kind, "version": VERSION, "place": place, "checksum": ""}
+    document = {"format": _PREFIX + kind, "version": version_of(kind), "place": place, "checksum": ""}
     document["contents"] = contents.model_dump(mode="json")
     return document | {"checksum": checksum(document)}
 
@@ -62,13 +77,17 @@ def unseal(kind: Format, given: Document, model: type[Contents], geography: Geog
     if found != _PREFIX + kind:
         what = f"it is an {str(found)[:40]}" if str(found).startswith(_PREFIX) else "it names no such format"
         raise InvalidInputError(f"format: this is no earth-view {kind}: {what}")
-    if isinstance(version, int) and version > VERSION:
+    if isinstance(version, int) and version > version_of(kind):
         raise InvalidInputError(
-            f"version: this {kind} is of version {version}, and this earth-view reads version {VERSION}:"
-            " upgrade earth-view"
+            f"version: this {kind} is of version {version}, and this earth-view reads up to version"
+            f" {version_of(kind)}: upgrade earth-view"
         )
-    if version != VERSION or document.get("checksum") != checksum(document | {"checksum": ""}):
+    if document.get("checksum") != checksum(document | {"checksum": ""}):
         raise InvalidInputError(f"checksum: this {kind} is damaged, or has been edited")
+    if version not in range(1, version_of(kind) + 1):
+        raise InvalidInputError(f"version: no earth-view has written a {kind} of version {version!r:.20}")
+    for migrate in MIGRATIONS[kind][int(document["version"]) - 1 :]:
+        document = migrate(document)
     envelope = parse(Envelope, document)
     _check_place(kind, envelope.place, geography)
     return parse(model, envelope.contents)

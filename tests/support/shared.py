@@ -9,10 +9,9 @@ _BESIDE_CHECKOUT = Path(__file__).resolve().parents[3] / "shared"
 
 
 def shared_path(relative):
-    """A path under the shared folder. Without it the test skips, but a gap in it fails a CI run."""
+    """A path under the shared folder. Without it the test skips, or in a CI run fails."""
     folder = Path(os.environ.get("EARTH_VIEW_SHARED") or _BESIDE_CHECKOUT)
-    if not folder.is_dir():
-        pytest.skip(f"needs real data, and {folder} is absent: set EARTH_VIEW_SHARED")
     if not (folder / relative).exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{folder} lacks {relative}")
+        reason = f"needs real data, and {folder / relative} is absent: set EARTH_VIEW_SHARED"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     return folder / relative

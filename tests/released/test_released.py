@@ -1,0 +1,144 @@
+"""What users stored with an earlier release. Each folder is frozen: a new version gets a new one.
+
+The files were written on the practice region, and `expected.json` has what their own release read from them.
+"""
+
+import gzip
+import io
+import json
+import shutil
+from pathlib import Path
+
+import mercantile
+import numpy as np
+import pytest
+import trimesh
+from pytest import approx
+
+from earth_view import Earth, InvalidInputError
+from earth_view.saving import envelope
+from tests.support.places import Sketch
+
+V1 = Path(__file__).parent / "v1"
+EXPECTED = json.loads((V1 / "expected.json").read_text())
+SNAPSHOTS = sorted(path.name for path in V1.glob("snapshot-*"))
+
+
+@pytest.fixture(scope="module")
+def practice(cache):
+    with Earth.open("practice", packs=[V1 / "rally.zip"], cache=cache, workers=1) as earth:
+        yield earth
+
+
+@pytest.fixture(scope="module")
+def town(cache):
+    with Earth.open(V1 / "town.pmtiles", cache=cache) as earth:
+        yield earth
+
+
+def stored(name):
+    return json.loads((V1 / name).read_text())
+
+
+def assert_as_expected(status, name):
+    found = {field: getattr(status, field) for field in EXPECTED[name]}
+    # A centimetre on the ground.
+    for field in ("latitude", "longitude"):
+        assert found[field] == approx(EXPECTED[name][field], abs=1e-7)
+    assert found == approx(EXPECTED[name], abs=0.01)
+
+
+def test_each_expected_file_is_there():
+    assert len(SNAPSHOTS) == 4 and {*SNAPSHOTS} < set(EXPECTED) <= {path.name for path in V1.iterdir()}
+
+
+@pytest.mark.parametrize("name", SNAPSHOTS)
+def test_a_snapshot_opens_whole_and_goes_on(practice, name):
+    view = practice.view()
+    assert_as_expected(view.restore(V1 / name), name)
+    assert view.snapshot()["contents"] == stored(name)["contents"]
+    assert view.step(1.0).time == approx(EXPECTED[name]["time"] + 1)
+
+
+def test_a_recording_plays_to_its_end(practice):
+    view = practice.view()
+    assert_as_expected(view.step(view.replay(V1 / "recording-drive.json")), "recording-drive.json")
+
+
+def test_a_fleet_opens_whole(practice):
+    fleet = practice.fleet()
+    fleet.restore(V1 / "fleet.json")
+    for field, values in EXPECTED["fleet.json"].items():
+        assert fleet.states()[field] == approx(values, abs=1e-7)
+    assert fleet.snapshot()["contents"] == stored("fleet.json")["contents"]
+
+
+def test_stamps_open_whole(practice):
+    practice.stamps.restore(V1 / "stamps.json")
+    (stamp,) = practice.stamps.list()
+    practice.stamps.remove(stamp.id)
+    (wanted,) = stored("stamps.json")["contents"]["stamps"]
+    assert {field: getattr(stamp, field) for field in wanted} == wanted
+
+
+def test_a_pack_gives_its_type_and_default(practice):
+    assert practice.view().set_mode("drive").type == "rally"
+    assert practice.catalogue.find("rally", "type").spec.top_speed == 55
+
+
+def test_a_manifest_gives_its_name_home_and_credit(tmp_path, cache):
+    wanted = stored("place.json")
+    Sketch(tmp_path, latitude=43.955, longitude=-34.984).write_dem(5.0)
+    shutil.copy(V1 / "place.json", tmp_path)
+    with Earth.open(tmp_path, cache=cache, workers=1) as earth:
+        assert (earth.name, earth.attribution) == (wanted["name"], wanted["attribution"])
+        assert earth.home.model_dump() == wanted["home"]
+
+
+def test_a_baked_place_has_its_ground_names_and_traffic(town):
+    *_, height = EXPECTED["town.pmtiles"].values()
+    spot = {field: EXPECTED["town.pmtiles"][field] for field in ("latitude", "longitude")}
+    assert town.ground_height(**spot) == approx(height, abs=1e-6)
+    assert town.nearest_lane(**spot).distance < 5
+    assert town.search("street")
+    view = town.view(**spot, traffic={"density": 6})
+    view.set_mode("drive")
+    view.control(throttle=0.5)
+    assert view.step(2.0).speed > 1
+
+
+def test_a_baked_place_serves_every_kind_of_tile(town):
+    spot = EXPECTED["town.pmtiles"]
+    x, y, z = mercantile.tile(spot["longitude"], spot["latitude"], 15)
+
+    def tile(product):
+        return gzip.decompress(town.geography.tile(product, (z, x, y)))
+
+    assert all(json.loads(tile(product))["features"] for product in ("lanes", "graph", "water"))
+    assert tile("terrain").startswith(b"\x89PNG")
+    scene = trimesh.load(io.BytesIO(tile("mesh")), "glb")
+    assert scene.metadata["version"] == 1 and np.ptp(scene.bounds, axis=0).max() > 300
+
+
+def test_an_older_version_goes_through_each_later_migration(practice, monkeypatch):
+    def turned_by(angle):
+        def migrate(document):
+            document["contents"]["stamps"][0]["heading"] += angle
+            return document
+
+        return migrate
+
+    monkeypatch.setitem(envelope.MIGRATIONS, "stamps", (turned_by(1.0), turned_by(0.25)))
+    practice.stamps.restore(V1 / "stamps.json")
+    newest = practice.stamps.snapshot()
+    practice.stamps.restore(newest)
+    (stamp,) = practice.stamps.list()
+    practice.stamps.remove(stamp.id)
+    assert (newest["version"], stamp.heading) == (3, 1.25)
+
+
+@pytest.mark.parametrize(("version", "cause"), [(99, "upgrade earth-view"), (0, "of version 0")])
+def test_a_version_that_is_not_known_is_not_called_damaged(practice, version, cause):
+    document = stored("stamps.json") | {"version": version, "checksum": ""}
+    with pytest.raises(InvalidInputError, match=cause):
+        practice.stamps.restore(document | {"checksum": envelope.checksum(document)})
