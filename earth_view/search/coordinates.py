@@ -11,7 +11,13 @@ from terrain.errors import InvalidInputError
 
 # Every way of splitting a text is tried, and no pair of coordinates is longer than this.
 _LONGEST = 120
-_LOOKALIKES = {"-": "−–—‐‑‒", "°": "º˚", "'": "′’‘´`ʹʼ‛", '"': "″”“„ʺ˝‟", "": "()[]\u200e\u200f\u202a\u202c"}
+_LOOKALIKES = {
+    "-": "−–—‐‑‒",
+    "°": "º˚",
+    "'": "′’‘´`ʹʼ‛",
+    '"': "″”“„ʺ˝‟«»",
+    "": "()[]\u200e\u200f\u202a\u202c",
+}
 _PLAIN = str.maketrans({odd: plain for plain, odds in _LOOKALIKES.items() for odd in odds})
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _ANGLE = re.compile(
@@ -30,6 +36,36 @@ _ANGLE = re.compile(
 )
 # Beside a hemisphere's letter, nothing need stand between the two angles.
 _SEPARATOR = re.compile(r" ?[,;/] ?| |(?<=[NSEW])|(?=[NSEW])")
+_GERMAN_EAST = re.compile(r"(?<![A-Z])O(?:ST)?(?![A-Z])")
+_SIGNED = r"[-+]?\d+(?:\.\d+)?"
+# WKT and GeoJSON, once their brackets are gone.
+_EAST_FIRST = re.compile(
+    rf"""(?:(?:SRID=4326;)?POINT\ ?(?:ZM?|M)?|\{{.*"COORDINATES"\ ?:)\ ?
+    ({_SIGNED})(?:\ |\ ?,\ ?)({_SIGNED})(?:[\ ,]+{_SIGNED})*\ ?(?:[,}}].*)?""",
+    re.VERBOSE,
+)
+# Decimal degrees that a map has put a prefix before, or an altitude or a zoom after.
+_WITH_MORE = re.compile(
+    rf"""(?:@|LATLNG|\d\d?(?:\.\d+)?/(?=.*/))?
+    ([-+]?\d+\.\d+°?[NS]?(?:\ ?[,;/]\ ?|\ )[-+]?\d+\.\d+°?[EW]?)
+    (?:(?:\ ?[,;]\ ?|\ ){_SIGNED}\ ?(?:Z|M|FT|A|Y|H|T)?)*""",
+    re.VERBOSE,
+)
+# No angle has so many whole degrees.
+_GRID = re.compile(r"(?<![\d.,])\d{6}")
+_POSITION = re.compile(
+    r"""\d[.,]\d\d.*\D\d{1,3}[.,]\d\d      # two decimals
+    | \d\.\d°?[ ]?[NS]?[,; ]+-?\d+\.\d
+    | \d[ ]?°.*\d[ ]?°                     # two angles
+    | \d[ ]?[NS]\b.*\d[ ]?[EW]$
+    | \d{4,6}[NS][ ]?\d{5,7}[EW]           # as pilots write them
+    | \b\d{6,8}\D.*\b\d{6,8}(?!\d)         # UTM and national grids
+    | \b\d\d?[C-X][ ]?[A-Z]{2}[ ]?\d{3,5}[ ]?\d{3,5}\b   # MGRS
+    | ^[HNOST][A-Z][ ]?(\d{3,5})[ ]?(\d{3,5})$          # the British grid
+    | \b[2-9CFGHJMPQRVWX]{4,8}\+[2-9CFGHJMPQRVWX]{2,}   # a plus code
+    """,
+    re.VERBOSE,
+)
 
 
 class _Angle(NamedTuple):
@@ -44,14 +80,32 @@ class _Angle(NamedTuple):
 
 def parse_coordinates(text: str) -> Point | None:
     """None if the text is not a pair of angles. Raises `InvalidInputError` if they name no one point."""
-    plain = unicodedata.normalize("NFKC", text.translate(_PLAIN)).replace("''", '"')
-    plain = " ".join(plain.upper().split())
+    plain = _plain(text)
     if len(plain) > _LONGEST:
+        return None
+    if found := _EAST_FIRST.fullmatch(plain):
+        return parse(Point, {"latitude": float(found[2]), "longitude": float(found[1])})
+    if found := _WITH_MORE.fullmatch(plain):
+        plain = found[1]
+    if _GRID.search(plain):
         return None
     points = {_point(*pair) for pair in _readings(plain)}
     if len(points) > 1:
         raise InvalidInputError(f"{text!r} can be read in two ways: put ';' between latitude and longitude")
     return next(iter(points), None)
+
+
+def looks_like_position(text: str) -> bool:
+    """Also in a notation that is not read, or among other words."""
+    return _POSITION.search(_plain(text)) is not None
+
+
+def _plain(text: str) -> str:
+    plain = unicodedata.normalize("NFKC", text.translate(_PLAIN)).replace("''", '"')
+    plain = " ".join(plain.upper().split()).rstrip(".,;!? ")
+    # The last of a quoted text's marks may also be that of seconds, which can do without.
+    plain = plain.strip("\"' ").rstrip(". ") if plain.startswith(("'", '"')) else plain
+    return _GERMAN_EAST.sub("E", plain)
 
 
 def _readings(text: str) -> Iterator[tuple[_Angle, _Angle]]:

@@ -8,7 +8,7 @@ import mercantile
 import pyproj
 
 from earth_view.models import Point
-from earth_view.search.coordinates import parse_coordinates
+from earth_view.search.coordinates import looks_like_position, parse_coordinates
 from earth_view.search.gazetteer import Gazetteer, Names
 from earth_view.search.labels import ZOOMS, Label, choose_labels
 from earth_view.search.links import read_link
@@ -62,6 +62,14 @@ class Search:
             name = f"{subject.latitude:.5f}, {subject.longitude:.5f}"
             return [SearchResult(name=name, kind="coordinates", **subject.model_dump())]
         own = self._gazetteer.find(subject, _MOST_OWN)
+        # Where somebody is, or means to go, is not sent to a server.
+        if looks_like_position(subject):
+            if not own:
+                raise InvalidInputError(
+                    "this looks like a position, in a notation that is not read: give only its latitude"
+                    " and longitude, such as 47.45, 11.71"
+                )
+            return own
         if not (self._geocoder and self._fetcher and fold(subject)):
             return own
         try:

@@ -4,7 +4,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from pytest import approx
 
-from earth_view import SourceError
+from earth_view import InvalidInputError, SourceError
 from earth_view.search import Search
 from terrain.remote.cache import DiskCache
 from terrain.remote.fetch import Fetcher
@@ -79,3 +79,32 @@ def test_a_failure_hides_no_own_name_and_is_told_when_there_is_none(search, host
 def test_coordinates_and_links_are_not_sent_anywhere(search, host):
     assert search.find("47.45 11.71") and search.find(f"{host.url}/#map=9/47/11")
     assert host.requests == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "meet me at 47.4512, 11.7134 at noon",
+        "Breite 47,45 Länge 11,71",
+        "47° 27' nördlich 11° 42' östlich",
+        "32T 704300 5258600",
+        "E 2600000 N 1200000",
+        "32TQT0430058600",
+        "SK 9123 0456",
+        "472700N0114236E",
+        "8FVHFP26+22",
+    ],
+)
+def test_what_is_plainly_a_position_is_never_sent(search, host, text):
+    with pytest.raises(InvalidInputError, match="looks like a position"):
+        search.find(text)
+    assert not host.requests
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["10 Downing Street, SW1A 2AA", "1600 N 5th St, 94103-1234", "Route 66", "Straße des 17. Juni 135"],
+)
+def test_an_address_is(search, host, text):
+    host.bodies["/api/"] = b'{"features": []}'
+    assert search.find(text) == [] and len(host.requests) == 1
