@@ -55,7 +55,7 @@ _Cache = Annotated[
 ]
 _Dem = Annotated[list[str] | None, _source_option("DEM", "Elevation: a raster, a tile set or a COG.")]
 _Osm = Annotated[list[str] | None, _source_option("OSM", "A map: an extract, a tile set or Overpass.")]
-_Bathymetry = Annotated[list[str] | None, _source_option("BATHYMETRY", "Heights under water.")]
+_Bathymetry = Annotated[list[str] | None, _source_option("BATHYMETRY", "Depths, or heights of the bed.")]
 _DemUnit = Annotated[
     Literal["m", "ft"] | None,
     typer.Option(envvar="EARTH_VIEW_DEM_UNIT", help="The unit of the DEM's heights."),

@@ -36,7 +36,7 @@ from sim.conditions import Conditions
 from sim.core import WorldCore
 from sim.parsing import parse
 from sim.warming import compile_kernels
-from terrain.errors import EarthViewError, InvalidInputError
+from terrain.errors import EarthViewError, InvalidInputError, RefusedError
 from terrain.frame import Frame
 from terrain.mercator import to_degrees
 from terrain.remote.cache import DEFAULT_LIMIT, DiskCache
@@ -63,14 +63,14 @@ class Earth:
             self._supply = BakedSupply(place)
         else:
             index_path = ensure_index(place)
-            summary, names, geocoder = summarise(place, index_path), place.osm_files, place.geocoder
+            summary, names, geocoder = summarise(place, index_path), place.osm_paths, place.geocoder
             self._supply = BuiltSupply(place, index_path, workers)
         self._place = place
         self.name = summary.name
         self.attribution = [*summary.attribution, *([imagery.credit] if imagery else [])]
         self.imagery = imagery
         self.has_sea = summary.has_sea
-        self.notice: str | None = None
+        self.notice = None if isinstance(place, BakedPlace) else place.notice
         """Something that the page should tell each visitor."""
         self.home = summary.home
         """Where a view starts unless it is told otherwise."""
@@ -110,9 +110,10 @@ class Earth:
         catalogue, cache_path = Catalogue(packs) if packs else None, cache_folder(cache)
         fetcher = Fetcher(DiskCache(cache_path, cache_size), offline=offline)
         choices = Choices(_listed(dem), _listed(osm), _listed(bathymetry), online, dem_unit, dem_crs)
-        pictures = Imagery(_listed(imagery)[0], fetcher) if imagery else None
+        photos = _listed(imagery)[0] if imagery else None
+        pictures = Imagery(photos, fetcher) if photos else None
         if place is None or not is_archive(place):
-            found = find_place(folder_of(place, cache_path), fetcher, choices)
+            found = find_place(folder_of(place, cache_path), fetcher, choices, photos)
             return cls(found, workers, river_currents, pictures, catalogue)
         baked = BakedPlace(place, fetcher)
         if choices != Choices():
@@ -231,9 +232,18 @@ class Earth:
         wind: tuple[float, float] | None = None,
     ) -> Fleet:
         """An empty one. With `threads=None` it is stepped on all cores, with the same results."""
+        self.check_batch_use("a fleet")
         conditions = parse(Conditions, {"water": water or {}, "wind": (0, 0) if wind is None else wind})
         shared = self.geography, self.catalogue, self.stamps, self.home
         return Fleet(*shared, conditions, threads=threads, collisions=collisions)
+
+    def check_batch_use(self, user: str) -> None:
+        """Raise `RefusedError` if the place streams from a public tile server. `user` is named in that."""
+        if not isinstance(self._place, BakedPlace) and (server := self._place.public_server):
+            raise RefusedError(
+                f"{user} never reads from a public tile server such as {server}, whose terms forbid bulk"
+                " downloads: get the area with `earth-view download REGION --out DIR`, and open that folder"
+            )
 
     def warm_up(self) -> None:
         """Compile the kernels and start the workers now, so that no later request has to wait for that."""

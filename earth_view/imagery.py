@@ -2,19 +2,18 @@
 
 import io
 import threading
-import warnings
 from pathlib import Path
 from typing import Protocol
 
 import mercantile
 import numpy as np
-import rasterio
 from affine import Affine
 from PIL import Image
 from rasterio.enums import ColorInterp, Resampling
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import RasterioError
 from rasterio.vrt import WarpedVRT
 
+from terrain import gdal
 from terrain.errors import InvalidInputError, NotFoundError, SourceError
 from terrain.layout import PHYSICS_ZOOM
 from terrain.remote.archives import Archive
@@ -92,17 +91,17 @@ class _Raster:
         if not self._path.is_file():
             raise SourceError(f"no such imagery file: {location}")
         try:
-            with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-                raster = rasterio.open(self._path)
+            with gdal.open_local(str(self._path)) as raster:
+                gdal.files_of(self._path.name, raster)
+                crs, dtype, colours = raster.crs, raster.dtypes[0], raster.colorinterp
         except RasterioError as error:
-            raise SourceError(f"{self._path.name} is neither a raster nor a set of tiles") from error
-        with raster:
-            if raster.crs is None:
-                raise SourceError(f"{self._path.name} has no coordinate system")
-            if raster.dtypes[0] != "uint8" or raster.colorinterp[0] == ColorInterp.palette:
-                raise SourceError(f"{self._path.name} is not an 8-bit RGB or grey picture: convert it to one")
-            self._bands = [1, 2, 3] if raster.count >= 3 else [1, 1, 1]
-            self._has_alpha = ColorInterp.alpha in raster.colorinterp
+            raise SourceError(f"{self._path.name} is neither a raster on disk nor a set of tiles") from error
+        if crs is None:
+            raise SourceError(f"{self._path.name} has no coordinate system")
+        if dtype != "uint8" or colours[0] == ColorInterp.palette:
+            raise SourceError(f"{self._path.name} is not an 8-bit RGB or grey picture: convert it to one")
+        self._bands = [1, 2, 3] if len(colours) >= 3 else [1, 1, 1]
+        self._has_alpha = ColorInterp.alpha in colours
         self.credit = f"Imagery: {self._path.name}"
 
     def picture(self, tile: mercantile.Tile, size: int) -> Image.Image:
@@ -111,7 +110,7 @@ class _Raster:
         grid = {"width": size, "height": size, "transform": Affine(pixel, 0, west, 0, -pixel, north)}
         options = {"crs": "EPSG:3857", "resampling": Resampling.bilinear, "add_alpha": not self._has_alpha}
         try:
-            with rasterio.open(self._path) as raster, WarpedVRT(raster, **grid, **options) as warped:
+            with gdal.open_local(str(self._path)) as raster, WarpedVRT(raster, **grid, **options) as warped:
                 alpha = warped.colorinterp.index(ColorInterp.alpha) + 1
                 return Image.fromarray(np.dstack(warped.read([*self._bands, alpha])))
         except RasterioError as error:

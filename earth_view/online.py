@@ -1,6 +1,5 @@
 """The public sources. One of each kind is chosen at start, so two providers' heights never meet."""
 
-import logging
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,8 +13,6 @@ from terrain.remote.archives import Check, Template
 from terrain.remote.fetch import Fetcher
 from terrain.remote.tilesets import TileSet, describe_tiles
 from terrain.vector.decoding import parse_tile
-
-log = logging.getLogger(__name__)
 
 # Seconds that a provider has for each answer at start.
 _PATIENCE = 2.5
@@ -41,13 +38,17 @@ _MAPS = (
 )
 
 
-def choose_online(fetcher: Fetcher) -> tuple[TileSet, TileSet]:
-    """(elevation, map): the first provider that answers, or else the first that the cache holds."""
+class Choice(NamedTuple):
+    tiles: TileSet
+    notice: str | None = None
+    """Why it is not the first provider, answering."""
+
+
+def choose_online(fetcher: Fetcher) -> tuple[Choice, Choice]:
+    """(elevation, map): the first provider that answers, or else the last used of those in the cache."""
     with ThreadPoolExecutor(2) as pool:
-        elevation = pool.submit(
-            _choose, _providers("EARTH_VIEW_ONLINE_DEM", _ELEVATION), decode_heights, fetcher
-        )
-        features = pool.submit(_choose, _providers("EARTH_VIEW_ONLINE_OSM", _MAPS), parse_tile, fetcher)
+        elevation = pool.submit(_choose, "EARTH_VIEW_ONLINE_DEM", _ELEVATION, decode_heights, fetcher)
+        features = pool.submit(_choose, "EARTH_VIEW_ONLINE_OSM", _MAPS, parse_tile, fetcher)
         return elevation.result(), features.result()
 
 
@@ -55,27 +56,33 @@ def geocoder() -> str:
     return os.environ.get("EARTH_VIEW_ONLINE_SEARCH") or PHOTON
 
 
-def _providers(variable: str, usual: Sequence[Provider]) -> Sequence[Provider]:
-    return [Provider(url, usual[-1].deepest) for url in os.environ.get(variable, "").split()] or usual
-
-
-def _choose(providers: Sequence[Provider], check: Check, fetcher: Fetcher) -> TileSet:
-    reasons, cached = [], []
+def _choose(variable: str, usual: Sequence[Provider], check: Check, fetcher: Fetcher) -> Choice:
+    providers = [Provider(url, usual[-1].deepest) for url in os.environ.get(variable, "").split()] or usual
+    reasons: list[str] = []
+    cached: dict[str, TileSet] = {}
+    key = f"last of {variable}"
     for provider in providers:
         try:
             tiles = describe_tiles(provider.location, fetcher, deepest=provider.deepest, patience=_PATIENCE)
             tiles = replace(tiles, attribution=provider.credit or tiles.attribution)
-            if tiles.is_listed:
-                return tiles
-            url = Template(tiles.location, fetcher).url((0, 0, 0))
-            if fetcher.has(url):
-                cached.append(tiles)
-            fetcher.keep(url, fetcher.download(url, check, patience=_PATIENCE))
+            if not tiles.is_listed:
+                template, first = Template(tiles.location, fetcher, tiles.earlier), tiles.first_address()
+                if template.has_asked(first):
+                    cached[provider.location] = tiles
+                body = fetcher.download(template.url(first), check, patience=_PATIENCE)
+                is_lost = body is None and template.kept(first) is not None
+                if is_lost:
+                    cached[provider.location] = replace(tiles, is_withdrawn=True)
+                # A lone provider that never had that tile may hold only a region.
+                if is_lost or (body is None and len(providers) > 1):
+                    raise UnavailableError(f"{tiles.name} has no tile {'/'.join(map(str, first))}")
+                fetcher.keep(template.url(first), body)
         except SourceError as error:
             reasons.append(str(error))
         else:
-            return tiles
-    if cached:
-        log.warning("Using what the cache holds of %s, since %s", cached[0].name, " and ".join(reasons))
-        return cached[0]
-    raise UnavailableError(" and ".join(reasons))
+            fetcher.cache.put(key, provider.location.encode())
+            return Choice(tiles, f"Using {tiles.name}, since {' and '.join(reasons)}." if reasons else None)
+    if not cached:
+        raise UnavailableError(" and ".join(reasons))
+    tiles = cached.get((fetcher.cache.get(key) or b"").decode()) or next(iter(cached.values()))
+    return Choice(tiles, f"Using what the cache holds of {tiles.name}, since {' and '.join(reasons)}.")

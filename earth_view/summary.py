@@ -1,5 +1,6 @@
 """What is known of a place before any tile: its index, its extent and its home."""
 
+import logging
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -22,6 +23,8 @@ from terrain.osm.index import FeatureIndex
 from terrain.shapes import clip_area, contains
 from terrain.troubles import warn_of_cache
 
+log = logging.getLogger(__name__)
+
 # Home is in the square of this many map units that holds the most buildings.
 _HOME_SQUARE = 800.0
 
@@ -37,11 +40,10 @@ class Summary(NamedTuple):
 def ensure_index(place: Place) -> Path:
     """It is of the map files alone, so other sources can change without indexing them again."""
     cache = place.fetcher.cache.folder
-    stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in place.osm_files]
-    path = cache / f"index-{cache_key(repr(stamps), ROOT / 'terrain')}.sqlite"
+    path = cache / f"index-{cache_key(repr(place.osm_files), ROOT / 'terrain')}.sqlite"
     if not (path.exists() and _is_whole(path)):
         try:
-            build_index(place.osm_files, path)
+            build_index(place.osm_paths, path, place.osm_files)
         except (OSError, sqlite3.Error) as error:
             raise SourceError(f"cannot write the map's index to the cache at {cache}: {error}") from error
     return path
@@ -65,6 +67,8 @@ def summarise(place: Place, index_path: Path, box: Bounds | None = None) -> Summ
         sources = Sources.open(place, index)
         footprint, home = sources.dem.footprint, place.home
         check_overlap(index, footprint)
+        for name, sign in sources.bathymetry.depth_signs:
+            log.info("Reading %s as %s", name, "depths of the water" if sign else "heights of the bed")
         area = _home_area(place, footprint)
         if box:
             if clip_area(footprint, box).is_empty:

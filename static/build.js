@@ -1,6 +1,5 @@
-// Bundles the page, declares its types, and writes the borders of left-hand traffic for the server.
+// Bundles the page and declares its types.
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { borders } from "@rapideditor/country-coder";
 import { build } from "esbuild";
 
 const licence = (path) => readFileSync(`node_modules/${path}`, "utf8");
@@ -32,15 +31,3 @@ const types = ["src/service/types.ts", "src/api.ts"].map((path) => readFileSync(
 writeFileSync("dist/earth-view.d.ts", types.join("\n").replace(/^(import [^;]*;|export const .*)\n/gm, ""));
 for (const name of ["suncalc", "three", "three-mesh-bvh"])
   writeFileSync(`dist/${name}.LICENSE.txt`, licence(`${name}/LICENSE`));
-
-const geometries = borders.features
-  .filter((feature) => feature.geometry && feature.properties.driveSide === "left")
-  .map((feature) => feature.geometry);
-writeFileSync(
-  "../terrain/roads/left_hand_traffic.json",
-  JSON.stringify({
-    type: "GeometryCollection",
-    licence: licence("@rapideditor/country-coder/LICENSE.md"),
-    geometries,
-  }),
-);

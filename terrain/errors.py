@@ -17,6 +17,10 @@ class UnavailableError(SourceError):
     """A remote source does not answer now, and may later."""
 
 
+class ChangedError(SourceError):
+    """A source was replaced while its place was open."""
+
+
 class NotFoundError(EarthViewError):
     """An id or a tile names nothing."""
 

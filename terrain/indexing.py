@@ -25,6 +25,7 @@ from terrain.osm.reader import OsmReader
 from terrain.progress import Progress
 from terrain.roads.overpasses import lengthened_structures
 from terrain.roads.road import Road
+from terrain.versions import FileVersion
 
 log = logging.getLogger(__name__)
 
@@ -37,8 +38,8 @@ _SCRATCH_PREFIX = "indexing-"
 _ABANDONED = 24 * 3600
 
 
-def build_index(files: Sequence[Path], path: Path) -> None:
-    """Index map files into `path`, which appears only once it is whole."""
+def build_index(files: Sequence[Path], path: Path, versions: Sequence[FileVersion] = ()) -> None:
+    """Index map files into `path`, which appears once it is whole, if their `versions` still hold."""
     _remove_abandoned(path.parent)
     # Beside the index, since the system's temporary folder may be held in memory.
     with TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=path.parent) as scratch:
@@ -50,6 +51,8 @@ def build_index(files: Sequence[Path], path: Path) -> None:
                 with TemporaryDirectory(dir=scratch) as own:
                     writer.add_file(file.name, OsmReader(file, Path(own), number))
             writer.finish()
+        for version in versions:
+            version.check()
         partial.replace(path)
 
 

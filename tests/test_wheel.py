@@ -55,7 +55,15 @@ def test_the_wheel_ships_its_types_the_page_and_the_packs(wheel):
     packs = (
         f"earth_view/packs/{x}" for x in ("core/pack.json", "core/models/p51d.glb", "practice/__init__.py")
     )
-    assert {*page, *packs, *(f"{x}/py.typed" for x in ("earth_view", "sim", "terrain", "water"))} <= names
+    data = (
+        f"terrain/data/{x}" for x in ("borders.json", "egm96.bin", "land.json", "world-atlas.LICENSE.txt")
+    )
+    assert {
+        *page,
+        *packs,
+        *data,
+        *(f"{x}/py.typed" for x in ("earth_view", "sim", "terrain", "water")),
+    } <= names
     assert not [name for name in names if "node_modules" in name or name.startswith(("tests", "benchmarks"))]
 
 

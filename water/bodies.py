@@ -10,13 +10,15 @@ import shapely
 from terrain.arrays import Bools, Bounds, Floats, Geometry
 from terrain.elevation.dem import Dem
 from terrain.mercator import ground_scale
-from terrain.osm.features import Feature, Kind, is_in_the_open, is_set, waterway_width
+from terrain.osm.features import Feature, Kind, is_dry, is_in_the_open, is_set, waterway_width
 from terrain.osm.source import FeatureSource
 from terrain.shapes import Outline, area_of, clip_area, contains, polygons_of
+from terrain.surface.aqueducts import Aqueduct
+from water.aqueducts import Aqueducts
 from water.levels import Levels, flat, lake_level
 from water.outlines import with_adjoining
 from water.rivers import Rivers
-from water.sea import sea_within
+from water.sea import Sea
 
 # A waterway narrower than this many metres is a stream, which gives way to roads.
 _STREAM_WIDTH = 6.0
@@ -40,26 +42,35 @@ class Body(NamedTuple):
 
 
 class Waters:
-    def __init__(self, index: FeatureSource, dem: Dem) -> None:
+    def __init__(self, index: FeatureSource, dem: Dem, sea: Sea) -> None:
         self._index = index
         self._dem = dem
-        self._rivers = Rivers(index, dem, self._still_levels)
+        self._sea = sea
+        self.aqueducts = Aqueducts(index, dem)
+        self._rivers = Rivers(index, dem, self.aqueducts, self._still_levels)
         self._lake_levels: dict[tuple[int, Bounds], float] = {}
         self._without_islands = lru_cache(_CACHED_BODIES)(self._cut_out_islands)
 
     def within(self, bounds: Bounds, spacing: float = 0.0, *, streams: bool = True) -> list[Body]:
-        """Bodies clipped to `bounds`, without those under `spacing` across. The first wins an overlap."""
-        bodies = [Body("sea", None, sea_within(self._index, self._dem, bounds, spacing), flat(0.0))]
+        """Bodies clipped to `bounds`, without those under `spacing` across. The first wins an overlap.
+
+        They lie on the ground, so the water on aqueducts is not among them.
+        """
+        seas, aqueducts = self._sea.within(self._index, bounds, spacing), self.aqueducts.within(bounds)
+        bodies = [Body("sea", None, shape, flat(level)) for shape, level in seas]
         for feature in sorted(self._index.query(Kind.WATER, bounds, spacing), key=lambda f: -f.shape.area):
             whole = feature.shape if feature.clip else self._without_islands(feature.shape)
             shape, name = clip_area(whole, bounds), feature.tags.get("name")
+            for aqueduct in aqueducts:
+                if self._rivers.carries(aqueduct, feature):
+                    shape = area_of(shape.difference(aqueduct.outline(aqueduct.width)))
             if not shape.is_empty:
                 kind = "river" if self._rivers.is_river(feature) else "lake"
                 flows = kind == "river" and feature.tags.get("water") != "canal"
                 courses = partial(self._rivers.lines_in, feature) if flows else None
                 bodies.append(Body(kind, name, shape, partial(self._outline_levels, feature, kind), courses))
         bodies = sorted((body for body in bodies if not body.shape.is_empty), key=lambda b: b.kind == "river")
-        return bodies + self._waterways(bounds, spacing, bodies, streams)
+        return bodies + self._waterways(bounds, spacing, bodies, aqueducts, streams)
 
     def levels_near(self, points: Floats, reach: float) -> Floats:
         """The level of the water at each point or within `reach` of it, or NaN. Streams do not count."""
@@ -82,7 +93,9 @@ class Waters:
             levels[owner == number] = bodies[number].levels(points[owner == number])
         return levels, is_wet
 
-    def _waterways(self, bounds: Bounds, spacing: float, areas: list[Body], streams: bool) -> list[Body]:
+    def _waterways(
+        self, bounds: Bounds, spacing: float, areas: list[Body], aqueducts: list[Aqueduct], streams: bool
+    ) -> list[Body]:
         """What is mapped only as a line, widest first."""
         scale = ground_scale(bounds[1])
         near = tuple(np.add(bounds, np.multiply(_WIDEST_BANK, (-1, -1, 1, 1))))
@@ -110,7 +123,9 @@ class Waters:
                 if width < _STREAM_WIDTH
                 else line.difference(mapped).difference(islands)
             )
-            shape = clip_area(line.buffer(reach, 2), bounds)
+            spans = [x.outline(width) for x in aqueducts if x.line.boundary.dwithin(way.shape, 1.0)]
+            shape = line.buffer(reach, 2)
+            shape = clip_area(shape.difference(shapely.union_all(spans)) if spans else shape, bounds)
             if not shape.is_empty:
                 levels = partial(self._rivers.course_levels, int(way.tags["course"]))
                 kind = "stream" if width < _STREAM_WIDTH else "river"
@@ -166,7 +181,7 @@ class Waters:
         return max(around, key=lambda other: other.shape.area, default=lake)
 
     def _still_levels(self, points: Floats) -> Floats:
-        levels = np.where(self._index.is_sea(points), 0.0, np.nan)
+        levels = self._sea.levels_at(self._index, points)
         for feature in self._index.query(Kind.WATER, (*points.min(axis=0), *points.max(axis=0))):
             within = contains(feature.shape, points)
             if within.any() and not self._rivers.is_river(feature):
@@ -175,8 +190,8 @@ class Waters:
 
 
 def _is_wet(way: Feature, least_width: float) -> bool:
-    is_dry = is_set(way.tags, "intermittent") or is_set(way.tags, "bridge")
-    return is_in_the_open(way.tags) and not is_dry and waterway_width(way.tags) >= least_width
+    is_absent = is_dry(way.tags) or is_set(way.tags, "bridge")
+    return is_in_the_open(way.tags) and not is_absent and waterway_width(way.tags) >= least_width
 
 
 def _is_mostly_round(water: Geometry, island: Geometry) -> bool:

@@ -18,6 +18,8 @@ from terrain.shapes import contains
 
 Levels: TypeAlias = Callable[[Floats], Floats]
 
+# In metres: how far flowing water lies under the ground.
+FREEBOARD = 0.4
 _LAKE_SAMPLES_ACROSS = 60
 # A DEM that lies this many metres under even the low parts of a lake's shore shows its bed.
 _BED_DEPTH = 4.0

@@ -1,5 +1,6 @@
 """The levels of flowing water, which fall smoothly from source to mouth."""
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,17 +12,18 @@ from scipy.sparse.csgraph import dijkstra
 
 from terrain.arrays import Bounds, Floats, Geometry, lattice, lengths
 from terrain.elevation.dem import Dem
-from terrain.mercator import around, ground_scale
-from terrain.osm.features import Feature, Kind, waterway_width
+from terrain.mercator import HALF_WORLD, around, ground_scale
+from terrain.osm.features import Feature, Kind, is_set, waterway_width
 from terrain.osm.source import FeatureSource
 from terrain.shapes import contains, polygons_of, triangles_of
-from water.levels import Levels, along_lines, evenly_along, falling_levels, pinned
+from terrain.surface.aqueducts import Aqueduct
+from water.aqueducts import APPROACH, Aqueducts
+from water.levels import FREEBOARD, Levels, along_lines, evenly_along, falling_levels, pinned
 from water.outlines import with_adjoining
 
 _FLOWING = {"river", "stream", "rapids", "stream_pool", "canal", "ditch", "drain"}
-# In metres: between the samples of a course, and how far its water lies under the ground.
+# In metres, between the samples of a course.
 _SPACING = 10.0
-_FREEBOARD = 0.4
 # A course that climbs by more than this many metres was drawn from its mouth to its source.
 _WRONG_WAY_RISE = 8.0
 # Among the courses in a river's outline, those this long beside the longest are its arms, not tributaries.
@@ -47,11 +49,15 @@ class _Course(NamedTuple):
 
 
 class Rivers:
-    def __init__(self, index: FeatureSource, dem: Dem, still_levels: Callable[[Floats], Floats]) -> None:
+    def __init__(
+        self, index: FeatureSource, dem: Dem, aqueducts: Aqueducts, still_levels: Callable[[Floats], Floats]
+    ) -> None:
         """`still_levels` gives the level of the lake or sea at some points, and NaN off them."""
         self._index = index
         self._dem = dem
+        self._aqueducts = aqueducts
         self._still_levels = still_levels
+        self._is_threaded = lru_cache(_CACHED)(self._has_course_along)
         self._alone = lru_cache(_CACHED)(self._settle_alone)
         self._joined = lru_cache(_CACHED)(self._settle_joined)
         self._arms = lru_cache(_CACHED)(self._find_arms)
@@ -62,9 +68,20 @@ class Rivers:
     def is_river(self, water: Feature) -> bool:
         if water.tags.get("water") in _FLOWING or water.tags.get("waterway") == "riverbank":
             return True
-        is_thin = water.shape.length**2 > _RIVER_THINNESS * water.shape.area
-        is_untyped = water.tags.get("natural") == "water" and "water" not in water.tags
-        return bool(is_untyped and is_thin and self._arms(water.shape))
+        if water.tags.get("natural") != "water" or "water" in water.tags:
+            return False
+        whole = self._index.whole(water) if water.clip else water
+        if whole.shape.length**2 <= _RIVER_THINNESS * whole.shape.area:
+            return False
+        return self._is_threaded(whole.shape, whole.clip) if whole.clip else bool(self._arms(water.shape))
+
+    def carries(self, aqueduct: Aqueduct, water: Feature) -> bool:
+        """Whether an outline is the aqueduct's own canal, and not what it crosses."""
+        if water.tags.get("water") == "canal" or is_set(water.tags, "bridge"):
+            return True
+        # What it crosses does not go on beyond its ends.
+        ends = shapely.get_parts(aqueduct.line.boundary)
+        return self.is_river(water) and bool(shapely.dwithin(water.shape, ends, 1.0).any())
 
     def course_levels(self, course: int, points: Floats) -> Floats:
         return self._of_course(course)(points)
@@ -103,27 +120,55 @@ class Rivers:
         rim = sum(polygon.exterior.length for polygon in polygons_of(shape))
         return arms if sum(inside[course] for course in arms) > _WHOLE_SHARE * rim else ()
 
+    def _has_course_along(self, shape: Geometry, clip: Bounds) -> bool:
+        """`_find_arms` for an outline from vector tiles, whose courses end at each tile's edge."""
+        size = clip[2] - clip[0]
+        index = self._index.at_zoom(round(math.log2(2 * HALF_WORLD / size)))
+        low, high = np.reshape(shape.bounds, (2, 2))
+        corners = lattice(
+            *(np.arange(a - (a - x) % size, b, size) for a, b, x in zip(low, high, clip[:2], strict=True))
+        )
+        tiles = shapely.box(*(corners + 1).T, *(corners + size - 1).T)
+        courses = {
+            course.id: course.shape
+            for tile in tiles[shapely.intersects(shape, tiles)]
+            for course in index.query(Kind.COURSE, tile.bounds)
+        }
+        rim = sum(polygon.exterior.length for polygon in polygons_of(shape))
+        return bool(sum(line.intersection(shape).length for line in courses.values()) > _WHOLE_SHARE * rim)
+
     def _fall(self, course: Feature, least_rise: float, resolution: float) -> _Course:
         scale = ground_scale(course.shape.bounds[1])
         spacing = max(_SPACING / scale, resolution)
         points = evenly_along(course.shape, spacing)
-        ground = self._dem.heights(points, spacing / 2) - _FREEBOARD
+        ground = self._dem.heights(points, spacing / 2) - FREEBOARD
+        aloft = self._on_aqueducts(course, points, ground)
         upper, *_, lower = map(np.median, np.array_split(ground, 3))
         step = -1 if lower - upper > least_rise else 1
-        points, ground = points[::step], ground[::step]
-        pins = self._still_levels(points)
+        points, ground, aloft = points[::step], ground[::step], aloft[::step]
+        pins = np.where(np.isnan(aloft), self._still_levels(points), aloft)
         levels = falling_levels(np.where(np.isnan(pins), ground, pins), spacing * scale)
-        pins[pins > levels + _LOCK_RISE] = np.nan
+        pins[(pins > levels + _LOCK_RISE) & np.isnan(aloft)] = np.nan
         for end in (0, -1):
             if course.clip and np.isnan(pins[end]) and _is_on_edge(points[end], course.clip):
                 pins[end] = self._level_at_edge(points[end], waterway_width(course.tags), resolution)
         return _Course(points, pinned(levels, pins), pins)
 
+    def _on_aqueducts(self, course: Feature, points: Floats, ground: Floats) -> Floats:
+        """Their levels, and NaN off them. It raises `ground` to those on their embankments."""
+        levels = np.full(len(points), np.nan)
+        for aqueduct in self._aqueducts.within(course.shape.bounds):
+            if course.shape.intersection(aqueduct.line.buffer(0.1)).length > 1.0:
+                metres = shapely.distance(aqueduct.line, shapely.points(points)) * aqueduct.scale
+                levels[metres < _SPACING] = aqueduct.level
+                ground[metres < APPROACH] = np.maximum(ground[metres < APPROACH], aqueduct.level)
+        return levels
+
     def _level_at_edge(self, point: Floats, width: float, resolution: float) -> float:
         """Where a course runs on in the next vector tile, both halves take a level from the DEM close by."""
         steps = np.linspace(-1, 1, 7) * _EDGE_WIDTHS * width / ground_scale(point[1])
         heights = self._dem.heights(point + lattice(steps, steps), max(steps[-1] / 3, resolution / 2))
-        return float(np.percentile(heights, _EDGE_PERCENTILE)) - _FREEBOARD
+        return float(np.percentile(heights, _EDGE_PERCENTILE)) - FREEBOARD
 
     def _settle_alone(self, number: int) -> _Course:
         (course,) = self._index.by_id(Kind.COURSE, number)
@@ -141,9 +186,13 @@ class Rivers:
                 passes = other.shape.dwithin(spot, 0.1) and not other.shape.boundary.dwithin(spot, 0.1)
                 if other.id != course and passes and waterway_width(other.tags) >= waterway_width(own.tags):
                     pins[end] = along_lines([self._alone(other.id)])(points[[end]])[0]
+        # Neither of two waters that cross at an aqueduct takes the other's level.
+        crossings = shapely.MultiPolygon()
+        for aqueduct in self._aqueducts.within(line.bounds):
+            crossings = crossings.union(aqueduct.outline(aqueduct.width))
         for water in self._index.query(Kind.WATER, line.bounds):
             if self.is_river(water) and course not in self._arms(water.shape, water.clip is not None):
-                within = contains(water.shape, points)
+                within = contains(water.shape, points) & ~contains(crossings, points)
                 if within.any():
                     pins[within] = self.of_water(water, False)(points[within])
         return _Course(points, pinned(levels, pins), pins)

@@ -19,8 +19,14 @@ _tile_key = kernel(tile_key)
 @kernel
 def water_at(ground: Ground, x: float, z: float) -> tuple[int, float]:
     """(WATER, mean level), or DRY, LOADING or OUTSIDE with NaN. A bridge does not hide the water under it."""
+    return water_below(ground, x, z, math.inf)
+
+
+@kernel
+def water_below(ground: Ground, x: float, z: float, below: float) -> tuple[int, float]:
+    """`water_at` for the highest water at or under a height, such as the river under an aqueduct."""
     u, v = frame_to_cells(ground.cell_fit, x, z)
-    surface, height = surface_at(ground.atlas, u, v, math.inf, False)
+    surface, height = surface_at(ground.atlas, u, v, below, False)
     return (WATER, height) if surface == WATER else (min(surface, DRY), math.nan)
 
 

@@ -55,7 +55,7 @@ def _is_banned(route: list[Link]) -> bool:
 
 
 def route_points(route: Sequence[Link], heights: Mapping[tuple[int, int], Floats], length: float) -> Floats:
-    """(map x, map y, height, speed limit) about every metre. Each lane is left short of its end."""
+    """(map x, map y, height, pace) about every metre. Each lane is left short of its end."""
     pieces = []
     for place, link in enumerate(route):
         along = np.append(0.0, np.cumsum(lengths(np.diff(link.points, axis=0)))) * link.road.scale
@@ -64,7 +64,7 @@ def route_points(route: Sequence[Link], heights: Mapping[tuple[int, int], Floats
         wanted = np.linspace(trim, along[-1] - trim, round(along[-1] - 2 * trim) + 1)
         x, y, chainage = (np.interp(wanted, along, values) for values in (*link.points.T, link.chainage))
         height = np.interp(chainage, link.road.stations.chainage, heights[link.road.key])
-        pieces.append(np.column_stack([x, y, height, np.full(len(x), link.limit.speed)]))
+        pieces.append(np.column_stack([x, y, height, np.full(len(x), link.pace)]))
     points = np.concatenate(pieces)
     metres = np.append(0.0, np.cumsum(lengths(np.diff(points, axis=0)))) * route[0].road.scale
     return np.asarray(points[metres <= length])

@@ -28,6 +28,7 @@ from terrain.remote.archives import PMTiles
 from terrain.remote.cache import DiskCache
 from terrain.remote.fetch import Fetcher
 from terrain.remote.tilesets import is_tile_set
+from terrain.versions import FileVersion
 
 log = logging.getLogger(__name__)
 
@@ -103,7 +104,7 @@ def _check_out(out: Path, recipe: Recipe) -> None:
 
 def _is_replaceable(path: Path) -> bool:
     try:
-        archive = PMTiles(str(path), Fetcher(DiskCache(path.parent), offline=True))
+        archive = PMTiles(str(path), Fetcher(DiskCache(path.parent), offline=True), FileVersion.of(path))
         return path.stat().st_size == 0 or METADATA_KEY in archive.describe()
     except (SourceError, OSError, ValueError, TypeError):
         return False

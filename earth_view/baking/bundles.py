@@ -60,7 +60,8 @@ def _parts(place: Place, sources: Sources, tile: mercantile.Tile) -> dict[str, b
         return {"survey": pack_block(SourceSurvey(sources), block_of(tile))}
     parts = {name: build_product(sources, name, tile) for name, x in PRODUCTS.items() if tile.z in x.zooms}
     if tile == NAMES_TILE:
-        parts["names"] = pack_names(entries_in(place.osm_files, degree_bounds(sources.dem.footprint)))
+        bounds = degree_bounds(sources.dem.footprint)
+        parts["names"] = pack_names(entries_in(place.osm_paths, bounds, place.fetcher.cache.folder))
     return parts
 
 

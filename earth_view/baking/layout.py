@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 
 import mercantile
 import shapely
-from pydantic import TypeAdapter
+from pydantic import PositiveInt, TypeAdapter
 
 from earth_view.models import Home
 from earth_view.search.entries import Entry
@@ -18,6 +18,7 @@ from sim.specs import Model
 from terrain.layout import PHYSICS_ZOOM
 
 # Raise this with any change to this module, to a survey block, or to the ground or mesh tile's layout.
+# Archives of every earlier version must still open.
 FORMAT_VERSION = 1
 METADATA_KEY = "earthView"
 DEEPEST_ZOOM = PHYSICS_ZOOM
@@ -31,7 +32,7 @@ _ENTRIES = TypeAdapter(list[Entry])
 
 
 class Metadata(Model):
-    version: int
+    version: PositiveInt
     digest: str
     """Of all the bundles."""
     name: str

@@ -17,7 +17,8 @@ from sim.parsing import describe_errors
 from terrain.errors import SourceError
 from terrain.remote.archives import PMTiles
 from terrain.remote.fetch import Fetcher, is_url
-from terrain.remote.ranges import RemoteFile, file_name, remote_version
+from terrain.remote.ranges import RemoteFile, RemoteVersion, file_name, remote_version
+from terrain.versions import FileVersion
 
 _MAGIC = b"PMTiles"
 _SECTIONS = ("root", "metadata", "leaf_directory", "tile_data")
@@ -36,14 +37,16 @@ class BakedPlace:
         self.is_streamed = is_url(str(place))
         location = str(place if self.is_streamed else Path(place).expanduser().resolve())
         self._name = file_name(location) if self.is_streamed else Path(location).name
+        version: FileVersion | RemoteVersion
         with self._reading():
             if self.is_streamed:
                 version = remote_version(location, fetcher)
                 remote = RemoteFile(location, fetcher, version)
                 size, start = remote.size, remote.read(0, len(_MAGIC))
             else:
+                version = FileVersion.of(location)
                 with Path(location).open("rb") as file:
-                    version, size, start = "", Path(location).stat().st_size, file.read(len(_MAGIC))
+                    size, start = version.size, file.read(len(_MAGIC))
             if start != _MAGIC:
                 raise SourceError(
                     f"{self._name} is not a baked place: give its folder, or give it to --dem or --osm"
@@ -75,11 +78,10 @@ class BakedPlace:
             raise SourceError(
                 f"{self._name} is an ordinary PMTiles archive, not a baked place: give it to --dem or --osm"
             )
-        if fields["version"] != FORMAT_VERSION:
-            remedy = "upgrade earth-view" if fields["version"] > FORMAT_VERSION else "bake it again"
+        if fields["version"] > FORMAT_VERSION:
             raise SourceError(
                 f"{self._name} is a baked place of version {fields['version']},"
-                f" and this earth-view reads version {FORMAT_VERSION}: {remedy}"
+                f" and this earth-view reads up to version {FORMAT_VERSION}: upgrade earth-view"
             )
         # A damaged root directory would otherwise show only with the first tile. No tile lies this deep.
         self._archive.get((self._archive.header["max_zoom"] + 1, 0, 0))

@@ -14,11 +14,6 @@ from terrain.arrays import Geometry
 from terrain.errors import SourceError
 from terrain.remote.fetch import Fetcher, host_of
 
-# The wording is the licence's.
-CREDIT = (
-    "Elevation: produced using Copernicus WorldDEM-30 © DLR e.V. 2010-2014 and © Airbus Defence and Space"
-    " GmbH 2014-2018 provided under COPERNICUS by the European Union and ESA; all rights reserved"
-)
 _PREFIX = "Copernicus_DSM_COG_10_"
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from rich.filesize import decimal
 
-from earth_view.download.copernicus import CREDIT
+from earth_view.credits import COPERNICUS, OPENSTREETMAP
 from earth_view.download.plan import Item, Plan
 from earth_view.download.transfer import ChangedError, length_of, transfer
 from terrain.errors import RefusedError, SourceError, UnavailableError
@@ -19,7 +19,7 @@ from terrain.remote.fetch import Fetcher
 # Hidden, so that opening the folder does not see it.
 STAGING = ".earth-view-download"
 _MANIFEST = "place.json"
-_CREDITS = ("© OpenStreetMap contributors", CREDIT)
+_CREDITS = (OPENSTREETMAP, *COPERNICUS)
 # A second try mends a file that changed meanwhile, or a damaged part from an earlier run.
 _TRIES = 2
 
@@ -99,7 +99,7 @@ def _check_room(folder: Path, needed: int) -> None:
 def _manifest(path: Path, name: str) -> dict[str, Any]:
     """What the user has set in an earlier one stays."""
     try:
-        kept = json.loads(path.read_text("utf-8-sig")) if path.is_file() else {}
+        kept = json.loads(path.read_bytes()) if path.is_file() else {}
         credits = list(dict.fromkeys([*(kept.get("attribution") or ()), *_CREDITS]))
     except (AttributeError, TypeError, ValueError):
         raise SourceError(f"{path} is not a place's manifest: mend it or remove it") from None

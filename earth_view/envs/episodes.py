@@ -85,6 +85,7 @@ class Options(Start):
 
 class Episodes:
     def __init__(self, earth: Earth, options: Options, conditions: Conditions) -> None:
+        earth.check_batch_use("an environment")
         self.task = task = TASKS[options.task]
         self._steps = round(options.dt * STEPS_PER_SECOND)
         if abs(self._steps - options.dt * STEPS_PER_SECOND) > 1e-6:

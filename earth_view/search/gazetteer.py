@@ -20,6 +20,7 @@ from earth_view.search.reader import read_names
 from earth_view.search.results import SearchResult
 from earth_view.spelling import fold
 from terrain.errors import SourceError
+from terrain.versions import FileVersion
 
 log = logging.getLogger(__name__)
 
@@ -58,14 +59,15 @@ ORDER BY prominence DESC LIMIT 3000
 _QUICKLY_READ = 4 * 2**20
 
 
-def entries_in(osm_files: Sequence[Path], bounds: Bounds) -> Iterable[Entry]:
-    return entries_of((thing for file in osm_files for thing in read_names(file)), bounds)
+def entries_in(osm_files: Sequence[Path], bounds: Bounds, cache: Path) -> Iterable[Entry]:
+    return entries_of((thing for file in osm_files for thing in read_names(file, cache)), bounds)
 
 
 class Gazetteer:
     def __init__(self, names: Names, cache: Path, fingerprint: str, bounds: Bounds) -> None:
         self._names = names
         self._bounds = bounds
+        self._versions = [] if callable(names) else [FileVersion.of(x) for x in names if x.exists()]
         key = cache_key(f"{fingerprint} {bounds}", Path(__file__).parent)
         self._path = cache / f"names-{FORMAT_VERSION}-{key}.sqlite"
         self._lock = threading.Lock()
@@ -108,17 +110,17 @@ class Gazetteer:
 
     def _index(self) -> None:
         log.info("Indexing the map's names")
-        files = () if callable(self._names) else filter(Path.is_file, self._names)
-        if sum(file.stat().st_size for file in files) <= _QUICKLY_READ:
-            _write(self._path, self._names, self._bounds)
+        job = self._path, self._names, self._bounds, self._versions
+        if sum(version.size for version in self._versions) <= _QUICKLY_READ:
+            _write(*job)
             return
         with loky.ProcessPoolExecutor(1) as self._reader:
-            self._reader.submit(_write, self._path, self._names, self._bounds).result()
+            self._reader.submit(_write, *job).result()
 
 
-def _write(path: Path, names: Names, bounds: Bounds) -> None:
-    """The file appears only once it is whole."""
-    entries = names() if callable(names) else entries_in(names, bounds)
+def _write(path: Path, names: Names, bounds: Bounds, versions: Sequence[FileVersion]) -> None:
+    """The file appears only once it is whole, and only if the map files have not changed."""
+    entries = names() if callable(names) else entries_in(names, bounds, path.parent)
     partial = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}.partial")
     partial.unlink(missing_ok=True)
     try:
@@ -134,6 +136,8 @@ def _write(path: Path, names: Names, bounds: Bounds) -> None:
                     label = Label(prominence=prominence, **result.model_dump(exclude={"near"}))
                     spot = label.latitude, label.longitude, prominence, json.dumps(label)
                     database.execute("INSERT INTO labels VALUES (?,?,?,?)", spot)
+        for version in versions:
+            version.check()
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import osmium
@@ -11,13 +12,14 @@ import shapely
 from earth_view.search.kinds import LINES, Kind, kind_of, names_of
 from earth_view.spelling import spellings
 from terrain.arrays import Geometry
+from terrain.osm.ordering import UNREADABLE, in_order
+from terrain.progress import Progress
 
 log = logging.getLogger(__name__)
 
 _TITLE_KEYS = ("name", "name:en")
 # A road's `name` is that of the street, so a bridge or tunnel on it has a key of its own.
 _STRUCTURES = {"bridge:name": Kind("bridge", 42), "tunnel:name": Kind("tunnel", 42)}
-_FORMATS = {".pbf": "pbf", ".gz": "osm.gz", ".bz2": "osm.bz2"}
 
 Tags = dict[str, str]
 
@@ -31,16 +33,17 @@ class Named(NamedTuple):
     """In degrees."""
 
 
-def read_names(path: Path) -> Iterator[Named]:
-    """As much as pyosmium can read of the file."""
+def read_names(path: Path, cache: Path) -> Iterator[Named]:
+    """As much as can be read of the file. What is no sorted PBF is first made into one, in the cache."""
     try:
-        yield from _read(osmium.io.File(str(path), _FORMATS.get(path.suffix.lower(), "osm")))
-    except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
+        with TemporaryDirectory(dir=cache) as scratch:
+            ordered = in_order(path, Path(scratch), 0, Progress(f"Reading the names of {path.name}"))
+            yield from _read(osmium.io.File(str(ordered), "pbf"))
+    except UNREADABLE as error:
         log.warning("Search leaves out the names in %s: %s", path.name, error)
 
 
 def _read(file: osmium.io.File) -> Iterator[Named]:
-    """A pass for each type of element, so that their order in the file does not matter."""
     locations = osmium.NodeLocationsForWays(osmium.index.create_map("flex_mem"))
     locations.ignore_errors()
     titled = osmium.filter.KeyFilter(*_TITLE_KEYS, *_STRUCTURES)
@@ -64,13 +67,15 @@ def _read(file: osmium.io.File) -> Iterator[Named]:
             yield from _named({"name": tags[key]}, _STRUCTURES[key], _line(way))
 
     areas = [
-        (tags, kind, {part.ref for part in relation.members if part.type == "w" and part.ref > 0})
+        (tags, kind, {part.ref for part in relation.members if part.type == "w"})
         for relation in elements(osmium.osm.RELATION, titled)
         if (tags := dict(relation.tags)).get("type") in ("multipolygon", "boundary")
         and (kind := kind_of(tags, is_way=False))
     ]
-    members = osmium.filter.IdFilter({way for *_, ways in areas for way in ways})
-    lines = {way.id: _line(way) for way in elements(osmium.osm.WAY, members, locations)} if areas else {}
+    # Osmium's filter takes no negative id, which a draft has.
+    wanted = {way for *_, ways in areas for way in ways}
+    members = [osmium.filter.IdFilter(wanted)] if min(wanted, default=0) > 0 else []
+    lines = {way.id: _line(way) for way in elements(osmium.osm.WAY, *members, locations)} if wanted else {}
     for tags, kind, ways in areas:
         shape = _shape([lines[way] for way in sorted(ways) if way in lines], kind)
         # The scrap of a neighbour's border that an extract holds is not where that neighbour is.

@@ -7,12 +7,25 @@ from flask import Response, request
 from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
 
 from sim.specs import Model
-from terrain.errors import EarthViewError, InvalidInputError, NotFoundError, RefusedError, UnavailableError
+from terrain.errors import (
+    ChangedError,
+    EarthViewError,
+    InvalidInputError,
+    NotFoundError,
+    RefusedError,
+    UnavailableError,
+)
 
 log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
-_STATUSES = {InvalidInputError: 422, NotFoundError: 404, RefusedError: 409, UnavailableError: 503}
+_STATUSES = {
+    InvalidInputError: 422,
+    NotFoundError: 404,
+    RefusedError: 409,
+    UnavailableError: 503,
+    ChangedError: 503,
+}
 
 
 class Problem(Model):
@@ -26,7 +39,8 @@ def problem(error: Exception) -> Problem:
     if isinstance(error, HTTPException):
         status, detail = error.code or 500, error.description or ""
     elif isinstance(error, EarthViewError):
-        status, detail = _STATUSES.get(type(error), 500), str(error)
+        status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
+        detail = str(error)
     else:
         log.error("A request failed", exc_info=error)
         status, detail = 500, "the server failed: its log has the cause"

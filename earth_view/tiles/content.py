@@ -1,6 +1,6 @@
 """A tile's features and surface, from which its products are made."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import mercantile
 import numpy as np
@@ -13,16 +13,18 @@ from terrain.layout import CELLS, PHYSICS_ZOOM
 from terrain.mercator import TileGrid
 from terrain.osm.features import Feature, Kind
 from terrain.parking.bays import Bays, planned_stalls, usable_bays
+from terrain.roads.gates import gates_in
 from terrain.roads.profiles import Profile
 from terrain.sampler import surfaces_at
 from terrain.scenery import towns
 from terrain.surface.barriers import Barriers, raise_barriers
 from terrain.surface.build import Surface, build_surface
 from terrain.surface.buildings import Building, Prism, raise_buildings
+from terrain.surface.gates import raise_gates
 from terrain.surface.ground import ground_tile, with_solids
 from terrain.surface.platforms import Platform
 from terrain.surface.relief import REACH
-from terrain.surface.supports import bridge_columns
+from terrain.surface.supports import aqueduct_columns, bridge_columns
 from water.bodies import Body
 from water.currents import cell_currents
 
@@ -89,7 +91,12 @@ class TileContent:
 
     @cached_property
     def surface(self) -> Surface:
-        return build_surface(self.grid, self.sources.dem, self.bodies, self.profiles, self.platforms)
+        aqueducts = (
+            self.sources.waters.aqueducts.within(self.bounds) if self.grid.tile.z >= BUILDING_ZOOM else []
+        )
+        return build_surface(
+            self.grid, self.sources.dem, self.bodies, self.profiles, self.platforms, aqueducts
+        )
 
     @cached_property
     def buildings(self) -> list[Building]:
@@ -98,7 +105,11 @@ class TileContent:
     @cached_property
     def columns(self) -> list[Prism]:
         area = shapely.box(*self.grid.padded(self.grid.cell))
-        return list(bridge_columns(self.surface.relief, self.profiles, area))
+        relief, aqueducts = self.surface.relief, self.surface.aqueducts
+        return [
+            *bridge_columns(relief, self.profiles, area),
+            *aqueduct_columns(relief, aqueducts, self.profiles, [x.shape for x in self.bodies], area),
+        ]
 
     @cached_property
     def barrier_lines(self) -> list[Feature]:
@@ -113,12 +124,20 @@ class TileContent:
         return raise_barriers(self.barrier_lines, self.surface, self.paths, self.land_at)
 
     @cached_property
+    def gates(self) -> tuple[Barriers, list[Feature]]:
+        """Their pieces, and the features that those belong to."""
+        index, roads = self.sources.index, self.sources.profiles.roads
+        gates = gates_in(index, roads, self.grid.padded(self.grid.cell)) if self.grid.is_finest else []
+        return raise_gates(gates, self.profiles), [gate.feature for gate in gates]
+
+    @cached_property
     def solids(self) -> list[Prism]:
         barriers = self.barriers.solids if self.barrier_lines else []
         return [
             *self.columns,
             *(prism for building in self.buildings for prism in building.solids),
             *barriers,
+            *self.gates[0].solids,
         ]
 
     @cached_property
@@ -138,8 +157,12 @@ class TileContent:
     @cached_property
     def ground(self) -> GroundTile:
         corners = self.grid.from_cells(lattice(*[np.arange(CELLS + 1.0)] * 2))
-        bed = self.sources.bathymetry.bed_heights(corners, self.grid.cell).reshape(CELLS + 1, CELLS + 1)
-        ground = with_solids(self._bare_ground, self.grid, self.solids)
+        levels = partial(self.sources.waters.levels_near, reach=2 * self.grid.cell)
+        bed = self.sources.bathymetry.bed_heights(corners, self.grid.cell, levels).reshape(CELLS + 1, -1)
+        whole = (
+            ground_tile(self.surface, with_aqueducts=True) if self.surface.aqueducts else self._bare_ground
+        )
+        ground = with_solids(whole, self.grid, self.solids)
         return ground._replace(bed=bed.astype(np.float32), currents=cell_currents(self.grid, self.bodies))
 
     def drawn_heights(self, points: Floats, below: Floats | float = np.inf) -> Floats:
@@ -155,7 +178,7 @@ class TileContent:
 
     @cached_property
     def _bare_ground(self) -> GroundTile:
-        return ground_tile(self.surface)
+        return ground_tile(self.surface, with_aqueducts=False)
 
     @cached_property
     def _atlas(self) -> Atlas:

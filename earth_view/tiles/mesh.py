@@ -17,6 +17,7 @@ from terrain.arrays import Floats, Geometry, lattice
 from terrain.layout import CELLS, PHYSICS_ZOOM, TUNNEL
 from terrain.osm.features import Feature, Kind
 from terrain.roads.road import Road
+from terrain.scenery.aqueducts import trough_part
 from terrain.scenery.barriers import barrier_parts
 from terrain.scenery.bay_lines import bay_line_part
 from terrain.scenery.buildings import building_part, column_part
@@ -70,12 +71,13 @@ def _structures(content: TileContent) -> Iterator[Part]:
     grid = content.grid
     yield from structure_parts(content.surface, content.profiles)
     if grid.tile.z >= BUILDING_ZOOM:
+        yield trough_part(content.surface)
         if own := _standing_in(content, content.buildings, [b.feature.shape for b in content.buildings]):
             yield building_part(own, grid, lambda points: content.land_at(points)[1])
         yield column_part(_standing_in(content, content.columns, [c.shape for c in content.columns]))
-    if content.barrier_lines:
-        own_pieces = content.barriers.only(grid.holds(content.barriers.ends.mean(axis=1)))
-        yield from barrier_parts(own_pieces, content.barrier_lines, grid.scale)
+    fences = [(content.barriers, content.barrier_lines)] if content.barrier_lines else []
+    for pieces, features in (*fences, content.gates):
+        yield from barrier_parts(pieces.only(grid.holds(pieces.ends.mean(axis=1))), features, grid.scale)
 
 
 def _markings(content: TileContent) -> Iterator[Part]:

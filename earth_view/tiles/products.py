@@ -22,6 +22,8 @@ from terrain.shapes import area_of, clip_area
 from terrain.surface.relief import REACH
 from terrain.traffic.build import traffic_tile
 from terrain.traffic.obstacles import is_blocked
+from water.bodies import Body
+from water.levels import flat
 
 TERRAIN_TILE_SIZE = 256
 _TERRARIUM_OFFSET = 32768
@@ -111,10 +113,9 @@ def graph_geojson(sources: Sources, tile: mercantile.Tile) -> bytes:
 def water_geojson(sources: Sources, tile: mercantile.Tile) -> bytes:
     grid = TileGrid(tile)
     free = clip_area(sources.dem.footprint, grid.bounds)
-    features = []
-    for body in sources.at_zoom(tile.z).waters.within(
-        grid.padded(grid.cell), 0.0 if grid.is_finest else grid.cell / 8
-    ):
+    features, waters = [], sources.at_zoom(tile.z).waters
+    aloft = [Body("river", x.name, x.water, flat(x.level)) for x in waters.aqueducts.within(grid.bounds)]
+    for body in aloft + waters.within(grid.padded(grid.cell), 0.0 if grid.is_finest else grid.cell / 8):
         for polygon in area_of(body.shape.intersection(free)).geoms:
             height = body.levels(shapely.get_coordinates(polygon.point_on_surface()))[0]
             properties = {"kind": body.kind, "height": round(float(height), 2), "name": body.name}

@@ -5,7 +5,7 @@ import numpy as np
 from earth_view.tiles.content import TileContent
 from terrain.arrays import Floats, Records, leftward
 from terrain.mercator import to_degrees
-from terrain.roads.access import speed_limit
+from terrain.roads.limits import SpeedLimits
 from terrain.roads.profiles import Profile
 from terrain.roadside import BAY, SIGN, Roadside, bay_ids
 
@@ -20,18 +20,22 @@ def roadside_of(content: TileContent) -> Roadside:
         for profile in profiles
     ]
     names, numbers = np.unique(np.array(labels, str), return_inverse=True)
-    signs = [_signs(profile, number) for profile, number in zip(profiles, numbers, strict=True)]
+    signs = [
+        _signs(profile, number, content.sources.limits)
+        for profile, number in zip(profiles, numbers, strict=True)
+    ]
     return Roadside(_bays(content), np.concatenate([np.zeros(0, SIGN), *signs], dtype=SIGN), names)
 
 
-def _signs(profile: Profile, name: int) -> Records:
+def _signs(profile: Profile, name: int, limits: SpeedLimits) -> Records:
     road, points = profile.road, profile.road.stations.points
     signs = np.zeros(len(points) - 1, SIGN)
     (signs["x"], signs["y"]), (signs["east"], signs["north"]) = points[:-1].T, np.diff(points, axis=0).T
     signs["height"] = (profile.heights[:-1] + profile.heights[1:]) / 2
     signs["half_width"], signs["name"] = road.half_width, name
-    limits = [speed_limit(road.feature.tags, road.kind, way) for way in ("forward", "backward")]
-    signs["limits"], signs["inferred"] = zip(*limits, strict=True)
+    signs["limits"], signs["inferred"] = zip(
+        limits.of(road, "forward"), limits.of(road, "backward"), strict=True
+    )
     return signs[~np.isnan(signs["height"])]
 
 

@@ -11,8 +11,9 @@ import shapely
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Bounds, Floats, Geometry, Ints, lattice, with_heights
 from terrain.mercator import HALF_WORLD, around, ground_scale
-from terrain.osm.features import ROAD_PROMINENCE, Kind, carries_cars, is_runway
+from terrain.osm.features import ROAD_PROMINENCE, Kind, is_runway
 from terrain.roads import nearest
+from terrain.roads.ferries import carries_cars
 from terrain.roads.profiles import Profile
 from terrain.roads.road import Road
 from terrain.shapes import area_of, clip_area, contains
@@ -92,9 +93,9 @@ class SourceSurvey:
         )
 
     def ferries(self, bounds: Bounds) -> list[tuple[Geometry, bool]]:
-        found = self._sources.at_zoom(_FERRY_ZOOM).index.query(Kind.FERRY, bounds)
-        box = shapely.box(*bounds)
-        return in_order({(x.shape, carries_cars(x.tags)) for x in found if x.shape.intersects(box)})
+        routes, box = self._sources.at_zoom(_FERRY_ZOOM).index, shapely.box(*bounds)
+        found = (x for x in routes.query(Kind.FERRY, bounds) if x.shape.intersects(box))
+        return in_order({(x.shape, carries_cars(x, routes, self._sources.index)) for x in found})
 
     def helipads(self, bounds: Bounds) -> Floats:
         pavings = self._sources.index.query(Kind.PAVING, bounds)

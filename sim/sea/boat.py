@@ -21,7 +21,7 @@ from sim.specs import BoatControls, BoatSpec, figures
 from terrain.arrays import Record
 from terrain.jit import kernel
 from terrain.layout import WATER
-from water.sampler import current_at, water_at
+from water.sampler import current_at, water_at, water_below
 from water.waves import wave_phase
 
 # `level` is the mean level under it, and `headway` its speed ahead through the water. One that is
@@ -45,6 +45,8 @@ _SHEER = 0.3
 _OFF_COURSE, _THRUSTER_RATE = 0.6, 0.06
 # A ferry yields to what lies within this many seconds of its way.
 _YIELDING_TIME = 12.0
+# Water more than this many metres above its own is on an aqueduct.
+_OWN_WATER = 2.0
 
 
 @kernel
@@ -205,7 +207,7 @@ def _line_fit(angle: float) -> tuple[float, float]:
 @kernel
 def _float(boat: Record, around: Surroundings, time: float, dt: float) -> None:
     spec, ahead = boat.spec, boat.headway
-    state, level = water_at(around.ground, boat.x, boat.z)
+    state, level = water_below(around.ground, boat.x, boat.z, boat.level + _OWN_WATER)
     if state == WATER:
         boat.level = level
     height, pitch, roll = _waterplane(boat, around, time + dt)
@@ -224,8 +226,8 @@ def _float(boat: Record, around: Surroundings, time: float, dt: float) -> None:
 def _river_slope(boat: Record, around: Surroundings) -> float:
     x, z = to_frame(boat.heading, boat.spec.length / 2, 0.0)
     rise = (
-        water_at(around.ground, boat.x + x, boat.z + z)[1]
-        - water_at(around.ground, boat.x - x, boat.z - z)[1]
+        water_below(around.ground, boat.x + x, boat.z + z, boat.level + _OWN_WATER)[1]
+        - water_below(around.ground, boat.x - x, boat.z - z, boat.level + _OWN_WATER)[1]
     )
     return 0.0 if math.isnan(rise) else math.atan(rise / boat.spec.length)
 

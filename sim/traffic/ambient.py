@@ -118,7 +118,7 @@ def survey_lanes(nodes: Records, middle: Pair, ring: Pair, berths: Ints) -> tupl
     metres, count = 0.0, 0
     for i in range(len(nodes)):
         square = (nodes[i].x - middle[0]) ** 2 + (nodes[i].z - middle[1]) ** 2
-        if square < ring[1] ** 2 and nodes[i].leads_on:
+        if square < ring[1] ** 2 and nodes[i].leads_on and nodes[i].demand > 0:
             metres += nodes[i].step
             if nodes[i].berth and square > ring[0] ** 2:
                 berths[count], count = i, count + 1

@@ -11,16 +11,21 @@ from rasterio.errors import NotGeoreferencedWarning
 
 from terrain.arrays import Floats
 from terrain.elevation.openers import Opener
-from terrain.elevation.rasters import Found, find_rasters, is_picture, open_raster
+from terrain.elevation.rasters import Found, RasterFinder, is_picture, open_raster
 from terrain.elevation.reference import (
     HeightUnit,
+    is_ellipsoidal,
     metres_per_unit,
     parse_crs,
     place_raster,
-    warn_if_ellipsoidal,
+    positive_direction,
+    transformer_to,
 )
 from terrain.elevation.spikes import SPIKE_REACH, without_spikes
 from terrain.errors import InvalidInputError, SourceError
+from terrain.omissions import Omissions
+from terrain.versions import FileVersion
+from terrain.world.geoid import geoid_heights
 
 Window: TypeAlias = tuple[tuple[int, int], tuple[int, int]]
 
@@ -40,7 +45,8 @@ class DemFile:
     """One raster's header. `name` is how messages refer to it."""
 
     name: str
-    address: str
+    address: str = field(repr=False)
+    """It may lie in the cache, which is no part of what the place is."""
     crs: str
     transform: Any
     width: int
@@ -50,6 +56,12 @@ class DemFile:
     scale: float
     offset: float
     """A height in metres is the stored value times `scale`, plus this."""
+    is_ellipsoidal: bool
+    positive: str | None
+    """`up` or `down`, if the file says which way its numbers count."""
+    is_plain_byte: bool
+    """Eight bits with no unit or scale, as a shade or a mask has, and a low island too."""
+    versions: tuple[FileVersion, ...]
     opener: Opener | None = field(default=None, repr=False, compare=False)
 
     def read(self, window: Window, shape: tuple[int, int]) -> Floats:
@@ -57,6 +69,24 @@ class DemFile:
 
         Each side of the window is a whole multiple of the shape's.
         """
+        try:
+            heights = self._averaged(window, shape)
+        finally:
+            for version in self.versions:
+                version.check()
+        return heights - self._sea_levels(window, shape) if self.is_ellipsoidal else heights
+
+    def _sea_levels(self, window: Window, shape: tuple[int, int]) -> Floats:
+        rows, columns = (
+            first + (np.arange(count) + 0.5) * (end - first) / count
+            for (first, end), count in zip(window, shape, strict=True)
+        )
+        x, y = self.transform @ tuple(np.meshgrid(columns, rows))
+        degrees = transformer_to(self.crs).transform(x, y, direction="INVERSE")
+        longitude, latitude = np.nan_to_num(degrees, posinf=0.0, neginf=0.0)
+        return geoid_heights(latitude=latitude, longitude=longitude).astype(np.float32)
+
+    def _averaged(self, window: Window, shape: tuple[int, int]) -> Floats:
         (top, bottom), (left, right) = window
         down, across = (bottom - top) // shape[0], (right - left) // shape[1]
         with open_raster(Found(self.name, self.address), self.opener) as raster:
@@ -92,20 +122,24 @@ class DemFile:
         return heights
 
 
-def is_elevation(path: Path) -> bool:
-    """Also true of a damaged one, so that opening it says what is wrong."""
-    try:
-        return any(True for _ in find_rasters(path))
-    except SourceError:
-        return True
-
-
-def open_dem_files(path: Path, *, unit: HeightUnit | None = None, crs: str | None = None) -> list[DemFile]:
+def open_dem_files(
+    path: Path,
+    cache: Path,
+    omissions: Omissions,
+    *,
+    name: str | None = None,
+    unit: HeightUnit | None = None,
+    crs: str | None = None,
+) -> list[DemFile]:
     """The raster at `path`, or those in it if it is a zip archive, or none if it holds no heights.
 
     `unit` and `crs` stand in where a file does not name its own.
     """
-    files = [_open(found, None, unit, crs) for found in find_rasters(path)]
+    own = FileVersion.of(path)
+    files = [
+        _open(found, None, unit, crs, (own, *sorted({*map(FileVersion.of, found.parts)} - {own})))
+        for found in RasterFinder(path, name or path.name, cache, omissions).find()
+    ]
     for file in files:
         # A download that was cut short has a sound header and no last row.
         file.read(((file.height - 1, file.height), (file.width - 1, file.width)), (1, 1))
@@ -116,10 +150,16 @@ def open_remote_dem(
     name: str, opener: Opener, *, unit: HeightUnit | None = None, crs: str | None = None
 ) -> DemFile:
     """A GeoTIFF that is read only through `opener`, which is given `name` as its path."""
-    return _open(Found(name, name), opener, unit, crs)
+    return _open(Found(name, name), opener, unit, crs, ())
 
 
-def _open(found: Found, opener: Opener | None, unit: HeightUnit | None, crs: str | None) -> DemFile:
+def _open(
+    found: Found,
+    opener: Opener | None,
+    unit: HeightUnit | None,
+    crs: str | None,
+    versions: tuple[FileVersion, ...],
+) -> DemFile:
     if unit not in (None, "m", "ft"):
         raise InvalidInputError(f"--dem-unit is m or ft, not {unit}")
     name, given_crs = found.name, None if crs is None else parse_crs(crs)
@@ -131,7 +171,7 @@ def _open(found: Found, opener: Opener | None, unit: HeightUnit | None, crs: str
             raise SourceError(f"{name} is a picture, not elevation")
         placement = place_raster(name, raster, given_crs)
         metres = metres_per_unit(name, raster, placement.crs, unit)
-        warn_if_ellipsoidal(name, raster, placement.crs)
+        is_byte = raster.dtypes[0] in ("uint8", "int8")
         file = DemFile(
             name=name,
             address=found.address,
@@ -143,6 +183,10 @@ def _open(found: Found, opener: Opener | None, unit: HeightUnit | None, crs: str
             pixel_metres=placement.pixel_metres,
             scale=raster.scales[0] * metres,
             offset=raster.offsets[0] * metres,
+            is_ellipsoidal=is_ellipsoidal(raster, placement.crs),
+            positive=positive_direction(raster, placement.crs),
+            is_plain_byte=is_byte and raster.scales[0] == 1 and not raster.units[0],
+            versions=versions,
             opener=opener,
         )
         _check_heights(file, raster)

@@ -1,49 +1,47 @@
 """Finding the rasters of heights in a file, and telling them from whatever else lies in a folder."""
 
-import logging
+import gzip
+import json
 import re
-import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePath, PurePosixPath
-from typing import IO, Any, NamedTuple
+from pathlib import Path, PurePath
+from typing import IO, Any, NamedTuple, cast
 
 import numpy as np
 import rasterio
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.enums import ColorInterp
+from rasterio.errors import CRSError, RasterioError
 
+from terrain import gdal
 from terrain.elevation.openers import Opener, shielded
+from terrain.elevation.tables import Table
 from terrain.errors import SourceError
-
-log = logging.getLogger(__name__)
+from terrain.omissions import UNKNOWN, Omissions, reason_for, suffix_of
+from terrain.osm.formats import Member, map_format
+from terrain.versions import FileVersion
 
 # A file named like this is meant as elevation, so it is an error if it does not open.
 _ELEVATION_SUFFIXES = {
     *(".tif", ".tiff", ".hgt", ".asc", ".nc", ".grd", ".img", ".bil", ".flt"),
-    *(".dem", ".dt0", ".dt1", ".dt2", ".bt", ".sdat", ".vrt"),
+    *(".dem", ".dt0", ".dt1", ".dt2", ".bt", ".sdat", ".vrt", ".xyz"),
 }
-# Never tried. GDAL would take some for the raster that they describe, and some for a table of heights.
+# Never tried, since GDAL would take some for the raster that they describe.
 _STRAY_SUFFIXES = {
     *(".ovr", ".aux", ".rrd", ".msk", ".xml", ".prj", ".hdr", ".stx", ".tfw", ".gri"),
-    *(".pdf", ".jpg", ".jpeg", ".csv", ".md", ".json", ".geojson", ".kml", ".kmz", ".pbf", ".osm"),
-}
-# Drivers that would contact a server, and those for grids of datum shifts.
-_SHUNNED_DRIVERS = {
-    *("WMS", "WMTS", "WCS", "HTTP", "DAAS", "EEDA", "EEDAI", "PLMOSAIC", "STACIT", "STACTA", "OGCAPI"),
-    *("GTX", "NTv2", "CTable2", "LOSLAS", "NGSGEOID", "ISG", "BYN", "NOAA_B"),
+    *(".pdf", ".jpg", ".jpeg", ".md", ".json", ".geojson", ".kml", ".kmz", ".log"),
 }
 # These take any file for the pixels that belong to a header of the same name.
 _RAW_DRIVERS = {"EHdr", "ENVI", "GenBin", "PAux"}
-_GDAL_OPTIONS = {"GTIFF_REPORT_COMPD_CS": "YES", "CPL_VSIL_GZIP_WRITE_PROPERTIES": "NO"}
 # Each sidecar that GDAL looked for would be a request.
 _REMOTE_OPTIONS = {"GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR", "GDAL_PAM_ENABLED": "NO"}
-_URL = re.compile(r"://|/vsi(curl|s3|gs|az|adls|oss|swift)")
-_HEIGHT_VARIABLE = re.compile(r"[:/](z|dem|dtm|dsm|(elev|height|topo|alt|bathy)\w*)$", re.IGNORECASE)
+_HEIGHT_VARIABLE = re.compile(r"[:/](z|d[ets]m(?![a-z])\w*|(elev|height|topo|alt|bathy|depth)\w*)$", re.I)
 # Agencies ship a zip of zipped tiles, and no deeper.
 _ZIP_DEPTH = 2
 _SIGNATURE = b"-----BEGIN PGP"
+_DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error)
 
 
 class Found(NamedTuple):
@@ -51,6 +49,8 @@ class Found(NamedTuple):
     """How messages refer to it."""
     address: str
     """What GDAL opens."""
+    parts: tuple[str, ...] = ()
+    """The files on disk that it is read from, such as a VRT's sources."""
 
 
 @contextmanager
@@ -58,12 +58,12 @@ def open_raster(file: Found, opener: Opener | None = None) -> Iterator[Any]:
     """Whatever goes wrong with it within the block is a `SourceError`."""
     try:
         if opener is None:
-            with rasterio.Env(**_GDAL_OPTIONS), rasterio.open(file.address) as raster:
+            with gdal.open_local(file.address) as raster:
                 yield raster
         else:
             with (
                 shielded(opener, file.address) as safe_opener,
-                rasterio.Env(**_GDAL_OPTIONS, **_REMOTE_OPTIONS),
+                rasterio.Env(**gdal.OPTIONS, **_REMOTE_OPTIONS),
                 rasterio.open(file.address, driver="GTiff", opener=safe_opener) as raster,
             ):
                 yield raster
@@ -71,109 +71,174 @@ def open_raster(file: Found, opener: Opener | None = None) -> Iterator[Any]:
         raise _unreadable(file.name, error) from error
 
 
-def find_rasters(path: Path) -> Iterator[Found]:
-    """The file itself, or members of it if it is a zip archive, or nothing if it is a stray."""
-    try:
-        if _is_stray(path):
-            return
-        with path.open("rb") as stream:
-            yield from _find(Found(path.name, str(path.absolute())), path.stat().st_size, stream, 0)
-    except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        if _is_meant(path) or path.suffix.lower() == ".zip":
-            raise _unreadable(path.name, error) from error
+def is_picture(raster: Any) -> bool:
+    """Of colours, or of classes."""
+    first = raster.colorinterp[0]
+    return bool(first == ColorInterp.palette or (raster.count >= 3 and first == ColorInterp.red))
+
+
+class RasterFinder:
+    """It finds the rasters of one file on disk. What else could be data goes into `omissions`."""
+
+    def __init__(self, path: Path, name: str, cache: Path, omissions: Omissions) -> None:
+        self._path, self._name, self._cache, self._omissions = path, name, cache, omissions
+
+    def find(self) -> list[Found]:
+        try:
+            return self._find(self._path, Found(self._name, str(self._path.absolute())), 0)
+        except _DAMAGE as error:
+            if _is_meant(self._path) or self._path.suffix.lower() == ".zip":
+                raise _unreadable(self._name, error) from error
+            self._omissions.add(self._name, f"it cannot be read: {_cause(error)}")
+            return []
+
+    def _find(self, member: Member, file: Found, depth: int) -> list[Found]:
+        path = PurePath(member.name)
+        if path.name.startswith(".") or _is_repeat(path):
+            return []
+        if path.suffix.lower() == ".zip":
+            return self._find_in_zip(member, file, depth + 1)
+        if map_format(member):
+            if depth > 1:
+                self._omissions.add(file.name, "a map in a zip of zips is not read, so unpack it")
+            return []
+        if suffix_of(path) in _STRAY_SUFFIXES:
+            return self._pass_over(member, file)
+        if path.suffix.lower() == ".gz":
+            file = file._replace(address=f"/vsigzip/{file.address}")
+        table = Table(file.name, lambda: _unpacked(member))
+        if table.is_odd_ascii_grid or suffix_of(path) == ".xyz":
+            return self._grid(table, member, file)
+        try:
+            with gdal.open_local(file.address) as raster:
+                if not _is_namesake(raster, member):
+                    return self._judge(file, raster)
+        except RasterioError as error:
+            # Signatures share their suffix with ASCII grids.
+            is_signature = _start(member).startswith(_SIGNATURE)
+            if table.is_ascii_grid or (_is_meant(path) and not (table.has_points or is_signature)):
+                raise _unreadable(file.name, error) from error
+        return self._grid(table, member, file) if table.has_points else self._pass_over(member, file)
+
+    def _find_in_zip(self, member: Member, file: Found, depth: int) -> list[Found]:
+        if depth > _ZIP_DEPTH:
+            self._omissions.add(file.name, "it is zipped too many times over, so unpack it")
+            return []
+        found = []
+        with member.open("rb") as stream, zipfile.ZipFile(stream) as archive:
+            for entry in sorted(name for name in archive.namelist() if not name.endswith("/")):
+                inner = Found(f"{file.name}/{entry}", f"/vsizip/{{{file.address}}}/{entry}")
+                try:
+                    found += self._find(zipfile.Path(archive, entry), inner, depth)
+                except RuntimeError:
+                    found += self._find_by_gdal(inner)
+        return found
+
+    def _find_by_gdal(self, file: Found) -> list[Found]:
+        """It is encrypted, or packed in a way that only GDAL may know."""
+        if _is_meant(PurePath(file.name)):
+            with open_raster(file) as raster:
+                return self._judge(file, raster)
+        if reason_for(PurePath(file.name)):
+            self._omissions.add(file.name, "it is encrypted or packed in a rare way, so unpack it")
+        return []
+
+    def _judge(self, file: Found, raster: Any) -> list[Found]:
+        is_meant = _is_meant(PurePath(file.name))
+        if not raster.count:
+            layers = {x: match[1] for x in raster.subdatasets if (match := _HEIGHT_VARIABLE.search(x))}
+            if is_meant and not layers:
+                raise SourceError(f"{file.name} has no layer of heights: name it elevation, height or z")
+            if not layers:
+                self._omissions.add(file.name, "it has no layer named like elevation, height or z")
+            return [Found(file.name + f":{name}" * (len(layers) > 1), x) for x, name in layers.items()]
+        is_placed = not raster.transform.is_identity
+        if is_picture(raster) or not (is_placed or (is_meant and raster.dtypes[0] != "uint8")):
+            if is_placed:
+                self._omissions.add(file.name, "it is a picture, which --imagery drapes on the land")
+            elif not is_picture(raster) and reason_for(PurePath(file.name)):
+                self._omissions.add(file.name, "it is not georeferenced")
+            return []
+        parts = gdal.files_of(file.name, raster) if raster.driver == "VRT" else raster.files
+        return [file._replace(parts=tuple(part for part in parts if Path(part).is_file()))]
+
+    def _grid(self, table: Table, member: Member, file: Found) -> list[Found]:
+        is_sure = _is_meant(PurePath(member.name)) or table.is_ascii_grid
+        version = FileVersion.of(self._path)
+        try:
+            grid = table.gridded(
+                self._cache / "grids", file.address, version, _crs_of(member), is_sure=is_sure
+            )
+        except (ValueError, CRSError) as error:
+            if is_sure:
+                raise _unreadable(file.name, error) from None
+            self._omissions.add(file.name, str(error))
+            return []
+        version.check()
+        return [file._replace(address=str(grid))]
+
+    def _pass_over(self, member: Member, file: Found) -> list[Found]:
+        path, start = PurePath(member.name), _start(member)
+        is_geojson = suffix_of(path) == ".json" and re.search(rb'"(Feature(Collection)?|Topology)"', start)
+        reason = reason_for(path.with_suffix(".geojson") if is_geojson else path)
+        if reason and start and not (reason == UNKNOWN and _is_sidecar(member)):
+            self._omissions.add(file.name, reason)
+        return []
+
+
+def _unpacked(member: Member) -> IO[bytes]:
+    stream = member.open("rb")
+    if not member.name.lower().endswith(".gz"):
+        return stream
+    unzipped = gzip.GzipFile(fileobj=stream)
+    # It then closes the file under it too.
+    unzipped.myfileobj = cast(Any, stream)
+    return cast(IO[bytes], unzipped)
+
+
+def _start(member: Member) -> bytes:
+    with _unpacked(member) as stream:
+        return stream.read(1024)
+
+
+def _beside(member: Member, suffix: str) -> Member | None:
+    """The file of the same name with another suffix."""
+    stem = PurePath(member.name[:-3] if member.name.lower().endswith(".gz") else member.name).stem
+    folder = cast(Member, member.parent)
+    others = (folder / f"{stem}{spelling}" for spelling in (suffix, suffix.upper()))
+    return next((other for other in others if other.exists() and other.name != member.name), None)
+
+
+def _is_sidecar(member: Member) -> bool:
+    return any(_beside(member, suffix) for suffix in (*_ELEVATION_SUFFIXES, ".rst", ".ers", ".bin", ".pix"))
+
+
+def _crs_of(member: Member) -> str | None:
+    if not (notes := _beside(member, ".prj")):
+        return None
+    data = notes.read_bytes()
+    return data.decode(json.detect_encoding(data), "replace").strip() or None
 
 
 def _unreadable(name: str, error: Exception) -> SourceError:
-    cause = " ".join(str(error.__cause__ or error).split())
-    return SourceError(f"cannot read elevation file {name}: {cause}")
+    return SourceError(f"cannot read elevation file {name}: {_cause(error)}")
 
 
-def is_picture(raster: Any) -> bool:
-    """Colours, shades or classes. Eight bits hold heights only with a scale or a unit."""
-    if raster.count >= 3 and raster.colorinterp[0] == rasterio.enums.ColorInterp.red:
-        return True
-    # A table of text has no type of its own: it gets the smallest that fits.
-    is_narrow = raster.dtypes[0] in ("uint8", "int8") and raster.driver != "XYZ"
-    return is_narrow and raster.scales[0] == 1 and not raster.units[0]
-
-
-def _suffix(path: PurePath) -> str:
-    return PurePath(path.name.lower().removesuffix(".gz")).suffix
+def _cause(error: Exception) -> str:
+    return " ".join(str(error.__cause__ or error).split())
 
 
 def _is_meant(path: PurePath) -> bool:
-    return _suffix(path) in _ELEVATION_SUFFIXES
+    return suffix_of(path) in _ELEVATION_SUFFIXES
 
 
-def _is_stray(path: PurePath) -> bool:
-    # Every part of an ArcInfo grid opens as the whole of it.
-    is_repeat = _suffix(path) == ".adf" and path.stem.lower() != "w001001"
-    return path.name.startswith(".") or _suffix(path) in _STRAY_SUFFIXES or is_repeat
+def _is_repeat(path: PurePath) -> bool:
+    """Every part of an ArcInfo grid opens as the whole of it."""
+    return suffix_of(path) == ".adf" and path.stem.lower() != "w001001"
 
 
-def _find(file: Found, size: int, stream: IO[bytes], depth: int) -> Iterator[Found]:
-    name = file.name.lower()
-    if name.endswith(".zip"):
-        if depth < _ZIP_DEPTH:
-            yield from _find_in_zip(file, stream, depth + 1)
-    elif name.endswith(".gz"):
-        if _is_meant(PurePath(name)):
-            yield from _probe(file._replace(address=f"/vsigzip/{file.address}"), None)
-    # Signatures share their suffix with ASCII grids.
-    elif stream.read(len(_SIGNATURE)) != _SIGNATURE:
-        yield from _probe(file, size)
-
-
-def _find_in_zip(file: Found, stream: IO[bytes], depth: int) -> Iterator[Found]:
-    with zipfile.ZipFile(stream) as archive:
-        for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
-            path = PurePosixPath(entry.filename)
-            if entry.is_dir() or _is_stray(path):
-                continue
-            member = Found(f"{file.name}/{path.name}", f"/vsizip/{{{file.address}}}/{path}")
-            try:
-                inner = archive.open(entry)
-            except RuntimeError:
-                # It is encrypted, or packed in a way that only GDAL may know.
-                yield from _probe(member, entry.file_size)
-            else:
-                with inner:
-                    yield from _find(member, entry.file_size, inner, depth)
-
-
-def _probe(file: Found, size: int | None) -> list[Found]:
-    path = PurePath(file.name)
-    try:
-        with (
-            warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
-            rasterio.Env(**_GDAL_OPTIONS) as gdal,
-        ):
-            # Any three columns of numbers would pass for XYZ.
-            shunned = _SHUNNED_DRIVERS | (set() if _suffix(path) == ".xyz" else {"XYZ"})
-            drivers = [driver for driver in gdal.drivers() if driver not in shunned]
-            with rasterio.io.DatasetReader(file.address, driver=drivers) as raster:
-                return _judge(file, raster, size)
-    except RasterioError as error:
-        if _is_meant(path):
-            raise _unreadable(file.name, error) from error
-        return []
-
-
-def _judge(file: Found, raster: Any, size: int | None) -> list[Found]:
-    is_meant = _is_meant(PurePath(file.name))
-    if not raster.count:
-        layers = [layer for layer in raster.subdatasets if _HEIGHT_VARIABLE.search(layer)]
-        if is_meant and not layers:
-            raise SourceError(f"{file.name} has no layer of heights: name it elevation, height or z")
-        return [Found(file.name, layer) for layer in layers[:1]]
-    if is_picture(raster):
-        if raster.count == 1 and not raster.transform.is_identity:
-            log.info("Passing over %s: eight bits with no unit or scale are not taken as heights", file.name)
-        return []
-    if raster.driver == "VRT" and any(_URL.search(source) for source in raster.files):
-        raise SourceError(f"{file.name} refers to files on a server: give their URLs with --dem instead")
-    if is_meant:
-        return [file]
-    pixel_bytes = raster.width * raster.height * np.dtype(raster.dtypes[0]).itemsize
-    is_namesake = raster.driver in _RAW_DRIVERS and size is not None and size < pixel_bytes
-    return [] if is_namesake or raster.transform.is_identity else [file]
+def _is_namesake(raster: Any, member: Member) -> bool:
+    if raster.driver not in _RAW_DRIVERS or _is_meant(PurePath(member.name)):
+        return False
+    size = member.stat().st_size if isinstance(member, Path) else member.root.getinfo(member.at).file_size
+    return bool(size < raster.width * raster.height * np.dtype(raster.dtypes[0]).itemsize)

@@ -27,7 +27,7 @@ _SPELLINGS = {
 }
 _METRES = {name: metres for metres, names in _SPELLINGS.items() for name in names}
 _NO_UNIT = {"", "1", "unknown", "none", "unspecified"}
-# Surveys on these datums are published in feet about as often as in metres.
+# The national models on these datums are in metres, but some local surveys are in feet.
 _FOOT_DATUMS = ("north american", "nad83", "nad27")
 # A world grid whose pixels are centred on the poles overhangs them by half a pixel.
 _OVERHANG = 0.5
@@ -76,6 +76,9 @@ def place_raster(name: str, raster: Any, given: pyproj.CRS | None) -> Placement:
     if own and (placement := _placed(raster, own)):
         if given and not given.to_2d().equals(own.to_2d(), ignore_axis_order=True):
             log.warning("%s is in %s, so --dem-crs does not apply to it", name, own.name)
+        elif given and len(own.axis_info) < len(given.axis_info):
+            # The option adds what the file leaves out: what its heights are measured from.
+            return placement._replace(crs=given)
         return placement
     if (crs := given or own or pyproj.CRS(4326)) and (placement := _placed(raster, crs)):
         return placement
@@ -105,12 +108,24 @@ def _placed(raster: Any, crs: pyproj.CRS) -> Placement | None:
     return Placement(crs, transform, metres) if all(map(math.isfinite, centre)) else None
 
 
+def positive_direction(raster: Any, crs: pyproj.CRS) -> str | None:
+    """`up` or `down`, if the file says which way its numbers count."""
+    axis = _vertical_axis(crs)
+    return _tags(raster).get("positive", axis.direction if axis else "").lower() or None
+
+
+def _vertical_axis(crs: pyproj.CRS) -> Any:
+    return next((axis for axis in crs.axis_info[2:] if axis.direction in ("up", "down")), None)
+
+
+def _tags(raster: Any) -> dict[str, str]:
+    return {key.lower(): value for key, value in (raster.tags() | raster.tags(1)).items()}
+
+
 def metres_per_unit(name: str, raster: Any, crs: pyproj.CRS, given: HeightUnit | None) -> float:
     """The file's own unit, or else the given one, or else metres. It is negative for depths."""
-    vertical = next((axis for axis in crs.axis_info[2:] if axis.direction in ("up", "down")), None)
-    tags = {key.lower(): value for key, value in (raster.tags() | raster.tags(1)).items()}
-    is_down = tags.get("positive", vertical.direction if vertical else "up").lower() == "down"
-    sign = -1.0 if is_down else 1.0
+    vertical, tags = _vertical_axis(crs), _tags(raster)
+    sign = -1.0 if positive_direction(raster, crs) == "down" else 1.0
     label = raster.units[0] or tags.get("units") or tags.get("unit") or ""
     own = _parse_unit(label) or (vertical.unit_conversion_factor if vertical else None)
     if own:
@@ -121,7 +136,12 @@ def metres_per_unit(name: str, raster: Any, crs: pyproj.CRS, given: HeightUnit |
         return sign * _METRES[given]
     if label.strip().lower() not in _NO_UNIT:
         raise SourceError(f'{name} gives its values in "{label}": if they are heights, give --dem-unit')
-    if _may_be_in_feet(crs):
+    if "foot" in crs.axis_info[0].unit_name.lower():
+        raise SourceError(
+            f"{name} has its coordinates in feet, and names no unit for its heights:"
+            " give --dem-unit ft, or --dem-unit m"
+        )
+    if _has_foot_datum(crs):
         log.warning("%s names no unit, so its heights are taken as metres: for feet give --dem-unit ft", name)
     return sign
 
@@ -135,13 +155,12 @@ def _parse_unit(label: str) -> float | None:
     )
 
 
-def _may_be_in_feet(crs: pyproj.CRS) -> bool:
+def _has_foot_datum(crs: pyproj.CRS) -> bool:
     datum = crs.datum.name.lower().replace("_", " ") if crs.datum else ""
-    return "foot" in crs.axis_info[0].unit_name.lower() or any(name in datum for name in _FOOT_DATUMS)
+    return any(name in datum for name in _FOOT_DATUMS)
 
 
-def warn_if_ellipsoidal(name: str, raster: Any, crs: pyproj.CRS) -> None:
+def is_ellipsoidal(raster: Any, crs: pyproj.CRS) -> bool:
     labels = [axis.name for axis in crs.axis_info[2:]] + [part.name for part in crs.sub_crs_list[1:]]
     labels += [raster.tags(1).get(key, "") for key in ("standard_name", "long_name")]
-    if any("ellipsoid" in label.lower() for label in labels):
-        log.warning("%s has ellipsoidal heights, which are up to 100 m off those above sea level", name)
+    return any("ellipsoid" in label.lower() for label in labels)

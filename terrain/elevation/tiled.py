@@ -4,9 +4,7 @@ import io
 import math
 from functools import lru_cache
 
-import mercantile
 import numpy as np
-import shapely
 from PIL import Image
 from scipy import ndimage
 
@@ -15,8 +13,8 @@ from terrain.elevation.mosaic import pixel_weights
 from terrain.elevation.spikes import without_spikes
 from terrain.errors import SourceError, UnavailableError
 from terrain.layout import CELLS, PHYSICS_ZOOM
-from terrain.mercator import HALF_WORLD, ground_scale, to_degrees
-from terrain.remote.fetch import Fetcher
+from terrain.mercator import HALF_WORLD, ground_scale
+from terrain.remote.fetch import Fetcher, ForbiddenError
 from terrain.remote.tilesets import TileSet
 
 # For a set whose first tile is absent. A tile of another size than its set's is resampled.
@@ -76,9 +74,11 @@ class TiledElevation:
         return np.asarray(np.einsum("nij,ni,nj->n", values, down, across))
 
     def _first_tile_size(self) -> int:
-        longitude, latitude = to_degrees(shapely.get_coordinates(self.footprint.point_on_surface())[0])
-        x, y, z = mercantile.tile(longitude, latitude, self._tiles.zooms[0])
-        heights = self._decoded(*next(self._archive.addresses(), (z, x, y)))
+        try:
+            heights = self._decoded(*next(self._archive.addresses(), self._tiles.first_address()))
+        except ForbiddenError:
+            # A sparse set on S3 may lack it. With no other tile to try, that cannot be told from a refusal.
+            return _USUAL_SIZE
         return _USUAL_SIZE if heights is None else len(heights)
 
     def _decoded(self, z: int, x: int, y: int) -> Floats | None:

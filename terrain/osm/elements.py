@@ -1,9 +1,9 @@
 """The elements of a map file, one at a time, in the shape that Overpass gives them as JSON."""
 
-import bz2
-import gzip
+import io
 import json
 import re
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias
@@ -11,44 +11,35 @@ from xml.etree import ElementTree
 
 import osmium
 
+from terrain.osm.formats import HEAD, JSON_ELEMENTS, Member, is_packed, map_format, maps_in, unpacked
+
 Element: TypeAlias = dict[str, Any]
 
 MEMBER_TYPES = {"n": "node", "w": "way", "r": "relation"}
-_SUFFIXES = {".pbf": "pbf", ".osm": "osm", ".osm.gz": "osm.gz", ".osm.bz2": "osm.bz2"}
-# Characters that are read at a time. The first of them tell a map from other JSON or XML.
-_BLOCK = 1 << 16
-_ELEMENTS = re.compile(r'"elements"\s*:\s*\[')
-_OSM_JSON = re.compile(r'"osm3s"\s*:|"type"\s*:\s*"(node|way|relation)"')
-_OSM_XML = re.compile(r"<osm[\s>]")
 _SEPARATOR = re.compile(r"[\s,]*")
 
 
-def osm_format(path: Path) -> str | None:
-    """`pbf`, `osm`, `osm.gz`, `osm.bz2` or `json`, or None for a file that is no map."""
-    name = path.name.lower()
-    if name.startswith("."):
-        return None
-    if name.endswith(".json"):
-        return "json" if _ELEMENTS.search(head := _head(path)) and _OSM_JSON.search(head) else None
-    if name.endswith(".xml"):
-        return "osm" if _OSM_XML.search(_head(path)) else None
-    return next((form for suffix, form in _SUFFIXES.items() if name.endswith(suffix)), None)
-
-
-def read_elements(path: Path) -> Iterator[Element]:
+def read_elements(path: Path, scratch: Path) -> Iterator[Element]:
     """Besides nodes, ways and relations there may be `bounds`. What was deleted is not `visible`."""
-    form = osm_format(path)
-    if form == "pbf":
-        return _pbf_elements(path)
-    return _json_elements(path) if form == "json" else _xml_elements(path, form)
+    for member in maps_in(path):
+        match map_format(member):
+            case "json":
+                yield from _json_elements(member)
+            case "xml":
+                yield from _xml_elements(member)
+            case None:
+                raise ValueError("it is not OpenStreetMap data")
+            case form:
+                yield from _osmium_elements(osmium.io.File(str(on_disk(member, scratch)), form))
 
 
-def _head(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8", errors="replace") as stream:
-            return stream.read(_BLOCK)
-    except OSError:
-        return ""
+def on_disk(member: Member, scratch: Path) -> Path:
+    """Osmium reads only files."""
+    if isinstance(member, Path) and not is_packed(member):
+        return member
+    with unpacked(member) as stream, (scratch / "unpacked").open("wb") as copy:
+        shutil.copyfileobj(stream, copy)
+    return scratch / "unpacked"
 
 
 def _check_remark(remark: str) -> None:
@@ -57,10 +48,12 @@ def _check_remark(remark: str) -> None:
         raise ValueError(f"Overpass did not finish, so run the query again: {remark}")
 
 
-def _json_elements(path: Path) -> Iterator[Element]:
+def _json_elements(member: Member) -> Iterator[Element]:
     """Streamed, since a parsed document takes many times the memory of its text."""
-    with path.open(encoding="utf-8-sig") as stream:
-        head, text = _ELEMENTS.split(stream.read(_BLOCK), maxsplit=1)
+    with unpacked(member) as data:
+        encoding = json.detect_encoding(data.read(4))
+    with unpacked(member) as data, io.TextIOWrapper(data, encoding) as stream:
+        head, text = JSON_ELEMENTS.split(stream.read(HEAD), maxsplit=1)
         items = _JsonItems(stream, text)
         yield from items
         rest = json.loads(f'{head}"elements": [{items.remainder()}')
@@ -87,7 +80,7 @@ class _JsonItems:
             except json.JSONDecodeError as error:
                 kept = self._text[self._position :]
                 # Doubling keeps the time linear for an item of any length.
-                if not (more := self._stream.read(max(_BLOCK, len(kept)))):
+                if not (more := self._stream.read(max(HEAD, len(kept)))):
                     raise ValueError("its JSON is damaged or cut short") from error
                 self._text, self._position = kept + more, 0
             else:
@@ -97,9 +90,8 @@ class _JsonItems:
         return self._text[self._position :] + self._stream.read()
 
 
-def _xml_elements(path: Path, form: str | None) -> Iterator[Element]:
-    unpack: Any = {"osm.gz": gzip.open, "osm.bz2": bz2.open}.get(form or "", open)
-    with unpack(path, "rb") as stream:
+def _xml_elements(member: Member) -> Iterator[Element]:
+    with unpacked(member) as stream:
         events = ElementTree.iterparse(stream, ("start", "end"))
         root, depth = next(events)[1], 0
         if root.tag != "osm":
@@ -132,8 +124,8 @@ def _xml_line(item: ElementTree.Element) -> Element:
     return line
 
 
-def _pbf_elements(path: Path) -> Iterator[Element]:
-    items: Any = osmium.FileProcessor(osmium.io.File(str(path), "pbf"))
+def _osmium_elements(file: Any) -> Iterator[Element]:
+    items: Any = osmium.FileProcessor(file)
     if (box := items.header.box()).valid():
         low, high = box.bottom_left, box.top_right
         yield {"type": "bounds", "minlon": low.lon, "minlat": low.lat, "maxlon": high.lon, "maxlat": high.lat}

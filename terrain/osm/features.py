@@ -28,6 +28,8 @@ class Kind(StrEnum):
     COVER = "cover"
     BARRIER = "barrier"
     """Always a line, also around an area."""
+    GATE = "gate"
+    """A node that stops cars, such as a bollard or a locked gate. Its id is the node's."""
 
 
 class Feature(NamedTuple):
@@ -53,7 +55,7 @@ class Feature(NamedTuple):
         if self.kind == Kind.ROAD:
             return ROAD_PROMINENCE[road_class(self.tags) or "road"]
         if self.kind in (Kind.WATERWAY, Kind.COURSE):
-            return _WATERWAY_PROMINENCE * waterway_width(self.tags)
+            return WATERWAY_PROMINENCE * waterway_width(self.tags)
         return PATH_PROMINENCE if self.kind == Kind.PATH else math.sqrt(self.shape.area)
 
 
@@ -66,7 +68,7 @@ ROAD_PROMINENCE = {
 }
 PATH_PROMINENCE = 20.0
 # A waterway shows from as far off as a pond this many times its width across.
-_WATERWAY_PROMINENCE = 20.0
+WATERWAY_PROMINENCE = 20.0
 _PATHS = {"footway", "path", "cycleway", "bridleway", "steps", "pedestrian"}
 
 # Widths in metres of what is mapped only as a line.
@@ -129,10 +131,6 @@ def is_runway(tags: Tags) -> bool:
     return road_class(tags) == "runway"
 
 
-def carries_cars(ferry: Tags) -> bool:
-    return next((ferry[key] for key in ("motorcar", "motor_vehicle") if key in ferry), "no") != "no"
-
-
 def cover_of(tags: Tags) -> str | None:
     values = (tags.get(key, "") for key in ("natural", "landuse", "leisure", "aeroway"))
     return next((_COVER_OF_VALUE[value] for value in values if value in _COVER_OF_VALUE), None)
@@ -151,12 +149,27 @@ def is_in_the_open(tags: Tags) -> bool:
     return not (is_covered or _is_underground(tags))
 
 
+def is_dry(tags: Tags) -> bool:
+    """For most of the time, as a salt flat, a wadi or a basin for storm water is."""
+    if "intermittent" in tags:
+        return is_set(tags, "intermittent")
+    is_basin = tags.get("basin") in ("detention", "infiltration")
+    return is_basin or is_set(tags, "seasonal") or "wadi" in (tags.get("water"), tags.get("waterway"))
+
+
 def is_water(tags: Tags) -> bool:
-    return is_in_the_open(tags) and (
+    is_outline = (
         tags.get("natural") == "water"
         or tags.get("waterway") in ("riverbank", "dock")
         or tags.get("landuse") == "reservoir"
     )
+    return is_outline and is_in_the_open(tags) and not is_dry(tags)
+
+
+def is_aqueduct(tags: Tags) -> bool:
+    """A river with a plain `bridge=yes` is mostly a slip, for the road over it."""
+    is_canal = tags.get("waterway") == "canal" and is_set(tags, "bridge")
+    return (is_canal or tags.get("bridge") == "aqueduct") and is_in_the_open(tags) and not is_dry(tags)
 
 
 def is_car_park(tags: Tags) -> bool:

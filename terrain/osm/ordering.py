@@ -10,11 +10,13 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import osmium
 from osmium.osm import mutable
 
-from terrain.osm.elements import Element, osm_format, read_elements
+from terrain.osm.elements import Element, on_disk, read_elements
+from terrain.osm.formats import DAMAGE, map_format, maps_in
 from terrain.progress import Progress
 
 _NODE, _WAY, _RELATION = range(3)
@@ -27,16 +29,21 @@ _FIRST_UNNUMBERED = 2**60
 # OpenStreetMap's coordinates are whole multiples of a degree divided by this.
 _PRECISION = 10**7
 
+# What osmium, the parsers and the decompressors raise over a damaged file.
+UNREADABLE = (*DAMAGE, RuntimeError, osmium.InvalidLocationError, ValueError, OverflowError, ParseError)
+
 _Row = tuple[int, bool, int, int, bytes | None]
 
 
 def in_order(path: Path, scratch: Path, file_number: int, progress: Progress) -> Path:
     """The file itself if it will do, or else a copy in the folder `scratch`."""
-    if osm_format(path) == "pbf" and _is_in_order(path, progress):
-        return path
+    if [map_format(member) for member in maps_in(path)] == ["pbf"]:
+        for member in maps_in(path):
+            if _is_in_order(plain := on_disk(member, scratch), progress):
+                return plain
     with closing(sqlite3.connect(scratch / "elements.sqlite")) as database:
         sorter = _Sorter(database, (file_number + 1) * _DRAFT_RANGE)
-        for element in progress.track("reading", read_elements(path)):
+        for element in progress.track("reading", read_elements(path, scratch)):
             sorter.add(element)
         sorter.write(scratch / "sorted.pbf", progress)
     return scratch / "sorted.pbf"

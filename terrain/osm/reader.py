@@ -1,12 +1,10 @@
 """Features out of a raw OpenStreetMap file."""
 
 import os
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import osmium
@@ -15,7 +13,6 @@ import shapely
 from terrain.arrays import Floats, Geometry
 from terrain.errors import SourceError
 from terrain.mercator import from_degrees, ground_scale
-from terrain.osm.elements import osm_format
 from terrain.osm.features import (
     AREA_KEYS,
     LINE_KEYS,
@@ -28,25 +25,13 @@ from terrain.osm.features import (
     line_kind,
     pier_width,
 )
-from terrain.osm.ordering import in_order
+from terrain.osm.ordering import UNREADABLE, in_order
 from terrain.osm.repair import repair_area
 from terrain.osm.restrictions import Restriction, restrictions_of
 from terrain.progress import Progress
+from terrain.roads.access import stops_cars
 from terrain.shapes import area_of
 
-__all__ = ["OsmReader", "osm_format"]
-
-# What osmium, the parsers and the decompressors raise over a damaged file.
-_DAMAGE = (
-    RuntimeError,
-    osmium.InvalidLocationError,
-    ValueError,
-    OverflowError,
-    ParseError,
-    OSError,
-    EOFError,
-    zlib.error,
-)
 # In metres.
 _HELIPAD_RADIUS = 9.0
 
@@ -80,11 +65,11 @@ class OsmReader:
             ordered = in_order(self._path, self._scratch, self._number, self._progress)
             file = osmium.io.File(str(ordered), "pbf")
             self._scan_relations(file)
-            yield from _helipads(file)
+            yield from _node_features(file)
             with _location_table(self._scratch / "locations") as locations:
                 yield from self._read(file, locations)
                 yield from self._repair_multipolygons(file, locations)
-        except _DAMAGE as error:
+        except UNREADABLE as error:
             cause = " ".join(str(error).split())
             raise SourceError(f"cannot read map file {self._path.name}: {cause}") from error
 
@@ -202,14 +187,17 @@ class OsmReader:
             )
 
 
-def _helipads(file: Any) -> Iterator[Feature]:
-    """Those that are mapped as a node. Their ids are negated, to keep them apart from ways'."""
+def _node_features(file: Any) -> Iterator[Feature]:
+    """Gates, and helipads, whose ids are negated to keep them apart from ways'."""
     nodes: Any = osmium.FileProcessor(file, osmium.osm.NODE)
-    for node in nodes.with_filter(osmium.filter.TagFilter(("aeroway", "helipad"))):
+    for node in nodes.with_filter(osmium.filter.KeyFilter("aeroway", "barrier")):
         if node.location.valid():
-            point = from_degrees(np.array([node.lon, node.lat]))
-            pad = shapely.points(point).buffer(_HELIPAD_RADIUS / ground_scale(point[1]), 4)
-            yield from _areas(area_kinds(node.tags), -node.id, dict(node.tags), pad)
+            tags, point = dict(node.tags), from_degrees(np.array([node.lon, node.lat]))
+            if stops_cars(tags):
+                yield Feature(Kind.GATE, node.id, tags, shapely.points(point))
+            if tags.get("aeroway") == "helipad":
+                pad = shapely.points(point).buffer(_HELIPAD_RADIUS / ground_scale(point[1]), 4)
+                yield from _areas(area_kinds(tags), -node.id, tags, pad)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from email.utils import parsedate_to_datetime
 from functools import cached_property
 from importlib.metadata import version
+from urllib.parse import urlsplit
 
 import httpx
 
@@ -25,6 +26,12 @@ _CONNECTIONS = 4
 _ABSENT, _PRESENT = b"-", b"+"
 _pause = time.sleep
 
+Inspect = Callable[[httpx.Headers], object]
+
+
+class ForbiddenError(UnavailableError):
+    """A 403. S3 and CloudFront also answer so for a key that they lack."""
+
 
 class _Setback(Exception):
     """A failure that another attempt may mend, after some seconds if the server names them."""
@@ -43,6 +50,15 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def is_private(url: str) -> bool:
+    """Whether its host is this machine, or by its name or address on the same network."""
+    host = urlsplit(url).hostname or ""
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".local", ".localhost", ".internal", ".lan", ".home.arpa"))
 
 
 class Fetcher:
@@ -77,30 +93,36 @@ class Fetcher:
         refresh: bool = False,
         patience: float | None = None,
         tag: str = "",
+        inspect: Inspect | None = None,
     ) -> bytes | None:
         """A body, or the bytes of `span` in it, or None for a 404 or 204. Raises `UnavailableError`.
 
-        A body is kept only if `check` raises no `ValueError` for it. With `refresh` the cache is only a
-        fallback. With `patience` there is one attempt, of so many seconds. `tag` is added to the cache's key.
+        A body is kept only if `check` raises no `ValueError` for it, and `inspect` nothing for its headers.
+        With `refresh` the cache is only a fallback, also for what the server has lost. With `patience` there
+        is one attempt, of so many seconds. `tag` is added to the cache's key.
         """
-        key = _key(url, span, tag)
-        kept = self.cache.get(key)
-        is_stale = (
-            kept is not None and kept[:1] == _ABSENT and time.time() - float(kept[1:]) > _ABSENCE_PERIOD
-        )
+        kept = self.cache.get(_key(url, span, tag))
+        body = kept[1:] if kept and kept[:1] == _PRESENT else None
+        is_stale = kept and body is None and time.time() - float(kept[1:]) > _ABSENCE_PERIOD
         if kept is None or refresh or is_stale:
             try:
-                body = self.download(url, check, span=span, patience=patience)
+                fresh = self.download(url, check, span=span, patience=patience, inspect=inspect)
             except UnavailableError:
                 if kept is None:
                     raise
             else:
+                body = body if fresh is None else fresh
                 self.keep(url, body, span, tag)
-                return body
-        return kept[1:] if kept[:1] == _PRESENT else None
+        return body
 
-    def has(self, url: str) -> bool:
+    def has_asked(self, url: str) -> bool:
+        """Whether the cache has its body, or knows that it has none."""
         return self.cache.get(_key(url)) is not None
+
+    def kept(self, url: str) -> bytes | None:
+        """The body, if the cache has one."""
+        entry = self.cache.get(_key(url))
+        return entry[1:] if entry and entry[:1] == _PRESENT else None
 
     def keep(self, url: str, body: bytes | None, span: range | None = None, tag: str = "") -> None:
         self.cache.put(
@@ -114,6 +136,7 @@ class Fetcher:
         *,
         span: range | None = None,
         patience: float | None = None,
+        inspect: Inspect | None = None,
     ) -> bytes | None:
         """`get`, without the cache."""
         host = host_of(url)
@@ -123,7 +146,7 @@ class Fetcher:
         attempt = 0
         while True:
             try:
-                return self._attempt(url, check, span, patience or _TIMEOUT)
+                return self._attempt(url, check, span, patience or _TIMEOUT, inspect)
             except _Setback as setback:
                 pause = max(_FIRST_PAUSE * 2**attempt, setback.wait)
                 attempt += 1
@@ -146,7 +169,12 @@ class Fetcher:
         return int(kept)
 
     def _attempt(
-        self, url: str, check: Callable[[bytes], object], span: range | None, timeout: float
+        self,
+        url: str,
+        check: Callable[[bytes], object],
+        span: range | None,
+        timeout: float,
+        inspect: Inspect | None,
     ) -> bytes | None:
         headers = (
             {"Range": f"bytes={span.start}-{span.stop - 1}", "Accept-Encoding": "identity"} if span else {}
@@ -159,7 +187,8 @@ class Fetcher:
                 if status in (408, 429) or status >= 500:
                     raise _Setback(f"answered {status}", _retry_after(response))
                 if status not in (200, 206):
-                    raise UnavailableError(f"{host_of(url)} answered {status} {response.reason_phrase}")
+                    refusal = ForbiddenError if status == 403 else UnavailableError
+                    raise refusal(f"{host_of(url)} answered {status} {response.reason_phrase}")
                 if "html" in response.headers.get("Content-Type", ""):
                     raise _Setback("sent a web page instead of data")
                 if (
@@ -179,6 +208,8 @@ class Fetcher:
             check(body)
         except ValueError as error:
             raise _Setback(f"sent damaged data: {error}") from None
+        if inspect:
+            inspect(response.headers)
         return body
 
     def _check_allowed(self, request: httpx.Request) -> None:

@@ -29,13 +29,23 @@ _CACHED_BLOCKS = 32
 # In seconds: how long a query may take, and how long the server is left alone after any failure.
 _TIMEOUT = 60
 _REST = 30.0
-_BUILT = (Kind.ROAD, Kind.PATH, Kind.BUILDING, Kind.PAVING, Kind.PIER, Kind.BARRIER)
-_BUILT_QUERY = (
-    "way[highway];wr[building];wr[aeroway];wr[amenity=parking];wr[man_made=pier];rel[type=restriction];"
-    "wr[barrier];node[aeroway=helipad];"
-)
+_BUILT = (Kind.ROAD, Kind.PATH, Kind.BUILDING, Kind.PAVING, Kind.PIER, Kind.BARRIER, Kind.GATE)
 _LAND = (Kind.WATER, Kind.ISLET, Kind.COVER)
-_LAND_QUERY = "wr[natural][natural!=coastline];wr[landuse];wr[leisure];wr[place=islet];"
+# For what is built and for the land, the latest first. Replies to the earlier ones may be in a cache.
+_QUERIES = (
+    (
+        "way[highway];wr[building];wr[aeroway];wr[amenity=parking];rel[type=restriction];"
+        "wr[man_made=pier];wr[man_made=quay];wr[man_made=breakwater];wr[man_made=groyne];"
+        "wr[barrier];node[barrier];node[aeroway=helipad];",
+        "wr[natural][natural!=coastline];wr[landuse];wr[leisure];wr[place=islet];"
+        "wr[waterway=riverbank];wr[waterway=dock];",
+    ),
+    (
+        "way[highway];wr[building];wr[aeroway];wr[amenity=parking];wr[man_made=pier];rel[type=restriction];"
+        "wr[barrier];node[aeroway=helipad];",
+        "wr[natural][natural!=coastline];wr[landuse];wr[leisure];wr[place=islet];",
+    ),
+)
 
 
 class OverpassFeatures:
@@ -44,7 +54,7 @@ class OverpassFeatures:
     def __init__(self, url: str, fetcher: Fetcher, under: FeatureSource, *, with_land: bool) -> None:
         self._url, self._fetcher, self._under = url, fetcher, under
         self._kinds = _BUILT + _LAND * with_land
-        self._query = _BUILT_QUERY + _LAND_QUERY * with_land
+        self._queries = [built + land * with_land for built, land in _QUERIES]
         self._block = lru_cache(_CACHED_BLOCKS)(self._read_block)
         self._restrictions: dict[int, list[Restriction]] = {}
         self.mapped_area, self.has_sea = under.mapped_area, under.has_sea
@@ -81,20 +91,28 @@ class OverpassFeatures:
     def is_sea(self, points: Floats) -> Bools:
         return self._under.is_sea(points)
 
-    def _read_block(self, tile: mercantile.Tile) -> FeatureIndex:
+    def _reply(self, tile: mercantile.Tile) -> bytes:
         west, south, east, north = mercantile.bounds(tile)
-        box = f"{south:.6f},{west:.6f},{north:.6f},{east:.6f}"
-        url = f"{self._url}?" + urlencode(
-            {"data": f"[out:json][timeout:{_TIMEOUT}][bbox:{box}];({self._query});out geom;"}
+        start = f"[out:json][timeout:{_TIMEOUT}][bbox:{south:.6f},{west:.6f},{north:.6f},{east:.6f}]"
+        url, *earlier = (
+            f"{self._url}?{urlencode({'data': f'{start};({x});out geom;'})}" for x in self._queries
         )
-        if not self._fetcher.has(url):
+        if data := self._fetcher.kept(url):
+            return data
+        try:
             with self._turn():
-                self._fetcher.get(url, _check_reply, patience=_TIMEOUT + 10)
+                data = self._fetcher.get(url, _check_reply, patience=_TIMEOUT + 10)
+        except UnavailableError:
+            if not (data := next(filter(None, map(self._fetcher.kept, earlier)), None)):
+                raise
+        if data is None:
+            raise UnavailableError(f"{host_of(url)} has no Overpass service at that address")
+        return data
+
+    def _read_block(self, tile: mercantile.Tile) -> FeatureIndex:
         with tempfile.TemporaryDirectory() as scratch:
-            reply, path = Path(scratch, "overpass.json"), Path(scratch, "index.sqlite")
-            if (data := self._fetcher.get(url, _check_reply)) is None:
-                raise UnavailableError(f"{host_of(url)} has no Overpass service at that address")
-            reply.write_bytes(data)
+            reply, path = Path(scratch, "overpass.osm"), Path(scratch, "index.sqlite")
+            reply.write_bytes(self._reply(tile))
             build_index([reply], path)
             memory = sqlite3.connect(":memory:")
             with closing(sqlite3.connect(path)) as database:

@@ -5,6 +5,7 @@ import json
 import re
 import sqlite3
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
@@ -16,14 +17,19 @@ import shapely
 from terrain.arrays import Geometry
 from terrain.errors import SourceError
 from terrain.layout import PHYSICS_ZOOM
-from terrain.mercator import HALF_WORLD, TileGrid, from_degrees
-from terrain.remote.archives import Address, Archive, Folder, MBTiles, PMTiles, Template
+from terrain.mercator import HALF_WORLD, TileGrid, from_degrees, to_degrees
+from terrain.remote.archives import Address, Archive, Folder, MBTiles, PMTiles, Template, Withdrawn
 from terrain.remote.fetch import Fetcher, host_of, is_url
-from terrain.remote.ranges import file_name, remote_version
+from terrain.remote.ranges import RemoteVersion, file_name, remote_version
+from terrain.versions import FileVersion
 
 # The world runs on past the antimeridian, so that tiles there have ground on both sides.
 WORLD = shapely.box(-1.5 * HALF_WORLD, -HALF_WORLD, 1.5 * HALF_WORLD, HALF_WORLD)
 _ARCHIVES = (".pmtiles", ".mbtiles")
+_VECTOR_FORMATS = ("pbf", "mvt", "application/x-protobuf", "application/vnd.mapbox-vector-tile")
+_MOST_LISTED = 20_000
+# Five years of weekly releases.
+_MOST_TEMPLATES = 260
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,7 @@ class TileSet:
     """For messages and credits."""
     location: str
     """A URL template, or an archive's URL or path, or a folder."""
-    version: str
+    version: FileVersion | RemoteVersion | None
     zooms: range
     extent: bytes
     """As WKB, in map units."""
@@ -40,6 +46,9 @@ class TileSet:
     attribution: str | None
     layers: frozenset[str]
     """Of a vector set that lists them."""
+    earlier: tuple[str, ...] = ()
+    """The templates that its TileJSON named before, the latest first."""
+    is_withdrawn: bool = False
 
     @property
     def area(self) -> Geometry:
@@ -51,7 +60,21 @@ class TileSet:
         return "{z}" not in self.location
 
     def open(self, fetcher: Fetcher) -> Archive:
-        return _archive(self.location, fetcher, self.version)
+        if self.is_listed:
+            return _archive(self.location, fetcher, self.version)
+        return (Withdrawn if self.is_withdrawn else Template)(self.location, fetcher, self.earlier)
+
+    @property
+    def key(self) -> object:
+        """Names its contents."""
+        version = self.version.digest if isinstance(self.version, RemoteVersion) else self.version
+        return self.location, version, self.zooms, self.extent
+
+    def first_address(self) -> Address:
+        """Of the lowest zoom, where it should have a tile."""
+        longitude, latitude = to_degrees(shapely.get_coordinates(self.area.point_on_surface())[0])
+        x, y, z = mercantile.tile(longitude, latitude, self.zooms[0])
+        return z, x, y
 
 
 def is_tile_set(location: str) -> bool:
@@ -66,35 +89,28 @@ def describe_tiles(
     """`deepest` is the last zoom of a set that does not say."""
     name = host_of(location) if is_url(location) else Path(location).name
     notes: dict[str, Any] = {}
-    version = ""
+    version: FileVersion | RemoteVersion | None = None
+    earlier: tuple[str, ...] = ()
     try:
         if not is_url(location):
-            location, stamp = str(Path(location).resolve()), Path(location).stat()
-            version = f"{stamp.st_size} {stamp.st_mtime_ns}"
+            path = Path(location).resolve()
+            location, version = str(path), Folder(path).version() if path.is_dir() else FileVersion.of(path)
         elif file_name(location).lower().endswith(".pmtiles"):
             version = remote_version(location, fetcher)
         elif file_name(location).lower().endswith(".mbtiles"):
             raise ValueError("an MBTiles file cannot be read over HTTP: download it, or use PMTiles")
         elif "{z}" not in location:
-            notes = _tile_json(location, fetcher, patience)
-            location = urljoin(location, notes["tiles"][0])
-            location = location.replace("{y}", "{-y}") if notes.get("scheme") == "tms" else location
-            if not is_url(location):
-                raise ValueError("its tiles are not at an http or https URL")
+            notes, location, earlier = _follow_tile_json(location, fetcher, patience)
         archive = _archive(location, fetcher, version)
         notes |= archive.describe()
-        layers = frozenset(layer["id"] for layer in notes.get("vector_layers", ()))
-        listed = set(archive.addresses())
-        zooms = [z for z, _, _ in listed] or [
-            int(notes.get("minzoom", 0)),
-            int(notes.get("maxzoom", deepest)),
-        ]
-        area = _listed_area(listed) if listed else _declared_area(notes.get("bounds"), max(zooms))
+        layers = frozenset(layer["id"] for layer in notes.get("vector_layers") or ())
+        zooms = int(notes.get("minzoom", 0)), int(notes.get("maxzoom", deepest))
+        area = _listed_area(archive) or _declared_area(notes.get("bounds"), max(zooms))
     except (OSError, ValueError, TypeError, KeyError, EOFError, sqlite3.Error) as error:
         raise SourceError(
             f"cannot read the tiles of {name}: {getattr(error, 'strerror', None) or error}"
         ) from error
-    is_vector = notes["format"] in ("pbf", "mvt") if "format" in notes else None
+    is_vector = notes["format"] in _VECTOR_FORMATS if "format" in notes else bool(layers) or None
     credit = " ".join(html.unescape(re.sub("<[^>]*>", "", str(notes.get("attribution") or ""))).split())
     return TileSet(
         name,
@@ -105,40 +121,61 @@ def describe_tiles(
         is_vector,
         credit or None,
         layers,
+        earlier,
     )
 
 
-def _archive(location: str, fetcher: Fetcher, version: str) -> Archive:
-    if "{z}" in location:
+def _archive(location: str, fetcher: Fetcher, version: FileVersion | RemoteVersion | None) -> Archive:
+    if version is None:
         return Template(location, fetcher)
-    if is_url(location) or location.lower().endswith(".pmtiles"):
+    if isinstance(version, RemoteVersion) or location.lower().endswith(".pmtiles"):
         return PMTiles(location, fetcher, version)
-    return MBTiles(Path(location)) if location.lower().endswith(".mbtiles") else Folder(Path(location))
+    return (
+        MBTiles(version)
+        if location.lower().endswith(".mbtiles")
+        else Folder(Path(location), version.modified)
+    )
 
 
-def _tile_json(url: str, fetcher: Fetcher, patience: float | None) -> dict[str, Any]:
-    def parse(data: bytes) -> dict[str, Any]:
+def _follow_tile_json(
+    url: str, fetcher: Fetcher, patience: float | None
+) -> tuple[dict[str, Any], str, tuple[str, ...]]:
+    """Its fields, its template, and its earlier ones: some providers move their tiles every week."""
+
+    def parse(data: bytes) -> tuple[dict[str, Any], str]:
         notes = json.loads(data)
         if not (isinstance(notes, dict) and isinstance(notes.get("tiles"), list) and notes["tiles"]):
             raise ValueError("it is not TileJSON, nor is its URL a {z}/{x}/{y} template")
-        return notes
+        template = urljoin(url, str(notes["tiles"][0]))
+        return notes, template.replace("{y}", "{-y}") if notes.get("scheme") == "tms" else template
 
-    # Some providers move their tiles with each release.
+    before, key = fetcher.kept(url), f"{url} templates"
     data = fetcher.get(url, parse, refresh=True, patience=patience)
     if data is None:
         raise ValueError(f"it has nothing at {file_name(url)}")
-    return parse(data)
+    notes, template = parse(data)
+    if not (is_url(template) and "{z}" in template):
+        raise ValueError("its tiles are not at an http or https URL with {z}, {x} and {y}")
+    known = [template, parse(before or data)[1], *json.loads(fetcher.cache.get(key) or "[]")]
+    templates = list(dict.fromkeys(known))[:_MOST_TEMPLATES]
+    fetcher.cache.put(key, json.dumps(templates).encode())
+    return notes, template, tuple(templates[1:])
 
 
-def _listed_area(addresses: set[Address]) -> Geometry:
+def _listed_area(archive: Archive) -> Geometry | None:
+    """That of its lowest zooms, as many as are quickly listed. Deeper tiles lie within those."""
+    first = list(islice(archive.addresses(), _MOST_LISTED))
+    addresses = {address for address in first if len(first) < _MOST_LISTED or address[0] < first[-1][0]}
     tops = [(z, x, y) for z, x, y in addresses if (z - 1, x // 2, y // 2) not in addresses]
     if any(z == 0 for z, _, _ in tops):
         return WORLD
-    boxes = [
-        shapely.box(*TileGrid(mercantile.Tile(x, y, z)).bounds).buffer(1e-3, join_style="mitre")
-        for z, x, y in tops
-    ]
-    return shapely.union_all(boxes).simplify(0.01)
+    boxes = [_box(address).buffer(1e-3, join_style="mitre") for address in tops]
+    return shapely.union_all(boxes).simplify(0.01) if boxes else None
+
+
+def _box(address: Address) -> Geometry:
+    z, x, y = address
+    return shapely.box(*TileGrid(mercantile.Tile(x, y, z)).bounds)
 
 
 def _declared_area(bounds: list[float] | None, zoom: int) -> Geometry:

@@ -1,58 +1,60 @@
-"""Who may use a road, which way, and how fast."""
+"""Who may use a road, and which way."""
 
-import re
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
-from terrain.osm.features import Tags
-from terrain.osm.measures import parse_speed
+from terrain.osm.features import Tags, is_set
 
 Direction: TypeAlias = Literal["forward", "backward", "both"]
 
-CLOSED = {"no", "private", "agricultural", "forestry", "emergency", "military", "bus", "psv"}
+CLOSED = {
+    *("no", "private", "permit", "delivery", "restricted", "residents", "official", "military"),
+    *("agricultural", "forestry", "emergency", "bus", "psv", "taxi", "foot"),
+}
 # From the most specific to the most general.
 ACCESS_KEYS = ("motorcar", "motor_vehicle", "vehicle", "access")
-_CLOSED_CLASSES = {"track", "busway", "raceway"}
-# In km/h.
-_CLASS_SPEEDS = {
-    **{"motorway": 120, "trunk": 100, "primary": 80, "secondary": 80, "tertiary": 60},
-    **{"motorway_link": 60, "trunk_link": 60, "residential": 30, "service": 20, "track": 20},
-    "living_street": 10,
+_CLOSED_CLASSES = {"track", "busway"}
+# These stop a car unless their tags let it through. Gates and the rest let it through unless they forbid it.
+_OBSTACLES = {
+    *("bollard", "block", "planter", "log", "debris", "chain", "rope", "jersey_barrier", "tank_trap"),
+    *("cycle_barrier", "motorcycle_barrier", "bus_trap", "sump_buster", "fence", "wall", "guard_rail"),
+    *("stile", "horse_stile", "turnstile", "full-height_turnstile", "kissing_gate"),
 }
-_USUAL_SPEED = 50
-# Limits that are given by name, as in `DE:urban`. Only the British ones are the same wherever used.
-_NAMED_SPEEDS = {"nsl_single": "60 mph", "nsl_dual": "70 mph", "nsl_restricted": "30 mph"}
-_TYPICAL_SPEEDS = {"urban": 50, "rural": 80, "walk": 7, "living_street": 10, "none": 130}
-_ZONE = re.compile(r"[a-z]{2}:(?:zone:?)?(\d+)")
-
-
-class SpeedLimit(NamedTuple):
-    speed: float
-    inferred: bool
 
 
 def one_way(tags: Tags) -> Direction | None:
+    """A road whose direction changes by the hour never has oncoming traffic, and runs as it is drawn."""
     value = tags.get("oneway", "").strip().lower()
     if value in ("-1", "reverse"):
         return "backward"
     implied = tags.get("highway") == "motorway" or tags.get("junction") in ("roundabout", "circular")
-    is_one_way = value in ("yes", "true", "1") or (implied and value not in ("no", "false", "0"))
+    is_one_way = value in ("yes", "true", "1", "reversible") or (
+        implied and value not in ("no", "false", "0")
+    )
     return "forward" if is_one_way else None
 
 
-def is_open(tags: Tags, kind: str) -> bool:
-    """To ordinary cars."""
-    key = next((key for key in ACCESS_KEYS if key in tags), None)
+def is_open(tags: Tags, kind: str, direction: Direction) -> bool:
+    """To ordinary cars. A circuit is private, and is there to be driven."""
+    keys = ACCESS_KEYS[:2] if kind == "raceway" else ACCESS_KEYS
+    against = {"forward": "-1", "backward": "yes"}.get(direction, "")
+    if any(tags.get(f"oneway:{key}") == against for key in ACCESS_KEYS[:3]):
+        return False
+    key = next((x for key in keys for x in (f"{key}:{direction}", key) if x in tags), None)
     if kind in _CLOSED_CLASSES:
-        return key in ACCESS_KEYS[:2] and tags[key] == "yes"
-    return key is None or not {value.strip() for value in tags[key].split(";")} <= CLOSED
+        return key is not None and key.startswith("motor") and tags[key] == "yes"
+    return key is None or not _is_closed(tags[key]) or (kind == "raceway" and tags[key] != "no")
 
 
-def speed_limit(tags: Tags, kind: str, direction: Direction) -> SpeedLimit:
-    keys = (f"maxspeed:{direction}", "maxspeed", "maxspeed:type", "zone:maxspeed")
-    for text in (tags[key].strip().lower() for key in keys if key in tags):
-        name, zone = text.split(":")[-1], _ZONE.fullmatch(text)
-        if speed := parse_speed(zone[1] if zone else _NAMED_SPEEDS.get(name, text)):
-            return SpeedLimit(speed, False)
-        if name in _TYPICAL_SPEEDS:
-            return SpeedLimit(_TYPICAL_SPEEDS[name] / 3.6, True)
-    return SpeedLimit(_CLASS_SPEEDS.get(kind, _USUAL_SPEED) / 3.6, True)
+def stops_cars(barrier: Tags) -> bool:
+    """For a node with a `barrier` tag, as OSRM and GraphHopper read one."""
+    if not is_set(barrier, "barrier"):
+        return False
+    if barrier.get("locked") == "yes":
+        return True
+    if key := next((key for key in ACCESS_KEYS if key in barrier), None):
+        return _is_closed(barrier[key])
+    return barrier["barrier"] in _OBSTACLES and barrier.get("bollard") != "rising"
+
+
+def _is_closed(value: str) -> bool:
+    return {part.strip() for part in value.split(";")} <= CLOSED

@@ -68,6 +68,8 @@ class Site(NamedTuple):
     """The level of water at or close to the vertex, or NaN."""
     is_wet: Bools
     """The water is right over or under it."""
+    overhead: Floats
+    """The level of the water on an aqueduct that crosses there, or NaN."""
 
 
 class Grading(NamedTuple):
@@ -103,6 +105,7 @@ def grade(network: Network, site: Site) -> Grading:
         _tilt_limits(network).weighted(_GRADE_WEIGHT),
         _water_limits(network, site).weighted(_CLEARANCE_WEIGHT),
         _bed_limits(network, site).weighted(_CLEARANCE_WEIGHT),
+        _aqueduct_limits(network, site).weighted(_CLEARANCE_WEIGHT),
         _cover_limits(network, site).weighted(_COVER_WEIGHT),
         _headroom_limits(overlaps, gaps).weighted(_CLEARANCE_WEIGHT),
     ]
@@ -247,6 +250,11 @@ def _bed_limits(network: Network, site: Site) -> Limits:
         np.where(site.is_wet & (network.from_portal > 0), site.water - _COVER_UNDER_LAND, np.nan),
         -1.0,
     )
+
+
+def _aqueduct_limits(network: Network, site: Site) -> Limits:
+    is_under = network.touches([road.surface != BRIDGE for road in network.roads])
+    return _bound(network, np.where(is_under, site.overhead - LEVEL_SPACING, np.nan), -1.0)
 
 
 def _headroom_limits(overlaps: Overlaps, gaps: sparse.csr_matrix) -> Limits:

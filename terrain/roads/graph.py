@@ -14,8 +14,11 @@ import shapely
 
 from terrain.arrays import Bounds, Floats, cross
 from terrain.osm.restrictions import Restriction
-from terrain.roads.access import Direction, SpeedLimit, speed_limit
+from terrain.osm.source import FeatureSource
+from terrain.roads.access import Direction
+from terrain.roads.gates import gates_in
 from terrain.roads.lanes import Lane
+from terrain.roads.limits import SpeedLimit, SpeedLimits, usual_speed
 from terrain.roads.road import Road
 
 # Leftward angles of the painted arrows, in degrees. Each serves the nearest exit within the spread.
@@ -28,6 +31,8 @@ _SHARPEST_TURN = 150
 _ARM_LENGTH = 12.0
 # On a single-track road a car's middle keeps this many metres from the edge.
 _KERB_DISTANCE = 1.6
+# A lane stops this many metres short of a bollard or a locked gate.
+_GATE_DISTANCE = 1.5
 
 
 class Link(NamedTuple):
@@ -43,6 +48,11 @@ class Link(NamedTuple):
     successors: tuple[str, ...]
     banned: tuple[tuple[int, ...], ...]
     """Sequences of ways that must not follow it, for restrictions that span more than one junction."""
+
+    @property
+    def pace(self) -> float:
+        """How fast traffic goes. The law may allow 100 km/h on a country lane where nobody does that."""
+        return min(self.limit.speed, usual_speed(self.road.kind)) if self.limit.inferred else self.limit.speed
 
 
 class _Arm(NamedTuple):
@@ -78,10 +88,11 @@ class _Arm(NamedTuple):
 
 class LaneGraph:
     def __init__(
-        self, roads: Callable[[Bounds], list[Road]], restrictions: Callable[[int], list[Restriction]]
+        self, roads: Callable[[Bounds], list[Road]], index: FeatureSource, limits: SpeedLimits
     ) -> None:
         self._roads = roads
-        self._restrictions = restrictions
+        self._index = index
+        self._limits = limits
 
     def links(self, bounds: Bounds) -> list[Link]:
         """The whole of each link whose way passes through `bounds`."""
@@ -90,20 +101,29 @@ class LaneGraph:
         if not own:
             return []
         at_node: dict[int, list[tuple[Road, int]]] = defaultdict(list)
-        for road in self._roads(tuple(shapely.total_bounds([road.line for road in own]))):
+        reach = tuple(shapely.total_bounds([road.line for road in own]))
+        closed = {
+            (x.key, vertex) for gate in gates_in(self._index, self._roads, reach) for x, vertex in gate.closes
+        }
+        for road in self._roads(reach):
             for vertex, node in enumerate(road.feature.nodes if road.is_open else ()):
-                at_node[node].append((road, vertex))
+                if (road.key, vertex) not in closed:
+                    at_node[node].append((road, vertex))
         links: list[Link] = []
         for road in own:
             nodes = road.feature.nodes
-            cuts = [i for i, node in enumerate(nodes) if len(at_node[node]) > 1 or i in (0, len(nodes) - 1)]
-            for first, last in pairwise(cuts):
+            gates = {i for i in range(len(nodes)) if (road.key, i) in closed}
+            cuts = {0, len(nodes) - 1, *gates, *(i for i, node in enumerate(nodes) if len(at_node[node]) > 1)}
+            for first, last in pairwise(sorted(cuts)):
                 if box.intersects(shapely.linestrings(road.points[first : last + 1])):
-                    links += self._links(_Arm(road, first, 1), last, at_node[nodes[last]])
-                    links += self._links(_Arm(road, last, -1), first, at_node[nodes[first]])
+                    for start, end, step in ((first, last, 1), (last, first, -1)):
+                        meeting = () if end in gates else at_node[nodes[end]]
+                        links += self._links(_Arm(road, start, step), end, meeting, gates)
         return links
 
-    def _links(self, arm: _Arm, end: int, meeting: Sequence[tuple[Road, int]]) -> Iterator[Link]:
+    def _links(
+        self, arm: _Arm, end: int, meeting: Sequence[tuple[Road, int]], gates: set[int]
+    ) -> Iterator[Link]:
         road, lanes = arm.road, arm.lanes
         if not lanes:
             return
@@ -122,17 +142,19 @@ class LaneGraph:
         successors = _connect(arrows, _angles(back, exits))
         vertices = np.arange(arm.vertex, end + arm.step, arm.step)
         chainage = road.stations.chainage[road.stations.vertices[vertices]]
-        limit = speed_limit(road.feature.tags, road.kind, arm.direction)
+        limit = self._limits.of(road, arm.direction)
         for name, lane, onward in zip(arm.ids, lanes, successors, strict=True):
             aside = max(lane.width / 2 - _KERB_DISTANCE, 0.0) * road.is_single_track
             offset = lane.offset + aside * arm.step * (1 if road.keep_left else -1)
-            points = road.offset(road.points, offset)[vertices]
-            yield Link(name, road, lane, arm.direction, points, chainage, limit, tuple(onward), banned)
+            line = _short_of_gates(
+                road.offset(road.points, offset)[vertices], chainage, arm.vertex in gates, end in gates
+            )
+            yield Link(name, road, lane, arm.direction, *line, limit, tuple(onward), banned)
 
     def _restrict(self, back: _Arm, exits: list[_Arm]) -> tuple[list[_Arm], tuple[tuple[int, ...], ...]]:
         way, node = back.road.feature.id, back.road.feature.nodes[back.vertex]
         banned: list[tuple[int, ...]] = []
-        for rule in self._restrictions(way):
+        for rule in self._index.restrictions(way):
             entries = [arm for arm in exits if (arm.road.feature.id,) == rule.via_ways[:1]]
             # A ban on turning back along one way must not stop those who go straight on along it.
             if rule.via_node == node and (rule.is_only or rule.to_ways != (way,)):
@@ -161,6 +183,16 @@ class LaneGraph:
                 return
             road = met[allowed[0]]
             entry = min(nodes.intersection(road.feature.nodes))
+
+
+def _short_of_gates(points: Floats, chainage: Floats, at_start: bool, at_end: bool) -> tuple[Floats, Floats]:
+    if not (at_start or at_end):
+        return points, chainage
+    order = np.argsort(chainage)
+    gap = min(_GATE_DISTANCE, np.ptp(chainage) / 3) * np.sign(chainage[-1] - chainage[0])
+    first, last = chainage[0] + gap * at_start, chainage[-1] - gap * at_end
+    kept = np.array([first, *chainage[(chainage - first) * (last - chainage) > 0], last])
+    return np.column_stack([np.interp(kept, chainage[order], values[order]) for values in points.T]), kept
 
 
 def _angles(back: _Arm, exits: Sequence[_Arm]) -> dict[_Arm, float]:

@@ -174,7 +174,7 @@ def _traffic_lanes(tags: Tags, counts: _Counts, keep_left: bool) -> list[Lane]:
     """From left to right."""
     groups = [
         _lanes_of(tags, "backward", counts.backward, keep_left)[::-1],
-        _as_listed(tags, ":both_ways", [Lane("both", _usual_use(tags))] * counts.both),
+        _as_listed(tags, ":both_ways", [_shared_lane(tags)] * counts.both),
         _lanes_of(tags, "forward", counts.forward, keep_left),
     ]
     lanes = [lane for group in (reversed(groups) if keep_left else groups) for lane in group]
@@ -186,7 +186,7 @@ def _lanes_of(tags: Tags, direction: Direction, count: int, keep_left: bool) -> 
     """From the driver's left."""
     if one_way(tags) not in (None, direction):
         return [Lane(direction, "bus")] * count
-    lanes = [Lane(direction, _usual_use(tags))] * count
+    lanes = [Lane(direction, _usual_use(tags, direction))] * count
     is_listed = any(_entries(tags, key, end) for key in _BUS_KEYS for end in ("", f":{direction}"))
     if count > 1 and not is_listed and (side := _bus_side(tags, direction, keep_left)):
         buses = _bus_count(tags, f":{direction}") or _bus_count(tags) // (1 if one_way(tags) else 2)
@@ -198,8 +198,15 @@ def _lanes_of(tags: Tags, direction: Direction, count: int, keep_left: bool) -> 
     return _as_listed(tags, f":{direction}", lanes)
 
 
-def _usual_use(tags: Tags) -> Use:
-    return "car" if is_open(tags, road_class(tags) or "road") else "closed"
+def _usual_use(tags: Tags, direction: Direction) -> Use:
+    return "car" if is_open(tags, road_class(tags) or "road", direction) else "closed"
+
+
+def _shared_lane(tags: Tags) -> Lane:
+    """If cars may go only one way along it, that is its direction."""
+    directions: tuple[Direction, ...] = ("forward", "backward")
+    allowed = [direction for direction in directions if _usual_use(tags, direction) == "car"]
+    return Lane(allowed[0] if len(allowed) == 1 else "both", "car" if allowed else "closed")
 
 
 def _bus_side(tags: Tags, direction: Direction, keep_left: bool) -> Side | None:

@@ -13,7 +13,7 @@ from terrain.mercator import ground_scale
 from terrain.osm.features import Feature, is_set, road_class
 from terrain.osm.measures import parse_count
 from terrain.roads.lanes import CrossSection, Lane, cross_section
-from terrain.roads.side import keeps_left
+from terrain.world.countries import Country, country_at
 
 # Metres between the stations at which a road's height is settled.
 STATION_SPACING = 6.0
@@ -62,8 +62,13 @@ class Road:
         return road_class(self.feature.tags) or "road"
 
     @cached_property
+    def country(self) -> Country:
+        return country_at(self.points[len(self.points) // 2])
+
+    @cached_property
     def keep_left(self) -> bool:
-        return keeps_left(self.feature.tags, self.points[len(self.points) // 2])
+        side = self.feature.tags.get("driving_side")
+        return side == "left" if side in ("left", "right") else self.country.keeps_left
 
     @cached_property
     def section(self) -> CrossSection:

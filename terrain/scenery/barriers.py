@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from terrain.arrays import Floats, leftward, lengths, quads, unit, with_heights
-from terrain.osm.features import Feature, Tags
+from terrain.osm.features import Feature, Kind
 from terrain.scenery.parts import CONCRETE, Finish, Part, curtain, solid
 from terrain.surface.barriers import Barriers
+from terrain.surface.gates import POSTS
 
 # In metres: a post's width, and the longest span that has none in its middle.
 _POST, _LONGEST_SPAN = 0.1, 3.2
@@ -32,11 +33,13 @@ _LOOKS = {
     "fence": _Look((186, 172, 148), rails=((0.24, 0.31), (0.55, 0.62), (0.86, 0.93))),
     "guard_rail": _Look((196, 200, 204), rails=((0.58, 1.0),)),
 }
+_BOLLARD = _Look((200, 62, 52), taper=0.8)
+_GATE = _Look((214, 214, 208), rails=((0.2, 0.28), (0.52, 0.6), (0.88, 1.0)))
 _WALL_MATERIALS = {"concrete": _Look(CONCRETE), "brick": _Look((160, 100, 80), Finish.MASONRY)}
 
 
 def barrier_parts(barriers: Barriers, features: Sequence[Feature], scale: float) -> list[Part]:
-    looks = [_look(feature.tags) for feature in features]
+    looks = [_look(feature) for feature in features]
     parts = []
     for look in dict.fromkeys(looks):
         own = barriers.only(np.array([other == look for other in looks])[barriers.owners])
@@ -45,7 +48,10 @@ def barrier_parts(barriers: Barriers, features: Sequence[Feature], scale: float)
     return parts
 
 
-def _look(tags: Tags) -> _Look:
+def _look(feature: Feature) -> _Look:
+    tags = feature.tags
+    if feature.kind == Kind.GATE:
+        return _BOLLARD if tags["barrier"] in POSTS else _GATE
     look = _LOOKS[tags["barrier"]]
     return _WALL_MATERIALS.get(tags.get("material") or tags.get("wall", ""), look) if look == _STONE else look
 

@@ -9,6 +9,7 @@ import shapely
 from terrain.arrays import Floats, Geometry, Ints
 from terrain.scenery.parts import CONCRETE, Part, coloured, curtain, solid
 from terrain.shapes import Outline, contains
+from terrain.surface.aqueducts import aqueduct_triangles
 from terrain.surface.build import Material, Surface
 
 TUNNEL_HEADROOM = 4.8
@@ -42,7 +43,8 @@ def ground_parts(surface: Surface, waters: Sequence[Geometry]) -> dict[str, Part
     skirts, skirt_materials = _skirts(surface, edges)
     corners = np.concatenate([surface.corners, skirts])
     materials = np.concatenate([surface.materials, skirt_materials])
-    wet = corners[materials == Material.WATER]
+    wet, aloft = corners[materials == Material.WATER], aqueduct_triangles(surface.grid, surface.aqueducts)[0]
+    shores = np.concatenate([_shore_distances(surface, waters, wet), np.full((len(aloft), 3, 1), -1.0)])
     is_road = np.isin(materials, list(_ROAD_COLOURS))
     roads = np.concatenate([corners[is_road], *(layer.triangles for layer in surface.layers)])
     colours = np.tile(_ROAD_COLOURS[Material.ASPHALT], (len(roads), 1))
@@ -50,7 +52,7 @@ def ground_parts(surface: Surface, waters: Sequence[Geometry]) -> dict[str, Part
         colours[np.flatnonzero(materials[is_road] == material)] = colour
     return {
         "terrain": Part(corners[materials == Material.LAND], {}),
-        "water": Part(wet, {"_SHORE": _shore_distances(surface, waters, wet)}),
+        "water": Part(np.concatenate([wet, aloft]), {"_SHORE": shores}),
         "roads": coloured(roads, colours),
         "structures": solid(_walls(surface, edges), CONCRETE),
     }

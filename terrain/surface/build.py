@@ -17,6 +17,7 @@ from terrain.roads.profiles import Profile
 from terrain.roads.roadbed import Roadbed
 from terrain.shapes import area_of, clip_area, contains
 from terrain.surface import paving
+from terrain.surface.aqueducts import TROUGH_DEPTH, Aqueduct
 from terrain.surface.layers import TUNNEL_WALL, WALKWAY, Layer, build_layers
 from terrain.surface.platforms import Platform
 from terrain.surface.relief import DECK_CLEARANCE, TUNNEL_HEIGHT, Pool, Relief
@@ -69,6 +70,7 @@ class Surface:
     """The area over tunnel floors."""
     roadways: list[tuple[Geometry, Material]]
     """What the roads on the ground cover, with their corners and their concrete sidewalks."""
+    aqueducts: Sequence[Aqueduct]
 
     @property
     def corners(self) -> Floats:
@@ -82,6 +84,7 @@ def build_surface(
     pools: Sequence[Pool],
     profiles: Sequence[Profile],
     platforms: Sequence[Platform],
+    aqueducts: Sequence[Aqueduct],
 ) -> Surface:
     relief = Relief(grid, dem, pools, profiles, platforms)
     layers = build_layers(grid, profiles, relief.joints)
@@ -93,6 +96,7 @@ def build_surface(
         *_regions(grid, relief, pools, profiles, platforms),
         # Vertices along these outlines let the ground be kept under decks and over tunnels.
         *(_Region(shape, TERRAIN, Material.LAND, relief.land) for level in levels for shape in level[:2]),
+        *(_Region(aqueduct.outline(), TERRAIN, Material.LAND, relief.land) for aqueduct in aqueducts),
     ]
     regions = [region._replace(shape=clip_area(area_of(region.shape), bounds)) for region in regions]
     regions = [region for region in regions if not region.shape.is_empty]
@@ -116,9 +120,12 @@ def build_surface(
             is_dry = surfaces[chosen] != WATER
             undersides = bed.lowest.reshape(-1, 3) - DECK_CLEARANCE
             heights[chosen[is_dry]] = np.fmin(heights[chosen], undersides)[is_dry]
+    for aqueduct in aqueducts:
+        is_under = is_free & (surfaces != WATER) & contains(aqueduct.outline(), corners.mean(axis=1))
+        heights[is_under] = np.minimum(heights[is_under], aqueduct.level - TROUGH_DEPTH)
     bores = shapely.union_all([level.floor for level in levels if level.is_tunnel])
     roadways = [(region.shape, region.material) for region in regions if region.is_roadway]
-    return Surface(grid, mesh, heights, surfaces, materials, layers, relief, bores, roadways)
+    return Surface(grid, mesh, heights, surfaces, materials, layers, relief, bores, roadways, aqueducts)
 
 
 def _regions(

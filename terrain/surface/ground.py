@@ -6,14 +6,15 @@ import numpy as np
 
 from terrain.arrays import Floats, Ints, repeat_ranges, with_heights
 from terrain.atlas import GroundTile
-from terrain.layout import CELLS, CUT, OUTSIDE
+from terrain.layout import BRIDGE, CELLS, CUT, OUTSIDE, WATER
 from terrain.mercator import TileGrid
 from terrain.shapes import triangles_of
+from terrain.surface.aqueducts import aqueduct_triangles
 from terrain.surface.build import Surface
 from terrain.surface.buildings import Prism
 
 
-def ground_tile(surface: Surface) -> GroundTile:
+def ground_tile(surface: Surface, *, with_aqueducts: bool) -> GroundTile:
     mesh = surface.mesh
     tile = GroundTile.uniform(CUT)
     whole = ~mesh.is_cut[mesh.cells]
@@ -24,12 +25,15 @@ def ground_tile(surface: Surface) -> GroundTile:
     listed = ~whole & (surface.surfaces != OUTSIDE)
     triangles = [with_heights(mesh.points[mesh.triangles[listed]], surface.heights[listed])]
     cells, surfaces = [mesh.cells[listed]], [surface.surfaces[listed]]
-    for layer in surface.layers:
-        corners = surface.grid.to_cells(layer.triangles[..., :2])
+    layers = [(layer.triangles, layer.profile.road.surface) for layer in surface.layers]
+    if with_aqueducts:
+        layers += zip(aqueduct_triangles(surface.grid, surface.aqueducts), (WATER, BRIDGE), strict=True)
+    for layer, kind in layers:
+        corners = surface.grid.to_cells(layer[..., :2])
         triangle, cell = _spread_over_cells(corners)
-        triangles.append(with_heights(corners, layer.triangles[..., 2])[triangle])
+        triangles.append(with_heights(corners, layer[..., 2])[triangle])
         cells.append(cell)
-        surfaces.append(np.full(len(cell), layer.profile.road.surface, np.int8))
+        surfaces.append(np.full(len(cell), kind, np.int8))
     order, starts = _by_cell(np.concatenate(cells))
     return tile._replace(
         starts=starts,

@@ -1,13 +1,16 @@
-"""The columns that bridges stand on."""
+"""The columns that bridges and aqueducts stand on."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import shapely
+from shapely.ops import substring
 
+from terrain.arrays import Geometry
 from terrain.layout import BRIDGE
 from terrain.roads.profiles import Profile
 from terrain.shapes import contains
+from terrain.surface.aqueducts import TROUGH_DEPTH, Aqueduct
 from terrain.surface.buildings import Prism
 from terrain.surface.relief import Relief
 
@@ -35,3 +38,25 @@ def bridge_columns(relief: Relief, profiles: Sequence[Profile], area: shapely.Po
                 )
         for foot, top, ground in zip(feet[is_free], tops[is_free], relief.land(feet)[is_free], strict=True):
             yield Prism(shapely.Point(foot).buffer(_RADIUS / road.scale, 2), min(ground, top) - _FOOTING, top)
+
+
+def aqueduct_columns(
+    relief: Relief,
+    aqueducts: Sequence[Aqueduct],
+    profiles: Sequence[Profile],
+    waters: Sequence[Geometry],
+    area: shapely.Polygon,
+) -> Iterator[Prism]:
+    """Walls across the trough's width, whose middles lie in `area`. None stands in a road or a fairway."""
+    for aqueduct in aqueducts:
+        scale, top = aqueduct.scale, aqueduct.level - TROUGH_DEPTH
+        for line in shapely.get_parts(aqueduct.line):
+            for along in np.linspace(0, line.length, round(line.length * scale / _SPACING) + 1)[1:-1]:
+                piece = substring(line, along - _RADIUS / scale, along + _RADIUS / scale)
+                wall = piece.buffer(aqueduct.width / 2 / scale, cap_style="flat")
+                is_free = not shapely.intersects(waters, wall).any() and not any(
+                    x.road.line.dwithin(wall, (x.road.half_width + _RADIUS) / scale) for x in profiles
+                )
+                if is_free and area.contains(wall.centroid):
+                    ground = relief.land(shapely.get_coordinates(wall)).min()
+                    yield Prism(wall, min(ground, top) - _FOOTING, top)

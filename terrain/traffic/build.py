@@ -20,6 +20,8 @@ _DEMAND = {
     **{"motorway": 10.0, "trunk": 9.0, "primary": 8.0, "secondary": 6.0, "tertiary": 4.0},
     **{"motorway_link": 3.4, "trunk_link": 3.3, "primary_link": 3.2, "secondary_link": 3.1},
     **{"tertiary_link": 3.0, "unclassified": 1.5, "road": 1.5, "residential": 1.0, "living_street": 0.3},
+    # A circuit is closed to traffic, and has lanes only for fleets.
+    "raceway": 0.0,
 }
 _STRAIGHT_PREFERENCE = 2.0
 # In metres: paths this near to the tile bear on its berths, and they are made of lanes within the second.
@@ -65,7 +67,8 @@ def _join(links: dict[str, Link], lanes: dict[str, Records]) -> tuple[Records, R
         lane["berth"] = (lane["half_width"] < _STRAIGHT_HALF_WIDTH) & (not _is_roundabout(link))
         onward = np.zeros(len(lane))
         for end, turn in exits[name]:
-            weight = _DEMAND[end.road.kind] * (_STRAIGHT_PREFERENCE if abs(turn.angle) < STRAIGHT_ON else 1)
+            preference = _STRAIGHT_PREFERENCE if abs(turn.angle) < STRAIGHT_ON else 1
+            weight = (_DEMAND[end.road.kind] or 1) * preference
             turn.spots["demand"] = demand
             turn.spots["gives_way"] = _gives_way(link, turn.angle, feeders[end.id], len(exits[name]))
             keys = lane["key"][turn.leaves], *turn.spots["key"], lanes[end.id]["key"][turn.joins]
@@ -85,6 +88,7 @@ def _turns(links: dict[str, Link], lanes: dict[str, Records]) -> Iterator[tuple[
         by_start[link.road.key, link.chainage[0]].append(link)
     for name, link in links.items():
         ends = [links[onward] for onward in link.successors if onward in links]
+        ends = [end for end in ends if bool(_DEMAND[end.road.kind]) == bool(_DEMAND[link.road.kind])]
         for end in ends:
             yield link, end, turn_between(link, lanes[name], end, lanes[end.id])
         backs = [x for x in by_start[link.road.key, link.chainage[-1]] if x.direction != link.direction]

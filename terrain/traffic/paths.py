@@ -55,7 +55,7 @@ def lane_spots(link: Link, profile: Profile | None) -> Records:
     step = max(float(step), 1e-3)
     spots["pitch"] = np.arctan(np.gradient(spots["height"]) / step)
     bends = ndimage.gaussian_filter1d(np.gradient(np.unwrap(spots["heading"])), _BEND_LENGTH / _LANE_STEP)
-    spots["speed"] = _safe_speeds(np.abs(bends) / step, _COMFORT, link.limit.speed)
+    spots["speed"] = _safe_speeds(np.abs(bends) / step, _COMFORT, link.pace)
     return spots
 
 
@@ -64,7 +64,7 @@ def turn_between(start: Link, before: Records, end: Link, after: Records) -> Tur
     angle = math.remainder(float(after["heading"][0] - before["heading"][-1]), math.tau)
     gap = (_point(after[0]) - _point(before[-1])) * start.road.scale
     incoming, outgoing = _direction(before["heading"][-1]), _direction(after["heading"][0])
-    limit = min(start.limit.speed, end.limit.speed)
+    limit = min(start.pace, end.pace)
     if abs(angle) < STRAIGHT_ON:
         lead = limit * math.sqrt(abs(cross(incoming, gap)) / _TURN_COMFORT + abs(angle) / 2)
         leads = np.full(2, lead)

@@ -15,11 +15,15 @@ from terrain.arrays import Bounds, Geometry, Ints
 from terrain.mercator import HALF_WORLD, ground_scale
 from terrain.osm.features import Feature, Kind, Tags, area_kind, line_kind, pier_width
 from terrain.remote.archives import Address, unzipped
+from terrain.roads.access import one_way
+from terrain.vector.one_ways import unmerged
 from terrain.vector.schemas import SEA, layers_with, tags_of
 
 # A feature's id is its tile's address and its number there, above any of OpenStreetMap's and exact in JSON.
 _NUMBER_BITS, _ROW_BITS, _COLUMN_BITS = 16, 15, 16
 _FIRST_ID = 2**52
+_DIRECTIONS: dict[str | None, int] = {"forward": 1, "backward": -1}
+LAST_NUMBER = 2**_NUMBER_BITS - 1
 
 
 def parse_tile(data: bytes) -> Any:
@@ -93,9 +97,16 @@ class DecodedTile:
             if kind == Kind.PIER and shapely.get_dimensions(shapes[number]) == 1:
                 metres = self._size / extent * ground_scale(self.bounds[1])
                 shapes[number] = shapes[number].buffer(pier_width(tags) / 2 / metres, cap_style="square")
-        parts, owners = _clipped(shapes, extent)
+        # Planetiler packs buildings that touch into one shape. To repair that would fuse them.
+        shapes, owners = shapely.get_parts(shapes, return_index=True)
+        directions = np.array([_DIRECTIONS.get(one_way(tags), 0) for _, tags in meanings], int)[owners]
+        if directions.any():
+            # Before the buffer is cut off, since a fork may lie in that.
+            shapes, origins = unmerged(shapes, directions)
+            owners = owners[origins]
+        parts, origins = _clipped(shapes, extent)
         placed = shapely.transform(parts, lambda points: self._to_map(points / extent))
-        return ((*meanings[owner], part) for owner, part in zip(owners, placed, strict=True))
+        return ((*meanings[owner], part) for owner, part in zip(owners[origins], placed, strict=True))
 
     def _to_map(self, shares: Any) -> Any:
         """Neighbours get the same bits for a point on their common edge."""

@@ -9,14 +9,12 @@ import shapely
 from terrain.arrays import Bounds, Floats, lengths
 from terrain.mercator import HALF_WORLD, ground_scale
 from terrain.osm.features import Feature, is_set, road_class
-from terrain.roads.side import keeps_left
 
 # In 4096ths of a tile: how far a line's end may be from the line that it joins, and from its other half.
 _JUNCTION_SLACK = 2.0
 _EDGE_SLACK = 10.0
-# In metres. A tunnel this short that crosses no road is a passage, and a ring this short a roundabout.
+# In metres. A tunnel this short that crosses no road is a passage.
 _LONGEST_PASSAGE = 60.0
-_LONGEST_ROUNDABOUT = 250.0
 # Points closer than this many map units are one node.
 _NODE_GRID = 1 / 16
 
@@ -74,8 +72,8 @@ def with_nodes(lines: Sequence[Feature], clip: Bounds) -> list[Feature]:
     return [line for line in noded if line]
 
 
-def with_implied_tags(roads: Sequence[Feature]) -> list[Feature]:
-    """The schemas do not tell a tunnel from a passage through a house, nor a roundabout from a loop."""
+def with_passages(roads: Sequence[Feature]) -> list[Feature]:
+    """The schemas do not tell a tunnel from a passage through a house."""
     tree = shapely.STRtree([road.shape for road in roads])
     result = []
     for road in roads:
@@ -92,21 +90,8 @@ def with_implied_tags(roads: Sequence[Feature]) -> list[Feature]:
             and not len(tree.query(road.shape, "crosses"))
         ):
             tags["tunnel"] = "building_passage"
-        elif (
-            road.shape.is_closed and metres < _LONGEST_ROUNDABOUT and _is_round(road) and "oneway" not in tags
-        ):
-            tags["oneway"] = (
-                "-1"
-                if road.shape.is_ring and shapely.is_ccw(road.shape) == keeps_left({}, points[0])
-                else "yes"
-            )
         result.append(road._replace(tags=tags))
     return result
-
-
-def _is_round(road: Feature) -> bool:
-    is_street = road_class(road.tags) not in ("service", "track") and shapely.get_num_points(road.shape) > 5
-    return is_street and 4 * np.pi * shapely.Polygon(road.shape).area > 0.9 * road.shape.length**2
 
 
 def _class(line: Feature) -> str | None:

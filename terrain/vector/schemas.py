@@ -15,8 +15,9 @@ SEA = {"natural": "sea"}
 _PATHS = {"path", "footway", "cycleway", "bridleway", "steps", "pedestrian"}
 _ROAD_NAMES = {"minor": "residential", "alley": "service", "driveway": "service", "parking_aisle": "service"}
 _WATERWAYS = {"river", "canal", "stream", "ditch", "drain"}
-# These name a part of the sea, or are too small or too dry for a boat.
+# These name a part of the sea, or are too small or too dry for a boat. So is a basin that is not also water.
 _NOT_WATER = {"swimming_pool", "fountain", "glacier", "bay", "strait", "fjord", "playa", "reef"}
+_TRUE = (1, "1", "yes", "true")
 _COVER_NAMES = {
     "marsh": "wetland",
     "swamp": "wetland",
@@ -60,29 +61,30 @@ def _road(attributes: Attributes, is_area: bool) -> Translated:
     if attributes.get("oneway"):
         is_reversed = attributes.get("oneway_reverse") or str(attributes["oneway"]) == "-1"
         tags["oneway"] = "-1" if is_reversed else str(attributes["oneway"]).lower()
-    copied = {key: str(attributes[key]) for key in ("access", "surface") if attributes.get(key)}
+    copied = {key: str(attributes[key]) for key in ("access", "motorcar", "surface") if attributes.get(key)}
     return tags | copied | _level(attributes)
 
 
 def _water(attributes: Attributes, is_area: bool) -> Translated:
-    kinds, level = _kinds(attributes), _level(attributes)
+    kinds = _kinds(attributes)
+    tags = _level(attributes) | ({"intermittent": "yes"} if attributes.get("intermittent") in _TRUE else {})
     if not is_area:
         kind = next((kind for kind in kinds if kind in _WATERWAYS), None)
-        return (
-            {"waterway": kind, **level, "intermittent": "yes" if attributes.get("intermittent") else "no"}
-            if kind
-            else {}
-        )
+        return {"waterway": kind, **tags} if kind else {}
     # The older Protomaps schema tells the ocean only by its lack of OpenStreetMap's own keys.
     is_bare = attributes.get("pmap:kind") == "water" and attributes.keys().isdisjoint(
         {"natural", "landuse", "waterway"}
     )
     if is_bare or {"ocean", "sea"} & set(kinds):
         return SEA
-    if _NOT_WATER & set(kinds):
+    if _NOT_WATER & set(kinds) or kinds[-1:] == ["basin"]:
         return {}
-    is_flowing = {*_WATERWAYS, "riverbank"} & {*kinds, attributes.get("water"), attributes.get("waterway")}
-    return {"natural": "water", "water": "river" if is_flowing else "lake", **level}
+    kind = next(filter(None, (attributes.get("water"), attributes.get("waterway"), *kinds)), "water")
+    # OpenMapTiles calls a lake whatever has no type, and the other two call it water.
+    is_untyped = kind == "water" or attributes.get("class") == "lake"
+    is_flowing = {*_WATERWAYS, "riverbank"} & {*kinds, kind}
+    typed = {"water": "river"} if is_flowing else {} if is_untyped else {"water": "lake"}
+    return {"natural": "water", **typed, **tags}
 
 
 def _building(attributes: Attributes, is_area: bool) -> Translated:

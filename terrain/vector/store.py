@@ -1,14 +1,17 @@
 """The features of a vector tile set, tile by tile, and joined again where the tiles cut them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
+from itertools import count, islice
 
 import numpy as np
 import shapely
 
 from terrain.arrays import Bounds
-from terrain.errors import SourceError
+from terrain.errors import SourceError, UnavailableError
 from terrain.layout import PHYSICS_ZOOM
+from terrain.omissions import listed
 from terrain.osm.courses import join_courses
 from terrain.osm.features import Feature, Kind
 from terrain.remote.archives import Address
@@ -17,14 +20,35 @@ from terrain.remote.tilesets import TileSet
 from terrain.roads.overpasses import lengthened_structures
 from terrain.roads.road import Road
 from terrain.shapes import area_of
-from terrain.vector.decoding import DecodedTile, address_of, feature_id, parse_tile
-from terrain.vector.noding import join_at_edges, with_implied_tags, with_nodes
+from terrain.vector.decoding import LAST_NUMBER, DecodedTile, address_of, feature_id, parse_tile
+from terrain.vector.noding import join_at_edges, with_nodes, with_passages
+from terrain.vector.roundabouts import with_roundabouts
+from terrain.vector.schemas import KNOWN_LAYERS
 
 _CACHED_TILES = 64
 _CACHED_SHEETS = 320
 _CACHED_WHOLES = 20_000
 # An area is followed through at most this many tiles.
 _MOST_TILES = 32
+_SAMPLED_TILES = 200
+
+
+def check_schema(tiles: TileSet, fetcher: Fetcher) -> None:
+    """Refuse a set of another schema, which would be an empty map. One that lists no layers is sampled."""
+    layers = set(tiles.layers)
+    if not layers:
+        archive, first = tiles.open(fetcher), tiles.first_address()
+        # A tile that cannot be had or read now gets its own message when it is needed.
+        with suppress(UnavailableError, ValueError):
+            for address in list(islice(archive.addresses(), _SAMPLED_TILES)) or [first]:
+                layers |= {x.name for x in parse_tile(archive.get(address, parse_tile) or b"").layers}
+                if layers & KNOWN_LAYERS:
+                    return
+    if layers and layers.isdisjoint(KNOWN_LAYERS):
+        raise SourceError(
+            f"{tiles.name} is not in the OpenMapTiles, Shortbread or Protomaps schema:"
+            f" its layers are {listed(sorted(layers))}"
+        )
 
 
 class Sheet:
@@ -48,6 +72,7 @@ class VectorStore:
         self.area = tiles.area
         self._archive = tiles.open(fetcher)
         self._tile = lru_cache(_CACHED_TILES)(self._read_tile)
+        self._noded_roads = lru_cache(_CACHED_TILES)(self._node_roads)
         self._wholes: dict[tuple[Kind, int], Feature | None] = {}
         self.sheet = lru_cache(_CACHED_SHEETS)(self._make_sheet)
 
@@ -111,13 +136,22 @@ class VectorStore:
         if address[0] < min(self.tiles.zooms[-1], PHYSICS_ZOOM):
             # These are only painted, and need no junctions.
             return [road._replace(nodes=(road.id,)) for road in self._tile(address).features(Kind.ROAD)]
-        roads = with_nodes(with_implied_tags(self._lines(address, Kind.ROAD)), self._tile(address).bounds)
+        (z, x, y), numbers = address, count(LAST_NUMBER, -1)
+        roads = with_roundabouts(
+            self._noded_roads(address),
+            self._tile(address).bounds,
+            lambda east, south: self._noded_roads((z, x + east, y + south)),
+            lambda: feature_id(address, next(numbers)),
+        )
         structures = [road for road in map(Road, roads) if not road.is_on_ground]
         changes = lengthened_structures(structures, Sheet(roads))
         replaced = {old.id for old, _ in changes}
         return [road for road in roads if road.id not in replaced] + [
             new for _, pieces in changes for new in pieces
         ]
+
+    def _node_roads(self, address: Address) -> list[Feature]:
+        return with_nodes(with_passages(self._lines(address, Kind.ROAD)), self._tile(address).bounds)
 
     def _waterways(self, address: Address) -> Iterator[Feature]:
         clip = self._tile(address).bounds

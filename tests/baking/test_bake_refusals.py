@@ -43,7 +43,7 @@ def metadata_at(data):
         (lambda data, path: rewritten(data, path, lambda notes: {}), "an ordinary PMTiles archive"),
         (
             lambda data, path: rewritten(data, path, lambda notes: {"earthView": {"version": 2}}),
-            "of version 2, and this earth-view reads version 1: upgrade",
+            "of version 2, and this earth-view reads up to version 1: upgrade",
         ),
     ],
 )

@@ -107,7 +107,7 @@ def test_a_geotiff_is_served_with_its_credit_and_is_clear_beyond_its_edge(sketch
         ("absent.tif", "no such imagery file"),
         ("dem.tif", "not an 8-bit RGB or grey picture"),
         ("holiday.png", "has no coordinate system"),
-        ("notes.txt", "neither a raster nor a set of tiles"),
+        ("notes.txt", "neither a raster on disk nor a set of tiles"),
     ],
 )
 def test_what_is_no_imagery_is_refused_with_the_cause(sketch, fetcher, name, cause):
@@ -116,3 +116,39 @@ def test_what_is_no_imagery_is_refused_with_the_cause(sketch, fetcher, name, cau
     (sketch.folder / "notes.txt").write_text("some words")
     with pytest.raises(EarthViewError, match=cause):
         Imagery(str(sketch.folder / name), fetcher)
+
+
+def virtual(source, is_relative=False):
+    return (
+        '<VRTDataset rasterXSize="9" rasterYSize="9"><SRS>EPSG:4326</SRS>'
+        "<GeoTransform>7.9,0.1,0,47.1,0,-0.1</GeoTransform>"
+        '<VRTRasterBand dataType="Byte" band="1"><SimpleSource>'
+        f'<SourceFilename relativeToVRT="{is_relative:d}">{source}</SourceFilename>'
+        "</SimpleSource></VRTRasterBand></VRTDataset>"
+    )
+
+
+@pytest.mark.parametrize(
+    "name", ["curl.vrt", "http.vrt", "nested.vrt", "tms.xml", "tms.vrt", "disguised.vrt"]
+)
+def test_gdal_is_never_let_fetch_anything(tmp_path, fetcher, name):
+    with Host() as host:
+        service = (
+            '<GDAL_WMS><Service name="TMS">'
+            f"<ServerUrl>{host.url}/${{z}}/${{x}}/${{y}}.png</ServerUrl></Service>"
+            "<DataWindow><UpperLeftX>-180</UpperLeftX><UpperLeftY>90</UpperLeftY><LowerRightX>180</LowerRightX>"
+            "<LowerRightY>-90</LowerRightY><TileLevel>1</TileLevel></DataWindow><Projection>EPSG:4326</Projection>"
+            "</GDAL_WMS>"
+        )
+        files = {"curl.vrt": virtual(f"/vsicurl/{host.url}/a.tif"), "http.vrt": virtual(f"{host.url}/a.tif")}
+        files |= {
+            "nested.vrt": virtual("curl.vrt", True),
+            "tms.xml": service,
+            "tms.vrt": virtual("tms.xml", True),
+        }
+        files |= {"tms.tif": service, "disguised.vrt": virtual("tms.tif", True)}
+        for file, text in files.items():
+            (tmp_path / file).write_text(text)
+        with pytest.raises(EarthViewError, match=name):
+            Imagery(str(tmp_path / name), fetcher).tile(TILE.z, TILE.x, TILE.y)
+        assert not host.requests

@@ -2,12 +2,13 @@
 
 import json
 
+import gymnasium
 import httpx
 import numpy as np
 import pytest
 from pytest import approx
 
-from earth_view import Earth
+from earth_view import Earth, RefusedError
 from tests.support.hosts import Host
 from tests.support.server import Server
 from tests.support.tiles import height_image
@@ -60,12 +61,40 @@ def test_without_an_answer_it_opens_the_practice_region_and_says_why(host, cache
     assert place["notice"] in output
 
 
-def test_the_fallback_is_chosen_at_start_and_has_tiles_of_its_own(host, tmp_path):
-    assert height(tmp_path) == approx(900)
-    host.fault = lambda path: 500 if path.startswith("/main") else None
+@pytest.mark.parametrize("status", [500, 404])
+def test_the_fallback_is_chosen_at_start_and_said_and_kept_to_offline(host, tmp_path, caplog, status):
+    assert (height(tmp_path), caplog.messages) == (approx(900), [])
+    host.fault = lambda path: status if path.startswith("/main") else None
     assert height(tmp_path) == approx(700)
+    assert caplog.messages[0].startswith("Using 127.0.0.1")
     host.fault = lambda path: 500
+    assert height(tmp_path) == approx(700)
+
+
+def test_a_provider_that_has_lost_its_tiles_does_not_take_the_cached_ones_along(host, tmp_path):
     assert height(tmp_path) == approx(900)
+    host.fault = lambda path: 404
+    with Earth.online(offline=True, cache=tmp_path, workers=1) as earth:
+        assert "Using what the cache holds" in earth.notice
+        assert earth.ground_height(**ACHENSEE) == approx(900)
+        assert earth.ground_at(latitude=-33.9, longitude=18.4).state == "unloaded"
+
+
+def test_batches_never_read_from_a_public_server(host, tmp_path):
+    advice = "public tile server.*earth-view download"
+    with Earth.online(offline=True, cache=tmp_path, workers=1) as earth:
+        with pytest.raises(RefusedError, match=f"a fleet .*{advice}"):
+            earth.fleet()
+        with pytest.raises(RefusedError, match=f"an environment .*{advice}"):
+            gymnasium.make("earth_view.envs:EarthView/LaneKeeping-v0", place=earth)
+    own = {"dem": host.url + "/main/{z}/{x}/{y}.png", "offline": True, "cache": tmp_path, "workers": 1}
+    with Earth.open(**own) as earth:
+        assert len(earth.fleet().ids) == 0
+    with (
+        Earth.open(**own, osm="https://tiles.invalid/{z}/{x}/{y}") as earth,
+        pytest.raises(RefusedError, match=advice),
+    ):
+        earth.fleet()
 
 
 def test_a_provider_that_fails_later_is_not_swapped(host, tmp_path):

@@ -5,6 +5,7 @@ import math
 import threading
 import time
 from contextlib import closing
+from urllib.parse import unquote
 
 import mercantile
 import numpy as np
@@ -141,7 +142,7 @@ def test_either_encoding_in_either_format_has_no_seam(sketch, cache, encoding, f
         assert Visit(sketch, earth).height(along, along) == approx(hills(along, along), abs=0.12)
 
 
-@pytest.mark.parametrize("status", [204, 404])
+@pytest.mark.parametrize("status", [204, 403, 404])
 def test_an_absent_tile_falls_back_to_its_parent(sketch, cache, status):
     bodies = elevation_tiles(sketch, slope, 10) | elevation_tiles(sketch, lambda *at: slope(*at) + 5, 12)
     with Host(bodies=bodies) as host, Earth.open(dem=templates(host)["dem"], cache=cache, workers=1) as earth:
@@ -256,3 +257,14 @@ def test_a_tile_set_of_another_schema_is_refused(host, cache):
     host.bodies["/tiles.json"] = json.dumps(notes).encode()
     with pytest.raises(SourceError, match="not in the OpenMapTiles, Shortbread or Protomaps schema"):
         Earth.open(dem=templates(host)["dem"], osm=f"{host.url}/tiles.json", cache=cache)
+
+
+def test_overpass_is_asked_for_all_that_a_file_gives_of_a_harbour(sketch, host, tmp_path):
+    host.bodies["/api/interpreter"] = b'{"version": 0.6, "elements": []}'
+    with Earth.open(
+        dem=templates(host)["dem"], osm=f"{host.url}/api/interpreter", cache=tmp_path, workers=1
+    ) as earth:
+        Visit(sketch, earth).ground(500, 500)
+    query = next(unquote(path) for _, path, _ in host.requests if "interpreter" in path)
+    tags = ["man_made=breakwater", "man_made=quay", "man_made=groyne", "waterway=dock", "waterway=riverbank"]
+    assert [tag for tag in tags if f"wr[{tag}]" not in query] == [] and "node[barrier]" in query

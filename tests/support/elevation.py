@@ -1,12 +1,17 @@
 """Writing rasters with quirks, and asking a DEM for heights."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numpy as np
 import pyproj
 import rasterio
 
 from terrain.elevation.dem import Dem
 from terrain.elevation.files import open_dem_files
+from terrain.omissions import Omissions
 
+_CACHE = TemporaryDirectory()
 TO_MAP = pyproj.Transformer.from_crs(4326, 3857, always_xy=True)
 SCATTER = np.random.default_rng(1).uniform(-1900, 1900, (2, 400))
 
@@ -23,8 +28,12 @@ def on_map(sketch, east, north):
     return at_degrees(**sketch.at(*np.broadcast_arrays(np.atleast_1d(east), north)))
 
 
+def files_of(path, **options):
+    return open_dem_files(path, Path(_CACHE.name), Omissions(), **options)
+
+
 def dem_of(*paths, is_sea=None, backdrop=None, **options):
-    return Dem([file for path in paths for file in open_dem_files(path, **options)], is_sea, backdrop)
+    return Dem([file for path in paths for file in files_of(path, **options)], is_sea, backdrop)
 
 
 def write_raster(path, values, transform=None, crs="EPSG:4326", driver="GTiff", **options):

@@ -8,9 +8,8 @@ import rasterio.shutil
 import shapely
 from pytest import approx
 
-from terrain.elevation.files import open_dem_files
 from terrain.errors import SourceError
-from tests.support.elevation import SCATTER, TO_MAP, dem_of, hills, on_map
+from tests.support.elevation import SCATTER, TO_MAP, dem_of, files_of, hills, on_map
 from tests.support.places import Sketch
 
 
@@ -32,7 +31,7 @@ def sketch(tmp_path):
     ids=["degrees", "web mercator", "utm", "another datum", "northing first", "feet"],
 )
 def test_heights_lie_in_the_right_place_in_any_crs(sketch, crs, pixel):
-    dem = dem_of(sketch.write_dem(hills, crs=crs, pixel=pixel))
+    dem = dem_of(sketch.write_dem(hills, crs=crs, pixel=pixel), unit="m")
     assert dem.heights(on_map(sketch, *SCATTER)) == approx(hills(*SCATTER), abs=0.01)
 
 
@@ -125,7 +124,7 @@ def test_a_damaged_file_is_named(sketch, name, kept):
     data = sketch.write_dem(hills).read_bytes()
     (sketch.folder / name).write_bytes(data[: int(kept * len(data))])
     with pytest.raises(SourceError, match=f"cannot read elevation file {name}"):
-        open_dem_files(sketch.folder / name)
+        files_of(sketch.folder / name)
 
 
 def test_a_projected_grid_without_a_crs_asks_for_one(tmp_path):
@@ -133,7 +132,7 @@ def test_a_projected_grid_without_a_crs_asks_for_one(tmp_path):
         "ncols 2\nnrows 1\nxllcorner 480000\nyllcorner 300000\ncellsize 50\n1 2\n"
     )
     with pytest.raises(SourceError, match=r"a\.asc names no coordinate system"):
-        open_dem_files(tmp_path / "a.asc")
+        files_of(tmp_path / "a.asc")
 
 
 @pytest.mark.parametrize(

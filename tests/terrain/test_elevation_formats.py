@@ -12,9 +12,8 @@ from affine import Affine
 from PIL import Image
 from pytest import approx
 
-from terrain.elevation.files import is_elevation, open_dem_files
 from terrain.errors import InvalidInputError, SourceError
-from tests.support.elevation import SCATTER, at_degrees, dem_of, hills, on_map, write_raster
+from tests.support.elevation import SCATTER, at_degrees, dem_of, files_of, hills, on_map, write_raster
 from tests.support.places import Sketch
 
 # Ten by ten pixels with their middle at 47.05° N, 8.05° E.
@@ -55,7 +54,7 @@ def test_any_format_opens_once_among_its_sidecars(sketch, tmp_path, driver, name
     source = sketch.write_dem(hills, crs="EPSG:32632", pixel=40).rename(tmp_path / "source.tif")
     rasterio.shutil.copy(source, sketch.folder / name, driver=driver)
     (sketch.folder / name).with_suffix(".log").write_text("made on Tuesday\n" * 20)
-    assert [path.name for path in sketch.folder.iterdir() if is_elevation(path)] == [name]
+    assert [path.name for path in sketch.folder.iterdir() if files_of(path, crs="EPSG:32632")] == [name]
     dem = dem_of(sketch.folder / name, crs="EPSG:32632")
     assert dem.heights(on_map(sketch, *SCATTER)) == approx(hills(*SCATTER), abs=0.05)
 
@@ -66,7 +65,6 @@ def test_strays_are_not_elevation(sketch):
     for name in ("shot.png", "shot.tiff", "shot.jpg", "paper.pdf"):
         Image.new("RGB", (40, 30), "teal").save(folder / name)
     Image.new("I;16", (40, 30), 500).save(folder / "depth.png")
-    write_raster(folder / "hillshade.tif", level(180).astype(np.uint8), SMALL)
     write_raster(folder / "dem.tif.ovr", level(5))
     (folder / "._dem.tif").write_bytes(b"\0\5\x16\7")
     (folder / "map.osm.pbf.asc").write_text("-----BEGIN PGP SIGNATURE-----\n")
@@ -75,12 +73,13 @@ def test_strays_are_not_elevation(sketch):
     with zipfile.ZipFile(folder / "holiday.zip", "w") as archive:
         archive.write(folder / "shot.tiff", "shot.tiff")
         archive.writestr("__MACOSX/._dem.tif", "resource fork")
-    assert [path.name for path in folder.iterdir() if is_elevation(path) or open_dem_files(path)] == []
+    assert [path.name for path in folder.iterdir() if files_of(path)] == []
 
 
 def test_a_damaged_raster_is_no_stray(tmp_path):
     (tmp_path / "a.tif").write_text("<html>Not found</html>")
-    assert is_elevation(tmp_path / "a.tif")
+    with pytest.raises(SourceError, match=r"cannot read elevation file a\.tif"):
+        files_of(tmp_path / "a.tif")
 
 
 def test_a_virtual_raster_may_not_point_at_a_server(tmp_path):
@@ -88,7 +87,7 @@ def test_a_virtual_raster_may_not_point_at_a_server(tmp_path):
     text = (tmp_path / "a.vrt").read_text()
     (tmp_path / "a.vrt").write_text(text.replace('"1">a.tif', '"0">/vsicurl/file:///a.tif'))
     with pytest.raises(SourceError, match=r"a\.vrt refers to files on a server"):
-        open_dem_files(tmp_path / "a.vrt")
+        files_of(tmp_path / "a.vrt")
 
 
 def test_rasters_are_found_in_gzip_and_in_a_zip_of_zips(sketch):
@@ -134,17 +133,16 @@ def test_the_unit_is_the_file_s_or_else_the_option_s(tmp_path, tag, crs, option,
 def test_heights_that_cannot_be_metres_ask_for_the_unit(tmp_path):
     path = write_raster(tmp_path / "a.tif", level(11_000) + np.arange(10, dtype=np.float32), SMALL)
     with pytest.raises(SourceError, match=r"a\.tif .* --dem-unit ft"):
-        open_dem_files(path)
+        files_of(path)
     with rasterio.open(path, "r+") as raster:
         raster.units = ["K"]
     with pytest.raises(SourceError, match=r'a\.tif .*"K".* --dem-unit'):
-        open_dem_files(path)
+        files_of(path)
 
 
 @pytest.mark.parametrize(
     ("crs", "options", "warning"),
     [
-        ("EPSG:4979", {}, "ellipsoidal"),
         ("EPSG:4269", {}, "--dem-unit ft"),
         ("EPSG:4269", {"unit": "m"}, None),
         ("EPSG:4269+5703", {"unit": "ft"}, "--dem-unit does not apply"),
@@ -164,9 +162,9 @@ def test_a_missing_or_impossible_crs_is_settled_by_the_option(sketch, declared):
     with rasterio.open(sketch.write_dem(hills, crs="EPSG:2056")) as raster:
         path = write_raster(sketch.folder / "a.tif", raster.read(1), raster.transform, declared)
     with pytest.raises(SourceError, match=r"a\.tif .*--dem-crs"):
-        open_dem_files(path)
+        files_of(path)
     with pytest.raises(InvalidInputError, match="--dem-crs Swiss cheese"):
-        open_dem_files(path, crs="Swiss cheese")
+        files_of(path, crs="Swiss cheese")
     assert dem_of(path, crs="EPSG:2056").heights(on_map(sketch, *SCATTER)) == approx(
         hills(*SCATTER), abs=0.01
     )

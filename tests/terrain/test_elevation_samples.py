@@ -8,8 +8,7 @@ import shapely
 from pytest import approx
 from rasterio.merge import merge
 
-from terrain.elevation.files import is_elevation, open_dem_files
-from tests.support.elevation import at_degrees, dem_of
+from tests.support.elevation import at_degrees, dem_of, files_of
 
 EXTREMES = {
     "CONVERTED_glo30_fairbanks_cog.tif": (127.0, 162.93),
@@ -42,7 +41,7 @@ def centres(transform, shape, crs):
 
 
 def test_every_sample_is_listed(shared):
-    assert {path.name for path in shared("formats/dem").iterdir() if is_elevation(path)} == set(EXTREMES)
+    assert {path.name for path in shared("formats/dem").iterdir() if files_of(path)} == set(EXTREMES)
 
 
 @pytest.mark.parametrize("name", EXTREMES)
@@ -63,7 +62,7 @@ def test_a_sample_has_the_right_heights_in_the_right_places(shared, caplog, name
 
 
 def test_untagged_feet_get_a_message_naming_the_option(shared, caplog):
-    open_dem_files(shared("formats/dem/feet_albers_mississippi.tif"))
+    files_of(shared("formats/dem/feet_albers_mississippi.tif"))
     assert "feet_albers_mississippi.tif" in caplog.text and "--dem-unit ft" in caplog.text
 
 

@@ -2,15 +2,17 @@ import json
 
 import numpy as np
 import pytest
+import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
 from terrain.mercator import to_map
+from terrain.osm.features import Feature, Kind
 from terrain.osm.measures import parse_length, parse_speed
-from terrain.roads.access import speed_limit
 from terrain.roads.lanes import cross_section
-from terrain.roads.side import keeps_left
+from terrain.roads.limits import speed_limit
+from terrain.roads.road import Road
 
 _SIGNS = {"forward": "^", "backward": "v", "both": "x"}
 
@@ -121,7 +123,7 @@ def test_any_tags_give_lanes_that_fill_a_sane_road(tags):
     widths, offsets = np.transpose([(lane.width, lane.offset) for lane in section.lanes])
     assert offsets == approx(section.width / 2 - np.cumsum(widths) + widths / 2)
     assert widths.min() >= 0.5 and 1.8 <= section.width < 400
-    assert 1 <= speed_limit(tags, "secondary", "forward").speed <= 50
+    assert 1 <= speed_limit(tags, "secondary", "forward", "GB", bool).speed <= 50
 
 
 @pytest.mark.parametrize(
@@ -149,22 +151,6 @@ def test_speeds_as_mappers_type_them(text, speed):
 
 
 @pytest.mark.parametrize(
-    ("tags", "kph", "inferred"),
-    [
-        ("maxspeed=50 maxspeed:forward=70", 70, False),
-        ("maxspeed=50 maxspeed:backward=70", 50, False),
-        ("maxspeed:type=GB:nsl_single", 96.56, False),
-        ("maxspeed=DE:zone30", 30, False),
-        ("maxspeed=DE:urban", 50, True),
-        ("maxspeed=signals", 80, True),
-    ],
-)
-def test_speed_limits(tags, kph, inferred):
-    limit = speed_limit(tags_of(tags), "primary", "forward")
-    assert (3.6 * limit.speed, limit.inferred) == (approx(kph, abs=0.01), inferred)
-
-
-@pytest.mark.parametrize(
     ("latitude", "longitude", "is_left"),
     [
         (52.67, -0.73, True),
@@ -177,5 +163,9 @@ def test_speed_limits(tags, kph, inferred):
 )
 def test_the_side_follows_the_country_unless_the_way_says(latitude, longitude, is_left):
     point = to_map(latitude=latitude, longitude=longitude)
-    assert keeps_left({}, point) == is_left
-    assert keeps_left({"driving_side": "right" if is_left else "left"}, point) != is_left
+    line = shapely.linestrings([point, point + 1])
+    assert Road(Feature(Kind.ROAD, 1, {}, line)).keep_left == is_left
+    assert (
+        Road(Feature(Kind.ROAD, 1, {"driving_side": "right" if is_left else "left"}, line)).keep_left
+        != is_left
+    )

@@ -3,8 +3,10 @@
 import bz2
 import gzip
 import json
+import lzma
 import random
 import re
+import zipfile
 from contextlib import closing
 from xml.etree import ElementTree
 
@@ -14,11 +16,12 @@ import pytest
 import shapely
 from pytest import approx
 
+from earth_view.search.reader import read_names
 from terrain.errors import SourceError
 from terrain.indexing import build_index
 from terrain.osm.features import Kind
+from terrain.osm.formats import is_map
 from terrain.osm.index import FeatureIndex
-from terrain.osm.reader import osm_format
 from tests.support.elevation import TO_MAP
 from tests.support.places import Sketch, box
 
@@ -56,6 +59,7 @@ def area(feature):
 
 
 def assert_is_town(path):
+    assert is_map(path)
     with opened(path.parent, path) as index:
         first, second = index.query(Kind.ROAD, WORLD)
         assert first.tags == {"highway": "primary", "name": "Große Straße"}
@@ -109,14 +113,44 @@ def write_json(path, elements, **rest):
 
 
 @pytest.mark.parametrize("quirks", [(), (shuffle,), (negate_ids,), (shuffle, negate_ids)])
-@pytest.mark.parametrize("name", ["A.OSM", "a.osm.gz", "a.OSM.BZ2", "a.xml", "a.osm.PBF"])
+@pytest.mark.parametrize(
+    "name", ["A.OSM", "a.osm.gz", "a.OSM.BZ2", "a.osm.xz", "a.xml", "map", "a.osm.PBF", "a.PBF.gz"]
+)
 def test_any_container_order_and_sign_of_ids_gives_the_same_map(town, name, quirks):
     for quirk in quirks:
         quirk(town)
-    data = (as_pbf(town) if name.endswith("PBF") else town).read_bytes()
-    pack = {"gz": gzip.compress, "BZ2": bz2.compress}.get(name.split(".")[-1], bytes)
+    data = (as_pbf(town) if "PBF" in name else town).read_bytes()
+    pack = {"gz": gzip.compress, "BZ2": bz2.compress, "xz": lzma.compress}.get(name.split(".")[-1], bytes)
     town.with_name(name).write_bytes(pack(data))
     assert_is_town(town.with_name(name))
+
+
+@pytest.mark.parametrize("is_pbf", [False, True])
+def test_a_zipped_map_gives_the_same_map_and_names(town, is_pbf):
+    with zipfile.ZipFile(town.with_name("export.zip"), "w") as archive:
+        archive.writestr("README.txt", "<osm> files are XML")
+        archive.write(source := as_pbf(town) if is_pbf else town, f"data/{source.name}")
+    assert_is_town(town.with_name("export.zip"))
+    assert [x.name for x in read_names(town.with_name("export.zip"), town.parent)] == ["Große Straße"]
+
+
+def test_o5m_is_read(tmp_path):
+    """Two nodes, at 0° and at 0.001° east, and a road between them."""
+    nodes = b"\x10\x04\x02\x00\x00\x00" + b"\x10\x06\x02\x00\xa0\x9c\x01\x00"
+    way = b"\x02\x00\x02\x02\x02\x00highway\x00primary\x00"
+    (tmp_path / "a.o5m").write_bytes(
+        b"\xff\xe0\x04o5m2" + nodes + b"\xff\x11" + bytes([len(way)]) + way + b"\xfe"
+    )
+    with opened(tmp_path, tmp_path / "a.o5m") as index:
+        (road,) = index.query(Kind.ROAD, WORLD)
+    assert shapely.get_coordinates(on_earth(road)).ravel() == approx([0, 0, 0.001, 0])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_overpass_json_as_windows_saves_it(town, encoding):
+    path = write_json(town.with_name("interpreter"), overpass_elements(town, geom=True))
+    path.write_text(path.read_text(), encoding, newline="\r\n")
+    assert_is_town(path)
 
 
 @pytest.mark.parametrize("geom", [False, True])
@@ -173,7 +207,7 @@ def test_drafts_in_two_files_do_not_share_their_nodes(tmp_path):
 )
 def test_other_files_are_no_maps(tmp_path, name, text):
     (tmp_path / name).write_text(text)
-    assert osm_format(tmp_path / name) is None
+    assert not is_map(tmp_path / name)
 
 
 @pytest.mark.parametrize(
@@ -189,6 +223,8 @@ def test_other_files_are_no_maps(tmp_path, name, text):
         ("a.osm", b"", "no element found"),
         ("a.osm.gz", gzip.compress(b"<osm></osm>", mtime=0)[:-12], "ended before"),
         ("a.osm.bz2", b"<osm/>", "Invalid data"),
+        ("a.osm.xz", b"<osm/>" * 9, "format not supported"),
+        ("a.osm.zip", b"<osm/>", "not a zip file"),
     ],
 )
 def test_a_bad_map_is_named_with_its_cause_and_leaves_nothing(tmp_path, name, data, cause):

@@ -214,3 +214,19 @@ def test_low_fields_and_their_canal_stay_under_the_sea_beyond_the_dike(tmp_path,
     assert visit(sketch).water([-1200, -400, 100], 0).height == approx(
         [np.nan, -4.4, 0], abs=0.2, nan_ok=True
     )
+
+
+def test_what_is_seldom_wet_is_dry(tmp_path, visit):
+    sketch = Sketch(tmp_path)
+    sketch.write_dem(100.0)
+    kinds = [
+        {"natural": "water", "water": "lake", "salt": "yes", "intermittent": "yes"},
+        {"natural": "water", "water": "basin", "basin": "detention"},
+        {"waterway": "riverbank", "intermittent": "yes"},
+        {"landuse": "reservoir", "seasonal": "spring"},
+        {"natural": "water", "water": "basin", "basin": "retention"},
+        {"natural": "water", "intermittent": "no"},
+    ]
+    for number, tags in enumerate(kinds):
+        sketch.area(box(100 * number, 0, 100 * number + 60, 60), tags)
+    assert visit(sketch).water(np.arange(30, 600, 100), 30).state.tolist() == ["dry"] * 4 + ["water"] * 2
