@@ -58,7 +58,10 @@ def find_layout(head: Sequence[str]) -> Layout | None:
     width = Counter(len(table[i]) for i in rows[separator]).most_common(1)[0][0]
     first = next(i for i in rows[separator] if len(table[i]) == width)
     numbers = [cell for i in rows[separator] if i >= first for cell in table[i] if _is_number(cell)]
-    return Layout(separator, decimal_mark_of(numbers), first, *_columns(table[:first], table[first]))
+    # Straight under a header, a row with a bad cell is no title.
+    counts = [sum(map(_is_number, cells)) if len(cells) == width else -1 for cells in table[:first]]
+    start = first - (counts[-2:] == [0, 2])
+    return Layout(separator, decimal_mark_of(numbers), start, *_columns(table[:start], table[first]))
 
 
 def read_points(lines: Iterable[str], layout: Layout) -> Floats:

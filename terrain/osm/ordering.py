@@ -138,7 +138,7 @@ class _Sorter:
         for member in relation.get("members", ()):
             kind = member["type"][:1]
             number = self._node_id(member["ref"]) if kind == "n" else int(member["ref"])
-            members.append((kind, number, str(member.get("role", ""))))
+            members.append((kind, number, _text(member.get("role", ""))))
             if kind == "w" and "geometry" in member:
                 yield from self._way_rows(number, member)
         yield _row(_RELATION, int(relation["id"]), members, relation)
@@ -149,10 +149,15 @@ class _Sorter:
 
 
 def _row(kind: int, number: int, parts: Any, element: Element) -> _Row:
-    tags = {key: str(value) for key, value in element.get("tags", {}).items()}
+    tags = {_text(key): _text(value) for key, value in element.get("tags", {}).items() if value is not None}
     is_visible = element.get("visible", True)
     rank = 4 * int(element.get("version", 0)) + 2 * bool(tags or not is_visible) + bool(element.get("nodes"))
     return kind, number > 0, abs(number), rank, marshal.dumps((parts, tags)) if is_visible else None
+
+
+def _text(value: object) -> str:
+    """JSON can hold a NUL, on which osmium crashes."""
+    return str(value).replace("\0", "")
 
 
 def _position(point: Element) -> tuple[float, float]:

@@ -134,6 +134,19 @@ def test_a_zipped_map_gives_the_same_map_and_names(town, is_pbf):
     assert [x.name for x in read_names(town.with_name("export.zip"), town.parent)] == ["Große Straße"]
 
 
+def test_a_nul_or_a_null_in_json_is_no_text(tmp_path):
+    line = [{"lat": 0, "lon": 0}, {"lat": 0, "lon": 0.001}]
+    way = {
+        "type": "way",
+        "id": 1,
+        "geometry": line,
+        "tags": {"highway": "primary", "name": "A\0B", "ref": None},
+    }
+    (tmp_path / "a.json").write_text(json.dumps({"elements": [way]}))
+    with opened(tmp_path, tmp_path / "a.json") as index:
+        assert [x.tags for x in index.query(Kind.ROAD, WORLD)] == [{"highway": "primary", "name": "AB"}]
+
+
 def test_o5m_is_read(tmp_path):
     """Two nodes, at 0° and at 0.001° east, and a road between them."""
     nodes = b"\x10\x04\x02\x00\x00\x00" + b"\x10\x06\x02\x00\xa0\x9c\x01\x00"

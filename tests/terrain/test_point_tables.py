@@ -142,10 +142,18 @@ def test_scattered_points_are_terrain_only_if_named_so(tmp_path):
         (PLAIN + "400112.00 5700008", "line 31 should hold x, y and z, not '400112.00 5700008'"),
         (PLAIN.replace("1120.75", "1120,75"), "line 2 should hold x, y and z"),
         (PLAIN.replace("400102.00", "#REF!", 1), "line 2 should hold x, y and z"),
+        ("x y z\n" + PLAIN.replace("400100.00", "n/a", 1), "line 2 should hold x, y and z"),
         (PLAIN + "400100 5700000 3\n", "two heights for the point 400100, 5700000"),
         ("<html>Not found</html>", "starts with '<html>"),
     ],
-    ids=["cut short", "another decimal mark", "a formula's error", "two surveys", "a web page"],
+    ids=[
+        "cut short",
+        "another decimal mark",
+        "a formula's error",
+        "a bad first row",
+        "two surveys",
+        "a web page",
+    ],
 )
 def test_a_bad_table_is_named_with_its_cause(tmp_path, text, cause):
     (tmp_path / "a.xyz").write_text(text)
