@@ -44,15 +44,19 @@ class Layout(NamedTuple):
     """The title of the column of heights, in lower case. None if a header names no heights."""
 
 
-def find_layout(head: Sequence[str]) -> Layout | None:
-    """From a file's first lines. None unless most of those with digits are rows of three or more numbers."""
+def find_layout(head: Sequence[str], *, is_sure: bool) -> Layout | None:
+    """From a file's first lines. None unless most of them are rows of three or more numbers.
+
+    If one `is_sure` that it is a table, only those count that start with a number.
+    """
     tables = {separator: [_cells(line, separator) for line in head] for separator in _SEPARATORS}
     rows = {
         separator: [i for i, cells in enumerate(table) if sum(map(_is_number, cells)) >= 3]
         for separator, table in tables.items()
     }
     separator = max(rows, key=lambda separator: len(rows[separator]))
-    if not rows[separator] or len(rows[separator]) < sum(map(bool, map(_STARTS_WITH_NUMBER, head))) / 2:
+    lines = list(filter(_STARTS_WITH_NUMBER if is_sure else re.compile(r"\w").search, head))
+    if not rows[separator] or len(rows[separator]) < len(lines) / 2:
         return None
     table = tables[separator]
     width = Counter(len(table[i]) for i in rows[separator]).most_common(1)[0][0]

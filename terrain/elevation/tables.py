@@ -47,7 +47,7 @@ class Table:
 
     @property
     def has_points(self) -> bool:
-        return find_layout(self._head) is not None
+        return find_layout(self._head, is_sure=False) is not None
 
     def gridded(self, folder: Path, address: str, version: object, crs: str | None, *, is_sure: bool) -> Path:
         """The GeoTIFF. Unless one `is_sure` that it is terrain, only a regular grid will do.
@@ -81,7 +81,7 @@ class Table:
         return grid or interpolated(points), layout.height_label or ""
 
     def _layout(self, is_sure: bool) -> Layout:
-        layout = find_layout(self._head)
+        layout = find_layout(self._head, is_sure=is_sure)
         if layout is None:
             first = next((line.strip()[:60] for line in self._head if line.strip()), "")
             raise ValueError(f"it should hold a row of x, y and z for each point, and starts with {first!r}")

@@ -15,6 +15,8 @@ _PIECE_VERTICES = 400
 _SMALLEST_PIECE = 50.0
 # Several pixels of a global DEM, in map units.
 _OFFING = 600.0
+# Enough to reach past the hull from the area that is believed.
+_RIM = 3.0
 
 
 def sea_from_coastline(
@@ -53,7 +55,11 @@ def _offing(sea: Geometry, chains: Geometry, believed: Geometry) -> Geometry:
     strip = shapely.buffer(shapely.line_merge(edges), _OFFING, cap_style="flat")
     # The gaps are where a headland touches the hull.
     strip = strip.buffer(_OFFING / 2).buffer(-_OFFING / 2).union(strip)
-    return area_of(strip.difference(believed.buffer(-_PROBE)))
+    # On a narrow map the strip comes out again behind the land.
+    pieces = polygons_of(strip.difference(believed.buffer(_RIM, join_style="mitre")))
+    middles = shapely.multipoints(np.concatenate(segments).mean(axis=1))
+    behind = shapely.union_all(pieces[~shapely.dwithin(pieces, middles, 2 * _RIM)]).buffer(2 * _RIM)
+    return area_of(strip.difference(behind).difference(believed.buffer(-_PROBE)))
 
 
 def _lead_out(end: Geometry, hull: Geometry) -> Geometry:

@@ -140,6 +140,7 @@ def test_whatever_could_be_data_is_named_once_and_nothing_else_is(folder, caplog
     for name in (*unused, *quiet, *(f"cloud/{number}.laz" for number in range(300))):
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text("a,b\n")
+    (folder / "notes.txt").write_text("A survey\nof the lake\nHeights from 400 to 900 in 2019\nand 3 voids\n")
     (folder / "parcels.json").write_text('{"type": "FeatureCollection", "features": []}')
     with zipfile.ZipFile(folder / "more.zip", "w") as archive:
         archive.writestr("rivers.shp", "x")

@@ -69,7 +69,7 @@ def test_an_enclosed_sea_takes_its_own_level(tmp_path, visit, where, sea, level)
     place = visit(sketch)
     levels = place.water([20, 400, 400], [0, 1500, -1500]).height
     assert np.ptp(levels) < 1e-6 and levels[0] == level
-    assert place.height([-100, -1000], 0) == approx([-26.3, -24.5], abs=0.3)
+    assert place.height([-100, -200, -1000], 0) == approx([-26.3, -26.1, -24.5], abs=0.3)
     assert place.view("boat", 200, 0, 0.0).step(1).altitude == approx(levels[0], abs=0.5)
 
 
