@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import sysconfig
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,9 +37,14 @@ def running(place: str, *options: str) -> Iterator[tuple[str, subprocess.Popen[s
     """Yields the URL, with no final slash, and the server."""
     (folder, sources), command = _SOURCES[place], Path(sysconfig.get_path("scripts"), "earth-view")
     arguments = [command, "serve", folder, *(f"--{name}={path}" for name, path in sources.items()), *options]
-    with subprocess.Popen(
-        [*arguments, "--offline", "--no-browser", "--port=0"], stdout=subprocess.PIPE, text=True
-    ) as server:
+    with (
+        tempfile.TemporaryDirectory() as data,
+        subprocess.Popen(
+            [*arguments, "--offline", "--no-browser", "--port=0", f"--data={data}"],
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as server,
+    ):
         try:
             found = re.search(r"(http://\S+)/ ", next(iter(server.stdout or ()), ""))
             yield (

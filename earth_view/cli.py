@@ -122,6 +122,14 @@ def serve(
         int,
         typer.Option(envvar="EARTH_VIEW_CACHE_SIZE", min=1, metavar="MB", help="The limit on cached tiles."),
     ] = 2048,
+    data: Annotated[
+        Path | None,
+        typer.Option(
+            envvar="EARTH_VIEW_DATA",
+            metavar="DIR",
+            help="Where stamps are kept. By default your data folder.",
+        ),
+    ] = None,
     tile_max_age: Annotated[
         int,
         typer.Option(
@@ -183,6 +191,7 @@ def serve(
     # Only now, so that a mistyped option is named at once.
     import pyproj
 
+    from earth_view.resources import data_folder
     from earth_view.service.server import listen, run_server
 
     if offline:
@@ -193,6 +202,7 @@ def serve(
         packs=pack or (),
         cache=cache,
         cache_size=cache_size * 2**20,
+        data=data or data_folder(),
         offline=offline,
         river_currents=river_currents,
         workers=workers,

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -20,15 +21,16 @@ from earth_view.imagery import Imagery
 from earth_view.models import Circle, Home, NearestLane, ViewRequest
 from earth_view.parked import parked_near
 from earth_view.place import Choices, Location, Place, find_place
-from earth_view.practice import folder_of
+from earth_view.practice import PRACTICE, folder_of
 from earth_view.queries import GroundSample, WaterSample
-from earth_view.resources import cache_folder
+from earth_view.resources import cache_folder, cache_key
 from earth_view.search import Search, SearchResult
 from earth_view.search.gazetteer import Names
 from earth_view.search.labels import Label
-from earth_view.stamps import Stamps
+from earth_view.stamps.collection import Stamps
+from earth_view.stamps.keeping import Identity, KeptStamps
 from earth_view.summary import ensure_index, summarise
-from earth_view.tiles.built import BuiltSupply
+from earth_view.tiles.built import BUILDERS, BuiltSupply
 from earth_view.tiles.store import Supply
 from earth_view.views.statuses import LightCar
 from earth_view.views.view import View
@@ -55,6 +57,8 @@ class Earth:
         river_currents: bool = False,
         imagery: Imagery | None = None,
         catalogue: Catalogue | None = None,
+        data: Path | None = None,
+        location: str = "",
     ) -> None:
         self._supply: Supply
         names: Names
@@ -76,7 +80,9 @@ class Earth:
         """Where a view starts unless it is told otherwise."""
         self.geography = Geography(summary.name, summary.footprint, self._supply, river_currents)
         self.catalogue = catalogue or core_catalogue()
-        self.stamps = Stamps(self.geography, self.catalogue)
+        ground = cache_key(place.fingerprint, *BUILDERS) if data else ""
+        kept = KeptStamps(data, Identity(location, self.name, self.bounds, ground))
+        self.stamps = Stamps(self.geography, self.catalogue, kept)
         self._search = Search(
             names,
             place.fetcher.cache.folder,
@@ -103,6 +109,7 @@ class Earth:
         dem_crs: str | None = None,
         cache: Location | None = None,
         cache_size: int = DEFAULT_LIMIT,
+        data: Location | None = None,
         river_currents: bool = False,
         workers: int | None = None,
     ) -> Self:
@@ -112,15 +119,16 @@ class Earth:
         choices = Choices(_listed(dem), _listed(osm), _listed(bathymetry), online, dem_unit, dem_crs)
         photos = _listed(imagery)[0] if imagery else None
         pictures = Imagery(photos, fetcher) if photos else None
+        keeping = Path(data).expanduser() if data else None, _location_of(place, choices)
         if place is None or not is_archive(place):
             found = find_place(folder_of(place, cache_path), fetcher, choices, photos)
-            return cls(found, workers, river_currents, pictures, catalogue)
+            return cls(found, workers, river_currents, pictures, catalogue, *keeping)
         baked = BakedPlace(place, fetcher)
         if choices != Choices():
             raise InvalidInputError(
                 "a baked place takes no --dem, --osm, --bathymetry, --online, --dem-unit or --dem-crs"
             )
-        return cls(baked, river_currents=river_currents, imagery=pictures, catalogue=catalogue)
+        return cls(baked, None, river_currents, pictures, catalogue, *keeping)
 
     @classmethod
     def online(
@@ -129,14 +137,16 @@ class Earth:
         packs: Sequence[Location] | Location = (),
         offline: bool = False,
         cache: Location | None = None,
+        data: Location | None = None,
         workers: int | None = None,
     ) -> Self:
         """The whole Earth, streamed from the public sources. With `offline`, what the cache holds of it."""
-        return cls.open(online=True, packs=packs, offline=offline, cache=cache, workers=workers)
+        return cls.open(online=True, packs=packs, offline=offline, cache=cache, data=data, workers=workers)
 
     def close(self) -> None:
         self._supply.close()
         self._search.close()
+        self.stamps.close()
         self._place.fetcher.cache.close()
 
     def __deepcopy__(self, _: object) -> Self:
@@ -267,3 +277,13 @@ class Earth:
 def _listed(locations: Sequence[Location] | Location) -> tuple[str, ...]:
     texts = map(str, [locations] if isinstance(locations, str | os.PathLike) else locations)
     return tuple(text if is_url(text) else str(Path(text).expanduser()) for text in texts)
+
+
+def _location_of(place: Location | None, choices: Choices) -> str:
+    """What a place's stamps are kept under. A URL's query may hold a key, which is secret and changes."""
+    if place == PRACTICE or (place is None and choices.online):
+        return PRACTICE if place else "online"
+    first = str(place or choices.dem[0]) if place or choices.dem else ""
+    if not is_url(first):
+        return str(Path(first).expanduser().resolve())
+    return re.sub(r"(?<=//)[^/]*@|\?.*", "", first)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earth_view.tiles.feed import NEEDED_NOW, GroundFeed, keys_of
+from earth_view.callers import check_still_wanted
+from earth_view.tiles.feed import FOR_A_BATCH, NEEDED_NOW, GroundFeed, keys_of
 from terrain.arrays import Floats, Ints
 from terrain.errors import InvalidInputError, UnavailableError
 from terrain.layout import LOADING, MAX_LATITUDE, OUTSIDE, SURFACE_NAMES, WATER
@@ -19,6 +20,8 @@ Found = tuple[Ints, Floats, Floats]
 
 # A batch that spans more tiles is answered in rounds, so that memory stays bounded.
 _TILES_PER_ROUND = 256
+# It orders so many at a time, so that batches take turns, and one that is given up leaves little behind.
+_TILES_PER_TURN = 16
 
 
 @dataclass(frozen=True, repr=False)
@@ -112,17 +115,28 @@ class Queries:
                 break
             with self._lock:
                 self._feed.make_room()
-                futures = {key: future for key in keys for future in self._feed.request([key], NEEDED_NOW)}
-            for key, future in futures.items() if wait else ():
-                if isinstance(future.exception(), UnavailableError):
-                    failed.append(key)
-                else:
-                    future.result()
+            priority = NEEDED_NOW if len(keys) <= _TILES_PER_TURN else FOR_A_BATCH
+            turn = _TILES_PER_TURN if wait else len(keys)
+            for first in range(0, len(keys), turn):
+                check_still_wanted()
+                failed += self._fetch(keys[first : first + turn], priority, wait)
             found = self._look_up(cells[open_points], below[open_points], layers)
             surfaces[open_points], heights[open_points], details[open_points] = found
             if not wait:
                 break
         return surfaces, heights, details
+
+    def _fetch(self, keys: list[int], priority: float, wait: bool) -> list[int]:
+        """Returns those whose source does not answer."""
+        with self._lock:
+            futures = {key: future for key in keys for future in self._feed.request([key], priority)}
+        failed = []
+        for key, future in futures.items() if wait else ():
+            if isinstance(future.exception(), UnavailableError):
+                failed.append(key)
+            else:
+                future.result()
+        return failed
 
     def require(self, latitude: float, longitude: float) -> float:
         """The top surface's height, or NaN outside the data. A source that does not answer is an error."""

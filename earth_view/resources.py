@@ -1,7 +1,8 @@
-"""Where the page, the packs and the cache are, in a checkout and in an installed wheel."""
+"""Where the page, the packs, the cache and the user's data are, in a checkout and in an installed wheel."""
 
 import atexit
 import hashlib
+import logging
 import os
 import shutil
 import tempfile
@@ -12,6 +13,8 @@ import platformdirs
 
 from terrain.errors import SourceError
 from terrain.troubles import warn_of_cache
+
+log = logging.getLogger(__name__)
 
 PACKAGE = Path(__file__).parent
 ROOT = PACKAGE.parent
@@ -35,6 +38,22 @@ def cache_folder(choice: str | os.PathLike[str] | None) -> Path:
         warn_of_cache(folder, f"it cannot be written to ({error.strerror}), so nothing is kept for next time")
         return _spare_folder()
     return folder.resolve()
+
+
+def data_folder() -> Path | None:
+    """The user's. None if it cannot be written to, as in a container with no home."""
+    folder = platformdirs.user_data_path("earth-view")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        log.warning(
+            "Stamps will not outlast this run, since %s cannot be written to (%s): name a folder with --data",
+            folder,
+            error.strerror,
+        )
+        return None
+    return folder
 
 
 @cache

@@ -43,6 +43,14 @@ def share_of_cores():
 
 
 @pytest.fixture(scope="session", autouse=True)
+def own_data_folder(tmp_path_factory):
+    """No test touches the stamps of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EARTH_VIEW_DATA", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
 def guard_log(tmp_path_factory):
     """Python runs `sitecustomize` at start, so the guard holds in servers and tile workers too."""
     guard, log = Path(__file__).parent / "support" / "guard", tmp_path_factory.mktemp("guard") / "log"

@@ -2,9 +2,6 @@
 
 import logging
 import os
-import signal
-import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import AbstractContextManager, contextmanager
@@ -13,6 +10,7 @@ from typing import TypeVar
 
 import loky
 
+from earth_view.processes import follow_parent
 from earth_view.tiles.workers import ONE_THREAD
 from terrain.errors import EarthViewError, InvalidInputError, UnavailableError
 
@@ -25,7 +23,6 @@ Result = TypeVar("Result")
 _JOBS_IN_FLIGHT = 1024
 # In seconds.
 _CONNECT_TIMEOUT = 10.0
-_PARENT_CHECK = 1.0
 
 
 def hire(scheduler: str | None, workers: int | None) -> AbstractContextManager[Executor]:
@@ -53,24 +50,11 @@ def results(crew: Executor, work: Callable[[Job], Result], jobs: Iterable[Job]) 
 
 @contextmanager
 def _processes(count: int) -> Iterator[Executor]:
-    pool = loky.ProcessPoolExecutor(count, initializer=_prepare, initargs=(os.getpid(),), env=ONE_THREAD)
+    pool = loky.ProcessPoolExecutor(count, initializer=follow_parent, initargs=(os.getpid(),), env=ONE_THREAD)
     try:
         yield pool
     finally:
         pool.shutdown(kill_workers=True)
-
-
-def _prepare(parent: int) -> None:
-    # Ctrl+C reaches the whole process group. The parent alone answers it.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
-
-
-def _end_with(parent: int) -> None:
-    """A parent that is killed cannot end its workers."""
-    while os.getppid() == parent or os.name == "nt":
-        time.sleep(_PARENT_CHECK)
-    os._exit(1)
 
 
 @contextmanager

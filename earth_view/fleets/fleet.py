@@ -14,7 +14,7 @@ from earth_view.geography import Geography
 from earth_view.models import Home
 from earth_view.saving.bodies import SavedWorld, Spare, load_world, save_world
 from earth_view.saving.envelope import Document, seal, unseal
-from earth_view.stamps import Stamps
+from earth_view.stamps.collection import Stamps
 from earth_view.tiles.feed import keys_of
 from earth_view.views.supplies import Supplies
 from sim.body import STEPS_PER_SECOND

@@ -71,7 +71,8 @@ def seal(kind: Format, contents: Model, geography: Geography, position: Position
     return document | {"checksum": checksum(document)}
 
 
-def unseal(kind: Format, given: Document, model: type[Contents], geography: Geography) -> Contents:
+def unseal(kind: Format, given: Document, model: type[Contents], geography: Geography | None) -> Contents:
+    """It must be of the same place as `geography`, if that is given."""
     document = _read(kind, given)
     found, version = document.get("format"), document.get("version")
     if found != _PREFIX + kind:
@@ -89,7 +90,8 @@ def unseal(kind: Format, given: Document, model: type[Contents], geography: Geog
     for migrate in MIGRATIONS[kind][int(document["version"]) - 1 :]:
         document = migrate(document)
     envelope = parse(Envelope, document)
-    _check_place(kind, envelope.place, geography)
+    if geography:
+        _check_place(kind, envelope.place, geography)
     return parse(model, envelope.contents)
 
 

@@ -14,7 +14,7 @@ from earth_view.saving.columns import ANY, Columns, Table
 from earth_view.saving.envelope import checksum
 from earth_view.saving.snapshot import Snapshot, save_view
 from earth_view.saving.traffic import TileKey, TileKeys
-from earth_view.stamps import MOST_STAMPS
+from earth_view.stamps.collection import MOST_STAMPS
 from earth_view.views.simulation import Simulation
 from earth_view.views.tape import Order, Source, Tape
 from sim.air.specs import MOST_HIT_BOXES

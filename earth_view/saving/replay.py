@@ -18,7 +18,7 @@ from earth_view.saving.recording import (
     state_checksum,
 )
 from earth_view.saving.snapshot import load_view
-from earth_view.stamps import SOLID
+from earth_view.stamps.solids import SOLID
 from earth_view.views.orders import change_conditions, fire_missile, steer
 from earth_view.views.simulation import Simulation
 from earth_view.views.tape import Order, Source, Tape

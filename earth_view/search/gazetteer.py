@@ -13,6 +13,7 @@ from typing import Any
 
 import loky
 
+from earth_view.processes import follow_parent
 from earth_view.resources import cache_key
 from earth_view.search.entries import Bounds, Entry, entries_of
 from earth_view.search.labels import GROUPS, Label
@@ -114,7 +115,7 @@ class Gazetteer:
         if sum(version.size for version in self._versions) <= _QUICKLY_READ:
             _write(*job)
             return
-        with loky.ProcessPoolExecutor(1) as self._reader:
+        with loky.ProcessPoolExecutor(1, initializer=follow_parent, initargs=(os.getpid(),)) as self._reader:
             self._reader.submit(_write, *job).result()
 
 

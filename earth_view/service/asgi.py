@@ -1,12 +1,19 @@
 """Flask behind a2wsgi, with all waiting for clients done in the event loop, where it holds up nobody."""
 
 import asyncio
+import re
+import threading
 from collections.abc import Awaitable, Callable, MutableMapping
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any
+from weakref import WeakValueDictionary
 
 from a2wsgi import WSGIMiddleware
+from werkzeug import Request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, RequestTimeout
 
+from earth_view.callers import caller_has_gone
+from earth_view.service.access import Access
 from earth_view.service.api import LARGEST_BODY, LARGEST_DOCUMENT
 from earth_view.service.problems import MEDIA_TYPE, problem, too_large
 
@@ -16,19 +23,26 @@ Send = Callable[[Message], Awaitable[None]]
 
 # Most threads only wait for a tile. Tiles have their own, so that controls never queue behind them.
 _THREADS = 64
+# Requests to a busy view wait for its lock. Beyond so many for one of its routes, they hold no thread.
+_THREADS_OF_ROUTE = 2
+_VIEW_ROUTE = re.compile(r"/api/views/[^/]+/[^/]+")
 # A client may pause for so many seconds within a body.
 _PATIENCE = 60.0
 
 
 class Http:
-    def __init__(self, app: Any) -> None:
+    def __init__(self, app: Any, access: Access) -> None:
+        self._access = access
         self._tiles: Any = WSGIMiddleware(app, workers=_THREADS)
         self._rest: Any = WSGIMiddleware(app, workers=_THREADS)
+        self._health: Any = WSGIMiddleware(app, workers=1)
+        self._turns: WeakValueDictionary[tuple[str, str], asyncio.Semaphore] = WeakValueDictionary()
+        self._under_way: set[threading.Event] = set()
 
     async def serve(self, scope: Message, receive: Receive, send: Send) -> None:
-        messages: list[Message] = []
         try:
-            body = await _whole_body(scope, receive)
+            # Flask refuses a stranger, whose body need not be read for that.
+            body = await _whole_body(scope, receive) if is_admitted(scope, self._access) else b""
         except HTTPException as error:
             headers = [(b"content-type", MEDIA_TYPE.encode())]
             await send({"type": "http.response.start", "status": error.code, "headers": headers})
@@ -36,6 +50,31 @@ class Http:
             return
         if body is None:
             return
+        has_gone = threading.Event()
+        caller_has_gone.set(has_gone)
+        self._under_way.add(has_gone)
+        watch = asyncio.create_task(_watch(receive, has_gone))
+        try:
+            async with self._turn(scope):
+                messages = await self._answer(scope, body)
+        finally:
+            watch.cancel()
+            self._under_way.remove(has_gone)
+        for message in messages:
+            await send(message)
+
+    def give_up(self) -> None:
+        """End the long work of all requests."""
+        for has_gone in self._under_way:
+            has_gone.set()
+
+    def _turn(self, scope: Message) -> AbstractAsyncContextManager[None]:
+        if not (route := _VIEW_ROUTE.match(scope["path"])):
+            return nullcontext()
+        return self._turns.setdefault((scope["method"], route[0]), asyncio.Semaphore(_THREADS_OF_ROUTE))
+
+    async def _answer(self, scope: Message, body: bytes) -> list[Message]:
+        messages: list[Message] = []
 
         async def give() -> Message:
             return {"type": "http.request", "body": body}
@@ -44,21 +83,47 @@ class Http:
             messages.append(message)
 
         plain = [x for x in scope["headers"] if x[0] not in (b"content-length", b"transfer-encoding")]
-        scope = {**scope, "headers": [*plain, (b"content-length", b"%d" % len(body))]}
-        await (self._tiles if scope["path"].startswith("/tiles/") else self._rest)(scope, give, keep)
-        for message in messages:
-            await send(message)
+        path, headers = scope["path"], [*plain, (b"content-length", b"%d" % len(body))]
+        app = (
+            self._tiles
+            if path.startswith("/tiles/")
+            else self._health
+            if path == "/api/health"
+            else self._rest
+        )
+        await app({**scope, "headers": headers}, give, keep)
+        return messages
 
 
-def header(scope: Message, name: str) -> str | None:
+def is_admitted(scope: Message, access: Access) -> bool:
+    names = "Host", "Origin", "X-Forwarded-Host", "Authorization", "Cookie"
+    headers = {
+        f"HTTP_{x.upper().replace('-', '_')}": value
+        for x in names
+        if (value := _header(scope, x)) is not None
+    }
+    try:
+        access.check(Request({**headers, "QUERY_STRING": scope["query_string"].decode("latin-1")}))
+    except HTTPException:
+        return False
+    return True
+
+
+def _header(scope: Message, name: str) -> str | None:
     values = (value.decode("latin-1") for key, value in scope["headers"] if key == name.lower().encode())
     return next(values, None)
+
+
+async def _watch(receive: Receive, has_gone: threading.Event) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
+    has_gone.set()
 
 
 async def _whole_body(scope: Message, receive: Receive) -> bytes | None:
     """None if the client has gone."""
     limit, body = LARGEST_DOCUMENT if scope["method"] == "PUT" else LARGEST_BODY, bytearray()
-    while max(len(body), int(header(scope, "Content-Length") or 0)) <= limit:
+    while max(len(body), int(_header(scope, "Content-Length") or 0)) <= limit:
         try:
             message = await asyncio.wait_for(receive(), _PATIENCE)
         except TimeoutError:

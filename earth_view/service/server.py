@@ -44,7 +44,7 @@ def run_server(earth: Earth, app: Any, listener: socket.socket, on_ready: Callab
     if not access.is_private:
         # They shape only the addresses in replies, so a client that forges them misleads itself alone.
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=0, x_proto=1, x_host=1, x_prefix=1)
-    http, streams = Http(app), Streams(views, access)
+    http, streams = Http(app, access), Streams(views, access)
 
     async def application(scope: Message, receive: Receive, send: Send) -> None:
         await (streams if scope["type"] == "websocket" else http).serve(scope, receive, send)
@@ -59,6 +59,7 @@ def run_server(earth: Earth, app: Any, listener: socket.socket, on_ready: Callab
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             # Requests that wait for tiles end at once.
             earth.close()
+            http.give_up()
             views.on_tick = lambda: None
             await super().shutdown(sockets)
 

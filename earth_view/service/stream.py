@@ -9,11 +9,9 @@ from collections import Counter
 from typing import Any, TypeVar
 
 from pydantic_core import to_json
-from werkzeug import Request
-from werkzeug.exceptions import HTTPException
 
 from earth_view.service.access import Access
-from earth_view.service.asgi import Message, Receive, Send, header
+from earth_view.service.asgi import Message, Receive, Send, is_admitted
 from earth_view.service.problems import problem
 from earth_view.service.views import TICKS_PER_SECOND, Views
 from earth_view.views.view import View
@@ -45,6 +43,8 @@ class Streams:
         self._views = views
         self._access = access
         self._open = Counter[str]()
+        self._steerers: dict[str, Send] = {}
+        """The stream that last steered each view."""
         self._tick = asyncio.Event()
 
     def note_tick(self) -> None:
@@ -61,13 +61,12 @@ class Streams:
 
     async def serve(self, scope: Message, receive: Receive, send: Send) -> None:
         await receive()
-        try:
-            self._access.check(_request_of(scope))
-        except HTTPException:
+        if not is_admitted(scope, self._access):
             # Before it is accepted, this is answered with 403.
             await send({"type": "websocket.close"})
             return
         await send({"type": "websocket.accept"})
+        send = _guarded(send)
         view_id = match[1] if (match := _PATH.fullmatch(scope["path"])) else ""
         self._open[view_id] += 1
         # Sending to a client that has gone raises OSError.
@@ -78,6 +77,16 @@ class Streams:
                 await send({"type": "websocket.close", "code": closing.args[0], "reason": closing.args[1]})
             finally:
                 self._open -= Counter([view_id])
+                await self._let_go(view_id, send)
+
+    async def _let_go(self, view_id: str, send: Send) -> None:
+        """A stream that has ended can no longer say that its keys have come up."""
+        if self._steerers.get(view_id) is send:
+            del self._steerers[view_id]
+            with contextlib.suppress(EarthViewError):
+                view = self._views.get(view_id)
+                while view.clock == "realtime" and view.if_free(view.let_go) is None:
+                    await asyncio.sleep(_BUSY_SECONDS)
 
     async def _run(self, view_id: str, receive: Receive, send: Send) -> None:
         if self._open[view_id] > MOST_STREAMS_PER_VIEW:
@@ -113,6 +122,7 @@ class Streams:
             while view.if_free(lambda: view.change_controls(text)) is None:
                 await asyncio.sleep(_BUSY_SECONDS)
             self._views.note_steered(view)
+            self._steerers[view.id] = send
         except EarthViewError as error:
             await _send_json(send, {"problem": problem(error).model_dump()})
 
@@ -145,12 +155,16 @@ class Streams:
             raise _Closing(_NO_SUCH_VIEW, "no such view") from None
 
 
-def _request_of(scope: Message) -> Request:
-    names = "Host", "Origin", "X-Forwarded-Host", "Authorization", "Cookie"
-    headers = {
-        f"HTTP_{x.upper().replace('-', '_')}": value for x in names if (value := header(scope, x)) is not None
-    }
-    return Request({**headers, "QUERY_STRING": scope["query_string"].decode("latin-1")})
+def _guarded(send: Send) -> Send:
+    """uvicorn raises `RuntimeError` if it has answered the client's close before we have heard of that."""
+
+    async def guarded(message: Message) -> None:
+        try:
+            await send(message)
+        except RuntimeError as error:
+            raise ConnectionError from error
+
+    return guarded
 
 
 async def _send_json(send: Send, document: dict[str, Any]) -> None:

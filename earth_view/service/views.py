@@ -60,7 +60,7 @@ class Views:
 
     def remove(self, view_id: str) -> None:
         with self._lock:
-            del self._entries[self.get(view_id).id]
+            self._entries.pop(self.get(view_id).id).view.close()
 
     def note_steered(self, view: View) -> None:
         self._last_steered = view

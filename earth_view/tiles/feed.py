@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 NEEDED_NOW, NEEDED_SOON, FOR_THE_EYE = 0.0, 1.0, 100.0
 # Traffic comes after the scenery close by, and before the rest.
 _FOR_TRAFFIC = FOR_THE_EYE + 500.0
+# A wide batch of queries comes after all that a person waits for, but for a share of the workers' turns.
+FOR_A_BATCH = math.inf
 _RETRY_SECONDS = 2.0
 # A tile beyond the place.
 _NOTHING = Future[bytes]()

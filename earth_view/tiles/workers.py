@@ -4,6 +4,7 @@ import gc
 import heapq
 import itertools
 import logging
+import math
 import os
 import signal
 import threading
@@ -17,6 +18,7 @@ import loky
 
 from earth_view.memory import GC_THRESHOLD, give_back_memory
 from earth_view.place import Place
+from earth_view.processes import follow_parent
 from earth_view.tiles.sources import Sources
 from terrain import troubles
 from terrain.errors import RefusedError, UnavailableError
@@ -31,6 +33,8 @@ log = logging.getLogger(__name__)
 _MOST_WORKERS = 4
 # A job whose worker dies is run again, unless it seems to be the cause.
 _MOST_TRIES = 3
+# One turn in so many goes to the jobs that come last.
+_SHARE_OF_LAST = 4
 # The clock and the controls go first.
 _NICENESS = 10
 # Tile builders gain nothing from threads in BLAS, which would only contend with the solvers.
@@ -58,6 +62,7 @@ class Workers:
         self._lock = threading.RLock()
         self._queue: list[_Job] = []
         self._order = itertools.count()
+        self._turns = itertools.count(1)
         self._running = 0
         self._is_closed = False
 
@@ -106,14 +111,14 @@ class Workers:
 
     def _start_pool(self) -> Any:
         return loky.ProcessPoolExecutor(
-            self._count, initializer=_prepare, initargs=self._setup, env=ONE_THREAD
+            self._count, initializer=_prepare, initargs=(os.getpid(), *self._setup), env=ONE_THREAD
         )
 
     def _dispatch(self) -> None:
         started = []
         with self._lock:
             while self._queue and self._running < self._count:
-                job = heapq.heappop(self._queue)
+                job = self._take()
                 self._running += 1
                 try:
                     started.append((job, self._hand_over(job)))
@@ -124,6 +129,15 @@ class Workers:
         # Outside the lock, since a job that is done already calls back at once, into its owner's lock.
         for job, running in started:
             running.add_done_callback(partial(self._finish, job))
+
+    def _take(self) -> _Job:
+        """Jobs whose priority is infinite get some turns too, but none that a job of priority 0 waits for."""
+        is_their_turn = next(self._turns) % _SHARE_OF_LAST == 0 and self._queue[0].priority > 0
+        if is_their_turn and (last := [job for job in self._queue if job.priority == math.inf]):
+            self._queue.remove(job := min(last))
+            heapq.heapify(self._queue)
+            return job
+        return heapq.heappop(self._queue)
 
     def _hand_over(self, job: _Job) -> Any:
         """A worker that this starts inherits the mask, which shields it from Ctrl+C while it imports."""
@@ -163,9 +177,8 @@ class Workers:
 _setup: list[tuple[Place, Path]] = []
 
 
-def _prepare(place: Place, index_path: Path) -> None:
-    # Ctrl+C reaches the whole process group. The parent alone answers it.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _prepare(parent: int, place: Place, index_path: Path) -> None:
+    follow_parent(parent)
     gc.set_threshold(GC_THRESHOLD)
     if hasattr(os, "nice"):
         os.nice(_NICENESS)

@@ -8,12 +8,19 @@ from sim.body import wrap_angle
 from sim.conditions import Conditions, ConditionsChange
 from sim.parsing import given_fields, parse
 from sim.people.errands import assign
-from sim.pool import CONTROLS, Body
+from sim.pool import CONTROLS, Body, Kind
 from sim.specs import Model
 from terrain.errors import RefusedError
 from water.waves import wave_train
 
 Changes = dict[str, Any] | bytes | str
+
+AT_REST: dict[Kind, dict[str, Any]] = {
+    "car": {"throttle": 0, "steering": 0},
+    "boat": {"throttle": 0, "steering": 0},
+    "aircraft": {"pitch": 0, "roll": 0, "yaw": 0, "guns": False},
+    "walker": {"forward": 0, "right": 0, "run": False},
+}
 
 
 def steer(simulation: Simulation, body: Body, changes: Changes) -> Model:

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, Self
 
@@ -11,7 +11,7 @@ from earth_view.catalogue import AircraftType, Catalogue
 from earth_view.geography import Geography
 from earth_view.models import Camera, Home, ViewRequest
 from earth_view.saving.track import Track
-from earth_view.stamps import Stamps
+from earth_view.stamps.collection import Stamps
 from earth_view.tiles.feed import keys_around
 from earth_view.views.ferries import FerryService
 from earth_view.views.supplies import Supplies
@@ -172,13 +172,19 @@ class Simulation:
             self.parking.wake_around(body.state.x, body.state.z)
             self._prefetch()
 
-    def run(self, seconds: float) -> None:
-        """Part of a step carries over. Upkeep falls on fixed steps, however the caller divides its time."""
+    def run(self, seconds: float, check: Callable[[], None]) -> None:
+        """Part of a step carries over. Upkeep falls on fixed steps, however the caller divides its time.
+
+        `check` is called between those, and ends the run by raising.
+        """
+        check()
         steps, spare = whole_steps(self.spare, seconds)
         # After a tile that could not be built, the clock stays where the world stopped.
         self.spare = 0.0
         while steps:
             steps -= self._advance(min(steps, UPKEEP_STEPS - self.world.steps % UPKEEP_STEPS))
+            if steps:
+                check()
         self.spare = spare
 
     def _advance(self, most: int) -> int:

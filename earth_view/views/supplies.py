@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from earth_view.geography import Geography
-from earth_view.stamps import Stamps, fixtures_of
+from earth_view.stamps.collection import Stamps
+from earth_view.stamps.solids import fixtures_of
 from earth_view.tiles.feed import NEEDED_NOW, NEEDED_SOON, keys_of
 from earth_view.views.tape import Tape
 from sim.core import WorldCore

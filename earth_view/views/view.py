@@ -7,17 +7,18 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from earth_view.callers import check_still_wanted
 from earth_view.catalogue import Catalogue
 from earth_view.geography import Geography
 from earth_view.models import Camera, CameraRequest, Home, Mode, ModeRequest, StepRequest, ViewRequest
 from earth_view.queries import checked_degrees
 from earth_view.saving.envelope import Document
 from earth_view.saving.saves import Saves
-from earth_view.stamps import Stamps
+from earth_view.stamps.collection import Stamps
 from earth_view.views.actors import Actors
 from earth_view.views.airfield import Airfield
 from earth_view.views.crowd import AmbientTraffic, crowd_of
-from earth_view.views.orders import change_conditions, fire_missile, steer
+from earth_view.views.orders import AT_REST, change_conditions, fire_missile, steer
 from earth_view.views.player import Player
 from earth_view.views.reports import Hull, Report, hull_of, report_orbit, report_player
 from earth_view.views.simulation import Simulation
@@ -46,6 +47,7 @@ class View:
         self.id = secrets.token_urlsafe(16)
         self.clock = request.clock
         self.paused = False
+        self._is_closed = False
         self._simulation = simulation = Simulation.begin(geography, catalogue, stamps, start, request)
         self.airfield = Airfield(simulation, self._here, self._publish)
         self._player = Player(simulation, self.airfield)
@@ -121,6 +123,11 @@ class View:
             self._publish()
             return controls
 
+    def let_go(self) -> Model:
+        """Return the controls that a hand holds to rest. Levers and switches stay."""
+        with self._simulation.lock:
+            return self.change_controls(AT_REST[self._player.require_steering().body.kind])
+
     def fire_missile(self) -> Status:
         with self._simulation.lock:
             fire_missile(self._simulation)
@@ -133,6 +140,10 @@ class View:
             raise RefusedError('this view runs in real time: create one with clock "manual" to step it')
         with self._simulation.lock:
             return self._run(seconds)
+
+    def close(self) -> None:
+        """End a step that is under way in another thread, and refuse any more."""
+        self._is_closed = True
 
     def set_paused(self, paused: bool) -> None:
         """Stop or restart a real-time clock. Modes and controls can be changed meanwhile."""
@@ -228,10 +239,15 @@ class View:
 
     def _run(self, seconds: float) -> Status:
         try:
-            self._simulation.run(seconds)
+            self._simulation.run(seconds, self._check_wanted)
         finally:
             self._publish()
         return self.report.status
+
+    def _check_wanted(self) -> None:
+        if self._is_closed:
+            raise RefusedError("this view has been closed")
+        check_still_wanted()
 
     def _publish(self) -> Status:
         with self._simulation.lock:

@@ -173,7 +173,7 @@ export interface Saves {
   stamps(): Promise<Saved>;
   startRecording(): Promise<void>;
   stopRecording(): Promise<Saved>;
-  /** Restore a snapshot or the stamps, or replay a recording. A refusal changes nothing. */
+  /** Restore a snapshot, replay a recording, or add saved stamps to the place's. A refusal changes nothing. */
   load(saved: Saved | Blob): Promise<void>;
   /** Where the player has been. */
   track(format: "gpx" | "geojson" | "csv"): Promise<string>;

@@ -104,7 +104,7 @@ def test_the_routes_and_the_limit(plain, stamps, monkeypatch):
     ):
         reply = http.patch(made[0].location, json=body)
         assert reply.status_code == status and cause in reply.json["detail"]
-    monkeypatch.setattr("earth_view.stamps.MOST_STAMPS", 2)
+    monkeypatch.setattr("earth_view.stamps.collection.MOST_STAMPS", 2)
     assert (
         "at most 2 stamps"
         in http.post("/api/stamps", json={"type": "van", **plain.sketch.at(0, 0)}).json["detail"]

@@ -142,3 +142,14 @@ def test_a_version_that_is_not_known_is_not_called_damaged(practice, version, ca
     document = stored("stamps.json") | {"version": version, "checksum": ""}
     with pytest.raises(InvalidInputError, match=cause):
         practice.stamps.restore(document | {"checksum": envelope.checksum(document)})
+
+
+def test_the_data_folder_gives_its_stamps(cache, tmp_path):
+    shutil.copy(V1 / "earth-view.sqlite", tmp_path)
+    with Earth.open("practice", cache=cache, data=tmp_path, workers=1) as earth:
+        found = [(x.id, x.type, x.latitude, x.heading, x.scale, x.color) for x in earth.stamps.list()]
+        assert found == [
+            ("stamp-1", "stunt-plane", 43.99257, 1.5, 0.09, None),
+            ("stamp-3", "van", 43.9551, 0, 1, "#336699"),
+        ]
+        assert earth.stamps.add("van", latitude=43.955, longitude=-34.984).id == "stamp-4"

@@ -36,6 +36,8 @@ def serve_command(place, cache, *args):
         "0",
         "--cache",
         str(cache),
+        "--data",
+        tempfile.mkdtemp(dir=os.environ.get("EARTH_VIEW_DATA")),
         *args,
     ]
 

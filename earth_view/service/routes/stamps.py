@@ -10,7 +10,8 @@ from earth_view.models import Latitude, Longitude
 from earth_view.service.api import LARGEST_DOCUMENT, Api
 from earth_view.service.replies import created
 from earth_view.service.routes.saving import Saved, SavedBody
-from earth_view.stamps import Stamp, StampChange, StampRequest, Stamps
+from earth_view.stamps.collection import Stamps
+from earth_view.stamps.models import Stamp, StampChange, StampRequest
 from sim.specs import Model
 from terrain.errors import InvalidInputError
 from terrain.frame import Position
@@ -45,6 +46,10 @@ def stamp_routes(stamps: Stamps) -> Api:
     @api.on("PUT /snapshot", "Put saved stamps in place of all", largest=LARGEST_DOCUMENT)
     def restore(body: SavedBody) -> None:
         stamps.restore(body)
+
+    @api.on("POST /snapshot", "Add saved stamps to those that there are")
+    def merge(body: SavedBody) -> None:
+        stamps.merge(body)
 
     @api.on("GET /<name>", "A stamp")
     def read(name: str) -> Stamp:

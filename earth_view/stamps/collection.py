@@ -1,51 +1,39 @@
-"""`earth.stamps`: models that stand in a place, for every view of it to see."""
+"""`earth.stamps`: all the stamps of a place."""
 
-import itertools
+import logging
 import math
 import threading
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
-from earth_view.catalogue import AircraftType, Catalogue, VehicleType
+from earth_view.catalogue import AircraftType, Catalogue
 from earth_view.geography import Geography
-from earth_view.models import Color, Home, Scale, Start
+from earth_view.models import Home
 from earth_view.saving.envelope import Document, seal, unseal
+from earth_view.stamps.keeping import KeptStamps
+from earth_view.stamps.models import Stamp, StampChange, StampRequest
+from earth_view.stamps.solids import SOLID, solid_rows
 from sim.body import to_frame
 from sim.parsing import given_fields, parse
 from sim.specs import Model
 from terrain.arrays import Records
-from terrain.boxes import SLAB
-from terrain.errors import NotFoundError, RefusedError
-from terrain.fixtures import Fixtures
-from terrain.frame import FRAME_RADIUS, Frame, Position
+from terrain.errors import EarthViewError, NotFoundError, RefusedError
+from terrain.frame import Frame, Position
+
+log = logging.getLogger(__name__)
 
 MOST_STAMPS = 20_000
+# New ids follow those of a loaded file up to this number, which leaves room for more within 15 digits.
+_HIGHEST_FOLLOWED = 10**14
+# Each change makes every view file its solids afresh.
+_RESETTLED_AT_ONCE = 200
 # A stamp leans with the ground, unless that is steeper than this grade, as at a wall.
 _STEEPEST = 0.7
-_SIZES = "half_length", "half_width", "bottom", "top"
-SOLID = np.dtype([(name, "f8") for name in ("latitude", "longitude", "heading", "right", "ahead", *_SIZES)])
-
-
-class StampRequest(Home):
-    type: str
-    scale: Scale = 1.0
-    color: Color | None = None
-
-
-class StampChange(Start):
-    scale: Scale | None = None
-    color: Color | None = None
-
-
-class Stamp(StampRequest):
-    id: str
-    altitude: float
-    pitch: float
-    roll: float
-    flyable: bool
 
 
 class _SavedStamp(StampRequest):
@@ -59,15 +47,24 @@ class _SavedStamps(Model):
 class Stamps:
     """Its methods may be called from any thread."""
 
-    def __init__(self, geography: Geography, catalogue: Catalogue) -> None:
+    def __init__(self, geography: Geography, catalogue: Catalogue, kept: KeptStamps) -> None:
         self.version = 0
         """It rises with each change."""
         self._geography = geography
         self._catalogue = catalogue
         self._stamps: dict[str, tuple[Stamp, Records]] = {}
         self._solids: tuple[int, Records] = 0, np.zeros(0, SOLID)
-        self._numbers = itertools.count(1)
+        self._kept = kept
         self._lock = threading.Lock()
+        if unsettled := self._read_kept():
+            # Their ground may take minutes to build.
+            threading.Thread(
+                target=self._resettle, args=(unsettled,), name="earth-view stamps", daemon=True
+            ).start()
+
+    def close(self) -> None:
+        with self._lock:
+            self._kept.close()
 
     def add(
         self,
@@ -85,7 +82,9 @@ class Stamps:
 
     def place(self, request: StampRequest) -> Stamp:
         """`add`, from a validated request."""
-        return self._store(self._settled(request, f"stamp-{next(self._numbers)}"), is_new=True)
+        stamp = self._settled(request, "")
+        with self._lock:
+            return self._commit([stamp])[0]
 
     def get(self, stamp_id: str) -> Stamp:
         if (found := self._stamps.get(stamp_id)) is None:
@@ -112,12 +111,14 @@ class Stamps:
         request = StampRequest(
             type=old.type, color=color, **{x: fields[x] for x in (*Home.model_fields, "scale")}
         )
-        return self._store(self._settled(request, stamp_id), is_new=False)
+        stamp = self._settled(request, stamp_id)
+        with self._lock:
+            self.get(stamp_id)
+            return self._commit([stamp], are_new=False)[0]
 
     def remove(self, stamp_id: str) -> None:
         with self._lock:
-            del self._stamps[self.get(stamp_id).id]
-            self.version += 1
+            self._commit([], removed=[self.get(stamp_id).id])
 
     def solids(self) -> Records:
         """Boxes about them, of the type `SOLID`. It is the same array until a stamp changes."""
@@ -142,24 +143,71 @@ class Stamps:
 
     def restore(self, snapshot: Document) -> None:
         """In place of those that there are. A refusal changes nothing."""
-        saved = unseal("stamps", snapshot, _SavedStamps, self._geography).stamps
-        stamps = [self._settled(StampRequest(**x.model_dump(exclude={"id"})), x.id) for x in saved]
-        found = {stamp.id: (stamp, _solid_rows(stamp, self._catalogue.types[stamp.type])) for stamp in stamps}
+        stamps = self._unsealed(snapshot)
         with self._lock:
-            highest = max((int(name.removeprefix("stamp-")) for name in found), default=0)
-            self._stamps, self._numbers = found, itertools.count(max(highest + 1, next(self._numbers)))
-            self.version += 1
+            self._commit(stamps, removed=[*self._stamps])
 
-    def _store(self, stamp: Stamp, *, is_new: bool) -> Stamp:
-        rows = _solid_rows(stamp, self._catalogue.types[stamp.type])
+    def merge(self, snapshot: Document) -> None:
+        """Add those that are not there yet. Each keeps its id, unless another has that."""
+        stamps = self._unsealed(snapshot)
         with self._lock:
-            if not is_new:
-                self.get(stamp.id)
-            elif len(self._stamps) >= MOST_STAMPS:
-                raise RefusedError(f"a place holds at most {MOST_STAMPS:,} stamps: remove one first")
-            self._stamps[stamp.id] = stamp, rows
-            self.version += 1
-        return stamp
+            present = {_request_of(stamp) for stamp, _ in self._stamps.values()}
+            self._commit([stamp for stamp in stamps if _request_of(stamp) not in present])
+
+    def _unsealed(self, snapshot: Document) -> Sequence[Stamp]:
+        saved = unseal("stamps", snapshot, _SavedStamps, None).stamps
+        return [self._settled(_request_of(x), x.id) for x in {x.id: x for x in saved}.values()]
+
+    def _commit(
+        self, stamps: Sequence[Stamp], *, removed: Collection[str] = (), are_new: bool = True
+    ) -> Sequence[Stamp]:
+        """To the disk first, so that nobody sees what a kill could undo. Needs the lock."""
+        if are_new and stamps and len(self._stamps) - len(removed) + len(stamps) > MOST_STAMPS:
+            raise RefusedError(f"a place holds at most {MOST_STAMPS:,} stamps: remove one first")
+        kept, done = self._kept, []
+        with kept.changing():
+            kept.drop(removed)
+            numbers = (int(stamp.id.removeprefix("stamp-")) for stamp in stamps if stamp.id)
+            kept.skip_to(max((number for number in numbers if number < _HIGHEST_FOLLOWED), default=0))
+            for stamp in stamps:
+                name = kept.new_id() if not stamp.id or (are_new and kept.has(stamp.id)) else stamp.id
+                done.append(stamp.model_copy(update={"id": name}))
+                kept.keep(name, done[-1].model_dump_json())
+        for name in removed:
+            del self._stamps[name]
+        for stamp in done:
+            self._show(stamp)
+        self.version += 1
+        return done
+
+    def _show(self, stamp: Stamp) -> None:
+        self._stamps[stamp.id] = stamp, solid_rows(stamp, self._catalogue.types[stamp.type])
+
+    def _read_kept(self) -> Sequence[Stamp]:
+        """Returns those whose ground may have changed."""
+        unsettled, unknown = [], Counter[str]()
+        for text, is_settled in self._kept.read():
+            stamp = Stamp.model_validate_json(text)
+            if stamp.type in self._catalogue.types:
+                self._show(stamp)
+                self.version = 1
+                unsettled += [] if is_settled else [stamp]
+            else:
+                unknown[stamp.type] += 1
+        for name, count in unknown.items():
+            log.warning("Stamps of the type %s are kept, and show once its --pack is given: %d", name, count)
+        return unsettled
+
+    def _resettle(self, stamps: Sequence[Stamp]) -> None:
+        """One whose ground cannot be had now stays as it is."""
+        for first in range(0, len(stamps), _RESETTLED_AT_ONCE):
+            pairs = []
+            for old in stamps[first : first + _RESETTLED_AT_ONCE]:
+                with suppress(EarthViewError):
+                    pairs.append((old, self._settled(_request_of(old), old.id)))
+            with self._lock, suppress(EarthViewError):
+                untouched = [new for old, new in pairs if self._stamps.get(old.id, (None,))[0] is old]
+                self._commit(untouched, are_new=False)
 
     def _settled(self, request: StampRequest, stamp_id: str) -> Stamp:
         design = self._catalogue.find(request.type, "type")
@@ -188,41 +236,5 @@ class Stamps:
         )
 
 
-def fixtures_of(rows: Records, frame: Frame) -> Fixtures:
-    """Of `Stamps.solids`, as far as a frame reaches."""
-    x, z = frame.to_locals(rows["latitude"].copy(), rows["longitude"].copy())
-    is_near = np.hypot(x, z) < FRAME_RADIUS
-    rows, x, z, boxes = rows[is_near], x[is_near], z[is_near], np.zeros(is_near.sum(), SLAB)
-    if len(rows):
-        heading = rows["heading"] - frame.north_offsets(x, z)
-        boxes["sin"], boxes["cos"] = sin, cos = np.sin(heading), np.cos(heading)
-        boxes["x"] = x + rows["ahead"] * sin + rows["right"] * cos
-        boxes["z"] = z + rows["right"] * sin - rows["ahead"] * cos
-        for name in _SIZES:
-            boxes[name] = rows[name]
-    return Fixtures.of(boxes)
-
-
-def _solid_rows(stamp: Stamp, design: VehicleType) -> Records:
-    """An aircraft's hit boxes, or one box about anything else. Each reaches down to the ground."""
-    if isinstance(design, AircraftType):
-        parts = [
-            (-x.centre[0], x.centre[2], x.size[2], x.size[0], x.centre[1] + x.size[1] / 2)
-            for x in design.spec.hit_boxes
-        ]
-    else:
-        parts = [(0.0, 0.0, design.spec.length, design.spec.breadth, design.spec.height)]
-    where, size = (stamp.latitude, stamp.longitude, stamp.heading), stamp.scale
-    rows = [
-        (
-            *where,
-            right * size,
-            ahead * size,
-            length * size / 2,
-            width * size / 2,
-            stamp.altitude,
-            stamp.altitude + top * size,
-        )
-        for right, ahead, length, width, top in parts
-    ]
-    return np.array(rows, SOLID)
+def _request_of(stamp: StampRequest) -> StampRequest:
+    return StampRequest(**{name: getattr(stamp, name) for name in StampRequest.model_fields})

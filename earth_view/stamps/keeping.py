@@ -1,0 +1,135 @@
+"""The data folder, where a place's stamps outlast the process."""
+
+import itertools
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from terrain.errors import SourceError
+
+FILE_NAME = "earth-view.sqlite"
+# Each takes the file from one version to the next, so their number is today's version.
+_MIGRATIONS = (
+    (
+        "CREATE TABLE places (id INTEGER PRIMARY KEY, location TEXT UNIQUE NOT NULL, name TEXT NOT NULL,"
+        " bounds TEXT NOT NULL, last_stamp INTEGER NOT NULL DEFAULT 0)",
+        "CREATE TABLE stamps (place INTEGER NOT NULL REFERENCES places, id TEXT NOT NULL,"
+        " stamp TEXT NOT NULL, ground TEXT NOT NULL, UNIQUE (place, id))",
+    ),
+)
+_KEEP = (
+    "INSERT INTO stamps VALUES (?, ?, ?, ?)"
+    " ON CONFLICT (place, id) DO UPDATE SET stamp = excluded.stamp, ground = excluded.ground"
+)
+
+
+class Identity(NamedTuple):
+    location: str
+    """A path, a URL or a word. It does not change with the place's contents."""
+    name: str
+    bounds: tuple[float, float, float, float]
+    ground: str
+    """Changes whenever the ground may have."""
+
+
+class KeptStamps:
+    """A place's stamps as JSON by id. Not thread-safe, but several processes may share the file.
+
+    Without a `folder` it lasts only as long as the process.
+    """
+
+    def __init__(self, folder: Path | None, place: Identity) -> None:
+        self._path, self._ground = folder / FILE_NAME if folder else ":memory:", place.ground
+        with self._naming_errors():
+            if folder:
+                folder.mkdir(parents=True, exist_ok=True)
+            self._database = sqlite3.connect(self._path, 30, isolation_level=None, check_same_thread=False)
+        try:
+            with self.changing():
+                self._migrate()
+                self._place = self._find(place)
+        except SourceError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._database.close()
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """All that is done within is on disk afterwards, or none of it."""
+        with self._naming_errors(), self._database:
+            self._database.execute("BEGIN IMMEDIATE")
+            yield
+
+    def read(self) -> list[tuple[str, bool]]:
+        """The oldest first, each with whether it was put on today's ground."""
+        query = "SELECT stamp, ground = ? FROM stamps WHERE place = ? ORDER BY rowid"
+        with self._naming_errors():
+            return self._database.execute(query, (self._ground, self._place)).fetchall()
+
+    def has(self, stamp_id: str) -> bool:
+        query = "SELECT 1 FROM stamps WHERE place = ? AND id = ?"
+        return self._database.execute(query, (self._place, stamp_id)).fetchone() is not None
+
+    def skip_to(self, number: int) -> None:
+        """New ids are to come after this one."""
+        query = "UPDATE places SET last_stamp = max(last_stamp, ?) WHERE id = ?"
+        self._database.execute(query, (number, self._place))
+
+    def new_id(self) -> str:
+        """None is given twice, so the id of a stamp that was removed never names another."""
+        query = "SELECT last_stamp FROM places WHERE id = ?"
+        numbers = itertools.count(self._database.execute(query, (self._place,)).fetchone()[0] + 1)
+        self.skip_to(number := next(x for x in numbers if not self.has(f"stamp-{x}")))
+        return f"stamp-{number}"
+
+    def keep(self, stamp_id: str, stamp: str) -> None:
+        self._database.execute(_KEEP, (self._place, stamp_id, stamp, self._ground))
+
+    def drop(self, stamp_ids: Iterable[str]) -> None:
+        rows = ((self._place, stamp_id) for stamp_id in stamp_ids)
+        self._database.executemany("DELETE FROM stamps WHERE place = ? AND id = ?", rows)
+
+    def _migrate(self) -> None:
+        (version,) = self._database.execute("PRAGMA user_version").fetchone()
+        if version > len(_MIGRATIONS):
+            raise SourceError(
+                f"{self._path} is of version {version}, and this earth-view reads up to version"
+                f" {len(_MIGRATIONS)}: upgrade earth-view"
+            )
+        for number, statements in enumerate(_MIGRATIONS[version:], version + 1):
+            for statement in (*statements, f"PRAGMA user_version = {number}"):
+                self._database.execute(statement)
+
+    def _find(self, place: Identity) -> int:
+        """By its location. A place that has been moved is known by its bounds."""
+        location = place.location.encode(errors="backslashreplace").decode()
+        name, bounds = (
+            place.name.encode(errors="replace").decode(),
+            ",".join(f"{x:.4f}" for x in place.bounds),
+        )
+        known = self._database.execute("SELECT id, location, bounds FROM places ORDER BY id DESC").fetchall()
+        same = (number for number, where, _ in known if where == location)
+        moved = (number for number, where, spans in known if spans == bounds and _is_gone(where))
+        number = next(same, None) or next(moved, None)
+        query = (
+            "INSERT INTO places (id, location, name, bounds) VALUES (?1, ?2, ?3, ?4)"
+            " ON CONFLICT (id) DO UPDATE SET location = ?2, name = ?3, bounds = ?4"
+        )
+        cursor = self._database.execute(query, (number, location, name, bounds))
+        return int(number or cursor.lastrowid or 0)
+
+    @contextmanager
+    def _naming_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.Error) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise SourceError(f"cannot keep stamps in {self._path}: {cause}") from error
+
+
+def _is_gone(location: str) -> bool:
+    return Path(location).is_absolute() and not Path(location).exists()

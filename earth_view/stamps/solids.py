@@ -1,0 +1,53 @@
+"""The boxes about stamps that vehicles and people meet."""
+
+import numpy as np
+
+from earth_view.catalogue import AircraftType, VehicleType
+from earth_view.stamps.models import Stamp
+from terrain.arrays import Records
+from terrain.boxes import SLAB
+from terrain.fixtures import Fixtures
+from terrain.frame import FRAME_RADIUS, Frame
+
+_SIZES = "half_length", "half_width", "bottom", "top"
+SOLID = np.dtype([(name, "f8") for name in ("latitude", "longitude", "heading", "right", "ahead", *_SIZES)])
+
+
+def fixtures_of(rows: Records, frame: Frame) -> Fixtures:
+    """Of `Stamps.solids`, as far as a frame reaches."""
+    x, z = frame.to_locals(rows["latitude"].copy(), rows["longitude"].copy())
+    is_near = np.hypot(x, z) < FRAME_RADIUS
+    rows, x, z, boxes = rows[is_near], x[is_near], z[is_near], np.zeros(is_near.sum(), SLAB)
+    if len(rows):
+        heading = rows["heading"] - frame.north_offsets(x, z)
+        boxes["sin"], boxes["cos"] = sin, cos = np.sin(heading), np.cos(heading)
+        boxes["x"] = x + rows["ahead"] * sin + rows["right"] * cos
+        boxes["z"] = z + rows["right"] * sin - rows["ahead"] * cos
+        for name in _SIZES:
+            boxes[name] = rows[name]
+    return Fixtures.of(boxes)
+
+
+def solid_rows(stamp: Stamp, design: VehicleType) -> Records:
+    """An aircraft's hit boxes, or one box about anything else. Each reaches down to the ground."""
+    if isinstance(design, AircraftType):
+        parts = [
+            (-x.centre[0], x.centre[2], x.size[2], x.size[0], x.centre[1] + x.size[1] / 2)
+            for x in design.spec.hit_boxes
+        ]
+    else:
+        parts = [(0.0, 0.0, design.spec.length, design.spec.breadth, design.spec.height)]
+    where, size = (stamp.latitude, stamp.longitude, stamp.heading), stamp.scale
+    rows = [
+        (
+            *where,
+            right * size,
+            ahead * size,
+            length * size / 2,
+            width * size / 2,
+            stamp.altitude,
+            stamp.altitude + top * size,
+        )
+        for right, ahead, length, width, top in parts
+    ]
+    return np.array(rows, SOLID)

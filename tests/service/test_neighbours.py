@@ -1,0 +1,155 @@
+"""What one client does, or leaves undone, holds up no other."""
+
+import json
+import socket
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from urllib.parse import urlsplit
+
+import httpx
+import numpy as np
+import psutil
+import pytest
+from websockets.sync.client import connect
+
+from earth_view import Earth, RefusedError, callers
+from tests.support.places import Sketch, line
+from tests.support.server import Server
+
+TOKEN = "a-long-enough-token"
+SIGNED = {"Authorization": f"Bearer {TOKEN}"}
+HOUR = b'{"seconds": 3600}'
+
+
+def until(is_so):
+    """The limit only keeps a failure from hanging."""
+    deadline = time.monotonic() + 60
+    while not is_so():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture(scope="module")
+def town(tmp_path_factory):
+    sketch = Sketch(tmp_path_factory.mktemp("town"))
+    sketch.write_dem(25.0, bounds=(-9000, -9000, 9000, 9000), pixel=300)
+    for at in range(-200, 201, 100):
+        sketch.way([(x, at) for x in range(-200, 201, 100)], highway="secondary")
+        sketch.way([(at, y) for y in range(-200, 201, 100)], highway="secondary")
+    sketch.way(line((200, 0), (3000, 0)), highway="secondary")
+    sketch.write_osm()
+    return sketch
+
+
+@pytest.fixture(scope="module")
+def server(town, cache):
+    server = Server(town.folder, cache, "--token", TOKEN)
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def http(server):
+    with httpx.Client(base_url=f"{server.wait_for_url()}/api", headers=SIGNED, timeout=60) as http:
+        yield http
+
+
+def new_view(http, town, **settings):
+    path = "views/" + http.post("views", json={**town.at(0, 0), **settings}).raise_for_status().json()["id"]
+    http.post(f"{path}/mode", json={"mode": "drive"}).raise_for_status()
+    return path
+
+
+def begin(http, request, body, *, length=None, token=TOKEN):
+    """A request on a socket of its own, whose reply is not awaited."""
+    link = socket.create_connection(("127.0.0.1", urlsplit(str(http.base_url)).port), 60)
+    head = f"{request} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n"
+    link.sendall(f"{head}Content-Length: {length or len(body)}\r\n\r\n".encode() + body)
+    return link
+
+
+def test_a_long_step_and_its_retries_stall_nobody_and_end_with_their_client(http, town):
+    view = new_view(http, town, clock="manual", traffic={"density": 30})
+    with ExitStack() as stack:
+        for _ in range(80):
+            stack.enter_context(begin(http, f"POST /api/{view}/step", HOUR))
+        assert http.get("health").is_success and http.get(f"{view}/vehicleStatus").json()["time"] == 0
+        assert (
+            http.post(f"{new_view(http, town, clock='manual')}/step", json={"seconds": 1}).json()["time"] == 1
+        )
+    assert http.post(f"{view}/step", json={"seconds": 1}).json()["time"] < 3600
+
+
+def test_so_does_it_when_its_view_is_deleted(http, town):
+    view = new_view(http, town, clock="manual", traffic={"density": 30})
+    with begin(http, f"POST /api/{view}/step", HOUR) as link:
+        time.sleep(0.5)
+        http.delete(view).raise_for_status()
+        # A 404, if a busy machine had not begun the step yet.
+        assert link.recv(99).split()[1] in (b"409", b"404")
+
+
+def test_a_stranger_is_refused_before_the_body_has_come(http):
+    with begin(http, "PUT /api/stamps/snapshot", b"{", length=60 * 2**20, token="wrong") as link:
+        link.settimeout(30)
+        assert link.recv(99).startswith(b"HTTP/1.1 401")
+
+
+def test_a_stream_that_drops_lets_go_of_its_controls_and_logs_nothing(server, http, town):
+    view = new_view(http, town)
+    url = f"ws{str(http.base_url)[4:]}{view}/stream?token={TOKEN}"
+
+    def controls():
+        return http.patch(f"{view}/controls", json={}).json()
+
+    with connect(url) as driver:
+        driver.send(json.dumps({"throttle": 1, "steering": 0.5}))
+        until(lambda: controls()["throttle"] == 1)
+        for _ in range(30):
+            with connect(url) as onlooker:
+                onlooker.recv()
+        assert controls()["throttle"] == 1
+        driver.socket.shutdown(socket.SHUT_RDWR)
+    until(lambda: controls() == {"throttle": 0, "steering": 0, "brake": False})
+    http.delete(view)
+    assert "Traceback" not in server.output
+
+
+def test_a_wide_batch_lets_others_by_and_is_dropped_when_given_up(town, tmp_path):
+    has_gone = threading.Event()
+    east, north = np.random.default_rng(0).uniform(-8900, 0, (2, 5000))
+
+    def batch():
+        callers.caller_has_gone.set(has_gone)
+        earth.ground_height(**town.at(east, north))
+
+    with Earth.open(town.folder, cache=tmp_path, workers=1) as earth, ThreadPoolExecutor(1) as pool:
+        running = pool.submit(batch)
+        until(lambda: earth.geography.queries._feed._pending)
+        assert earth.ground_height(**town.at(5000, 5000)) == 25 and not running.done()
+        has_gone.set()
+        with pytest.raises(RefusedError, match="given up"):
+            running.result()
+
+
+def test_workers_end_with_a_script_that_is_killed(town, cache):
+    script = "import sys, earth_view; earth = earth_view.Earth.open(sys.argv[1], cache=sys.argv[2]);"
+    script += "print(earth.nearest_lane(latitude=47, longitude=8), flush=True); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script, town.folder, cache], **pipes) as process:
+        process.stdout.readline()
+        children = psutil.Process(process.pid).children()
+        process.kill()
+
+    def is_alive(child):
+        try:
+            return child.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    assert children
+    until(lambda: not any(map(is_alive, children)))
