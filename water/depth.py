@@ -61,18 +61,20 @@ class Bathymetry:
         values, levels, offshore = self._soundings(mosaic)
         if not len(values):
             return 0
+        if file.positive == "up" and np.median(values) > 0:
+            return 0
         if np.median(np.abs(levels)) < 1:
             # Land that a coarse model smears into a harbour is no depth.
             is_model = _has_both_signs(everywhere) and np.median(values) < np.percentile(everywhere, 90) / 2
             return int(np.median(values) > 0 and not is_model)
         sign = _sign_in_lake(values, levels, offshore)
-        if sign is None and file.positive != "up":
+        if sign is None:
             raise SourceError(
                 f"{file.name} has {np.median(values):.1f} m in a lake at {np.median(levels):.1f} m,"
                 " which could be its depth or the height of its bed: say which by giving the file the"
                 " metadata item positive=down or positive=up, as `gdal_edit -mo` does"
             )
-        return sign or 0
+        return sign
 
     def _soundings(self, mosaic: Mosaic) -> tuple[Floats, Floats, Floats]:
         """At some points on the water: the raster's number, the water's level, and the way to the shore."""
@@ -119,9 +121,11 @@ def _sign_in_lake(values: Floats, levels: Floats, offshore: Floats) -> int | Non
     sign = 1 if np.median(values) > 0 else -1
     as_height, as_depth = np.abs(levels - values).min() + _SLACK, np.abs(values).min() + _SLACK
     if sign < 0:
-        # A deep lake's bed may well lie under sea level, so these are depths only if they end at zero.
-        return -1 if abs(values.max()) < _SLACK and as_height > 2 * as_depth else 0
-    if max(as_height, as_depth) > 1.5 * min(as_height, as_depth):
-        return int(as_depth < as_height)
+        # A deep lake's bed may well lie under sea level, so these are depths only if they come close to zero.
+        return -1 if values.max() < _SLACK and as_height > 3 * as_depth else 0
+    ratio = max(as_height, as_depth) / min(as_height, as_depth)
     trend = np.corrcoef(values, offshore)[0, 1] if np.ptp(values) and np.ptp(offshore) else 0.0
+    # A survey may stop short of the shallows, so only a wide gap outweighs the slope of the bed.
+    if ratio > (10 if abs(trend) > _TREND else 1.5):
+        return int(as_depth < as_height)
     return int(trend > 0) if abs(trend) > _TREND else None

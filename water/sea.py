@@ -13,10 +13,11 @@ from scipy.spatial import cKDTree
 
 from terrain.arrays import Bools, Bounds, Floats, Geometry, lattice
 from terrain.elevation.dem import Dem
+from terrain.mercator import to_degrees
 from terrain.osm.features import Kind, cover_of
 from terrain.osm.source import FeatureSource
 from terrain.shapes import area_of, clip_area, contains, polygons_of
-from terrain.world.coasts import may_be_sea
+from terrain.world.coasts import COAST_ERROR, may_be_sea
 from water.sea_levels import SeaLevels
 
 # In metres. The contour is drawn just above the sea's level, which many DEMs give exactly.
@@ -27,6 +28,12 @@ _DEEPEST_POLDER = 10.0
 _SEA_LATTICE, _SURVEY_LATTICE = 600, 64
 # In map units: half a cell of the finest tiles, and how far the sea at a map's edge is taken to go on.
 _FINEST_STEP, _SEA_REACH = 10.0, 80_000.0
+# In map units: how far the land at a map's edge is taken to go on, and a fjord about its deep parts.
+_LAND_REACH, _FJORD_REACH = 10_000.0, 5_000.0
+# In metres, and in degrees.
+_FJORD_DEPTH, _FJORD_LATITUDE, _LONGEST_FJORD = 40.0, 44.0, 1.0
+# If so much of a DEM's low ground lies in the known sea, it is no polder that the coast's error put there.
+_OFFSHORE_SHARE = 0.2
 _EDGE_SAMPLES = 2000
 _TIDAL = ("wetland", "sand", "rock")
 
@@ -109,33 +116,54 @@ class Sea:
         is_sea = is_level & survey.as_level
         if (doubtful := ~is_sea & (is_level | ((heights <= _SEA_CONTOUR) & survey.as_floor))).any():
             is_sea[doubtful] = self._is_coastal(points[doubtful.ravel()])
+            is_deep = doubtful & ~is_sea & (heights < -_DEEPEST_POLDER)
+            is_sea[is_deep] = may_be_sea(points[is_deep.ravel()])
         return np.asarray(is_sea)
 
     @cached_property
-    def _survey(self) -> _Survey:
+    def _soundings(self) -> tuple[Floats, Floats]:
+        """Points all over the DEM, and their heights."""
         west, south, east, north = self._dem.footprint.bounds
         shares = (np.arange(_SURVEY_LATTICE) + 0.5) / _SURVEY_LATTICE
         points = lattice(west + shares * (east - west), south + shares * (north - south))
         points = points[contains(self._dem.footprint, points)]
-        heights = self._dem.heights(points, (east - west) / _SURVEY_LATTICE / 4, smooth=False)
+        return points, self._dem.heights(points, (east - west) / _SURVEY_LATTICE / 4, smooth=False)
+
+    @cached_property
+    def _survey(self) -> _Survey:
+        points, heights = self._soundings
         is_level, is_under = np.abs(heights) <= _EXACT, heights < -_EXACT
         if not is_under.any():
             return _Survey(True, False)
-        at_sea = self._index.is_sea(points)
-        has_inland_map = not (at_sea.any() or self._index.mapped_area.is_empty)
-        at_sea = at_sea if at_sea.any() else self._is_coastal(points)
-        is_floor = heights < -_DEEPEST_POLDER if has_inland_map else is_under
+        at_sea, is_floor = self._index.is_sea(points), is_under
+        if not at_sea.any():
+            at_sea = self._is_coastal(points)
+            is_offshore = may_be_sea(points[is_under], 0.0).mean() > _OFFSHORE_SHARE
+            if not (is_offshore or self._index.mapped_area.is_empty):
+                is_floor = heights < -_DEEPEST_POLDER
         return _Survey(is_level.sum() > is_under.sum(), (is_floor & at_sea).sum() > (is_level & at_sea).sum())
 
     def _is_coastal(self, points: Floats) -> Bools:
         """Whether they lie beyond the part of the map's edge that is sea, or else near any known sea."""
-        is_coastal = np.zeros(len(points), bool)
+        is_coastal, is_landward = np.zeros((2, len(points)), bool)
         if self._edge is not None:
             tree, is_sea = self._edge
-            is_coastal = np.append(is_sea, False)[tree.query(points, distance_upper_bound=_SEA_REACH)[1]]
-        if not is_coastal.all():
-            is_coastal[~is_coastal] = may_be_sea(points[~is_coastal])
+            distances, nearest = tree.query(points, distance_upper_bound=_SEA_REACH)
+            is_coastal = np.append(is_sea, False)[nearest]
+            is_landward = ~is_coastal & (distances < _LAND_REACH)
+        # Behind a mapped coast there may be polders, so there the known coast gets no margin.
+        for chosen, margin in ((is_landward, 0.0), (~is_coastal & ~is_landward, COAST_ERROR)):
+            is_coastal[chosen] = may_be_sea(points[chosen], margin)
+        if not is_coastal.all() and self._fjords.n:
+            is_coastal |= self._fjords.query(points)[0] < _FJORD_REACH
         return is_coastal
+
+    @cached_property
+    def _fjords(self) -> cKDTree:
+        """Deep floors too narrow for the known coast. Deep depressions on land lie nearer the equator."""
+        points, heights = self._soundings
+        deep = points[(heights < -_FJORD_DEPTH) & (np.abs(to_degrees(points)[:, 1]) > _FJORD_LATITUDE)]
+        return cKDTree(deep[may_be_sea(deep, _LONGEST_FJORD)])
 
     @cached_property
     def _edge(self) -> tuple[cKDTree, Bools] | None:

@@ -5,9 +5,13 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from earth_view.models import Point
 from sim.parsing import parse
 from terrain.errors import InvalidInputError
+from terrain.mercator import from_degrees
+from terrain.world.coasts import COAST_ERROR, may_be_sea
 
 # Every way of splitting a text is tried, and no pair of coordinates is longer than this.
 _LONGEST = 120
@@ -37,6 +41,7 @@ _ANGLE = re.compile(
 # Beside a hemisphere's letter, nothing need stand between the two angles.
 _SEPARATOR = re.compile(r" ?[,;/] ?| |(?<=[NSEW])|(?=[NSEW])")
 _GERMAN_EAST = re.compile(r"(?<![A-Z])O(?:ST)?(?![A-Z])")
+_EAST_OR_WEST = re.compile(r"(?<![a-z])o(?![a-z])", re.IGNORECASE)
 _SIGNED = r"[-+]?\d+(?:\.\d+)?"
 # WKT and GeoJSON, once their brackets are gone.
 _EAST_FIRST = re.compile(
@@ -56,8 +61,8 @@ _GRID = re.compile(r"(?<![\d.,])\d{6}")
 _POSITION = re.compile(
     r"""\d[.,]\d\d.*\D\d{1,3}[.,]\d\d      # two decimals
     | \d\.\d°?[ ]?[NS]?[,; ]+-?\d+\.\d
-    | \d[ ]?°.*\d[ ]?°                     # two angles
-    | \d[ ]?[NS]\b.*\d[ ]?[EW]$
+    | \d[ ]?°[ ]?([\d.,]+[ ]?'|[NS]\b).*\d[ ]?°      # two angles, and not two ordinals
+    | \b\d\d?['"]?[ ]?[NS][ ,;]+(1[0-8]\d|0?\d\d?)\b[\d .,°'"]*[EW]\b
     | \d{4,6}[NS][ ]?\d{5,7}[EW]           # as pilots write them
     | \b\d{6,8}\D.*\b\d{6,8}(?!\d)         # UTM and national grids
     | \b\d\d?[C-X][ ]?[A-Z]{2}[ ]?\d{3,5}[ ]?\d{3,5}\b   # MGRS
@@ -66,6 +71,11 @@ _POSITION = re.compile(
     """,
     re.VERBOSE,
 )
+# All that stands among the numbers of a position, in any notation.
+_UNITS = re.compile(
+    r"S?[NSEW]|[DMXYZ]|DEG(REES)?|GRAD|MIN|SE[CK]|LAT(ITUDE)?|LO?NG?(ITUDE)?|ALT(ITUDE)?|FT|(NOR|SOU)TH|[EW][AE]ST|NORD|SÜD"
+)
+_ALTITUDE = re.compile(rf"[,; ]+{_SIGNED} ?(?:M|FT)$")
 
 
 class _Angle(NamedTuple):
@@ -85,6 +95,7 @@ def parse_coordinates(text: str) -> Point | None:
         return None
     if found := _EAST_FIRST.fullmatch(plain):
         return parse(Point, {"latitude": float(found[2]), "longitude": float(found[1])})
+    plain = _ALTITUDE.sub("", plain)
     if found := _WITH_MORE.fullmatch(plain):
         plain = found[1]
     if _GRID.search(plain):
@@ -97,7 +108,20 @@ def parse_coordinates(text: str) -> Point | None:
 
 def looks_like_position(text: str) -> bool:
     """Also in a notation that is not read, or among other words."""
-    return _POSITION.search(_plain(text)) is not None
+    plain = _plain(text)
+    has_only_units = all(map(_UNITS.fullmatch, re.findall(r"[^\W\d]+", plain)))
+    return bool(_POSITION.search(plain)) or (has_only_units and len(re.findall(r"\d+", plain)) > 2)
+
+
+def readings_of(text: str, point: Point) -> list[Point]:
+    """O is east in German, as `point` was parsed, and west in French. One on land beats one at sea."""
+    if not (point.longitude and _EAST_OR_WEST.search(text)):
+        return [point]
+    both = [point, Point(latitude=point.latitude, longitude=-point.longitude)]
+    spots = from_degrees(np.array([(x.longitude, x.latitude) for x in both]))
+    return [
+        x for x, spot in zip(both, spots, strict=True) if not may_be_sea(spot[None], -COAST_ERROR)[0]
+    ] or both
 
 
 def _plain(text: str) -> str:

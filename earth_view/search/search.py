@@ -8,7 +8,7 @@ import mercantile
 import pyproj
 
 from earth_view.models import Point
-from earth_view.search.coordinates import looks_like_position, parse_coordinates
+from earth_view.search.coordinates import looks_like_position, parse_coordinates, readings_of
 from earth_view.search.gazetteer import Gazetteer, Names
 from earth_view.search.labels import ZOOMS, Label, choose_labels
 from earth_view.search.links import read_link
@@ -59,8 +59,13 @@ class Search:
         """The best first. The geocoder's failure is raised only if nothing else was found."""
         subject = _subject_of(text)
         if isinstance(subject, Point):
-            name = f"{subject.latitude:.5f}, {subject.longitude:.5f}"
-            return [SearchResult(name=name, kind="coordinates", **subject.model_dump())]
+            points = [subject] if read_link(text.strip()) else readings_of(text, subject)
+            return [
+                SearchResult(
+                    name=f"{x.latitude:.5f}, {x.longitude:.5f}", kind="coordinates", **x.model_dump()
+                )
+                for x in points
+            ]
         own = self._gazetteer.find(subject, _MOST_OWN)
         # Where somebody is, or means to go, is not sent to a server.
         if looks_like_position(subject):

@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cache, partial
+from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
@@ -143,6 +144,8 @@ class Workers:
         """A worker that this starts inherits the mask, which shields it from Ctrl+C while it imports."""
         if not hasattr(signal, "pthread_sigmask"):
             return self._pool.submit(job.call)
+        # Started by the pool, it would lift the mask.
+        resource_tracker.ensure_running()
         before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         try:
             return self._pool.submit(job.call)

@@ -12,17 +12,26 @@ from terrain.elevation.overlay import Layer, Overlay
 from terrain.errors import SourceError
 from terrain.shapes import area_of
 
+# More than two measures of a pixel's size differ by.
+_JUST_UNDER = 1.25
+
 
 def mosaics_of(files: Sequence[DemFile], is_sea: SeaTest | None, *, fills_voids: bool = True) -> list[Mosaic]:
     """The files grouped by their pixel grids, finest first."""
     groups: list[list[DemFile]] = []
     for file in files:
-        group = next((group for group in groups if pixel_offset(file, group[0]) is not None), None)
+        alike = (group for group in groups if group[0].lies_under == file.lies_under)
+        group = next((group for group in alike if pixel_offset(file, group[0]) is not None), None)
         if group is None:
             groups.append([file])
         else:
             group.append(file)
-    return sorted((Mosaic(group, is_sea, fills_voids) for group in groups), key=lambda m: m.pixel_size)
+    return sorted((Mosaic(group, is_sea, fills_voids) for group in groups), key=_rank)
+
+
+def _rank(mosaic: Mosaic) -> float:
+    file = mosaic.grid.first
+    return mosaic.pixel_size * max(1.0, _JUST_UNDER * file.lies_under / file.pixel_metres)
 
 
 class Dem:

@@ -63,6 +63,8 @@ class DemFile:
     """Eight bits with no unit or scale, as a shade or a mask has, and a low island too."""
     versions: tuple[FileVersion, ...]
     opener: Opener | None = field(default=None, repr=False, compare=False)
+    lies_under: float = 0.0
+    """It gives way to rasters with pixels of up to so many metres, though its own are finer."""
 
     def read(self, window: Window, shape: tuple[int, int]) -> Floats:
         """Heights of a window of (rows, columns), with NaN in voids, averaged down to `shape`.
@@ -136,10 +138,16 @@ def open_dem_files(
     `unit` and `crs` stand in where a file does not name its own.
     """
     own = FileVersion.of(path)
-    files = [
-        _open(found, None, unit, crs, (own, *sorted({*map(FileVersion.of, found.parts)} - {own})))
-        for found in RasterFinder(path, name or path.name, cache, omissions).find()
-    ]
+    files = []
+    for found in RasterFinder(path, name or path.name, cache, omissions).find():
+        try:
+            files.append(
+                _open(found, None, unit, crs, (own, *sorted({*map(FileVersion.of, found.parts)} - {own})))
+            )
+        except SourceError as error:
+            if found.is_sure:
+                raise
+            omissions.add(found.name, str(error).replace(found.name, "it"))
     for file in files:
         # A download that was cut short has a sound header and no last row.
         file.read(((file.height - 1, file.height), (file.width - 1, file.width)), (1, 1))

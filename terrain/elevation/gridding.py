@@ -17,6 +17,10 @@ _SAME_HEIGHT = 0.5
 _MOST_PIXELS, _MOST_SCATTERED = 250_000_000, 5_000_000
 
 
+class TooFewPointsError(ValueError):
+    """As in a tile at the very edge of a survey."""
+
+
 class Grid(NamedTuple):
     heights: Floats
     """By row and column, with NaN where there is no point."""
@@ -58,7 +62,7 @@ def interpolated(points: Floats) -> Grid:
     try:
         surface = LinearNDInterpolator(points[:, :2] - low, points[:, 2])
     except QhullError:
-        raise ValueError("its points cover no area") from None
+        raise TooFewPointsError("its points cover no area") from None
     # A power of two, so that neighbouring tiles share one grid.
     pixel = 2.0 ** math.floor(math.log2(np.prod(high - low) / len(points)) / 2)
     (west, south), (east, north) = np.floor(low / pixel) * pixel, np.ceil(high / pixel) * pixel

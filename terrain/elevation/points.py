@@ -29,7 +29,7 @@ _DECIMAL_POINT = re.compile(r"\.(?!\d{3}$)\d+$|,.*\.|,.*,")
 _COLUMN_NAMES = (
     re.compile(r"\b(x|e|east(ing)?|lo?ng?|longitude|ost(wert)?|rechts(wert)?|xcoord)\b"),
     re.compile(r"\b(y|n|north(ing)?|lat|latitude|nord(wert)?|hoch(wert)?|ycoord)\b"),
-    re.compile(r"\b(z|h|ele(v|vation)?|height|alt(itude)?|h(ö|oe)he|depth|dem|dtm|value|band|zcoord)\b"),
+    re.compile(r"\b(z|h|ele(v|vation)?|height|alt(itude)?|h(ö|oe)he|depth|d[etg]m|value|band|zcoord)\b"),
 )
 
 

@@ -16,6 +16,7 @@ from rasterio.enums import ColorInterp
 from rasterio.errors import CRSError, RasterioError
 
 from terrain import gdal
+from terrain.elevation.gridding import TooFewPointsError
 from terrain.elevation.openers import Opener, shielded
 from terrain.elevation.tables import Table
 from terrain.errors import SourceError
@@ -51,6 +52,8 @@ class Found(NamedTuple):
     """What GDAL opens."""
     parts: tuple[str, ...] = ()
     """The files on disk that it is read from, such as a VRT's sources."""
+    is_sure: bool = True
+    """False of a table that only looks like heights, which must not keep a place from opening."""
 
 
 @contextmanager
@@ -170,12 +173,12 @@ class RasterFinder:
                 self._cache / "grids", file.address, version, _crs_of(member), is_sure=is_sure
             )
         except (ValueError, CRSError) as error:
-            if is_sure:
+            if is_sure and not isinstance(error, TooFewPointsError):
                 raise _unreadable(file.name, error) from None
             self._omissions.add(file.name, str(error))
             return []
         version.check()
-        return [file._replace(address=str(grid))]
+        return [file._replace(address=str(grid), is_sure=is_sure)]
 
     def _pass_over(self, member: Member, file: Found) -> list[Found]:
         path, start = PurePath(member.name), _start(member)

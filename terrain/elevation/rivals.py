@@ -5,6 +5,7 @@ Names say which is the terrain. They count only where the numbers differ, since 
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -31,14 +32,15 @@ class Role(IntEnum):
 
 
 _WORDS = {
-    Role.TERRAIN: "dtm dgm mnt mdt dmr nmt dhm terrain terreno ground bare bareearth fabdem",
+    Role.TERRAIN: "dtm dgm mnt mdt dmr nmt dhm terrain terreno ground bare bareearth fabdem swissalti",
     Role.ELEVATION: "dem elevation elev",
-    Role.SURFACE: "dsm dom bdom mns mds dmp nmpt surface",
+    Role.SURFACE: "dsm dom bdom mns mds dmp nmpt surface swisssurface",
     Role.DERIVED: (
         "slope aspect hillshade shade shaded hs curvature roughness tri tpi twi hand flow accumulation"
         " canopy chm ndsm ndom mnh intensity density count ndvi landcover class classes"
         " err error hem edm flm wbm wbd mask msk num stk tid uncertainty accuracy quality"
-        " std stddev rmse diff"
+        " std stddev rmse diff ruggedness index above hag ortho orthophoto dop image"
+        " pente ombrage pendiente sombras neigung hangneigung schummerung"
     ),
 }
 _ROLE_OF_WORD = {word: role for role, words in _WORDS.items() for word in words.split()}
@@ -46,12 +48,15 @@ _ROLE_OF_WORD = {word: role for role, words in _WORDS.items() for word in words.
 _RIM = 0.05
 # Pixels that differ in size by less than this factor are equally fine.
 _AS_FINE = 1.2
-# A terrain model beats a surface model that is up to this many times finer. Beyond that, detail wins.
-_FINER_SURFACE = 10.0
+# How many times finer a surface model may be, and still lose to a terrain model or to a DEM.
+# Beyond that, detail wins.
+_FINER_SURFACE = {Role.TERRAIN: 10.0, Role.ELEVATION: 4.0}
 # In metres, and in pixels more if the grids differ: what rounding and resampling may change.
 _AGREEMENT, _RESAMPLING = 1.0, 0.5
-# In metres, and as a ratio: numbers this far under the ground's are no heights of it.
-_FAR_BELOW, _FAR_RATIO = 100.0, 3.0
+# In metres, and as a ratio: numbers this far from the ground's are no heights of it.
+_FAR, _FAR_RATIO = 100.0, 3.0
+# In metres. What lies so far over ground that is known to a finer pixel than that is roofs and trees.
+_CANOPY = 10.0
 # Equally fine rasters are compared in up to this many patches each way, of this many pixels.
 _PATCHES, _PATCH = 8, 64
 
@@ -73,20 +78,24 @@ def choose_terrain(files: Sequence[DemFile], omissions: Omissions, *, is_alone: 
         return files
     rasters = [_Raster(file, Mosaic([file], None, fills_voids=False)) for file in files]
     beaten: dict[int, list[int]] = {}
-    undecided = []
+    dropped, undecided = set(), []
     for pair in _overlaps(rasters):
-        one, other = (rasters[number] for number in pair)
-        if (loser := _loser(one, other)) is not None:
-            beaten.setdefault(pair[loser], []).append(pair[1 - loser])
+        if verdict := _loser(*(rasters[number] for number in pair)):
+            loser, role = pair[verdict[0]], verdict[1]
+            beaten.setdefault(loser, []).append(pair[1 - verdict[0]])
+            dropped |= {loser} if role == Role.DERIVED else set()
         else:
             undecided.append(pair)
-    dropped = {n for n, winners in beaten.items() if _is_dropped(rasters[n], [rasters[w] for w in winners])}
+    dropped |= {n for n, winners in beaten.items() if _is_covered(rasters[n], [rasters[w] for w in winners])}
     for number in sorted(dropped):
         winner = next((files[n] for n in beaten[number] if n not in dropped), files[beaten[number][0]])
         omissions.add(files[number].name, f"{winner.name} is the terrain there")
     for a, b in undecided:
         if dropped.isdisjoint((a, b)):
             _check_agreement(rasters[a], rasters[b])
+    # A surface model that reaches beyond the terrain models stays, under them.
+    for number, winners in beaten.items():
+        files[number] = replace(files[number], lies_under=max(files[n].pixel_metres for n in winners))
     return [file for number, file in enumerate(files) if number not in dropped]
 
 
@@ -100,15 +109,17 @@ def _is_shading(file: DemFile, is_alone: bool, omissions: Omissions) -> bool:
 
 
 def _words(file: DemFile) -> list[str]:
-    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", file.name).lower())
+    """Of `CanopyHeight` and of `nDSM` alike."""
+    return re.findall(r"[a-z]+", re.sub(r"(?<=[A-Za-z][a-z])(?=[A-Z])", " ", file.name).lower())
 
 
-def _role(words: Sequence[str]) -> Role:
-    """The last word that tells: `dtm_slope` is a slope. Some call a surface model a DEM as well."""
+def _role(words: Sequence[str], *, is_height: bool = False) -> Role:
+    """`slope_dtm` is a slope, unless one knows that it `is_height`. Some call a surface model a DEM too."""
     roles = [_ROLE_OF_WORD[word] for word in words if word in _ROLE_OF_WORD]
-    if roles[-1:] == [Role.ELEVATION] and (kinds := {Role.TERRAIN, Role.SURFACE}.intersection(roles)):
-        return min(kinds)
-    return roles[-1] if roles else Role.UNKNOWN
+    if Role.DERIVED in roles and not is_height:
+        return Role.DERIVED
+    kinds = [role for role in roles if role in (Role.TERRAIN, Role.SURFACE)]
+    return kinds[-1] if kinds else Role.ELEVATION if Role.ELEVATION in roles else Role.UNKNOWN
 
 
 def _overlaps(rasters: Sequence[_Raster]) -> Iterator[tuple[int, int]]:
@@ -122,32 +133,32 @@ def _common(one: _Raster, other: _Raster) -> Geometry:
     return one.mosaic.footprint.intersection(other.mosaic.footprint)
 
 
-def _loser(one: _Raster, other: _Raster) -> int | None:
-    """Which of the two is plainly not the terrain."""
+def _loser(one: _Raster, other: _Raster) -> tuple[int, Role] | None:
+    """Which of the two is plainly not the terrain, and what it is."""
     if one.file.is_plain_byte != other.file.is_plain_byte:
-        return int(other.file.is_plain_byte)
-    words = _words(one.file), _words(other.file)
-    roles = [_role([word for word in own if word not in rival]) for own, rival in (words, words[::-1])]
+        return int(other.file.is_plain_byte), Role.DERIVED
+    pair, names = (one, other), (_words(one.file), _words(other.file))
+    words = [[word for word in own if word not in rival] for own, rival in (names, names[::-1])]
+    is_derived = [_role(own) == Role.DERIVED for own in words]
+    if is_derived[0] != is_derived[1]:
+        loser = is_derived.index(True)
+        values, heights = _samples(pair[loser], pair[1 - loser], 1)
+        if not (len(values) and np.median(np.abs(values - heights)) < 0.1 * np.median(np.abs(heights))):
+            return loser, Role.DERIVED
+    roles = [_role(own, is_height=True) for own in words]
     loser = int(roles[1] > roles[0])
-    worse, better = (one, other)[loser], (other, one)[loser]
-    if max(roles) == Role.DERIVED != min(roles):
-        values, heights = _samples(worse, better, 1)
-        is_height = len(values) and np.median(np.abs(values - heights)) < 0.1 * np.median(np.abs(heights))
-        return None if is_height else loser
-    is_comparable = better.file.pixel_metres <= _FINER_SURFACE * worse.file.pixel_metres
-    if sorted(roles) == [Role.TERRAIN, Role.SURFACE] and is_comparable:
-        return loser
-    # A DEM may be of either kind, so it is told apart only from its like.
-    is_plain = sorted(roles) in ([Role.TERRAIN, Role.ELEVATION], [Role.ELEVATION, Role.SURFACE])
-    return loser if is_plain and _are_equally_fine(one, other) else None
+    worse, better = roles[loser], roles[1 - loser]
+    # A DEM may be of either kind, so a terrain model beats only its like.
+    is_plain = (better, worse) == (Role.TERRAIN, Role.ELEVATION)
+    finest = _FINER_SURFACE.get(better, 0) if worse == Role.SURFACE else _AS_FINE * is_plain
+    # One that is coarser lies underneath anyway, and fills the other's voids.
+    is_rival = 1 / _AS_FINE < pair[1 - loser].mosaic.pixel_size / pair[loser].mosaic.pixel_size <= finest
+    return (loser, worse) if is_rival else None
 
 
-def _is_dropped(raster: _Raster, winners: Sequence[_Raster]) -> bool:
-    """A surface model that reaches well beyond the terrain models stays, and is under them in the order."""
-    if raster.file.is_plain_byte or _role(_words(raster.file)) == Role.DERIVED:
-        return True
+def _is_covered(raster: _Raster, winners: Sequence[_Raster]) -> bool:
     covered = shapely.union_all([_common(raster, winner) for winner in winners])
-    return bool(covered.area > raster.mosaic.footprint.area / 2)
+    return bool(covered.area > (1 - _RIM) * raster.mosaic.footprint.area)
 
 
 def _are_equally_fine(one: _Raster, other: _Raster) -> bool:
@@ -156,25 +167,32 @@ def _are_equally_fine(one: _Raster, other: _Raster) -> bool:
 
 
 def _check_agreement(one: _Raster, other: _Raster) -> None:
-    """Of two that are not equally fine the finer wins, so that one need only be heights."""
     fine, coarse = sorted((one, other), key=lambda raster: raster.mosaic.pixel_size)
-    is_tie = _are_equally_fine(one, other)
-    values, heights = _samples(fine, coarse, _PATCHES if is_tie else 1)
-    if not len(values):
-        return
+    # A first look spares a thousand tiles over one coarse model the rest.
+    for patches in (_PATCHES,) if _are_equally_fine(one, other) else (1, _PATCHES):
+        values, heights = _samples(fine, coarse, patches)
+        if not (len(values) and _disagree(fine, coarse, values, heights)):
+            return
+    worst = np.abs(values - heights).argmax()
+    raise SourceError(
+        f"{fine.file.name} and {coarse.file.name} cover the same ground and disagree, as by"
+        f" {values[worst]:.1f} m against {heights[worst]:.1f} m: keep only the terrain in the place,"
+        " or give it to --dem"
+    )
+
+
+def _disagree(fine: _Raster, coarse: _Raster, values: Floats, heights: Floats) -> bool:
+    """Of two that are not equally fine the finer wins, so that one need only be heights of the ground."""
     slack = 0.0 if pixel_offset(fine.file, coarse.file) else _RESAMPLING * coarse.file.pixel_metres
     gaps = np.abs(values - heights)
-    if is_tie:
-        disagree = np.percentile(gaps, 99) > _AGREEMENT + slack
-    else:
-        ground = np.median(heights)
-        disagree = np.median(gaps) > _FAR_BELOW + slack and _FAR_RATIO * np.abs(values).max() < ground
-    if disagree:
-        worst = gaps.argmax()
-        raise SourceError(
-            f"{fine.file.name} and {coarse.file.name} cover the same ground and disagree, as by"
-            f" {values[worst]:.1f} m against {heights[worst]:.1f} m: keep only the terrain in the place"
-        )
+    if _are_equally_fine(fine, coarse):
+        # Tiles that are made with a buffer are poor at its very edge.
+        are_neighbours = 2 * _common(fine, coarse).area < min(x.mosaic.footprint.area for x in (fine, coarse))
+        return bool(np.percentile(gaps, 50 if are_neighbours else 99) > _AGREEMENT + slack)
+    ground = np.median(heights)
+    is_foreign = _FAR_RATIO * np.abs(values).max() < ground or values.min() > _FAR_RATIO * abs(ground) + _FAR
+    is_canopy = coarse.file.pixel_metres <= _CANOPY and np.median(values - heights) > _CANOPY + slack
+    return bool(is_canopy or (is_foreign and np.median(gaps) > _FAR + slack))
 
 
 def _samples(one: _Raster, other: _Raster, patches: int) -> tuple[Floats, Floats]:

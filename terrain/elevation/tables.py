@@ -15,7 +15,7 @@ import numpy as np
 import rasterio
 
 from terrain.elevation.ascii_grids import is_ascii_grid, is_plain, read_ascii_grid
-from terrain.elevation.gridding import Grid, interpolated, on_lattice
+from terrain.elevation.gridding import Grid, TooFewPointsError, interpolated, on_lattice
 from terrain.elevation.points import Layout, find_layout, read_points
 
 log = logging.getLogger(__name__)
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 _HEAD = 16 * 1024
 # Fewer points than this are no sign of a grid.
 _FEWEST = 9
+_LONGEST_HEADER = 80
 _LABELLED_UNIT = re.compile(r"\b(ft|feet|m|metres|meters|cm)\b")
 # A larger file takes a second or more, and is worth a line in the log.
 _SLOW_BYTES = 20 * 2**20
@@ -74,7 +75,7 @@ class Table:
             if stream.tell() > _SLOW_BYTES:
                 log.info("Gridding %s", self._name)
         if len(points) < (2 if is_sure else _FEWEST):
-            raise ValueError("it has too few points with a height")
+            raise TooFewPointsError("it has too few points with a height")
         grid = on_lattice(points)
         if grid is None and not is_sure:
             raise ValueError("its points are no regular grid: if they are the terrain, name it .xyz")
@@ -82,10 +83,16 @@ class Table:
 
     def _layout(self, is_sure: bool) -> Layout:
         layout = find_layout(self._head, is_sure=is_sure)
+        if (
+            layout is None
+            and re.fullmatch(r"[\w\s,;\"]*", text := "".join(self._head))
+            and len(text) < _LONGEST_HEADER
+        ):
+            raise TooFewPointsError("it has no points")
         if layout is None:
             first = next((line.strip()[:60] for line in self._head if line.strip()), "")
             raise ValueError(f"it should hold a row of x, y and z for each point, and starts with {first!r}")
-        if layout.height_label is None and not is_sure:
+        if not is_sure and (layout.height_label is None or re.search("value|band", layout.height_label)):
             raise ValueError("its header names no heights: if they are, name it .xyz")
         return layout
 

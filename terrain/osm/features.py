@@ -154,7 +154,8 @@ def is_dry(tags: Tags) -> bool:
     if "intermittent" in tags:
         return is_set(tags, "intermittent")
     is_basin = tags.get("basin") in ("detention", "infiltration")
-    return is_basin or is_set(tags, "seasonal") or "wadi" in (tags.get("water"), tags.get("waterway"))
+    is_seasonal = is_set(tags, "seasonal") and len(tags["seasonal"].split(";")) < 3
+    return is_basin or is_seasonal or "wadi" in (tags.get("water"), tags.get("waterway"))
 
 
 def is_water(tags: Tags) -> bool:

@@ -11,7 +11,7 @@ from terrain.shapes import contains
 from terrain.world import DATA
 
 # In degrees: about how far the true coast may lie from the generalised one, narrow inlets aside.
-_COAST_ERROR = 0.08
+COAST_ERROR = 0.08
 
 
 def _read(name: str) -> Geometry:
@@ -30,13 +30,13 @@ def _land() -> Geometry:
     return shapely.difference(shapely.make_valid(shapely.get_parts(_read("land"))), _read("enclosed-seas"))
 
 
-def may_be_sea(points: Floats) -> Bools:
-    """Whether map points lie at sea or close to a coast."""
-    is_inland = np.zeros(len(points), bool)
-    for turn in (-360, 0, 360):
+def may_be_sea(points: Floats, margin: float = COAST_ERROR) -> Bools:
+    """Whether map points lie at sea, or within so many degrees of it. Under zero, they lie as far out."""
+    is_inland, reach = np.zeros(len(points), bool), 2 * max(abs(margin), COAST_ERROR)
+    for turn in (-360, 0, 360) if len(points) else ():
         degrees = to_degrees(points) + np.array([turn, 0])
-        near = (*(degrees.min(axis=0) - 2 * _COAST_ERROR), *(degrees.max(axis=0) + 2 * _COAST_ERROR))
+        near = (*(degrees.min(axis=0) - reach), *(degrees.max(axis=0) + reach))
         pieces = shapely.make_valid(shapely.clip_by_rect(_land(), *near))
-        for piece in pieces[shapely.area(pieces) > _COAST_ERROR**2]:
-            is_inland |= contains(piece.buffer(-_COAST_ERROR, 1), degrees)
+        for piece in pieces[shapely.area(pieces) > max(margin, 0) ** 2]:
+            is_inland |= contains(piece.buffer(-margin, 1), degrees)
     return ~is_inland

@@ -56,6 +56,10 @@ def height(folder, point=MIDDLE, **choices):
         ("north_slope_dem.tif", "north_slope_dem_aspect.tif", 270, 1),
         ("valley.tif", "CanopyHeight.tif", 22, 3),
         ("srtm.tif", "slope.tif", 12, 1),
+        ("dem.tif", "terrain_ruggedness_index.tif", 3, 1),
+        ("dem.tif", "Slope_DTM.tif", 12, 2),
+        ("dem.tif", "nDSM.tif", 12, 2),
+        ("site_dem.tif", "site_dsm.tif", 922, 2),
     ],
 )
 def test_the_terrain_is_taken_and_its_rival_named(folder, caplog, terrain, other, value, finer):
@@ -79,12 +83,35 @@ def test_so_is_it_among_the_members_of_a_zip_and_the_variables_of_a_netcdf(folde
     assert [height(folder, dem=[str(tmp_path / name)]) for name in ("a.zip", "a.nc")] == approx([900, 900])
 
 
-@pytest.mark.parametrize(("value", "finer"), [(922, 1), (15, 4)])
+@pytest.mark.parametrize(("value", "finer"), [(922, 1), (15, 4), (3000, 4)])
 def test_two_that_disagree_and_cannot_be_told_apart_are_refused(folder, value, finer):
     write(folder, "a.tif", value, finer=finer)
     write(folder, "b.tif", 900)
     with pytest.raises(SourceError, match=r"a\.tif and b\.tif cover the same ground and disagree"):
         place_of(folder)
+
+
+@pytest.mark.parametrize("finer", [0.25, 1, 2])
+def test_a_surface_model_stays_under_the_terrain_and_shows_beyond_it(folder, finer):
+    write_raster(folder / "dtm.tif", np.full((40, 24), 900, "f"), SQUARE)
+    side = round(40 * finer)
+    write_raster(folder / "dsm.tif", np.full((side, side), 922, "f"), SQUARE @ Affine.scale(1 / finer))
+    assert [height(folder, MIDDLE | {"longitude": x}) for x in (8.01, 8.039)] == approx([900, 922], abs=0.01)
+
+
+def test_tiles_with_a_buffer_may_differ_at_its_edge(folder):
+    write(folder, "a.tif", 900)
+    write(folder, "b.tif", 900 + 3 * (np.arange(40) < 2), transform=SQUARE @ Affine.translation(30, 0))
+    assert height(folder) == approx(900)
+
+
+def test_a_stray_table_does_not_keep_the_place_from_opening(folder, caplog):
+    write(folder, "dem.tif", 900)
+    grid = "".join(f"{400_000 + x},{5_200_000 + y},800\n" for x in range(5) for y in range(5))
+    tables = {"one.xyz": "8.02 47.02 5\n", "none.xyz": "X Y Z\n", "rain.csv": f"x,y,value\n{grid}"}
+    for name, text in (tables | {"plots.csv": f"x,y,elevation\n{grid}"}).items():
+        (folder / name).write_text(text)
+    assert height(folder) == approx(900) and len(caplog.messages) == 4
 
 
 def test_an_option_settles_it(folder):

@@ -93,6 +93,9 @@ def test_coordinates_and_links_are_not_sent_anywhere(search, host):
         "SK 9123 0456",
         "472700N0114236E",
         "8FVHFP26+22",
+        "47d27m00sN 11d42m36sE",
+        "lat 47.4 lon 11.7 alt 930",
+        "2'600'000, 1'200'000",
     ],
 )
 def test_what_is_plainly_a_position_is_never_sent(search, host, text):
@@ -103,8 +106,24 @@ def test_what_is_plainly_a_position_is_never_sent(search, host, text):
 
 @pytest.mark.parametrize(
     "text",
-    ["10 Downing Street, SW1A 2AA", "1600 N 5th St, 94103-1234", "Route 66", "Straße des 17. Juni 135"],
+    [
+        "10 Downing Street, SW1A 2AA",
+        "1600 N 5th St, 94103-1234",
+        "Route 66",
+        "Straße des 17. Juni 135",
+        "Rua 1º de Maio 25, 3º Esq",
+        "Salt Lake City, 200 S 300 E",
+    ],
 )
 def test_an_address_is(search, host, text):
     host.bodies["/api/"] = b'{"features": []}'
     assert search.find(text) == [] and len(host.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "longitudes"),
+    [("47,45° N, 11,71° O", [11.71]), ("34°36′S 58°24′O", [-58.4]), ("48.4 N, 4.2 O, 90 m", [4.2, -4.2])],
+    ids=["Tyrol", "Buenos Aires", "Champagne or Brittany"],
+)
+def test_o_is_east_or_west_as_the_land_says(search, text, longitudes):
+    assert [round(x.longitude, 6) for x in search.find(text)] == longitudes

@@ -48,6 +48,9 @@ def open_lake(tmp_path, visit):
         (0, lambda *at: -bowl(*at), None, 24),
         (50.0, 22.0, "down", 22),
         (50.0, 22.0, "up", 28),
+        (50.0, 5.0, "up", 45),
+        (10.0, lambda *at: 3.5 - bowl(*at) / 10, None, 8.9),
+        (400.0, lambda *at: -4 - bowl(*at), None, 28),
     ],
     ids=[
         *("one depth", "depths", "depths about the level", "negative depths"),
@@ -59,6 +62,7 @@ def open_lake(tmp_path, visit):
             "heights at sea",
         ),
         *("declared depths", "declared heights"),
+        *("declared low heights", "heights in a lowland", "negative depths short of the shore"),
     ],
 )
 def test_either_gives_the_depth(open_lake, level, values, positive, depth):

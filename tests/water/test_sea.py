@@ -82,3 +82,18 @@ def test_so_it_does_in_tiles_which_call_it_ocean(tmp_path, cache, where):
         assert Visit(sketch, earth).water([-300, 50, 900], 0).height == approx(
             [np.nan, -28, -28], nan_ok=True
         )
+
+
+def test_a_fjord_too_narrow_for_the_known_coast_is_sea(tmp_path, visit):
+    geiranger = Sketch(tmp_path, latitude=62.1, longitude=7.1)
+    geiranger.write_dem(lambda east, north: (abs(north) - 500) / 2)
+    assert visit(geiranger).water(0, [0, 480, 900]).height == approx([0, 0, np.nan], nan_ok=True)
+
+
+def test_a_polder_behind_a_mapped_coast_stays_dry_though_the_dem_has_a_sea_floor(tmp_path, visit):
+    sketch = Sketch(tmp_path, latitude=52.75, longitude=4.72)
+    sketch.write_dem(lambda east, north: np.select([east < -500, east < -400], [east / 100, 10], -1.5))
+    sketch.way([(-500, 800), (-500, -800)], natural="coastline")
+    sketch.way(line((0, -800), (0, 800)), highway="residential")
+    levels = visit(sketch).water([1000, 0, -1500], [0, 1800, 1800]).height
+    assert levels == approx([np.nan, np.nan, 0], nan_ok=True)
