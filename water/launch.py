@@ -12,8 +12,8 @@ from terrain.mercator import around, ground_scale, true_heading
 from terrain.shapes import area_of, contains, polygons_of
 
 _FIRST_SEARCH = 300.0
-# Open water around the hull, in metres.
-_SHORE_CLEARANCE = 4.0
+# Open water around the hull, in metres. The second is a last resort, as on a canal.
+_SHORE_CLEARANCES = 4.0, 1.0
 # Water that leaves a boat less room than this many hull lengths across is a pond, and is passed over.
 _ROOM_TO_TURN = 6.0
 _LOOK_AHEAD = 600.0
@@ -34,6 +34,19 @@ def find_launch(
     reach: float,
 ) -> Launch | None:
     """The nearest spot within `reach` metres where a hull fits at any heading, facing open water."""
+    found = (_search(waters, obstacles, footprint, point, length, reach, x) for x in _SHORE_CLEARANCES)
+    return next(filter(None, found), None)
+
+
+def _search(
+    waters: Callable[[Bounds], list[Geometry]],
+    obstacles: Callable[[Bounds], list[Geometry]],
+    footprint: Geometry,
+    point: Floats,
+    length: float,
+    reach: float,
+    clearance: float,
+) -> Launch | None:
     scale = ground_scale(point[1])
     here = shapely.points(point)
     radius = min(_FIRST_SEARCH, reach)
@@ -47,7 +60,7 @@ def find_launch(
                     shapely.union_all([x for x in obstacles(water.bounds) if water.intersects(x)])
                 )
             )
-        room = polygons_of(water.buffer(-(length / 2 + _SHORE_CLEARANCE) / scale))
+        room = polygons_of(water.buffer(-(length / 2 + clearance) / scale))
         room = room[shapely.area(room) > (_ROOM_TO_TURN * length / scale) ** 2]
         paths = shapely.shortest_line(room, here)
         if len(room) and shapely.length(paths).min() * scale <= radius:

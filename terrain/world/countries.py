@@ -32,6 +32,7 @@ def country_at(point: Floats) -> Country:
     return countries[found.min()] if len(found) else Country()
 
 
+@cache
 def uses_mph(code: str) -> bool:
     """Whether the country of a two-letter code signs its speed limits in miles per hour."""
     return any(country.uses_mph for country in _countries()[0] if country.code[:2] == code)

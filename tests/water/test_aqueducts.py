@@ -61,6 +61,15 @@ def test_each_passes_on_its_own_level(valley, type, east, north, heading, altitu
         assert fleet.states().altitude == approx([altitude], abs=0.3) and fleet.time < 60
 
 
+def test_boat_mode_launches_on_a_canal_where_there_is_no_wider_water(tmp_path, visit):
+    sketch = Sketch(tmp_path)
+    sketch.write_dem(plateau, pixel=10)
+    draw_canal(sketch)
+    place = visit(sketch)
+    east, north, altitude = place.track(place.view("boat", -700, 30, EAST), 10, throttle=0.5)
+    assert east[-1] > -680 and abs(north).max() < 6 and altitude == approx(111.6, abs=0.5)
+
+
 def test_on_level_land_a_road_dips_under_it(tmp_path, visit):
     sketch = Sketch(tmp_path)
     sketch.write_dem(100.0)
