@@ -13,7 +13,7 @@ from scipy.spatial import cKDTree
 
 from terrain.arrays import Bools, Bounds, Floats, Geometry, lattice
 from terrain.elevation.dem import Dem
-from terrain.mercator import around, to_degrees
+from terrain.mercator import to_degrees
 from terrain.osm.features import Kind, cover_of
 from terrain.osm.source import FeatureSource
 from terrain.shapes import area_of, clip_area, contains, polygons_of
@@ -34,8 +34,6 @@ _LAND_REACH, _FJORD_REACH = 10_000.0, 5_000.0
 _FJORD_DEPTH, _FJORD_LATITUDE, _LONGEST_FJORD = 40.0, 44.0, 1.0
 # If so much of a DEM's low ground lies in the known sea, it is no polder that the coast's error put there.
 _OFFSHORE_SHARE = 0.2
-# In metres: so much of a sea tells whether it lies low.
-_GLANCE = 200.0
 _EDGE_SAMPLES = 2000
 _TIDAL = ("wetland", "sand", "rock")
 
@@ -65,7 +63,8 @@ class Sea:
         for part, basin in self._parts(bounds):
             own, beyond = (area_of(shapely.intersection(x, part) if part else x) for x in (mapped, unmapped))
             if not (own.is_empty and beyond.is_empty):
-                level = self._levels.level((beyond if own.is_empty else own).bounds, basin)
+                spot = shapely.get_coordinates((beyond if own.is_empty else own).point_on_surface())[0]
+                level = self._levels.level(spot, spacing, basin)
                 if not beyond.is_empty:
                     own = area_of(own.union(self._traced(index, beyond, level, spacing)))
                 seas.append((own, level))
@@ -76,7 +75,7 @@ class Sea:
         levels, is_sea = np.full(len(points), np.nan), index.is_sea(points)
         for part, basin in self._parts((*points.min(axis=0), *points.max(axis=0))):
             if (chosen := is_sea & (contains(part.buffer(1.0), points) if part else True)).any():
-                levels[chosen] = self._levels.level(around(points[chosen][0], _GLANCE), basin)
+                levels[chosen] = self._levels.level(points[chosen][0], 0.0, basin)
         return levels
 
     def _parts(self, bounds: Bounds) -> Iterator[tuple[Geometry | None, Geometry | None]]:

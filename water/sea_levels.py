@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from scipy import ndimage
 
-from terrain.arrays import Bounds, Floats, Geometry, lattice
+from terrain.arrays import Floats, Geometry, lattice
 from terrain.elevation.dem import Dem
 from terrain.osm.source import FeatureSource, within_sea
 from terrain.shapes import contains
@@ -26,6 +26,8 @@ _LARGEST_MAP, _BLOCK = 2_000_000.0, 5_000.0
 # and the coarsest pixel that still tells a shore from the sea floor.
 _COARSEST_PIXEL = 500.0
 _SAMPLES = 96
+# In map units: so much of a sea tells whether it lies low.
+_GLANCE = 300.0
 
 
 class SeaLevels:
@@ -35,29 +37,28 @@ class SeaLevels:
         self.basins: list[Geometry] = [sea.buffer(_BASIN_MARGIN, 2) for sea in enclosed_seas()]
         """Where the seas are that are known to be enclosed."""
 
-    def level(self, bounds: Bounds, basin: Geometry | None) -> float:
-        """Of the sea in some bounds, within one of `basins` or outside them all."""
+    def level(self, spot: Floats, spacing: float, basin: Geometry | None) -> float:
+        """Of the sea at a spot, within one of `basins` or outside them all. `spacing` is the asker's."""
         if basin and (level := self._level_of(basin, True, False)) is not None:
             return level
-        if not self._looks_low(bounds):
+        if not self._looks_low(spot, spacing):
             return 0.0
         region = self._index.mapped_area
         is_block = (
             not region.is_empty and np.ptp(np.reshape(region.bounds, (2, 2)), axis=0).max() > _LARGEST_MAP
         )
         if is_block:
-            corner = np.floor(np.reshape(bounds, (2, 2)).mean(axis=0) / _BLOCK) * _BLOCK
+            corner = np.floor(spot / _BLOCK) * _BLOCK
             region = shapely.box(*(corner - _BLOCK / 4), *(corner + 1.25 * _BLOCK))
         region = region if basin else region.difference(shapely.union_all(self.basins))
         return self._level_of(region, basin is not None, is_block) or 0.0
 
-    def _looks_low(self, bounds: Bounds) -> bool:
+    def _looks_low(self, spot: Floats, spacing: float) -> bool:
         """A quick look at the DEM that a tile reads anyway, which spares nearly every coast the rest."""
         if self._dem.pixel_size > _COARSEST_PIXEL:
             return False
-        west, south, east, north = bounds
-        points = lattice(np.linspace(west, east, 12), np.linspace(south, north, 12))
-        heights = self._dem.heights(points, max(east - west, north - south) / 64, smooth=False)
+        offsets = np.linspace(-1, 1, 12) * max(_GLANCE, 16 * spacing)
+        heights = self._dem.heights(spot + lattice(offsets, offsets), spacing, smooth=False)
         low = heights[(heights < _LOWEST_POLDER) & (heights > _LOWEST_LAND)]
         return bool(len(low) and np.percentile(low, 25) - low.min() < 2 * _FLAT)
 

@@ -36,6 +36,8 @@ def steer(simulation: Simulation, body: Body, changes: Changes) -> Model:
         given.setdefault("heading", (state.heading + north) % math.tau)
         if given.get("forward") or given.get("right"):
             assign(simulation.people, simulation.people.by_id[body.id], None)
+    elif body.kind == "car" and state.parked:
+        given.setdefault("brake", False)
     body.control(**given)
     if body.kind == "car":
         state.parked = False

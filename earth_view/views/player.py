@@ -106,6 +106,9 @@ class Player:
             if body.id in simulation.world.bodies:
                 x, z, heading = self._go_to(placement.start, body.spec.length)
                 simulation.world.place(body, (x, placement.altitude, z), heading, placement.airspeed)
+                if body.kind == "aircraft":
+                    # It is put down parked, but its pilot is aboard.
+                    body.control(brake=False)
                 simulation.greet_player()
 
     def require_steering(self) -> Person:

@@ -107,6 +107,7 @@ class Parking:
                     spec, (x, bay["height"], z), heading, body_id=name, design=design, color=color
                 )
                 car.state.parked = True
+                car.control(brake=True)
                 self.absent.add(name)
 
     def _nearby(self) -> tuple[list[ParkedCar], cKDTree]:

@@ -78,6 +78,7 @@ def test_recover_goes_back_to_where_the_flight_began(plain, start):
     again = pilot.view.recover()
     assert again.position == approx(parked.position, abs=1e-3)
     assert (again.id, again.crashed, again.engine, again.grounded) == (parked.id, False, False, True)
+    assert pilot.fly(30, until=lambda s: s.airspeed > 20, engine=True, power=1, pitch=0).airspeed > 20
 
 
 @pytest.mark.parametrize(

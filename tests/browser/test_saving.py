@@ -3,7 +3,7 @@ import json
 from playwright.sync_api import expect
 from pytest import approx
 
-from tests.browser.acts import click, open_at, status
+from tests.browser.acts import click, open_at, status, until_controls
 
 
 def test_the_page_saves_loads_and_exports(page, vale, tmp_path):
@@ -35,3 +35,23 @@ def test_the_page_saves_loads_and_exports(page, vale, tmp_path):
     load(saved)
     page.wait_for_function("() => earthView.vehicleStatus().kind === 'car'")
     assert (status(page)["id"], status(page)["position"]) == (car["id"], approx(car["position"], abs=0.01))
+
+
+def test_no_key_stays_held_through_a_load_or_a_replay(page, vale):
+    open_at(page, vale, 100, 0, mode="drive", traffic="off")
+    page.evaluate("earthView.saves.startRecording()")
+    page.locator("canvas").focus()
+    page.keyboard.down("w")
+    until_controls(page, vale.url, throttle=1)
+    page.evaluate("""async () => {
+      window.saved = [await earthView.saves.snapshot(), await earthView.saves.stopRecording()];
+    }""")
+    page.keyboard.up("w")
+    until_controls(page, vale.url, throttle=0)
+    page.evaluate("earthView.saves.load(saved[0])")
+    until_controls(page, vale.url, throttle=0)
+    page.evaluate("""() => new Promise((resolve) => {
+      earthView.on("tape", (tape) => tape || resolve());
+      earthView.saves.load(saved[1]);
+    })""")
+    until_controls(page, vale.url, throttle=0)

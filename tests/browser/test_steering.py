@@ -86,7 +86,9 @@ def test_a_gamepad_steers_by_degrees_and_lets_go_when_unplugged(page, vale):
 def test_the_picker_a_pause_and_the_units(page, vale):
     page.get_by_label("Vehicle").select_option("van")
     hold(page, "", "s.type === 'van'")
-    page.locator("canvas").focus()
+    # Its S is no sedan.
+    page.get_by_label("Vehicle").focus()
+    assert hold(page, "s", "s.speed > 0.5 || s.type !== 'van'")["type"] == "van"
     hold(page, "w", "s.speed > 3")
     page.keyboard.press("p")
     expect(page.get_by_role("status").filter(has_text="Paused")).to_be_visible()

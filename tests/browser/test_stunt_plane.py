@@ -84,3 +84,20 @@ def test_place_enter_fly_swap_fire_and_escape(page, moor):
     page.get_by_role("button", name="Eraser").click()
     click_spot()
     assert stamps() == [] and status(page)["kind"] is None
+
+
+def test_a_double_click_places_one_stamp_and_escape_puts_the_tool_down(page, moor):
+    page.goto(f"{moor}/?render=demand&distance=50&elevation=0.6")
+    page.wait_for_function("() => window.earthView")
+    page.evaluate("earthView.whenLoaded()")
+    page.get_by_text("Stamps", exact=True).click()
+    tool = page.get_by_role("button", name="Van", exact=True)
+    tool.click()
+    posts = []
+    page.on("request", lambda x: x.method == "POST" and x.url.endswith("/api/stamps") and posts.append(x))
+    with page.expect_response(lambda response: "/api/stamps?" in response.url):
+        page.mouse.dblclick(280, 200)
+    page.keyboard.press("Escape")
+    expect(tool).to_have_attribute("aria-pressed", "false")
+    httpx.delete(f"{moor}/api/stamps/{posts[0].response().json()['id']}").raise_for_status()
+    assert len(posts) == 1

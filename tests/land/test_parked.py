@@ -101,3 +101,21 @@ def test_one_that_was_removed_stays_away(town, cars):
     view.step(2)
     with pytest.raises(NotFoundError):
         view.vehicles.status(cars[0].id)
+
+
+def test_one_that_is_bumped_on_a_slope_is_held_by_its_handbrake(tmp_path, visit):
+    sketch = Sketch(tmp_path)
+    sketch.write_dem(lambda east, north: 200 - 0.12 * east)
+    sketch.way([(-400, 0), (400, 0)], {"parking:right": "lane"}, highway="residential")
+    place = visit(sketch)
+    car = max(place.earth.parked_cars(**sketch.at(0, 0), radius=30), key=lambda car: -place.where(car)[0])
+    (east, north), view = place.where(car), place.view("walk", 0, 20, EAST)
+    for other in place.earth.parked_cars(**sketch.at(0, 0), radius=120):
+        if other.id != car.id:
+            view.vehicles.remove(other.id)
+    van = view.vehicles.spawn("van", **sketch.at(east - 7, north), heading=EAST)
+    view.vehicles.control(van, throttle=0.2)
+    view.step(2)
+    view.vehicles.remove(van)
+    view.step(20)
+    assert 0.001 < place.where(view.vehicles.status(car.id))[0] - east < 3

@@ -72,7 +72,7 @@ export class Input {
     this.listener.onChange(this.bindings, this.device);
   }
 
-  /** After a lost connection, the service has missed releases, and the levers have moved without it. */
+  /** After a lost connection, a load or a replay, the service holds other controls than the hands do. */
   resend(): void {
     this.controller.adopt(this.bindings);
     this.controller.sendHeld();

@@ -5,6 +5,7 @@ import { element, setText } from "../ui/dom";
 import type { Menu } from "../ui/menu";
 
 const MODEL_SCALE = 0.09;
+const [DOUBLE_CLICK_MILLISECONDS, DOUBLE_CLICK_PIXELS] = [500, 5];
 
 /** What lies under a point of the canvas. */
 export interface Pick {
@@ -40,6 +41,7 @@ export class StampEditor {
   );
   private readonly nothing = element("p", { hidden: "" });
   private tool: BodyType | "select" | "erase" = "select";
+  private lastUse = { time: Number.NEGATIVE_INFINITY, x: 0, y: 0 };
 
   constructor(
     private readonly types: BodyType[],
@@ -60,6 +62,7 @@ export class StampEditor {
       ...types.map((type) => this.toolButton(type, type.label)),
     );
     this.panel.append(tools, this.search, models, this.nothing);
+    this.panel.onkeydown = ({ key }) => void (key === "Escape" && this.putToolDown());
     this.search.oninput = () => this.filter();
     this.panel.ontoggle = () => this.panel.open || this.choose("select");
     this.choose("select");
@@ -67,11 +70,21 @@ export class StampEditor {
 
   set isEnabled(isEnabled: boolean) {
     this.panel.hidden = !isEnabled;
+    if (!isEnabled) this.putToolDown();
+  }
+
+  putToolDown(): void {
+    if (this.tool !== "select") this.choose("select");
   }
 
   /** A plain click, at so many pixels from the canvas's top left. False if it was not for a stamp or a tool. */
   click({ stamp, surface, isGround, heading }: Pick, x: number, y: number): boolean {
-    const { tool, stamps, listener } = this;
+    const { tool, stamps, listener, lastUse } = this;
+    if (tool !== "select") {
+      this.lastUse = { time: performance.now(), x, y };
+      const isSoon = this.lastUse.time - lastUse.time < DOUBLE_CLICK_MILLISECONDS;
+      if (isSoon && Math.hypot(x - lastUse.x, y - lastUse.y) < DOUBLE_CLICK_PIXELS) return true;
+    }
     if (stamp && tool === "erase") stamps.remove(stamp.id).catch(listener.onError);
     else if (stamp) this.openMenu(stamp, x, y);
     else if (typeof tool === "string") return tool === "erase";

@@ -2,7 +2,10 @@ import { MathUtils } from "three";
 import type { Device } from "../input/input";
 import type { BodyType, Status } from "../service/types";
 import { element, setHidden, setText } from "./dom";
-import { scalesOf, type Units } from "./units";
+import { scalesOf, signScale, type Units } from "./units";
+
+// In metres. Under this height every foot counts.
+const LOW_FLIGHT = 30;
 
 type Presses = Record<"reset" | "engine" | "door", string>;
 const PRESS: Record<Device, Presses> = {
@@ -41,11 +44,13 @@ export class Hud {
       status.view === "cockpit" && Boolean(status.seat) && !type?.arcade,
     );
     setHidden(this.prompt, !nearby);
-    const { speed } = scalesOf("car", units);
+    const speed = signScale(speedLimit ?? 0, units);
     setText(this.promptKey, device === "touch" ? "" : PRESS[device].door);
     setText(this.promptText, nearby ? `Get in the ${nearby.label}` : "");
     setText(this.street, street ?? "");
     setText(this.limit, speedLimit ? whole(speedLimit * speed.factor) : "");
+    const caption = speed.unit === scalesOf("car", units).speed.unit ? "" : speed.unit;
+    if (this.limit.dataset.unit !== caption) this.limit.dataset.unit = caption;
     this.limit.classList.toggle("inferred", Boolean(speedLimitInferred));
     const meaning = `${speedLimitInferred ? "Usual limit on such a road" : "Speed limit"}: ${this.limit.textContent} ${speed.unit}`;
     if (this.limit.title !== meaning) this.limit.title = meaning;
@@ -115,7 +120,7 @@ function readingsOf(status: Status, type: BodyType | undefined, units: Units): R
   return [
     read("Airspeed", "speed", airspeed),
     read("Altitude", "height", status.altitude),
-    read("Above ground", "height", altitudeAGL),
+    read("Above ground", "height", altitudeAGL, (altitudeAGL ?? 0) < LOW_FLIGHT ? 1 : undefined),
     read("Climb", "climb", verticalSpeed),
     heading,
     [isHelicopter ? "Collective" : "Power", whole(power * 100), "%"],

@@ -17,6 +17,8 @@ export class ModeBar {
   readonly picker = element("select", { class: "picker panel", "aria-label": "Vehicle" });
   private readonly buttons = new Map<Kind | null, HTMLButtonElement>();
   private status: Status | undefined;
+  /** Arrow keys are going through the picker, and have to be able to go on. */
+  isBrowsing = false;
 
   /** `onMode` never rejects. */
   constructor(
@@ -32,6 +34,12 @@ export class ModeBar {
       };
       Object.assign(this.add(airfieldLabel, "runway", "fly", { vehicle: id, airfield: true }), about);
     }
+    this.picker.onkeydown = ({ key }) => {
+      this.isBrowsing = key.startsWith("Arrow");
+    };
+    this.picker.onpointerdown = this.picker.onblur = () => {
+      this.isBrowsing = false;
+    };
     this.picker.onchange = async () => {
       await onMode(this.status?.kind === "aircraft" ? "fly" : "drive", { vehicle: this.picker.value });
       // After a refusal it goes back to the vehicle that the player still has.

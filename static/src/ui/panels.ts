@@ -66,9 +66,15 @@ export class Panels {
       this.menu.close(),
     );
     this.modes = new ModeBar(types, (mode, options) => {
-      // Arrows in the picker change it, and have to be able to go on.
-      if (!this.modes.picker.matches(":focus")) this.overlay.focusCanvas();
+      if (!this.modes.isBrowsing) this.overlay.focusCanvas();
       return listener.onMode(mode, options);
+    });
+    this.modes.picker.addEventListener("keydown", (event) => {
+      // A letter would choose the vehicle that starts with it, and is meant to steer.
+      if (event.key.length !== 1 || event.key === " " || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      this.overlay.focusCanvas();
+      canvas.dispatchEvent(new KeyboardEvent(event.type, event));
     });
     this.inset = element("div", { class: "inset", hidden: "" }, button({}, listener.onSwap, "Swap feeds"));
     this.hud.prompt.onclick = listener.onPrompt;

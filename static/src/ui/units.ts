@@ -31,6 +31,15 @@ export function scalesOf(kind: Kind, units: Units): Record<"speed" | "height" | 
   };
 }
 
+/** That of the road's own signs, in which its limit is a whole number. */
+export function signScale(limit: number, units: Units): Scale {
+  const [own, ...others] = ([units, "metric", "imperial"] as const).map(
+    (each) => scalesOf("car", each).speed,
+  );
+  const isWhole = ({ factor }: Scale) => Math.abs(limit * factor - Math.round(limit * factor)) < 0.01;
+  return ([own, ...others] as Scale[]).find(isWhole) ?? (own as Scale);
+}
+
 export function heightText(metres: number, units: Units): string {
   const { factor, unit } = scalesOf("walker", units).height;
   return `${(Math.round(metres * factor) || 0).toLocaleString("en")} ${unit}`;

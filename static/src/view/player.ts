@@ -20,7 +20,7 @@ export interface PlayerListener {
   /** The view has jumped to a saved state. */
   onLoad(): void;
   onState(): void;
-  onReconnect(): void;
+  onHandOver(): void;
   /** A change has been made, or refused with an error. */
   onOutcome(error?: Error): void;
 }
@@ -187,6 +187,7 @@ export class Player {
   private receive(state: State, isPaused: boolean): void {
     const [shown, { status }] = [this.status, state];
     const { cuts = 0, tape = null } = state;
+    const isHandedOver = tape !== "replaying" && (cuts !== this.cuts || this.tape === "replaying");
     if (tape !== this.tape) {
       this.tape = tape;
       this.events.emit("tape", tape);
@@ -195,9 +196,11 @@ export class Player {
       this.cuts = cuts;
       this.cutTo(state);
       this.listener.onLoad();
+      if (isHandedOver) this.listener.onHandOver();
       this.events.emit("status", status);
       return;
     }
+    if (isHandedOver) this.listener.onHandOver();
     // A state from before a change can still be on its way when the reply to the change has come.
     if (status.time < shown.time || (status.time === shown.time && !isPaused)) return;
     if (isSameSeat(status, shown)) this.picture.receive(state);
@@ -217,7 +220,7 @@ export class Player {
   private connect(connection: Connection): void {
     const before = this.connection;
     this.connection = connection;
-    if (connection === "open") this.listener.onReconnect();
+    if (connection === "open") this.listener.onHandOver();
     if (before || connection !== "open") this.events.emit("connection", connection);
   }
 

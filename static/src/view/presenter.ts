@@ -163,6 +163,9 @@ export class Presenter {
       this.hadMenu = this.panels.menu.isOpen;
     };
     canvas.addEventListener("pointerdown", notePress, { signal });
+    canvas.addEventListener("keydown", ({ key }) => key === "Escape" && this.editor.putToolDown(), {
+      signal,
+    });
   }
 
   private click(x: number, y: number): void {

@@ -11,8 +11,13 @@ export function savesOf(service: Service, routes: Service): Saves {
     async load(saved) {
       const body = saved instanceof Blob ? await saved.text() : JSON.stringify(saved);
       const format = formatOf(body);
-      if (format === "earth-view stamps") await service.fetch("api/stamps/snapshot", { method: "POST", body });
-      else await routes.fetch(format === "earth-view recording" ? "replay" : "snapshot", { method: "PUT", body });
+      if (format === "earth-view stamps")
+        await service.fetch("api/stamps/snapshot", { method: "POST", body });
+      else
+        await routes.fetch(format === "earth-view recording" ? "replay" : "snapshot", {
+          method: "PUT",
+          body,
+        });
     },
     async track(format) {
       checkChoice("format", format, ["gpx", "geojson", "csv"]);

@@ -37,8 +37,8 @@ export function createView(setting: Setting): EarthView {
   const player = new Player(id, routes, picture, events, {
     onCut: () => presenter.showRole(),
     onLoad: () => showSurroundings(),
+    onHandOver: () => presenter.input.resend(),
     onState: () => presenter.input.follow(),
-    onReconnect: () => presenter.input.resend(),
     onOutcome: (error) => presenter.report(error),
   });
   const preferences = new Preferences(setting.settings, stage, () => {
