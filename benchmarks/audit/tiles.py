@@ -86,7 +86,11 @@ def audit_tile(sources: Sources, tile: mercantile.Tile, folder: Path, with_mesh:
         points, chainage = _lane_points(link)
         inside = sample.grid.holds(points) & contains(sources.dem.footprint, points)
         if inside.any():
-            expected = np.where(inside, profiles[link.road.key].at(chainage, link.lane.offset), np.nan)
+            expected = np.where(
+                inside,
+                profiles[link.road.key].at(chainage, link.road.lane_offsets(link.lane, chainage)),
+                np.nan,
+            )
             faults += _lane_faults(sample, link, points, expected)
             lane_points += int(inside.sum())
             major_points += int(inside.sum()) * (link.road.kind not in _MINOR)

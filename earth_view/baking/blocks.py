@@ -106,10 +106,10 @@ def _stored(profile: Profile) -> _StoredRoad:
     )
 
 
-def _profile(stored: _StoredRoad) -> Profile:
+def _profile(stored: _StoredRoad, roads: Callable[[Bounds], list[Road]]) -> Profile:
     """Only the centre line's height is ever asked for, so it has no crossfall."""
     feature = Feature(Kind.ROAD, stored.id, stored.tags, shapely.from_wkb(stored.line), stored.nodes)
-    return Profile(Road(feature), np.array(stored.heights, float), np.zeros(len(stored.heights)))
+    return Profile(Road(feature, roads), np.array(stored.heights, float), np.zeros(len(stored.heights)))
 
 
 class BakedSurvey:
@@ -167,7 +167,7 @@ class BakedSurvey:
             return _NOTHING
         stored = _StoredBlock.model_validate_json(gzip.decompress(data))
         return _Contents(
-            [_profile(road) for road in stored.roads],
+            [_profile(road, self.roads) for road in stored.roads],
             shapely.from_wkb(stored.water),
             [shapely.from_wkb(pier) for pier in stored.piers],
             [shapely.from_wkb(runway) for runway in stored.runways],

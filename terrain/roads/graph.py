@@ -140,15 +140,16 @@ class LaneGraph:
         # Arrows are for the junction at which their way ends.
         arrows = [lane.turns if end in (0, len(road.points) - 1) else () for lane in lanes]
         successors = _connect(arrows, _angles(back, exits))
-        vertices = np.arange(arm.vertex, end + arm.step, arm.step)
-        chainage = road.stations.chainage[road.stations.vertices[vertices]]
+        spine = road.spine
+        rows = np.arange(spine.vertices[arm.vertex], spine.vertices[end] + arm.step, arm.step)
         limit = self._limits.of(road, arm.direction)
         for name, lane, onward in zip(arm.ids, lanes, successors, strict=True):
             aside = max(lane.width / 2 - _KERB_DISTANCE, 0.0) * road.is_single_track
-            offset = lane.offset + aside * arm.step * (1 if road.keep_left else -1)
-            line = _short_of_gates(
-                road.offset(road.points, offset)[vertices], chainage, arm.vertex in gates, end in gates
+            offsets = road.lane_offsets(lane, spine.chainage) + aside * arm.step * (
+                1 if road.keep_left else -1
             )
+            points = road.offset(spine.points, offsets)[rows]
+            line = _short_of_gates(points, spine.chainage[rows], arm.vertex in gates, end in gates)
             yield Link(name, road, lane, arm.direction, *line, limit, tuple(onward), banned)
 
     def _restrict(self, back: _Arm, exits: list[_Arm]) -> tuple[list[_Arm], tuple[tuple[int, ...], ...]]:

@@ -8,10 +8,13 @@ import shapely
 
 from terrain.arrays import Floats, Geometry, leftward, unit
 from terrain.roads.road import Road
+from terrain.roads.tapers import insets
 from terrain.shapes import area_of
 
 # Patches overlap their roads by this many map units, so that no hairline is left between.
 _SEAL = 0.05
+# In metres: how far a cut reaches past what it takes off, and how far from a node a taper may begin.
+_BEYOND, _OVERRUN = 0.5, 3.0
 
 
 class Joints:
@@ -44,7 +47,10 @@ class Joints:
         """A bridge or tunnel fills the wedge between itself and a road that goes on at an angle."""
         patches = [self._patch(road, end, margin, reaches_ground) for end in (0, -1)]
         body = road.outline(margin, cap="flat")
-        return area_of(shapely.union_all([body, *patches])) if any(patches) else body
+        whole = area_of(shapely.union_all([body, *patches])) if any(patches) else body
+        # Parapets and tunnel walls keep their line, so there only the lanes taper.
+        wedges = _wedges(road, margin) if road.is_on_ground else []
+        return area_of(whole.difference(shapely.union_all(wedges))) if wedges else whole
 
     def _patch(self, road: Road, end: int, margin: float, reaches_ground: bool) -> Geometry:
         others = self.others_at(road, end)
@@ -70,3 +76,24 @@ def _section(road: Road, end: int, reach: float) -> Floats:
     ends = road.points[:2] if end == 0 else road.points[:-3:-1]
     corners: Floats = ends[0] + np.outer([reach, -reach], leftward(unit(ends[1] - ends[0])))
     return corners
+
+
+def _wedges(road: Road, margin: float) -> list[Geometry]:
+    """What its tapers take off its sides, a little beyond its edges and its ends."""
+    wedges = []
+    for taper in road.tapers:
+        (low, high), nodes = sorted((taper.wide, taper.narrow)), road.spine.chainage
+        rows = np.flatnonzero((nodes >= low - _OVERRUN) & (nodes <= high + _OVERRUN))
+        points, moves = road.spine.points.copy(), insets([taper], nodes, of_kerbs=True)
+        end, inner = (0, 1) if taper.narrow < taper.wide else (-1, -2)
+        points[end] += unit(points[end] - points[inner]) * (_BEYOND / road.scale)
+        for sign, moved in zip((1, -1), moves, strict=True):
+            if moved.any() and len(rows) > 1:
+                edge = road.half_width + margin
+                sides = (
+                    road.offset(points, sign * metres)[rows] for metres in (edge - moved, edge + _BEYOND)
+                )
+                wedges.append(
+                    area_of(shapely.make_valid(shapely.Polygon(np.vstack([next(sides), next(sides)[::-1]]))))
+                )
+    return wedges

@@ -35,11 +35,10 @@ class Profile(NamedTuple):
     heights: Floats
     crossfalls: Floats
 
-    def at(self, chainage: Floats, left: float = 0.0) -> Floats:
-        heights: Floats = np.interp(
-            chainage, self.road.stations.chainage, self.heights + left * self.crossfalls
-        )
-        return heights
+    def at(self, chainage: Floats, left: Floats | float = 0.0) -> Floats:
+        stations = self.road.stations.chainage
+        heights: Floats = np.interp(chainage, stations, self.heights)
+        return heights + left * np.interp(chainage, stations, self.crossfalls) if np.any(left) else heights
 
 
 class Profiles:
@@ -77,7 +76,7 @@ class Profiles:
     def _road(self, feature: Feature) -> Road:
         if len(self._roads) > _CACHED_ROADS:
             self._roads.clear()
-        road = Road(feature)
+        road = Road(feature, self.roads)
         return self._roads.setdefault(road.key, road)
 
     def _grade_block(self, x: int, y: int) -> dict[tuple[int, int], Floats]:

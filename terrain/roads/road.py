@@ -1,5 +1,6 @@
 """One way of the road network, as geometry."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -7,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from terrain.arrays import Floats, Geometry, Ints, leftward, lengths, repeat_ranges, unit
+from terrain.arrays import Bounds, Floats, Geometry, Ints, leftward, lengths, repeat_ranges, unit
 from terrain.layout import BRIDGE, ROAD, RUNWAY, TUNNEL
 from terrain.mercator import ground_scale
 from terrain.osm.features import Feature, is_set, road_class
 from terrain.osm.measures import parse_count
+from terrain.roads.kerbside import parking_beside
 from terrain.roads.lanes import CrossSection, Lane, cross_section
+from terrain.roads.tapers import Taper, insets, may_taper, taper_to, traffic_edges
 from terrain.world.countries import Country, country_at
 
 # Metres between the stations at which a road's height is settled.
@@ -25,6 +28,10 @@ _UNPAVED = {"unpaved", "gravel", "fine_gravel", "compacted", "dirt", "ground", "
 _COVERED_WAYS = {"no", "building_passage", "avalanche_protector", "covered"}
 # An offset corner moves out by at most this many times the offset.
 _MITRE_LIMIT = 1.5
+# In metres. A lane would fold back on the inside of a bend, if it had another point this near.
+_CLEAR_OF_BEND = 3.0
+# The cosine of the sharpest bend at which one road still goes on as another.
+_ONWARD = 0.5
 
 
 class Stations(NamedTuple):
@@ -38,6 +45,8 @@ class Stations(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Road:
     feature: Feature
+    neighbours: "Callable[[Bounds], list[Road]] | None" = None
+    """Finds the roads that it may go on as. Without that, it has no tapers."""
 
     @property
     def key(self) -> tuple[int, int]:
@@ -134,18 +143,68 @@ class Road:
         span = np.searchsorted(self.stations.chainage[self.stations.vertices[1:-1]], chainage)
         return self.at(chainage) + leftward(unit(spans[span])) * (metres / self.scale)
 
+    @cached_property
+    def tapers(self) -> list[Taper]:
+        """At each end where it goes on as one narrower road. Lanes that end at a junction are for turning."""
+        found, length = [], self.stations.chainage[-1] if may_taper(self.section) else 0.0
+        for end in (0, -1) if length else ():
+            if onward := self._onward(end):
+                parks = [bool(parking_beside(self.feature.tags, side)) for side in ("left", "right")]
+                other, vertex = onward
+                span = length / 2, -end * length
+                found.append(taper_to(self.section, other.section, vertex == end, parks, span))
+        return [taper for taper in found if taper]
+
+    @cached_property
+    def spine(self) -> Stations:
+        """Its nodes, and the points between them at which tapers begin."""
+        nodes = self.stations.chainage[self.stations.vertices]
+        more = {x.wide for x in self.tapers if np.abs(nodes - x.wide).min() > _CLEAR_OF_BEND}
+        rows, added = np.searchsorted(nodes, sorted(more)), np.array(sorted(more))
+        chainage = np.insert(nodes, rows, added)
+        points = np.insert(self.points, rows, self.at(added), axis=0)
+        return Stations(points, chainage, np.arange(len(nodes)) + np.searchsorted(added, nodes))
+
     def outline(self, margin: float = 0.0, *, cap: str = "round") -> Geometry:
         reach = (self.half_width + margin) / self.scale
         return shapely.buffer(self.line, reach, quad_segs=4, cap_style=cap)
 
-    def offset(self, points: Floats, metres: float) -> Floats:
+    def offset(self, points: Floats, metres: Floats | float) -> Floats:
         """Points of the centre line, in order, moved to its left."""
-        return points + mitres(points) * (metres / self.scale)
+        return points + mitres(points) * (np.reshape(metres, (-1, 1)) / self.scale)
+
+    def lane_offsets(self, lane: Lane, chainage: Floats) -> Floats | float:
+        """Return the metres by which a lane lies to the left of the way."""
+        if not self.tapers:
+            return lane.offset
+        left, right = np.array(traffic_edges(self.section))[:, None] - insets(self.tapers, chainage)
+        offsets: Floats = np.clip(lane.offset, lane.width / 2 - right, left - lane.width / 2)
+        return offsets
 
     def lane_points(self, lane: Lane) -> Floats:
         """The lane's centre line, in its direction of travel."""
-        points = self.offset(self.points, lane.offset)
+        if self.tapers:
+            points = self.offset(self.spine.points, self.lane_offsets(lane, self.spine.chainage))
+        else:
+            points = self.offset(self.points, lane.offset)
         return points[::-1] if lane.direction == "backward" else points
+
+    def _onward(self, end: int) -> "tuple[Road, int] | None":
+        """The one road that carries on from an end, with its own end there. Driveways do not count."""
+        (x, y), node = self.points[end], self.feature.nodes[end]
+        met = [
+            other
+            for other in (self.neighbours((x, y, x, y)) if self.neighbours else ())
+            if other.key != self.key and node in other.feature.nodes
+        ]
+        streets = [other for other in met if other.kind not in ("service", "track")] or met
+        if len(streets) != 1 or node not in (nodes := streets[0].feature.nodes)[:: len(nodes) - 1]:
+            return None
+        other, vertex = streets[0], 0 if nodes[0] == node else -1
+        own, its = (
+            unit(road.points[1 if at == 0 else -2] - (x, y)) for road, at in ((self, end), (other, vertex))
+        )
+        return (other, vertex) if own @ its < -_ONWARD else None
 
 
 def mitres(points: Floats) -> Floats:

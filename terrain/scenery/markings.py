@@ -12,11 +12,12 @@ from terrain.mercator import TileGrid
 from terrain.osm.features import ROAD_PROMINENCE
 from terrain.roads.profiles import Profile
 from terrain.roads.road import Road
+from terrain.roads.tapers import insets, traffic_edges
 from terrain.scenery.parts import PAINT, Part, coloured, merge
 
 # Lines are laid in pieces of this length, in metres, each of which follows the surface.
 _PIECE = 3.0
-_LINE_WIDTH = 0.14
+_LINE_WIDTH, _NARROWEST_LANE = 0.14, 1.7
 _EDGE_LINED = {"motorway", "trunk", "primary", "secondary", "tertiary"}
 _CENTRE_LINED = {*_EDGE_LINED, "unclassified", "residential", "road"}
 _JUNCTION_CLEARANCE = 0.8
@@ -82,19 +83,32 @@ def _pieces(
     numbers = np.flatnonzero(grid.holds((centre[:-1] + centre[1:]) / 2))
     from_end = np.minimum(numbers, len(centre) - 2 - numbers)
     for stripe in stripes:
-        wanted = numbers % stripe.period < stripe.painted
+        offsets, is_there = _tapered(road, stripe, chainage)
+        wanted = (numbers % stripe.period < stripe.painted) & is_there[numbers]
         at = numbers[wanted & (from_end >= stripe.clear_ends)]
         # The lines between lanes carry on past a lesser road, and only the edge line opens for it.
         is_edge = abs(stripe.offset) >= road.section.width / 2
         for other in others:
             if len(at) and (is_edge or ROAD_PROMINENCE[other.road.kind] >= ROAD_PROMINENCE[road.kind]):
-                middles = (centre[at] + centre[at + 1]) / 2 + left[at] * stripe.offset
+                middles = (centre[at] + centre[at + 1]) / 2 + left[at] * offsets[at]
                 at = at[~_is_on(other, middles, heights[at])]
         inner, outer = (
-            with_heights(centre + left * (stripe.offset + side * stripe.width / 2), heights)
-            for side in (-1, 1)
+            with_heights(centre + left * (offsets + side * stripe.width / 2), heights) for side in (-1, 1)
         )
         yield quads(inner[at], inner[at + 1], outer[at + 1], outer[at])
+
+
+def _tapered(road: Road, stripe: _Stripe, chainage: Floats) -> tuple[Floats, Bools]:
+    """A column of its offsets, and where it is painted, which is short of where it meets the edge line."""
+    offsets, is_there = np.full(len(chainage), stripe.offset), np.ones(len(chainage), bool)
+    if road.tapers:
+        edges, side = np.array(traffic_edges(road.section)), int(stripe.offset < 0)
+        if abs(stripe.offset) > edges[side] - _LINE_WIDTH:
+            offsets -= np.sign(stripe.offset) * insets(road.tapers, chainage, of_kerbs=True)[side]
+        else:
+            left, right = edges[:, None] - insets(road.tapers, chainage)
+            is_there = np.minimum(left - stripe.offset, right + stripe.offset) > _NARROWEST_LANE
+    return offsets[:, None], is_there
 
 
 def _interrupting(road: Road, profiles: Sequence[Profile], lines: shapely.STRtree) -> list[Profile]:

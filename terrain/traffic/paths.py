@@ -48,7 +48,7 @@ def lane_spots(link: Link, profile: Profile | None) -> Records:
     x, y, chainage = (np.interp(wanted, along, values) for values in (*link.points.T, link.chainage))
     points = _smoothed(np.column_stack([x, y]), _ROUNDING / _LANE_STEP)
     spots = _spots(link.id, points, _headings(points), scale)
-    spots["height"] = profile.at(chainage, link.lane.offset) if profile else np.nan
+    spots["height"] = profile.at(chainage, link.road.lane_offsets(link.lane, chainage)) if profile else np.nan
     if profile:
         crossfall = np.interp(chainage, link.road.stations.chainage, profile.crossfalls)
         spots["roll"] = np.arctan(crossfall) * (1 if link.direction == "forward" else -1)

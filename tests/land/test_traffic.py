@@ -121,7 +121,8 @@ def test_they_stop_for_the_player_and_go_on_afterwards(grid, mode, size):
     first = min(behind, key=lambda car: math.dist(grid.where(car), grid.where(player)))
     assert first.speed == 0
     assert 1 < outline(*grid.where(first), EAST, 3.85, 1.72).distance(own) < 6
-    view.set_mode("orbit")
+    view.set_mode("fly", altitude=3000)
+    view.set_mode("orbit", force=True)
     view.step(30)
     assert (
         grid.where(next(car for car in view.traffic.cars() if car.id == first.id))[0] > grid.where(player)[0]
