@@ -16,6 +16,7 @@ import loky
 from earth_view.processes import follow_parent
 from earth_view.resources import cache_key
 from earth_view.search.entries import Bounds, Entry, entries_of
+from earth_view.search.kinds import SETTLEMENTS, TERRITORIES
 from earth_view.search.labels import GROUPS, Label
 from earth_view.search.reader import read_names
 from earth_view.search.results import SearchResult
@@ -41,17 +42,25 @@ CREATE INDEX labels_by_position ON labels (latitude, longitude);
 # the more so the earlier that town is among those around.
 # The other bonuses are small enough for "Vad" to find a town before a street.
 _QUERY = """
-SELECT result FROM forms JOIN entries ON id = entry WHERE forms MATCH :words GROUP BY id
-ORDER BY prominence + max(CASE
+SELECT result, prominence + max(CASE
     WHEN form = :text THEN 200
     WHEN :text IN (form || ' ' || near, near || ' ' || form) THEN 100
     WHEN instr(:text, form || ' ') = 1
         THEN 50 + ifnull(40.0 / instr(around, substr(:text, length(form) + 2)), 0)
     WHEN instr(form, :text) = 1 THEN 30
     WHEN instr(form, ' ' || :text) THEN 20
-    ELSE 0 END) DESC, min(length(form)), id
-LIMIT :limit
+    ELSE 0 END) AS score
+FROM forms JOIN entries ON id = entry WHERE forms MATCH :words GROUP BY id
+ORDER BY score DESC, min(length(form)), id LIMIT :limit
 """
+# For a name that is followed by what no entry holds, such as its country.
+_NAME_QUERY = """
+SELECT result, prominence + :bonus + max(ifnull(40.0 / instr(around, :where), 0)) AS score
+FROM forms JOIN entries ON id = entry WHERE forms MATCH :phrase AND form = :name GROUP BY id
+ORDER BY score DESC, id LIMIT :limit
+"""
+# Small enough for "Town, Street" to find the street before the town.
+_QUALIFIED = 15
 _LABELS_QUERY = """
 SELECT label FROM labels WHERE latitude BETWEEN :south AND :north AND longitude BETWEEN :west AND :east
 ORDER BY prominence DESC LIMIT 3000
@@ -75,25 +84,43 @@ class Gazetteer:
         self._reader: Any = None
 
     def find(self, text: str, limit: int) -> list[SearchResult]:
-        """Each word must begin a word of the name or of a settlement nearby, and one of the name."""
+        """Each word must begin a word of the name or of a settlement nearby, and one of the name.
+
+        A whole name also matches with anything after a comma, and a settlement's with any word after it.
+        """
         folded = fold(text)
         if not folded or not self._names:
             return []
         # Folding leaves no quote, so no text is read as FTS syntax.
         words = [f'"{word}"*' for word in dict.fromkeys(folded.split())]
         match = " AND ".join([f"form:({' OR '.join(words)})", *words])
-        rows = self._rows(_QUERY, {"words": match, "text": folded, "limit": limit})
-        return [SearchResult.model_validate_json(row) for row in rows]
+        found = self._scored(_QUERY, {"words": match, "text": folded, "limit": limit})
+        name, *rest = parts = [part for part in map(fold, text.split(",")) if part]
+        if rest:
+            found += self._named(name, rest[0], _QUALIFIED, limit)
+            # A town's own country is no likelier to be meant than the town.
+            found = [(x, 0.0 if x.kind in TERRITORIES and fold(x.name) in parts[1:] else s) for x, s in found]
+        elif " " in name:
+            name, _, last = name.rpartition(" ")
+            found += [x for x in self._named(name, last, 0, limit) if x[0].kind in SETTLEMENTS]
+        return list(dict.fromkeys(result for result, _ in sorted(found, key=lambda x: -x[1])))[:limit]
 
     def labels(self, bounds: Bounds) -> list[Label]:
         sides = dict(zip(("west", "south", "east", "north"), bounds, strict=True))
-        return [Label(*json.loads(row)) for row in self._rows(_LABELS_QUERY, sides)] if self._names else []
+        return [Label(*json.loads(x)) for (x,) in self._rows(_LABELS_QUERY, sides)] if self._names else []
 
     def close(self) -> None:
         if reader := self._reader:
             reader.shutdown(wait=False, kill_workers=True)
 
-    def _rows(self, query: str, parameters: Mapping[str, object]) -> list[str]:
+    def _named(self, name: str, where: str, bonus: float, limit: int) -> list[tuple[SearchResult, float]]:
+        values = {"phrase": f'form:"{name}"', "name": name, "where": where, "bonus": bonus, "limit": limit}
+        return self._scored(_NAME_QUERY, values)
+
+    def _scored(self, query: str, parameters: Mapping[str, object]) -> list[tuple[SearchResult, float]]:
+        return [(SearchResult.model_validate_json(x), score) for x, score in self._rows(query, parameters)]
+
+    def _rows(self, query: str, parameters: Mapping[str, object]) -> list[Any]:
         try:
             with self._lock:
                 try:
@@ -105,9 +132,9 @@ class Gazetteer:
         except (OSError, sqlite3.Error, BrokenExecutor) as error:
             raise SourceError(f"cannot keep the map's names in {self._path.parent}: {error}") from error
 
-    def _query(self, query: str, parameters: Mapping[str, object]) -> list[str]:
+    def _query(self, query: str, parameters: Mapping[str, object]) -> list[Any]:
         with closing(sqlite3.connect(f"{self._path.resolve().as_uri()}?mode=ro", uri=True)) as database:
-            return [row[0] for row in database.execute(query, parameters)]
+            return database.execute(query, parameters).fetchall()
 
     def _index(self) -> None:
         log.info("Indexing the map's names")

@@ -34,6 +34,9 @@ def names(results):
         ('"ring* (mere', ["Ring Mere"]),
         ("https://www.google.com/maps/place/Ring+Mere/", ["Ring Mere"]),
         ("geo:0,0?q=Ring+Mere", ["Ring Mere"]),
+        ("Mühlau, Ruritania", ["Mühlau"]),
+        ("muhlau ruritania", ["Mühlau"]),
+        ("Ring Mere, Some County, Ruritania", ["Ring Mere"]),
         ("ring OR horn", []),
         ("vagur", []),
         ("zebra", []),
@@ -93,8 +96,14 @@ def test_a_real_town_comes_first_at_its_mapped_point(shared, cache):
     search = Search([file], cache, "liechtenstein", bounds=(9, 47, 10, 48))
     assert {"Vaduz", "Schaan", "Balzers"} < towns.keys()
     for name, point in towns.items():
-        first = search.find(name.upper())[0]
-        assert (first.name, (first.latitude, first.longitude)) == (name, approx(point))
+        for text in (name.upper(), f"{name}, Liechtenstein", f"{name} Liechtenstein", f"{name}, FL"):
+            first = search.find(text)[0]
+            assert (first.name, (first.latitude, first.longitude)) == (name, approx(point)), text
+    for text in ("Landstrasse, Triesen, Liechtenstein", "Triesen, Landstrasse"):
+        assert search.find(text)[0].model_dump(include={"name", "near"}) == {
+            "name": "Landstrasse",
+            "near": "Triesen",
+        }
     assert search.find("Landstrasse, Vaduz")[0].name == "Landstrasse"
 
 
