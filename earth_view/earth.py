@@ -271,7 +271,10 @@ class Earth:
             self.view().set_mode("fly")
 
     def create_view(self, request: ViewRequest) -> View:
-        return View(self.geography, self.catalogue, self.stamps, request.resolve(self.home), request)
+        start = request.resolve(self.home)
+        if request.clamp and self.geography.is_near(start):
+            start = self.geography.nearest_inside(start)
+        return View(self.geography, self.catalogue, self.stamps, start, request)
 
 
 def _listed(locations: Sequence[Location] | Location) -> tuple[str, ...]:

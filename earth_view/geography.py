@@ -8,7 +8,7 @@ import mercantile
 import numpy as np
 import shapely
 
-from earth_view.models import Home
+from earth_view.models import Home, Point
 from earth_view.queries import Queries
 from earth_view.summary import degree_bounds
 from earth_view.tiles import airstrips, surveys
@@ -92,8 +92,16 @@ class Geography:
             raise NotFoundError(f"tile {z}/{x}/{y} lies outside this place's data")
         return self._store.request(product, mercantile.Tile(x, y, z), FOR_THE_EYE + rank).result()
 
+    def has_data(self, point: Point | Position) -> bool:
+        return bool(self._footprint.intersects(shapely.points(_map_point(point))))
+
+    def is_near(self, point: Point) -> bool:
+        """Return whether a point lies in the data, or no farther out than an aircraft overshoots it."""
+        spot = _map_point(point)
+        return bool(self._footprint.distance(shapely.points(spot)) * ground_scale(spot[1]) < REACH)
+
     def check_inside(self, start: Home) -> None:
-        if not self._footprint.intersects(shapely.points(_map_point(start))):
+        if not self.has_data(start):
             west, south, east, north = self.bounds
             raise RefusedError(
                 f"{start.latitude:.5f},{start.longitude:.5f} is outside this place's data, which spans"
@@ -114,7 +122,7 @@ class Geography:
             surveys.nearest_lane, _map_point(start), start.heading, REACH, taken, in_tunnel
         )
         if lane is None:
-            raise RefusedError(f"no mapped road within {REACH / 1000:g} km")
+            raise RefusedError(f"no mapped road within {REACH / 1000:g} km: move nearer to one")
         return lane
 
     def lane_start(self, start: Home) -> Home:
@@ -124,7 +132,10 @@ class Geography:
     def launch_site(self, start: Home, length: float, taken: Geometry = None) -> Home:
         site = self._supply.ask(surveys.launch_site, _map_point(start), length, REACH, taken)
         if site is None:
-            raise RefusedError(f"no mapped water within {REACH / 1000:g} km that fits a boat of {length:g} m")
+            raise RefusedError(
+                f"no mapped water within {REACH / 1000:g} km that fits a boat of {length:g} m:"
+                " move nearer to some"
+            )
         return home_at(*site)
 
     def stands(self, start: Home, with_helipads: bool) -> list[Home]:
@@ -154,5 +165,5 @@ def home_at(point: Floats, heading: float) -> Home:
     return Home(latitude=latitude, longitude=longitude, heading=heading)
 
 
-def _map_point(start: Home) -> Floats:
+def _map_point(start: Point | Position) -> Floats:
     return to_map(latitude=start.latitude, longitude=start.longitude)

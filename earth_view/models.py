@@ -47,7 +47,16 @@ class Start(Model):
         return otherwise.model_copy(update={"heading": heading})
 
 
+class Orbit(Model):
+    """Where a page's camera is, from the point that it looks at."""
+
+    distance: Annotated[float, Field(gt=0, le=1e8)]
+    elevation: Annotated[float, Field(ge=-2, le=2)]
+
+
 class ViewRequest(Start, Conditions):
+    clamp: bool = False
+    """Whether a start up to 5 km beyond the data moves to its edge, where it would be refused."""
     clock: Literal["realtime", "manual"] = "realtime"
     traffic: TrafficSettings | None = None
     """By default there is some in real time, and none on a manual clock."""
@@ -71,6 +80,8 @@ class ModeRequest(Start):
     airfield: bool | None = None
     stamp: str | None = None
     scale: Scale | None = None
+    orbit: Orbit | None = None
+    """Snapshots keep it for the page."""
     force: bool = False
 
 

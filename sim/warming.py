@@ -4,15 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sim.air.impacts import crash
+from sim.body import to_body
 from sim.core import WorldCore
 from sim.land.wayfinding import plan_route
 from sim.people.cabins import gap_to, standing_room_near, why_not_shut_down
 from sim.pool import BodySpec
+from sim.rotation import to_angles
 from sim.sea.boat import can_float
 from sim.specs import BoatSpec, WalkerSpec
 from sim.traffic.ambient import survey_lanes
 from sim.traffic.claims import Roads
-from sim.traffic.following import enter_traffic
+from sim.traffic.following import enter_traffic, take_pose
 from sim.traffic.network import NODE
 from terrain.frame import move_to_cells
 from terrain.roadside import BAY, SIGN, Roadside
@@ -28,6 +31,8 @@ def compile_kernels(world: WorldCore, specs: Sequence[BodySpec], person: WalkerS
         world.place(vehicle := world.spawn(spec, origin, 0.0), origin, 0.0, 1.0)
         gap_to(vehicle, walker, world.ground)
         why_not_shut_down(vehicle)
+        if vehicle.kind == "aircraft":
+            crash(vehicle.state, 0)
     world.advance(1, pause=True)
     world.reanchor(0.0, 0.0)
     move_to_cells(world.frame.cell_fit, np.zeros((1, 2)))
@@ -44,4 +49,6 @@ def compile_kernels(world: WorldCore, specs: Sequence[BodySpec], person: WalkerS
     roads = Roads.empty(world.traffic.roads.network._replace(nodes=np.zeros(1, NODE)), 1)
     survey_lanes(roads.network.nodes, (0.0, 0.0), (0.0, 1.0), np.zeros(1, np.int64))
     enter_traffic(roads, 0, 0, around.boxes)
+    take_pose(roads, 0)
+    to_body(*to_angles((1.0, 0.0, 0.0, 0.0)))
     Roadside(np.zeros(0, BAY), np.zeros(0, SIGN), np.zeros(0, str)).street_at(np.zeros(2), 0.0, 0.0)

@@ -14,6 +14,7 @@ from earth_view.geography import Geography
 from earth_view.models import Home
 from earth_view.saving.bodies import SavedWorld, Spare, load_world, save_world
 from earth_view.saving.envelope import Document, seal, unseal
+from earth_view.saving.ground import settle_world
 from earth_view.stamps.collection import Stamps
 from earth_view.tiles.feed import keys_of
 from earth_view.views.supplies import Supplies
@@ -155,6 +156,7 @@ class Fleet(BaseFleet):
             if body.kind == "walker" or not (is_numbered and world.is_awake(body)):
                 raise InvalidInputError(f"world.order: the body {name!r} is none of a fleet's")
         world.reach = math.inf
+        settle_world(world, self._geography)
         self._world, self._supplies, self._directory = world, supplies, None
         self._spare, self._stepper.collisions = saved.spare, saved.collisions
         self._conditions = saved.conditions

@@ -42,7 +42,9 @@ _BODIES = Table(
         **dict.fromkeys(("contacts", "level", "floor", "abyss", "origin_y", "room_y"), PLACES["y"]),
         **dict.fromkeys(("route", "aim_x", "aim_z", "held_up", "engines.thrust"), _FAR),
         **dict.fromkeys(("qw", "qx", "qy", "qz"), (-1.001, 1.001)),
-        **dict.fromkeys(("engines.rpm", "engines.own_power", "gear_position", "flap_position"), (0.0, 1.0)),
+        **dict.fromkeys(
+            ("engines.rpm", "engines.own_power", "gear_position", "flap_position", "shelter"), (0.0, 1.0)
+        ),
         **{f"controls.{name}": limits for name, limits in CONTROL_RANGES.items()},
         **dict.fromkeys(("controls.forward", "controls.right"), (-1.0, 1.0)),
         "controls.heading": ANY,

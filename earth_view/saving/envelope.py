@@ -4,39 +4,24 @@ import hashlib
 import json
 import math
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
-import numpy as np
 from pydantic_core import from_json
 
 from earth_view.geography import Geography
 from earth_view.models import Point
+from earth_view.saving.migrations import MIGRATIONS, Format
 from sim.parsing import parse
 from sim.specs import Model
 from terrain.errors import InvalidInputError, RefusedError, SourceError
 from terrain.frame import Position
 
-Format = Literal["snapshot", "recording", "fleet snapshot", "stamps"]
 Document: TypeAlias = dict[str, Any] | bytes | str | os.PathLike[str]
 """Itself, its JSON text, or a `Path` to a file of that."""
 Contents = TypeVar("Contents", bound=Model)
 
-Migration: TypeAlias = Callable[[dict[str, Any]], dict[str, Any]]
-"""Turns a whole document of one version into that of the next."""
-
-# The first of a format's migrations reads its version 1, and their number gives today's version.
-MIGRATIONS: dict[Format, tuple[Migration, ...]] = {
-    "snapshot": (),
-    "recording": (),
-    "fleet snapshot": (),
-    "stamps": (),
-}
 _PREFIX = "earth-view "
-# In degrees and metres: a place is the same if its bounds, and its ground at one point, agree so closely.
-# Its files may thus be moved, baked or updated.
-_SAME_BOUNDS, _SAME_GROUND = 1e-4, 5.0
 
 
 class _Probe(Point):
@@ -63,7 +48,7 @@ def version_of(kind: Format) -> int:
 
 
 def seal(kind: Format, contents: Model, geography: Geography, position: Position) -> dict[str, Any]:
-    """`position` is where the ground is compared when it is opened."""
+    """A place has to have data at `position` to open it."""
     probe = _Probe(**position._asdict(), ground=_ground(geography, position))
     place = _Place(name=geography.name, bounds=geography.bounds, probe=probe).model_dump(mode="json")
     document = {"format": _PREFIX + kind, "version": version_of(kind), "place": place, "checksum": ""}
@@ -72,7 +57,7 @@ def seal(kind: Format, contents: Model, geography: Geography, position: Position
 
 
 def unseal(kind: Format, given: Document, model: type[Contents], geography: Geography | None) -> Contents:
-    """It must be of the same place as `geography`, if that is given."""
+    """If `geography` is given, it must have data where the document was made."""
     document = _read(kind, given)
     found, version = document.get("format"), document.get("version")
     if found != _PREFIX + kind:
@@ -84,7 +69,9 @@ def unseal(kind: Format, given: Document, model: type[Contents], geography: Geog
             f" {version_of(kind)}: upgrade earth-view"
         )
     if document.get("checksum") != checksum(document | {"checksum": ""}):
-        raise InvalidInputError(f"checksum: this {kind} is damaged, or has been edited")
+        raise InvalidInputError(
+            f"checksum: this {kind} is damaged, or has been edited: use a copy as earth-view saved it"
+        )
     if version not in range(1, version_of(kind) + 1):
         raise InvalidInputError(f"version: no earth-view has written a {kind} of version {version!r:.20}")
     for migrate in MIGRATIONS[kind][int(document["version"]) - 1 :]:
@@ -115,10 +102,8 @@ def _read(kind: Format, given: Document) -> dict[str, Any]:
         document = _loads(json.dumps(text) if isinstance(text, dict) else text)
     except (ValueError, TypeError, RecursionError) as error:
         is_name = isinstance(text, str) and "{" not in text
-        hint = "; to read a file, give a pathlib.Path" if is_name else ""
-        raise InvalidInputError(
-            f"body: this {kind} is damaged: it is not whole JSON ({error}){hint}"
-        ) from None
+        advice = "to read a file, give a pathlib.Path" if is_name else "use a copy as earth-view saved it"
+        raise InvalidInputError(f"body: this {kind} is cut short, or is not whole JSON: {advice}") from error
     if not isinstance(document, dict):
         raise InvalidInputError(f"format: this is no earth-view {kind}: it is not a JSON object")
     return document
@@ -130,14 +115,13 @@ def _loads(text: str | bytes) -> Any:
 
 
 def _check_place(kind: Format, place: _Place, geography: Geography) -> None:
-    wrong = f"this {kind} is of another place: it was made in {place.name}"
-    if not np.allclose(place.bounds, geography.bounds, rtol=0, atol=_SAME_BOUNDS):
-        theirs, ours = (",".join(f"{x:.4f}" for x in bounds) for bounds in (place.bounds, geography.bounds))
-        raise RefusedError(f"{wrong}, which spans {theirs}, and {geography.name} spans {ours}")
-    then, now = place.probe.ground, _ground(geography, Position(place.probe.latitude, place.probe.longitude))
-    if then is not None and not (now is not None and abs(now - then) <= _SAME_GROUND):
-        here = "there is none" if now is None else f"it is at {now:.1f} m"
-        raise RefusedError(f"{wrong}, over ground at {then:.1f} m, and in {geography.name} {here}")
+    probe = place.probe
+    is_apart = place.bounds != geography.bounds and not geography.is_near(probe)
+    if not geography.has_data(probe) and (probe.ground is not None or is_apart):
+        raise RefusedError(
+            f"this {kind} is of another place: it was made in {place.name} at"
+            f" {probe.latitude:.4f},{probe.longitude:.4f}, where {geography.name} has no data"
+        )
 
 
 def _ground(geography: Geography, position: Position) -> float | None:

@@ -1,30 +1,38 @@
 """Recording a run: a snapshot, and then all that reached the view from outside, by the step.
 
 Controls, conditions, missiles and arrivals are small events. Any other change is stored as a new snapshot,
-since it may have searched the map for a while as the world ran on.
+since it may have searched the map for a while as the world ran on. Keyframes say what came of it all.
 """
 
+import logging
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import Field
 
 from earth_view.models import Point
 from earth_view.saving.bodies import Count
 from earth_view.saving.columns import ANY, Columns, Table
 from earth_view.saving.envelope import checksum
+from earth_view.saving.keyframes import MOST_POSES, Poses, take_poses
 from earth_view.saving.snapshot import Snapshot, save_view
 from earth_view.saving.traffic import TileKey, TileKeys
 from earth_view.stamps.collection import MOST_STAMPS
+from earth_view.stamps.solids import SOLID
 from earth_view.views.simulation import Simulation
 from earth_view.views.tape import Order, Source, Tape
 from sim.air.specs import MOST_HIT_BOXES
 from sim.body import STEPS_PER_SECOND
 from sim.specs import Model
+from sim.stepping import UPKEEP_STEPS
 from terrain.arrays import Records
+
+log = logging.getLogger(__name__)
 
 # Of JSON. A recording ends by itself once it is this large, so that the service can still take it back.
 LARGEST_RECORDING = 48 * 2**20
 _MOST_TILES = 100_000
+_Row = Annotated[int, Field(ge=0, le=MOST_STAMPS * MOST_HIT_BOXES)]
 SOLIDS = Table({"heading": ANY, "bottom": (-2e4, 1e5), "top": (-2e4, 1e5)})
 
 
@@ -58,11 +66,26 @@ class Lateness(_Event):
 
 class Stamping(_Event):
     kind: Literal["stamps"] = "stamps"
-    count: Annotated[int, Field(ge=0, le=MOST_STAMPS * MOST_HIT_BOXES)]
+    removed: list[tuple[_Row, _Row]]
+    """Ranges of the solids so far."""
+    count: _Row
     solids: Columns
+    """These are added at the end."""
+
+    def applied_to(self, solids: Records) -> Records:
+        stays, added = np.ones(len(solids), bool), np.zeros(self.count, SOLID)
+        for start, end in self.removed:
+            stays[start:end] = False
+        SOLIDS.read(self.solids, added, "events.solids")
+        return np.concatenate([solids[stays], added])
 
 
-Event = Annotated[Change | Ordered | Arrival | Lateness | Stamping, Field(discriminator="kind")]
+class Keyframe(_Event):
+    kind: Literal["keyframe"] = "keyframe"
+    poses: Annotated[Poses, Field(max_length=MOST_POSES)]
+
+
+Event = Annotated[Change | Ordered | Arrival | Lateness | Stamping | Keyframe, Field(discriminator="kind")]
 
 
 class Recording(Model):
@@ -83,10 +106,17 @@ class Recorder(Tape):
         self._events: list[Event] = []
         self._steps = self._size = 0
         self._is_changed = True
+        self._seat: tuple[str, object] | None = None
         self._solids: Records = None
+        self._rows: list[bytes] = []
+        """The solids in the order in which a replay has them."""
         self._ground_tiles: set[int] = set()
         self._traffic_tiles: set[int] = set()
         self._finished: Recording | None = None
+
+    @property
+    def is_full(self) -> bool:
+        return self._finished is not None
 
     def finish(self) -> Recording:
         """What has been recorded so far."""
@@ -96,13 +126,15 @@ class Recorder(Tape):
         return Recording(
             seconds=self._steps / STEPS_PER_SECOND,
             start=self._start,
-            events=self._events,
+            events=[*self._events, self._keyframe()],
             ground_tiles=sorted(self._ground_tiles)[:_MOST_TILES],
             traffic_tiles=sorted(self._traffic_tiles)[:_MOST_TILES],
             ending=state_checksum(self._simulation),
         )
 
     def note_change(self) -> None:
+        if not self._is_changed:
+            self._add(self._keyframe())
         self._is_changed = True
 
     def note_order(self, order: Order, body: str | None, changes: dict[str, Any]) -> None:
@@ -115,8 +147,9 @@ class Recorder(Tape):
 
     def begin_run(self, steps: int) -> int:
         self._catch_up()
-        if self._size > LARGEST_RECORDING:
+        if self._size > LARGEST_RECORDING and not self._finished:
             self._finished = self.finish()
+            log.warning("A recording is full after %g s, and takes in no more", self._finished.seconds)
         return steps
 
     def note_arrivals(self, tiles: list[int]) -> None:
@@ -129,22 +162,42 @@ class Recorder(Tape):
 
     def end_run(self, steps: int) -> None:
         self._steps += steps
+        if self._simulation.world.steps % UPKEEP_STEPS == 0:
+            self._add(self._keyframe())
+
+    def settle(self) -> None:
+        # Under other solvers, an errand might end at another time, or never.
+        self._is_changed |= self._seat != self._players_seat()
+
+    def _players_seat(self) -> tuple[str, object] | None:
+        player = self._simulation.player
+        return (player.body.id, player.seat) if player else None
+
+    def _keyframe(self) -> Keyframe:
+        return Keyframe(step=self._steps, poses=take_poses(self._simulation))
 
     def _catch_up(self) -> None:
         simulation = self._simulation
         if self._is_changed and not self._finished:
             tiles = None if simulation.supplies.waits else sorted(simulation.world.atlas)
             self._add(Change(step=self._steps, snapshot=save_view(simulation), tiles=tiles))
-            self._is_changed = False
+            self._add(self._keyframe())
+            self._is_changed, self._seat = False, self._players_seat()
             self._note_stamps()
 
     def _note_stamps(self) -> None:
         solids = self._simulation.supplies.solids
-        if self._solids is None or (
-            solids is not self._solids and solids.tobytes() != self._solids.tobytes()
-        ):
-            self._add(Stamping(step=self._steps, count=len(solids), solids=SOLIDS.write(solids)))
-        self._solids = solids
+        if solids is self._solids or self._finished:
+            return
+        rows = dict.fromkeys(solids.view(f"V{SOLID.itemsize}").tolist())
+        is_gone = [row not in rows for row in self._rows]
+        kept = [row for row in self._rows if row in rows]
+        new = sorted(rows.keys() - set(kept))
+        if new or any(is_gone):
+            removed = np.flatnonzero(np.diff([False, *is_gone, False])).reshape(-1, 2).tolist()
+            columns = SOLIDS.write(np.frombuffer(b"".join(new), SOLID))
+            self._add(Stamping(step=self._steps, removed=removed, count=len(new), solids=columns))
+        self._solids, self._rows = solids, kept + new
 
     def _add(self, event: Event) -> None:
         if not self._finished:
@@ -153,4 +206,4 @@ class Recorder(Tape):
 
 
 def state_checksum(simulation: Simulation) -> str:
-    return checksum(save_view(simulation).model_dump(mode="json", exclude={"spare"}))
+    return checksum(save_view(simulation).model_dump(mode="json", exclude={"spare", "orbit"}))

@@ -6,11 +6,12 @@ from collections import deque
 
 import numpy as np
 
+from earth_view.saving.keyframes import follow, has_strayed
 from earth_view.saving.recording import (
-    SOLIDS,
     Arrival,
     Change,
     Event,
+    Keyframe,
     Lateness,
     Ordered,
     Recording,
@@ -32,7 +33,10 @@ _JUMP = 1e-4
 
 
 class Replay(Tape):
-    """It ends with the recording, or when anyone else changes the view, which then goes on from there."""
+    """It ends with the recording, or when anyone else changes the view, which then goes on from there.
+
+    It repeats the inputs. Once those have led elsewhere than the keyframes, it follows the keyframes.
+    """
 
     is_playing = True
 
@@ -48,7 +52,8 @@ class Replay(Tape):
         self._events = deque(x for x in recording.events[1:] if not isinstance(x, Lateness))
         self._late = {(x.step, x.source) for x in recording.events if isinstance(x, Lateness)}
         self._solids = np.zeros(0, SOLID)
-        self._is_applying = False
+        self._is_applying = self._has_strayed = False
+        self._between: tuple[Keyframe, Keyframe] | None = None
         self._opening = self._load(first)
         if not simulation.is_manual:
             simulation.geography.build_tiles("ground", recording.ground_tiles)
@@ -57,6 +62,7 @@ class Replay(Tape):
     def start(self) -> None:
         self._simulation.take_over(self._opening)
         self._simulation.use_tape(self)
+        self._simulation.supplies.use_solids(self._solids, self._simulation.world)
         self.settle()
 
     def note_change(self) -> None:
@@ -74,6 +80,13 @@ class Replay(Tape):
 
     def end_run(self, steps: int) -> None:
         self._steps += steps
+        if self._between and steps:
+            (before, after), world = self._between, self._simulation.world
+            self._has_strayed |= self._steps == after.step and has_strayed(world, after.poses)
+            if self._has_strayed:
+                span = after.step - before.step
+                share = (self._steps - before.step) / span
+                follow(world, before.poses, after.poses, span / STEPS_PER_SECOND, share)
 
     def settle(self) -> None:
         self._is_applying = True
@@ -89,7 +102,7 @@ class Replay(Tape):
         if self._steps == self._last:
             if state_checksum(self._simulation) != self._ending:
                 log.warning(
-                    "A replay has strayed from its recording: the machine, release, packs or map differ"
+                    "A replay has not repeated its run exactly: the machine, release, packs or map differ"
                 )
             self._stop()
 
@@ -104,9 +117,11 @@ class Replay(Tape):
         elif isinstance(event, Arrival):
             simulation.supplies.feed.take(event.tiles)
         elif isinstance(event, Stamping):
-            self._solids = np.zeros(event.count, SOLID)
-            SOLIDS.read(event.solids, self._solids, "events.solids")
+            self._solids = event.applied_to(self._solids)
             simulation.supplies.use_solids(self._solids, simulation.world)
+        elif isinstance(event, Keyframe):
+            following = next((x for x in self._events if isinstance(x, Keyframe | Change)), None)
+            self._between = (event, following) if isinstance(following, Keyframe) else None
         elif isinstance(event, Ordered):
             self._obey(event)
 

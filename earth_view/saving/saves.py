@@ -24,7 +24,9 @@ class Saves:
     @property
     def tape(self) -> str | None:
         tape = self._simulation.tape
-        return "recording" if isinstance(tape, Recorder) else "replaying" if tape.is_playing else None
+        if isinstance(tape, Recorder):
+            return "full" if tape.is_full else "recording"
+        return "replaying" if tape.is_playing else None
 
     def snapshot(self) -> dict[str, Any]:
         simulation = self._simulation
@@ -64,7 +66,6 @@ class Saves:
         replay = Replay(found, simulation)
         with simulation.lock:
             self._check_not_recording()
-            simulation.track.clear()
             replay.start()
             self._publish()
         return found.seconds

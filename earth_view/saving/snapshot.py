@@ -5,9 +5,10 @@ from typing import Annotated
 from pydantic import Field
 
 from earth_view.airfield.plan import RADIUS, Patch, Plan
-from earth_view.models import Camera, Color, Home, Point, Scale
+from earth_view.models import Camera, Color, Home, Orbit, Point, Scale
 from earth_view.saving.bodies import PLACES, SavedWorld, Spare, load_world, save_world
 from earth_view.saving.columns import COUNT, Columns, Table
+from earth_view.saving.ground import settle_view
 from earth_view.saving.traffic import (
     SavedFerries,
     SavedTraffic,
@@ -96,6 +97,7 @@ class Snapshot(Model):
     focus: _SavedPlacement
     cameras: tuple[Camera, Camera]
     """On foot, and seated."""
+    orbit: Orbit | None = None
 
 
 def save_view(simulation: Simulation) -> Snapshot:
@@ -123,6 +125,7 @@ def save_view(simulation: Simulation) -> Snapshot:
         loans=simulation.loans,
         focus=_SavedPlacement(**simulation.focus._asdict()),
         cameras=(simulation.cameras[False], simulation.cameras[True]),
+        orbit=simulation.orbit,
     )
 
 
@@ -134,7 +137,7 @@ def load_view(saved: Snapshot, like: Simulation, tiles: list[int] | None = None)
     simulation.spare, simulation.cameras = saved.spare, dict(zip((False, True), saved.cameras, strict=True))
     simulation.loans, simulation.airfield_aircraft = list(saved.loans), dict(saved.airfield_aircraft)
     simulation.bases = {name: Placement(**dict(base)) for name, base in saved.bases.items()}
-    simulation.parking.absent = set(saved.absent)
+    simulation.parking.absent, simulation.orbit = set(saved.absent), saved.orbit
     if field := saved.airfield:
         frame = Frame(latitude=field.latitude, longitude=field.longitude)
         plan = Plan(frame, field.heading, field.height, [(Patch(*pier), foot) for pier, foot in field.piers])
@@ -144,6 +147,7 @@ def load_view(saved: Snapshot, like: Simulation, tiles: list[int] | None = None)
     load_traffic(saved.traffic, simulation)
     load_ferries(saved.ferries, simulation)
     _check_ids(simulation)
+    settle_view(simulation)
     if tiles is None and (player := simulation.player):
         tiles = keys_around(whereabouts(player.body), ELBOW_ROOM)
     supplies.load(tiles or [], world)

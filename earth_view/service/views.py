@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -16,8 +17,14 @@ Result = TypeVar("Result")
 
 TICKS_PER_SECOND = 60
 MOST_VIEWS = 256
-# A view that nobody has asked about for this many seconds is closed. A real-time one costs time meanwhile.
-IDLE_LIMITS = {"realtime": 600.0, "manual": 3600.0}
+# A view that nobody has asked about for this many seconds is closed. One that runs costs time meanwhile.
+IDLE_LIMITS = {"running": 600.0, "still": 3600.0}
+# A page that is left pauses its view. Idle for these seconds, a paused view gives way to a new one.
+_ABANDONED = 60.0
+# A view that takes over this share of a core leaves the common clock, and runs in slices of these seconds.
+_HEAVY, _SLICE = 0.15, 0.1
+# In seconds: its load is averaged over the first, and one that lags by more than the second skips the rest.
+_MEMORY, _LONGEST_LAG = 1.0, 3.0
 
 
 @dataclass
@@ -25,6 +32,12 @@ class _Entry:
     view: View
     used_at: float
     ticked_at: float
+    load: float = 0.0
+    turn: Future[None] | None = None
+
+    @property
+    def idle_limit(self) -> float:
+        return IDLE_LIMITS["running" if self.view.clock == "realtime" and not self.view.paused else "still"]
 
 
 class Views:
@@ -34,12 +47,17 @@ class Views:
         self._entries: dict[str, _Entry] = {}
         self._last_steered: View | None = None
         self._lock = threading.RLock()
+        self._slow_lane = ThreadPoolExecutor(1, "earth-view heavy views")
         self.is_ticking = False
         self.on_tick: Callable[[], object] = lambda: None
 
     def check_room(self) -> None:
         with self._lock:
             self._drop_idle()
+            paused = [x for x in self._entries.values() if x.view.paused]
+            oldest = min(paused, key=lambda x: x.used_at, default=None)
+            if len(self._entries) >= MOST_VIEWS and oldest and time.monotonic() - oldest.used_at > _ABANDONED:
+                self.remove(oldest.view.id)
             if len(self._entries) >= MOST_VIEWS:
                 raise RefusedError(f"{MOST_VIEWS} views are open, which is the limit: delete one first")
 
@@ -54,7 +72,9 @@ class Views:
     def get(self, view_id: str) -> View:
         entry = self._entries.get(view_id)
         if entry is None:
-            raise NotFoundError(f"no view has the id {view_id[:80]!r}")
+            raise NotFoundError(
+                "this view is not open, or is so no longer: reload the page, or create a new one"
+            )
         entry.used_at = time.monotonic()
         return entry.view
 
@@ -82,7 +102,7 @@ class Views:
 
     def _drop_idle(self) -> None:
         now, entries = time.monotonic(), self._entries.items()
-        self._entries = {key: x for key, x in entries if now - x.used_at < IDLE_LIMITS[x.view.clock]}
+        self._entries = {key: x for key, x in entries if now - x.used_at < x.idle_limit}
 
     def _tick(self) -> None:
         while True:
@@ -93,15 +113,23 @@ class Views:
             if not running:
                 return
             for entry in running:
-                self._catch_up(entry)
+                if entry.turn and not entry.turn.done():
+                    continue
+                if entry.load > _HEAVY:
+                    entry.turn = self._slow_lane.submit(self._catch_up, entry, _SLICE)
+                else:
+                    self._catch_up(entry, _LONGEST_LAG)
             self.on_tick()
             time.sleep(-time.monotonic() % (1 / TICKS_PER_SECOND))
 
-    def _catch_up(self, entry: _Entry) -> None:
-        now = time.monotonic()
+    def _catch_up(self, entry: _Entry, most: float) -> None:
+        now, began = time.monotonic(), time.thread_time()
+        lag = min(now - entry.ticked_at, _LONGEST_LAG)
+        seconds = min(lag, most)
         try:
-            if entry.view.catch_up(now - entry.ticked_at):
-                entry.ticked_at = now
+            if entry.view.catch_up(seconds):
+                entry.ticked_at = now - lag + seconds
+                entry.load = (entry.load * _MEMORY + time.thread_time() - began) / (_MEMORY + seconds)
         except Exception as error:
             # One view's fault must not stop the clock of the others. A closed Earth refuses, and is no fault.
             if not isinstance(error, RefusedError):

@@ -19,6 +19,7 @@ from sim.sea.boat import can_float
 from terrain.arrays import Geometry, lattice
 from terrain.errors import RefusedError
 from terrain.frame import Frame
+from terrain.layout import TUNNEL
 from terrain.mercator import ground_scale, to_map
 from terrain.sampler import ground_height
 from terrain.solids import is_solid
@@ -42,6 +43,8 @@ _LAUNCH_TRIES, _FARTHEST_OUT = 3, 2000.0
 _CALM = 1.0
 # The steepest grade that an aircraft is parked on, and the metres that it may be off its stand.
 _STEEPEST_STAND, _STAND_SLACK = 0.12, 6.0
+# A start on the ground at a given altitude finds its surface within these metres, up to this grade.
+_OWN_LEVEL, _ANY_SLOPE = 1.5, 0.7
 
 
 def find_placement(
@@ -54,6 +57,11 @@ def find_placement(
 ) -> Placement:
     """The vehicle that the player is `leaving` is in nobody's way. This takes the lock when it needs it."""
     geography = simulation.geography
+    if request.altitude is not None and (isinstance(vehicle, CarType) or request.airborne is False):
+        size = vehicle.spec.length, vehicle.spec.breadth, 1.0
+        levels = request.altitude - _OWN_LEVEL, request.altitude + _OWN_LEVEL
+        if found := _room_at(simulation, start, Need(size, 0.0, _ANY_SLOPE, levels), _STAND_SLACK, leaving):
+            return found
     if isinstance(vehicle, AircraftType):
         if request.airborne is False:
             return _on_runway(simulation, vehicle, start, leaving)
@@ -117,6 +125,15 @@ def _taken_ground(world: WorldCore, vehicle: CarType, start: Home, leaving: Body
             # The new car may lie any way, so a disc of its half diagonal stands for it.
             shapes.append(outline.buffer((np.hypot(spec.length, spec.width) / 2 + _ROOM) / scale, 4))
     return shapely.union_all(shapes) if shapes else None
+
+
+def is_in_tunnel(geography: Geography, start: Home, level: float | None) -> bool:
+    if level is None:
+        return False
+    found = geography.queries.sample(
+        start.latitude, start.longitude, level + _OWN_LEVEL, layers=True, wait=True
+    )
+    return bool(found[0] == TUNNEL and abs(found[1] - level) < _OWN_LEVEL)
 
 
 def surface_height(geography: Geography, start: Home) -> float:
@@ -219,7 +236,9 @@ def afloat(
             ):
                 return Placement(out, 0.0)
         taken.append(_disc(site, length * 4**attempt))
-    raise RefusedError(f"the mapped water here is too shallow or too crowded for a {boat.label}")
+    raise RefusedError(
+        f"the mapped water here is too shallow or too crowded for a {boat.label}: try a smaller boat"
+    )
 
 
 def _has_way_ahead(simulation: Simulation, boat: BoatType, start: Home, leaving: Body | None) -> bool:

@@ -7,8 +7,8 @@ from earth_view.catalogue import AircraftType, CarType, VehicleType
 from earth_view.models import Home, ModeRequest, Start
 from earth_view.tiles.feed import keys_around
 from earth_view.views.airfield import Airfield
-from earth_view.views.placement import find_placement, surface_height
-from earth_view.views.simulation import ELBOW_ROOM, PLAYER, Placement, Simulation, position_of
+from earth_view.views.placement import find_placement, is_in_tunnel, surface_height
+from earth_view.views.simulation import ELBOW_ROOM, PLAYER, Placement, Simulation, position_of, whereabouts
 from sim.body import to_frame
 from sim.people.cabins import SETTING_DOWN_REACH, standing_room_near, why_not_stopped
 from sim.people.seating import Person
@@ -21,6 +21,15 @@ from terrain.layout import TUNNEL
 _MOST_LEFT_BEHIND = 16
 # In seconds.
 _HEAD_START = 4
+# In metres: a vehicle that was left for an orbit may have taken so long to stop.
+_STOPPING_DISTANCE = 500.0
+_MODES_THAT_TAKE = {
+    "altitude": ("fly", "drive", "walk"),
+    **dict.fromkeys(("speed", "power", "airborne", "airfield", "stamp", "scale"), ("fly",)),
+    "orbit": ("orbit",),
+}
+# A request with no other fields names no start of its own.
+_PLAIN = {"mode", "vehicle", "heading", "force"}
 
 
 class Player:
@@ -43,40 +52,48 @@ class Player:
             self._check_can_leave(request.force)
             person = simulation.player
             is_staying = request.latitude is None and position_of(start) == position_of(here)
-            if request.mode == "walk" and person and is_staying:
+            if request.mode == "walk" and person and is_staying and self._has_dry_site(person):
                 self.release()
                 if request.heading is not None:
                     person.body.state.heading = simulation.to_local(start)[2]
                 return
-            leaving = self._loan()
+            level = person.body.state.y if person and is_staying else request.altitude
+            leaving, waiting = self._loan(), self._waiting_vehicle(vehicle_type, start, request)
         if vehicle_type:
-            if request.airfield and isinstance(vehicle_type, AircraftType):
+            if waiting:
+                self._get_into(waiting)
+            elif request.airfield and isinstance(vehicle_type, AircraftType):
                 self._go_to_airfield(vehicle_type, start)
             else:
-                self._take(vehicle_type, find_placement(simulation, vehicle_type, start, request, leaving))
+                in_tunnel = isinstance(vehicle_type, CarType) and is_in_tunnel(self._geography, start, level)
+                self._take(
+                    vehicle_type, find_placement(simulation, vehicle_type, start, request, leaving, in_tunnel)
+                )
             with simulation.changing():
                 if request.power is not None and simulation.player:
                     simulation.player.body.control(power=request.power)
                 if request.stamp and simulation.player:
                     simulation.player.body.color = color
+        elif request.mode == "walk" and person and is_staying:
+            self._go_ashore(start)
         elif request.mode == "walk":
-            self._walk_from(start)
+            self._walk_from(start, request.altitude)
         else:
             focus = Placement(start, surface_height(self._geography, start))
             with simulation.changing():
-                self._leave()
-                simulation.focus = focus
+                self._leave(keeps_vehicle=True)
+                simulation.focus, simulation.orbit = focus, request.orbit
                 simulation.keep_anchor_near(position_of(start))
                 simulation.greet_player()
 
     def release(self) -> None:
-        """Get out, wherever that is. A vehicle of a mode's own that is under way goes."""
+        """Get out, wherever that is. The vehicle comes to a stop, unless it is an aircraft under way."""
         simulation, person = self._simulation, self._simulation.player
         if person and person.seat:
             vehicle, loan = person.body, self._loan()
             simulation.prepare_around(vehicle)
             simulation.people.set_down(person)
-            if why_not_stopped(vehicle):
+            if not _can_stay(vehicle):
                 self._put_away(vehicle, loan)
             simulation.parking.wake_around(person.body.state.x, person.body.state.z)
 
@@ -137,14 +154,11 @@ class Player:
         return request.model_copy(update=own), stamp.color
 
     def _type_for(self, request: ModeRequest) -> VehicleType | None:
-        for name in ("altitude", "speed", "power", "airborne", "airfield", "stamp", "scale"):
-            if getattr(request, name) is not None and request.mode != "fly":
-                raise InvalidInputError(f"{name}: only mode fly takes it")
-        for name in (
-            ("altitude", "speed", "airborne", "stamp", "scale")
-            if request.airfield or request.airborne is False
-            else ()
-        ):
+        for name, modes in _MODES_THAT_TAKE.items():
+            if getattr(request, name) is not None and request.mode not in modes:
+                raise InvalidInputError(f"{name}: only mode {' or '.join(modes)} takes it")
+        unfit = ("speed", "stamp", "scale") if request.airfield or request.airborne is False else ()
+        for name in (*unfit, "altitude", "airborne") if request.airfield else unfit:
             if getattr(request, name) not in (None, False):
                 raise InvalidInputError(f"{name}: a start on the ground does not take it")
         if request.mode == "orbit" or request.mode == "walk":
@@ -163,6 +177,46 @@ class Player:
             except RefusedError as refusal:
                 raise RefusedError(f"{refusal}, or set force to true") from None
 
+    def _has_dry_site(self, person: Person) -> bool:
+        if person.seat:
+            self._simulation.prepare_around(person.body)
+        return not person.seat or self._simulation.people.dry_site(person) is not None
+
+    def _go_ashore(self, start: Home) -> None:
+        """To the nearest road. Only where there is none does the player swim."""
+        try:
+            self._walk_from(self._geography.lane_start(start), keeps_vehicle=True)
+        except RefusedError:
+            with self._simulation.changing():
+                self.release()
+
+    def _waiting_vehicle(self, wanted: VehicleType | None, start: Home, request: ModeRequest) -> Body | None:
+        """An empty one that stands on the very spot, or the one that was left for this orbit."""
+        simulation, is_on_ground = self._simulation, request.mode == "drive" or request.airborne is False
+        if wanted is None:
+            return None
+        if request.altitude is not None and is_on_ground:
+            names, reach = [*simulation.loans, *simulation.airfield_aircraft.values()], wanted.spec.length / 2
+        elif simulation.player is None and request.model_dump(exclude_defaults=True).keys() <= _PLAIN:
+            names, reach = simulation.loans[-1:], _STOPPING_DISTANCE
+        else:
+            return None
+        frame = Frame(**position_of(start)._asdict())
+        for body in filter(None, map(simulation.world.bodies.get, names)):
+            is_fit = body.design is wanted or (request.vehicle is None and body.kind == wanted.kind)
+            is_there = math.hypot(*frame.to_local(**whereabouts(body)._asdict())) < reach
+            if is_fit and is_there and _can_stay(body) and not simulation.people.riders(body):
+                return body
+        return None
+
+    def _get_into(self, vehicle: Body) -> None:
+        simulation = self._simulation
+        with simulation.changing():
+            self._go_to(Home(**whereabouts(vehicle)._asdict()), vehicle.spec.length)
+            self._leave()
+            simulation.people.add_seated(PLAYER, vehicle, None)
+            simulation.greet_player()
+
     def _go_to_airfield(self, aircraft: AircraftType, start: Home) -> None:
         """A new one is raised, unless there is one near."""
         simulation, airfield = self._simulation, self._airfield
@@ -175,10 +229,7 @@ class Player:
             return
         with simulation.changing():
             body = airfield.parked(aircraft)
-            self._go_to(simulation.bases[body.id].start, aircraft.spec.length)
-            self._leave()
-            simulation.people.add_seated(PLAYER, body, None)
-            simulation.greet_player()
+            self._get_into(body)
 
     def _take(self, vehicle_type: VehicleType, placement: Placement) -> None:
         simulation, spec = self._simulation, vehicle_type.spec
@@ -207,7 +258,7 @@ class Player:
             keys.update(keys_around(ahead, room + speed))
         self._geography.build_tiles("ground", sorted(keys))
 
-    def _walk_from(self, start: Home) -> None:
+    def _walk_from(self, start: Home, level: float | None = None, *, keeps_vehicle: bool = False) -> None:
         """From the nearest standing room, which failing any close by is on the nearest road."""
         simulation, world = self._simulation, self._simulation.world
         for is_last_try in (False, True):
@@ -218,18 +269,20 @@ class Player:
                     x, z, _ = simulation.to_local(start)
                     simulation.parking.wake_around(x, z, SETTING_DOWN_REACH)
                     site = standing_room_near(
-                        (x, math.inf, z), simulation.people.walker, world.surroundings()
+                        (x, math.inf if level is None else level, z),
+                        simulation.people.walker,
+                        world.surroundings(),
                     )
                     spot = site and world.frame.to_position(site[0], site[2])
                 if site and spot:
                     x, z, heading = self._go_to(Home(**spot._asdict(), heading=start.heading), 0.0)
-                    self._leave()
+                    self._leave(keeps_vehicle=keeps_vehicle)
                     simulation.people.add(PLAYER, (x, site[1], z), heading, None, "driver")
                     simulation.greet_player()
                     return
             if not is_last_try:
                 start = self._geography.lane_start(start)
-        raise RefusedError("there is no room to stand here")
+        raise RefusedError("there is no room to stand here: choose another spot")
 
     def _go_to(self, start: Home, length: float) -> tuple[float, float, float]:
         """Everything that can fail comes before the first change."""
@@ -244,11 +297,14 @@ class Player:
         is_alone = person and len(self._simulation.people.riders(person.body)) == 1
         return person.body if person and is_alone and person.body.id in self._simulation.loans else None
 
-    def _leave(self) -> None:
+    def _leave(self, *, keeps_vehicle: bool = False) -> None:
         if person := self._simulation.player:
             loan = self._loan()
             self._simulation.people.remove(person)
-            self._put_away(person.body, loan)
+            if not (keeps_vehicle and _can_stay(person.body)):
+                self._put_away(person.body, loan)
+            elif loan:
+                self._simulation.loans.sort(key=loan.id.__eq__)
 
     def _put_away(self, vehicle: Body, loan: Body | None) -> None:
         """Once the player has left it."""
@@ -270,3 +326,8 @@ class Player:
 
 def _room_for(length: float) -> float:
     return 2 * length + 15.0
+
+
+def _can_stay(vehicle: Body) -> bool:
+    """A car brakes and a boat anchors. An aircraft under way would crash, and a wreck is of no use."""
+    return vehicle.kind != "aircraft" or not (why_not_stopped(vehicle) or vehicle.state.impact)

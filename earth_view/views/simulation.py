@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from earth_view.airfield.plan import Plan
 from earth_view.catalogue import AircraftType, Catalogue
 from earth_view.geography import Geography
-from earth_view.models import Camera, Home, ViewRequest
+from earth_view.models import Camera, Home, Orbit, ViewRequest
 from earth_view.saving.track import Track
 from earth_view.stamps.collection import Stamps
 from earth_view.tiles.feed import keys_around
@@ -79,6 +79,7 @@ class Simulation:
         self.ferry_service = FerryService(supplies, self.people, self.ferries)
         self.focus = focus
         """What an orbit looks at, which then counts as the player's position."""
+        self.orbit: Orbit | None = None
         self.cameras: dict[bool, Camera] = {False: "cockpit", True: "chase"}
         """By whether the player is seated."""
         self.loans: list[str] = []

@@ -169,7 +169,7 @@ class Vehicles:
                 )
             vehicle = named or (people.vehicle_in_reach(person) if person and not person.seat else None)
             if vehicle is None:
-                raise RefusedError("no vehicle with a free seat stands in reach")
+                raise RefusedError("no vehicle with a free seat stands in reach: walk up to one")
             simulation.load_around(whereabouts(self._check_present(vehicle)))
             if person is None:
                 people.add_seated(PLAYER, vehicle, request.seat)

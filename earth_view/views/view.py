@@ -33,9 +33,6 @@ from water.waves import wave_heights
 
 Result = TypeVar("Result")
 
-# A real-time view that falls further behind than this skips the rest, in seconds.
-_LONGEST_CATCH_UP = 3.0
-
 
 class View:
     """Made by `Earth.view`. Its methods may be called from any thread."""
@@ -155,7 +152,7 @@ class View:
 
     def catch_up(self, seconds: float) -> bool:
         """Advance a real-time clock without ever waiting. False if the view is busy, and has not moved."""
-        return bool(self.if_free(lambda: self.paused or self._run(min(seconds, _LONGEST_CATCH_UP))))
+        return bool(self.if_free(lambda: self.paused or self._run(seconds)))
 
     def if_free(self, act: Callable[[], Result]) -> Result | None:
         """Do something unless another thread is using the view."""
@@ -211,7 +208,7 @@ class View:
 
     @property
     def tape(self) -> str | None:
-        """`recording`, `replaying` or None."""
+        """`recording`, `full` for a recording that has reached its size limit, `replaying` or None."""
         return self._saves.tape
 
     def start_recording(self) -> None:
@@ -260,4 +257,5 @@ class View:
             report = report_player(simulation.people, player, simulation.cameras[player.seat is not None])
         else:
             report = report_orbit(simulation.world, focus.start, focus.altitude)
-        return report._replace(scene=report.scene | {"cuts": simulation.cuts, "tape": self.tape})
+        about = {"cuts": simulation.cuts, "tape": self.tape, "orbit": simulation.orbit}
+        return report._replace(scene=report.scene | about)

@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+import shapely
 
 from sim.air.engines import is_running
-from sim.body import Surroundings, to_body
+from sim.body import Surroundings, to_body, to_frame
 from sim.land.footing import STEEPEST_SLOPE
 from sim.land.sites import Need, find_site
 from sim.pool import Body
@@ -22,6 +23,7 @@ STOPPED = 0.5
 _EXIT_STEP, _ENTRY_STEP = 0.9, 2.0
 # What a step ashore leaves in hand, so that the way back is in reach too.
 _SPARE = 0.3
+_EXIT_SPACING = 2.0
 # A wall between a person and a vehicle is looked for in a slot this wide, and between these heights.
 _SLOT_WIDTH, _KNEE, _WAIST = 0.05, 0.5, 1.0
 # Those who have no exit are set down within this many metres, on their own level if it has room.
@@ -38,11 +40,36 @@ def in_world(vehicle: Body, offset: Offset) -> Vector:
     )
 
 
+def _way_in_or_out(vehicle: Body, offset: Offset) -> Vector:
+    """A boat's is at the mean level, since one waits for the right wave to step across."""
+    if vehicle.kind != "boat":
+        return in_world(vehicle, offset)
+    state, (left, up, forward) = vehicle.state, offset
+    x, z = to_frame(state.heading, forward, -left)
+    return state.x + x, state.level + up, state.z + z
+
+
+def _exits(vehicle: Body) -> list[Offset]:
+    """A boat that is boarded from any side is also left by any."""
+    design, spec = vehicle.design, vehicle.spec
+    if vehicle.kind != "boat" or design.entries:
+        return list(design.exits)
+    outline = shapely.box(-spec.breadth / 2, -spec.length / 2, spec.breadth / 2, spec.length / 2).exterior
+    around = outline.segmentize(_EXIT_SPACING).coords[1:]
+    return [*design.exits, *((left, _sill(vehicle), forward) for left, forward in around)]
+
+
+def _sill(vehicle: Body) -> float:
+    return vehicle.design.exits[0][1] if vehicle.kind == "boat" and vehicle.design.exits else 0.0
+
+
 def why_not_stopped(vehicle: Body) -> str | None:
     state = vehicle.state
     if vehicle.kind != "boat" and not state.grounded:
         return f"the {vehicle.design.label} is airborne: land first"
     if math.hypot(state.vx, state.vz) > STOPPED:
+        if vehicle.kind == "boat" and abs(state.headway) <= STOPPED and not state.anchored:
+            return f"the {vehicle.design.label} is drifting: drop its anchor first"
         return f"the {vehicle.design.label} is moving: stop first"
     return None
 
@@ -67,10 +94,9 @@ def nearest_entry(vehicle: Body, x: float, z: float) -> Vector:
         state, spec = vehicle.state, vehicle.spec
         ahead, right = to_body(state.heading, x - state.x, z - state.z)
         half_length, half_width = spec.length / 2, spec.breadth / 2
-        offsets = (
-            (-min(max(right, -half_width), half_width), 0.0, min(max(ahead, -half_length), half_length)),
-        )
-    points = (in_world(vehicle, offset) for offset in offsets)
+        left = -min(max(right, -half_width), half_width)
+        offsets = ((left, _sill(vehicle), min(max(ahead, -half_length), half_length)),)
+    points = (_way_in_or_out(vehicle, offset) for offset in offsets)
     return min(points, key=lambda point: math.hypot(point[0] - x, point[2] - z))
 
 
@@ -79,7 +105,9 @@ def gap_to(vehicle: Body, walker: Body, ground: Ground) -> float:
     state = walker.state
     entry = nearest_entry(vehicle, state.x, state.z)
     gap = math.hypot(entry[0] - state.x, entry[2] - state.z)
-    is_apart = abs(entry[1] - state.y) > _ENTRY_STEP
+    # A boat that is boarded from any side is also climbed into from the water.
+    lowest = entry[1] - (0.0 if vehicle.design.entries else _sill(vehicle))
+    is_apart = not lowest - _ENTRY_STEP <= state.y <= entry[1] + _ENTRY_STEP
     if is_apart or (
         gap <= vehicle.design.reach and _is_walled_off(ground, entry, (state.x, state.y, state.z))
     ):
@@ -92,8 +120,8 @@ def free_exits(vehicle: Body, walker: WalkerSpec, around: Surroundings) -> Itera
     reach, step = (
         (vehicle.design.reach - _SPARE, _ENTRY_STEP - _SPARE) if vehicle.kind == "boat" else (0.0, _EXIT_STEP)
     )
-    for offset in vehicle.design.exits:
-        x, y, z = in_world(vehicle, offset)
+    for offset in _exits(vehicle):
+        x, y, z = _way_in_or_out(vehicle, offset)
         site = find_site(around, _standing_room(walker, y - step, y + step), (x, z), reach, _NO_DISCS)
         if not math.isnan(site[0]) and not _is_walled_off(around.ground, nearest_entry(vehicle, x, z), site):
             yield site

@@ -40,6 +40,8 @@ _LEFT_ALONE: dict[Kind, dict[str, float]] = {
 }
 # Of two vehicles in reach, the one straight ahead counts as this many metres nearer.
 _FACING = 0.7
+# In metres: a swimmer is put this far from the hull.
+_BESIDE = 2.0
 
 
 class Errand(NamedTuple):
@@ -151,7 +153,7 @@ class People:
             if reason := why_not_stopped(vehicle):
                 raise RefusedError(reason)
             if not (person.seat or self.is_in_reach(person, vehicle)):
-                raise RefusedError(f"the {label} is out of reach")
+                raise RefusedError(f"the {label} is out of reach: walk up to it")
         if (person.body, person.seat) != (vehicle, seat):
             self._leave(person)
             self._sit(person, vehicle, seat)
@@ -168,19 +170,28 @@ class People:
         is_wreck = vehicle.kind == "aircraft" and vehicle.state.impact
         if is_wreck and (site := standing_room_near(person.position, self.walker, self.world.surroundings())):
             return site
-        raise RefusedError(f"every way out of the {vehicle.design.label} is blocked, or has no dry footing")
+        advice = "bring it to a low bank" if vehicle.kind == "boat" else "move it to open ground"
+        raise RefusedError(
+            f"every way out of the {vehicle.design.label} is blocked, or has no dry footing: {advice}"
+        )
 
     def alight(self, person: Person) -> None:
         self.put(person, self.find_exit(person), person.body.state.heading)
 
+    def dry_site(self, person: Person) -> Vector | None:
+        """Return a free exit, or failing that the nearest dry ground, if any is close by."""
+        around = self.world.surroundings()
+        site = next(free_exits(person.body, self.walker, around), None)
+        return site or standing_room_near(person.position, self.walker, around)
+
     def set_down(self, person: Person) -> None:
-        """At an exit, or failing that on the nearest dry ground, or failing that right under the seat."""
-        around, (x, y, z) = self.world.surroundings(), person.position
-        site = next(free_exits(person.body, self.walker, around), None) or standing_room_near(
-            (x, y, z), self.walker, around
-        )
-        floor = ground_height(around.ground, x, z, y)[1]
-        self.put(person, site or (x, y if math.isnan(floor) else floor, z), person.body.state.heading)
+        """On dry ground, or failing that in the water beside the vehicle."""
+        site, body = self.dry_site(person), person.body
+        if site is None:
+            x, y, z = in_world(body, (body.spec.breadth / 2 + _BESIDE, 0.0, 0.0))
+            floor = ground_height(self.world.ground, x, z, y)[1]
+            site = x, y if math.isnan(floor) else floor, z
+        self.put(person, site, body.state.heading)
 
     def put(self, person: Person, position: Vector, heading: float) -> None:
         """On foot, wherever the person was."""

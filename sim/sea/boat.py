@@ -16,7 +16,7 @@ from sim.body import (
     wrap_angle,
 )
 from sim.boxes import NO_BOX, box_in_the_way
-from sim.sea.clearance import boat_box, box_at, foul_samples, has_room, look_out, meets_obstacle
+from sim.sea.clearance import boat_box, box_at, foul_samples, has_room, look_out, meets_obstacle, shelter_at
 from sim.specs import BoatControls, BoatSpec, figures
 from terrain.arrays import Record
 from terrain.jit import kernel
@@ -26,10 +26,11 @@ from water.waves import wave_phase
 
 # `level` is the mean level under it, and `headway` its speed ahead through the water. One that is
 # `on_route` makes for its aim at the aim's speed, unless it is `yielding` to another or is `off_course`.
+# `shelter` is the share of the waves' height that the shore takes away.
 BOAT = vehicle_type(
     (BoatSpec,),
     BoatControls,
-    "level headway yaw_rate pitch_rate roll_rate looked_ahead aim_x aim_z aim_speed",
+    "level headway yaw_rate pitch_rate roll_rate looked_ahead shelter aim_x aim_z aim_speed",
     "anchored in_open_water held_up on_route yielding off_course",
 )
 
@@ -63,6 +64,7 @@ def step_boat(boat: Record, around: Surroundings, time: float, dt: float) -> Non
 def set_down_boat(boat: Record, around: Surroundings, time: float) -> None:
     """Float a boat at rest on the water at its position."""
     boat.level = water_at(around.ground, boat.x, boat.z)[1]
+    boat.shelter = shelter_at(boat, around)
     boat.y, boat.pitch, boat.roll = _waterplane(boat, around, time)
 
 
@@ -189,10 +191,10 @@ def _waterplane(boat: Record, around: Surroundings, time: float) -> tuple[float,
         k_ahead, k_right = to_body(boat.heading, wave.kx, wave.kz)
         mean_ahead, slope_ahead = _line_fit(k_ahead * boat.spec.length / 2)
         mean_right, slope_right = _line_fit(k_right * boat.spec.beam / 2)
-        phase = wave_phase(wave, boat.x, boat.z, time)
-        height += wave.amplitude * math.sin(phase) * mean_ahead * mean_right
-        rise_ahead += wave.amplitude * math.cos(phase) * k_ahead * slope_ahead * mean_right
-        rise_right += wave.amplitude * math.cos(phase) * k_right * slope_right * mean_ahead
+        phase, amplitude = wave_phase(wave, boat.x, boat.z, time), wave.amplitude * (1.0 - boat.shelter)
+        height += amplitude * math.sin(phase) * mean_ahead * mean_right
+        rise_ahead += amplitude * math.cos(phase) * k_ahead * slope_ahead * mean_right
+        rise_right += amplitude * math.cos(phase) * k_right * slope_right * mean_ahead
     return boat.level + height, math.atan(rise_ahead), -math.atan(rise_right)
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from sim.body import Surroundings
+from sim.body import Surroundings, to_frame
 from sim.boxes import NO_BOX, box_in_the_way
 from sim.land.footing import runs_into_solid
 from terrain.arrays import Record
@@ -13,7 +13,7 @@ from terrain.frame import frame_to_cells
 from terrain.jit import kernel
 from terrain.layout import OUTSIDE, TERRAIN, WATER
 from terrain.sampler import surface_at
-from water.sampler import depth_at, is_open_water
+from water.sampler import DRY, depth_at, is_open_water, water_below
 
 # In metres: between the samples of the outline, and how far outside the hull they lie. A corner of land
 # no sharper than a right angle thus cannot reach the hull between two.
@@ -25,6 +25,9 @@ _LEVEL_STEP, _STEEPEST_RIVER = 1.5, 0.02
 _DECK_DEPTH = 1.0
 # Open water is looked for this many metres beyond the hull, and then not again until it has gone as far.
 _LOOK_OUT = 12.0
+# Waves die away over this many metres to the shore, as they do in the page's shader.
+_SHELTERED = 20.0
+_BEARINGS, _HALVINGS = 8, 5
 
 
 @kernel
@@ -42,6 +45,8 @@ def box_at(boat: Record, x: float, z: float, heading: float) -> Box:
 def look_out(boat: Record, around: Surroundings, travel: float) -> None:
     """Call before each move. While `in_open_water`, the outline needs no samples."""
     boat.looked_ahead -= travel
+    if boat.looked_ahead <= 0 or (travel > 0 and not boat.in_open_water):
+        boat.shelter = shelter_at(boat, around)
     if boat.looked_ahead <= 0:
         radius = math.hypot(boat.spec.length, boat.spec.beam) / 2 + _LOOK_OUT + 2 * _SKIN
         levels = boat.level - boat.spec.draft - _LEVEL_STEP / 2, boat.level, _LEVEL_STEP / 4
@@ -50,6 +55,27 @@ def look_out(boat: Record, around: Surroundings, travel: float) -> None:
             highest_fixture(around.ground.fixtures, near)
         )
         boat.looked_ahead = _LOOK_OUT - travel
+
+
+@kernel
+def shelter_at(boat: Record, around: Surroundings) -> float:
+    """By the distance from its middle to the shore. A host draws its own water, and has none."""
+    distance = _SHELTERED
+    for bearing in range(0 if around.ground.atlas.host.is_present else _BEARINGS):
+        (east, south), wet = to_frame(bearing * math.tau / _BEARINGS, 1.0, 0.0), 0.0
+        for _ in range(_HALVINGS if _is_shore(boat, around, east * distance, south * distance) else 0):
+            middle = (wet + distance) / 2
+            if _is_shore(boat, around, east * middle, south * middle):
+                distance = middle
+            else:
+                wet = middle
+    share = distance / _SHELTERED
+    return 1.0 - share * share * (3.0 - 2.0 * share)
+
+
+@kernel
+def _is_shore(boat: Record, around: Surroundings, east: float, south: float) -> bool:
+    return bool(water_below(around.ground, boat.x + east, boat.z + south, boat.level + _LEVEL_STEP)[0] == DRY)
 
 
 @kernel

@@ -25,6 +25,8 @@ export interface MountOptions extends Partial<Settings> {
   canvas: HTMLCanvasElement;
   /** Where the view starts, in orbit. By default it is the place's home. */
   camera?: CameraOptions;
+  /** Start at the edge of the data if `camera` lies up to 5 km beyond it, which is otherwise refused. */
+  clamp?: boolean;
   water?: Water;
   wind?: [east: number, south: number];
   traffic?: Partial<TrafficSettings>;
@@ -81,6 +83,7 @@ export interface ModeOptions extends CameraOptions {
   vehicle?: string | true;
   /** The same as `vehicle`. */
   aircraft?: string | true;
+  /** Of a flight. A start on the ground is then on the very spot, on the surface at that height. */
   altitude?: number;
   speed?: number;
   power?: number;
@@ -112,6 +115,11 @@ export interface ViewEvents {
   /** A recording or a replay has begun or ended. */
   tape: Tape;
   settings: Settings;
+  /** This page has set them, or has loaded a save. */
+  conditions: Conditions;
+  traffic: TrafficSettings;
+  /** The middle and the heading of the practice airfield, when that is raised or removed. */
+  airfield: Required<Start> | null;
   /** On the ground, in orbit. */
   click: Position & { altitude: number };
   /** A marker was clicked. */

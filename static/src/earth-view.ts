@@ -48,12 +48,12 @@ async function mount(options: MountOptions, lifetime: AbortController): Promise<
   const stage = new Stage(canvas, place, settings.quality);
   try {
     const { latitude, longitude, heading } = camera;
-    const request = { latitude, longitude, heading, water, wind, traffic };
+    const request = { latitude, longitude, heading, clamp: options.clamp, water, wind, traffic };
     const { id } = await service.send<{ id: string }>("POST", "api/views", request);
     const close = () =>
       new Service(server, token).fetch(`api/views/${id}`, { method: "DELETE", keepalive: true });
     signal.addEventListener("abort", () => close().catch(() => {}));
-    addEventListener("pagehide", () => lifetime.abort(), { signal });
+    addEventListener("pagehide", ({ persisted }) => persisted || lifetime.abort(), { signal });
     const status = await service.get<Status>(`api/views/${id}/vehicleStatus`);
     signal.addEventListener("abort", prepareCanvas(canvas));
     const world = { bounds: place.bounds, hasImagery: place.hasImagery, types, person };

@@ -54,6 +54,7 @@ export class Picture {
   readonly scenery: Scenery;
   readonly sound: Sound;
   readonly models: Models;
+  readonly airfield: AirfieldScenery;
   camera: OrbitCamera | BodyCamera;
   /** Seconds that a state takes to come. */
   delay = 0;
@@ -66,7 +67,6 @@ export class Picture {
   private readonly gallery: Gallery;
   private readonly stamps: StampLayer;
   private readonly crowd: Crowd;
-  private readonly airfield: AirfieldScenery;
   private readonly cast: Cast;
   private readonly parked: ParkedCars;
   private readonly wakes: Wakes;
@@ -169,6 +169,7 @@ export class Picture {
       ...pick,
       surface,
       isGround: tileset.distanceAlong(ray, FARTHEST_SIGHT, GROUND_PARTS) === distance,
+      isUnderDeck: this.airfield.covers(surface),
     };
   }
 
@@ -201,6 +202,8 @@ export class Picture {
     scenery.centreOn(this.subject);
     this.airfield.clearTrees();
     const body = this.placePlayer(pose);
+    if (camera instanceof ChaseCamera)
+      camera.trough = Math.max((state.parts.waterLevel ?? pose.altitude) - pose.altitude, 0);
     this.aim(body, elapsed);
     const boat = type?.kind === "boat" ? new Vector3().setFromMatrixPosition(body) : undefined;
     const ground =

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 import subprocess
 import sys
 import time
@@ -99,7 +100,7 @@ def forged(document):
     [
         (lambda x: json.dumps(x)[:-200], "not whole JSON"),
         (lambda x: json.dumps(x).replace('"steps": 120', '"steps": 121'), "damaged"),
-        (lambda x: x | {"version": 2}, "of version 2.*upgrade"),
+        (lambda x: x | {"version": 99}, "of version 99.*upgrade"),
         (lambda x: b"\x80\x04K\x01.", "not whole JSON"),
         (lambda x: {"type": "FeatureCollection"}, "no earth-view snapshot"),
         (lambda x: resealed(json.loads(json.dumps(x).replace('"steps": 120', f'"steps": {2**53}'))), "steps"),
@@ -118,9 +119,11 @@ def test_a_bad_snapshot_is_refused_with_the_reason_and_changes_nothing(plain, sp
 
 def test_so_is_one_of_another_place(plain, visit, tmp_path):
     sketch = Sketch(tmp_path)
-    sketch.write_dem(80.0, bounds=(-9000, -9000, 9000, 9000), pixel=150)
-    with pytest.raises(EarthViewError, match=r"another place.*ground at 50\.0 m.*at 80\.0 m"):
-        visit(sketch).earth.view().restore(plain.view("walk", 500, 500, 0).snapshot())
+    sketch.write_dem(50.0, bounds=(-400, -400, 400, 400))
+    view = visit(sketch).earth.view()
+    with pytest.raises(EarthViewError, match=r"another place.*has no data"):
+        view.restore(plain.view("walk", 500, 500, 0).snapshot())
+    assert view.restore(plain.view("walk", 300, 300, 0).snapshot()).kind == "walker"
 
 
 def test_stamps_are_saved_apart(plain):
@@ -199,3 +202,47 @@ def test_over_http(plain):
     assert http.put(f"{view}/snapshot", data=saved).json == start
     assert http.post(f"{view}/step", json=http.put(f"{view}/replay", data=recording).json).json == end
     assert http.get(f"{view}/track.gpx").mimetype == "application/gpx+xml"
+
+
+def test_a_replay_adds_to_the_track(plain):
+    view = plain.view("drive", 0, 0, 0)
+    view.start_recording()
+    view.control(throttle=1)
+    view.step(2)
+    before = view.track.points().tolist()
+    view.step(view.replay(view.stop_recording()))
+    assert view.track.points().tolist()[: len(before)] == before
+    assert len(view.track.points()) == 2 * len(before)
+
+
+def test_a_recording_holds_only_the_stamps_that_change_and_a_replay_meets_them(plain, caplog):
+    stamps, at = plain.earth.stamps, plain.sketch.at
+    none = stamps.snapshot()
+    for number in range(200):
+        stamps.add("van", **at(1000 + 10 * number, 1000))
+    view = plain.view("drive", -100, -1.4, math.pi / 2)
+    view.start_recording()
+    view.control(throttle=1)
+    size = len(json.dumps(view.recording()))
+    first = stamps.add("van", **at(-90, -1.4))
+    stamps.add("van", **at(-70, -1.4))
+    for number in range(1, 11):
+        view.step(0.1)
+        stamps.change(stamps.list()[9 * number].id, {"heading": 1})
+    stamps.remove(first.id)
+    end = view.step(6)
+    recording = view.stop_recording()
+    stamps.restore(none)
+    assert -76 < plain.where(end)[0] < -72
+    assert len(json.dumps(recording)) < 1.5 * size
+    assert replayed(plain, recording).vehicle_status() == end and not caplog.records
+
+
+def test_a_full_recording_says_so_and_plays_up_to_there(plain, monkeypatch, caplog):
+    monkeypatch.setattr("earth_view.saving.recording.LARGEST_RECORDING", 4000)
+    view = plain.view("drive", 0, 0, 0)
+    view.start_recording()
+    view.control(throttle=0.2)
+    view.step(20)
+    assert view.tape == "full" and "recording is full" in caplog.text
+    assert 1 < replayed(plain, view.stop_recording()).vehicle_status().time < 19

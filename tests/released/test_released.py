@@ -20,6 +20,7 @@ from earth_view.saving import envelope
 from tests.support.places import Sketch
 
 V1 = Path(__file__).parent / "v1"
+V2 = V1.with_name("v2")
 EXPECTED = json.loads((V1 / "expected.json").read_text())
 SNAPSHOTS = sorted(path.name for path in V1.glob("snapshot-*"))
 
@@ -56,7 +57,11 @@ def test_each_expected_file_is_there():
 def test_a_snapshot_opens_whole_and_goes_on(practice, name):
     view = practice.view()
     assert_as_expected(view.restore(V1 / name), name)
-    assert view.snapshot()["contents"] == stored(name)["contents"]
+    found, wanted = view.snapshot()["contents"], stored(name)["contents"] | {"orbit": None}
+    # Ambient cars keep to their lanes, wherever those lie today.
+    cars, stored_cars = (contents["traffic"].pop("cars") for contents in (found, wanted))
+    assert found == wanted
+    assert cars == {field: approx(values, abs=0.05) for field, values in stored_cars.items()}
     assert view.step(1.0).time == approx(EXPECTED[name]["time"] + 1)
 
 
@@ -71,6 +76,17 @@ def test_a_fleet_opens_whole(practice):
     for field, values in EXPECTED["fleet.json"].items():
         assert fleet.states()[field] == approx(values, abs=1e-7)
     assert fleet.snapshot()["contents"] == stored("fleet.json")["contents"]
+
+
+def test_version_2_has_the_orbit_a_boats_shelter_and_keyframes(practice):
+    expected, view, fleet = json.loads((V2 / "expected.json").read_text()), practice.view(), practice.fleet()
+    view.restore(V2 / "snapshot-orbit.json")
+    fleet.restore(V2 / "fleet.json")
+    for name, opened in (("snapshot-orbit.json", view), ("fleet.json", fleet)):
+        assert opened.snapshot()["contents"] == json.loads((V2 / name).read_text())["contents"]
+    assert view.report.scene["orbit"].model_dump() == expected["snapshot-orbit.json"]
+    end = view.step(view.replay(V2 / "recording-drive.json"))
+    assert (end.latitude, end.longitude) == approx(expected["recording-drive.json"], abs=2e-7)
 
 
 def test_stamps_open_whole(practice):

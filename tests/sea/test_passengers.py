@@ -59,7 +59,7 @@ def test_a_spawned_boat_stays_after_release_and_reanchoring(firth):
 
 def test_a_passenger_walks_aboard_rides_the_hull_and_leaves_by_the_same_rules(firth):
     view = alongside(
-        firth, "passenger-ferry", waves=[{"amplitude": 1, "wavelength": 80, "direction": 1, "speed": 9}]
+        firth, "passenger-ferry", waves=[{"amplitude": 4, "wavelength": 80, "direction": 1, "speed": 9}]
     )
     ferry, actor = view.vehicle_status().id, view.actors.spawn(**firth.sketch.at(520, 15))
     view.actors.set_behaviour(actor, {"kind": "board", "vehicle": ferry})
@@ -143,3 +143,36 @@ def test_there_are_none_without_traffic(firth):
         view.traffic.set(**settings)
         view.step(20)
         assert view.vehicles.list() == []
+
+
+ROUGH = [{"amplitude": 1.3, "wavelength": 55, "direction": 0.9, "speed": 9.3}]
+
+
+@pytest.mark.parametrize("name", ["speedboat", "fishing-boat", "tug"])
+@pytest.mark.parametrize("degrees", [0, 30, 60])
+def test_a_boat_that_has_run_into_the_bank_is_left_and_boarded_in_any_sea(firth, name, degrees):
+    view = at_the_helm(firth, name, 500, -30, math.radians(degrees), {"waves": ROUGH})
+    view.control(throttle=0.3)
+    while not view.step(0.5).grounded:
+        pass
+    view.control(throttle=0, anchor=True)
+    view.step(30)
+    for _ in range(8):
+        view.step(0.8)
+        assert firth.where(view.vehicles.alight())[1] > 0
+        view.vehicles.board()
+
+
+def test_the_waves_die_away_toward_the_bank(firth):
+    def heave(gap):
+        view = alongside(firth, "speedboat", gap, waves=ROUGH)
+        return np.ptp([view.step(0.25).altitude for _ in range(60)])
+
+    assert heave(0.5) < 0.15 and 0.8 < heave(9) < 1.8 and heave(30) == approx(2.6, rel=0.1)
+
+
+def test_a_boat_that_drifts_is_told_to_anchor(firth):
+    view = alongside(firth, "speedboat", current=(1, 0))
+    view.step(60)
+    with pytest.raises(RefusedError, match="drifting: drop its anchor"):
+        view.vehicles.alight()

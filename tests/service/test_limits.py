@@ -48,7 +48,7 @@ def next_with(stream, key):
         ("PATCH {view}/controls", '{"throttle": 1', "body: Invalid JSON"),
         ("PATCH {view}/conditions", '{"wind": [Infinity, 0]}', "wind.0"),
         ("PATCH {view}/conditions", '{"water": ' + "[" * 5000, "recursion limit"),
-        ("PUT {view}/snapshot", '{"a": ' * 500 + "1" + "}" * 500, "recursion limit"),
+        ("PUT {view}/snapshot", '{"a": ' * 500 + "1" + "}" * 500, "not whole JSON"),
         ("POST {view}/step", '{"seconds": 3601}', "seconds"),
         ("POST {view}/recover", '{"force": true}', "force: unknown field"),
         ("POST {view}/recover?now=1", "", "now: unknown field"),
@@ -114,6 +114,6 @@ def test_views_are_limited_and_idle_ones_expire(earth, monkeypatch):
     http = create_app(earth).test_client()
     first, _, refused = (http.post("/api/views", json=MANUAL) for _ in range(3))
     assert refused.status_code == 409 and "2 views are open" in refused.json["detail"]
-    monkeypatch.setitem(views.IDLE_LIMITS, "manual", 0.0)
+    monkeypatch.setitem(views.IDLE_LIMITS, "still", 0.0)
     assert http.post("/api/views", json=MANUAL).status_code == 201
     assert http.get(first.location).status_code == 404

@@ -176,7 +176,7 @@ def test_engines_and_the_airfield(http, valley, view):
         ("POST", "/api/waterAt", '{"points": [[47, 8], [47]]}', 422, "points.1"),
         ("POST", "/api/views", '{"latitude": 10, "longitude": 10}', 409, "outside this place's data"),
         ("POST", "/api/views", "{", 422, "Invalid JSON"),
-        ("GET", "/api/views/nobody", None, 404, "no view has the id 'nobody'"),
+        ("GET", "/api/views/nobody", None, 404, "this view is not open"),
         ("POST", "{view}/mode", '{"mode": "swim"}', 422, "not 'swim'"),
         ("POST", "{view}/mode", '{"mode": "drive", "vehicle": "tank"}', 422, "unknown type 'tank'"),
         ("POST", "{view}/mode", '{"mode": "orbit"}', 409, "airborne"),

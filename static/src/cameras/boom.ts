@@ -29,8 +29,10 @@ export class Boom {
     this.scale = MathUtils.clamp(this.scale * factor, 0.6, 20);
   }
 
-  aim(target: Vector3, heading: number, elevation: number, elapsed: number): void {
-    const ray = new Ray(target, towardCamera(heading, MathUtils.clamp(elevation, -1.4, 1.4)));
+  /** It pivots `lift` metres above the target. */
+  aim(target: Vector3, heading: number, elevation: number, elapsed: number, lift = 0): void {
+    const pivot = target.clone().setY(target.y + lift);
+    const ray = new Ray(pivot, towardCamera(heading, MathUtils.clamp(elevation, -1.4, 1.4)));
     const room = Math.max(NARROWEST / this.stage.camera.aspect, 1);
     const [wanted, gap] = [this.distance * this.scale * this.size * room, GAP * this.size];
     const free = Math.max(this.tileset.distanceAlong(ray, wanted + gap) - gap, NEAREST * this.size) / wanted;

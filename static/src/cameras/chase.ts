@@ -12,6 +12,8 @@ const PITCH_SHARE = { car: 1, aircraft: 0.7, boat: 0, walker: 0 };
 /** Follows a vehicle from behind. */
 export class ChaseCamera implements BodyCamera {
   readonly isInside = false;
+  /** Metres by which a boat lies under the mean level, which is the surface that the boom meets. */
+  trough = 0;
   private readonly boom: Boom;
   private readonly glance = new Glance(-0.6, 1.2);
   private heading: number;
@@ -48,6 +50,7 @@ export class ChaseCamera implements BodyCamera {
       this.heading + right,
       chase.elevation + down - this.pitch * Math.cos(right),
       elapsed,
+      this.trough,
     );
   }
 }

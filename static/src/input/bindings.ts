@@ -7,7 +7,7 @@ import type { BodyType, Kind, Mode, Status } from "../service/types";
  * `touch` has the label of a button for the screen, or those for more and for less.
  */
 export type Binding = { help: [keys: string, action: string]; touch?: string[] } & (
-  | { type: "axis"; control: string; more: string[]; less: string[]; opposing?: string[] }
+  | { type: "axis"; control: string; more: string[]; less: string[]; opposing?: string[]; releases?: string }
   | { type: "lever"; control: "power"; more: string[]; less: string[] }
   | { type: "hold"; control: string; keys: string[] }
   | { type: "switch"; control: string; keys: string[]; shownBy: keyof Status; onlyAirborne?: true }
@@ -136,12 +136,20 @@ const BINDINGS: Record<Role, Binding[]> = {
       control: "throttle",
       ...PEDALS,
       opposing: ["Space", "PadA"],
+      releases: "anchor",
       help: ["W S", "Ahead, astern"],
       touch: ["Ahead", "Astern"],
     },
     STEER,
     { type: "note", help: ["Space", "Take the way off"], pad: "A" },
-    hold("anchor", [...SHIFT, "PadX"], "Shift", "Hold to anchor", "Anchor"),
+    {
+      type: "switch",
+      control: "anchor",
+      shownBy: "anchored",
+      keys: [...SHIFT, "PadX"],
+      help: ["Shift", "Drop or weigh the anchor"],
+      touch: ["Anchor"],
+    },
     view("Helm or chase camera"),
     GET_OUT,
     recover("Back to open water"),

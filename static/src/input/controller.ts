@@ -51,6 +51,13 @@ export class Controller {
     if (depth) this.held.set(code, depth);
     else this.held.delete(code);
     const binding = this.bindingOf(code);
+    if (
+      binding?.type === "axis" &&
+      binding.releases &&
+      this.settings[binding.releases] &&
+      this.direction(binding)
+    )
+      this.put(binding.releases, false);
     if (binding?.type === "axis" || binding?.type === "hold") this.sendHeld([binding]);
     else if (before) return;
     else if (binding?.type === "command") this.listener.onCommand(binding.command);

@@ -1,26 +1,14 @@
-// The page's address: what it asks for, and how it is kept up to date so that a reload or a link comes back here.
-import type { EarthView, ModeOptions, MountOptions, Settings } from "../api";
-import type { Mode } from "../service/types";
+// What the page's address asks for.
+import type { ModeOptions, MountOptions, Settings } from "../api";
+import type { Mode, Start } from "../service/types";
+import { SEAS, wavesOf } from "../ui/seas";
 
 type Query = URLSearchParams;
 
-// Browsers refuse an address that changes much faster.
-const WRITE_MILLISECONDS = 700;
-// In metres. An aircraft that is lower starts again at its usual height.
-const SAFE_HEIGHT = 60;
-const STATE = [
-  "at",
-  "heading",
-  "distance",
-  "elevation",
-  "mode",
-  "vehicle",
-  "aircraft",
-  "boat",
-  "altitude",
-  "view",
-];
-const MODES = { walker: "walk", car: "drive", aircraft: "fly", boat: "boat" };
+export const SEA_NAMES = SEAS.map(([label]) => label.toLowerCase().replace(" ", "-"));
+// Half a knot, so that a boat left alone is seen to drift.
+export const GENTLE_CURRENT: [number, number] = [0.2, 0.15];
+const FLOW = "EAST,SOUTH in m/s, such as 3,-1.5";
 
 export function mountOptionsOf(query: Query): Omit<MountOptions, "canvas"> {
   const [heading, distance, elevation] = ["heading", "distance", "elevation"].map((name) =>
@@ -30,8 +18,12 @@ export function mountOptionsOf(query: Query): Omit<MountOptions, "canvas"> {
     query.get("traffic") === "off"
       ? 0
       : numberOf(query, "traffic", "off, or a number of cars for each kilometre of lane");
+  const [latitude, longitude] = pairOf(query, "at", "LAT,LON in degrees, such as 62.055,-7.235") ?? [];
   return {
-    camera: { ...positionOf(query.get("at")), heading, distance, elevation },
+    camera: { latitude, longitude, heading, distance, elevation },
+    clamp: true,
+    water: { waves: seaOf(query.get("sea")), current: pairOf(query, "current", FLOW) ?? GENTLE_CURRENT },
+    wind: pairOf(query, "wind", FLOW),
     traffic: density === undefined ? undefined : { density },
     quality: (query.get("quality") ?? undefined) as Settings["quality"],
     units: (query.get("units") ?? undefined) as Settings["units"],
@@ -48,60 +40,13 @@ export async function startOf(query: Query): Promise<[Mode, ModeOptions] | undef
   if (!mode || mode === "orbit") return undefined;
   const vehicle = query.get("aircraft") || query.get("vehicle") || undefined;
   const airfield = (mode === "fly" && query.has("aircraft")) || undefined;
-  return [mode as Mode, { vehicle, airfield, altitude: numberOf(query, "altitude") }];
+  const [altitude, scale] = [numberOf(query, "altitude"), numberOf(query, "scale")];
+  return [mode as Mode, { vehicle, airfield, altitude, scale, airborne: switchOf(query, "airborne") }];
 }
 
-export function keepAddress(view: EarthView): void {
-  let isDue = false;
-  let settings = view.settings();
-  let hasNewTime = false;
-  const outdated = new Set(STATE);
-  const write = () => {
-    isDue = false;
-    const query = new URLSearchParams(location.search);
-    // An aircraft may overshoot the place, and a page could not open there.
-    if (view.vehicleStatus().nearEdge) return;
-    for (const name of outdated) query.delete(name);
-    for (const [name, value] of Object.entries(stateOf(view))) if (value) query.set(name, value);
-    const { time } = settings;
-    if (hasNewTime) query.set("time", time instanceof Date ? time.toISOString() : String(time));
-    const search = `?${query}`.replaceAll("%2C", ",").replaceAll("%3A", ":");
-    if (search !== location.search) history.replaceState(history.state, "", search + location.hash);
-  };
-  const writeSoon = () => {
-    if (!isDue) setTimeout(write, WRITE_MILLISECONDS);
-    isDue = true;
-  };
-  view.on("camera", writeSoon);
-  view.on("mode", writeSoon);
-  view.on("settings", (changed) => {
-    hasNewTime ||= changed.time !== settings.time;
-    // What is chosen in the page is remembered by the browser, and the address must not overrule that.
-    for (const name of ["quality", "units", "labels"] as const)
-      if (changed[name] !== settings[name]) outdated.add(name);
-    settings = changed;
-    writeSoon();
-  });
-}
-
-function stateOf(view: EarthView): Record<string, string | false | null | undefined> {
-  const [camera, status] = [view.camera(), view.vehicleStatus()];
-  const { kind, type, seat } = status;
-  const { latitude, longitude, heading } = kind ? status : camera;
-  const place = { at: `${latitude.toFixed(6)},${longitude.toFixed(6)}`, heading: heading.toFixed(3) };
-  if (!kind) {
-    const elevation = Math.max(camera.elevation, 0).toFixed(3);
-    return { ...place, distance: camera.distance.toFixed(0), elevation };
-  }
-  // One that stands on the ground comes back on an airfield, and not in the air.
-  const isParked = kind === "aircraft" && status.grounded && !status.crashed && !status.weapons;
-  return {
-    ...place,
-    mode: MODES[kind],
-    [isParked ? "aircraft" : "vehicle"]: kind !== "walker" && type,
-    altitude: (status.altitudeAGL ?? 0) > SAFE_HEIGHT && status.altitude.toFixed(0),
-    view: status.view !== (seat ? "chase" : "cockpit") && status.view,
-  };
+export function airfieldOf(query: Query): Start | undefined {
+  const [latitude, longitude, heading] = listOf(query, "airfield", 3, "LAT,LON,HEADING") ?? [];
+  return latitude === undefined ? undefined : ({ latitude, longitude, heading } as Start);
 }
 
 async function modeOf(query: Query): Promise<string | null> {
@@ -113,13 +58,21 @@ async function modeOf(query: Query): Promise<string | null> {
   return types.find(({ id }) => id === query.get("vehicle"))?.kind === "aircraft" ? "fly" : "drive";
 }
 
-function positionOf(at: string | null): MountOptions["camera"] {
-  if (at === null) return {};
-  const parts = at.split(",");
-  if (parts.length !== 2 || !parts.every(isNumber)) {
-    throw new Error(`at: should be LAT,LON in degrees, such as 62.055,-7.235, not '${at}'`);
-  }
-  return { latitude: Number(parts[0]), longitude: Number(parts[1]) };
+function listOf(query: Query, name: string, count: number, meaning: string): number[] | undefined {
+  const parts = query.get(name)?.split(",");
+  if (parts && (parts.length !== count || !parts.every(isNumber)))
+    throw new Error(`${name}: should be ${meaning}, not '${query.get(name)}'`);
+  return parts?.map(Number);
+}
+
+function pairOf(query: Query, name: string, meaning: string): [number, number] | undefined {
+  return listOf(query, name, 2, meaning) as [number, number] | undefined;
+}
+
+function seaOf(name: string | null): ReturnType<typeof wavesOf> | undefined {
+  if (name !== null && !SEA_NAMES.includes(name))
+    throw new Error(`sea: should be one of ${SEA_NAMES.join(", ")}, not '${name}'`);
+  return name === null ? undefined : wavesOf(SEA_NAMES.indexOf(name));
 }
 
 function timeOf(text: string | null): Settings["time"] | undefined {

@@ -3,7 +3,8 @@ import type { EarthView, Settings } from "../api";
 import { given } from "../checks";
 import { mountEarthView } from "../earth-view";
 import type { Camera } from "../service/types";
-import { keepAddress, mountOptionsOf, startOf } from "./address";
+import { airfieldOf, mountOptionsOf, startOf } from "./address";
+import { keepAddress } from "./bookmark";
 
 declare global {
   interface Window {
@@ -11,8 +12,6 @@ declare global {
   }
 }
 
-// Half a knot, so that a boat left alone is seen to drift.
-const GENTLE_CURRENT: [number, number] = [0.2, 0.15];
 const STORED = "earth-view settings";
 
 const query = new URLSearchParams(location.search);
@@ -49,18 +48,20 @@ function rememberSettings(view: EarthView, asked: Partial<Settings>): void {
 
 async function open(): Promise<void> {
   const canvas = document.querySelector("canvas") as HTMLCanvasElement;
-  const [options, start] = [given(mountOptionsOf(query)), await startOf(query)];
-  const view = await mountEarthView({ canvas, water: { current: GENTLE_CURRENT }, ...options });
+  const [options, airfield, start] = [given(mountOptionsOf(query)), airfieldOf(query), await startOf(query)];
+  const view = await mountEarthView({ canvas, ...options });
   notice.remove();
   canvas.focus();
   rememberSettings(view, options);
+  const beginWriting = keepAddress(view);
   try {
+    if (airfield) await view.airfield.build(airfield);
     if (start) await view.setMode(...start);
     if (start && query.has("view")) await view.setView(query.get("view") as Camera);
   } catch {
     // The view shows a refusal itself, and stays as it is.
   }
-  keepAddress(view);
+  beginWriting();
   window.earthView = view;
 }
 
@@ -69,5 +70,3 @@ open().catch((error: Error) => {
   notice.role = "alert";
   notice.replaceChildren(error.message, home);
 });
-// Leaving the page closed its view, so one that the browser kept has to start over.
-addEventListener("pageshow", (event) => event.persisted && location.reload());

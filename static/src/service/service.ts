@@ -46,9 +46,16 @@ export class Service {
     return (await this.fetch(path, { signal })).json();
   }
 
-  async send<Reply>(method: "POST" | "PUT" | "PATCH", path: string, body: object): Promise<Reply> {
+  async send<Reply>(
+    method: "POST" | "PUT" | "PATCH",
+    path: string,
+    body: object,
+    keepalive = false,
+  ): Promise<Reply> {
     const headers = { "Content-Type": "application/json" };
-    return (await this.fetch(path, { method, headers, body: JSON.stringify(body, finite) })).json();
+    return (
+      await this.fetch(path, { method, headers, body: JSON.stringify(body, finite), keepalive })
+    ).json();
   }
 
   async delete(path: string): Promise<void> {

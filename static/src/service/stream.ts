@@ -35,6 +35,12 @@ export class Stream {
     if (this.socket?.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify(controls));
   }
 
+  /** An open socket keeps a page out of the back/forward cache. The next beat connects again. */
+  suspend(): void {
+    this.drop();
+    this.connection = undefined;
+  }
+
   dispose(): void {
     clearInterval(this.timer);
     this.drop();

@@ -116,6 +116,11 @@ export interface BodyType {
   sound: SoundDesign | null;
   spec: {
     solver?: string;
+    mass?: number;
+    wingArea?: number;
+    liftSlope?: number;
+    stallAngle?: number;
+    flapLift?: number;
     retractableGear?: boolean;
     length: number;
     height?: number;
@@ -235,7 +240,8 @@ export interface Status extends Position, Attitude {
 /** A wave's phase holds at the position and time of the status that it came with. */
 export type Wave = [amplitude: number, east: number, south: number, frequency: number, phase: number];
 
-export type Tape = "recording" | "replaying" | null;
+/** A recording is `full` once it has reached its size limit. */
+export type Tape = "recording" | "full" | "replaying" | null;
 
 /** A snapshot, a recording or the stamps. It is to be stored and handed back whole. */
 export interface Saved {
@@ -247,6 +253,8 @@ export interface State {
   /** How often the view has jumped to a saved state. */
   cuts?: number;
   tape?: Tape;
+  /** The camera that was saved with an orbit. */
+  orbit?: { distance: number; elevation: number } | null;
   status: Status;
   velocity: [east: number, up: number, south: number];
   parts: Parts;

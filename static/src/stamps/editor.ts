@@ -13,6 +13,7 @@ export interface Pick {
   surface?: Location;
   /** False for a roof or a wall. */
   isGround?: boolean;
+  isUnderDeck?: boolean;
   /** Of the camera. */
   heading: number;
 }
@@ -78,7 +79,7 @@ export class StampEditor {
   }
 
   /** A plain click, at so many pixels from the canvas's top left. False if it was not for a stamp or a tool. */
-  click({ stamp, surface, isGround, heading }: Pick, x: number, y: number): boolean {
+  click({ stamp, surface, isGround, isUnderDeck, heading }: Pick, x: number, y: number): boolean {
     const { tool, stamps, listener, lastUse } = this;
     if (tool !== "select") {
       this.lastUse = { time: performance.now(), x, y };
@@ -88,6 +89,10 @@ export class StampEditor {
     if (stamp && tool === "erase") stamps.remove(stamp.id).catch(listener.onError);
     else if (stamp) this.openMenu(stamp, x, y);
     else if (typeof tool === "string") return tool === "erase";
+    else if (isUnderDeck)
+      listener.onError(
+        new Error("Stamps are everyone's, and this airfield is only yours: choose the ground beside it."),
+      );
     else if (!(surface && isGround)) listener.onError(new Error("A stamp needs open ground or water."));
     else {
       const { latitude, longitude } = surface;

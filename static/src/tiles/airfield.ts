@@ -1,7 +1,7 @@
 import { Vector3 } from "three";
 import type { Stage } from "../render/stage";
 import type { Service } from "../service/service";
-import type { AirfieldPlan } from "../service/types";
+import type { AirfieldPlan, Position } from "../service/types";
 import { Tile } from "./tile";
 import type { Tileset } from "./tileset";
 
@@ -12,6 +12,7 @@ const CROWN = 7;
 /** A view's practice airfield, drawn over the tiles. */
 export class AirfieldScenery {
   pending = 0;
+  onChange = (_: AirfieldPlan | null): void => {};
   private plan: AirfieldPlan | null = null;
   private key = "null";
   private retry = 0;
@@ -28,6 +29,7 @@ export class AirfieldScenery {
     clearTimeout(this.retry);
     this.tileset.setOverlay(undefined);
     if (plan) this.load(this.key);
+    this.onChange(plan);
   }
 
   /** Tells the trees' shader where the decks are. Call once the scene's origin is set. */
@@ -43,6 +45,20 @@ export class AirfieldScenery {
     const middle = new Vector3().setFromMatrixPosition(frame);
     const ahead = new Vector3(Math.sin(plan.heading), 0, -Math.cos(plan.heading)).transformDirection(frame);
     clearing.value.set(middle.x, middle.z, ahead.x, ahead.z);
+  }
+
+  /** Whether a deck lies at a position. */
+  covers(position: Position): boolean {
+    const { plan, stage } = this;
+    if (!plan) return false;
+    const { x, z } = stage
+      .pointAt({ ...position, altitude: plan.altitude })
+      .applyMatrix4(stage.frameAt(plan).invert());
+    const [sin, cos] = [Math.sin(plan.heading), Math.cos(plan.heading)];
+    const [along, across] = [x * sin - z * cos, x * cos + z * sin];
+    return plan.decks.some(
+      ([back, front, left, right]) => along > back && along < front && across > left && across < right,
+    );
   }
 
   dispose(): void {

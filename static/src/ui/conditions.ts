@@ -1,23 +1,9 @@
 import { MathUtils } from "three";
-import type { Conditions, ConditionsChange, Water } from "../service/types";
+import type { Conditions, ConditionsChange } from "../service/types";
 import { element } from "./dom";
+import { SEAS, seaOf, wavesOf } from "./seas";
 import { KNOTS } from "./units";
 
-const GRAVITY = 9.81;
-// The amplitude and the length of each sea's chief wave, in metres.
-const SEAS: [label: string, amplitude: number, wavelength: number][] = [
-  ["Calm", 0, 0],
-  ["Mild chop", 0.11, 17],
-  ["Choppy", 0.3, 22],
-  ["Swell", 0.7, 70],
-  ["Rough", 1.3, 55],
-];
-// The lesser waves' shares of the chief one's amplitude and length, and the way that each travels.
-const SPECTRUM = [
-  [1, 1, 0.9],
-  [0.5, 0.55, 1.6],
-  [0.27, 0.3, 0.3],
-] as const;
 const POINTS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"];
 
 /** The settings of the sea state, the current and the wind. */
@@ -45,9 +31,7 @@ export class ConditionsPanel {
   }
 
   show({ water, wind }: Conditions): void {
-    const highest = Math.max(0, ...water.waves.map(({ amplitude }) => amplitude));
-    const misses = SEAS.map(([, amplitude]) => Math.abs(amplitude - highest));
-    this.sea.selectedIndex = misses.indexOf(Math.min(...misses));
+    this.sea.selectedIndex = seaOf(water.waves);
     this.current.show(water.current);
     this.wind.show(wind);
   }
@@ -86,15 +70,4 @@ class Flow {
   private showReading(): void {
     this.reading.value = `${this.speed.value} kn`;
   }
-}
-
-/** Each at its deep-water speed, √(gλ / 2π). */
-function wavesOf(sea: number): Water["waves"] {
-  const [, amplitude = 0, length = 0] = SEAS[sea] ?? [];
-  return (amplitude ? SPECTRUM : []).map(([height, share, direction]) => ({
-    amplitude: height * amplitude,
-    wavelength: share * length,
-    direction,
-    speed: Math.sqrt((GRAVITY * share * length) / (2 * Math.PI)),
-  }));
 }

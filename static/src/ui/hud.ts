@@ -7,11 +7,16 @@ import { scalesOf, signScale, type Units } from "./units";
 // In metres. Under this height every foot counts.
 const LOW_FLIGHT = 30;
 
-type Presses = Record<"reset" | "engine" | "door", string>;
+// In m/s. A boat that is faster than this over the ground cannot be left.
+const STOPPED = 0.5;
+// An airplane is pulled off the ground at this many times its stalling speed.
+const ROTATION = 1.1;
+
+type Presses = Record<"reset" | "engine" | "door" | "anchor" | "pull", string>;
 const PRESS: Record<Device, Presses> = {
-  keys: { reset: "R", engine: "I", door: "E" },
-  touch: { reset: "Reset", engine: "Engine", door: "Get out" },
-  pad: { reset: "D-pad ←", engine: "X", door: "B" },
+  keys: { reset: "R", engine: "I", door: "E", anchor: "Shift", pull: "Hold S" },
+  touch: { reset: "Reset", engine: "Engine", door: "Get out", anchor: "Anchor", pull: "Pull the stick back" },
+  pad: { reset: "D-pad ←", engine: "X", door: "B", anchor: "X", pull: "Pull the stick back" },
 };
 
 type Reading = [label: string, value: string, unit?: string];
@@ -54,7 +59,7 @@ export class Hud {
     this.limit.classList.toggle("inferred", Boolean(speedLimitInferred));
     const meaning = `${speedLimitInferred ? "Usual limit on such a road" : "Speed limit"}: ${this.limit.textContent} ${speed.unit}`;
     if (this.limit.title !== meaning) this.limit.title = meaning;
-    setText(this.warning, warningOf(status, type, PRESS[device]));
+    setText(this.warning, warningOf(status, type, units, PRESS[device]));
     this.showReadings(readingsOf(status, type, units));
   }
 
@@ -132,7 +137,8 @@ function readingsOf(status: Status, type: BodyType | undefined, units: Units): R
   ];
 }
 
-function warningOf(status: Status, type: BodyType | undefined, { reset, engine, door }: Presses): string {
+function warningOf(status: Status, type: BodyType | undefined, units: Units, presses: Presses): string {
+  const { reset, engine, door, anchor, pull } = presses;
   if (status.crashed) return `Crashed: ${status.impact}. Press ${reset} to fly again.`;
   if (status.waitingForTerrain) return "Waiting for terrain";
   if (type?.arcade && status.grounded) return status.phase?.toUpperCase() ?? "";
@@ -142,8 +148,32 @@ function warningOf(status: Status, type: BodyType | undefined, { reset, engine, 
   if (status.blocked) return `Blocked. Back up, or press ${reset} for the nearest lane.`;
   if (status.steers && status.grounded && status.rpm === 0)
     return `Press ${engine} to start the engine, or ${door} to get out.`;
-  if (status.kind === "boat" && status.grounded) return "Aground";
-  return status.anchored ? "At anchor" : "";
+  const rotation =
+    status.steers && status.grounded && (status.power ?? 0) > 0.5 && rotationSpeed(status, type);
+  if (rotation) {
+    const { factor, unit } = scalesOf("aircraft", units).speed;
+    return (status.airspeed ?? 0) < rotation
+      ? `Take off at ${whole(rotation * factor, 5)} ${unit}`
+      : `Pull up now. ${pull}.`;
+  }
+  if (status.anchored) return "At anchor";
+  if (status.kind !== "boat") return "";
+  const isDrifting = status.steers && status.speed > STOPPED && Math.abs(status.headway ?? 0) < STOPPED / 2;
+  return isDrifting ? `Drifting. Press ${anchor} to anchor.` : status.grounded ? "Aground" : "";
+}
+
+/** In m/s, from the most that the wing lifts in the standard atmosphere. NaN for a helicopter. */
+function rotationSpeed({ altitude, flaps }: Status, type: BodyType | undefined): number {
+  const {
+    mass = Number.NaN,
+    wingArea = Number.NaN,
+    liftSlope = 0,
+    stallAngle = 0,
+    flapLift = 0,
+  } = type?.spec ?? {};
+  const density = 1.225 * (1 - 2.25577e-5 * altitude) ** 4.25588;
+  const lift = liftSlope * stallAngle + (flaps ? flapLift : 0);
+  return ROTATION * Math.sqrt((2 * 9.81 * mass) / (density * wingArea * lift));
 }
 
 function whole(value: number, step = 1): string {

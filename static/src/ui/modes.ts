@@ -20,10 +20,11 @@ export class ModeBar {
   /** Arrow keys are going through the picker, and have to be able to go on. */
   isBrowsing = false;
 
-  /** `onMode` never rejects. */
+  /** Neither callback ever rejects. */
   constructor(
     private readonly types: BodyType[],
     private readonly onMode: (mode: Mode, options?: ModeOptions) => Promise<unknown>,
+    onVehicle: (type: string) => Promise<unknown>,
   ) {
     for (const [mode, kind, label] of MODES) this.buttons.set(kind, this.add(label, mode, mode));
     for (const { id, airfieldLabel, label } of types) {
@@ -41,7 +42,7 @@ export class ModeBar {
       this.isBrowsing = false;
     };
     this.picker.onchange = async () => {
-      await onMode(this.status?.kind === "aircraft" ? "fly" : "drive", { vehicle: this.picker.value });
+      await onVehicle(this.picker.value);
       // After a refusal it goes back to the vehicle that the player still has.
       this.picker.value = this.status?.type ?? "";
     };

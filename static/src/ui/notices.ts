@@ -3,11 +3,17 @@ import type { Tape } from "../service/types";
 import { element, setHidden, setText } from "./dom";
 
 const MESSAGE_MILLISECONDS = 8000;
-const TAPE_NOTES = { recording: "Recording", replaying: "Replay: steer to take over" };
+const NEWS_MILLISECONDS = 6000;
+const TAPE_NOTES = {
+  recording: "Recording",
+  full: "The recording is full: stop and save it",
+  replaying: "Replay: steer to take over",
+};
 
 /** Messages that pass, faults that stay until they are over, and the progress of the terrain. */
 export class Notices {
   private readonly message = alertBox();
+  private readonly news = element("div", { class: "news panel", role: "status", hidden: "" });
   private readonly faults = { connection: alertBox(), graphics: alertBox() };
   private readonly paused = element("div", { class: "paused panel", role: "status", hidden: "" });
   private readonly tape = element("div", { class: "paused panel", role: "status", hidden: "" });
@@ -16,6 +22,7 @@ export class Notices {
     { class: "notices" },
     ...Object.values(this.faults),
     this.message,
+    this.news,
     this.paused,
     this.tape,
   );
@@ -25,10 +32,14 @@ export class Notices {
   private arrivalsAtRest = 0;
   private timer = 0;
 
+  /** Of what went wrong. */
   showMessage(text: string, milliseconds = MESSAGE_MILLISECONDS): void {
-    clearTimeout(this.timer);
-    setText(this.message, text);
-    if (text) this.timer = setTimeout(() => setText(this.message, ""), milliseconds);
+    this.showPassing(this.message, text, milliseconds);
+  }
+
+  /** Of what has happened as it should. */
+  showNews(text: string, milliseconds = NEWS_MILLISECONDS): void {
+    this.showPassing(this.news, text, milliseconds);
   }
 
   showFault(subject: keyof Notices["faults"], text: string): void {
@@ -55,6 +66,13 @@ export class Notices {
 
   dispose(): void {
     clearTimeout(this.timer);
+  }
+
+  /** One at a time. */
+  private showPassing(box: HTMLElement, text: string, milliseconds: number): void {
+    clearTimeout(this.timer);
+    for (const each of [this.message, this.news]) setText(each, each === box ? text : "");
+    if (text) this.timer = setTimeout(() => setText(box, ""), milliseconds);
   }
 }
 

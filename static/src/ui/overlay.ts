@@ -1,5 +1,6 @@
 import type { Box } from "../map/screen";
 import type { Place } from "../service/types";
+import { Alignment } from "./alignment";
 import { element } from "./dom";
 import hud from "./styles/hud.css";
 import layout from "./styles/layout.css";
@@ -26,7 +27,7 @@ export class Overlay {
   private readonly abort = new AbortController();
   private readonly observer = new ResizeObserver(() => this.fit());
   private readonly timer = setInterval(() => this.fit(), FIT_MILLISECONDS);
-  private box = "";
+  private readonly alignment: Alignment;
   private layout = "";
 
   constructor(
@@ -52,6 +53,9 @@ export class Overlay {
       (target as Element).matches(":is(select, [type=range]):hover") && this.focusCanvas();
     this.ringOnTab();
     canvas.after(this.host);
+    this.alignment = new Alignment(canvas, this.host);
+    // For a sticky canvas.
+    addEventListener("scroll", () => this.alignment.update(), { signal: this.abort.signal, capture: true });
     this.observer.observe(canvas);
     this.fit();
   }
@@ -67,19 +71,18 @@ export class Overlay {
     // Chromium's autofill holds on to a field, and thus the whole view, until it sees it leave its own root.
     this.frame.replaceChildren();
     this.host.remove();
+    this.alignment.dispose();
   }
 
   fit(): void {
-    const { offsetLeft, offsetTop, clientLeft, clientTop, clientWidth, clientHeight } = this.canvas;
-    const box = `left: ${offsetLeft + clientLeft}px; top: ${offsetTop + clientTop}px; width: ${clientWidth}px; height: ${clientHeight}px`;
-    if (box !== this.box) this.box = this.host.style.cssText = box;
-    const { x, y } = this.frame.getBoundingClientRect();
+    this.alignment.update();
+    const { clientWidth, clientHeight } = this.canvas;
+    const { x, y, width: shownWidth } = this.frame.getBoundingClientRect();
+    const unscaled = (pixels: number) => Math.round((pixels * clientWidth) / shownWidth);
     const covered = [...this.frame.querySelectorAll(LASTING)]
       .map((panel) => panel.getBoundingClientRect())
       .filter(({ width }) => width)
-      .map(
-        ({ left, top, right, bottom }) => [left - x, top - y, right - x, bottom - y].map(Math.round) as Box,
-      );
+      .map(({ left, top, right, bottom }) => [left - x, top - y, right - x, bottom - y].map(unscaled) as Box);
     const layout = `${clientWidth} ${clientHeight} ${covered}`;
     if (layout !== this.layout) this.onLayout(clientWidth, clientHeight, covered);
     this.layout = layout;

@@ -20,6 +20,8 @@ import { heightText, type Units } from "./units";
 export interface PanelsListener extends SavingListener, SearchListener, SettingsListener, ToolbarListener {
   /** It never rejects. */
   onMode(mode: Mode, options?: ModeOptions): Promise<unknown>;
+  /** Change to another type of the same kind. It never rejects. */
+  onVehicle(type: string): Promise<unknown>;
   onPrompt(): void;
   onSwap(): void;
   onLayout(width: number, height: number, covered: Box[]): void;
@@ -65,9 +67,13 @@ export class Panels {
     this.toolbar = new Toolbar(this.saving.sheet, this.settings.sheet, this.help.sheet, listener, () =>
       this.menu.close(),
     );
-    this.modes = new ModeBar(types, (mode, options) => {
-      if (!this.modes.isBrowsing) this.overlay.focusCanvas();
+    const onMode: PanelsListener["onMode"] = (mode, options) => {
+      this.overlay.focusCanvas();
       return listener.onMode(mode, options);
+    };
+    this.modes = new ModeBar(types, onMode, (type) => {
+      if (!this.modes.isBrowsing) this.overlay.focusCanvas();
+      return listener.onVehicle(type);
     });
     this.modes.picker.addEventListener("keydown", (event) => {
       // A letter would choose the vehicle that starts with it, and is meant to steer.

@@ -64,12 +64,14 @@ export class SavingSheet {
   }
 
   showTape(tape: Tape): void {
-    this.isRecording = tape === "recording";
+    this.isRecording = tape === "recording" || tape === "full";
     this.record.textContent = this.isRecording ? "Stop and save" : "Start recording";
   }
 
   private attempt(act: () => Promise<unknown>): void {
-    act().then(() => this.listener.onSaving(), this.listener.onSaving);
+    // The service names the field at fault first, which says nothing to someone who picked a file.
+    const refuse = ({ message }: Error) => this.listener.onSaving(new Error(message.replace(/^\w+: /, "")));
+    act().then(() => this.listener.onSaving(), refuse);
   }
 
   private download(name: string, contents: object | string): void {

@@ -4,7 +4,8 @@ import { icon } from "./icons";
 
 export interface SearchListener {
   find(text: string, signal: AbortSignal): Promise<SearchResult[]>;
-  go(result: SearchResult): void;
+  /** Rejects with why it cannot be gone to. */
+  go(result: SearchResult): Promise<void>;
 }
 
 /** A combobox that searches on Enter. Only the canvas steers, so no key typed here moves a vehicle. */
@@ -97,10 +98,19 @@ export class SearchBox {
     event.preventDefault();
   }
 
-  private go(result: SearchResult): void {
-    this.input.value = "";
-    this.leave();
-    this.listener.go(result);
+  /** The text stays until the jump is sure, so that it can be corrected. */
+  private async go(result: SearchResult): Promise<void> {
+    this.close();
+    const { signal } = this.request;
+    this.show([], `Going to ${describe(result)}…`);
+    try {
+      await this.listener.go(result);
+      if (signal.aborted) return;
+      this.input.value = "";
+      this.leave();
+    } catch (error) {
+      if (!signal.aborted) this.show([], (error as Error).message, true);
+    }
   }
 
   private leave(): void {
@@ -138,4 +148,8 @@ export class SearchBox {
     this.input.setAttribute("aria-activedescendant", options[index]?.id ?? "");
     options[index]?.scrollIntoView({ block: "nearest" });
   }
+}
+
+export function describe({ name, kind, near }: SearchResult): string {
+  return kind && kind !== "coordinates" ? `${name} (${near ? `${kind}, ${near}` : kind})` : name;
 }

@@ -14,6 +14,9 @@ export class Events {
     pause: new Set(),
     tape: new Set(),
     settings: new Set(),
+    conditions: new Set(),
+    traffic: new Set(),
+    airfield: new Set(),
     click: new Set(),
     marker: new Set(),
   };

@@ -7,12 +7,14 @@ import type { Service } from "../service/service";
 import { Stream } from "../service/stream";
 import type { Controls, Mode, State, Status, Tape } from "../service/types";
 import type { Events } from "./events";
+import { modeOf, startOf, vehicleOf } from "./starts";
 
-const MODES = { walker: "walk", car: "drive", aircraft: "fly", boat: "boat" } as const;
 const ORBIT_AFTER_A_RIDE = { distance: 400, elevation: 0.33 };
 // In metres. An orbit this near the ground tells the service when it has strayed this far, so traffic follows it.
 const [SEES_TRAFFIC, STRAY] = [2500, 200];
 const LONGEST_FLIGHT = 600;
+// In metres. An orbit this near to where a vehicle was left is still looking at it.
+const IN_SIGHT = 100;
 
 export interface PlayerListener {
   /** The picture has started afresh. */
@@ -20,6 +22,7 @@ export interface PlayerListener {
   /** The view has jumped to a saved state. */
   onLoad(): void;
   onState(): void;
+  /** The service may hold other controls than the hands do. */
   onHandOver(): void;
   /** A change has been made, or refused with an error. */
   onOutcome(error?: Error): void;
@@ -28,6 +31,7 @@ export interface PlayerListener {
 /** The player's side of the service's view: it asks for changes, and keeps the picture in step with them. */
 export class Player {
   isPaused = false;
+  tape: Tape = null;
   private readonly stream: Stream;
   private readonly idlers: ((status: Status) => void)[] = [];
   private changes: Promise<unknown> = Promise.resolve();
@@ -39,7 +43,8 @@ export class Player {
   private connection: Connection | undefined;
   private toldOf = "";
   private cuts = 0;
-  private tape: Tape = null;
+  /** The vehicle that was left for the present orbit. */
+  private left: Status | undefined;
 
   constructor(
     private readonly id: string,
@@ -59,6 +64,11 @@ export class Player {
     return this.picture.state.status;
   }
 
+  /** Whether a change is under way. */
+  get isBusy(): boolean {
+    return this.queued > 0;
+  }
+
   steer(controls: Controls): void {
     this.stream.send(controls);
   }
@@ -72,7 +82,11 @@ export class Player {
       if (!(camera instanceof OrbitCamera) || rest.stamp) return { mode, vehicle, ...rest };
       const { latitude, longitude, heading } = camera.destination;
       const hasPosition = rest.latitude !== undefined || rest.longitude !== undefined;
-      return { mode, vehicle, heading, ...(hasPosition ? {} : { latitude, longitude }), ...given(rest) };
+      // Without a position, the service gives back the vehicle that was left.
+      const { left } = this;
+      const isByIt = left && earthPoint(camera.destination).distanceTo(earthPoint(left)) < IN_SIGHT;
+      const here = hasPosition || (isByIt && modeOf(left) === mode) ? {} : { latitude, longitude };
+      return { mode, vehicle, heading, ...here, ...given(rest) };
     };
     return this.change("mode", body, (state) => this.cutTo(state, given({ distance, elevation })));
   }
@@ -81,7 +95,17 @@ export class Player {
     await this.flyTo({ ...options, duration: 0 });
   }
 
-  async flyTo({ duration, latitude, longitude, ...settings }: FlightOptions = {}): Promise<boolean> {
+  async flyTo(options: FlightOptions = {}): Promise<boolean> {
+    return (await this.startFlight(options)).arrival;
+  }
+
+  /** Resolves as soon as the service has agreed. */
+  async startFlight({
+    duration,
+    latitude,
+    longitude,
+    ...settings
+  }: FlightOptions): Promise<{ arrival: Promise<boolean> }> {
     checkOrbit(settings);
     if (duration !== undefined) checkNumber("duration", duration, 0, LONGEST_FLIGHT);
     const { picture } = this;
@@ -100,7 +124,7 @@ export class Player {
       if (duration === 0 || matchMedia("(prefers-reduced-motion)").matches) return;
       if (picture.camera instanceof OrbitCamera) arrival = picture.camera.flyFrom(start, duration);
     });
-    return arrival;
+    return { arrival };
   }
 
   recover(): Promise<Status> {
@@ -117,6 +141,26 @@ export class Player {
       await this.routes.send("PATCH", `../${this.id}`, { paused });
       this.pause(paused);
     });
+  }
+
+  /** Tell the service where an orbit's camera is, so that a save holds it. */
+  async noteOrbit(): Promise<void> {
+    await this.enqueue(async () => {
+      const { camera } = this.picture;
+      if (!(camera instanceof OrbitCamera) || this.tape === "replaying") return;
+      const { latitude, longitude, heading, distance, elevation } = camera.destination;
+      const body = { mode: "orbit", latitude, longitude, heading, orbit: { distance, elevation } };
+      // A refusal, as in a gap of the data, is nothing that the user asked for.
+      await this.routes.send("POST", "mode", body).catch(() => {});
+    });
+  }
+
+  /** While the page lies in the back/forward cache, its view is paused. Returns what wakes it. */
+  sleep(): () => void {
+    const wasPaused = this.isPaused;
+    this.stream.suspend();
+    const pausing = this.routes.send("PATCH", `../${this.id}`, { paused: true }, true).catch(() => {});
+    return () => pausing.then(() => this.setPaused(wasPaused)).catch(() => {});
   }
 
   /** `cut` starts the picture afresh. Without it, that is done only for another seat. */
@@ -159,16 +203,12 @@ export class Player {
     picture.delay = this.stream.roundTrip / 2;
     if (!(camera instanceof OrbitCamera) || camera.isMoving || this.queued || this.connection !== "open")
       return;
-    const { latitude, longitude, heading, distance } = camera.shot;
+    const { latitude, longitude, distance } = camera.shot;
     const spot = `${latitude.toFixed(3)} ${longitude.toFixed(3)}`;
-    // Moving the orbit would end a replay.
     if (this.tape === "replaying") return;
     if (distance > SEES_TRAFFIC || spot === this.toldOf || picture.scenery.tileset.pending) return;
     this.toldOf = spot;
-    if (earthPoint(camera.focus).distanceTo(earthPoint(this.status)) < STRAY) return;
-    // A refusal, as in a gap of the data, is nothing that the user asked for.
-    const body = { mode: "orbit", latitude, longitude, heading };
-    this.enqueue(() => this.routes.send("POST", "mode", body).catch(() => {}));
+    if (earthPoint(camera.focus).distanceTo(earthPoint(this.status)) >= STRAY) this.noteOrbit();
   }
 
   dispose(): void {
@@ -194,7 +234,7 @@ export class Player {
     }
     if (cuts !== this.cuts) {
       this.cuts = cuts;
-      this.cutTo(state);
+      this.cutTo(state, state.orbit ?? {});
       this.listener.onLoad();
       if (isHandedOver) this.listener.onHandOver();
       this.events.emit("status", status);
@@ -234,11 +274,12 @@ export class Player {
   private cutTo(state: State, orbit: OrbitSettings = {}): void {
     const [{ picture }, before, { status }] = [this, this.status, state];
     if (!picture.type?.arcade) this.wayBack = this.wayHere();
+    if (before.kind) this.left = before.seat ? before : undefined;
     picture.cutTo(state, { ...ORBIT_AFTER_A_RIDE, ...orbit });
     picture.loadModels().catch(this.listener.onOutcome);
     this.listener.onCut();
     if (!isSameSeat(status, before))
-      this.events.emit("mode", { mode: modeOf(status), vehicle: vehicleOf(status) });
+      this.events.emit("mode", { mode: modeOf(status), vehicle: vehicleOf(status) ?? null });
   }
 
   private wayHere(): [Mode, ModeOptions] {
@@ -247,21 +288,12 @@ export class Player {
       const { altitude: _, ...orbit } = camera.destination;
       return ["orbit", { ...orbit, elevation: Math.max(orbit.elevation, 0) }];
     }
-    const { latitude, longitude, heading } = status;
-    return [modeOf(status), { latitude, longitude, heading, vehicle: vehicleOf(status) ?? undefined }];
+    return [modeOf(status), startOf(status)];
   }
-}
-
-export function modeOf({ kind }: Status): Mode {
-  return kind ? MODES[kind] : "orbit";
 }
 
 export function atRest(status: Status): State {
   return { status, velocity: [0, 0, 0], parts: {}, waves: [] };
-}
-
-function vehicleOf({ kind, type }: Status): string | null {
-  return kind === "walker" ? null : type;
 }
 
 function isSameSeat(a: Status, b: Status): boolean {

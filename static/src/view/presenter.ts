@@ -7,9 +7,12 @@ import type { Picture } from "../picture";
 import type { Conditions, ConditionsChange, Mode, SearchResult } from "../service/types";
 import { type Pick, StampEditor } from "../stamps/editor";
 import { Panels } from "../ui/panels";
+import { describe } from "../ui/search";
 import type { Events } from "./events";
+import { newsOf } from "./news";
 import type { Player } from "./player";
 import type { Preferences } from "./preferences";
+import { modeOf, startOf } from "./starts";
 import type { Setting } from "./view";
 
 // In metres. A search result is seen whole, but with its surroundings and from within the haze.
@@ -67,6 +70,7 @@ export class Presenter {
       find: (q, signal) => service.get(`api/search?${new URLSearchParams({ q })}`, signal),
       go: (result) => this.lookAt(result),
       onMode: (mode, options) => this.enter(mode, options),
+      onVehicle: (vehicle) => this.changeVehicle(vehicle),
       onSettings: (changes) => preferences.change(changes),
       onDensity: (density) => parts.traffic.set({ density }).catch(this.report),
       onConditions: (change) => parts.setConditions(change).catch(this.report),
@@ -181,20 +185,32 @@ export class Presenter {
 
   /** Someone who picks a mode means to go, so that ends a pause. An orbit draws back from the vehicle. */
   private async enter(mode: Mode, options: ModeOptions = {}): Promise<void> {
-    const { player } = this.parts;
+    const { player, picture } = this.parts;
+    const [before, { latitude, longitude }] = [player.status, { ...picture.subject, ...options }];
     try {
-      if (mode === "orbit") await player.flyTo();
+      if (mode === "orbit") await player.startFlight({});
       else await player.setMode(mode, { ...options, force: true });
+      this.panels.notices.showNews(newsOf(before, player.status, { latitude, longitude }));
       if (player.isPaused && mode !== "orbit") await player.setPaused(false);
     } catch {
       // The player has reported it.
     }
   }
 
-  private lookAt({ latitude, longitude, span = 0 }: SearchResult): void {
+  /** On the ground, the new one stands where the old one did. */
+  private changeVehicle(vehicle: string): Promise<void> {
+    const { status } = this.parts.player;
+    const { altitude, airborne } = startOf(status);
+    const isStanding = status.kind === "car" || airborne === false;
+    return this.enter(modeOf(status), { vehicle, ...(isStanding ? { altitude, airborne } : {}) });
+  }
+
+  private async lookAt(result: SearchResult): Promise<void> {
+    const { latitude, longitude, span = 0 } = result;
     const distance = Math.min(Math.max(span, NEAREST_RESULT), FARTHEST_RESULT);
     this.panels.menu.close();
-    this.parts.player.flyTo({ latitude, longitude, distance, elevation: RESULT_ELEVATION }).catch(ignore);
+    await this.parts.player.startFlight({ latitude, longitude, distance, elevation: RESULT_ELEVATION });
+    this.panels.notices.showNews(describe(result));
   }
 
   private obey(command: Command): void {
@@ -207,7 +223,8 @@ export class Presenter {
       pause: () => player.setPaused(!player.isPaused).catch(ignore),
       recover: () => player.recover().catch(ignore),
       view: () => player.change("view", otherView).catch(ignore),
-      door: () => this.parts.onDoor().catch(ignore),
+      // A second press would ask to get out of what has been left already.
+      door: () => player.isBusy || this.parts.onDoor().catch(ignore),
       end: () => player.endFlight().catch(ignore),
       missile: () => player.isPaused || this.parts.fireMissile().catch(this.report),
       swap: () => Object.assign(picture, { isSwapped: !picture.isSwapped }),

@@ -1,12 +1,16 @@
 import type { Saves } from "../api";
 import { checkChoice } from "../checks";
 import type { Service } from "../service/service";
+import type { Player } from "./player";
 
-export function savesOf(service: Service, routes: Service): Saves {
+export function savesOf(service: Service, routes: Service, player: Player): Saves {
   return {
-    snapshot: () => routes.get("snapshot"),
+    snapshot: () => player.noteOrbit().then(() => routes.get("snapshot")),
     stamps: () => service.get("api/stamps/snapshot"),
-    startRecording: async () => void (await routes.fetch("recording", { method: "POST" })),
+    async startRecording() {
+      await player.noteOrbit();
+      await routes.fetch("recording", { method: "POST" });
+    },
     stopRecording: async () => (await routes.fetch("recording", { method: "DELETE" })).json(),
     async load(saved) {
       const body = saved instanceof Blob ? await saved.text() : JSON.stringify(saved);
@@ -26,11 +30,12 @@ export function savesOf(service: Service, routes: Service): Saves {
   };
 }
 
-/** What is wrong with one that has none is left for the service to say. */
-function formatOf(text: string): unknown {
+function formatOf(text: string): string {
   try {
-    return JSON.parse(text).format;
-  } catch {
-    return undefined;
-  }
+    const { format } = JSON.parse(text);
+    if (format.startsWith("earth-view ")) return format;
+  } catch {}
+  throw new Error(
+    "this file is cut short, or is none that earth-view saved: choose a moment, a recording or stamps",
+  );
 }

@@ -3,7 +3,7 @@ import { toEarth } from "../cameras/sight";
 import { Picture, type World } from "../picture";
 import type { Stage } from "../render/stage";
 import type { Service } from "../service/service";
-import type { Conditions, Place, Status } from "../service/types";
+import type { Conditions, Place, Status, TrafficSettings } from "../service/types";
 import { Events } from "./events";
 import { actorsOf, airfieldOf, stampsOf, trafficOf, vehiclesOf } from "./handles";
 import { Loop } from "./loop";
@@ -34,6 +34,11 @@ export function createView(setting: Setting): EarthView {
   const routes = service.under(`api/views/${id}`);
   const events = new Events();
   const picture = new Picture(stage, service, routes, world, atRest(setting.status), setting.orbit);
+  picture.airfield.onChange = (plan) =>
+    events.emit(
+      "airfield",
+      plan && { latitude: plan.latitude, longitude: plan.longitude, heading: plan.heading },
+    );
   const player = new Player(id, routes, picture, events, {
     onCut: () => presenter.showRole(),
     onLoad: () => showSurroundings(),
@@ -46,16 +51,21 @@ export function createView(setting: Setting): EarthView {
     events.emit("settings", { ...preferences.current });
   });
   const [vehicles, stamps] = [vehiclesOf(routes, player), stampsOf(service)];
-  const traffic = trafficOf(routes, ({ density }) => presenter.panels.settings.traffic.show(density));
+  const showTraffic = (settings: TrafficSettings) => {
+    presenter.panels.settings.traffic.show(settings.density);
+    events.emit("traffic", settings);
+  };
+  const traffic = trafficOf(routes, showTraffic);
   const showConditions = (conditions: Conditions) => {
     presenter.panels.settings.conditions.show(conditions);
+    events.emit("conditions", conditions);
     return conditions;
   };
   const setConditions: EarthView["setConditions"] = (change) =>
     routes.send<Conditions>("PATCH", "conditions", change).then(showConditions);
   const fireMissile = () => routes.send<Status>("POST", "missile", {});
   const onDoor = () => (player.status.seat ? vehicles.alight() : vehicles.board(player.status.nearby?.id));
-  const saves = savesOf(service, routes);
+  const saves = savesOf(service, routes, player);
   const parts = {
     saves,
     picture,
@@ -70,7 +80,7 @@ export function createView(setting: Setting): EarthView {
   };
   const presenter: Presenter = new Presenter(setting, parts);
   const showSurroundings = () => {
-    traffic.settings().then(({ density }) => presenter.panels.settings.traffic.show(density), ignore);
+    traffic.settings().then(showTraffic, ignore);
     routes.get<Conditions>("conditions").then(showConditions, ignore);
   };
   showSurroundings();
@@ -80,7 +90,13 @@ export function createView(setting: Setting): EarthView {
     return { ...picture.shot, feed: picture.feed, fov: stage.camera.fov, position };
   };
   const loop = new Loop(setting, picture, player, presenter, () => events.emit("camera", camera()));
-  lifetime.signal.addEventListener("abort", () => {
+  const { signal } = lifetime;
+  const onHide = () => addEventListener("pageshow", player.sleep(), { signal, once: true });
+  addEventListener("pagehide", onHide, { signal });
+  // A recording ends with its view.
+  const isRecording = () => player.tape === "recording" || player.tape === "full";
+  addEventListener("beforeunload", (event) => isRecording() && event.preventDefault(), { signal });
+  signal.addEventListener("abort", () => {
     for (const part of [events, loop, player, presenter, preferences, picture]) part.dispose();
   });
 

@@ -19,7 +19,8 @@ vec3 place() {
   vec4 vertex = mat3x4(cornerA, cornerB, cornerC) * position;
   fromShore = vertex.w;
   float inside = 1.0 - smoothstep(0.6, 0.95, distance(vertex.xz, nearWater.xy) / nearWater.z);
-  float share = inside * smoothstep(0.0, 5.0, fromShore);
+  // The hull's solver has the same 20 m.
+  float share = inside * smoothstep(0.0, 20.0, fromShore);
   for (int i = 0; i < MOST_WAVES; i++) vertex.y += share * waves[i].x * sin(phaseOf(waves[i], vertex.xz));
   return vertex.xyz;
 }

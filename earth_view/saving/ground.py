@@ -1,0 +1,80 @@
+"""Fits what was saved to the ground as it is now. On unchanged ground, nothing changes."""
+
+import numpy as np
+
+from earth_view.airfield.plan import RADIUS, Plan, plan_airfield
+from earth_view.geography import Geography
+from earth_view.tiles.feed import keys_around
+from earth_view.views.simulation import Placement, Simulation, position_of, whereabouts
+from sim.core import WorldCore
+from sim.pool import Body
+from sim.settling import SAME_HEIGHT, is_settled, layer_of, settle
+from sim.traffic.following import take_pose
+from terrain.frame import Frame
+from terrain.sampler import Ground
+
+
+class _Survey:
+    """It has tiles of its own, since a replay repeats which ones a world has."""
+
+    def __init__(self, geography: Geography) -> None:
+        self._terrain, self._feed = geography.new_terrain()
+
+    def ground(self, keys: list[int], frame: Frame) -> Ground:
+        if not all(key in self._feed.atlas for key in keys):
+            self._feed.make_room()
+            self._feed.load(keys)
+        return Ground(self._feed.atlas.arrays, frame.cell_fit, self._terrain.edges)
+
+
+def settle_world(world: WorldCore, geography: Geography, deck: float | None = None) -> list[Body]:
+    """Return the bodies that have moved. `deck` is the height at which the airfield was saved."""
+    survey, moved = _Survey(geography), []
+    tiles = {body: keys_around(whereabouts(body), body.spec.length) for body in world.bodies.values()}
+    geography.build_tiles("ground", set().union(*tiles.values()))
+    for body in sorted(tiles, key=tiles.__getitem__):
+        ground = survey.ground(tiles[body], body.frame)
+        if world.overlay:
+            ground = ground._replace(slabs=world.overlay.slabs_in(body.frame))
+        if not is_settled(body, ground):
+            settle(body, ground, layer_of(body, deck))
+            moved.append(body)
+    return moved
+
+
+def settle_view(simulation: Simulation) -> None:
+    world, geography, saved = simulation.world, simulation.geography, simulation.airfield
+    if saved and (plan := _replanned(saved, geography)):
+        simulation.airfield, world.overlay = plan, plan.overlay()
+        for name, base in simulation.bases.items():
+            if base.altitude == saved.height:
+                simulation.bases[name] = base._replace(altitude=plan.height)
+    if world.practice.shooter in settle_world(world, geography, saved.height if saved else None):
+        world.practice.gallery.targets["serial"] = 0
+    _settle_traffic(world)
+    if simulation.player is None:
+        simulation.focus = _on_the_surface(simulation.focus, geography)
+
+
+def _replanned(saved: Plan, geography: Geography) -> Plan | None:
+    """None if its piers stand where they did."""
+    middle = saved.frame.anchor
+    if not geography.has_data(middle):
+        return None
+    ground = _Survey(geography).ground(keys_around(middle, RADIUS), saved.frame)
+    plan = plan_airfield(middle, saved.heading, ground, saved.frame)
+    old, new = ([foot for _, foot in each.piers] for each in (saved, plan))
+    return None if len(old) == len(new) and np.allclose(old, new, rtol=0, atol=SAME_HEIGHT) else plan
+
+
+def _settle_traffic(world: WorldCore) -> None:
+    roads, saved = world.traffic.roads, world.traffic.roads.cars.copy()
+    for slot in world.traffic.slots.tolist():
+        take_pose(roads, slot)
+    is_same = np.abs(roads.cars["y"] - saved["y"]) < SAME_HEIGHT
+    roads.cars[is_same] = saved[is_same]
+
+
+def _on_the_surface(focus: Placement, geography: Geography) -> Placement:
+    height = geography.queries.require(*position_of(focus.start))
+    return focus._replace(altitude=height) if abs(height - focus.altitude) > SAME_HEIGHT else focus

@@ -1,0 +1,148 @@
+"""Where things were in a recorded run. A replay keeps to that under other solvers, or on other ground."""
+
+import math
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from earth_view.models import Latitude, Longitude
+from earth_view.views.simulation import Simulation
+from sim.air.airframe import set_attitude
+from sim.air.impacts import IMPACTS, crash
+from sim.body import to_body, wrap_angle
+from sim.core import WorldCore
+from sim.pool import Body
+from sim.rotation import from_angles, to_angles
+from sim.settling import floor_of, layer_of, set_floor, settle
+from terrain.arrays import Floats
+from terrain.frame import turn_clockwise
+from terrain.layout import TUNNEL
+
+# The player, and the nearest others that move. So many fill a recording in about four hours.
+MOST_POSES = 16
+# In metres: far more than a pose is rounded by, and less than can be seen.
+_STRAY = 0.02
+
+_Height = Annotated[float, Field(ge=-2e4, le=1e6)]
+_Speed = Annotated[float, Field(ge=-2000, le=2000)]
+_Angle = Annotated[float, Field(ge=-7, le=7)]
+
+
+class Pose(NamedTuple):
+    """By true north, and free of any solver's record."""
+
+    latitude: Latitude
+    longitude: Longitude
+    altitude: _Height
+    clearance: _Height | None
+    """Above its floor, or None beyond the data."""
+    east: _Speed
+    up: _Speed
+    south: _Speed
+    heading: _Angle
+    pitch: _Angle
+    roll: _Angle
+    layer: Annotated[int, Field(ge=0, le=TUNNEL)]
+    grounded: bool
+    impact: Annotated[int, Field(ge=0, lt=len(IMPACTS))]
+
+
+Poses = dict[str, Pose]
+
+
+def take_poses(simulation: Simulation) -> Poses:
+    world, player = simulation.world, simulation.player
+    x, z = world.frame.to_local(**simulation.position._asdict())
+    moving = []
+    for pool in world.pools.values():
+        states = np.asarray(pool.states)
+        distances = np.where(states["resting"], np.inf, np.hypot(states["x"] - x, states["z"] - z))
+        rows = np.argsort(distances)[:MOST_POSES].tolist()
+        moving += [(distances[row], pool.bodies[row].id) for row in rows if distances[row] < np.inf]
+    names = dict.fromkeys([*([player.body.id] if player else []), *(name for _, name in sorted(moving))])
+    deck = simulation.airfield.height if simulation.airfield else None
+    return {name: _pose_of(world.bodies[name], deck) for name in list(names)[:MOST_POSES]}
+
+
+def has_strayed(world: WorldCore, poses: Poses) -> bool:
+    return any(
+        math.dist(_point(body, poses[body.id]), (body.state.x, body.state.y, body.state.z)) > _STRAY
+        for body in _present(world, poses)
+    )
+
+
+def follow(world: WorldCore, before: Poses, after: Poses, seconds: float, share: float) -> None:
+    """Put bodies at a share of the way between two keyframes that lie some seconds apart."""
+    for body in _present(world, after):
+        if share == 1 or body.id in before:
+            start, end = before.get(body.id, after[body.id]), after[body.id]
+            _move(body, start, end, seconds, share)
+            _turn(body, start, end, share)
+            _stand(body, world, start, end, share)
+
+
+def _pose_of(body: Body, deck: float | None) -> Pose:
+    state, north = body.state, body.frame.north_offset(body.state.x, body.state.z)
+    latitude, longitude = body.frame.to_position(state.x, state.z)
+    east, south = turn_clockwise(state.vx, state.vz, north)
+    velocity = (0.0, 0.0, 0.0) if state.waiting else (east, state.vy, south)
+    clearance = state.y - floor_of(body)
+    return Pose._make(
+        (
+            round(latitude, 8),
+            round(longitude, 8),
+            round(state.y, 3),
+            None if math.isnan(clearance) else round(clearance, 3),
+            *(round(speed, 2) for speed in velocity),
+            *(round(angle, 4) for angle in (wrap_angle(state.heading + north), state.pitch, state.roll)),
+            layer_of(body, deck),
+            bool(state.grounded),
+            int(state.impact) if body.kind == "aircraft" else 0,
+        )
+    )
+
+
+def _present(world: WorldCore, poses: Poses) -> list[Body]:
+    return [body for name in poses if (body := world.bodies.get(name)) and world.is_awake(body)]
+
+
+def _point(body: Body, pose: Pose) -> Floats:
+    x, z = body.frame.to_local(latitude=pose.latitude, longitude=pose.longitude)
+    return np.array([x, pose.altitude, z])
+
+
+def _move(body: Body, start: Pose, end: Pose, seconds: float, t: float) -> None:
+    """Along the cubic Hermite curve between them."""
+    state, (a, b) = body.state, (_point(body, pose) for pose in (start, end))
+    north = body.frame.north_offset(a[0], a[2])
+    u, v = (np.insert(turn_clockwise(x.east, x.south, -north), 1, x.up) for x in (start, end))
+    state.x, state.y, state.z = a + (b - a) * t * t * (3 - 2 * t) + seconds * t * (1 - t) * (u - t * (u + v))
+    state.vx, state.vy, state.vz = u + (v - u) * t
+
+
+def _turn(body: Body, start: Pose, end: Pose, share: float) -> None:
+    """By quaternions, since heading and roll flip at the top of a loop."""
+    state = body.state
+    north = body.frame.north_offset(state.x, state.z)
+    a, b = (np.array(from_angles(x.heading - north, x.pitch, x.roll)) for x in (start, end))
+    mixed = a + (math.copysign(1.0, a @ b) * b - a) * share
+    w, x, y, z = (mixed / np.linalg.norm(mixed)).tolist()
+    if body.kind == "aircraft":
+        set_attitude(state, (w, x, y, z))
+    else:
+        state.heading, state.pitch, state.roll = to_angles((w, x, y, z))
+    if body.kind == "car":
+        state.speed = to_body(state.heading, state.vx, state.vz)[0] / math.cos(state.pitch)
+
+
+def _stand(body: Body, world: WorldCore, start: Pose, end: Pose, share: float) -> None:
+    state, latest = body.state, end if share == 1 else start
+    state.grounded = latest.grounded if share == 1 else start.grounded and end.grounded
+    if body.kind == "aircraft":
+        state.impact = latest.impact
+        if latest.impact:
+            crash(state, latest.impact)
+    if start.clearance is not None and end.clearance is not None:
+        set_floor(body, state.y - start.clearance - (end.clearance - start.clearance) * share)
+        settle(body, world.ground, latest.layer)

@@ -1,0 +1,31 @@
+"""What turns each version of a saved document into the next."""
+
+from collections.abc import Callable
+from typing import Any, Literal, TypeAlias
+
+Format = Literal["snapshot", "recording", "fleet snapshot", "stamps"]
+Migration: TypeAlias = Callable[[dict[str, Any]], dict[str, Any]]
+
+
+def _as_it_is(document: dict[str, Any]) -> dict[str, Any]:
+    """For a version that only adds fields, which have defaults."""
+    return document
+
+
+def _stamps_as_changes(document: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 listed all solids at each change. Version 2 lists those that go and those that come."""
+    count, contents = 0, document.get("contents")
+    events = contents.get("events") if isinstance(contents, dict) else None
+    for event in events if isinstance(events, list) else ():
+        if isinstance(event, dict) and event.get("kind") == "stamps":
+            event["removed"], count = [(0, count)], event.get("count")
+    return document
+
+
+# The first of a format's migrations reads its version 1, and their number gives today's version.
+MIGRATIONS: dict[Format, tuple[Migration, ...]] = {
+    "snapshot": (_as_it_is,),
+    "recording": (_stamps_as_changes,),
+    "fleet snapshot": (_as_it_is,),
+    "stamps": (),
+}

@@ -1,0 +1,89 @@
+// Keeps the page's address up to date, so that a reload or a link comes back here.
+import type { EarthView } from "../api";
+import { seaOf } from "../ui/seas";
+import { modeOf, startOf } from "../view/starts";
+import { GENTLE_CURRENT, SEA_NAMES } from "./address";
+
+/** What has no value is taken out of the address. */
+type Entries = Record<string, string | false | null | undefined>;
+
+// Browsers refuse an address that changes much faster.
+const WRITE_MILLISECONDS = 700;
+// What the page starts with needs no entry.
+const USUAL: Entries = { sea: "mild-chop", current: String(GENTLE_CURRENT), wind: "0,0", traffic: "6" };
+const STARTS = [
+  "distance",
+  "elevation",
+  "mode",
+  "vehicle",
+  "aircraft",
+  "boat",
+  "altitude",
+  "airborne",
+  "scale",
+  "view",
+];
+
+/** Returns what starts the writing. Until then it only listens. */
+export function keepAddress(view: EarthView): () => void {
+  let isHeld = true;
+  let settings = view.settings();
+  const noted: Entries = Object.fromEntries(STARTS.map((name) => [name, null]));
+  const write = () => {
+    isHeld = false;
+    const query = new URLSearchParams(location.search);
+    for (const [name, value] of Object.entries({ ...noted, ...stateOf(view) })) {
+      if (value && value !== USUAL[name]) query.set(name, value);
+      else query.delete(name);
+    }
+    const search = `?${query}`.replaceAll("%2C", ",").replaceAll("%3A", ":");
+    if (search !== location.search) history.replaceState(history.state, "", search + location.hash);
+  };
+  const note = (entries: Entries = {}) => {
+    Object.assign(noted, entries);
+    if (!isHeld) setTimeout(write, WRITE_MILLISECONDS);
+    isHeld = true;
+  };
+  const flow = (speeds: number[]) => String(speeds.map((speed) => Number(speed.toFixed(3))));
+  view.on("camera", () => note());
+  view.on("mode", () => note());
+  view.on("traffic", ({ density }) => note({ traffic: density ? String(density) : "off" }));
+  view.on("conditions", ({ water, wind }) =>
+    note({ sea: SEA_NAMES[seaOf(water.waves)], current: flow(water.current), wind: flow(wind) }),
+  );
+  view.on("airfield", (at) =>
+    note({ airfield: at && `${at.latitude.toFixed(7)},${at.longitude.toFixed(7)},${at.heading.toFixed(5)}` }),
+  );
+  view.on("settings", (changed) => {
+    const { time } = changed;
+    if (time !== settings.time) note({ time: time instanceof Date ? time.toISOString() : String(time) });
+    // What is chosen in the page is remembered by the browser, and the address must not overrule that.
+    for (const name of ["quality", "units", "labels"] as const)
+      if (changed[name] !== settings[name]) note({ [name]: null });
+    settings = changed;
+  });
+  return () => {
+    isHeld = false;
+    note();
+  };
+}
+
+function stateOf(view: EarthView): Entries {
+  const [camera, status] = [view.camera(), view.vehicleStatus()];
+  const { latitude, longitude, heading } = status.kind ? status : camera;
+  const place = { at: `${latitude.toFixed(6)},${longitude.toFixed(6)}`, heading: heading.toFixed(3) };
+  if (!status.kind) {
+    const elevation = Math.max(camera.elevation, 0).toFixed(3);
+    return { ...place, distance: camera.distance.toFixed(0), elevation };
+  }
+  const { vehicle, altitude, airborne, scale } = startOf(status);
+  return {
+    ...place,
+    mode: modeOf(status),
+    vehicle: vehicle as string | undefined,
+    altitude: altitude?.toFixed(1),
+    airborne: airborne === false && "off",
+    scale: scale?.toString(),
+    view: status.view !== (status.seat ? "chase" : "cockpit") && status.view,
+  };
+}
