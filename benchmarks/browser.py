@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from playwright.sync_api import Browser
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "msedge")
-_INSTALLING = "Installing Chromium for the browser tests."
 MISSING = "no Chromium found: install it, or set EARTH_VIEW_BROWSER to its path"
 ARGUMENTS = [
     "--disable-background-networking",
@@ -54,15 +53,19 @@ def _on_path() -> str | None:
 
 
 def _install_from_system() -> None:
-    if not _on_path() and hasattr(os, "geteuid") and os.geteuid() == 0 and shutil.which("apt-get"):
-        print(_INSTALLING, file=sys.stderr)
+    # Without a GPU, Firefox draws WebGL through Mesa.
+    firefox = ["firefox-esr", "libegl1", "libgl1-mesa-dri"] if "--firefox" in sys.argv else []
+    has_firefox = shutil.which("firefox-esr") or shutil.which("firefox")
+    packages = [*([] if _on_path() else ["chromium"]), *([] if has_firefox else firefox)]
+    if packages and hasattr(os, "geteuid") and os.geteuid() == 0 and shutil.which("apt-get"):
+        print(f"Installing {packages[0]} for the browser tests.", file=sys.stderr)
         subprocess.call(["apt-get", "update", "-qq"])
-        subprocess.call(["apt-get", "install", "-y", "-qq", "chromium"], stdout=subprocess.DEVNULL)
+        subprocess.call(["apt-get", "install", "-y", "-qq", *packages], stdout=subprocess.DEVNULL)
 
 
 def _install_from_playwright() -> None:
     if not find_browser():
-        print(_INSTALLING, file=sys.stderr)
+        print("Installing Chromium for the browser tests.", file=sys.stderr)
         subprocess.call([sys.executable, "-m", "playwright", "install", "chromium"])
 
 

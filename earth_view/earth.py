@@ -121,7 +121,7 @@ class Earth:
         pictures = Imagery(photos, fetcher) if photos else None
         keeping = Path(data).expanduser() if data else None, _location_of(place, choices)
         if place is None or not is_archive(place):
-            found = find_place(folder_of(place, cache_path), fetcher, choices, photos)
+            found = find_place(folder_of(place), fetcher, choices, photos)
             return cls(found, workers, river_currents, pictures, catalogue, *keeping)
         baked = BakedPlace(place, fetcher)
         if choices != Choices():

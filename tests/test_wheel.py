@@ -1,10 +1,11 @@
 """The package as users get it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
-import venv
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -53,7 +54,8 @@ def test_the_wheel_ships_its_types_the_page_and_the_packs(wheel):
         for x in ("index.html", "earth-view.js", "earth-view.d.ts", "three.LICENSE.txt")
     )
     packs = (
-        f"earth_view/packs/{x}" for x in ("core/pack.json", "core/models/p51d.glb", "practice/__init__.py")
+        f"earth_view/packs/{x}"
+        for x in ("core/pack.json", "core/models/p51d.glb", "practice/region/map.osm.pbf")
     )
     data = (
         f"terrain/data/{x}" for x in ("borders.json", "egm96.bin", "land.json", "world-atlas.LICENSE.txt")
@@ -92,21 +94,44 @@ def test_the_unpacked_wheel_runs_the_four_uses(wheel, tmp_path):
     assert printed.startswith(str(tmp_path / "site"))
 
 
-@pytest.mark.long
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_empty_environment_installs_it_and_runs_the_four_uses(source, wheel, tmp_path):
-    venv.create(tmp_path / "venv", with_pip=True)
-    scripts = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin")
-    # pip alone has to reach its index.
-    unguarded = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+def newest_python(folder, settings):
+    if not shutil.which("micromamba"):
+        pytest.skip("micromamba is needed to install the newest Python")
     run(
-        scripts / "pip",
-        "install",
-        "-q",
-        wheel if source == "wheel" else f"git+{ROOT.as_uri()}",
-        env=unguarded,
+        "micromamba",
+        "create",
+        "-qy",
+        "-p",
+        folder,
+        "--override-channels",
+        "-c",
+        "conda-forge",
+        "python",
+        env=settings,
     )
+    return folder / ("python.exe" if os.name == "nt" else "bin/python")
+
+
+def lowest_versions():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    return [each.replace(">=", "==") for each in project["dependencies"]]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("source", ["wheel with the lowest versions", "git on the newest Python"])
+def test_an_empty_environment_installs_it_and_runs_the_readme_and_the_four_uses(source, request, tmp_path):
+    # The installers alone have to reach their indexes.
+    unguarded = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    if source.startswith("wheel"):
+        python, packages = sys.executable, [request.getfixturevalue("wheel"), *lowest_versions()]
+    else:
+        python, packages = newest_python(tmp_path / "python", unguarded), [f"git+{ROOT.as_uri()}"]
+    run(python, "-m", "venv", tmp_path / "venv", env=unguarded)
+    scripts = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin")
+    run(scripts / "pip", "install", "-q", "--no-compile", *packages, env=unguarded)
     settings = os.environ | {"NUMBA_BOUNDSCHECK": "0", "EARTH_VIEW_CACHE": str(tmp_path / "cache")}
-    printed = run(scripts / "python", "-c", f"PLACE = 'practice'{FOUR_USES}", cwd=tmp_path, env=settings)
-    assert printed.startswith(str(tmp_path / "venv"))
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
+    script = f"{example}\nPLACE = 'practice'{FOUR_USES}"
+    airspeed, speed, path = run(scripts / "python", "-c", script, cwd=tmp_path, env=settings).splitlines()
+    assert float(airspeed) > 105 and float(speed) > 1 and path.startswith(str(tmp_path / "venv"))
     assert run(scripts / "earth-view", "--version", cwd=tmp_path).startswith("earth-view 0.")

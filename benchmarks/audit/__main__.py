@@ -9,7 +9,7 @@ import typer
 
 from benchmarks.audit.place import Audit, audit_place
 from benchmarks.audit.tiles import LANE_STEP, Fault
-from earth_view.practice import PRACTICE, practice_folder
+from earth_view.practice import PRACTICE, PRACTICE_FOLDER
 from earth_view.resources import cache_folder
 from terrain.mercator import to_degrees
 
@@ -27,7 +27,7 @@ def main(
 ) -> None:
     """Audit every tile of a place that has a road or mapped water, and drive random routes through it."""
     cache = cache_folder(cache)
-    folder = practice_folder(cache) if place == PRACTICE else Path(place)
+    folder = PRACTICE_FOLDER if place == PRACTICE else Path(place)
     audit = audit_place(folder, cache, routes=routes, seed=seed, with_mesh=mesh)
     for name, figure in _figures(audit, mesh):
         print(f"{name:<44}{figure}")

@@ -52,7 +52,7 @@ def bake(
             "PLACE: should be a folder or 'practice'. Give other sources to --dem or --osm"
         )
     cache, out = cache_folder(cache), Path(out).expanduser()
-    recipe = Recipe.checked(folder_of(place, cache), choices or Choices(), cache, bbox)
+    recipe = Recipe.checked(folder_of(place), choices or Choices(), cache, bbox)
     _check_out(out, recipe)
     unfinished = out.with_name(f"{out.name}.unfinished")
     sources = recipe.open()

@@ -14,7 +14,8 @@ def _as_it_is(document: dict[str, Any]) -> dict[str, Any]:
 
 def _stamps_as_changes(document: dict[str, Any]) -> dict[str, Any]:
     """Version 1 listed all solids at each change. Version 2 lists those that go and those that come."""
-    count, contents = 0, document.get("contents")
+    count: object = 0
+    contents = document.get("contents")
     events = contents.get("events") if isinstance(contents, dict) else None
     for event in events if isinstance(events, list) else ():
         if isinstance(event, dict) and event.get("kind") == "stamps":

@@ -31,7 +31,7 @@ HEIGHT_STEP = 1 / 64
 
 
 def write_practice_region(folder: Path, seed: int = DEFAULT_SEED) -> None:
-    """Write `elevation.tif`, `map.osm.pbf` and `place.json`. The same seed gives the same bytes.
+    """Write `elevation.tif`, `map.osm.pbf` and `place.json`. On one machine a seed gives the same bytes.
 
     The seed varies the mountains, shores, country roads, buildings and land cover, but not the plan.
     """

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
-import shapely
 
 from sim.air.engines import is_running
 from sim.body import Surroundings, to_body, to_frame
@@ -54,8 +54,11 @@ def _exits(vehicle: Body) -> list[Offset]:
     design, spec = vehicle.design, vehicle.spec
     if vehicle.kind != "boat" or design.entries:
         return list(design.exits)
-    outline = shapely.box(-spec.breadth / 2, -spec.length / 2, spec.breadth / 2, spec.length / 2).exterior
-    around = outline.segmentize(_EXIT_SPACING).coords[1:]
+    sides, ends = (
+        np.linspace(-size / 2, size / 2, math.ceil(size / _EXIT_SPACING) + 1).tolist()
+        for size in (spec.length, spec.breadth)
+    )
+    around = [*product((ends[0], ends[-1]), sides), *product(ends[1:-1], (sides[0], sides[-1]))]
     return [*design.exits, *((left, _sill(vehicle), forward) for left, forward in around)]
 
 

@@ -171,7 +171,8 @@ class Road:
 
     def offset(self, points: Floats, metres: Floats | float) -> Floats:
         """Points of the centre line, in order, moved to its left."""
-        return points + mitres(points) * (np.reshape(metres, (-1, 1)) / self.scale)
+        moved: Floats = points + mitres(points) * (np.reshape(metres, (-1, 1)) / self.scale)
+        return moved
 
     def lane_offsets(self, lane: Lane, chainage: Floats) -> Floats | float:
         """Return the metres by which a lane lies to the left of the way."""

@@ -7,7 +7,17 @@ from urllib.parse import urlencode
 import httpx
 
 MARKUP = "<img src=x onerror=alert(1)>"
-PATIENCE_MILLISECONDS = 180_000
+PATIENCE_MILLISECONDS = 25_000
+MOUNT = """async ([url, id, options]) => {
+  const { mountEarthView } = await import(`${url}/static/earth-view.js`);
+  const canvas = document.getElementById(id);
+  const view = await mountEarthView({ canvas, render: "demand", traffic: { density: 0 }, ...options });
+  window.heard ??= [];
+  for (const type of ["mode", "camera", "status", "message", "connection", "pause"])
+    view.on(type, (event) => heard.push({ id, type, event }));
+  window.earthView = window[`${id}View`] = view;
+  return view.id;
+}"""
 
 
 @contextmanager

@@ -64,13 +64,12 @@ def test_launch_turn_anchor_come_alongside_and_step_ashore(page, lake):
     press(page, "v", "s.view === 'cockpit'")
     hold(page, "w d", "Math.cos(s.heading) > 0.3")
     hold(page, "Space", "Math.abs(s.headway) < 0.3")
-    page.keyboard.down("Shift")
+    page.keyboard.press("Shift")
     anchored = hold(page, "", "s.anchored && s.speed === 0")
     expect(page.locator(".warning")).to_have_text("At anchor")
     page.keyboard.press("e")
     expect(page.get_by_role("alert")).to_contain_text("no dry footing")
     assert hold(page, "", f"s.time > {anchored['time'] + 0.5}")["position"] == anchored["position"]
-    page.keyboard.up("Shift")
 
     hold(page, "w", "s.grounded")
     hold(page, "w a", "Math.abs(Math.sin(s.heading)) > 0.97")

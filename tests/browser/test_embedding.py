@@ -10,7 +10,7 @@ from playwright.sync_api import Error, expect
 from pytest import approx
 
 from benchmarks.bundles import STATIC
-from tests.browser.acts import MARKUP, hold, until_controls, watched_page
+from tests.browser.acts import MARKUP, MOUNT, hold, until_controls, watched_page
 from tests.support import pictures
 from tests.support.hosts import Host
 from tests.support.links import Link
@@ -44,16 +44,6 @@ for (const name of ["WebSocket", "AudioContext"]) {
   };
 }
 """
-MOUNT = """async ([url, id, options]) => {
-  const { mountEarthView } = await import(`${url}/static/earth-view.js`);
-  const canvas = document.getElementById(id);
-  const view = await mountEarthView({ canvas, render: "demand", traffic: { density: 0 }, ...options });
-  window.heard ??= [];
-  for (const type of ["mode", "camera", "status", "message", "connection", "pause"])
-    view.on(type, (event) => heard.push({ id, type, event }));
-  window.earthView = window[`${id}View`] = view;
-  return view.id;
-}"""
 TYPED_HOST = """
 import { type EarthView, mountEarthView } from "./earth-view.js";
 

@@ -1,26 +1,58 @@
 """Fly, drive, boat and ask, with real clicks and keys."""
 
 import math
+import os
+import shutil
 
 import httpx
 import pytest
 from pytest import approx
 
-from tests.browser.acts import click, hold, status
+from tests.browser.acts import hold, status
 from tests.support import pictures
+from tests.support.firefox import open_firefox
 from tests.support.pictures import FOREGROUND, SKY, VEHICLE, Picture
 
 # A point by a lake and a road, and the lake's level: from the generator, and from the place's SOURCE.txt.
 PLACES = {"practice": ("43.99257,-35.00412", 36.0), "faroe": ("62.055,-7.235", 33.0)}
+OVERLAY = "document.querySelector('.earth-view-overlay').shadowRoot"
+
+
+@pytest.fixture
+def firefox(tmp_path):
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if program is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("no Firefox found: install firefox-esr")
+    with open_firefox(program, tmp_path) as page:
+        yield page
+
+
+def text_of(page, selector):
+    return page.evaluate(f"selector => {OVERLAY}.querySelector(selector).innerText", selector)
+
+
+def click(page, label, kind):
+    """By position, which works in both browsers."""
+    button = f"[...{OVERLAY}.querySelectorAll('nav button')].find((x) => x.innerText.trim() === '{label}')"
+    box = page.evaluate(f"{button}.getBoundingClientRect().toJSON()")
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    return hold(page, "", f"s.kind === '{kind}' && !{OVERLAY}.querySelector('[aria-busy]')")
 
 
 def turn(before, after):
     return math.remainder(after["heading"] - before["heading"], math.tau)
 
 
-@pytest.mark.parametrize("name", ["practice", pytest.param("faroe", marks=pytest.mark.long)])
-def test_boat_drive_fly_and_ask(page, serve, shared, name):
-    at, level = PLACES[name]
+@pytest.mark.parametrize(
+    ("name", "fixture"),
+    [
+        ("practice", "page"),
+        pytest.param("faroe", "page", marks=pytest.mark.long),
+        pytest.param("practice", "firefox", marks=pytest.mark.long),
+    ],
+)
+def test_boat_drive_fly_and_ask(request, serve, shared, name, fixture):
+    page, (at, level) = request.getfixturevalue(fixture), PLACES[name]
     url = serve(name if name == "practice" else shared(f"places/{name}"))
 
     def ask(route, here=None):
@@ -34,9 +66,7 @@ def test_boat_drive_fly_and_ask(page, serve, shared, name):
     assert picture.share(pictures.sky, SKY) > 0.3
     assert picture.share(pictures.vegetation) > 0.15
     assert picture.share(pictures.water, (0.3, 0.4, 0.7, 0.7)) > 0.1
-    assert ("fictional" if name == "practice" else "openstreetmap") in page.locator(
-        "footer"
-    ).inner_text().lower()
+    assert ("fictional" if name == "practice" else "openstreetmap") in text_of(page, "footer").lower()
 
     boat = click(page, "Boat", "boat")
     assert boat["type"] == "speedboat"
@@ -57,7 +87,7 @@ def test_boat_drive_fly_and_ask(page, serve, shared, name):
     assert picture.share(pictures.asphalt, FOREGROUND) > 0.7
     assert picture.share(pictures.red_paint, VEHICLE) > 0.15
     hold(page, "w", "s.speed > 3")
-    assert "km/h" in page.locator(".hud").inner_text()
+    assert "km/h" in text_of(page, ".hud")
     stopped = hold(page, "Space", "s.speed === 0")
     assert math.dist(stopped["position"], car["position"]) > 1
     assert ask("vehicleStatus")["position"] == approx(stopped["position"], abs=0.05)

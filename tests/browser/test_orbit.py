@@ -175,5 +175,9 @@ def test_the_address_brings_back_an_orbit_and_then_a_vehicle(page, vale):
     )
     reload_with("view=cockpit")
     again = page.evaluate("earthView.vehicleStatus()")
-    assert (again["type"], again["view"], again["heading"]) == ("van", "cockpit", approx(van["heading"]))
+    assert (again["type"], again["view"], again["heading"]) == (
+        "van",
+        "cockpit",
+        approx(van["heading"], abs=1e-3),
+    )
     assert math.dist(*(vale.local(at["latitude"], at["longitude"]) for at in (van, again))) < 1

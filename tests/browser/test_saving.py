@@ -30,7 +30,7 @@ def test_the_page_saves_loads_and_exports(page, vale, tmp_path):
     assert "<type>car</type>" in download("GPX").read_text()
     (tmp_path / "cut.json").write_text(saved.read_text()[:-9])
     load(tmp_path / "cut.json")
-    expect(page.get_by_role("alert")).to_contain_text("this snapshot is damaged")
+    expect(page.get_by_role("alert")).to_contain_text("this file is cut short")
     assert status(page)["kind"] == "walker"
     load(saved)
     page.wait_for_function("() => earthView.vehicleStatus().kind === 'car'")

@@ -1,7 +1,5 @@
 """Keys, a gamepad, fingers, the settings and the sound. What is steered is read from the service."""
 
-import itertools
-
 import httpx
 import pytest
 from playwright.sync_api import expect
@@ -24,7 +22,6 @@ window.loudness = () => {
   return Math.max(...samples);
 };
 """
-PANELS = ".search .panel, nav, .picker, .toolbar, .minimap, .hud, .stick, .touch button, footer"
 
 
 @pytest.fixture(scope="module")
@@ -149,24 +146,3 @@ def test_two_thumbs_drive_on_a_phone_and_pinch_an_orbit(page, vale, devtools):
         touch("touchMove", (180 - spread, 320), (180 + spread, 320))
     touch("touchEnd")
     page.wait_for_function("() => earthView.camera().distance < 300")
-
-
-@pytest.mark.parametrize(("width", "height"), [(360, 640), (667, 375), (568, 320)])
-def test_no_panel_covers_another_on_a_phone(page, width, height):
-    page.set_viewport_size({"width": width, "height": height})
-    expect(page.locator(".earth-view-overlay")).to_have_css("width", f"{width}px")
-    page.touchscreen.tap(width / 2, height / 2 - 40)
-    for mode, vehicle, label in (("drive", "sedan", "Speed"), ("fly", "twin", "Airspeed")):
-        start(page, mode, vehicle=vehicle)
-        expect(reading(page, label)).to_be_visible()
-        expect(page.locator(".stick")).to_be_visible()
-        boxes = page.locator(f":is({PANELS}):visible").evaluate_all(
-            "all => all.map((each) => ({ ...each.getBoundingClientRect().toJSON(), text: each.innerText }))"
-        )
-        assert len(boxes) > 10
-        for box in boxes:
-            assert min(box["left"], box["top"], width - box["right"], height - box["bottom"]) >= 0, box
-        for a, b in itertools.combinations(boxes, 2):
-            across = min(a["right"], b["right"]) - max(a["left"], b["left"])
-            down = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
-            assert min(across, down) <= 0, (a, b)

@@ -17,6 +17,7 @@ import shapely
 from scipy import ndimage, sparse
 from shapely import LineString, Point, Polygon
 
+from earth_view.practice import PRACTICE_FOLDER
 from packs.practice import write_practice_region
 
 FILES = ("elevation.tif", "map.osm.pbf", "place.json")
@@ -86,18 +87,19 @@ def scattered(spacing, area):
 
 
 @pytest.fixture(scope="module")
-def region(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("practice") / "not yet made"
-    write_practice_region(folder)
-    return Region(folder)
+def region():
+    return Region(PRACTICE_FOLDER)
 
 
-def test_writing_again_gives_the_same_bytes(region, tmp_path):
+@pytest.mark.long
+def test_the_generator_repeats_itself_and_keeps_to_the_plan(tmp_path):
+    first, second = tmp_path / "not yet made", tmp_path
     for name in FILES:
-        (tmp_path / name).write_text("left by an interrupted run")
-    write_practice_region(tmp_path)
-    for name in FILES:
-        assert filecmp.cmp(tmp_path / name, region.folder / name, shallow=False)
+        (second / name).write_text("left by an interrupted run")
+    for folder in (first, second):
+        write_practice_region(folder)
+    assert filecmp.cmpfiles(first, second, FILES, shallow=False)[0] == list(FILES)
+    assert filecmp.cmp(first / "place.json", PRACTICE_FOLDER / "place.json", shallow=False)
 
 
 def test_the_dem_is_an_ordinary_geotiff_in_the_open_atlantic(region):

@@ -12,7 +12,7 @@ from pathlib import Path
 COMMAND = str(
     Path(sysconfig.get_path("scripts"), "earth-view.exe" if sys.platform == "win32" else "earth-view")
 )
-# A cold start generates the practice region and compiles the kernels.
+# A cold start compiles the kernels.
 _START_LIMIT = 300.0
 
 

@@ -9,6 +9,8 @@ const LOW_FLIGHT = 30;
 
 // In m/s. A boat that is faster than this over the ground cannot be left.
 const STOPPED = 0.5;
+// A narrow screen leaves these out of an aircraft's instruments.
+const MINOR = ["Altitude", "Climb", "Heading"];
 // An airplane is pulled off the ground at this many times its stalling speed.
 const ROTATION = 1.1;
 
@@ -35,7 +37,8 @@ export class Hud {
   private readonly street = element("span", { class: "street panel", hidden: "" });
   private readonly limit = element("span", { class: "limit", role: "img", hidden: "" });
   private readonly road = element("div", { class: "road" }, this.limit, this.street);
-  readonly dashboard = element("div", { class: "dashboard" }, this.prompt, this.road, this.instruments);
+  private readonly gauges = element("div", { class: "gauges" }, this.road, this.instruments);
+  readonly dashboard = element("div", { class: "dashboard" }, this.prompt, this.gauges);
   private cells: { label: HTMLElement; value: Text; unit: HTMLElement }[] = [];
 
   constructor() {
@@ -76,6 +79,7 @@ export class Hud {
     for (const [index, cell] of this.cells.entries()) {
       const [label, value, unit = ""] = readings[index] as Reading;
       setText(cell.label, label);
+      cell.label.parentElement?.classList.toggle("minor", MINOR.includes(label));
       if (cell.value.data !== value) cell.value.data = value;
       setText(cell.unit, unit);
     }

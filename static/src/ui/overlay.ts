@@ -77,6 +77,7 @@ export class Overlay {
   fit(): void {
     this.alignment.update();
     const { clientWidth, clientHeight } = this.canvas;
+    this.frame.classList.toggle("small", clientWidth < 700 || clientHeight < 420);
     const { x, y, width: shownWidth } = this.frame.getBoundingClientRect();
     const unscaled = (pixels: number) => Math.round((pixels * clientWidth) / shownWidth);
     const covered = [...this.frame.querySelectorAll(LASTING)]
