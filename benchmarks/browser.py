@@ -53,8 +53,10 @@ def _on_path() -> str | None:
 
 
 def _install_from_system() -> None:
-    # Without a GPU, Firefox draws WebGL through Mesa.
-    firefox = ["firefox-esr", "libegl1", "libgl1-mesa-dri"] if "--firefox" in sys.argv else []
+    # Without a GPU, Firefox draws WebGL through Mesa, on a virtual screen.
+    firefox = (
+        ["firefox-esr", "libegl1", "libgl1", "libgl1-mesa-dri", "xvfb"] if "--firefox" in sys.argv else []
+    )
     has_firefox = shutil.which("firefox-esr") or shutil.which("firefox")
     packages = [*([] if _on_path() else ["chromium"]), *([] if has_firefox else firefox)]
     if packages and hasattr(os, "geteuid") and os.geteuid() == 0 and shutil.which("apt-get"):

@@ -45,7 +45,8 @@ class Player:
         request, color = self._from_stamp(request)
         simulation, vehicle_type = self._simulation, self._type_for(request)
         start = request.resolve(here)
-        if request.latitude is None:
+        # A page's camera may look a little past the edge.
+        if request.latitude is None or request.orbit:
             start = self._geography.nearest_inside(start)
         self._geography.check_inside(start)
         with simulation.changing():

@@ -84,15 +84,15 @@ def test_the_car_waits_through_an_orbit_and_a_snapshot_keeps_a_far_camera(page, 
     expect(page.locator(".news")).to_contain_text("waits here")
     assert click(page, "Drive", "car")["id"] == van["id"]
 
-    far = {**valley.at(-700, 600), "distance": 5200, "elevation": 0.7, "heading": 2}
+    far = {**valley.at(-300, 300), "distance": 5200, "elevation": 0.7, "heading": 2}
     page.evaluate("far => earthView.jumpTo(far)", far)
     # Keys move the camera without a word to the service.
-    page.locator("canvas").press("a", delay=200)
+    page.locator("canvas").press("a", delay=100)
     page.wait_for_timeout(1000)
     camera = page.evaluate(
         "async () => (window.saved = await earthView.saves.snapshot(), earthView.camera())"
     )
-    assert math.dist(place_of(valley, camera)[:2], (-700, 600)) > 20
+    assert math.dist(place_of(valley, camera)[:2], (-300, 300)) > 20
     page.evaluate("at => earthView.setMode('walk', at)", valley.at(450, 20))
     page.evaluate("earthView.saves.load(saved)")
     page.wait_for_function("() => earthView.camera().distance > 5000")

@@ -17,6 +17,7 @@ import pytest
 from websockets.sync.client import connect
 
 from earth_view import Earth, RefusedError, callers
+from earth_view.service.views import Views
 from tests.support.places import Sketch, line
 from tests.support.server import Server
 
@@ -153,3 +154,36 @@ def test_workers_end_with_a_script_that_is_killed(town, cache):
 
     assert children
     until(lambda: not any(map(is_alive, children)))
+
+
+class Burden:
+    """A real-time view whose every step takes 30 ms of a core, or none."""
+
+    clock, paused, cost = "realtime", False, 0.03
+
+    def __init__(self, name):
+        self.id, self.threads, self.is_held, self.go_on = name, [], False, threading.Event()
+
+    def catch_up(self, seconds):
+        self.threads.append(threading.current_thread().name)
+        end = time.thread_time() + self.cost
+        while time.thread_time() < end:
+            pass
+        return not self.is_held or self.go_on.wait(60)
+
+    def close(self):
+        pass
+
+
+def test_a_heavy_view_leaves_the_common_clock_and_holds_up_nobody():
+    views, heavy, light = Views(), Burden("heavy"), Burden("light")
+    light.cost = 0
+    for view in (heavy, light):
+        views.add(view)
+    until(lambda: heavy.threads and light.threads and heavy.threads[-1] != light.threads[-1])
+    heavy.is_held, turns, ticks = True, len(heavy.threads), len(light.threads)
+    until(lambda: len(light.threads) > ticks + 30)
+    assert len(heavy.threads) <= turns + 1
+    heavy.go_on.set()
+    for view in (heavy, light):
+        views.remove(view.id)

@@ -5,7 +5,9 @@ Playwright drives only its own patched build.
 
 import itertools
 import json
+import os
 import re
+import shutil
 import subprocess
 import time
 from contextlib import contextmanager
@@ -13,10 +15,10 @@ from types import SimpleNamespace
 
 from websockets.sync.client import connect
 
-# With no names to look up, it can reach loopback alone.
-PREFERENCES = {"network.dns.disabled": True, "webgl.force-enabled": True, "media.autoplay.default": 0}
+# With no proxy and no names to look up, it can reach loopback alone.
+PREFERENCES = {"network.dns.disabled": True, "network.proxy.type": 0, "webgl.force-enabled": True}
 KEYS = {"Space": " ", "PageUp": "\ue00e"}
-PATIENCE = 180
+PATIENCE = 90
 
 
 class FirefoxPage:
@@ -28,6 +30,7 @@ class FirefoxPage:
         self._send(
             "browsingContext.setViewport", context=self._context, viewport={"width": 640, "height": 360}
         )
+        self._send("browsingContext.activate", context=self._context)
         self.keyboard = SimpleNamespace(
             down=lambda key: self._act("key", {"type": "keyDown", "value": KEYS.get(key, key)}),
             up=lambda key: self._act("key", {"type": "keyUp", "value": KEYS.get(key, key)}),
@@ -73,13 +76,30 @@ class FirefoxPage:
 
 
 @contextmanager
+def _screen():
+    """The variables of a virtual screen, without which Firefox on Linux has no WebGL."""
+    if not shutil.which("Xvfb"):
+        yield {}
+        return
+    with subprocess.Popen(["Xvfb", "-displayfd", "1"], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield {"DISPLAY": f":{server.stdout.readline().strip()}"}
+        finally:
+            server.terminate()
+
+
+@contextmanager
 def open_firefox(program, profile):
     """It fails on a script or shader error."""
     lines = (f"user_pref({json.dumps(name)}, {json.dumps(value)});" for name, value in PREFERENCES.items())
     (profile / "user.js").write_text("\n".join(lines))
     log = profile / "log"
     command = [program, "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port", "0"]
-    with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
+    with (
+        _screen() as screen,
+        log.open("w") as output,
+        subprocess.Popen(command, stdout=output, stderr=output, env=os.environ | screen) as process,
+    ):
         try:
             while not (found := re.search(r"listening on (ws://\S+)\n", log.read_text())):
                 assert process.poll() is None, log.read_text()
@@ -88,4 +108,4 @@ def open_firefox(program, profile):
                 yield (page := FirefoxPage(socket))
         finally:
             process.terminate()
-    assert not page.errors
+    assert not page.errors, page.errors

@@ -116,7 +116,7 @@ export class Materials {
       uniforms: this.uniforms,
       defines: { SHADOW: true, ...defines },
       side: DoubleSide,
-      vertexShader: `#define VERTEX\n${surfaceVertex}${trees}`,
+      vertexShader: vertexShaderOf(trees),
       fragmentShader: trees,
     });
   }
@@ -127,8 +127,13 @@ export class Materials {
       lights: true,
       defines: { MOST_WAVES, MOST_WAKES, WAKE_POINTS, THICKNESS: "0.0", ...settings.defines },
       uniforms: { ...UniformsUtils.clone(UniformsLib.lights), ...this.uniforms, ...settings.uniforms },
-      vertexShader: `#define VERTEX\n${surfaceVertex}${shader}`,
+      vertexShader: vertexShaderOf(shader),
       fragmentShader: LIGHT_CHUNKS + air + shadows + sea + surfaceFragment + shader,
     });
   }
+}
+
+/** Firefox clears every varying at the start of `main`, so all must be declared before that. */
+function vertexShaderOf(surface: string): string {
+  return `#define VERTEX\n${surfaceVertex.replace("void main", (main) => `${surface}\n${main}`)}`;
 }

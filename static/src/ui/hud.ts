@@ -9,7 +9,7 @@ const LOW_FLIGHT = 30;
 
 // In m/s. A boat that is faster than this over the ground cannot be left.
 const STOPPED = 0.5;
-// A narrow screen leaves these out of an aircraft's instruments.
+// A narrow screen leaves these out of an aircraft's instruments, and the engines that run.
 const MINOR = ["Altitude", "Climb", "Heading"];
 // An airplane is pulled off the ground at this many times its stalling speed.
 const ROTATION = 1.1;
@@ -79,7 +79,7 @@ export class Hud {
     for (const [index, cell] of this.cells.entries()) {
       const [label, value, unit = ""] = readings[index] as Reading;
       setText(cell.label, label);
-      cell.label.parentElement?.classList.toggle("minor", MINOR.includes(label));
+      cell.label.parentElement?.classList.toggle("minor", MINOR.includes(label) || unit === "% rpm");
       if (cell.value.data !== value) cell.value.data = value;
       setText(cell.unit, unit);
     }

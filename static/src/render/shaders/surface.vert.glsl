@@ -3,8 +3,6 @@
 #include <shadowmap_pars_vertex>
 varying vec3 point;
 
-vec3 place();
-
 vec3 inScene(vec3 local) {
   return (modelMatrix * vec4(local, 1.0)).xyz;
 }
