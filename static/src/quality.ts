@@ -71,10 +71,14 @@ export class QualityChoice {
   }
 }
 
+export function driverOf(gl: WebGL2RenderingContext | null): string {
+  const info = gl?.getExtension("WEBGL_debug_renderer_info");
+  return gl?.getParameter(info?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER) ?? "";
+}
+
 function hasGpu(): boolean {
   const gl = document.createElement("canvas").getContext("webgl2");
-  const info = gl?.getExtension("WEBGL_debug_renderer_info");
-  const renderer = gl?.getParameter(info?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
+  const driver = driverOf(gl);
   gl?.getExtension("WEBGL_lose_context")?.loseContext();
-  return !/swiftshader|llvmpipe|software|basic render/i.test(renderer);
+  return !/swiftshader|llvmpipe|software|basic render/i.test(driver);
 }

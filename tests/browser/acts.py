@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import httpx
 
 MARKUP = "<img src=x onerror=alert(1)>"
-PATIENCE_MILLISECONDS = 25_000
+PATIENCE_MILLISECONDS = 180_000
 MOUNT = """async ([url, id, options]) => {
   const { mountEarthView } = await import(`${url}/static/earth-view.js`);
   const canvas = document.getElementById(id);

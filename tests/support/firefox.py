@@ -18,7 +18,7 @@ from websockets.sync.client import connect
 # With no proxy and no names to look up, it can reach loopback alone.
 PREFERENCES = {"network.dns.disabled": True, "network.proxy.type": 0, "webgl.force-enabled": True}
 KEYS = {"Space": " ", "PageUp": "\ue00e"}
-PATIENCE = 90
+PATIENCE = 180
 
 
 class FirefoxPage:

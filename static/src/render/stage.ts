@@ -12,7 +12,7 @@ import {
   type WebGLRenderTarget,
 } from "three";
 import { type Location, localFrame } from "../ellipsoid";
-import { type Quality, QualityChoice, type QualityName } from "../quality";
+import { driverOf, type Quality, QualityChoice, type QualityName } from "../quality";
 import type { Place, Position } from "../service/types";
 import { AFTERNOON, checkTime, paintSky, solarHour, type Time } from "./light/daylight";
 import { Sun } from "./light/sun";
@@ -76,6 +76,11 @@ export class Stage {
     const context = canvas.getContext("webgl2", { antialias: this.choice.hasSmoothEdges, alpha: false });
     if (!context) throw new Error("this browser has no WebGL 2, which earth-view needs");
     this.renderer = new WebGLRenderer({ canvas, context });
+    // Anisotropic filtering makes a frame of Mesa's software driver a hundred times slower.
+    const spareMesa = () =>
+      /llvmpipe/.test(driverOf(context)) &&
+      Object.assign(this.renderer.capabilities, { getMaxAnisotropy: () => 1 });
+    spareMesa();
     this.renderer.shadowMap.enabled = true;
     this.renderer.autoClear = this.renderer.info.autoReset = this.renderer.shadowMap.autoUpdate = false;
     this.generator = new PMREMGenerator(this.renderer);
@@ -91,6 +96,7 @@ export class Stage {
     this.litAt = place.home;
     this.setTime(this.time);
     const onRestored = () => {
+      spareMesa();
       this.contextVersion++;
       this.lightVersion++;
     };
