@@ -14,6 +14,7 @@ from typing import Any
 import earth_view
 
 SHARED = Path(os.environ.get("EARTH_VIEW_SHARED") or Path(__file__).resolve().parents[2] / "shared")
+COMMAND = Path(sysconfig.get_path("scripts"), "earth-view")
 INNSBRUCK: dict[str, Any] = {"latitude": 47.265, "longitude": 11.395}
 _TYROL: dict[str, Any] = {
     "dem": SHARED / "tiles/elevation/terrainrgb-tyrol",
@@ -22,6 +23,7 @@ _TYROL: dict[str, Any] = {
 _SOURCES: dict[str, tuple[str | Path, dict[str, Any]]] = {
     "innsbruck": (Path(__file__).with_name("innsbruck"), _TYROL),
     "monaco": (SHARED / "places/monaco", {}),
+    "vaduz": (SHARED / "places/liechtenstein", {}),
     "faroe": (SHARED / "places/faroe", {}),
     "practice": ("practice", {}),
 }
@@ -33,14 +35,17 @@ def open_place(place: str) -> "earth_view.Earth":
 
 
 @contextmanager
-def running(place: str, *options: str) -> Iterator[tuple[str, subprocess.Popen[str]]]:
-    """Yields the URL, with no final slash, and the server."""
-    (folder, sources), command = _SOURCES[place], Path(sysconfig.get_path("scripts"), "earth-view")
+def running(
+    place: str, *options: str, command: Path = COMMAND, variables: dict[str, str] | None = None
+) -> Iterator[tuple[str, subprocess.Popen[str]]]:
+    """Yields the URL, with no final slash, and the server. `command` may be that of another release."""
+    folder, sources = _SOURCES[place]
     arguments = [command, "serve", folder, *(f"--{name}={path}" for name, path in sources.items()), *options]
     with (
         tempfile.TemporaryDirectory() as data,
         subprocess.Popen(
-            [*arguments, "--offline", "--no-browser", "--port=0", f"--data={data}"],
+            [*arguments, "--offline", "--no-browser", "--port=0"],
+            env=os.environ | {"EARTH_VIEW_DATA": data} | (variables or {}),
             stdout=subprocess.PIPE,
             text=True,
         ) as server,

@@ -22,14 +22,19 @@ _FRAMES, _LEGS, _STOPS, _MEGABYTE = 600, 4, 40, 1e6
 _DOWNLOADED = """until => performance.getEntries()
     .filter((entry) => entry.responseEnd <= (until ?? Infinity))
     .reduce((sum, entry) => sum + entry.transferSize, 0)"""
-_MEMORY = "[...meter.sizes.values()].reduce((sum, bytes) => sum + bytes, 0)"
+GPU_BYTES = "[...meter.sizes.values()].reduce((sum, bytes) => sum + bytes, 0)"
 
 
-def open_scene(browser: Browser, url: str, query: str, meters: list[str]) -> Page:
+def new_page(browser: Browser, meters: list[str]) -> Page:
     """With an empty browser cache."""
     page = browser.new_page(viewport={"width": 1920, "height": 1080})
     page.set_default_timeout(0)
     page.add_init_script("".join(Path(__file__).with_name(name).read_text() for name in meters))
+    return page
+
+
+def open_scene(browser: Browser, url: str, query: str, meters: list[str]) -> Page:
+    page = new_page(browser, meters)
     page.goto(f"{url}/?at={CENTRE[0]},{CENTRE[1]}&{query}")
     page.wait_for_function("() => window.earthView")
     page.evaluate("earthView.setPaused(true).then(earthView.whenLoaded)")
@@ -79,7 +84,7 @@ def measure_memory(page: Page) -> list[str]:
         for latitude, longitude in way.tolist():
             stop = {"latitude": latitude, "longitude": longitude, "heading": 0.86 + np.pi * (leg % 2)}
             page.evaluate("stop => earthView.jumpTo(stop).then(earthView.whenLoaded)", stop)
-            sizes.append(page.evaluate(_MEMORY) / _MEGABYTE)
+            sizes.append(page.evaluate(GPU_BYTES) / _MEGABYTE)
         lines.append(f"leg {leg + 1}: GPU memory {np.median(sizes):.0f} MB, at most {max(sizes):.0f} MB")
     return lines
 

@@ -45,7 +45,9 @@ class KeptStamps:
         with self._naming_errors():
             if folder:
                 folder.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(self._path, 30, isolation_level=None, check_same_thread=False)
+            self._database = sqlite3.connect(
+                self._path, timeout=30, isolation_level=None, check_same_thread=False
+            )
         try:
             with self.changing():
                 self._migrate()
