@@ -27,6 +27,7 @@ from earth_view.resources import cache_folder, cache_key
 from earth_view.search import Search, SearchResult
 from earth_view.search.gazetteer import Names
 from earth_view.search.labels import Label
+from earth_view.solvers import Solvers
 from earth_view.stamps.collection import Stamps
 from earth_view.stamps.keeping import Identity, KeptStamps
 from earth_view.summary import ensure_index, summarise
@@ -35,11 +36,8 @@ from earth_view.tiles.store import Supply
 from earth_view.views.statuses import LightCar
 from earth_view.views.view import View
 from sim.conditions import Conditions
-from sim.core import WorldCore
 from sim.parsing import parse
-from sim.warming import compile_kernels
 from terrain.errors import EarthViewError, InvalidInputError, RefusedError
-from terrain.frame import Frame
 from terrain.mercator import to_degrees
 from terrain.remote.cache import DEFAULT_LIMIT, DiskCache
 from terrain.remote.fetch import Fetcher, is_url
@@ -70,6 +68,7 @@ class Earth:
             summary, names, geocoder = summarise(place, index_path), place.osm_paths, place.geocoder
             self._supply = BuiltSupply(place, index_path, workers)
         self._place = place
+        self.solvers = Solvers()
         self.name = summary.name
         self.attribution = [*summary.attribution, *([imagery.credit] if imagery else [])]
         self.imagery = imagery
@@ -144,6 +143,7 @@ class Earth:
         return cls.open(online=True, packs=packs, offline=offline, cache=cache, data=data, workers=workers)
 
     def close(self) -> None:
+        self.solvers.close()
         self._supply.close()
         self._search.close()
         self.stamps.close()
@@ -256,19 +256,17 @@ class Earth:
             )
 
     def warm_up(self) -> None:
-        """Compile the kernels and start the workers now, so that no later request has to wait for that."""
-        log.info("Preparing the solvers")
-        latitude, longitude = self.home.latitude, self.home.longitude
-        self.ground_height(latitude=latitude, longitude=longitude, wait=False)
-        world = WorldCore(Frame(latitude=latitude, longitude=longitude), self.geography.new_terrain()[0])
-        compile_kernels(world, [x.spec for x in self.catalogue.types.values()], self.catalogue.person.spec)
-        if not self._place.is_streamed:
-            threading.Thread(target=self._rehearse, name="earth-view rehearsal", daemon=True).start()
+        """Begin to compile the kernels and to start the workers, so that requests need not wait for that."""
+        self.solvers.prepare(self.catalogue)
+        threading.Thread(target=self._rehearse, name="earth-view rehearsal", daemon=True).start()
 
     def _rehearse(self) -> None:
-        """It starts the workers, and builds the ground at home."""
+        """It starts the workers, builds the ground at home, and calls what a first mode calls."""
         with suppress(EarthViewError):
-            self.view().set_mode("fly")
+            self.ground_height(latitude=self.home.latitude, longitude=self.home.longitude, wait=False)
+            self.solvers.wait()
+            if not self._place.is_streamed:
+                self.view().set_mode("fly")
 
     def create_view(self, request: ViewRequest) -> View:
         start = request.resolve(self.home)

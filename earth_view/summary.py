@@ -11,9 +11,10 @@ import shapely
 
 from earth_view.models import Home
 from earth_view.place import Place
-from earth_view.resources import ROOT, cache_key
+from earth_view.resources import cache_key
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Bounds, Floats, Geometry
+from terrain.code import code_digest
 from terrain.elevation.dem import mosaics_of
 from terrain.errors import InvalidInputError, SourceError
 from terrain.indexing import build_index, check_overlap
@@ -40,7 +41,7 @@ class Summary(NamedTuple):
 def ensure_index(place: Place) -> Path:
     """It is of the map files alone, so other sources can change without indexing them again."""
     cache = place.fetcher.cache.folder
-    path = cache / f"index-{cache_key(repr(place.osm_files), ROOT / 'terrain')}.sqlite"
+    path = cache / f"index-{cache_key(repr(place.osm_files) + code_digest(build_index.__module__))}.sqlite"
     if not (path.exists() and _is_whole(path)):
         try:
             build_index(place.osm_paths, path, place.osm_files)

@@ -6,7 +6,7 @@ import numpy as np
 
 from sim.air.impacts import crash
 from sim.body import to_body
-from sim.core import WorldCore
+from sim.core import Terrain, WorldCore
 from sim.land.wayfinding import plan_route
 from sim.people.cabins import gap_to, standing_room_near, why_not_shut_down
 from sim.pool import BodySpec
@@ -17,14 +17,20 @@ from sim.traffic.ambient import survey_lanes
 from sim.traffic.claims import Roads
 from sim.traffic.following import enter_traffic, take_pose
 from sim.traffic.network import NODE
-from terrain.frame import move_to_cells
+from terrain.atlas import Atlas
+from terrain.frame import Frame, Position, move_to_cells
 from terrain.roadside import BAY, SIGN, Roadside
 from terrain.sampler import ground_height
 from terrain.solids import ceiling, is_solid
 
 
-def compile_kernels(world: WorldCore, specs: Sequence[BodySpec], person: WalkerSpec) -> None:
-    """Call each kernel that Python calls, in a spare world that needs no tiles."""
+def compile_stepper() -> None:
+    _spare_world().advance(1, pause=True)
+
+
+def compile_kernels(specs: Sequence[BodySpec], person: WalkerSpec) -> None:
+    """Call each other kernel that Python calls."""
+    world = _spare_world()
     origin = 0.0, 0.0, 0.0
     walker = world.spawn(person, origin, 0.0)
     for spec in specs:
@@ -33,7 +39,6 @@ def compile_kernels(world: WorldCore, specs: Sequence[BodySpec], person: WalkerS
         why_not_shut_down(vehicle)
         if vehicle.kind == "aircraft":
             crash(vehicle.state, 0)
-    world.advance(1, pause=True)
     world.reanchor(0.0, 0.0)
     move_to_cells(world.frame.cell_fit, np.zeros((1, 2)))
     world.frame.north_offsets(np.zeros(1), np.zeros(1))
@@ -52,3 +57,9 @@ def compile_kernels(world: WorldCore, specs: Sequence[BodySpec], person: WalkerS
     take_pose(roads, 0)
     to_body(*to_angles((1.0, 0.0, 0.0, 0.0)))
     Roadside(np.zeros(0, BAY), np.zeros(0, SIGN), np.zeros(0, str)).street_at(np.zeros(2), 0.0, 0.0)
+
+
+def _spare_world() -> WorldCore:
+    """It needs no tiles."""
+    anchor = Position(0.0, 0.0)
+    return WorldCore(Frame(**anchor._asdict()), Terrain(Atlas(), np.zeros((0, 4)), anchor))

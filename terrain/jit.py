@@ -1,11 +1,9 @@
 """The decorator that compiles kernels."""
 
-import hashlib
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -14,6 +12,7 @@ from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
+from terrain.code import ROOT, code_digest
 from terrain.troubles import warn_of_cache
 
 if sys.platform != "win32":
@@ -21,28 +20,9 @@ if sys.platform != "win32":
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_ROOT = Path(__file__).parent.parent
-_OWN_IMPORT = re.compile(rb"^from ((?:terrain|water|sim)[\w.]*) import", re.MULTILINE)
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _INLINED: set[Callable[..., Any]] = set()
 _CONSTANTS = numba.types.IntegerLiteral, numba.types.BooleanLiteral
-
-
-@cache
-def _source(module: str) -> bytes:
-    path = _ROOT / (module.replace(".", "/") + ".py")
-    return path.read_bytes() if path.exists() else b""
-
-
-@cache
-def _sources_digest(module: str) -> str:
-    """A hash of a module and of all that it imports from this project, directly or not."""
-    found, pending = {module}, [module]
-    while pending:
-        imported = {name.decode() for name in _OWN_IMPORT.findall(_source(pending.pop()))}
-        pending += imported - found
-        found |= imported
-    return hashlib.sha256(b"".join(map(_source, sorted(found)))).hexdigest()
 
 
 class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
@@ -53,15 +33,24 @@ class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
         self._is_callee = is_callee
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        key = super()._index_key(signature, codegen)
-        return key, _sources_digest(self._py_func.__module__), numba.config.BOUNDSCHECK, self._is_callee
+        return super()._index_key(signature, codegen), *self._version
+
+    @property
+    def _version(self) -> tuple[str, object, bool]:
+        return code_digest(self._py_func.__module__), numba.config.BOUNDSCHECK, self._is_callee
+
+    def is_empty(self) -> bool:
+        # A damaged index is reported when it is loaded from.
+        with suppress(Exception):
+            return not any(key[1:] == self._version for key in self._cache_file._load_index())
+        return False
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             return super().load_overload(signature, context)
         # Unpickling damaged bytes can raise anything.
         except Exception:
-            warn_of_cache(_ROOT, "a compiled solver is damaged, and is made again")
+            warn_of_cache(ROOT, "a compiled solver is damaged, and is made again")
             with suppress(OSError):
                 self.flush()
             return None
@@ -70,7 +59,7 @@ class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
         try:
             super().save_overload(signature, compiled)
         except OSError as error:
-            warn_of_cache(_ROOT, f"compiled solvers cannot be kept: {error.strerror}")
+            warn_of_cache(ROOT, f"compiled solvers cannot be kept: {error.strerror}")
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -91,7 +80,7 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
         try:
             self._cache = _SourceKeyedCache(function, is_callee)
         except RuntimeError:
-            warn_of_cache(_ROOT, "compiled solvers cannot be kept: set NUMBA_CACHE_DIR to a writable folder")
+            warn_of_cache(ROOT, "compiled solvers cannot be kept: set NUMBA_CACHE_DIR to a writable folder")
 
     def compile(self, signature: Any) -> Any:
         with global_compiler_lock, getattr(self._cache, "turn", nullcontext)():
@@ -126,3 +115,9 @@ def inlined_kernel(function: Function) -> Function:
     """For the few that are called several times a step, and do little more than a call costs."""
     _INLINED.add(function)
     return kernel(function)
+
+
+def is_yet_to_keep(function: Callable[..., Any]) -> bool:
+    """Whether a kernel has a place on disk, and has not been compiled into that."""
+    kept = getattr(function, "_cache", None)
+    return isinstance(kept, _SourceKeyedCache) and kept.is_empty()

@@ -18,7 +18,8 @@ def polygons_of(shape: Geometry) -> Geometry:
 
 def area_of(shape: Geometry) -> Geometry:
     """The polygons of a geometry, as one multipolygon."""
-    return shapely.MultiPolygon(list(polygons_of(shape)))
+    polygons = polygons_of(shape)
+    return shapely.multipolygons(polygons) if len(polygons) else shapely.MultiPolygon()
 
 
 def clip_area(shape: Geometry, bounds: Bounds) -> Geometry:

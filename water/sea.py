@@ -105,7 +105,7 @@ class Sea:
         rings = [np.split(points, ends[1:-1]) for points, ends in zip(outlines, offsets, strict=True)]  # type: ignore[arg-type, index, call-overload, unused-ignore]
         sea = shapely.union_all([shapely.Polygon(shell, holes).buffer(0) for shell, *holes in rings])
         sea = area_of(sea.intersection(area))
-        return sea if sea.is_empty else area_of(sea.difference(_mapped_land(index, sea.bounds)))
+        return sea if sea.is_empty else area_of(sea.difference(_mapped_land(index, sea)))
 
     def _is_sea(self, points: Floats, heights: Floats, level: float) -> Bools:
         """For a lattice of heights above the sea's level. Land below it is no sea by that alone."""
@@ -176,10 +176,13 @@ class Sea:
         return cKDTree(points), self._index.is_sea(points)
 
 
-def _mapped_land(index: FeatureSource, bounds: Bounds) -> Geometry:
+def _mapped_land(index: FeatureSource, sea: Geometry) -> Geometry:
     """Fields, woods and lakes with their islands may reach beyond the rest of a map. They are not the sea."""
+    bounds = sea.bounds
     covers = [f.shape for f in index.query(Kind.COVER, bounds) if cover_of(f.tags) not in _TIDAL]
     lakes = [
         shapely.Polygon(x.exterior) for f in index.query(Kind.WATER, bounds) for x in polygons_of(f.shape)
     ]
-    return shapely.union_all([*covers, *lakes, *(f.shape for f in index.query(Kind.ISLET, bounds))])
+    land = np.array([*covers, *lakes, *(f.shape for f in index.query(Kind.ISLET, bounds))], object)
+    shapely.prepare(sea)
+    return shapely.union_all(land[shapely.intersects(sea, land)])

@@ -49,6 +49,7 @@ def first_start(install: Install, browser: Browser) -> Figures:
     with empty_cache() as cache, install.serve("innsbruck", cache) as (url, _):
         answering = time.monotonic() - began
         with new_page(browser, ["meter.js"]) as page:
+            page.set_viewport_size({"width": 960, "height": 540})
             page.goto(f"{url}/?quality=low")
             page.wait_for_function("() => window.earthView && meter.firstPictureAt", polling=100)
             picture = time.monotonic() - began

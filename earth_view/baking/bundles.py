@@ -58,7 +58,8 @@ def _bundle(recipe: Recipe, key: str, tile: mercantile.Tile) -> bytes:
 def _parts(place: Place, sources: Sources, tile: mercantile.Tile) -> dict[str, bytes]:
     if tile.z == SURVEY_ZOOM:
         return {"survey": pack_block(SourceSurvey(sources), block_of(tile))}
-    parts = {name: build_product(sources, name, tile) for name, x in PRODUCTS.items() if tile.z in x.zooms}
+    names = [name for name, product in PRODUCTS.items() if product.is_baked and tile.z in product.zooms]
+    parts = {name: build_product(sources, name, tile) for name in names}
     if tile == NAMES_TILE:
         bounds = degree_bounds(sources.dem.footprint)
         parts["names"] = pack_names(entries_in(place.osm_paths, bounds, place.fetcher.cache.folder))

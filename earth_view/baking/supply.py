@@ -1,6 +1,7 @@
 """A place's tiles and survey, read from its archive."""
 
 import copy
+import gzip
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,11 +13,13 @@ from earth_view.baking.blocks import BakedSurvey
 from earth_view.baking.layout import DEEPEST_ZOOM, survey_tile
 from earth_view.baking.reader import BakedPlace
 from earth_view.tiles.glb import TileGlb
-from earth_view.tiles.store import PRODUCTS, compress
+from earth_view.tiles.packing import pack
+from earth_view.tiles.store import PRODUCTS
 from earth_view.tiles.surveys import BLOCK_ZOOM, Block, Survey
 from earth_view.tiles.workers import Arguments, Result
 from terrain.errors import NotFoundError, RefusedError
 from terrain.mercator import TileGrid
+from terrain.stages import compress
 
 # As many as the fetcher has connections.
 _READERS = 4
@@ -71,6 +74,8 @@ class BakedSupply:
 
     def _read(self, product: str, tile: mercantile.Tile) -> bytes:
         self._check_open()
+        if product == "packed":
+            return compress(pack(gzip.decompress(self._read("mesh", tile)), tile.z))
         return self._place.read(product, tile) or compress(_blank(product, tile))
 
     def _read_block(self, block: Block) -> bytes | None:

@@ -48,7 +48,7 @@ def create_app(
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_BODY
     app.json.sort_keys = False  # type: ignore[attr-defined]
     access = app.extensions[ACCESS_EXTENSION] = Access(allow_origins, token, public)
-    views = app.extensions[VIEWS_EXTENSION] = Views()
+    views = app.extensions[VIEWS_EXTENSION] = Views(earth.solvers)
     access.guard(app)
     app.after_request(finish)
     app.register_error_handler(Exception, problem_response)

@@ -5,7 +5,7 @@ import zlib
 
 from flask import Response, request
 
-from earth_view.tiles.store import compress
+from terrain.stages import compress
 
 # Smaller than this, in bytes, a reply gains nothing.
 _WORTH_COMPRESSING = 2048

@@ -16,6 +16,8 @@ AnyControls = CarControls | AircraftControls | BoatControls | WalkerControls
 class Health(Model):
     status: Literal["ok"]
     version: str
+    preparing: bool
+    """Whether the solvers are still being compiled or loaded."""
 
 
 class PlaceInfo(Model):

@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
+from earth_view.solvers import Solvers
 from earth_view.views.view import View
 from terrain.errors import NotFoundError, RefusedError
 
@@ -43,7 +44,8 @@ class _Entry:
 class Views:
     """The clock's thread runs only while there is a real-time view."""
 
-    def __init__(self) -> None:
+    def __init__(self, solvers: Solvers | None = None) -> None:
+        self._solvers = solvers or Solvers()
         self._entries: dict[str, _Entry] = {}
         self._last_steered: View | None = None
         self._lock = threading.RLock()
@@ -113,9 +115,11 @@ class Views:
             if not running:
                 return
             for entry in running:
-                if entry.turn and not entry.turn.done():
+                if self._solvers.are_preparing:
+                    entry.ticked_at = time.monotonic()
+                elif entry.turn and not entry.turn.done():
                     continue
-                if entry.load > _HEAVY:
+                elif entry.load > _HEAVY:
                     entry.turn = self._slow_lane.submit(self._catch_up, entry, _SLICE)
                 else:
                     self._catch_up(entry, _LONGEST_LAG)

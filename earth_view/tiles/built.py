@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Concatenate
 
@@ -11,28 +11,29 @@ import mercantile
 from earth_view.place import Place
 from earth_view.resources import PACKAGE, ROOT, cache_key
 from earth_view.tiles.feed import NEEDED_NOW
+from earth_view.tiles.products import name_of
 from earth_view.tiles.sources import Sources
 from earth_view.tiles.store import PRODUCTS, build_product
 from earth_view.tiles.surveys import SourceSurvey, Survey
-from earth_view.tiles.workers import Arguments, Result, Workers, own_place
+from earth_view.tiles.workers import Arguments, Result, Workers
+from terrain.stages import Stages
 
 BUILDERS = ROOT / "terrain", ROOT / "water", PACKAGE / "tiles"
 
 
 class BuiltSupply:
     def __init__(self, place: Place, index_path: Path, workers: int | None) -> None:
-        self._workers = Workers(place, index_path, workers)
-        self._cache = place.fetcher.cache
-        self._key = cache_key(place.fingerprint, *BUILDERS)
+        self._stages = Stages(place.fetcher.cache, cache_key(place.fingerprint, *BUILDERS))
+        self._workers = Workers(place, index_path, workers, self._stages)
 
     def zooms(self, product: str) -> range:
         return PRODUCTS[product].zooms
 
     def at_hand(self, product: str, tile: mercantile.Tile) -> bytes | None:
-        return self._cache.get(self._key_of(product, tile))
+        return self._stages.kept(name_of(product, tile))
 
     def order(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
-        return self._workers.submit(priority, _build, product, tile, self._key_of(product, tile))
+        return self._workers.submit(priority, _build, product, tile)
 
     def hurry(self, future: Future[bytes], priority: float) -> None:
         self._workers.hurry(future, priority)
@@ -51,14 +52,9 @@ class BuiltSupply:
     def close(self) -> None:
         self._workers.close()
 
-    def _key_of(self, product: str, tile: mercantile.Tile) -> str:
-        return f"{self._key}/{product}/{tile.z}/{tile.x}/{tile.y}"
 
-
-def _build(sources: Sources, product: str, tile: mercantile.Tile, key: str) -> bytes:
-    data = build_product(sources, product, tile)
-    own_place().fetcher.cache.put(key, data)
-    return data
+def _build(sources: Sources, product: str, tile: mercantile.Tile) -> bytes:
+    return sources.stages.once(name_of(product, tile), partial(build_product, sources, product, tile))
 
 
 _survey_of = cache(SourceSurvey)

@@ -14,9 +14,10 @@ from terrain.mercator import ECCENTRICITY_SQUARED, RADIUS, TileGrid, to_degrees
 from terrain.scenery.parts import Part
 
 FORMAT_VERSION = 1
-_COMPONENTS = {"uint8": 5121, "uint16": 5123, "uint32": 5125, "float32": 5126}
-_TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4"}
+COMPONENTS = {"uint8": 5121, "uint16": 5123, "uint32": 5125, "float32": 5126}
+TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4"}
 _VERTEX_BUFFER, _INDEX_BUFFER, _CLAMP, _POINTS, _TRIANGLES = 34962, 34963, 33071, 0, 4
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 # For other viewers. The page has its own shaders.
 _BASE_COLOURS = {"water": [0.02, 0.09, 0.14, 1.0], "trees": [0.04, 0.1, 0.03, 1.0]}
 
@@ -79,10 +80,7 @@ class TileGlb:
         if self._binary:
             scene["nodes"] = list(range(len(self._lists["nodes"])))
             document |= {**self._lists, "buffers": [{"byteLength": len(self._binary)}]}
-        text = json.dumps(document, separators=(",", ":")).encode()
-        chunks = [(b"JSON", text + b" " * (-len(text) % 4)), (b"BIN\0", bytes(self._binary))]
-        body = b"".join(struct.pack("<I4s", len(data), kind) + data for kind, data in chunks if data)
-        return struct.pack("<4sII", b"glTF", 2, 12 + len(body)) + body
+        return glb_of(document, bytes(self._binary))
 
     def _to_frame(self, corners: Floats) -> Floats:
         longitude, latitude = np.radians(self._origin)
@@ -105,7 +103,7 @@ class TileGlb:
         )
 
     def _accessor(self, values: NDArray[Any], target: int, **fields: Any) -> int:
-        layout = {"componentType": _COMPONENTS[values.dtype.name], "type": _TYPES[values.shape[1]]}
+        layout = {"componentType": COMPONENTS[values.dtype.name], "type": TYPES[values.shape[1]]}
         view = self._view(values.tobytes(), target=target)
         return self._append("accessors", {"bufferView": view, "count": len(values), **layout, **fields})
 
@@ -119,6 +117,13 @@ class TileGlb:
         return len(self._lists[name]) - 1
 
 
+def glb_of(document: dict[str, Any], binary: bytes, kind: bytes = b"BIN\0") -> bytes:
+    text = json.dumps(document, separators=(",", ":")).encode()
+    chunks = [(b"JSON", text + b" " * (-len(text) % 4)), (kind, binary)]
+    body = b"".join(struct.pack("<I4s", len(data), name) + data for name, data in chunks if data)
+    return struct.pack("<4sII", b"glTF", 2, 12 + len(body)) + body
+
+
 def _material(name: str) -> dict[str, Any]:
     finish: dict[str, Any] = {"metallicFactor": 0.0, "baseColorFactor": _BASE_COLOURS.get(name, [1.0] * 4)}
     if name == "terrain":
@@ -128,7 +133,11 @@ def _material(name: str) -> dict[str, Any]:
 
 def _weld(rows: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The distinct rows in the order of their first use, and the number of each row among them."""
-    keys = np.ascontiguousarray(rows).view(np.dtype((np.void, rows.itemsize * rows.shape[1]))).ravel()
+    bits = np.ascontiguousarray(rows, float).view(np.uint64)
+    # Hashes sort several times faster than rows do.
+    keys = np.zeros(len(rows), np.uint64)
+    for column in bits.T:
+        keys = (keys ^ keys >> np.uint64(32) ^ column ^ column >> np.uint64(29)) * _MIXER
     _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
     order = np.argsort(first)
     return first[order], np.argsort(order)[numbers]

@@ -12,6 +12,7 @@ from PIL import Image
 
 from earth_view.tiles.content import BUILDING_ZOOM, TileContent, content_of
 from earth_view.tiles.glb import TileGlb
+from earth_view.tiles.packing import pack
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Floats, Geometry, lattice
 from terrain.layout import CELLS, PHYSICS_ZOOM, TUNNEL
@@ -65,6 +66,10 @@ def mesh_glb(sources: Sources, tile: mercantile.Tile) -> bytes:
     for name, part in parts.items():
         glb.add(name, part)
     return glb.to_bytes(extras)
+
+
+def packed_mesh(sources: Sources, tile: mercantile.Tile) -> bytes:
+    return pack(mesh_glb(sources, tile), tile.z)
 
 
 def _structures(content: TileContent) -> Iterator[Part]:

@@ -1,5 +1,6 @@
 """What can be made of a tile. Each product is a pure function of the sources and the tile's address."""
 
+import gzip
 import io
 import json
 from collections.abc import Iterable
@@ -15,10 +16,12 @@ from rasterio.features import geometry_mask
 from earth_view.tiles.content import content_of
 from earth_view.tiles.roadside import roadside_of
 from earth_view.tiles.sources import Sources
-from terrain.arrays import Bools, Geometry, lattice
+from terrain.arrays import Bools, Floats, Geometry, Records, lattice
+from terrain.atlas import GroundTile
 from terrain.layout import CELLS, SURFACE_NAMES
-from terrain.mercator import TileGrid, to_degrees
+from terrain.mercator import TileGrid, to_degrees, to_map
 from terrain.shapes import area_of, clip_area
+from terrain.stages import compress
 from terrain.surface.relief import REACH
 from terrain.traffic.build import traffic_tile
 from terrain.traffic.obstacles import is_blocked
@@ -29,6 +32,11 @@ TERRAIN_TILE_SIZE = 256
 _TERRARIUM_OFFSET = 32768
 
 
+def name_of(product: str, tile: mercantile.Tile) -> str:
+    """Among a place's stages, where it is kept gzipped."""
+    return f"{product}/{tile.z}/{tile.x}/{tile.y}"
+
+
 def ground(sources: Sources, tile: mercantile.Tile) -> bytes:
     content = content_of(sources, tile)
     return content.ground._replace(**roadside_of(content)._asdict()).to_bytes()
@@ -37,9 +45,15 @@ def ground(sources: Sources, tile: mercantile.Tile) -> bytes:
 def traffic(sources: Sources, tile: mercantile.Tile) -> bytes:
     paths = traffic_tile(TileGrid(tile), sources.lanes, sources.profiles, sources.dem.footprint)
     if len(paths.spots):
-        content = content_of(sources, tile)
-        paths.spots["blocked"] = is_blocked(paths.spots, content.grid, content.ground.solids, content.bays)
+        kept = sources.stages.once(name_of("ground", tile), lambda: compress(ground(sources, tile)))
+        under = GroundTile.from_bytes(gzip.decompress(kept))
+        paths.spots["blocked"] = is_blocked(paths.spots, TileGrid(tile), under.solids, _poses(under.bays))
     return paths.to_bytes()
+
+
+def _poses(bays: Records) -> Floats:
+    points = to_map(latitude=bays["latitude"], longitude=bays["longitude"])
+    return np.column_stack([points, bays["height"], bays["heading"]])
 
 
 def terrain_png(sources: Sources, tile: mercantile.Tile) -> bytes:

@@ -27,6 +27,7 @@ from terrain.roads.limits import SpeedLimits
 from terrain.roads.profiles import Profiles
 from terrain.roads.road import STATION_SPACING
 from terrain.shapes import contains
+from terrain.stages import UNKEPT, Stages
 from terrain.surface.platforms import Platforms
 from terrain.vector.features import VectorFeatures
 from terrain.vector.store import VectorStore
@@ -48,20 +49,23 @@ _HULL_SPACING, _HULL_NOTCH = 50.0, 1000.0
 class Sources:
     """For one thread."""
 
-    def __init__(self, index: FeatureSource, dem: Dem, sea: Sea, beds: Sequence[DemFile] = ()) -> None:
+    def __init__(
+        self, index: FeatureSource, dem: Dem, sea: Sea, beds: Sequence[DemFile] = (), stages: Stages = UNKEPT
+    ) -> None:
+        self.stages = stages
         self.index = index
         self.dem = dem
         self._sea = sea
         self.bathymetry = Bathymetry(beds, dem.footprint, self._bodies_in)
         self.waters = Waters(index, dem, sea)
-        self.profiles = Profiles(index, self._site)
+        self.profiles = Profiles(index, self._site, stages)
         self.limits = SpeedLimits(index)
         self.lanes = LaneGraph(self.profiles.roads, index, self.limits)
         self.platforms = Platforms(index, dem, self.profiles, self.waters.levels_near)
         self._coarser: dict[int, Sources] = {}
 
     @classmethod
-    def open(cls, place: Place, index: FeatureIndex) -> "Sources":
+    def open(cls, place: Place, index: FeatureIndex, stages: Stages = UNKEPT) -> "Sources":
         """`index` is of the place's map files."""
         maps: list[FeatureSource] = [VectorFeatures(VectorStore(x, place.fetcher)) for x in place.map_tiles]
         features: FeatureSource | None = None
@@ -78,13 +82,15 @@ class Sources:
         layers: list[Layer] = [TiledElevation(tiles, place.fetcher) for tiles in place.dem_tiles]
         backdrop = reduce(TileStack, layers) if layers else None
         dem = Dem(place.dem_files, features.is_sea if features.has_sea else None, backdrop)
-        return cls(features, dem, Sea(features, dem), place.bathymetry_files)
+        return cls(features, dem, Sea(features, dem), place.bathymetry_files, stages)
 
     def at_zoom(self, zoom: int) -> "Sources":
         """With no more of the map than a tile of that zoom needs."""
         if zoom < PHYSICS_ZOOM and zoom not in self._coarser:
             index = self.index.at_zoom(zoom)
-            self._coarser[zoom] = self if index is self.index else Sources(index, self.dem, self._sea)
+            self._coarser[zoom] = (
+                self if index is self.index else Sources(index, self.dem, self._sea, (), self.stages)
+            )
         return self._coarser.get(zoom, self)
 
     def _site(self, points: Floats) -> Site:

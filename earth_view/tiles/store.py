@@ -1,6 +1,5 @@
 """Tiles by address: from memory, else from the place's supply."""
 
-import gzip
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -15,6 +14,7 @@ from earth_view.tiles.sources import Sources
 from earth_view.tiles.surveys import Survey
 from earth_view.tiles.workers import Arguments, Result
 from terrain.layout import PHYSICS_ZOOM
+from terrain.stages import compress
 
 _MEMORY_BUDGET = 48 * 2**20
 
@@ -24,6 +24,7 @@ class Product(NamedTuple):
     suffix: str
     media_type: str
     zooms: range
+    is_baked: bool = True
 
 
 _PHYSICS_ONLY = range(PHYSICS_ZOOM, PHYSICS_ZOOM + 1)
@@ -31,6 +32,7 @@ PRODUCTS = {
     "ground": Product(products.ground, "npy", "application/octet-stream", _PHYSICS_ONLY),
     "traffic": Product(products.traffic, "npy", "application/octet-stream", _PHYSICS_ONLY),
     "mesh": Product(mesh.mesh_glb, "glb", "model/gltf-binary", range(PHYSICS_ZOOM + 1)),
+    "packed": Product(mesh.packed_mesh, "bin", "application/octet-stream", range(PHYSICS_ZOOM + 1), False),
     "terrain": Product(products.terrain_png, "png", "image/png", range(19)),
     "lanes": Product(products.lanes_geojson, "geojson", "application/geo+json", range(12, 19)),
     "graph": Product(products.graph_geojson, "geojson", "application/geo+json", range(12, 19)),
@@ -118,10 +120,6 @@ class TileStore:
         self._memory[address] = data
         while self._memory_size > _MEMORY_BUDGET:
             self._memory_size -= len(self._memory.popitem(last=False)[1])
-
-
-def compress(data: bytes) -> bytes:
-    return gzip.compress(data, compresslevel=3, mtime=0)
 
 
 def build_product(sources: Sources, product: str, tile: mercantile.Tile) -> bytes:

@@ -1,29 +1,27 @@
 """Worker processes that take the most urgent job first."""
 
-import gc
 import heapq
 import itertools
 import logging
 import math
 import os
-import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cache, partial
-from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import loky
 
-from earth_view.memory import GC_THRESHOLD, give_back_memory
+from earth_view.memory import give_back_memory
 from earth_view.place import Place
-from earth_view.processes import follow_parent
+from earth_view.processes import follow_parent, make_way, without_interrupts
 from earth_view.tiles.sources import Sources
 from terrain import troubles
 from terrain.errors import RefusedError, UnavailableError
 from terrain.osm.index import FeatureIndex
+from terrain.stages import UNKEPT, Stages
 
 Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
@@ -36,8 +34,6 @@ _MOST_WORKERS = 4
 _MOST_TRIES = 3
 # One turn in so many goes to the jobs that come last.
 _SHARE_OF_LAST = 4
-# The clock and the controls go first.
-_NICENESS = 10
 # Tile builders gain nothing from threads in BLAS, which would only contend with the solvers.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -56,9 +52,11 @@ class Workers:
     loky starts them afresh and does not import the main module, so a script needs no `__main__` guard.
     """
 
-    def __init__(self, place: Place, index_path: Path, count: int | None = None) -> None:
+    def __init__(
+        self, place: Place, index_path: Path, count: int | None = None, stages: Stages = UNKEPT
+    ) -> None:
         self._count = count or min(loky.cpu_count(), _MOST_WORKERS)
-        self._setup = place, index_path
+        self._setup = place, index_path, stages
         self._pool = self._start_pool()
         self._lock = threading.RLock()
         self._queue: list[_Job] = []
@@ -141,16 +139,8 @@ class Workers:
         return heapq.heappop(self._queue)
 
     def _hand_over(self, job: _Job) -> Any:
-        """A worker that this starts inherits the mask, which shields it from Ctrl+C while it imports."""
-        if not hasattr(signal, "pthread_sigmask"):
+        with without_interrupts():
             return self._pool.submit(job.call)
-        # Started by the pool, it would lift the mask.
-        resource_tracker.ensure_running()
-        before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        try:
-            return self._pool.submit(job.call)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
     def _finish(self, job: _Job, done: Future[Any]) -> None:
         error = None if self._is_closed else done.exception()
@@ -177,26 +167,20 @@ class Workers:
             job.future.set_result(result)
 
 
-_setup: list[tuple[Place, Path]] = []
+_setup: list[tuple[Place, Path, Stages]] = []
 
 
-def _prepare(parent: int, place: Place, index_path: Path) -> None:
+def _prepare(parent: int, place: Place, index_path: Path, stages: Stages) -> None:
     follow_parent(parent)
-    gc.set_threshold(GC_THRESHOLD)
-    if hasattr(os, "nice"):
-        os.nice(_NICENESS)
+    make_way()
     troubles.unreported = []
-    _setup.append((place, index_path))
-
-
-def own_place() -> Place:
-    """In a worker."""
-    return _setup[0][0]
+    _setup.append((place, index_path, stages))
 
 
 @cache
 def _sources() -> Sources:
-    return Sources.open(own_place(), FeatureIndex.open(_setup[0][1]))
+    place, index_path, stages = _setup[0]
+    return Sources.open(place, FeatureIndex.open(index_path), stages)
 
 
 def _run(

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from terrain.arrays import Floats, Ints, lattice
+from terrain.arrays import Floats, Ints
 from terrain.elevation.mosaic import pixel_weights
 from terrain.elevation.spikes import without_spikes
 from terrain.errors import SourceError, UnavailableError
@@ -30,16 +30,19 @@ _CACHED_TILES = 64
 def decode_heights(data: bytes) -> Floats:
     """Either encoding, told apart by which gives earthly heights. Transparent pixels are NaN."""
     try:
-        red, green, blue, alpha = np.asarray(
-            Image.open(io.BytesIO(data)).convert("RGBA"), np.int32
-        ).transpose(2, 0, 1)
+        pixels = (
+            np.asarray(Image.open(io.BytesIO(data)).convert("RGBA")).view(">u4")[..., 0].astype(np.uint32)
+        )
     except (OSError, SyntaxError) as error:
         raise ValueError("it is not a whole PNG or WebP image") from error
-    if red.shape[0] != red.shape[1]:
+    if pixels.shape[0] != pixels.shape[1]:
         raise ValueError("its image is not square")
-    count = (red << 16) + (green << 8) + blue
-    heights = count / 256 - 32768 if red.max() > _RED_BETWEEN else count * 0.1 - 10000
-    return np.where((alpha > 0) & (count > 0), heights, np.nan).astype(np.float32)
+    count = pixels >> 8
+    heights = (count / 256 - 32768 if count.max() >> 16 > _RED_BETWEEN else count * 0.1 - 10000).astype(
+        np.float32
+    )
+    heights[(pixels & 255 == 0) | (count == 0)] = np.nan
+    return heights
 
 
 class TiledElevation:
@@ -71,7 +74,7 @@ class TiledElevation:
             values = np.where(is_void, means[:, None, None], values)
             if is_void.all(axis=(1, 2)).any() and spacing <= _PHYSICS_SPACING and not self._tiles.is_listed:
                 raise UnavailableError(f"{self._tiles.name} has no elevation here")
-        return np.asarray(np.einsum("nij,ni,nj->n", values, down, across))
+        return np.asarray(np.einsum("ni,ni->n", np.einsum("nij,nj->ni", values, across), down))
 
     def _first_tile_size(self) -> int:
         try:
@@ -93,37 +96,35 @@ class TiledElevation:
 
     def _neighbourhoods(self, pixels: Ints, zoom: int) -> Floats:
         """The 4 × 4 pixels about each."""
-        tiles, within = np.divmod(pixels - 1, self._size)
-        is_inner = (within <= self._size - 4).all(axis=1) & (tiles[:, 1] >= 0) & (tiles[:, 1] < 2**zoom)
-        values = np.empty((len(pixels), 4, 4), np.float32)
-        values[~is_inner] = self._across_edges(pixels[~is_inner], zoom)
-        keys = np.where(is_inner, tiles[:, 0] % 2**zoom << 32 | tiles[:, 1], -1)
-        for key in np.unique(keys[is_inner]).tolist():
-            windows = np.lib.stride_tricks.sliding_window_view(
-                self._tile(zoom, key >> 32, key & 0xFFFFFFFF), (4, 4)
-            )
-            column, row = within[keys == key].T
-            values[keys == key] = windows[row, column]
-        return values
-
-    def _across_edges(self, pixels: Ints, zoom: int) -> Floats:
-        """Slowly, for those that span several tiles, also across the antimeridian."""
-        steps, last = np.arange(-1, 3), 2**zoom * self._size - 1
-        columns, rows = np.broadcast_arrays(
-            (pixels[:, 0, None, None] + steps) % (last + 1),
-            (pixels[:, 1, None, None] + steps[:, None]).clip(0, last),
-        )
-        keys = columns // self._size << 32 | rows // self._size
-        values = np.empty(keys.shape, np.float32)
-        for key in np.unique(keys[:, ::3, ::3]).tolist():
-            chosen = keys == key
-            values[chosen] = self._tile(zoom, key >> 32, key & 0xFFFFFFFF)[
-                rows[chosen] % self._size, columns[chosen] % self._size
+        values, corners = np.empty((len(pixels), 4, 4), np.float32), pixels - 1
+        tiles = corners // self._size
+        keys = (tiles - tiles.min(axis=0)) @ (1 << 32, 1)
+        order = np.argsort(keys, kind="stable")
+        for chosen in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
+            columns, rows = corners[chosen].T
+            left, top = columns.min(), rows.min()
+            window = self._window(zoom, range(left, columns.max() + 4), range(top, rows.max() + 4))
+            values[chosen] = np.lib.stride_tricks.sliding_window_view(window, (4, 4))[
+                rows - top, columns - left
             ]
         return values
 
+    def _window(self, zoom: int, columns: range, rows: range) -> Floats:
+        """Pixels go on across the antimeridian, and repeat beyond the poles."""
+        size, last = self._size, 2**zoom * self._size - 1
+        inside = range(min(max(rows[0], 0), last), min(max(rows[-1], 0), last) + 1)
+        window = np.block(
+            [
+                [self._tile(zoom, x % 2**zoom, y)[down, across] for x, across in _by_tile(columns, size)]
+                for y, down in _by_tile(inside, size)
+            ]
+        )
+        return window if inside == rows else window[np.clip(rows, 0, last) - inside[0]]
+
     def _read_tile(self, z: int, x: int, y: int) -> Floats:
         heights, width = self._decoded(z, x, y), 2 * HALF_WORLD / 2**z
+        if heights is None and z > self._zooms[0]:
+            return self._from_parent(z, x, y)
         if heights is None:
             heights = np.full((self._size, self._size), np.nan, np.float32)
         else:
@@ -138,22 +139,27 @@ class TiledElevation:
 
     def _from_parent(self, z: int, x: int, y: int) -> Floats:
         half = self._size // 2
-        steps = np.arange(-2.0, half + 2, 4)
-        pixels = lattice(x * half + steps + 1, y * half + steps + 1).astype(np.int64)
-        blocks = self._neighbourhoods(pixels, z - 1).reshape(len(steps), len(steps), 4, 4)
-        parent = blocks.transpose(0, 2, 1, 3).reshape(4 * len(steps), -1)[: half + 4, : half + 4]
+        parent = self._window(z - 1, *(range(n * half - 2, (n + 1) * half + 2) for n in (x, y)))
         # A parent's neighbour may be absent as well.
         parent = np.where(np.isnan(parent), np.pad(parent[2:-2, 2:-2], 2, "edge"), parent)
         return _doubled(parent)
+
+
+def _by_tile(pixels: range, size: int) -> list[tuple[int, slice]]:
+    tiles = range(pixels[0] // size, pixels[-1] // size + 1)
+    return [(n, slice(max(pixels.start - n * size, 0), pixels.stop - n * size)) for n in tiles]
 
 
 def _doubled(rimmed: Floats) -> Floats:
     """Twice as many pixels each way, without the rim of two. It is cubic, so crests keep their height."""
     before, after = pixel_weights(np.array([0.75, 0.25]), smooth=True).astype(np.float32)
     for _ in range(2):
-        windows = np.lib.stride_tricks.sliding_window_view(rimmed, 4, axis=0)
-        halves = [windows[:-1] @ before, windows[1:] @ after]
-        rimmed = np.stack(halves, axis=1).reshape(-1, rimmed.shape[1]).T
+        count = len(rimmed) - 4
+        doubled = np.zeros((count, 2, rimmed.shape[1]), np.float32)
+        for tap in range(4):
+            doubled[:, 0] += before[tap] * rimmed[tap : tap + count]
+            doubled[:, 1] += after[tap] * rimmed[tap + 1 : tap + 1 + count]
+        rimmed = np.ascontiguousarray(doubled.reshape(2 * count, -1).T)
     return rimmed
 
 

@@ -4,6 +4,7 @@ A block is graded with the roads around it, and keeps only the stations inside i
 has one height whichever tile asks, and the margin makes neighbouring blocks all but agree.
 """
 
+import hashlib
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from terrain.osm.source import FeatureSource
 from terrain.roads.grading import Site, grade
 from terrain.roads.network import Network
 from terrain.roads.road import Road
+from terrain.stages import UNKEPT, Stages
 
 _BLOCK_ZOOM = 13
 # Several times the length over which one station's height tells on another's, in metres.
@@ -42,7 +44,10 @@ class Profile(NamedTuple):
 
 
 class Profiles:
-    def __init__(self, index: FeatureSource, survey: Callable[[Floats], Site]) -> None:
+    def __init__(
+        self, index: FeatureSource, survey: Callable[[Floats], Site], stages: Stages = UNKEPT
+    ) -> None:
+        self._stages = stages
         self._index = index
         self._survey = survey
         self._roads: dict[tuple[int, int], Road] = {}
@@ -82,7 +87,16 @@ class Profiles:
     def _grade_block(self, x: int, y: int) -> dict[tuple[int, int], Floats]:
         grid = TileGrid(mercantile.Tile(x, y, _BLOCK_ZOOM))
         network = Network(self._with_structure_ends(self.roads(grid.padded(_BLOCK_MARGIN / grid.scale))))
-        heights, crossfalls = grade(network, self._survey(network.points))
+        site = self._survey(network.points)
+        # By what goes in, since a streamed map may have changed since the heights were kept.
+        given = repr([(road.key, road.feature.tags) for road in network.roads]).encode()
+        digest = hashlib.sha256(
+            b"".join([given, *(x.tobytes() for x in (network.points, network.edges, *site))])
+        )
+        graded = self._stages.once(
+            f"grading/{digest.hexdigest()}", lambda: np.concatenate(grade(network, site)).tobytes()
+        )
+        heights, crossfalls = np.split(np.frombuffer(graded), [len(network)])
         values = np.stack([heights[np.concatenate(network.vertices_of)], crossfalls])
         cuts = np.cumsum([len(vertices) for vertices in network.vertices_of])[:-1]
         return dict(zip((road.key for road in network.roads), np.split(values, cuts, axis=1), strict=True))

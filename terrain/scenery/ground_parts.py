@@ -98,5 +98,8 @@ def _shore_distances(surface: Surface, waters: Sequence[Geometry], corners: Floa
         [shape for shape in waters if 2 * shape.area * grid.scale > _NARROW * shape.length]
     )
     shore = Outline(shapely.get_parts(wide), max(_SHORE_REACH / grid.scale, 2 * grid.cell))
-    metres = (shore.distances(corners[..., :2].reshape(-1, 2)) * grid.scale).reshape(-1, 3, 1).round(1)
+    # Each corner is shared by about six triangles.
+    spots, spot = np.unique(corners[..., 0] + 1j * corners[..., 1], return_inverse=True)
+    distances = shore.distances(np.column_stack([spots.real, spots.imag]))
+    metres = (distances[spot] * grid.scale).reshape(-1, 3, 1).round(1)
     return np.where(contains(wide, corners.mean(axis=1))[:, None, None], metres, -1.0)

@@ -69,7 +69,10 @@ def _cell_of(points: Floats) -> Ints:
 def _faces(lines: Geometry, is_cut: Bools) -> tuple[Geometry, Floats]:
     """The pieces into which lines cut their cells, and a point inside each."""
     sides = np.array([[(0, 0), (1, 0)], [(0, 0), (0, 1)], [(0, 1), (1, 1)], [(1, 0), (1, 1)]])
-    borders = np.unique((_corners(np.flatnonzero(is_cut))[:, None, None] + sides).reshape(-1, 2, 2), axis=0)
+    borders = (_corners(np.flatnonzero(is_cut))[:, None, None] + sides).reshape(-1, 2, 2)
+    borders = borders[
+        np.unique(borders.reshape(-1, 4) @ (CELLS + 1.0) ** np.arange(4)[::-1], return_index=True)[1]
+    ]
     linework = shapely.multilinestrings(np.concatenate([shapely.linestrings(borders), lines]))
     faces = shapely.get_parts(shapely.polygonize([shapely.union_all(linework, grid_size=1 / _STEPS)]))
     probes = shapely.get_coordinates(shapely.point_on_surface(faces))

@@ -1,11 +1,9 @@
 """One vector tile's features, on the map and cut to the tile's own square."""
 
-import json
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
-import mapbox_vector_tile
 import numpy as np
 import shapely
 from google.protobuf.message import DecodeError
@@ -16,6 +14,7 @@ from terrain.mercator import HALF_WORLD, ground_scale
 from terrain.osm.features import Feature, Kind, Tags, area_kind, line_kind, pier_width
 from terrain.remote.archives import Address, unzipped
 from terrain.roads.access import one_way
+from terrain.vector.geometry import AREA, LINE, single_shapes
 from terrain.vector.one_ways import unmerged
 from terrain.vector.schemas import SEA, layers_with, tags_of
 
@@ -75,30 +74,15 @@ class DecodedTile:
         return self._decoded[name]
 
     def _decode(self, name: str) -> Iterator[tuple[Kind, Tags, Geometry]]:
-        alone = vector_tile_pb2.tile(layers=[self._layers[name]]).SerializeToString()
-        layer = mapbox_vector_tile.decode(alone, default_options={"y_coord_down": True})[name]
-        extent, meanings, texts = layer["extent"], [], []
-        for feature in layer["features"]:
-            form = feature["geometry"]["type"]
-            is_area = form.endswith("Polygon")
-            tags = {} if form.endswith("Point") else tags_of(name, feature["properties"], is_area)
-            is_pier = tags.get("man_made") == "pier"
-            if (
-                kind := Kind.SEA
-                if tags == SEA
-                else area_kind(tags)
-                if is_area or is_pier
-                else line_kind(tags)
-            ):
-                meanings.append((kind, tags))
-                texts.append(json.dumps(feature["geometry"]))
-        shapes = shapely.from_geojson(np.array(texts, object), on_invalid="ignore")
-        for number, (kind, tags) in enumerate(meanings):
-            if kind == Kind.PIER and shapely.get_dimensions(shapes[number]) == 1:
+        layer = self._layers[name]
+        extent, (features, meanings) = layer.extent, _meaningful(layer)
+        # Planetiler packs buildings that touch into one feature. To repair that whole would fuse them.
+        shapes, owners = single_shapes(features)
+        for number in np.flatnonzero(shapely.get_dimensions(shapes) == 1).tolist():
+            kind, tags = meanings[owners[number]]
+            if kind == Kind.PIER:
                 metres = self._size / extent * ground_scale(self.bounds[1])
                 shapes[number] = shapes[number].buffer(pier_width(tags) / 2 / metres, cap_style="square")
-        # Planetiler packs buildings that touch into one shape. To repair that would fuse them.
-        shapes, owners = shapely.get_parts(shapes, return_index=True)
         directions = np.array([_DIRECTIONS.get(one_way(tags), 0) for _, tags in meanings], int)[owners]
         if directions.any():
             # Before the buffer is cut off, since a fork may lie in that.
@@ -111,6 +95,31 @@ class DecodedTile:
     def _to_map(self, shares: Any) -> Any:
         """Neighbours get the same bits for a point on their common edge."""
         return ((shares + self.address[1:]) * self._size - HALF_WORLD) * (1.0, -1.0)
+
+
+def _meaningful(layer: Any) -> tuple[list[Any], list[tuple[Kind, Tags]]]:
+    """Its features that are of some kind, and the kind and tags of each."""
+    keys, values = (
+        list(layer.keys),
+        [next((x for _, x in value.ListFields()), None) for value in layer.values],
+    )
+
+    @cache
+    def meaning(is_area: bool, *pairs: int) -> tuple[Kind | None, Tags]:
+        attributes = {keys[key]: values[value] for key, value in zip(pairs[::2], pairs[1::2], strict=False)}
+        tags = tags_of(layer.name, attributes, is_area)
+        if tags == SEA:
+            return Kind.SEA, tags
+        return area_kind(tags) if is_area or tags.get("man_made") == "pier" else line_kind(tags), tags
+
+    features, meanings = [], []
+    for feature in layer.features:
+        if feature.type in (LINE, AREA):
+            kind, tags = meaning(feature.type == AREA, *feature.tags)
+            if kind:
+                features.append(feature)
+                meanings.append((kind, tags))
+    return features, meanings
 
 
 def _clipped(shapes: Geometry, extent: int) -> tuple[Geometry, Ints]:

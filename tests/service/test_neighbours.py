@@ -16,7 +16,7 @@ import psutil
 import pytest
 from websockets.sync.client import connect
 
-from earth_view import Earth, RefusedError, callers
+from earth_view import Earth, RefusedError, callers, create_app, solvers
 from earth_view.service.views import Views
 from tests.support.places import Sketch, line
 from tests.support.server import Server
@@ -187,3 +187,22 @@ def test_a_heavy_view_leaves_the_common_clock_and_holds_up_nobody():
     heavy.go_on.set()
     for view in (heavy, light):
         views.remove(view.id)
+
+
+def test_the_service_answers_and_orbits_while_the_solvers_are_prepared(town, cache, monkeypatch):
+    may_finish = threading.Event()
+    monkeypatch.setattr(solvers, "is_yet_to_keep", lambda _: False)
+    monkeypatch.setattr(solvers, "compile_stepper", may_finish.wait)
+    with Earth.open(town.folder, cache=cache, workers=1) as earth, ThreadPoolExecutor() as pool:
+        earth.warm_up()
+        app = create_app(earth)
+        http = app.test_client()
+        view = f"/api/views/{http.post('/api/views', json={}).json['id']}"
+        drive = pool.submit(app.test_client().post, f"{view}/mode", json={"mode": "drive"})
+        orbit = http.post(f"{view}/mode", json={"mode": "orbit"}).json
+        seen = http.get("/api/health").json["preparing"], orbit["time"], drive.done()
+        may_finish.set()
+        assert seen == (True, 0, False) and drive.result().json["kind"] == "car"
+        until(lambda: http.get(f"{view}/vehicleStatus").json["time"] > 0)
+        assert not http.get("/api/health").json["preparing"]
+        http.delete(view)

@@ -9,6 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import httpx
+
 COMMAND = str(
     Path(sysconfig.get_path("scripts"), "earth-view.exe" if sys.platform == "win32" else "earth-view")
 )
@@ -63,10 +65,13 @@ class Server:
         return self._log.read_text(errors="replace")
 
     def wait_for_url(self):
-        """Without a slash at its end."""
+        """Once the solvers are ready, and without a slash at its end."""
         deadline = time.monotonic() + _START_LIMIT
         while not (found := re.search(r"(http://\S+)/ ", self.output)):
             assert self.process.poll() is None and time.monotonic() < deadline, f"no URL in: {self.output}"
+            time.sleep(0.05)
+        while httpx.get(f"{found[1]}/api/health", timeout=60).json()["preparing"]:
+            assert time.monotonic() < deadline
             time.sleep(0.05)
         return found[1]
 

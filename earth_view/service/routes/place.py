@@ -69,7 +69,7 @@ def place_routes(earth: Earth) -> Api:
 
     @api.on("GET /health", "Whether queries can be answered")
     def health() -> Health:
-        return Health(status="ok", version=earth_view.__version__)
+        return Health(status="ok", version=earth_view.__version__, preparing=earth.solvers.are_preparing)
 
     @api.on("GET /place", "The place's name, extent and credits")
     def place() -> PlaceInfo:

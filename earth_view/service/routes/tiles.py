@@ -29,6 +29,7 @@ _BUILT = {
     "graph": "The links of the lane graph",
     "water": "Water bodies and their levels",
     "mesh": "What the page draws",
+    "packed": "The same in a compact form, which is the page's own",
 }
 
 
@@ -82,9 +83,10 @@ def tile_routes(earth: Earth) -> Api:
 
 
 def _add_built(api: Api, earth: Earth, product: str) -> None:
-    _, suffix, media_type, _ = PRODUCTS[product]
+    _, suffix, media_type, *_ = PRODUCTS[product]
+    folder = "mesh" if product == "packed" else product
 
-    @api.on(f"GET /{product}/<z>/<x>/<y>.{suffix}", _BUILT[product], name=product)
+    @api.on(f"GET /{folder}/<z>/<x>/<y>.{suffix}", _BUILT[product], name=product)
     def built(tile: TileAddress) -> Annotated[Response, media_type]:
         # In a header, so that a tile has one URL for caches. Nearer tiles are built first.
         urgency = parse(_Urgency, {"X-Tile-Distance": request.headers.get("X-Tile-Distance", 0)})

@@ -51,6 +51,8 @@ def view_routes(earth: Earth, views: Views, access: Access) -> Api:
 
     @api.on("POST /views/<view_id>/mode", "Orbit, walk, or take a vehicle")
     def mode(view_id: str, body: ModeRequest) -> AnyStatus:
+        if body.mode != "orbit":
+            earth.solvers.wait()
         return views.steer(view_id, lambda view: view.enter(body))
 
     @api.on("POST /views/<view_id>/view", "Choose the camera")

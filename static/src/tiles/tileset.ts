@@ -4,6 +4,7 @@ import type { Materials } from "../render/materials";
 import type { Service } from "../service/service";
 import type { Bounds, Position } from "../service/types";
 import { type Address, childrenOf, FINEST_ZOOM, holds, mapPoint, rootsOf } from "./address";
+import { unpack } from "./packing";
 import { Photos } from "./photos";
 import { Tile } from "./tile";
 
@@ -196,8 +197,8 @@ export class Tileset extends Group {
     node.isLoading = true;
     this.requests++;
     try {
-      const response = await this.service.fetch(`tiles/mesh/${z}/${x}/${y}.glb`, init);
-      const tile = await Tile.parse(node.address, await response.arrayBuffer(), this.materials);
+      const response = await this.service.fetch(`tiles/mesh/${z}/${x}/${y}.bin`, init);
+      const tile = await Tile.parse(node.address, unpack(await response.arrayBuffer()), this.materials);
       const photo = tile.lacksPhoto && (await this.photos?.fetch(node.address));
       if (photo) tile.drape(photo);
       if (this.abort.signal.aborted) return tile.dispose();

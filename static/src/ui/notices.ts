@@ -54,14 +54,14 @@ export class Notices {
     setText(this.tape, tape ? TAPE_NOTES[tape] : "");
   }
 
-  showProgress(arrivals: number, pending: number, failure: string | undefined): void {
+  showProgress(arrivals: number, pending: number, note: string | undefined): void {
     if (!pending) this.arrivalsAtRest = arrivals;
-    setHidden(this.progress, !pending && !failure);
+    setHidden(this.progress, !pending && !note);
     if (this.progress.hidden) return;
     const done = arrivals - this.arrivalsAtRest;
     const share = MathUtils.clamp(done / (done + pending) || 0, 0.03, 1);
     if (this.progressBar.value !== share) this.progressBar.value = share;
-    setText(this.progressText, failure ?? "Loading terrain");
+    setText(this.progressText, note ?? "Loading terrain");
   }
 
   dispose(): void {

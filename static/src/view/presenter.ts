@@ -20,6 +20,7 @@ const [NEAREST_RESULT, FARTHEST_RESULT] = [600, 12_000];
 // In radians: from high enough to see it over its neighbours.
 const RESULT_ELEVATION = 0.45;
 // Figures that change faster than this cannot be read.
+const HEALTH_MILLISECONDS = 1000;
 const READING_MILLISECONDS = 100;
 const NOTICE_MILLISECONDS = 60_000;
 const CONNECTION_NOTES: Record<Connection, string> = {
@@ -52,6 +53,7 @@ export class Presenter {
   private readonly editor: StampEditor;
   private readonly abort = new AbortController();
   private hadMenu = false;
+  private isPreparing = false;
   private readAt = 0;
 
   constructor(
@@ -97,6 +99,7 @@ export class Presenter {
     });
     const guests = { minimap: minimap.panel, palette: this.editor.panel, touch: this.input.touch.panel };
     panels.arrange({ layers: [labels.layer, markers.layer], ...guests }, setting.hasPanels);
+    this.watchSolvers().catch(ignore);
     this.listen();
     this.showRole();
     this.showSettings();
@@ -139,8 +142,22 @@ export class Presenter {
     this.readAt = performance.now();
     const { arrivals, pending, failure } = picture.scenery.tileset;
     // Without a connection every tile fails, and that has been said.
-    this.panels.notices.showProgress(arrivals, pending, picture.isConnected ? failure : undefined);
+    const note =
+      (picture.isConnected && failure) || (this.isPreparing ? "Preparing the vehicles" : undefined);
+    this.panels.notices.showProgress(arrivals, pending, note);
     this.panels.showReadings(picture.subject, picture.state.status, picture.type);
+  }
+
+  /** A service's very first start compiles them, and no mode but orbit starts until it has. */
+  private async watchSolvers(): Promise<void> {
+    try {
+      while ((await this.setting.service.get<{ preparing: boolean }>("api/health")).preparing) {
+        this.isPreparing = true;
+        await new Promise((resolve) => setTimeout(resolve, HEALTH_MILLISECONDS));
+      }
+    } finally {
+      this.isPreparing = false;
+    }
   }
 
   dispose(): void {
