@@ -16,6 +16,7 @@ from earth_view.tiles.sources import Sources
 from earth_view.tiles.store import PRODUCTS, build_product
 from earth_view.tiles.surveys import SourceSurvey, Survey
 from earth_view.tiles.workers import Arguments, Result, Workers
+from terrain.mercator import TileGrid
 from terrain.stages import Stages
 
 BUILDERS = ROOT / "terrain", ROOT / "water", PACKAGE / "tiles"
@@ -33,7 +34,10 @@ class BuiltSupply:
         return self._stages.kept(name_of(product, tile))
 
     def order(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
-        return self._workers.submit(priority, _build, product, tile)
+        future = self._workers.submit(priority, _build, product, tile)
+        if product == "ground" and priority == NEEDED_NOW and self._workers.has_idle:
+            self._workers.submit(priority, _help_grade, tile)
+        return future
 
     def hurry(self, future: Future[bytes], priority: float) -> None:
         self._workers.hurry(future, priority)
@@ -55,6 +59,12 @@ class BuiltSupply:
 
 def _build(sources: Sources, product: str, tile: mercantile.Tile) -> bytes:
     return sources.stages.once(name_of(product, tile), partial(build_product, sources, product, tile))
+
+
+def _help_grade(sources: Sources, tile: mercantile.Tile) -> None:
+    """Grading is most of the wait for a town's first tile, which usually needs several blocks."""
+    grid = TileGrid(tile)
+    sources.profiles.within(grid.padded(4 * grid.cell), from_last=True)
 
 
 _survey_of = cache(SourceSurvey)

@@ -65,6 +65,10 @@ class Workers:
         self._running = 0
         self._is_closed = False
 
+    @property
+    def has_idle(self) -> bool:
+        return self._running < self._count
+
     def submit(
         self,
         priority: float,

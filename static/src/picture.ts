@@ -11,7 +11,7 @@ import { Observer } from "./cameras/observer";
 import { OrbitCamera } from "./cameras/orbit";
 import { FARTHEST_SIGHT, rayThrough, toEarth } from "./cameras/sight";
 import { WalkingCamera } from "./cameras/walking";
-import { locationOf } from "./ellipsoid";
+import { type Location, locationOf } from "./ellipsoid";
 import type { Stage } from "./render/stage";
 import { Scenery } from "./scenery";
 import type { Service } from "./service/service";
@@ -104,7 +104,7 @@ export class Picture {
   }
 
   /** The point that the camera looks at. */
-  get subject(): Position {
+  get subject(): Location {
     return this.camera instanceof OrbitCamera ? this.camera.focus : this.state.status;
   }
 

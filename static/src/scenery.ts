@@ -1,4 +1,5 @@
 import type { Object3D, Vector3 } from "three";
+import type { Location } from "./ellipsoid";
 import { FarShadows } from "./render/light/far-shadows";
 import { Overview } from "./render/light/overview";
 import { NearWater } from "./render/near-water";
@@ -21,7 +22,7 @@ export class Scenery implements Backdrop {
   private readonly water: NearWater;
   private readonly farShadows: FarShadows;
   private readonly overview: Overview;
-  private subject: Position = { latitude: 0, longitude: 0 };
+  private subject: Location = { latitude: 0, longitude: 0, altitude: 0 };
 
   constructor(
     private readonly stage: Stage,
@@ -39,7 +40,7 @@ export class Scenery implements Backdrop {
   }
 
   /** Call before the camera is placed. */
-  centreOn(position: Position): void {
+  centreOn(position: Location): void {
     this.subject = position;
     this.stage.keepOriginNear(position);
     this.tileset.matrix.copy(this.stage.earthToScene);
@@ -48,7 +49,7 @@ export class Scenery implements Backdrop {
   /** Call after the camera is placed. Water is displaced around the player's boat, or a low camera. */
   refine(screenHeight: number, boat: Vector3 | undefined, isLow: boolean): void {
     const { camera, quality, earthToScene } = this.stage;
-    this.tileset.update(this.stage.cameras, screenHeight, quality.pixelError);
+    this.tileset.update(this.stage.cameras, screenHeight, quality.pixelError, this.subject);
     const { cover } = this.tileset;
     this.trees.update(camera.position, quality.treeRange, cover, earthToScene);
     this.water.update(boat ?? camera.position, boat || isLow ? cover : [], earthToScene);

@@ -35,7 +35,15 @@ def squared(*blocks: sparse.csr_matrix) -> sparse.csr_matrix:
 
 
 def solve(system: sparse.csr_matrix, load: Floats) -> Floats:
-    factors = splu(system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options={"SymmetricMode": True})
+    # A road network's factors are too sparse to gain from dense blocks.
+    factors = splu(
+        system.tocsc(),
+        "MMD_AT_PLUS_A",
+        diag_pivot_thresh=0.0,
+        relax=1,
+        panel_size=1,
+        options={"SymmetricMode": True},
+    )
     return np.asarray(factors.solve(load))
 
 

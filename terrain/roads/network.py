@@ -93,9 +93,14 @@ class Network:
         sources, rows = np.unique(a, return_inverse=True)
         found = np.empty(a.shape)
         for first in range(0, len(sources), _SOURCES_AT_ONCE):
-            distances = dijkstra(graph, False, sources[first : first + _SOURCES_AT_ONCE], limit=limit)
+            own = sources[first : first + _SOURCES_AT_ONCE]
             pair, end = np.nonzero((rows >= first) & (rows < first + _SOURCES_AT_ONCE))
-            found[pair, end] = distances[rows[pair, end, None] - first, b[pair]].min(axis=1)
+            # Each source gets a distance to every vertex, so those out of reach are left out first.
+            is_near = np.isfinite(dijkstra(graph, False, own, min_only=True, limit=limit))
+            is_near[b[pair]] = True
+            numbers = np.cumsum(is_near) - 1
+            distances = dijkstra(graph[is_near][:, is_near], False, numbers[own], limit=limit)
+            found[pair, end] = distances[rows[pair, end, None] - first, numbers[b[pair]]].min(axis=1)
         return np.asarray(found.min(axis=1))
 
     @cached_property

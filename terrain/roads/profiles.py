@@ -56,27 +56,29 @@ class Profiles:
     def roads(self, bounds: Bounds, min_size: float = 0.0) -> list[Road]:
         return [self._road(feature) for feature in self._index.query(Kind.ROAD, bounds, min_size)]
 
-    def within(self, bounds: Bounds) -> list[Profile]:
-        """Roads that have stations in `bounds`. A bridge or tunnel has all its heights."""
+    def within(self, bounds: Bounds, *, from_last: bool = False) -> list[Profile]:
+        """Roads that have stations in `bounds`. A bridge or tunnel has all its heights.
+
+        Two processes share the grading if one of them takes the blocks `from_last`.
+        """
         low, high = np.reshape(bounds, (2, 2))
-        profiles = []
+        found = []
         for road in self.roads(bounds):
             points = road.stations.points
             wanted = ((points >= low) & (points <= high)).all(axis=1)
             if wanted.any():
                 # One more at either end, so that every edge that reaches into the bounds is whole.
                 wanted = np.convolve(wanted, [1, 1, 1])[1:-1] > 0
-                profiles.append(self._profile(road, np.flatnonzero(wanted | (not road.is_on_ground))))
+                found.append((road, _by_block(road, np.flatnonzero(wanted | (not road.is_on_ground)))))
+        blocks = sorted({block for _, stations in found for block in stations}, reverse=from_last)
+        graded = {block: self._block(*block) for block in blocks}
+        profiles = []
+        for road, stations in found:
+            values = np.full((2, len(road.stations.points)), np.nan)
+            for block, owned in stations.items():
+                values[:, owned] = graded[block][road.key][:, owned]
+            profiles.append(Profile(road, *values))
         return profiles
-
-    def _profile(self, road: Road, stations: Ints) -> Profile:
-        values = np.full((2, len(road.stations.points)), np.nan)
-        from_corner = road.stations.points[stations] * (1, -1) + HALF_WORLD
-        blocks = np.floor(from_corner * (2**_BLOCK_ZOOM / (2 * HALF_WORLD))).astype(int)
-        for x, y in set(map(tuple, blocks.tolist())):
-            owned = stations[(blocks == (x, y)).all(axis=1)]
-            values[:, owned] = self._block(x, y)[road.key][:, owned]
-        return Profile(road, *values)
 
     def _road(self, feature: Feature) -> Road:
         if len(self._roads) > _CACHED_ROADS:
@@ -116,3 +118,9 @@ class Profiles:
                 break
             known |= met
         return list(known.values())
+
+
+def _by_block(road: Road, stations: Ints) -> dict[tuple[int, ...], Ints]:
+    from_corner = road.stations.points[stations] * (1, -1) + HALF_WORLD
+    blocks = np.floor(from_corner * (2**_BLOCK_ZOOM / (2 * HALF_WORLD))).astype(int)
+    return {block: stations[(blocks == block).all(axis=1)] for block in set(map(tuple, blocks.tolist()))}

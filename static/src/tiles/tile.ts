@@ -149,3 +149,8 @@ function reaches(ray: Ray, reach: number, box: Box3): boolean {
   const entry = ray.intersectBox(box, new Vector3());
   return entry !== null && entry.distanceTo(ray.origin) <= reach;
 }
+
+/** What a tile's error is at least, whatever it turns out to hold. */
+export function leastError(address: Address): number {
+  return (widthInMetres(address) * LEAST_ERROR) / 2;
+}

@@ -1,12 +1,12 @@
 import { Frustum, Group, Matrix4, type PerspectiveCamera, type Ray, type Vector3 } from "three";
-import { horizonFrom } from "../ellipsoid";
+import { earthPoint, horizonFrom, type Location } from "../ellipsoid";
 import type { Materials } from "../render/materials";
 import type { Service } from "../service/service";
 import type { Bounds, Position } from "../service/types";
 import { type Address, childrenOf, FINEST_ZOOM, holds, mapPoint, rootsOf } from "./address";
 import { unpack } from "./packing";
 import { Photos } from "./photos";
-import { Tile } from "./tile";
+import { leastError, Tile } from "./tile";
 
 // Browsers open six connections to a host. The rest are kept for the view's own requests.
 const MOST_REQUESTS = 4;
@@ -72,7 +72,7 @@ export class Tileset extends Group {
   }
 
   /** `matrix` must lead from Earth-centred coordinates to the cameras' scene. Those after the first are insets. */
-  update(cameras: PerspectiveCamera[], screenHeight: number, pixelError: number): void {
+  update(cameras: PerspectiveCamera[], screenHeight: number, pixelError: number, subject: Location): void {
     const eyes = cameras.map((camera, i) => ({
       position: camera.position.clone().applyMatrix4(this.matrix.clone().invert()),
       earthToClip: camera.projectionMatrix.clone().multiply(camera.matrixWorldInverse).multiply(this.matrix),
@@ -88,6 +88,7 @@ export class Tileset extends Group {
     [this.cover, this.wanted] = [[], []];
     this.pass++;
     this.want(this.roots, 0);
+    this.wantAbove(subject, eyes[0] as Eye);
     for (const root of this.roots) this.visit(root, eyes);
     this.pending = this.wanted.filter(({ node }) => node.failedAt === undefined).length;
     if (this.pending === this.wanted.length) this.failure = this.photos?.failure;
@@ -162,10 +163,10 @@ export class Tileset extends Group {
       if (own < tile.error * range) distance = Math.min(distance, own);
     }
     if (address.z < FINEST_ZOOM && Number.isFinite(distance)) {
-      node.children ??= childrenOf(address, this.bounds).map((child) => ({ address: child }));
-      node.isDivided = this.want(node.children, distance);
+      const children = this.childrenOf(node);
+      node.isDivided = this.want(children, distance);
       if (node.isDivided) {
-        for (const child of node.children) this.visit(child, eyes);
+        for (const child of children) this.visit(child, eyes);
         return;
       }
     }
@@ -173,11 +174,27 @@ export class Tileset extends Group {
     this.cover.push(tile);
   }
 
+  /** The tiles that lead down to what is looked at are known beforehand, and need not wait for their parents. */
+  private wantAbove(subject: Location, { position, range }: Eye): void {
+    const [point, distance] = [mapPoint(subject), earthPoint(subject, subject.altitude).distanceTo(position)];
+    for (let nodes = this.roots; ; this.want(nodes, 0)) {
+      const node = nodes.find(({ address }) => holds(address, point));
+      if (!node || node.address.z === FINEST_ZOOM || node.tile?.box.isEmpty()) return;
+      if (distance >= (node.tile?.error ?? leastError(node.address)) * range) return;
+      nodes = this.childrenOf(node);
+    }
+  }
+
+  private childrenOf(node: Node): Node[] {
+    node.children ??= childrenOf(node.address, this.bounds).map((address) => ({ address }));
+    return node.children;
+  }
+
   /** Whether all of them are there already. */
   private want(nodes: Node[], distance: number): boolean {
     for (const node of nodes) {
+      if (!node.tile && node.usedAt !== this.pass) this.wanted.push({ node, distance });
       node.usedAt = this.pass;
-      if (!node.tile) this.wanted.push({ node, distance });
     }
     return nodes.every((node) => node.tile);
   }
