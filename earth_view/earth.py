@@ -5,7 +5,7 @@ import os
 import re
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -41,6 +41,7 @@ from terrain.errors import EarthViewError, InvalidInputError, RefusedError
 from terrain.mercator import to_degrees
 from terrain.remote.cache import DEFAULT_LIMIT, DiskCache
 from terrain.remote.fetch import Fetcher, is_url
+from terrain.scratch import in_use
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +60,7 @@ class Earth:
         location: str = "",
     ) -> None:
         self._supply: Supply
+        self._held = ExitStack()
         names: Names
         if isinstance(place, BakedPlace):
             summary, names, geocoder = place.summary, place.names, None
@@ -67,6 +69,8 @@ class Earth:
             index_path = ensure_index(place)
             summary, names, geocoder = summarise(place, index_path), place.osm_paths, place.geocoder
             self._supply = BuiltSupply(place, index_path, workers)
+            self._held.enter_context(in_use(index_path))
+        place.fetcher.cache.trim()
         self._place = place
         self.solvers = Solvers()
         self.name = summary.name
@@ -148,6 +152,7 @@ class Earth:
         self._search.close()
         self.stamps.close()
         self._place.fetcher.cache.close()
+        self._held.close()
 
     def __deepcopy__(self, _: object) -> Self:
         """It is a handle on processes and files. Gymnasium copies the arguments that it is given."""

@@ -42,7 +42,10 @@ class Solvers:
     def prepare(self, catalogue: Catalogue) -> None:
         """The first time takes other processes, since a compiler here would hold up every request."""
         specs = [each.spec for each in catalogue.types.values()]
-        jobs = [compile_stepper, partial(compile_kernels, specs, catalogue.person.spec)]
+        jobs: list[Callable[[], None]] = [
+            compile_stepper,
+            partial(compile_kernels, specs, catalogue.person.spec),
+        ]
         self._is_done.clear()
 
         def run() -> None:

@@ -1,8 +1,9 @@
 """What is known of a place before any tile: its index, its extent and its home."""
 
 import logging
+import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,6 +48,9 @@ def ensure_index(place: Place) -> Path:
             build_index(place.osm_paths, path, place.osm_files)
         except (OSError, sqlite3.Error) as error:
             raise SourceError(f"cannot write the map's index to the cache at {cache}: {error}") from error
+    # The least recently used go first.
+    with suppress(OSError):
+        os.utime(path)
     return path
 
 

@@ -23,7 +23,7 @@ def code_digest(module: str) -> str:
 @cache
 def _imports(module: str) -> set[str]:
     """What comes from a package is one of its modules."""
-    found = set()
+    found: set[str] = set()
     for origin, names in _OWN_IMPORT.findall(_source(module)):
         modules = (
             [origin] if _source(origin.decode()) else [origin + b"." + x for x in re.findall(rb"\w+", names)]

@@ -2,12 +2,10 @@
 
 import json
 import logging
-import shutil
 import sqlite3
-import time
 from array import array
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,6 +23,7 @@ from terrain.osm.reader import OsmReader
 from terrain.progress import Progress
 from terrain.roads.overpasses import lengthened_structures
 from terrain.roads.road import Road
+from terrain.scratch import scratch_folder
 from terrain.versions import FileVersion
 
 log = logging.getLogger(__name__)
@@ -33,17 +32,12 @@ FORMAT_VERSION = 1
 # Sea around an island's extract that declares no extent, in map units.
 _UNDECLARED_MARGIN = 2_000.0
 _HULL_BATCH = 5_000
-_SCRATCH_PREFIX = "indexing-"
-# Scratch folders this many seconds old were left by a process that was killed.
-_ABANDONED = 24 * 3600
 
 
 def build_index(files: Sequence[Path], path: Path, versions: Sequence[FileVersion] = ()) -> None:
     """Index map files into `path`, which appears once it is whole, if their `versions` still hold."""
-    _remove_abandoned(path.parent)
-    # Beside the index, since the system's temporary folder may be held in memory.
-    with TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=path.parent) as scratch:
-        partial = Path(scratch) / "index.sqlite"
+    with scratch_folder(path.parent) as scratch:
+        partial = scratch / "index.sqlite"
         with closing(sqlite3.connect(partial)) as database, database:
             writer = _Writer(database)
             for number, file in enumerate(files):
@@ -79,14 +73,6 @@ def check_overlap(index: FeatureIndex, footprint: Geometry) -> None:
 def _describe(area: Geometry) -> str:
     (west, south), (east, north) = to_degrees(np.reshape(area.bounds, (2, 2)))
     return f"latitude {south:.3f} to {north:.3f}, longitude {west:.3f} to {east:.3f}"
-
-
-def _remove_abandoned(folder: Path) -> None:
-    for scratch in folder.glob(f"{_SCRATCH_PREFIX}*/index.sqlite"):
-        # Another process may be at the same task.
-        with suppress(OSError):
-            if time.time() - scratch.stat().st_mtime > _ABANDONED:
-                shutil.rmtree(scratch.parent)
 
 
 class _Writer:

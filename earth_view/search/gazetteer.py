@@ -22,6 +22,7 @@ from earth_view.search.reader import read_names
 from earth_view.search.results import SearchResult
 from earth_view.spelling import fold
 from terrain.errors import SourceError
+from terrain.scratch import scratch_folder
 from terrain.versions import FileVersion
 
 log = logging.getLogger(__name__)
@@ -148,10 +149,9 @@ class Gazetteer:
 
 def _write(path: Path, names: Names, bounds: Bounds, versions: Sequence[FileVersion]) -> None:
     """The file appears only once it is whole, and only if the map files have not changed."""
-    entries = names() if callable(names) else entries_in(names, bounds, path.parent)
-    partial = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}.partial")
-    partial.unlink(missing_ok=True)
-    try:
+    with scratch_folder(path.parent) as scratch:
+        entries = names() if callable(names) else entries_in(names, bounds, scratch)
+        partial = scratch / "names.sqlite"
         with closing(sqlite3.connect(partial)) as database, database:
             database.executescript(_SCHEMA)
             for number, (result, forms, prominence, around) in enumerate(entries):
@@ -167,5 +167,3 @@ def _write(path: Path, names: Names, bounds: Bounds, versions: Sequence[FileVers
         for version in versions:
             version.check()
         partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

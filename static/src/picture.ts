@@ -21,7 +21,6 @@ import {
   type CrowdState,
   type PersonType,
   PLAYER,
-  type Position,
   type State,
 } from "./service/types";
 import type { Pick } from "./stamps/editor";

@@ -5,14 +5,17 @@ import threading
 import time
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from terrain.scratch import remove_abandoned_scratch, remove_if_unused
 from terrain.troubles import warn_of_cache
 
 Result = TypeVar("Result")
 
 DEFAULT_LIMIT = 2 * 2**30
+_FILE = "tiles-1.sqlite"
 # Eviction frees this share of the limit, so that it is seldom needed.
 _EVICTED_SHARE = 0.1
 # An entry's last use is written down only once it is this many seconds old.
@@ -53,25 +56,56 @@ class DiskCache:
         def write(database: sqlite3.Connection) -> None:
             entry = key, time.time(), len(data), zlib.crc32(data), data
             database.execute("REPLACE INTO entries VALUES (?,?,?,?,?)", entry)
-            pages, free, size = (
-                database.execute(f"PRAGMA {name}").fetchone()[0]
-                for name in ("page_count", "freelist_count", "page_size")
-            )
-            if (excess := (pages - free) * size - self._limit) > 0:
-                database.execute(
-                    "DELETE FROM entries WHERE rowid IN (SELECT id FROM"
-                    " (SELECT rowid AS id, sum(size) OVER (ORDER BY used, rowid) - size AS older"
-                    " FROM entries) WHERE older < ?)",
-                    (excess + _EVICTED_SHARE * self._limit,),
-                )
+            self._evict(database)
 
         self._attempt(write)
+
+    def trim(self) -> None:
+        """Bring the folder within the limit. Indexes that are not in use may keep half of that."""
+        remove_abandoned_scratch(self.folder)
+        indexes = self._indexes()
+        total = sum(size for _, size, _ in indexes)
+        for _, size, path in sorted(indexes):
+            if total > self._limit / 2 and remove_if_unused(path):
+                total -= size
+
+        def shrink(database: sqlite3.Connection) -> None:
+            self._evict(database)
+            database.commit()
+            if _bytes(database, "page_count") > (1 + _EVICTED_SHARE) * self._room():
+                database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
+
+        if (self.folder / _FILE).exists():
+            self._attempt(shrink)
 
     def close(self) -> None:
         with self._lock:
             if self._database:
                 self._database.close()
             self._database = None
+
+    def _indexes(self) -> list[tuple[float, int, Path]]:
+        """The last use, size and path of each."""
+        found = []
+        for path in (*self.folder.glob("index-*.sqlite"), *self.folder.glob("names-*.sqlite")):
+            # Another process may be removing it.
+            with suppress(OSError):
+                found.append((path.stat().st_mtime, path.stat().st_size, path))
+        return found
+
+    def _room(self) -> float:
+        """For entries. They have some however large the indexes in use are."""
+        return max(self._limit - sum(size for _, size, _ in self._indexes()), self._limit / 2)
+
+    def _evict(self, database: sqlite3.Connection) -> None:
+        used = _bytes(database, "page_count") - _bytes(database, "freelist_count")
+        if used > self._limit / 2 and used > (room := self._room()):
+            database.execute(
+                "DELETE FROM entries WHERE rowid IN (SELECT id FROM"
+                " (SELECT rowid AS id, sum(size) OVER (ORDER BY used, rowid) - size AS older"
+                " FROM entries) WHERE older < ?)",
+                (used - (1 - _EVICTED_SHARE) * room,),
+            )
 
     def _attempt(self, action: Callable[[sqlite3.Connection], Result]) -> Result | None:
         with self._lock:
@@ -84,7 +118,7 @@ class DiskCache:
 
     def _connect(self) -> sqlite3.Connection:
         if self._database is None:
-            database = sqlite3.connect(self.folder / "tiles-1.sqlite", timeout=30, check_same_thread=False)
+            database = sqlite3.connect(self.folder / _FILE, timeout=30, check_same_thread=False)
             for attempts_left in reversed(range(50)):
                 try:
                     database.executescript(_SCHEMA)
@@ -96,3 +130,8 @@ class DiskCache:
                     time.sleep(0.05)
             self._database = database
         return self._database
+
+
+def _bytes(database: sqlite3.Connection, count: str) -> int:
+    pages, size = (database.execute(f"PRAGMA {name}").fetchone()[0] for name in (count, "page_size"))
+    return int(pages * size)

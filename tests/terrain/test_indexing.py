@@ -11,6 +11,8 @@ from terrain.errors import SourceError
 from terrain.indexing import build_index, check_overlap
 from terrain.osm.index import FeatureIndex
 from terrain.progress import Progress
+from terrain.remote.cache import DiskCache
+from terrain.scratch import in_use, scratch_folder
 from tests.support.elevation import dem_of
 from tests.support.places import Sketch, box, line
 
@@ -66,13 +68,28 @@ def test_a_drafted_road_is_driven_on_and_indexed_once(tmp_path, cache, caplog):
     assert caplog.messages.count("Indexing map.osm") == 1
 
 
-def test_what_a_killed_run_left_is_removed_once_it_is_old(tmp_path):
-    for name in ("indexing-old", "indexing-running"):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "index.sqlite").touch()
-    os.utime(tmp_path / "indexing-old/index.sqlite", (0, 0))
-    build_index([], tmp_path / "index.sqlite")
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["index.sqlite", "indexing-running"]
+def test_what_a_killed_run_left_is_removed_and_what_is_being_written_stays(tmp_path):
+    (left := tmp_path / "indexing-killed").mkdir()
+    (left / "index.sqlite").touch()
+    with scratch_folder(tmp_path) as running:
+        for folder in (left, running):
+            os.utime(folder, (0, 0))
+        DiskCache(tmp_path).trim()
+        assert list(tmp_path.iterdir()) == [running]
+
+
+def test_a_lower_limit_shrinks_the_file_and_takes_the_oldest_indexes_that_are_not_in_use(tmp_path):
+    with closing(DiskCache(tmp_path)) as cache:
+        for number in range(40):
+            cache.put(str(number), bytes(100_000))
+    for age, name in enumerate(["index-newest", "names-old", "index-older", "index-held"]):
+        (path := tmp_path / f"{name}.sqlite").write_bytes(bytes(200_000))
+        os.utime(path, (9 - age, 9 - age))
+    with in_use(path), closing(DiskCache(tmp_path, 1_000_000)) as cache:
+        cache.trim()
+        assert cache.get("39") and not cache.get("0")
+    assert {path.stem for path in tmp_path.iterdir()} == {"tiles-1", "index-newest", "index-held"}
+    assert 800_000 < sum(path.stat().st_size for path in tmp_path.iterdir()) < 1_000_000
 
 
 @pytest.mark.parametrize(("total", "shares"), [(10, []), (200_000, [25, 50, 75, 100])])
