@@ -99,6 +99,8 @@ def test_boat_drive_fly_and_ask(request, serve, shared, name, fixture):
     hold(page, "PageUp", "s.power === 1")
     hold(page, "s", "s.verticalSpeed > 8")
     assert hold(page, "a", "s.roll < -0.2")["altitude"] > plane["altitude"]
+    # Or else its attitude in the picture would depend on how long the tiles take.
+    page.evaluate("earthView.setPaused(true)")
     picture = Picture(page)
     assert picture.share(pictures.bare_metal, VEHICLE) > 0.03
     assert picture.share(pictures.sky, SKY) > 0.9

@@ -39,4 +39,4 @@ def test_a_packed_tile_is_smaller_and_has_the_same_triangles_colours_and_images(
             assert np.array_equal(image, b.visual.material.baseColorTexture)
             assert np.array_equal(a.visual.uv, b.visual.uv)
         for name, values in a.visual.vertex_attributes.items():
-            assert np.array_equal(values, b.visual.vertex_attributes[name])
+            assert name == "uv" or np.array_equal(values, b.visual.vertex_attributes[name])

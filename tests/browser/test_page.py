@@ -30,4 +30,4 @@ def test_a_refusal_is_shown_and_leaves_the_flight_going(page, moor):
         expect(page.get_by_role("alert")).to_contain_text(cause)
         assert page.evaluate("earthView.vehicleStatus().id") == plane
     expect(page.get_by_role("button", name="Fly")).to_have_attribute("aria-pressed", "true")
-    expect(page.get_by_role("heading")).to_have_text("<img src=x onerror=alert(1)> moor")
+    expect(page.locator("h1")).to_have_text("<img src=x onerror=alert(1)> moor")
