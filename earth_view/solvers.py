@@ -68,9 +68,7 @@ class Solvers:
                 self._pool.shutdown(kill_workers=True)
 
     def _compile_apart(self, jobs: Sequence[Callable[[], None]]) -> None:
-        log.info(
-            "Compiling the solvers, which takes a minute the first time. The map can be explored meanwhile"
-        )
+        log.info("Compiling the solvers, which takes a minute the first time")
         started: list[Future[None]] = []
         for job in jobs:
             wait(started, _HEAD_START)
