@@ -180,8 +180,14 @@ def test_a_manual_clock_has_none_unless_asked_and_real_time_has_some(grid):
 def test_300_cars_run_ten_minutes_in_monaco_with_no_overlap_and_no_gridlock(shared, cache):
     with Earth.open(shared("places/monaco"), cache=cache, offline=True) as earth:
         traffic = {"density": 10, "radius": 2500, "limit": 300}
-        watch = Watch(earth.view(latitude=43.7384, longitude=7.4246, traffic=traffic), 600)
-    assert np.median(watch.counts) == 300 and min(watch.counts) > 290
-    assert not watch.overlaps
-    assert watch.longest_wait < 180
-    assert np.mean(watch.speeds[-120:]) > 0.8 * np.mean(watch.speeds[60:180]) > 3
+        watches = [
+            Watch(earth.view(latitude=43.7384, longitude=7.4246, traffic=traffic | {"seed": seed}), 600)
+            for seed in range(4)
+        ]
+    for watch in watches:
+        assert np.median(watch.counts) == 300 and min(watch.counts) > 290
+        assert not watch.overlaps
+        assert watch.longest_wait < 180
+    # One run's mean speed varies by 4% with the length of a single queue.
+    speeds = np.mean([watch.speeds for watch in watches], axis=0)
+    assert np.mean(speeds[-120:]) > 0.8 * np.mean(speeds[60:180]) > 3
