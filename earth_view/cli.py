@@ -120,7 +120,7 @@ def serve(
     cache: _Cache = None,
     cache_size: Annotated[
         int,
-        typer.Option(envvar="EARTH_VIEW_CACHE_SIZE", min=1, metavar="MB", help="The limit on cached tiles."),
+        typer.Option(envvar="EARTH_VIEW_CACHE_SIZE", min=1, metavar="MB", help="The limit on the cache."),
     ] = 2048,
     data: Annotated[
         Path | None,

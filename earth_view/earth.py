@@ -1,6 +1,5 @@
 """`Earth`: an open place, with its tiles, queries and views."""
 
-import logging
 import os
 import re
 import threading
@@ -42,8 +41,6 @@ from terrain.mercator import to_degrees
 from terrain.remote.cache import DEFAULT_LIMIT, DiskCache
 from terrain.remote.fetch import Fetcher, is_url
 from terrain.scratch import in_use
-
-log = logging.getLogger(__name__)
 
 
 class Earth:

@@ -110,10 +110,9 @@ class Geography:
 
     def nearest_inside(self, start: Home) -> Home:
         """An aircraft may overshoot the edge of the data. What follows its flight starts within it."""
-        here = shapely.points(_map_point(start))
-        if self._footprint.intersects(here):
+        if self.has_data(start):
             return start
-        path = shapely.shortest_line(self._footprint.buffer(-1.0), here)
+        path = shapely.shortest_line(self._footprint.buffer(-1.0), shapely.points(_map_point(start)))
         return home_at(shapely.get_coordinates(path)[0], start.heading)
 
     def nearest_lane(self, start: Home, taken: Geometry = None, *, in_tunnel: bool = False) -> LaneSpot:

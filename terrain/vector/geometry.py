@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from terrain.arrays import Geometry, Ints
+from terrain.arrays import Floats, Geometry, Ints, cross
 
 LINE, AREA = 2, 3
 _MOVE_TO, _CLOSE_PATH = 1, 7
@@ -67,9 +67,9 @@ def _paths(commands: list[int], ends: list[int]) -> tuple[Ints, Ints, Ints]:
     return np.delete(np.arange(len(commands)), heads), np.array(sizes, int), np.array(owners, int)
 
 
-def _signed_areas(points: Any, sizes: Ints) -> Any:
+def _signed_areas(points: Floats, sizes: Ints) -> Any:
     """Twice each path's, as if it were closed."""
     following, ends = np.arange(1, len(points) + 1), np.cumsum(sizes)[sizes > 0]
     following[ends - 1] = ends - sizes[sizes > 0]
-    crosses = points[:, 0] * points[following, 1] - points[:, 1] * points[following, 0]
+    crosses = cross(points, points[following])
     return np.bincount(np.repeat(np.arange(len(sizes)), sizes), crosses, len(sizes))
