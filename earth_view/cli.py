@@ -18,6 +18,7 @@ import typer
 import earth_view
 from earth_view.download.command import download
 from earth_view.memory import GC_THRESHOLD, share_heaps
+from earth_view.processes import start_fork_server
 from terrain.errors import EarthViewError, InvalidInputError, UnavailableError
 
 _USAGE_ERROR, _FAILURE = 2, 1
@@ -178,6 +179,10 @@ def serve(
     ] = False,
 ) -> None:
     """Serve a place, and open its page."""
+    # First, so that it imports on the other core. A baked file or its URL needs no workers.
+    if place in (None, "practice") or Path(place).expanduser().is_dir():
+        start_fork_server()
+
     from earth_view.models import Home
     from earth_view.service.access import Access, is_loopback
     from sim.parsing import parse

@@ -2,9 +2,8 @@
 
 import os
 import re
-import threading
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -36,7 +35,7 @@ from earth_view.views.statuses import LightCar
 from earth_view.views.view import View
 from sim.conditions import Conditions
 from sim.parsing import parse
-from terrain.errors import EarthViewError, InvalidInputError, RefusedError
+from terrain.errors import InvalidInputError, RefusedError
 from terrain.mercator import to_degrees
 from terrain.remote.cache import DEFAULT_LIMIT, DiskCache
 from terrain.remote.fetch import Fetcher, is_url
@@ -258,17 +257,9 @@ class Earth:
             )
 
     def warm_up(self) -> None:
-        """Begin to compile the kernels and to start the workers, so that requests need not wait for that."""
-        self.solvers.prepare(self.catalogue)
-        threading.Thread(target=self._rehearse, name="earth-view rehearsal", daemon=True).start()
-
-    def _rehearse(self) -> None:
-        """It starts the workers, builds the ground at home, and calls what a first mode calls."""
-        with suppress(EarthViewError):
-            self.ground_height(latitude=self.home.latitude, longitude=self.home.longitude, wait=False)
-            self.solvers.wait()
-            if not self._place.is_streamed:
-                self.view().set_mode("fly")
+        """Begin to build the ground at home and to compile the kernels, ahead of the first requests."""
+        self.geography.queries.prefetch(self.home.latitude, self.home.longitude)
+        self.solvers.prepare(self.catalogue, self._supply.has_spare_core)
 
     def create_view(self, request: ViewRequest) -> View:
         start = request.resolve(self.home)

@@ -1,86 +1,99 @@
 """Gets the solvers ready behind a service that already answers."""
 
 import logging
-import os
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, wait
-from functools import partial
+from collections.abc import Callable
+from concurrent.futures import wait
 from typing import Any
 
-import loky
-
 from earth_view.catalogue import Catalogue
-from earth_view.processes import follow_parent, without_interrupts
-from sim.stepping import advance
-from sim.warming import compile_kernels, compile_stepper
+from earth_view.processes import start_pool, without_interrupts
+from sim.pool import BodySpec
+from sim.warming import SOLVERS
 from terrain.jit import is_yet_to_keep
 
 log = logging.getLogger(__name__)
 
-# The stepper takes longer than all the rest, which thus leaves a core to the first picture for these seconds.
-_HEAD_START = 15.0
+# A real-time view has traffic and parked cars, whatever its mode.
+_OF_EVERY_VIEW = "world", "car", "traffic"
+_OF_MODE = {"walk": ("walker",), "drive": (), "fly": ("aircraft",), "boat": ("boat",)}
+# In seconds: how often the second compiler looks whether its core is free.
+_GLANCE = 0.2
 
 
 class Solvers:
     """Unless it is told to prepare them, each kernel is compiled when it is first called."""
 
     def __init__(self) -> None:
-        self._is_done = threading.Event()
-        self._is_done.set()
-        self._lock = threading.Lock()
-        self._pool: Any = None
+        self._changed = threading.Condition()
+        self._queue: list[str] = []
+        self._unready: set[str] = set()
+        self._wanted: set[str] = set()
+        self._pools: list[Any] = []
         self._is_closed = False
 
     @property
     def are_preparing(self) -> bool:
-        return not self._is_done.is_set()
+        return bool(self._unready)
 
-    def wait(self) -> None:
-        self._is_done.wait()
+    @property
+    def can_step(self) -> bool:
+        return self._unready.isdisjoint(_OF_EVERY_VIEW)
 
-    def prepare(self, catalogue: Catalogue) -> None:
-        """The first time takes other processes, since a compiler here would hold up every request."""
-        specs = [each.spec for each in catalogue.types.values()]
-        jobs: list[Callable[[], None]] = [
-            compile_stepper,
-            partial(compile_kernels, specs, catalogue.person.spec),
-        ]
-        self._is_done.clear()
+    def wait(self, mode: str) -> None:
+        """Put what a mode needs first, and wait until that is ready."""
+        needed = {*_OF_EVERY_VIEW, *_OF_MODE[mode]}
+        with self._changed:
+            self._wanted |= needed
+            self._queue.sort(key=lambda name: name not in self._wanted)
+            self._changed.wait_for(lambda: self._unready.isdisjoint(needed))
 
-        def run() -> None:
-            try:
-                if is_yet_to_keep(advance):
-                    self._compile_apart(jobs)
-                # This loads them, and compiles whatever has failed there.
-                for job in jobs:
-                    if not self._is_closed:
-                        job()
-            finally:
-                self._is_done.set()
+    def prepare(self, catalogue: Catalogue, has_spare_core: Callable[[], bool]) -> None:
+        """The first time takes other processes, since a compiler here would hold up every request.
 
-        threading.Thread(target=run, name="earth-view solvers", daemon=True).start()
+        The second of those leaves its core to the picture, until someone waits for a mode.
+        """
+        specs = [*(each.spec for each in catalogue.types.values()), catalogue.person.spec]
+        self._queue, self._unready = list(SOLVERS), set(SOLVERS)
+        for may_start in (lambda: True, lambda: self._queue[0] in self._wanted or has_spare_core()):
+            threading.Thread(
+                target=self._work, args=(specs, may_start), name="earth-view solvers", daemon=True
+            ).start()
 
     def close(self) -> None:
-        with self._lock:
+        with self._changed:
             self._is_closed = True
-            if self._pool:
-                self._pool.shutdown(kill_workers=True)
+            self._queue, self._unready = [], set()
+            self._changed.notify_all()
+            for pool in self._pools:
+                pool.shutdown(kill_workers=True)
 
-    def _compile_apart(self, jobs: Sequence[Callable[[], None]]) -> None:
-        log.info("Compiling the solvers, which takes a minute the first time")
-        started: list[Future[None]] = []
-        for job in jobs:
-            wait(started, _HEAD_START)
-            with self._lock, without_interrupts():
-                if self._is_closed:
-                    return
-                self._pool = self._pool or loky.ProcessPoolExecutor(
-                    len(jobs), initializer=follow_parent, initargs=(os.getpid(),)
-                )
-                started.append(self._pool.submit(job))
-        wait(started)
-        with self._lock:
-            if not self._is_closed:
-                self._pool.shutdown()
-                log.info("The solvers are compiled")
+    def _work(self, specs: list[BodySpec], may_start: Callable[[], bool]) -> None:
+        pool = None
+        while name := self._take(may_start):
+            try:
+                if is_yet_to_keep(SOLVERS[name].last):
+                    log.info("Compiling the %s solver, which only a first start does", name)
+                    with self._changed, without_interrupts():
+                        if self._is_closed:
+                            return
+                        self._pools.append(pool := pool or start_pool(1))
+                        job = pool.submit(SOLVERS[name].prepare, specs)
+                    wait([job])
+                # This loads its kernels, and compiles whatever has failed there.
+                if not self._is_closed:
+                    SOLVERS[name].prepare(specs)
+            except Exception:
+                log.exception("The %s solver could not be prepared", name)
+                pool = None
+            with self._changed:
+                self._unready.discard(name)
+                self._changed.notify_all()
+        if pool and not self._is_closed:
+            pool.shutdown()
+
+    def _take(self, may_start: Callable[[], bool]) -> str | None:
+        with self._changed:
+            while self._queue and not may_start():
+                self._changed.wait(_GLANCE)
+            return self._queue.pop(0) if self._queue else None

@@ -78,7 +78,8 @@ def advance(
         step_group(bodies, everyone, around, step)
         if gallery.tally[0].shooter >= 0:
             step_gallery(gallery, bodies.aircraft[gallery.tally[0].shooter], around.ground, DT)
-        step_traffic(roads, around.boxes, count, step, DT)
+        if len(roads.cars):
+            step_traffic(roads, around.boxes, count, step, DT)
     return steps[1], missing
 
 

@@ -1,62 +1,122 @@
 """Compiling ahead of need, so that a running clock never has to wait for it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from sim.air.aircraft import step_aircraft
 from sim.air.impacts import crash
+from sim.arcade.shooting import step_gallery
 from sim.body import to_body
 from sim.core import Terrain, WorldCore
+from sim.land.car import step_car
+from sim.land.walker import step_walker
 from sim.land.wayfinding import plan_route
 from sim.people.cabins import gap_to, standing_room_near, why_not_shut_down
-from sim.pool import BodySpec
+from sim.pool import KINDS, Body, BodySpec, Kind
 from sim.rotation import to_angles
-from sim.sea.boat import can_float
+from sim.sea.boat import can_float, step_boat
 from sim.specs import BoatSpec, WalkerSpec
+from sim.stepping import DT, advance
 from sim.traffic.ambient import survey_lanes
 from sim.traffic.claims import Roads
-from sim.traffic.following import enter_traffic, take_pose
+from sim.traffic.following import enter_traffic, step_traffic, take_pose
 from sim.traffic.network import NODE
 from terrain.atlas import Atlas
 from terrain.frame import Frame, Position, move_to_cells
+from terrain.jit import compile_for
 from terrain.roadside import BAY, SIGN, Roadside
 from terrain.sampler import ground_height
 from terrain.solids import ceiling, is_solid
 
-
-def compile_stepper() -> None:
-    _spare_world().advance(1, pause=True)
+_ORIGIN = 0.0, 0.0, 0.0
 
 
-def compile_kernels(specs: Sequence[BodySpec], person: WalkerSpec) -> None:
-    """Call each other kernel that Python calls."""
+class Solver(NamedTuple):
+    """Kernels that are compiled together."""
+
+    prepare: Callable[[Sequence[BodySpec]], None]
+    last: Callable[..., Any]
+    """Once this one is on disk, all of them are."""
+
+
+def _world(_: Sequence[BodySpec]) -> None:
     world = _spare_world()
-    origin = 0.0, 0.0, 0.0
-    walker = world.spawn(person, origin, 0.0)
-    for spec in specs:
-        world.place(vehicle := world.spawn(spec, origin, 0.0), origin, 0.0, 1.0)
-        gap_to(vehicle, walker, world.ground)
-        why_not_shut_down(vehicle)
-        if vehicle.kind == "aircraft":
-            crash(vehicle.state, 0)
+    around = world.surroundings()
     world.reanchor(0.0, 0.0)
     move_to_cells(world.frame.cell_fit, np.zeros((1, 2)))
     world.frame.north_offsets(np.zeros(1), np.zeros(1))
-    around = world.surroundings()
-    ceiling(around.ground, 0.0, 0.0, 1.0)
-    is_solid(around.ground, (0.0, 0.0), 0.0, (1.0, 1.0), (0.0, 1.0))
     ground_height(around.ground, 0.0, 0.0, 0.0)
-    standing_room_near(origin, person, around)
-    for spec in specs:
-        if isinstance(spec, BoatSpec):
-            can_float(spec, around, 0.0, 0.0, 0.0)
-    plan_route(walker.state, around, 1.0, 1.0, 0.5)
-    roads = Roads.empty(world.traffic.roads.network._replace(nodes=np.zeros(1, NODE)), 1)
-    survey_lanes(roads.network.nodes, (0.0, 0.0), (0.0, 1.0), np.zeros(1, np.int64))
-    enter_traffic(roads, 0, 0, around.boxes)
-    take_pose(roads, 0)
     to_body(*to_angles((1.0, 0.0, 0.0, 0.0)))
     Roadside(np.zeros(0, BAY), np.zeros(0, SIGN), np.zeros(0, str)).street_at(np.zeros(2), 0.0, 0.0)
+    world.advance(1, pause=True)
+
+
+def _traffic(_: Sequence[BodySpec]) -> None:
+    world = _spare_world()
+    boxes = world.unfiled_surroundings().boxes
+    roads = Roads.empty(world.traffic.roads.network._replace(nodes=np.zeros(1, NODE)), 1)
+    survey_lanes(roads.network.nodes, (0.0, 0.0), (0.0, 1.0), np.zeros(1, np.int64))
+    enter_traffic(roads, 0, 0, boxes)
+    take_pose(roads, 0)
+    compile_for(step_traffic, roads, boxes, 0, 0, DT)
+
+
+def _cars(specs: Sequence[BodySpec]) -> None:
+    world, cars = _world_of("car", specs)
+    for car in cars:
+        compile_for(step_car, car.state, world.unfiled_surroundings(), DT)
+
+
+def _walkers(specs: Sequence[BodySpec]) -> None:
+    world, walkers = _world_of("walker", specs)
+    around = world.unfiled_surroundings()
+    ceiling(around.ground, 0.0, 0.0, 1.0)
+    is_solid(around.ground, (0.0, 0.0), 0.0, (1.0, 1.0), (0.0, 1.0))
+    for walker in walkers:
+        assert isinstance(walker.spec, WalkerSpec)
+        standing_room_near(_ORIGIN, walker.spec, around)
+        plan_route(walker.state, around, 1.0, 1.0, 0.5)
+        for car in _world_of("car", specs)[1]:
+            gap_to(car, walker, world.ground)
+        compile_for(step_walker, walker.state, around, DT)
+
+
+def _boats(specs: Sequence[BodySpec]) -> None:
+    world, boats = _world_of("boat", specs)
+    for boat in boats:
+        assert isinstance(boat.spec, BoatSpec)
+        can_float(boat.spec, world.unfiled_surroundings(), 0.0, 0.0, 0.0)
+        compile_for(step_boat, boat.state, world.unfiled_surroundings(), 0.0, DT)
+
+
+def _aircraft(specs: Sequence[BodySpec]) -> None:
+    world, aircraft = _world_of("aircraft", specs)
+    for craft in aircraft:
+        crash(craft.state, 0)
+        compile_for(step_gallery, world.practice.gallery, craft.state, world.ground, DT)
+        compile_for(step_aircraft, craft.state, world.unfiled_surroundings(), 0.0, DT)
+
+
+SOLVERS = {
+    "world": Solver(_world, advance),
+    "car": Solver(_cars, step_car),
+    "traffic": Solver(_traffic, step_traffic),
+    "walker": Solver(_walkers, step_walker),
+    "boat": Solver(_boats, step_boat),
+    "aircraft": Solver(_aircraft, step_aircraft),
+}
+
+
+def _world_of(kind: Kind, specs: Sequence[BodySpec]) -> tuple[WorldCore, list[Body]]:
+    world = _spare_world()
+    bodies = [world.spawn(spec, _ORIGIN, 0.0) for spec in specs if KINDS[type(spec)] == kind]
+    for body in bodies:
+        world.place(body, _ORIGIN, 0.0, 1.0)
+        if kind != "walker":
+            why_not_shut_down(body)
+    return world, bodies
 
 
 def _spare_world() -> WorldCore:

@@ -10,9 +10,10 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import CPUDispatcher
+from numba.core.registry import CPUDispatcher, cpu_target
 
 from terrain.code import ROOT, code_digest
+from terrain.linking import CalleeCompiler, EntryCompiler, late_call
 from terrain.troubles import warn_of_cache
 
 if sys.platform != "win32":
@@ -28,16 +29,12 @@ _CONSTANTS = numba.types.IntegerLiteral, numba.types.BooleanLiteral
 class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
     """numba's own cache keeps stale code when a callee in another file changes."""
 
-    def __init__(self, function: Callable[..., Any], is_callee: bool) -> None:
-        super().__init__(function)
-        self._is_callee = is_callee
-
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return super()._index_key(signature, codegen), *self._version
 
     @property
-    def _version(self) -> tuple[str, object, bool]:
-        return code_digest(self._py_func.__module__), numba.config.BOUNDSCHECK, self._is_callee
+    def _version(self) -> tuple[str, object]:
+        return code_digest(self._py_func.__module__), numba.config.BOUNDSCHECK
 
     def is_empty(self) -> bool:
         # A damaged index is reported when it is loaded from.
@@ -73,18 +70,15 @@ class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
             yield
 
 
-class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any], is_callee: bool) -> None:
-        own = {"no_cpython_wrapper": is_callee, "forceinline": is_callee and function in _INLINED}
-        super().__init__(function, targetoptions=_OPTIONS | own)
-        try:
-            self._cache = _SourceKeyedCache(function, is_callee)
-        except RuntimeError:
-            warn_of_cache(ROOT, "compiled solvers cannot be kept: set NUMBA_CACHE_DIR to a writable folder")
+class _Callee(CPUDispatcher):  # type: ignore[misc]
+    """A kernel as other kernels call it, with no entry from Python and no machine code of its own."""
 
-    def compile(self, signature: Any) -> Any:
-        with global_compiler_lock, getattr(self._cache, "turn", nullcontext)():
-            return super().compile(signature)
+    def __init__(self, function: Callable[..., Any]) -> None:
+        own = {"no_cpython_wrapper": True, "forceinline": function in _INLINED}
+        super().__init__(function, targetoptions=_OPTIONS | own, pipeline_class=CalleeCompiler)
+
+    def add_overload(self, result: Any) -> None:
+        self.overloads[result.signature.args] = result
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         """numba would compile a kernel once more for each constant that it is called with."""
@@ -92,15 +86,33 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
         return super().get_call_template(plain, kws)
 
 
-class _Kernel(_Dispatcher):
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function, targetoptions=dict(_OPTIONS), pipeline_class=EntryCompiler)
+        try:
+            self._cache = _SourceKeyedCache(function)
+        except RuntimeError:
+            warn_of_cache(ROOT, "compiled solvers cannot be kept: set NUMBA_CACHE_DIR to a writable folder")
+
+    def compile(self, signature: Any) -> Any:
+        with global_compiler_lock, getattr(self._cache, "turn", nullcontext)():
+            return super().compile(signature)
+
     @cached_property
-    def _callee(self) -> _Dispatcher:
-        return _Dispatcher(self.py_func, is_callee=True)
+    def _numba_type_(self) -> Any:
+        # The type holds it only weakly.
+        self._callee = _Callee(self.py_func)
+        return numba.types.Dispatcher(self._callee)
+
+
+class _LateKernel(_Kernel):
+    def __init__(self, function: Callable[..., None]) -> None:
+        super().__init__(function)
+        self._call = late_call(function)
 
     @property
     def _numba_type_(self) -> Any:
-        """Other kernels call a twin with no entry from Python, which is a third of the time to compile."""
-        return numba.types.Dispatcher(self._callee)
+        return self.typingctx.resolve_value_type(self._call)
 
 
 def kernel(function: Function) -> Function:
@@ -108,7 +120,7 @@ def kernel(function: Function) -> Function:
 
     Kernels allocate nothing, so reference counting is off: it would cost more than a ground lookup.
     """
-    return function if numba.config.DISABLE_JIT else cast(Function, _Kernel(function, is_callee=False))
+    return function if numba.config.DISABLE_JIT else cast(Function, _Kernel(function))
 
 
 def inlined_kernel(function: Function) -> Function:
@@ -117,7 +129,24 @@ def inlined_kernel(function: Function) -> Function:
     return kernel(function)
 
 
+def late_kernel(function: Function) -> Function:
+    """For a whole solver, which returns nothing. It is compiled when first run, and not with its callers."""
+    return function if numba.config.DISABLE_JIT else cast(Function, _LateKernel(function))
+
+
+def compile_for(function: Callable[..., Any], *arguments: Any) -> None:
+    """Get a kernel ready for arguments like these, without running it."""
+    if isinstance(function, _Kernel):
+        function.compile(tuple(map(numba.typeof, arguments)))
+
+
 def is_yet_to_keep(function: Callable[..., Any]) -> bool:
     """Whether a kernel has a place on disk, and has not been compiled into that."""
     kept = getattr(function, "_cache", None)
     return isinstance(kept, _SourceKeyedCache) and kept.is_empty()
+
+
+def load_compiler() -> None:
+    """Import what numba would with the first kernel."""
+    cpu_target.typing_context.refresh()
+    cpu_target.target_context.refresh()

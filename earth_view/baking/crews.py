@@ -1,7 +1,6 @@
 """Who does the work: processes of this machine, or a Dask cluster."""
 
 import logging
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import AbstractContextManager, contextmanager
@@ -10,8 +9,7 @@ from typing import TypeVar
 
 import loky
 
-from earth_view.processes import follow_parent
-from earth_view.tiles.workers import ONE_THREAD
+from earth_view.processes import start_pool
 from terrain.errors import EarthViewError, InvalidInputError, UnavailableError
 
 log = logging.getLogger(__name__)
@@ -50,7 +48,7 @@ def results(crew: Executor, work: Callable[[Job], Result], jobs: Iterable[Job]) 
 
 @contextmanager
 def _processes(count: int) -> Iterator[Executor]:
-    pool = loky.ProcessPoolExecutor(count, initializer=follow_parent, initargs=(os.getpid(),), env=ONE_THREAD)
+    pool = start_pool(count)
     try:
         yield pool
     finally:

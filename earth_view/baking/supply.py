@@ -40,6 +40,9 @@ class BakedSupply:
     def zooms(self, product: str) -> range:
         return range(PRODUCTS[product].zooms.start, DEEPEST_ZOOM + 1)
 
+    def has_spare_core(self) -> bool:
+        return True
+
     def at_hand(self, product: str, tile: mercantile.Tile) -> bytes | None:
         """Even a file may lie on a slow disk."""
         return None

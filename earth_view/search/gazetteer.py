@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,9 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-import loky
-
-from earth_view.processes import follow_parent
+from earth_view.processes import start_pool
 from earth_view.resources import cache_key
 from earth_view.search.entries import Bounds, Entry, entries_of
 from earth_view.search.kinds import SETTLEMENTS, TERRITORIES
@@ -143,7 +140,7 @@ class Gazetteer:
         if sum(version.size for version in self._versions) <= _QUICKLY_READ:
             _write(*job)
             return
-        with loky.ProcessPoolExecutor(1, initializer=follow_parent, initargs=(os.getpid(),)) as self._reader:
+        with start_pool(1) as self._reader:
             self._reader.submit(_write, *job).result()
 
 

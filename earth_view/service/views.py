@@ -115,7 +115,7 @@ class Views:
             if not running:
                 return
             for entry in running:
-                if self._solvers.are_preparing:
+                if not self._solvers.can_step:
                     entry.ticked_at = time.monotonic()
                 elif entry.turn and not entry.turn.done():
                     continue

@@ -30,6 +30,9 @@ class BuiltSupply:
     def zooms(self, product: str) -> range:
         return PRODUCTS[product].zooms
 
+    def has_spare_core(self) -> bool:
+        return self._workers.is_idle
+
     def at_hand(self, product: str, tile: mercantile.Tile) -> bytes | None:
         return self._stages.kept(name_of(product, tile))
 

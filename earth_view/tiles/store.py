@@ -47,6 +47,8 @@ class Supply(Protocol):
 
     def zooms(self, product: str) -> range: ...
 
+    def has_spare_core(self) -> bool: ...
+
     def at_hand(self, product: str, tile: mercantile.Tile) -> bytes | None:
         """The tile, if it takes no waiting."""
 

@@ -4,7 +4,6 @@ import heapq
 import itertools
 import logging
 import math
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -16,7 +15,7 @@ import loky
 
 from earth_view.memory import give_back_memory
 from earth_view.place import Place
-from earth_view.processes import follow_parent, make_way, without_interrupts
+from earth_view.processes import start_pool, without_interrupts
 from earth_view.tiles.sources import Sources
 from terrain import troubles
 from terrain.errors import RefusedError, UnavailableError
@@ -34,8 +33,6 @@ _MOST_WORKERS = 4
 _MOST_TRIES = 3
 # One turn in so many goes to the jobs that come last.
 _SHARE_OF_LAST = 4
-# Tile builders gain nothing from threads in BLAS, which would only contend with the solvers.
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class _Job(NamedTuple):
@@ -47,10 +44,7 @@ class _Job(NamedTuple):
 
 
 class Workers:
-    """Processes, because tile builds in threads would delay the solvers.
-
-    loky starts them afresh and does not import the main module, so a script needs no `__main__` guard.
-    """
+    """Processes, because tile builds in threads would delay the solvers."""
 
     def __init__(
         self, place: Place, index_path: Path, count: int | None = None, stages: Stages = UNKEPT
@@ -68,6 +62,10 @@ class Workers:
     @property
     def has_idle(self) -> bool:
         return self._running < self._count
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._running
 
     def submit(
         self,
@@ -113,9 +111,7 @@ class Workers:
         self._pool.shutdown(kill_workers=True)
 
     def _start_pool(self) -> Any:
-        return loky.ProcessPoolExecutor(
-            self._count, initializer=_prepare, initargs=(os.getpid(), *self._setup), env=ONE_THREAD
-        )
+        return start_pool(self._count, _prepare, *self._setup)
 
     def _dispatch(self) -> None:
         started = []
@@ -174,9 +170,7 @@ class Workers:
 _setup: list[tuple[Place, Path, Stages]] = []
 
 
-def _prepare(parent: int, place: Place, index_path: Path, stages: Stages) -> None:
-    follow_parent(parent)
-    make_way()
+def _prepare(place: Place, index_path: Path, stages: Stages) -> None:
     troubles.unreported = []
     _setup.append((place, index_path, stages))
 

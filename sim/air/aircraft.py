@@ -13,7 +13,7 @@ from sim.boxes import NO_BOX
 from sim.rotation import from_angles
 from terrain.arrays import Record
 from terrain.host import ask
-from terrain.jit import kernel
+from terrain.jit import kernel, late_kernel
 from terrain.sampler import Ground, has_data
 
 # On the ground and slower than this, in m/s, an aircraft only stops at what it touches.
@@ -22,7 +22,7 @@ _BUMP_SPEED = 2.5
 _FASTEST = 450.0
 
 
-@kernel
+@late_kernel
 def step_aircraft(craft: Record, around: Surroundings, time: float, dt: float) -> None:
     _feel_wind(craft, around, time)
     attitude, was_grounded = attitude_of(craft), craft.grounded

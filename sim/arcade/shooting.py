@@ -14,7 +14,7 @@ from sim.specs import record_type
 from terrain.arrays import Record, Records
 from terrain.atlas import NO_TILE
 from terrain.boxes import upright
-from terrain.jit import kernel
+from terrain.jit import kernel, late_kernel
 from terrain.references import by_reference
 from terrain.sampler import Ground, missing_tile
 from terrain.solids import ceiling, meets_solid
@@ -74,7 +74,7 @@ def tile_for_shots(gallery: Gallery, ground: Ground, dt: float) -> int:
     return missing
 
 
-@kernel
+@late_kernel
 def step_gallery(gallery: Gallery, craft: Record, ground: Ground, dt: float) -> None:
     for i in range(len(gallery.shots)):
         shot, burst = gallery.shots[i], gallery.bursts[i]

@@ -17,7 +17,7 @@ from sim.land.wheels import EDGE, FREE, OBSTACLE, contacts_of, is_too_steep, mea
 from sim.specs import CarControls, CarSpec
 from terrain.arrays import Record
 from terrain.boxes import Box, upright
-from terrain.jit import kernel
+from terrain.jit import kernel, late_kernel
 from terrain.layout import TERRAIN
 from terrain.sampler import Ground, ground_height
 from terrain.solids import meets_solid
@@ -45,7 +45,7 @@ _OWN_LEVEL = 1.5
 _ROOM = 0.6
 
 
-@kernel
+@late_kernel
 def step_car(car: Record, around: Surroundings, dt: float) -> None:
     rise, run = math.sin(car.pitch), math.cos(car.pitch)
     pedals = pedal_demands(car, rise)

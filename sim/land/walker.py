@@ -9,7 +9,7 @@ from sim.specs import WalkerControls, WalkerSpec
 from terrain.arrays import Record
 from terrain.boxes import Box, upright
 from terrain.frame import turn_clockwise
-from terrain.jit import kernel
+from terrain.jit import kernel, late_kernel
 from terrain.layout import BRIDGE, OUTSIDE, WATER
 from terrain.sampler import Ground
 
@@ -39,7 +39,7 @@ _ARRIVED = 0.4
 _TURN_RATE = 8.0
 
 
-@kernel
+@late_kernel
 def step_walker(walker: Record, around: Surroundings, dt: float) -> None:
     wanted = _follow_route(walker, dt) if walker.waypoints else _follow_controls(walker)
     if walker.grounded:

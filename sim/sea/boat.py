@@ -19,7 +19,7 @@ from sim.boxes import NO_BOX, box_in_the_way
 from sim.sea.clearance import boat_box, box_at, foul_samples, has_room, look_out, meets_obstacle, shelter_at
 from sim.specs import BoatControls, BoatSpec, figures
 from terrain.arrays import Record
-from terrain.jit import kernel
+from terrain.jit import kernel, late_kernel
 from terrain.layout import WATER
 from water.sampler import current_at, water_at, water_below
 from water.waves import wave_phase
@@ -50,7 +50,7 @@ _YIELDING_TIME = 12.0
 _OWN_WATER = 2.0
 
 
-@kernel
+@late_kernel
 def step_boat(boat: Record, around: Surroundings, time: float, dt: float) -> None:
     if boat.on_route:
         _follow_route(boat, around, dt)

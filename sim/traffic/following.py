@@ -15,7 +15,7 @@ from sim.traffic.claims import (
 )
 from terrain.arrays import Record
 from terrain.boxes import Box, overlaps, upright
-from terrain.jit import kernel
+from terrain.jit import kernel, late_kernel
 
 # Drivers think on every so many steps.
 THINKING_STEPS = 12
@@ -36,11 +36,11 @@ _BODY_GAP, _BODY_SIDE_GAP, _BODY_FORESIGHT = 1.5, 0.15, 2.0
 _SAME_WAY = 0.7
 
 
-@kernel
+@late_kernel
 def step_traffic(roads: Roads, boxes: Boxes, bodies: int, step: int, dt: float) -> None:
     """The first `bodies` boxes are those of full vehicles and walkers, and the cars' own follow."""
     slots = len(roads.cars)
-    if slots and step % THINKING_STEPS == 0:
+    if step % THINKING_STEPS == 0:
         file_claims(roads)
         for slot in range(slots):
             roads.cars[slot].is_impatient = roads.cars[slot].waited > _IMPATIENT

@@ -18,6 +18,7 @@ from websockets.sync.client import connect
 
 from earth_view import Earth, RefusedError, callers, create_app, solvers
 from earth_view.service.views import Views
+from sim.warming import Solver
 from tests.support.places import Sketch, line
 from tests.support.server import Server
 
@@ -192,7 +193,7 @@ def test_a_heavy_view_leaves_the_common_clock_and_holds_up_nobody():
 def test_the_service_answers_and_orbits_while_the_solvers_are_prepared(town, cache, monkeypatch):
     may_finish = threading.Event()
     monkeypatch.setattr(solvers, "is_yet_to_keep", lambda _: False)
-    monkeypatch.setattr(solvers, "compile_stepper", may_finish.wait)
+    monkeypatch.setitem(solvers.SOLVERS, "car", Solver(lambda _: may_finish.wait(), None))
     with Earth.open(town.folder, cache=cache, workers=1) as earth, ThreadPoolExecutor() as pool:
         earth.warm_up()
         app = create_app(earth)
@@ -204,5 +205,5 @@ def test_the_service_answers_and_orbits_while_the_solvers_are_prepared(town, cac
         may_finish.set()
         assert seen == (True, 0, False) and drive.result().json["kind"] == "car"
         until(lambda: http.get(f"{view}/vehicleStatus").json["time"] > 0)
-        assert not http.get("/api/health").json["preparing"]
+        until(lambda: not http.get("/api/health").json["preparing"])
         http.delete(view)

@@ -52,7 +52,7 @@ def view_routes(earth: Earth, views: Views, access: Access) -> Api:
     @api.on("POST /views/<view_id>/mode", "Orbit, walk, or take a vehicle")
     def mode(view_id: str, body: ModeRequest) -> AnyStatus:
         if body.mode != "orbit":
-            earth.solvers.wait()
+            earth.solvers.wait(body.mode)
         return views.steer(view_id, lambda view: view.enter(body))
 
     @api.on("POST /views/<view_id>/view", "Choose the camera")
