@@ -7,7 +7,10 @@ import numpy as np
 import shapely
 from scipy.spatial import cKDTree
 
-from terrain.arrays import Bools, Bounds, Floats, Geometry, Ints, closest_on_segments, cross, lengths
+from terrain.arrays import Bools, Bounds, Floats, Geometry, Ints, closest_on_segments, cross, lattice, lengths
+
+# An outline's squares repeat after so many.
+_SQUARES = 512
 
 
 def polygons_of(shape: Geometry) -> Geometry:
@@ -76,12 +79,21 @@ class Outline:
         self._reach = reach
         pieces = shapely.segmentize(np.array(shapes, object), reach / 4)
         self._starts, self._ends, self._shapes = edges_of(pieces)
-        self._tree = cKDTree((self._starts + self._ends) / 2)
+        self._tree, self._search = cKDTree((self._starts + self._ends) / 2), 1.2 * reach
+        # Most points are far from any shore, which a look at their square tells much sooner than the tree.
+        self._is_near = np.zeros((_SQUARES, _SQUARES), bool)
+        for step in lattice(*[np.arange(-1, 2)] * 2):
+            self._is_near[self._squares(self._tree.data, step)] = True
+
+    def _squares(self, points: Floats, step: Floats | int = 0) -> tuple[Ints, Ints]:
+        x, y = ((np.floor(points / self._search).astype(np.int64) + step) & (_SQUARES - 1)).T
+        return x, y
 
     def near(self, points: Floats) -> Proximity:
-        found = self._tree.query(points, k=self._CANDIDATES, distance_upper_bound=1.2 * self._reach)[1]
-        near = np.flatnonzero(found[:, 0] < self._tree.n)
-        found = np.where(found[near] < self._tree.n, found[near], found[near, :1])
+        near = np.flatnonzero(self._is_near[self._squares(points)])
+        found = self._tree.query(points[near], k=self._CANDIDATES, distance_upper_bound=self._search)[1]
+        is_found = found < self._tree.n
+        near, found = near[is_found[:, 0]], np.where(is_found, found, found[:, :1])[is_found[:, 0]]
         spots = closest_on_segments(points[near, None], self._starts[found], self._ends[found])
         distances = lengths(spots - points[near, None])
         best = np.arange(len(near)), distances.argmin(axis=1)

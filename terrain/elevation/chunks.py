@@ -46,10 +46,11 @@ class Chunks:
         return result
 
     def window(self, level: int, across: range, down: range) -> Floats:
-        (column, row), (x, y) = np.divmod((across.start, down.start) - self._origin(level), self._size)
-        columns = range(column, column + (x + len(across) - 1) // self._size + 1)
-        rows = range(row, row + (y + len(down) - 1) // self._size + 1)
-        return self._joined(level, columns, rows)[y : y + len(down), x : x + len(across)]
+        left, top = self._origin(level).tolist()
+        columns, rows = by_chunk(across, self._size, left), by_chunk(down, self._size, top)
+        return np.vstack(
+            [np.hstack([self._chunk(level, x, y)[own, part] for x, part in columns]) for y, own in rows]
+        )
 
     def _joined(self, level: int, columns: range, rows: range) -> Floats:
         return np.vstack([np.hstack([self._chunk(level, column, row) for column in columns]) for row in rows])
@@ -57,3 +58,10 @@ class Chunks:
     def _compute_chunk(self, level: int, column: int, row: int) -> Floats:
         left, top = (self._origin(level) + self._size * np.array([column, row])).tolist()
         return self._compute(level, range(left, left + self._size), range(top, top + self._size))
+
+
+def by_chunk(pixels: range, size: int, origin: int = 0) -> list[tuple[int, slice]]:
+    """The chunks that some pixels lie in, each with its own part of those."""
+    start, stop = pixels.start - origin, pixels.stop - origin
+    chunks = range(start // size, (stop - 1) // size + 1)
+    return [(n, slice(max(start - n * size, 0), stop - n * size)) for n in chunks]

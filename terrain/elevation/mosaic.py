@@ -1,6 +1,7 @@
 """Rasters that share one pixel grid, sampled as if they were a single file."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from terrain.arrays import Bools, Floats, Geometry, Ints
 from terrain.elevation.chunks import Chunks
 from terrain.elevation.files import DemFile
 from terrain.elevation.grid import PixelGrid, pixel_centres
+from terrain.elevation.interpolation import interpolate_in, pixel_weights
 
 SeaTest = Callable[[Floats], Bools]
 
@@ -18,17 +20,6 @@ CHUNK = 256
 _FILL_REACH = 32
 # Interpolation reads fewer than this many pixels beyond the files.
 _RIM = 3
-
-
-def pixel_weights(t: Floats, smooth: bool) -> Floats:
-    """Weights of four pixels in a row, for points at `t` of the way from the second to the third.
-
-    They are Catmull-Rom if smooth, which passes through every sample, and otherwise linear.
-    """
-    if not smooth:
-        return np.column_stack([0 * t, 1 - t, t, 0 * t])
-    cubics = [t * ((2 - t) * t - 1), t * t * (3 * t - 5) + 2, t * ((4 - 3 * t) * t + 1), t * t * (t - 1)]
-    return np.column_stack(cubics) / 2
 
 
 class Stencil(NamedTuple):
@@ -72,10 +63,11 @@ class Mosaic:
 
     def at_pixels(self, pixels: Floats, level: int, *, smooth: bool) -> Floats:
         """A point beyond the files takes the height at their edge."""
-        stencil = Stencil.at(np.clip(pixels, *self.grid.corners), level)
-        values = self._chunks.neighbourhoods(stencil.corners, level)
+        pixels = np.clip(pixels, *self.grid.corners)
         if self._fills_voids:
-            return stencil.interpolate(values, smooth)
+            return interpolate_in(partial(self._chunks.window, level), pixels / 2**level - 0.5, smooth)
+        stencil = Stencil.at(pixels, level)
+        values = self._chunks.neighbourhoods(stencil.corners, level)
         # A point has a value if measured pixels hold most of its weight.
         share = stencil.interpolate(~np.isnan(values), smooth)
         return stencil.interpolate(np.nan_to_num(values), smooth) / np.where(share >= 0.5, share, np.nan)

@@ -2,14 +2,15 @@
 
 import io
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
 from terrain.arrays import Floats, Ints
-from terrain.elevation.mosaic import pixel_weights
+from terrain.elevation.chunks import by_chunk
+from terrain.elevation.interpolation import interpolate_in, pixel_weights
 from terrain.elevation.spikes import without_spikes
 from terrain.errors import SourceError, UnavailableError
 from terrain.layout import CELLS, PHYSICS_ZOOM
@@ -65,16 +66,19 @@ class TiledElevation:
         centred = (np.clip(points, low, high) * (1, -1) + HALF_WORLD) * (
             2**zoom * self._size / 2 / HALF_WORLD
         ) - 0.5
-        whole = np.floor(centred).astype(np.int64)
-        across, down = (pixel_weights(fraction, smooth) for fraction in (centred - whole).T)
-        values = self._neighbourhoods(whole, zoom)
-        # Beside a tile that is absent, the pixels that are there stand in.
-        if (is_void := np.isnan(values)).any():
-            means = np.nansum(values, axis=(1, 2)) / np.maximum((~is_void).sum(axis=(1, 2)), 1)
-            values = np.where(is_void, means[:, None, None], values)
+        heights = interpolate_in(partial(self._window, zoom), centred, smooth)
+        if (is_doubtful := np.isnan(heights)).any():
+            whole = np.floor(centred[is_doubtful]).astype(np.int64)
+            values = self._neighbourhoods(whole, zoom)
+            is_void = np.isnan(values)
             if is_void.all(axis=(1, 2)).any() and spacing <= _PHYSICS_SPACING and not self._tiles.is_listed:
                 raise UnavailableError(f"{self._tiles.name} has no elevation here")
-        return np.asarray(np.einsum("ni,ni->n", np.einsum("nij,nj->ni", values, across), down))
+            # Beside a tile that is absent, the pixels that are there stand in.
+            means = np.nansum(values, axis=(1, 2)) / np.maximum((~is_void).sum(axis=(1, 2)), 1)
+            values = np.where(is_void, means[:, None, None], values)
+            across, down = (pixel_weights(x, smooth) for x in (centred[is_doubtful] - whole).T)
+            heights[is_doubtful] = np.einsum("nij,ni,nj->n", values, down, across)
+        return heights
 
     def _first_tile_size(self) -> int:
         try:
@@ -115,8 +119,8 @@ class TiledElevation:
         inside = range(min(max(rows[0], 0), last), min(max(rows[-1], 0), last) + 1)
         window = np.block(
             [
-                [self._tile(zoom, x % 2**zoom, y)[down, across] for x, across in _by_tile(columns, size)]
-                for y, down in _by_tile(inside, size)
+                [self._tile(zoom, x % 2**zoom, y)[down, across] for x, across in by_chunk(columns, size)]
+                for y, down in by_chunk(inside, size)
             ]
         )
         return window if inside == rows else window[np.clip(rows, 0, last) - inside[0]]
@@ -143,11 +147,6 @@ class TiledElevation:
         # A parent's neighbour may be absent as well.
         parent = np.where(np.isnan(parent), np.pad(parent[2:-2, 2:-2], 2, "edge"), parent)
         return _doubled(parent)
-
-
-def _by_tile(pixels: range, size: int) -> list[tuple[int, slice]]:
-    tiles = range(pixels[0] // size, pixels[-1] // size + 1)
-    return [(n, slice(max(pixels.start - n * size, 0), pixels.stop - n * size)) for n in tiles]
 
 
 def _doubled(rimmed: Floats) -> Floats:

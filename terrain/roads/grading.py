@@ -12,7 +12,7 @@ from scipy import sparse
 
 from terrain.arrays import Bools, Floats, Ints, lengths, smoothstep, unit
 from terrain.layout import BRIDGE
-from terrain.roads.least_squares import Limits, solve, solve_within, squared
+from terrain.roads.least_squares import Limits, factorise, solve_within, squared
 from terrain.roads.network import Network
 from terrain.roads.overlaps import Overlaps, Spots, find_overlaps
 from terrain.roads.road import Road, mitres
@@ -123,8 +123,9 @@ def _without_humps(
 ) -> Floats:
     """A surface model holds roofs and trees. An opening finds them, as peaks narrower than its window."""
     count, bare = len(network), ground
+    trend = factorise(sparse.diags(weights) + smoothness[:count, :count])
     for _ in range(2):
-        rises = ground - solve(sparse.diags(weights) + smoothness[:count, :count], weights * bare)
+        rises = ground - trend.solve(weights * bare)
         floor = network.spread(np.where(network.on_ground, rises, np.inf), _HUMP_EDGES // 2, np.minimum)
         floor = network.spread(np.where(network.on_ground, floor, -np.inf), _HUMP_EDGES // 2, np.maximum)
         humps = np.where(network.on_ground, rises - floor, 0.0)

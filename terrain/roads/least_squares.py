@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import splu
+from scipy.sparse.linalg import SuperLU, splu
 
 from terrain.arrays import Floats
+from terrain.roads.cholesky import solve_in_order
 
 # Stiff limits let go one at a time, so they are first tried soft, and then stiffened by these steps.
 _SOFTENING = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
@@ -34,9 +35,9 @@ def squared(*blocks: sparse.csr_matrix) -> sparse.csr_matrix:
     return rows.T @ rows
 
 
-def solve(system: sparse.csr_matrix, load: Floats) -> Floats:
+def factorise(system: sparse.csr_matrix) -> SuperLU:
     # A road network's factors are too sparse to gain from dense blocks.
-    factors = splu(
+    return splu(
         system.tocsc(),
         "MMD_AT_PLUS_A",
         diag_pivot_thresh=0.0,
@@ -44,13 +45,15 @@ def solve(system: sparse.csr_matrix, load: Floats) -> Floats:
         panel_size=1,
         options={"SymmetricMode": True},
     )
-    return np.asarray(factors.solve(load))
 
 
 def solve_within(system: sparse.csr_matrix, load: Floats, limits: Sequence[Limits]) -> Floats:
     """Limits are few and local, so most rounds solve only for the unknowns that they have moved."""
-    system, free = system.tocsr(), solve(system, load)
-    rows = sparse.vstack([limit.rows for limit in limits], "csr")
+    factors = factorise(system)
+    # The order that suits this system suits its parts, and it with some limits added.
+    order = np.argsort(factors.perm_c)
+    system, free = system.tocsr()[order][:, order], factors.solve(load)[order]
+    rows = sparse.vstack([limit.rows for limit in limits], "csr")[:, order]
     # From here on the unknowns are changes from the free solution.
     whole = Limits(rows, np.concatenate([limit.least for limit in limits]) - rows @ free)
     changes, is_moved = np.zeros(len(free)), np.zeros(len(free), bool)
@@ -62,9 +65,12 @@ def solve_within(system: sparse.csr_matrix, load: Floats, limits: Sequence[Limit
         columns = rows[:, is_moved]
         is_touched = np.diff(columns.indptr) > 0
         part, local = system[is_moved][:, is_moved], Limits(columns[is_touched], whole.least[is_touched])
+        before = changes.copy()
         for softness in _SOFTENING[-1 if attempt else 0 :]:
             changes[is_moved] = _descend(part, local.weighted(softness), changes[is_moved])
-    return free + changes
+        if (changes == before).all():
+            break
+    return np.asarray((free + changes)[factors.perm_c])
 
 
 def _newton_step(system: sparse.csr_matrix, limits: Limits, changes: Floats) -> Floats:
@@ -72,7 +78,7 @@ def _newton_step(system: sparse.csr_matrix, limits: Limits, changes: Floats) -> 
     if not is_broken.any():
         return -changes
     rows = limits.rows[is_broken]
-    return solve(system + rows.T @ rows, rows.T @ limits.least[is_broken]) - changes
+    return solve_in_order(system + rows.T.tocsr() @ rows, rows.T @ limits.least[is_broken]) - changes
 
 
 def _descend(system: sparse.csr_matrix, limits: Limits, changes: Floats) -> Floats:

@@ -9,11 +9,11 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-import mercantile
 import numpy as np
 
 from terrain.arrays import Bounds, Floats, Ints
-from terrain.mercator import HALF_WORLD, TileGrid
+from terrain.layout import PHYSICS_ZOOM
+from terrain.mercator import HALF_WORLD, ground_scale
 from terrain.osm.features import Feature, Kind
 from terrain.osm.source import FeatureSource
 from terrain.roads.grading import Site, grade
@@ -21,12 +21,15 @@ from terrain.roads.network import Network
 from terrain.roads.road import Road
 from terrain.stages import UNKEPT, Stages
 
-_BLOCK_ZOOM = 13
+# In map units. A block is two ground tiles wide, and its edges run through the middles of tiles. On theirs,
+# each tile's margin would reach into four blocks.
+_BLOCK_SIZE = 2 * 2 * HALF_WORLD / 2**PHYSICS_ZOOM
+_BLOCK_SHIFT = _BLOCK_SIZE / 4
 # Several times the length over which one station's height tells on another's, in metres.
 _BLOCK_MARGIN = 400.0
 # A chain of bridges or tunnels is followed out of the block for at most this many ways.
 _LONGEST_CHAIN = 500
-_CACHED_BLOCKS = 48
+_CACHED_BLOCKS = 96
 _CACHED_ROADS = 20_000
 
 
@@ -87,8 +90,10 @@ class Profiles:
         return self._roads.setdefault(road.key, road)
 
     def _grade_block(self, x: int, y: int) -> dict[tuple[int, int], Floats]:
-        grid = TileGrid(mercantile.Tile(x, y, _BLOCK_ZOOM))
-        network = Network(self._with_structure_ends(self.roads(grid.padded(_BLOCK_MARGIN / grid.scale))))
+        low = np.array([x, y]) * _BLOCK_SIZE + _BLOCK_SHIFT
+        margin = _BLOCK_MARGIN / ground_scale(low[1] + _BLOCK_SIZE / 2)
+        bounds = *(low - margin), *(low + _BLOCK_SIZE + margin)
+        network = Network(self._with_structure_ends(self.roads(bounds)))
         site = self._survey(network.points)
         # By what goes in, since a streamed map may have changed since the heights were kept.
         given = repr([(road.key, road.feature.tags) for road in network.roads]).encode()
@@ -121,6 +126,5 @@ class Profiles:
 
 
 def _by_block(road: Road, stations: Ints) -> dict[tuple[int, ...], Ints]:
-    from_corner = road.stations.points[stations] * (1, -1) + HALF_WORLD
-    blocks = np.floor(from_corner * (2**_BLOCK_ZOOM / (2 * HALF_WORLD))).astype(int)
+    blocks = np.floor((road.stations.points[stations] - _BLOCK_SHIFT) / _BLOCK_SIZE).astype(int)
     return {block: stations[(blocks == block).all(axis=1)] for block in set(map(tuple, blocks.tolist()))}

@@ -52,6 +52,8 @@ class Roadbed:
         self._keys, self._members = keys[order], edge[order]
 
     def __call__(self, points: Floats) -> Bed:
+        if not len(self._edges):
+            return Bed(np.full(len(points), REACH), *np.full((3, len(points)), np.nan))
         keys = _keys(_bins(points))
         first, last = (np.searchsorted(self._keys, keys, side) for side in ("left", "right"))
         results = np.empty((4, len(points)))

@@ -31,8 +31,9 @@ _ROAD_COLOURS = {
 class _HalfEdges(NamedTuple):
     """Each side of each drawn triangle, with the triangle on its left."""
 
-    ends: Floats
-    """Both ends as (map x, map y, height)."""
+    vertices: Ints
+    heights: Floats
+    """These two are of both ends."""
     materials: Ints
     twins: Ints
     """The same side of the triangle across it, or -1."""
@@ -61,31 +62,30 @@ def ground_parts(surface: Surface, waters: Sequence[Geometry]) -> dict[str, Part
 def _half_edges(surface: Surface) -> _HalfEdges:
     drawn = surface.materials != Material.NOTHING
     sides = [(0, 1), (1, 2), (2, 0)]
-    start, end = surface.mesh.triangles[drawn][:, sides].reshape(-1, 2).T
-    keys, wanted = start << 32 | end, end << 32 | start
-    order = np.argsort(keys)
-    twins = order[np.searchsorted(keys, wanted, sorter=order).clip(max=len(keys) - 1)]
-    return _HalfEdges(
-        surface.corners[drawn][:, sides].reshape(-1, 2, 3),
-        np.repeat(surface.materials[drawn], 3),
-        np.where(keys[twins] == wanted, twins, -1),
-    )
+    vertices, heights = (x[drawn][:, sides].reshape(-1, 2) for x in (surface.mesh.triangles, surface.heights))
+    keys = np.minimum(*vertices.T) << 32 | np.maximum(*vertices.T)
+    order, twins = np.argsort(keys), np.full(len(keys), -1)
+    pairs = np.flatnonzero(np.diff(keys[order]) == 0)
+    twins[order[pairs]], twins[order[pairs + 1]] = order[pairs + 1], order[pairs]
+    return _HalfEdges(vertices, heights, np.repeat(surface.materials[drawn], 3), twins)
 
 
 def _skirts(surface: Surface, edges: _HalfEdges) -> tuple[Floats, Ints]:
-    ends, materials = edges.ends[edges.twins < 0], edges.materials[edges.twins < 0]
+    rim = np.flatnonzero(edges.twins < 0)
+    ends, materials = surface.grid.from_cells(surface.mesh.points[edges.vertices[rim]]), edges.materials[rim]
     # A long skirt would hang into a tunnel as a wall.
-    is_short = shapely.intersects(surface.bores, shapely.linestrings(ends[..., :2]))
+    is_short = shapely.intersects(surface.bores, shapely.linestrings(ends))
     depths = np.where(is_short, _SHORT_SKIRT, _SKIRT_CELLS * surface.grid.cell * surface.grid.scale)
-    tops = ends[..., 2]
-    return curtain(ends[:, 0, :2], ends[:, 1, :2], tops - depths[:, None], tops), np.tile(materials, 2)
+    tops = edges.heights[rim]
+    return curtain(ends[:, 0], ends[:, 1], tops - depths[:, None], tops), np.tile(materials, 2)
 
 
 def _walls(surface: Surface, edges: _HalfEdges) -> Floats:
     """Kerbs, quays, weirs, and the faces of portals, which leave the tunnel itself open."""
-    tops, bottoms = edges.ends[..., 2], edges.ends[edges.twins, ::-1, 2]
-    is_step = (edges.twins >= 0) & ((tops - bottoms).max(axis=1) > _SMALLEST_STEP)
-    points, tops, bottoms = edges.ends[is_step, :, :2], tops[is_step], bottoms[is_step]
+    tops, bottoms = edges.heights, edges.heights[edges.twins][:, ::-1]
+    steps = np.flatnonzero((edges.twins >= 0) & (np.maximum(*(tops - bottoms).T) > _SMALLEST_STEP))
+    points = surface.grid.from_cells(surface.mesh.points[edges.vertices[steps]])
+    tops, bottoms = tops[steps], bottoms[steps]
     in_bore = contains(surface.bores, points.mean(axis=1))
     vaults = surface.relief.tunnels(points[in_bore].reshape(-1, 2)).highest + TUNNEL_HEADROOM
     bottoms[in_bore] = np.fmax(bottoms[in_bore], vaults.reshape(-1, 2))
