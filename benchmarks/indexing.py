@@ -17,7 +17,7 @@ import osmium
 import typer
 from osmium.osm import mutable
 
-from terrain.indexing import build_index
+from terrain.sources.osm.indexing import build_index
 
 # The budget that docs/files.md states: megabytes, and megabytes for each megabyte of PBF.
 BUDGET_BASE = 300.0

@@ -7,11 +7,11 @@ import numpy as np
 from earth_view.catalogue import core_catalogue
 from sim.body import STEPS_PER_SECOND
 from sim.core import Terrain, WorldCore
-from terrain.atlas import Atlas, GroundTile
-from terrain.boxes import SLAB
-from terrain.fixtures import Fixtures
-from terrain.frame import Frame
+from terrain.geodesy.frame import Frame
 from terrain.layout import TERRAIN
+from terrain.sampling.atlas import Atlas, GroundTile
+from terrain.sampling.boxes import SLAB
+from terrain.sampling.fixtures import Fixtures
 
 _COUNTS, _ROUNDS, _SECONDS = (10, 10_000), 15, 20
 # In metres: the field that they stand in, and the lane through it that is flown, low enough to test them.

@@ -29,17 +29,18 @@ from earth_view.solvers import Solvers
 from earth_view.stamps.collection import Stamps
 from earth_view.stamps.keeping import Identity, KeptStamps
 from earth_view.summary import ensure_index, summarise
-from earth_view.tiles.built import BUILDERS, BuiltSupply
-from earth_view.tiles.store import Supply
+from earth_view.tiles.built import BuiltSupply
+from earth_view.tiles.store import PRODUCTS, Supply
 from earth_view.views.statuses import LightCar
 from earth_view.views.view import View
 from sim.conditions import Conditions
 from sim.parsing import parse
+from terrain.caching.code import code_digest
+from terrain.caching.disk import DEFAULT_LIMIT, DiskCache
+from terrain.caching.scratch import in_use
 from terrain.errors import InvalidInputError, RefusedError
-from terrain.mercator import to_degrees
-from terrain.remote.cache import DEFAULT_LIMIT, DiskCache
-from terrain.remote.fetch import Fetcher, is_url
-from terrain.scratch import in_use
+from terrain.geodesy.mercator import to_degrees
+from terrain.sources.remote.fetch import Fetcher, is_url
 
 
 class Earth:
@@ -79,7 +80,7 @@ class Earth:
         """Where a view starts unless it is told otherwise."""
         self.geography = Geography(summary.name, summary.footprint, self._supply, river_currents)
         self.catalogue = catalogue or core_catalogue()
-        ground = cache_key(place.fingerprint, *BUILDERS) if data else ""
+        ground = cache_key(place.fingerprint + code_digest(PRODUCTS["ground"].build.__module__))
         kept = KeptStamps(data, Identity(location, self.name, self.bounds, ground))
         self.stamps = Stamps(self.geography, self.catalogue, kept)
         self._search = Search(

@@ -15,8 +15,8 @@ from earth_view.models import Home
 from sim.parsing import describe_errors
 from sim.specs import Model
 from terrain.errors import SourceError
-from terrain.omissions import Omissions, reason_for, suffix_of
-from terrain.remote.tilesets import is_tile_set
+from terrain.sources.omissions import Omissions, reason_for, suffix_of
+from terrain.sources.remote.tilesets import is_tile_set
 
 MANIFEST = "place.json"
 MANIFEST_VERSION = 1

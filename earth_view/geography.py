@@ -3,11 +3,13 @@
 import gzip
 from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import wait
 
 import mercantile
 import numpy as np
 import shapely
 
+from earth_view.callers import check_still_wanted
 from earth_view.models import Home, Point
 from earth_view.queries import Queries
 from earth_view.summary import degree_bounds
@@ -25,18 +27,20 @@ from earth_view.tiles.store import Supply, TileStore
 from sim.core import Terrain
 from sim.sea.ferries import Route
 from terrain.arrays import Bools, Floats, Geometry, Records
-from terrain.atlas import GroundTile
 from terrain.errors import InvalidInputError, NotFoundError, RefusedError
-from terrain.frame import Position
-from terrain.mercator import ground_scale, to_cells, to_degrees, to_map
+from terrain.geodesy.frame import Position
+from terrain.geodesy.mercator import ground_scale, to_cells, to_degrees, to_map
 from terrain.roads.nearest import LaneSpot
-from terrain.roadside import BAY
+from terrain.sampling.atlas import GroundTile
+from terrain.sampling.roadside import BAY
 from terrain.shapes import contains, edges_of
 
 # How far a road, a runway or water is looked for, in metres.
 REACH = 5_000.0
 # About 60 kB each.
 _QUERY_TILES, _VIEW_TILES = 1024, 128
+# In seconds: how often a request for a tile looks whether its client has gone.
+_GLANCE = 0.1
 
 
 class Geography:
@@ -90,7 +94,14 @@ class Geography:
             raise InvalidInputError(f"x and y: should be from 0 to {2**z - 1} at zoom {z}")
         if product == "terrain" and not touches(self._footprint, mercantile.Tile(x, y, z)):
             raise NotFoundError(f"tile {z}/{x}/{y} lies outside this place's data")
-        return self._store.request(product, mercantile.Tile(x, y, z), FOR_THE_EYE + rank).result()
+        address, asker = mercantile.Tile(x, y, z), object()
+        future = self._store.request(product, address, FOR_THE_EYE + rank, asker)
+        try:
+            while wait([future], _GLANCE).not_done:
+                check_still_wanted()
+        finally:
+            self._store.withdraw(product, address, asker)
+        return future.result()
 
     def has_data(self, point: Point | Position) -> bool:
         return bool(self._footprint.intersects(shapely.points(_map_point(point))))

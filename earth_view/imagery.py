@@ -13,12 +13,12 @@ from rasterio.enums import ColorInterp, Resampling
 from rasterio.errors import RasterioError
 from rasterio.vrt import WarpedVRT
 
-from terrain import gdal
 from terrain.errors import InvalidInputError, NotFoundError, SourceError
 from terrain.layout import PHYSICS_ZOOM
-from terrain.remote.archives import Archive
-from terrain.remote.fetch import Fetcher, is_url
-from terrain.remote.tilesets import describe_tiles, is_tile_set
+from terrain.sources.rasters import gdal
+from terrain.sources.remote.archives import Archive
+from terrain.sources.remote.fetch import Fetcher, is_url
+from terrain.sources.remote.tilesets import describe_tiles, is_tile_set
 
 # In pixels. The finest tiles are seen from close by.
 _SIZE, _FINEST_SIZE, _USUAL_SOURCE_SIZE = 512, 1024, 256

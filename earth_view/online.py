@@ -9,10 +9,10 @@ from typing import NamedTuple
 from earth_view.search.photon import PHOTON
 from terrain.elevation.tiled import decode_heights
 from terrain.errors import SourceError, UnavailableError
-from terrain.remote.archives import Check, Template
-from terrain.remote.fetch import Fetcher
-from terrain.remote.tilesets import TileSet, describe_tiles
-from terrain.vector.decoding import parse_tile
+from terrain.sources.remote.archives import Check, Template
+from terrain.sources.remote.fetch import Fetcher
+from terrain.sources.remote.tilesets import TileSet, describe_tiles
+from terrain.sources.vector.decoding import parse_tile
 
 # Seconds that a provider has for each answer at start.
 _PATIENCE = 2.5

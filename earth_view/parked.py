@@ -13,11 +13,11 @@ from earth_view.views.statuses import LightCar
 from sim.traffic.mix import Mix
 from sim.traffic.parking import parked_cars
 from terrain.arrays import Floats, Records
-from terrain.atlas import tile_key
 from terrain.errors import InvalidInputError, NotFoundError
-from terrain.frame import Frame, Position
+from terrain.geodesy.frame import Frame, Position
+from terrain.geodesy.mercator import TileGrid, to_map
 from terrain.layout import PHYSICS_ZOOM
-from terrain.mercator import TileGrid, to_map
+from terrain.sampling.atlas import tile_key
 
 _ZOOMS = range(PHYSICS_ZOOM - 1, 19)
 

@@ -12,17 +12,17 @@ from earth_view.credits import OPENSTREETMAP, elevation_credits
 from earth_view.folders import Listing, Manifest, credit_lines, list_folder, name_in, read_manifest
 from earth_view.models import Home
 from earth_view.online import choose_online, geocoder
-from terrain.elevation.files import DemFile, open_dem_files, open_remote_dem
-from terrain.elevation.reference import HeightUnit
 from terrain.elevation.rivals import choose_terrain
 from terrain.errors import InvalidInputError, SourceError
-from terrain.omissions import Omissions
-from terrain.osm.formats import is_fictional, is_map
-from terrain.remote.fetch import Fetcher, host_of, is_private, is_url
-from terrain.remote.ranges import RemoteFile, file_name, remote_version
-from terrain.remote.tilesets import TileSet, describe_tiles, is_tile_set
-from terrain.vector.store import check_schema
-from terrain.versions import FileVersion
+from terrain.sources.omissions import Omissions
+from terrain.sources.osm.formats import is_fictional, is_map
+from terrain.sources.rasters.files import DemFile, open_dem_files, open_remote_dem
+from terrain.sources.rasters.reference import HeightUnit
+from terrain.sources.remote.fetch import Fetcher, host_of, is_private, is_url
+from terrain.sources.remote.ranges import RemoteFile, file_name, remote_version
+from terrain.sources.remote.tilesets import TileSet, describe_tiles, is_tile_set
+from terrain.sources.vector.store import check_schema
+from terrain.sources.versions import FileVersion
 from water.depth import has_land_and_sea
 
 Location: TypeAlias = str | os.PathLike[str]

@@ -12,9 +12,9 @@ from earth_view.callers import check_still_wanted
 from earth_view.tiles.feed import FOR_A_BATCH, NEEDED_NOW, GroundFeed, keys_of
 from terrain.arrays import Floats, Ints
 from terrain.errors import InvalidInputError, UnavailableError
+from terrain.geodesy.mercator import to_cells, to_map
 from terrain.layout import LOADING, MAX_LATITUDE, OUTSIDE, SURFACE_NAMES, WATER
-from terrain.mercator import to_cells, to_map
-from terrain.sampler import surfaces_at
+from terrain.sampling.sampler import surfaces_at
 from water.sampler import details_at
 
 Found = tuple[Ints, Floats, Floats]

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import platformdirs
 
+from terrain.caching.troubles import warn_of_cache
 from terrain.errors import SourceError
-from terrain.troubles import warn_of_cache
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from earth_view.catalogue import Catalogue
 from earth_view.processes import start_pool, without_interrupts
 from sim.pool import BodySpec
 from sim.warming import SOLVERS
-from terrain.jit import is_yet_to_keep
+from terrain.kernels.jit import is_yet_to_keep
 
 log = logging.getLogger(__name__)
 

@@ -15,15 +15,15 @@ from earth_view.place import Place
 from earth_view.resources import cache_key
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Bounds, Floats, Geometry
-from terrain.code import code_digest
+from terrain.caching.code import code_digest
+from terrain.caching.troubles import warn_of_cache
 from terrain.elevation.dem import mosaics_of
 from terrain.errors import InvalidInputError, SourceError
-from terrain.indexing import build_index, check_overlap
-from terrain.mercator import HALF_WORLD, to_degrees, to_map
-from terrain.osm.features import Kind
-from terrain.osm.index import FeatureIndex
+from terrain.geodesy.mercator import HALF_WORLD, to_degrees, to_map
 from terrain.shapes import clip_area, contains
-from terrain.troubles import warn_of_cache
+from terrain.sources.osm.features import Kind
+from terrain.sources.osm.index import FeatureIndex
+from terrain.sources.osm.indexing import build_index, check_overlap
 
 log = logging.getLogger(__name__)
 

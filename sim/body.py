@@ -8,9 +8,9 @@ import numpy as np
 from sim.boxes import Boxes
 from sim.specs import Model, record_type
 from terrain.arrays import Records
-from terrain.jit import kernel
-from terrain.references import by_reference
-from terrain.sampler import Ground
+from terrain.kernels.jit import kernel
+from terrain.kernels.references import by_reference
+from terrain.sampling.sampler import Ground
 
 STEPS_PER_SECOND = 120
 GRAVITY = 9.80665

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from terrain.arrays import Ints, Record, Records
-from terrain.boxes import Box, overlap_depth
-from terrain.jit import kernel
-from terrain.references import by_reference
+from terrain.kernels.jit import kernel
+from terrain.kernels.references import by_reference
+from terrain.sampling.boxes import Box, overlap_depth
 
 NO_BOX = -1
 # In metres: a bucket's side, and how far a box may move after it was filed.

@@ -24,11 +24,11 @@ from sim.specs import Design
 from sim.stepping import Bodies, Group, advance, file_boxes
 from sim.traffic.ambient import Traffic
 from terrain.arrays import Floats
-from terrain.atlas import NO_TILE, Atlas
-from terrain.fixtures import NO_FIXTURES
-from terrain.frame import FRAME_RADIUS, Frame, FrameShift, Position, metre_cells, turn_clockwise
-from terrain.sampler import Ground
-from terrain.traffic.tile import LONGEST_CAR
+from terrain.geodesy.frame import FRAME_RADIUS, Frame, FrameShift, Position, metre_cells, turn_clockwise
+from terrain.sampling.atlas import NO_TILE, Atlas
+from terrain.sampling.fixtures import NO_FIXTURES
+from terrain.sampling.sampler import Ground
+from terrain.sampling.traffic_tile import LONGEST_CAR
 from water.waves import WaveSpec, carry_waves, wave_train
 
 # A body this far from a new anchor sleeps, well before the frame stops being true for it.

@@ -23,8 +23,8 @@ from sim.specs import (
     figures,
 )
 from terrain.arrays import Record, Records
-from terrain.frame import Frame
-from terrain.records import with_attributes
+from terrain.geodesy.frame import Frame
+from terrain.kernels.records import with_attributes
 
 Kind: TypeAlias = Literal["car", "aircraft", "boat", "walker"]
 BodySpec: TypeAlias = CarSpec | AirplaneSpec | HelicopterSpec | BoatSpec | WalkerSpec

@@ -3,7 +3,7 @@
 import math
 from typing import TypeAlias
 
-from terrain.jit import kernel
+from terrain.kernels.jit import kernel
 
 Vector: TypeAlias = tuple[float, float, float]
 Quaternion: TypeAlias = tuple[float, float, float, float]

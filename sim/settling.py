@@ -9,7 +9,7 @@ from sim.land.walker import set_down_walker
 from sim.pool import Body
 from sim.rotation import Vector
 from terrain.layout import BRIDGE, RUNWAY, TERRAIN, WATER
-from terrain.sampler import Ground, ground_height
+from terrain.sampling.sampler import Ground, ground_height
 
 # Metres by which a height may differ after a change of frame, and still be the same ground.
 SAME_HEIGHT = 1e-3

@@ -19,10 +19,10 @@ from sim.sea.clearance import boat_box
 from sim.traffic.claims import Roads
 from sim.traffic.following import THINKING_STEPS, ambient_box, step_traffic
 from terrain.arrays import Ints, Records
-from terrain.atlas import NO_TILE
-from terrain.jit import kernel
-from terrain.references import by_reference
-from terrain.sampler import Ground, missing_tile
+from terrain.kernels.jit import kernel
+from terrain.kernels.references import by_reference
+from terrain.sampling.atlas import NO_TILE
+from terrain.sampling.sampler import Ground, missing_tile
 
 DT = 1.0 / STEPS_PER_SECOND
 # What is slow to work out, such as waking parked cars, is done between runs of this many steps.

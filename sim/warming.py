@@ -23,12 +23,12 @@ from sim.traffic.ambient import survey_lanes
 from sim.traffic.claims import Roads
 from sim.traffic.following import enter_traffic, step_traffic, take_pose
 from sim.traffic.network import NODE
-from terrain.atlas import Atlas
-from terrain.frame import Frame, Position, move_to_cells
-from terrain.jit import compile_for
-from terrain.roadside import BAY, SIGN, Roadside
-from terrain.sampler import ground_height
-from terrain.solids import ceiling, is_solid
+from terrain.geodesy.frame import Frame, Position, move_to_cells
+from terrain.kernels.jit import compile_for
+from terrain.sampling.atlas import Atlas
+from terrain.sampling.roadside import BAY, SIGN, Roadside
+from terrain.sampling.sampler import ground_height
+from terrain.sampling.solids import ceiling, is_solid
 
 _ORIGIN = 0.0, 0.0, 0.0
 

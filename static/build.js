@@ -7,7 +7,16 @@ const licence = (path) => readFileSync(`node_modules/${path}`, "utf8");
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
 copyFileSync("src/page/index.html", "dist/index.html");
+const decoder = await build({
+  entryPoints: ["src/tiles/decoding-worker.ts"],
+  bundle: true,
+  minify: true,
+  write: false,
+  // From its sources, of which only the few classes that are used are taken.
+  alias: { three: "three/src/Three.Core.js" },
+});
 await build({
+  define: { DECODING_WORKER: JSON.stringify(decoder.outputFiles[0].text) },
   entryPoints: { "earth-view": "src/earth-view.ts", page: "src/page/page.ts" },
   outdir: "dist",
   bundle: true,

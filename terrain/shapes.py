@@ -82,11 +82,11 @@ class Outline:
         self._tree, self._search = cKDTree((self._starts + self._ends) / 2), 1.2 * reach
         # Most points are far from any shore, which a look at their square tells much sooner than the tree.
         self._is_near = np.zeros((_SQUARES, _SQUARES), bool)
-        for step in lattice(*[np.arange(-1, 2)] * 2):
+        for step in lattice(*[np.arange(-1.0, 2.0)] * 2):
             self._is_near[self._squares(self._tree.data, step)] = True
 
     def _squares(self, points: Floats, step: Floats | int = 0) -> tuple[Ints, Ints]:
-        x, y = ((np.floor(points / self._search).astype(np.int64) + step) & (_SQUARES - 1)).T
+        x, y = ((np.floor(points / self._search) + step).astype(np.int64) & (_SQUARES - 1)).T
         return x, y
 
     def near(self, points: Floats) -> Proximity:

@@ -7,9 +7,9 @@ import shapely
 
 from terrain.arrays import Bounds, Floats, Geometry
 from terrain.elevation.dem import Dem
-from terrain.mercator import around, ground_scale
-from terrain.osm.features import WATERWAY_PROMINENCE, Feature, Kind, is_aqueduct, waterway_width
-from terrain.osm.source import FeatureSource
+from terrain.geodesy.mercator import around, ground_scale
+from terrain.sources.osm.features import WATERWAY_PROMINENCE, Feature, Kind, is_aqueduct, waterway_width
+from terrain.sources.osm.source import FeatureSource
 from terrain.surface.aqueducts import Aqueduct
 from water.levels import FREEBOARD
 

@@ -9,10 +9,10 @@ import shapely
 
 from terrain.arrays import Bools, Bounds, Floats, Geometry
 from terrain.elevation.dem import Dem
-from terrain.mercator import ground_scale
-from terrain.osm.features import Feature, Kind, is_dry, is_in_the_open, is_set, waterway_width
-from terrain.osm.source import FeatureSource
+from terrain.geodesy.mercator import ground_scale
 from terrain.shapes import Outline, area_of, clip_area, contains, polygons_of
+from terrain.sources.osm.features import Feature, Kind, is_dry, is_in_the_open, is_set, waterway_width
+from terrain.sources.osm.source import FeatureSource
 from terrain.surface.aqueducts import Aqueduct
 from water.aqueducts import Aqueducts
 from water.levels import Levels, flat, lake_level

@@ -7,8 +7,8 @@ import shapely
 from scipy.spatial import cKDTree
 
 from terrain.arrays import Floats, Ints, lattice, unit
+from terrain.geodesy.mercator import TileGrid
 from terrain.layout import CELLS, CURRENT_STEP
-from terrain.mercator import TileGrid
 from terrain.shapes import contains
 from water.bodies import Body
 

@@ -9,10 +9,10 @@ import shapely
 
 from terrain.arrays import Bounds, Floats, Geometry, lattice
 from terrain.elevation.dem import mosaics_of
-from terrain.elevation.files import DemFile
 from terrain.elevation.mosaic import Mosaic
 from terrain.errors import SourceError
 from terrain.shapes import contains
+from terrain.sources.rasters.files import DemFile
 from water.bodies import Body
 
 BodiesIn: TypeAlias = Callable[[Bounds, float], list[Body]]

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from terrain.arrays import Bounds, Floats, Geometry, lengths
-from terrain.mercator import around, ground_scale, true_heading
+from terrain.geodesy.mercator import around, ground_scale, true_heading
 from terrain.shapes import area_of, contains, polygons_of
 
 _FIRST_SEARCH = 300.0

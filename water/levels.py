@@ -12,9 +12,9 @@ from scipy.spatial import cKDTree
 
 from terrain.arrays import Floats, Geometry, closest_on_segments, lattice, lengths
 from terrain.elevation.dem import Dem
-from terrain.osm.features import Feature
-from terrain.osm.measures import parse_length
 from terrain.shapes import contains
+from terrain.sources.osm.features import Feature
+from terrain.sources.osm.measures import parse_length
 
 Levels: TypeAlias = Callable[[Floats], Floats]
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import shapely
 
-from terrain.osm.features import Feature, Kind
-from terrain.osm.source import Queryable
 from terrain.shapes import area_of
+from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.source import Queryable
 
 _MOST_OUTLINES = 200
 

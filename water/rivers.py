@@ -12,10 +12,10 @@ from scipy.sparse.csgraph import dijkstra
 
 from terrain.arrays import Bounds, Floats, Geometry, lattice, lengths
 from terrain.elevation.dem import Dem
-from terrain.mercator import HALF_WORLD, around, ground_scale
-from terrain.osm.features import Feature, Kind, is_set, waterway_width
-from terrain.osm.source import FeatureSource
+from terrain.geodesy.mercator import HALF_WORLD, around, ground_scale
 from terrain.shapes import contains, polygons_of, triangles_of
+from terrain.sources.osm.features import Feature, Kind, is_set, waterway_width
+from terrain.sources.osm.source import FeatureSource
 from terrain.surface.aqueducts import Aqueduct
 from water.aqueducts import APPROACH, Aqueducts
 from water.levels import FREEBOARD, Levels, along_lines, evenly_along, falling_levels, pinned

@@ -3,13 +3,13 @@
 import math
 
 from terrain.arrays import Floats, Ints
-from terrain.atlas import NO_TILE, TILES_ACROSS, AtlasArrays, tile_key
-from terrain.boxes import Box, overlaps
-from terrain.frame import frame_to_cells, most_cells
-from terrain.host import host_bed
-from terrain.jit import kernel
+from terrain.geodesy.frame import frame_to_cells, most_cells
+from terrain.kernels.jit import kernel
 from terrain.layout import CELLS, CURRENT_STEP, TERRAIN, WATER
-from terrain.sampler import Ground, cell_height, find_slot, surface_at
+from terrain.sampling.atlas import NO_TILE, TILES_ACROSS, AtlasArrays, tile_key
+from terrain.sampling.boxes import Box, overlaps
+from terrain.sampling.host import host_bed
+from terrain.sampling.sampler import Ground, cell_height, find_slot, surface_at
 
 DRY = TERRAIN
 

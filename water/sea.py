@@ -13,11 +13,11 @@ from scipy.spatial import cKDTree
 
 from terrain.arrays import Bools, Bounds, Floats, Geometry, lattice
 from terrain.elevation.dem import Dem
-from terrain.mercator import to_degrees
-from terrain.osm.features import Kind, cover_of
-from terrain.osm.source import FeatureSource
+from terrain.geodesy.mercator import to_degrees
 from terrain.shapes import area_of, clip_area, contains, polygons_of
-from terrain.world.coasts import COAST_ERROR, may_be_sea
+from terrain.sources.coasts import COAST_ERROR, may_be_sea
+from terrain.sources.osm.features import Kind, cover_of
+from terrain.sources.osm.source import FeatureSource
 from water.sea_levels import SeaLevels
 
 # In metres. The contour is drawn just above the sea's level, which many DEMs give exactly.

@@ -9,9 +9,9 @@ from scipy import ndimage
 
 from terrain.arrays import Floats, Geometry, lattice
 from terrain.elevation.dem import Dem
-from terrain.osm.source import FeatureSource, within_sea
 from terrain.shapes import contains
-from terrain.world.coasts import enclosed_seas
+from terrain.sources.coasts import enclosed_seas
+from terrain.sources.osm.source import FeatureSource, within_sea
 
 # In metres. No land beside the ocean lies as low as the first, and no land at all as low as the second.
 _LOWEST_POLDER, _LOWEST_LAND = -10.0, -450.0

@@ -7,9 +7,9 @@ from typing import Protocol
 import numpy as np
 
 from terrain.arrays import Floats, Record, Records
-from terrain.frame import FrameShift, turn_clockwise
-from terrain.jit import kernel
-from terrain.records import with_attributes
+from terrain.geodesy.frame import FrameShift, turn_clockwise
+from terrain.kernels.jit import kernel
+from terrain.kernels.records import with_attributes
 
 # The wave vector in radians per metre, the frequency in radians per second.
 WAVE = with_attributes(

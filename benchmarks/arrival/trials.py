@@ -34,7 +34,9 @@ class Install(NamedTuple):
 
     def serve(self, place: str, cache: Path) -> AbstractContextManager[tuple[str, Popen[str]]]:
         options = f"--cache={cache}", "--at={},{}".format(*STARTS[place])
-        return running(place, *options, command=self.command, variables={"NUMBA_CACHE_DIR": self.kernels})
+        # An installed release has its bytecode, so a checkout keeps its own.
+        variables = {"NUMBA_CACHE_DIR": self.kernels, "PYTHONDONTWRITEBYTECODE": ""}
+        return running(place, *options, command=self.command, variables=variables)
 
 
 @contextmanager
@@ -51,8 +53,9 @@ def first_start(install: Install, browser: Browser) -> Figures:
         with new_page(browser, ["meter.js"]) as page:
             page.set_viewport_size({"width": 960, "height": 540})
             page.goto(f"{url}/?quality=low")
-            page.wait_for_function("() => window.earthView && meter.firstPictureAt", polling=100)
+            page.wait_for_function("() => meter.firstPictureAt", polling=100)
             picture = time.monotonic() - began
+            page.wait_for_function("() => window.earthView", polling=100)
             page.evaluate("earthView.setMode('drive')")
             page.keyboard.down("w")
             page.wait_for_function("() => earthView.vehicleStatus().speed > 1", polling=100)

@@ -11,7 +11,7 @@ from benchmarks.audit.place import Audit, audit_place
 from benchmarks.audit.tiles import LANE_STEP, Fault
 from earth_view.practice import PRACTICE, PRACTICE_FOLDER
 from earth_view.resources import cache_folder
-from terrain.mercator import to_degrees
+from terrain.geodesy.mercator import to_degrees
 
 # Faults within a square of this many map units are listed as one.
 _SPOT = 60.0

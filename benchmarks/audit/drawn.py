@@ -10,7 +10,7 @@ import pyproj
 import trimesh
 
 from terrain.arrays import Floats
-from terrain.mercator import to_map
+from terrain.geodesy.mercator import to_map
 
 _PARTS = ("terrain", "roads", "water")
 # Skirts are upright, and nothing stands on them.

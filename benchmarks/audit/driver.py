@@ -12,11 +12,11 @@ from sim.body import STEPS_PER_SECOND, Surroundings, clamp, to_body
 from sim.core import Terrain, WorldCore
 from sim.land.car import step_car
 from terrain.arrays import Floats, Record, lengths
-from terrain.atlas import NO_TILE, Atlas, GroundTile
-from terrain.frame import Frame
-from terrain.jit import kernel
-from terrain.mercator import to_degrees, to_map
-from terrain.sampler import missing_tile
+from terrain.geodesy.frame import Frame
+from terrain.geodesy.mercator import to_degrees, to_map
+from terrain.kernels.jit import kernel
+from terrain.sampling.atlas import NO_TILE, Atlas, GroundTile
+from terrain.sampling.sampler import missing_tile
 
 _SPACING = 0.5
 # The driver rounds corners off over this many metres, and brakes and corners at this many m/s².

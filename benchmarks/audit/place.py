@@ -16,19 +16,19 @@ from benchmarks.audit.routes import random_routes, route_points
 from benchmarks.audit.tiles import Fault, TileAudit, audit_tile, edge_points
 from earth_view.place import Choices, find_place
 from earth_view.summary import ensure_index
-from earth_view.tiles import products
+from earth_view.tiles.products.ground import ground
 from earth_view.tiles.sources import Sources
 from earth_view.tiles.workers import Workers
 from terrain.arrays import Floats
-from terrain.atlas import GroundTile, tile_of_key
+from terrain.caching.disk import DiskCache
+from terrain.geodesy.mercator import TileGrid, to_degrees
 from terrain.layout import PHYSICS_ZOOM
-from terrain.mercator import TileGrid, to_degrees
-from terrain.osm.features import Kind
-from terrain.osm.index import FeatureIndex
-from terrain.remote.cache import DiskCache
-from terrain.remote.fetch import Fetcher
 from terrain.roads.graph import Link
+from terrain.sampling.atlas import GroundTile, tile_of_key
 from terrain.shapes import contains
+from terrain.sources.osm.features import Kind
+from terrain.sources.osm.index import FeatureIndex
+from terrain.sources.remote.fetch import Fetcher
 
 ROUTE_LENGTH = 2000.0
 
@@ -105,7 +105,7 @@ def _drive(sources: Sources, route: Floats, folder: Path) -> Drive:
 
 def _load(sources: Sources, folder: Path, key: int) -> GroundTile:
     path, tile = folder / str(key), mercantile.Tile(*tile_of_key(key), PHYSICS_ZOOM)
-    return GroundTile.from_bytes(path.read_bytes() if path.exists() else products.ground(sources, tile))
+    return GroundTile.from_bytes(path.read_bytes() if path.exists() else ground(sources, tile))
 
 
 def _edge_gaps(tiles: Sequence[TileAudit]) -> Iterator[Fault]:

@@ -10,16 +10,16 @@ import shapely
 
 from benchmarks.audit.drawn import drawn_points
 from earth_view.tiles.content import TileContent, content_of
-from earth_view.tiles.mesh import mesh_glb
+from earth_view.tiles.products.mesh import mesh_glb
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Floats, Ints, lattice, lengths
-from terrain.atlas import Atlas, tile_key
+from terrain.geodesy.mercator import TileGrid
 from terrain.layout import BRIDGE, CELLS, TERRAIN, TUNNEL, WATER
-from terrain.mercator import TileGrid
-from terrain.osm.features import Kind
 from terrain.roads.graph import Link
-from terrain.sampler import surfaces_at
+from terrain.sampling.atlas import Atlas, tile_key
+from terrain.sampling.sampler import surfaces_at
 from terrain.shapes import contains
+from terrain.sources.osm.features import Kind
 
 # Metres between the points of a lane. A grade is taken over a metre.
 LANE_STEP = 0.25

@@ -22,16 +22,16 @@ from earth_view.place import Choices, find_place
 from earth_view.resources import cache_folder
 from earth_view.summary import ensure_index
 from earth_view.tiles.feed import keys_around
-from earth_view.tiles.products import terrain_png
+from earth_view.tiles.products.terrarium import terrain_png
 from earth_view.tiles.sources import Sources
 from sim.core import WorldCore
 from terrain.arrays import Floats, Geometry
-from terrain.frame import Frame
-from terrain.jit import kernel
-from terrain.osm.index import FeatureIndex
-from terrain.remote.cache import DEFAULT_LIMIT, DiskCache
-from terrain.remote.fetch import Fetcher
-from terrain.sampler import Ground, ground_height
+from terrain.caching.disk import DEFAULT_LIMIT, DiskCache
+from terrain.geodesy.frame import Frame
+from terrain.kernels.jit import kernel
+from terrain.sampling.sampler import Ground, ground_height
+from terrain.sources.osm.index import FeatureIndex
+from terrain.sources.remote.fetch import Fetcher
 from water.sampler import water_at
 
 _FOLDER = SHARED / "places/faroe"

@@ -2,7 +2,7 @@
 meter.sizes = new Map();
 const bound = new Map();
 let unit = 0;
-const TEXEL_BYTES = { [gl.RGBA16F]: 8, [gl.RGBA32F]: 16, [gl.RG32F]: 8, [gl.R8]: 1 };
+const TEXEL_BYTES = { [gl.RGBA16F]: 8, [gl.RGBA32F]: 16, [gl.RG32F]: 8, [gl.R8]: 1, [gl.DEPTH_COMPONENT16]: 2 };
 const bytesOf = (format, width, height) => (TEXEL_BYTES[format] ?? 4) * width * height;
 const slotOf = (target) => (target === gl.TEXTURE_2D ? `texture ${unit}` : target);
 const record = (target, bytes) => void meter.sizes.set(bound.get(slotOf(target)), bytes);

@@ -13,10 +13,10 @@ from earth_view.airfield.plan import (
     Patch,
     Plan,
 )
-from earth_view.tiles.glb import TileGlb
+from earth_view.tiles.products.glb import TileGlb
 from terrain.arrays import Floats, quads, with_heights
+from terrain.geodesy.mercator import TileGrid, to_map
 from terrain.layout import PHYSICS_ZOOM
-from terrain.mercator import TileGrid, to_map
 from terrain.scenery.parts import CONCRETE, PAINT, Finish, Part, coloured, curtain, merge, solid
 
 _ASPHALT, _PAVEMENT = (74, 76, 80), (150, 149, 143)

@@ -8,11 +8,11 @@ import numpy as np
 from sim.body import to_frame
 from sim.land.overlay import Overlay
 from terrain.arrays import Floats, Records, lattice
-from terrain.boxes import SLAB, upright
-from terrain.frame import Frame, Position
+from terrain.geodesy.frame import Frame, Position
 from terrain.layout import BRIDGE, ROAD, RUNWAY, TUNNEL, WATER
-from terrain.sampler import Ground, ground_height
-from terrain.solids import ceiling
+from terrain.sampling.boxes import SLAB, upright
+from terrain.sampling.sampler import Ground, ground_height
+from terrain.sampling.solids import ceiling
 from water.sampler import water_at
 
 

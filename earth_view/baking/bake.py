@@ -22,13 +22,13 @@ from earth_view.practice import folder_of
 from earth_view.resources import cache_folder
 from earth_view.summary import ensure_index, summarise
 from terrain.arrays import Bounds
+from terrain.caching.disk import DiskCache
 from terrain.errors import EarthViewError, InvalidInputError, SourceError
 from terrain.progress import Progress
-from terrain.remote.archives import PMTiles
-from terrain.remote.cache import DiskCache
-from terrain.remote.fetch import Fetcher
-from terrain.remote.tilesets import is_tile_set
-from terrain.versions import FileVersion
+from terrain.sources.remote.archives import PMTiles
+from terrain.sources.remote.fetch import Fetcher
+from terrain.sources.remote.tilesets import is_tile_set
+from terrain.sources.versions import FileVersion
 
 log = logging.getLogger(__name__)
 

@@ -22,10 +22,10 @@ from earth_view.tiles.surveys import (
 )
 from sim.specs import Model
 from terrain.arrays import Bounds, Floats, Geometry, Ints
-from terrain.mercator import ground_scale
-from terrain.osm.features import Feature, Kind
+from terrain.geodesy.mercator import ground_scale
 from terrain.roads.profiles import Profile
 from terrain.roads.road import Road
+from terrain.sources.osm.features import Feature, Kind
 
 # A block also keeps the roads this many metres from it, whose lanes or paving may reach into it.
 _MARGIN = 60.0

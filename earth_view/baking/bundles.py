@@ -18,8 +18,8 @@ from earth_view.tiles.store import PRODUCTS, build_product
 from earth_view.tiles.surveys import SourceSurvey
 from terrain.arrays import Bounds
 from terrain.errors import EarthViewError, SourceError
-from terrain.osm.index import FeatureIndex
 from terrain.shapes import clip_area
+from terrain.sources.osm.index import FeatureIndex
 
 Bundles = list[tuple[mercantile.Tile, bytes]]
 

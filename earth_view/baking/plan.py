@@ -11,7 +11,7 @@ from earth_view.tiles.feed import touches
 from earth_view.tiles.surveys import BLOCK_ZOOM
 from terrain.arrays import Geometry
 from terrain.errors import RefusedError
-from terrain.mercator import HALF_WORLD
+from terrain.geodesy.mercator import HALF_WORLD
 
 # Some tens of gigabytes, and a day's work for one core: about Switzerland.
 MOST_TILES = 100_000

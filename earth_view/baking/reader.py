@@ -15,10 +15,10 @@ from earth_view.practice import PRACTICE
 from earth_view.search.entries import Entry
 from sim.parsing import describe_errors
 from terrain.errors import SourceError
-from terrain.remote.archives import PMTiles
-from terrain.remote.fetch import Fetcher, is_url
-from terrain.remote.ranges import RemoteFile, RemoteVersion, file_name, remote_version
-from terrain.versions import FileVersion
+from terrain.sources.remote.archives import PMTiles
+from terrain.sources.remote.fetch import Fetcher, is_url
+from terrain.sources.remote.ranges import RemoteFile, RemoteVersion, file_name, remote_version
+from terrain.sources.versions import FileVersion
 
 _MAGIC = b"PMTiles"
 _SECTIONS = ("root", "metadata", "leaf_directory", "tile_data")

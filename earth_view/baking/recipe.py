@@ -10,13 +10,12 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from earth_view.place import Choices, Place, find_place
-from earth_view.resources import PACKAGE, cache_folder, cache_key
-from earth_view.tiles.built import BUILDERS
+from earth_view.resources import PACKAGE, ROOT, cache_folder, cache_key
 from terrain.arrays import Bounds
+from terrain.caching.disk import DiskCache
 from terrain.errors import InvalidInputError
-from terrain.mercator import from_degrees
-from terrain.remote.cache import DiskCache
-from terrain.remote.fetch import Fetcher, host_of, is_loopback, is_url
+from terrain.geodesy.mercator import from_degrees
+from terrain.sources.remote.fetch import Fetcher, host_of, is_loopback, is_url
 
 # Another version of one of these may give other bytes.
 _LIBRARIES = ("numba", "numpy", "pillow", "pyproj", "rasterio", "scipy", "shapely")
@@ -56,7 +55,7 @@ class Recipe:
     def key(self, place: Place) -> str:
         """Names all that the tiles depend on."""
         tools = sys.version_info[:2], zlib.ZLIB_RUNTIME_VERSION, [version(name) for name in _LIBRARIES]
-        code = *BUILDERS, PACKAGE / "baking", PACKAGE / "search"
+        code = ROOT / "terrain", ROOT / "water", PACKAGE / "tiles", PACKAGE / "baking", PACKAGE / "search"
         return cache_key(repr((place.fingerprint, self.box, tools)), *code)
 
 

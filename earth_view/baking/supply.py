@@ -12,14 +12,14 @@ import mercantile
 from earth_view.baking.blocks import BakedSurvey
 from earth_view.baking.layout import DEEPEST_ZOOM, survey_tile
 from earth_view.baking.reader import BakedPlace
-from earth_view.tiles.glb import TileGlb
-from earth_view.tiles.packing import pack
+from earth_view.tiles.products.glb import TileGlb
+from earth_view.tiles.products.packing import pack
 from earth_view.tiles.store import PRODUCTS
 from earth_view.tiles.surveys import BLOCK_ZOOM, Block, Survey
 from earth_view.tiles.workers import Arguments, Result
+from terrain.caching.stages import compress
 from terrain.errors import NotFoundError, RefusedError
-from terrain.mercator import TileGrid
-from terrain.stages import compress
+from terrain.geodesy.mercator import TileGrid
 
 # As many as the fetcher has connections.
 _READERS = 4

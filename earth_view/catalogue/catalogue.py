@@ -15,7 +15,7 @@ from earth_view.resources import PACKS
 from sim.specs import BoatSpec
 from sim.traffic.mix import Mix
 from terrain.errors import InvalidInputError, NotFoundError
-from terrain.traffic.tile import LONGEST_CAR, WIDEST_CAR
+from terrain.sampling.traffic_tile import LONGEST_CAR, WIDEST_CAR
 
 Packs: TypeAlias = Sequence[str | os.PathLike[str]] | str | os.PathLike[str]
 

@@ -36,8 +36,8 @@ def download(
     from earth_view.download.geofabrik import find_region, read_regions
     from earth_view.download.plan import make_plan
     from earth_view.download.progress import progress_bar
-    from terrain.remote.cache import DiskCache
-    from terrain.remote.fetch import Fetcher, is_url
+    from terrain.caching.disk import DiskCache
+    from terrain.sources.remote.fetch import Fetcher, is_url
 
     for option, url in (("--geofabrik-url", geofabrik_url), ("--glo30-url", glo30_url)):
         if not is_url(url):

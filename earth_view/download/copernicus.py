@@ -12,7 +12,7 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from earth_view.download.transfer import RemoteFile, probe
 from terrain.arrays import Geometry
 from terrain.errors import SourceError
-from terrain.remote.fetch import Fetcher, host_of
+from terrain.sources.remote.fetch import Fetcher, host_of
 
 _PREFIX = "Copernicus_DSM_COG_10_"
 

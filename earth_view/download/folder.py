@@ -14,7 +14,7 @@ from earth_view.credits import COPERNICUS, OPENSTREETMAP
 from earth_view.download.plan import Item, Plan
 from earth_view.download.transfer import ChangedError, length_of, transfer
 from terrain.errors import RefusedError, SourceError, UnavailableError
-from terrain.remote.fetch import Fetcher
+from terrain.sources.remote.fetch import Fetcher
 
 # Hidden, so that opening the folder does not see it.
 STAGING = ".earth-view-download"

@@ -12,7 +12,7 @@ from earth_view.download.transfer import RemoteFile, probe
 from earth_view.spelling import fold, spellings
 from terrain.arrays import Geometry
 from terrain.errors import InvalidInputError, SourceError
-from terrain.remote.fetch import Fetcher, host_of
+from terrain.sources.remote.fetch import Fetcher, host_of
 
 _MOST_SUGGESTIONS = 8
 # Of difflib's ratio. It lets a letter or two in a name be wrong.

@@ -11,7 +11,7 @@ from earth_view.download.copernicus import Bucket, check_square, squares_under
 from earth_view.download.geofabrik import Region, find_extract
 from earth_view.download.transfer import RemoteFile
 from terrain.errors import RefusedError, SourceError
-from terrain.remote.fetch import Fetcher, host_of
+from terrain.sources.remote.fetch import Fetcher, host_of
 
 # In bytes. A country the size of Germany passes, and a continent does not.
 LARGEST_DOWNLOAD = 10 * 10**9

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 import httpx
 
 from terrain.errors import SourceError, UnavailableError
-from terrain.remote.fetch import Fetcher, host_of
+from terrain.sources.remote.fetch import Fetcher, host_of
 
 Result = TypeVar("Result")
 

@@ -16,7 +16,7 @@ from sim.sea.boat import can_float
 from sim.specs import BoatSpec
 from sim.tasks.courses import POINT
 from terrain.arrays import Floats, Records
-from terrain.frame import Frame
+from terrain.geodesy.frame import Frame
 from terrain.layout import WATER
 from water.sampler import water_at
 

@@ -22,7 +22,7 @@ from sim.tasks import lanes, waypoints
 from sim.tasks.courses import LARGEST_OBSERVATION, POINT, PROGRESS, Trials
 from terrain.arrays import Floats, Ints, Records
 from terrain.errors import InvalidInputError, RefusedError
-from terrain.frame import Frame
+from terrain.geodesy.frame import Frame
 
 # Tries for each course that is wanted.
 _TRIES = 200

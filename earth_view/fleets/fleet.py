@@ -29,8 +29,8 @@ from sim.pool import Body, BodySpec
 from sim.specs import Model
 from terrain.arrays import Floats, Ints, Records
 from terrain.errors import InvalidInputError, RefusedError
-from terrain.frame import Frame, Position
-from terrain.mercator import ground_scales, to_cells, to_map
+from terrain.geodesy.frame import Frame, Position
+from terrain.geodesy.mercator import ground_scales, to_cells, to_map
 
 # In metres from the fleet's middle. Its frame holds for 6 km more, which nothing flies between two checks.
 REACH = 24_000.0

@@ -16,7 +16,7 @@ from sim.sea.boat import can_float
 from sim.traffic.network import Network
 from terrain.arrays import Floats
 from terrain.errors import RefusedError
-from terrain.frame import Frame
+from terrain.geodesy.frame import Frame
 from terrain.layout import WATER
 
 # Two vehicles start this many times the sum of their radii apart.

@@ -19,7 +19,7 @@ from sim.parsing import GIVEN, parse
 from sim.pool import CONTROLS, Body, Kind, Pool
 from sim.specs import Model
 from terrain.errors import InvalidInputError, RefusedError
-from terrain.frame import FRAME_RADIUS, Frame
+from terrain.geodesy.frame import FRAME_RADIUS, Frame
 from water.waves import WAVE
 
 

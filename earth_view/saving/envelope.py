@@ -15,7 +15,7 @@ from earth_view.saving.migrations import MIGRATIONS, Format
 from sim.parsing import parse
 from sim.specs import Model
 from terrain.errors import InvalidInputError, RefusedError, SourceError
-from terrain.frame import Position
+from terrain.geodesy.frame import Position
 
 Document: TypeAlias = dict[str, Any] | bytes | str | os.PathLike[str]
 """Itself, its JSON text, or a `Path` to a file of that."""

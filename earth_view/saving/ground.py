@@ -10,8 +10,8 @@ from sim.core import WorldCore
 from sim.pool import Body
 from sim.settling import SAME_HEIGHT, is_settled, layer_of, settle
 from sim.traffic.following import take_pose
-from terrain.frame import Frame
-from terrain.sampler import Ground
+from terrain.geodesy.frame import Frame
+from terrain.sampling.sampler import Ground
 
 
 class _Survey:

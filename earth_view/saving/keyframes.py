@@ -16,7 +16,7 @@ from sim.pool import Body
 from sim.rotation import from_angles, to_angles
 from sim.settling import floor_of, layer_of, set_floor, settle
 from terrain.arrays import Floats
-from terrain.frame import turn_clockwise
+from terrain.geodesy.frame import turn_clockwise
 from terrain.layout import TUNNEL
 
 # The player, and the nearest others that move. So many fill a recording in about four hours.

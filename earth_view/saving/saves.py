@@ -11,7 +11,7 @@ from earth_view.views.simulation import Simulation
 from earth_view.views.statuses import Status
 from earth_view.views.tape import Tape
 from terrain.errors import RefusedError
-from terrain.frame import Position
+from terrain.geodesy.frame import Position
 
 
 class Saves:

@@ -27,7 +27,7 @@ from sim.people.seating import Errand, Person, Role
 from sim.pool import Body
 from sim.specs import Model
 from terrain.errors import InvalidInputError, RefusedError
-from terrain.frame import Frame, Position
+from terrain.geodesy.frame import Frame, Position
 
 _Height = Annotated[float, Field(ge=LOWEST, le=HIGHEST)]
 _OnAirfield = Annotated[float, Field(ge=-RADIUS, le=RADIUS)]

@@ -16,10 +16,10 @@ from sim.traffic.ambient import TrafficSettings
 from sim.traffic.claims import AMBIENT, RING
 from sim.traffic.mix import Look
 from sim.traffic.network import find_nodes
-from terrain.atlas import TILES_ACROSS
 from terrain.errors import InvalidInputError
-from terrain.frame import Position
-from terrain.traffic.tile import LONGEST_CAR
+from terrain.geodesy.frame import Position
+from terrain.sampling.atlas import TILES_ACROSS
+from terrain.sampling.traffic_tile import LONGEST_CAR
 
 TileKey = Annotated[int, Field(ge=0, lt=TILES_ACROSS**2)]
 # The widest traffic at 85° needs this many.

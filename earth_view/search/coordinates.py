@@ -10,8 +10,8 @@ import numpy as np
 from earth_view.models import Point
 from sim.parsing import parse
 from terrain.errors import InvalidInputError
-from terrain.mercator import from_degrees
-from terrain.world.coasts import COAST_ERROR, may_be_sea
+from terrain.geodesy.mercator import from_degrees
+from terrain.sources.coasts import COAST_ERROR, may_be_sea
 
 # Every way of splitting a text is tried, and no pair of coordinates is longer than this.
 _LONGEST = 120

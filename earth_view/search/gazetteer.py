@@ -18,9 +18,9 @@ from earth_view.search.labels import GROUPS, Label
 from earth_view.search.reader import read_names
 from earth_view.search.results import SearchResult
 from earth_view.spelling import fold
+from terrain.caching.scratch import scratch_folder
 from terrain.errors import SourceError
-from terrain.scratch import scratch_folder
-from terrain.versions import FileVersion
+from terrain.sources.versions import FileVersion
 
 log = logging.getLogger(__name__)
 

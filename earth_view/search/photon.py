@@ -8,7 +8,7 @@ import pyproj
 
 from earth_view.search.results import SearchResult
 from terrain.errors import UnavailableError
-from terrain.remote.fetch import Fetcher, host_of
+from terrain.sources.remote.fetch import Fetcher, host_of
 
 PHOTON = "https://photon.komoot.io/api/"
 # In seconds. Somebody is waiting, and the place's own names wait too.

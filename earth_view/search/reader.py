@@ -12,8 +12,8 @@ import shapely
 from earth_view.search.kinds import LINES, Kind, kind_of, names_of
 from earth_view.spelling import spellings
 from terrain.arrays import Geometry
-from terrain.osm.ordering import UNREADABLE, in_order
 from terrain.progress import Progress
+from terrain.sources.osm.ordering import UNREADABLE, in_order
 
 log = logging.getLogger(__name__)
 

@@ -17,8 +17,8 @@ from earth_view.search.results import SearchResult
 from earth_view.search.vector_labels import vector_labels
 from earth_view.spelling import fold
 from terrain.errors import InvalidInputError, NotFoundError, SourceError
-from terrain.remote.fetch import Fetcher
-from terrain.remote.tilesets import TileSet
+from terrain.sources.remote.fetch import Fetcher
+from terrain.sources.remote.tilesets import TileSet
 
 log = logging.getLogger(__name__)
 

@@ -12,10 +12,10 @@ from mapbox_vector_tile.Mapbox import vector_tile_pb2
 from earth_view.search.kinds import kind_of
 from earth_view.search.labels import GROUPS, Label
 from terrain.errors import SourceError
-from terrain.mercator import TileGrid, to_degrees
-from terrain.remote.fetch import Fetcher
-from terrain.remote.tilesets import TileSet
-from terrain.vector.decoding import parse_tile
+from terrain.geodesy.mercator import TileGrid, to_degrees
+from terrain.sources.remote.fetch import Fetcher
+from terrain.sources.remote.tilesets import TileSet
+from terrain.sources.vector.decoding import parse_tile
 
 _POINT_LAYERS = ("place", "places", "place_labels", "mountain_peak", "physical_point", "pois")
 _WATER_LAYERS = ("water_name", "water_polygons_labels", "water")

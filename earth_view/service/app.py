@@ -83,6 +83,8 @@ def _policy(html: str, access: Access) -> str:
     rules = {
         "default-src": "'none'",
         "script-src": "'self'",
+        # The page's bundle holds the script that decodes tiles.
+        "worker-src": "blob:",
         "style-src": " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in styles),
         "img-src": "'self' blob: data:",
         "connect-src": "'self' blob: data:",

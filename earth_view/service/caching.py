@@ -5,7 +5,7 @@ import zlib
 
 from flask import Response, request
 
-from terrain.stages import compress
+from terrain.caching.stages import compress
 
 # Smaller than this, in bytes, a reply gains nothing.
 _WORTH_COMPRESSING = 2048

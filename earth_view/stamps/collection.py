@@ -23,7 +23,7 @@ from sim.parsing import given_fields, parse
 from sim.specs import Model
 from terrain.arrays import Records
 from terrain.errors import EarthViewError, NotFoundError, RefusedError
-from terrain.frame import Frame, Position
+from terrain.geodesy.frame import Frame, Position
 
 log = logging.getLogger(__name__)
 

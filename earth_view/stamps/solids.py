@@ -5,9 +5,9 @@ import numpy as np
 from earth_view.catalogue import AircraftType, VehicleType
 from earth_view.stamps.models import Stamp
 from terrain.arrays import Records
-from terrain.boxes import SLAB
-from terrain.fixtures import Fixtures
-from terrain.frame import FRAME_RADIUS, Frame
+from terrain.geodesy.frame import FRAME_RADIUS, Frame
+from terrain.sampling.boxes import SLAB
+from terrain.sampling.fixtures import Fixtures
 
 _SIZES = "half_length", "half_width", "bottom", "top"
 SOLID = np.dtype([(name, "f8") for name in ("latitude", "longitude", "heading", "right", "ahead", *_SIZES)])

@@ -8,7 +8,7 @@ import shapely
 
 from earth_view.tiles.surveys import Survey, cells_of
 from terrain.arrays import Floats, Geometry, lattice, lengths
-from terrain.mercator import around, ground_scale, true_heading
+from terrain.geodesy.mercator import around, ground_scale, true_heading
 from terrain.shapes import contains
 
 # In metres: a shorter runway is for models, and these are the starts that are tried from its end.

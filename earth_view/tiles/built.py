@@ -2,29 +2,30 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any, Concatenate
 
 import mercantile
 
 from earth_view.place import Place
-from earth_view.resources import PACKAGE, ROOT, cache_key
-from earth_view.tiles.feed import NEEDED_NOW
-from earth_view.tiles.products import name_of
+from earth_view.resources import cache_key
+from earth_view.tiles.feed import FOR_THE_EYE, NEEDED_NOW
 from earth_view.tiles.sources import Sources
-from earth_view.tiles.store import PRODUCTS, build_product
+from earth_view.tiles.stages import kept_product, product_at_hand
+from earth_view.tiles.store import PRODUCTS
 from earth_view.tiles.surveys import SourceSurvey, Survey
 from earth_view.tiles.workers import Arguments, Result, Workers
-from terrain.mercator import TileGrid
-from terrain.stages import Stages
+from terrain.caching.stages import Stages
+from terrain.geodesy.mercator import TileGrid
 
-BUILDERS = ROOT / "terrain", ROOT / "water", PACKAGE / "tiles"
+# A ground tile needs up to four blocks of graded roads, and its own worker begins with one.
+_OTHER_BLOCKS = 3
 
 
 class BuiltSupply:
     def __init__(self, place: Place, index_path: Path, workers: int | None) -> None:
-        self._stages = Stages(place.fetcher.cache, cache_key(place.fingerprint, *BUILDERS))
+        self._stages = Stages(place.fetcher.cache, cache_key(place.fingerprint))
         self._workers = Workers(place, index_path, workers, self._stages)
 
     def zooms(self, product: str) -> range:
@@ -34,12 +35,14 @@ class BuiltSupply:
         return self._workers.is_idle
 
     def at_hand(self, product: str, tile: mercantile.Tile) -> bytes | None:
-        return self._stages.kept(name_of(product, tile))
+        return product_at_hand(PRODUCTS[product].build, self._stages, tile)
 
     def order(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
         future = self._workers.submit(priority, _build, product, tile)
         if product == "ground" and priority == NEEDED_NOW and self._workers.has_idle:
-            self._workers.submit(priority, _help_grade, tile)
+            # Block by block, and behind the tiles that a first picture is made of.
+            for _ in range(_OTHER_BLOCKS):
+                self._workers.submit(FOR_THE_EYE + 0.5, _help_grade, tile)
         return future
 
     def hurry(self, future: Future[bytes], priority: float) -> None:
@@ -61,13 +64,13 @@ class BuiltSupply:
 
 
 def _build(sources: Sources, product: str, tile: mercantile.Tile) -> bytes:
-    return sources.stages.once(name_of(product, tile), partial(build_product, sources, product, tile))
+    return kept_product(PRODUCTS[product].build, sources, tile)
 
 
 def _help_grade(sources: Sources, tile: mercantile.Tile) -> None:
-    """Grading is most of the wait for a town's first tile, which usually needs several blocks."""
+    """Grading is most of the wait for a town's first tile."""
     grid = TileGrid(tile)
-    sources.profiles.within(grid.padded(4 * grid.cell), from_last=True)
+    sources.profiles.grade_ahead(grid.padded(4 * grid.cell))
 
 
 _survey_of = cache(SourceSurvey)

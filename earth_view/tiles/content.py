@@ -8,20 +8,21 @@ import shapely
 
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Bounds, Floats, Geometry, Ints, lattice
-from terrain.atlas import Atlas, GroundTile, tile_key
+from terrain.caching.stages import UNKEPT
+from terrain.geodesy.mercator import TileGrid
 from terrain.layout import CELLS, PHYSICS_ZOOM
-from terrain.mercator import TileGrid
-from terrain.osm.features import Feature, Kind
-from terrain.parking.bays import Bays, planned_stalls, usable_bays
 from terrain.roads.gates import gates_in
 from terrain.roads.profiles import Profile
-from terrain.sampler import surfaces_at
+from terrain.sampling.atlas import Atlas, GroundTile, tile_key
+from terrain.sampling.sampler import surfaces_at
 from terrain.scenery import towns
+from terrain.sources.osm.features import Feature, Kind
 from terrain.surface.barriers import Barriers, raise_barriers
 from terrain.surface.build import Surface, build_surface
 from terrain.surface.buildings import Building, Prism, raise_buildings
 from terrain.surface.gates import raise_gates
 from terrain.surface.ground import ground_tile, with_solids
+from terrain.surface.parking.bays import Bays, planned_stalls, usable_bays
 from terrain.surface.platforms import Platform
 from terrain.surface.relief import REACH
 from terrain.surface.supports import aqueduct_columns, bridge_columns
@@ -94,8 +95,9 @@ class TileContent:
         aqueducts = (
             self.sources.waters.aqueducts.within(self.bounds) if self.grid.tile.z >= BUILDING_ZOOM else []
         )
+        stages = self.sources.stages if self.profiles else UNKEPT
         return build_surface(
-            self.grid, self.sources.dem, self.bodies, self.profiles, self.platforms, aqueducts
+            self.grid, self.sources.dem, self.bodies, self.profiles, self.platforms, aqueducts, stages
         )
 
     @cached_property

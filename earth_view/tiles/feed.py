@@ -13,18 +13,18 @@ import shapely
 
 from earth_view.tiles.store import TileStore
 from terrain.arrays import Floats, Geometry, Ints
-from terrain.atlas import TILES_ACROSS, Atlas, GroundTile, tile_key, tile_of_key
-from terrain.frame import Position
+from terrain.geodesy.frame import Position
+from terrain.geodesy.mercator import HALF_WORLD, TileGrid
 from terrain.layout import CELLS, MAX_LATITUDE, PHYSICS_ZOOM
-from terrain.mercator import HALF_WORLD, TileGrid
-from terrain.traffic.tile import TrafficTile
+from terrain.sampling.atlas import TILES_ACROSS, Atlas, GroundTile, tile_key, tile_of_key
+from terrain.sampling.traffic_tile import TrafficTile
 
 log = logging.getLogger(__name__)
 
 # Priorities, most urgent first. Tiles for the eye come after all of these.
 NEEDED_NOW, NEEDED_SOON, FOR_THE_EYE = 0.0, 1.0, 100.0
-# Traffic comes after the scenery close by, and before the rest.
-_FOR_TRAFFIC = FOR_THE_EYE + 500.0
+# Traffic comes after the scenery of the town around, and before the rest.
+_FOR_TRAFFIC = FOR_THE_EYE + 2000.0
 # A wide batch of queries comes after all that a person waits for, but for a share of the workers' turns.
 FOR_A_BATCH = math.inf
 _RETRY_SECONDS = 2.0
@@ -159,6 +159,9 @@ class TrafficFeed:
         for key in keys if wait or time.monotonic() > self._retry_at else ():
             if key in self._tiles or key in self._pending:
                 continue
+            # One at a time, so that a worker is soon free for what a player waits for.
+            if not (wait or all(future.done() for future in self._pending.values())):
+                break
             if touches(self._footprint, tile_of(key)):
                 priority = NEEDED_NOW if wait else _FOR_TRAFFIC
                 self._pending[key] = self._store.request("traffic", tile_of(key), priority, self)

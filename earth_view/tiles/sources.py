@@ -9,28 +9,28 @@ import shapely
 
 from earth_view.place import Place
 from terrain.arrays import Bounds, Floats, Geometry
+from terrain.caching.stages import UNKEPT, Stages
 from terrain.elevation.dem import Dem
-from terrain.elevation.files import DemFile
 from terrain.elevation.overlay import Layer
 from terrain.elevation.tile_stack import TileStack
 from terrain.elevation.tiled import TiledElevation
+from terrain.geodesy.mercator import HALF_WORLD, ground_scale
 from terrain.layout import CELLS, PHYSICS_ZOOM
-from terrain.mercator import HALF_WORLD, ground_scale
-from terrain.osm.features import Kind
-from terrain.osm.index import FeatureIndex
-from terrain.osm.source import FeatureSource
-from terrain.osm.stack import StackedFeatures
-from terrain.remote.overpass import OverpassFeatures
 from terrain.roads.grading import Site
 from terrain.roads.graph import LaneGraph
 from terrain.roads.limits import SpeedLimits
 from terrain.roads.profiles import Profiles
 from terrain.roads.road import STATION_SPACING
 from terrain.shapes import contains
-from terrain.stages import UNKEPT, Stages
+from terrain.sources.osm.features import Kind
+from terrain.sources.osm.index import FeatureIndex
+from terrain.sources.osm.source import FeatureSource
+from terrain.sources.osm.stack import StackedFeatures
+from terrain.sources.rasters.files import DemFile
+from terrain.sources.remote.overpass import OverpassFeatures
+from terrain.sources.vector.features import VectorFeatures
+from terrain.sources.vector.store import VectorStore
 from terrain.surface.platforms import Platforms
-from terrain.vector.features import VectorFeatures
-from terrain.vector.store import VectorStore
 from water.bodies import Body, Waters
 from water.depth import Bathymetry
 from water.sea import Sea

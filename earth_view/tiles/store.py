@@ -9,18 +9,19 @@ from typing import Concatenate, NamedTuple, Protocol
 
 import mercantile
 
-from earth_view.tiles import mesh, products
+from earth_view.tiles.products import geojson, ground, mesh, packing, terrarium, traffic
 from earth_view.tiles.sources import Sources
+from earth_view.tiles.stages import Builder
 from earth_view.tiles.surveys import Survey
 from earth_view.tiles.workers import Arguments, Result
+from terrain.caching.stages import compress
 from terrain.layout import PHYSICS_ZOOM
-from terrain.stages import compress
 
 _MEMORY_BUDGET = 48 * 2**20
 
 
 class Product(NamedTuple):
-    build: Callable[[Sources, mercantile.Tile], bytes]
+    build: Builder
     suffix: str
     media_type: str
     zooms: range
@@ -29,14 +30,14 @@ class Product(NamedTuple):
 
 _PHYSICS_ONLY = range(PHYSICS_ZOOM, PHYSICS_ZOOM + 1)
 PRODUCTS = {
-    "ground": Product(products.ground, "npy", "application/octet-stream", _PHYSICS_ONLY),
-    "traffic": Product(products.traffic, "npy", "application/octet-stream", _PHYSICS_ONLY),
+    "ground": Product(ground.ground, "npy", "application/octet-stream", _PHYSICS_ONLY),
+    "traffic": Product(traffic.traffic, "npy", "application/octet-stream", _PHYSICS_ONLY),
     "mesh": Product(mesh.mesh_glb, "glb", "model/gltf-binary", range(PHYSICS_ZOOM + 1)),
-    "packed": Product(mesh.packed_mesh, "bin", "application/octet-stream", range(PHYSICS_ZOOM + 1), False),
-    "terrain": Product(products.terrain_png, "png", "image/png", range(19)),
-    "lanes": Product(products.lanes_geojson, "geojson", "application/geo+json", range(12, 19)),
-    "graph": Product(products.graph_geojson, "geojson", "application/geo+json", range(12, 19)),
-    "water": Product(products.water_geojson, "geojson", "application/geo+json", range(19)),
+    "packed": Product(packing.packed_mesh, "bin", "application/octet-stream", range(PHYSICS_ZOOM + 1), False),
+    "terrain": Product(terrarium.terrain_png, "png", "image/png", range(19)),
+    "lanes": Product(geojson.lanes_geojson, "geojson", "application/geo+json", range(12, 19)),
+    "graph": Product(geojson.graph_geojson, "geojson", "application/geo+json", range(12, 19)),
+    "water": Product(geojson.water_geojson, "geojson", "application/geo+json", range(19)),
 }
 
 _Address = tuple[str, mercantile.Tile]

@@ -10,13 +10,13 @@ import shapely
 
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Bounds, Floats, Geometry, Ints, lattice, with_heights
-from terrain.mercator import HALF_WORLD, around, ground_scale
-from terrain.osm.features import ROAD_PROMINENCE, Kind, is_runway
+from terrain.geodesy.mercator import HALF_WORLD, around, ground_scale
 from terrain.roads import nearest
 from terrain.roads.ferries import carries_cars
 from terrain.roads.profiles import Profile
 from terrain.roads.road import Road
 from terrain.shapes import area_of, clip_area, contains
+from terrain.sources.osm.features import ROAD_PROMINENCE, Kind, is_runway
 from terrain.surface.buildings import building_height
 from water import launch
 

@@ -17,10 +17,10 @@ from earth_view.memory import give_back_memory
 from earth_view.place import Place
 from earth_view.processes import start_pool, without_interrupts
 from earth_view.tiles.sources import Sources
-from terrain import troubles
+from terrain.caching import troubles
+from terrain.caching.stages import UNKEPT, Stages
 from terrain.errors import RefusedError, UnavailableError
-from terrain.osm.index import FeatureIndex
-from terrain.stages import UNKEPT, Stages
+from terrain.sources.osm.index import FeatureIndex
 
 Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")

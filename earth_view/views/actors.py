@@ -12,7 +12,7 @@ from sim.parsing import parse
 from sim.people.errands import assign
 from sim.people.seating import Errand, People, Person
 from terrain.errors import InvalidInputError, NotFoundError, RefusedError
-from terrain.frame import Position
+from terrain.geodesy.frame import Position
 
 MOST_ACTORS = 1000
 # In metres.

@@ -15,7 +15,7 @@ from sim.parsing import parse
 from sim.pool import Body
 from terrain.errors import NotFoundError, RefusedError
 from terrain.layout import RUNWAY
-from terrain.sampler import ground_height
+from terrain.sampling.sampler import ground_height
 
 # A mode goes to the airfield that there is, if that is within this many metres.
 _NEAR = 3000.0

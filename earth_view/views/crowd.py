@@ -14,7 +14,7 @@ from sim.parsing import parse
 from sim.pool import Body
 from sim.traffic.ambient import TrafficSettings
 from terrain.arrays import Floats, Records
-from terrain.frame import Frame
+from terrain.geodesy.frame import Frame
 
 # The page is told of this many vehicles and walkers at most, the nearest to the player.
 _MOST_DRAWN = 500

@@ -8,7 +8,7 @@ from earth_view.views.supplies import Supplies
 from sim.people.seating import People
 from sim.pool import Body
 from sim.sea.ferries import Ferries, Route, Start
-from terrain.frame import Position
+from terrain.geodesy.frame import Position
 
 # The routes are looked up again when the player has gone this many metres.
 _STRAY = 1000.0

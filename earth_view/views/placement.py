@@ -18,11 +18,11 @@ from sim.pool import Body
 from sim.sea.boat import can_float
 from terrain.arrays import Geometry, lattice
 from terrain.errors import RefusedError
-from terrain.frame import Frame
+from terrain.geodesy.frame import Frame
+from terrain.geodesy.mercator import ground_scale, to_map
 from terrain.layout import TUNNEL
-from terrain.mercator import ground_scale, to_map
-from terrain.sampler import ground_height
-from terrain.solids import is_solid
+from terrain.sampling.sampler import ground_height
+from terrain.sampling.solids import is_solid
 
 # A flight starts clear of the terrain that it would reach in this many seconds.
 _CLEAR_FOR = 60.0

@@ -14,7 +14,7 @@ from sim.people.cabins import SETTING_DOWN_REACH, standing_room_near, why_not_st
 from sim.people.seating import Person
 from sim.pool import Body
 from terrain.errors import InvalidInputError, RefusedError
-from terrain.frame import Frame
+from terrain.geodesy.frame import Frame
 from terrain.layout import TUNNEL
 
 # Of the vehicles that modes have made and the player has walked away from, this many stay.

@@ -23,10 +23,10 @@ from sim.people.seating import People, Person
 from sim.pool import Body
 from sim.rotation import Vector
 from terrain.arrays import Record
-from terrain.atlas import tile_key
-from terrain.frame import Frame, frame_to_cells, turn_clockwise
+from terrain.geodesy.frame import Frame, frame_to_cells, turn_clockwise
+from terrain.geodesy.mercator import from_cell
 from terrain.layout import CELLS
-from terrain.mercator import from_cell
+from terrain.sampling.atlas import tile_key
 
 # Seconds.
 _BLOCKED_AFTER = 1.5

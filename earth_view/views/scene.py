@@ -10,7 +10,7 @@ from sim.arcade.practice import Practice
 from sim.core import WorldCore
 from sim.pool import Body
 from terrain.arrays import Record, Records
-from terrain.frame import turn_clockwise
+from terrain.geodesy.frame import turn_clockwise
 from water.waves import wave_phase
 
 

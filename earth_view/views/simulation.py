@@ -27,8 +27,8 @@ from sim.sea.ferries import Ferries
 from sim.stepping import UPKEEP_STEPS
 from sim.traffic.ambient import VANISHING, TrafficSettings
 from sim.traffic.parking import Parking
-from terrain.frame import Frame, Position
-from terrain.sampler import Ground
+from terrain.geodesy.frame import Frame, Position
+from terrain.sampling.sampler import Ground
 
 PLAYER = "player"
 # The metres of ground that it takes to put someone down, or to find a way on foot.

@@ -17,8 +17,8 @@ from earth_view.views.tape import Tape
 from sim.core import WorldCore
 from sim.pool import Body
 from terrain.arrays import Records, lattice
-from terrain.frame import Frame, move_to_cells
-from terrain.traffic.tile import TrafficTile
+from terrain.geodesy.frame import Frame, move_to_cells
+from terrain.sampling.traffic_tile import TrafficTile
 
 # Tiles are fetched this many metres around the path of the next seconds.
 _PREFETCH_RADIUS = 120.0

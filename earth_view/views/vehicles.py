@@ -25,11 +25,11 @@ from sim.rotation import Vector
 from sim.specs import Model
 from sim.traffic.parking import bay_of
 from terrain.errors import NotFoundError, RefusedError
-from terrain.frame import Position
+from terrain.geodesy.frame import Position
+from terrain.geodesy.mercator import to_degrees
 from terrain.layout import WATER
-from terrain.mercator import to_degrees
-from terrain.roadside import bay_point
-from terrain.sampler import ground_height
+from terrain.sampling.roadside import bay_point
+from terrain.sampling.sampler import ground_height
 from water.sampler import water_at
 
 MOST_VEHICLES = 10_000

@@ -28,7 +28,7 @@ from sim.conditions import Conditions
 from sim.parsing import parse
 from sim.specs import Model
 from terrain.errors import RefusedError
-from terrain.frame import Position
+from terrain.geodesy.frame import Position
 from water.waves import wave_heights
 
 Result = TypeVar("Result")

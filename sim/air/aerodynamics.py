@@ -20,7 +20,7 @@ from sim.rotation import (
     scale,
 )
 from terrain.arrays import Record
-from terrain.jit import inlined_kernel, kernel
+from terrain.kernels.jit import inlined_kernel, kernel
 
 # A wing in separated flow lifts like a flat plate: this coefficient times sin 2α.
 _FLAT_PLATE_LIFT = 0.8

@@ -12,9 +12,9 @@ from sim.body import GRAVITY, Surroundings, to_frame
 from sim.boxes import NO_BOX
 from sim.rotation import from_angles
 from terrain.arrays import Record
-from terrain.host import ask
-from terrain.jit import kernel, late_kernel
-from terrain.sampler import Ground, has_data
+from terrain.kernels.jit import kernel, late_kernel
+from terrain.sampling.host import ask
+from terrain.sampling.sampler import Ground, has_data
 
 # On the ground and slower than this, in m/s, an aircraft only stops at what it touches.
 _BUMP_SPEED = 2.5

@@ -16,8 +16,8 @@ from sim.air.specs import (
 from sim.body import GRAVITY, air_density, clamp, relax, to_body, vehicle_type
 from sim.rotation import Quaternion, Vector, add, rotate, to_angles
 from terrain.arrays import Record
-from terrain.boxes import Box
-from terrain.jit import kernel
+from terrain.kernels.jit import kernel
+from terrain.sampling.boxes import Box
 
 _PART = np.dtype([(name, "f8") for name in ("x", "y", "z", "half_x", "half_y", "half_z")])
 # One type for both solvers, so that what they share is compiled once. `floor` is the height of the surface

@@ -10,7 +10,7 @@ from sim.air.undercarriage import bear_weight, slide_over_ground
 from sim.body import GRAVITY, Surroundings, approach, clamp, to_body
 from sim.rotation import UP, Quaternion, Vector, add, from_angles, rotate, scale, turned
 from terrain.arrays import Record
-from terrain.jit import kernel
+from terrain.kernels.jit import kernel
 
 _TYRE_GRIP = 0.8
 # The sideways share of its load at which a taxiing airplane turns no tighter.

@@ -9,7 +9,7 @@ from sim.body import approach, clamp, spun
 from sim.rotation import Vector, add, scale
 from terrain.arrays import Record
 from terrain.errors import InvalidInputError
-from terrain.jit import kernel
+from terrain.kernels.jit import kernel
 
 _PROPELLER = "propeller_efficiency", "static_thrust", "minimum_propeller_speed"
 # The arm is from the centre of mass, and the axis a unit vector. `own_power` is NaN while it follows the

@@ -22,7 +22,7 @@ from sim.rotation import (
     turned,
 )
 from terrain.arrays import Record
-from terrain.jit import kernel
+from terrain.kernels.jit import kernel
 
 # The nose starts to follow the path at the first of these shares of the reference airspeed.
 _HOVERING, _CRUISING = 0.2, 0.6

@@ -7,11 +7,11 @@ from sim.body import Surroundings
 from sim.boxes import NO_BOX, Boxes, box_in_the_way
 from terrain import layout
 from terrain.arrays import Record
-from terrain.boxes import Box
-from terrain.fixtures import highest_fixture
-from terrain.jit import kernel
-from terrain.sampler import Ground, ground_height
-from terrain.solids import ceiling, meets_solid
+from terrain.kernels.jit import kernel
+from terrain.sampling.boxes import Box
+from terrain.sampling.fixtures import highest_fixture
+from terrain.sampling.sampler import Ground, ground_height
+from terrain.sampling.solids import ceiling, meets_solid
 
 IMPACTS = (
     None,

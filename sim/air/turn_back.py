@@ -4,8 +4,8 @@ import math
 
 from sim.body import GRAVITY, Surroundings, clamp, to_body, wrap_angle
 from terrain.arrays import Record
-from terrain.jit import kernel
-from terrain.sampler import has_data
+from terrain.kernels.jit import kernel
+from terrain.sampling.sampler import has_data
 
 _STEEPEST_BANK = 1.0
 # The turn asks the wing for at most this share of its greatest lift.

@@ -6,8 +6,8 @@ from sim.air.impacts import GEAR_UP, HARD_LANDING, NOTHING, TERRAIN, WATER, floo
 from sim.body import GRAVITY, to_body, to_frame
 from terrain import layout
 from terrain.arrays import Record
-from terrain.jit import kernel
-from terrain.sampler import Ground
+from terrain.kernels.jit import kernel
+from terrain.sampling.sampler import Ground
 
 # In metres at full size: wheels this near to the ground are on it, and they roll over a step of this height.
 _STRUT_TRAVEL, _HIGHEST_STEP = 0.05, 0.35

@@ -11,9 +11,9 @@ from sim.body import to_frame
 from sim.pool import Body
 from sim.specs import figures
 from terrain.errors import RefusedError
-from terrain.frame import Frame, FrameShift, turn_clockwise
-from terrain.sampler import Ground, ground_height
-from terrain.solids import is_solid
+from terrain.geodesy.frame import Frame, FrameShift, turn_clockwise
+from terrain.sampling.sampler import Ground, ground_height
+from terrain.sampling.solids import is_solid
 
 _SHOTS, _RINGS, _BALLOONS = 128, 3, 9
 # All in metres at full scale: the radii, the stretch ahead in which targets appear, and where they are lost.

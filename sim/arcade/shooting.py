@@ -12,12 +12,12 @@ from sim.body import GRAVITY, clamp, to_body
 from sim.rotation import FORWARD, Vector, add, direction, dot, rotate, scale
 from sim.specs import record_type
 from terrain.arrays import Record, Records
-from terrain.atlas import NO_TILE
-from terrain.boxes import upright
-from terrain.jit import kernel, late_kernel
-from terrain.references import by_reference
-from terrain.sampler import Ground, missing_tile
-from terrain.solids import ceiling, meets_solid
+from terrain.kernels.jit import kernel, late_kernel
+from terrain.kernels.references import by_reference
+from terrain.sampling.atlas import NO_TILE
+from terrain.sampling.boxes import upright
+from terrain.sampling.sampler import Ground, missing_tile
+from terrain.sampling.solids import ceiling, meets_solid
 
 GUNS, MISSILES = range(2)
 _POINT = [(name, "f8") for name in "xyz"]

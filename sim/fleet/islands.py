@@ -17,10 +17,10 @@ from sim.land.car import is_car_resting, step_car
 from sim.sea.boat import step_boat
 from sim.stepping import BOAT_MARGIN, DT, Bodies, Group, file_group, mark_resting, step_group
 from terrain.arrays import Ints, Record, Records
-from terrain.atlas import NO_TILE
-from terrain.jit import kernel
-from terrain.references import by_reference
-from terrain.sampler import missing_tile
+from terrain.kernels.jit import kernel
+from terrain.kernels.references import by_reference
+from terrain.sampling.atlas import NO_TILE
+from terrain.sampling.sampler import missing_tile
 
 # Islands hold for so many steps. Longer runs keep a car's ground in the cache, but make larger islands.
 RUN_STEPS = 24

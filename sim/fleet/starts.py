@@ -15,7 +15,7 @@ from sim.specs import BoatSpec
 from terrain.arrays import Floats
 from terrain.errors import EarthViewError, InvalidInputError, RefusedError
 from terrain.layout import WATER
-from terrain.sampler import Ground, ground_height
+from terrain.sampling.sampler import Ground, ground_height
 from water.sampler import water_at
 
 # In metres and m/s. Within the first, a position still resolves a ten-thousandth of a millimetre.

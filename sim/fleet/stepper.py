@@ -9,8 +9,8 @@ import numpy as np
 from sim.boxes import Boxes
 from sim.core import WorldCore
 from sim.fleet.islands import RUN_STEPS, Islands, advance_fleet, find_islands
-from terrain.atlas import NO_TILE
 from terrain.errors import InvalidInputError
+from terrain.sampling.atlas import NO_TILE
 
 MOST_THREADS = 256
 # With fewer vehicles than this for each thread, waking it takes longer than their steps.

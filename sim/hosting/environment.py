@@ -15,10 +15,10 @@ from sim.core import Terrain, WorldCore
 from sim.fleet.starts import HIGHEST, LOWEST
 from sim.parsing import parse
 from terrain.arrays import Records
-from terrain.atlas import Atlas
 from terrain.errors import InvalidInputError
-from terrain.frame import Frame
-from terrain.host import ANSWERS, CALLBACK, Host
+from terrain.geodesy.frame import Frame
+from terrain.sampling.atlas import Atlas
+from terrain.sampling.host import ANSWERS, CALLBACK, Host
 
 NAMES = "ground_height", "water_at", "wind", "can_occupy", "can_exit"
 _Answer = Callable[[Any], None]

@@ -16,11 +16,11 @@ from sim.land.footing import runs_into_solid
 from sim.land.wheels import EDGE, FREE, OBSTACLE, contacts_of, is_too_steep, mean_height, ride, stance, touch
 from sim.specs import CarControls, CarSpec
 from terrain.arrays import Record
-from terrain.boxes import Box, upright
-from terrain.jit import kernel, late_kernel
+from terrain.kernels.jit import kernel, late_kernel
 from terrain.layout import TERRAIN
-from terrain.sampler import Ground, ground_height
-from terrain.solids import meets_solid
+from terrain.sampling.boxes import Box, upright
+from terrain.sampling.sampler import Ground, ground_height
+from terrain.sampling.solids import meets_solid
 
 # Wheels are counted front left, front right, rear left, rear right. `layer` is BRIDGE or TUNNEL while
 # all four are on one. A car is `parked` while it stands untouched in the bay that the map put it in.

@@ -9,8 +9,8 @@ from sim.body import (
     clamp,
 )
 from terrain.arrays import Record
-from terrain.jit import kernel
-from terrain.solids import Pair
+from terrain.kernels.jit import kernel
+from terrain.sampling.solids import Pair
 
 # Slower than this, a car with no throttle holds itself on a slope, in m/s.
 HOLD_SPEED = 0.3

@@ -2,12 +2,12 @@
 
 import math
 
-from terrain.boxes import Box
-from terrain.frame import frame_to_cells
-from terrain.jit import inlined_kernel, kernel
+from terrain.geodesy.frame import frame_to_cells
+from terrain.kernels.jit import inlined_kernel, kernel
 from terrain.layout import TERRAIN, WATER
-from terrain.sampler import Ground, ground_height
-from terrain.solids import meets_solid
+from terrain.sampling.boxes import Box
+from terrain.sampling.sampler import Ground, ground_height
+from terrain.sampling.solids import meets_solid
 from water.sampler import depth_at
 
 STEEPEST_SLOPE = math.radians(35)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from terrain.arrays import Records
-from terrain.frame import FRAME_RADIUS, Frame, FrameShift
+from terrain.geodesy.frame import FRAME_RADIUS, Frame, FrameShift
 
 
 class Overlay:

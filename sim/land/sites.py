@@ -7,11 +7,11 @@ from sim.body import Surroundings, to_frame
 from sim.boxes import NO_BOX, box_in_the_way
 from sim.land.footing import HIGHEST_STEP
 from terrain.arrays import Floats
-from terrain.boxes import upright
-from terrain.jit import kernel
+from terrain.kernels.jit import kernel
 from terrain.layout import BRIDGE, WATER
-from terrain.sampler import ground_height
-from terrain.solids import meets_solid
+from terrain.sampling.boxes import upright
+from terrain.sampling.sampler import ground_height
+from terrain.sampling.solids import meets_solid
 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 # Metres between the samples of a footprint, at most.

@@ -7,11 +7,11 @@ from sim.boxes import NO_BOX, box_in_the_way
 from sim.land.footing import HIGHEST_STEP, STEEPEST_SLOPE, footing, runs_into_solid
 from sim.specs import WalkerControls, WalkerSpec
 from terrain.arrays import Record
-from terrain.boxes import Box, upright
-from terrain.frame import turn_clockwise
-from terrain.jit import kernel, late_kernel
+from terrain.geodesy.frame import turn_clockwise
+from terrain.kernels.jit import kernel, late_kernel
 from terrain.layout import BRIDGE, OUTSIDE, WATER
-from terrain.sampler import Ground
+from terrain.sampling.boxes import Box, upright
+from terrain.sampling.sampler import Ground
 
 MOST_WAYPOINTS = 12
 # `floor` is the height that it stands on or falls to. `route` is followed from `waypoints` - 1 down to 0.

@@ -7,7 +7,7 @@ import numpy as np
 from sim.body import Surroundings
 from sim.land.walker import MOST_WAYPOINTS, stride
 from terrain.arrays import Record, Records
-from terrain.jit import kernel
+from terrain.kernels.jit import kernel
 
 # In metres. A goal beyond the horizon is neared in stages.
 HORIZON = 60.0

@@ -9,10 +9,10 @@ from sim.body import (
 from sim.boxes import NO_BOX
 from sim.land.footing import HIGHEST_STEP, STEEPEST_SLOPE, footing
 from terrain.arrays import Record
-from terrain.boxes import Box
-from terrain.jit import inlined_kernel, kernel
+from terrain.kernels.jit import inlined_kernel, kernel
 from terrain.layout import BRIDGE, OUTSIDE, TERRAIN, TUNNEL, WATER
-from terrain.sampler import Ground, ground_height
+from terrain.sampling.boxes import Box
+from terrain.sampling.sampler import Ground, ground_height
 
 Contacts = tuple[float, float, float, float]
 

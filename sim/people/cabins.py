@@ -13,9 +13,9 @@ from sim.land.sites import Need, find_site
 from sim.pool import Body
 from sim.rotation import Vector, add, from_angles, rotate, scale
 from sim.specs import Offset, WalkerSpec
-from terrain.boxes import upright
-from terrain.sampler import Ground
-from terrain.solids import meets_solid
+from terrain.sampling.boxes import upright
+from terrain.sampling.sampler import Ground
+from terrain.sampling.solids import meets_solid
 
 # Slower than this, in m/s, a vehicle counts as stopped.
 STOPPED = 0.5

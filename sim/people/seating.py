@@ -19,8 +19,8 @@ from sim.pool import Body, Kind
 from sim.rotation import Vector
 from sim.specs import LONGEST_REACH, Design, Seat, WalkerSpec
 from terrain.errors import InvalidInputError, RefusedError
-from terrain.frame import Position
-from terrain.sampler import ground_height
+from terrain.geodesy.frame import Position
+from terrain.sampling.sampler import ground_height
 
 Role = Literal["driver", "passenger"]
 

@@ -19,7 +19,7 @@ from sim.boxes import NO_BOX, box_in_the_way
 from sim.sea.clearance import boat_box, box_at, foul_samples, has_room, look_out, meets_obstacle, shelter_at
 from sim.specs import BoatControls, BoatSpec, figures
 from terrain.arrays import Record
-from terrain.jit import kernel, late_kernel
+from terrain.kernels.jit import kernel, late_kernel
 from terrain.layout import WATER
 from water.sampler import current_at, water_at, water_below
 from water.waves import wave_phase

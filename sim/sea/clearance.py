@@ -6,13 +6,13 @@ from sim.body import Surroundings, to_frame
 from sim.boxes import NO_BOX, box_in_the_way
 from sim.land.footing import runs_into_solid
 from terrain.arrays import Record
-from terrain.atlas import AtlasArrays
-from terrain.boxes import Box, upright
-from terrain.fixtures import highest_fixture
-from terrain.frame import frame_to_cells
-from terrain.jit import kernel
+from terrain.geodesy.frame import frame_to_cells
+from terrain.kernels.jit import kernel
 from terrain.layout import OUTSIDE, TERRAIN, WATER
-from terrain.sampler import surface_at
+from terrain.sampling.atlas import AtlasArrays
+from terrain.sampling.boxes import Box, upright
+from terrain.sampling.fixtures import highest_fixture
+from terrain.sampling.sampler import surface_at
 from water.sampler import DRY, depth_at, is_open_water, water_below
 
 # In metres: between the samples of the outline, and how far outside the hull they lie. A corner of land

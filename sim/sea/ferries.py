@@ -12,7 +12,7 @@ from sim.pool import Body
 from sim.sea.boat import can_float
 from sim.specs import BoatSpec, Design
 from terrain.arrays import Floats, closest_on_segments, lengths
-from terrain.frame import Frame
+from terrain.geodesy.frame import Frame
 
 # In metres from the player: where ferries appear, where they vanish, and how near one may appear later on.
 RADIUS, _VANISHING, _OUT_OF_MIND = 4000.0, 6000.0, 1500.0

@@ -5,7 +5,7 @@ import math
 from sim.body import clamp, to_body, wrap_angle
 from sim.tasks.courses import FAILED, GOING, SUCCEEDED, Trials
 from terrain.arrays import Floats, Record, Records
-from terrain.jit import kernel
+from terrain.kernels.jit import kernel
 
 # In metres: how far from the lane's middle the car may be, and where ahead the lane is shown to it.
 HALF_LANE = 1.75

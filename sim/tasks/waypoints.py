@@ -5,9 +5,9 @@ import math
 from sim.body import to_body, to_frame
 from sim.tasks.courses import FAILED, GOING, SUCCEEDED, Trials
 from terrain.arrays import Record, Records
-from terrain.jit import kernel
+from terrain.kernels.jit import kernel
 from terrain.layout import WATER
-from terrain.sampler import Ground
+from terrain.sampling.sampler import Ground
 from water.sampler import water_at
 
 # In metres: what counts as 1 in a distance or a reward, and how near a waypoint is reached.

@@ -13,10 +13,10 @@ from sim.traffic.following import enter_traffic, take_pose
 from sim.traffic.mix import Look, Mix
 from sim.traffic.network import Network, find_nodes
 from terrain.arrays import Ints, Records
-from terrain.frame import Frame
-from terrain.jit import kernel
-from terrain.solids import Pair
-from terrain.traffic.tile import TrafficTile
+from terrain.geodesy.frame import Frame
+from terrain.kernels.jit import kernel
+from terrain.sampling.solids import Pair
+from terrain.sampling.traffic_tile import TrafficTile
 
 # Cars vanish at this many times the radius within which they appear.
 VANISHING = 1.1

@@ -12,9 +12,9 @@ import numpy as np
 from sim.boxes import NO_BOX, bucket, bucket_at, bucket_span, empty_buckets
 from sim.traffic.network import LONGEST_STRETCH, Network
 from terrain.arrays import Ints, Record, Records
-from terrain.boxes import overlaps
-from terrain.jit import kernel
-from terrain.references import by_reference
+from terrain.kernels.jit import kernel
+from terrain.kernels.references import by_reference
+from terrain.sampling.boxes import overlaps
 
 # The most nodes that one car holds.
 RING = 256

@@ -14,8 +14,8 @@ from sim.traffic.claims import (
     rival,
 )
 from terrain.arrays import Record
-from terrain.boxes import Box, overlaps, upright
-from terrain.jit import kernel, late_kernel
+from terrain.kernels.jit import kernel, late_kernel
+from terrain.sampling.boxes import Box, overlaps, upright
 
 # Drivers think on every so many steps.
 THINKING_STEPS = 12

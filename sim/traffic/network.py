@@ -8,11 +8,11 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from terrain.arrays import Bools, Floats, Ints, Records
-from terrain.boxes import Box
-from terrain.frame import Frame
-from terrain.mercator import to_degrees
-from terrain.references import by_reference
-from terrain.traffic.tile import HALF_LENGTH, LEVEL_HEIGHT, TrafficTile
+from terrain.geodesy.frame import Frame
+from terrain.geodesy.mercator import to_degrees
+from terrain.kernels.references import by_reference
+from terrain.sampling.boxes import Box
+from terrain.sampling.traffic_tile import HALF_LENGTH, LEVEL_HEIGHT, TrafficTile
 
 # Traffic keeps out of a stretch that has no berth for this many spots, such as a long single track.
 LONGEST_STRETCH = 150

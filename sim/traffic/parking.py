@@ -13,7 +13,7 @@ from sim.pool import Body
 from sim.stepping import WAKING_DISTANCE, WAKING_TIME
 from sim.traffic.mix import Look, Mix
 from terrain.arrays import Bools, Floats, Record, Records
-from terrain.frame import Frame
+from terrain.geodesy.frame import Frame
 
 # The share of the bays that hold a car.
 _OCCUPANCY = 0.62

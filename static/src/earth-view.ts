@@ -2,7 +2,9 @@
 import type { EarthView, MountOptions } from "./api";
 import { checkOrbit } from "./cameras/orbit";
 import { checkChoice, given } from "./checks";
+import { preview } from "./preview";
 import { Stage } from "./render/stage";
+import { Scenery } from "./scenery";
 import { Service } from "./service/service";
 import type { BodyType, PersonType, Place, Status } from "./service/types";
 import { checkSettings, DEFAULT_SETTINGS } from "./view/preferences";
@@ -46,8 +48,22 @@ async function mount(options: MountOptions, lifetime: AbortController): Promise<
   ]);
   const types = new Map([...vehicles, person].map((type) => [type.id, type]));
   const stage = new Stage(canvas, place, settings.quality);
+  const scenery = new Scenery(stage, service, place.bounds, place.hasImagery);
+  let endPreview = () => {};
   try {
     const { latitude, longitude, heading } = camera;
+    signal.addEventListener("abort", prepareCanvas(canvas));
+    const start = { heading: 0, ...place.home, ...given({ latitude, longitude }) };
+    const onPicture = () => canvas.dispatchEvent(new Event("earthviewpicture"));
+    stage.setTime(settings.time === "now" ? new Date() : settings.time);
+    endPreview = preview(
+      stage,
+      scenery,
+      place.bounds,
+      start,
+      camera,
+      render === "continuous" ? onPicture : undefined,
+    );
     const request = { latitude, longitude, heading, clamp: options.clamp, water, wind, traffic };
     const { id } = await service.send<{ id: string }>("POST", "api/views", request);
     const close = () =>
@@ -55,13 +71,13 @@ async function mount(options: MountOptions, lifetime: AbortController): Promise<
     signal.addEventListener("abort", () => close().catch(() => {}));
     addEventListener("pagehide", ({ persisted }) => persisted || lifetime.abort(), { signal });
     const status = await service.get<Status>(`api/views/${id}/vehicleStatus`);
-    signal.addEventListener("abort", prepareCanvas(canvas));
-    const world = { bounds: place.bounds, hasImagery: place.hasImagery, types, person };
+    const world = { bounds: place.bounds, types, person };
     const shown = { hasPanels: panels, drawsEveryFrame: render === "continuous" };
     return createView({
       canvas,
       service,
       stage,
+      scenery,
       place,
       world,
       id,
@@ -72,8 +88,9 @@ async function mount(options: MountOptions, lifetime: AbortController): Promise<
       ...shown,
     });
   } finally {
+    endPreview();
     // Last, since the picture's parts free themselves through its renderer.
-    signal.addEventListener("abort", () => stage.dispose());
+    for (const part of [scenery, stage]) signal.addEventListener("abort", () => part.dispose());
   }
 }
 

@@ -13,7 +13,7 @@ import { FARTHEST_SIGHT, rayThrough, toEarth } from "./cameras/sight";
 import { WalkingCamera } from "./cameras/walking";
 import { type Location, locationOf } from "./ellipsoid";
 import type { Stage } from "./render/stage";
-import { Scenery } from "./scenery";
+import type { Scenery } from "./scenery";
 import type { Service } from "./service/service";
 import {
   type BodyType,
@@ -43,14 +43,12 @@ const CLOSE_FEED = 60;
 /** What there is to draw. */
 export interface World {
   bounds: Bounds;
-  hasImagery: boolean;
   types: Map<string, BodyType>;
   person: PersonType;
 }
 
 /** What the canvas shows: the scenery, the vehicles and people in it, and the camera on them. */
 export class Picture {
-  readonly scenery: Scenery;
   readonly sound: Sound;
   readonly models: Models;
   readonly airfield: AirfieldScenery;
@@ -77,13 +75,13 @@ export class Picture {
 
   constructor(
     private readonly stage: Stage,
+    readonly scenery: Scenery,
     service: Service,
     routes: Service,
     private readonly world: World,
     state: State,
     orbit: OrbitSettings,
   ) {
-    this.scenery = new Scenery(stage, service, world.bounds, world.hasImagery);
     this.models = new Models(service);
     this.cast = new Cast(stage, this.models, world.person);
     this.crowd = new Crowd(stage, this.scenery.tileset, world.types);
@@ -227,8 +225,8 @@ export class Picture {
 
   dispose(): void {
     if (this.camera instanceof OrbitCamera) this.camera.stop();
-    const { sound, cast, gallery, parked, airfield, models, scenery } = this;
-    for (const part of [sound, cast, gallery, parked, airfield, models, scenery]) part.dispose();
+    const { sound, cast, gallery, parked, airfield, models } = this;
+    for (const part of [sound, cast, gallery, parked, airfield, models]) part.dispose();
   }
 
   private aim(body: Matrix4, elapsed: number): void {

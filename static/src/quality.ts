@@ -41,7 +41,7 @@ export class QualityChoice {
   /** `auto` never goes back to a level that was too slow. */
   private ceiling = 0;
   private intervals: number[] = [];
-  private readonly hasGpu = hasGpu();
+  readonly hasGpu = hasGpu();
 
   constructor(name: string) {
     this.choose(name);

@@ -1,1 +1,1 @@
-"""Digital elevation models, read in any CRS."""
+"""Heights from any number of sources as one field: cleaned, stacked and interpolated."""

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from terrain.arrays import Floats
-from terrain.elevation.files import DemFile
 from terrain.elevation.grid import pixel_offset
 from terrain.elevation.mosaic import Mosaic, SeaTest
 from terrain.elevation.overlay import Layer, Overlay
 from terrain.errors import SourceError
 from terrain.shapes import area_of
+from terrain.sources.rasters.files import DemFile
 
 # More than two measures of a pixel's size differ by.
 _JUST_UNDER = 1.25

@@ -11,11 +11,11 @@ import shapely
 from shapely.affinity import translate
 
 from terrain.arrays import Floats, Geometry, lattice
-from terrain.elevation.files import DemFile
-from terrain.elevation.reference import full_turn, is_same_crs, transformer_to
 from terrain.errors import SourceError
-from terrain.mercator import HALF_WORLD, from_degrees, to_degrees
+from terrain.geodesy.mercator import HALF_WORLD, from_degrees, to_degrees
 from terrain.shapes import area_of, clip_area, polygons_of
+from terrain.sources.rasters.files import DemFile
+from terrain.sources.rasters.reference import full_turn, is_same_crs, transformer_to
 
 # Grids that are off by less than this many pixels are the same.
 _MISFIT = 0.05

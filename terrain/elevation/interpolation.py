@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from terrain.arrays import Floats
-from terrain.jit import kernel
+from terrain.kernels.jit import kernel
 
 # A window is read whole if it has at most so many pixels for each point, or so many in all.
 _PIXELS_A_POINT, _SMALL_WINDOW = 16, 256**2

@@ -9,9 +9,9 @@ from rasterio.fill import fillnodata
 
 from terrain.arrays import Bools, Floats, Geometry, Ints
 from terrain.elevation.chunks import Chunks
-from terrain.elevation.files import DemFile
 from terrain.elevation.grid import PixelGrid, pixel_centres
 from terrain.elevation.interpolation import interpolate_in, pixel_weights
+from terrain.sources.rasters.files import DemFile
 
 SeaTest = Callable[[Floats], Bools]
 

@@ -13,12 +13,12 @@ import numpy as np
 import shapely
 
 from terrain.arrays import Floats, Geometry, lattice
-from terrain.elevation.files import DemFile
 from terrain.elevation.grid import pixel_offset
 from terrain.elevation.mosaic import Mosaic
 from terrain.errors import SourceError
-from terrain.omissions import Omissions
 from terrain.shapes import contains
+from terrain.sources.omissions import Omissions
+from terrain.sources.rasters.files import DemFile
 
 
 class Role(IntEnum):

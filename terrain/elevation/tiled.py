@@ -13,10 +13,10 @@ from terrain.elevation.chunks import by_chunk
 from terrain.elevation.interpolation import interpolate_in, pixel_weights
 from terrain.elevation.spikes import without_spikes
 from terrain.errors import SourceError, UnavailableError
+from terrain.geodesy.mercator import HALF_WORLD, ground_scale
 from terrain.layout import CELLS, PHYSICS_ZOOM
-from terrain.mercator import HALF_WORLD, ground_scale
-from terrain.remote.fetch import Fetcher, ForbiddenError
-from terrain.remote.tilesets import TileSet
+from terrain.sources.remote.fetch import Fetcher, ForbiddenError
+from terrain.sources.remote.tilesets import TileSet
 
 # For a set whose first tile is absent. A tile of another size than its set's is resampled.
 _USUAL_SIZE = 256

@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from terrain.osm.features import Tags, is_set
+from terrain.sources.osm.features import Tags, is_set
 
 Direction: TypeAlias = Literal["forward", "backward", "both"]
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from terrain.arrays import Floats, Ints
-from terrain.jit import kernel
+from terrain.kernels.jit import kernel
 
 
 def solve_in_order(system: sparse.csr_matrix, load: Floats) -> Floats:

@@ -3,10 +3,10 @@
 import shapely
 
 from terrain.arrays import Floats, lengths
-from terrain.mercator import around, ground_scale
-from terrain.osm.features import Feature, Kind, road_class
-from terrain.osm.source import Queryable
+from terrain.geodesy.mercator import around, ground_scale
 from terrain.roads.access import ACCESS_KEYS
+from terrain.sources.osm.features import Feature, Kind, road_class
+from terrain.sources.osm.source import Queryable
 
 # In metres: how far the coarse line of a tile may end from its road,
 _LANDING_REACH = 15.0

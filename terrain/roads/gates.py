@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from terrain.arrays import Bounds
-from terrain.osm.features import ROAD_PROMINENCE, Feature, Kind
-from terrain.osm.source import Queryable
 from terrain.roads.road import Road
+from terrain.sources.osm.features import ROAD_PROMINENCE, Feature, Kind
+from terrain.sources.osm.source import Queryable
 
 
 class Gate(NamedTuple):

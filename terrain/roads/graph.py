@@ -13,13 +13,13 @@ import numpy as np
 import shapely
 
 from terrain.arrays import Bounds, Floats, cross
-from terrain.osm.restrictions import Restriction
-from terrain.osm.source import FeatureSource
 from terrain.roads.access import Direction
 from terrain.roads.gates import gates_in
 from terrain.roads.lanes import Lane
 from terrain.roads.limits import SpeedLimit, SpeedLimits, usual_speed
 from terrain.roads.road import Road
+from terrain.sources.osm.restrictions import Restriction
+from terrain.sources.osm.source import FeatureSource
 
 # Leftward angles of the painted arrows, in degrees. Each serves the nearest exit within the spread.
 _ARROWS = {"through": 0, "slight_left": 35, "left": 90, "sharp_left": 135}

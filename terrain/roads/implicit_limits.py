@@ -1,6 +1,6 @@
 """The limits that hold for cars where no sign gives one, after the OpenStreetMap wiki's implicit values."""
 
-from terrain.world.countries import uses_mph
+from terrain.sources.countries import uses_mph
 
 KPH, MPH = 1 / 3.6, 0.44704
 # Where there is no limit, the speed that Germany advises, in km/h.

@@ -2,8 +2,8 @@
 
 from typing import Literal, TypeAlias
 
-from terrain.osm.features import Tags
-from terrain.osm.measures import parse_length
+from terrain.sources.osm.features import Tags
+from terrain.sources.osm.measures import parse_length
 
 Side: TypeAlias = Literal["left", "right"]
 

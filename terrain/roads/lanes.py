@@ -4,10 +4,10 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Literal, NamedTuple, TypeAlias
 
-from terrain.osm.features import Tags, road_class
-from terrain.osm.measures import parse_count, parse_length
 from terrain.roads.access import ACCESS_KEYS, CLOSED, Direction, is_open, one_way
 from terrain.roads.kerbside import CYCLE_LANE_WIDTH, Side, cycle_lane_width, parking_width, sidewalk_width
+from terrain.sources.osm.features import Tags, road_class
+from terrain.sources.osm.measures import parse_count, parse_length
 
 Use: TypeAlias = Literal["car", "bus", "closed", "cycle", "parking"]
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from terrain.osm.features import Kind, Tags, cover_of, is_set
-from terrain.osm.measures import parse_speed
-from terrain.osm.source import Queryable
 from terrain.roads.access import Direction, one_way
 from terrain.roads.implicit_limits import ADVISED, KPH, implicit_limit, unit_of
 from terrain.roads.road import Road
+from terrain.sources.osm.features import Kind, Tags, cover_of, is_set
+from terrain.sources.osm.measures import parse_speed
+from terrain.sources.osm.source import Queryable
 
 # In km/h: how fast each class is driven, which is also its limit where no country's is known.
 _CLASS_SPEEDS = {

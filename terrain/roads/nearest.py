@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 
 from terrain.arrays import Bounds, Floats, Geometry, closest_on_segments, leftward, lengths, unit
+from terrain.geodesy.mercator import around, ground_scale, true_heading
 from terrain.layout import TUNNEL
-from terrain.mercator import around, ground_scale, true_heading
 from terrain.roads.lanes import Lane
 from terrain.roads.profiles import Profile
 from terrain.roads.road import STATION_SPACING, Road

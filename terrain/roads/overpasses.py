@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import shapely
 
+from terrain.geodesy.mercator import around
 from terrain.layout import BRIDGE
-from terrain.mercator import around
-from terrain.osm.features import Feature, Kind
-from terrain.osm.source import Queryable
 from terrain.roads.road import Road
+from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.source import Queryable
 
 # In metres: the ground left between an abutment and the road that is crossed, and the most that is added.
 _GAP = 2.5

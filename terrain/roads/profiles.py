@@ -4,7 +4,6 @@ A block is graded with the roads around it, and keeps only the stations inside i
 has one height whichever tile asks, and the margin makes neighbouring blocks all but agree.
 """
 
-import hashlib
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from terrain.arrays import Bounds, Floats, Ints
+from terrain.caching.stages import UNKEPT, Stages
+from terrain.geodesy.mercator import HALF_WORLD, ground_scale
 from terrain.layout import PHYSICS_ZOOM
-from terrain.mercator import HALF_WORLD, ground_scale
-from terrain.osm.features import Feature, Kind
-from terrain.osm.source import FeatureSource
 from terrain.roads.grading import Site, grade
 from terrain.roads.network import Network
 from terrain.roads.road import Road
-from terrain.stages import UNKEPT, Stages
+from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.source import FeatureSource
 
 # In map units. A block is two ground tiles wide, and its edges run through the middles of tiles. On theirs,
 # each tile's margin would reach into four blocks.
@@ -31,6 +30,8 @@ _BLOCK_MARGIN = 400.0
 _LONGEST_CHAIN = 500
 _CACHED_BLOCKS = 96
 _CACHED_ROADS = 20_000
+
+_Block = tuple[int, ...]
 
 
 class Profile(NamedTuple):
@@ -50,20 +51,45 @@ class Profiles:
     def __init__(
         self, index: FeatureSource, survey: Callable[[Floats], Site], stages: Stages = UNKEPT
     ) -> None:
-        self._stages = stages
+        self._stages = stages.of(survey)
         self._index = index
         self._survey = survey
         self._roads: dict[tuple[int, int], Road] = {}
-        self._block = lru_cache(_CACHED_BLOCKS)(self._grade_block)
+        self._block = lru_cache(_CACHED_BLOCKS)(self._kept_block)
+        self._fresh_block = lru_cache(_CACHED_BLOCKS)(lambda block: _by_road(*self._grade_block(block)))
 
     def roads(self, bounds: Bounds, min_size: float = 0.0) -> list[Road]:
         return [self._road(feature) for feature in self._index.query(Kind.ROAD, bounds, min_size)]
 
-    def within(self, bounds: Bounds, *, from_last: bool = False) -> list[Profile]:
-        """Roads that have stations in `bounds`. A bridge or tunnel has all its heights.
+    def within(self, bounds: Bounds) -> list[Profile]:
+        """Roads that have stations in `bounds`. A bridge or tunnel has all its heights."""
+        found = self._stations_in(bounds)
+        blocks, graded = {block for _, stations in found for block in stations}, {}
+        while blocks:
+            # Processes that need the same blocks thus share the work.
+            block = min(blocks, key=lambda each: (self._stages.is_being_built(_name(each)), each))
+            graded[block] = self._block(block)
+            blocks.remove(block)
+        profiles = []
+        for road, stations in found:
+            values = np.full((2, len(road.stations.points)), np.nan)
+            for block, owned in stations.items():
+                own = graded[block].get(road.key)
+                # A streamed map may have changed since the block was kept.
+                if own is None or own.shape != values.shape:
+                    own = self._fresh_block(block)[road.key]
+                values[:, owned] = own[:, owned]
+            profiles.append(Profile(road, *values))
+        return profiles
 
-        Two processes share the grading if one of them takes the blocks `from_last`.
-        """
+    def grade_ahead(self, bounds: Bounds) -> None:
+        """Grade one of the blocks that `within` needs, of those that no process has begun."""
+        for block in sorted({block for _, stations in self._stations_in(bounds) for block in stations})[::-1]:
+            if not (self._stages.is_being_built(_name(block)) or self._stages.kept(_name(block))):
+                self._block(block)
+                return
+
+    def _stations_in(self, bounds: Bounds) -> list[tuple[Road, dict[_Block, Ints]]]:
         low, high = np.reshape(bounds, (2, 2))
         found = []
         for road in self.roads(bounds):
@@ -73,15 +99,7 @@ class Profiles:
                 # One more at either end, so that every edge that reaches into the bounds is whole.
                 wanted = np.convolve(wanted, [1, 1, 1])[1:-1] > 0
                 found.append((road, _by_block(road, np.flatnonzero(wanted | (not road.is_on_ground)))))
-        blocks = sorted({block for _, stations in found for block in stations}, reverse=from_last)
-        graded = {block: self._block(*block) for block in blocks}
-        profiles = []
-        for road, stations in found:
-            values = np.full((2, len(road.stations.points)), np.nan)
-            for block, owned in stations.items():
-                values[:, owned] = graded[block][road.key][:, owned]
-            profiles.append(Profile(road, *values))
-        return profiles
+        return found
 
     def _road(self, feature: Feature) -> Road:
         if len(self._roads) > _CACHED_ROADS:
@@ -89,24 +107,21 @@ class Profiles:
         road = Road(feature, self.roads)
         return self._roads.setdefault(road.key, road)
 
-    def _grade_block(self, x: int, y: int) -> dict[tuple[int, int], Floats]:
-        low = np.array([x, y]) * _BLOCK_SIZE + _BLOCK_SHIFT
+    def _kept_block(self, block: _Block) -> dict[tuple[int, ...], Floats]:
+        return _by_road(*self._stages.columns(_name(block), lambda: self._grade_block(block)))
+
+    def _grade_block(self, block: _Block) -> tuple[Ints, Ints, Floats]:
+        """Each road's key and count of stations, and the height and crossfall at all those stations."""
+        low = np.array(block) * _BLOCK_SIZE + _BLOCK_SHIFT
         margin = _BLOCK_MARGIN / ground_scale(low[1] + _BLOCK_SIZE / 2)
         bounds = *(low - margin), *(low + _BLOCK_SIZE + margin)
         network = Network(self._with_structure_ends(self.roads(bounds)))
-        site = self._survey(network.points)
-        # By what goes in, since a streamed map may have changed since the heights were kept.
-        given = repr([(road.key, road.feature.tags) for road in network.roads]).encode()
-        digest = hashlib.sha256(
-            b"".join([given, *(x.tobytes() for x in (network.points, network.edges, *site))])
+        heights, crossfalls = grade(network, self._survey(network.points))
+        return (
+            np.array([road.key for road in network.roads]),
+            np.array([len(vertices) for vertices in network.vertices_of]),
+            np.stack([heights[np.concatenate(network.vertices_of)], crossfalls]),
         )
-        graded = self._stages.once(
-            f"grading/{digest.hexdigest()}", lambda: np.concatenate(grade(network, site)).tobytes()
-        )
-        heights, crossfalls = np.split(np.frombuffer(graded), [len(network)])
-        values = np.stack([heights[np.concatenate(network.vertices_of)], crossfalls])
-        cuts = np.cumsum([len(vertices) for vertices in network.vertices_of])[:-1]
-        return dict(zip((road.key for road in network.roads), np.split(values, cuts, axis=1), strict=True))
 
     def _with_structure_ends(self, roads: list[Road]) -> list[Road]:
         """Add the roads that bridges and tunnels lead to or cross, since their heights come from those."""
@@ -125,6 +140,14 @@ class Profiles:
         return list(known.values())
 
 
-def _by_block(road: Road, stations: Ints) -> dict[tuple[int, ...], Ints]:
+def _name(block: _Block) -> str:
+    return "grading/{}/{}".format(*block)
+
+
+def _by_road(keys: Ints, counts: Ints, values: Floats) -> dict[tuple[int, ...], Floats]:
+    return dict(zip(map(tuple, keys.tolist()), np.split(values, np.cumsum(counts)[:-1], axis=1), strict=True))
+
+
+def _by_block(road: Road, stations: Ints) -> dict[_Block, Ints]:
     blocks = np.floor((road.stations.points[stations] - _BLOCK_SHIFT) / _BLOCK_SIZE).astype(int)
     return {block: stations[(blocks == block).all(axis=1)] for block in set(map(tuple, blocks.tolist()))}

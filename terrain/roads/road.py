@@ -9,14 +9,14 @@ import numpy as np
 import shapely
 
 from terrain.arrays import Bounds, Floats, Geometry, Ints, leftward, lengths, repeat_ranges, unit
+from terrain.geodesy.mercator import ground_scale
 from terrain.layout import BRIDGE, ROAD, RUNWAY, TUNNEL
-from terrain.mercator import ground_scale
-from terrain.osm.features import Feature, is_set, road_class
-from terrain.osm.measures import parse_count
 from terrain.roads.kerbside import parking_beside
 from terrain.roads.lanes import CrossSection, Lane, cross_section
 from terrain.roads.tapers import Taper, insets, may_taper, taper_to, traffic_edges
-from terrain.world.countries import Country, country_at
+from terrain.sources.countries import Country, country_at
+from terrain.sources.osm.features import Feature, is_set, road_class
+from terrain.sources.osm.measures import parse_count
 
 # Metres between the stations at which a road's height is settled.
 STATION_SPACING = 6.0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from terrain.arrays import Floats, Ints, Record, Records, lengths, repeat_ranges, unit
-from terrain.jit import kernel
+from terrain.kernels.jit import kernel
 from terrain.roads.joints import Joints
 from terrain.roads.profiles import Profile
 from terrain.roads.road import SHORTEST_EDGE

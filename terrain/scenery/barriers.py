@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from terrain.arrays import Floats, leftward, lengths, quads, unit, with_heights
-from terrain.osm.features import Feature, Kind
 from terrain.scenery.parts import CONCRETE, Finish, Part, curtain, solid
+from terrain.sources.osm.features import Feature, Kind
 from terrain.surface.barriers import Barriers
 from terrain.surface.gates import POSTS
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from terrain.arrays import Floats, Ints, quads, with_heights
 from terrain.layout import ROAD
-from terrain.parking.bays import Bays
-from terrain.parking.stalls import BAY_WIDTH, CAR_LENGTH, CAR_WIDTH, PARALLEL_BAY_LENGTH
 from terrain.scenery.parts import PAINT, Part, coloured
+from terrain.surface.parking.bays import Bays
+from terrain.surface.parking.stalls import BAY_WIDTH, CAR_LENGTH, CAR_WIDTH, PARALLEL_BAY_LENGTH
 
 # In metres. A line stops short of the car's nose, which may be over the edge of the paving.
 _LINE_WIDTH, _HALF_LINE = 0.11, 2.3

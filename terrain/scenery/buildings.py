@@ -7,11 +7,11 @@ import shapely
 from PIL import ImageColor
 
 from terrain.arrays import Floats, Ints, lengths, quads, with_heights
-from terrain.mercator import TileGrid
-from terrain.osm.features import Tags
+from terrain.geodesy.mercator import TileGrid
 from terrain.scenery.parts import CONCRETE, Finish, Part, chance, curtain, facade, merge, solid
 from terrain.scenery.roofs import gabled_roofs, hipped_roofs, roof_huts
 from terrain.shapes import edges_of, triangles_of
+from terrain.sources.osm.features import Tags
 from terrain.surface.buildings import STOREY, Building, Prism
 
 # In metres.

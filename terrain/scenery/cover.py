@@ -7,13 +7,13 @@ import shapely
 from PIL import Image, ImageChops, ImageFilter
 
 from terrain.arrays import Floats, Geometry, smoothstep
+from terrain.geodesy.mercator import TileGrid, to_degrees
 from terrain.layout import TUNNEL
-from terrain.mercator import TileGrid, to_degrees
-from terrain.osm.features import Feature, cover_of, is_in_the_open, waterway_width
 from terrain.roads.road import Road
 from terrain.scenery.parts import chance
 from terrain.scenery.sheet import Sheet
 from terrain.scenery.towns import HAS_SIDEWALKS, IS_PAVED, Town
+from terrain.sources.osm.features import Feature, cover_of, is_in_the_open, waterway_width
 
 Colour = tuple[int, int, int]
 

@@ -8,12 +8,12 @@ import numpy as np
 import shapely
 
 from terrain.arrays import Bools, Floats, leftward, quads, unit, with_heights
-from terrain.mercator import TileGrid
-from terrain.osm.features import ROAD_PROMINENCE
+from terrain.geodesy.mercator import TileGrid
 from terrain.roads.profiles import Profile
 from terrain.roads.road import Road
 from terrain.roads.tapers import insets, traffic_edges
 from terrain.scenery.parts import PAINT, Part, coloured, merge
+from terrain.sources.osm.features import ROAD_PROMINENCE
 
 # Lines are laid in pieces of this length, in metres, each of which follows the surface.
 _PIECE = 3.0

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from terrain.arrays import Floats, Geometry, Ints, leftward, lengths, quads, unit, with_heights
-from terrain.mercator import TileGrid
+from terrain.geodesy.mercator import TileGrid
 from terrain.scenery.parts import curtain
 from terrain.shapes import edges_of, triangles_of
 from terrain.surface.buildings import ROOF_SLOPE

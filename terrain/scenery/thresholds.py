@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from terrain.arrays import Bounds, Floats, quads, with_heights
-from terrain.mercator import TileGrid, around, true_heading
+from terrain.geodesy.mercator import TileGrid, around, true_heading
 from terrain.roads.profiles import Profile
 from terrain.roads.road import Road
 from terrain.scenery.markings import laid

@@ -7,7 +7,7 @@ from PIL import Image, ImageFilter
 from scipy import ndimage
 
 from terrain.arrays import Floats, Geometry
-from terrain.mercator import TileGrid
+from terrain.geodesy.mercator import TileGrid
 from terrain.scenery.sheet import Sheet
 
 # The share of the land under buildings from which streets have sidewalks, and from which all is paved.

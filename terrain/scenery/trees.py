@@ -6,11 +6,11 @@ import numpy as np
 import shapely
 
 from terrain.arrays import Floats, Geometry, Ints, lattice, with_heights
-from terrain.mercator import TileGrid
-from terrain.osm.features import Feature, cover_of
+from terrain.geodesy.mercator import TileGrid
 from terrain.scenery.cover import snow_line
 from terrain.scenery.parts import Part, chance
 from terrain.shapes import contains
+from terrain.sources.osm.features import Feature, cover_of
 
 # Metres between the spots that can hold a tree, and on a coarser tile, whose trees are taller by a share.
 _SPACING, _COARSE_SPACING, _COARSE_GROWTH = 9.0, 16.0, 0.25

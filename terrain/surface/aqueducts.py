@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from terrain.arrays import Floats, Geometry, with_heights
-from terrain.mercator import TileGrid, ground_scale
+from terrain.geodesy.mercator import TileGrid, ground_scale
 from terrain.shapes import clip_area, polygons_of, triangles_of
 
 # In metres: a rim's width and its height over the water, and how far the trough reaches under that.

@@ -8,10 +8,10 @@ import shapely
 
 from terrain.arrays import Bools, Floats, Ints, leftward, lengths, repeat_ranges, unit
 from terrain.layout import OUTSIDE, WATER
-from terrain.osm.features import Feature
-from terrain.osm.measures import parse_length
 from terrain.roads import roadbed
 from terrain.shapes import segments_of
+from terrain.sources.osm.features import Feature
+from terrain.sources.osm.measures import parse_length
 from terrain.surface.build import Material, Surface
 from terrain.surface.buildings import Prism
 from terrain.surface.layers import WALKWAY

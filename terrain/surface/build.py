@@ -10,9 +10,10 @@ import numpy as np
 import shapely
 
 from terrain.arrays import Floats, Geometry, Ints, with_heights
+from terrain.caching.stages import Stages, digest_of
 from terrain.elevation.dem import Dem
+from terrain.geodesy.mercator import TileGrid
 from terrain.layout import OUTSIDE, ROAD, RUNWAY, TERRAIN, WATER
-from terrain.mercator import TileGrid
 from terrain.roads.profiles import Profile
 from terrain.roads.roadbed import Roadbed
 from terrain.shapes import area_of, clip_area, contains
@@ -85,7 +86,9 @@ def build_surface(
     profiles: Sequence[Profile],
     platforms: Sequence[Platform],
     aqueducts: Sequence[Aqueduct],
+    stages: Stages,
 ) -> Surface:
+    """Its slow parts are `stages`, since the ground and the mesh of a tile may fall to different workers."""
     relief = Relief(grid, dem, pools, profiles, platforms)
     layers = build_layers(grid, profiles, relief.joints)
     levels = _levels(layers, relief)
@@ -93,14 +96,16 @@ def build_surface(
     outside = shapely.box(*bounds).difference(dem.footprint)
     regions = [
         _Region(outside, OUTSIDE, Material.NOTHING, relief.land),
-        *_regions(grid, relief, pools, profiles, platforms),
+        *_regions(grid, relief, pools, profiles, platforms, stages),
         # Vertices along these outlines let the ground be kept under decks and over tunnels.
         *(_Region(shape, TERRAIN, Material.LAND, relief.land) for level in levels for shape in level[:2]),
         *(_Region(aqueduct.outline(), TERRAIN, Material.LAND, relief.land) for aqueduct in aqueducts),
     ]
     regions = [region._replace(shape=clip_area(area_of(region.shape), bounds)) for region in regions]
     regions = [region for region in regions if not region.shape.is_empty]
-    mesh = tessellate([shapely.transform(region.shape, grid.to_cells) for region in regions])
+    shapes = [shapely.transform(region.shape, grid.to_cells) for region in regions]
+    name = f"tessellation/{digest_of(*map(shapely.to_wkb, shapes))}"
+    mesh = Tessellation(*stages.of(tessellate).columns(name, partial(tessellate, shapes)))
     # Last, so that NO_SHAPE indexes it.
     regions.append(_Region(None, TERRAIN, Material.LAND, relief.land))
     heights = _corner_heights(grid, mesh, regions)
@@ -134,30 +139,28 @@ def _regions(
     pools: Sequence[Pool],
     profiles: Sequence[Profile],
     platforms: Sequence[Platform],
+    stages: Stages,
 ) -> list[_Region]:
     """Where they overlap, the first wins."""
     near = shapely.box(*grid.padded(2 * grid.cell))
     roads = [r for r, *_ in profiles if r.is_on_ground and r.line.dwithin(near, r.half_width / r.scale)]
-    paved, unpaved = (
-        [
-            _Region(paving.carriageways(chosen, relief.joints), surface, material, relief.land, True)
-            for surface in (RUNWAY, ROAD)
-            if (chosen := [road for road in roads if road.surface == surface and road.is_paved == is_paved])
-        ]
-        for is_paved, material in ((True, Material.ASPHALT), (False, Material.GRAVEL))
+    given = (repr((road.key, road.feature.tags)).encode() + road.points.tobytes() for road, *_ in profiles)
+    kept = stages.of(paving.roadways).columns(
+        f"roadways/{digest_of(repr(grid.tile).encode(), *given)}",
+        lambda: [np.frombuffer(x.wkb, np.uint8) for x in paving.roadways(roads, relief.joints, grid.scale)],
     )
-    corners = paving.kerb_corners(
-        shapely.union_all([region.shape for region in paved]), relief.joints, grid.scale
-    )
+    areas = paving.Roadways(*(shapely.from_wkb(each.tobytes()) for each in kept))
     piers, pavings = (
         shapely.union_all([p.shape for p in platforms if p.is_pier == x]) for x in (True, False)
     )
     roadways = [
-        *paved,
-        *unpaved,
-        _Region(corners, ROAD, Material.ASPHALT, relief.land),
+        _Region(areas.paved_runways, RUNWAY, Material.ASPHALT, relief.land, True),
+        _Region(areas.paved_roads, ROAD, Material.ASPHALT, relief.land, True),
+        _Region(areas.unpaved_runways, RUNWAY, Material.GRAVEL, relief.land, True),
+        _Region(areas.unpaved_roads, ROAD, Material.GRAVEL, relief.land, True),
+        _Region(areas.corners, ROAD, Material.ASPHALT, relief.land),
         _Region(
-            paving.sidewalks(roads),
+            areas.sidewalks,
             ROAD,
             Material.CONCRETE,
             lambda points: relief.land(points) + _KERB_HEIGHT,

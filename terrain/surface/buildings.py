@@ -7,12 +7,12 @@ import numpy as np
 import shapely
 
 from terrain.arrays import Floats, Geometry, cross, lengths
+from terrain.geodesy.mercator import ground_scale
 from terrain.layout import BRIDGE, TUNNEL
-from terrain.mercator import ground_scale
-from terrain.osm.features import Feature, Tags
-from terrain.osm.measures import parse_length
 from terrain.roads.profiles import Profile
 from terrain.shapes import area_of, edges_of, polygons_of
+from terrain.sources.osm.features import Feature, Tags
+from terrain.sources.osm.measures import parse_length
 from terrain.surface.layers import WALKWAY
 from terrain.surface.relief import Relief
 

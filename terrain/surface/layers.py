@@ -6,7 +6,7 @@ from typing import NamedTuple
 import shapely
 
 from terrain.arrays import Floats, Geometry, with_heights
-from terrain.mercator import TileGrid
+from terrain.geodesy.mercator import TileGrid
 from terrain.roads.joints import Joints
 from terrain.roads.profiles import Profile
 from terrain.roads.roadbed import Roadbed

@@ -1,11 +1,13 @@
 """The areas that roads on the ground cover."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
 from terrain.arrays import Geometry
+from terrain.layout import ROAD, RUNWAY
 from terrain.roads.joints import Joints
 from terrain.roads.road import Road
 from terrain.shapes import area_of
@@ -16,21 +18,43 @@ _EDGE_SPACING = 3.0
 _KERB_RADIUS = 3.5
 
 
-def carriageways(roads: Sequence[Road], joints: Joints) -> Geometry:
+class Roadways(NamedTuple):
+    paved_runways: Geometry
+    paved_roads: Geometry
+    unpaved_runways: Geometry
+    unpaved_roads: Geometry
+    corners: Geometry
+    sidewalks: Geometry
+
+
+def roadways(roads: Sequence[Road], joints: Joints, scale: float) -> Roadways:
+    runways, paved, strips, tracks = (
+        _carriageways(
+            [road for road in roads if (road.surface, road.is_paved) == (surface, is_paved)], joints
+        )
+        for is_paved in (True, False)
+        for surface in (RUNWAY, ROAD)
+    )
+    corners = _kerb_corners(paved if runways.is_empty else paved.union(runways), joints, scale)
+    return Roadways(runways, paved, strips, tracks, corners, _sidewalks(roads))
+
+
+def _carriageways(roads: Sequence[Road], joints: Joints) -> Geometry:
     return area_of(shapely.union_all([joints.outline(r).segmentize(_EDGE_SPACING / r.scale) for r in roads]))
 
 
-def kerb_corners(paved: Geometry, joints: Joints, scale: float) -> Geometry:
+def _kerb_corners(paved: Geometry, joints: Joints, scale: float) -> Geometry:
     """What rounds off the corners of junctions, and tapers a road where it narrows."""
     radius = _KERB_RADIUS / scale
     discs = [shapely.Point(point).buffer(reach + 2 * radius, 2) for point, reach in joints.crossings()]
-    closed = paved.simplify(1e-3).buffer(radius, 4).buffer(-radius, 4) if discs else shapely.MultiPolygon()
+    plain = paved.simplify(1e-3)
+    closed = plain.buffer(radius, 4).buffer(-radius, 4) if discs else shapely.MultiPolygon()
     # The closing retraces every edge a hair off, which would cut each cell twice.
-    corners = area_of(closed.intersection(shapely.union_all(discs)).difference(paved.buffer(0.1, 1)))
+    corners = area_of(closed.intersection(shapely.union_all(discs)).difference(plain.buffer(0.1, 1)))
     return area_of(corners.buffer(0.15, join_style="bevel"))
 
 
-def sidewalks(roads: Sequence[Road]) -> Geometry:
+def _sidewalks(roads: Sequence[Road]) -> Geometry:
     strips = [
         shapely.Polygon(
             np.vstack([road.points, road.offset(road.points, side * (road.half_width + width))[::-1]])

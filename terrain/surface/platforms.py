@@ -9,11 +9,11 @@ import shapely
 
 from terrain.arrays import Bounds, Floats, Geometry, lattice, lengths
 from terrain.elevation.dem import Dem
-from terrain.mercator import ground_scale
-from terrain.osm.features import Kind
-from terrain.osm.source import FeatureSource
+from terrain.geodesy.mercator import ground_scale
 from terrain.roads.profiles import Profiles
 from terrain.shapes import contains
+from terrain.sources.osm.features import Kind
+from terrain.sources.osm.source import FeatureSource
 
 _SAMPLES_ACROSS = 12
 # The roads in an area count this many times as much as the DEM does.

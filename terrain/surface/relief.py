@@ -11,8 +11,8 @@ import shapely
 
 from terrain.arrays import Floats, Geometry, smoothstep
 from terrain.elevation.dem import Dem
+from terrain.geodesy.mercator import TileGrid, ground_scales
 from terrain.layout import BRIDGE, TUNNEL
-from terrain.mercator import TileGrid, ground_scales
 from terrain.roads import roadbed
 from terrain.roads.joints import Joints
 from terrain.roads.profiles import Profile

@@ -77,7 +77,10 @@ def _faces(lines: Geometry, is_cut: Bools) -> tuple[Geometry, Floats]:
     faces = shapely.get_parts(shapely.polygonize([shapely.union_all(linework, grid_size=1 / _STEPS)]))
     probes = shapely.get_coordinates(shapely.point_on_surface(faces))
     # Cut cells in a ring also enclose a face made of whole ones.
-    wanted = is_cut[_cell_of(probes)]
+    cells = _cell_of(probes)
+    wanted = np.flatnonzero(is_cut[cells])
+    # Neighbours that follow each other pack into fewer bytes.
+    wanted = wanted[np.argsort(cells[wanted], kind="stable")]
     return faces[wanted], probes[wanted]
 
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from sim.air.impacts import IMPACTS
-from terrain.sampler import ground_height
-from terrain.solids import ceiling, is_solid
+from terrain.sampling.sampler import ground_height
+from terrain.sampling.solids import ceiling, is_solid
 from tests.support.pilot import Pilot
 from tests.support.worlds import P51D, Field
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from earth_view import InvalidInputError, NotFoundError, RefusedError, create_app
-from terrain.boxes import SLAB, upright
-from terrain.fixtures import Fixtures, highest_fixture
+from terrain.sampling.boxes import SLAB, upright
+from terrain.sampling.fixtures import Fixtures, highest_fixture
 from tests.support.outlines import outline
 
 NORTH, EAST = 0.0, math.pi / 2

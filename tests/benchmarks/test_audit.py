@@ -11,9 +11,9 @@ import pytest
 
 from benchmarks.audit.driver import drive
 from benchmarks.audit.place import audit_place
-from terrain.atlas import GroundTile, tile_of_key
+from terrain.geodesy.mercator import to_map
 from terrain.layout import PHYSICS_ZOOM, ROAD
-from terrain.mercator import to_map
+from terrain.sampling.atlas import GroundTile, tile_of_key
 from tests.support.places import Sketch
 
 EXTRACTS = [

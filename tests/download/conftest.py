@@ -1,8 +1,8 @@
 import pytest
 
 from earth_view.download import transfer
-from terrain.remote.cache import DiskCache
-from terrain.remote.fetch import Fetcher
+from terrain.caching.disk import DiskCache
+from terrain.sources.remote.fetch import Fetcher
 from tests.support.mirrors import Mirror
 
 

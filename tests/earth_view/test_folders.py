@@ -15,9 +15,9 @@ from pytest import approx
 
 from earth_view import Earth, SourceError, create_app
 from earth_view.place import Choices, find_place
+from terrain.caching.disk import DiskCache
 from terrain.elevation.dem import Dem
-from terrain.remote.cache import DiskCache
-from terrain.remote.fetch import Fetcher
+from terrain.sources.remote.fetch import Fetcher
 from tests.support.elevation import at_degrees, write_raster
 from tests.support.places import Sketch
 

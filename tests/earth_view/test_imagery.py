@@ -11,9 +11,9 @@ from PIL import Image
 
 from earth_view import Earth, create_app
 from earth_view.imagery import Imagery
+from terrain.caching.disk import DiskCache
 from terrain.errors import EarthViewError, UnavailableError
-from terrain.remote.cache import DiskCache
-from terrain.remote.fetch import Fetcher
+from terrain.sources.remote.fetch import Fetcher
 from tests.support.hosts import Host
 from tests.support.photos import QUARTERS, write_photo
 from tests.support.places import Sketch

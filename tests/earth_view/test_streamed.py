@@ -18,10 +18,10 @@ from shapely import LineString, box
 from earth_view import Earth, SourceError, create_app
 from earth_view.summary import ensure_index
 from earth_view.tiles.sources import Sources
-from terrain.atlas import tile_key
-from terrain.mercator import around, to_map
-from terrain.osm.features import Kind
-from terrain.osm.index import FeatureIndex
+from terrain.geodesy.mercator import around, to_map
+from terrain.sampling.atlas import tile_key
+from terrain.sources.osm.features import Kind
+from terrain.sources.osm.index import FeatureIndex
 from tests.support.hosts import Host
 from tests.support.places import Sketch, line
 from tests.support.tiles import elevation_tiles, templates, vector_tiles

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from earth_view.catalogue import core_catalogue
-from terrain.boxes import overlaps, upright
+from terrain.sampling.boxes import overlaps, upright
 from tests.support.outlines import outline
 from tests.support.worlds import SEDAN, Field
 

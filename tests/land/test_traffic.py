@@ -7,9 +7,9 @@ from pytest import approx
 
 from earth_view import Earth, InvalidInputError
 from earth_view.models import ViewRequest
-from terrain.mercator import TileGrid
-from terrain.traffic.obstacles import is_blocked
-from terrain.traffic.tile import SPOT
+from terrain.geodesy.mercator import TileGrid
+from terrain.roads.traffic.obstacles import is_blocked
+from terrain.sampling.traffic_tile import SPOT
 from tests.support.outlines import outline
 from tests.support.places import Sketch, line
 from tests.support.traffic import Watch

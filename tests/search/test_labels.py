@@ -7,9 +7,9 @@ from pytest import approx
 
 from earth_view import InvalidInputError, NotFoundError
 from earth_view.search import Search, gazetteer
-from terrain.remote.cache import DiskCache
-from terrain.remote.fetch import Fetcher
-from terrain.remote.tilesets import describe_tiles
+from terrain.caching.disk import DiskCache
+from terrain.sources.remote.fetch import Fetcher
+from terrain.sources.remote.tilesets import describe_tiles
 from tests.support.hosts import Host
 from tests.support.places import Sketch
 from tests.support.tiles import templates, vector_tiles

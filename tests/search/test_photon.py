@@ -6,8 +6,8 @@ from pytest import approx
 
 from earth_view import InvalidInputError, SourceError
 from earth_view.search import Search
-from terrain.remote.cache import DiskCache
-from terrain.remote.fetch import Fetcher
+from terrain.caching.disk import DiskCache
+from terrain.sources.remote.fetch import Fetcher
 from tests.support.hosts import Host
 
 

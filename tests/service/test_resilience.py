@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from earth_view import Earth
-from terrain import troubles
+from terrain.caching import troubles
 from tests.support.places import Sketch
 
 

@@ -10,7 +10,7 @@ from earth_view import vehicle_types
 from sim.conditions import Wave
 from sim.fleet.arguments import CONTROL_RANGES, SWITCHES
 from terrain.layout import TERRAIN, WATER
-from terrain.sampler import ground_height
+from terrain.sampling.sampler import ground_height
 from tests.support.worlds import Field
 
 

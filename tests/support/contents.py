@@ -8,9 +8,9 @@ from earth_view.place import Choices, find_place
 from earth_view.summary import ensure_index
 from earth_view.tiles.content import TileContent
 from earth_view.tiles.sources import Sources
-from terrain.osm.index import FeatureIndex
-from terrain.remote.cache import DiskCache
-from terrain.remote.fetch import Fetcher
+from terrain.caching.disk import DiskCache
+from terrain.sources.osm.index import FeatureIndex
+from terrain.sources.remote.fetch import Fetcher
 from tests.support.places import Sketch
 from tests.support.tiles import tiles_around
 

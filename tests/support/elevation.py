@@ -8,8 +8,8 @@ import pyproj
 import rasterio
 
 from terrain.elevation.dem import Dem
-from terrain.elevation.files import open_dem_files
-from terrain.omissions import Omissions
+from terrain.sources.omissions import Omissions
+from terrain.sources.rasters.files import open_dem_files
 
 _CACHE = TemporaryDirectory()
 TO_MAP = pyproj.Transformer.from_crs(4326, 3857, always_xy=True)

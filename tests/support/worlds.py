@@ -6,10 +6,10 @@ import pyproj
 
 from earth_view.catalogue import core_catalogue
 from sim.core import Terrain, WorldCore
-from terrain.atlas import Atlas, GroundTile, tile_of_key
-from terrain.frame import Frame, Position
+from terrain.geodesy.frame import Frame, Position
 from terrain.layout import CELLS, OUTSIDE, PHYSICS_ZOOM, TERRAIN
-from terrain.sampler import Ground
+from terrain.sampling.atlas import Atlas, GroundTile, tile_of_key
+from terrain.sampling.sampler import Ground
 from tests.support.places import box
 
 SEDAN, P51D, SPEEDBOAT = (core_catalogue().types[name].spec for name in ("sedan", "p51d", "speedboat"))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from terrain.frame import Position
+from terrain.geodesy.frame import Position
 from terrain.roads.access import stops_cars
 from terrain.roads.lanes import cross_section
 from tests.support.places import Sketch, box, line

@@ -3,7 +3,7 @@ import pytest
 import shapely
 from pytest import approx
 
-from earth_view.tiles.mesh import mesh_glb
+from earth_view.tiles.products.mesh import mesh_glb
 from tests.support.contents import contents_of, in_metres, sketch_on_a_corner
 from tests.support.places import box, line
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from earth_view.tiles.feed import keys_of
-from terrain.mercator import to_cells, to_map
-from terrain.solids import is_solid
+from terrain.geodesy.mercator import to_cells, to_map
+from terrain.sampling.solids import is_solid
 from terrain.surface.buildings import building_height
 from tests.support.places import Sketch, box, line
 

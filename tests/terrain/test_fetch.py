@@ -6,11 +6,11 @@ import sys
 import numpy as np
 import pytest
 
+from terrain.caching.disk import DiskCache
 from terrain.elevation.tiled import decode_heights
 from terrain.errors import UnavailableError
-from terrain.remote import fetch
-from terrain.remote.cache import DiskCache
-from terrain.remote.fetch import Fetcher
+from terrain.sources.remote import fetch
+from terrain.sources.remote.fetch import Fetcher
 from tests.support.hosts import Host
 from tests.support.tiles import height_image
 
@@ -91,7 +91,7 @@ def test_the_cache_keeps_to_its_limit_and_drops_the_oldest(tmp_path):
 
 def test_the_cache_survives_writers_that_are_killed(tmp_path):
     script = (
-        "import itertools, pathlib, sys; from terrain.remote.cache import DiskCache\n"
+        "import itertools, pathlib, sys; from terrain.caching.disk import DiskCache\n"
         "cache = DiskCache(pathlib.Path(sys.argv[1]), 2**24)\n"
         "for n in itertools.count():\n"
         "    cache.put(str(n % 20), bytes([n % 251]) * 400_000)\n"

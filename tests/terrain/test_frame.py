@@ -6,7 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from pytest import approx
 
-from terrain.frame import Frame, FrameShift, frame_to_cells, turn_clockwise
+from terrain.geodesy.frame import Frame, FrameShift, frame_to_cells, turn_clockwise
 
 GEOD = pyproj.Geod(ellps="WGS84")
 latitudes, longitudes = st.floats(-85, 85), st.floats(-180, 180)

@@ -7,12 +7,12 @@ from contextlib import closing
 import pytest
 
 from earth_view import Earth
+from terrain.caching.disk import DiskCache
+from terrain.caching.scratch import in_use, scratch_folder
 from terrain.errors import SourceError
-from terrain.indexing import build_index, check_overlap
-from terrain.osm.index import FeatureIndex
 from terrain.progress import Progress
-from terrain.remote.cache import DiskCache
-from terrain.scratch import in_use, scratch_folder
+from terrain.sources.osm.index import FeatureIndex
+from terrain.sources.osm.indexing import build_index, check_overlap
 from tests.support.elevation import dem_of
 from tests.support.places import Sketch, box, line
 

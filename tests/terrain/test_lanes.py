@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from terrain.mercator import to_map
-from terrain.osm.features import Feature, Kind
-from terrain.osm.measures import parse_length, parse_speed
+from terrain.geodesy.mercator import to_map
 from terrain.roads.lanes import cross_section
 from terrain.roads.limits import speed_limit
 from terrain.roads.road import Road
+from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.measures import parse_length, parse_speed
 
 _SIGNS = {"forward": "^", "backward": "v", "both": "x"}
 

@@ -18,10 +18,10 @@ from pytest import approx
 
 from earth_view.search.reader import read_names
 from terrain.errors import SourceError
-from terrain.indexing import build_index
-from terrain.osm.features import Kind
-from terrain.osm.formats import is_map
-from terrain.osm.index import FeatureIndex
+from terrain.sources.osm.features import Kind
+from terrain.sources.osm.formats import is_map
+from terrain.sources.osm.index import FeatureIndex
+from terrain.sources.osm.indexing import build_index
 from tests.support.elevation import TO_MAP
 from tests.support.places import Sketch, box
 

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from terrain.atlas import Atlas, GroundTile, tile_key
 from terrain.layout import BRIDGE, CELLS, TERRAIN
-from terrain.sampler import surfaces_at
+from terrain.sampling.atlas import Atlas, GroundTile, tile_key
+from terrain.sampling.sampler import surfaces_at
 
 
 @given(st.integers(0, 2**32), st.integers(1, 100))

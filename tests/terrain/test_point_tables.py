@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from terrain.elevation.gridding import on_lattice
 from terrain.errors import SourceError
+from terrain.sources.rasters.gridding import on_lattice
 from tests.support.elevation import at_degrees, dem_of, files_of
 
 UTM = "EPSG:25832"

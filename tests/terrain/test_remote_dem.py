@@ -7,8 +7,8 @@ import rasterio.shutil
 from pytest import approx
 
 from terrain.elevation.dem import Dem
-from terrain.elevation.files import open_remote_dem
 from terrain.errors import SourceError, UnavailableError
+from terrain.sources.rasters.files import open_remote_dem
 from tests.support.elevation import SCATTER, hills, on_map
 from tests.support.places import Sketch
 

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from terrain.atlas import NO_TILE, TILES_ACROSS, Atlas, GroundTile, tile_key
 from terrain.layout import BRIDGE, CELLS, CUT, LOADING, OUTSIDE, ROAD, TERRAIN, TUNNEL, WATER
-from terrain.sampler import ground_height, has_data, missing_tile, surface_at, surfaces_at
+from terrain.sampling.atlas import NO_TILE, TILES_ACROSS, Atlas, GroundTile, tile_key
+from terrain.sampling.sampler import ground_height, has_data, missing_tile, surface_at, surfaces_at
 from tests.support.worlds import Field
 from water.sampler import DRY, water_at
 

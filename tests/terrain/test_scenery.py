@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from pytest import approx
 
-from earth_view.tiles.mesh import mesh_glb
+from earth_view.tiles.products.mesh import mesh_glb
 from terrain.scenery.thresholds import runway_number
 from tests.support.contents import contents_of, sketch_on_a_corner
 from tests.support.gltf import validate

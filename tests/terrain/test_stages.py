@@ -3,12 +3,12 @@
 import subprocess
 import sys
 
-from terrain import code
+from terrain.caching import code
 
 BUILDER = """
 import pathlib, sys, time
-from terrain.remote.cache import DiskCache
-from terrain.stages import Stages
+from terrain.caching.disk import DiskCache
+from terrain.caching.stages import Stages
 
 def build():
     with open(folder / "builds", "a") as log:

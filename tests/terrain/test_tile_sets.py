@@ -12,18 +12,18 @@ import pytest
 import shapely
 from pmtiles.tile import Compression, Entry, TileType, serialize_directory, serialize_header
 
+from terrain.caching.disk import DiskCache
 from terrain.errors import SourceError, UnavailableError
-from terrain.mercator import to_map
-from terrain.remote.cache import DiskCache
-from terrain.remote.fetch import Fetcher
-from terrain.remote.tilesets import describe_tiles
-from terrain.vector.store import check_schema
+from terrain.geodesy.mercator import to_map
+from terrain.sources.remote.fetch import Fetcher
+from terrain.sources.remote.tilesets import describe_tiles
+from terrain.sources.vector.store import check_schema
 from tests.support.hosts import Host
 
 
 @pytest.fixture
 def fetcher(tmp_path, monkeypatch):
-    monkeypatch.setattr("terrain.remote.fetch._pause", lambda seconds: None)
+    monkeypatch.setattr("terrain.sources.remote.fetch._pause", lambda seconds: None)
     return Fetcher(DiskCache(tmp_path), offline=True)
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import shapely
 
-from terrain.vector.decoding import parse_tile
-from terrain.vector.geometry import single_shapes
+from terrain.sources.vector.decoding import parse_tile
+from terrain.sources.vector.geometry import single_shapes
 
 
 def scattered(seed):

@@ -12,15 +12,15 @@ from pytest import approx
 from shapely import LineString, box
 
 from earth_view import Earth
-from terrain.frame import Position
-from terrain.osm.features import Kind
-from terrain.remote.cache import DiskCache
-from terrain.remote.fetch import Fetcher
-from terrain.remote.tilesets import WORLD, describe_tiles
+from terrain.caching.disk import DiskCache
+from terrain.geodesy.frame import Position
 from terrain.roads.access import one_way
-from terrain.vector.decoding import DecodedTile
-from terrain.vector.features import VectorFeatures
-from terrain.vector.store import VectorStore
+from terrain.sources.osm.features import Kind
+from terrain.sources.remote.fetch import Fetcher
+from terrain.sources.remote.tilesets import WORLD, describe_tiles
+from terrain.sources.vector.decoding import DecodedTile
+from terrain.sources.vector.features import VectorFeatures
+from terrain.sources.vector.store import VectorStore
 from tests.support.hosts import Host
 from tests.support.places import Sketch
 from tests.support.tiles import elevation_tiles, templates, vector_tiles

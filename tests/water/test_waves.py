@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from sim.conditions import MILD_CHOP, Wave
-from terrain.frame import FrameShift
+from terrain.geodesy.frame import FrameShift
 from water.waves import carry_waves, wave_heights, wave_train
 
 metres, seconds, angles = st.floats(-5000, 5000), st.floats(0, 1000), st.floats(-math.pi, math.pi)

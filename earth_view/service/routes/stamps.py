@@ -14,7 +14,7 @@ from earth_view.stamps.collection import Stamps
 from earth_view.stamps.models import Stamp, StampChange, StampRequest
 from sim.specs import Model
 from terrain.errors import InvalidInputError
-from terrain.frame import Position
+from terrain.geodesy.frame import Position
 
 
 class _Near(Model):

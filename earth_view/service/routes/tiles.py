@@ -15,7 +15,7 @@ from earth_view.search.labels import GROUPS
 from earth_view.service.access import TOKEN
 from earth_view.service.api import Api, TileAddress
 from earth_view.service.caching import cacheable
-from earth_view.tiles.products import TERRAIN_TILE_SIZE
+from earth_view.tiles.products.terrarium import TERRAIN_TILE_SIZE
 from earth_view.tiles.store import PRODUCTS
 from sim.parsing import parse
 from sim.specs import Model

@@ -3,7 +3,7 @@ import type { OrbitSettings } from "../api";
 import { checkNumber } from "../checks";
 import { type Location, locationOf, moved } from "../ellipsoid";
 import type { Stage } from "../render/stage";
-import type { Bounds, Status } from "../service/types";
+import type { Bounds } from "../service/types";
 import { GROUND_PARTS } from "../tiles/tile";
 import type { Tileset } from "../tiles/tileset";
 import { type CameraControl, TURN_PER_DRAG, towardCamera } from "./camera";
@@ -43,7 +43,7 @@ export class OrbitCamera implements CameraControl {
     private readonly stage: Stage,
     private readonly tileset: Tileset,
     private readonly bounds: Bounds,
-    { latitude, longitude, altitude, heading }: Status,
+    { latitude, longitude, altitude, heading }: Location & { heading: number },
     { distance = 1800, elevation = 0.33, ...settings }: OrbitSettings,
   ) {
     const aim = { heading: settings.heading ?? heading, distance, elevation: Math.min(elevation, HIGHEST) };

@@ -57,7 +57,8 @@ export class Annotations {
     const isCovered = picture.camera instanceof CockpitCamera || picture.type?.arcade;
     this.labels.update(elapsed, this.hasLabels && !isCovered);
     this.markers.update(elapsed);
-    if (minimap.panel.isConnected) minimap.update(elapsed, picture.shot, picture.state.status);
+    if (minimap.panel.isConnected)
+      minimap.update(elapsed, picture.shot, picture.state.status, this.screen.isAtRest);
   }
 
   dispose(): void {

@@ -59,7 +59,7 @@ export class Labels {
     private readonly tileset: Tileset,
     private readonly screen: Screen,
   ) {
-    this.names = new Names(service);
+    this.names = new Names(service, tileset);
   }
 
   /** Whether a choice has yet to be made among the names and the ground that the camera needs. */
@@ -80,7 +80,7 @@ export class Labels {
     const isStale = chosenFor.camera !== screen.version || chosenFor.ground !== this.ground;
     if (isStale && !this.chore.isBusy && performance.now() - chosenFor.at > REST_MILLISECONDS)
       this.chore.begin(this.choose());
-    this.chore.advance(elapsed);
+    this.chore.advance(elapsed, this.screen.isAtRest);
     if (this.pinnedFor === screen.version) return;
     this.pinnedFor = screen.version;
     for (const { element: own, point } of [...this.shown.values(), ...this.fading]) screen.pin(own, point);

@@ -58,7 +58,7 @@ export class MarkerLayer {
     const isStale = surveyed.camera !== screen.version || surveyed.ground !== this.ground;
     if (isStale && !this.chore.isBusy && performance.now() - surveyed.at > REST_MILLISECONDS)
       this.chore.begin(this.survey());
-    this.chore.advance(elapsed);
+    this.chore.advance(elapsed, this.screen.isAtRest);
     if (this.pinnedFor === screen.version) return;
     this.pinnedFor = screen.version;
     for (const { button, point } of this.pins.values()) if (point) screen.pin(button, point);

@@ -61,8 +61,8 @@ export class Minimap {
     return this.chore.isBusy || this.drawn.ground !== this.ground;
   }
 
-  update(elapsed: number, shot: Shot, { kind, heading }: Status): void {
-    this.chore.advance(elapsed);
+  update(elapsed: number, shot: Shot, { kind, heading }: Status, isAtRest: boolean): void {
+    this.chore.advance(elapsed, isAtRest);
     const now = performance.now();
     if (now - this.drawn.at < REDRAW_MILLISECONDS) return;
     this.middle = shot;
@@ -94,7 +94,7 @@ export class Minimap {
   }
 
   private drawSheets(pen: CanvasRenderingContext2D, world: number, left: number, top: number): void {
-    const boxOf = ({ address: { z, x, y } }: Tile) => {
+    const boxOf = ({ area: { z, x, y } }: Tile) => {
       const size = world / 2 ** z;
       return { x: x * size - left, y: y * size - top, size };
     };
@@ -108,7 +108,8 @@ export class Minimap {
       const { x, y, size } = boxOf(tile);
       pen.drawImage(sheet, x, y, size + SEAM, size + SEAM);
     }
-    const orders = this.tileset.cover.filter(isOnMap).flatMap((tile): [Tile, number][] => {
+    const tiles = new Set(this.tileset.cover.filter(isOnMap).map((tile) => tile.whole));
+    const orders = [...tiles].flatMap((tile): [Tile, number][] => {
       const size = SHEET_SIZES.find((each) => each >= boxOf(tile).size) ?? Math.max(...SHEET_SIZES);
       return (this.sheets.get(tile)?.width ?? 0) !== size ? [[tile, size]] : [];
     });

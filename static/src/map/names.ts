@@ -27,17 +27,21 @@ interface Feature {
 // The names of the ground in a tile come from its ancestors at these zooms, which few tiles thus cover.
 const ZOOMS = [3, 5, 7, 9, 11, 13];
 const SPARE_TILES = 64;
+const MOST_REQUESTS = 4;
 const RETRY_MILLISECONDS = 15_000;
 
-/** The names over the tiles in sight. They are fetched one tile at a time, which leaves the terrain its connections. */
+/** The names over the tiles in sight. While terrain loads they come one tile at a time, which leaves it its connections. */
 export class Names {
   /** Counts the tiles that have come or failed. */
   arrivals = 0;
   private readonly tiles = new Map<string, { names: Name[]; failedAt?: number }>();
   private wanted: string[] = [];
-  private isLoading = false;
+  private readonly loading = new Set<string>();
 
-  constructor(private readonly service: Service) {}
+  constructor(
+    private readonly service: Service,
+    private readonly terrain: { pending: number },
+  ) {}
 
   get isPending(): boolean {
     return this.wanted.some((address) => !this.tiles.has(address));
@@ -45,7 +49,7 @@ export class Names {
 
   /** Those that have come. The rest are sent for. */
   over(cover: Tile[]): Name[] {
-    const addresses = cover.flatMap(({ visible, address: { z, x, y } }) => {
+    const addresses = cover.flatMap(({ visible, area: { z, x, y } }) => {
       const zooms = visible ? ZOOMS.filter((zoom) => zoom <= z).slice(-2) : [];
       return zooms.map((zoom) => `${zoom}/${x >> (z - zoom)}/${y >> (z - zoom)}`);
     });
@@ -62,11 +66,13 @@ export class Names {
 
   private async load(): Promise<void> {
     const address = this.wanted.find((each) => {
+      if (this.loading.has(each)) return false;
       const tile = this.tiles.get(each);
       return !tile || performance.now() - (tile.failedAt ?? Number.NaN) > RETRY_MILLISECONDS;
     });
-    if (this.isLoading || !address) return;
-    this.isLoading = true;
+    if (this.loading.size >= (this.terrain.pending ? 1 : MOST_REQUESTS) || !address) return;
+    this.loading.add(address);
+    this.load();
     try {
       const { features } = await this.service.get<{ features: Feature[] }>(`tiles/names/${address}.geojson`);
       this.tiles.set(address, { names: features.map(nameOf) });
@@ -74,7 +80,7 @@ export class Names {
       // The terrain comes from the same sources, and its failure is the one that is shown.
       this.tiles.set(address, { names: [], failedAt: performance.now() });
     }
-    this.isLoading = false;
+    this.loading.delete(address);
     this.arrivals++;
     this.load();
   }

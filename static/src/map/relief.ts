@@ -45,7 +45,7 @@ export function heightsOf(tile: Tile): Float32Array {
 /** Undefined beyond the tiles. */
 export function heightAt(tileset: Tileset, position: Position): number | undefined {
   const tile = tileset.tileAt(position);
-  return tile && heightIn(tile, mapPoint(position));
+  return tile && heightIn(tile.whole, mapPoint(position));
 }
 
 /** Whether neither land nor a nearby building is between an Earth-centred eye and a target. */
@@ -60,13 +60,13 @@ export function* isInSight(tileset: Tileset, eye: Vector3, target: Location): Ge
       MathUtils.lerp(start[0], goal[0], share),
       MathUtils.lerp(start[1], goal[1], share),
     ];
-    if (!(tile && holds(tile.address, point))) {
+    if (!(tile && holds(tile.area, point))) {
       yield;
-      tile = tileset.cover.find(({ address }) => holds(address, point));
+      tile = tileset.cover.find(({ area }) => holds(area, point));
     }
     const sag = (share * (1 - share) * distance ** 2) / (2 * EARTH_RADIUS);
     const line = MathUtils.lerp(from.altitude, target.altitude, share) - sag;
-    if (tile && heightIn(tile, point) > line + SLACK + SLACK_SHARE * share * distance) return false;
+    if (tile && heightIn(tile.whole, point) > line + SLACK + SLACK_SHARE * share * distance) return false;
   }
   if (from.altitude - (heightAt(tileset, from) ?? 0) > STREET_HEIGHT) return true;
   const ray = new Ray(eye.clone(), new Vector3().subVectors(end, eye).normalize()).applyMatrix4(

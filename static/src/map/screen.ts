@@ -16,6 +16,8 @@ export class Screen {
   eye = new Vector3();
   /** Rises whenever the camera or a panel has moved. */
   version = 0;
+  /** Whether the camera is where it was in the frame before. */
+  isAtRest = false;
   private readonly earthToClip = new Matrix4();
   private readonly next = new Matrix4();
   private readonly clip = new Vector4();
@@ -30,7 +32,8 @@ export class Screen {
   update(): void {
     const { camera, earthToScene } = this.stage;
     this.next.multiplyMatrices(camera.matrixWorldInverse, earthToScene).premultiply(camera.projectionMatrix);
-    if (this.next.equals(this.earthToClip)) return;
+    this.isAtRest = this.next.equals(this.earthToClip);
+    if (this.isAtRest) return;
     this.earthToClip.copy(this.next);
     this.eye = toEarth(this.stage, camera.position);
     this.version++;

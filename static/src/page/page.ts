@@ -49,6 +49,7 @@ function rememberSettings(view: EarthView, asked: Partial<Settings>): void {
 async function open(): Promise<void> {
   const canvas = document.querySelector("canvas") as HTMLCanvasElement;
   const [options, airfield, start] = [given(mountOptionsOf(query)), airfieldOf(query), await startOf(query)];
+  canvas.addEventListener("earthviewpicture", () => notice.classList.add("over-picture"));
   const view = await mountEarthView({ canvas, ...options });
   notice.remove();
   canvas.focus();
@@ -67,6 +68,7 @@ async function open(): Promise<void> {
 
 open().catch((error: Error) => {
   const home = Object.assign(document.createElement("a"), { href: ".", textContent: "Start again" });
+  notice.className = "";
   notice.role = "alert";
   notice.replaceChildren(error.message, home);
 });

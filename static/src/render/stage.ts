@@ -107,6 +107,10 @@ export class Stage {
     return this.choice.quality;
   }
 
+  get hasGpu(): boolean {
+    return this.choice.hasGpu;
+  }
+
   get qualityName(): QualityName {
     return this.choice.name;
   }

@@ -1,7 +1,9 @@
-import { Vector3 } from "three";
+import { type Mesh, Vector3 } from "three";
+import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import type { Stage } from "../render/stage";
 import type { Service } from "../service/service";
 import type { AirfieldPlan, Position } from "../service/types";
+import type { PartData, TileData } from "./packing";
 import { Tile } from "./tile";
 import type { Tileset } from "./tileset";
 
@@ -69,7 +71,7 @@ export class AirfieldScenery {
     this.pending++;
     try {
       const data = await (await this.routes.fetch("airfield.glb")).arrayBuffer();
-      const tile = await Tile.parse({ z: 0, x: 0, y: 0 }, data, this.stage.materials);
+      const tile = new Tile({ z: 0, x: 0, y: 0 }, await fromGlb(data), this.stage.materials);
       if (key === this.key) this.tileset.setOverlay(tile);
       else tile.dispose();
     } catch {
@@ -78,4 +80,16 @@ export class AirfieldScenery {
       this.pending--;
     }
   }
+}
+
+async function fromGlb(data: ArrayBuffer): Promise<TileData> {
+  const { scene } = await new GLTFLoader().parseAsync(data, "");
+  const parts = (scene.children as Mesh[]).map(({ name, geometry: { attributes, index } }) => {
+    const own = Object.entries(attributes).map(([key, { array, itemSize }]) => [
+      key,
+      { array, size: itemSize },
+    ]);
+    return { name, attributes: Object.fromEntries(own), index: index?.array } as PartData;
+  });
+  return { ...(scene.userData as TileData), parts, images: [] };
 }

@@ -1,65 +1,116 @@
-// Turns the compact form of a mesh tile back into a GLB. `earth_view/tiles/packing.py` describes it.
+// Decodes the compact form of a mesh tile, which `earth_view/tiles/products/packing.py` describes.
+import { Vector3 } from "three";
+import { localFrame, locationOf } from "../ellipsoid";
+import type { Position } from "../service/types";
+import { type Address, FINEST_ZOOM, mapPoint } from "./address";
 
-interface Document {
-  buffers?: [{ byteLength: number }];
-  bufferViews: { byteOffset: number; byteLength: number }[];
-  images?: { bufferView: number }[];
-  accessors?: {
-    bufferView: number;
-    componentType: keyof typeof ARRAYS;
+const VERSION = 2;
+/** A stand-in can be cut from a tile down to one of so many squares across. */
+export const SQUARES = 8;
+
+/** Arrays that can pass between threads. Those of 16 bits hold shares of 1. */
+export interface PartData {
+  name: string;
+  attributes: Record<string, { array: Float32Array | Uint16Array; size: number }>;
+  index?: Uint16Array | Uint32Array;
+  /** The square that each triangle or point lies in, row by row. A finest tile has none. */
+  squares?: Uint8Array;
+}
+
+export interface TileData {
+  origin: Position;
+  geometricError: number;
+  snowLine: number;
+  parts: PartData[];
+  /** The colours, the relief and the masks, if it has land. */
+  images: ImageBitmap[];
+}
+
+interface Header extends Omit<TileData, "parts" | "images"> {
+  version: number;
+  images: number[];
+  parts: {
+    name: string;
     count: number;
-    extras?: { steps: number[]; planes: number[] };
+    attributes: { name: string; steps: number[]; planes: number[] }[];
+    indices?: { count: number; planes: number };
   }[];
 }
 
-const ARRAYS = { 5121: Uint8Array, 5123: Uint16Array, 5125: Uint32Array, 5126: Float32Array };
-const BIN = 0x004e4942;
-
-export function unpack(data: ArrayBuffer): ArrayBuffer {
-  const packed = new Uint8Array(data);
-  const textEnd = 20 + new DataView(data).getUint32(12, true);
-  const document: Document = JSON.parse(new TextDecoder().decode(packed.subarray(20, textEnd)));
-  if (!document.buffers) return data;
-  const [start, [{ byteLength }]] = [textEnd + 8, document.buffers];
-  const glb = new Uint8Array(start + byteLength);
-  glb.set(packed.subarray(0, textEnd));
-  const head = new DataView(glb.buffer);
-  head.setUint32(8, glb.length, true);
-  head.setUint32(textEnd, byteLength, true);
-  head.setUint32(textEnd + 4, BIN, true);
-
-  let read = start;
+export async function unpack(address: Address, data: ArrayBuffer): Promise<TileData> {
+  let read = 4;
   const take = (length: number) => {
     read += length;
-    return packed.subarray(read - length, read);
+    return new Uint8Array(data, read - length, length);
   };
-  const viewOf = ({ bufferView }: { bufferView: number }) =>
-    document.bufferViews[bufferView] as Document["bufferViews"][number];
-  for (const view of (document.images ?? []).map(viewOf))
-    glb.set(take(view.byteLength), start + view.byteOffset);
-  for (const accessor of document.accessors ?? []) {
-    const { count, componentType, extras: { steps = [], planes = [] } = {} } = accessor;
-    const values = new ARRAYS[componentType](
-      glb.buffer,
-      start + viewOf(accessor).byteOffset,
-      count * steps.length,
-    );
-    for (const [column, step] of steps.entries()) {
-      const counts = countsOf(take(count * (planes[column] as number)), count);
-      for (let i = 0; i < count; i++) values[i * steps.length + column] = (counts[i] as number) * step;
+  const header: Header = JSON.parse(new TextDecoder().decode(take(new DataView(data).getUint32(0, true))));
+  if (header.version !== VERSION)
+    throw new Error("the service's tiles are of another version than this page: reload it");
+  const options = { premultiplyAlpha: "none", colorSpaceConversion: "none" } as const;
+  const images = header.images.map((length) => createImageBitmap(new Blob([take(length)]), options));
+  const parts = header.parts.map(({ name, count, attributes, indices }) => {
+    const part: PartData = { name, attributes: {} };
+    for (const { name, steps, planes } of attributes) {
+      const size = steps.length;
+      const array = new (name === "color" ? Uint16Array : Float32Array)(count * size);
+      for (const [column, step] of steps.entries()) {
+        const zigzags = numbersOf(take(count * (planes[column] as number)), count);
+        for (let i = 0, sum = 0; i < count; i++) {
+          sum += ((zigzags[i] as number) >>> 1) ^ -((zigzags[i] as number) & 1);
+          array[i * size + column] = sum * step;
+        }
+      }
+      part.attributes[name] = { array, size };
     }
-  }
-  return glb.buffer;
+    if (indices) {
+      const drops = numbersOf(take(indices.count * indices.planes), indices.count);
+      part.index = new (count < 0xffff ? Uint16Array : Uint32Array)(indices.count);
+      for (let i = 0, unused = 0; i < drops.length; i++) {
+        part.index[i] = unused - (drops[i] as number);
+        if (!drops[i]) unused++;
+      }
+    }
+    if (name === "terrain" || address.z < FINEST_ZOOM) locate(part, address, header.origin);
+    return part;
+  });
+  return { ...header, parts, images: await Promise.all(images) };
 }
 
-function countsOf(planes: Uint8Array, count: number): Int32Array {
-  const counts = new Int32Array(count);
-  for (let i = 0, sum = 0; i < count; i++) {
-    let zigzag = 0;
-    for (let at = i, shift = 0; at < planes.length; at += count, shift += 8)
-      zigzag |= (planes[at] as number) << shift;
-    sum += (zigzag >>> 1) ^ -(zigzag & 1);
-    counts[i] = sum;
+function numbersOf(planes: Uint8Array, count: number): Uint32Array {
+  const numbers = new Uint32Array(count);
+  for (let start = 0, shift = 0; start < planes.length; start += count, shift += 8)
+    for (let i = 0; i < count; i++)
+      numbers[i] = (numbers[i] as number) | ((planes[start + i] as number) << shift);
+  return numbers;
+}
+
+/** Works out where in its tile each vertex lies. */
+function locate(part: PartData, { z, x, y }: Address, origin: Position): void {
+  const [frame, point] = [localFrame(origin), new Vector3()];
+  const positions = part.attributes.position?.array as Float32Array;
+  const uv = new Uint16Array((2 * positions.length) / 3);
+  const share = (value: number) => Math.round(0xffff * Math.min(Math.max(value, 0), 1));
+  for (let i = 0; i < uv.length / 2; i++) {
+    const location = locationOf(point.fromArray(positions, 3 * i).applyMatrix4(frame));
+    const [across, down] = mapPoint(location);
+    // A vertex on the antimeridian may come out on its other side.
+    const turns = Math.round((location.longitude - origin.longitude) / 360);
+    uv[2 * i] = share((across - turns) * 2 ** z - x);
+    uv[2 * i + 1] = share(down * 2 ** z - y);
   }
-  return counts;
+  if (part.name === "terrain") part.attributes.uv = { array: uv, size: 2 };
+  if (z === FINEST_ZOOM) return;
+  const { index } = part;
+  const corners = index ? 3 : 1;
+  part.squares = new Uint8Array((index ?? positions).length / 3);
+  for (let i = 0; i < part.squares.length; i++) {
+    let [u, v] = [0, 0];
+    for (let corner = 0; corner < corners; corner++) {
+      const vertex = index?.[3 * i + corner] ?? i;
+      u += uv[2 * vertex] as number;
+      v += uv[2 * vertex + 1] as number;
+    }
+    const square = (sum: number) => Math.floor((sum / corners / 0x10000) * SQUARES);
+    part.squares[i] = square(v) * SQUARES + square(u);
+  }
 }

@@ -1,6 +1,7 @@
 import {
   Box3,
-  type BufferGeometry,
+  BufferAttribute,
+  BufferGeometry,
   DoubleSide,
   Group,
   MathUtils,
@@ -8,17 +9,19 @@ import {
   Mesh,
   type Ray,
   type ShaderMaterial,
+  Sphere,
+  SRGBColorSpace,
   Texture,
   Vector3,
 } from "three";
-import { type GLTF, GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import { MeshBVH } from "three-mesh-bvh";
 import { EARTH_RADIUS, horizonFrom, localFrame } from "../ellipsoid";
 import type { Materials } from "../render/materials";
 import { distantTrees } from "../render/trees/trees";
 import { type Address, FINEST_ZOOM, widthInMetres } from "./address";
+import type { PartData, TileData } from "./packing";
+import { partIn, skirtOf } from "./stand-ins";
 
-const FORMAT_VERSION = 1;
 export const GROUND_PARTS = ["terrain", "roads", "water"];
 const SOLID_PARTS = [...GROUND_PARTS, "structures"];
 // As shares of a tile's width. It errs by the first for the roads, houses and shores that it leaves out.
@@ -26,62 +29,79 @@ const SOLID_PARTS = [...GROUND_PARTS, "structures"];
 const [LEAST_ERROR, MOST_ERROR] = [1 / 256, 1 / 128];
 // In metres.
 const HIGHEST_LAND = 9000;
+// A stand-in may lack buildings and trees this many metres tall. Its skirt is as deep as this share of its tile.
+const [TALLEST, SKIRT] = [60, 1 / 32];
 const inTile = new Vector3();
 
-/** One mesh tile, ready to draw. Its parent's frame is Earth-centred. */
+/** One mesh tile, ready to draw, or a share of one that stands in for a finer. Its parent's frame is Earth-centred. */
 export class Tile extends Group {
   readonly box = new Box3();
+  /** What the finer tiles of its area lie within. */
+  readonly bounds: Box3;
   readonly parts = new Map<string, BufferGeometry>();
   readonly meshes = new Map<string, Mesh>();
-  readonly colours: Texture | undefined;
-  /** Metres by which the place departs from this tile's triangles. */
+  /** The tile that it was cut from, or else itself. */
+  readonly whole: Tile;
+  /** Metres by which the place departs from this tile's triangles. Of a stand-in, the least that its area's may. */
   readonly error: number;
   /** From how many metres off at sea level its top is seen. */
   readonly horizon: number;
   readonly fromEarth: Matrix4;
-  private readonly snowLine: number;
+  private readonly textures: Texture[];
   private readonly owned: { dispose(): void }[] = [];
   private readonly trees = new Map<BufferGeometry, MeshBVH>();
 
-  static async parse(address: Address, data: ArrayBuffer, materials: Materials): Promise<Tile> {
-    const gltf = await new GLTFLoader().parseAsync(data, "");
-    if (gltf.scene.userData.version !== FORMAT_VERSION) {
-      throw new Error("the service's tiles are of another version than this page: reload it");
-    }
-    return new Tile(address, gltf, await gltf.parser.getDependencies("texture"), materials);
-  }
-
-  private constructor(
+  /** `address` says how fine it is, and `area` what it covers. */
+  constructor(
     readonly address: Address,
-    { scene }: GLTF,
-    textures: Texture[],
-    materials: Materials,
+    private readonly data: TileData,
+    private readonly materials: Materials,
+    readonly area = address,
+    whole?: Tile,
   ) {
     super();
+    this.whole = whole ?? this;
     this.matrixAutoUpdate = false;
-    this.matrix.copy(localFrame(scene.userData.origin));
+    this.matrix.copy(localFrame(data.origin));
     this.fromEarth = this.matrix.clone().invert();
     this.matrixWorldNeedsUpdate = true;
-    this.snowLine = scene.userData.snowLine;
-    this.colours = textures[0];
-    for (const texture of textures)
-      this.owned.push(texture, { dispose: () => (texture.image as ImageBitmap).close?.() });
-    for (const { name, geometry } of scene.children as Mesh[]) {
-      this.parts.set(name, geometry);
+    this.textures = whole?.textures ?? data.images.map((image) => this.textureOf(image));
+    if (this.colours) this.colours.colorSpace = SRGBColorSpace;
+    for (const part of data.parts) {
+      const geometry = geometryOf(part);
+      this.parts.set(part.name, geometry);
       this.box.union(geometry.boundingBox as Box3);
-      const mesh = this.meshOf(name, geometry, textures, materials);
-      mesh.matrixAutoUpdate = false;
-      this.meshes.set(name, mesh);
-      mesh.receiveShadow = true;
-      this.owned.push(mesh.geometry);
-      this.add(mesh);
+      const mesh = this.addMesh(this.meshOf(part.name, geometry));
+      this.meshes.set(part.name, mesh);
+      if (whole && part.name === "terrain")
+        this.addMesh(new Mesh(geometryOf(skirtOf(part, SKIRT * widthInMetres(address))), mesh.material));
     }
-    const [width, isWater] = [widthInMetres(address), this.parts.size === 1 && this.parts.has("water")];
+    const [width, isWater] = [widthInMetres(area), this.parts.size === 1 && this.parts.has("water")];
     const least = isWater ? LEAST_ERROR / 2 : LEAST_ERROR;
-    this.error = width * MathUtils.clamp(scene.userData.geometricError / width, least, MOST_ERROR);
-    // The ground curves away from the tile's frame, so its corners are higher than the box says.
-    const top = this.box.max.y + (isWater ? 0 : width ** 2 / (4 * EARTH_RADIUS));
+    this.error = width * MathUtils.clamp(whole ? 0 : data.geometricError / width, least, MOST_ERROR);
+    this.bounds = this.box.clone();
+    if (whole && !isWater) this.bounds.max.y += Math.min(data.geometricError, whole.error) + TALLEST;
+    // The ground curves away from the tile's frame, so what is far from its middle is higher than the box says.
+    const { min, max } = this.bounds;
+    const reach = (low: number, high: number) => (isWater ? Math.max(low, -high, 0) : Math.max(-low, high));
+    const top = max.y + (reach(min.x, max.x) ** 2 + reach(min.z, max.z) ** 2) / (2 * EARTH_RADIUS);
     this.horizon = horizonFrom(Math.min(top, HIGHEST_LAND));
+  }
+
+  /** For a finer tile that it covers. */
+  standInFor(area: Address): Tile {
+    const parts = this.data.parts.flatMap((part) => partIn(part, this.address, area) ?? []);
+    return new Tile(this.address, { ...this.data, parts }, this.materials, area, this.whole);
+  }
+
+  get colours(): Texture | undefined {
+    return this.textures[0];
+  }
+
+  /** Frees what the GPU holds of it, which is sent again when it is next drawn. */
+  rest(): void {
+    for (const mesh of this.children as Mesh[]) mesh.geometry.dispose();
+    for (const texture of this.textures) texture.dispose();
   }
 
   /** Metres along an Earth-centred ray to the first surface, or Infinity if none is within `reach`. */
@@ -99,12 +119,11 @@ export class Tile extends Group {
   }
 
   get lacksPhoto(): boolean {
-    return this.photo?.value === null;
+    return this.whole === this && this.photo?.value === null;
   }
 
   drape(image: ImageBitmap): void {
-    const value = Object.assign(new Texture(image), { flipY: false, anisotropy: 8, needsUpdate: true });
-    this.owned.push(value, { dispose: () => image.close() });
+    const value = Object.assign(this.textureOf(image), { anisotropy: 8 });
     Object.assign(this.photo as object, { value });
   }
 
@@ -116,9 +135,9 @@ export class Tile extends Group {
     return (this.box.min.y + this.box.max.y) / 2;
   }
 
-  /** Metres from an Earth-centred point to the tile's box. */
+  /** Metres from an Earth-centred point to the tile's bounds. */
   distanceTo(point: Vector3): number {
-    return this.box.distanceToPoint(inTile.copy(point).applyMatrix4(this.fromEarth));
+    return this.bounds.distanceToPoint(inTile.copy(point).applyMatrix4(this.fromEarth));
   }
 
   /** From the tile's frame to the frame that `earthToScene` leads to. */
@@ -135,13 +154,36 @@ export class Tile extends Group {
     return (this.meshes.get("terrain")?.material as ShaderMaterial | undefined)?.uniforms.photo;
   }
 
-  private meshOf(name: string, geometry: BufferGeometry, textures: Texture[], materials: Materials): Mesh {
+  private textureOf(image: ImageBitmap): Texture {
+    const texture = Object.assign(new Texture(image), { flipY: false, needsUpdate: true });
+    this.owned.push(texture, { dispose: () => image.close() });
+    return texture;
+  }
+
+  private addMesh(mesh: Mesh): Mesh {
+    this.owned.push(mesh.geometry);
+    this.add(mesh);
+    return Object.assign(mesh, { matrixAutoUpdate: false, receiveShadow: true });
+  }
+
+  private meshOf(name: string, geometry: BufferGeometry): Mesh {
+    const { materials } = this;
     if (name === "trees") return new Mesh(distantTrees(geometry), materials.distantTrees);
     if (name !== "terrain") return new Mesh(geometry, materials.forPart(name));
-    const material = materials.terrain(textures, this.address.z === FINEST_ZOOM, this.snowLine);
+    if (this.whole !== this) return new Mesh(geometry, this.whole.meshes.get(name)?.material);
+    const material = materials.terrain(this.textures, this.address.z === FINEST_ZOOM, this.data.snowLine);
     this.owned.push(material);
     return new Mesh(geometry, material);
   }
+}
+
+function geometryOf({ attributes, index }: PartData): BufferGeometry {
+  const geometry = new BufferGeometry().setIndex(index ? new BufferAttribute(index, 1) : null);
+  for (const [name, { array, size }] of Object.entries(attributes))
+    geometry.setAttribute(name, new BufferAttribute(array, size, array instanceof Uint16Array));
+  geometry.computeBoundingBox();
+  geometry.boundingSphere = (geometry.boundingBox as Box3).getBoundingSphere(new Sphere());
+  return geometry;
 }
 
 function reaches(ray: Ray, reach: number, box: Box3): boolean {
@@ -150,7 +192,7 @@ function reaches(ray: Ray, reach: number, box: Box3): boolean {
   return entry !== null && entry.distanceTo(ray.origin) <= reach;
 }
 
-/** What a tile's error is at least, whatever it turns out to hold. */
+/** What a tile's error is at least, if it has any land. */
 export function leastError(address: Address): number {
-  return (widthInMetres(address) * LEAST_ERROR) / 2;
+  return widthInMetres(address) * LEAST_ERROR;
 }

@@ -4,29 +4,28 @@ import type { Materials } from "../render/materials";
 import type { Service } from "../service/service";
 import type { Bounds, Position } from "../service/types";
 import { type Address, childrenOf, FINEST_ZOOM, holds, mapPoint, rootsOf } from "./address";
-import { unpack } from "./packing";
-import { Photos } from "./photos";
-import { leastError, Tile } from "./tile";
+import { type Slot, TileLoader } from "./loader";
+import { leastError, type Tile } from "./tile";
 
-// Browsers open six connections to a host. The rest are kept for the view's own requests.
-const MOST_REQUESTS = 4;
-const RETRY_MILLISECONDS = 4000;
+// Of the tiles that are too coarse to be drawn, only those of every third zoom are loaded, to stand in.
+const STAND_IN_ZOOMS = 3;
 // Tiles kept beyond those in use, for when the camera turns back.
 const SPARE_TILES = 100;
-// Ground this many metres from the camera is refined even out of sight, since turning shows it at once.
-const ALL_AROUND = 150;
+// After so many ms out of the picture, a tile gives up its share of the GPU's memory.
+const REST_AFTER = 1500;
+// Turning shows at once what is out of sight, so that is refined too: within this share of the usual range,
+// and always within these metres. Only tiles with buildings are loaded for it.
+const [UNSEEN_SHARE, ALL_AROUND, UNSEEN_ZOOM] = [0.15, 150, FINEST_ZOOM - 1];
 // A long lens asks for no finer tiles than one of 37° does. An inset is this share of the screen high.
 const [MOST_ZOOM, INSET_SHARE] = [3, 0.3];
 const [frustum, toClip] = [new Frustum(), new Matrix4()];
 
-interface Node {
-  address: Address;
-  tile?: Tile;
+interface Node extends Slot {
+  /** While it has no tile. */
+  standIn?: Tile;
   children?: Node[];
   /** Whether its children cover its ground now. */
   isDivided?: boolean;
-  isLoading?: boolean;
-  failedAt?: number;
   usedAt?: number;
 }
 
@@ -39,7 +38,7 @@ interface Eye {
   horizon: number;
 }
 
-/** The tiles to draw, refined by screen-space error. A parent stays until all its children have come. */
+/** The tiles to draw, refined by screen-space error. Until one comes, its share of a coarser one stands in. */
 export class Tileset extends Group {
   /** The tiles that cover the place now, in sight or not. */
   cover: Tile[] = [];
@@ -50,25 +49,32 @@ export class Tileset extends Group {
   arrivals = 0;
   /** Changes when tiles that have buildings or trees take the place of others. */
   version = 0;
-  failure: string | undefined;
   private readonly roots: Node[];
   private readonly loaded = new Set<Node>();
-  private readonly abort = new AbortController();
-  private readonly photos: Photos | undefined;
-  private wanted: { node: Node; distance: number }[] = [];
-  private requests = 0;
+  private readonly standIns = new Set<Node>();
+  private readonly shownAt = new Map<Tile, number>();
+  private readonly loader: TileLoader;
+  private wanted = new Map<Node, number>();
   private pass = 0;
 
   constructor(
-    private readonly service: Service,
+    service: Service,
     private readonly bounds: Bounds,
-    private readonly materials: Materials,
+    materials: Materials,
     hasImagery: boolean,
   ) {
     super();
     this.matrixAutoUpdate = false;
-    this.photos = hasImagery ? new Photos(service, this.abort.signal) : undefined;
+    this.loader = new TileLoader(service, materials, hasImagery, (node, tile) => {
+      node.tile = this.adopt(tile);
+      this.loaded.add(node);
+      this.arrivals++;
+    });
     this.roots = rootsOf(bounds).map((address) => ({ address }));
+  }
+
+  get failure(): string | undefined {
+    return this.pending < this.wanted.size ? this.loader.failure : this.loader.photos?.failure;
   }
 
   /** `matrix` must lead from Earth-centred coordinates to the cameras' scene. Those after the first are insets. */
@@ -85,19 +91,18 @@ export class Tileset extends Group {
       horizon: horizonFrom(camera.position.y),
     }));
     for (const tile of this.cover) tile.visible = false;
-    [this.cover, this.wanted] = [[], []];
+    [this.cover, this.wanted] = [[], new Map()];
     this.pass++;
-    this.want(this.roots, 0);
-    this.wantAbove(subject, eyes[0] as Eye);
-    for (const root of this.roots) this.visit(root, eyes);
-    this.pending = this.wanted.filter(({ node }) => node.failedAt === undefined).length;
-    if (this.pending === this.wanted.length) this.failure = this.photos?.failure;
-    this.photos?.retry(this.cover);
+    for (const root of this.roots) this.want(root, 0);
+    this.wantUnder(subject, eyes[0] as Eye);
+    for (const root of this.roots) this.visit(root, undefined, eyes);
+    this.pending = [...this.wanted.keys()].filter((node) => node.failedAt === undefined).length;
+    this.loader.photos?.retry(this.cover.map((tile) => tile.whole));
     this.version = [...this.cover, this.overlay].reduce(
       (sum, tile) => sum + (tile?.castsShadows ? tile.id ** 2 : 0),
       0,
     );
-    this.request();
+    this.loader.want(this.wanted);
     this.evict();
   }
 
@@ -109,13 +114,12 @@ export class Tileset extends Group {
     return Math.min(...inReach.map((tile) => tile.raycastSurface(earthRay, reach, parts)));
   }
 
-  /** Loaded tiles that cover the land within `reach` of an Earth-centred point, divided while `isTooCoarse`. */
+  /** What covers the land within `reach` of an Earth-centred point, divided while `isTooCoarse`. */
   coarseCover(centre: Vector3, reach: number, isTooCoarse: (address: Address) => boolean): Tile[] {
-    const tilesOf = ({ tile, children, address }: Node): Tile[] => {
+    const tilesOf = (node: Node): Tile[] => {
+      const tile = shownBy(node);
       if (!tile || tile.distanceTo(centre) > reach) return [];
-      return children?.every((child) => child.tile) && isTooCoarse(address)
-        ? children.flatMap(tilesOf)
-        : [tile];
+      return node.isDivided && isTooCoarse(node.address) ? (node.children ?? []).flatMap(tilesOf) : [tile];
     };
     return this.roots.flatMap(tilesOf);
   }
@@ -132,7 +136,8 @@ export class Tileset extends Group {
     const holder = (nodes?: Node[]) => nodes?.find(({ address }) => holds(address, point));
     let node = holder(this.roots);
     while (node?.isDivided) node = holder(node.children);
-    return node?.tile?.box.isEmpty() ? undefined : node?.tile;
+    const tile = node && shownBy(node);
+    return tile?.box.isEmpty() ? undefined : tile;
   }
 
   /** three.js would work out every tile's matrices in every frame, but they change only with the origin. */
@@ -145,43 +150,63 @@ export class Tileset extends Group {
   }
 
   override dispose(): void {
-    this.abort.abort();
-    for (const node of this.loaded) node.tile?.dispose();
+    this.loader.dispose();
+    for (const node of [...this.loaded, ...this.standIns])
+      for (const each of [node.tile, node.standIn]) each?.dispose();
   }
 
-  private visit(node: Node, eyes: Eye[]): void {
-    const { tile, address } = node;
-    node.isDivided = false;
+  /** `above` is what its parent would show. */
+  private visit(node: Node, above: Tile | undefined, eyes: Eye[]): void {
+    Object.assign(node, { isDivided: false, usedAt: this.pass });
+    const [{ z }, tile] = [node.address, node.tile ?? (above && this.standInFor(node, above))];
     if (!tile || tile.box.isEmpty()) return;
-    let [matters, distance] = [false, Number.POSITIVE_INFINITY];
+    let [matters, isCoarse, distance] = [false, false, Number.POSITIVE_INFINITY];
     for (const { position, earthToClip, range, horizon } of eyes) {
       const own = tile.distanceTo(position);
       if (own > horizon + tile.horizon) continue;
       frustum.setFromProjectionMatrix(toClip.multiplyMatrices(earthToClip, tile.matrix));
-      if (own >= ALL_AROUND && !frustum.intersectsBox(tile.box)) continue;
-      matters = true;
-      if (own < tile.error * range) distance = Math.min(distance, own);
+      const isSeen = own < ALL_AROUND || frustum.intersectsBox(tile.bounds);
+      matters ||= isSeen;
+      isCoarse ||= z < FINEST_ZOOM && own < tile.error * range * (isSeen ? 1 : UNSEEN_SHARE);
+      distance = Math.min(distance, isSeen ? own : own / UNSEEN_SHARE);
     }
-    if (address.z < FINEST_ZOOM && Number.isFinite(distance)) {
-      const children = this.childrenOf(node);
-      node.isDivided = this.want(children, distance);
-      if (node.isDivided) {
-        for (const child of children) this.visit(child, eyes);
-        return;
-      }
+    const standsIn = z % STAND_IN_ZOOMS === 0;
+    const isNear = z >= UNSEEN_ZOOM && distance < 2 * tile.error * (eyes[0] as Eye).range;
+    if (isCoarse ? standsIn : matters || isNear) this.want(node, distance);
+    if (isCoarse && (node.tile || !standsIn)) {
+      node.isDivided = true;
+      for (const child of this.childrenOf(node)) this.visit(child, tile, eyes);
+      return;
     }
     tile.visible = matters;
     this.cover.push(tile);
   }
 
-  /** The tiles that lead down to what is looked at are known beforehand, and need not wait for their parents. */
-  private wantAbove(subject: Location, { position, range }: Eye): void {
+  private standInFor(node: Node, above: Tile): Tile {
+    if (node.standIn?.whole !== above.whole) {
+      node.standIn?.dispose();
+      node.standIn = this.adopt(above.standInFor(node.address));
+      this.standIns.add(node);
+    }
+    return node.standIn;
+  }
+
+  private adopt(tile: Tile): Tile {
+    this.add(tile);
+    return Object.assign(tile, { visible: false });
+  }
+
+  /** The tiles under what is looked at are known beforehand, and need not wait for those above them. */
+  private wantUnder(subject: Location, { position, range }: Eye): void {
     const [point, distance] = [mapPoint(subject), earthPoint(subject, subject.altitude).distanceTo(position)];
-    for (let nodes = this.roots; ; this.want(nodes, 0)) {
-      const node = nodes.find(({ address }) => holds(address, point));
-      if (!node || node.address.z === FINEST_ZOOM || node.tile?.box.isEmpty()) return;
-      if (distance >= (node.tile?.error ?? leastError(node.address)) * range) return;
-      nodes = this.childrenOf(node);
+    const holder = (nodes: Node[]) => nodes.find(({ address }) => holds(address, point));
+    for (let node = holder(this.roots); node; node = holder(this.childrenOf(node))) {
+      const [{ z }, tile] = [node.address, shownBy(node)];
+      if (tile?.box.isEmpty()) return;
+      const isLast = z === FINEST_ZOOM || distance >= (tile?.error ?? leastError(node.address)) * range;
+      // The last takes longest, and must not keep a first picture waiting.
+      if (z === FINEST_ZOOM || (!isLast && z % STAND_IN_ZOOMS === 0)) this.want(node, Number(isLast));
+      if (isLast) return;
     }
   }
 
@@ -190,52 +215,18 @@ export class Tileset extends Group {
     return node.children;
   }
 
-  /** Whether all of them are there already. */
-  private want(nodes: Node[], distance: number): boolean {
-    for (const node of nodes) {
-      if (!node.tile && node.usedAt !== this.pass) this.wanted.push({ node, distance });
-      node.usedAt = this.pass;
-    }
-    return nodes.every((node) => node.tile);
-  }
-
-  private request(): void {
-    const now = performance.now();
-    for (const { node, distance } of this.wanted.sort((a, b) => a.distance - b.distance)) {
-      const isResting = node.failedAt !== undefined && now - node.failedAt < RETRY_MILLISECONDS;
-      if (this.requests < MOST_REQUESTS && !node.tile && !node.isLoading && !isResting)
-        this.load(node, distance);
-    }
-  }
-
-  private async load(node: Node, distance: number): Promise<void> {
-    const { z, x, y } = node.address;
-    const init = { signal: this.abort.signal, headers: { "X-Tile-Distance": distance.toFixed(0) } };
-    node.isLoading = true;
-    this.requests++;
-    try {
-      const response = await this.service.fetch(`tiles/mesh/${z}/${x}/${y}.bin`, init);
-      const tile = await Tile.parse(node.address, unpack(await response.arrayBuffer()), this.materials);
-      const photo = tile.lacksPhoto && (await this.photos?.fetch(node.address));
-      if (photo) tile.drape(photo);
-      if (this.abort.signal.aborted) return tile.dispose();
-      tile.visible = false;
-      Object.assign(node, { tile, failedAt: undefined });
-      this.add(tile);
-      this.loaded.add(node);
-      this.arrivals++;
-    } catch (error) {
-      node.failedAt = performance.now();
-      this.failure = `Some terrain is missing: ${(error as Error).message}`;
-    } finally {
-      node.isLoading = false;
-      this.requests--;
-    }
-    // At once, so that a slow frame rate does not slow the loading.
-    if (!this.abort.signal.aborted) this.request();
+  private want(node: Node, distance: number): void {
+    if (!(node.tile || this.wanted.has(node))) this.wanted.set(node, distance);
+    node.usedAt = this.pass;
   }
 
   private evict(): void {
+    for (const node of this.standIns) {
+      if (node.usedAt === this.pass && !node.tile && node.standIn?.whole.parent) continue;
+      node.standIn?.dispose();
+      node.standIn = undefined;
+      this.standIns.delete(node);
+    }
     const spare = [...this.loaded].filter((node) => node.usedAt !== this.pass);
     // Children go before their parents, so that no tile is left out of the tree's reach.
     spare.sort((a, b) => (b.usedAt ?? 0) - (a.usedAt ?? 0) || a.address.z - b.address.z);
@@ -244,5 +235,16 @@ export class Tileset extends Group {
       Object.assign(node, { tile: undefined, children: undefined });
       this.loaded.delete(node);
     }
+    const now = performance.now();
+    for (const tile of this.cover) if (tile.visible) this.shownAt.set(tile.whole, now);
+    for (const [tile, shownAt] of this.shownAt) {
+      if (now - shownAt < REST_AFTER) continue;
+      tile.rest();
+      this.shownAt.delete(tile);
+    }
   }
+}
+
+function shownBy(node: Node): Tile | undefined {
+  return node.tile ?? node.standIn;
 }

@@ -4,6 +4,8 @@ import type { Player } from "./player";
 import type { Presenter } from "./presenter";
 import type { Setting } from "./view";
 
+const SPARING_MILLISECONDS = 200;
+
 /** A view's frames. */
 export class Loop {
   private readonly waiting: (() => void)[] = [];
@@ -51,7 +53,15 @@ export class Loop {
   /** By the frame's own time, which is even, as the moment that its script starts is not. */
   private tick(now: number): void {
     this.request = requestAnimationFrame((next) => this.tick(next));
-    this.frame(now, this.setting.drawsEveryFrame && this.isOnScreen);
+    const isDrawn = this.setting.drawsEveryFrame && this.isOnScreen;
+    if (!(isDrawn && now - this.updatedAt < SPARING_MILLISECONDS && this.isSparing)) this.frame(now, isDrawn);
+  }
+
+  /** Without a GPU, each frame is taken from the building of the tiles that it waits for. */
+  private get isSparing(): boolean {
+    const { scenery, state } = this.picture;
+    if (this.setting.stage.hasGpu || !scenery.tileset.pending) return false;
+    return state.status.kind ? !state.status.speed : this.presenter.annotations.screen.isAtRest;
   }
 
   private frame(now: number, isDrawn: boolean): void {

@@ -2,6 +2,7 @@ import type { CameraState, EarthView, OrbitSettings, Settings } from "../api";
 import { toEarth } from "../cameras/sight";
 import { Picture, type World } from "../picture";
 import type { Stage } from "../render/stage";
+import type { Scenery } from "../scenery";
 import type { Service } from "../service/service";
 import type { Conditions, Place, Status, TrafficSettings } from "../service/types";
 import { Events } from "./events";
@@ -16,6 +17,7 @@ export interface Setting {
   canvas: HTMLCanvasElement;
   service: Service;
   stage: Stage;
+  scenery: Scenery;
   place: Place;
   world: World;
   id: string;
@@ -33,7 +35,15 @@ export function createView(setting: Setting): EarthView {
   const { service, stage, world, id, lifetime } = setting;
   const routes = service.under(`api/views/${id}`);
   const events = new Events();
-  const picture = new Picture(stage, service, routes, world, atRest(setting.status), setting.orbit);
+  const picture = new Picture(
+    stage,
+    setting.scenery,
+    service,
+    routes,
+    world,
+    atRest(setting.status),
+    setting.orbit,
+  );
   picture.airfield.onChange = (plan) =>
     events.emit(
       "airfield",

@@ -1,18 +1,7 @@
-import {
-  Box3,
-  DepthTexture,
-  Frustum,
-  LessEqualCompare,
-  LinearFilter,
-  MathUtils,
-  Matrix4,
-  OrthographicCamera,
-  RedFormat,
-  Vector3,
-  WebGLRenderTarget,
-} from "three";
+import { Box3, Frustum, MathUtils, Matrix4, OrthographicCamera, Vector3 } from "three";
 import type { Tile } from "../../tiles/tile";
 import type { Stage } from "../stage";
+import { depthMap } from "./depth-map";
 import { SlowMap, type Stroke } from "./slow-map";
 import { snapped } from "./sun";
 
@@ -28,12 +17,7 @@ export class FarShadows {
   private plan = { centre: new Vector3(), radius: 0, light: -1, arrivals: -1 };
 
   constructor(private readonly stage: Stage) {
-    this.map = new SlowMap(stage.renderer, () => {
-      const depthTexture = new DepthTexture(1, 1);
-      Object.assign(depthTexture, { compareFunction: LessEqualCompare });
-      depthTexture.minFilter = depthTexture.magFilter = LinearFilter;
-      return new WebGLRenderTarget(1, 1, { depthTexture, format: RedFormat });
-    });
+    this.map = new SlowMap(stage.renderer, depthMap);
   }
 
   /** `ground` is the height of the land under the camera, and `arrivals` changes when the tiles do. */

@@ -1,5 +1,6 @@
 import { DirectionalLight, Matrix4, Vector3 } from "three";
 import type { Sky } from "./daylight";
+import { depthMap } from "./depth-map";
 
 // How far toward the sun something may stand and still cast its shadow, in metres.
 const CASTER_REACH = 400;
@@ -22,11 +23,11 @@ export class Sun extends DirectionalLight {
   }
 
   setShadowSize(texels: number): void {
-    if (this.shadow.mapSize.x === texels) return;
+    if (this.shadow.map?.width === texels) return;
     this.shadow.mapSize.setScalar(texels);
     this.shadow.map?.depthTexture?.dispose();
     this.shadow.map?.dispose();
-    this.shadow.map = null;
+    this.shadow.map = depthMap(texels);
   }
 
   /** The map moves by whole texels and grows in steps, so that the edges of shadows do not crawl. */

@@ -1,0 +1,156 @@
+"""The mesh tile: everything that the page draws of one tile."""
+
+import io
+from collections.abc import Iterator
+from itertools import compress
+from typing import TypeVar
+
+import mercantile
+import numpy as np
+import shapely
+from PIL import Image
+
+from earth_view.tiles.content import BUILDING_ZOOM, TileContent, content_of
+from earth_view.tiles.products.glb import TileGlb
+from earth_view.tiles.sources import Sources
+from terrain.arrays import Floats, Geometry, lattice
+from terrain.layout import CELLS, PHYSICS_ZOOM, TUNNEL
+from terrain.roads.road import Road
+from terrain.scenery.aqueducts import trough_part
+from terrain.scenery.barriers import barrier_parts
+from terrain.scenery.bay_lines import bay_line_part
+from terrain.scenery.buildings import building_part, column_part
+from terrain.scenery.cover import Canvas, snow_line
+from terrain.scenery.ground_parts import ground_parts
+from terrain.scenery.kerbs import kerb_part
+from terrain.scenery.markings import marking_part
+from terrain.scenery.parts import Part, merge
+from terrain.scenery.structures import structure_parts
+from terrain.scenery.thresholds import threshold_part
+from terrain.scenery.trees import tree_part
+from terrain.shapes import contains
+from terrain.sources.osm.features import Feature, Kind
+
+Thing = TypeVar("Thing")
+
+_TREE_ZOOM = PHYSICS_ZOOM - 1
+# In pixels. Without buildings, the masks hold only the soft patches of towns and forests.
+_SOFT_MASKS = 256
+
+
+def mesh_glb(sources: Sources, tile: mercantile.Tile) -> bytes:
+    content = content_of(sources, tile)
+    grid = content.grid
+    covers = content.features(Kind.COVER, grid.cell / 4)
+    if grid.is_finest:
+        roads = [profile.road for profile in content.profiles]
+    else:
+        roads = content.sources.profiles.roads(grid.padded(grid.cell), grid.cell / 2)
+    parts = ground_parts(content.surface, [body.shape for body in content.bodies])
+    parts["structures"] = merge([parts["structures"], *_structures(content)])
+    if grid.is_finest:
+        parts["markings"] = merge(list(_markings(content)))
+    if tile.z >= _TREE_ZOOM and covers:
+        obstacles = [road.outline() for road in roads if road.surface != TUNNEL]
+        obstacles += [body.shape for body in content.bodies] + [x.shape for x in content.footprints]
+        obstacles += [platform.shape for platform in content.platforms]
+        parts["trees"] = tree_part(grid, covers, obstacles, content.drawn_heights)
+
+    glb = TileGlb(grid)
+    extras = {"geometricError": 0.0}
+    if len(parts["terrain"].corners):
+        heights, spacing = _height_lattice(content)
+        canvas = _canvas(content, heights[1:-1, 1:-1], covers, roads)
+        masks = canvas.masks()
+        if tile.z < BUILDING_ZOOM:
+            masks = masks.reduce(masks.width // _SOFT_MASKS)
+        glb.add_images(*map(_jpeg, (canvas.colours(), _relief(heights, spacing), masks)))
+        error = _geometric_error(heights[1:-1, 1:-1])
+        extras = {"geometricError": round(error, 2), "snowLine": round(snow_line(grid))}
+    for name, part in parts.items():
+        glb.add(name, part)
+    return glb.to_bytes(extras)
+
+
+def _structures(content: TileContent) -> Iterator[Part]:
+    grid = content.grid
+    yield from structure_parts(content.surface, content.profiles)
+    if grid.tile.z >= BUILDING_ZOOM:
+        yield trough_part(content.surface)
+        if own := _standing_in(content, content.buildings, [b.feature.shape for b in content.buildings]):
+            yield building_part(own, grid, lambda points: content.land_at(points)[1])
+        yield column_part(_standing_in(content, content.columns, [c.shape for c in content.columns]))
+    fences = [(content.barriers, content.barrier_lines)] if content.barrier_lines else []
+    for pieces, features in (*fences, content.gates):
+        yield from barrier_parts(pieces.only(grid.holds(pieces.ends.mean(axis=1))), features, grid.scale)
+
+
+def _markings(content: TileContent) -> Iterator[Part]:
+    grid, profiles, heights = content.grid, content.profiles, content.drawn_heights
+    yield bay_line_part(content.parking, grid.scale, content.land_at)
+    if profiles:
+        yield marking_part(grid, profiles, heights)
+        yield threshold_part(grid, profiles, content.sources.profiles.roads, heights)
+        if content.footprints:
+            yield kerb_part(content.surface, content.town, content.land_at, heights)
+
+
+def _standing_in(content: TileContent, things: list[Thing], shapes: list[Geometry]) -> list[Thing]:
+    """Each belongs to the one tile that holds its middle."""
+    middles = shapely.bounds(shapes).reshape(-1, 2, 2).mean(axis=1)
+    is_own = content.grid.holds(middles) & contains(content.sources.dem.footprint, middles)
+    return list(compress(things, is_own))
+
+
+def _height_lattice(content: TileContent) -> tuple[Floats, float]:
+    """Land heights finer than the mesh, one step beyond each edge, and the step in metres."""
+    grid = content.grid
+    per_cell = 4 if content.sources.dem.pixel_size < grid.cell / 2 else 2
+    steps = np.arange(-1, CELLS * per_cell + 2) / per_cell
+    heights = content.surface.relief.land(grid.from_cells(lattice(steps, steps)), grid.cell / per_cell)
+    return heights.reshape(len(steps), len(steps)), grid.cell * grid.scale / per_cell
+
+
+def _geometric_error(heights: Floats) -> float:
+    """Metres by which the land's detail departs from the cells' straight sides, outliers aside."""
+    half = (len(heights) - 1) // CELLS // 2
+    samples = heights[::half, ::half]
+    misses = np.abs(samples[1::2, 1::2] - (samples[:-1:2, :-1:2] + samples[2::2, 2::2]) / 2)
+    return float(np.percentile(misses, 99))
+
+
+def _relief(heights: Floats, spacing: float) -> Image.Image:
+    """The east and south parts of the land's normal as red and green, and how hollow it is as blue."""
+    west, east, north, south = heights[1:-1, :-2], heights[1:-1, 2:], heights[:-2, 1:-1], heights[2:, 1:-1]
+    length = np.sqrt((west - east) ** 2 + (north - south) ** 2 + 4 * spacing**2)
+    hollow = np.tanh((west + east + north + south - 4 * heights[1:-1, 1:-1]) / spacing)
+    channels = np.stack([(west - east) / length, (north - south) / length, hollow], axis=-1)
+    return Image.fromarray(np.rint(channels * 127 + 128).astype(np.uint8))
+
+
+def _canvas(content: TileContent, heights: Floats, covers: list[Feature], roads: list[Road]) -> Canvas:
+    grid, has_buildings = content.grid, content.grid.tile.z >= BUILDING_ZOOM
+    canvas = Canvas(grid, 512 if roads or content.paths else 256, heights)
+    canvas.paint_covers(covers)
+    canvas.paint_shores([body.shape for body in content.bodies if not body.is_minor])
+    if not has_buildings:
+        canvas.guess_town(roads)
+    elif content.surrounding_footprints:
+        canvas.paint_town(content.town, content.surrounding_footprints, roads)
+    canvas.paint_paths(content.paths)
+    if not grid.is_finest:
+        waters = content.features(Kind.WATER, grid.cell / 8)
+        canvas.paint_from_afar(
+            [pond for pond in waters if pond.shape.area < (grid.cell / 2) ** 2],
+            content.features(Kind.WATERWAY, grid.cell / 2),
+            content.features(Kind.PAVING, grid.cell / 8),
+            roads,
+            None if has_buildings else content.footprints,
+        )
+    return canvas
+
+
+def _jpeg(image: Image.Image) -> bytes:
+    stream = io.BytesIO()
+    image.save(stream, "JPEG", quality=86, subsampling=0, optimize=True)
+    return stream.getvalue()

@@ -1,0 +1,94 @@
+"""A mesh tile in the compact form that the page asks for. `static/src/tiles/packing.ts` undoes it.
+
+It is the length of a JSON header as 32 bits, that header, the tile's images, and then each part's columns.
+A column is rounded to a step, and its differences are stored zigzagged, a byte plane at a time, which gzip
+shrinks several times. An index is stored as how far it is under the highest before it, plus one. Texture
+coordinates are left out, since they follow from the positions.
+"""
+
+import json
+import struct
+from typing import Any
+
+import mercantile
+import numpy as np
+from numpy.typing import NDArray
+
+from earth_view.tiles.products.glb import COMPONENTS, TYPES
+from earth_view.tiles.products.mesh import mesh_glb
+from earth_view.tiles.sources import Sources
+from terrain.arrays import Ints
+from terrain.layout import PHYSICS_ZOOM
+
+# The page refuses another.
+_VERSION = 2
+# In metres, across and up. Up close, paint has to stay on the road. Coarser tiles are seen from afar.
+_FINEST_STEPS, _FAR_STEP = [2.0**-7, 2.0**-9, 2.0**-7], 2.0**-5
+_STEPS = {"_FACADE": [2.0**-8] * 3 + [2.0**-14], "_TREE": [2.0**-4], "_SHORE": [2.0**-4]}
+_NAMES = {"POSITION": "position", "COLOR_0": "color"}
+_DTYPES = {number: name for name, number in COMPONENTS.items()}
+_SIZES = {name: size for size, name in TYPES.items()}
+
+
+def packed_mesh(sources: Sources, tile: mercantile.Tile) -> bytes:
+    return pack(mesh_glb(sources, tile), tile.z)
+
+
+def pack(glb: bytes, zoom: int) -> bytes:
+    """It starts from the GLB, which is what a baked place holds."""
+    (length,) = struct.unpack_from("<I", glb, 12)
+    document, binary = json.loads(glb[20 : 20 + length]), memoryview(glb)[28 + length :]
+
+    def view(owner: dict[str, Any]) -> memoryview:
+        found = document["bufferViews"][owner["bufferView"]]
+        return binary[found["byteOffset"] :][: found["byteLength"]]
+
+    def values(number: int) -> NDArray[Any]:
+        accessor = document["accessors"][number]
+        flat = np.frombuffer(view(accessor), _DTYPES[accessor["componentType"]])
+        return flat.reshape(-1, _SIZES[accessor["type"]])
+
+    def store(numbers: Ints) -> int:
+        planes = numbers.astype("<u4").view(np.uint8).reshape(-1, 4).T
+        streams.append(planes[: (count := (int(numbers.max()).bit_length() + 7) // 8)].tobytes())
+        return count
+
+    streams, parts = [bytes(view(image)) for image in document.get("images", [])], []
+    header = {**document["scenes"][0]["extras"], "version": _VERSION, "images": list(map(len, streams))}
+    for node in document.get("nodes", []):
+        (primitive,) = document["meshes"][node["mesh"]]["primitives"]
+        part = {"name": node["name"], "attributes": []}
+        for name, number in primitive["attributes"].items():
+            if name != "TEXCOORD_0":
+                # No colour is transparent.
+                given = values(number)[:, : 3 if name == "COLOR_0" else None]
+                steps = _steps(name, node["name"], zoom) or [1.0] * given.shape[1]
+                # Rounded up, a facade's fraction could turn it into the next finish.
+                counts = (np.floor if name == "_FACADE" else np.rint)(given / steps).astype(np.int64)
+                planes = [store(_zigzag(column)) for column in counts.T]
+                part["attributes"].append(
+                    {"name": _NAMES.get(name, name.lower()), "steps": steps, "planes": planes}
+                )
+                part["count"] = len(given)
+        if "indices" in primitive:
+            indices = values(primitive["indices"])[:, 0].astype(np.int64)
+            unused = np.append(0, np.maximum.accumulate(indices)[:-1] + 1)
+            part["indices"] = {"count": len(indices), "planes": store(unused - indices)}
+        parts.append(part)
+    text = json.dumps({**header, "parts": parts}, separators=(",", ":")).encode()
+    return b"".join([struct.pack("<I", len(text)), text, *streams])
+
+
+def _steps(attribute: str, part: str, zoom: int) -> list[float] | None:
+    if attribute != "POSITION":
+        return _STEPS.get(attribute)
+    if zoom == PHYSICS_ZOOM and part != "trees":
+        return _FINEST_STEPS
+    across = _FAR_STEP * 2 ** (PHYSICS_ZOOM - zoom)
+    # Heights keep their step, since light on water shows the least tilt.
+    return [across, _FAR_STEP, across]
+
+
+def _zigzag(counts: Ints) -> Ints:
+    changes = np.diff(counts, prepend=0)
+    return changes << 1 ^ changes >> 63

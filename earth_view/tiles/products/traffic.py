@@ -1,0 +1,29 @@
+"""The paths that ambient traffic follows through a tile."""
+
+import gzip
+
+import mercantile
+import numpy as np
+
+from earth_view.tiles.products.ground import ground
+from earth_view.tiles.sources import Sources
+from earth_view.tiles.stages import kept_product
+from terrain.arrays import Floats, Records
+from terrain.geodesy.mercator import TileGrid, to_map
+from terrain.roads.traffic.build import traffic_tile
+from terrain.roads.traffic.obstacles import is_blocked
+from terrain.sampling.atlas import GroundTile
+
+
+def traffic(sources: Sources, tile: mercantile.Tile) -> bytes:
+    paths = traffic_tile(TileGrid(tile), sources.lanes, sources.profiles, sources.dem.footprint)
+    if len(paths.spots):
+        kept = kept_product(ground, sources, tile)
+        under = GroundTile.from_bytes(gzip.decompress(kept))
+        paths.spots["blocked"] = is_blocked(paths.spots, TileGrid(tile), under.solids, _poses(under.bays))
+    return paths.to_bytes()
+
+
+def _poses(bays: Records) -> Floats:
+    points = to_map(latitude=bays["latitude"], longitude=bays["longitude"])
+    return np.column_stack([points, bays["height"], bays["heading"]])

@@ -1,0 +1,1 @@
+"""Frames, the Mercator map and the geoid."""

@@ -1,0 +1,158 @@
+"""A tile's traffic paths, from the lane graph and the road profiles around it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import cKDTree
+
+from terrain.arrays import Bools, Floats, Geometry, Ints, Records
+from terrain.geodesy.mercator import TileGrid
+from terrain.roads.graph import LaneGraph, Link
+from terrain.roads.profiles import Profiles
+from terrain.roads.traffic.paths import STRAIGHT_ON, Turn, lane_spots, turn_back, turn_between
+from terrain.sampling.traffic_tile import HALF_LENGTH, LEVEL_HEIGHT, STEP, WIDEST_CAR, TrafficTile
+from terrain.shapes import contains
+
+# How busy each class of road is. It also ranks them for giving way. Other classes have no traffic.
+_DEMAND = {
+    **{"motorway": 10.0, "trunk": 9.0, "primary": 8.0, "secondary": 6.0, "tertiary": 4.0},
+    **{"motorway_link": 3.4, "trunk_link": 3.3, "primary_link": 3.2, "secondary_link": 3.1},
+    **{"tertiary_link": 3.0, "unclassified": 1.5, "road": 1.5, "residential": 1.0, "living_street": 0.3},
+    # A circuit is closed to traffic, and has lanes only for fleets.
+    "raceway": 0.0,
+}
+_STRAIGHT_PREFERENCE = 2.0
+# In metres: paths this near to the tile bear on its berths, and they are made of lanes within the second.
+_NEAR, _MARGIN = 25.0, 100.0
+# Spots that overlap and are at most this many steps apart are in line: a car at one just follows the other.
+_IN_LINE = 8
+# A car waits only where its lane is about straight, so that those behind it are never in its way.
+_STRAIGHT_HALF_WIDTH = WIDEST_CAR / 2 + 0.3
+# In metres. The map is not quite conformal, so berths are judged with a little to spare.
+_SPARE = 0.04
+
+
+def traffic_tile(grid: TileGrid, lanes: LaneGraph, profiles: Profiles, footprint: Geometry) -> TrafficTile:
+    bounds = grid.padded(_MARGIN / grid.scale)
+    links = {link.id: link for link in lanes.links(bounds) if link.road.kind in _DEMAND}
+    if not links:
+        return TrafficTile.empty()
+    heights = {profile.road.key: profile for profile in profiles.within(bounds)}
+    spots, steps = _join(links, {name: lane_spots(x, heights.get(x.road.key)) for name, x in links.items()})
+    points = np.column_stack([spots["x"], spots["y"]])
+    low, high = np.reshape(grid.padded(_NEAR / grid.scale), (2, 2))
+    is_near = ((points > low) & (points < high)).all(axis=1)
+    spots, points = spots[is_near], points[is_near]
+    spots["berth"] &= ~_is_crossed(spots, steps, (points - grid.centre) * grid.scale)
+    spots = spots[grid.holds(points) & contains(footprint, points)]
+    return TrafficTile(spots, steps[np.isin(steps["start"], spots["key"])])
+
+
+def _join(links: dict[str, Link], lanes: dict[str, Records]) -> tuple[Records, Records]:
+    """All spots and steps. A lane is used from the first turn that joins it to the last that leaves it."""
+    exits: dict[str, list[tuple[Link, Turn]]] = defaultdict(list)
+    entries: dict[str, list[int]] = defaultdict(list)
+    feeders: dict[str, list[Link]] = defaultdict(list)
+    for start, end, turn in _turns(links, lanes):
+        exits[start.id].append((end, turn))
+        entries[end.id].append(turn.joins)
+        feeders[end.id].append(start)
+    spots, steps = [], []
+    for name, link in links.items():
+        lane, demand = lanes[name], _DEMAND[link.road.kind]
+        lane["demand"] = demand
+        # A roundabout that filled up would lock, so nobody waits in one.
+        lane["berth"] = (lane["half_width"] < _STRAIGHT_HALF_WIDTH) & (not _is_roundabout(link))
+        onward = np.zeros(len(lane))
+        for end, turn in exits[name]:
+            preference = _STRAIGHT_PREFERENCE if abs(turn.angle) < STRAIGHT_ON else 1
+            weight = (_DEMAND[end.road.kind] or 1) * preference
+            turn.spots["demand"] = demand
+            turn.spots["gives_way"] = _gives_way(link, turn.angle, feeders[end.id], len(exits[name]))
+            keys = lane["key"][turn.leaves], *turn.spots["key"], lanes[end.id]["key"][turn.joins]
+            spots.append(turn.spots)
+            steps.append(_steps(np.array(keys), weight))
+            onward[: turn.leaves] += weight
+        first = min(entries[name], default=0)
+        last = max((turn.leaves for _, turn in exits[name]), default=len(lane) - 1)
+        spots.append(lane[first : last + 1])
+        steps.append(_steps(lane["key"][first : last + 1], np.where(onward, onward, 1.0)[first:last]))
+    return np.concatenate(spots), np.concatenate(steps)
+
+
+def _turns(links: dict[str, Link], lanes: dict[str, Records]) -> Iterator[tuple[Link, Link, Turn]]:
+    by_start: dict[tuple[tuple[int, int], float], list[Link]] = defaultdict(list)
+    for link in links.values():
+        by_start[link.road.key, link.chainage[0]].append(link)
+    for name, link in links.items():
+        ends = [links[onward] for onward in link.successors if onward in links]
+        ends = [end for end in ends if bool(_DEMAND[end.road.kind]) == bool(_DEMAND[link.road.kind])]
+        for end in ends:
+            yield link, end, turn_between(link, lanes[name], end, lanes[end.id])
+        backs = [x for x in by_start[link.road.key, link.chainage[-1]] if x.direction != link.direction]
+        if backs and not ends and (turn := turn_back(link, lanes[name], backs[0], lanes[backs[0].id])):
+            yield link, backs[0], turn
+
+
+def _is_roundabout(link: Link) -> bool:
+    return link.road.feature.tags.get("junction") in ("roundabout", "circular")
+
+
+def _gives_way(link: Link, angle: float, feeders: list[Link], choices: int) -> bool:
+    """To a roundabout, to a busier road, and when turning across oncoming traffic."""
+
+    def rank(each: Link) -> tuple[bool, float]:
+        return _is_roundabout(each), _DEMAND[each.road.kind]
+
+    is_two_way = any(lane.direction != link.direction for lane in link.road.section.lanes if lane.for_cars)
+    crosses = is_two_way and choices > 1 and angle * (1 if link.road.keep_left else -1) > STRAIGHT_ON
+    return crosses or rank(link) < max(map(rank, feeders))
+
+
+def _steps(keys: Ints, weights: Floats | float) -> Records:
+    steps = np.zeros(len(keys) - 1, STEP)
+    steps["start"], steps["end"], steps["weight"] = keys[:-1], keys[1:], weights
+    return steps
+
+
+def _is_crossed(spots: Records, steps: Records, points: Floats) -> Bools:
+    """Whether a car at each spot would touch one at some spot that is not in line with it."""
+    is_crossed = np.zeros(len(spots), bool)
+    if len(spots):
+        widths = spots["half_width"] + _SPARE
+        a, b = cKDTree(points).query_pairs(2 * np.hypot(HALF_LENGTH, widths.max()), output_type="ndarray").T
+        touch = _overlap(spots[a], spots[b], points[b] - points[a])
+        if touch.any():
+            a, b, reach = a[touch], b[touch], _reach(spots, steps)
+            apart = ~np.asarray(reach[a, b] + reach[b, a]).ravel()
+            is_crossed[a[apart]] = is_crossed[b[apart]] = True
+    return is_crossed
+
+
+def _overlap(a: Records, b: Records, offsets: Floats) -> Bools:
+    """By separating axes."""
+    along, across = (np.abs(f(a["heading"] - b["heading"])) for f in (np.cos, np.sin))
+    touch: Bools = np.abs(a["height"] - b["height"]) < LEVEL_HEIGHT + _SPARE
+    length = HALF_LENGTH + _SPARE
+    for own, other in ((a, b), (b, a)):
+        sin, cos, width = np.sin(own["heading"]), np.cos(own["heading"]), other["half_width"] + _SPARE
+        ahead, right = offsets[:, 0] * sin + offsets[:, 1] * cos, offsets[:, 0] * cos - offsets[:, 1] * sin
+        touch &= np.abs(ahead) < length + length * along + width * across
+        touch &= np.abs(right) < own["half_width"] + _SPARE + length * across + width * along
+    return touch
+
+
+def _reach(spots: Records, steps: Records) -> sparse.csr_matrix:
+    """Which spots lie a few steps on from which."""
+    order = np.argsort(spots["key"])
+    steps = steps[np.isin(steps["start"], spots["key"]) & np.isin(steps["end"], spots["key"])]
+    starts, ends = (
+        order[np.searchsorted(spots["key"], steps[end], sorter=order)] for end in ("start", "end")
+    )
+    onward = sparse.csr_matrix((np.ones(len(steps), bool), (starts, ends)), (len(spots),) * 2)
+    reach = onward
+    for _ in range(_IN_LINE - 1):
+        reach = reach + reach @ onward
+    return reach

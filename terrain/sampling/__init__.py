@@ -1,0 +1,1 @@
+"""What kernels call: the resident tiles, their ground and what is solid on it."""

@@ -1,0 +1,118 @@
+"""Whether a box meets a building, a barrier or a fixture. It searches only the cells under it."""
+
+import math
+
+from terrain.arrays import Floats
+from terrain.geodesy.frame import frame_to_cells, most_cells
+from terrain.kernels.jit import kernel
+from terrain.layout import CELLS
+from terrain.sampling.atlas import NO_TILE, TILES_ACROSS, tile_key
+from terrain.sampling.boxes import Box, overlaps
+from terrain.sampling.fixtures import highest_fixture
+from terrain.sampling.host import ask
+from terrain.sampling.sampler import Ground, find_slot
+
+Pair = tuple[float, float]
+
+# What stands on a deck may dip this many metres into it.
+_DECK_SKIN = 0.4
+
+_tile_key = kernel(tile_key)
+
+
+@kernel
+def is_solid(ground: Ground, centre: Pair, heading: float, half_size: Pair, heights: Pair) -> bool:
+    """An upright box: `half_size` is along its heading and across it, and `heights` its bottom and top."""
+    sin, cos = math.sin(heading), math.cos(heading)
+    return meets_solid(
+        ground, Box(centre[0], centre[1], sin, cos, half_size[0], half_size[1], heights[0], heights[1])
+    )
+
+
+@kernel
+def meets_solid(ground: Ground, box: Box) -> bool:
+    x, z, sin, cos, half_length, half_width, bottom, top = box
+    if ground.atlas.host.is_present:
+        space = x, bottom, z, math.atan2(sin, cos), 2 * half_length, 2 * half_width, top - bottom
+        return bool(ground.atlas.host.can_occupy and ask(ground.atlas.host.can_occupy, space)[0] != 1)
+    if highest_fixture(ground.fixtures, box) > -math.inf:
+        return True
+    for i in range(len(ground.slabs)):
+        if overlaps(Box(x, z, sin, cos, half_length, half_width, bottom + _DECK_SKIN, top), ground.slabs[i]):
+            return True
+    atlas, (u, v) = ground.atlas, frame_to_cells(ground.cell_fit, x, z)
+    bow = frame_to_cells(ground.cell_fit, x + half_length * sin, z - half_length * cos)
+    side = frame_to_cells(ground.cell_fit, x + half_width * cos, z + half_width * sin)
+    ahead, right = (bow[0] - u, bow[1] - v), (side[0] - u, side[1] - v)
+    reach_u, reach_v = abs(ahead[0]) + abs(right[0]), abs(ahead[1]) + abs(right[1])
+    for row in range(max(math.floor(v - reach_v), 0), min(math.floor(v + reach_v) + 1, CELLS * TILES_ACROSS)):
+        for column in range(math.floor(u - reach_u), math.floor(u + reach_u) + 1):
+            slot = find_slot(atlas, _tile_key(column // CELLS, row // CELLS))
+            if slot == NO_TILE:
+                continue
+            cell = row % CELLS * CELLS + column % CELLS
+            in_tile = u - column // CELLS * CELLS, v - row // CELLS * CELLS
+            for i in range(atlas.solid_starts[slot, cell], atlas.solid_starts[slot, cell + 1]):
+                is_level = atlas.solids[i, 3, 0] < top and atlas.solids[i, 3, 1] > bottom
+                if (
+                    is_level
+                    and _is_within(atlas.solids, i, in_tile, (reach_u, reach_v))
+                    and _meets(atlas.solids, i, in_tile, ahead, right)
+                ):
+                    return True
+    return False
+
+
+@kernel
+def ceiling(ground: Ground, x: float, z: float, radius: float) -> float:
+    """A height that nothing of the resident tiles reaches within some metres of a point."""
+    if ground.atlas.host.is_present:
+        return math.inf
+    u, v = frame_to_cells(ground.cell_fit, x, z)
+    reach, highest = most_cells(ground.cell_fit, radius), -math.inf
+    for row in range(max(math.floor(v - reach), 0), min(math.floor(v + reach) + 1, CELLS * TILES_ACROSS)):
+        for column in range(math.floor(u - reach), math.floor(u + reach) + 1):
+            slot = find_slot(ground.atlas, _tile_key(column // CELLS, row // CELLS))
+            if slot != NO_TILE:
+                highest = max(highest, ground.atlas.ceilings[slot, row % CELLS, column % CELLS])
+    for i in range(len(ground.slabs)):
+        if overlaps(Box(x, z, 0.0, 1.0, radius, radius, highest, math.inf), ground.slabs[i]):
+            highest = ground.slabs[i].top
+    return max(
+        highest, highest_fixture(ground.fixtures, Box(x, z, 0.0, 1.0, radius, radius, highest, math.inf))
+    )
+
+
+@kernel
+def _is_within(solids: Floats, index: int, centre: Pair, reach: Pair) -> bool:
+    """By their bounds alone, which is enough to pass over most."""
+    for axis in range(2):
+        corners = solids[index, 0, axis], solids[index, 1, axis], solids[index, 2, axis]
+        if min(corners) > centre[axis] + reach[axis] or max(corners) < centre[axis] - reach[axis]:
+            return False
+    return True
+
+
+@kernel
+def _meets(solids: Floats, index: int, centre: Pair, ahead: Pair, right: Pair) -> bool:
+    """By separating axes, in coordinates that make the box the square from -1 to 1."""
+    a = _in_box(solids[index, 0, 0] - centre[0], solids[index, 0, 1] - centre[1], ahead, right)
+    b = _in_box(solids[index, 1, 0] - centre[0], solids[index, 1, 1] - centre[1], ahead, right)
+    c = _in_box(solids[index, 2, 0] - centre[0], solids[index, 2, 1] - centre[1], ahead, right)
+    for x, y in (
+        (1.0, 0.0),
+        (0.0, 1.0),
+        (a[1] - b[1], b[0] - a[0]),
+        (b[1] - c[1], c[0] - b[0]),
+        (c[1] - a[1], a[0] - c[0]),
+    ):
+        along = a[0] * x + a[1] * y, b[0] * x + b[1] * y, c[0] * x + c[1] * y
+        if min(along) > abs(x) + abs(y) or max(along) < -abs(x) - abs(y):
+            return False
+    return True
+
+
+@kernel
+def _in_box(u: float, v: float, ahead: Pair, right: Pair) -> Pair:
+    area = ahead[0] * right[1] - ahead[1] * right[0]
+    return (u * right[1] - v * right[0]) / area, (ahead[0] * v - ahead[1] * u) / area

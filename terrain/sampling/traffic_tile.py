@@ -1,0 +1,53 @@
+"""A tile of traffic paths: spots a step apart along each lane and turn, and which lead on to which."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from terrain.arrays import Records
+from terrain.caching.packing import pack, unpack
+
+# The largest car that the paths leave room for, in metres.
+LONGEST_CAR, WIDEST_CAR = 5.1, 2.0
+# Spots this close in height are on one level.
+LEVEL_HEIGHT = 2.5
+HALF_LENGTH = LONGEST_CAR / 2 + 0.3
+
+# `x` and `y` are on the map. `half_width` covers a car on its way to the spots before and after.
+# `speed` is the limit, or less in a bend. `demand` is how busy the road is, and `step` the metres to the
+# next spot. At a `berth` a car can wait without being in the way of any path but its own.
+# One is `blocked` where something solid or a parking bay lies across it.
+SPOT = np.dtype(
+    [
+        ("key", "i8"),
+        ("x", "f8"),
+        ("y", "f8"),
+        *(
+            (name, "f4")
+            for name in ["height", "heading", "pitch", "roll", "half_width", "speed", "demand", "step"]
+        ),
+        ("berth", "?"),
+        ("gives_way", "?"),
+        ("blocked", "?"),
+    ]
+)
+# The chance of taking a step is its share of the weights of those that leave the same spot.
+STEP = np.dtype([("start", "i8"), ("end", "i8"), ("weight", "f4")])
+
+
+class TrafficTile(NamedTuple):
+    """A spot has the same key in every tile, and is listed by the one that holds it, with its steps."""
+
+    spots: Records
+    steps: Records
+
+    @classmethod
+    def empty(cls) -> "TrafficTile":
+        return cls(np.zeros(0, SPOT), np.zeros(0, STEP))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "TrafficTile":
+        return cls(*unpack(data, len(cls._fields)))
+
+    def to_bytes(self) -> bytes:
+        return pack(self)

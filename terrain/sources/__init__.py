@@ -1,0 +1,1 @@
+"""What gives heights or features: rasters, OSM files, tile sets and Overpass."""

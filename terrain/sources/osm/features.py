@@ -1,0 +1,229 @@
+"""Map features, and which OpenStreetMap tags make one."""
+
+import math
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import NamedTuple, TypeAlias
+
+from terrain.arrays import Bounds, Geometry
+from terrain.sources.osm.measures import parse_count, parse_length
+
+Tags: TypeAlias = Mapping[str, str]
+
+
+class Kind(StrEnum):
+    ROAD = "road"
+    PATH = "path"
+    FERRY = "ferry"
+    PAVING = "paving"
+    PIER = "pier"
+    WATER = "water"
+    ISLET = "islet"
+    WATERWAY = "waterway"
+    COURSE = "course"
+    """Waterways joined end to end."""
+    SEA = "sea"
+    COASTLINE = "coastline"
+    BUILDING = "building"
+    COVER = "cover"
+    BARRIER = "barrier"
+    """Always a line, also around an area."""
+    GATE = "gate"
+    """A node that stops cars, such as a bollard or a locked gate. Its id is the node's."""
+
+
+class Feature(NamedTuple):
+    kind: Kind
+    id: int
+    """The way's or the relation's id."""
+    tags: Tags
+    shape: Geometry
+    """In map units."""
+    nodes: tuple[int, ...] = ()
+    """For a line, the node id of each vertex."""
+    clip: Bounds | None = None
+    """The vector tile that it came from. It may go on in the next."""
+
+    @property
+    def resolution(self) -> float:
+        """In map units: no finer detail of the DEM belongs to it."""
+        return (self.clip[2] - self.clip[0]) / 256 if self.clip else 0.0
+
+    @property
+    def size(self) -> float:
+        """How large it counts as when coarse tiles leave small things out, in map units."""
+        if self.kind == Kind.ROAD:
+            return ROAD_PROMINENCE[road_class(self.tags) or "road"]
+        if self.kind in (Kind.WATERWAY, Kind.COURSE):
+            return WATERWAY_PROMINENCE * waterway_width(self.tags)
+        return PATH_PROMINENCE if self.kind == Kind.PATH else math.sqrt(self.shape.area)
+
+
+ROAD_PROMINENCE = {
+    **dict.fromkeys(("motorway", "trunk", "runway"), 800.0),
+    **dict.fromkeys(("primary", "secondary"), 400.0),
+    **dict.fromkeys(("tertiary", "motorway_link", "trunk_link", "taxiway"), 200.0),
+    **dict.fromkeys(("unclassified", "residential", "road", "primary_link", "secondary_link"), 100.0),
+    **dict.fromkeys(("tertiary_link", "living_street", "service", "track", "busway", "raceway"), 40.0),
+}
+PATH_PROMINENCE = 20.0
+# A waterway shows from as far off as a pond this many times its width across.
+WATERWAY_PROMINENCE = 20.0
+_PATHS = {"footway", "path", "cycleway", "bridleway", "steps", "pedestrian"}
+
+# Widths in metres of what is mapped only as a line.
+_WATERWAY_WIDTHS = {"river": 10.0, "canal": 8.0, "stream": 2.0, "ditch": 1.2, "drain": 1.2}
+_PIER_WIDTHS = {"pier": 3.0, "quay": 4.0, "breakwater": 6.0, "groyne": 3.0}
+
+# The values of `parking` that mean in the open and on the ground.
+_OPEN_AIR_PARKING = {
+    "surface",
+    "street_side",
+    "lane",
+    "layby",
+    "lay_by",
+    "on_kerb",
+    "half_on_kerb",
+    "shoulder",
+}
+_BARRIERS = {"wall", "city_wall", "retaining_wall", "fence", "hedge", "guard_rail", "jersey_barrier"}
+
+_COVERS = {
+    "forest": ("forest", "wood"),
+    "scrub": ("scrub", "orchard", "vineyard"),
+    "heath": ("heath", "moor", "fell"),
+    "grass": ("grass", "meadow", "grassland", "village_green", "recreation_ground", "aerodrome"),
+    "park": ("park", "garden", "golf_course", "pitch", "cemetery", "allotments"),
+    "farmland": ("farmland", "farm"),
+    "wetland": ("wetland", "mud"),
+    "sand": ("beach", "sand", "dune"),
+    "rock": ("bare_rock", "scree", "shingle", "quarry"),
+    "ice": ("glacier",),
+    "residential": ("residential", "farmyard"),
+    "industrial": ("industrial", "commercial", "retail", "railway", "port", "harbour", "construction"),
+}
+_COVER_OF_VALUE = {value: cover for cover, values in _COVERS.items() for value in values}
+
+AREA_KEYS = (
+    "building",
+    "natural",
+    "landuse",
+    "leisure",
+    "waterway",
+    "amenity",
+    "aeroway",
+    "man_made",
+    "place",
+    "barrier",
+)
+LINE_KEYS = ("highway", "aeroway", "natural", "waterway", "man_made", "route")
+
+
+def is_set(tags: Tags, key: str) -> bool:
+    return tags.get(key, "no") not in ("no", "false", "0")
+
+
+def road_class(tags: Tags) -> str | None:
+    return next((tags[key] for key in ("aeroway", "highway") if tags.get(key) in ROAD_PROMINENCE), None)
+
+
+def is_runway(tags: Tags) -> bool:
+    return road_class(tags) == "runway"
+
+
+def cover_of(tags: Tags) -> str | None:
+    values = (tags.get(key, "") for key in ("natural", "landuse", "leisure", "aeroway"))
+    return next((_COVER_OF_VALUE[value] for value in values if value in _COVER_OF_VALUE), None)
+
+
+def waterway_width(tags: Tags) -> float:
+    return parse_length(tags.get("width"), 0.5, 500) or _WATERWAY_WIDTHS[tags["waterway"]]
+
+
+def pier_width(tags: Tags) -> float:
+    return parse_length(tags.get("width"), 0.5, 100) or _PIER_WIDTHS[tags["man_made"]]
+
+
+def is_in_the_open(tags: Tags) -> bool:
+    is_covered = is_set(tags, "covered") or is_set(tags, "tunnel") or is_set(tags, "culvert")
+    return not (is_covered or _is_underground(tags))
+
+
+def is_dry(tags: Tags) -> bool:
+    """For most of the time, as a salt flat, a wadi or a basin for storm water is."""
+    if "intermittent" in tags:
+        return is_set(tags, "intermittent")
+    is_basin = tags.get("basin") in ("detention", "infiltration")
+    is_seasonal = is_set(tags, "seasonal") and len(tags["seasonal"].split(";")) < 3
+    return is_basin or is_seasonal or "wadi" in (tags.get("water"), tags.get("waterway"))
+
+
+def is_water(tags: Tags) -> bool:
+    is_outline = (
+        tags.get("natural") == "water"
+        or tags.get("waterway") in ("riverbank", "dock")
+        or tags.get("landuse") == "reservoir"
+    )
+    return is_outline and is_in_the_open(tags) and not is_dry(tags)
+
+
+def is_aqueduct(tags: Tags) -> bool:
+    """A river with a plain `bridge=yes` is mostly a slip, for the road over it."""
+    is_canal = tags.get("waterway") == "canal" and is_set(tags, "bridge")
+    return (is_canal or tags.get("bridge") == "aqueduct") and is_in_the_open(tags) and not is_dry(tags)
+
+
+def is_car_park(tags: Tags) -> bool:
+    return tags.get("amenity") == "parking" and tags.get("parking", "surface") in _OPEN_AIR_PARKING
+
+
+def is_barrier(tags: Tags) -> bool:
+    """One on the ground. A building has its own walls, a bridge its parapets, and a road cannot be one."""
+    is_other = any(is_set(tags, key) for key in ("building", "indoor", "bridge")) or line_kind(tags) in (
+        Kind.ROAD,
+        Kind.PATH,
+    )
+    return tags.get("barrier") in _BARRIERS and is_in_the_open(tags) and not is_other
+
+
+def line_kind(tags: Tags) -> Kind | None:
+    if tags.get("natural") == "coastline":
+        return Kind.COASTLINE
+    if is_set(tags, "area"):
+        return None
+    if road_class(tags):
+        return Kind.ROAD
+    if tags.get("route") == "ferry":
+        return Kind.FERRY
+    if tags.get("waterway") in _WATERWAY_WIDTHS:
+        return Kind.WATERWAY
+    return Kind.PATH if tags.get("highway") in _PATHS and not is_set(tags, "tunnel") else None
+
+
+def area_kind(tags: Tags) -> Kind | None:
+    """A pier is an area even where it is mapped as a line."""
+    if _is_underground(tags):
+        return None
+    if is_set(tags, "building"):
+        is_buried = parse_count(tags.get("layer"), -9, -1) and not (
+            "height" in tags or "building:levels" in tags
+        )
+        return None if is_buried else Kind.BUILDING
+    if is_water(tags):
+        return Kind.WATER
+    if tags.get("man_made") in _PIER_WIDTHS:
+        return Kind.PIER
+    is_airside = tags.get("aeroway") in ("runway", "taxiway") and is_set(tags, "area")
+    if is_car_park(tags) or is_airside or tags.get("aeroway") in ("apron", "helipad"):
+        return Kind.PAVING
+    return Kind.COVER if cover_of(tags) else None
+
+
+def area_kinds(tags: Tags) -> list[Kind]:
+    """An islet may be a wood as well. One in the sea is drawn by the coastline."""
+    is_islet = tags.get("place") in ("islet", "island") and tags.get("natural") != "coastline"
+    return [kind for kind in (area_kind(tags), Kind.ISLET if is_islet else None) if kind]
+
+
+def _is_underground(tags: Tags) -> bool:
+    return tags.get("location") == "underground"

@@ -1,0 +1,46 @@
+"""What the tile builders need of a map, whatever it is read from."""
+
+from typing import Protocol
+
+import numpy as np
+
+from terrain.arrays import Bools, Bounds, Floats, Geometry
+from terrain.shapes import contains
+from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.restrictions import Restriction
+
+
+class Queryable(Protocol):
+    def query(self, kind: Kind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
+        """Features whose boxes touch `bounds`, always in the same order."""
+
+
+class FeatureSource(Queryable, Protocol):
+    @property
+    def mapped_area(self) -> Geometry:
+        """Where the map decides between land and sea."""
+
+    @property
+    def has_sea(self) -> bool: ...
+
+    def is_sea(self, points: Floats) -> Bools: ...
+
+    def by_id(self, kind: Kind, osm_id: int) -> list[Feature]: ...
+
+    def restrictions(self, from_way: int) -> list[Restriction]: ...
+
+    def whole(self, feature: Feature) -> Feature:
+        """The whole lake that a feature is a piece of."""
+
+    def at_zoom(self, zoom: int) -> "FeatureSource":
+        """The same map, with no more detail than a tile of that zoom needs."""
+
+
+def within_sea(source: Queryable, points: Floats) -> Bools:
+    wet = np.zeros(len(points), bool)
+    (west, south), (east, north) = points.min(axis=0), points.max(axis=0)
+    for piece in source.query(Kind.SEA, (west, south, east, north)):
+        low, high = np.reshape(piece.shape.bounds, (2, 2))
+        within = ((points >= low) & (points <= high)).all(axis=1)
+        wet[within] |= contains(piece.shape, points[within])
+    return wet

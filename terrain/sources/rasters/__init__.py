@@ -1,0 +1,1 @@
+"""Elevation files, read in any format and CRS."""

@@ -1,0 +1,145 @@
+"""OpenStreetMap tags from the attributes of the OpenMapTiles, Shortbread and Protomaps schemas.
+
+A layer's name and its attributes tell the schemas apart, so none has to be named.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+from terrain.sources.osm.features import ROAD_PROMINENCE, Kind
+
+Attributes: TypeAlias = Mapping[str, Any]
+Translated: TypeAlias = dict[str, str]
+
+SEA = {"natural": "sea"}
+_PATHS = {"path", "footway", "cycleway", "bridleway", "steps", "pedestrian"}
+_ROAD_NAMES = {"minor": "residential", "alley": "service", "driveway": "service", "parking_aisle": "service"}
+_WATERWAYS = {"river", "canal", "stream", "ditch", "drain"}
+# These name a part of the sea, or are too small or too dry for a boat. So is a basin that is not also water.
+_NOT_WATER = {"swimming_pool", "fountain", "glacier", "bay", "strait", "fjord", "playa", "reef"}
+_TRUE = (1, "1", "yes", "true")
+_COVER_NAMES = {
+    "marsh": "wetland",
+    "swamp": "wetland",
+    "bog": "wetland",
+    "ice": "glacier",
+    "rock": "bare_rock",
+}
+_AIRSIDE = {"runway", "taxiway", "apron", "helipad"}
+# OpenMapTiles gives this height to a building that has none.
+_UNKNOWN_HEIGHT = 5
+
+
+def _kinds(attributes: Attributes) -> list[str]:
+    """From the most specific to the most general."""
+    keys = ("subclass", "kind_detail", "pmap:kind_detail", "class", "kind", "pmap:kind")
+    return [str(attributes[key]) for key in keys if attributes.get(key)]
+
+
+def _level(attributes: Attributes) -> Translated:
+    tags = {}
+    for key, sign in (("bridge", 1), ("tunnel", -1)):
+        is_named = attributes.get("brunnel") == key or attributes.get(key) or attributes.get(f"is_{key}")
+        if is_named or attributes.get("pmap:level") == sign:
+            tags[key] = "yes"
+    return tags | {key: str(attributes[key]) for key in ("layer", "name") if attributes.get(key)}
+
+
+def _road(attributes: Attributes, is_area: bool) -> Translated:
+    kinds = [_ROAD_NAMES.get(kind, kind) for kind in _kinds(attributes)]
+    if "pier" in kinds:
+        return {"man_made": "pier"}
+    if "ferry" in kinds and not is_area:
+        return {"route": "ferry"}
+    if airside := next((kind for kind in kinds if kind in _AIRSIDE), None):
+        return {"aeroway": airside, **({"area": "yes"} if is_area else _level(attributes))}
+    kind = next((kind for kind in kinds if kind in ROAD_PROMINENCE or kind in _PATHS), None)
+    if kind is None or is_area or attributes.get("indoor"):
+        return {}
+    is_link = any(attributes.get(key) for key in ("ramp", "link", "is_link", "pmap:link"))
+    tags = {"highway": f"{kind}_link" if is_link and f"{kind}_link" in ROAD_PROMINENCE else kind}
+    if attributes.get("oneway"):
+        is_reversed = attributes.get("oneway_reverse") or str(attributes["oneway"]) == "-1"
+        tags["oneway"] = "-1" if is_reversed else str(attributes["oneway"]).lower()
+    copied = {key: str(attributes[key]) for key in ("access", "motorcar", "surface") if attributes.get(key)}
+    return tags | copied | _level(attributes)
+
+
+def _water(attributes: Attributes, is_area: bool) -> Translated:
+    kinds = _kinds(attributes)
+    tags = _level(attributes) | ({"intermittent": "yes"} if attributes.get("intermittent") in _TRUE else {})
+    if not is_area:
+        kind = next((kind for kind in kinds if kind in _WATERWAYS), None)
+        return {"waterway": kind, **tags} if kind else {}
+    # The older Protomaps schema tells the ocean only by its lack of OpenStreetMap's own keys.
+    is_bare = attributes.get("pmap:kind") == "water" and attributes.keys().isdisjoint(
+        {"natural", "landuse", "waterway"}
+    )
+    if is_bare or {"ocean", "sea"} & set(kinds):
+        return SEA
+    if _NOT_WATER & set(kinds) or kinds[-1:] == ["basin"]:
+        return {}
+    kind = next(filter(None, (attributes.get("water"), attributes.get("waterway"), *kinds)), "water")
+    # OpenMapTiles calls a lake whatever has no type, and the other two call it water.
+    is_untyped = kind == "water" or attributes.get("class") == "lake"
+    is_flowing = {*_WATERWAYS, "riverbank"} & {*kinds, kind}
+    typed = {"water": "river"} if is_flowing else {} if is_untyped else {"water": "lake"}
+    return {"natural": "water", **typed, **tags}
+
+
+def _building(attributes: Attributes, is_area: bool) -> Translated:
+    kinds = _kinds(attributes)
+    if not is_area or attributes.get("hide_3d") or "building_part" in kinds:
+        return {}
+    rendered = attributes.get("render_height")
+    values = {
+        "height": attributes.get("height") or (rendered != _UNKNOWN_HEIGHT and rendered),
+        "min_height": attributes.get("min_height") or attributes.get("render_min_height"),
+        "layer": attributes.get("layer"),
+        "building:colour": attributes.get("colour"),
+    }
+    return {"building": "roof" if "roof" in kinds else "yes", **{k: str(v) for k, v in values.items() if v}}
+
+
+def _land(attributes: Attributes, is_area: bool) -> Translated:
+    kinds = [_COVER_NAMES.get(kind, kind) for kind in _kinds(attributes)]
+    if not (is_area and kinds):
+        return {}
+    if "parking" in kinds:
+        return {"amenity": "parking"}
+    if "pier" in kinds or _AIRSIDE & set(kinds):
+        return _road(attributes, is_area)
+    return {"natural": kinds[0], "landuse": kinds[-1], "leisure": kinds[0]}
+
+
+_TRANSLATORS: dict[str, Callable[[Attributes, bool], Translated]] = {
+    **dict.fromkeys(
+        ("transportation", "streets", "roads", "aeroway", "transit", "street_polygons", "ferries"), _road
+    ),
+    **dict.fromkeys(("pier_lines", "pier_polygons"), lambda *_: {"man_made": "pier"}),
+    **dict.fromkeys(("water", "waterway", "water_polygons", "water_lines", "physical_line"), _water),
+    "ocean": lambda *_: SEA,
+    **dict.fromkeys(("building", "buildings"), _building),
+    **dict.fromkeys(("landcover", "landuse", "land", "sites", "natural"), _land),
+}
+KNOWN_LAYERS = frozenset(_TRANSLATORS)
+
+_GROUPS: dict[object, tuple[Kind, ...]] = {
+    _road: (Kind.ROAD, Kind.PATH, Kind.PIER, Kind.PAVING, Kind.FERRY),
+    _water: (Kind.WATER, Kind.SEA, Kind.WATERWAY),
+    _building: (Kind.BUILDING,),
+    _land: (Kind.COVER, Kind.PAVING, Kind.PIER),
+}
+
+
+def layers_with(kind: Kind) -> list[str]:
+    """So that the rest need not be decoded."""
+    return [
+        name
+        for name, translate in _TRANSLATORS.items()
+        if kind in _GROUPS.get(translate, (Kind.PIER, Kind.SEA))
+    ]
+
+
+def tags_of(layer: str, attributes: Attributes, is_area: bool) -> Translated:
+    return _TRANSLATORS[layer](attributes, is_area)

@@ -1,0 +1,181 @@
+"""The features of a vector tile set, tile by tile, and joined again where the tiles cut them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from itertools import count, islice
+
+import numpy as np
+import shapely
+
+from terrain.arrays import Bounds
+from terrain.errors import SourceError, UnavailableError
+from terrain.layout import PHYSICS_ZOOM
+from terrain.roads.overpasses import lengthened_structures
+from terrain.roads.road import Road
+from terrain.shapes import area_of
+from terrain.sources.omissions import listed
+from terrain.sources.osm.courses import join_courses
+from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.remote.archives import Address
+from terrain.sources.remote.fetch import Fetcher
+from terrain.sources.remote.tilesets import TileSet
+from terrain.sources.vector.decoding import LAST_NUMBER, DecodedTile, address_of, feature_id, parse_tile
+from terrain.sources.vector.noding import join_at_edges, with_nodes, with_passages
+from terrain.sources.vector.roundabouts import with_roundabouts
+from terrain.sources.vector.schemas import KNOWN_LAYERS
+
+_CACHED_TILES = 64
+_CACHED_SHEETS = 320
+_CACHED_WHOLES = 20_000
+# An area is followed through at most this many tiles.
+_MOST_TILES = 32
+_SAMPLED_TILES = 200
+
+
+def check_schema(tiles: TileSet, fetcher: Fetcher) -> None:
+    """Refuse a set of another schema, which would be an empty map. One that lists no layers is sampled."""
+    layers = set(tiles.layers)
+    if not layers:
+        archive, first = tiles.open(fetcher), tiles.first_address()
+        # A tile that cannot be had or read now gets its own message when it is needed.
+        with suppress(UnavailableError, ValueError):
+            for address in list(islice(archive.addresses(), _SAMPLED_TILES)) or [first]:
+                layers |= {x.name for x in parse_tile(archive.get(address, parse_tile) or b"").layers}
+                if layers & KNOWN_LAYERS:
+                    return
+    if layers and layers.isdisjoint(KNOWN_LAYERS):
+        raise SourceError(
+            f"{tiles.name} is not in the OpenMapTiles, Shortbread or Protomaps schema:"
+            f" its layers are {listed(sorted(layers))}"
+        )
+
+
+class Sheet:
+    """One kind of feature in one tile."""
+
+    def __init__(self, features: list[Feature]) -> None:
+        self.features = features
+        self._boxes = shapely.bounds([feature.shape for feature in features]).reshape(-1, 4)
+        self._sizes = np.array([feature.size for feature in features])
+
+    def query(self, kind: Kind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
+        touches = (self._boxes[:, 2:] >= bounds[:2]).all(axis=1) & (self._boxes[:, :2] <= bounds[2:]).all(
+            axis=1
+        )
+        return [self.features[i] for i in np.flatnonzero(touches & (self._sizes >= min_size))]
+
+
+class VectorStore:
+    def __init__(self, tiles: TileSet, fetcher: Fetcher) -> None:
+        self.tiles = tiles
+        self.area = tiles.area
+        self._archive = tiles.open(fetcher)
+        self._tile = lru_cache(_CACHED_TILES)(self._read_tile)
+        self._noded_roads = lru_cache(_CACHED_TILES)(self._node_roads)
+        self._wholes: dict[tuple[Kind, int], Feature | None] = {}
+        self.sheet = lru_cache(_CACHED_SHEETS)(self._make_sheet)
+
+    def joined(self, piece: Feature) -> Feature | None:
+        """The whole of an area, which is the same from each of its pieces, or None if it is too large."""
+        if not _cut_sides(piece):
+            return piece
+        if (piece.kind, piece.id) not in self._wholes:
+            if len(self._wholes) > _CACHED_WHOLES:
+                self._wholes.clear()
+            pieces, pending, tiles = {piece.id: piece}, [piece], {piece.clip}
+            while pending and len(tiles) <= _MOST_TILES:
+                found = {
+                    other.id: other for other in self._continuations(pending.pop(0)) if other.id not in pieces
+                }
+                pieces |= found
+                pending += found.values()
+                tiles |= {other.clip for other in found.values()}
+            whole = None
+            if len(tiles) <= _MOST_TILES:
+                shape = area_of(shapely.union_all([pieces[number].shape for number in sorted(pieces)]))
+                whole = pieces[min(pieces)]._replace(shape=shape)
+            self._wholes |= dict.fromkeys(((piece.kind, number) for number in pieces), whole)
+        return self._wholes[piece.kind, piece.id]
+
+    def _continuations(self, piece: Feature) -> Iterator[Feature]:
+        """Houses in a row touch across an edge only by rounding, so most of the contact must be shared."""
+        z, x, y = address_of(piece.id) or (0, 0, 0)
+        for (east, south), edge in _cut_sides(piece):
+            own = piece.shape.intersection(edge)
+            for other in self.sheet((z, x + east, y + south), piece.kind).query(piece.kind, own.bounds):
+                if {**other.tags, "name": ""} == {**piece.tags, "name": ""}:
+                    theirs = other.shape.intersection(edge)
+                    if own.intersection(theirs).length > min(own.length, theirs.length) / 2:
+                        yield other
+
+    def _read_tile(self, address: Address) -> DecodedTile:
+        z, x, y = address
+        try:
+            data = self._archive.get((z, x % 2**z, y), parse_tile) if 0 <= y < 2**z else None
+            return DecodedTile(address, data)
+        except ValueError as error:
+            raise SourceError(f"cannot read tile {z}/{x}/{y} of {self.tiles.name}: {error}") from error
+
+    def _make_sheet(self, address: Address, kind: Kind) -> Sheet:
+        if kind == Kind.ROAD:
+            return Sheet(self._roads(address))
+        if kind in (Kind.WATERWAY, Kind.COURSE):
+            return Sheet([feature for feature in self._waterways(address) if feature.kind == kind])
+        return Sheet(self._tile(address).features(kind))
+
+    def _lines(self, address: Address, kind: Kind) -> list[Feature]:
+        (z, x, y), tile = address, self._tile(address)
+        lines = tile.features(kind)
+        neighbours = [
+            f for at in ((z, x - 1, y), (z, x, y - 1)) if lines for f in self._tile(at).features(kind)
+        ]
+        return join_at_edges(lines, neighbours, tile.bounds)
+
+    def _roads(self, address: Address) -> list[Feature]:
+        if address[0] < min(self.tiles.zooms[-1], PHYSICS_ZOOM):
+            # These are only painted, and need no junctions.
+            return [road._replace(nodes=(road.id,)) for road in self._tile(address).features(Kind.ROAD)]
+        (z, x, y), numbers = address, count(LAST_NUMBER, -1)
+        roads = with_roundabouts(
+            self._noded_roads(address),
+            self._tile(address).bounds,
+            lambda east, south: self._noded_roads((z, x + east, y + south)),
+            lambda: feature_id(address, next(numbers)),
+        )
+        structures = [road for road in map(Road, roads) if not road.is_on_ground]
+        changes = lengthened_structures(structures, Sheet(roads))
+        replaced = {old.id for old, _ in changes}
+        return [road for road in roads if road.id not in replaced] + [
+            new for _, pieces in changes for new in pieces
+        ]
+
+    def _node_roads(self, address: Address) -> list[Feature]:
+        return with_nodes(with_passages(self._lines(address, Kind.ROAD)), self._tile(address).bounds)
+
+    def _waterways(self, address: Address) -> Iterator[Feature]:
+        clip = self._tile(address).bounds
+        for feature in join_courses(with_nodes(self._lines(address, Kind.WATERWAY), clip)):
+            if feature.kind == Kind.COURSE:
+                yield feature._replace(id=feature_id(address, feature.id), clip=clip)
+            else:
+                course = feature_id(address, int(feature.tags["course"]))
+                yield feature._replace(tags={**feature.tags, "course": str(course)})
+
+
+def _cut_sides(piece: Feature) -> list[tuple[tuple[int, int], shapely.LineString]]:
+    """The edges of its tile that an area lies against, each with the step to the tile beyond."""
+    assert piece.clip
+    west, south, east, north = piece.clip
+    sides = [
+        ((-1, 0), [(west, south), (west, north)]),
+        ((0, 1), [(west, south), (east, south)]),
+        ((1, 0), [(east, south), (east, north)]),
+        ((0, -1), [(west, north), (east, north)]),
+    ]
+    touches = np.equal(piece.shape.bounds, piece.clip)
+    return [
+        (step, shapely.LineString(ends))
+        for (step, ends), is_cut in zip(sides, touches, strict=True)
+        if is_cut
+    ]

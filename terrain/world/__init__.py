@@ -1,5 +1,0 @@
-"""What is known of the whole Earth without any source. The build writes its files into `terrain/data`."""
-
-from pathlib import Path
-
-DATA = Path(__file__).parents[1] / "data"
