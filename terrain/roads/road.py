@@ -15,7 +15,7 @@ from terrain.roads.kerbside import parking_beside
 from terrain.roads.lanes import CrossSection, Lane, cross_section
 from terrain.roads.tapers import Taper, insets, may_taper, taper_to, traffic_edges
 from terrain.sources.countries import Country, country_at
-from terrain.sources.osm.features import Feature, is_set, road_class
+from terrain.sources.osm.features import Feature, Tags, is_set, road_class
 from terrain.sources.osm.measures import parse_count
 
 # Metres between the stations at which a road's height is settled.
@@ -90,14 +90,7 @@ class Road:
 
     @cached_property
     def surface(self) -> int:
-        tags = self.feature.tags
-        if is_set(tags, "bridge"):
-            return BRIDGE
-        is_sunk = parse_count(tags.get("layer"), -9, -1) is not None
-        is_covered = is_set(tags, "tunnel") or is_set(tags, "covered")
-        if is_covered and (is_sunk or tags.get("tunnel", "no") not in _COVERED_WAYS):
-            return TUNNEL
-        return RUNWAY if self.kind in ("runway", "taxiway") else ROAD
+        return surface_of(self.feature.tags)
 
     @property
     def is_on_ground(self) -> bool:
@@ -206,6 +199,16 @@ class Road:
             unit(road.points[1 if at == 0 else -2] - (x, y)) for road, at in ((self, end), (other, vertex))
         )
         return (other, vertex) if own @ its < -_ONWARD else None
+
+
+def surface_of(tags: Tags) -> int:
+    if is_set(tags, "bridge"):
+        return BRIDGE
+    if is_set(tags, "tunnel") or is_set(tags, "covered"):
+        is_sunk = parse_count(tags.get("layer"), -9, -1) is not None
+        if is_sunk or tags.get("tunnel", "no") not in _COVERED_WAYS:
+            return TUNNEL
+    return RUNWAY if road_class(tags) in ("runway", "taxiway") else ROAD
 
 
 def mitres(points: Floats) -> Floats:

@@ -52,11 +52,16 @@ class Feature(NamedTuple):
     @property
     def size(self) -> float:
         """How large it counts as when coarse tiles leave small things out, in map units."""
+        return self.prominence or math.sqrt(self.shape.area)
+
+    @property
+    def prominence(self) -> float:
+        """The size of a line, which its tags settle. Zero for an area."""
         if self.kind == Kind.ROAD:
             return ROAD_PROMINENCE[road_class(self.tags) or "road"]
         if self.kind in (Kind.WATERWAY, Kind.COURSE):
             return WATERWAY_PROMINENCE * waterway_width(self.tags)
-        return PATH_PROMINENCE if self.kind == Kind.PATH else math.sqrt(self.shape.area)
+        return PATH_PROMINENCE if self.kind == Kind.PATH else 0.0
 
 
 ROAD_PROMINENCE = {
@@ -124,7 +129,9 @@ def is_set(tags: Tags, key: str) -> bool:
 
 
 def road_class(tags: Tags) -> str | None:
-    return next((tags[key] for key in ("aeroway", "highway") if tags.get(key) in ROAD_PROMINENCE), None)
+    if (value := tags.get("aeroway")) in ROAD_PROMINENCE or (value := tags.get("highway")) in ROAD_PROMINENCE:
+        return value
+    return None
 
 
 def is_runway(tags: Tags) -> bool:

@@ -1,4 +1,4 @@
-"""The feature index: an SQLite file with an R-tree for each kind of feature."""
+"""The feature index: an SQLite file of features, and pages of their boxes."""
 
 import json
 import sqlite3
@@ -11,6 +11,7 @@ import shapely
 
 from terrain.arrays import Bools, Bounds, Floats, Geometry
 from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.pages import read_pages
 from terrain.sources.osm.restrictions import Restriction
 from terrain.sources.osm.source import within_sea
 
@@ -30,16 +31,12 @@ class FeatureIndex:
 
     def query(self, kind: Kind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
         """Whole features whose boxes touch `bounds`, always in the same order."""
-        return self._select(
-            kind,
-            f"{kind}_boxes JOIN features USING (id)"
-            " WHERE east >= ? AND north >= ? AND west <= ? AND south <= ? AND size >= ?",
-            *map(float, bounds),
-            min_size,
-        )
+        found = read_pages(self._database, kind, bounds)
+        ids = found["id"][found["size"] >= min_size].tolist()
+        return self._select(kind, "id IN (SELECT value FROM json_each(?))", json.dumps(ids)) if ids else []
 
     def by_id(self, kind: Kind, osm_id: int) -> list[Feature]:
-        return self._select(kind, "features WHERE kind = ? AND osm_id = ?", kind, osm_id)
+        return self._select(kind, "kind = ? AND osm_id = ?", kind, osm_id)
 
     def restrictions(self, from_way: int) -> list[Restriction]:
         rows = self._database.execute(
@@ -48,8 +45,8 @@ class FeatureIndex:
         rules = (json.loads(text) for (text,) in rows)
         return [Restriction(way, node, tuple(via), tuple(to), only) for way, node, via, to, only in rules]
 
-    def _select(self, kind: Kind, source: str, *values: object) -> list[Feature]:
-        text = f"SELECT osm_id, tags, shape, nodes FROM {source} ORDER BY id"
+    def _select(self, kind: Kind, condition: str, *values: object) -> list[Feature]:
+        text = f"SELECT osm_id, tags, shape, nodes FROM features WHERE {condition} ORDER BY id"
         rows = self._database.execute(text, values).fetchall()
         shapes = shapely.from_wkb([row[2] for row in rows])
         return [
@@ -58,18 +55,18 @@ class FeatureIndex:
         ]
 
     def centres(self, kind: Kind) -> Floats:
-        rows = self._database.execute(f"SELECT (west + east) / 2, (south + north) / 2 FROM {kind}_boxes")
-        return np.array(rows.fetchall()).reshape(-1, 2)
+        boxes = self._boxes(kind)
+        return (boxes[:, :2] + boxes[:, 2:]) / 2
 
     def occupied_points(self, kind: Kind, spacing: float) -> Floats:
         """The corners of the features' boxes, rounded to a lattice."""
-        corners = (
-            f"SELECT round({x} / :step), round({y} / :step) FROM {kind}_boxes"
-            for x in ("west", "east")
-            for y in ("south", "north")
-        )
-        rows = self._database.execute(" UNION ".join(corners), {"step": spacing}).fetchall()
-        return np.asarray(np.reshape(rows, (-1, 2)) * spacing)
+        steps = np.rint(self._boxes(kind) / spacing)
+        corners = [np.unique(steps[:, x] + 1j * steps[:, y]) for x in (0, 2) for y in (1, 3)]
+        return np.unique(np.concatenate(corners)).view(float).reshape(-1, 2) * spacing
+
+    def _boxes(self, kind: Kind) -> Floats:
+        boxes: Floats = read_pages(self._database, kind, (-np.inf, -np.inf, np.inf, np.inf))["box"]
+        return boxes
 
     @cached_property
     def mapped_area(self) -> Geometry:
@@ -78,7 +75,7 @@ class FeatureIndex:
 
     @cached_property
     def has_sea(self) -> bool:
-        return self._database.execute(f"SELECT 1 FROM {Kind.SEA}_boxes LIMIT 1").fetchone() is not None
+        return self._database.execute(f"SELECT 1 FROM {Kind.SEA}_pages LIMIT 1").fetchone() is not None
 
     def whole(self, feature: Feature) -> Feature:
         return feature

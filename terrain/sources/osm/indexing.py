@@ -16,13 +16,15 @@ from terrain.arrays import Geometry
 from terrain.caching.scratch import scratch_folder
 from terrain.errors import SourceError
 from terrain.geodesy.mercator import HALF_WORLD, to_degrees
+from terrain.layout import BRIDGE, TUNNEL
 from terrain.progress import Progress
 from terrain.roads.overpasses import lengthened_structures
-from terrain.roads.road import Road
+from terrain.roads.road import Road, surface_of
 from terrain.sources.osm.coastline import in_small_pieces, sea_from_coastline
 from terrain.sources.osm.courses import join_courses
 from terrain.sources.osm.features import Feature, Kind
 from terrain.sources.osm.index import FeatureIndex
+from terrain.sources.osm.pages import write_pages
 from terrain.sources.osm.reader import OsmReader
 from terrain.sources.versions import FileVersion
 
@@ -31,7 +33,8 @@ log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 # Sea around an island's extract that declares no extent, in map units.
 _UNDECLARED_MARGIN = 2_000.0
-_HULL_BATCH = 5_000
+_SHOWING_EXTENT = {Kind.COASTLINE, Kind.ROAD, Kind.BUILDING}
+_as_json = json.JSONEncoder(check_circular=False).encode
 
 
 def build_index(files: Sequence[Path], path: Path, versions: Sequence[FileVersion] = ()) -> None:
@@ -82,7 +85,7 @@ class _Writer:
         self._held: dict[Kind, dict[tuple[int, ...], Feature]] = {Kind.COASTLINE: {}, Kind.WATERWAY: {}}
         self._structures: dict[tuple[int, ...], Feature] = {}
         self._extents: list[Geometry] = []
-        self._hull: list[Geometry] = []
+        self._hull: Geometry = shapely.GeometryCollection()
         database.executescript(
             f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA user_version = {FORMAT_VERSION};"
             "CREATE TABLE summary (mapped_area);"
@@ -90,19 +93,9 @@ class _Writer:
             "CREATE TABLE features (id INTEGER PRIMARY KEY, kind, osm_id, size, tags, shape, nodes, box);"
             "CREATE UNIQUE INDEX once ON features (kind, osm_id, box);"
         )
-        for kind in Kind:
-            database.execute(f"CREATE VIRTUAL TABLE {kind}_boxes USING rtree(id, west, east, south, north)")
 
     def add_file(self, name: str, reader: OsmReader) -> None:
-        for feature in reader.features():
-            if feature.kind in self._held:
-                self._held[feature.kind][feature.nodes] = feature
-            else:
-                self._insert(feature)
-            if feature.kind == Kind.ROAD and not Road(feature).is_on_ground:
-                self._structures[feature.nodes] = feature
-            if feature.kind in (Kind.COASTLINE, Kind.ROAD, Kind.BUILDING):
-                self._widen_hull(feature.shape)
+        reader.read(self._take)
         rules = ((rule.from_way, json.dumps(rule)) for rule in reader.restrictions)
         self._database.executemany("INSERT OR IGNORE INTO restrictions VALUES (?, ?)", rules)
         if reader.declared_extent is not None:
@@ -110,42 +103,53 @@ class _Writer:
         if reader.broken:
             log.warning("%s: repaired or skipped %d broken features", name, reader.broken)
 
+    def _take(self, features: list[Feature]) -> None:
+        self._insert([feature for feature in features if feature.kind not in self._held])
+        for feature in features:
+            if feature.kind in self._held:
+                self._held[feature.kind][feature.nodes] = feature
+            elif feature.kind == Kind.ROAD and surface_of(feature.tags) in (BRIDGE, TUNNEL):
+                self._structures[feature.nodes] = feature
+        if shapes := [feature.shape for feature in features if feature.kind in _SHOWING_EXTENT]:
+            points = shapely.get_coordinates([self._hull, *shapes])
+            self._hull = shapely.convex_hull(shapely.linestrings(points))
+
     def finish(self) -> None:
-        for feature in join_courses(list(self._held[Kind.WATERWAY].values())):
-            self._insert(feature)
+        self._insert(list(join_courses(list(self._held[Kind.WATERWAY].values()))))
+        write_pages(self._database, Kind.ROAD)
         structures = Progress("Indexing").track(
             "bridges and tunnels", map(Road, self._structures.values()), len(self._structures)
         )
         for old, pieces in lengthened_structures(structures, FeatureIndex(self._database)):
             self._remove(old)
-            for piece in pieces:
-                self._insert(piece)
-        hull = shapely.GeometryCollection(self._hull).convex_hull
+            self._insert(pieces)
+        hull = self._hull
         mapped_area = shapely.union_all(self._extents or [hull.buffer(_UNDECLARED_MARGIN).envelope])
         if coastline := [way.shape for way in self._held[Kind.COASTLINE].values()]:
             sea, mapped_area = sea_from_coastline(coastline, mapped_area, hull)
-            for number, piece in enumerate(piece for face in sea for piece in in_small_pieces(face)):
-                self._insert(Feature(Kind.SEA, number, {}, piece))
+            pieces = [piece for face in sea for piece in in_small_pieces(face)]
+            self._insert([Feature(Kind.SEA, number, {}, piece) for number, piece in enumerate(pieces)])
+        for kind in Kind:
+            write_pages(self._database, kind)
         self._database.execute("INSERT INTO summary VALUES (?)", (shapely.to_wkb(mapped_area),))
 
-    def _widen_hull(self, shape: Geometry) -> None:
-        self._hull.append(shape)
-        if len(self._hull) > _HULL_BATCH:
-            self._hull = [shapely.GeometryCollection(self._hull).convex_hull]
-
-    def _insert(self, feature: Feature) -> None:
-        west, south, east, north = bounds = feature.shape.bounds
-        tags, nodes = json.dumps(feature.tags), array("q", feature.nodes).tobytes()
-        row = (feature.kind, feature.id, feature.size, tags, feature.shape.wkb, nodes, array("d", bounds))
-        cursor = self._database.execute("INSERT OR IGNORE INTO features VALUES (NULL,?,?,?,?,?,?,?)", row)
-        if cursor.rowcount:
-            box = (cursor.lastrowid, west, east, south, north)
-            self._database.execute(f"INSERT INTO {feature.kind}_boxes VALUES (?,?,?,?,?)", box)
+    def _insert(self, features: list[Feature]) -> None:
+        shapes = np.array([feature.shape for feature in features], object)
+        columns = np.sqrt(shapely.area(shapes)).tolist(), shapely.to_wkb(shapes), shapely.bounds(shapes)
+        rows = (
+            (
+                x.kind.value,
+                x.id,
+                x.prominence or size,
+                _as_json(x.tags),
+                wkb,
+                array("q", x.nodes),
+                box.tobytes(),
+            )
+            for x, size, wkb, box in zip(features, *columns, strict=True)
+        )
+        self._database.executemany("INSERT OR IGNORE INTO features VALUES (NULL,?,?,?,?,?,?,?)", rows)
 
     def _remove(self, feature: Feature) -> None:
         key = feature.kind, feature.id, array("d", feature.shape.bounds)
-        row = self._database.execute(
-            "SELECT id FROM features WHERE (kind, osm_id, box) = (?,?,?)", key
-        ).fetchone()
-        for table in ("features", f"{feature.kind}_boxes"):
-            self._database.execute(f"DELETE FROM {table} WHERE id = ?", row)
+        self._database.execute("DELETE FROM features WHERE (kind, osm_id, box) = (?,?,?)", key)

@@ -8,6 +8,7 @@ import marshal
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -20,7 +21,6 @@ from terrain.sources.osm.elements import Element, on_disk, read_elements
 from terrain.sources.osm.formats import DAMAGE, map_format, maps_in
 
 _NODE, _WAY, _RELATION = range(3)
-_TYPES = {"n": _NODE, "w": _WAY, "r": _RELATION}
 # Nodes that an editor has numbered below zero move to a range of this size for each file, far above
 # the ids of OpenStreetMap. Every editing session starts from the same numbers.
 _DRAFT_RANGE = 2**44
@@ -53,15 +53,16 @@ def _is_in_order(path: Path, progress: Progress) -> bool:
     items: Any = osmium.FileProcessor(osmium.io.File(str(path), "pbf"))
     header = items.header
     is_declared = header.get("sorting") == "Type_then_ID" and not header.has_multiple_object_versions
-    last = _NODE, 0
-    for item in progress.track("checking", items):
-        key = _TYPES[item.type_str()], item.id
-        if key <= last or item.id <= 0:
+    # Negative ids would have come first.
+    checked = islice(items, 1) if is_declared else progress.track("checking", items)
+    types = iter((osmium.osm.Node, osmium.osm.Way, osmium.osm.Relation))
+    for kind, run in groupby(checked, type):
+        last = 0
+        if kind not in types:
             return False
-        if is_declared:
-            # Negative ids would have come first.
-            break
-        last = key
+        for item in run:
+            if last >= (last := item.id):
+                return False
     return True
 
 

@@ -1,16 +1,18 @@
 """Features out of a raw OpenStreetMap file."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 import osmium
 import shapely
 
-from terrain.arrays import Floats, Geometry
+from terrain.arrays import Floats, Geometry, repeat_ranges
 from terrain.errors import SourceError
 from terrain.geodesy.mercator import from_degrees, ground_scale
 from terrain.progress import Progress
@@ -18,7 +20,6 @@ from terrain.roads.access import stops_cars
 from terrain.shapes import area_of
 from terrain.sources.osm.features import (
     AREA_KEYS,
-    LINE_KEYS,
     Feature,
     Kind,
     Tags,
@@ -31,6 +32,7 @@ from terrain.sources.osm.features import (
 from terrain.sources.osm.ordering import UNREADABLE, in_order
 from terrain.sources.osm.repair import repair_area
 from terrain.sources.osm.restrictions import Restriction, restrictions_of
+from terrain.sources.osm.ways import Ways, read_ways
 
 # In metres.
 _HELIPAD_RADIUS = 9.0
@@ -43,14 +45,14 @@ class _Multipolygon(NamedTuple):
 
 
 class OsmReader:
-    """Its attributes are complete once `features` has run out.
+    """Its attributes are complete once it has been read.
 
     `scratch` is an empty folder for what would not fit in memory. Each file of a place has its own `number`.
     """
 
     def __init__(self, path: Path, scratch: Path, number: int = 0) -> None:
         self._path, self._scratch, self._number = path, scratch, number
-        self._progress = Progress(f"Indexing {path.name}")
+        self._job = f"Indexing {path.name}"
         self._wkb = osmium.geom.WKBFactory()
         self._unassembled: dict[int, _Multipolygon] = {}
         self._members: set[int] = set()
@@ -60,15 +62,20 @@ class OsmReader:
         self.restrictions: list[Restriction] = []
         self.declared_extent: Geometry | None = None
 
-    def features(self) -> Iterator[Feature]:
+    def read(self, take: Callable[[list[Feature]], None]) -> None:
+        """Hand over all its features, in batches."""
         try:
-            ordered = in_order(self._path, self._scratch, self._number, self._progress)
+            ordered = in_order(self._path, self._scratch, self._number, Progress(self._job))
             file = osmium.io.File(str(ordered), "pbf")
             self._scan_relations(file)
-            yield from _node_features(file)
+            take(list(_node_features(file)))
             with _location_table(self._scratch / "locations") as locations:
-                yield from self._read(file, locations)
-                yield from self._repair_multipolygons(file, locations)
+                locator = osmium.NodeLocationsForWays(locations)
+                locator.ignore_errors()
+                for ways in read_ways(file, locator, self._scratch, self._job):
+                    take([*self._lines(ways), *self._way_areas(ways)])
+                self._assemble_multipolygons(file, locator, take)
+                take(list(self._repair_multipolygons(file, locator)))
         except UNREADABLE as error:
             cause = " ".join(str(error).split())
             raise SourceError(f"cannot read map file {self._path.name}: {cause}") from error
@@ -93,62 +100,81 @@ class OsmReader:
                 if is_water(relation.tags):
                     self._lake_rims.update(way for way, role in ways if role != "inner")
 
-    def _read(self, file: Any, locations: Any) -> Iterator[Feature]:
-        wanted = osmium.filter.KeyFilter(*AREA_KEYS, *LINE_KEYS)
-        ways = sum(1 for _ in osmium.FileProcessor(file, osmium.osm.WAY).with_filter(wanted))
-        processor = (
-            osmium.FileProcessor(file)
-            .with_locations(locations)
-            .with_areas(osmium.filter.KeyFilter(*AREA_KEYS))
-            .with_filter(osmium.filter.EntityFilter(osmium.osm.WAY | osmium.osm.AREA))
-            .with_filter(wanted)
-        )
-        items = (item for item in processor if not (isinstance(item, osmium.osm.Area) and item.from_way()))
-        for item in self._progress.track("features", items, ways + len(self._unassembled)):
-            if isinstance(item, osmium.osm.Way):
-                tags = dict(item.tags)
-                yield from self._lines(item, tags)
-                yield from self._way_areas(item, tags)
-            elif isinstance(item, osmium.osm.Area):
-                yield from self._relation_areas(item)
+    def _lines(self, ways: Ways) -> Iterator[Feature]:
+        """A way comes in several pieces where the file lacks some of its nodes."""
+        kinds = [
+            [
+                kind
+                for kind in (line_kind(tags), "barrier" in tags and is_barrier(tags) and Kind.BARRIER)
+                if kind
+            ]
+            for tags in ways.tags
+        ]
+        is_line, points = np.array(list(map(bool, kinds))), ways.points
+        way, rank = repeat_ranges(ways.counts)
+        is_missing = np.isnan(points[:, 0])
+        piece = np.cumsum((rank == 0) | is_missing)
+        is_repeat = (rank > 0) & (points == np.roll(points, 1, axis=0)).all(axis=1)
+        kept = np.flatnonzero(is_line[way] & ~is_missing & ~is_repeat)
+        kept = kept[np.bincount(piece[kept])[piece[kept]] >= 2]
+        _, firsts, numbers = np.unique(piece[kept], return_index=True, return_inverse=True)
+        self.broken += int(is_line.sum()) - len(np.setdiff1d(way[kept], way[is_missing]))
+        lines, nodes = shapely.linestrings(points[kept], indices=numbers), ways.nodes[kept].tolist()
+        spans = pairwise([*firsts.tolist(), len(kept)])
+        for number, line, (first, last) in zip(way[kept[firsts]].tolist(), lines, spans, strict=True):
+            for kind in kinds[number]:
+                yield Feature(kind, ways.ids[number], ways.tags[number], line, tuple(nodes[first:last]))
 
-    def _lines(self, way: Any, tags: Tags) -> Iterator[Feature]:
-        """A way, in several pieces where the file lacks some of its nodes."""
-        kinds = [kind for kind in (line_kind(tags), Kind.BARRIER if is_barrier(tags) else None) if kind]
-        if not kinds:
-            return
-        runs: list[list[tuple[int, float, float]]] = [[]]
-        for node in way.nodes:
-            if not node.location.valid():
-                runs.append([])
-            elif not runs[-1] or runs[-1][-1][1:] != (node.lon, node.lat):
-                runs[-1].append((node.ref, node.lon, node.lat))
-        self.broken += len(runs) > 1 or len(runs[0]) < 2
-        for run in runs:
-            if len(run) >= 2:
-                line = shapely.linestrings(from_degrees(np.array([node[1:] for node in run])))
-                yield from (
-                    Feature(kind, way.id, tags, line, tuple(node[0] for node in run)) for kind in kinds
+    def _way_areas(self, ways: Ways) -> Iterator[Feature]:
+        # A rim that is tagged as well as its relation is the same lake again, without its islands.
+        kinds = [
+            [kind for kind in area_kinds(tags) if kind != Kind.WATER or number not in self._lake_rims]
+            for number, tags in zip(ways.ids, ways.tags, strict=True)
+        ]
+        way, ends = repeat_ranges(ways.counts)[0], np.cumsum(ways.counts)
+        is_closed = ways.counts >= 4
+        is_closed[is_closed] = ways.nodes[ends[is_closed] - 1] == ways.nodes[(ends - ways.counts)[is_closed]]
+        is_ring = is_closed & np.array(list(map(bool, kinds)))
+        is_ring[way[np.isnan(ways.points[:, 0])]] = False
+        rings = shapely.linearrings(
+            ways.points[is_ring[way]], indices=(np.cumsum(is_ring) - 1)[way[is_ring[way]]]
+        )
+        shapes = np.full(len(kinds), None)
+        shapes[is_ring] = shapely.polygons(rings)
+        for i, is_valid in enumerate(shapely.is_valid(shapes).tolist()):
+            number, tags = ways.ids[i], ways.tags[i]
+            if is_valid and not (Kind.PIER in kinds[i] and tags.get("area") == "no"):
+                yield from (Feature(kind, number, tags, shapes[i]) for kind in kinds[i])
+            elif kinds[i]:
+                points = ways.points[ends[i] - ways.counts[i] : ends[i]]
+                yield from self._odd_areas(
+                    kinds[i], number, tags, points[~np.isnan(points[:, 0])], is_closed[i]
                 )
 
-    def _way_areas(self, way: Any, tags: Tags) -> Iterator[Feature]:
-        # A rim that is tagged as well as its relation is the same lake again, without its islands.
-        kinds = [kind for kind in area_kinds(tags) if kind != Kind.WATER or way.id not in self._lake_rims]
-        if not kinds:
-            return
-        points = self._points(way)
-        is_closed = len(way.nodes) >= 4 and way.is_closed()
+    def _odd_areas(
+        self, kinds: list[Kind], number: int, tags: Tags, points: Floats, is_closed: bool
+    ) -> list[Feature]:
+        """Of a way that is no valid ring."""
         if Kind.PIER in kinds and len(points) >= 2 and (not is_closed or tags.get("area") == "no"):
             reach = pier_width(tags) / 2 / ground_scale(points[0, 1])
             shape = shapely.linestrings(points).buffer(reach, cap_style="square", join_style="mitre")
-        elif not is_closed and (way.id in self._members or line_kind(tags)):
-            return
-        elif not (
-            is_closed and len(points) == len(way.nodes) and (shape := shapely.polygons(points)).is_valid
-        ):
+        elif not is_closed and (number in self._members or line_kind(tags)):
+            return []
+        else:
             self.broken += 1
             shape = repair_area([points])
-        yield from _areas(kinds, way.id, tags, shape)
+        return _areas(kinds, number, tags, shape)
+
+    def _assemble_multipolygons(self, file: Any, locator: Any, take: Callable[[list[Feature]], None]) -> None:
+        def on_area(area: Any) -> None:
+            if not area.from_way():
+                take(list(self._relation_areas(area)))
+
+        manager, wanted = osmium.area.AreaManager(), osmium.filter.KeyFilter(*AREA_KEYS)
+        with osmium.io.Reader(file, osmium.osm.RELATION) as reader:
+            osmium.apply(reader, wanted, manager.first_pass_handler())
+        with osmium.io.Reader(file, osmium.osm.WAY) as reader:
+            osmium.apply(reader, locator, manager.second_pass_handler(wanted, SimpleNamespace(area=on_area)))
 
     def _relation_areas(self, area: Any) -> Iterator[Feature]:
         if area.num_rings()[0] and (relation := self._unassembled.pop(area.orig_id(), None)):
@@ -158,13 +184,11 @@ class OsmReader:
                 shape = area_of(shapely.make_valid(shape))
             yield from _multipolygon(area.orig_id(), relation.tags, shape)
 
-    def _repair_multipolygons(self, file: Any, locations: Any) -> Iterator[Feature]:
+    def _repair_multipolygons(self, file: Any, locator: Any) -> Iterator[Feature]:
         """Those that osmium gave up on, which takes another pass for their ways."""
         if not self._unassembled:
             return
         wanted = {way for relation in self._unassembled.values() for way in relation.roles}
-        locator = osmium.NodeLocationsForWays(locations)
-        locator.ignore_errors()
         ways: Any = osmium.FileProcessor(file, osmium.osm.WAY).with_filter(locator)
         lines = {way.id: self._points(way) for way in ways if way.id in wanted}
         for number, (tags, roles) in self._unassembled.items():
