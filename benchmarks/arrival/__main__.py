@@ -8,18 +8,26 @@ import typer
 from playwright.sync_api import Browser
 
 from benchmarks.arrival.indexing import indexing
-from benchmarks.arrival.trials import STARTS, Figures, Install, first_start, to_driving, whole_picture
+from benchmarks.arrival.trials import (
+    STARTS,
+    Figures,
+    Install,
+    first_start,
+    long_profile,
+    to_driving,
+    whole_picture,
+)
 from benchmarks.browser import open_browser
 from benchmarks.places import COMMAND
 
-_TRIALS = "first", *STARTS, "picture", "index"
+_TRIALS = "first", *STARTS, "picture", "profile", "index"
 
 
 def measure(trial: str, install: Install, browser: Browser) -> Figures:
     if trial in STARTS:
         return to_driving(install, trial)
-    if trial == "index":
-        return indexing(install)
+    if trial in ("index", "profile"):
+        return (indexing if trial == "index" else long_profile)(install)
     return (first_start if trial == "first" else whole_picture)(install, browser)
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import httpx
 import mercantile
+import numpy as np
 import psutil
 from playwright.sync_api import Browser, Page
 
@@ -25,6 +26,14 @@ _MEGABYTE = 1e6
 _SLOW_LINK = {"offline": False, "latency": 80, "downloadThroughput": 2.5e6, "uploadThroughput": 2.5e6}
 _FETCHED = """performance.getEntriesByType("resource")
     .map(({ name, responseEnd, transferSize }) => [name, responseEnd, transferSize])"""
+# A frame has been drawn since a tile came that shows the town and its valley. The first are of continents.
+_HAS_PICTURE = """() => {
+    const isFine = ({ name }) => /mesh\\/1[2-5]\\//.test(name);
+    if (performance.getEntriesByType("resource").some(isFine)) self.framesBefore ??= meter.frames.length;
+    return meter.frames.length > self.framesBefore;
+}"""
+# 10 km up the Rhine valley, through Vaduz and Schaan.
+_PROFILE = np.linspace((47.11, 9.525), (47.2, 9.505), 1000).tolist()
 
 
 class Install(NamedTuple):
@@ -53,7 +62,7 @@ def first_start(install: Install, browser: Browser) -> Figures:
         with new_page(browser, ["meter.js"]) as page:
             page.set_viewport_size({"width": 960, "height": 540})
             page.goto(f"{url}/?quality=low")
-            page.wait_for_function("() => meter.firstPictureAt", polling=100)
+            page.wait_for_function(_HAS_PICTURE, polling=100)
             picture = time.monotonic() - began
             page.wait_for_function("() => window.earthView", polling=100)
             page.evaluate("earthView.setMode('drive')")
@@ -90,11 +99,20 @@ def to_driving(install: Install, place: str) -> Figures:
         }
 
 
+def long_profile(install: Install) -> Figures:
+    with empty_cache() as cache, install.serve("vaduz", cache) as (url, _):
+        began = time.monotonic()
+        httpx.post(f"{url}/api/groundHeight", json={"points": _PROFILE}, timeout=None).raise_for_status()
+        return {"Empty cache, a profile of 10 km through HTTP, s": time.monotonic() - began}
+
+
 def whole_picture(install: Install, browser: Browser) -> Figures:
     """Innsbruck from an orbit, at 1920 × 1080 on `high`: cold, and then warm over a slow link."""
     with empty_cache() as cache, install.serve("innsbruck", cache) as (url, server):
         with new_page(browser, ["meter.js", "memory.js"]) as page:
+            before = _browser_seconds(browser)
             whole, fetched = _load(page, url)
+            drawing = _browser_seconds(browser) - before
             memory, processes = page.evaluate(GPU_BYTES), _processes(server)
             resident = sum(_share_of_memory(each) for each in processes)
             work = [sum(each.cpu_times()[:2]) for each in processes]
@@ -107,6 +125,7 @@ def whole_picture(install: Install, browser: Browser) -> Figures:
         "Empty cache, to the whole picture, s": whole,
         "– the workers' processor time, s": sum(work[1:]),
         "– the service's processor time, s": work[0],
+        "– the browser's processor time, s": drawing,
         "Empty cache, to the streets round the camera, s": near / 1000,
         "Bytes for the whole picture, MB": sum(size for *_, size in fetched) / _MEGABYTE,
         "Bytes until those streets, MB": sum(size for _, end, size in fetched if end <= near) / _MEGABYTE,
@@ -121,6 +140,11 @@ def _load(page: Page, url: str) -> tuple[float, list[Any]]:
     page.wait_for_function("() => window.earthView", polling=100)
     page.evaluate("earthView.whenLoaded()")
     return page.evaluate("performance.now()") / 1000, page.evaluate(_FETCHED)
+
+
+def _browser_seconds(browser: Browser) -> float:
+    found = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    return float(sum(each["cpuTime"] for each in found))
 
 
 def _processes(server: Popen[str]) -> list[Any]:

@@ -38,8 +38,9 @@ class BuiltSupply:
         return product_at_hand(PRODUCTS[product].build, self._stages, tile)
 
     def order(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
+        is_first = product == "ground" and priority == NEEDED_NOW and self._workers.is_idle
         future = self._workers.submit(priority, _build, product, tile)
-        if product == "ground" and priority == NEEDED_NOW and self._workers.has_idle:
+        if is_first and self._workers.has_idle:
             # Block by block, and behind the tiles that a first picture is made of.
             for _ in range(_OTHER_BLOCKS):
                 self._workers.submit(FOR_THE_EYE + 0.5, _help_grade, tile)

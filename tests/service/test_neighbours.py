@@ -1,22 +1,27 @@
 """What one client does, or leaves undone, holds up no other."""
 
+import contextvars
 import json
 import socket
 import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import httpx
 import numpy as np
 import psutil
 import pytest
+import shapely
 from websockets.sync.client import connect
 
 from earth_view import Earth, RefusedError, callers, create_app, solvers
+from earth_view.catalogue import core_catalogue
+from earth_view.geography import Geography
 from earth_view.service.views import Views
 from sim.warming import Solver
 from tests.support.places import Sketch, line
@@ -207,3 +212,40 @@ def test_the_service_answers_and_orbits_while_the_solvers_are_prepared(town, cac
         until(lambda: http.get(f"{view}/vehicleStatus").json["time"] > 0)
         until(lambda: not http.get("/api/health").json["preparing"])
         http.delete(view)
+
+
+def test_driving_does_not_wait_for_the_aircraft_and_a_mode_brings_its_solver_forward(monkeypatch):
+    order, may_go_on = [], threading.Semaphore(0)
+
+    def solver(name):
+        return Solver(lambda _: (order.append(name), may_go_on.acquire()), None)
+
+    monkeypatch.setattr(solvers, "SOLVERS", {name: solver(name) for name in solvers.SOLVERS})
+    compiler = solvers.Solvers()
+    compiler.prepare(core_catalogue(), lambda: False)
+    may_go_on.release(3)
+    compiler.wait("drive")
+    until(lambda: len(order) == 4)
+    assert compiler.can_step and compiler.are_preparing and "aircraft" not in order
+    with ThreadPoolExecutor() as pool:
+        flying = pool.submit(compiler.wait, "fly")
+        until(lambda: len(order) == 5)
+        assert order[-1] == "aircraft" and not flying.done()
+        may_go_on.release(3)
+    until(lambda: not compiler.are_preparing)
+
+
+def test_a_tile_whose_client_has_gone_is_not_built():
+    cancelled, has_gone = [], threading.Event()
+    supply = SimpleNamespace(
+        zooms=lambda _: range(16),
+        at_hand=lambda *_: None,
+        order=lambda *_: Future(),
+        cancel=cancelled.append,
+    )
+    has_gone.set()
+    context = contextvars.copy_context()
+    context.run(callers.caller_has_gone.set, has_gone)
+    with pytest.raises(RefusedError, match="given up"):
+        context.run(Geography("", shapely.box(0, 0, 1, 1), supply).tile, "mesh", (1, 0, 0))
+    assert len(cancelled) == 1

@@ -2,8 +2,19 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
+import grimp
+import numpy as np
+import shapely
+
+from earth_view.tiles.store import PRODUCTS
 from terrain.caching import code
+from terrain.caching.disk import DiskCache
+from terrain.caching.stages import Stages
+from terrain.roads.grading import Site
+from terrain.roads.profiles import Profiles
+from terrain.sources.osm.features import Feature, Kind
 
 BUILDER = """
 import pathlib, sys, time
@@ -48,3 +59,37 @@ def test_a_digest_follows_imports_and_no_other_file(tmp_path, monkeypatch):
         return digest
 
     assert [name for name in files if digest_with(name) == digest_with(None)] == ["parts/apart"]
+
+
+def test_a_product_s_key_holds_all_the_code_that_builds_it_and_no_solver():
+    graph = grimp.build_graph("earth_view", "terrain", "water", "sim", cache_dir=None)
+    # What opens a place's files is in its fingerprint.
+    graph.remove_module("earth_view.place")
+    for product in PRODUCTS.values():
+        keyed, pending = set(), [product.build.__module__]
+        while pending:
+            pending += (imported := code._imports(pending.pop())) - keyed
+            keyed |= imported
+        upstream = graph.find_upstream_modules(product.build.__module__)
+        assert {name for name in upstream if code._source(name)} <= keyed
+        assert not any(name.startswith("sim.") for name in keyed)
+    assert "terrain.scenery.roofs" not in graph.find_upstream_modules(PRODUCTS["ground"].build.__module__)
+
+
+def test_a_block_that_was_kept_before_the_map_changed_is_graded_again(tmp_path):
+    def profiles(*ends):
+        lines = [shapely.LineString([(1000, 1000), end]) for end in ends]
+        roads = [Feature(Kind.ROAD, i, {"highway": "primary"}, x, (1, 2 + i)) for i, x in enumerate(lines)]
+        index = SimpleNamespace(query=lambda *_: roads)
+        return Profiles(index, level_site, Stages(DiskCache(tmp_path), "place")).within(
+            (900, 900, 1400, 1400)
+        )
+
+    profiles((1100, 1000))
+    heights = [profile.heights for profile in profiles((1200, 1000), (1000, 1300))]
+    assert [len(each) for each in heights] == [35, 51] and np.allclose(np.concatenate(heights), 80)
+
+
+def level_site(points):
+    nothing = np.full(len(points), np.nan)
+    return Site(np.full(len(points), 80.0), nothing, np.zeros(len(points), bool), nothing)

@@ -9,6 +9,8 @@ import { leastError, type Tile } from "./tile";
 
 // Of the tiles that are too coarse to be drawn, only those of every third zoom are loaded, to stand in.
 const STAND_IN_ZOOMS = 3;
+// The roots that do not hold what is looked at count as so many metres off.
+const OTHER_ROOTS = 2;
 // Tiles kept beyond those in use, for when the camera turns back.
 const SPARE_TILES = 100;
 // After so many ms out of the picture, a tile gives up its share of the GPU's memory.
@@ -93,8 +95,9 @@ export class Tileset extends Group {
     for (const tile of this.cover) tile.visible = false;
     [this.cover, this.wanted] = [[], new Map()];
     this.pass++;
-    for (const root of this.roots) this.want(root, 0);
     this.wantUnder(subject, eyes[0] as Eye);
+    const point = mapPoint(subject);
+    for (const root of this.roots) this.want(root, holds(root.address, point) ? 0 : OTHER_ROOTS);
     for (const root of this.roots) this.visit(root, undefined, eyes);
     this.pending = [...this.wanted.keys()].filter((node) => node.failedAt === undefined).length;
     this.loader.photos?.retry(this.cover.map((tile) => tile.whole));

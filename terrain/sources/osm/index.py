@@ -62,7 +62,7 @@ class FeatureIndex:
         """The corners of the features' boxes, rounded to a lattice."""
         steps = np.rint(self._boxes(kind) / spacing)
         corners = [np.unique(steps[:, x] + 1j * steps[:, y]) for x in (0, 2) for y in (1, 3)]
-        return np.unique(np.concatenate(corners)).view(float).reshape(-1, 2) * spacing
+        return np.asarray(np.unique(np.concatenate(corners)).view(float).reshape(-1, 2) * spacing)
 
     def _boxes(self, kind: Kind) -> Floats:
         boxes: Floats = read_pages(self._database, kind, (-np.inf, -np.inf, np.inf, np.inf))["box"]

@@ -55,7 +55,7 @@ def _is_in_order(path: Path, progress: Progress) -> bool:
     is_declared = header.get("sorting") == "Type_then_ID" and not header.has_multiple_object_versions
     # Negative ids would have come first.
     checked = islice(items, 1) if is_declared else progress.track("checking", items)
-    types = iter((osmium.osm.Node, osmium.osm.Way, osmium.osm.Relation))
+    types: Iterator[type] = iter((osmium.osm.Node, osmium.osm.Way, osmium.osm.Relation))
     for kind, run in groupby(checked, type):
         last = 0
         if kind not in types:

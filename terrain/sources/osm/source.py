@@ -38,9 +38,9 @@ class FeatureSource(Queryable, Protocol):
 
 def within_sea(source: Queryable, points: Floats) -> Bools:
     wet = np.zeros(len(points), bool)
-    (west, south), (east, north) = points.min(axis=0), points.max(axis=0)
-    for piece in source.query(Kind.SEA, (west, south, east, north)):
-        low, high = np.reshape(piece.shape.bounds, (2, 2))
-        within = ((points >= low) & (points <= high)).all(axis=1)
+    x, y = np.ascontiguousarray(points.T)
+    for piece in source.query(Kind.SEA, (x.min(), y.min(), x.max(), y.max())):
+        west, south, east, north = piece.shape.bounds
+        within = np.flatnonzero((x >= west) & (x <= east) & (y >= south) & (y <= north))
         wet[within] |= contains(piece.shape, points[within])
     return wet

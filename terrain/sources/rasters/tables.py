@@ -6,7 +6,6 @@ import json
 import logging
 import re
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -14,6 +13,7 @@ from typing import IO
 import numpy as np
 import rasterio
 
+from terrain.caching.code import code_digest
 from terrain.sources.rasters.ascii_grids import is_ascii_grid, is_plain, read_ascii_grid
 from terrain.sources.rasters.gridding import Grid, TooFewPointsError, interpolated, on_lattice
 from terrain.sources.rasters.points import Layout, find_layout, read_points
@@ -56,7 +56,7 @@ class Table:
         Raises `ValueError` for what is wrong with the text.
         """
         own = _digest(address)
-        path = folder / f"{own}-{_digest(repr((version, crs, _readers())))}.tif"
+        path = folder / f"{own}-{_digest(repr((version, crs, code_digest(__name__)[:16])))}.tif"
         if not path.exists():
             grid, label = self._read(is_sure)
             folder.mkdir(exist_ok=True)
@@ -113,10 +113,3 @@ def _write(path: Path, grid: Grid, crs: str | None, label: str) -> Path:
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:16]
-
-
-@cache
-def _readers() -> str:
-    """Changed code never reads a stale grid."""
-    names = ("tables.py", "points.py", "gridding.py", "ascii_grids.py")
-    return _digest("".join(Path(__file__).with_name(name).read_text("utf-8") for name in names))

@@ -1,7 +1,7 @@
 """The features of a vector tile set, tile by tile, and joined again where the tiles cut them."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import count, islice
 
@@ -111,31 +111,40 @@ class VectorStore:
 
     def _read_tile(self, address: Address) -> DecodedTile:
         z, x, y = address
-        try:
+        with self._reading(address):
             data = self._archive.get((z, x % 2**z, y), parse_tile) if 0 <= y < 2**z else None
             return DecodedTile(address, data)
-        except ValueError as error:
-            raise SourceError(f"cannot read tile {z}/{x}/{y} of {self.tiles.name}: {error}") from error
 
     def _make_sheet(self, address: Address, kind: Kind) -> Sheet:
         if kind == Kind.ROAD:
             return Sheet(self._roads(address))
         if kind in (Kind.WATERWAY, Kind.COURSE):
             return Sheet([feature for feature in self._waterways(address) if feature.kind == kind])
-        return Sheet(self._tile(address).features(kind))
+        return Sheet(self._features(address, kind))
+
+    def _features(self, address: Address, kind: Kind) -> list[Feature]:
+        with self._reading(address):
+            return self._tile(address).features(kind)
+
+    @contextmanager
+    def _reading(self, address: Address) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            raise SourceError(
+                "cannot read tile {}/{}/{} of {}: {}".format(*address, self.tiles.name, error)
+            ) from error
 
     def _lines(self, address: Address, kind: Kind) -> list[Feature]:
         (z, x, y), tile = address, self._tile(address)
-        lines = tile.features(kind)
-        neighbours = [
-            f for at in ((z, x - 1, y), (z, x, y - 1)) if lines for f in self._tile(at).features(kind)
-        ]
+        lines = self._features(address, kind)
+        neighbours = [f for at in ((z, x - 1, y), (z, x, y - 1)) if lines for f in self._features(at, kind)]
         return join_at_edges(lines, neighbours, tile.bounds)
 
     def _roads(self, address: Address) -> list[Feature]:
         if address[0] < min(self.tiles.zooms[-1], PHYSICS_ZOOM):
             # These are only painted, and need no junctions.
-            return [road._replace(nodes=(road.id,)) for road in self._tile(address).features(Kind.ROAD)]
+            return [road._replace(nodes=(road.id,)) for road in self._features(address, Kind.ROAD)]
         (z, x, y), numbers = address, count(LAST_NUMBER, -1)
         roads = with_roundabouts(
             self._noded_roads(address),
