@@ -150,6 +150,8 @@ class Workers:
             if is_retried := has_died and job.tries < _MOST_TRIES and not self._is_closed:
                 heapq.heappush(self._queue, job._replace(tries=job.tries + 1))
         self._dispatch()
+        if self.is_idle:
+            give_back_memory()
         if is_retried:
             return
         if self._is_closed:

@@ -27,6 +27,7 @@ export function preview(
     const { arrivals, cover } = scenery.tileset;
     // Nothing moves, and the service needs the processor.
     if (!onFirstPicture || arrivals === drawn || !cover.some((tile) => tile.visible)) return;
+    if (stage.pace?.isDue === false) return;
     camera.update(AT_ONCE);
     stage.draw(canvas);
     if (!drawn) onFirstPicture();

@@ -2,6 +2,7 @@
 
 import io
 import math
+from contextlib import suppress
 from functools import lru_cache, partial
 
 import numpy as np
@@ -25,7 +26,8 @@ _FINEST = 2 * HALF_WORLD / 2**PHYSICS_ZOOM / CELLS / 4
 _PHYSICS_SPACING = 4.1 * _FINEST
 # Every height on Earth has a red over this in Terrarium, and under it in Terrain-RGB.
 _RED_BETWEEN = 40
-_CACHED_TILES = 64
+_CACHED_PIXELS, _FEWEST_CACHED = 24 * 512**2, 16
+_MOST_ABSENT = 10_000
 
 
 def decode_heights(data: bytes) -> Floats:
@@ -52,9 +54,10 @@ class TiledElevation:
     def __init__(self, tiles: TileSet, fetcher: Fetcher) -> None:
         self._tiles = tiles
         self._archive = tiles.open(fetcher)
-        self._tile = lru_cache(_CACHED_TILES)(self._read_tile)
         self.footprint = tiles.area
         self._size = self._first_tile_size()
+        self._tile = lru_cache(max(_CACHED_PIXELS // self._size**2, _FEWEST_CACHED))(self._read_tile)
+        self._absent: set[tuple[int, int, int]] = set()
         self._zooms = range(
             tiles.zooms[0], max(min(tiles.zooms[-1], self._zoom_for(_FINEST)), tiles.zooms[0]) + 1
         )
@@ -119,34 +122,43 @@ class TiledElevation:
         inside = range(min(max(rows[0], 0), last), min(max(rows[-1], 0), last) + 1)
         window = np.block(
             [
-                [self._tile(zoom, x % 2**zoom, y)[down, across] for x, across in by_chunk(columns, size)]
+                [self._pixels(zoom, x % 2**zoom, y)[down, across] for x, across in by_chunk(columns, size)]
                 for y, down in by_chunk(inside, size)
             ]
         )
+        if zoom > self._zooms[0] and (is_void := np.isnan(window)).any():
+            (left, right), (top, bottom) = (
+                np.flatnonzero(is_void.any(axis=x))[[0, -1]] + (0, 1) for x in (0, 1)
+            )
+            box = np.s_[top:bottom, left:right]
+            np.copyto(window[box], self._enlarged(zoom, columns[box[1]], inside[box[0]]), where=is_void[box])
         return window if inside == rows else window[np.clip(rows, 0, last) - inside[0]]
+
+    def _pixels(self, z: int, x: int, y: int) -> Floats:
+        """NaN for a tile that is absent. Those are remembered apart, or they would crowd out the others."""
+        if (z, x, y) not in self._absent:
+            with suppress(_AbsentError):
+                return self._tile(z, x, y)
+            if len(self._absent) > _MOST_ABSENT:
+                self._absent.clear()
+            self._absent.add((z, x, y))
+        return np.broadcast_to(np.float32(np.nan), (self._size, self._size))
 
     def _read_tile(self, z: int, x: int, y: int) -> Floats:
         heights, width = self._decoded(z, x, y), 2 * HALF_WORLD / 2**z
-        if heights is None and z > self._zooms[0]:
-            return self._from_parent(z, x, y)
         if heights is None:
-            heights = np.full((self._size, self._size), np.nan, np.float32)
-        else:
-            heights = without_spikes(
-                heights, width / len(heights) * ground_scale(HALF_WORLD - (y + 0.5) * width)
-            )
-        if len(heights) != self._size:
-            heights = _resized(heights, self._size)
-        if np.isnan(heights).any() and z > self._zooms[0]:
-            heights = np.where(np.isnan(heights), self._from_parent(z, x, y), heights)
-        return heights
+            raise _AbsentError
+        heights = without_spikes(heights, width / len(heights) * ground_scale(HALF_WORLD - (y + 0.5) * width))
+        return heights if len(heights) == self._size else _resized(heights, self._size)
 
-    def _from_parent(self, z: int, x: int, y: int) -> Floats:
-        half = self._size // 2
-        parent = self._window(z - 1, *(range(n * half - 2, (n + 1) * half + 2) for n in (x, y)))
-        # A parent's neighbour may be absent as well.
-        parent = np.where(np.isnan(parent), np.pad(parent[2:-2, 2:-2], 2, "edge"), parent)
-        return _doubled(parent)
+    def _enlarged(self, zoom: int, columns: range, rows: range) -> Floats:
+        """A window from the zoom before. Only so much is enlarged, since a set may lack many zooms."""
+        parent = self._window(zoom - 1, *(range(x[0] // 2 - 2, x[-1] // 2 + 3) for x in (columns, rows)))
+        return _doubled(parent)[rows[0] % 2 :, columns[0] % 2 :][: len(rows), : len(columns)]
+
+
+class _AbsentError(Exception):
+    """`lru_cache` keeps no place for it."""
 
 
 def _doubled(rimmed: Floats) -> Floats:
@@ -154,10 +166,14 @@ def _doubled(rimmed: Floats) -> Floats:
     before, after = pixel_weights(np.array([0.75, 0.25]), smooth=True).astype(np.float32)
     for _ in range(2):
         count = len(rimmed) - 4
+        taps = [rimmed[tap : tap + count] for tap in range(5)]
+        if np.isnan(rimmed).any():
+            # A parent's neighbour may be absent as well.
+            taps = [np.where(np.isnan(tap), taps[2], tap) for tap in taps]
         doubled = np.zeros((count, 2, rimmed.shape[1]), np.float32)
         for tap in range(4):
-            doubled[:, 0] += before[tap] * rimmed[tap : tap + count]
-            doubled[:, 1] += after[tap] * rimmed[tap + 1 : tap + 1 + count]
+            doubled[:, 0] += before[tap] * taps[tap]
+            doubled[:, 1] += after[tap] * taps[tap + 1]
         rimmed = np.ascontiguousarray(doubled.reshape(2 * count, -1).T)
     return rimmed
 

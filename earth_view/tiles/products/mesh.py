@@ -34,7 +34,7 @@ from terrain.sources.osm.features import Feature, Kind
 Thing = TypeVar("Thing")
 
 _TREE_ZOOM = PHYSICS_ZOOM - 1
-# In pixels. Without buildings, the masks hold only the soft patches of towns and forests.
+# In pixels. From afar, the masks show only the soft patches of towns and forests.
 _SOFT_MASKS = 256
 
 
@@ -62,7 +62,7 @@ def mesh_glb(sources: Sources, tile: mercantile.Tile) -> bytes:
         heights, spacing = _height_lattice(content)
         canvas = _canvas(content, heights[1:-1, 1:-1], covers, roads)
         masks = canvas.masks()
-        if tile.z < BUILDING_ZOOM:
+        if tile.z <= BUILDING_ZOOM:
             masks = masks.reduce(masks.width // _SOFT_MASKS)
         glb.add_images(*map(_jpeg, (canvas.colours(), _relief(heights, spacing), masks)))
         error = _geometric_error(heights[1:-1, 1:-1])

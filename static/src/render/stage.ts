@@ -18,6 +18,7 @@ import { AFTERNOON, checkTime, paintSky, solarHour, type Time } from "./light/da
 import { Sun } from "./light/sun";
 import { lightModels } from "./light/vehicle-light";
 import { Materials } from "./materials";
+import { SoftwarePace } from "./software-pace";
 
 // The scene's origin stays within this many metres of the subject, where float32 resolves 0.1 mm.
 const ORIGIN_REACH = 1000;
@@ -56,6 +57,8 @@ export class Stage {
   contextVersion = 0;
   readonly renderer: WebGLRenderer;
   readonly sun: Sun;
+  /** Only where there is no GPU. */
+  readonly pace: SoftwarePace | undefined;
   private readonly sky = new Mesh(new PlaneGeometry(2, 2), this.materials.sky);
   private readonly choice: QualityChoice;
   private readonly abort = new AbortController();
@@ -76,6 +79,7 @@ export class Stage {
     const context = canvas.getContext("webgl2", { antialias: this.choice.hasSmoothEdges, alpha: false });
     if (!context) throw new Error("this browser has no WebGL 2, which earth-view needs");
     this.renderer = new WebGLRenderer({ canvas, context });
+    this.pace = this.choice.hasGpu ? undefined : new SoftwarePace(context);
     // Anisotropic filtering makes a frame of Mesa's software driver a hundred times slower.
     const spareMesa = () =>
       /llvmpipe/.test(driverOf(context)) &&
@@ -105,10 +109,6 @@ export class Stage {
 
   get quality(): Quality {
     return this.choice.quality;
-  }
-
-  get hasGpu(): boolean {
-    return this.choice.hasGpu;
   }
 
   get qualityName(): QualityName {
@@ -214,6 +214,7 @@ export class Stage {
       renderer.setScissorTest(false);
     }
     this.drawnAt = performance.now();
+    this.pace?.noteFrame();
   }
 
   dispose(): void {
@@ -223,6 +224,7 @@ export class Stage {
       this.reflections,
       this.generator,
       this.sun,
+      this.pace,
       this.materials,
       this.renderer,
     ];

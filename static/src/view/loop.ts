@@ -1,10 +1,12 @@
 import type { Vector3 } from "three";
 import type { Picture } from "../picture";
+import { FINEST_ZOOM } from "../tiles/address";
 import type { Player } from "./player";
 import type { Presenter } from "./presenter";
 import type { Setting } from "./view";
 
-const SPARING_MILLISECONDS = 200;
+// While frames are spared, the controls and the choice of tiles are seen to this often.
+const SPARED_MILLISECONDS = 90;
 
 /** A view's frames. */
 export class Loop {
@@ -54,14 +56,16 @@ export class Loop {
   private tick(now: number): void {
     this.request = requestAnimationFrame((next) => this.tick(next));
     const isDrawn = this.setting.drawsEveryFrame && this.isOnScreen;
-    if (!(isDrawn && now - this.updatedAt < SPARING_MILLISECONDS && this.isSparing)) this.frame(now, isDrawn);
+    const isSpared = isDrawn && this.isWaitingForTiles && this.setting.stage.pace?.isDue === false;
+    if (!isSpared || now - this.updatedAt > SPARED_MILLISECONDS) this.frame(now, isDrawn && !isSpared);
   }
 
-  /** Without a GPU, each frame is taken from the building of the tiles that it waits for. */
-  private get isSparing(): boolean {
-    const { scenery, state } = this.picture;
-    if (this.setting.stage.hasGpu || !scenery.tileset.pending) return false;
-    return state.status.kind ? !state.status.speed : this.presenter.annotations.screen.isAtRest;
+  /** With nothing else to show, or without the very ground that the player is on. */
+  private get isWaitingForTiles(): boolean {
+    const [{ tileset }, { status }] = [this.picture.scenery, this.picture.state];
+    if (!tileset.pending) return false;
+    if (!status.kind) return this.presenter.annotations.screen.isAtRest;
+    return !status.speed || (Boolean(status.grounded) && tileset.tileAt(status)?.address.z !== FINEST_ZOOM);
   }
 
   private frame(now: number, isDrawn: boolean): void {

@@ -23,7 +23,7 @@ const FINEST_TILE = 0.14;
 /** The land about the camera from straight above. Hills cast their shadows by it, and water mirrors them. */
 export class Overview {
   private readonly map: SlowMap;
-  private readonly shade = new WebGLRenderTarget(1, 1, { type: HalfFloatType, depthBuffer: false });
+  private readonly shade = newTarget();
   private readonly brush = stages(overview, { colours: { value: null as Texture | null } });
   private readonly shader: Mesh<PlaneGeometry, ShaderMaterial>;
   /** Centres are Earth-centred. */
@@ -32,7 +32,7 @@ export class Overview {
   private light = -1;
 
   constructor(private readonly stage: Stage) {
-    this.map = new SlowMap(stage.renderer, () => new WebGLRenderTarget(1, 1, { type: HalfFloatType }));
+    this.map = new SlowMap(stage.renderer, newTarget);
     this.shader = new Mesh(new PlaneGeometry(2, 2), stages(hillShade, stage.materials.uniforms));
     this.shader.frustumCulled = false;
   }
@@ -96,6 +96,11 @@ export class Overview {
     renderer.setRenderTarget(null);
     materials.uniforms.hillShade.value = this.shade.texture;
   }
+}
+
+/** From straight above, no land hides other land. */
+function newTarget(): WebGLRenderTarget {
+  return new WebGLRenderTarget(1, 1, { type: HalfFloatType, depthBuffer: false });
 }
 
 function stages(shader: string, uniforms: ShaderMaterial["uniforms"]): ShaderMaterial {
