@@ -13,6 +13,7 @@ import shapely
 
 from earth_view.tiles.store import TileStore
 from terrain.arrays import Floats, Geometry, Ints
+from terrain.errors import RefusedError
 from terrain.geodesy.frame import Position
 from terrain.geodesy.mercator import HALF_WORLD, TileGrid
 from terrain.layout import CELLS, MAX_LATITUDE, PHYSICS_ZOOM
@@ -132,7 +133,8 @@ class GroundFeed:
         self.atlas.add(key, GroundTile.from_bytes(gzip.decompress(data)) if data else GroundTile.uniform())
 
     def _note_failure(self, key: int, error: BaseException) -> None:
-        if str(error) != self._failure:
+        # Only a closed Earth refuses.
+        if str(error) != self._failure and not isinstance(error, RefusedError):
             log.warning(
                 "Cannot build the ground of tile %d/%d/%d: %s", PHYSICS_ZOOM, *tile_of_key(key), error
             )

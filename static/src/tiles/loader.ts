@@ -5,8 +5,8 @@ import { Decoder } from "./decoder";
 import { Photos } from "./photos";
 import { Tile } from "./tile";
 
-// Browsers open six connections to a host. The rest are kept for the view's own requests.
-const MOST_REQUESTS = 4;
+// Browsers open six connections to a host. One is kept for the view's own requests.
+const MOST_REQUESTS = 5;
 const RETRY_MILLISECONDS = 4000;
 
 export interface Slot {
@@ -21,6 +21,7 @@ export class TileLoader {
   readonly photos: Photos | undefined;
   private wanted = new Map<Slot, number>();
   private readonly requests = new Map<Slot, AbortController>();
+  private farthest: Slot | undefined;
   private readonly decoding = new Set<Slot>();
   private readonly decoder = new Decoder();
   private readonly abort = new AbortController();
@@ -47,9 +48,11 @@ export class TileLoader {
 
   private request(): void {
     const [now, requests, wanted] = [performance.now(), this.requests, this.wanted];
-    for (const [slot, distance] of [...wanted].sort(([, a], [, b]) => a - b)) {
-      const isResting = slot.failedAt !== undefined && now - slot.failedAt < RETRY_MILLISECONDS;
-      if (slot.tile || isResting || requests.has(slot) || this.decoding.has(slot)) continue;
+    const isDue = (slot: Slot) =>
+      !(slot.tile || requests.has(slot) || this.decoding.has(slot)) &&
+      (slot.failedAt === undefined || now - slot.failedAt >= RETRY_MILLISECONDS);
+    const queue = [...wanted].filter(([slot]) => isDue(slot)).sort(([, a], [, b]) => a - b);
+    while (queue.length) {
       if (requests.size >= MOST_REQUESTS) {
         // Only to make room, since it costs the connection, and the camera may turn back.
         const stale = [...requests.keys()].find((each) => !wanted.has(each));
@@ -57,6 +60,10 @@ export class TileLoader {
         requests.get(stale)?.abort();
         requests.delete(stale);
       }
+      // One request works from the far end, whose tiles are small, so its round trips pass while the large ones flow.
+      const isFar = requests.size === MOST_REQUESTS - 1 && !(this.farthest && requests.has(this.farthest));
+      const [slot, distance] = (isFar ? queue.pop() : queue.shift()) as [Slot, number];
+      if (isFar) this.farthest = slot;
       this.load(slot, distance);
     }
   }

@@ -47,7 +47,8 @@ export class ParkedCars {
     for (const tile of this.tileset.cover) {
       if (tile.address.z < FINEST_ZOOM) continue;
       if (tile.box.distanceToPoint(eye.clone().applyMatrix4(tile.fromEarth)) > quality.parkedRange) continue;
-      if (!this.lots.has(tile)) this.load(tile);
+      // One at a time, since the terrain takes most of the connections.
+      if (!(this.lots.has(tile) || this.pending)) this.load(tile);
       for (const parked of this.lots.get(tile) ?? []) {
         const { body, toEarth, position } = parked;
         if (position.distanceTo(eye) > quality.parkedRange || absent.has(body.id)) continue;
