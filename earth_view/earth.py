@@ -31,6 +31,7 @@ from earth_view.stamps.keeping import Identity, KeptStamps
 from earth_view.summary import ensure_index, summarise
 from earth_view.tiles.built import BuiltSupply
 from earth_view.tiles.store import PRODUCTS, Supply
+from earth_view.views.simulation import ELBOW_ROOM, position_of
 from earth_view.views.statuses import LightCar
 from earth_view.views.view import View
 from sim.conditions import Conditions
@@ -259,7 +260,7 @@ class Earth:
 
     def warm_up(self) -> None:
         """Begin to build the ground at home and to compile the kernels, ahead of the first requests."""
-        self.geography.queries.prefetch(self.home.latitude, self.home.longitude)
+        self.geography.begin_around(position_of(self.home), ELBOW_ROOM)
         self.solvers.prepare(self.catalogue, self._supply.has_spare_core)
 
     def create_view(self, request: ViewRequest) -> View:

@@ -66,6 +66,16 @@ class Geography:
     def new_traffic_feed(self) -> TrafficFeed:
         return TrafficFeed(self._store, self._footprint)
 
+    def begin_around(self, position: Position, metres: float) -> None:
+        """Begin on the ground there: at once under the point, and around it after a first picture."""
+        for keys, priority in (
+            (keys_around(position, 0.0), NEEDED_NOW),
+            (keys_around(position, metres), FOR_THE_EYE + 1),
+        ):
+            for tile in map(tile_of, keys):
+                if touches(self._footprint, tile):
+                    self._store.request("ground", tile, priority)
+
     def build_around(self, position: Position, metres: float) -> None:
         """Wait for the ground there to be built, so that a view need not stand still while it loads it."""
         self.build_tiles("ground", keys_around(position, metres))

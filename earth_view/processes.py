@@ -38,7 +38,7 @@ def start_fork_server() -> None:
             _fork_server = multiprocessing.get_context("forkserver")
 
 
-def start_pool(count: int, prepare: Callable[..., None] | None = None, *arguments: Any) -> Any:
+def start_pool(count: int, prepare: Callable[[], None] | None = None, niceness: int = _NICENESS) -> Any:
     """Return an executor whose processes run at a low priority, and end with this one.
 
     Without a fork server, loky starts them afresh, so a script needs no `__main__` guard.
@@ -49,7 +49,7 @@ def start_pool(count: int, prepare: Callable[..., None] | None = None, *argument
         count,
         context=_fork_server,
         initializer=_begin,
-        initargs=(os.getpid(), bool(_fork_server), prepare, arguments),
+        initargs=(os.getpid(), bool(_fork_server), prepare, niceness),
         env=ONE_THREAD,
     )
 
@@ -69,16 +69,16 @@ def without_interrupts() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _begin(parent: int, is_forked: bool, prepare: Callable[..., None] | None, arguments: Any) -> None:
+def _begin(parent: int, is_forked: bool, prepare: Callable[[], None] | None, niceness: int) -> None:
     """Ctrl+C, which reaches the whole process group, is left to the parent."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(parent, is_forked), daemon=True).start()
     gc.set_threshold(GC_THRESHOLD)
     # The clock and the controls go first.
     if hasattr(os, "nice"):
-        os.nice(_NICENESS)
+        os.nice(niceness)
     if prepare:
-        prepare(*arguments)
+        prepare()
 
 
 def _end_with(parent: int, is_forked: bool) -> None:

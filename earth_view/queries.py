@@ -1,7 +1,6 @@
 """`ground_height` and `water_at` by latitude and longitude, for one point or many."""
 
 import threading
-from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
@@ -139,15 +138,12 @@ class Queries:
                 future.result()
         return failed
 
-    def prefetch(self, latitude: float, longitude: float) -> list[Future[bytes]]:
-        """Begin on the tile under a point."""
-        key = int(keys_of(to_cells(to_map(latitude=[latitude], longitude=[longitude])))[0])
-        with self._lock:
-            return self._feed.request([key], NEEDED_NOW)
-
     def require(self, latitude: float, longitude: float) -> float:
         """The top surface's height, or NaN outside the data. A source that does not answer is an error."""
-        for future in self.prefetch(latitude, longitude):
+        keys = keys_of(to_cells(to_map(latitude=[latitude], longitude=[longitude])))
+        with self._lock:
+            futures = self._feed.request(keys.tolist(), NEEDED_NOW)
+        for future in futures:
             future.result()
         return float(self.sample(latitude, longitude, None, layers=True, wait=True)[1])
 

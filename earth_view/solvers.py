@@ -19,6 +19,8 @@ _OF_EVERY_VIEW = "world", "car", "traffic"
 _OF_MODE = {"walk": ("walker",), "drive": (), "fly": ("aircraft",), "boat": ("boat",)}
 # In seconds: how often the second compiler looks whether its core is free.
 _GLANCE = 0.2
+# A compiler gets more of the processors than a tile worker, since driving waits longest for it.
+_NICENESS = 8
 
 
 class Solvers:
@@ -77,7 +79,7 @@ class Solvers:
                     with self._changed, without_interrupts():
                         if self._is_closed:
                             return
-                        self._pools.append(pool := pool or start_pool(1))
+                        self._pools.append(pool := pool or start_pool(1, niceness=_NICENESS))
                         job = pool.submit(SOLVERS[name].prepare, specs)
                     wait([job])
                 # This loads its kernels, and compiles whatever has failed there.

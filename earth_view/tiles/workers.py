@@ -111,7 +111,7 @@ class Workers:
         self._pool.shutdown(kill_workers=True)
 
     def _start_pool(self) -> Any:
-        return start_pool(self._count, _prepare, *self._setup)
+        return start_pool(self._count, partial(_prepare, *self._setup))
 
     def _dispatch(self) -> None:
         started = []

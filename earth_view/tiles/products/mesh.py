@@ -62,7 +62,9 @@ def mesh_glb(sources: Sources, tile: mercantile.Tile) -> bytes:
         heights, spacing = _height_lattice(content)
         canvas = _canvas(content, heights[1:-1, 1:-1], covers, roads)
         masks = canvas.masks()
-        if tile.z <= BUILDING_ZOOM:
+        if masks.getcolors(1):
+            masks = masks.resize((1, 1))
+        elif tile.z <= BUILDING_ZOOM:
             masks = masks.reduce(masks.width // _SOFT_MASKS)
         glb.add_images(*map(_jpeg, (canvas.colours(), _relief(heights, spacing), masks)))
         error = _geometric_error(heights[1:-1, 1:-1])
