@@ -11,6 +11,7 @@ from xdist.scheduler import LoadFileScheduling
 
 from earth_view import Earth
 from earth_view.memory import GC_THRESHOLD
+from earth_view.processes import start_fork_server
 from tests.support.server import Server
 from tests.support.shared import shared_path
 from tests.support.visits import Visit
@@ -63,6 +64,12 @@ def guard_log(tmp_path_factory):
             patch.delenv(name)
         runpy.run_path(str(guard / "sitecustomize.py"))
         yield log
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forked_workers(guard_log, share_of_cores):
+    """Hundreds of tests would each wait two seconds for a worker's imports. Scripts still spawn theirs."""
+    start_fork_server()
 
 
 @pytest.fixture(autouse=True)

@@ -11,7 +11,8 @@ from tests.support.places import Sketch, box
 @pytest.fixture(scope="module")
 def shire(serve, tmp_path_factory):
     sketch = Sketch(tmp_path_factory.mktemp("shire"))
-    sketch.write_dem(50.0, bounds=(-900, -900, 900, 900))
+    # Wide enough that no warning of its edge cuts a take-off's advice short.
+    sketch.write_dem(50.0, bounds=(-2400, -2400, 2400, 2400), pixel=100)
     sketch.way([(-300, -500), (300, -500)], highway="primary", maxspeed="30 mph")
     sketch.area(box(-300, -850, 300, -600), natural="water")
     sketch.node((0, 500), place="town", name="Oakham")

@@ -1,6 +1,7 @@
 """Dead workers, and caches that fail."""
 
 import errno
+import os
 import sqlite3
 import tempfile
 from contextlib import closing
@@ -29,10 +30,12 @@ def heights(meadow, cache):
 
 
 def test_a_killed_worker_is_replaced_and_its_tile_still_comes(meadow, tmp_path, caplog):
-    others = set(psutil.Process().children())
+    others = set(psutil.Process().children(recursive=True))
     with Earth.open(meadow.folder, cache=tmp_path, workers=1) as earth:
         earth.ground_height(**meadow.at(0, 0), wait=False)
-        (worker,) = (x for x in set(psutil.Process().children()) - others if "popen" in " ".join(x.cmdline()))
+        (worker,) = (
+            x for x in set(psutil.Process().children(recursive=True)) - others if x.ppid() != os.getpid()
+        )
         worker.kill()
         assert earth.ground_height(**meadow.at(0, 0)) == 25
     assert caplog.messages == ["A tile worker died, and has been replaced"]

@@ -158,8 +158,9 @@ export class Tileset extends Group {
       for (const each of [node.tile, node.standIn]) each?.dispose();
   }
 
-  /** `above` is what its parent would show. */
-  private visit(node: Node, above: Tile | undefined, eyes: Eye[]): void {
+  /** `above` is what its parent would show. One that `isHeld` is shown only until a coarser tile has come. */
+  private visit(node: Node, above: Tile | undefined, eyes: Eye[], isHeld = false): void {
+    const wasDivided = node.isDivided && (node.usedAt ?? 0) >= this.pass - 1;
     Object.assign(node, { isDivided: false, usedAt: this.pass });
     const [{ z }, tile] = [node.address, node.tile ?? (above && this.standInFor(node, above))];
     if (!tile || tile.box.isEmpty()) return;
@@ -175,10 +176,11 @@ export class Tileset extends Group {
     }
     const standsIn = z % STAND_IN_ZOOMS === 0;
     const isNear = z >= UNSEEN_ZOOM && distance < 2 * tile.error * (eyes[0] as Eye).range;
-    if (isCoarse ? standsIn : matters || isNear) this.want(node, distance);
-    if (isCoarse && (node.tile || !standsIn)) {
+    if (!isHeld && (isCoarse ? standsIn : matters || isNear)) this.want(node, distance);
+    // As the camera draws away, the finer tiles stay, or their houses would vanish until this one has come.
+    if (isCoarse ? node.tile || !standsIn : wasDivided && matters && !node.tile) {
       node.isDivided = true;
-      for (const child of this.childrenOf(node)) this.visit(child, tile, eyes);
+      for (const child of this.childrenOf(node)) this.visit(child, tile, eyes, isHeld || !isCoarse);
       return;
     }
     tile.visible = matters;
