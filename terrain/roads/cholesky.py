@@ -1,7 +1,7 @@
 """Solving a sparse symmetric positive definite system whose unknowns are in a good order already.
 
 It is the row-by-row LDLᵀ factorisation of Davis, "Direct Methods for Sparse Linear Systems", chapter 4. On a
-road network that is twenty times as fast as SuperLU, and qdldl has no wheels for the newest Python.
+road network that is two to five times as fast as SuperLU, and qdldl has no wheels for the newest Python.
 """
 
 import numpy as np

@@ -1,6 +1,6 @@
 """A file's ways in batches, with their nodes as columns.
 
-Osmium writes them out as OPL text, since handing each node to Python takes ten times as long as parsing that.
+Osmium writes them out as OPL text, since handing each node to Python is slower than parsing that.
 """
 
 import io
