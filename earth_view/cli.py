@@ -61,6 +61,14 @@ _DemUnit = Annotated[
     Literal["m", "ft"] | None,
     typer.Option(envvar="EARTH_VIEW_DEM_UNIT", help="The unit of the DEM's heights."),
 ]
+_RawDem = Annotated[
+    bool,
+    typer.Option(
+        "--raw-dem",
+        envvar="EARTH_VIEW_RAW_DEM",
+        help="Keep the DEM's own heights, with its roofs and treetops.",
+    ),
+]
 _DemCrs = Annotated[
     str | None, typer.Option(envvar="EARTH_VIEW_DEM_CRS", metavar="CRS", help="The DEM's coordinate system.")
 ]
@@ -171,6 +179,7 @@ def serve(
     ] = False,
     dem_unit: _DemUnit = None,
     dem_crs: _DemCrs = None,
+    raw_dem: _RawDem = False,
     river_currents: Annotated[
         bool,
         typer.Option(
@@ -213,7 +222,7 @@ def serve(
         workers=workers,
     )
     sources: dict[str, Any] = {"dem": dem or (), "osm": osm or (), "bathymetry": bathymetry or ()}
-    sources |= {"dem_unit": dem_unit, "dem_crs": dem_crs}
+    sources |= {"dem_unit": dem_unit, "dem_crs": dem_crs, "raw_dem": raw_dem}
     is_bare = not (place or dem or osm or online)
     with listen(host, port) as listener, ExitStack() as stack:
         try:
@@ -279,6 +288,7 @@ def bake(
     bathymetry: _Bathymetry = None,
     dem_unit: _DemUnit = None,
     dem_crs: _DemCrs = None,
+    raw_dem: _RawDem = False,
     # Known only so that it is refused with the reason.
     online: Annotated[bool, typer.Option("--online", hidden=True)] = False,
 ) -> None:
@@ -290,7 +300,7 @@ def bake(
     from earth_view.baking.bake import bake as bake_place
     from earth_view.place import Choices
 
-    choices = Choices(dem or (), osm or (), bathymetry or (), online, dem_unit, dem_crs)
+    choices = Choices(dem or (), osm or (), bathymetry or (), online, dem_unit, dem_crs, raw_dem)
     # A bake that is stopped has failed, unlike a server.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -108,6 +108,7 @@ class Earth:
         offline: bool = False,
         dem_unit: Literal["m", "ft"] | None = None,
         dem_crs: str | None = None,
+        raw_dem: bool = False,
         cache: Location | None = None,
         cache_size: int = DEFAULT_LIMIT,
         data: Location | None = None,
@@ -117,7 +118,7 @@ class Earth:
         """Open a folder of DEM and OSM files, a baked file or URL, `"practice"`, or the sources named."""
         catalogue, cache_path = Catalogue(packs) if packs else None, cache_folder(cache)
         fetcher = Fetcher(DiskCache(cache_path, cache_size), offline=offline)
-        choices = Choices(_listed(dem), _listed(osm), _listed(bathymetry), online, dem_unit, dem_crs)
+        choices = Choices(_listed(dem), _listed(osm), _listed(bathymetry), online, dem_unit, dem_crs, raw_dem)
         photos = _listed(imagery)[0] if imagery else None
         pictures = Imagery(photos, fetcher) if photos else None
         keeping = Path(data).expanduser() if data else None, _location_of(place, choices)
@@ -127,7 +128,8 @@ class Earth:
         baked = BakedPlace(place, fetcher)
         if choices != Choices():
             raise InvalidInputError(
-                "a baked place takes no --dem, --osm, --bathymetry, --online, --dem-unit or --dem-crs"
+                "a baked place takes no --dem, --osm, --bathymetry, --online, --dem-unit, --dem-crs"
+" or --raw-dem"
             )
         return cls(baked, None, river_currents, pictures, catalogue, *keeping)
 

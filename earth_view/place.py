@@ -43,6 +43,7 @@ class Choices:
     online: bool = False
     dem_unit: Literal["m", "ft"] | None = None
     dem_crs: str | None = None
+    raw_dem: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Place:
     fetcher: Fetcher
     dem_files: tuple[DemFile, ...]
     dem_tiles: tuple[TileSet, ...]
+    raw_dem: bool
+    """Its heights are to stand, roofs and treetops and all."""
     osm_files: tuple[FileVersion, ...]
     overpass: str | None
     map_tiles: tuple[TileSet, ...]
@@ -171,12 +174,21 @@ def find_place(folder: Path | None, fetcher: Fetcher, choices: Choices, imagery:
         raise SourceError(f"{where}: add a DEM such as a GeoTIFF, .hgt or .asc, or use --dem or --online")
     manifest = read_manifest(folder) if folder else Manifest()
     tiles = [tiles.key for tiles in (*found.dem_tiles, *found.map_tiles)]
-    identity = found.remote_files, found.dem_files, found.osm_files, beds, tiles, found.overpass
+    identity = (
+        found.remote_files,
+        found.dem_files,
+        found.osm_files,
+        beds,
+        tiles,
+        found.overpass,
+        choices.raw_dem,
+    )
     return Place(
         manifest.name or (folder.resolve().name if folder else _name(found)),
         fetcher,
         tuple(found.dem_files),
         tuple(found.dem_tiles),
+        choices.raw_dem,
         tuple(found.osm_files),
         found.overpass,
         tuple(found.map_tiles),

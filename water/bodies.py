@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from terrain.arrays import Bools, Bounds, Floats, Geometry
+from terrain.arrays import Bounds, Floats, Geometry
 from terrain.elevation.dem import Dem
 from terrain.geodesy.mercator import ground_scale
 from terrain.shapes import Outline, area_of, clip_area, contains, polygons_of
@@ -74,24 +74,8 @@ class Waters:
 
     def levels_near(self, points: Floats, reach: float) -> Floats:
         """The level of the water at each point or within `reach` of it, or NaN. Streams do not count."""
-        return self.levels_and_cover(points, reach)[0]
-
-    def levels_and_cover(self, points: Floats, reach: float) -> tuple[Floats, Bools]:
-        """`levels_near`, and which of the points are right on the water."""
         (west, south), (east, north) = points.min(axis=0) - 2 * reach, points.max(axis=0) + 2 * reach
-        bodies = self.within((west, south, east, north), streams=False)
-        owner = np.full(len(points), -1)
-        if bodies:
-            shore = Outline([body.shape for body in bodies], reach).near(points)
-            owner[shore.near] = np.where(shore.distance < reach, shore.shape, -1)
-        is_wet = np.zeros(len(points), bool)
-        for number, body in reversed(list(enumerate(bodies))):
-            within = contains(body.shape, points)
-            owner[within], is_wet[within] = number, True
-        levels = np.full(len(points), np.nan)
-        for number in np.unique(owner[owner >= 0]):
-            levels[owner == number] = bodies[number].levels(points[owner == number])
-        return levels, is_wet
+        return nearest_water(self.within((west, south, east, north), streams=False), points, reach)[0]
 
     def _waterways(
         self, bounds: Bounds, spacing: float, areas: list[Body], aqueducts: list[Aqueduct], streams: bool
@@ -187,6 +171,22 @@ class Waters:
             if within.any() and not self._rivers.is_river(feature):
                 levels[within] = self._lake_level(feature)
         return levels
+
+
+def nearest_water(bodies: list[Body], points: Floats, reach: float) -> tuple[Floats, Floats]:
+    """Return its level and its distance, which is zero right on it. Beyond `reach` both are NaN."""
+    owner, (levels, distances) = np.full(len(points), -1), np.full((2, len(points)), np.nan)
+    if bodies:
+        shore = Outline([body.shape for body in bodies], reach).near(points)
+        is_near = shore.distance < reach
+        owner[shore.near[is_near]] = shore.shape[is_near]
+        distances[shore.near[is_near]] = np.maximum(shore.distance[is_near], 1e-9)
+    for number, body in reversed(list(enumerate(bodies))):
+        within = contains(body.shape, points)
+        owner[within], distances[within] = number, 0.0
+    for number in np.unique(owner[owner >= 0]):
+        levels[owner == number] = bodies[number].levels(points[owner == number])
+    return levels, distances
 
 
 def _is_wet(way: Feature, least_width: float) -> bool:

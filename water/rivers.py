@@ -24,6 +24,8 @@ from water.outlines import with_adjoining
 _FLOWING = {"river", "stream", "rapids", "stream_pool", "canal", "ditch", "drain"}
 # In metres, between the samples of a course.
 _SPACING = 10.0
+# Along a course of more metres, the bare earth would be slow to work out. Its fit rests on the open reaches.
+_LONGEST_BARE = 15_000.0
 # A course that climbs by more than this many metres was drawn from its mouth to its source.
 _WRONG_WAY_RISE = 8.0
 # Among the courses in a river's outline, those this long beside the longest are its arms, not tributaries.
@@ -32,6 +34,8 @@ _ARM_SHARE = 0.25
 _WHOLE_SHARE = 0.3
 # An outline is a river's if its length squared is this many times its area, and it has no tag to say.
 _RIVER_THINNESS = 250.0
+# Without a course in it, its halves must also differ by more metres than a DEM tilts a lake.
+_LAKE_TILT, _AXIS_SAMPLES = 10.0, 40
 # Still water this many metres above a course that reaches it lies behind a lock or a pump.
 _LOCK_RISE = 2.5
 # A level at a tile's edge is this percentile of the DEM within so many of the course's widths.
@@ -58,6 +62,7 @@ class Rivers:
         self._aqueducts = aqueducts
         self._still_levels = still_levels
         self._is_threaded = lru_cache(_CACHED)(self._has_course_along)
+        self._is_sloping = lru_cache(_CACHED)(self._falls_from_end_to_end)
         self._alone = lru_cache(_CACHED)(self._settle_alone)
         self._joined = lru_cache(_CACHED)(self._settle_joined)
         self._arms = lru_cache(_CACHED)(self._find_arms)
@@ -73,7 +78,8 @@ class Rivers:
         whole = self._index.whole(water) if water.clip else water
         if whole.shape.length**2 <= _RIVER_THINNESS * whole.shape.area:
             return False
-        return self._is_threaded(whole.shape, whole.clip) if whole.clip else bool(self._arms(water.shape))
+        has_course = self._is_threaded(whole.shape, whole.clip) if whole.clip else self._arms(water.shape)
+        return bool(has_course) or self._is_sloping(whole.shape, whole.resolution)
 
     def carries(self, aqueduct: Aqueduct, water: Feature) -> bool:
         """Whether an outline is the aqueduct's own canal, and not what it crosses."""
@@ -137,11 +143,19 @@ class Rivers:
         rim = sum(polygon.exterior.length for polygon in polygons_of(shape))
         return bool(sum(line.intersection(shape).length for line in courses.values()) > _WHOLE_SHARE * rim)
 
+    def _falls_from_end_to_end(self, shape: Geometry, resolution: float) -> bool:
+        """Banks only add to the DEM, so the low parts of each half are compared."""
+        axis = _axis(max(polygons_of(shape), key=lambda polygon: polygon.area))
+        ground = self._dem.raw.heights(evenly_along(axis, axis.length / _AXIS_SAMPLES), resolution)
+        first, second = (np.percentile(half, _EDGE_PERCENTILE) for half in np.array_split(ground, 2))
+        return bool(abs(first - second) > _LAKE_TILT)
+
     def _fall(self, course: Feature, least_rise: float, resolution: float) -> _Course:
         scale = ground_scale(course.shape.bounds[1])
         spacing = max(_SPACING / scale, resolution)
         points = evenly_along(course.shape, spacing)
-        ground = self._dem.heights(points, spacing / 2) - FREEBOARD
+        dem = self._dem if course.shape.length * scale < _LONGEST_BARE else self._dem.raw
+        ground = dem.heights(points, spacing / 2) - FREEBOARD
         aloft = self._on_aqueducts(course, points, ground)
         upper, *_, lower = map(np.median, np.array_split(ground, 3))
         step = -1 if lower - upper > least_rise else 1

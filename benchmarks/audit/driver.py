@@ -30,7 +30,7 @@ _TOO_SHARP, _LINED_UP, _BACKING_TIME = 1.15, 0.5, 2.0
 _DRIVING, _FINISHED, _STUCK, _STRAYED, _WRONG_LEVEL = range(5)
 _OUTCOMES = {_FINISHED: "finished", _STUCK: "stuck", _STRAYED: "off the route", _WRONG_LEVEL: "wrong level"}
 _DRIVER = np.dtype(
-    [(name, "i8") for name in ("place", "idle", "backing", "stopped", "reversals", "bumped_at", "missing")]
+    [(name, "i8") for name in ("place", "idle", "backing", "stopped", "reversed_at", "bumped_at", "missing")]
 )
 
 
@@ -38,7 +38,8 @@ class Drive(NamedTuple):
     outcome: str
     point: Floats
     """Where it ended, on the map."""
-    reversals: int
+    reversed_at: Floats | None
+    """Where the car last had to back up."""
     bumped_at: Floats | None
     """Where something last stopped the car."""
 
@@ -61,8 +62,8 @@ def drive(route: Floats, load: Callable[[int], GroundTile]) -> Drive:
     def on_map(place: int) -> Floats:
         return to_map(**frame.to_position(*path[place, :2])._asdict())
 
-    bump = on_map(driver.bumped_at - 1) if driver.bumped_at else None
-    return Drive(_OUTCOMES[outcome], on_map(driver.place), int(driver.reversals), bump)
+    spots = (on_map(place - 1) if place else None for place in (driver.reversed_at, driver.bumped_at))
+    return Drive(_OUTCOMES[outcome], on_map(driver.place), *spots)
 
 
 def _plan(route: Floats) -> Floats:
@@ -127,7 +128,7 @@ def _steer(car: Record, driver: Record, path: Floats) -> None:
         driver.stopped *= driver.backing > 0
     elif is_blocked or (abs(bearing) > _TOO_SHARP and car.speed > 1.0):
         driver.backing, driver.stopped = 1, 0
-        driver.reversals += 1
+        driver.reversed_at = driver.place + 1
         driver.bumped_at = driver.place + 1 if is_blocked else driver.bumped_at
     angle = math.atan(2 * spec.wheelbase * right / ((ahead + spec.wheelbase / 2) ** 2 + right**2))
     usable = min(spec.steering_lock, math.atan2(spec.wheelbase * spec.grip * 9.81, car.speed**2))

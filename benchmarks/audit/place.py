@@ -72,6 +72,7 @@ def audit_place(
     faults = [fault for tile in tiles for fault in tile.faults] + [gap for gap in gaps if gap.size > 0.01]
     faults += [Fault(run.outcome, run.point, 1.0) for run in drives if run.outcome != "finished"]
     faults += [Fault("touched", run.bumped_at, 1.0) for run in drives if run.bumped_at is not None]
+    faults += [Fault("backed up", run.reversed_at, 1.0) for run in drives if run.reversed_at is not None]
     return Audit(tiles, faults, max((gap.size for gap in gaps), default=0.0), _lake_spreads(tiles), drives)
 
 

@@ -17,6 +17,7 @@ from terrain.sampling.atlas import Atlas, GroundTile, tile_key
 from terrain.sampling.sampler import surfaces_at
 from terrain.scenery import towns
 from terrain.sources.osm.features import Feature, Kind
+from terrain.surface import warp
 from terrain.surface.barriers import Barriers, raise_barriers
 from terrain.surface.build import Surface, build_surface
 from terrain.surface.buildings import Building, Prism, raise_buildings
@@ -68,7 +69,9 @@ class TileContent:
         west, south, east, north = shapely.total_bounds(
             [shapely.box(*self.grid.padded(self.grid.cell)), *shapes]
         )
-        margin = max(REACH / self.grid.scale, 4 * self.grid.cell)
+        margin = max(
+            REACH / self.grid.scale, (warp.RADIUS + 1 if self.grid.is_finest else 4) * self.grid.cell
+        )
         return west - margin, south - margin, east + margin, north + margin
 
     @cached_property

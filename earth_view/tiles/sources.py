@@ -2,26 +2,25 @@
 
 import math
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial
 
 import numpy as np
 import shapely
 
 from earth_view.place import Place
-from terrain.arrays import Bounds, Floats, Geometry
+from earth_view.tiles.road_sites import survey_site
+from terrain.arrays import Bools, Bounds, Floats, Geometry
 from terrain.caching.stages import UNKEPT, Stages
+from terrain.elevation.bare_earth.layer import BareEarth
 from terrain.elevation.dem import Dem
 from terrain.elevation.overlay import Layer
-from terrain.elevation.tile_stack import TileStack
 from terrain.elevation.tiled import TiledElevation
-from terrain.geodesy.mercator import HALF_WORLD, ground_scale
+from terrain.geodesy.mercator import HALF_WORLD
 from terrain.layout import CELLS, PHYSICS_ZOOM
-from terrain.roads.grading import Site
 from terrain.roads.graph import LaneGraph
 from terrain.roads.limits import SpeedLimits
 from terrain.roads.profiles import Profiles
-from terrain.roads.road import STATION_SPACING
-from terrain.shapes import contains
+from terrain.roads.site import Site
 from terrain.sources.osm.features import Kind
 from terrain.sources.osm.index import FeatureIndex
 from terrain.sources.osm.source import FeatureSource
@@ -35,12 +34,8 @@ from water.bodies import Body, Waters
 from water.depth import Bathymetry
 from water.sea import Sea
 
-# In map units. Roads follow no detail of the DEM finer than this.
-_ROAD_DEM_SPACING = 6.0
-# Roads keep above water this many metres from them.
-_WATERSIDE = 6.0
-# In metres: the ramp of a road that passes under an aqueduct.
-_UNDERPASS = 40.0
+# Coarser tiles show the DEM as it is. Vector tiles have no buildings there, and a roof is a pixel high.
+_BARE_ZOOMS = (PHYSICS_ZOOM - 2, PHYSICS_ZOOM - 1)
 # How closely the area of an extract follows its roads and buildings, from 0 to 1 for their convex hull.
 _HULL_RATIO = 0.3
 _HULL_SPACING, _HULL_NOTCH = 50.0, 1000.0
@@ -50,11 +45,19 @@ class Sources:
     """For one thread."""
 
     def __init__(
-        self, index: FeatureSource, dem: Dem, sea: Sea, beds: Sequence[DemFile] = (), stages: Stages = UNKEPT
+        self,
+        index: FeatureSource,
+        dem: Dem,
+        sea: Sea,
+        beds: Sequence[DemFile] = (),
+        stages: Stages = UNKEPT,
+        bare_zoom: int | None = None,
     ) -> None:
+        """The bare earth is estimated in cells of `bare_zoom`. Without that, the DEM is taken as it is."""
         self.stages = stages
         self.index = index
-        self.dem = dem
+        self._bare_zoom = bare_zoom
+        self.dem = dem = dem.corrected(partial(self._bare, bare_zoom)) if bare_zoom else dem
         self._sea = sea
         self.bathymetry = Bathymetry(beds, dem.footprint, self._bodies_in)
         self.waters = Waters(index, dem, sea)
@@ -79,30 +82,30 @@ class Sources:
             features = index
         elif place.osm_files:
             features = StackedFeatures(index, features, _covered_area(index))
-        layers: list[Layer] = [TiledElevation(tiles, place.fetcher) for tiles in place.dem_tiles]
-        backdrop = reduce(TileStack, layers) if layers else None
-        dem = Dem(place.dem_files, features.is_sea if features.has_sea else None, backdrop)
-        return cls(features, dem, Sea(features, dem), place.bathymetry_files, stages)
+        tile_sets = (TiledElevation(tiles, place.fetcher) for tiles in place.dem_tiles)
+        dem = Dem(place.dem_files, features.is_sea if features.has_sea else None, *tile_sets)
+        bare_zoom = None if place.raw_dem else _BARE_ZOOMS[-1]
+        return cls(features, dem, Sea(features, dem), place.bathymetry_files, stages, bare_zoom)
 
     def at_zoom(self, zoom: int) -> "Sources":
-        """With no more of the map than a tile of that zoom needs."""
+        """With no more of the map, nor of the bare earth, than a tile of that zoom needs."""
         if zoom < PHYSICS_ZOOM and zoom not in self._coarser:
             index = self.index.at_zoom(zoom)
-            self._coarser[zoom] = (
-                self if index is self.index else Sources(index, self.dem, self._sea, (), self.stages)
+            bare_zoom = zoom if self._bare_zoom and zoom in _BARE_ZOOMS else None
+            alike = (
+                x for x in (self, *self._coarser.values()) if (x.index, x._bare_zoom) == (index, bare_zoom)
+            )
+            self._coarser[zoom] = next(alike, None) or Sources(
+                index, self.dem.raw, self._sea, (), self.stages, bare_zoom
             )
         return self._coarser.get(zoom, self)
 
-    def _site(self, points: Floats) -> Site:
-        reach = _WATERSIDE / ground_scale(float(points[:, 1].mean()))
-        levels, is_wet = self.waters.levels_and_cover(points, reach)
-        overhead = np.full(len(points), np.nan)
-        for aqueduct in self.waters.aqueducts.within((*points.min(axis=0), *points.max(axis=0))):
-            overhead[contains(aqueduct.outline(STATION_SPACING / 2), points)] = aqueduct.level
-            # A road that dives under a canal is not kept above that.
-            is_near = contains(aqueduct.outline(_UNDERPASS), points) & (levels > aqueduct.level - 1)
-            levels[is_near], is_wet[is_near] = np.nan, False
-        return Site(self.dem.heights(points, _ROAD_DEM_SPACING), levels, is_wet, overhead)
+    def _bare(self, zoom: int, stack: Layer, own: Layer, number: int) -> Layer:
+        stages = self.stages.of(Sources).part(f"bare-earth/{number}")
+        return BareEarth(stack, own, self.index.at_zoom(zoom), zoom, stages)
+
+    def _site(self, points: Floats, is_near: Bools) -> Site:
+        return survey_site(self.index, self.dem, self.waters, points, is_near)
 
     def _bodies_in(self, bounds: Bounds, spacing: float) -> list[Body]:
         zoom = max(math.floor(math.log2(2 * HALF_WORLD / CELLS / spacing)), 0)

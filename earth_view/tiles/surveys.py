@@ -17,7 +17,7 @@ from terrain.roads.profiles import Profile
 from terrain.roads.road import Road
 from terrain.shapes import area_of, clip_area, contains
 from terrain.sources.osm.features import ROAD_PROMINENCE, Kind, is_runway
-from terrain.surface.buildings import building_height
+from terrain.sources.osm.storeys import building_height
 from water import launch
 
 Block = tuple[int, int]
@@ -115,7 +115,7 @@ class SourceSurvey:
 
     def land(self, cells: Ints) -> Ints:
         centres = ((cells + 0.5) * _CELL_SIZE - HALF_WORLD) * (1, -1)
-        heights = np.nan_to_num(self._sources.dem.heights(centres, _CELL_SIZE))
+        heights = np.nan_to_num(self._sources.dem.raw.heights(centres, _CELL_SIZE))
         return np.rint(heights * 10).astype(int)
 
     def _outline_water(self, block: Block) -> Geometry:

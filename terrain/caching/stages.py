@@ -35,6 +35,9 @@ class Stages:
         """Return those whose results last until a function's module, or one that it imports, has changed."""
         return Stages(self._cache, f"{self._key}/{code_digest(code.__module__)[:16]}")
 
+    def part(self, name: str) -> "Stages":
+        return Stages(self._cache, f"{self._key}/{name}")
+
     def kept(self, name: str) -> bytes | None:
         return self._cache.get(f"{self._key}/{name}") if self._cache else None
 

@@ -1,6 +1,8 @@
 """A place's elevation files as one height field."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
@@ -8,9 +10,13 @@ from terrain.arrays import Floats
 from terrain.elevation.grid import pixel_offset
 from terrain.elevation.mosaic import Mosaic, SeaTest
 from terrain.elevation.overlay import Layer, Overlay
+from terrain.elevation.tile_stack import TileStack
 from terrain.errors import SourceError
-from terrain.shapes import area_of
+from terrain.shapes import area_of, contains
 from terrain.sources.rasters.files import DemFile
+
+# It takes a stack of layers, the top one of those, and how many lie under that.
+Correction: TypeAlias = Callable[[Layer, Layer, int], Layer]
 
 # More than two measures of a pixel's size differ by.
 _JUST_UNDER = 1.25
@@ -35,20 +41,43 @@ def _rank(mosaic: Mosaic) -> float:
 
 
 class Dem:
-    """Where files of different grids overlap, the finest wins. All of them win over the backdrop."""
+    """Where files of different grids overlap, the finest wins. All win over tile sets, and those in order."""
 
-    def __init__(
-        self, files: Sequence[DemFile], is_sea: SeaTest | None = None, backdrop: Layer | None = None
-    ) -> None:
-        mosaics = mosaics_of(files, is_sea)
-        if backdrop is None and not mosaics:
+    def __init__(self, files: Sequence[DemFile], is_sea: SeaTest | None = None, *tile_sets: Layer) -> None:
+        self._layers: list[Layer] = [*mosaics_of(files, is_sea), *tile_sets]
+        if not self._layers:
             raise SourceError("there is no elevation: neither a file nor an online source")
-        self._top: Layer = mosaics.pop() if backdrop is None else backdrop
-        self.pixel_size = min(layer.pixel_size for layer in (self._top, *mosaics))
-        for mosaic in reversed(mosaics):
-            self._top = Overlay(mosaic, self._top)
+        self._top = self._stacked(lambda stack, *_: stack)
+        self.pixel_size = min(layer.pixel_size for layer in self._layers)
         self.footprint = area_of(self._top.footprint)
+        self.raw = self
+        """With the sources' own heights."""
+
+    @property
+    def is_raw(self) -> bool:
+        return self.raw is self
+
+    def corrected(self, correct: Correction) -> "Dem":
+        """Each layer is corrected by itself, since a terrain model may lie on a surface model."""
+        dem = copy.copy(self)
+        dem._top = self._stacked(correct)
+        return dem
+
+    def pixel_sizes(self, points: Floats) -> Floats:
+        """In map units, of the layer that shows at each point."""
+        sizes = np.full(len(points), self._layers[-1].pixel_size)
+        for layer in reversed(self._layers[:-1]):
+            sizes[contains(layer.footprint, points)] = layer.pixel_size
+        return sizes
 
     def heights(self, points: Floats, spacing: float = 0.0, *, smooth: bool = True) -> Floats:
         """Heights at map points, with no detail finer than `spacing` map units."""
         return self._top.heights(points, spacing, smooth=smooth) if len(points) else np.empty(0)
+
+    def _stacked(self, correct: Correction) -> Layer:
+        bottom, *others = reversed(self._layers)
+        top = correct(bottom, bottom, 0)
+        for number, layer in enumerate(others, 1):
+            stack = Overlay(layer, top) if isinstance(layer, Mosaic) else TileStack(layer, top)
+            top = correct(stack, layer, number)
+        return top

@@ -41,6 +41,13 @@ def interpolate_in(read: Callable[[range, range], Floats], positions: Floats, sm
     return heights
 
 
+def interpolate_on(raster: Floats, positions: Floats, smooth: bool) -> Floats:
+    """The same on one raster of `float32`, for positions at least two pixels within it."""
+    heights = np.empty(len(positions))
+    _interpolate(raster, np.ascontiguousarray(positions), 0, 0, bool(smooth), heights)
+    return heights
+
+
 def _weights(t: Any, zero: Any, smooth: bool) -> tuple[Any, Any, Any, Any]:
     if not smooth:
         return zero, 1 - t, t, zero

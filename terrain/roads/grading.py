@@ -10,18 +10,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from terrain.arrays import Bools, Floats, Ints, lengths, smoothstep, unit
+from terrain.arrays import Floats, Ints, lengths, smoothstep, unit
 from terrain.layout import BRIDGE
 from terrain.roads.least_squares import Limits, factorise, solve_within, squared
 from terrain.roads.network import Network
 from terrain.roads.overlaps import Overlaps, Spots, find_overlaps
 from terrain.roads.road import Road, mitres
+from terrain.roads.site import LEAST_DOUBT, Site, belief_in_quays, believed_heights, clear_of, doubt_of
+from terrain.roads.standards import steepest_grades, usual_grades
 
 # Bumps shorter than about 2π times these lengths, in metres, are smoothed away.
 _ROAD_STIFFNESS = 14.0
 _STIFFNESS_BY_CLASS = {
     **{"runway": 120.0, "taxiway": 50.0, "motorway": 45.0, "trunk": 30.0, "primary": 20.0},
-    **{"service": 9.0, "track": 9.0},
+    **{"secondary": 18.0, "service": 9.0, "track": 9.0},
 }
 # Pulls a bridge or tunnel straight between its ends, in metres.
 _TENSION = 4.0
@@ -29,10 +31,8 @@ _TENSION = 4.0
 _TILT_COST = 3.0
 # A crossfall runs out over about this many metres.
 _TILT_RUNOUT = 5.0
-_STEEPEST_GRADE = 0.19
 _STEEPEST_CROSSFALL = 0.15
 _CROSSFALL_BY_CLASS = dict.fromkeys(("motorway", "trunk", "primary", "secondary", "runway"), 0.07)
-_STEEPEST_BY_CLASS = {"service": 0.27, "track": 0.35}
 # Between the surfaces of crossing roads: headroom, a deck or roof, and some slack.
 LEVEL_SPACING = 6.0
 # Heights of a road and of a deck above the water beside or under them. A long deck rises higher.
@@ -47,9 +47,11 @@ _PARTING = 0.16
 # A rise of the DEM above its trend is a roof or trees if it is this many edges long and metres high.
 _HUMP_EDGES = 10
 _HUMP_HEIGHTS = (0.8, 2.0)
-_TREND_STIFFNESS = 3.0
-# The DEM counts for less within this many metres of a bridge or tunnel.
-_APPROACH = 50.0
+_HUMP_STIFFNESS = 3.0
+# The ground's trend is its course over about this many metres, and more where the DEM is in great doubt.
+_TREND_LENGTH = 90.0
+# Between these doubts of the DEM, in metres, the usual grades of a road's class come to outweigh it.
+_DOUBTS = (0.5, 2.0)
 # Ground that stays steeper than a road's limit by these factors, for this many edges, is not followed.
 _TOO_STEEP, _STEEP_EDGES = (1.4, 1.8), 10
 # What a miss of one metre costs, where a metre of road that misses the ground by as much costs one.
@@ -58,18 +60,9 @@ _ADJOINING_WEIGHT = 10.0
 _CLEARANCE_WEIGHT = 3e4
 _GRADE_WEIGHT = 1e6
 _COVER_WEIGHT = 3e2
-
-
-class Site(NamedTuple):
-    """What lies at each vertex."""
-
-    ground: Floats
-    water: Floats
-    """The level of water at or close to the vertex, or NaN."""
-    is_wet: Bools
-    """The water is right over or under it."""
-    overhead: Floats
-    """The level of the water on an aqueduct that crosses there, or NaN."""
+_USUAL_GRADE_WEIGHT = 2e4
+_ELE_WEIGHT = 16.0
+_QUAY_WEIGHT = 3.0
 
 
 class Grading(NamedTuple):
@@ -86,14 +79,17 @@ def grade(network: Network, site: Site) -> Grading:
     stiffness = network.per_edge([_STIFFNESS_BY_CLASS.get(r.kind, _ROAD_STIFFNESS) for r in network.roads])
     slopes, bends = _slopes(network), _bends(network, stiffness)
     tension = sparse.diags(_TENSION * np.sqrt(network.edge_lengths)) @ slopes
-    ground = _without_humps(network, site.ground, weights, squared(tension, _TREND_STIFFNESS**2 * bends))
-    # A DEM shows the hillside at a portal and the valley at an abutment, rather than the cutting or the bank.
-    from_structure = network.distances_from(
-        network.touches([not road.is_on_ground for road in network.roads])
-    )
-    weights *= np.maximum(smoothstep(0.0, _APPROACH, from_structure) ** 2, 2e-3)
+    ground = _without_humps(network, site.ground, weights, squared(tension, _HUMP_STIFFNESS**2 * bends))
+    ground = np.fmax(ground, site.water + _FREEBOARD)
+    doubt, ele = (doubt := doubt_of(network, site)), believed_heights(network, site, doubt)
+    trend = _trend(network, ground, weights * np.minimum(_DOUBTS[1] / doubt, 1.0) ** 2, slopes)
+    trust = (LEAST_DOUBT / doubt) ** 2
+    # On the ground it would flatten a road's free end, if it did not slacken with the DEM's hold.
+    tension = sparse.diags(np.where(on_ground, np.sqrt(trust[network.edges].mean(axis=1)), 1.0)) @ tension
+    weights *= trust * np.maximum(clear_of(network, [not road.is_on_ground for road in network.roads]), 2e-3)
     weights *= _followable(network, ground)
-    targets = np.fmax(ground, site.water + _FREEBOARD)
+    load = weights * ground + _ELE_WEIGHT * np.nan_to_num(ele)
+    weights += _ELE_WEIGHT * ~np.isnan(ele)
 
     overlaps = find_overlaps(network)
     gaps = _surface(network, overlaps.first) - _surface(network, overlaps.second)
@@ -102,6 +98,8 @@ def grade(network: Network, site: Site) -> Grading:
     )
     limits = [
         _grade_limits(network, slopes).weighted(_GRADE_WEIGHT),
+        _usual_limits(network, slopes, trend, doubt).weighted(_USUAL_GRADE_WEIGHT),
+        _quay_limits(network, site).weighted(_QUAY_WEIGHT),
         _tilt_limits(network).weighted(_GRADE_WEIGHT),
         _water_limits(network, site).weighted(_CLEARANCE_WEIGHT),
         _bed_limits(network, site).weighted(_CLEARANCE_WEIGHT),
@@ -113,9 +111,7 @@ def grade(network: Network, site: Site) -> Grading:
     system = sparse.diags(np.pad(weights, padding)) + squared(
         tension, bends, meetings, *_tilts(network, stiffness)
     )
-    return Grading(
-        *np.split(solve_within(system, np.pad(weights * targets, padding), limits), [len(network)])
-    )
+    return Grading(*np.split(solve_within(system, np.pad(load, padding), limits), [len(network)]))
 
 
 def _without_humps(
@@ -135,19 +131,23 @@ def _without_humps(
     return bare
 
 
+def _trend(network: Network, ground: Floats, weights: Floats, slopes: sparse.csr_matrix) -> Floats:
+    """For each edge, the grade of the ground over a long way."""
+    count, stiffness = len(network), np.full(len(network.edges), _TREND_LENGTH)
+    smoothness = squared(sparse.diags(np.sqrt(network.edge_lengths)) @ slopes, _bends(network, stiffness))
+    heights = factorise(sparse.diags(weights) + smoothness[:count, :count]).solve(weights * ground)
+    return np.asarray(slopes[:, :count] @ heights)
+
+
 def _followable(network: Network, ground: Floats) -> Floats:
     """Near 0 where a road cannot keep up with the ground. It would drag the roads that it joins along."""
-    rises = np.abs(np.diff(ground[network.edges])[:, 0]) / _steepest_grades(network)
+    rises = np.abs(np.diff(ground[network.edges])[:, 0]) / steepest_grades(network)
     runs = np.maximum(network.vertex_sum(network.edge_lengths), 1e-9)
     steepness: Floats = network.vertex_sum(rises) / runs
     # Short steep stretches are dropped, and then short ledges between long ones are bridged.
     for halves, extreme in ((1, np.minimum), (3, np.maximum), (2, np.minimum)):
         steepness = network.spread(steepness, halves * _STEEP_EDGES // 2, extreme)
     return np.maximum(1 - smoothstep(*_TOO_STEEP, steepness), 1e-3)
-
-
-def _steepest_grades(network: Network) -> Floats:
-    return network.per_edge([_STEEPEST_BY_CLASS.get(r.kind, _STEEPEST_GRADE) for r in network.roads])
 
 
 def _rows(network: Network, unknowns: Ints, factors: Floats) -> sparse.csr_matrix:
@@ -198,10 +198,28 @@ def _bends(network: Network, stiffness: Floats) -> sparse.csr_matrix:
 
 def _grade_limits(network: Network, slopes: sparse.csr_matrix) -> Limits:
     """The limit holds in the inner lane of a bend, which is shorter than the centre line."""
-    steepest = _steepest_grades(network) * np.concatenate([_inner_shares(road) for road in network.roads])
+    steepest = steepest_grades(network) * np.concatenate([_inner_shares(road) for road in network.roads])
     root = np.sqrt(network.edge_lengths)
     rows = sparse.diags(root) @ slopes
     return Limits(sparse.vstack([rows, -rows]), np.tile(-steepest * root, 2))
+
+
+def _usual_limits(network: Network, slopes: sparse.csr_matrix, trend: Floats, doubt: Floats) -> Limits:
+    """They hold as far as the DEM is in doubt. A good one may show a road to be steeper, or to dip."""
+    least, greatest = usual_grades(network, trend)
+    root = np.sqrt(network.edge_lengths) * smoothstep(*_DOUBTS, doubt[network.edges].mean(axis=1)) ** 2
+    rows, steepest = sparse.diags(root) @ slopes, steepest_grades(network)
+    has_least, has_greatest = (root > 0) & (least > -steepest), (root > 0) & (greatest < steepest)
+    return Limits(
+        sparse.vstack([rows[has_least], -rows[has_greatest]]),
+        np.concatenate([(least * root)[has_least], -(greatest * root)[has_greatest]]),
+    )
+
+
+def _quay_limits(network: Network, site: Site) -> Limits:
+    belief = belief_in_quays(network, site)
+    rows, least = _bound(network, np.where(belief > 0, site.quay, np.nan), -1.0)
+    return Limits(sparse.diags(belief[belief > 0]) @ rows, belief[belief > 0] * least)
 
 
 def _tilt_limits(network: Network) -> Limits:

@@ -79,6 +79,14 @@ class Network:
             pick.at(values, self.edges.ravel(), before[self.edges[:, ::-1].ravel()])
         return values
 
+    def averaged(self, per_edge: Floats, steps: int) -> Floats:
+        """At each vertex, a mean by length over the edges within about so many of it."""
+        total = self.vertex_sum(self.edge_lengths)
+        for _ in range(steps):
+            values = self.vertex_sum(per_edge * self.edge_lengths) / total
+            per_edge = (values[self.edges[:, 0]] + values[self.edges[:, 1]]) / 2
+        return values
+
     def distances_from(self, sources: Bools, limit: float = np.inf) -> Floats:
         """Metres along the roads to the nearest source."""
         if not sources.any():

@@ -1,22 +1,24 @@
 """The stage that settles road heights, block by block.
 
-A block is graded with the roads around it, and keeps only the stations inside it. Each station thus
-has one height whichever tile asks, and the margin makes neighbouring blocks all but agree.
+A block is graded with the roads around it, so that it all but agrees with its neighbours, and fades into
+them along its edges. Each station thus has one height whichever tile asks.
 """
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from terrain.arrays import Bounds, Floats, Ints
+from terrain.arrays import Bools, Bounds, Floats, Ints, smoothstep
 from terrain.caching.stages import UNKEPT, Stages
 from terrain.geodesy.mercator import HALF_WORLD, ground_scale
 from terrain.layout import PHYSICS_ZOOM
-from terrain.roads.grading import Site, grade
+from terrain.roads.grading import grade
 from terrain.roads.network import Network
 from terrain.roads.road import Road
+from terrain.roads.site import Site
 from terrain.sources.osm.features import Feature, Kind
 from terrain.sources.osm.source import FeatureSource
 
@@ -24,6 +26,8 @@ from terrain.sources.osm.source import FeatureSource
 # each tile's margin would reach into four blocks.
 _BLOCK_SIZE = 2 * 2 * HALF_WORLD / 2**PHYSICS_ZOOM
 _BLOCK_SHIFT = _BLOCK_SIZE / 4
+# Two blocks share the stations within this many map units of their edge.
+_BLOCK_FADE = 200.0
 # Several times the length over which one station's height tells on another's, in metres.
 _BLOCK_MARGIN = 400.0
 # A chain of bridges or tunnels is followed out of the block for at most this many ways.
@@ -49,8 +53,9 @@ class Profile(NamedTuple):
 
 class Profiles:
     def __init__(
-        self, index: FeatureSource, survey: Callable[[Floats], Site], stages: Stages = UNKEPT
+        self, index: FeatureSource, survey: Callable[[Floats, Bools], Site], stages: Stages = UNKEPT
     ) -> None:
+        """`survey` takes points, and which of them are near enough to the block to matter."""
         self._stages = stages.of(survey)
         self._index = index
         self._survey = survey
@@ -73,12 +78,13 @@ class Profiles:
         profiles = []
         for road, stations in found:
             values = np.full((2, len(road.stations.points)), np.nan)
-            for block, owned in stations.items():
+            values[:, np.concatenate([owned for owned, _ in stations.values()])] = 0.0
+            for block, (owned, shares) in stations.items():
                 own = graded[block].get(road.key)
                 # A streamed map may have changed since the block was kept.
                 if own is None or own.shape != values.shape:
                     own = self._fresh_block(block)[road.key]
-                values[:, owned] = own[:, owned]
+                values[:, owned] += shares * own[:, owned]
             profiles.append(Profile(road, *values))
         return profiles
 
@@ -89,7 +95,7 @@ class Profiles:
                 self._block(block)
                 return
 
-    def _stations_in(self, bounds: Bounds) -> list[tuple[Road, dict[_Block, Ints]]]:
+    def _stations_in(self, bounds: Bounds) -> list[tuple[Road, dict[_Block, tuple[Ints, Floats]]]]:
         low, high = np.reshape(bounds, (2, 2))
         found = []
         for road in self.roads(bounds):
@@ -116,7 +122,9 @@ class Profiles:
         margin = _BLOCK_MARGIN / ground_scale(low[1] + _BLOCK_SIZE / 2)
         bounds = *(low - margin), *(low + _BLOCK_SIZE + margin)
         network = Network(self._with_structure_ends(self.roads(bounds)))
-        heights, crossfalls = grade(network, self._survey(network.points))
+        is_near = ((network.points > bounds[:2]) & (network.points < bounds[2:])).all(axis=1)
+        is_near |= network.distances_from(~network.on_ground, _BLOCK_MARGIN) < _BLOCK_MARGIN
+        heights, crossfalls = grade(network, self._survey(network.points, is_near))
         return (
             np.array([road.key for road in network.roads]),
             np.array([len(vertices) for vertices in network.vertices_of]),
@@ -148,6 +156,15 @@ def _by_road(keys: Ints, counts: Ints, values: Floats) -> dict[tuple[int, ...], 
     return dict(zip(map(tuple, keys.tolist()), np.split(values, np.cumsum(counts)[:-1], axis=1), strict=True))
 
 
-def _by_block(road: Road, stations: Ints) -> dict[_Block, Ints]:
-    blocks = np.floor((road.stations.points[stations] - _BLOCK_SHIFT) / _BLOCK_SIZE).astype(int)
-    return {block: stations[(blocks == block).all(axis=1)] for block in set(map(tuple, blocks.tolist()))}
+def _by_block(road: Road, stations: Ints) -> dict[_Block, tuple[Ints, Floats]]:
+    """The stations that each block has a share in, and those shares."""
+    blocks, within = np.divmod(road.stations.points[stations] - _BLOCK_SHIFT + _BLOCK_FADE, _BLOCK_SIZE)
+    (left, bottom), (right, top) = blocks.min(axis=0).astype(int), blocks.max(axis=0).astype(int)
+    if (left, bottom) == (right, top) and within.min() >= 2 * _BLOCK_FADE:
+        return {(int(left), int(bottom)): (stations, np.ones(len(stations)))}
+    fades, found = smoothstep(0.0, 2 * _BLOCK_FADE, within), {}
+    for block in product(range(left - 1, right + 1), range(bottom - 1, top + 1)):
+        shares = ((blocks == block) * fades + (blocks - 1 == block) * (1 - fades)).prod(axis=1)
+        if shares.any():
+            found[block] = stations[shares > 0], shares[shares > 0]
+    return found

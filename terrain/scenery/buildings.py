@@ -12,7 +12,8 @@ from terrain.scenery.parts import CONCRETE, Finish, Part, chance, curtain, facad
 from terrain.scenery.roofs import gabled_roofs, hipped_roofs, roof_huts
 from terrain.shapes import edges_of, triangles_of
 from terrain.sources.osm.features import Tags
-from terrain.surface.buildings import STOREY, Building, Prism
+from terrain.sources.osm.storeys import STOREY
+from terrain.surface.buildings import Building, Prism
 
 # In metres.
 _BAY, _PARAPET = 3.1, 0.45

@@ -13,22 +13,13 @@ from terrain.roads.profiles import Profile
 from terrain.shapes import area_of, edges_of, polygons_of
 from terrain.sources.osm.features import Feature, Tags
 from terrain.sources.osm.measures import parse_length
+from terrain.sources.osm.storeys import STOREY, building_height
 from terrain.surface.layers import WALKWAY
 from terrain.surface.relief import Relief
 
-STOREY = 3.0
 # Walls go this far under the lowest ground that was sampled along them, at this spacing, in metres.
 _FOUNDATION = 3.0
 _SAMPLE_SPACING = 8.0
-_STOREYS_BY_TYPE = {
-    **dict.fromkeys(("garage", "garages", "shed", "hut", "carport", "boathouse", "greenhouse"), 0.9),
-    **dict.fromkeys(("bungalow", "cabin", "kiosk", "service"), 1.0),
-    **dict.fromkeys(("industrial", "warehouse", "hangar", "school", "commercial", "public"), 3.0),
-    **dict.fromkeys(("apartments", "office", "hotel", "hospital", "church", "cathedral"), 4.0),
-    "roof": 1.9,
-}
-# An untyped building is given one storey under this area in m², two over it, and three over ten times it.
-_HOUSE_AREA = 55.0
 # A roof is pitched where the footprint all but fills a rectangle this narrow, on a building this low.
 _PITCHED_FILL = 0.86
 _PITCHED_WIDTH = 17.0
@@ -72,15 +63,6 @@ class Building(NamedTuple):
         return [
             prism._replace(top=prism.top + self.rise * (prism.top == self.eaves)) for prism in self.prisms
         ]
-
-
-def building_height(tags: Tags, area: float) -> float:
-    """Metres, for a footprint of `area` square metres."""
-    storeys = parse_length(tags.get("building:levels"), 0.5, 200)
-    usual = _STOREYS_BY_TYPE.get(
-        tags.get("building", ""), 1 + (area > _HOUSE_AREA) + (area > 10 * _HOUSE_AREA)
-    )
-    return parse_length(tags.get("height"), 1, 1000) or STOREY * (storeys or usual)
 
 
 def raise_buildings(

@@ -10,10 +10,11 @@ import shapely
 from terrain.arrays import Bounds, Floats, Geometry, lattice, lengths
 from terrain.elevation.dem import Dem
 from terrain.geodesy.mercator import ground_scale
-from terrain.roads.profiles import Profiles
+from terrain.roads.profiles import Profile, Profiles
 from terrain.shapes import contains
 from terrain.sources.osm.features import Kind
 from terrain.sources.osm.source import FeatureSource
+from terrain.surface.warp import Warp
 
 _SAMPLES_ACROSS = 12
 # The roads in an area count this many times as much as the DEM does.
@@ -23,6 +24,8 @@ _STEEPEST = 0.05
 # In metres: a pier's height over the water, and how far from it the water may be.
 _PIER_FREEBOARD = 1.1
 _WATERSIDE = 15.0
+# The land under an area goes with the roads within this many metres.
+_ROADSIDE = 20.0
 _CACHED = 4096
 
 
@@ -79,8 +82,10 @@ class Platforms:
         points = lattice(np.linspace(west, east, _SAMPLES_ACROSS), np.linspace(south, north, _SAMPLES_ACROSS))
         points = np.vstack([points[contains(shape, points)], shapely.get_coordinates(shape)])
         origin, scale = points.mean(axis=0), ground_scale(south)
-        ground = np.column_stack([points - origin, self._dem.heights(points)])
-        roads = np.concatenate([np.zeros((0, 3)), *self._road_points(shape)]) - (*origin, 0.0)
+        profiles = self._profiles.within(shape.envelope.buffer(_ROADSIDE / scale, 1).bounds)
+        heights = self._dem.heights(points) + Warp(profiles, self._dem)(points)
+        ground = np.column_stack([points - origin, heights])
+        roads = np.concatenate([np.zeros((0, 3)), *_road_points(shape, profiles)]) - (*origin, 0.0)
         samples = np.vstack([ground, roads])
         weights = np.repeat([1 / len(ground), _ROAD_WEIGHT / max(len(roads), 1)], [len(ground), len(roads)])
         terms = np.column_stack([samples[:, :2], np.ones(len(samples))]) * weights[:, None] ** 0.5
@@ -91,10 +96,7 @@ class Platforms:
         height = np.average(samples[:, 2] - samples[:, :2] @ slope, weights=weights)
         return Platform(shape, False, origin, float(height), slope)
 
-    def _road_points(self, shape: Geometry) -> list[Floats]:
-        stations = [
-            np.column_stack([profile.road.stations.points, profile.heights])
-            for profile in self._profiles.within(shape.bounds)
-            if profile.road.is_on_ground
-        ]
-        return [rows[contains(shape, rows[:, :2])] for rows in stations]
+
+def _road_points(shape: Geometry, profiles: list[Profile]) -> list[Floats]:
+    stations = [np.column_stack([x.road.stations.points, x.heights]) for x in profiles if x.road.is_on_ground]
+    return [rows[contains(shape, rows[:, :2])] for rows in stations]

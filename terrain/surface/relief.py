@@ -19,6 +19,7 @@ from terrain.roads.profiles import Profile
 from terrain.roads.roadbed import Roadbed
 from terrain.shapes import Outline
 from terrain.surface.platforms import Platform
+from terrain.surface.warp import Warp
 
 # Metres over which a bank rises from the waterline to the DEM. It climbs at least this steeply and high.
 _BANK_WIDTH = 22.0
@@ -65,13 +66,16 @@ class Relief:
         self._shore = Outline(
             [pool.shape for pool in pools], max(1.1 * _BANK_WIDTH / grid.scale, self._least_bank)
         )
+        self._warp = Warp(profiles, dem)
         self.joints = Joints([profile.road for profile in profiles])
         self.roads = Roadbed([p for p in profiles if p.road.is_on_ground], self.joints)
         self.bridges = Roadbed([p for p in profiles if p.road.surface == BRIDGE], self.joints)
         self.tunnels = Roadbed([p for p in profiles if p.road.surface == TUNNEL], self.joints)
 
     def land(self, points: Floats, spacing: float | None = None) -> Floats:
-        heights = self._dem.heights(points, self._grid.cell if spacing is None else spacing)
+        heights = self._dem.heights(points, self._grid.cell if spacing is None else spacing) + self._warp(
+            points
+        )
         to_shore, to_wide = self._meet_shores(points, heights)
         self._meet_platforms(points, heights, to_shore, to_wide)
         deck, road = self.bridges(points), self.roads(points)
@@ -79,7 +83,7 @@ class Relief:
         return np.asarray(heights + np.nan_to_num(road.height - heights) * _pull(road.gap, to_shore))
 
     def water(self, pool: Pool, points: Floats) -> Floats:
-        levels = pool.levels(points)
+        levels = pool.levels(points) + (self._warp(points) if pool.is_minor else 0.0)
         for bed in (self.bridges(points), self.roads(points)) if pool.is_minor else ():
             levels = levels - np.fmax(levels - bed.height + _CULVERT_DEPTH, 0.0) * _pull(bed.gap, np.inf)
         return levels

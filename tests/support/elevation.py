@@ -33,7 +33,9 @@ def files_of(path, **options):
 
 
 def dem_of(*paths, is_sea=None, backdrop=None, **options):
-    return Dem([file for path in paths for file in files_of(path, **options)], is_sea, backdrop)
+    return Dem(
+        [file for path in paths for file in files_of(path, **options)], is_sea, *filter(None, [backdrop])
+    )
 
 
 def write_raster(path, values, transform=None, crs="EPSG:4326", driver="GTiff", **options):

@@ -10,7 +10,7 @@ from pytest import approx
 from earth_view.tiles.feed import keys_of
 from terrain.geodesy.mercator import to_cells, to_map
 from terrain.sampling.solids import is_solid
-from terrain.surface.buildings import building_height
+from terrain.sources.osm.storeys import building_height
 from tests.support.places import Sketch, box, line
 
 NORTH, EAST = 0.0, math.pi / 2

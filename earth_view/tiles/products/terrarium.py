@@ -20,13 +20,13 @@ _TERRARIUM_OFFSET = 32768
 
 
 def terrain_png(sources: Sources, tile: mercantile.Tile) -> bytes:
-    """Terrarium heights at the pixels' centres: the DEM with its water levelled, and zero beyond it."""
-    grid = TileGrid(tile)
+    """Terrarium heights at the pixels' centres: the ground with its water levelled, and zero beyond it."""
+    grid, sources = TileGrid(tile), sources.at_zoom(tile.z)
     steps = (np.arange(TERRAIN_TILE_SIZE) + 0.5) * (CELLS / TERRAIN_TILE_SIZE)
     points = grid.from_cells(lattice(steps, steps))
     spacing = grid.size / TERRAIN_TILE_SIZE
     heights, is_open = np.zeros(len(points)), _covered(sources.dem.footprint, grid)
-    for body in sources.at_zoom(tile.z).waters.within(grid.bounds, spacing):
+    for body in sources.waters.within(grid.bounds, spacing):
         if (wet := is_open & _covered(body.shape, grid)).any():
             heights[wet], is_open[wet] = body.levels(points[wet]), False
     heights[is_open] = sources.dem.heights(points[is_open], spacing)

@@ -30,6 +30,8 @@ class Kind(StrEnum):
     """Always a line, also around an area."""
     GATE = "gate"
     """A node that stops cars, such as a bollard or a locked gate. Its id is the node's."""
+    SPOT_HEIGHT = "spot_height"
+    """A node whose `ele` is that of the ground."""
 
 
 class Feature(NamedTuple):
@@ -182,6 +184,11 @@ def is_aqueduct(tags: Tags) -> bool:
 
 def is_car_park(tags: Tags) -> bool:
     return tags.get("amenity") == "parking" and tags.get("parking", "surface") in _OPEN_AIR_PARKING
+
+
+def is_spot_height(tags: Tags) -> bool:
+    """Timetables give a stop the height of its village."""
+    return "ele" in tags and tags.get("highway") != "bus_stop" and "public_transport" not in tags
 
 
 def is_barrier(tags: Tags) -> bool:

@@ -35,6 +35,9 @@ class FeatureIndex:
         ids = found["id"][found["size"] >= min_size].tolist()
         return self._select(kind, "id IN (SELECT value FROM json_each(?))", json.dumps(ids)) if ids else []
 
+    def pieces(self, kind: Kind, bounds: Bounds) -> list[Feature]:
+        return self.query(kind, bounds)
+
     def by_id(self, kind: Kind, osm_id: int) -> list[Feature]:
         return self._select(kind, "kind = ? AND osm_id = ?", kind, osm_id)
 

@@ -25,6 +25,7 @@ from terrain.sources.osm.features import (
     Tags,
     area_kinds,
     is_barrier,
+    is_spot_height,
     is_water,
     line_kind,
     pier_width,
@@ -212,13 +213,15 @@ class OsmReader:
 
 
 def _node_features(file: Any) -> Iterator[Feature]:
-    """Gates, and helipads, whose ids are negated to keep them apart from ways'."""
+    """Gates, spot heights, and helipads, whose ids are negated to keep them apart from ways'."""
     nodes: Any = osmium.FileProcessor(file, osmium.osm.NODE)
-    for node in nodes.with_filter(osmium.filter.KeyFilter("aeroway", "barrier")):
+    for node in nodes.with_filter(osmium.filter.KeyFilter("aeroway", "barrier", "ele")):
         if node.location.valid():
             tags, point = dict(node.tags), from_degrees(np.array([node.lon, node.lat]))
             if stops_cars(tags):
                 yield Feature(Kind.GATE, node.id, tags, shapely.points(point))
+            if is_spot_height(tags):
+                yield Feature(Kind.SPOT_HEIGHT, node.id, {"ele": tags["ele"]}, shapely.points(point))
             if tags.get("aeroway") == "helipad":
                 pad = shapely.points(point).buffer(_HELIPAD_RADIUS / ground_scale(point[1]), 4)
                 yield from _areas(area_kinds(tags), -node.id, tags, pad)

@@ -25,6 +25,9 @@ class FeatureSource(Queryable, Protocol):
 
     def is_sea(self, points: Floats) -> Bools: ...
 
+    def pieces(self, kind: Kind, bounds: Bounds) -> list[Feature]:
+        """Like `query`, but what vector tiles have cut is not joined again, so no other tile is read."""
+
     def by_id(self, kind: Kind, osm_id: int) -> list[Feature]: ...
 
     def restrictions(self, from_way: int) -> list[Restriction]: ...

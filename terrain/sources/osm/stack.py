@@ -1,5 +1,7 @@
 """One map laid over another: the user's extract over a global one."""
 
+from collections.abc import Callable
+
 import shapely
 
 from terrain.arrays import Bools, Bounds, Floats, Geometry
@@ -25,12 +27,10 @@ class StackedFeatures:
         return StackedFeatures(self._upper.at_zoom(zoom), self._lower.at_zoom(zoom), self._area)
 
     def query(self, kind: Kind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
-        own = self._upper.query(kind, bounds, min_size)
-        if kind != Kind.COURSE and self._area.contains(shapely.box(*bounds)):
-            return own
-        return own + [
-            piece for feature in self._lower.query(kind, bounds, min_size) for piece in self._outside(feature)
-        ]
+        return self._stacked(kind, bounds, lambda source: source.query(kind, bounds, min_size))
+
+    def pieces(self, kind: Kind, bounds: Bounds) -> list[Feature]:
+        return self._stacked(kind, bounds, lambda source: source.pieces(kind, bounds))
 
     def by_id(self, kind: Kind, osm_id: int) -> list[Feature]:
         return self._upper.by_id(kind, osm_id) or self._lower.by_id(kind, osm_id)
@@ -51,6 +51,15 @@ class StackedFeatures:
         if is_outside.any():
             wet[is_outside] |= self._lower.is_sea(points[is_outside])
         return wet
+
+    def _stacked(
+        self, kind: Kind, bounds: Bounds, find: Callable[[FeatureSource], list[Feature]]
+    ) -> list[Feature]:
+        if kind != Kind.COURSE and self._area.contains(shapely.box(*bounds)):
+            return find(self._upper)
+        return find(self._upper) + [
+            piece for feature in find(self._lower) for piece in self._outside(feature)
+        ]
 
     def _outside(self, feature: Feature) -> list[Feature]:
         if not self._area.intersects(feature.shape):

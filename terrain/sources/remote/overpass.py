@@ -79,6 +79,9 @@ class OverpassFeatures:
                     )
         return [feature for number in sorted(found) for feature in found[number]]
 
+    def pieces(self, kind: Kind, bounds: Bounds) -> list[Feature]:
+        return self.query(kind, bounds)
+
     def restrictions(self, from_way: int) -> list[Restriction]:
         return self._restrictions.get(from_way, [])
 

@@ -44,18 +44,17 @@ class VectorFeatures:
         return VectorFeatures(self._store, zoom)
 
     def query(self, kind: Kind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
-        if self._is_blank or kind == Kind.ISLET or (kind == Kind.BUILDING and self._zoom < _BUILDING_ZOOM):
-            return []
-        least = 0.0 if kind in _JOINED else min_size
-        pieces = [
-            f
-            for tile in self._tiles(bounds)
-            for f in self._store.sheet(tile, kind).query(kind, bounds, least)
-        ]
         if kind not in _JOINED:
-            return pieces
+            return self.pieces(kind, bounds, min_size)
+        pieces = self.pieces(kind, bounds)
         wholes = {whole.id: whole for whole in (self._store.joined(piece) or piece for piece in pieces)}
         return [wholes[number] for number in sorted(wholes) if wholes[number].size >= min_size]
+
+    def pieces(self, kind: Kind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
+        if self._is_blank or kind == Kind.ISLET or (kind == Kind.BUILDING and self._zoom < _BUILDING_ZOOM):
+            return []
+        sheets = (self._store.sheet(tile, kind) for tile in self._tiles(bounds))
+        return [piece for sheet in sheets for piece in sheet.query(kind, bounds, min_size)]
 
     def by_id(self, kind: Kind, osm_id: int) -> list[Feature]:
         address = address_of(osm_id)

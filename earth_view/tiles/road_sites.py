@@ -1,0 +1,89 @@
+"""What the DEM, the waters and the map say at the stations of some roads."""
+
+import numpy as np
+import shapely
+from scipy.spatial import cKDTree
+
+from terrain.arrays import Bools, Bounds, Floats
+from terrain.elevation.dem import Dem
+from terrain.geodesy.mercator import ground_scale
+from terrain.roads.road import STATION_SPACING
+from terrain.roads.site import Site
+from terrain.shapes import contains
+from terrain.sources.osm.features import Kind
+from terrain.sources.osm.measures import parse_length
+from terrain.sources.osm.source import FeatureSource
+from water.bodies import Body, Waters, nearest_water
+
+# In map units. Roads follow no detail of the DEM finer than this.
+_DEM_SPACING = 6.0
+# The ground's slope is taken over this many metres, which a lane's bench holds.
+_SLOPE_STEP = 2.0
+# In metres: how much may stand on ground that has not been cleared.
+_UNKNOWN_CLUTTER = 30.0
+# Roads keep above water this many metres from them.
+_WATERSIDE = 6.0
+# In metres: the ramp of a road that passes under an aqueduct.
+_UNDERPASS = 40.0
+# At so many metres from a town's sea or lake, a street is at most so many over it.
+_QUAY_DISTANCES, _QUAY_HEIGHTS = (12.0, 30.0), (2.5, 8.0)
+# A town has a building within these metres, and its lake covers these square metres.
+_TOWN_REACH, _LEAST_LAKE = 100.0, 20_000.0
+
+
+def survey_site(index: FeatureSource, dem: Dem, waters: Waters, points: Floats, is_near: Bools) -> Site:
+    """A way may run on for many kilometres, so the bare earth is worked out only at the points that are near."""
+    scale = ground_scale(float(points[:, 1].mean()))
+    margin = _TOWN_REACH / scale
+    bounds = *(points.min(axis=0) - margin), *(points.max(axis=0) + margin)
+    bodies = waters.within(bounds, streams=False)
+    levels, distances = nearest_water(bodies, points, _WATERSIDE / scale)
+    is_wet, overhead = distances == 0, np.full(len(points), np.nan)
+    for aqueduct in waters.aqueducts.within(bounds):
+        overhead[contains(aqueduct.outline(STATION_SPACING / 2), points)] = aqueduct.level
+        # A road that dives under a canal is not kept above that.
+        is_near = contains(aqueduct.outline(_UNDERPASS), points) & (levels > aqueduct.level - 1)
+        levels[is_near], is_wet[is_near] = np.nan, False
+    raw, (nothing, zeros) = dem.raw.heights(points, _DEM_SPACING), np.full((2, len(points)), [[np.nan], [0.0]])
+    if dem.is_raw:
+        return Site(raw, levels, is_wet, overhead, np.zeros_like(points), zeros, zeros, nothing, nothing)
+    ground, slope = raw.copy(), np.zeros_like(points)
+    steps = np.array([(0, 0), (1, 0), (0, 1)])[:, None] * _SLOPE_STEP / scale
+    ground[is_near], *beside = dem.heights((points[is_near] + steps).reshape(-1, 2), _DEM_SPACING).reshape(3, -1)
+    slope[is_near] = np.transpose(beside - ground[is_near]) / _SLOPE_STEP
+    return Site(
+        ground,
+        levels,
+        is_wet,
+        overhead,
+        slope,
+        pixel=dem.pixel_sizes(points) * scale,
+        cleared=np.where(is_near, raw - ground, _UNKNOWN_CLUTTER),
+        quay=_quays(index, bodies, points, scale),
+        ele=_spot_heights(index, bounds, points, scale),
+    )
+
+
+def _quays(index: FeatureSource, bodies: list[Body], points: Floats, scale: float) -> Floats:
+    fronts = [
+        x for x in bodies if x.kind == "sea" or (x.kind == "lake" and x.shape.area * scale**2 > _LEAST_LAKE)
+    ]
+    levels, distances = nearest_water(fronts, points, _QUAY_DISTANCES[-1] / scale)
+    if len(near := np.flatnonzero(~np.isnan(levels))):
+        reach = _TOWN_REACH / scale
+        houses = index.pieces(
+            Kind.BUILDING, (*(points[near].min(axis=0) - reach), *(points[near].max(axis=0) + reach))
+        )
+        corners = cKDTree(shapely.get_coordinates([house.shape for house in houses]))
+        levels[near[corners.query(points[near], distance_upper_bound=reach)[0] > reach]] = np.nan
+    return np.asarray(levels + np.interp(distances * scale, _QUAY_DISTANCES, _QUAY_HEIGHTS))
+
+
+def _spot_heights(index: FeatureSource, bounds: Bounds, points: Floats, scale: float) -> Floats:
+    """Each goes to the nearest station, if it stands on the road or its verge."""
+    heights = np.full(len(points), np.nan)
+    if spots := index.query(Kind.SPOT_HEIGHT, bounds):
+        distances, nearest = cKDTree(points).query(shapely.get_coordinates([spot.shape for spot in spots]))
+        tagged = np.array([parse_length(spot.tags["ele"], -500, 9000) for spot in spots], float)
+        heights[nearest[distances * scale < STATION_SPACING]] = tagged[distances * scale < STATION_SPACING]
+    return heights

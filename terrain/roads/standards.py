@@ -1,0 +1,50 @@
+"""The grades that roads are built to, by their class and their `incline`."""
+
+import numpy as np
+
+from terrain.arrays import Floats, smoothstep
+from terrain.roads.network import Network
+from terrain.roads.road import Road
+from terrain.sources.osm.measures import parse_incline
+
+_STEEPEST = 0.19
+_STEEPEST_BY_CLASS = {"service": 0.27, "track": 0.35}
+# What design manuals allow in mountains, and a little more for roads that are older than those.
+_USUAL = 0.16
+_USUAL_BY_CLASS = {
+    **{"runway": 0.025, "taxiway": 0.03, "motorway": 0.07, "trunk": 0.09, "primary": 0.10},
+    **{"secondary": 0.12, "tertiary": 0.14, **_STEEPEST_BY_CLASS},
+}
+# From what trend a road is on a climb, and from what trend it surely is. It does not dip there.
+_CLIMB = (0.02, 0.04)
+# An `incline` is the steepest of its way. One shorter than these metres has at least this share all along.
+_RAMP_LENGTH, _RAMP_SHARE = 200.0, 0.6
+
+
+def steepest_grades(network: Network) -> Floats:
+    """For each edge, what no ground makes it exceed."""
+    return network.per_edge(
+        [max(_STEEPEST_BY_CLASS.get(road.kind, _STEEPEST), abs(_incline(road)[1])) for road in network.roads]
+    )
+
+
+def usual_grades(network: Network, trend: Floats) -> tuple[Floats, Floats]:
+    """The least and the greatest grade to expect of each edge, in its direction.
+
+    `trend` is the ground's grade over some hundreds of metres, which even a coarse DEM has right.
+    """
+    way, tagged = network.per_edge([_incline(road) for road in network.roads]).T
+    usual = network.per_edge([_USUAL_BY_CLASS.get(road.kind, _USUAL) for road in network.roads])
+    steepest = np.where(tagged > 0, tagged, np.maximum(usual, np.abs(trend)))
+    # Many mappers give an incline whichever way they drew the road.
+    is_told = (way != 0) & (way * trend > -_CLIMB[0])
+    upward = np.where(is_told, way, np.sign(trend))
+    is_ramp = network.per_edge([road.stations.chainage[-1] < _RAMP_LENGTH for road in network.roads])
+    gentlest = np.where(
+        is_told, _RAMP_SHARE * tagged * is_ramp, steepest * (smoothstep(*_CLIMB, np.abs(trend)) - 1)
+    )
+    return np.where(upward < 0, -steepest, gentlest), np.where(upward < 0, -gentlest, steepest)
+
+
+def _incline(road: Road) -> tuple[int, float]:
+    return parse_incline(road.feature.tags["incline"]) if "incline" in road.feature.tags else (0, 0.0)
