@@ -129,7 +129,7 @@ class Earth:
         if choices != Choices():
             raise InvalidInputError(
                 "a baked place takes no --dem, --osm, --bathymetry, --online, --dem-unit, --dem-crs"
-" or --raw-dem"
+                " or --raw-dem"
             )
         return cls(baked, None, river_currents, pictures, catalogue, *keeping)
 

@@ -54,12 +54,14 @@ def _figures(audit: Audit, with_mesh: bool) -> Iterator[tuple[str, str]]:
     yield "Lane points under terrain", f"{count('buried')} of {points}"
     yield "Lane length free of steps and steep grades", f"{100 - 100 * count('rough') / max(major, 1):.3f}%"
     yield "Lane length with under 4.5 m of headroom", f"{count('headroom') * LANE_STEP:.0f} m"
+    yield "100 m of trunk or primary road over 12%", f"{count('steep')} of {audit.main_stretches}"
     crossings = sum(tile.crossings for tile in audit.tiles)
     yield "Crossings with their headroom", f"{crossings - count('crossing')} of {crossings}"
     spread = max(audit.lake_spreads.values(), default=0.0)
     yield "Spread of one lake's level, worst", f"{100 * spread:.2f} cm, of {len(audit.lake_spreads)} lakes"
     yield "Routes finished", f"{len(finished)} of {len(audit.drives)}"
     yield "  with a three-point turn", str(sum(run.reversed_at is not None for run in finished))
+    yield "  over unpaved ground", str(sum(run.unpaved_at is not None for run in finished))
     yield "  after touching something", str(sum(run.bumped_at is not None for run in finished))
 
 

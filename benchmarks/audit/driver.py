@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
+from benchmarks.audit.turning import is_paved, within_lock
 from earth_view.catalogue import core_catalogue
 from sim.body import STEPS_PER_SECOND, Surroundings, clamp, to_body
 from sim.core import Terrain, WorldCore
@@ -19,6 +20,8 @@ from terrain.sampling.atlas import NO_TILE, Atlas, GroundTile
 from terrain.sampling.sampler import missing_tile
 
 _SPACING = 0.5
+# The ground is loaded this many metres around the route.
+_NEAR = 15.0
 # The driver rounds corners off over this many metres, and brakes and corners at this many m/s².
 _ROUNDING = 1.5
 _COMFORT = 2.5
@@ -42,17 +45,22 @@ class Drive(NamedTuple):
     """Where the car last had to back up."""
     bumped_at: Floats | None
     """Where something last stopped the car."""
+    unpaved_at: Floats | None
+    """Where its line first left the paving."""
 
 
 def drive(route: Floats, load: Callable[[int], GroundTile]) -> Drive:
     """`route` is from `route_points`, and `load` gives the tile of a key."""
     longitudes, latitudes = to_degrees(route[:, :2]).T
     frame = Frame(latitude=latitudes[0], longitude=longitudes[0])
-    path = _plan(np.column_stack([*frame.to_local(latitude=latitudes, longitude=longitudes), route[:, 2:]]))
     atlas = Atlas()
     world = WorldCore(frame, Terrain(atlas, np.zeros((0, 4)), frame.anchor))
-    while (key := missing_tile(world.surroundings().ground, 0.0, 0.0, 10.0)) != NO_TILE:
-        atlas.add(key, load(key))
+    lane = _evenly(np.column_stack([*frame.to_local(latitude=latitudes, longitude=longitudes), route[:, 2:]]))
+    for x, z in lane[:: round(_NEAR / _SPACING), :2]:
+        while (key := missing_tile(world.surroundings().ground, x, z, 2 * _NEAR)) != NO_TILE:
+            atlas.add(key, load(key))
+    path = _plan(within_lock(lane, _SPACING, world.surroundings().ground))
+    is_off = ~is_paved(world.surroundings().ground, path)
     (x, z, y, _), ahead = path[0], path[4, :2] - path[0, :2]
     car = world.spawn(core_catalogue().types["sedan"].spec, (x, y, z), math.atan2(ahead[0], -ahead[1])).state
     driver = np.zeros(1, _DRIVER).view(np.recarray)[0]
@@ -62,16 +70,23 @@ def drive(route: Floats, load: Callable[[int], GroundTile]) -> Drive:
     def on_map(place: int) -> Floats:
         return to_map(**frame.to_position(*path[place, :2])._asdict())
 
-    spots = (on_map(place - 1) if place else None for place in (driver.reversed_at, driver.bumped_at))
+    spots = (
+        on_map(place - 1) if place else None
+        for place in (driver.reversed_at, driver.bumped_at, is_off.any() and is_off.argmax() + 1)
+    )
     return Drive(_OUTCOMES[outcome], on_map(driver.place), *spots)
+
+
+def _evenly(route: Floats) -> Floats:
+    along = np.append(0.0, np.cumsum(lengths(np.diff(route[:, :2], axis=0))))
+    return np.column_stack(
+        [np.interp(np.arange(0, along[-1], _SPACING), along, values) for values in route.T]
+    )
 
 
 def _plan(route: Floats) -> Floats:
     """(x, z, height, speed), evenly spaced, slow enough for each bend and for braking to it."""
-    along = np.append(0.0, np.cumsum(lengths(np.diff(route, axis=0))))
-    path = np.column_stack(
-        [np.interp(np.arange(0, along[-1], _SPACING), along, values) for values in route.T]
-    )
+    path = _evenly(route)
     path[:, :2] = ndimage.gaussian_filter1d(path[:, :2], _ROUNDING / _SPACING, axis=0, mode="nearest")
     steps = np.gradient(path[:, :2], axis=0)
     bends = np.abs(np.gradient(np.unwrap(np.arctan2(*steps.T)))) / np.maximum(lengths(steps), 1e-3)
@@ -113,7 +128,9 @@ def _distance(car: Record, path: Floats, place: int) -> float:
 def _steer(car: Record, driver: Record, path: Floats) -> None:
     """Pure pursuit, with a three-point turn where the lock is not enough."""
     spec, controls = car.spec, car.controls
-    aim = min(driver.place + int(max(3.5, 0.55 * car.speed) / _SPACING), len(path) - 1)
+    # Where it has hit something, it cuts the corner less.
+    least = 2.0 if driver.bumped_at and driver.place < driver.bumped_at + 8 else 3.5
+    aim = min(driver.place + int(max(least, 0.55 * car.speed) / _SPACING), len(path) - 1)
     ahead, right = to_body(car.heading, path[aim, 0] - car.x, path[aim, 1] - car.z)
     bearing = math.atan2(right, ahead)
     driver.stopped = driver.stopped + 1 if abs(car.speed) < 0.1 else 0

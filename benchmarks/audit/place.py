@@ -12,6 +12,7 @@ import numpy as np
 import shapely
 
 from benchmarks.audit.driver import Drive, drive
+from benchmarks.audit.grades import STEEP, main_stretches
 from benchmarks.audit.routes import random_routes, route_points
 from benchmarks.audit.tiles import Fault, TileAudit, audit_tile, edge_points
 from earth_view.place import Choices, find_place
@@ -39,6 +40,7 @@ class Audit(NamedTuple):
     edge_gap: float
     lake_spreads: dict[int, float]
     drives: list[Drive]
+    main_stretches: int
 
 
 def audit_place(
@@ -60,6 +62,7 @@ def audit_place(
             tiles = [job.result() for job in jobs]
             links = [x for x in sources.lanes.links(sources.dem.footprint.bounds) if _is_inside(sources, x)]
             heights = _road_heights(tiles)
+            stretches = main_stretches(sources.profiles.roads(sources.dem.footprint.bounds), heights)
             paths = (
                 route_points(route, heights, length) for route in random_routes(links, routes, length, seed)
             )
@@ -71,9 +74,18 @@ def audit_place(
     gaps = list(_edge_gaps(tiles))
     faults = [fault for tile in tiles for fault in tile.faults] + [gap for gap in gaps if gap.size > 0.01]
     faults += [Fault(run.outcome, run.point, 1.0) for run in drives if run.outcome != "finished"]
-    faults += [Fault("touched", run.bumped_at, 1.0) for run in drives if run.bumped_at is not None]
-    faults += [Fault("backed up", run.reversed_at, 1.0) for run in drives if run.reversed_at is not None]
-    return Audit(tiles, faults, max((gap.size for gap in gaps), default=0.0), _lake_spreads(tiles), drives)
+    faults += [Fault("steep", row[:2], row[2]) for row in stretches[stretches[:, 2] > STEEP]]
+    for run in drives:
+        spots = {"touched": run.bumped_at, "backed up": run.reversed_at, "unpaved": run.unpaved_at}
+        faults += [Fault(check, point, 1.0) for check, point in spots.items() if point is not None]
+    return Audit(
+        tiles,
+        faults,
+        max((gap.size for gap in gaps), default=0.0),
+        _lake_spreads(tiles),
+        drives,
+        len(stretches),
+    )
 
 
 def _tiles(sources: Sources) -> list[mercantile.Tile]:

@@ -1,16 +1,21 @@
 """Seeded random routes through the lane graph."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from terrain.arrays import Floats, lengths
 from terrain.roads.graph import Link
+from terrain.roads.profiles import Profile
+from terrain.roads.traffic.paths import lane_spots, turn_between
 
 # The search from one start gives up after this many links.
 _MOST_TRIES = 400
 # Starts that are tried for each route wanted, before a network is taken to have no more.
 _STARTS_PER_ROUTE = 50
+# The car starts this many metres along its first lane, which may begin at a wall.
+_RUN_IN = 3.0
 
 
 def link_length(link: Link) -> float:
@@ -55,16 +60,17 @@ def _is_banned(route: list[Link]) -> bool:
 
 
 def route_points(route: Sequence[Link], heights: Mapping[tuple[int, int], Floats], length: float) -> Floats:
-    """(map x, map y, height, pace) about every metre. Each lane is left short of its end."""
-    pieces = []
-    for place, link in enumerate(route):
-        along = np.append(0.0, np.cumsum(lengths(np.diff(link.points, axis=0)))) * link.road.scale
-        neighbours = route[max(place - 1, 0) : place + 2]
-        trim = min(max(abs(other.lane.offset) for other in neighbours) + 1.0, along[-1] / 2)
-        wanted = np.linspace(trim, along[-1] - trim, round(along[-1] - 2 * trim) + 1)
-        x, y, chainage = (np.interp(wanted, along, values) for values in (*link.points.T, link.chainage))
-        height = np.interp(chainage, link.road.stations.chainage, heights[link.road.key])
-        pieces.append(np.column_stack([x, y, height, np.full(len(x), link.pace)]))
-    points = np.concatenate(pieces)
+    """(map x, map y, height, pace) along the lanes and the turns between them, as traffic drives them."""
+    profiles = [Profile(x.road, heights[x.road.key], 0 * heights[x.road.key]) for x in route]
+    lanes = [lane_spots(link, profile) for link, profile in zip(route, profiles, strict=True)]
+    pieces, first = [], 0
+    for (start, before), (end, after) in pairwise(zip(route, lanes, strict=True)):
+        turn = turn_between(start, before, end, after)
+        pieces.append((np.concatenate([before[first : turn.leaves + 1], turn.spots]), start.pace))
+        first = turn.joins
+    pieces.append((lanes[-1][first:], route[-1].pace))
+    points = np.concatenate(
+        [np.column_stack([x["x"], x["y"], x["height"], np.full(len(x), pace)]) for x, pace in pieces]
+    )
     metres = np.append(0.0, np.cumsum(lengths(np.diff(points, axis=0)))) * route[0].road.scale
-    return np.asarray(points[metres <= length])
+    return np.asarray(points[(metres >= _RUN_IN) & (metres <= length)])

@@ -32,7 +32,7 @@ _TOWN_REACH, _LEAST_LAKE = 100.0, 20_000.0
 
 
 def survey_site(index: FeatureSource, dem: Dem, waters: Waters, points: Floats, is_near: Bools) -> Site:
-    """A way may run on for many kilometres, so the bare earth is worked out only at the points that are near."""
+    """A way may run on for many kilometres, so only the points that are near get the bare earth."""
     scale = ground_scale(float(points[:, 1].mean()))
     margin = _TOWN_REACH / scale
     bounds = *(points.min(axis=0) - margin), *(points.max(axis=0) + margin)
@@ -44,12 +44,17 @@ def survey_site(index: FeatureSource, dem: Dem, waters: Waters, points: Floats, 
         # A road that dives under a canal is not kept above that.
         is_near = contains(aqueduct.outline(_UNDERPASS), points) & (levels > aqueduct.level - 1)
         levels[is_near], is_wet[is_near] = np.nan, False
-    raw, (nothing, zeros) = dem.raw.heights(points, _DEM_SPACING), np.full((2, len(points)), [[np.nan], [0.0]])
+    raw, (nothing, zeros) = (
+        dem.raw.heights(points, _DEM_SPACING),
+        np.full((2, len(points)), [[np.nan], [0.0]]),
+    )
     if dem.is_raw:
         return Site(raw, levels, is_wet, overhead, np.zeros_like(points), zeros, zeros, nothing, nothing)
     ground, slope = raw.copy(), np.zeros_like(points)
     steps = np.array([(0, 0), (1, 0), (0, 1)])[:, None] * _SLOPE_STEP / scale
-    ground[is_near], *beside = dem.heights((points[is_near] + steps).reshape(-1, 2), _DEM_SPACING).reshape(3, -1)
+    ground[is_near], *beside = dem.heights((points[is_near] + steps).reshape(-1, 2), _DEM_SPACING).reshape(
+        3, -1
+    )
     slope[is_near] = np.transpose(beside - ground[is_near]) / _SLOPE_STEP
     return Site(
         ground,

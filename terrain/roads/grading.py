@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from terrain.arrays import Floats, Ints, lengths, smoothstep, unit
+from terrain.geodesy.mercator import ground_scales
 from terrain.layout import BRIDGE
 from terrain.roads.least_squares import Limits, factorise, solve_within, squared
 from terrain.roads.network import Network
@@ -18,6 +19,7 @@ from terrain.roads.overlaps import Overlaps, Spots, find_overlaps
 from terrain.roads.road import Road, mitres
 from terrain.roads.site import LEAST_DOUBT, Site, belief_in_quays, believed_heights, clear_of, doubt_of
 from terrain.roads.standards import steepest_grades, usual_grades
+from terrain.roads.wedges import find_wedges
 
 # Bumps shorter than about 2π times these lengths, in metres, are smoothed away.
 _ROAD_STIFFNESS = 14.0
@@ -31,6 +33,8 @@ _TENSION = 4.0
 _TILT_COST = 3.0
 # A crossfall runs out over about this many metres.
 _TILT_RUNOUT = 5.0
+# From the middle of one road to that of the other.
+_WEDGE_GRADE = 0.1
 _STEEPEST_CROSSFALL = 0.15
 _CROSSFALL_BY_CLASS = dict.fromkeys(("motorway", "trunk", "primary", "secondary", "runway"), 0.07)
 # Between the surfaces of crossing roads: headroom, a deck or roof, and some slack.
@@ -100,6 +104,7 @@ def grade(network: Network, site: Site) -> Grading:
         _grade_limits(network, slopes).weighted(_GRADE_WEIGHT),
         _usual_limits(network, slopes, trend, doubt).weighted(_USUAL_GRADE_WEIGHT),
         _quay_limits(network, site).weighted(_QUAY_WEIGHT),
+        _wedge_limits(network).weighted(_COVER_WEIGHT),
         _tilt_limits(network).weighted(_GRADE_WEIGHT),
         _water_limits(network, site).weighted(_CLEARANCE_WEIGHT),
         _bed_limits(network, site).weighted(_CLEARANCE_WEIGHT),
@@ -220,6 +225,17 @@ def _quay_limits(network: Network, site: Site) -> Limits:
     belief = belief_in_quays(network, site)
     rows, least = _bound(network, np.where(belief > 0, site.quay, np.nan), -1.0)
     return Limits(sparse.diags(belief[belief > 0]) @ rows, belief[belief > 0] * least)
+
+
+def _wedge_limits(network: Network) -> Limits:
+    """The inside of a sharp turn is paved, so its two sides must be about level."""
+    pairs = np.concatenate(network.vertices_of)[find_wedges(network.roads).sides.reshape(-1, 2)]
+    starts, ends = network.points[pairs].transpose(1, 0, 2)
+    rows = _rows(network, pairs, np.array([1.0, -1.0]))
+    return Limits(
+        sparse.vstack([rows, -rows]),
+        np.tile(-_WEDGE_GRADE * lengths(ends - starts) * ground_scales(starts), 2),
+    )
 
 
 def _tilt_limits(network: Network) -> Limits:

@@ -18,6 +18,7 @@ from terrain.roads.gates import gates_in
 from terrain.roads.lanes import Lane
 from terrain.roads.limits import SpeedLimit, SpeedLimits, usual_speed
 from terrain.roads.road import Road
+from terrain.roads.wedges import ARM_LENGTH, SHARPEST_TURN
 from terrain.sources.osm.restrictions import Restriction
 from terrain.sources.osm.source import FeatureSource
 
@@ -25,10 +26,6 @@ from terrain.sources.osm.source import FeatureSource
 _ARROWS = {"through": 0, "slight_left": 35, "left": 90, "sharp_left": 135}
 _ARROWS |= {name.replace("left", "right"): -angle for name, angle in _ARROWS.items()}
 _ARROW_SPREAD = 70
-# A sharper turn is a U-turn, and is made only where there is no other way on.
-_SHARPEST_TURN = 150
-# A road's direction at a junction is taken over this many metres.
-_ARM_LENGTH = 12.0
 # On a single-track road a car's middle keeps this many metres from the edge.
 _KERB_DISTANCE = 1.6
 # A lane stops this many metres short of a bollard or a locked gate.
@@ -82,7 +79,7 @@ class _Arm(NamedTuple):
     @property
     def outward(self) -> Floats:
         here = self.road.stations.chainage[self.road.stations.vertices[self.vertex]]
-        start, end = self.road.at(np.array([here, here + self.step * _ARM_LENGTH]))
+        start, end = self.road.at(np.array([here, here + self.step * ARM_LENGTH]))
         return np.asarray(end - start)
 
 
@@ -200,7 +197,7 @@ def _angles(back: _Arm, exits: Sequence[_Arm]) -> dict[_Arm, float]:
     """Degrees to the left."""
     ahead = -back.outward
     angles = {arm: math.degrees(math.atan2(cross(ahead, arm.outward), ahead @ arm.outward)) for arm in exits}
-    return {arm: angle for arm, angle in angles.items() if abs(angle) < _SHARPEST_TURN} or angles
+    return {arm: angle for arm, angle in angles.items() if abs(angle) < SHARPEST_TURN} or angles
 
 
 def _connect(arrows: Sequence[tuple[str, ...]], exits: dict[_Arm, float]) -> list[list[str]]:

@@ -9,6 +9,7 @@ import shapely
 from terrain.arrays import Floats, Geometry, leftward, unit
 from terrain.roads.road import Road
 from terrain.roads.tapers import insets
+from terrain.roads.wedges import find_wedges
 from terrain.shapes import area_of
 
 # Patches overlap their roads by this many map units, so that no hairline is left between.
@@ -19,6 +20,7 @@ _BEYOND, _OVERRUN = 0.5, 3.0
 
 class Joints:
     def __init__(self, roads: Sequence[Road]) -> None:
+        self._roads = roads
         self._at: dict[int, list[tuple[Road, int]]] = defaultdict(list)
         for road in roads:
             for vertex, node in enumerate(road.feature.nodes):
@@ -43,14 +45,26 @@ class Joints:
                 found.append((roads[0][0].points[roads[0][1]], max(r.half_width / r.scale for r, _ in roads)))
         return found
 
+    def wedges(self) -> list[Geometry]:
+        """The insides of sharp turns, as far as a kerb that rounds them may lie."""
+        paved = [road for road in self._roads if road.is_paved]
+        if not paved:
+            return []
+        tips, sides = find_wedges(paved)
+        points = np.concatenate([road.stations.points for road in paved])
+        return [
+            shapely.multipoints([tip, *points[stations.ravel()]]).convex_hull
+            for tip, stations in zip(tips, sides, strict=True)
+        ]
+
     def outline(self, road: Road, margin: float = 0.0, *, reaches_ground: bool = True) -> Geometry:
         """A bridge or tunnel fills the wedge between itself and a road that goes on at an angle."""
         patches = [self._patch(road, end, margin, reaches_ground) for end in (0, -1)]
         body = road.outline(margin, cap="flat")
         whole = area_of(shapely.union_all([body, *patches])) if any(patches) else body
         # Parapets and tunnel walls keep their line, so there only the lanes taper.
-        wedges = _wedges(road, margin) if road.is_on_ground else []
-        return area_of(whole.difference(shapely.union_all(wedges))) if wedges else whole
+        cuts = _taper_cuts(road, margin) if road.is_on_ground else []
+        return area_of(whole.difference(shapely.union_all(cuts))) if cuts else whole
 
     def _patch(self, road: Road, end: int, margin: float, reaches_ground: bool) -> Geometry:
         others = self.others_at(road, end)
@@ -78,9 +92,9 @@ def _section(road: Road, end: int, reach: float) -> Floats:
     return corners
 
 
-def _wedges(road: Road, margin: float) -> list[Geometry]:
+def _taper_cuts(road: Road, margin: float) -> list[Geometry]:
     """What its tapers take off its sides, a little beyond its edges and its ends."""
-    wedges = []
+    cuts = []
     for taper in road.tapers:
         (low, high), nodes = sorted((taper.wide, taper.narrow)), road.spine.chainage
         rows = np.flatnonzero((nodes >= low - _OVERRUN) & (nodes <= high + _OVERRUN))
@@ -93,7 +107,7 @@ def _wedges(road: Road, margin: float) -> list[Geometry]:
                 sides = (
                     road.offset(points, sign * metres)[rows] for metres in (edge - moved, edge + _BEYOND)
                 )
-                wedges.append(
+                cuts.append(
                     area_of(shapely.make_valid(shapely.Polygon(np.vstack([next(sides), next(sides)[::-1]]))))
                 )
-    return wedges
+    return cuts

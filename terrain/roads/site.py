@@ -74,7 +74,11 @@ def believed_heights(network: Network, site: Site, doubt: Floats) -> Floats:
     """From `ele` tags, and NaN where there is none that is plausible."""
     heights = np.where(network.on_ground, site.ele, np.nan)
     for road, vertices in zip(network.roads, network.vertices_of, strict=True):
-        if "ele" in road.feature.tags and road.surface != TUNNEL and road.stations.chainage[-1] < _LONGEST_LEVEL_WAY:
+        if (
+            "ele" in road.feature.tags
+            and road.surface != TUNNEL
+            and road.stations.chainage[-1] < _LONGEST_LEVEL_WAY
+        ):
             tagged = parse_length(road.feature.tags["ele"], -500, 9000)
             heights[vertices[len(vertices) // 2]] = np.nan if tagged is None else tagged
     return np.where(np.abs(heights - site.ground) < _ELE_DOUBTS * doubt + _ELE_SLACK, heights, np.nan)

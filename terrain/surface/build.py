@@ -13,7 +13,7 @@ from terrain.arrays import Floats, Geometry, Ints, with_heights
 from terrain.caching.stages import Stages, digest_of
 from terrain.elevation.dem import Dem
 from terrain.geodesy.mercator import TileGrid
-from terrain.layout import OUTSIDE, ROAD, RUNWAY, TERRAIN, WATER
+from terrain.layout import BRIDGE, OUTSIDE, ROAD, RUNWAY, TERRAIN, WATER
 from terrain.roads.profiles import Profile
 from terrain.roads.roadbed import Roadbed
 from terrain.shapes import area_of, clip_area, contains
@@ -98,7 +98,18 @@ def build_surface(
         _Region(outside, OUTSIDE, Material.NOTHING, relief.land),
         *_regions(grid, relief, pools, profiles, platforms, stages),
         # Vertices along these outlines let the ground be kept under decks and over tunnels.
-        *(_Region(shape, TERRAIN, Material.LAND, relief.land) for level in levels for shape in level[:2]),
+        *(
+            _Region(x, TERRAIN, Material.LAND, relief.land)
+            for level in levels
+            if level.is_tunnel
+            for x in level[:2]
+        ),
+        # Decks side by side may be at different heights.
+        *(
+            _Region(x.outline, TERRAIN, Material.LAND, relief.land)
+            for x in layers
+            if x.profile.road.surface == BRIDGE
+        ),
         *(_Region(aqueduct.outline(), TERRAIN, Material.LAND, relief.land) for aqueduct in aqueducts),
     ]
     regions = [region._replace(shape=clip_area(area_of(region.shape), bounds)) for region in regions]

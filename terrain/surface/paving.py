@@ -10,12 +10,11 @@ from terrain.arrays import Geometry
 from terrain.layout import ROAD, RUNWAY
 from terrain.roads.joints import Joints
 from terrain.roads.road import Road
+from terrain.roads.wedges import KERB_RADIUS
 from terrain.shapes import area_of
 
 # Metres between vertices along a road's edge, so that it follows the profile's curves.
 _EDGE_SPACING = 3.0
-# The radius of the kerb in the corner of a junction, in metres.
-_KERB_RADIUS = 3.5
 
 
 class Roadways(NamedTuple):
@@ -44,13 +43,14 @@ def _carriageways(roads: Sequence[Road], joints: Joints) -> Geometry:
 
 
 def _kerb_corners(paved: Geometry, joints: Joints, scale: float) -> Geometry:
-    """What rounds off the corners of junctions, and tapers a road where it narrows."""
-    radius = _KERB_RADIUS / scale
-    discs = [shapely.Point(point).buffer(reach + 2 * radius, 2) for point, reach in joints.crossings()]
+    """What rounds off junctions and the insides of hairpins, and tapers a road where it narrows."""
+    radius = KERB_RADIUS / scale
+    zones = [shapely.Point(point).buffer(reach + 2 * radius, 2) for point, reach in joints.crossings()]
+    zones += joints.wedges()
     plain = paved.simplify(1e-3)
-    closed = plain.buffer(radius, 4).buffer(-radius, 4) if discs else shapely.MultiPolygon()
+    closed = plain.buffer(radius, 4).buffer(-radius, 4) if zones else shapely.MultiPolygon()
     # The closing retraces every edge a hair off, which would cut each cell twice.
-    corners = area_of(closed.intersection(shapely.union_all(discs)).difference(plain.buffer(0.1, 1)))
+    corners = area_of(closed.intersection(shapely.union_all(zones)).difference(plain.buffer(0.1, 1)))
     return area_of(corners.buffer(0.15, join_style="bevel"))
 
 

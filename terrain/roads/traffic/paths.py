@@ -20,6 +20,8 @@ _ROUNDING, _BEND_LENGTH = 2.0, 6.0
 _COMFORT, _TURN_COMFORT, _CRAWL = 2.2, 3.0, 1.0
 # A turn starts this many metres before the lanes cross. A change of line takes up to these metres.
 _TURN_LEAD, _LONGEST_LEAD = 4.5, 24.0
+# Walls and parapets are not rounded off as kerbs are.
+_WALLED_LEAD = 2.5
 # In radians.
 STRAIGHT_ON = 0.5
 # A three-point turn: the radius of its arcs, the room left at the road's end and the least between lanes.
@@ -72,7 +74,8 @@ def turn_between(start: Link, before: Records, end: Link, after: Records) -> Tur
         # From where the two lanes' lines cross, which is short of their ends on the inside of a corner.
         sine = math.copysign(max(abs(math.sin(angle)), math.sin(STRAIGHT_ON)), -angle)
         shortfalls = -cross(gap, outgoing) / sine, cross(gap, incoming) / sine
-        lead = _TURN_LEAD * max(math.tan(min(abs(angle), 2.4) / 2), 0.8)
+        is_open = start.road.is_on_ground and end.road.is_on_ground
+        lead = (_TURN_LEAD if is_open else _WALLED_LEAD) * max(math.tan(min(abs(angle), 2.4) / 2), 0.8)
         leads = lead + np.array(shortfalls)
     leads = leads.clip(_LANE_STEP, _LONGEST_LEAD)
     leaves = max(len(before) - 1 - round(leads[0] / _LANE_STEP), len(before) // 2)
