@@ -54,13 +54,23 @@ def drive(route: Floats, load: Callable[[int], GroundTile]) -> Drive:
     longitudes, latitudes = to_degrees(route[:, :2]).T
     frame = Frame(latitude=latitudes[0], longitude=longitudes[0])
     atlas = Atlas()
-    world = WorldCore(frame, Terrain(atlas, np.zeros((0, 4)), frame.anchor))
+    terrain = Terrain(atlas, np.zeros((0, 4)), frame.anchor)
+    world = WorldCore(frame, terrain)
     lane = _evenly(np.column_stack([*frame.to_local(latitude=latitudes, longitude=longitudes), route[:, 2:]]))
     for x, z in lane[:: round(_NEAR / _SPACING), :2]:
         while (key := missing_tile(world.surroundings().ground, x, z, 2 * _NEAR)) != NO_TILE:
             atlas.add(key, load(key))
-    path = _plan(within_lock(lane, _SPACING, world.surroundings().ground))
-    is_off = ~is_paved(world.surroundings().ground, path)
+    run = _drive_along(_plan(within_lock(lane, _SPACING, world.surroundings().ground)), world, atlas, load)
+    if run.outcome == "finished":
+        return run
+    # After a wide line that has failed, a driver backs up and keeps to the lane.
+    again = _drive_along(_plan(lane), WorldCore(frame, terrain), atlas, load)
+    return again._replace(reversed_at=run.point)
+
+
+def _drive_along(path: Floats, world: WorldCore, atlas: Atlas, load: Callable[[int], GroundTile]) -> Drive:
+    # One row alone may fall on the sill of a portal.
+    is_off = ndimage.binary_erosion(~is_paved(world.surroundings().ground, path), [True, True])
     (x, z, y, _), ahead = path[0], path[4, :2] - path[0, :2]
     car = world.spawn(core_catalogue().types["sedan"].spec, (x, y, z), math.atan2(ahead[0], -ahead[1])).state
     driver = np.zeros(1, _DRIVER).view(np.recarray)[0]
@@ -68,7 +78,7 @@ def drive(route: Floats, load: Callable[[int], GroundTile]) -> Drive:
         atlas.add(driver.missing, load(driver.missing))
 
     def on_map(place: int) -> Floats:
-        return to_map(**frame.to_position(*path[place, :2])._asdict())
+        return to_map(**world.frame.to_position(*path[place, :2])._asdict())
 
     spots = (
         on_map(place - 1) if place else None

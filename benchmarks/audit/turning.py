@@ -125,12 +125,12 @@ def _swing(
         strays = lengths(points[fits, ::5, None] - lane[::3]).min(axis=2)
         costs[way[fits], apex[fits]] = (strays**2).sum(axis=1)
         legs.append((costs, lines, origins))
-    totals = sum(costs.min(axis=0) for costs, *_ in legs)
+    totals = np.sum([costs.min(axis=0) for costs, *_ in legs], axis=0)
     if np.isinf(totals).all():
         return None
     best = totals.argmin()
     (start, entry), (end, leaving) = (
-        (origins[way := costs[:, best].argmin()], lines[way, best]) for costs, lines, origins in legs
+        (origins[taken := costs[:, best].argmin()], lines[taken, best]) for costs, lines, origins in legs
     )
     return start, end, np.vstack([entry, leaving[-2::-1]])
 
@@ -159,4 +159,4 @@ def _arc_line_arc(start: Floats, ends: Floats) -> Floats:
 
 def _radial(headings: Floats) -> Floats:
     """From a car to the centre of its circle to the left."""
-    return _RADIUS * np.stack([-np.sin(headings), np.cos(headings)], axis=-1)
+    return np.asarray(_RADIUS * np.stack([-np.sin(headings), np.cos(headings)], axis=-1))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Concatenate
 
 import mercantile
+import numpy as np
 
 from earth_view.place import Place
 from earth_view.resources import cache_key
@@ -16,8 +17,10 @@ from earth_view.tiles.stages import kept_product, product_at_hand
 from earth_view.tiles.store import PRODUCTS
 from earth_view.tiles.surveys import SourceSurvey, Survey
 from earth_view.tiles.workers import Arguments, Result, Workers
+from terrain.arrays import lattice
 from terrain.caching.stages import Stages
 from terrain.geodesy.mercator import TileGrid
+from terrain.layout import CELLS
 
 # A ground tile needs up to four blocks of graded roads, and its own worker begins with one.
 _OTHER_BLOCKS = 3
@@ -41,7 +44,8 @@ class BuiltSupply:
         is_first = product == "ground" and priority == NEEDED_NOW and self._workers.is_idle
         future = self._workers.submit(priority, _build, product, tile)
         if is_first and self._workers.has_idle:
-            # Block by block, and behind the tiles that a first picture is made of.
+            # Step by step, and behind the tiles that a first picture is made of.
+            self._workers.submit(FOR_THE_EYE + 0.5, _help_clear, tile)
             for _ in range(_OTHER_BLOCKS):
                 self._workers.submit(FOR_THE_EYE + 0.5, _help_grade, tile)
         return future
@@ -66,6 +70,12 @@ class BuiltSupply:
 
 def _build(sources: Sources, product: str, tile: mercantile.Tile) -> bytes:
     return kept_product(PRODUCTS[product].build, sources, tile)
+
+
+def _help_clear(sources: Sources, tile: mercantile.Tile) -> None:
+    """Estimate the bare earth around a tile, while another worker reads its roads."""
+    steps = np.array([-0.5, 1.5]) * CELLS
+    sources.dem.heights(TileGrid(tile).from_cells(lattice(steps, steps)))
 
 
 def _help_grade(sources: Sources, tile: mercantile.Tile) -> None:

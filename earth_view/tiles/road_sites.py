@@ -7,8 +7,8 @@ from scipy.spatial import cKDTree
 from terrain.arrays import Bools, Bounds, Floats
 from terrain.elevation.dem import Dem
 from terrain.geodesy.mercator import ground_scale
+from terrain.roads.grading.site import Site
 from terrain.roads.road import STATION_SPACING
-from terrain.roads.site import Site
 from terrain.shapes import contains
 from terrain.sources.osm.features import Kind
 from terrain.sources.osm.measures import parse_length

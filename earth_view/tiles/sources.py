@@ -17,10 +17,10 @@ from terrain.elevation.overlay import Layer
 from terrain.elevation.tiled import TiledElevation
 from terrain.geodesy.mercator import HALF_WORLD
 from terrain.layout import CELLS, PHYSICS_ZOOM
+from terrain.roads.grading.site import Site
 from terrain.roads.graph import LaneGraph
 from terrain.roads.limits import SpeedLimits
 from terrain.roads.profiles import Profiles
-from terrain.roads.site import Site
 from terrain.sources.osm.features import Kind
 from terrain.sources.osm.index import FeatureIndex
 from terrain.sources.osm.source import FeatureSource

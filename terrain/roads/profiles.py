@@ -15,10 +15,10 @@ from terrain.arrays import Bools, Bounds, Floats, Ints, smoothstep
 from terrain.caching.stages import UNKEPT, Stages
 from terrain.geodesy.mercator import HALF_WORLD, ground_scale
 from terrain.layout import PHYSICS_ZOOM
-from terrain.roads.grading import grade
+from terrain.roads.grading.site import Site
+from terrain.roads.grading.solving import grade
 from terrain.roads.network import Network
 from terrain.roads.road import Road
-from terrain.roads.site import Site
 from terrain.sources.osm.features import Feature, Kind
 from terrain.sources.osm.source import FeatureSource
 
@@ -162,7 +162,7 @@ def _by_block(road: Road, stations: Ints) -> dict[_Block, tuple[Ints, Floats]]:
     (left, bottom), (right, top) = blocks.min(axis=0).astype(int), blocks.max(axis=0).astype(int)
     if (left, bottom) == (right, top) and within.min() >= 2 * _BLOCK_FADE:
         return {(int(left), int(bottom)): (stations, np.ones(len(stations)))}
-    fades, found = smoothstep(0.0, 2 * _BLOCK_FADE, within), {}
+    fades, found = smoothstep(0.0, 2 * _BLOCK_FADE, within), dict[_Block, tuple[Ints, Floats]]()
     for block in product(range(left - 1, right + 1), range(bottom - 1, top + 1)):
         shares = ((blocks == block) * fades + (blocks - 1 == block) * (1 - fades)).prod(axis=1)
         if shares.any():

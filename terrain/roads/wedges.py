@@ -41,8 +41,8 @@ def find_wedges(roads: Sequence[Road]) -> Wedges:
     flows = np.array([_flows(road) for road in roads])[owners]
 
     # An arm leaves a node along its way, or against it.
-    has_arm = (
-        np.column_stack([stations < lasts[owners], stations > firsts[owners]]) & flows.any(axis=1)[:, None]
+    has_arm = np.column_stack([stations < lasts[owners], stations > firsts[owners]]) & flows.any(
+        axis=1, keepdims=True
     )
     vertex, back = np.nonzero(has_arm)
     order = np.argsort(nodes[vertex], kind="stable")

@@ -8,7 +8,7 @@ import pytest
 from scipy import ndimage, sparse
 
 from terrain.elevation.interpolation import interpolate_in
-from terrain.roads.cholesky import solve_in_order
+from terrain.roads.grading.cholesky import solve_in_order
 from terrain.sources.osm.features import Kind
 from terrain.sources.osm.pages import read_pages, write_pages
 

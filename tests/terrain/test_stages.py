@@ -12,7 +12,7 @@ from earth_view.tiles.store import PRODUCTS
 from terrain.caching import code
 from terrain.caching.disk import DiskCache
 from terrain.caching.stages import Stages
-from terrain.roads.grading import Site
+from terrain.roads.grading.site import Site
 from terrain.roads.profiles import Profiles
 from terrain.sources.osm.features import Feature, Kind
 
@@ -90,6 +90,6 @@ def test_a_block_that_was_kept_before_the_map_changed_is_graded_again(tmp_path):
     assert [len(each) for each in heights] == [35, 51] and np.allclose(np.concatenate(heights), 80)
 
 
-def level_site(points):
-    nothing = np.full(len(points), np.nan)
-    return Site(np.full(len(points), 80.0), nothing, np.zeros(len(points), bool), nothing)
+def level_site(points, _):
+    nothing, zeros = np.full(len(points), np.nan), np.zeros(len(points))
+    return Site(zeros + 80.0, nothing, zeros > 0, nothing, 0 * points, zeros, zeros, nothing, nothing)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from terrain.arrays import Floats, Geometry, repeat_ranges
+from terrain.arrays import Floats, Geometry, Ints, repeat_ranges
 from terrain.geodesy.mercator import TileGrid
 from terrain.layout import CELLS
 from terrain.shapes import edges_of
@@ -41,11 +41,11 @@ def clutter_in(index: FeatureSource, grid: TileGrid) -> Clutter:
     usual = np.array([usual_height(x.tags, area) for x, area in zip(buildings, areas, strict=True)])
     # Outlines may overlap, as those of a building's parts do.
     heights = np.stack([np.minimum(tagged, _TALLEST), usual * (tagged == 0), np.ones(len(shapes))])
-    *heights, built = coverage(shapes, heights, grid)
+    *means, built = coverage(shapes, heights, grid)
     woods = [cover for cover in index.pieces(Kind.COVER, bounds) if cover_of(cover.tags) == "forest"]
     waters = [*index.pieces(Kind.WATER, bounds), *index.pieces(Kind.SEA, bounds)]
     forest, water = (_share(_shapes(features), grid) for features in (woods, waters))
-    tagged, guessed = np.maximum(heights, 0.0) / np.maximum(built, 1.0)
+    tagged, guessed = np.maximum(means, 0.0) / np.maximum(built, 1.0)
     return Clutter(tagged, guessed, np.minimum(forest, 1 - water), water)
 
 
@@ -58,7 +58,8 @@ def coverage(shapes: Geometry, values: Floats, grid: TileGrid) -> Floats:
     if not len(shapes):
         return np.zeros((len(values), CELLS, CELLS))
     starts, ends, owners = edges_of(_cut(shapes, grid))
-    starts, spans = grid.to_cells(starts), grid.to_cells(ends) - grid.to_cells(starts)
+    starts = grid.to_cells(starts)
+    spans: Floats = grid.to_cells(ends) - starts
     for axis in (0, 1):
         starts, spans, edges = _within_cells(starts, spans, axis)
         owners = owners[edges]
@@ -86,7 +87,7 @@ def _cut(shapes: Geometry, grid: TileGrid) -> Geometry:
     return shapes
 
 
-def _within_cells(starts: Floats, spans: Floats, axis: int) -> tuple[Floats, Floats, Floats]:
+def _within_cells(starts: Floats, spans: Floats, axis: int) -> tuple[Floats, Floats, Ints]:
     """Edges cut where one coordinate is whole, and the edge that each piece is from."""
     first, span = starts[:, axis], spans[:, axis]
     low, high = np.minimum(first, first + span), np.maximum(first, first + span)

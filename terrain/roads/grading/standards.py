@@ -15,6 +15,8 @@ _USUAL_BY_CLASS = {
     **{"runway": 0.025, "taxiway": 0.03, "motorway": 0.07, "trunk": 0.09, "primary": 0.10},
     **{"secondary": 0.12, "tertiary": 0.14, **_STEEPEST_BY_CLASS},
 }
+# The trend errs by about the doubt over this many metres.
+_TREND_RUN = 400.0
 # From what trend a road is on a climb, and from what trend it surely is. It does not dip there.
 _CLIMB = (0.02, 0.04)
 # An `incline` is the steepest of its way. One shorter than these metres has at least this share all along.
@@ -28,14 +30,15 @@ def steepest_grades(network: Network) -> Floats:
     )
 
 
-def usual_grades(network: Network, trend: Floats) -> tuple[Floats, Floats]:
+def usual_grades(network: Network, trend: Floats, doubt: Floats) -> tuple[Floats, Floats]:
     """The least and the greatest grade to expect of each edge, in its direction.
 
-    `trend` is the ground's grade over some hundreds of metres, which even a coarse DEM has right.
+    `trend` is the ground's grade over some hundreds of metres, which even a coarse DEM has about right.
+    `doubt` is the DEM's error at each edge.
     """
     way, tagged = network.per_edge([_incline(road) for road in network.roads]).T
     usual = network.per_edge([_USUAL_BY_CLASS.get(road.kind, _USUAL) for road in network.roads])
-    steepest = np.where(tagged > 0, tagged, np.maximum(usual, np.abs(trend)))
+    steepest = np.where(tagged > 0, tagged, np.maximum(usual, np.abs(trend) - doubt / _TREND_RUN))
     # Many mappers give an incline whichever way they drew the road.
     is_told = (way != 0) & (way * trend > -_CLIMB[0])
     upward = np.where(is_told, way, np.sign(trend))

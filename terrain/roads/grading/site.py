@@ -9,6 +9,8 @@ from terrain.layout import BRIDGE, TUNNEL
 from terrain.roads.network import Network
 from terrain.sources.osm.measures import parse_length
 
+# A road keeps this many metres above the water beside it.
+FREEBOARD = 0.8
 # In metres: the error of the best DEM under a road. Bumps are smoothed against that.
 LEAST_DOUBT = 0.4
 # As shares of a pixel: the noise in heights, and how far aside the height that a pixel gives may lie.

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.linalg import SuperLU, splu
 
 from terrain.arrays import Floats
-from terrain.roads.cholesky import solve_in_order
+from terrain.roads.grading.cholesky import solve_in_order
 
 # Stiff limits let go one at a time, so they are first tried soft, and then stiffened by these steps.
 _SOFTENING = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
@@ -67,7 +67,9 @@ def solve_within(system: sparse.csr_matrix, load: Floats, limits: Sequence[Limit
         part, local = system[is_moved][:, is_moved], Limits(columns[is_touched], whole.least[is_touched])
         before = changes.copy()
         for softness in _SOFTENING[-1 if attempt else 0 :]:
-            changes[is_moved] = _descend(part, local.weighted(softness), changes[is_moved])
+            # A soft solution is only a start for the next.
+            steps = _MOST_ROUNDS if softness == 1 else 1
+            changes[is_moved] = _descend(part, local.weighted(softness), changes[is_moved], steps)
         if (changes == before).all():
             break
     return np.asarray((free + changes)[factors.perm_c])
@@ -81,13 +83,13 @@ def _newton_step(system: sparse.csr_matrix, limits: Limits, changes: Floats) -> 
     return solve_in_order(system + rows.T.tocsr() @ rows, rows.T @ limits.least[is_broken]) - changes
 
 
-def _descend(system: sparse.csr_matrix, limits: Limits, changes: Floats) -> Floats:
+def _descend(system: sparse.csr_matrix, limits: Limits, changes: Floats, steps: int) -> Floats:
     """Steps are shortened until they help, or the set of broken limits could cycle."""
 
     def cost(values: Floats) -> float:
         return float(values @ (system @ values) + (limits.shortfalls(values) ** 2).sum())
 
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(steps):
         step = _newton_step(system, limits, changes)
         if np.abs(step).max() < _SETTLED:
             break
