@@ -16,12 +16,12 @@ import earth_view
 SHARED = Path(os.environ.get("EARTH_VIEW_SHARED") or Path(__file__).resolve().parents[2] / "shared")
 COMMAND = Path(sysconfig.get_path("scripts"), "earth-view")
 INNSBRUCK: dict[str, Any] = {"latitude": 47.265, "longitude": 11.395}
-_TYROL: dict[str, Any] = {
+TYROL: dict[str, Any] = {
     "dem": SHARED / "tiles/elevation/terrainrgb-tyrol",
     "osm": SHARED / "tiles/vector/openmaptiles-tyrol",
 }
 _SOURCES: dict[str, tuple[str | Path, dict[str, Any]]] = {
-    "innsbruck": (Path(__file__).with_name("innsbruck"), _TYROL),
+    "innsbruck": (Path(__file__).with_name("innsbruck"), TYROL),
     "monaco": (SHARED / "places/monaco", {}),
     "vaduz": (SHARED / "places/liechtenstein", {}),
     "faroe": (SHARED / "places/faroe", {}),

@@ -3,6 +3,7 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -41,6 +42,14 @@ class Audit(NamedTuple):
     lake_spreads: dict[int, float]
     drives: list[Drive]
     main_stretches: int
+
+
+@contextmanager
+def open_sources(folder: Path | None, cache: Path, choices: Choices | None = None) -> Iterator[Sources]:
+    """In this process."""
+    place = find_place(folder, Fetcher(DiskCache(cache), offline=True), choices or Choices())
+    with closing(FeatureIndex.open(ensure_index(place))) as index:
+        yield Sources.open(place, index)
 
 
 def audit_place(

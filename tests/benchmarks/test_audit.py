@@ -9,8 +9,13 @@ import mercantile
 import numpy as np
 import pytest
 
+from benchmarks.audit import ground
 from benchmarks.audit.driver import drive
+from benchmarks.audit.grades import stretches
+from benchmarks.audit.known_terrain import KnownTerrain
 from benchmarks.audit.place import audit_place
+from benchmarks.places import TYROL
+from earth_view import Earth
 from terrain.geodesy.mercator import to_map
 from terrain.layout import PHYSICS_ZOOM, ROAD
 from terrain.sampling.atlas import GroundTile, tile_of_key
@@ -33,6 +38,7 @@ def check(audit):
     assert not {"mesh", "edge", "buried"} & set(checks)
     assert checks.count("rough") <= 0.001 * sum(tile.major_points for tile in audit.tiles)
     assert max(audit.lake_spreads.values(), default=0) <= 0.01
+    assert checks.count("steep") <= 0.01 * audit.main_stretches
     assert audit.drives
     assert np.mean([run.outcome == "finished" for run in audit.drives]) >= 0.98
     return checks
@@ -40,7 +46,32 @@ def check(audit):
 
 @pytest.mark.long
 def test_monaco_meets_the_targets(shared, cache):
-    check(audit_place(shared("places/monaco"), cache, routes=100))
+    assert check(audit_place(shared("places/monaco"), cache, routes=100)).count("backed up") < 10
+
+
+@pytest.mark.long
+def test_innsbrucks_streets_are_about_level(shared, cache):
+    shared("tiles/vector/openmaptiles-tyrol")
+    with Earth.open(**TYROL, offline=True, cache=cache) as earth:
+        assert max(ground.climb_and_fall(earth, *ends) for ends in ground.STREETS.values()) < 6
+
+
+@pytest.mark.long
+def test_the_road_to_triesenberg_climbs_steadily(shared, cache):
+    shared("places/liechtenstein")
+    road = ground.up_to_triesenberg(cache)
+    assert road[-1, 2] - road[0, 2] > 380
+    assert np.maximum(-np.diff(road[:, 2]), 0).sum() < 10
+    assert stretches(road)[:, 2].max() < 0.14
+
+
+@pytest.mark.long
+def test_known_hills_come_out_from_under_a_real_town(shared, cache):
+    shared("tiles/vector/openmaptiles-tyrol")
+    terrain = KnownTerrain(*ground.MAPS["Innsbruck"], ground.STEEPNESS["hilly"], cache)
+    added, left = terrain.errors(30, has_clutter=True)
+    assert left < 0.4 * added
+    assert terrain.errors(30, has_clutter=False).left < 0.3
 
 
 @pytest.mark.parametrize("name", EXTRACTS)

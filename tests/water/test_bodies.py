@@ -230,3 +230,12 @@ def test_what_is_seldom_wet_is_dry(tmp_path, visit):
     for number, tags in enumerate(kinds):
         sketch.area(box(100 * number, 0, 100 * number + 60, 60), tags)
     assert visit(sketch).water(np.arange(30, 600, 100), 30).state.tolist() == ["dry"] * 4 + ["water"] * 2
+
+
+@pytest.mark.parametrize(("fall", "drop"), [(0.06, 36), (0.002, 0)])
+def test_a_thin_outline_with_no_line_in_it_is_a_river_if_it_runs_downhill(tmp_path, visit, fall, drop):
+    sketch = Sketch(tmp_path)
+    sketch.write_dem(lambda east, north: 100 - fall * east)
+    sketch.area(box(-500, -6, 500, 6), natural="water")
+    upper, lower = visit(sketch).water([-300, 300], 0).height
+    assert upper - lower == approx(drop, abs=1)
