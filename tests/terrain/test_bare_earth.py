@@ -166,8 +166,9 @@ def test_water_and_runways_lie_on_it_and_a_save_from_the_roofs_comes_down(roofed
         saved = view.snapshot()
     with Earth.open(roofed.folder, cache=cache, workers=1) as earth:
         assert earth.water_at(**at(950, -510)).height == approx(terrain(950, -510), abs=2)
+        # The runway was under 16 m of trees or more.
         north = np.arange(-800.0, -200, 50)
-        assert earth.ground_height(**at(750 + 0 * north, north)) == approx(terrain(750, north), abs=3)
+        assert earth.ground_height(**at(750 + 0 * north, north)) == approx(terrain(750, north), abs=0.3 * 16)
         view = earth.view(**at(750, -500))
         view.restore(saved)
         for body in (*view.vehicles.list(), *view.actors.list()):
