@@ -18,14 +18,13 @@ from terrain.sources.osm.features import Feature, Kind, is_set, waterway_width
 from terrain.sources.osm.source import FeatureSource
 from terrain.surface.aqueducts import Aqueduct
 from water.aqueducts import APPROACH, Aqueducts
+from water.banks import ground_along
 from water.levels import FREEBOARD, Levels, along_lines, evenly_along, falling_levels, pinned
 from water.outlines import with_adjoining
 
 _FLOWING = {"river", "stream", "rapids", "stream_pool", "canal", "ditch", "drain"}
 # In metres, between the samples of a course.
 _SPACING = 10.0
-# Along a course of more metres, the bare earth would be slow to work out. Its fit rests on the open reaches.
-_LONGEST_BARE = 15_000.0
 # A course that climbs by more than this many metres was drawn from its mouth to its source.
 _WRONG_WAY_RISE = 8.0
 # Among the courses in a river's outline, those this long beside the longest are its arms, not tributaries.
@@ -154,8 +153,7 @@ class Rivers:
         scale = ground_scale(course.shape.bounds[1])
         spacing = max(_SPACING / scale, resolution)
         points = evenly_along(course.shape, spacing)
-        dem = self._dem if course.shape.length * scale < _LONGEST_BARE else self._dem.raw
-        ground = dem.heights(points, spacing / 2) - FREEBOARD
+        ground = ground_along(self._index, self._dem, points, spacing) - FREEBOARD
         aloft = self._on_aqueducts(course, points, ground)
         upper, *_, lower = map(np.median, np.array_split(ground, 3))
         step = -1 if lower - upper > least_rise else 1

@@ -29,7 +29,7 @@ STREETS = {
 _CLIMB = (47.1522, 9.5119), (47.1354, 9.5281), (47.1182, 9.5434)
 _STEP = 2.0
 # Each has both town and forest.
-MAPS = {
+MAPS: dict[str, tuple[Path, float, float]] = {
     "Vaduz": (SHARED / "places/liechtenstein/liechtenstein-latest.osm.pbf", 47.142, 9.522),
     "Innsbruck": (TYROL["osm"], 47.270, 11.388),
 }

@@ -60,7 +60,8 @@ class KnownTerrain:
             points, truth = lattice(steps, steps), self._hills(steps, steps).ravel()
             shaped = [shape for kind, shape, _ in shapes if kind not in (Kind.BUILDING, Kind.COVER)]
             near = shapely.STRtree(shaped).query(shapely.points(points), "dwithin", _CLEAR)[0]
-            longitude, latitude = self._local(*np.delete(points, near, axis=0).T, inverse=True)
+            east, north = np.delete(points, near, axis=0).T
+            longitude, latitude = self._local(east, north, inverse=True)
             with rasterio.open(dem) as raster:
                 cells = (points * (1, -1) + _HALF) / pixel - 0.5
                 own = ndimage.map_coordinates(raster.read(1), cells.T[::-1], order=1)

@@ -42,8 +42,8 @@ def survey_site(index: FeatureSource, dem: Dem, waters: Waters, points: Floats, 
     for aqueduct in waters.aqueducts.within(bounds):
         overhead[contains(aqueduct.outline(STATION_SPACING / 2), points)] = aqueduct.level
         # A road that dives under a canal is not kept above that.
-        is_near = contains(aqueduct.outline(_UNDERPASS), points) & (levels > aqueduct.level - 1)
-        levels[is_near], is_wet[is_near] = np.nan, False
+        dives = contains(aqueduct.outline(_UNDERPASS), points) & (levels > aqueduct.level - 1)
+        levels[dives], is_wet[dives] = np.nan, False
     raw, (nothing, zeros) = (
         dem.raw.heights(points, _DEM_SPACING),
         np.full((2, len(points)), [[np.nan], [0.0]]),
@@ -76,11 +76,17 @@ def _quays(index: FeatureSource, bodies: list[Body], points: Floats, scale: floa
     levels, distances = nearest_water(fronts, points, _QUAY_DISTANCES[-1] / scale)
     if len(near := np.flatnonzero(~np.isnan(levels))):
         reach = _TOWN_REACH / scale
-        houses = index.pieces(
-            Kind.BUILDING, (*(points[near].min(axis=0) - reach), *(points[near].max(axis=0) + reach))
+        bounds = *(points[near].min(axis=0) - reach), *(points[near].max(axis=0) + reach)
+        corners = cKDTree(
+            shapely.get_coordinates([house.shape for house in index.pieces(Kind.BUILDING, bounds)])
         )
-        corners = cKDTree(shapely.get_coordinates([house.shape for house in houses]))
         levels[near[corners.query(points[near], distance_upper_bound=reach)[0] > reach]] = np.nan
+        if cliffs := [cliff.shape for cliff in index.pieces(Kind.CLIFF, bounds)]:
+            ways = shapely.shortest_line(shapely.points(points[near]), shapely.multilinestrings(cliffs))
+            brinks = shapely.get_coordinates(ways)[1::2]
+            # A cliff that is nearer to the water lies under the street, and not behind it.
+            is_below = nearest_water(fronts, brinks, _QUAY_DISTANCES[-1] / scale)[1] < distances[near]
+            levels[near[is_below & (shapely.length(ways) * scale < _QUAY_DISTANCES[-1])]] = np.nan
     return np.asarray(levels + np.interp(distances * scale, _QUAY_DISTANCES, _QUAY_HEIGHTS))
 
 

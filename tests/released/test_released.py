@@ -22,6 +22,11 @@ from tests.support.places import Sketch
 V1 = Path(__file__).parent / "v1"
 V2 = V1.with_name("v2")
 EXPECTED = json.loads((V1 / "expected.json").read_text())
+# The practice region's roads lie within these metres of where the first release had them.
+REGRADED = 0.05
+ON_THE_GROUND = {"y", "pitch", "roll", "contacts", "floor", "piers"}
+# How far a vehicle knows its way to be clear. It looks again on changed ground.
+LOOKOUT = {"looked_ahead", "room"}
 SNAPSHOTS = sorted(path.name for path in V1.glob("snapshot-*"))
 
 
@@ -41,12 +46,30 @@ def stored(name):
     return json.loads((V1 / name).read_text())
 
 
-def assert_as_expected(status, name):
+def assert_as_expected(status, name, slack=0.01):
+    """To within some metres on the ground."""
     found = {field: getattr(status, field) for field in EXPECTED[name]}
-    # A centimetre on the ground.
     for field in ("latitude", "longitude"):
-        assert found[field] == approx(EXPECTED[name][field], abs=1e-7)
-    assert found == approx(EXPECTED[name], abs=0.01)
+        assert found[field] == approx(EXPECTED[name][field], abs=slack * 1e-5)
+    assert found.pop("altitude") == approx(EXPECTED[name]["altitude"], abs=REGRADED)
+    assert found == approx({field: EXPECTED[name][field] for field in found}, abs=slack)
+
+
+def split(contents, key=None):
+    """All that does not rest on the ground, and a list of what does."""
+    if isinstance(contents, dict):
+        parts = {name: split(value, name) for name, value in sorted(contents.items()) if name not in LOOKOUT}
+        return {name: part[0] for name, part in parts.items()}, [x for _, own in parts.values() for x in own]
+    if isinstance(contents, list):
+        parts = [split(value, key) for value in contents]
+        return [part[0] for part in parts], [x for _, own in parts for x in own]
+    return (None, [contents]) if key in ON_THE_GROUND else (contents, [])
+
+
+def assert_same_on_todays_ground(found, wanted):
+    (found, heights), (wanted, stored_heights) = split(found), split(wanted)
+    assert found == wanted
+    assert heights == approx(stored_heights, abs=REGRADED)
 
 
 def test_each_expected_file_is_there():
@@ -60,14 +83,21 @@ def test_a_snapshot_opens_whole_and_goes_on(practice, name):
     found, wanted = view.snapshot()["contents"], stored(name)["contents"] | {"orbit": None}
     # Ambient cars keep to their lanes, wherever those lie today.
     cars, stored_cars = (contents["traffic"].pop("cars") for contents in (found, wanted))
-    assert found == wanted
+    assert_same_on_todays_ground(found, wanted)
     assert cars == {field: approx(values, abs=0.05) for field, values in stored_cars.items()}
     assert view.step(1.0).time == approx(EXPECTED[name]["time"] + 1)
 
 
+def test_a_saved_car_stands_on_the_road_as_it_is_now(practice):
+    car = practice.view().restore(V1 / "snapshot-drive.json")
+    assert car.altitude == approx(
+        practice.ground_height(latitude=car.latitude, longitude=car.longitude), abs=0.003
+    )
+
+
 def test_a_recording_plays_to_its_end(practice):
     view = practice.view()
-    assert_as_expected(view.step(view.replay(V1 / "recording-drive.json")), "recording-drive.json")
+    assert_as_expected(view.step(view.replay(V1 / "recording-drive.json")), "recording-drive.json", REGRADED)
 
 
 def test_a_fleet_opens_whole(practice):
@@ -75,7 +105,7 @@ def test_a_fleet_opens_whole(practice):
     fleet.restore(V1 / "fleet.json")
     for field, values in EXPECTED["fleet.json"].items():
         assert fleet.states()[field] == approx(values, abs=1e-7)
-    assert fleet.snapshot()["contents"] == stored("fleet.json")["contents"]
+    assert_same_on_todays_ground(fleet.snapshot()["contents"], stored("fleet.json")["contents"])
 
 
 def test_version_2_has_the_orbit_a_boats_shelter_and_keyframes(practice):

@@ -18,7 +18,7 @@ from earth_view import Earth
 from earth_view.place import Choices
 from earth_view.tiles.products.terrarium import terrain_png
 from terrain.elevation.bare_earth.clutter import coverage
-from terrain.geodesy.mercator import TileGrid, to_map
+from terrain.geodesy.mercator import TileGrid, around, to_map
 from tests.support.hosts import Host
 from tests.support.places import Sketch, box, line
 from tests.support.tiles import elevation_tiles, templates, vector_tiles
@@ -124,6 +124,28 @@ def test_a_terrain_model_is_left_alone_though_its_woods_stand_on_hills(tmp_path,
     assert (heights_of(sketch, cache) == heights_of(sketch, cache, raw_dem=True)).all()
 
 
+def test_houses_without_roofs_show_that_a_step_at_a_woods_edge_is_a_terrace(tmp_path, cache):
+    def terraces(east, north):
+        return terrain(east, north) + (surface(30)(east, north) - terrain(east, north)) * (east > 550) / 2
+
+    sketch = town(tmp_path, terraces, 30)
+    near = EAST < 1000
+    assert (heights_of(sketch, cache) == heights_of(sketch, cache, raw_dem=True))[near].all()
+
+
+def test_a_road_and_a_long_river_in_a_wood_lie_on_it_also_beside_an_aqueduct(tmp_path, cache):
+    sketch = town(tmp_path, surface(30), 30)
+    road = sketch.way(line((800, -300), (1400, -300)), highway="residential")
+    sketch.way([(1380, -150), (1380, -180)], waterway="canal", bridge="aqueduct")
+    sketch.way([(650, -150), (650, -850), (1200, -850), (1200, -150), (20_000, -150)], waterway="river")
+    sketch.write_osm()
+    with open_sources(sketch.folder, cache) as sources:
+        profiles = sources.profiles.within(around(to_map(**sketch.at(1000, -300)), 300))
+        (level,) = sources.waters.levels_near(to_map(**sketch.at([1200], [-600])), 5)
+    (height,) = (profile.at(200.0) for profile in profiles if profile.road.feature.id == road)
+    assert (height, level) == approx(terrain(np.array([1000, 1200]), -450), abs=0.3 * 16)
+
+
 def test_a_terrain_model_on_a_surface_model_is_left_alone_and_that_is_not(tmp_path, cache):
     sketch = town(tmp_path, surface(30), 30)
     sketch.write_dem(terrain, bounds=(-700, -500, -100, 500), pixel=3, name="lidar.tif")
@@ -158,7 +180,9 @@ def test_terrain_tiles_show_it(roofed, cache, zoom, most):
 def test_water_and_runways_lie_on_it_and_a_save_from_the_roofs_comes_down(roofed, cache):
     at = roofed.at
     with Earth.open(roofed.folder, cache=cache, workers=1, raw_dem=True) as raw:
-        assert raw.ground_height(**at(1150, -300)) == approx(surface(30)(*np.array([[1150], [-300]])), abs=0.2)
+        assert raw.ground_height(**at(1150, -300)) == approx(
+            surface(30)(*np.array([[1150], [-300]])), abs=0.2
+        )
         view = raw.view(**at(750, -500))
         view.vehicles.spawn("van", **at(750, -450), heading=math.pi)
         view.actors.spawn(**at(1150, -300))

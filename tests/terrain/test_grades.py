@@ -88,13 +88,45 @@ def test_an_incline_is_read_as_mappers_type_it(text, expected):
 
 @pytest.mark.parametrize(
     ("tags", "expected"),
-    [({"ele": "891"}, 891), ({"ele": "1200"}, 900), ({"ele": "891", "highway": "bus_stop"}, 900)],
+    [
+        ({"ele": "891"}, 891),
+        ({"ele": "1200"}, 900),
+        *(
+            ({"ele": "891"} | x, 900)
+            for x in ({"highway": "bus_stop"}, {"place": "village"}, {"man_made": "mast"})
+        ),
+    ],
 )
 def test_a_spot_height_is_believed_where_plausible(tmp_path, cache, tags, expected):
     sketch = hillside(tmp_path)
     sketch.way(line((-500, 0), (500, 0)), highway="residential")
     sketch.node((0, 3), **tags)
     assert graded(sketch, cache)[1][50] == approx(expected, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("length", "tags"), [(40, {"bridge": "yes"}), (400, {"bridge": "yes"}), (400, {"tunnel": "yes"})]
+)
+@pytest.mark.parametrize("pixel", [10, 90])
+def test_a_bridge_or_tunnel_that_joins_no_road_stays_at_the_ground(tmp_path, cache, length, tags, pixel):
+    sketch = Sketch(tmp_path)
+    sketch.write_dem(lambda east, north: 200 + 0.3 * north, pixel=pixel)
+    sketch.way(line((0, 0), (length, 0)), tags, highway="motorway")
+    # A tunnel dives 7 m.
+    assert graded(sketch, cache)[1] == approx(200, abs=10 if "tunnel" in tags else 0.5)
+
+
+def test_a_mapped_cliff_keeps_a_street_over_it_up_and_one_under_it_down(tmp_path, cache):
+    heights = []
+    for cliff in (4, 24):
+        sketch = Sketch(tmp_path / str(cliff))
+        sketch.write_dem(lambda east, north: 20.0 * (north > -45), bounds=(-900, -900, 900, 900), pixel=90)
+        sketch.way(line((-100, 12), (100, 12)), highway="residential")
+        sketch.way(box(-700, 0, 700, 700), natural="coastline")
+        sketch.way(line((-600, cliff), (600, cliff)), natural="cliff")
+        sketch.area(box(-20, 40, 20, 55), building="yes")
+        heights.append(graded(sketch, cache)[1].mean())
+    assert heights[0] > 11 and heights[1] < 3.5
 
 
 def test_a_summit_does_not_lift_the_tunnel_under_it(tmp_path, cache):

@@ -1,13 +1,12 @@
 """The ground under a surface model whose clutter is known only roughly."""
 
-import math
-from itertools import pairwise
 
 import numpy as np
 from scipy import ndimage
 
 from terrain.arrays import Floats, smoothstep
-from terrain.elevation.bare_earth.shares import Held, blur
+from terrain.elevation.bare_earth.blurring import blur
+from terrain.elevation.bare_earth.shares import Held
 
 # The error of the clutter's height, as a share of it: of buildings, of a town with its yards and street
 # trees within so many metres, and of forest.
@@ -44,16 +43,12 @@ def ground_under(heights: Floats, held: Held, cell: float) -> tuple[Floats, Floa
 
 def _terrain_in(heights: Floats, doubt: Floats, cell: float) -> Floats:
     """A Wiener filter on each band of relief. The larger bands tell how much terrain a smaller one holds."""
-    # Mirrored through the rim, so that slopes go on.
-    rim = round(_SIZES[-1] / cell)
-    inner, levels = np.s_[rim:-rim, rim:-rim], [np.pad(heights, rim, "reflect", reflect_type="odd")]
-    for smaller, size in pairwise((0.0, *_SIZES)):
-        levels.append(blur(levels[-1], math.sqrt(size**2 - smaller**2) / cell))
-    ground, larger = levels[-1][inner], levels[-2][inner] - levels[-1][inner]
+    levels = [heights, *(blur(heights, size / cell, keeps_slopes=True) for size in _SIZES)]
+    ground, larger = levels[-1], levels[-2] - levels[-1]
     relief = blur((larger / _FINER) ** 2, _SIZES[-2] / cell)
     for band in reversed(range(len(_SIZES))):
         power = _FINER**2 * relief + (_PLAIN * _SIZES[band]) ** 2
-        kept = (levels[band] - levels[band + 1])[inner] * power / (power + (_ERRORS[band] * doubt) ** 2)
+        kept = (levels[band] - levels[band + 1]) * power / (power + (_ERRORS[band] * doubt) ** 2)
         ground = ground + kept
         if band:
             relief = (_FINER**2 * relief + blur(kept**2, _SIZES[band - 1] / cell)) / 2

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import ndimage
 
 from terrain.arrays import Floats, smoothstep
+from terrain.elevation.bare_earth.blurring import blur
 from terrain.elevation.bare_earth.clutter import Clutter
 
 # For tagged heights, guessed heights and forest, whose share is in metres: the mean and the spread among
@@ -21,6 +22,10 @@ _TERRAIN_SPREAD = np.array([0.03, 0.06, 0.8])
 _MOST = np.array([1.2, 2.5, 40.0])
 # The log of the odds for a surface model, from where it is first believed to where it is sure.
 _ODDS = (5.0, 9.0)
+# Forest alone gives at most these odds, to which those of the buildings add so many times.
+_MOST_FOREST_ODDS, _ROOF_SAY = 11.0, 2.0
+# A wood may have the outline of its knoll. That is so many times as blurred as any DEM, and about so high.
+_LANDFORM_BLUR, _LANDFORM_SPREAD = 1.5, 20.0
 # What a pixel of so many metres adds to them. Nearly all such coarse DEMs are made by radar.
 _COARSE_PIXELS, _COARSE_ODDS = (40.0, 70.0), (0.0, 3.5)
 # The least, the likely and the greatest blur of a DEM: as a share of its pixel, and in cells on top of that,
@@ -58,23 +63,21 @@ def held_clutter(heights: Floats, clutter: Clutter, is_own: Floats, pixel: float
     misses = observed
     for rounds_left in reversed(range(_ROUNDS)):
         terms, weights = _diffused(sharp, variance), usable / _scatter(misses, scale)
-        shares, odds = _fit(observed, terms, weights)
+        shares, odds = _fit(*_normal_equations(observed, terms, weights))
         if odds < 0:
             return None
         fitted = np.tensordot(shares, terms, 1)
         misses = observed - fitted
         if rounds_left:
             variance = float(np.clip(variance + _more_variance(observed, fitted, weights), least, most))
+    landform = blur(sharp[2:], _LANDFORM_BLUR * math.sqrt(most))
+    odds = _fit(*_apart_from_landform(*_normal_equations(observed, np.vstack([terms, landform]), weights)))[1]
     if not (belief := float(smoothstep(*_ODDS, np.array(odds + head_start)))):
         return None
     groups = shares * [[1, 1, 0], [0, 0, 1]]
     terms, parts = np.tensordot(groups, terms, 1), _diffused(np.tensordot(groups, planes, 1), variance)
     sums = blur(np.stack([terms * misses, terms**2]) * weights, _LOCAL_REACH) * 4 * math.pi * _LOCAL_REACH**2
     return Held(*(belief * parts * np.clip(1 + sums[0] / (sums[1] + _LOCAL_SPREAD**-2), 0.0, 2.0)))
-
-
-def blur(rasters: Floats, cells: float) -> Floats:
-    return np.asarray(ndimage.gaussian_filter(rasters, cells, mode="nearest", truncate=3.0, axes=(-2, -1)))
 
 
 def _diffused(rasters: Floats, variance: float) -> Floats:
@@ -88,9 +91,8 @@ def _diffused(rasters: Floats, variance: float) -> Floats:
 
 def _more_variance(observed: Floats, fitted: Floats, weights: Floats) -> float:
     """Blurring adds half the Laplacian for each unit of variance, so that is one more term of the fit."""
-    terms = np.stack([fitted.ravel(), _laplacian(fitted).ravel() / 2])
-    weighted = terms * weights.ravel()
-    gain, more = np.linalg.solve(weighted @ terms.T + np.eye(2), weighted @ observed.ravel() + (1, 0))
+    normal, load = _normal_equations(observed, np.stack([fitted, _laplacian(fitted) / 2]), weights)
+    gain, more = np.linalg.solve(normal + np.eye(2), load + np.array([1, 0]))
     return float(more / max(gain, 0.5))
 
 
@@ -111,11 +113,20 @@ def _scatter(misses: Floats, scale: float) -> Floats:
     return blur(misses**2, _SCATTER_REACH * scale) + _LEAST_SCATTER**2
 
 
-def _fit(observed: Floats, terms: Floats, weights: Floats) -> tuple[Floats, float]:
-    """The likeliest shares in a surface model, and the log of its Bayes factor against a terrain model."""
+def _normal_equations(observed: Floats, terms: Floats, weights: Floats) -> tuple[Floats, Floats]:
     rows = terms.reshape(len(terms), -1).astype(float)
     weighted = rows * weights.ravel()
-    normal, load = weighted @ rows.T, weighted @ observed.ravel()
+    return weighted @ rows.T, weighted @ observed.ravel()
+
+
+def _apart_from_landform(normal: Floats, load: Floats) -> tuple[Floats, Floats]:
+    """Either kind of model may have the last term, so it is eliminated."""
+    coupling = normal[:-1, -1] / (normal[-1, -1] + _LANDFORM_SPREAD**-2)
+    return normal[:-1, :-1] - np.outer(coupling, normal[-1, :-1]), load[:-1] - coupling * load[-1]
+
+
+def _fit(normal: Floats, load: Floats) -> tuple[Floats, float]:
+    """The likeliest shares in a surface model, and the log of its Bayes factor against a terrain model."""
 
     def posterior(mean: Floats, spread: Floats) -> tuple[Floats, float]:
         precision, pull = normal + np.diag(spread**-2), load + mean / spread**2
@@ -123,11 +134,12 @@ def _fit(observed: Floats, terms: Floats, weights: Floats) -> tuple[Floats, floa
         evidence = shares @ pull - ((mean / spread) ** 2).sum() - np.linalg.slogdet(precision * spread**2)[1]
         return shares, float(evidence) / 2
 
-    (shares, surface), (_, terrain) = (
-        posterior(_USUAL, _SURFACE_SPREAD),
-        posterior(0 * _USUAL, _TERRAIN_SPREAD),
-    )
+    shares, surface = posterior(_USUAL, _SURFACE_SPREAD)
+    terrain = posterior(0 * _USUAL, _TERRAIN_SPREAD)[1]
+    # A wooded terrace looks just like trees. Buildings that have no roofs tell that it is not.
+    is_forest = np.array([False, False, True])
+    roofs = surface - posterior(_USUAL * is_forest, np.where(is_forest, _SURFACE_SPREAD, _TERRAIN_SPREAD))[1]
     # Ground that is lower under them, as a wooded gully is, speaks for neither.
     shares = np.clip(shares, 0.0, _MOST)
     gain = float(shares @ load - shares @ normal @ shares / 2)
-    return shares, min(surface - terrain, gain)
+    return shares, min(surface - terrain, gain, _MOST_FOREST_ODDS + _ROOF_SAY * roofs)

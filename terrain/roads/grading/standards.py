@@ -19,8 +19,10 @@ _USUAL_BY_CLASS = {
 _TREND_RUN = 400.0
 # From what trend a road is on a climb, and from what trend it surely is. It does not dip there.
 _CLIMB = (0.02, 0.04)
-# An `incline` is the steepest of its way. One shorter than these metres has at least this share all along.
+# An `incline` is the steepest of its way. One shorter than these metres has at least this share all along,
 _RAMP_LENGTH, _RAMP_SHARE = 200.0, 0.6
+# as far as the DEM could have missed that rise, by so many doubts.
+_RAMP_DOUBTS = 2.0
 
 
 def steepest_grades(network: Network) -> Floats:
@@ -42,10 +44,10 @@ def usual_grades(network: Network, trend: Floats, doubt: Floats) -> tuple[Floats
     # Many mappers give an incline whichever way they drew the road.
     is_told = (way != 0) & (way * trend > -_CLIMB[0])
     upward = np.where(is_told, way, np.sign(trend))
-    is_ramp = network.per_edge([road.stations.chainage[-1] < _RAMP_LENGTH for road in network.roads])
-    gentlest = np.where(
-        is_told, _RAMP_SHARE * tagged * is_ramp, steepest * (smoothstep(*_CLIMB, np.abs(trend)) - 1)
-    )
+    runs = network.per_edge([road.stations.chainage[-1] for road in network.roads])
+    ramp = np.minimum(_RAMP_SHARE * tagged, way * trend + _RAMP_DOUBTS * doubt / np.maximum(runs, 1.0))
+    steady = steepest * (smoothstep(*_CLIMB, np.abs(trend)) - 1)
+    gentlest = np.where(is_told, ramp * (runs < _RAMP_LENGTH), steady)
     return np.where(upward < 0, -steepest, gentlest), np.where(upward < 0, -gentlest, steepest)
 
 

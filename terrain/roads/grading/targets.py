@@ -28,6 +28,8 @@ _HUMP_HEIGHTS = (0.8, 2.0)
 _TREND_LENGTH, _TREND_DOUBT = 90.0, 2.0
 # Ground that stays steeper than a road's limit by these factors, for this many edges, is not followed.
 _TOO_STEEP, _STEEP_EDGES = (1.4, 1.8), 10
+# What holds a bridge or tunnel that has neither approaches nor ends, at each station.
+_LOOP_HOLD = 1e-4
 # An `ele` tag holds as firmly as this many metres of the best DEM.
 _ELE_WEIGHT = 16.0
 
@@ -44,8 +46,10 @@ class Targets(NamedTuple):
 def targets_of(network: Network, site: Site, smoothness: sparse.csr_matrix) -> Targets:
     """What `smoothness` would smooth away may be a hump."""
     on_ground, count = network.per_edge([road.is_on_ground for road in network.roads]), len(network)
-    # The small share holds a bridge or tunnel whose ends the extract lacks.
-    metres = network.vertex_sum(network.edge_lengths / 2 * np.maximum(on_ground, 1e-9))
+    # A bridge or tunnel whose approaches the extract lacks stands on its own ends.
+    is_adrift = np.isinf(network.distances_from(network.on_ground))
+    own_hold = is_adrift * np.where(np.bincount(network.edges.ravel()) == 1, 1.0, _LOOP_HOLD)
+    metres = network.vertex_sum(network.edge_lengths / 2 * np.maximum(on_ground, 1e-9)) + own_hold
     smoother = factorise(sparse.diags(metres) + smoothness[:count, :count])
     ground = np.fmax(_without_humps(network, site.ground, metres, smoother), site.water + FREEBOARD)
     doubt = doubt_of(network, site)
@@ -53,6 +57,7 @@ def targets_of(network: Network, site: Site, smoothness: sparse.csr_matrix) -> T
     trend = _trend(network, ground, metres * np.minimum(_TREND_DOUBT / doubt, 1.0) ** 2, smoother.perm_c)
     weights = metres * (LEAST_DOUBT / doubt) ** 2 * _followable(network, ground)
     weights *= np.maximum(clear_of(network, [not road.is_on_ground for road in network.roads]), 2e-3)
+    weights += own_hold
     total = weights + _ELE_WEIGHT * ~np.isnan(ele)
     return Targets((weights * ground + _ELE_WEIGHT * np.nan_to_num(ele)) / total, total, doubt, trend)
 

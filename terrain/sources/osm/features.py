@@ -24,6 +24,7 @@ class Kind(StrEnum):
     """Waterways joined end to end."""
     SEA = "sea"
     COASTLINE = "coastline"
+    CLIFF = "cliff"
     BUILDING = "building"
     COVER = "cover"
     BARRIER = "barrier"
@@ -187,8 +188,12 @@ def is_car_park(tags: Tags) -> bool:
 
 
 def is_spot_height(tags: Tags) -> bool:
-    """Timetables give a stop the height of its village."""
-    return "ele" in tags and tags.get("highway") != "bus_stop" and "public_transport" not in tags
+    """A stop or a place often has the height of its village, and a peak or a mast that of its top."""
+    is_other = (
+        not {"public_transport", "railway", "place"}.isdisjoint(tags) or tags.get("highway") == "bus_stop"
+    )
+    is_top = tags.get("natural") == "peak" or tags.get("man_made", "survey_point") != "survey_point"
+    return "ele" in tags and not (is_other or is_top)
 
 
 def is_barrier(tags: Tags) -> bool:
@@ -211,7 +216,9 @@ def line_kind(tags: Tags) -> Kind | None:
         return Kind.FERRY
     if tags.get("waterway") in _WATERWAY_WIDTHS:
         return Kind.WATERWAY
-    return Kind.PATH if tags.get("highway") in _PATHS and not is_set(tags, "tunnel") else None
+    if tags.get("highway") in _PATHS and not is_set(tags, "tunnel"):
+        return Kind.PATH
+    return Kind.CLIFF if tags.get("natural") == "cliff" else None
 
 
 def area_kind(tags: Tags) -> Kind | None:
