@@ -26,7 +26,7 @@ _FINEST = 2 * HALF_WORLD / 2**PHYSICS_ZOOM / CELLS / 4
 _PHYSICS_SPACING = 4.1 * _FINEST
 # Every height on Earth has a red over this in Terrarium, and under it in Terrain-RGB.
 _RED_BETWEEN = 40
-_CACHED_PIXELS, _FEWEST_CACHED = 24 * 512**2, 16
+_CACHED_PIXELS, _FEWEST_CACHED = 16 * 512**2, 16
 _MOST_ABSENT = 10_000
 
 

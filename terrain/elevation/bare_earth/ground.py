@@ -1,6 +1,5 @@
 """The ground under a surface model whose clutter is known only roughly."""
 
-
 import numpy as np
 from scipy import ndimage
 

@@ -4,14 +4,13 @@ The ground is estimated in windows of four tiles, one about each corner of a til
 itself, and they fade into one another. So a point has one height, whichever tile asks for it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
-from itertools import product
 
 import mercantile
 import numpy as np
 
-from terrain.arrays import Floats, Geometry, lattice, smoothstep
+from terrain.arrays import Floats, Geometry, Ints, lattice, smoothstep
 from terrain.caching.stages import Stages
 from terrain.elevation.bare_earth.clutter import Clutter, clutter_in
 from terrain.elevation.bare_earth.ground import ground_under
@@ -27,7 +26,7 @@ from terrain.sources.osm.source import FeatureSource
 _RIM = 12
 # Heights that are asked for more than so many cells apart are the DEM's own.
 _COARSEST = 2.0
-_CACHED_WINDOWS, _CACHED_TILES = 32, 16
+_CACHED_WINDOWS, _CACHED_TILES = 16, 8
 
 
 class BareEarth:
@@ -53,19 +52,15 @@ class BareEarth:
         heights = self._stacked.heights(points, spacing, smooth=smooth)
         if spacing > _COARSEST * self._cell:
             return heights
-        tiles, cells = np.divmod((points * (1, -1) + HALF_WORLD) / self._cell, CELLS)
-        keys, fades = tiles @ (1, 2**self._zoom + 1), smoothstep(_RIM, CELLS - _RIM, cells)
+        x, y = (points[:, 0] + HALF_WORLD) / self._cell, (HALF_WORLD - points[:, 1]) / self._cell
         changes = np.zeros(len(points))
-        for first in np.unique(keys, return_index=True)[1]:
-            (x, y), own = tiles[first].astype(int).tolist(), np.flatnonzero(keys == keys[first])
-            for corner in product((0, 1), repeat=2):
-                weights = np.where(corner, fades[own], 1 - fades[own]).prod(axis=1)
-                if weights.any() and (window := self._window(x + corner[0], y + corner[1])):
-                    near, weights = own[weights > 0], weights[weights > 0]
-                    positions = cells[near] + CELLS * (1 - np.array(corner)) - 0.5
-                    ground = interpolate_on(window[0], positions, smooth)
-                    shares = interpolate_on(window[1], positions, smooth=False)
-                    changes[near] += weights * shares * (ground - heights[near])
+        for corner, near in _windows_at(x, y):
+            if window := self._window(*corner):
+                across, down = x[near] - CELLS * corner[0], y[near] - CELLS * corner[1]
+                positions = np.column_stack([across, down]) + (CELLS - 0.5)
+                ground = interpolate_on(window[0], positions, smooth)
+                shares = interpolate_on(window[1], positions, smooth=False) * _fade(across) * _fade(down)
+                changes[near] += shares * (ground - heights[near])
         return heights + changes
 
     def _kept_window(self, x: int, y: int) -> Sequence[Floats]:
@@ -94,3 +89,23 @@ class BareEarth:
         if rasters[1].any():
             rasters[2:] = clutter_in(self._index, grid)
         return [rasters]
+
+
+def _windows_at(x: Floats, y: Floats) -> Iterator[tuple[tuple[int, int], Ints]]:
+    """The middle of each window that has a say at some cells, in tiles, and which of the cells those are."""
+    for column in _corners_near(x):
+        strip = np.flatnonzero(np.abs(x - CELLS * column) < CELLS - _RIM)
+        for row in _corners_near(y[strip]):
+            yield (column, row), strip[np.abs(y[strip] - CELLS * row) < CELLS - _RIM]
+
+
+def _corners_near(cells: Floats) -> list[int]:
+    ends = np.floor((cells + np.array([[_RIM], [CELLS - _RIM]])) / CELLS).astype(int).ravel()
+    first = ends.min(initial=2**30)
+    corners: list[int] = (np.flatnonzero(np.bincount(ends - first)) + first).tolist()
+    return corners
+
+
+def _fade(cells: Floats) -> Floats:
+    """From a window's middle. With its neighbour's it adds up to one."""
+    return 1 - smoothstep(_RIM, CELLS - _RIM, np.abs(cells))

@@ -25,7 +25,7 @@ from terrain.sources.vector.noding import join_at_edges, with_nodes, with_passag
 from terrain.sources.vector.roundabouts import with_roundabouts
 from terrain.sources.vector.schemas import KNOWN_LAYERS
 
-_CACHED_TILES = 64
+_CACHED_TILES = 48
 _CACHED_SHEETS = 320
 _CACHED_WHOLES = 20_000
 # An area is followed through at most this many tiles.
