@@ -67,6 +67,9 @@ def draw(page: Page, url: str, shot: Shot, has_panels: bool, out: Path) -> None:
         page.mouse.move(height * (0.5 + shot.drag[0]), height * (0.5 + shot.drag[1]), steps=4)
     pause(page)
     page.evaluate(f"earthView.setPaused({str(not has_panels).lower()}).then(earthView.render)")
+    # Without a GPU a frame can outlast the WebSocket, so the page is given time to connect again.
+    page.screenshot()
+    page.get_by_text("The connection to the service is lost").wait_for(state="hidden")
     save_jpeg(page.screenshot(), out)
 
 
