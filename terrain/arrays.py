@@ -20,6 +20,11 @@ def lengths(vectors: Floats) -> Floats:
     return result
 
 
+def distances_along(points: Floats) -> Floats:
+    """From the start of a line to each of its points, in the plane."""
+    return np.append(0.0, np.cumsum(lengths(np.diff(points, axis=0))))
+
+
 def unit(vectors: Floats) -> Floats:
     return vectors / np.maximum(lengths(vectors), 1e-12)[..., None]
 

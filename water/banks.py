@@ -5,9 +5,9 @@ import shapely
 from scipy import ndimage
 
 from terrain.arrays import Floats
+from terrain.elevation.bare_earth.clutter import woods_in
 from terrain.elevation.dem import Dem
 from terrain.geodesy.mercator import ground_scale
-from terrain.sources.osm.features import Kind, cover_of
 from terrain.sources.osm.source import FeatureSource
 
 # All along a course of more metres, the bare earth would take seconds. It is used only in its long woods,
@@ -36,7 +36,6 @@ def ground_along(index: FeatureSource, dem: Dem, points: Floats, spacing: float)
 
 
 def _wooded(index: FeatureSource, points: Floats, reach: float) -> Floats:
-    covers = index.pieces(Kind.COVER, (*(points.min(axis=0) - reach), *(points.max(axis=0) + reach)))
-    woods = np.array([cover.shape for cover in covers if cover_of(cover.tags) == "forest"], object)
+    woods = woods_in(index, (*(points.min(axis=0) - reach), *(points.max(axis=0) + reach)))
     near = shapely.STRtree(shapely.points(points)).query(woods, "dwithin", reach)[1]
     return np.isin(np.arange(len(points)), near).astype(float)

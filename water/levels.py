@@ -10,7 +10,7 @@ from scipy import ndimage
 from scipy.optimize import isotonic_regression
 from scipy.spatial import cKDTree
 
-from terrain.arrays import Floats, Geometry, closest_on_segments, lattice, lengths
+from terrain.arrays import Floats, Geometry, closest_on_segments, distances_along, lattice, lengths
 from terrain.elevation.dem import Dem
 from terrain.shapes import contains
 from terrain.sources.osm.features import Feature
@@ -112,6 +112,6 @@ def along_lines(lines: Sequence[Sequence[Floats]]) -> Levels:
 
 def evenly_along(line: Geometry, spacing: float) -> Floats:
     points = shapely.get_coordinates(line)
-    along = np.append(0.0, np.cumsum(lengths(np.diff(points, axis=0))))
+    along = distances_along(points)
     wanted = np.linspace(0.0, along[-1], max(math.ceil(along[-1] / spacing), 2) + 1)
     return np.column_stack([np.interp(wanted, along, values) for values in points.T])

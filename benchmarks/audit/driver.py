@@ -12,7 +12,7 @@ from earth_view.catalogue import core_catalogue
 from sim.body import STEPS_PER_SECOND, Surroundings, clamp, to_body
 from sim.core import Terrain, WorldCore
 from sim.land.car import step_car
-from terrain.arrays import Floats, Record, lengths
+from terrain.arrays import Floats, Record, distances_along, lengths
 from terrain.geodesy.frame import Frame
 from terrain.geodesy.mercator import to_degrees, to_map
 from terrain.kernels.jit import kernel
@@ -88,7 +88,7 @@ def _drive_along(path: Floats, world: WorldCore, atlas: Atlas, load: Callable[[i
 
 
 def _evenly(route: Floats) -> Floats:
-    along = np.append(0.0, np.cumsum(lengths(np.diff(route[:, :2], axis=0))))
+    along = distances_along(route[:, :2])
     return np.column_stack(
         [np.interp(np.arange(0, along[-1], _SPACING), along, values) for values in route.T]
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import shapely
 
-from terrain.arrays import Floats, lengths, with_heights
+from terrain.arrays import Floats, distances_along, with_heights
 from terrain.geodesy.mercator import ground_scale
 from terrain.roads.road import Road
 
@@ -30,7 +30,7 @@ def main_stretches(roads: Iterable[Road], heights: Mapping[tuple[int, int], Floa
 
 def stretches(line: Floats) -> Floats:
     """The same for one line of map points with heights."""
-    along = np.append(0.0, np.cumsum(lengths(np.diff(line, axis=0)))) * ground_scale(line[0, 1])
+    along = distances_along(line) * ground_scale(line[0, 1])
     middles = np.arange(STRETCH / 2, along[-1] - STRETCH / 2, _STEP)
     before, after = (np.interp(middles + x, along, line[:, 2]) for x in (-STRETCH / 2, STRETCH / 2))
     x, y = (np.interp(middles, along, values) for values in line.T[:2])

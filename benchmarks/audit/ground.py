@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pyproj
 import typer
-from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from benchmarks.audit.grades import stretches
@@ -55,10 +54,9 @@ def up_to_triesenberg(cache: Path) -> Floats:
     network = Network([profile.road for profile in profiles])
     heights = np.zeros(len(network))
     heights[np.concatenate(network.vertices_of)] = np.concatenate([profile.heights for profile in profiles])
-    graph = sparse.csr_matrix((network.edge_lengths, tuple(network.edges.T)), (len(network),) * 2)
     path, *goals = ([int(lengths(network.points - stop).argmin())] for stop in stops)
     for (goal,) in goals:
-        onward = dijkstra(graph, False, goal, return_predecessors=True)[1]
+        onward = dijkstra(network.graph, False, goal, return_predecessors=True)[1]
         while path[-1] != goal:
             path.append(onward[path[-1]])
     longitude, latitude = to_degrees(network.points[path]).T

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from terrain.arrays import Floats, lengths
+from terrain.arrays import Floats, distances_along
 from terrain.roads.graph import Link
 from terrain.roads.profiles import Profile
 from terrain.roads.traffic.paths import lane_spots, turn_between
@@ -72,5 +72,5 @@ def route_points(route: Sequence[Link], heights: Mapping[tuple[int, int], Floats
     points = np.concatenate(
         [np.column_stack([x["x"], x["y"], x["height"], np.full(len(x), pace)]) for x, pace in pieces]
     )
-    metres = np.append(0.0, np.cumsum(lengths(np.diff(points, axis=0)))) * route[0].road.scale
+    metres = distances_along(points) * route[0].road.scale
     return np.asarray(points[(metres >= _RUN_IN) & (metres <= length)])

@@ -12,7 +12,7 @@ from benchmarks.audit.drawn import drawn_points
 from earth_view.tiles.content import TileContent, content_of
 from earth_view.tiles.products.mesh import mesh_glb
 from earth_view.tiles.sources import Sources
-from terrain.arrays import Floats, Ints, lattice, lengths
+from terrain.arrays import Floats, Ints, distances_along, lattice
 from terrain.geodesy.mercator import TileGrid
 from terrain.layout import BRIDGE, CELLS, TERRAIN, TUNNEL, WATER
 from terrain.roads.graph import Link
@@ -115,7 +115,7 @@ def _edges(sample: _Sampler) -> Floats:
 
 
 def _lane_points(link: Link) -> tuple[Floats, Floats]:
-    along = np.append(0.0, np.cumsum(lengths(np.diff(link.points, axis=0)))) * link.road.scale
+    along = distances_along(link.points) * link.road.scale
     wanted = np.arange(LANE_STEP / 2, along[-1], LANE_STEP)
     x, y, chainage = (np.interp(wanted, along, values) for values in (*link.points.T, link.chainage))
     return np.column_stack([x, y]), chainage

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from terrain.arrays import Bools, Floats, lattice, leftward, lengths, unit
+from terrain.arrays import Bools, Floats, distances_along, lattice, leftward, lengths, unit
 from terrain.kernels.jit import kernel
 from terrain.layout import TERRAIN, WATER
 from terrain.sampling.sampler import Ground, ground_height
@@ -49,7 +49,7 @@ def within_lock(path: Floats, spacing: float, ground: Ground) -> Floats:
         swings = (_swing(poses, path[:, 2], tightest, (starts, ends), ground, x) for x in _INSIDES)
         if swing := next(filter(None, swings), None):
             start, end, points = swing
-            along = np.append(0.0, np.cumsum(lengths(np.diff(points, axis=0))))
+            along = distances_along(points)
             rows = start + (end - start) * along / along[-1]
             others = [np.interp(rows, np.arange(len(path)), values) for values in path[:, 2:].T]
             pieces += [path[done:start], np.column_stack([points, *others])[:-1]]

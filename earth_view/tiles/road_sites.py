@@ -11,7 +11,7 @@ from terrain.roads.grading.site import Site
 from terrain.roads.road import STATION_SPACING
 from terrain.shapes import contains
 from terrain.sources.osm.features import Kind
-from terrain.sources.osm.measures import parse_length
+from terrain.sources.osm.measures import parse_elevation
 from terrain.sources.osm.source import FeatureSource
 from water.bodies import Body, Waters, nearest_water
 
@@ -44,11 +44,9 @@ def survey_site(index: FeatureSource, dem: Dem, waters: Waters, points: Floats, 
         # A road that dives under a canal is not kept above that.
         dives = contains(aqueduct.outline(_UNDERPASS), points) & (levels > aqueduct.level - 1)
         levels[dives], is_wet[dives] = np.nan, False
-    raw, (nothing, zeros) = (
-        dem.raw.heights(points, _DEM_SPACING),
-        np.full((2, len(points)), [[np.nan], [0.0]]),
-    )
+    raw = dem.raw.heights(points, _DEM_SPACING)
     if dem.is_raw:
+        nothing, zeros = np.full(len(points), np.nan), np.zeros(len(points))
         return Site(raw, levels, is_wet, overhead, np.zeros_like(points), zeros, zeros, nothing, nothing)
     ground, slope = raw.copy(), np.zeros_like(points)
     steps = np.array([(0, 0), (1, 0), (0, 1)])[:, None] * _SLOPE_STEP / scale
@@ -95,6 +93,6 @@ def _spot_heights(index: FeatureSource, bounds: Bounds, points: Floats, scale: f
     heights = np.full(len(points), np.nan)
     if spots := index.query(Kind.SPOT_HEIGHT, bounds):
         distances, nearest = cKDTree(points).query(shapely.get_coordinates([spot.shape for spot in spots]))
-        tagged = np.array([parse_length(spot.tags["ele"], -500, 9000) for spot in spots], float)
+        tagged = np.array([parse_elevation(spot.tags["ele"]) for spot in spots], float)
         heights[nearest[distances * scale < STATION_SPACING]] = tagged[distances * scale < STATION_SPACING]
     return heights

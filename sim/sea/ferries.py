@@ -11,7 +11,7 @@ from sim.core import WorldCore
 from sim.pool import Body
 from sim.sea.boat import can_float
 from sim.specs import BoatSpec, Design
-from terrain.arrays import Floats, closest_on_segments, lengths
+from terrain.arrays import Floats, closest_on_segments, distances_along, lengths
 from terrain.geodesy.frame import Frame
 
 # In metres from the player: where ferries appear, where they vanish, and how near one may appear later on.
@@ -41,7 +41,7 @@ class Track:
     def __init__(self, positions: Floats, frame: Frame) -> None:
         self.positions, self.frame = positions, frame
         self._points = np.column_stack(frame.to_locals(*positions.T.copy()))
-        self._along = np.append(0.0, np.cumsum(lengths(np.diff(self._points, axis=0))))
+        self._along = distances_along(self._points)
         self.length = float(self._along[-1])
 
     def at(self, along: float) -> tuple[float, float]:

@@ -91,13 +91,13 @@ class Network:
         """Metres along the roads to the nearest source."""
         if not sources.any():
             return np.full(len(self), np.inf)
-        found: Floats = dijkstra(self._graph, False, np.flatnonzero(sources), min_only=True, limit=limit)
+        found: Floats = dijkstra(self.graph, False, np.flatnonzero(sources), min_only=True, limit=limit)
         return found
 
     def distances_between(self, a: Ints, b: Ints, shortcuts: Ints, limit: float) -> Floats:
         """Metres along the roads between the nearer ends of pairs of edges, or infinity beyond a limit."""
         steps = sparse.csr_matrix((np.ones(len(shortcuts), bool), tuple(shortcuts.T)), (len(self),) * 2)
-        graph = self._graph + _SHORTCUT_LENGTH * steps
+        graph = self.graph + _SHORTCUT_LENGTH * steps
         sources, rows = np.unique(a, return_inverse=True)
         found = np.empty(a.shape)
         for first in range(0, len(sources), _SOURCES_AT_ONCE):
@@ -112,5 +112,6 @@ class Network:
         return np.asarray(found.min(axis=1))
 
     @cached_property
-    def _graph(self) -> sparse.csr_matrix:
+    def graph(self) -> sparse.csr_matrix:
+        """The length of each edge, in one direction."""
         return sparse.csr_matrix((self.edge_lengths, tuple(self.edges.T)), shape=(len(self), len(self)))

@@ -4,14 +4,14 @@ A block is graded with the roads around it, so that it all but agrees with its n
 them along its edges. Each station thus has one height whichever tile asks.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from terrain.arrays import Bools, Bounds, Floats, Ints, smoothstep
+from terrain.arrays import Bools, Bounds, Floats, Ints, smoothstep, with_heights
 from terrain.caching.stages import UNKEPT, Stages
 from terrain.geodesy.mercator import HALF_WORLD, ground_scale
 from terrain.layout import PHYSICS_ZOOM
@@ -146,6 +146,11 @@ class Profiles:
                 break
             known |= met
         return list(known.values())
+
+
+def stations_on_ground(profiles: Sequence[Profile]) -> list[Floats]:
+    """Rows of map x, map y and height, for each road that is neither a bridge nor a tunnel."""
+    return [with_heights(x.road.stations.points, x.heights) for x in profiles if x.road.is_on_ground]
 
 
 def _name(block: _Block) -> str:

@@ -94,23 +94,17 @@ def build_surface(
     levels = _levels(layers, relief)
     bounds = grid.padded(grid.cell)
     outside = shapely.box(*bounds).difference(dem.footprint)
+    # Vertices along these let the ground be kept under decks and over tunnels.
+    outlines = [
+        *(shape for level in levels if level.is_tunnel for shape in (level.floor, level.shell)),
+        # Decks side by side may be at different heights.
+        *(layer.outline for layer in layers if layer.profile.road.surface == BRIDGE),
+        *(aqueduct.outline() for aqueduct in aqueducts),
+    ]
     regions = [
         _Region(outside, OUTSIDE, Material.NOTHING, relief.land),
         *_regions(grid, relief, pools, profiles, platforms, stages),
-        # Vertices along these outlines let the ground be kept under decks and over tunnels.
-        *(
-            _Region(x, TERRAIN, Material.LAND, relief.land)
-            for level in levels
-            if level.is_tunnel
-            for x in level[:2]
-        ),
-        # Decks side by side may be at different heights.
-        *(
-            _Region(x.outline, TERRAIN, Material.LAND, relief.land)
-            for x in layers
-            if x.profile.road.surface == BRIDGE
-        ),
-        *(_Region(aqueduct.outline(), TERRAIN, Material.LAND, relief.land) for aqueduct in aqueducts),
+        *(_Region(outline, TERRAIN, Material.LAND, relief.land) for outline in outlines),
     ]
     regions = [region._replace(shape=clip_area(area_of(region.shape), bounds)) for region in regions]
     regions = [region for region in regions if not region.shape.is_empty]

@@ -10,7 +10,7 @@ import shapely
 from terrain.arrays import Bounds, Floats, Geometry, lattice, lengths
 from terrain.elevation.dem import Dem
 from terrain.geodesy.mercator import ground_scale
-from terrain.roads.profiles import Profile, Profiles
+from terrain.roads.profiles import Profile, Profiles, stations_on_ground
 from terrain.shapes import contains
 from terrain.sources.osm.features import Kind
 from terrain.sources.osm.source import FeatureSource
@@ -98,5 +98,4 @@ class Platforms:
 
 
 def _road_points(shape: Geometry, profiles: list[Profile]) -> list[Floats]:
-    stations = [np.column_stack([x.road.stations.points, x.heights]) for x in profiles if x.road.is_on_ground]
-    return [rows[contains(shape, rows[:, :2])] for rows in stations]
+    return [rows[contains(shape, rows[:, :2])] for rows in stations_on_ground(profiles)]

@@ -12,7 +12,7 @@ from terrain.arrays import Floats, lattice, lengths, smoothstep
 from terrain.elevation.dem import Dem
 from terrain.geodesy.mercator import HALF_WORLD, ground_scales, to_cells
 from terrain.layout import CELLS, PHYSICS_ZOOM
-from terrain.roads.profiles import Profile
+from terrain.roads.profiles import Profile, stations_on_ground
 
 # A DEM errs alike over this share of its pixel, so that is how far the land goes along,
 _PIXEL_SHARE = 0.75
@@ -30,7 +30,7 @@ _PIXELS = (5.0, 20.0)
 class Warp:
     def __init__(self, profiles: Sequence[Profile], dem: Dem) -> None:
         self._shifts: Floats | None = None
-        rows = [np.column_stack([x.road.stations.points, x.heights]) for x in profiles if x.road.is_on_ground]
+        rows = stations_on_ground(profiles)
         if not rows or dem.is_raw:
             return
         # Each edge counts by its length, at its middle.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from terrain.arrays import Floats, Geometry, Ints, repeat_ranges
+from terrain.arrays import Bounds, Floats, Geometry, Ints, repeat_ranges
 from terrain.geodesy.mercator import TileGrid
 from terrain.layout import CELLS
 from terrain.shapes import edges_of
@@ -42,11 +42,14 @@ def clutter_in(index: FeatureSource, grid: TileGrid) -> Clutter:
     # Outlines may overlap, as those of a building's parts do.
     heights = np.stack([np.minimum(tagged, _TALLEST), usual * (tagged == 0), np.ones(len(shapes))])
     *means, built = coverage(shapes, heights, grid)
-    woods = [cover for cover in index.pieces(Kind.COVER, bounds) if cover_of(cover.tags) == "forest"]
     waters = [*index.pieces(Kind.WATER, bounds), *index.pieces(Kind.SEA, bounds)]
-    forest, water = (_share(_shapes(features), grid) for features in (woods, waters))
+    forest, water = _share(woods_in(index, bounds), grid), _share(_shapes(waters), grid)
     tagged, guessed = np.maximum(means, 0.0) / np.maximum(built, 1.0)
     return Clutter(tagged, guessed, np.minimum(forest, 1 - water), water)
+
+
+def woods_in(index: FeatureSource, bounds: Bounds) -> Geometry:
+    return _shapes([cover for cover in index.pieces(Kind.COVER, bounds) if cover_of(cover.tags) == "forest"])
 
 
 def coverage(shapes: Geometry, values: Floats, grid: TileGrid) -> Floats:

@@ -26,7 +26,7 @@ _ODDS = (5.0, 9.0)
 _MOST_FOREST_ODDS, _ROOF_SAY = 11.0, 2.0
 # A wood may have the outline of its knoll. That is so many times as blurred as any DEM, and about so high.
 _LANDFORM_BLUR, _LANDFORM_SPREAD = 1.5, 20.0
-# What a pixel of so many metres adds to them. Nearly all such coarse DEMs are made by radar.
+# What a pixel of so many metres adds to the odds. Nearly all such coarse DEMs are made by radar.
 _COARSE_PIXELS, _COARSE_ODDS = (40.0, 70.0), (0.0, 3.5)
 # The least, the likely and the greatest blur of a DEM: as a share of its pixel, and in cells on top of that,
 # since it may have been resampled from a coarser one.

@@ -67,7 +67,7 @@ def _grade_limits(network: Network, slopes: sparse.csr_matrix) -> Limits:
     steepest = steepest_grades(network) * np.concatenate([_inner_shares(road) for road in network.roads])
     root = np.sqrt(network.edge_lengths)
     rows = sparse.diags(root) @ slopes
-    return Limits(sparse.vstack([rows, -rows]), np.tile(-steepest * root, 2))
+    return Limits.either_way(rows, steepest * root)
 
 
 def _usual_limits(network: Network, slopes: sparse.csr_matrix, trend: Floats, doubt: Floats) -> Limits:
@@ -94,10 +94,7 @@ def _wedge_limits(network: Network) -> Limits:
     pairs = np.concatenate(network.vertices_of)[find_wedges(network.roads).sides.reshape(-1, 2)]
     starts, ends = network.points[pairs].transpose(1, 0, 2)
     rows = rows_of(network, pairs, np.array([1.0, -1.0]))
-    return Limits(
-        sparse.vstack([rows, -rows]),
-        np.tile(-_WEDGE_GRADE * lengths(ends - starts) * ground_scales(starts), 2),
-    )
+    return Limits.either_way(rows, _WEDGE_GRADE * lengths(ends - starts) * ground_scales(starts))
 
 
 def _tilt_limits(network: Network) -> Limits:
@@ -106,7 +103,7 @@ def _tilt_limits(network: Network) -> Limits:
         [len(vertices) for vertices in network.vertices_of],
     )
     rows = rows_of(network, len(network) + np.arange(network.station_count)[:, None], np.full(1, 2.0))
-    return Limits(sparse.vstack([rows, -rows]), np.tile(-2.0 * steepest, 2))
+    return Limits.either_way(rows, 2.0 * steepest)
 
 
 def _inner_shares(road: Road) -> Floats:

@@ -23,6 +23,11 @@ class Limits(NamedTuple):
     rows: sparse.csr_matrix
     least: Floats
 
+    @classmethod
+    def either_way(cls, rows: sparse.csr_matrix, most: Floats) -> "Limits":
+        """`abs(rows @ unknowns) <= most`."""
+        return cls(sparse.vstack([rows, -rows]), np.tile(-most, 2))
+
     def weighted(self, weight: float) -> "Limits":
         return Limits(self.rows * weight**0.5, self.least * weight**0.5)
 

@@ -7,7 +7,7 @@ import numpy as np
 from terrain.arrays import Bools, Floats, cross, lengths, smoothstep, unit
 from terrain.layout import BRIDGE, TUNNEL
 from terrain.roads.network import Network
-from terrain.sources.osm.measures import parse_length
+from terrain.sources.osm.measures import parse_elevation
 
 # A road keeps this many metres above the water beside it.
 FREEBOARD = 0.8
@@ -81,7 +81,7 @@ def believed_heights(network: Network, site: Site, doubt: Floats) -> Floats:
             and road.surface != TUNNEL
             and road.stations.chainage[-1] < _LONGEST_LEVEL_WAY
         ):
-            tagged = parse_length(road.feature.tags["ele"], -500, 9000)
+            tagged = parse_elevation(road.feature.tags["ele"])
             heights[vertices[len(vertices) // 2]] = np.nan if tagged is None else tagged
     return np.where(np.abs(heights - site.ground) < _ELE_DOUBTS * doubt + _ELE_SLACK, heights, np.nan)
 

@@ -28,7 +28,7 @@ _RAMP_DOUBTS = 2.0
 def steepest_grades(network: Network) -> Floats:
     """For each edge, what no ground makes it exceed."""
     return network.per_edge(
-        [max(_STEEPEST_BY_CLASS.get(road.kind, _STEEPEST), abs(_incline(road)[1])) for road in network.roads]
+        [max(_STEEPEST_BY_CLASS.get(road.kind, _STEEPEST), _incline(road)[1]) for road in network.roads]
     )
 
 

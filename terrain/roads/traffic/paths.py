@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from terrain.arrays import Floats, Records, cross, leftward, lengths
+from terrain.arrays import Floats, Records, cross, distances_along, leftward, lengths
 from terrain.roads.graph import Link
 from terrain.roads.profiles import Profile
 from terrain.sampling.traffic_tile import SPOT, WIDEST_CAR
@@ -45,7 +45,7 @@ class Turn(NamedTuple):
 def lane_spots(link: Link, profile: Profile | None) -> Records:
     """Heights are NaN where the profile has none."""
     scale = link.road.scale
-    along = np.append(0.0, np.cumsum(lengths(np.diff(link.points, axis=0)))) * scale
+    along = distances_along(link.points) * scale
     wanted, step = np.linspace(0, along[-1], max(round(along[-1] / _LANE_STEP), 1) + 1, retstep=True)
     x, y, chainage = (np.interp(wanted, along, values) for values in (*link.points.T, link.chainage))
     points = _smoothed(np.column_stack([x, y]), _ROUNDING / _LANE_STEP)

@@ -56,3 +56,8 @@ def parse_incline(text: str | None) -> tuple[int, float]:
         if 0 < grade <= _STEEPEST:
             return -1 if match[1] in ("-", "−") else 1, grade
     return {"up": 1, "down": -1}.get(_first(text), 0), 0.0
+
+
+def parse_elevation(text: str | None) -> float | None:
+    """Metres above sea level, if some land is so high."""
+    return parse_length(text, -500, 9000)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from terrain.arrays import Bounds, Floats, lengths
+from terrain.arrays import Bounds, Floats, distances_along, lengths
 from terrain.geodesy.mercator import HALF_WORLD, ground_scale
 from terrain.sources.osm.features import Feature, is_set, road_class
 
@@ -101,7 +101,7 @@ def _class(line: Feature) -> str | None:
 def _with_points(line: Feature, points: Floats, added: list[Floats]) -> Feature | None:
     new = [point for point in added if not (points == point).all(axis=1).any()]
     if new:
-        along = np.append(0.0, np.cumsum(lengths(np.diff(points, axis=0))))
+        along = distances_along(points)
         places = shapely.line_locate_point(line.shape, shapely.points(new))
         # One that lies beyond an end goes before or after it.
         places = np.where(places == 0, -1.0, places)

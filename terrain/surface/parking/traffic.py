@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 import shapely
 
-from terrain.arrays import Floats, Geometry, lengths, unit
+from terrain.arrays import Floats, Geometry, distances_along, lengths, unit
 from terrain.roads.joints import Joints
 from terrain.roads.lanes import Lane
 from terrain.roads.road import Road
@@ -55,7 +55,7 @@ def _along(road: Road) -> list[Geometry]:
     areas = [] if road.section.lanes else [road.outline()]
     for lane in moving_lanes(road):
         points = road.lane_points(lane)
-        chainage = np.append(0.0, np.cumsum(lengths(np.diff(points, axis=0)))) * road.scale
+        chainage = distances_along(points) * road.scale
         before, after = (
             np.column_stack([np.interp(chainage + step, chainage, values) for values in points.T])
             for step in (-_HALF_CHORD, _HALF_CHORD)
