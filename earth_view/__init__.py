@@ -14,12 +14,12 @@ from terrain.errors import (
 )
 
 if TYPE_CHECKING:
+    from earth_view.api.earth import Earth
+    from earth_view.api.fleet import Fleet
+    from earth_view.api.view import View
+    from earth_view.api.waves import sample_waves
     from earth_view.catalogue import vehicle_types
-    from earth_view.earth import Earth
-    from earth_view.fleets.fleet import Fleet
     from earth_view.service.app import create_app
-    from earth_view.views.view import View
-    from earth_view.waves import sample_waves
 
 __version__ = version("earth-view")
 __all__ = [
@@ -39,11 +39,11 @@ __all__ = [
 
 # Imported on first use, so that `--help` and the tile workers do not load what they do not need.
 _MODULES = {
-    "Earth": "earth",
-    "View": "views.view",
+    "Earth": "api.earth",
+    "View": "api.view",
     "create_app": "service.app",
-    "sample_waves": "waves",
-    "Fleet": "fleets.fleet",
+    "sample_waves": "api.waves",
+    "Fleet": "api.fleet",
     "vehicle_types": "catalogue",
 }
 

@@ -16,9 +16,9 @@ from typing import Annotated, Any, Literal
 import typer
 
 import earth_view
-from earth_view.download.command import download
-from earth_view.memory import GC_THRESHOLD, share_heaps
-from earth_view.processes import start_fork_server
+from earth_view.places.download.command import download
+from earth_view.runtime.memory import GC_THRESHOLD, share_heaps
+from earth_view.runtime.processes import start_fork_server
 from terrain.errors import EarthViewError, InvalidInputError, UnavailableError
 
 _USAGE_ERROR, _FAILURE = 2, 1
@@ -192,7 +192,7 @@ def serve(
     if place in (None, "practice") or Path(place).expanduser().is_dir():
         start_fork_server()
 
-    from earth_view.models import Home
+    from earth_view.models import GeoPose
     from earth_view.service.access import Access, is_loopback
     from sim.parsing import parse
 
@@ -200,12 +200,12 @@ def serve(
         raise InvalidInputError(
             f"--host: other machines can reach {host}, so it needs --token TOKEN, or --public"
         )
-    start = None if at is None else parse(Home, _coordinates(at))
+    start = None if at is None else parse(GeoPose, _coordinates(at))
 
     # Only now, so that a mistyped option is named at once.
     import pyproj
 
-    from earth_view.resources import data_folder
+    from earth_view.runtime.resources import data_folder
     from earth_view.service.server import listen, run_server
 
     if offline:
@@ -235,7 +235,7 @@ def serve(
             print(earth.notice, file=sys.stderr)
         stack.enter_context(earth)
         if start:
-            earth.geography.check_inside(start)
+            earth.place_data.check_inside(start)
             earth.home = start
         earth.warm_up()
         name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
@@ -298,13 +298,13 @@ def bake(
     box, out = None if bbox is None else _box(bbox), out.expanduser()
 
     from earth_view.baking.bake import bake as bake_place
-    from earth_view.place import Choices
+    from earth_view.places.place import SourceOptions
 
-    choices = Choices(dem or (), osm or (), bathymetry or (), online, dem_unit, dem_crs, raw_dem)
+    options = SourceOptions(dem or (), osm or (), bathymetry or (), online, dem_unit, dem_crs, raw_dem)
     # A bake that is stopped has failed, unlike a server.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        bake_place(place, out, choices, bbox=box, scheduler=scheduler, cache=cache, workers=workers)
+        bake_place(place, out, options, bbox=box, scheduler=scheduler, cache=cache, workers=workers)
     except KeyboardInterrupt:
         raise EarthViewError("the bake was stopped; the same command goes on from here") from None
     print(f"Done, {out.stat().st_size / 1e6:,.1f} MB. Open it with: earth-view serve {shlex.quote(str(out))}")

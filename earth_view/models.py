@@ -27,7 +27,7 @@ class Point(Model):
     longitude: Longitude
 
 
-class Home(Point):
+class GeoPose(Point):
     heading: float = 0.0
 
 
@@ -38,10 +38,10 @@ class Start(Model):
     longitude: Longitude | None = None
     heading: float | None = None
 
-    def resolve(self, otherwise: Home) -> Home:
+    def resolve(self, otherwise: GeoPose) -> GeoPose:
         heading = otherwise.heading if self.heading is None else self.heading
         if self.latitude is not None and self.longitude is not None:
-            return Home(latitude=self.latitude, longitude=self.longitude, heading=heading)
+            return GeoPose(latitude=self.latitude, longitude=self.longitude, heading=heading)
         if self.latitude is not None or self.longitude is not None:
             raise InvalidInputError("latitude and longitude: give both or neither")
         return otherwise.model_copy(update={"heading": heading})
@@ -85,7 +85,7 @@ class ModeRequest(Start):
     force: bool = False
 
 
-class ActorRequest(Home):
+class ActorRequest(GeoPose):
     altitude: Altitude | None = None
     """Picks the level: the highest surface at or under it."""
     color: Color | None = None
@@ -99,7 +99,7 @@ class Circle(Point):
     radius: Annotated[float, Field(ge=0, le=2000)] = 5.0
 
 
-class SpawnNearRequest(Home):
+class SpawnNearRequest(GeoPose):
     type: str
     color: Color | None = None
     avoid: Annotated[tuple[Circle, ...], Field(max_length=MOST_AVOIDED)] = ()
@@ -132,7 +132,7 @@ class StepRequest(Model):
     seconds: Annotated[float, Field(ge=0, le=LONGEST_STEP)]
 
 
-class NearestLane(Home):
+class NearestLane(GeoPose):
     height: float
     width: float
     way_id: int

@@ -4,7 +4,6 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sim.air.specs import AirplaneSpec, HelicopterSpec
     from sim.hosting.environment import Environment, Space
     from sim.hosting.single import (
         initial_aircraft,
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
         step_car,
     )
     from sim.hosting.world import World
+    from sim.kinds.aircraft.specs import AirplaneSpec, HelicopterSpec
     from sim.specs import BoatSpec, CarSpec
 
 __all__ = [
@@ -36,7 +36,7 @@ __all__ = [
 # Imported on first use, so that what needs only the specs does not load numba.
 _MODULES = {
     **dict.fromkeys(__all__, "hosting.single"),
-    **dict.fromkeys(("AirplaneSpec", "HelicopterSpec"), "air.specs"),
+    **dict.fromkeys(("AirplaneSpec", "HelicopterSpec"), "kinds.aircraft.specs"),
     **dict.fromkeys(("BoatSpec", "CarSpec"), "specs"),
     **dict.fromkeys(("Environment", "Space"), "hosting.environment"),
     "World": "hosting.world",

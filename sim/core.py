@@ -8,25 +8,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.air.aircraft import set_down_aircraft, trim_aircraft
-from sim.air.airframe import set_attitude
-from sim.air.specs import MOST_HIT_BOXES
-from sim.arcade.practice import Practice
-from sim.body import STEPS_PER_SECOND, Surroundings, wrap_angle
-from sim.boxes import LARGEST_RADIUS, Boxes
-from sim.land.car import set_down_car
-from sim.land.overlay import Overlay
-from sim.land.walker import set_down_walker
+from sim.kinds.aircraft.airframe import set_attitude
+from sim.kinds.aircraft.solver import set_down_aircraft, trim_aircraft
+from sim.kinds.aircraft.specs import MOST_HIT_BOXES
+from sim.kinds.boat.solver import set_down_boat
+from sim.kinds.car.solver import set_down_car
+from sim.kinds.walker.solver import set_down_walker
+from sim.physics.body import STEPS_PER_SECOND, StepContext, wrap_angle
+from sim.physics.broadphase import LARGEST_RADIUS, Broadphase
+from sim.physics.decks import Decks
+from sim.physics.rotation import Vector, from_angles
 from sim.pool import CONTROLS, KINDS, Body, BodySpec, Pool
-from sim.rotation import Vector, from_angles
-from sim.sea.boat import set_down_boat
 from sim.specs import Design
-from sim.stepping import Bodies, Group, advance, file_boxes
+from sim.stepping import Bodies, Group, advance, build_broadphase
 from sim.traffic.ambient import Traffic
+from sim.weapons.system import WeaponSystem
 from terrain.arrays import Floats
 from terrain.geodesy.frame import FRAME_RADIUS, Frame, FrameShift, Position, metre_cells, turn_clockwise
-from terrain.sampling.atlas import NO_TILE, Atlas
-from terrain.sampling.fixtures import NO_FIXTURES
+from terrain.sampling.colliders import NO_COLLIDERS
+from terrain.sampling.resident_tiles import NO_TILE, ResidentTiles
 from terrain.sampling.sampler import Ground
 from terrain.sampling.traffic_tile import LONGEST_CAR
 from water.waves import WaveSpec, carry_waves, wave_train
@@ -41,7 +41,7 @@ _METRE_CELLS = metre_cells()
 class Terrain(NamedTuple):
     """The place that a world stands on. Its owner adds tiles to the atlas between steps."""
 
-    atlas: Atlas
+    resident: ResidentTiles
     edges: Floats
     """See `Ground.edges`."""
     middle: Position
@@ -67,16 +67,16 @@ class WorldCore:
         self.pools = {kind: Pool(kind, frame) for kind in CONTROLS}
         """Of the bodies that are awake."""
         self.traffic = Traffic(frame)
-        self.overlay: Overlay | None = None
-        self.fixtures = NO_FIXTURES
+        self.overlay: Decks | None = None
+        self.colliders = NO_COLLIDERS
         """In its frame. Its owner renews them when that has changed."""
-        self.practice = Practice()
+        self.practice = WeaponSystem()
         self.boat_rule: Callable[[Body], bool] | None = None
         """A host's own rule for where a boat may be. It is asked after each step."""
-        self.atlas = terrain.atlas
+        self.resident = terrain.resident
         self._terrain = terrain
         self._middle = frame.to_local(**terrain.middle._asdict())
-        self._boxes = Boxes.with_room_for(0, 0.6 * LONGEST_CAR)
+        self._boxes = Broadphase.with_room_for(0, 0.6 * LONGEST_CAR)
         self.named = Counter[str]()
         """How many ids of each kind have been given out."""
         self.reach = _SLEEP_DISTANCE
@@ -89,11 +89,11 @@ class WorldCore:
     @property
     def ground(self) -> Ground:
         ground = Ground(
-            self.atlas.arrays,
-            _METRE_CELLS if self.atlas.arrays.host.is_present else self.frame.cell_fit,
+            self.resident.arrays,
+            _METRE_CELLS if self.resident.arrays.host.is_present else self.frame.cell_fit,
             self._terrain.edges,
             self._terrain.has_currents,
-            self.fixtures,
+            self.colliders,
         )
         return ground._replace(slabs=self.overlay.slabs_in(self.frame)) if self.overlay else ground
 
@@ -173,7 +173,7 @@ class WorldCore:
     def is_awake(self, body: Body) -> bool:
         return body.pool is self.pools[body.kind]
 
-    def lull_strays(self) -> None:
+    def sleep_distant(self) -> None:
         """Put to sleep what has gone too far from the anchor by itself."""
         for kind, pool in self.pools.items():
             rows = np.flatnonzero(np.hypot(pool.states["x"], pool.states["z"]) > self.reach)
@@ -213,10 +213,10 @@ class WorldCore:
         )
         return None if missing == NO_TILE else missing
 
-    def surroundings(self, without: Body | None = None) -> Surroundings:
+    def surroundings(self, without: Body | None = None) -> StepContext:
         """With a box about everything as it stands now."""
         around = self.unfiled_surroundings()
-        file_boxes(self.records, Group.of_all(self.records), self.traffic.roads, around.boxes, True)
+        build_broadphase(self.records, Group.of_all(self.records), self.traffic.roads, around.boxes, True)
         if without and self.is_awake(without):
             records = around.boxes.records
             records["top"][records["owner"] == without.state.box] = -math.inf
@@ -246,7 +246,7 @@ class WorldCore:
     @contextmanager
     def visiting(self, position: Position) -> Iterator[None]:
         """Make the frame good at a point, however far off, for as long as it takes to put things there."""
-        home, traffic, fixtures = self.frame, self.traffic, self.fixtures
+        home, traffic, colliders = self.frame, self.traffic, self.colliders
         if math.hypot(*home.to_local(**position._asdict())) < _VISIT_DISTANCE:
             yield
             return
@@ -256,11 +256,11 @@ class WorldCore:
             yield
         finally:
             self._change_frame(home)
-            self.traffic, self.fixtures = traffic, fixtures
+            self.traffic, self.colliders = traffic, colliders
 
     def _change_frame(self, frame: Frame) -> None:
         self.frame, self._middle = frame, frame.to_local(**self._terrain.middle._asdict())
-        self.pools, self.fixtures = {kind: Pool(kind, frame) for kind in CONTROLS}, NO_FIXTURES
+        self.pools, self.colliders = {kind: Pool(kind, frame) for kind in CONTROLS}, NO_COLLIDERS
         for body in self.bodies.values():
             old, state = body.frame, body.state
             position = old.to_position(state.x, state.z)
@@ -268,7 +268,7 @@ class WorldCore:
                 self.pools[body.kind].add(body)
                 _carry(body, old, frame)
 
-    def unfiled_surroundings(self) -> Surroundings:
+    def unfiled_surroundings(self) -> StepContext:
         """With room for every box, for a caller that files them itself or needs none."""
         count = (
             len(self.bodies)
@@ -276,8 +276,8 @@ class WorldCore:
             + len(self.traffic.roads.cars)
         )
         if count > len(self._boxes.records):
-            self._boxes = Boxes.with_room_for(2 * count, self._boxes.radius)
-        return Surroundings(self.ground, self._boxes, self.waves, self.current, self.wind, self._middle)
+            self._boxes = Broadphase.with_room_for(2 * count, self._boxes.radius)
+        return StepContext(self.ground, self._boxes, self.waves, self.current, self.wind, self._middle)
 
 
 def _hold_back(boat: Body, before: Vector, can_occupy: Callable[[Body], bool]) -> None:

@@ -5,12 +5,12 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from sim.air.airframe import AIRCRAFT, build_airframe
-from sim.air.engines import set_engine_controls
-from sim.air.specs import AircraftControls, AircraftSpec, AirplaneSpec, HelicopterSpec
-from sim.land.car import CAR
-from sim.land.walker import WALKER
-from sim.sea.boat import BOAT
+from sim.kinds.aircraft.airframe import AIRCRAFT, build_airframe
+from sim.kinds.aircraft.engines import set_engine_controls
+from sim.kinds.aircraft.specs import AircraftControls, AircraftSpec, AirplaneSpec, HelicopterSpec
+from sim.kinds.boat.solver import BOAT
+from sim.kinds.car.solver import CAR
+from sim.kinds.walker.solver import WALKER
 from sim.specs import (
     BoatControls,
     BoatSpec,

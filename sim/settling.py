@@ -2,12 +2,12 @@
 
 import math
 
-from sim.air.aircraft import set_down_aircraft
-from sim.body import to_frame
-from sim.land.car import set_down_car
-from sim.land.walker import set_down_walker
+from sim.kinds.aircraft.solver import set_down_aircraft
+from sim.kinds.car.solver import set_down_car
+from sim.kinds.walker.solver import set_down_walker
+from sim.physics.body import to_frame
+from sim.physics.rotation import Vector
 from sim.pool import Body
-from sim.rotation import Vector
 from terrain.layout import BRIDGE, RUNWAY, TERRAIN, WATER
 from terrain.sampling.sampler import Ground, ground_height
 

@@ -5,23 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.air.aircraft import is_aircraft_resting, step_aircraft
-from sim.air.airframe import hit_box
-from sim.air.impacts import VEHICLE, crash
-from sim.air.specs import MOST_HIT_BOXES
-from sim.arcade.shooting import Gallery, step_gallery, tile_for_shots
-from sim.body import STEPS_PER_SECOND, Surroundings
-from sim.boxes import Boxes, clear_boxes, file_box, move_box
-from sim.land.car import car_box, is_car_resting, step_car, take_shove
-from sim.land.walker import step_walker, walker_box
-from sim.sea.boat import step_boat
-from sim.sea.clearance import boat_box
-from sim.traffic.claims import Roads
+from sim.kinds.aircraft.airframe import hit_box
+from sim.kinds.aircraft.impacts import VEHICLE, crash
+from sim.kinds.aircraft.solver import is_aircraft_resting, step_aircraft
+from sim.kinds.aircraft.specs import MOST_HIT_BOXES
+from sim.kinds.boat.clearance import boat_box
+from sim.kinds.boat.solver import step_boat
+from sim.kinds.car.solver import car_box, is_car_resting, step_car, take_shove
+from sim.kinds.walker.solver import step_walker, walker_box
+from sim.physics.body import STEPS_PER_SECOND, StepContext
+from sim.physics.broadphase import Broadphase, clear_boxes, file_box, move_box
+from sim.traffic.claims import TrafficState
 from sim.traffic.following import THINKING_STEPS, ambient_box, step_traffic
+from sim.weapons.projectiles import Projectiles, step_projectiles, tile_for_shots
 from terrain.arrays import Ints, Records
 from terrain.kernels.jit import kernel
 from terrain.kernels.references import by_reference
-from terrain.sampling.atlas import NO_TILE
+from terrain.sampling.resident_tiles import NO_TILE
 from terrain.sampling.sampler import Ground, missing_tile
 
 DT = 1.0 / STEPS_PER_SECOND
@@ -61,9 +61,9 @@ class Group(NamedTuple):
 def advance(
     bodies: Bodies,
     everyone: Group,
-    roads: Roads,
-    gallery: Gallery,
-    around: Surroundings,
+    roads: TrafficState,
+    gallery: Projectiles,
+    around: StepContext,
     steps: tuple[int, int],
     pause: bool,
 ) -> tuple[int, int]:
@@ -74,10 +74,10 @@ def advance(
         missing = max(_check_tiles(bodies, around.ground), tile_for_shots(gallery, around.ground, DT))
         if pause and missing != NO_TILE:
             return step, missing
-        count = file_boxes(bodies, everyone, roads, around.boxes, step % THINKING_STEPS == 0)
+        count = build_broadphase(bodies, everyone, roads, around.boxes, step % THINKING_STEPS == 0)
         step_group(bodies, everyone, around, step)
         if gallery.tally[0].shooter >= 0:
-            step_gallery(gallery, bodies.aircraft[gallery.tally[0].shooter], around.ground, DT)
+            step_projectiles(gallery, bodies.aircraft[gallery.tally[0].shooter], around.ground, DT)
         if len(roads.cars):
             step_traffic(roads, around.boxes, count, step, DT)
     return steps[1], missing
@@ -92,7 +92,7 @@ def mark_resting(bodies: Bodies, group: Group) -> None:
 
 
 @kernel
-def step_group(bodies: Bodies, group: Group, around: Surroundings, step: int) -> None:
+def step_group(bodies: Bodies, group: Group, around: StepContext, step: int) -> None:
     """Their boxes have been filed. Each moves in turn, and meets the others where they are by then."""
     boxes = around.boxes.records
     for row in group.cars:
@@ -125,7 +125,9 @@ def step_group(bodies: Bodies, group: Group, around: Surroundings, step: int) ->
 
 
 @kernel
-def file_boxes(bodies: Bodies, everyone: Group, roads: Roads, boxes: Boxes, all_traffic: bool) -> int:
+def build_broadphase(
+    bodies: Bodies, everyone: Group, roads: TrafficState, boxes: Broadphase, all_traffic: bool
+) -> int:
     """Returns how many are of bodies. Those of the ambient cars follow them.
 
     Until its driver next thinks, an ambient car can meet a body only if it is watchful.
@@ -139,7 +141,7 @@ def file_boxes(bodies: Bodies, everyone: Group, roads: Roads, boxes: Boxes, all_
 
 
 @kernel
-def file_group(bodies: Bodies, group: Group, boxes: Boxes, more: int) -> int:
+def file_group(bodies: Bodies, group: Group, boxes: Broadphase, more: int) -> int:
     """In place of all others, with room for some `more`. Returns how many boxes it has."""
     others = len(group.cars) + len(group.boats) + len(group.walkers)
     clear_boxes(boxes, others + MOST_HIT_BOXES * len(group.aircraft) + more)

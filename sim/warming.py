@@ -5,27 +5,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.air.aircraft import step_aircraft
-from sim.air.impacts import crash
-from sim.arcade.shooting import step_gallery
-from sim.body import to_body
 from sim.core import Terrain, WorldCore
-from sim.land.car import step_car
-from sim.land.walker import step_walker
-from sim.land.wayfinding import plan_route
+from sim.kinds.aircraft.impacts import crash
+from sim.kinds.aircraft.solver import step_aircraft
+from sim.kinds.boat.solver import can_float, step_boat
+from sim.kinds.car.solver import step_car
+from sim.kinds.walker.solver import step_walker
+from sim.kinds.walker.wayfinding import plan_route
 from sim.people.cabins import gap_to, standing_room_near, why_not_shut_down
+from sim.physics.body import to_body
+from sim.physics.rotation import to_angles
 from sim.pool import KINDS, Body, BodySpec, Kind
-from sim.rotation import to_angles
-from sim.sea.boat import can_float, step_boat
 from sim.specs import BoatSpec, WalkerSpec
 from sim.stepping import DT, advance
-from sim.traffic.ambient import survey_lanes
-from sim.traffic.claims import Roads
+from sim.traffic.ambient import measure_lanes
+from sim.traffic.claims import TrafficState
 from sim.traffic.following import enter_traffic, step_traffic, take_pose
 from sim.traffic.network import NODE
+from sim.weapons.projectiles import step_projectiles
 from terrain.geodesy.frame import Frame, Position, move_to_cells
 from terrain.kernels.jit import compile_for
-from terrain.sampling.atlas import Atlas
+from terrain.sampling.resident_tiles import ResidentTiles
 from terrain.sampling.roadside import BAY, SIGN, Roadside
 from terrain.sampling.sampler import ground_height
 from terrain.sampling.solids import ceiling, is_solid
@@ -56,8 +56,8 @@ def _world(_: Sequence[BodySpec]) -> None:
 def _traffic(_: Sequence[BodySpec]) -> None:
     world = _spare_world()
     boxes = world.unfiled_surroundings().boxes
-    roads = Roads.empty(world.traffic.roads.network._replace(nodes=np.zeros(1, NODE)), 1)
-    survey_lanes(roads.network.nodes, (0.0, 0.0), (0.0, 1.0), np.zeros(1, np.int64))
+    roads = TrafficState.empty(world.traffic.roads.network._replace(nodes=np.zeros(1, NODE)), 1)
+    measure_lanes(roads.network.nodes, (0.0, 0.0), (0.0, 1.0), np.zeros(1, np.int64))
     enter_traffic(roads, 0, 0, boxes)
     take_pose(roads, 0)
     compile_for(step_traffic, roads, boxes, 0, 0, DT)
@@ -95,7 +95,7 @@ def _aircraft(specs: Sequence[BodySpec]) -> None:
     world, aircraft = _world_of("aircraft", specs)
     for craft in aircraft:
         crash(craft.state, 0)
-        compile_for(step_gallery, world.practice.gallery, craft.state, world.ground, DT)
+        compile_for(step_projectiles, world.practice.gallery, craft.state, world.ground, DT)
         compile_for(step_aircraft, craft.state, world.unfiled_surroundings(), 0.0, DT)
 
 
@@ -122,4 +122,4 @@ def _world_of(kind: Kind, specs: Sequence[BodySpec]) -> tuple[WorldCore, list[Bo
 def _spare_world() -> WorldCore:
     """It needs no tiles."""
     anchor = Position(0.0, 0.0)
-    return WorldCore(Frame(**anchor._asdict()), Terrain(Atlas(), np.zeros((0, 4)), anchor))
+    return WorldCore(Frame(**anchor._asdict()), Terrain(ResidentTiles(), np.zeros((0, 4)), anchor))

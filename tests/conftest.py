@@ -10,8 +10,8 @@ from hypothesis import settings
 from xdist.scheduler import LoadFileScheduling
 
 from earth_view import Earth
-from earth_view.memory import GC_THRESHOLD
-from earth_view.processes import start_fork_server
+from earth_view.runtime.memory import GC_THRESHOLD
+from earth_view.runtime.processes import start_fork_server
 from tests.support.server import Server
 from tests.support.shared import shared_path
 from tests.support.visits import Visit

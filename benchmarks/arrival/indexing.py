@@ -14,7 +14,7 @@ _EXTRACT = SHARED / "places/liechtenstein/liechtenstein-latest.osm.pbf"
 _KEYS = "highway", "building", "natural", "landuse", "waterway", "leisure", "barrier", "amenity", "aeroway"
 _INDEX = """
 import pathlib, sys, time
-from earth_view.summary import build_index
+from earth_view.tiles.summary import build_index
 began = time.process_time()
 build_index([pathlib.Path(sys.argv[1])], pathlib.Path("index.sqlite"))
 print(time.process_time() - began)

@@ -9,8 +9,8 @@ import typer
 
 from benchmarks.audit.place import Audit, audit_place
 from benchmarks.audit.tiles import LANE_STEP, Fault
-from earth_view.practice import PRACTICE, PRACTICE_FOLDER
-from earth_view.resources import cache_folder
+from earth_view.places.practice import PRACTICE, PRACTICE_FOLDER
+from earth_view.runtime.resources import cache_folder
 from terrain.geodesy.mercator import to_degrees
 
 # Faults within a square of this many map units are listed as one.

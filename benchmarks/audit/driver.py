@@ -9,14 +9,14 @@ from scipy import ndimage
 
 from benchmarks.audit.turning import is_paved, within_lock
 from earth_view.catalogue import core_catalogue
-from sim.body import STEPS_PER_SECOND, Surroundings, clamp, to_body
 from sim.core import Terrain, WorldCore
-from sim.land.car import step_car
+from sim.kinds.car.solver import step_car
+from sim.physics.body import STEPS_PER_SECOND, StepContext, clamp, to_body
 from terrain.arrays import Floats, Record, distances_along, lengths
 from terrain.geodesy.frame import Frame
 from terrain.geodesy.mercator import to_degrees, to_map
 from terrain.kernels.jit import kernel
-from terrain.sampling.atlas import NO_TILE, Atlas, GroundTile
+from terrain.sampling.resident_tiles import NO_TILE, GroundTile, ResidentTiles
 from terrain.sampling.sampler import missing_tile
 
 _SPACING = 0.5
@@ -53,29 +53,31 @@ def drive(route: Floats, load: Callable[[int], GroundTile]) -> Drive:
     """`route` is from `route_points`, and `load` gives the tile of a key."""
     longitudes, latitudes = to_degrees(route[:, :2]).T
     frame = Frame(latitude=latitudes[0], longitude=longitudes[0])
-    atlas = Atlas()
-    terrain = Terrain(atlas, np.zeros((0, 4)), frame.anchor)
+    resident = ResidentTiles()
+    terrain = Terrain(resident, np.zeros((0, 4)), frame.anchor)
     world = WorldCore(frame, terrain)
     lane = _evenly(np.column_stack([*frame.to_local(latitude=latitudes, longitude=longitudes), route[:, 2:]]))
     for x, z in lane[:: round(_NEAR / _SPACING), :2]:
         while (key := missing_tile(world.surroundings().ground, x, z, 2 * _NEAR)) != NO_TILE:
-            atlas.add(key, load(key))
-    run = _drive_along(_plan(within_lock(lane, _SPACING, world.surroundings().ground)), world, atlas, load)
+            resident.add(key, load(key))
+    run = _drive_along(_plan(within_lock(lane, _SPACING, world.surroundings().ground)), world, resident, load)
     if run.outcome == "finished":
         return run
     # After a wide line that has failed, a driver backs up and keeps to the lane.
-    again = _drive_along(_plan(lane), WorldCore(frame, terrain), atlas, load)
+    again = _drive_along(_plan(lane), WorldCore(frame, terrain), resident, load)
     return again._replace(reversed_at=run.point)
 
 
-def _drive_along(path: Floats, world: WorldCore, atlas: Atlas, load: Callable[[int], GroundTile]) -> Drive:
+def _drive_along(
+    path: Floats, world: WorldCore, resident: ResidentTiles, load: Callable[[int], GroundTile]
+) -> Drive:
     # One row alone may fall on the sill of a portal.
     is_off = ndimage.binary_erosion(~is_paved(world.surroundings().ground, path), [True, True])
     (x, z, y, _), ahead = path[0], path[4, :2] - path[0, :2]
     car = world.spawn(core_catalogue().types["sedan"].spec, (x, y, z), math.atan2(ahead[0], -ahead[1])).state
     driver = np.zeros(1, _DRIVER).view(np.recarray)[0]
     while (outcome := _follow(car, driver, path, world.surroundings())) == _DRIVING:
-        atlas.add(driver.missing, load(driver.missing))
+        resident.add(driver.missing, load(driver.missing))
 
     def on_map(place: int) -> Floats:
         return to_map(**world.frame.to_position(*path[place, :2])._asdict())
@@ -107,7 +109,7 @@ def _plan(route: Floats) -> Floats:
 
 
 @kernel
-def _follow(car: Record, driver: Record, path: Floats, around: Surroundings) -> int:
+def _follow(car: Record, driver: Record, path: Floats, around: StepContext) -> int:
     """Drives until the end, or until a tile is missing."""
     while True:
         driver.missing = missing_tile(around.ground, car.x, car.z, 2 * car.spec.length)

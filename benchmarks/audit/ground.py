@@ -13,7 +13,7 @@ from benchmarks.audit.known_terrain import KnownTerrain
 from benchmarks.audit.place import open_sources
 from benchmarks.places import SHARED, TYROL
 from earth_view import Earth
-from earth_view.resources import cache_folder
+from earth_view.runtime.resources import cache_folder
 from terrain.arrays import Floats, lengths, with_heights
 from terrain.geodesy.mercator import to_degrees, to_map
 from terrain.roads.network import Network

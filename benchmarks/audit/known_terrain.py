@@ -14,7 +14,7 @@ from scipy import ndimage
 
 from benchmarks.audit.place import open_sources
 from earth_view import Earth
-from earth_view.place import Choices
+from earth_view.places.place import SourceOptions
 from terrain.arrays import Floats, Geometry, lattice
 from terrain.geodesy.mercator import around, to_map
 from terrain.sources.osm.features import Kind, cover_of
@@ -80,7 +80,7 @@ class KnownTerrain:
     def _shapes(self, dem: Path) -> list[tuple[Kind, Geometry, float | None]]:
         """In local metres, each with its mapped height. Of the covers, only forests."""
         to_local = pyproj.Transformer.from_crs(3857, self._local.crs, always_xy=True).transform
-        with open_sources(None, self._cache, Choices([str(dem)], [str(self._osm)])) as sources:
+        with open_sources(None, self._cache, SourceOptions([str(dem)], [str(self._osm)])) as sources:
             return [
                 (kind, shapely.transform(x.shape, to_local, interleaved=False), tagged_height(x.tags))
                 for kind in (Kind.COVER, Kind.BUILDING, Kind.ROAD, Kind.WATER, Kind.WATERWAY, Kind.PAVING)

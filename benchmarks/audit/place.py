@@ -16,17 +16,17 @@ from benchmarks.audit.driver import Drive, drive
 from benchmarks.audit.grades import STEEP, main_stretches
 from benchmarks.audit.routes import random_routes, route_points
 from benchmarks.audit.tiles import Fault, TileAudit, audit_tile, edge_points
-from earth_view.place import Choices, find_place
-from earth_view.summary import ensure_index
+from earth_view.places.place import SourceOptions, find_place
 from earth_view.tiles.products.ground import ground
 from earth_view.tiles.sources import Sources
+from earth_view.tiles.summary import ensure_index
 from earth_view.tiles.workers import Workers
 from terrain.arrays import Floats
 from terrain.caching.disk import DiskCache
 from terrain.geodesy.mercator import TileGrid, to_degrees
 from terrain.layout import PHYSICS_ZOOM
 from terrain.roads.graph import Link
-from terrain.sampling.atlas import GroundTile, tile_of_key
+from terrain.sampling.resident_tiles import GroundTile, tile_of_key
 from terrain.shapes import contains
 from terrain.sources.osm.features import Kind
 from terrain.sources.osm.index import FeatureIndex
@@ -45,9 +45,9 @@ class Audit(NamedTuple):
 
 
 @contextmanager
-def open_sources(folder: Path | None, cache: Path, choices: Choices | None = None) -> Iterator[Sources]:
+def open_sources(folder: Path | None, cache: Path, choices: SourceOptions | None = None) -> Iterator[Sources]:
     """In this process."""
-    place = find_place(folder, Fetcher(DiskCache(cache), offline=True), choices or Choices())
+    place = find_place(folder, Fetcher(DiskCache(cache), offline=True), choices or SourceOptions())
     with closing(FeatureIndex.open(ensure_index(place))) as index:
         yield Sources.open(place, index)
 
@@ -61,7 +61,7 @@ def audit_place(
     with_mesh: bool = True,
     length: float = ROUTE_LENGTH,
 ) -> Audit:
-    place = find_place(folder, Fetcher(DiskCache(cache), offline=True), Choices())
+    place = find_place(folder, Fetcher(DiskCache(cache), offline=True), SourceOptions())
     index_path = ensure_index(place)
     index, workers = FeatureIndex.open(index_path), Workers(place, index_path)
     sources = Sources.open(place, index)

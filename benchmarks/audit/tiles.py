@@ -16,7 +16,7 @@ from terrain.arrays import Floats, Ints, distances_along, lattice
 from terrain.geodesy.mercator import TileGrid
 from terrain.layout import BRIDGE, CELLS, TERRAIN, TUNNEL, WATER
 from terrain.roads.graph import Link
-from terrain.sampling.atlas import Atlas, tile_key
+from terrain.sampling.resident_tiles import ResidentTiles, tile_key
 from terrain.sampling.sampler import surfaces_at
 from terrain.shapes import contains
 from terrain.sources.osm.features import Kind
@@ -54,15 +54,17 @@ class TileAudit(NamedTuple):
 class _Sampler:
     def __init__(self, content: TileContent) -> None:
         self.grid = content.grid
-        self._atlas = Atlas()
-        self._atlas.add(tile_key(0, 0), content.ground)
+        self._resident = ResidentTiles()
+        self._resident.add(tile_key(0, 0), content.ground)
 
     def __call__(
         self, points: Floats, below: Floats | float = np.inf, *, layers: bool = True
     ) -> tuple[Ints, Floats]:
         cells = np.clip(self.grid.to_cells(points), 0.0, CELLS - 1e-9)
         surfaces, heights = np.empty(len(cells), np.int8), np.empty(len(cells))
-        surfaces_at(self._atlas.arrays, cells, np.full(len(cells), below, float), layers, surfaces, heights)
+        surfaces_at(
+            self._resident.arrays, cells, np.full(len(cells), below, float), layers, surfaces, heights
+        )
         return surfaces, heights
 
 

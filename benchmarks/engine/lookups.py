@@ -18,12 +18,12 @@ from scipy.ndimage import map_coordinates
 
 from benchmarks.engine.rows import Row, race, rate
 from benchmarks.places import SHARED, open_place
-from earth_view.place import Choices, find_place
-from earth_view.resources import cache_folder
-from earth_view.summary import ensure_index
+from earth_view.places.place import SourceOptions, find_place
+from earth_view.runtime.resources import cache_folder
 from earth_view.tiles.feed import keys_around
 from earth_view.tiles.products.terrarium import terrain_png
 from earth_view.tiles.sources import Sources
+from earth_view.tiles.summary import ensure_index
 from sim.core import WorldCore
 from terrain.arrays import Floats, Geometry
 from terrain.caching.disk import DEFAULT_LIMIT, DiskCache
@@ -56,7 +56,7 @@ def _levels(ground: Ground, x: Floats, z: Floats, found: Floats) -> None:
 def lookups() -> Iterator[Row]:
     frame, rng, found = Frame(**_MIDDLE), np.random.default_rng(0), np.empty(_POINTS)
     with open_place("faroe") as earth, rasterio.open(next(_FOLDER.glob("*.tif"))) as dem:
-        terrain, feed = earth.geography.new_terrain()
+        terrain, feed = earth.place_data.new_terrain()
         feed.load(keys_around(frame.anchor, 1.01 * _HALF_SIDE))
         ground, raster = WorldCore(frame, terrain).ground, dem.read(1).astype(np.float32)
         to_dem = pyproj.Transformer.from_crs(4326, dem.crs, always_xy=True).transform
@@ -105,7 +105,7 @@ def lookups() -> Iterator[Row]:
 def terrarium() -> Iterator[Row]:
     """No tile is made twice, and both have the DEM open already."""
     fetcher = Fetcher(DiskCache(cache_folder(None), DEFAULT_LIMIT), offline=True)
-    place = find_place(_FOLDER, fetcher, Choices())
+    place = find_place(_FOLDER, fetcher, SourceOptions())
     sources = Sources.open(place, FeatureIndex.open(ensure_index(place)))
     tiles = list(mercantile.tiles(-7.4, 62.0, -6.5, 62.25, 12))
     np.random.default_rng(0).shuffle(tiles)

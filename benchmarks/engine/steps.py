@@ -13,7 +13,7 @@ from benchmarks.engine.rows import Row, Run, race, rate
 from benchmarks.places import INNSBRUCK, open_place
 from earth_view import Earth, Fleet
 from earth_view.envs import scripted_policy
-from sim.body import STEPS_PER_SECOND
+from sim.physics.body import STEPS_PER_SECOND
 
 _ENVIRONMENT, _ENVIRONMENTS = "EarthView/LaneKeeping-v0", 1024
 # Of 100 vehicles.

@@ -10,17 +10,17 @@ from pathlib import Path
 import mercantile
 
 from earth_view.baking.bundles import build_bundles
-from earth_view.baking.crews import hire, results
+from earth_view.baking.executors import hire, results
 from earth_view.baking.journal import Journal
 from earth_view.baking.layout import METADATA_KEY
 from earth_view.baking.plan import batches_of, plan_tiles, tile_id
 from earth_view.baking.reader import is_archive
 from earth_view.baking.recipe import Recipe
 from earth_view.baking.writer import write_archive
-from earth_view.place import Choices, Location
-from earth_view.practice import folder_of
-from earth_view.resources import cache_folder
-from earth_view.summary import ensure_index, summarise
+from earth_view.places.place import Location, SourceOptions
+from earth_view.places.practice import folder_of
+from earth_view.runtime.resources import cache_folder
+from earth_view.tiles.summary import ensure_index, summarise
 from terrain.arrays import Bounds
 from terrain.caching.disk import DiskCache
 from terrain.errors import EarthViewError, InvalidInputError, SourceError
@@ -39,7 +39,7 @@ _LONG_BAKE = 8
 def bake(
     place: Location | None,
     out: Location,
-    choices: Choices | None = None,
+    options: SourceOptions | None = None,
     *,
     bbox: Bounds | None = None,
     scheduler: str | None = None,
@@ -52,7 +52,7 @@ def bake(
             "PLACE: should be a folder or 'practice'. Give other sources to --dem or --osm"
         )
     cache, out = cache_folder(cache), Path(out).expanduser()
-    recipe = Recipe.checked(folder_of(place), choices or Choices(), cache, bbox)
+    recipe = Recipe.checked(folder_of(place), options or SourceOptions(), cache, bbox)
     _check_out(out, recipe)
     unfinished = out.with_name(f"{out.name}.unfinished")
     sources = recipe.open()

@@ -9,11 +9,11 @@ import numpy as np
 import shapely
 
 from earth_view.baking.layout import zipped
-from earth_view.tiles.surveys import (
+from earth_view.tiles.map_queries import (
     BLOCK_CELLS,
     CACHED_BLOCKS,
     Block,
-    Survey,
+    MapQueries,
     block_bounds,
     blocks_in,
     in_order,
@@ -76,7 +76,7 @@ _NOTHING = _Contents(
 )
 
 
-def pack_block(survey: Survey, block: Block) -> bytes:
+def pack_block(survey: MapQueries, block: Block) -> bytes:
     west, south, east, north = bounds = block_bounds(block)
     margin = _MARGIN / ground_scale(south)
     near = west - margin, south - margin, east + margin, north + margin
@@ -112,7 +112,7 @@ def _profile(stored: _StoredRoad, roads: Callable[[Bounds], list[Road]]) -> Prof
     return Profile(Road(feature, roads), np.array(stored.heights, float), np.zeros(len(stored.heights)))
 
 
-class BakedSurvey:
+class BakedMapQueries:
     """`read` gives what `pack_block` wrote, or None beyond the place."""
 
     def __init__(self, footprint: Geometry, read: Callable[[Block], bytes | None]) -> None:

@@ -10,12 +10,12 @@ import mercantile
 from earth_view.baking.blocks import pack_block
 from earth_view.baking.layout import NAMES_TILE, SURVEY_ZOOM, block_of, pack, pack_names
 from earth_view.baking.recipe import Recipe
-from earth_view.place import Place
+from earth_view.places.place import Place
 from earth_view.search.gazetteer import entries_in
-from earth_view.summary import degree_bounds, ensure_index
+from earth_view.tiles.map_queries import SourceMapQueries
 from earth_view.tiles.sources import Sources
 from earth_view.tiles.store import PRODUCTS, build_product
-from earth_view.tiles.surveys import SourceSurvey
+from earth_view.tiles.summary import degree_bounds, ensure_index
 from terrain.arrays import Bounds
 from terrain.errors import EarthViewError, SourceError
 from terrain.shapes import clip_area
@@ -57,7 +57,7 @@ def _bundle(recipe: Recipe, key: str, tile: mercantile.Tile) -> bytes:
 
 def _parts(place: Place, sources: Sources, tile: mercantile.Tile) -> dict[str, bytes]:
     if tile.z == SURVEY_ZOOM:
-        return {"survey": pack_block(SourceSurvey(sources), block_of(tile))}
+        return {"survey": pack_block(SourceMapQueries(sources), block_of(tile))}
     names = [name for name, product in PRODUCTS.items() if product.is_baked and tile.z in product.zooms]
     parts = {name: build_product(sources, name, tile) for name in names}
     if tile == NAMES_TILE:

@@ -10,10 +10,10 @@ import mercantile
 import shapely
 from pydantic import PositiveInt, TypeAdapter
 
-from earth_view.models import Home
+from earth_view.models import GeoPose
 from earth_view.search.entries import Entry
-from earth_view.summary import Summary
-from earth_view.tiles.surveys import BLOCK_ZOOM, Block
+from earth_view.tiles.map_queries import BLOCK_ZOOM, Block
+from earth_view.tiles.summary import Summary
 from sim.specs import Model
 from terrain.layout import PHYSICS_ZOOM
 
@@ -37,7 +37,7 @@ class Metadata(Model):
     """Of all the bundles."""
     name: str
     attribution: tuple[str, ...]
-    home: Home
+    home: GeoPose
     has_sea: bool
     footprint: str
     """As WKB in hexadecimal, in map units."""

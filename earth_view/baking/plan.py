@@ -8,7 +8,7 @@ from pmtiles.tile import zxy_to_tileid
 
 from earth_view.baking.layout import DEEPEST_ZOOM, NAMES_TILE, block_of, survey_tile
 from earth_view.tiles.feed import touches
-from earth_view.tiles.surveys import BLOCK_ZOOM
+from earth_view.tiles.map_queries import BLOCK_ZOOM
 from terrain.arrays import Geometry
 from terrain.errors import RefusedError
 from terrain.geodesy.mercator import HALF_WORLD

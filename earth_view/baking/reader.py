@@ -10,8 +10,8 @@ import mercantile
 from pydantic import ValidationError
 
 from earth_view.baking.layout import FORMAT_VERSION, METADATA_KEY, NAMES_TILE, Metadata, unpack, unpack_names
-from earth_view.place import Location
-from earth_view.practice import PRACTICE
+from earth_view.places.place import Location
+from earth_view.places.practice import PRACTICE
 from earth_view.search.entries import Entry
 from sim.parsing import describe_errors
 from terrain.errors import SourceError

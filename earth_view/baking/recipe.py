@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from earth_view.place import Choices, Place, find_place
-from earth_view.resources import PACKAGE, ROOT, cache_folder, cache_key
+from earth_view.places.place import Place, SourceOptions, find_place
+from earth_view.runtime.resources import PACKAGE, ROOT, cache_folder, cache_key
 from terrain.arrays import Bounds
 from terrain.caching.disk import DiskCache
 from terrain.errors import InvalidInputError
@@ -28,26 +28,28 @@ _WHY_NOT_PUBLIC = (
 @dataclass(frozen=True)
 class Recipe:
     folder: Path | None
-    choices: Choices
+    options: SourceOptions
     cache: Path
     box: Bounds | None
     """In map units."""
 
     @classmethod
-    def checked(cls, folder: Path | None, choices: Choices, cache: Path, bbox: Bounds | None) -> "Recipe":
+    def checked(
+        cls, folder: Path | None, options: SourceOptions, cache: Path, bbox: Bounds | None
+    ) -> "Recipe":
         """With absolute paths, since a worker has a working folder of its own."""
-        if choices.online:
+        if options.online:
             raise InvalidInputError(f"--online: {_WHY_NOT_PUBLIC}")
         dem, osm, bathymetry = (
-            tuple(map(_local, locations)) for locations in (choices.dem, choices.osm, choices.bathymetry)
+            tuple(map(_local, locations)) for locations in (options.dem, options.osm, options.bathymetry)
         )
-        choices = replace(choices, dem=dem, osm=osm, bathymetry=bathymetry)
-        return cls(folder and folder.resolve(), choices, cache, bbox and _box(bbox))
+        options = replace(options, dem=dem, osm=osm, bathymetry=bathymetry)
+        return cls(folder and folder.resolve(), options, cache, bbox and _box(bbox))
 
     def open(self) -> Place:
         # Offline, so that not even a redirect leads to a public server.
         fetcher = Fetcher(DiskCache(cache_folder(self.cache)), offline=True)
-        place = find_place(self.folder, fetcher, self.choices)
+        place = find_place(self.folder, fetcher, self.options)
         for tiles in (*place.dem_tiles, *place.map_tiles):
             _local(tiles.location)
         return place

@@ -11,8 +11,8 @@ from pmtiles.writer import optimize_directories
 
 from earth_view.baking.journal import Journal
 from earth_view.baking.layout import METADATA_KEY, SURVEY_ZOOM, Metadata, zipped
-from earth_view.summary import Summary, degree_bounds
-from earth_view.tiles.surveys import BLOCK_ZOOM
+from earth_view.tiles.map_queries import BLOCK_ZOOM
+from earth_view.tiles.summary import Summary, degree_bounds
 
 _HEADER_SIZE = 127
 # A reader tells one archive from the next by its first 16 kB. This leaves room there for the digest.

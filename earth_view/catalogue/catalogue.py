@@ -11,9 +11,9 @@ from earth_view.catalogue.files import MANIFEST, PackFiles
 from earth_view.catalogue.manifest import VERSION, Manifest
 from earth_view.catalogue.sounds import Sound
 from earth_view.catalogue.types import TYPES, BoatType, CarType, VehicleType, WalkerType
-from earth_view.resources import PACKS
+from earth_view.runtime.resources import PACKS
 from sim.specs import BoatSpec
-from sim.traffic.mix import Mix
+from sim.traffic.mix import CarMix
 from terrain.errors import InvalidInputError, NotFoundError
 from terrain.sampling.traffic_tile import LONGEST_CAR, WIDEST_CAR
 
@@ -46,7 +46,7 @@ class Catalogue:
         }
         self.person: WalkerType = defaults["walk"]
         cars = [(self._ambient(name), weight) for name, weight in self._cars[0].items()]
-        self.mix = Mix([((car, car.spec), weight) for car, weight in cars], [*self._colors.items()])
+        self.mix = CarMix([((car, car.spec), weight) for car, weight in cars], [*self._colors.items()])
         boats = {
             x: self._named(f"traffic.ferries.{x}", *named, ("boat",)) for x, named in self._ferries.items()
         }

@@ -12,7 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from earth_view.catalogue.manifest import Manifest
 from earth_view.catalogue.sounds import Sound
 from earth_view.catalogue.types import VehicleType, WalkerType
-from earth_view.resources import PACKS
+from earth_view.runtime.resources import PACKS
 
 FOLDER = PACKS / "schemas"
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 from pydantic import Field, model_validator
 
 from earth_view.catalogue.sounds import Sound
-from sim.air.specs import AirplaneSpec, HelicopterSpec
-from sim.arcade.specs import Weapons
+from sim.kinds.aircraft.specs import AirplaneSpec, HelicopterSpec
 from sim.specs import BoatSpec, CarSpec, Design, Model, NotNegative, Positive, Share, WalkerSpec
+from sim.weapons.specs import Weapons
 
 _SOURCES = {
     "car": "speed heading rpm throttle wheelAngle steerAngle grounded",

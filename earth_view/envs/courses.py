@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from earth_view.catalogue import VehicleType
-from earth_view.fleets.scattering import lane_network
-from earth_view.geography import Geography
-from earth_view.models import Home
+from earth_view.models import GeoPose
 from earth_view.tiles.feed import keys_around
-from sim.body import to_frame
+from earth_view.tiles.place_data import PlaceData
+from earth_view.worlds.scattering import lane_network
 from sim.core import WorldCore
-from sim.sea.boat import can_float
+from sim.kinds.boat.solver import can_float
+from sim.physics.body import to_frame
 from sim.specs import BoatSpec
 from sim.tasks.courses import POINT
 from terrain.arrays import Floats, Records
@@ -32,11 +32,13 @@ _SEA_ROOM = 16.0
 
 
 def lane_courses(
-    geography: Geography, frame: Frame, radius: float, _: VehicleType, rng: np.random.Generator
+    place_data: PlaceData, frame: Frame, radius: float, _: VehicleType, rng: np.random.Generator
 ) -> Iterator[Records | None]:
     """Each turns at random, by how busy the roads are. None stands for a try that has failed."""
-    nodes, targets, weights = lane_network(geography, frame, radius)
-    starts = np.flatnonzero(nodes["berth"] & nodes["leads_on"] & (np.hypot(nodes["x"], nodes["z"]) < radius))
+    nodes, targets, weights = lane_network(place_data, frame, radius)
+    starts = np.flatnonzero(
+        nodes["can_stop"] & nodes["leads_on"] & (np.hypot(nodes["x"], nodes["z"]) < radius)
+    )
     firsts, lasts = nodes["first"].tolist(), nodes["last"].tolist()
     while len(starts):
         route = [int(rng.choice(starts))]
@@ -52,21 +54,21 @@ def lane_courses(
 
 
 def flight_courses(
-    geography: Geography, frame: Frame, radius: float, aircraft: VehicleType, rng: np.random.Generator
+    place_data: PlaceData, frame: Frame, radius: float, aircraft: VehicleType, rng: np.random.Generator
 ) -> Iterator[Records | None]:
     """All of one lies above the highest ground along it."""
     while True:
         corners, headings = _zigzag(radius, *_FLIGHT_LEGS, rng)
         latitudes, longitudes = frame.to_positions(corners[:, 0].copy(), corners[:, 2].copy())
-        if not geography.holds(latitudes, longitudes, _EDGE_ROOM).all():
+        if not place_data.holds(latitudes, longitudes, _EDGE_ROOM).all():
             yield None
             continue
         legs = zip(latitudes.tolist(), longitudes.tolist(), headings[1:].tolist(), strict=False)
         homes = [
-            Home(latitude=latitude, longitude=longitude, heading=heading)
+            GeoPose(latitude=latitude, longitude=longitude, heading=heading)
             for latitude, longitude, heading in legs
         ]
-        highest = max(geography.highest_ahead(home, _FLIGHT_LEGS[1][1] + _EDGE_ROOM) for home in homes)
+        highest = max(place_data.highest_ahead(home, _FLIGHT_LEGS[1][1] + _EDGE_ROOM) for home in homes)
         corners[:, 1] = (
             highest + getattr(aircraft.spec, "start_clearance", 0.0) + rng.uniform(0, _HEIGHTS, len(corners))
         )
@@ -74,9 +76,9 @@ def flight_courses(
 
 
 def boat_courses(
-    geography: Geography, frame: Frame, radius: float, boat: VehicleType, rng: np.random.Generator
+    place_data: PlaceData, frame: Frame, radius: float, boat: VehicleType, rng: np.random.Generator
 ) -> Iterator[Records | None]:
-    terrain, feed = geography.new_terrain()
+    terrain, feed = place_data.new_terrain()
     world, (count, lengths, sharpest) = WorldCore(frame, terrain), _BOAT_LEGS
     assert isinstance(boat.spec, BoatSpec)
     wide = boat.spec.model_copy(update={"beam": boat.spec.beam + _SEA_ROOM, "bow_length": 0.0})

@@ -9,9 +9,9 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from earth_view.earth import Earth
+from earth_view.api.earth import Earth
 from earth_view.envs.episodes import Episodes, Options
-from earth_view.place import Location
+from earth_view.places.place import Location
 from sim.conditions import Conditions
 from sim.parsing import parse
 from sim.tasks.courses import GOING, LARGEST_OBSERVATION, SUCCEEDED

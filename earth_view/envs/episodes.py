@@ -7,16 +7,16 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from earth_view.api.earth import Earth
 from earth_view.catalogue import VehicleType
-from earth_view.earth import Earth
 from earth_view.envs.courses import boat_courses, flight_courses, lane_courses
 from earth_view.models import Start
 from earth_view.tiles.feed import keys_around
-from sim.body import STEPS_PER_SECOND
 from sim.conditions import Conditions
 from sim.core import WorldCore
 from sim.fleet.starts import settle
 from sim.fleet.stepper import Stepper
+from sim.physics.body import STEPS_PER_SECOND
 from sim.pool import Kind
 from sim.tasks import lanes, waypoints
 from sim.tasks.courses import LARGEST_OBSERVATION, POINT, PROGRESS, Trials
@@ -96,22 +96,22 @@ class Episodes:
         if vehicle.kind != task.kind:
             raise InvalidInputError(f"vehicle: {vehicle.id} is of kind {vehicle.kind}, not {task.kind}")
         middle = options.resolve(earth.home)
-        earth.geography.check_inside(middle)
+        earth.place_data.check_inside(middle)
         if task.kind == "boat":
-            middle = earth.geography.launch_site(middle, vehicle.spec.length)
+            middle = earth.place_data.launch_site(middle, vehicle.spec.length)
         frame, radius = (
             Frame(latitude=middle.latitude, longitude=middle.longitude),
             options.radius or task.radius,
         )
         tries = task.courses(
-            earth.geography, frame, radius, vehicle, np.random.default_rng(options.course_seed)
+            earth.place_data, frame, radius, vehicle, np.random.default_rng(options.course_seed)
         )
         courses = list(
             islice((x for x in islice(tries, _TRIES * options.courses) if x is not None), options.courses)
         )
         if not courses:
             raise RefusedError(f"there is too little {task.lacking} within {radius:g} m for a course")
-        terrain, self._feed = earth.geography.new_terrain()
+        terrain, self._feed = earth.place_data.new_terrain()
         self._world = WorldCore(frame, terrain, current=conditions.water.current, wind=conditions.wind)
         self._stepper = Stepper(options.threads, False, self._feed.load)
         self._starts = np.concatenate([self._start_of(vehicle, course) for course in courses])

@@ -9,12 +9,12 @@ from pydantic import AfterValidator, Field, ValidationInfo
 from earth_view.catalogue import Catalogue
 from earth_view.models import Color, Point, Scale
 from earth_view.saving.columns import ANY, Columns, Range, Table
-from sim.air.engines import ENGINE_FIGURES
-from sim.air.impacts import IMPACTS
 from sim.conditions import MOST_WAVES, STRONGEST_CURRENT, STRONGEST_WIND
 from sim.core import Terrain, WorldCore
 from sim.fleet.arguments import CONTROL_RANGES
-from sim.land.walker import MOST_WAYPOINTS
+from sim.kinds.aircraft.engines import ENGINE_FIGURES
+from sim.kinds.aircraft.impacts import IMPACTS
+from sim.kinds.walker.solver import MOST_WAYPOINTS
 from sim.parsing import GIVEN, parse
 from sim.pool import CONTROLS, Body, Kind, Pool
 from sim.specs import Model

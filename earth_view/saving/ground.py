@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from earth_view.airfield.plan import RADIUS, Plan, plan_airfield
-from earth_view.geography import Geography
 from earth_view.tiles.feed import keys_around
-from earth_view.views.simulation import Placement, Simulation, position_of, whereabouts
+from earth_view.tiles.place_data import PlaceData
+from earth_view.worlds.airfield_plan import RADIUS, AirfieldPlan, plan_airfield
+from earth_view.worlds.world import Placement, Simulation, position_of, whereabouts
 from sim.core import WorldCore
 from sim.pool import Body
 from sim.settling import SAME_HEIGHT, is_settled, layer_of, settle
@@ -17,21 +17,21 @@ from terrain.sampling.sampler import Ground
 class _Survey:
     """It has tiles of its own, since a replay repeats which ones a world has."""
 
-    def __init__(self, geography: Geography) -> None:
-        self._terrain, self._feed = geography.new_terrain()
+    def __init__(self, place_data: PlaceData) -> None:
+        self._terrain, self._feed = place_data.new_terrain()
 
     def ground(self, keys: list[int], frame: Frame) -> Ground:
-        if not all(key in self._feed.atlas for key in keys):
+        if not all(key in self._feed.resident for key in keys):
             self._feed.make_room()
             self._feed.load(keys)
-        return Ground(self._feed.atlas.arrays, frame.cell_fit, self._terrain.edges)
+        return Ground(self._feed.resident.arrays, frame.cell_fit, self._terrain.edges)
 
 
-def settle_world(world: WorldCore, geography: Geography, deck: float | None = None) -> list[Body]:
+def settle_world(world: WorldCore, place_data: PlaceData, deck: float | None = None) -> list[Body]:
     """Return the bodies that have moved. `deck` is the height at which the airfield was saved."""
-    survey, moved = _Survey(geography), []
+    survey, moved = _Survey(place_data), []
     tiles = {body: keys_around(whereabouts(body), body.spec.length) for body in world.bodies.values()}
-    geography.build_tiles("ground", set().union(*tiles.values()))
+    place_data.build_tiles("ground", set().union(*tiles.values()))
     for body in sorted(tiles, key=tiles.__getitem__):
         ground = survey.ground(tiles[body], body.frame)
         if world.overlay:
@@ -43,25 +43,25 @@ def settle_world(world: WorldCore, geography: Geography, deck: float | None = No
 
 
 def settle_view(simulation: Simulation) -> None:
-    world, geography, saved = simulation.world, simulation.geography, simulation.airfield
-    if saved and (plan := _replanned(saved, geography)):
+    world, place_data, saved = simulation.world, simulation.place_data, simulation.airfield
+    if saved and (plan := _replanned(saved, place_data)):
         simulation.airfield, world.overlay = plan, plan.overlay()
         for name, base in simulation.bases.items():
             if base.altitude == saved.height:
                 simulation.bases[name] = base._replace(altitude=plan.height)
-    if world.practice.shooter in settle_world(world, geography, saved.height if saved else None):
+    if world.practice.shooter in settle_world(world, place_data, saved.height if saved else None):
         world.practice.gallery.targets["serial"] = 0
     _settle_traffic(world)
     if simulation.player is None:
-        simulation.focus = _on_the_surface(simulation.focus, geography)
+        simulation.focus = _on_the_surface(simulation.focus, place_data)
 
 
-def _replanned(saved: Plan, geography: Geography) -> Plan | None:
+def _replanned(saved: AirfieldPlan, place_data: PlaceData) -> AirfieldPlan | None:
     """None if its piers stand where they did."""
     middle = saved.frame.anchor
-    if not geography.has_data(middle):
+    if not place_data.has_data(middle):
         return None
-    ground = _Survey(geography).ground(keys_around(middle, RADIUS), saved.frame)
+    ground = _Survey(place_data).ground(keys_around(middle, RADIUS), saved.frame)
     plan = plan_airfield(middle, saved.heading, ground, saved.frame)
     old, new = ([foot for _, foot in each.piers] for each in (saved, plan))
     return None if len(old) == len(new) and np.allclose(old, new, rtol=0, atol=SAME_HEIGHT) else plan
@@ -75,6 +75,6 @@ def _settle_traffic(world: WorldCore) -> None:
     roads.cars[is_same] = saved[is_same]
 
 
-def _on_the_surface(focus: Placement, geography: Geography) -> Placement:
-    height = geography.queries.require(*position_of(focus.start))
+def _on_the_surface(focus: Placement, place_data: PlaceData) -> Placement:
+    height = place_data.queries.require(*position_of(focus.start))
     return focus._replace(altitude=height) if abs(height - focus.altitude) > SAME_HEIGHT else focus

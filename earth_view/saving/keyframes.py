@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import Field
 
 from earth_view.models import Latitude, Longitude
-from earth_view.views.simulation import Simulation
-from sim.air.airframe import set_attitude
-from sim.air.impacts import IMPACTS, crash
-from sim.body import to_body, wrap_angle
+from earth_view.worlds.world import Simulation
 from sim.core import WorldCore
+from sim.kinds.aircraft.airframe import set_attitude
+from sim.kinds.aircraft.impacts import IMPACTS, crash
+from sim.physics.body import to_body, wrap_angle
+from sim.physics.rotation import from_angles, to_angles
 from sim.pool import Body
-from sim.rotation import from_angles, to_angles
 from sim.settling import floor_of, layer_of, set_floor, settle
 from terrain.arrays import Floats
 from terrain.geodesy.frame import turn_clockwise

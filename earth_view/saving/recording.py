@@ -10,19 +10,19 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
+from earth_view.formats.envelope import checksum
 from earth_view.models import Point
 from earth_view.saving.bodies import Count
 from earth_view.saving.columns import ANY, Columns, Table
-from earth_view.saving.envelope import checksum
 from earth_view.saving.keyframes import MOST_POSES, Poses, take_poses
 from earth_view.saving.snapshot import Snapshot, save_view
 from earth_view.saving.traffic import TileKey, TileKeys
 from earth_view.stamps.collection import MOST_STAMPS
 from earth_view.stamps.solids import SOLID
-from earth_view.views.simulation import Simulation
-from earth_view.views.tape import Order, Source, Tape
-from sim.air.specs import MOST_HIT_BOXES
-from sim.body import STEPS_PER_SECOND
+from earth_view.worlds.replay_hooks import Order, ReplayHooks, Source
+from earth_view.worlds.world import Simulation
+from sim.kinds.aircraft.specs import MOST_HIT_BOXES
+from sim.physics.body import STEPS_PER_SECOND
 from sim.specs import Model
 from sim.stepping import UPKEEP_STEPS
 from terrain.arrays import Records
@@ -99,7 +99,7 @@ class Recording(Model):
     """The checksum of the last state."""
 
 
-class Recorder(Tape):
+class Recorder(ReplayHooks):
     def __init__(self, simulation: Simulation) -> None:
         self._simulation = simulation
         self._start = Point(**simulation.position._asdict())
@@ -157,7 +157,7 @@ class Recorder(Tape):
         if tiles and not self._simulation.supplies.waits:
             self._add(Arrival(step=self._steps, tiles=tiles))
         self._note_stamps()
-        self._ground_tiles.update(world.atlas)
+        self._ground_tiles.update(world.resident)
         self._traffic_tiles.update(world.traffic.tiles)
 
     def end_run(self, steps: int) -> None:
@@ -179,7 +179,7 @@ class Recorder(Tape):
     def _catch_up(self) -> None:
         simulation = self._simulation
         if self._is_changed and not self._finished:
-            tiles = None if simulation.supplies.waits else sorted(simulation.world.atlas)
+            tiles = None if simulation.supplies.waits else sorted(simulation.world.resident)
             self._add(Change(step=self._steps, snapshot=save_view(simulation), tiles=tiles))
             self._add(self._keyframe())
             self._is_changed, self._seat = False, self._players_seat()

@@ -20,10 +20,10 @@ from earth_view.saving.recording import (
 )
 from earth_view.saving.snapshot import load_view
 from earth_view.stamps.solids import SOLID
-from earth_view.views.orders import change_conditions, fire_missile, steer
-from earth_view.views.simulation import Simulation
-from earth_view.views.tape import Order, Source, Tape
-from sim.body import STEPS_PER_SECOND
+from earth_view.worlds.orders import change_conditions, fire_missile, steer
+from earth_view.worlds.replay_hooks import Order, ReplayHooks, Source
+from earth_view.worlds.world import Simulation
+from sim.physics.body import STEPS_PER_SECOND
 from terrain.errors import EarthViewError, InvalidInputError
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 _JUMP = 1e-4
 
 
-class Replay(Tape):
+class Replay(ReplayHooks):
     """It ends with the recording, or when anyone else changes the view, which then goes on from there.
 
     It repeats the inputs. Once those have led elsewhere than the keyframes, it follows the keyframes.
@@ -56,8 +56,8 @@ class Replay(Tape):
         self._between: tuple[Keyframe, Keyframe] | None = None
         self._opening = self._load(first)
         if not simulation.is_manual:
-            simulation.geography.build_tiles("ground", recording.ground_tiles)
-            simulation.geography.build_tiles("traffic", recording.traffic_tiles)
+            simulation.place_data.build_tiles("ground", recording.ground_tiles)
+            simulation.place_data.build_tiles("traffic", recording.traffic_tiles)
 
     def start(self) -> None:
         self._simulation.take_over(self._opening)
@@ -140,4 +140,4 @@ class Replay(Tape):
         return loaded
 
     def _stop(self) -> None:
-        self._simulation.use_tape(Tape())
+        self._simulation.use_tape(ReplayHooks())

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from earth_view.saving.envelope import Document, seal, unseal
+from earth_view.formats.envelope import Document, seal, unseal
 from earth_view.saving.recording import Recorder, Recording
 from earth_view.saving.replay import Replay
 from earth_view.saving.snapshot import Snapshot, load_view, save_view
-from earth_view.views.simulation import Simulation
-from earth_view.views.statuses import Status
-from earth_view.views.tape import Tape
+from earth_view.worlds.replay_hooks import ReplayHooks
+from earth_view.worlds.statuses import Status
+from earth_view.worlds.world import Simulation
 from terrain.errors import RefusedError
 from terrain.geodesy.frame import Position
 
@@ -32,11 +32,11 @@ class Saves:
         simulation = self._simulation
         with simulation.lock:
             saved, position = save_view(simulation), simulation.position
-        return seal("snapshot", saved, simulation.geography, position)
+        return seal("snapshot", saved, simulation.place_data, position)
 
     def restore(self, snapshot: Document) -> Status:
         simulation = self._simulation
-        loaded = load_view(unseal("snapshot", snapshot, Snapshot, simulation.geography), simulation)
+        loaded = load_view(unseal("snapshot", snapshot, Snapshot, simulation.place_data), simulation)
         with simulation.changing():
             simulation.take_over(loaded)
             return self._publish()
@@ -53,16 +53,16 @@ class Saves:
             if not isinstance(recorder := simulation.tape, Recorder):
                 raise RefusedError("this view is not recording")
             recording = recorder.finish()
-        document = seal("recording", recording, simulation.geography, Position(**dict(recording.start)))
+        document = seal("recording", recording, simulation.place_data, Position(**dict(recording.start)))
         with simulation.lock:
             if stop and simulation.tape is recorder:
-                simulation.use_tape(Tape())
+                simulation.use_tape(ReplayHooks())
                 self._publish()
         return document
 
     def replay(self, recording: Document) -> float:
         simulation = self._simulation
-        found = unseal("recording", recording, Recording, simulation.geography)
+        found = unseal("recording", recording, Recording, simulation.place_data)
         replay = Replay(found, simulation)
         with simulation.lock:
             self._check_not_recording()

@@ -4,8 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from earth_view.airfield.plan import RADIUS, Patch, Plan
-from earth_view.models import Camera, Color, Home, Orbit, Point, Scale
+from earth_view.models import Camera, Color, GeoPose, Orbit, Point, Scale
 from earth_view.saving.bodies import PLACES, SavedWorld, Spare, load_world, save_world
 from earth_view.saving.columns import COUNT, Columns, Table
 from earth_view.saving.ground import settle_view
@@ -18,14 +17,15 @@ from earth_view.saving.traffic import (
     save_traffic,
 )
 from earth_view.tiles.feed import keys_around
-from earth_view.views.simulation import ELBOW_ROOM, PLAYER, Placement, Simulation, whereabouts
-from earth_view.views.supplies import Supplies
-from sim.arcade.shooting import GUNS, MISSILES
+from earth_view.worlds.airfield_plan import RADIUS, AirfieldPlan, Patch
+from earth_view.worlds.streaming import TileStreamer
+from earth_view.worlds.world import ELBOW_ROOM, PLAYER, Placement, Simulation, whereabouts
 from sim.conditions import Conditions
 from sim.fleet.starts import FASTEST, HIGHEST, LOWEST
-from sim.people.seating import Errand, Person, Role
+from sim.people.seating import ActorGoal, Person, Role
 from sim.pool import Body
 from sim.specs import Model
+from sim.weapons.projectiles import GUNS, MISSILES
 from terrain.errors import InvalidInputError, RefusedError
 from terrain.geodesy.frame import Frame, Position
 
@@ -61,13 +61,13 @@ class _SavedPerson(Model):
 
 
 class _SavedPlacement(Model):
-    start: Home
+    start: GeoPose
     altitude: _Height
     airspeed: Annotated[float, Field(ge=0, le=FASTEST)] | None
     scale: Scale
 
 
-class _SavedAirfield(Home):
+class _SavedAirfield(GeoPose):
     height: _Height
     piers: Annotated[
         list[tuple[tuple[_OnAirfield, _OnAirfield, _OnAirfield, _OnAirfield], _Height]], Field(max_length=500)
@@ -131,7 +131,7 @@ def save_view(simulation: Simulation) -> Snapshot:
 
 def load_view(saved: Snapshot, like: Simulation, tiles: list[int] | None = None) -> Simulation:
     """A new simulation for `like` to take over, with these tiles resident, or else those about the player."""
-    supplies = Supplies(like.geography, like.stamps, waits=like.is_manual)
+    supplies = TileStreamer(like.place_data, like.stamps, waits=like.is_manual)
     world = load_world(saved.world, supplies.terrain, like.catalogue)
     simulation = Simulation(like.catalogue, supplies, world, saved.conditions, Placement(**dict(saved.focus)))
     simulation.spare, simulation.cameras = saved.spare, dict(zip((False, True), saved.cameras, strict=True))
@@ -140,7 +140,9 @@ def load_view(saved: Snapshot, like: Simulation, tiles: list[int] | None = None)
     simulation.parking.absent, simulation.orbit = set(saved.absent), saved.orbit
     if field := saved.airfield:
         frame = Frame(latitude=field.latitude, longitude=field.longitude)
-        plan = Plan(frame, field.heading, field.height, [(Patch(*pier), foot) for pier, foot in field.piers])
+        plan = AirfieldPlan(
+            frame, field.heading, field.height, [(Patch(*pier), foot) for pier, foot in field.piers]
+        )
         simulation.airfield, world.overlay = plan, plan.overlay()
     _load_people(saved.people, simulation)
     _load_practice(saved.practice, simulation)
@@ -180,7 +182,7 @@ def _load_people(saved: list[_SavedPerson], simulation: Simulation) -> None:
             vehicle = None if name is None else bodies.get(name)
             if name is not None and (vehicle is None or vehicle.kind == "walker"):
                 vehicle = Body(name, people.walker, None, None)
-            person.errand = Errand(
+            person.errand = ActorGoal(
                 vehicle, each.errand.seat, Position(**dict(position)) if position else None
             )
         people.by_id[each.id] = person

@@ -8,17 +8,17 @@ from pydantic import Field
 from earth_view.models import Color, Latitude, Longitude, Point
 from earth_view.saving.bodies import PLACES, Count, saved_type
 from earth_view.saving.columns import COUNT, Columns, Table
-from earth_view.views.simulation import Simulation
+from earth_view.worlds.world import Simulation
+from sim.ferries import Course, Departure, Voyage
 from sim.parsing import parse
-from sim.sea.ferries import Start, Track, Voyage
 from sim.specs import Model
 from sim.traffic.ambient import TrafficSettings
 from sim.traffic.claims import AMBIENT, RING
-from sim.traffic.mix import Look
+from sim.traffic.mix import Appearance
 from sim.traffic.network import find_nodes
 from terrain.errors import InvalidInputError
 from terrain.geodesy.frame import Position
-from terrain.sampling.atlas import TILES_ACROSS
+from terrain.sampling.resident_tiles import TILES_ACROSS
 from terrain.sampling.traffic_tile import LONGEST_CAR
 
 TileKey = Annotated[int, Field(ge=0, lt=TILES_ACROSS**2)]
@@ -121,7 +121,7 @@ def load_traffic(saved: SavedTraffic, simulation: Simulation) -> None:
     roads.cars["serial"][held[nodes < 0] // RING] = 0
     for slot, type_id, color in saved.looks:
         design = saved_type(simulation.catalogue, type_id, "car")
-        traffic.looks[slot] = Look(design, design.spec, color)
+        traffic.looks[slot] = Appearance(design, design.spec, color)
 
 
 def save_ferries(simulation: Simulation) -> SavedFerries:
@@ -146,7 +146,7 @@ def save_ferries(simulation: Simulation) -> SavedFerries:
 def load_ferries(saved: SavedFerries, simulation: Simulation) -> None:
     service, world = simulation.ferry_service, simulation.world
     for voyage in saved.voyages:
-        fields: dict[str, Any] = dict(voyage) | {"track": Track(np.array(voyage.track), world.frame)}
+        fields: dict[str, Any] = dict(voyage) | {"track": Course(np.array(voyage.track), world.frame)}
         boat = world.bodies.get(fields.pop("boat"))
         if boat is None or boat.kind != "boat":
             raise InvalidInputError(f"ferries.voyages: no boat has the id {voyage.boat!r}")
@@ -156,7 +156,7 @@ def load_ferries(saved: SavedFerries, simulation: Simulation) -> None:
     for start in saved.starts:
         design = saved_type(simulation.catalogue, start.type, "boat")
         service.starts.append(
-            Start(Track(np.array(start.track), world.frame), start.along, design, design.spec)
+            Departure(Course(np.array(start.track), world.frame), start.along, design, design.spec)
         )
     service.next_try, service.is_fresh = saved.next_try, saved.is_fresh
 

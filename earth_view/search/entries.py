@@ -14,7 +14,7 @@ from earth_view.search.kinds import PATH, POND, SETTLEMENTS, STREET, TERRITORIES
 from earth_view.search.reader import Named
 from earth_view.search.results import SearchResult
 from earth_view.search.settlements import METRES_PER_DEGREE, Settlements
-from earth_view.spelling import fold
+from earth_view.search.spelling import fold
 from terrain.arrays import Geometry
 
 Bounds = tuple[float, float, float, float]

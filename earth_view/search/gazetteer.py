@@ -10,14 +10,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from earth_view.processes import start_pool
-from earth_view.resources import cache_key
+from earth_view.runtime.processes import start_pool
+from earth_view.runtime.resources import cache_key
 from earth_view.search.entries import Bounds, Entry, entries_of
 from earth_view.search.kinds import SETTLEMENTS, TERRITORIES
 from earth_view.search.labels import GROUPS, Label
 from earth_view.search.reader import read_names
 from earth_view.search.results import SearchResult
-from earth_view.spelling import fold
+from earth_view.search.spelling import fold
 from terrain.caching.scratch import scratch_folder
 from terrain.errors import SourceError
 from terrain.sources.versions import FileVersion

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import mercantile
 
-from earth_view.spelling import fold
+from earth_view.search.spelling import fold
 
 ZOOMS = range(15)
 GROUPS = {

@@ -10,7 +10,7 @@ import osmium
 import shapely
 
 from earth_view.search.kinds import LINES, Kind, kind_of, names_of
-from earth_view.spelling import spellings
+from earth_view.search.spelling import spellings
 from terrain.arrays import Geometry
 from terrain.progress import Progress
 from terrain.sources.osm.ordering import UNREADABLE, in_order

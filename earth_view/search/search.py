@@ -14,8 +14,8 @@ from earth_view.search.labels import ZOOMS, Label, choose_labels
 from earth_view.search.links import read_link
 from earth_view.search.photon import ask_photon
 from earth_view.search.results import SearchResult
+from earth_view.search.spelling import fold
 from earth_view.search.vector_labels import vector_labels
-from earth_view.spelling import fold
 from terrain.errors import InvalidInputError, NotFoundError, SourceError
 from terrain.sources.remote.fetch import Fetcher
 from terrain.sources.remote.tilesets import TileSet

@@ -9,8 +9,8 @@ from typing import Any
 
 from flask import Flask, Response
 
-from earth_view.earth import Earth
-from earth_view.resources import PAGE
+from earth_view.api.earth import Earth
+from earth_view.runtime.resources import PAGE
 from earth_view.service.access import Access
 from earth_view.service.api import LARGEST_BODY
 from earth_view.service.caching import cacheable, finish, keep_for

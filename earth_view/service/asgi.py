@@ -12,7 +12,7 @@ from a2wsgi import WSGIMiddleware
 from werkzeug import Request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, RequestTimeout
 
-from earth_view.callers import caller_has_gone
+from earth_view.runtime.callers import caller_has_gone
 from earth_view.service.access import Access
 from earth_view.service.api import LARGEST_BODY, LARGEST_DOCUMENT
 from earth_view.service.problems import MEDIA_TYPE, problem, too_large

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from flask import Response, jsonify, url_for
 
-from earth_view.models import Home, Point
-from earth_view.views.statuses import AircraftStatus, BoatStatus, CarStatus, Status, WalkerStatus
-from sim.air.specs import AircraftControls
+from earth_view.models import GeoPose, Point
+from earth_view.worlds.statuses import AircraftStatus, BoatStatus, CarStatus, Status, WalkerStatus
+from sim.kinds.aircraft.specs import AircraftControls
 from sim.specs import BoatControls, CarControls, Model, WalkerControls
 
 AnyStatus = Annotated[Status, CarStatus | AircraftStatus | BoatStatus | WalkerStatus | Status]
@@ -23,7 +23,7 @@ class Health(Model):
 class PlaceInfo(Model):
     name: str
     bounds: tuple[float, float, float, float]
-    home: Home
+    home: GeoPose
     attribution: list[str]
     has_sea: bool
     has_imagery: bool

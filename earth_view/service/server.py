@@ -11,7 +11,7 @@ from typing import Any
 import uvicorn
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from earth_view.earth import Earth
+from earth_view.api.earth import Earth
 from earth_view.service.app import ACCESS_EXTENSION, VIEWS_EXTENSION
 from earth_view.service.asgi import Http, Message, Receive, Send
 from earth_view.service.stream import Streams

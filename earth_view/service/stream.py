@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 
 from pydantic_core import to_json
 
+from earth_view.api.view import View
 from earth_view.service.access import Access
 from earth_view.service.asgi import Message, Receive, Send, is_admitted
 from earth_view.service.problems import problem
 from earth_view.service.views import TICKS_PER_SECOND, Views
-from earth_view.views.view import View
 from terrain.errors import EarthViewError, NotFoundError
 
 Result = TypeVar("Result")

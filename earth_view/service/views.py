@@ -8,8 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
-from earth_view.solvers import Solvers
-from earth_view.views.view import View
+from earth_view.api.solvers import Solvers
+from earth_view.api.view import View
 from terrain.errors import NotFoundError, RefusedError
 
 log = logging.getLogger(__name__)

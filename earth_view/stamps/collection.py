@@ -12,14 +12,14 @@ import numpy as np
 from pydantic import Field
 
 from earth_view.catalogue import AircraftType, Catalogue
-from earth_view.geography import Geography
-from earth_view.models import Home
-from earth_view.saving.envelope import Document, seal, unseal
+from earth_view.formats.envelope import Document, seal, unseal
+from earth_view.models import GeoPose
 from earth_view.stamps.keeping import KeptStamps
 from earth_view.stamps.models import Stamp, StampChange, StampRequest
 from earth_view.stamps.solids import SOLID, solid_rows
-from sim.body import to_frame
+from earth_view.tiles.place_data import PlaceData
 from sim.parsing import given_fields, parse
+from sim.physics.body import to_frame
 from sim.specs import Model
 from terrain.arrays import Records
 from terrain.errors import EarthViewError, NotFoundError, RefusedError
@@ -47,10 +47,10 @@ class _SavedStamps(Model):
 class Stamps:
     """Its methods may be called from any thread."""
 
-    def __init__(self, geography: Geography, catalogue: Catalogue, kept: KeptStamps) -> None:
+    def __init__(self, place_data: PlaceData, catalogue: Catalogue, kept: KeptStamps) -> None:
         self.version = 0
         """It rises with each change."""
-        self._geography = geography
+        self._place_data = place_data
         self._catalogue = catalogue
         self._stamps: dict[str, tuple[Stamp, Records]] = {}
         self._solids: tuple[int, Records] = 0, np.zeros(0, SOLID)
@@ -109,7 +109,7 @@ class Stamps:
         fields = {**dict(change.resolve(old)), "scale": change.scale or old.scale}
         color = given_fields(change).get("color", old.color)
         request = StampRequest(
-            type=old.type, color=color, **{x: fields[x] for x in (*Home.model_fields, "scale")}
+            type=old.type, color=color, **{x: fields[x] for x in (*GeoPose.model_fields, "scale")}
         )
         stamp = self._settled(request, stamp_id)
         with self._lock:
@@ -130,7 +130,7 @@ class Stamps:
 
     def snapshot(self) -> dict[str, Any]:
         """All of them, as JSON. A view's snapshot leaves them out."""
-        stamps, (west, south, east, north) = self.list(), self._geography.bounds
+        stamps, (west, south, east, north) = self.list(), self._place_data.bounds
         saved = _SavedStamps(
             stamps=[
                 _SavedStamp(**stamp.model_dump(include=set(_SavedStamp.model_fields))) for stamp in stamps
@@ -139,7 +139,7 @@ class Stamps:
         probe = (
             (stamps[0].latitude, stamps[0].longitude) if stamps else ((south + north) / 2, (west + east) / 2)
         )
-        return seal("stamps", saved, self._geography, Position(*probe))
+        return seal("stamps", saved, self._place_data, Position(*probe))
 
     def restore(self, snapshot: Document) -> None:
         """In place of those that there are. A refusal changes nothing."""
@@ -211,8 +211,8 @@ class Stamps:
 
     def _settled(self, request: StampRequest, stamp_id: str) -> Stamp:
         design = self._catalogue.find(request.type, "type")
-        self._geography.check_inside(request)
-        queries, reach = self._geography.queries, design.spec.length * request.scale / 4
+        self._place_data.check_inside(request)
+        queries, reach = self._place_data.queries, design.spec.length * request.scale / 4
         altitude = queries.require(request.latitude, request.longitude)
         east, south = np.transpose(
             [to_frame(request.heading, reach * a, reach * b) for a, b in ((1, 0), (0, 1))]

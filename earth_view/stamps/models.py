@@ -1,9 +1,9 @@
 """A stamp, and the requests that make and change one."""
 
-from earth_view.models import Color, Home, Scale, Start
+from earth_view.models import Color, GeoPose, Scale, Start
 
 
-class StampRequest(Home):
+class StampRequest(GeoPose):
     type: str
     scale: Scale = 1.0
     color: Color | None = None

@@ -7,13 +7,13 @@ from earth_view.stamps.models import Stamp
 from terrain.arrays import Records
 from terrain.geodesy.frame import FRAME_RADIUS, Frame
 from terrain.sampling.boxes import SLAB
-from terrain.sampling.fixtures import Fixtures
+from terrain.sampling.colliders import StaticColliders
 
 _SIZES = "half_length", "half_width", "bottom", "top"
 SOLID = np.dtype([(name, "f8") for name in ("latitude", "longitude", "heading", "right", "ahead", *_SIZES)])
 
 
-def fixtures_of(rows: Records, frame: Frame) -> Fixtures:
+def colliders_of(rows: Records, frame: Frame) -> StaticColliders:
     """Of `Stamps.solids`, as far as a frame reaches."""
     x, z = frame.to_locals(rows["latitude"].copy(), rows["longitude"].copy())
     is_near = np.hypot(x, z) < FRAME_RADIUS
@@ -25,7 +25,7 @@ def fixtures_of(rows: Records, frame: Frame) -> Fixtures:
         boxes["z"] = z + rows["right"] * sin - rows["ahead"] * cos
         for name in _SIZES:
             boxes[name] = rows[name]
-    return Fixtures.of(boxes)
+    return StaticColliders.of(boxes)
 
 
 def solid_rows(stamp: Stamp, design: VehicleType) -> Records:

@@ -1,4 +1,4 @@
-"""Where aircraft can take off: the runways and helipads of a `Survey`, and the best line for a new runway."""
+"""Where aircraft can take off: the runways and helipads of a map, and the best line for a new runway."""
 
 import math
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from earth_view.tiles.surveys import Survey, cells_of
+from earth_view.tiles.map_queries import MapQueries, cells_of
 from terrain.arrays import Floats, Geometry, lattice, lengths
 from terrain.geodesy.mercator import around, ground_scale, true_heading
 from terrain.shapes import contains
@@ -27,7 +27,7 @@ class Stand(NamedTuple):
 
 
 def stands(
-    survey: Survey, point: Floats, heading: float, reach: float, with_helipads: bool
+    survey: MapQueries, point: Floats, heading: float, reach: float, with_helipads: bool
 ) -> list[list[Stand]]:
     """For each runway or helipad in reach, the nearest first, the places on it to start from.
 
@@ -47,7 +47,7 @@ def stands(
     ]
 
 
-def runway_heading(survey: Survey, point: Floats, wish: float) -> float:
+def runway_heading(survey: MapQueries, point: Floats, wish: float) -> float:
     """The direction in which a deck is lowest and has the clearest way out, or else nearest to `wish`."""
     strip = lattice(np.linspace(-_HALF_WIDTH, _HALF_WIDTH, 5), np.arange(-_CLIMB_OUT, _CLIMB_OUT + 1, 25.0))
     beyond = np.abs(strip[:, 1]) - _HALF_LENGTH
@@ -68,7 +68,7 @@ def runway_heading(survey: Survey, point: Floats, wish: float) -> float:
     return min((wish + math.tau * turn / _HEADINGS for turn in range(_HEADINGS)), key=cost)
 
 
-def _runways(survey: Survey, point: Floats, reach: float) -> list[Geometry]:
+def _runways(survey: MapQueries, point: Floats, reach: float) -> list[Geometry]:
     pieces = survey.runways(around(point, reach))
     if pieces:
         pieces = survey.runways(shapely.union_all(pieces).buffer(_BEYOND / ground_scale(point[1])).bounds)

@@ -13,7 +13,7 @@ from terrain.geodesy.mercator import TileGrid
 from terrain.layout import CELLS, PHYSICS_ZOOM
 from terrain.roads.gates import gates_in
 from terrain.roads.profiles import Profile
-from terrain.sampling.atlas import Atlas, GroundTile, tile_key
+from terrain.sampling.resident_tiles import GroundTile, ResidentTiles, tile_key
 from terrain.sampling.sampler import surfaces_at
 from terrain.scenery import towns
 from terrain.sources.osm.features import Feature, Kind
@@ -186,15 +186,17 @@ class TileContent:
         return ground_tile(self.surface, with_aqueducts=False)
 
     @cached_property
-    def _atlas(self) -> Atlas:
-        atlas = Atlas()
-        atlas.add(tile_key(0, 0), self._bare_ground)
-        return atlas
+    def _resident(self) -> ResidentTiles:
+        resident = ResidentTiles()
+        resident.add(tile_key(0, 0), self._bare_ground)
+        return resident
 
     def _sample(self, points: Floats, below: Floats | float, *, layers: bool) -> tuple[Ints, Floats]:
         cells = np.clip(self.grid.to_cells(points), 0.0, CELLS - 1e-9)
         surfaces, heights = np.empty(len(cells), np.int8), np.empty(len(cells))
-        surfaces_at(self._atlas.arrays, cells, np.full(len(cells), below, float), layers, surfaces, heights)
+        surfaces_at(
+            self._resident.arrays, cells, np.full(len(cells), below, float), layers, surfaces, heights
+        )
         return surfaces, heights
 
 

@@ -17,7 +17,7 @@ from terrain.errors import RefusedError
 from terrain.geodesy.frame import Position
 from terrain.geodesy.mercator import HALF_WORLD, TileGrid
 from terrain.layout import CELLS, MAX_LATITUDE, PHYSICS_ZOOM
-from terrain.sampling.atlas import TILES_ACROSS, Atlas, GroundTile, tile_key, tile_of_key
+from terrain.sampling.resident_tiles import TILES_ACROSS, GroundTile, ResidentTiles, tile_key, tile_of_key
 from terrain.sampling.traffic_tile import TrafficTile
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ class GroundFeed:
     """Not thread-safe: its owner holds the lock."""
 
     def __init__(self, store: TileStore, footprint: Geometry, capacity: int) -> None:
-        self.atlas = Atlas()
+        self.resident = ResidentTiles()
         self._store = store
         self._footprint = footprint
         self._capacity = capacity
@@ -77,7 +77,7 @@ class GroundFeed:
         """Start on the tiles that are not resident. `collect` takes them in once the futures are done."""
         futures = []
         for key in keys:
-            if key not in self.atlas:
+            if key not in self.resident:
                 tile = tile_of(key)
                 is_inside = touches(self._footprint, tile)
                 self._pending[key] = (
@@ -115,7 +115,7 @@ class GroundFeed:
         """Likewise, and leave all others waiting."""
         self.request(keys, NEEDED_NOW)
         for key in keys:
-            if key not in self.atlas:
+            if key not in self.resident:
                 self._add(key, self._pending.pop(key))
 
     @property
@@ -125,12 +125,12 @@ class GroundFeed:
 
     def make_room(self) -> None:
         """Start afresh when full. The few tiles still in use come straight back from the store's memory."""
-        if len(self.atlas) >= self._capacity:
-            self.atlas.clear()
+        if len(self.resident) >= self._capacity:
+            self.resident.clear()
 
     def _add(self, key: int, future: Future[bytes]) -> None:
         data = future.result()
-        self.atlas.add(key, GroundTile.from_bytes(gzip.decompress(data)) if data else GroundTile.uniform())
+        self.resident.add(key, GroundTile.from_bytes(gzip.decompress(data)) if data else GroundTile.uniform())
 
     def _note_failure(self, key: int, error: BaseException) -> None:
         # Only a closed Earth refuses.

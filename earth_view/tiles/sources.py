@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import shapely
 
-from earth_view.place import Place
+from earth_view.places.place import Place
 from earth_view.tiles.road_sites import survey_site
 from terrain.arrays import Bools, Bounds, Floats, Geometry
 from terrain.caching.stages import UNKEPT, Stages

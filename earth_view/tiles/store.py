@@ -9,10 +9,10 @@ from typing import Concatenate, NamedTuple, Protocol
 
 import mercantile
 
+from earth_view.tiles.map_queries import MapQueries
 from earth_view.tiles.products import geojson, ground, mesh, packing, terrarium, traffic
 from earth_view.tiles.sources import Sources
 from earth_view.tiles.stages import Builder
-from earth_view.tiles.surveys import Survey
 from earth_view.tiles.workers import Arguments, Result
 from terrain.caching.stages import compress
 from terrain.layout import PHYSICS_ZOOM
@@ -43,7 +43,7 @@ PRODUCTS = {
 _Address = tuple[str, mercantile.Tile]
 
 
-class Supply(Protocol):
+class TileBackend(Protocol):
     """Where a place's gzipped tiles and its survey come from: its sources, or a baked archive."""
 
     def zooms(self, product: str) -> range: ...
@@ -63,7 +63,7 @@ class Supply(Protocol):
 
     def ask(
         self,
-        question: Callable[Concatenate[Survey, Arguments], Result],
+        question: Callable[Concatenate[MapQueries, Arguments], Result],
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Result: ...
@@ -74,8 +74,8 @@ class Supply(Protocol):
 class TileStore:
     """Tiles are kept gzipped: that is how they are sent."""
 
-    def __init__(self, supply: Supply) -> None:
-        self._supply = supply
+    def __init__(self, backend: TileBackend) -> None:
+        self._backend = backend
         self._lock = threading.RLock()
         self._memory: OrderedDict[_Address, bytes] = OrderedDict()
         self._memory_size = 0
@@ -90,11 +90,11 @@ class TileStore:
             if address in self._pending:
                 future, askers = self._pending[address]
                 askers.add(asker)
-                self._supply.hurry(future, priority)
+                self._backend.hurry(future, priority)
                 return future
-            data = self._memory.get(address) or self._supply.at_hand(product, tile)
+            data = self._memory.get(address) or self._backend.at_hand(product, tile)
             if data is None:
-                future = self._supply.order(product, tile, priority)
+                future = self._backend.order(product, tile, priority)
                 self._pending[address] = future, {asker}
                 future.add_done_callback(partial(self._built, address))
                 return future
@@ -110,7 +110,7 @@ class TileStore:
                 future, askers = self._pending[product, tile]
                 askers.discard(asker)
                 if not askers:
-                    self._supply.cancel(future)
+                    self._backend.cancel(future)
 
     def _built(self, address: _Address, future: Future[bytes]) -> None:
         with self._lock:

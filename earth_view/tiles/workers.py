@@ -13,11 +13,11 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import loky
 
-from earth_view.memory import give_back_memory
-from earth_view.place import Place
-from earth_view.processes import start_pool, without_interrupts
+from earth_view.places.place import Place
+from earth_view.runtime.memory import give_back_memory
+from earth_view.runtime.processes import start_pool, without_interrupts
 from earth_view.tiles.sources import Sources
-from terrain.caching import troubles
+from terrain.caching import cache_warnings
 from terrain.caching.stages import UNKEPT, Stages
 from terrain.errors import RefusedError, UnavailableError
 from terrain.sources.osm.index import FeatureIndex
@@ -165,7 +165,7 @@ class Workers:
         else:
             result, cache_troubles = done.result()
             for trouble in cache_troubles:
-                troubles.warn_of_cache(*trouble)
+                cache_warnings.warn_of_cache(*trouble)
             job.future.set_result(result)
 
 
@@ -173,7 +173,7 @@ _setup: list[tuple[Place, Path, Stages]] = []
 
 
 def _prepare(place: Place, index_path: Path, stages: Stages) -> None:
-    troubles.unreported = []
+    cache_warnings.unreported = []
     _setup.append((place, index_path, stages))
 
 
@@ -187,6 +187,6 @@ def _run(
     function: Callable[..., Result], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> tuple[Result, list[tuple[str, str]]]:
     try:
-        return function(_sources(), *args, **kwargs), troubles.unreported or []
+        return function(_sources(), *args, **kwargs), cache_warnings.unreported or []
     finally:
         give_back_memory()

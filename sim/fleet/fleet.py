@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.body import whole_steps
 from sim.core import WorldCore
 from sim.fleet.arguments import control_values, numbers, spec_and_design
-from sim.fleet.starts import Start
+from sim.fleet.starts import Spawn
 from sim.fleet.stepper import Stepper
+from sim.physics.body import whole_steps
 from sim.pool import Body, Kind
 from terrain.arrays import Ints, Records
 from terrain.errors import InvalidInputError, NotFoundError, RefusedError
@@ -92,7 +92,7 @@ class BaseFleet:
         """Toward a step, by as many as may pass without a look from Python."""
         raise NotImplementedError
 
-    def _add(self, vehicles: Sequence[Any], starts: Sequence[Start]) -> Ints:
+    def _add(self, vehicles: Sequence[Any], starts: Sequence[Spawn]) -> Ints:
         world, first = self._world, self._world.named["vehicle"]
         self._directory = None
         for (spec, design), start in zip(map(spec_and_design, vehicles), starts, strict=True):
@@ -100,7 +100,7 @@ class BaseFleet:
             world.named["vehicle"] += 1
         return np.arange(first, world.named["vehicle"])
 
-    def _place(self, bodies: Sequence[Body], starts: Sequence[Start]) -> None:
+    def _place(self, bodies: Sequence[Body], starts: Sequence[Spawn]) -> None:
         for body, start in zip(bodies, starts, strict=True):
             self._world.place(body, *start)
 

@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.air.aircraft import is_aircraft_resting, step_aircraft
-from sim.air.impacts import LOOK_OUT
-from sim.body import Surroundings
-from sim.boxes import NO_BOX, bucket, clear_boxes, empty_buckets
-from sim.land.car import is_car_resting, step_car
-from sim.sea.boat import step_boat
+from sim.kinds.aircraft.impacts import LOOK_OUT
+from sim.kinds.aircraft.solver import is_aircraft_resting, step_aircraft
+from sim.kinds.boat.solver import step_boat
+from sim.kinds.car.solver import is_car_resting, step_car
+from sim.physics.body import StepContext
+from sim.physics.broadphase import NO_BOX, bucket, clear_boxes, empty_buckets
 from sim.stepping import BOAT_MARGIN, DT, Bodies, Group, file_group, mark_resting, step_group
 from terrain.arrays import Ints, Record, Records
 from terrain.kernels.jit import kernel
 from terrain.kernels.references import by_reference
-from terrain.sampling.atlas import NO_TILE
+from terrain.sampling.resident_tiles import NO_TILE
 from terrain.sampling.sampler import missing_tile
 
 # Islands hold for so many steps. Longer runs keep a car's ground in the cache, but make larger islands.
@@ -63,7 +63,7 @@ class Islands(NamedTuple):
 
 @kernel
 def advance_fleet(
-    bodies: Bodies, islands: Islands, around: Surroundings, steps: tuple[int, int], share: tuple[int, int]
+    bodies: Bodies, islands: Islands, around: StepContext, steps: tuple[int, int], share: tuple[int, int]
 ) -> int:
     """Returns the step that it got to, which is short of the last where some member has a tile `missing`.
 
@@ -87,7 +87,7 @@ def advance_fleet(
 
 
 @kernel
-def find_islands(bodies: Bodies, islands: Islands, around: Surroundings, steps: int) -> bool:
+def find_islands(bodies: Bodies, islands: Islands, around: StepContext, steps: int) -> bool:
     """Whether all the tiles that the next steps can touch are resident."""
     _measure(bodies, islands.members, steps * DT)
     is_ready, first_boat = True, len(bodies.cars) + len(bodies.aircraft)
@@ -209,7 +209,7 @@ def _group(bodies: Bodies, islands: Islands, start: int, end: int) -> Group:
 
 
 @kernel
-def _step_together(bodies: Bodies, group: Group, around: Surroundings, first: int, last: int) -> None:
+def _step_together(bodies: Bodies, group: Group, around: StepContext, first: int, last: int) -> None:
     for step in range(first, last):
         mark_resting(bodies, group)
         file_group(bodies, group, around.boxes, 0)
@@ -217,7 +217,7 @@ def _step_together(bodies: Bodies, group: Group, around: Surroundings, first: in
 
 
 @kernel
-def _step_alone(bodies: Bodies, number: int, row: int, around: Surroundings, first: int, last: int) -> None:
+def _step_alone(bodies: Bodies, number: int, row: int, around: StepContext, first: int, last: int) -> None:
     clear_boxes(around.boxes, 0)
     for step in range(first, last):
         if number < len(bodies.cars):

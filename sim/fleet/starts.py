@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.air.specs import AircraftSpec
 from sim.fleet.arguments import numbers, one_for_each
+from sim.kinds.aircraft.specs import AircraftSpec
+from sim.physics.rotation import Vector
 from sim.pool import BodySpec
-from sim.rotation import Vector
 from sim.specs import BoatSpec
 from terrain.arrays import Floats
 from terrain.errors import EarthViewError, InvalidInputError, RefusedError
@@ -25,13 +25,13 @@ _TURNS = 1e6
 _SLACK = 0.5
 
 
-class Start(NamedTuple):
+class Spawn(NamedTuple):
     position: Vector
     heading: float
     airspeed: float | None
 
 
-def wishes(count: int | None, height_name: str, **given: ArrayLike | None) -> Floats:
+def spawn_rows(count: int | None, height_name: str, **given: ArrayLike | None) -> Floats:
     """A row for each vehicle, of the arguments in their order. The height and airspeed may be NaN."""
     ranges = {
         "latitude": (-90.0, 90.0),
@@ -53,7 +53,7 @@ def wishes(count: int | None, height_name: str, **given: ArrayLike | None) -> Fl
 
 def settle(
     spec: BodySpec, ground: Ground, x: float, z: float, y: float, heading: float, airspeed: float
-) -> Start:
+) -> Spawn:
     """With a `y` that is not NaN, an aircraft is in flight, and a car on the highest surface under it."""
     if isinstance(spec, AircraftSpec) and not math.isnan(y):
         floor = ground_height(ground, x, z, y)[1]
@@ -63,7 +63,7 @@ def settle(
                 if math.isnan(floor)
                 else f"{y:g} m is not above the ground, at {floor:.1f} m"
             )
-        return Start((x, y, z), heading, spec.start_speed if math.isnan(airspeed) else airspeed)
+        return Spawn((x, y, z), heading, spec.start_speed if math.isnan(airspeed) else airspeed)
     if not math.isnan(airspeed):
         raise InvalidInputError("airspeed: only an aircraft that is given a height takes it")
     if isinstance(spec, BoatSpec):
@@ -74,12 +74,12 @@ def settle(
         surface, height = ground_height(ground, x, z, math.inf if math.isnan(y) else y + _SLACK)
         if surface < 0 or surface == WATER:
             raise RefusedError("it needs dry ground, and this point has none")
-    return Start((x, height, z), heading, None)
+    return Spawn((x, height, z), heading, None)
 
 
-def settle_all(specs: Sequence[BodySpec], ground: Ground, wished: Floats) -> list[Start]:
+def settle_all(specs: Sequence[BodySpec], ground: Ground, wished: Floats) -> list[Spawn]:
     """All of them before any is used, so that a refusal changes nothing."""
-    starts: list[Start] = []
+    starts: list[Spawn] = []
     try:
         for spec, wish in zip(specs, wished.tolist(), strict=True):
             starts.append(settle(spec, ground, *wish))

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 
-from sim.boxes import Boxes
 from sim.core import WorldCore
 from sim.fleet.islands import RUN_STEPS, Islands, advance_fleet, find_islands
+from sim.physics.broadphase import Broadphase
 from terrain.errors import InvalidInputError
-from terrain.sampling.atlas import NO_TILE
+from terrain.sampling.resident_tiles import NO_TILE
 
 MOST_THREADS = 256
 # With fewer vehicles than this for each thread, waking it takes longer than their steps.
@@ -36,7 +36,7 @@ class Stepper:
         self._load = load
         self._helpers = ThreadPoolExecutor(self._threads, "fleet")
         self._islands = Islands.with_room_for(0, self.collisions)
-        self._boxes: list[Boxes] = []
+        self._boxes: list[Broadphase] = []
 
     def advance(self, world: WorldCore, last: int) -> None:
         self._make_room(world)
@@ -67,7 +67,7 @@ class Stepper:
     def _share_out(self, world: WorldCore, last: int, threads: int) -> None:
         bodies, islands, around = world.records, self._islands, world.unfiled_surroundings()
         if len(self._boxes) != threads or len(self._boxes[0].records) != len(around.boxes.records):
-            self._boxes = [Boxes.with_room_for(len(around.boxes.records), 0.0) for _ in range(threads)]
+            self._boxes = [Broadphase.with_room_for(len(around.boxes.records), 0.0) for _ in range(threads)]
         own = [around._replace(boxes=x._replace(radius=around.boxes.radius)) for x in self._boxes]
         while world.steps < last and find_islands(
             bodies, islands, around, min(RUN_STEPS, last - world.steps)

@@ -17,8 +17,8 @@ from sim.parsing import parse
 from terrain.arrays import Records
 from terrain.errors import InvalidInputError
 from terrain.geodesy.frame import Frame
-from terrain.sampling.atlas import Atlas
 from terrain.sampling.host import ANSWERS, CALLBACK, Host
+from terrain.sampling.resident_tiles import ResidentTiles
 
 NAMES = "ground_height", "water_at", "wind", "can_occupy", "can_exit"
 _Answer = Callable[[Any], None]
@@ -85,7 +85,7 @@ class Environment:
         }
         # A flat world has no place on the Earth, and never re-anchors.
         frame = Frame(latitude=0.0, longitude=0.0)
-        terrain = Terrain(Atlas(Host(True, **addresses)), np.zeros((0, 4)), frame.anchor)
+        terrain = Terrain(ResidentTiles(Host(True, **addresses)), np.zeros((0, 4)), frame.anchor)
         water, wind = self._conditions.water, self._conditions.wind
         return WorldCore(frame, terrain, waves=water.waves, current=water.current, wind=wind)
 

@@ -8,22 +8,22 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from sim.air import aircraft
-from sim.body import Surroundings
 from sim.core import WorldCore
 from sim.fleet.arguments import CONTROL_RANGES, SWITCHES, spec_and_design
-from sim.fleet.starts import settle, wishes
+from sim.fleet.starts import settle, spawn_rows
 from sim.hosting.environment import Environment
-from sim.land import car
+from sim.kinds.aircraft import solver as aircraft
+from sim.kinds.boat import solver as boat
+from sim.kinds.car import solver as car
+from sim.physics.body import StepContext
 from sim.pool import KINDS, RECORDS, Kind
-from sim.sea import boat
 from sim.stepping import DT
 from terrain.arrays import Record
 from terrain.errors import InvalidInputError
 
 # Longer steps than this, in seconds, would let a car pass through a wall.
 _LONGEST_STEP = 1 / 30
-_WORLDS: WeakKeyDictionary[Environment, tuple[WorldCore, Surroundings]] = WeakKeyDictionary()
+_WORLDS: WeakKeyDictionary[Environment, tuple[WorldCore, StepContext]] = WeakKeyDictionary()
 
 
 def initial_car(
@@ -86,7 +86,7 @@ def _initial(kind: Kind, vehicle: Any, environment: Environment, **wish: float |
     if KINDS[type(spec)] != kind:
         raise InvalidInputError(f"type: is of kind {KINDS[type(spec)]}, not {kind}")
     with environment.asking():
-        body = world.spawn(spec, *settle(spec, world.ground, *wishes(1, "y", **wish)[0].tolist()))
+        body = world.spawn(spec, *settle(spec, world.ground, *spawn_rows(1, "y", **wish)[0].tolist()))
         state = body.pool.states[[body.row]][0]
         world.remove(body)
     return state
@@ -99,7 +99,7 @@ def _prepare(
     dt: float,
     controls: dict[str, float],
     time: float = 0.0,
-) -> Surroundings:
+) -> StepContext:
     if not (isinstance(state, np.void) and state.dtype == RECORDS[kind]):
         raise InvalidInputError(f"state: should come from initial_{kind}; a World steps its own vehicles")
     if not 0 < dt <= _LONGEST_STEP:
@@ -120,7 +120,7 @@ def _prepare(
     return _world_of(environment)[1]
 
 
-def _world_of(environment: Environment) -> tuple[WorldCore, Surroundings]:
+def _world_of(environment: Environment) -> tuple[WorldCore, StepContext]:
     if not isinstance(environment, Environment):
         raise InvalidInputError("environment: should be a sim.Environment; Environment.of(host) makes one")
     if environment not in _WORLDS:

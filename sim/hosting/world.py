@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.body import STEPS_PER_SECOND
 from sim.fleet.arguments import spec_and_design
 from sim.fleet.fleet import BaseFleet, is_many
-from sim.fleet.starts import settle_all, wishes
+from sim.fleet.starts import settle_all, spawn_rows
 from sim.fleet.stepper import Stepper
 from sim.hosting.environment import Environment
 from sim.people.cabins import free_exits, why_not_shut_down, why_not_stopped
+from sim.physics.body import STEPS_PER_SECOND
 from sim.specs import WalkerSpec
 from terrain.errors import RefusedError
 
@@ -40,7 +40,7 @@ class World(BaseFleet):
         airspeed: ArrayLike | None = None,
     ) -> Any:
         """Returns an id, or for arrays or a list of types, an array of them. An aircraft with a `y` flies."""
-        rows = wishes(
+        rows = spawn_rows(
             len(type) if is_many(type) else None, "y", x=x, z=z, y=y, heading=heading, airspeed=airspeed
         )
         types, first = self._types(type, len(rows)), self._world.named["vehicle"]
@@ -67,7 +67,7 @@ class World(BaseFleet):
     ) -> None:
         """Start some afresh, as `add` does."""
         bodies = self._bodies(ids)
-        rows = wishes(len(bodies), "y", x=x, z=z, y=y, heading=heading, airspeed=airspeed)
+        rows = spawn_rows(len(bodies), "y", x=x, z=z, y=y, heading=heading, airspeed=airspeed)
         with self._environment.asking(*self._world.records):
             self._place(bodies, settle_all([body.spec for body in bodies], self._world.ground, rows))
 

@@ -6,12 +6,12 @@ from itertools import product
 
 import numpy as np
 
-from sim.air.engines import is_running
-from sim.body import Surroundings, to_body, to_frame
-from sim.land.footing import STEEPEST_SLOPE
-from sim.land.sites import Need, find_site
+from sim.kinds.aircraft.engines import is_running
+from sim.physics.body import StepContext, to_body, to_frame
+from sim.physics.footing import STEEPEST_SLOPE
+from sim.physics.rotation import Vector, add, from_angles, rotate, scale
+from sim.physics.sites import SiteQuery, find_site
 from sim.pool import Body
-from sim.rotation import Vector, add, from_angles, rotate, scale
 from sim.specs import Offset, WalkerSpec
 from terrain.sampling.boxes import upright
 from terrain.sampling.sampler import Ground
@@ -118,7 +118,7 @@ def gap_to(vehicle: Body, walker: Body, ground: Ground) -> float:
     return gap
 
 
-def free_exits(vehicle: Body, walker: WalkerSpec, around: Surroundings) -> Iterator[Vector]:
+def free_exits(vehicle: Body, walker: WalkerSpec, around: StepContext) -> Iterator[Vector]:
     """Those that are free, dry and supported, in order. From a boat one can step as far as its reach."""
     reach, step = (
         (vehicle.design.reach - _SPARE, _ENTRY_STEP - _SPARE) if vehicle.kind == "boat" else (0.0, _EXIT_STEP)
@@ -130,7 +130,7 @@ def free_exits(vehicle: Body, walker: WalkerSpec, around: Surroundings) -> Itera
             yield site
 
 
-def standing_room_near(point: Vector, walker: WalkerSpec, around: Surroundings) -> Vector | None:
+def standing_room_near(point: Vector, walker: WalkerSpec, around: StepContext) -> Vector | None:
     """An infinite height asks for the top surface."""
     x, y, z = point
     searches = [(_standing_room(walker, -math.inf, math.inf), SETTING_DOWN_REACH)]
@@ -140,9 +140,9 @@ def standing_room_near(point: Vector, walker: WalkerSpec, around: Surroundings) 
     return next((site for site in sites if not math.isnan(site[0])), None)
 
 
-def _standing_room(walker: WalkerSpec, lowest: float, highest: float) -> Need:
+def _standing_room(walker: WalkerSpec, lowest: float, highest: float) -> SiteQuery:
     size = walker.length, walker.length, walker.height
-    return Need(size, 0.0, 0.9 * math.tan(STEEPEST_SLOPE), (lowest, highest))
+    return SiteQuery(size, 0.0, 0.9 * math.tan(STEEPEST_SLOPE), (lowest, highest))
 
 
 def _is_walled_off(ground: Ground, a: Vector, b: Vector) -> bool:

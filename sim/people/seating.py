@@ -15,8 +15,8 @@ from sim.people.cabins import (
     why_not_shut_down,
     why_not_stopped,
 )
+from sim.physics.rotation import Vector
 from sim.pool import Body, Kind
-from sim.rotation import Vector
 from sim.specs import LONGEST_REACH, Design, Seat, WalkerSpec
 from terrain.errors import InvalidInputError, RefusedError
 from terrain.geodesy.frame import Position
@@ -44,7 +44,7 @@ _FACING = 0.7
 _BESIDE = 2.0
 
 
-class Errand(NamedTuple):
+class ActorGoal(NamedTuple):
     """To board a vehicle, to walk to a position, or with neither, to get out."""
 
     vehicle: Body | None = None
@@ -60,7 +60,7 @@ class Person:
     body: Body
     """A walker, or the vehicle that it rides."""
     seat: Seat | None = None
-    errand: Errand | None = None
+    errand: ActorGoal | None = None
     problem: str | None = None
     """Why the last errand has failed, or is held up."""
 

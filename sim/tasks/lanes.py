@@ -2,7 +2,7 @@
 
 import math
 
-from sim.body import clamp, to_body, wrap_angle
+from sim.physics.body import clamp, to_body, wrap_angle
 from sim.tasks.courses import FAILED, GOING, SUCCEEDED, Trials
 from terrain.arrays import Floats, Record, Records
 from terrain.kernels.jit import kernel

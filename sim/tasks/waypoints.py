@@ -2,7 +2,7 @@
 
 import math
 
-from sim.body import to_body, to_frame
+from sim.physics.body import to_body, to_frame
 from sim.tasks.courses import FAILED, GOING, SUCCEEDED, Trials
 from terrain.arrays import Record, Records
 from terrain.kernels.jit import kernel

@@ -6,12 +6,12 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from sim.boxes import Boxes
+from sim.physics.broadphase import Broadphase
 from sim.specs import Model
-from sim.traffic.claims import RING, Roads, file_claims
+from sim.traffic.claims import RING, TrafficState, file_claims
 from sim.traffic.following import enter_traffic, take_pose
-from sim.traffic.mix import Look, Mix
-from sim.traffic.network import Network, find_nodes
+from sim.traffic.mix import Appearance, CarMix
+from sim.traffic.network import LaneNetwork, find_nodes
 from terrain.arrays import Ints, Records
 from terrain.geodesy.frame import Frame
 from terrain.kernels.jit import kernel
@@ -22,7 +22,7 @@ from terrain.sampling.traffic_tile import TrafficTile
 VANISHING = 1.1
 # In metres: how near to the player a car appears, and how near where the player has only just come.
 _OUT_OF_MIND, _ARMS_LENGTH = 250.0, 20.0
-# Berths that are tried for each car that is lacking.
+# Stops that are tried for each car that is lacking.
 _TRIES = 3
 # Drivers keep to between this share of the speed limit and all of it.
 _LEAST_HASTE = 0.88
@@ -40,8 +40,8 @@ class TrafficSettings(Model):
 class Traffic:
     def __init__(self, frame: Frame) -> None:
         self.settings = TrafficSettings(density=0)
-        self.roads = Roads.empty(Network.from_tiles([], frame), 0)
-        self.looks: dict[int, Look] = {}
+        self.roads = TrafficState.empty(LaneNetwork.from_tiles([], frame), 0)
+        self.looks: dict[int, Appearance] = {}
         """By slot."""
         self._frame = frame
         self.tiles: dict[int, TrafficTile] = {}
@@ -56,26 +56,29 @@ class Traffic:
 
     def start_over(self, settings: TrafficSettings) -> None:
         self.settings, self.is_fresh = settings, True
-        self.roads = Roads.empty(self.roads.network, settings.limit if settings.density else 0)
+        self.roads = TrafficState.empty(self.roads.network, settings.limit if settings.density else 0)
 
     def use(self, tiles: Mapping[int, TrafficTile], frame: Frame) -> None:
         """Drive on these tiles from now on. A car whose way is no longer whole vanishes."""
         if frame is self._frame and tiles.keys() == self.tiles.keys():
             return
         self._frame, self.tiles = frame, dict(tiles)
-        old, network = self.roads.network, Network.from_tiles([tiles[key] for key in sorted(tiles)], frame)
+        old, network = (
+            self.roads.network,
+            LaneNetwork.from_tiles([tiles[key] for key in sorted(tiles)], frame),
+        )
         self.roads = roads = self.roads._replace(network=network)
         renumbered = find_nodes(network.nodes, old.nodes["key"])
         for slot in self.slots.tolist():
             car = roads.cars[slot]
             held = slot * RING + np.arange(car["tail"], car["head"] + 1) % RING
             roads.claims["node"][held] = nodes = renumbered[roads.claims["node"][held]]
-            if (nodes < 0).any() or not network.nodes["berth"][nodes[-1]]:
+            if (nodes < 0).any() or not network.nodes["can_stop"][nodes[-1]]:
                 car["serial"] = 0
             else:
                 take_pose(roads, slot)
 
-    def populate(self, x: float, z: float, mix: Mix, boxes: Boxes) -> None:
+    def populate(self, x: float, z: float, mix: CarMix, boxes: Broadphase) -> None:
         """Drop the cars that are far from the player at (x, z), and add what the density calls for."""
         settings, cars, nodes = self.settings, self.roads.cars, self.roads.network.nodes
         cars["serial"][np.hypot(cars["x"] - x, cars["z"] - z) > VANISHING * settings.radius] = 0
@@ -84,28 +87,30 @@ class Traffic:
             self.is_fresh &= bool(free)
             return
         nearest = _ARMS_LENGTH if self.is_fresh else min(_OUT_OF_MIND, settings.radius / 2)
-        berths = np.empty(len(nodes), np.int64)
-        metres, count = survey_lanes(nodes, (x, z), (nearest, settings.radius), berths)
+        stops = np.empty(len(nodes), np.int64)
+        metres, count = measure_lanes(nodes, (x, z), (nearest, settings.radius), stops)
         lacking = min(round(settings.density * metres / 1000), len(cars)) - (len(cars) - len(free))
-        berths = berths[:count]
-        self.is_fresh &= not len(berths)
-        if lacking <= 0 or not len(berths):
+        stops = stops[:count]
+        self.is_fresh &= not len(stops)
+        if lacking <= 0 or not len(stops):
             return
         file_claims(self.roads)
         self.made += 1
-        rng, demand = np.random.default_rng([settings.seed, self.made]), nodes["demand"][berths]
+        rng, demand = np.random.default_rng([settings.seed, self.made]), nodes["demand"][stops]
         free = free[:lacking]
-        for berth in rng.choice(berths, _TRIES * lacking, p=demand / demand.sum()).tolist():
-            if free and self._add(free[-1], berth, mix.draw(*rng.random(2)), rng, boxes):
+        for stop in rng.choice(stops, _TRIES * lacking, p=demand / demand.sum()).tolist():
+            if free and self._add(free[-1], stop, mix.draw(*rng.random(2)), rng, boxes):
                 free.pop()
 
-    def _add(self, slot: int, berth: int, look: Look, rng: np.random.Generator, boxes: Boxes) -> bool:
+    def _add(
+        self, slot: int, stop: int, look: Appearance, rng: np.random.Generator, boxes: Broadphase
+    ) -> bool:
         cars = self.roads.cars
         cars[slot] = 0
         car = cars[slot]
         car["length"], car["width"], car["height"] = look.spec.length, look.spec.width, look.spec.height
         car["haste"], car["whim"] = rng.uniform(_LEAST_HASTE, 1.0), rng.integers(2**30)
-        if not enter_traffic(self.roads, slot, berth, boxes):
+        if not enter_traffic(self.roads, slot, stop, boxes):
             return False
         self.made += 1
         car["serial"], self.looks[slot] = self.made, look
@@ -113,13 +118,13 @@ class Traffic:
 
 
 @kernel
-def survey_lanes(nodes: Records, middle: Pair, ring: Pair, berths: Ints) -> tuple[float, int]:
-    """The metres of lane within the ring's outer radius, and how many `berths` it has listed in the ring."""
+def measure_lanes(nodes: Records, middle: Pair, ring: Pair, stops: Ints) -> tuple[float, int]:
+    """The metres of lane within the ring's outer radius, and how many `stops` it has listed in the ring."""
     metres, count = 0.0, 0
     for i in range(len(nodes)):
         square = (nodes[i].x - middle[0]) ** 2 + (nodes[i].z - middle[1]) ** 2
         if square < ring[1] ** 2 and nodes[i].leads_on and nodes[i].demand > 0:
             metres += nodes[i].step
-            if nodes[i].berth and square > ring[0] ** 2:
-                berths[count], count = i, count + 1
+            if nodes[i].can_stop and square > ring[0] ** 2:
+                stops[count], count = i, count + 1
     return metres, count

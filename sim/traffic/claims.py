@@ -1,16 +1,17 @@
 """Who may drive where, and in which order.
 
-A car claims the nodes ahead of it, always as far as a berth, and never across another car's berth. It
+A stop is a node where a car can wait without blocking another path.
+A car claims the nodes ahead of it, always as far as a stop, and never across another car's stop. It
 enters a node only when all earlier claims that overlap it have been passed. So no two cars touch. And since
-a car waits only for earlier claims, each reaches its berth: none is ever stuck in a junction.
+a car waits only for earlier claims, each reaches its stop: none is ever stuck in a junction.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from sim.boxes import NO_BOX, bucket, bucket_at, bucket_span, empty_buckets
-from sim.traffic.network import LONGEST_STRETCH, Network
+from sim.physics.broadphase import NO_BOX, bucket, bucket_at, bucket_span, empty_buckets
+from sim.traffic.network import LONGEST_STRETCH, LaneNetwork
 from terrain.arrays import Ints, Record, Records
 from terrain.kernels.jit import kernel
 from terrain.kernels.references import by_reference
@@ -28,8 +29,8 @@ _NODE_RADIUS = 3.6
 # `along` is in the car's own metres, and `order` counts all claims as they were made.
 CLAIM = np.dtype([("node", "i8"), ("along", "f8"), ("order", "i8"), ("next", "i8")])
 _NUMBERS = "x y z vx vy vz heading pitch roll speed length width height along limit haste"
-# A car is at or just past its claim `tail`, may go as far as `clear`, and has its berth at `head`.
-# `old_head` is its berth as this round began, which is kept for the impatient until the next.
+# A car is at or just past its claim `tail`, may go as far as `clear`, and has its stop at `head`.
+# `old_head` is its stop as this round began, which is kept for the impatient until the next.
 # `whim` seeds its choice of turns. A `serial` of zero marks a free slot.
 AMBIENT = np.dtype(
     [
@@ -43,10 +44,10 @@ AMBIENT = np.dtype(
 
 
 @by_reference
-class Roads(NamedTuple):
+class TrafficState(NamedTuple):
     """All of the traffic, as kernels see it."""
 
-    network: Network
+    network: LaneNetwork
     cars: Records
     claims: Records
     """A ring for each car, one after the other."""
@@ -55,23 +56,23 @@ class Roads(NamedTuple):
     """Of the claims that were ever made, as one number."""
 
     @classmethod
-    def empty(cls, network: Network, slots: int) -> "Roads":
+    def empty(cls, network: LaneNetwork, slots: int) -> "TrafficState":
         cars, claims = np.zeros(slots, AMBIENT), np.zeros(slots * RING, CLAIM)
         return cls(network, cars, claims, empty_buckets(slots * _USUAL_CLAIMS // 4), np.zeros(1, np.int64))
 
 
 @kernel
-def claim_of(roads: Roads, slot: int, number: int) -> Record:
+def claim_of(roads: TrafficState, slot: int, number: int) -> Record:
     return roads.claims[slot * RING + number % RING]
 
 
 @kernel
-def node_of(roads: Roads, slot: int, number: int) -> Record:
+def node_of(roads: TrafficState, slot: int, number: int) -> Record:
     return roads.network.nodes[claim_of(roads, slot, number).node]
 
 
 @kernel
-def file_claims(roads: Roads) -> None:
+def file_claims(roads: TrafficState) -> None:
     """Fill the grid afresh, which drops the claims that have been passed."""
     for i in range(len(roads.heads)):
         roads.heads[i] = NO_BOX
@@ -83,14 +84,14 @@ def file_claims(roads: Roads) -> None:
 
 
 @kernel
-def file_claim(roads: Roads, slot: int, number: int) -> None:
+def file_claim(roads: TrafficState, slot: int, number: int) -> None:
     node = node_of(roads, slot, number)
     place = bucket_at(roads.heads, node.x, node.z)
     claim_of(roads, slot, number).next, roads.heads[place] = roads.heads[place], slot * RING + number % RING
 
 
 @kernel
-def rival(roads: Roads, slot: int, node: Record, before: int, berths_only: bool) -> int:
+def rival(roads: TrafficState, slot: int, node: Record, before: int, stops_only: bool) -> int:
     """The slot of another car whose claim overlaps a node and is earlier than `before`, or NO_BOX."""
     west, east = bucket_span(node.x, 2 * _NODE_RADIUS)
     north, south = bucket_span(node.z, 2 * _NODE_RADIUS)
@@ -100,8 +101,8 @@ def rival(roads: Roads, slot: int, node: Record, before: int, berths_only: bool)
             while index != NO_BOX:
                 claim, owner = roads.claims[index], index // RING
                 other = roads.cars[owner]
-                is_berth = index % RING == other.head % RING or index % RING == other.old_head % RING
-                counts = is_berth if berths_only else claim.order < before
+                is_stop = index % RING == other.head % RING or index % RING == other.old_head % RING
+                counts = is_stop if stops_only else claim.order < before
                 if counts and owner != slot and overlaps(node, roads.network.nodes[claim.node]):
                     return int(owner)
                 index = claim.next
@@ -109,8 +110,8 @@ def rival(roads: Roads, slot: int, node: Record, before: int, berths_only: bool)
 
 
 @kernel
-def claim_next_berth(roads: Roads, slot: int) -> bool:
-    """Claim all the way to the next berth, or nothing."""
+def claim_next_stop(roads: TrafficState, slot: int) -> bool:
+    """Claim all the way to the next stop, or nothing."""
     car, nodes = roads.cars[slot], roads.network.nodes
     last = claim_of(roads, slot, car.head)
     is_at_line = last.along - car.along < _GIVE_WAY_DISTANCE
@@ -127,7 +128,7 @@ def claim_next_berth(roads: Roads, slot: int) -> bool:
         distance = max(np.hypot(node.x - here.x, node.z - here.z), 1e-3)
         claim.node, claim.along, claim.order = chosen, last.along + distance, roads.tally[0] + 1
         last = claim
-        if node.berth or node.first == node.last:
+        if node.can_stop or node.first == node.last:
             for made in range(car.head + 1, number + 1):
                 file_claim(roads, slot, made)
             car.head = number
@@ -137,12 +138,12 @@ def claim_next_berth(roads: Roads, slot: int) -> bool:
 
 
 @kernel
-def _choose(network: Network, node: Record, chance: float, is_urgent: bool) -> int:
-    """A step by its weight, or if urgent the one that is soonest at a berth."""
+def _choose(network: LaneNetwork, node: Record, chance: float, is_urgent: bool) -> int:
+    """A step by its weight, or if urgent the one that is soonest at a stop."""
     total, soonest = 0.0, network.targets[node.first]
     for step in range(node.first, node.last):
         total += network.weights[step]
-        if network.nodes[network.targets[step]].to_berth < network.nodes[soonest].to_berth:
+        if network.nodes[network.targets[step]].to_stop < network.nodes[soonest].to_stop:
             soonest = network.targets[step]
     left = chance * total
     for step in range(node.first, node.first if is_urgent else node.last):

@@ -1,12 +1,12 @@
-"""How an ambient car drives its claims: Krauss's safe speed, behind cars, bodies, bends and its berth."""
+"""How an ambient car drives its claims: Krauss's safe speed, behind cars, bodies, bends and its stop."""
 
 import math
 
-from sim.body import STEPS_PER_SECOND, wrap_angle
-from sim.boxes import NO_BOX, Boxes, box_in_the_way, move_box
+from sim.physics.body import STEPS_PER_SECOND, wrap_angle
+from sim.physics.broadphase import NO_BOX, Broadphase, box_in_the_way, move_box
 from sim.traffic.claims import (
-    Roads,
-    claim_next_berth,
+    TrafficState,
+    claim_next_stop,
     claim_of,
     file_claim,
     file_claims,
@@ -23,7 +23,7 @@ _THINKING_TIME = THINKING_STEPS / STEPS_PER_SECOND
 # In m/s², and the seconds that are kept behind a leader.
 _ACCELERATION, _BRAKING, _HEADWAY = 2.0, 2.5, 1.0
 _HARDEST_BRAKING = 7.5
-# A car has to get right to its berth to free the nodes behind it, so it never creeps slower, in m/s.
+# A car has to get right to its stop to free the nodes behind it, so it never creeps slower, in m/s.
 _CREEP = 0.6
 # Claims reach this many seconds and metres beyond the braking distance.
 _FORESIGHT, _LEAST_CLAIM = 2.5, 8.0
@@ -37,14 +37,14 @@ _SAME_WAY = 0.7
 
 
 @late_kernel
-def step_traffic(roads: Roads, boxes: Boxes, bodies: int, step: int, dt: float) -> None:
+def step_traffic(roads: TrafficState, boxes: Broadphase, bodies: int, step: int, dt: float) -> None:
     """The first `bodies` boxes are those of full vehicles and walkers, and the cars' own follow."""
     slots = len(roads.cars)
     if step % THINKING_STEPS == 0:
         file_claims(roads)
         for slot in range(slots):
             roads.cars[slot].is_impatient = roads.cars[slot].waited > _IMPATIENT
-        # Those who have waited long come first, and each time another, so that none always loses a berth.
+        # Those who have waited long come first, and each time another, so that none always loses a stop.
         for turn in range(2 * slots):
             slot = (turn + step * 7919) % slots
             if roads.cars[slot].serial and roads.cars[slot].is_impatient == (turn < slots):
@@ -60,8 +60,8 @@ def ambient_box(car: Record) -> Box:
 
 
 @kernel
-def enter_traffic(roads: Roads, slot: int, number: int, boxes: Boxes) -> bool:
-    """Stand a slot's car at a berth, unless another has claimed it or a body is there."""
+def enter_traffic(roads: TrafficState, slot: int, number: int, boxes: Broadphase) -> bool:
+    """Stand a slot's car at a stop, unless another has claimed it or a body is there."""
     car, node, claim = roads.cars[slot], roads.network.nodes[number], claim_of(roads, slot, 0)
     box = upright(node.x, node.bottom, node.z, node.heading, (2 * car.length, car.width, car.height))
     is_claimed = rival(roads, slot, node, roads.tally[0] + 1, False) != NO_BOX
@@ -75,7 +75,7 @@ def enter_traffic(roads: Roads, slot: int, number: int, boxes: Boxes) -> bool:
 
 
 @kernel
-def take_pose(roads: Roads, slot: int) -> None:
+def take_pose(roads: TrafficState, slot: int) -> None:
     """Between the two nodes that the car is at."""
     car = roads.cars[slot]
     onward = min(car.tail + 1, car.head)
@@ -92,10 +92,10 @@ def take_pose(roads: Roads, slot: int) -> None:
 
 
 @kernel
-def _think(roads: Roads, slot: int, boxes: Boxes, bodies: int) -> None:
+def _think(roads: TrafficState, slot: int, boxes: Broadphase, bodies: int) -> None:
     car = roads.cars[slot]
     wanted = car.along + car.speed * (car.speed / (2 * _BRAKING) + _FORESIGHT) + _LEAST_CLAIM
-    while claim_of(roads, slot, car.head).along < wanted and claim_next_berth(roads, slot):
+    while claim_of(roads, slot, car.head).along < wanted and claim_next_stop(roads, slot):
         pass
     car.waited = car.waited + 1 if car.speed == 0 else 0
     car.whim += car.waited % _PATIENCE == _PATIENCE - 1
@@ -127,7 +127,7 @@ def _safe_speed(gap: float, leader: float, headway: float) -> float:
 
 
 @kernel
-def _speed_for_road(roads: Roads, slot: int) -> float:
+def _speed_for_road(roads: TrafficState, slot: int) -> float:
     """Under the limit and the bends' speeds, here and by the time that it gets to each node."""
     car, speed = roads.cars[slot], math.inf
     for number in range(car.tail, car.head + 1):
@@ -137,7 +137,7 @@ def _speed_for_road(roads: Roads, slot: int) -> float:
 
 
 @kernel
-def _speed_behind_claims(roads: Roads, slot: int) -> float:
+def _speed_behind_claims(roads: TrafficState, slot: int) -> float:
     """Moves `clear` on, as far as no earlier claim is left."""
     car, other = roads.cars[slot], NO_BOX
     while car.clear < car.head:
@@ -159,7 +159,7 @@ def _speed_behind_claims(roads: Roads, slot: int) -> float:
 
 
 @kernel
-def _speed_before_body(roads: Roads, slot: int, body: Record) -> float:
+def _speed_before_body(roads: TrafficState, slot: int, body: Record) -> float:
     """A body that crosses is also given the room that it is about to take, if the car can still stop."""
     car, speed = roads.cars[slot], math.hypot(body.vx, body.vz)
     reach, heading = speed * _BODY_FORESIGHT, math.atan2(body.vx, -body.vz)
@@ -181,7 +181,7 @@ def _speed_before_body(roads: Roads, slot: int, body: Record) -> float:
 
 
 @kernel
-def _drive(roads: Roads, slot: int, boxes: Boxes, box: int, dt: float) -> None:
+def _drive(roads: TrafficState, slot: int, boxes: Broadphase, box: int, dt: float) -> None:
     car = roads.cars[slot]
     along, tail = car.along, car.tail
     car.along = min(along + car.speed * dt, car.limit)

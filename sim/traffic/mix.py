@@ -10,21 +10,21 @@ from sim.specs import CarSpec, Design
 Choice = TypeVar("Choice")
 
 
-class Look(NamedTuple):
+class Appearance(NamedTuple):
     design: Design
     spec: CarSpec
     color: str
 
 
-class Mix(NamedTuple):
+class CarMix(NamedTuple):
     """Each choice comes with its weight."""
 
     types: Sequence[tuple[tuple[Design, CarSpec], float]]
     colors: Sequence[tuple[str, float]]
 
-    def draw(self, type_chance: float, color_chance: float) -> Look:
+    def draw(self, type_chance: float, color_chance: float) -> Appearance:
         """For two numbers in [0, 1)."""
-        return Look(*_pick(self.types, type_chance), _pick(self.colors, color_chance))
+        return Appearance(*_pick(self.types, type_chance), _pick(self.colors, color_chance))
 
 
 def _pick(choices: Sequence[tuple[Choice, float]], chance: float) -> Choice:

@@ -14,7 +14,7 @@ from terrain.kernels.references import by_reference
 from terrain.sampling.boxes import Box
 from terrain.sampling.traffic_tile import HALF_LENGTH, LEVEL_HEIGHT, TrafficTile
 
-# Traffic keeps out of a stretch that has no berth for this many spots, such as a long single track.
+# Traffic keeps out of a stretch that has no stop for this many spots, such as a long single track.
 LONGEST_STRETCH = 150
 # A closed circuit of fewer spots would only fill up.
 _SMALLEST_CIRCUIT = 100
@@ -25,22 +25,22 @@ _NUMBERS = (*Box._fields, "heading", "pitch", "roll", "speed", "demand", "step")
 NODE = np.dtype(
     [
         *((name, "f8") for name in _NUMBERS),
-        *((name, "i8") for name in ("key", "first", "last", "to_berth")),
-        *((name, "?") for name in ("berth", "gives_way", "blocked", "leads_on")),
+        *((name, "i8") for name in ("key", "first", "last", "to_stop")),
+        *((name, "?") for name in ("can_stop", "gives_way", "blocked", "leads_on")),
     ],
     align=True,
 )
 
 
 @by_reference
-class Network(NamedTuple):
+class LaneNetwork(NamedTuple):
     nodes: Records
     """Sorted by key."""
     targets: Ints
     weights: Floats
 
     @classmethod
-    def from_tiles(cls, tiles: Sequence[TrafficTile], frame: Frame) -> "Network":
+    def from_tiles(cls, tiles: Sequence[TrafficTile], frame: Frame) -> "LaneNetwork":
         nodes = np.concatenate([np.zeros(0, NODE), *(_nodes(x.spots, frame) for x in tiles if len(x.spots))])
         if not len(nodes):
             return cls(nodes, np.zeros(0, np.int64), np.zeros(0))
@@ -51,7 +51,7 @@ class Network(NamedTuple):
         is_exit = np.zeros(len(nodes), bool)
         is_exit[starts[ends < 0]] = True
         is_exit[starts[ends >= 0]] = False
-        nodes["berth"] |= is_exit
+        nodes["can_stop"] |= is_exit
         _prune(nodes, starts[ends >= 0], ends[ends >= 0], is_exit)
         kept = (ends >= 0) & (nodes["leads_on"][ends] | ~nodes["leads_on"][starts])
         limits = np.searchsorted(starts[kept], np.arange(len(nodes) + 1))
@@ -68,19 +68,9 @@ def find_nodes(nodes: Records, keys: Ints) -> Ints:
 
 def _nodes(spots: Records, frame: Frame) -> Records:
     nodes = np.zeros(len(spots), NODE)
-    for name in (
-        "key",
-        "pitch",
-        "roll",
-        "speed",
-        "demand",
-        "step",
-        "half_width",
-        "berth",
-        "gives_way",
-        "blocked",
-    ):
+    for name in ("key", "pitch", "roll", "speed", "demand", "step", "half_width", "gives_way", "blocked"):
         nodes[name] = spots[name]
+    nodes["can_stop"] = spots["berth"]
     longitudes, latitudes = to_degrees(np.column_stack([spots["x"], spots["y"]])).T
     nodes["x"], nodes["z"] = frame.to_locals(latitudes, longitudes)
     nodes["heading"] = spots["heading"] - frame.north_offset(nodes["x"].mean(), nodes["z"].mean())
@@ -96,11 +86,11 @@ def _prune(nodes: Records, starts: Ints, ends: Ints, is_exit: Bools) -> None:
     while True:
         kept = alive[starts] & alive[ends]
         backward = sparse.csr_matrix((np.ones(kept.sum()), (ends[kept], starts[kept])), (len(nodes),) * 2)
-        to_berth = _steps_to(backward, nodes["berth"] & alive)
+        to_stop = _steps_to(backward, nodes["can_stop"] & alive)
         goals = alive & (is_exit | _in_main_circuit(backward))
-        survivors = (to_berth <= LONGEST_STRETCH) & np.isfinite(_steps_to(backward, goals))
+        survivors = (to_stop <= LONGEST_STRETCH) & np.isfinite(_steps_to(backward, goals))
         if (survivors == alive).all():
-            nodes["leads_on"], nodes["to_berth"] = alive, np.minimum(to_berth, len(nodes))
+            nodes["leads_on"], nodes["to_stop"] = alive, np.minimum(to_stop, len(nodes))
             return
         alive = survivors
 

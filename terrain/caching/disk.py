@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from terrain.caching.cache_warnings import warn_of_cache
 from terrain.caching.scratch import remove_abandoned_scratch, remove_if_unused
-from terrain.caching.troubles import warn_of_cache
 
 Result = TypeVar("Result")
 

@@ -12,8 +12,8 @@ from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher, cpu_target
 
+from terrain.caching.cache_warnings import warn_of_cache
 from terrain.caching.code import ROOT, code_digest
-from terrain.caching.troubles import warn_of_cache
 from terrain.kernels.linking import CalleeCompiler, EntryCompiler, late_call
 
 if sys.platform != "win32":

@@ -10,11 +10,11 @@ from terrain.geodesy.frame import frame_to_cells, most_cells
 from terrain.kernels.jit import inlined_kernel, kernel
 from terrain.kernels.references import by_reference
 from terrain.layout import BRIDGE, CELL_BITS, CELLS, CUT, LOADING, OUTSIDE, RUNWAY
-from terrain.sampling.atlas import NO_TILE, TILES_ACROSS, AtlasArrays, first_probe, tile_key
 from terrain.sampling.boxes import SLAB
-from terrain.sampling.fixtures import NO_FIXTURES, Fixtures
+from terrain.sampling.colliders import NO_COLLIDERS, StaticColliders
 from terrain.sampling.host import host_surface
 from terrain.sampling.patches import RUN, lowest_bit, patch_at, touching
+from terrain.sampling.resident_tiles import NO_TILE, TILES_ACROSS, TileArrays, first_probe, tile_key
 
 # A point on an edge belongs to both triangles, whichever way the rounding falls.
 _EDGE_TOLERANCE = 1e-9
@@ -27,25 +27,25 @@ _first_probe = kernel(first_probe)
 class Ground(NamedTuple):
     """A place as kernels see it from one frame."""
 
-    atlas: AtlasArrays
+    resident: TileArrays
     cell_fit: Floats
     edges: Floats
     """The outline of the place's data, a row of (u0, v0, u1, v1) in cells for each side."""
     has_currents: bool = False
     """Whether rivers flow."""
-    fixtures: Fixtures = NO_FIXTURES
+    colliders: StaticColliders = NO_COLLIDERS
     slabs: Records = np.zeros(0, SLAB)
 
 
 @kernel
-def find_slot(atlas: AtlasArrays, key: int) -> int:
-    mask = len(atlas.keys) - 1
+def find_slot(resident: TileArrays, key: int) -> int:
+    mask = len(resident.keys) - 1
     probe = _first_probe(key) & mask
-    while atlas.keys[probe] != key:
-        if atlas.keys[probe] == NO_TILE:
+    while resident.keys[probe] != key:
+        if resident.keys[probe] == NO_TILE:
             return NO_TILE
         probe = (probe + 1) & mask
-    return int(atlas.slots[probe])
+    return int(resident.slots[probe])
 
 
 @kernel
@@ -84,49 +84,49 @@ def _is_better(candidate: float, best: float, below: float) -> bool:
 
 
 @kernel
-def surface_at(atlas: AtlasArrays, u: float, v: float, below: float, layers: bool) -> tuple[int, float]:
+def surface_at(resident: TileArrays, u: float, v: float, below: float, layers: bool) -> tuple[int, float]:
     """(surface, height) at a point in cells. `layers` includes bridges and tunnels."""
-    if atlas.host.is_present:
-        return host_surface(atlas.host, u, v)
+    if resident.host.is_present:
+        return host_surface(resident.host, u, v)
     if not (0.0 <= v < CELLS * TILES_ACROSS and abs(u) < 2 * CELLS * TILES_ACROSS):
         return OUTSIDE, math.nan
     column, row = math.floor(u), int(v)
-    slot = find_slot(atlas, _tile_key(column >> CELL_BITS, row >> CELL_BITS))
+    slot = find_slot(resident, _tile_key(column >> CELL_BITS, row >> CELL_BITS))
     if slot < 0:
         return LOADING, math.nan
     du, dv = u - column, v - row
     # Shifts and masks spare the compiler the cases of negative numbers.
     column, row = column & (CELLS - 1), row & (CELLS - 1)
-    surface, height = int(atlas.cell_surfaces[slot, row, column]), math.nan
+    surface, height = int(resident.cell_surfaces[slot, row, column]), math.nan
     if surface >= 0:
-        height = cell_height(atlas.heights, slot, row, column, du, dv)
-    start, end = atlas.starts[slot, row * CELLS + column], atlas.starts[slot, row * CELLS + column + 1]
+        height = cell_height(resident.heights, slot, row, column, du, dv)
+    start, end = resident.starts[slot, row * CELLS + column], resident.starts[slot, row * CELLS + column + 1]
     while 0 <= start < end:
-        bits, first = touching(atlas.patches, patch_at(du, dv), start, end), start
+        bits, first = touching(resident.patches, patch_at(du, dv), start, end), start
         start = (start | (RUN - 1)) + 1
         while bits:
             index, bits = first + lowest_bit(bits), bits & (bits - 1)
-            if layers or atlas.triangle_surfaces[index] < BRIDGE:
-                candidate = _triangle_height(atlas.triangles, index, column + du, row + dv)
+            if layers or resident.triangle_surfaces[index] < BRIDGE:
+                candidate = _triangle_height(resident.triangles, index, column + du, row + dv)
                 if not math.isnan(candidate) and _is_better(candidate, height, below):
-                    surface, height = int(atlas.triangle_surfaces[index]), candidate
+                    surface, height = int(resident.triangle_surfaces[index]), candidate
     return (OUTSIDE if surface == CUT else surface), height
 
 
 @kernel
 def surfaces_at(
-    atlas: AtlasArrays, cells: Floats, below: Floats, layers: bool, surfaces: Ints, heights: Floats
+    resident: TileArrays, cells: Floats, below: Floats, layers: bool, surfaces: Ints, heights: Floats
 ) -> None:
     """The batch form of `surface_at`, which fills `surfaces` and `heights`."""
     for i in range(len(cells)):
-        surfaces[i], heights[i] = surface_at(atlas, cells[i, 0], cells[i, 1], below[i], layers)
+        surfaces[i], heights[i] = surface_at(resident, cells[i, 0], cells[i, 1], below[i], layers)
 
 
 @inlined_kernel
 def ground_height(ground: Ground, x: float, z: float, below: float) -> tuple[int, float]:
     """(surface, height) of the highest surface at or under `below`, or of the lowest if none is."""
     u, v = frame_to_cells(ground.cell_fit, x, z)
-    surface, height = surface_at(ground.atlas, u, v, below, True)
+    surface, height = surface_at(ground.resident, u, v, below, True)
     for i in range(len(ground.slabs)):
         slab = ground.slabs[i]
         if not slab.is_deck:
@@ -142,13 +142,13 @@ def ground_height(ground: Ground, x: float, z: float, below: float) -> tuple[int
 @kernel
 def missing_tile(ground: Ground, x: float, z: float, radius: float) -> int:
     """The key of a tile within `radius` of a point that is not resident, or NO_TILE."""
-    if ground.atlas.host.is_present:
+    if ground.resident.host.is_present:
         return NO_TILE
     (u, v), reach = frame_to_cells(ground.cell_fit, x, z), most_cells(ground.cell_fit, radius)
     top, bottom = math.floor((v - reach) / CELLS), math.floor((v + reach) / CELLS)
     for tile_y in range(max(top, 0), min(bottom + 1, TILES_ACROSS)):
         for tile_x in range(math.floor((u - reach) / CELLS), math.floor((u + reach) / CELLS) + 1):
-            if find_slot(ground.atlas, _tile_key(tile_x, tile_y)) == NO_TILE:
+            if find_slot(ground.resident, _tile_key(tile_x, tile_y)) == NO_TILE:
                 return _tile_key(tile_x, tile_y)
     return NO_TILE
 
@@ -156,8 +156,8 @@ def missing_tile(ground: Ground, x: float, z: float, radius: float) -> int:
 @kernel
 def has_data(ground: Ground, x: float, z: float) -> bool:
     """Whether a point lies within the place's outline, by the even-odd rule. It needs no tile."""
-    if ground.atlas.host.is_present:
-        return host_surface(ground.atlas.host, x, z)[0] != OUTSIDE
+    if ground.resident.host.is_present:
+        return host_surface(ground.resident.host, x, z)[0] != OUTSIDE
     u, v = frame_to_cells(ground.cell_fit, x, z)
     u -= math.floor(u / (CELLS * TILES_ACROSS)) * CELLS * TILES_ACROSS
     inside = False

@@ -6,10 +6,10 @@ from terrain.arrays import Floats
 from terrain.geodesy.frame import frame_to_cells, most_cells
 from terrain.kernels.jit import kernel
 from terrain.layout import CELLS
-from terrain.sampling.atlas import NO_TILE, TILES_ACROSS, tile_key
 from terrain.sampling.boxes import Box, overlaps
-from terrain.sampling.fixtures import highest_fixture
+from terrain.sampling.colliders import highest_collider
 from terrain.sampling.host import ask
+from terrain.sampling.resident_tiles import NO_TILE, TILES_ACROSS, tile_key
 from terrain.sampling.sampler import Ground, find_slot
 
 Pair = tuple[float, float]
@@ -32,32 +32,32 @@ def is_solid(ground: Ground, centre: Pair, heading: float, half_size: Pair, heig
 @kernel
 def meets_solid(ground: Ground, box: Box) -> bool:
     x, z, sin, cos, half_length, half_width, bottom, top = box
-    if ground.atlas.host.is_present:
+    if ground.resident.host.is_present:
         space = x, bottom, z, math.atan2(sin, cos), 2 * half_length, 2 * half_width, top - bottom
-        return bool(ground.atlas.host.can_occupy and ask(ground.atlas.host.can_occupy, space)[0] != 1)
-    if highest_fixture(ground.fixtures, box) > -math.inf:
+        return bool(ground.resident.host.can_occupy and ask(ground.resident.host.can_occupy, space)[0] != 1)
+    if highest_collider(ground.colliders, box) > -math.inf:
         return True
     for i in range(len(ground.slabs)):
         if overlaps(Box(x, z, sin, cos, half_length, half_width, bottom + _DECK_SKIN, top), ground.slabs[i]):
             return True
-    atlas, (u, v) = ground.atlas, frame_to_cells(ground.cell_fit, x, z)
+    resident, (u, v) = ground.resident, frame_to_cells(ground.cell_fit, x, z)
     bow = frame_to_cells(ground.cell_fit, x + half_length * sin, z - half_length * cos)
     side = frame_to_cells(ground.cell_fit, x + half_width * cos, z + half_width * sin)
     ahead, right = (bow[0] - u, bow[1] - v), (side[0] - u, side[1] - v)
     reach_u, reach_v = abs(ahead[0]) + abs(right[0]), abs(ahead[1]) + abs(right[1])
     for row in range(max(math.floor(v - reach_v), 0), min(math.floor(v + reach_v) + 1, CELLS * TILES_ACROSS)):
         for column in range(math.floor(u - reach_u), math.floor(u + reach_u) + 1):
-            slot = find_slot(atlas, _tile_key(column // CELLS, row // CELLS))
+            slot = find_slot(resident, _tile_key(column // CELLS, row // CELLS))
             if slot == NO_TILE:
                 continue
             cell = row % CELLS * CELLS + column % CELLS
             in_tile = u - column // CELLS * CELLS, v - row // CELLS * CELLS
-            for i in range(atlas.solid_starts[slot, cell], atlas.solid_starts[slot, cell + 1]):
-                is_level = atlas.solids[i, 3, 0] < top and atlas.solids[i, 3, 1] > bottom
+            for i in range(resident.solid_starts[slot, cell], resident.solid_starts[slot, cell + 1]):
+                is_level = resident.solids[i, 3, 0] < top and resident.solids[i, 3, 1] > bottom
                 if (
                     is_level
-                    and _is_within(atlas.solids, i, in_tile, (reach_u, reach_v))
-                    and _meets(atlas.solids, i, in_tile, ahead, right)
+                    and _is_within(resident.solids, i, in_tile, (reach_u, reach_v))
+                    and _meets(resident.solids, i, in_tile, ahead, right)
                 ):
                     return True
     return False
@@ -66,20 +66,20 @@ def meets_solid(ground: Ground, box: Box) -> bool:
 @kernel
 def ceiling(ground: Ground, x: float, z: float, radius: float) -> float:
     """A height that nothing of the resident tiles reaches within some metres of a point."""
-    if ground.atlas.host.is_present:
+    if ground.resident.host.is_present:
         return math.inf
     u, v = frame_to_cells(ground.cell_fit, x, z)
     reach, highest = most_cells(ground.cell_fit, radius), -math.inf
     for row in range(max(math.floor(v - reach), 0), min(math.floor(v + reach) + 1, CELLS * TILES_ACROSS)):
         for column in range(math.floor(u - reach), math.floor(u + reach) + 1):
-            slot = find_slot(ground.atlas, _tile_key(column // CELLS, row // CELLS))
+            slot = find_slot(ground.resident, _tile_key(column // CELLS, row // CELLS))
             if slot != NO_TILE:
-                highest = max(highest, ground.atlas.ceilings[slot, row % CELLS, column % CELLS])
+                highest = max(highest, ground.resident.ceilings[slot, row % CELLS, column % CELLS])
     for i in range(len(ground.slabs)):
         if overlaps(Box(x, z, 0.0, 1.0, radius, radius, highest, math.inf), ground.slabs[i]):
             highest = ground.slabs[i].top
     return max(
-        highest, highest_fixture(ground.fixtures, Box(x, z, 0.0, 1.0, radius, radius, highest, math.inf))
+        highest, highest_collider(ground.colliders, Box(x, z, 0.0, 1.0, radius, radius, highest, math.inf))
     )
 
 

@@ -15,7 +15,7 @@ HALF_LENGTH = LONGEST_CAR / 2 + 0.3
 
 # `x` and `y` are on the map. `half_width` covers a car on its way to the spots before and after.
 # `speed` is the limit, or less in a bend. `demand` is how busy the road is, and `step` the metres to the
-# next spot. At a `berth` a car can wait without being in the way of any path but its own.
+# next spot. Where `berth` is set, a car can stop without blocking another path. Baked places store that name.
 # One is `blocked` where something solid or a parking bay lies across it.
 SPOT = np.dtype(
     [

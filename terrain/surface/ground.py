@@ -7,7 +7,7 @@ import numpy as np
 from terrain.arrays import Floats, Ints, repeat_ranges, with_heights
 from terrain.geodesy.mercator import TileGrid
 from terrain.layout import BRIDGE, CELLS, CUT, OUTSIDE, WATER
-from terrain.sampling.atlas import GroundTile
+from terrain.sampling.resident_tiles import GroundTile
 from terrain.shapes import triangles_of
 from terrain.surface.aqueducts import aqueduct_triangles
 from terrain.surface.build import Surface

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from earth_view import Earth
-from earth_view.resources import PACKS
+from earth_view.runtime.resources import PACKS
 from tests.support.packs import write_pack
 from tests.support.places import Sketch, box, line
 from tests.support.visits import Visit

@@ -103,11 +103,11 @@ def test_left_to_itself_the_runway_points_away_from_a_hill(plain):
 
 def test_it_is_one_views_own_and_changes_no_tile(plain):
     x, y, z = mercantile.tile(*reversed(plain.sketch.at(0, 3000).values()), 15)
-    before = plain.earth.geography.tile("ground", (z, x, y))
+    before = plain.earth.place_data.tile("ground", (z, x, y))
     own, other = (plain.earth.view(**plain.sketch.at(50, 3000)) for _ in range(2))
     field = own.airfield.build()
     assert (own.set_mode("walk").altitude, other.set_mode("walk").altitude) == approx((field.altitude, 20))
-    assert plain.earth.geography.tile("ground", (z, x, y)) == before and plain.height(50, 3000) == 20
+    assert plain.earth.place_data.tile("ground", (z, x, y)) == before and plain.height(50, 3000) == 20
     with pytest.raises(NotFoundError, match="no airfield"):
         other.airfield.status()
 
@@ -134,7 +134,7 @@ def test_parked_aircraft_stay_put_through_streaming_wind_and_reanchoring(plain):
     before, anchors = poses(), {view.frame}
     for point in ((-6000, 12000), (12000, -12000), (-12000, 6500)):
         view.set_mode("walk", **plain.sketch.at(*point))
-        view._simulation.world.atlas.clear()
+        view._simulation.world.resident.clear()
         view.step(5)
         anchors.add(view.frame)
     assert len(anchors) == 4

@@ -9,7 +9,7 @@ from pytest import approx
 from earth_view import InvalidInputError, NotFoundError
 from earth_view.catalogue import core_catalogue
 from earth_view.models import ViewRequest
-from sim.air.specs import AirplaneSpec
+from sim.kinds.aircraft.specs import AirplaneSpec
 from tests.support.pilot import Pilot, altitude, bank, rudder
 from tests.support.worlds import NORTH, Field
 

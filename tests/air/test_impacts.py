@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from sim.air.impacts import IMPACTS
+from sim.kinds.aircraft.impacts import IMPACTS
 from terrain.sampling.sampler import ground_height
 from terrain.sampling.solids import ceiling, is_solid
 from tests.support.pilot import Pilot

@@ -8,7 +8,7 @@ from pytest import approx
 
 from earth_view import InvalidInputError, NotFoundError, RefusedError, create_app
 from terrain.sampling.boxes import SLAB, upright
-from terrain.sampling.fixtures import Fixtures, highest_fixture
+from terrain.sampling.colliders import StaticColliders, highest_collider
 from tests.support.outlines import outline
 
 NORTH, EAST = 0.0, math.pi / 2
@@ -119,5 +119,5 @@ def test_the_index_finds_what_a_search_of_all_would(seed):
     )
     boxes = [upright(x, 0.0, -y, h, (a, b, 1.0 + i)) for i, (x, y, h, a, b) in enumerate(poses)]
     tops = [1.0 + i for i, pose in enumerate(poses) if i and outline(*pose).intersects(outline(*poses[0]))]
-    fixtures = Fixtures.of(np.array([(*box, False) for box in boxes[1:]], SLAB))
-    assert highest_fixture(fixtures, boxes[0]) == max(tops, default=-math.inf)
+    colliders = StaticColliders.of(np.array([(*box, False) for box in boxes[1:]], SLAB))
+    assert highest_collider(colliders, boxes[0]) == max(tops, default=-math.inf)

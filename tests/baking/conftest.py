@@ -5,7 +5,7 @@ import pytest
 
 from earth_view import Earth
 from earth_view.baking.bake import bake
-from earth_view.place import Choices
+from earth_view.places.place import SourceOptions
 from tests.support.places import Sketch, box, line
 
 
@@ -44,7 +44,9 @@ def archive(cove, bed, tmp_path_factory):
     """From copies that are then deleted, along with the cache."""
     scratch, out = tmp_path_factory.mktemp("scratch"), tmp_path_factory.mktemp("baked") / "cove.pmtiles"
     folder = shutil.copytree(cove.folder, scratch / "cove")
-    bake(folder, out, Choices(bathymetry=[shutil.copy(bed, scratch)]), cache=scratch / "cache", workers=2)
+    bake(
+        folder, out, SourceOptions(bathymetry=[shutil.copy(bed, scratch)]), cache=scratch / "cache", workers=2
+    )
     shutil.rmtree(scratch)
     return out
 

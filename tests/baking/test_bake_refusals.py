@@ -7,7 +7,7 @@ from pmtiles.writer import write
 
 from earth_view import Earth, InvalidInputError, RefusedError, SourceError
 from earth_view.baking.bake import bake
-from earth_view.place import Choices
+from earth_view.places.place import SourceOptions
 from tests.support.hosts import Host
 from tests.support.places import Sketch
 from tests.support.server import COMMAND, environment
@@ -74,8 +74,11 @@ def test_a_baked_place_takes_no_further_sources(archive, bed, cache):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"choices": Choices(online=True)}, "never reads from a public server"),
-        ({"choices": Choices(dem=["https://tiles.invalid/{z}/{x}/{y}.png"])}, "tiles.invalid is not on this"),
+        ({"options": SourceOptions(online=True)}, "never reads from a public server"),
+        (
+            {"options": SourceOptions(dem=["https://tiles.invalid/{z}/{x}/{y}.png"])},
+            "tiles.invalid is not on this",
+        ),
         ({"scheduler": "foo://127.0.0.1:0"}, "should be like tcp://HOST:8786"),
         ({"bbox": (9, 47, 8, 48)}, "west before east"),
         ({"bbox": (1, 1, 2, 2)}, "outside this place's data, which spans 7.9"),

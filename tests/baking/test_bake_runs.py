@@ -13,7 +13,7 @@ from earth_view.baking.bake import bake
 from earth_view.baking.bundles import build_bundles
 from earth_view.baking.layout import NAMES_TILE
 from earth_view.baking.recipe import Recipe
-from earth_view.place import Choices
+from earth_view.places.place import SourceOptions
 from tests.support.server import COMMAND, environment
 
 
@@ -32,7 +32,7 @@ def test_a_killed_bake_goes_on_but_not_from_changed_sources(archive, cove, bed, 
     stamp = (folder / "dem.tif").stat()
     os.utime(folder / "dem.tif")
     with pytest.raises(RefusedError, match=r"cove\.pmtiles\.unfinished holds work from other sources"):
-        bake(folder, out, Choices(bathymetry=[bed]), cache=cache)
+        bake(folder, out, SourceOptions(bathymetry=[bed]), cache=cache)
     os.utime(folder / "dem.tif", ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
 
     second = subprocess.run(command, capture_output=True, text=True, env=environment())
@@ -53,14 +53,21 @@ def test_a_dask_cluster_writes_the_same_bytes(archive, cove, bed, cache, tmp_pat
         scheduler_kwargs={"dashboard": False},
         local_directory=str(tmp_path),
     ) as cluster:
-        bake(cove.folder, out, Choices(bathymetry=[bed]), scheduler=cluster.scheduler_address, cache=cache)
+        bake(
+            cove.folder,
+            out,
+            SourceOptions(bathymetry=[bed]),
+            scheduler=cluster.scheduler_address,
+            cache=cache,
+        )
         assert cluster.scheduler.n_tasks > 0
     assert out.read_bytes() == archive.read_bytes()
 
 
 def test_a_worker_with_other_sources_builds_nothing(cove, bed, cache):
     recipe, other = (
-        Recipe.checked(cove.folder, x, cache, None) for x in (Choices(), Choices(bathymetry=[bed]))
+        Recipe.checked(cove.folder, x, cache, None)
+        for x in (SourceOptions(), SourceOptions(bathymetry=[bed]))
     )
     with pytest.raises(SourceError, match="has other source files"):
         build_bundles(recipe, other.key(other.open()), [NAMES_TILE])

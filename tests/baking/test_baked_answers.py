@@ -12,7 +12,7 @@ from pytest import approx
 
 from earth_view import Earth, RefusedError, create_app
 from earth_view.baking.bake import bake
-from earth_view.models import Home
+from earth_view.models import GeoPose
 from tests.support.hosts import Host
 
 EAST, NORTH = np.meshgrid(np.linspace(-590, 590, 60), np.linspace(-590, 590, 60))
@@ -46,7 +46,7 @@ def test_ground_and_water_are_the_same(baked, unbaked, cove):
 
 def test_the_ground_tile_with_its_solids_is_the_same(baked, unbaked, cove):
     x, y, z = mercantile.tile(*reversed(cove.at(-135, 215).values()), 15)
-    assert baked.geography.tile("ground", (z, x, y)) == unbaked.geography.tile("ground", (z, x, y))
+    assert baked.place_data.tile("ground", (z, x, y)) == unbaked.place_data.tile("ground", (z, x, y))
 
 
 @pytest.mark.parametrize(
@@ -99,8 +99,8 @@ def test_starts_on_the_ground_are_the_same(baked, unbaked, cove, start):
 
 
 def test_a_flight_starts_above_a_tower(baked, cove):
-    start = Home(**cove.at(-130, 100), heading=0.0)
-    assert baked.geography.highest_ahead(start, 1000.0) == approx(100 + 0.047 * 150 + 120, abs=1)
+    start = GeoPose(**cove.at(-130, 100), heading=0.0)
+    assert baked.place_data.highest_ahead(start, 1000.0) == approx(100 + 0.047 * 150 + 120, abs=1)
 
 
 def test_what_was_seen_of_a_hosted_place_outlasts_its_host(archive, unbaked, cove, tmp_path):

@@ -18,7 +18,7 @@ from benchmarks.places import TYROL
 from earth_view import Earth
 from terrain.geodesy.mercator import to_map
 from terrain.layout import PHYSICS_ZOOM, ROAD
-from terrain.sampling.atlas import GroundTile, tile_of_key
+from terrain.sampling.resident_tiles import GroundTile, tile_of_key
 from tests.support.places import Sketch
 
 EXTRACTS = [

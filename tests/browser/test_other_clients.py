@@ -3,7 +3,7 @@ import re
 
 from pytest import approx
 
-from earth_view.resources import ROOT
+from earth_view.runtime.resources import ROOT
 
 MAPLIBRE = ROOT / "static/node_modules/maplibre-gl/dist/maplibre-gl.js"
 SECRET = "correct-horse-battery"

@@ -14,8 +14,8 @@ from trimesh.transformations import compose_matrix
 import benchmarks.gallery
 from benchmarks.bundles import bundle
 from earth_view.catalogue import core_catalogue
-from earth_view.resources import PACKS
-from earth_view.views.scene import parts_of
+from earth_view.runtime.resources import PACKS
+from earth_view.worlds.scene import parts_of
 from tests.support.worlds import Field
 
 CATALOGUE = core_catalogue()

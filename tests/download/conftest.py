@@ -1,6 +1,6 @@
 import pytest
 
-from earth_view.download import transfer
+from earth_view.places.download import transfer
 from terrain.caching.disk import DiskCache
 from terrain.sources.remote.fetch import Fetcher
 from tests.support.mirrors import Mirror

@@ -2,9 +2,9 @@ import pytest
 import shapely
 
 from earth_view import InvalidInputError, RefusedError, SourceError
-from earth_view.download import plan
-from earth_view.download.copernicus import squares_under
-from earth_view.download.geofabrik import find_region, read_regions
+from earth_view.places.download import plan
+from earth_view.places.download.copernicus import squares_under
+from earth_view.places.download.geofabrik import find_region, read_regions
 from tests.support.mirrors import EAST, PBF, WEST
 
 

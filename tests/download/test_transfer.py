@@ -3,9 +3,9 @@ import json
 import pytest
 
 from earth_view import Earth, SourceError
-from earth_view.download.folder import fill_folder
-from earth_view.download.geofabrik import read_regions
-from earth_view.download.plan import make_plan
+from earth_view.places.download.folder import fill_folder
+from earth_view.places.download.geofabrik import read_regions
+from earth_view.places.download.plan import make_plan
 from tests.support.mirrors import EAST, PBF, WEST, extract, glo30
 
 

@@ -14,7 +14,7 @@ from affine import Affine
 from pytest import approx
 
 from earth_view import Earth, SourceError, create_app
-from earth_view.place import Choices, find_place
+from earth_view.places.place import SourceOptions, find_place
 from terrain.caching.disk import DiskCache
 from terrain.elevation.dem import Dem
 from terrain.sources.remote.fetch import Fetcher
@@ -39,7 +39,7 @@ def write(folder, name, value, *, dtype=np.float32, finer=1, transform=SQUARE, c
 
 
 def place_of(folder, **choices):
-    return find_place(folder, Fetcher(DiskCache(folder.parent), offline=True), Choices(**choices))
+    return find_place(folder, Fetcher(DiskCache(folder.parent), offline=True), SourceOptions(**choices))
 
 
 def height(folder, point=MIDDLE, **choices):

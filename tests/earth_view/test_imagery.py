@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from earth_view import Earth, create_app
-from earth_view.imagery import Imagery
+from earth_view.places.imagery import Imagery
 from terrain.caching.disk import DiskCache
 from terrain.errors import EarthViewError, UnavailableError
 from terrain.sources.remote.fetch import Fetcher

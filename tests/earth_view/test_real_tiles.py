@@ -64,7 +64,7 @@ def test_a_schema_gives_streets_water_and_a_mesh(shared, cache, tmp_path, path, 
         assert lane.distance < 250
         assert earth.ground_at(latitude=lane.latitude, longitude=lane.longitude).surface == "road"
         tile = mercantile.tile(lane.longitude, lane.latitude, 15)
-        assert len(earth.geography.tile("mesh", (tile.z, tile.x, tile.y))) > 50_000
+        assert len(earth.place_data.tile("mesh", (tile.z, tile.x, tile.y))) > 50_000
         if water:
             assert earth.water_at(latitude=water[0], longitude=water[1]).state == "water"
 

@@ -16,10 +16,10 @@ from pytest import approx
 from shapely import LineString, box
 
 from earth_view import Earth, SourceError, create_app
-from earth_view.summary import ensure_index
 from earth_view.tiles.sources import Sources
+from earth_view.tiles.summary import ensure_index
 from terrain.geodesy.mercator import around, to_map
-from terrain.sampling.atlas import tile_key
+from terrain.sampling.resident_tiles import tile_key
 from terrain.sources.osm.features import Kind
 from terrain.sources.osm.index import FeatureIndex
 from tests.support.hosts import Host
@@ -183,7 +183,7 @@ def test_tiles_that_are_no_longer_wanted_are_not_fetched(sketch, tmp_path):
         Host(bodies=bodies) as host,
         Earth.open(dem=templates(host)["dem"], cache=tmp_path, workers=1) as earth,
     ):
-        _, feed = earth.geography.new_terrain()
+        _, feed = earth.place_data.new_terrain()
         gate = threading.Event()
         host.fault = lambda path: gate.wait(60) and None
         tile = mercantile.tile(CORNER.lng, CORNER.lat, 15)

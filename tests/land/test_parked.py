@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from earth_view import Earth, NotFoundError
-from earth_view.parked import parked_in_tile
+from earth_view.worlds.parked import parked_in_tile
 from tests.support.places import Sketch, box
 
 EAST, WEST = math.pi / 2, 3 * math.pi / 2
@@ -28,7 +28,7 @@ def test_they_are_the_same_in_every_zoom_and_none_appears_twice(town, cars):
     for zoom in range(14, 19):
         tiles = mercantile.tiles(west, south, east, north, zoom)
         found = [
-            x for tile in tiles for x in parked_in_tile(town.earth.geography, town.earth.catalogue.mix, tile)
+            x for tile in tiles for x in parked_in_tile(town.earth.place_data, town.earth.catalogue.mix, tile)
         ]
         assert sorted(found, key=lambda car: car.id) == sorted(cars, key=lambda car: car.id)
 
@@ -79,7 +79,7 @@ def test_one_that_was_moved_stays_where_it_was_left_and_its_bay_stays_empty(town
     left = town.where(view.vehicle_status())
     assert math.dist(left, town.where(taken)) > 8
     view.set_mode("walk", **town.sketch.at(-8800, 0))
-    view._simulation.world.atlas.clear()
+    view._simulation.world.resident.clear()
     view.step(2)
     view.set_mode("walk", **town.sketch.at(*town.where(taken)))
     assert town.where(view.step(2)) == approx(town.where(taken), abs=0.01)

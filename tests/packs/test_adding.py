@@ -13,7 +13,7 @@ from pytest import approx
 from earth_view import InvalidInputError, create_app, vehicle_types
 from earth_view.catalogue import Catalogue, core_catalogue
 from earth_view.catalogue.schemas import FOLDER, schemas
-from earth_view.resources import PACKS, ROOT
+from earth_view.runtime.resources import PACKS, ROOT
 from tests.support.packs import write_pack
 from tests.support.places import Sketch
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from earth_view.catalogue import Catalogue, core_catalogue
-from earth_view.resources import PACKS
+from earth_view.runtime.resources import PACKS
 from terrain.errors import InvalidInputError
 from tests.support.packs import write_pack
 

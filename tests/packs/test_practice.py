@@ -17,7 +17,7 @@ import shapely
 from scipy import ndimage, sparse
 from shapely import LineString, Point, Polygon
 
-from earth_view.practice import PRACTICE_FOLDER
+from earth_view.places.practice import PRACTICE_FOLDER
 from packs.practice import write_practice_region
 
 FILES = ("elevation.tif", "map.osm.pbf", "place.json")

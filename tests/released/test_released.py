@@ -16,7 +16,7 @@ import trimesh
 from pytest import approx
 
 from earth_view import Earth, InvalidInputError
-from earth_view.saving import envelope
+from earth_view.formats import envelope
 from tests.support.places import Sketch
 
 V1 = Path(__file__).parent / "v1"
@@ -158,7 +158,7 @@ def test_a_baked_place_serves_every_kind_of_tile(town):
     x, y, z = mercantile.tile(spot["longitude"], spot["latitude"], 15)
 
     def tile(product):
-        return gzip.decompress(town.geography.tile(product, (z, x, y)))
+        return gzip.decompress(town.place_data.tile(product, (z, x, y)))
 
     assert all(json.loads(tile(product))["features"] for product in ("lanes", "graph", "water"))
     assert tile("terrain").startswith(b"\x89PNG")

@@ -8,7 +8,7 @@ import shapely
 import trimesh
 from pytest import approx
 
-from earth_view.resources import PACKS
+from earth_view.runtime.resources import PACKS
 from sim.conditions import Wave
 from terrain.layout import WATER
 from tests.support.hulls import BOATS, hull

@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 
 from earth_view import Earth, SourceError
-from earth_view.saving.envelope import checksum
+from earth_view.formats.envelope import checksum
 from tests.support.places import Sketch
 from tests.support.server import Server
 

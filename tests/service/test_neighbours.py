@@ -19,10 +19,12 @@ import pytest
 import shapely
 from websockets.sync.client import connect
 
-from earth_view import Earth, RefusedError, callers, create_app, solvers
+from earth_view import Earth, RefusedError, create_app
+from earth_view.api import solvers
 from earth_view.catalogue import core_catalogue
-from earth_view.geography import Geography
+from earth_view.runtime import callers
 from earth_view.service.views import Views
+from earth_view.tiles.place_data import PlaceData
 from sim.warming import Solver
 from tests.support.places import Sketch, line
 from tests.support.server import Server
@@ -136,7 +138,7 @@ def test_a_wide_batch_lets_others_by_and_is_dropped_when_given_up(town, tmp_path
 
     with Earth.open(town.folder, cache=tmp_path, workers=1) as earth, ThreadPoolExecutor(1) as pool:
         running = pool.submit(batch)
-        until(lambda: earth.geography.queries._feed._pending)
+        until(lambda: earth.place_data.queries._feed._pending)
         assert earth.ground_height(**town.at(5000, 5000)) == 25 and not running.done()
         has_gone.set()
         with pytest.raises(RefusedError, match="given up"):
@@ -247,5 +249,5 @@ def test_a_tile_whose_client_has_gone_is_not_built():
     context = contextvars.copy_context()
     context.run(callers.caller_has_gone.set, has_gone)
     with pytest.raises(RefusedError, match="given up"):
-        context.run(Geography("", shapely.box(0, 0, 1, 1), supply).tile, "mesh", (1, 0, 0))
+        context.run(PlaceData("", shapely.box(0, 0, 1, 1), supply).tile, "mesh", (1, 0, 0))
     assert len(cancelled) == 1

@@ -10,13 +10,13 @@ import psutil
 import pytest
 
 from earth_view import Earth
-from terrain.caching import troubles
+from terrain.caching import cache_warnings
 from tests.support.places import Sketch
 
 
 @pytest.fixture
 def meadow(tmp_path, monkeypatch):
-    monkeypatch.setattr(troubles, "_warned_of", set())
+    monkeypatch.setattr(cache_warnings, "_warned_of", set())
     sketch = Sketch(tmp_path / "place")
     sketch.write_dem(25.0)
     sketch.way([(-100, 900), (100, 900)], highway="primary")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy.constants import g
 
-from sim.body import air_density
+from sim.physics.body import air_density
 from tests.support.worlds import EAST, NORTH, P51D, Field
 
 WEIGHT, WING = 4200 * g, 21.83

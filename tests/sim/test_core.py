@@ -134,7 +134,7 @@ def test_a_vehicle_left_far_behind_sleeps_and_is_there_on_return():
     before = car.state.x, car.state.z, car.state.heading, car.state.speed
     for _ in range(100):
         world.reanchor(5000.0, 0.0)
-    field.terrain.atlas.clear()
+    field.terrain.resident.clear()
     assert world.advance(120, pause=True) is None
     world.reanchor(*world.frame.to_local(**home._asdict()))
     assert (car.state.x, car.state.z, car.state.heading, car.state.speed) == approx(before, abs=1e-6)

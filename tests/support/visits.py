@@ -36,7 +36,7 @@ class Visit:
 
     def features(self, product, east, north, zoom=15):
         tile = mercantile.tile(*reversed(self.sketch.at(east, north).values()), zoom)
-        data = self.earth.geography.tile(product, (tile.z, tile.x, tile.y))
+        data = self.earth.place_data.tile(product, (tile.z, tile.x, tile.y))
         return json.loads(gzip.decompress(data))["features"]
 
     def _at(self, east, north):

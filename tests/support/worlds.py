@@ -8,7 +8,7 @@ from earth_view.catalogue import core_catalogue
 from sim.core import Terrain, WorldCore
 from terrain.geodesy.frame import Frame, Position
 from terrain.layout import CELLS, OUTSIDE, PHYSICS_ZOOM, TERRAIN
-from terrain.sampling.atlas import Atlas, GroundTile, tile_of_key
+from terrain.sampling.resident_tiles import GroundTile, ResidentTiles, tile_of_key
 from terrain.sampling.sampler import Ground
 from tests.support.places import box
 
@@ -35,12 +35,14 @@ class Field:
         x, y = self._to_map.transform(*np.transpose(box(*bounds)))
         outline = (np.column_stack([x, np.negative(y)]) / _WORLD_METRES + 0.5) * _WORLD_CELLS
         middle = self._local(*np.reshape(bounds, (2, 2)).mean(axis=0), inverse=True)
-        self.terrain = Terrain(Atlas(), np.hstack([outline[:-1], outline[1:]]), Position(*middle[::-1]))
+        self.terrain = Terrain(
+            ResidentTiles(), np.hstack([outline[:-1], outline[1:]]), Position(*middle[::-1])
+        )
         self.world = WorldCore(Frame(latitude=latitude, longitude=longitude), self.terrain, **conditions)
 
     @property
     def ground(self):
-        return Ground(self.terrain.atlas.arrays, self.world.frame.cell_fit, self.terrain.edges)
+        return Ground(self.terrain.resident.arrays, self.world.frame.cell_fit, self.terrain.edges)
 
     def load(self, key):
         x, y = tile_of_key(key)
@@ -50,7 +52,7 @@ class Field:
         low_east, low_north, high_east, high_north = self._bounds
         inside = (low_east < east) & (east < high_east) & (low_north < north) & (north < high_north)
         tile.cell_surfaces[:] = np.where(inside, _evaluate(self._surface, east, north), OUTSIDE)
-        self.terrain.atlas.add(key, tile)
+        self.terrain.resident.add(key, tile)
 
     def load_around(self, east, north):
         """The tiles within 20 m, and no others."""

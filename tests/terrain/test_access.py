@@ -136,6 +136,6 @@ def test_a_ferry_carries_cars_if_it_says_so_or_else_if_roads_lead_to_it(tmp_path
         sketch.way([(-500, north), (500, north)], tags_of(tags), route="ferry")
     for north, side in ((-600, -1), (-600, 1), (-300, -1), (-300, 1), (300, 1)):
         sketch.way([(500 * side, north), (600 * side, north)], highway="service")
-    found = visit(sketch).earth.geography.ferry_routes(Position(**sketch.at(0, 0)))
+    found = visit(sketch).earth.place_data.ferry_routes(Position(**sketch.at(0, 0)))
     carrying = {round(sketch.local(*route.positions[0])[1]) for route in found if route.carries_cars}
     assert (len(found), carrying) == (5, {-600, 0})

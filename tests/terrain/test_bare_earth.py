@@ -15,7 +15,7 @@ from scipy import ndimage
 
 from benchmarks.audit.place import open_sources
 from earth_view import Earth
-from earth_view.place import Choices
+from earth_view.places.place import SourceOptions
 from earth_view.tiles.products.terrarium import terrain_png
 from terrain.elevation.bare_earth.clutter import coverage
 from terrain.geodesy.mercator import TileGrid, around, to_map
@@ -82,7 +82,9 @@ def town(folder, heights, pixel, longitude=CORNER.lng):
 
 
 def heights_of(sketch, cache, east=EAST, north=NORTH, **choices):
-    with open_sources(None if "osm" in choices else sketch.folder, cache, Choices(**choices)) as sources:
+    with open_sources(
+        None if "osm" in choices else sketch.folder, cache, SourceOptions(**choices)
+    ) as sources:
         return sources.dem.heights(to_map(**sketch.at(np.array(east), np.array(north))))
 
 

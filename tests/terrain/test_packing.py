@@ -2,7 +2,7 @@ import gc
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from terrain.sampling.atlas import GroundTile
+from terrain.sampling.resident_tiles import GroundTile
 
 
 def test_a_tile_can_be_read_while_a_collection_lets_another_thread_read_one():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from terrain.layout import BRIDGE, CELLS, TERRAIN
-from terrain.sampling.atlas import Atlas, GroundTile, tile_key
+from terrain.sampling.resident_tiles import GroundTile, ResidentTiles, tile_key
 from terrain.sampling.sampler import surfaces_at
 
 
@@ -28,9 +28,9 @@ def test_every_triangle_over_a_point_is_found(seed, count):
         triangles=np.dstack([corners, np.repeat(levels[:, None], 3, 1)]),
         triangle_surfaces=np.full(count, BRIDGE, np.int8),
     )
-    atlas, points = Atlas(), rng.random((300, 2)) + np.array([7, 5])
+    resident, points = ResidentTiles(), rng.random((300, 2)) + np.array([7, 5])
     for x in (1, 0):
-        atlas.add(tile_key(x, 0), tile)
+        resident.add(tile_key(x, 0), tile)
     found = np.empty(300)
-    surfaces_at(atlas.arrays, points, np.full(300, np.inf), True, np.empty(300, np.int8), found)
+    surfaces_at(resident.arrays, points, np.full(300, np.inf), True, np.empty(300, np.int8), found)
     assert found == approx((shapely.contains_xy(shapes[:, None], *points.T) * levels[:, None]).max(axis=0))

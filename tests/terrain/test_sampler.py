@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from terrain.layout import BRIDGE, CELLS, CUT, LOADING, OUTSIDE, ROAD, TERRAIN, TUNNEL, WATER
-from terrain.sampling.atlas import NO_TILE, TILES_ACROSS, Atlas, GroundTile, tile_key
+from terrain.sampling.resident_tiles import NO_TILE, TILES_ACROSS, GroundTile, ResidentTiles, tile_key
 from terrain.sampling.sampler import ground_height, has_data, missing_tile, surface_at, surfaces_at
 from tests.support.worlds import Field
 from water.sampler import DRY, water_at
@@ -28,9 +28,9 @@ def tile_with(cell_surface, *layers):
 
 
 def atlas_of(tile):
-    atlas = Atlas()
-    atlas.add(tile_key(0, 0), tile)
-    return atlas.arrays
+    resident = ResidentTiles()
+    resident.add(tile_key(0, 0), tile)
+    return resident.arrays
 
 
 @given(metres, metres, st.floats(-1, 1), st.floats(-1, 1), st.floats(-84, 84))
@@ -59,8 +59,8 @@ def test_a_cell_is_split_from_north_west_to_south_east():
     ],
 )
 def test_the_highest_surface_under_a_height_is_found_or_else_the_lowest(below, expected):
-    atlas = atlas_of(tile_with(WATER, (BRIDGE, 20), (TUNNEL, 2)))
-    assert surface_at(atlas, 0.7, 0.2, below, True) == approx(expected)
+    resident = atlas_of(tile_with(WATER, (BRIDGE, 20), (TUNNEL, 2)))
+    assert surface_at(resident, 0.7, 0.2, below, True) == approx(expected)
 
 
 def test_a_bridge_does_not_hide_the_water_under_it():
@@ -68,9 +68,9 @@ def test_a_bridge_does_not_hide_the_water_under_it():
 
 
 def test_a_cut_cell_has_ground_only_on_its_triangles():
-    atlas = atlas_of(tile_with(CUT, (ROAD, 11)))
-    assert surface_at(atlas, 0.7, 0.2, math.inf, True) == approx((ROAD, 11))
-    assert surface_at(atlas, 0.2, 0.7, math.inf, True) == approx((OUTSIDE, math.nan), nan_ok=True)
+    resident = atlas_of(tile_with(CUT, (ROAD, 11)))
+    assert surface_at(resident, 0.7, 0.2, math.inf, True) == approx((ROAD, 11))
+    assert surface_at(resident, 0.2, 0.7, math.inf, True) == approx((OUTSIDE, math.nan), nan_ok=True)
 
 
 @pytest.mark.parametrize(
@@ -82,13 +82,13 @@ def test_a_point_off_the_map_is_outside(point):
 
 @given(st.lists(tiles, min_size=2, max_size=40, unique=True))
 def test_a_batch_finds_each_resident_tile_and_no_other(addresses):
-    atlas = Atlas()
+    resident = ResidentTiles()
     for number, address in enumerate(addresses[1:]):
-        atlas.add(tile_key(*address), GroundTile.from_bytes(tile_with(CUT, (ROAD, number)).to_bytes()))
+        resident.add(tile_key(*address), GroundTile.from_bytes(tile_with(CUT, (ROAD, number)).to_bytes()))
     count = len(addresses)
     cells = np.array(addresses) * CELLS + (0.7, 0.2)
     surfaces, heights = np.empty(count, np.int8), np.empty(count)
-    surfaces_at(atlas.arrays, cells, np.full(count, np.inf), True, surfaces, heights)
+    surfaces_at(resident.arrays, cells, np.full(count, np.inf), True, surfaces, heights)
     assert surfaces.tolist() == [LOADING] + [ROAD] * (count - 1)
     assert heights[1:] == approx(np.arange(count - 1))
 

@@ -64,7 +64,7 @@ def test_a_digest_follows_imports_and_no_other_file(tmp_path, monkeypatch):
 def test_a_product_s_key_holds_all_the_code_that_builds_it_and_no_solver():
     graph = grimp.build_graph("earth_view", "terrain", "water", "sim", cache_dir=None)
     # What opens a place's files is in its fingerprint.
-    graph.remove_module("earth_view.place")
+    graph.remove_module("earth_view.places.place")
     for product in PRODUCTS.values():
         keyed, pending = set(), [product.build.__module__]
         while pending:

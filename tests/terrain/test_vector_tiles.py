@@ -138,7 +138,7 @@ def test_shortbread_closes_a_street_to_cars_and_a_ferry_that_roads_lead_to_carri
     ]
     place = stream(features)
     assert place.ground(200, 900).surface == "road" and place.features("lanes", 200, 900) == []
-    routes = place.earth.geography.ferry_routes(Position(**place.sketch.at(0, 300)))
+    routes = place.earth.place_data.ferry_routes(Position(**place.sketch.at(0, 300)))
     assert {(round(place.sketch.local(*x.positions[0])[1], -2), x.carries_cars) for x in routes} == {
         (200, True),
         (500, False),

@@ -18,7 +18,7 @@ from earth_view.service.api import Api
 from earth_view.service.replies import AnyControls, AnyStatus, Named, created
 from earth_view.service.routes.packs import GLB
 from earth_view.service.views import Views
-from earth_view.views.statuses import (
+from earth_view.worlds.statuses import (
     AircraftStatus,
     AirfieldStatus,
     BoatStatus,

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 import earth_view
-from earth_view.earth import Earth
+from earth_view.api.earth import Earth
 from earth_view.models import MOST_POINTS, Latitude, Longitude, NearestLane
 from earth_view.search import SearchResult
 from earth_view.service.api import Api

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 from flask import Response
 
-from earth_view.saving.envelope import Envelope
-from earth_view.saving.track import MEDIA_TYPES
+from earth_view.formats.envelope import Envelope
 from earth_view.service.api import LARGEST_DOCUMENT, Api
 from earth_view.service.replies import AnyStatus, Length
 from earth_view.service.views import Views
+from earth_view.worlds.track import MEDIA_TYPES
 
 SavedBody = Annotated[bytes, Envelope]
 Saved = Annotated[dict[str, Any], Envelope]

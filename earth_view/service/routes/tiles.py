@@ -9,14 +9,14 @@ from flask import Response, request, url_for
 from markupsafe import escape
 from pydantic import Field
 
-from earth_view.earth import Earth
-from earth_view.parked import parked_in_tile
+from earth_view.api.earth import Earth
 from earth_view.search.labels import GROUPS
 from earth_view.service.access import TOKEN
 from earth_view.service.api import Api, TileAddress
 from earth_view.service.caching import cacheable
 from earth_view.tiles.products.terrarium import TERRAIN_TILE_SIZE
 from earth_view.tiles.store import PRODUCTS
+from earth_view.worlds.parked import parked_in_tile
 from sim.parsing import parse
 from sim.specs import Model
 from terrain.errors import NotFoundError
@@ -61,7 +61,7 @@ def tile_routes(earth: Earth) -> Api:
 
     @api.on("GET /parked/<z>/<x>/<y>.geojson", "A point for each parked car")
     def parked(tile: TileAddress) -> Annotated[Response, _GEOJSON]:
-        cars = parked_in_tile(earth.geography, earth.catalogue.mix, mercantile.Tile(**dict(tile)))
+        cars = parked_in_tile(earth.place_data, earth.catalogue.mix, mercantile.Tile(**dict(tile)))
         return _points([car.model_dump(exclude={"speed"}) for car in cars])
 
     @api.on("GET /names/<z>/<x>/<y>.geojson", "A point for each name on the map")
@@ -90,7 +90,7 @@ def _add_built(api: Api, earth: Earth, product: str) -> None:
     def built(tile: TileAddress) -> Annotated[Response, media_type]:
         # In a header, so that a tile has one URL for caches. Nearer tiles are built first.
         urgency = parse(_Urgency, {"X-Tile-Distance": request.headers.get("X-Tile-Distance", 0)})
-        data = earth.geography.tile(product, (tile.z, tile.x, tile.y), urgency.distance)
+        data = earth.place_data.tile(product, (tile.z, tile.x, tile.y), urgency.distance)
         return cacheable(data, media_type, is_gzipped=True)
 
 

@@ -6,7 +6,8 @@ import numpy as np
 from flask import Response
 from werkzeug.exceptions import Forbidden
 
-from earth_view.earth import Earth
+from earth_view.api.earth import Earth
+from earth_view.api.view import View
 from earth_view.models import (
     CameraRequest,
     ModeRequest,
@@ -20,7 +21,6 @@ from earth_view.service.access import Access
 from earth_view.service.api import Api
 from earth_view.service.replies import AnyControls, AnyStatus, ViewInfo, WaveHeights, created
 from earth_view.service.views import Views
-from earth_view.views.view import View
 from sim.conditions import Conditions, ConditionsChange
 from sim.specs import Model
 

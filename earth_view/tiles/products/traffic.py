@@ -12,7 +12,7 @@ from terrain.arrays import Floats, Records
 from terrain.geodesy.mercator import TileGrid, to_map
 from terrain.roads.traffic.build import traffic_tile
 from terrain.roads.traffic.obstacles import is_blocked
-from terrain.sampling.atlas import GroundTile
+from terrain.sampling.resident_tiles import GroundTile
 
 
 def traffic(sources: Sources, tile: mercantile.Tile) -> bytes:

@@ -1,1 +1,0 @@
-"""The practice airfield, which a view can raise anywhere."""

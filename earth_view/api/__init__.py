@@ -1,0 +1,1 @@
+"""The Python interface: `Earth`, and its views and fleets."""

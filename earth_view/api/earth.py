@@ -1,0 +1,291 @@
+"""`Earth`: an open place, with its tiles, queries and views."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import pyproj
+from numpy.typing import ArrayLike
+
+from earth_view.api.fleet import Fleet
+from earth_view.api.solvers import Solvers
+from earth_view.api.view import View
+from earth_view.baking.backend import BakedBackend
+from earth_view.baking.reader import BakedPlace, is_archive
+from earth_view.catalogue import Catalogue, core_catalogue
+from earth_view.models import Circle, GeoPose, NearestLane, ViewRequest
+from earth_view.places.imagery import Imagery
+from earth_view.places.place import Location, Place, SourceOptions, find_place
+from earth_view.places.practice import PRACTICE, folder_of
+from earth_view.runtime.resources import cache_folder, cache_key
+from earth_view.search import Search, SearchResult
+from earth_view.search.gazetteer import Names
+from earth_view.search.labels import Label
+from earth_view.stamps.collection import Stamps
+from earth_view.stamps.keeping import Identity, KeptStamps
+from earth_view.tiles.place_data import PlaceData
+from earth_view.tiles.queries import GroundSample, WaterSample
+from earth_view.tiles.source_backend import SourceBackend
+from earth_view.tiles.store import PRODUCTS, TileBackend
+from earth_view.tiles.summary import ensure_index, summarise
+from earth_view.worlds.parked import parked_near
+from earth_view.worlds.statuses import LightCar
+from earth_view.worlds.world import ELBOW_ROOM, position_of
+from sim.conditions import Conditions
+from sim.parsing import parse
+from terrain.caching.code import code_digest
+from terrain.caching.disk import DEFAULT_LIMIT, DiskCache
+from terrain.caching.scratch import in_use
+from terrain.errors import InvalidInputError, RefusedError
+from terrain.geodesy.mercator import to_degrees
+from terrain.sources.remote.fetch import Fetcher, is_url
+
+
+class Earth:
+    """Open one with `Earth.open`, and close it, or use it in a `with` block, to end its workers."""
+
+    def __init__(
+        self,
+        place: Place | BakedPlace,
+        workers: int | None = None,
+        river_currents: bool = False,
+        imagery: Imagery | None = None,
+        catalogue: Catalogue | None = None,
+        data: Path | None = None,
+        location: str = "",
+    ) -> None:
+        self._backend: TileBackend
+        self._held = ExitStack()
+        names: Names
+        if isinstance(place, BakedPlace):
+            summary, names, geocoder = place.summary, place.names, None
+            self._backend = BakedBackend(place)
+        else:
+            index_path = ensure_index(place)
+            summary, names, geocoder = summarise(place, index_path), place.osm_paths, place.geocoder
+            self._backend = SourceBackend(place, index_path, workers)
+            self._held.enter_context(in_use(index_path))
+        place.fetcher.cache.trim()
+        self._place = place
+        self.solvers = Solvers()
+        self.name = summary.name
+        self.attribution = [*summary.attribution, *([imagery.credit] if imagery else [])]
+        self.imagery = imagery
+        self.has_sea = summary.has_sea
+        self.notice = None if isinstance(place, BakedPlace) else place.notice
+        """Something that the page should tell each visitor."""
+        self.home = summary.home
+        """Where a view starts unless it is told otherwise."""
+        self.place_data = PlaceData(summary.name, summary.footprint, self._backend, river_currents)
+        self.catalogue = catalogue or core_catalogue()
+        ground = cache_key(place.fingerprint + code_digest(PRODUCTS["ground"].build.__module__))
+        kept = KeptStamps(data, Identity(location, self.name, self.bounds, ground))
+        self.stamps = Stamps(self.place_data, self.catalogue, kept)
+        self._search = Search(
+            names,
+            place.fetcher.cache.folder,
+            place.fingerprint,
+            bounds=self.bounds,
+            fetcher=place.fetcher,
+            geocoder=geocoder,
+            map_tiles=() if isinstance(place, BakedPlace) else place.map_tiles,
+        )
+
+    @classmethod
+    def open(
+        cls,
+        place: Location | None = None,
+        *,
+        dem: Sequence[Location] | Location = (),
+        osm: Sequence[Location] | Location = (),
+        bathymetry: Sequence[Location] | Location = (),
+        imagery: Location | None = None,
+        packs: Sequence[Location] | Location = (),
+        online: bool = False,
+        offline: bool = False,
+        dem_unit: Literal["m", "ft"] | None = None,
+        dem_crs: str | None = None,
+        raw_dem: bool = False,
+        cache: Location | None = None,
+        cache_size: int = DEFAULT_LIMIT,
+        data: Location | None = None,
+        river_currents: bool = False,
+        workers: int | None = None,
+    ) -> Self:
+        """Open a folder of DEM and OSM files, a baked file or URL, `"practice"`, or the sources named."""
+        catalogue, cache_path = Catalogue(packs) if packs else None, cache_folder(cache)
+        fetcher = Fetcher(DiskCache(cache_path, cache_size), offline=offline)
+        options = SourceOptions(
+            _listed(dem), _listed(osm), _listed(bathymetry), online, dem_unit, dem_crs, raw_dem
+        )
+        photos = _listed(imagery)[0] if imagery else None
+        pictures = Imagery(photos, fetcher) if photos else None
+        keeping = Path(data).expanduser() if data else None, _location_of(place, options)
+        if place is None or not is_archive(place):
+            found = find_place(folder_of(place), fetcher, options, photos)
+            return cls(found, workers, river_currents, pictures, catalogue, *keeping)
+        baked = BakedPlace(place, fetcher)
+        if options != SourceOptions():
+            raise InvalidInputError(
+                "a baked place takes no --dem, --osm, --bathymetry, --online, --dem-unit, --dem-crs"
+                " or --raw-dem"
+            )
+        return cls(baked, None, river_currents, pictures, catalogue, *keeping)
+
+    @classmethod
+    def online(
+        cls,
+        *,
+        packs: Sequence[Location] | Location = (),
+        offline: bool = False,
+        cache: Location | None = None,
+        data: Location | None = None,
+        workers: int | None = None,
+    ) -> Self:
+        """The whole Earth, streamed from the public sources. With `offline`, what the cache holds of it."""
+        return cls.open(online=True, packs=packs, offline=offline, cache=cache, data=data, workers=workers)
+
+    def close(self) -> None:
+        self.solvers.close()
+        self._backend.close()
+        self._search.close()
+        self.stamps.close()
+        self._place.fetcher.cache.close()
+        self._held.close()
+
+    def __deepcopy__(self, _: object) -> Self:
+        """It is a handle on processes and files. Gymnasium copies the arguments that it is given."""
+        return self
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """West, south, east and north, in degrees."""
+        return self.place_data.bounds
+
+    def search(self, text: str) -> list[SearchResult]:
+        """Positions for a name, coordinates or a link to a map, the best first."""
+        return self._search.find(text)
+
+    def labels(self, z: int, x: int, y: int) -> list[Label]:
+        """The foremost settlements, waters, islands, peaks and airfields of a tile."""
+        return self._search.labels(z, x, y)
+
+    def ground_height(
+        self, *, latitude: ArrayLike, longitude: ArrayLike, below: ArrayLike | None = None, wait: bool = True
+    ) -> Any:
+        """The height of the top surface, or of the highest at or under `below`. NaN where unloaded."""
+        return self.ground_at(latitude=latitude, longitude=longitude, below=below, wait=wait).height
+
+    def ground_at(
+        self, *, latitude: ArrayLike, longitude: ArrayLike, below: ArrayLike | None = None, wait: bool = True
+    ) -> GroundSample:
+        """`ground_height` with the kind of surface."""
+        return GroundSample(
+            *self.place_data.queries.sample(latitude, longitude, below, layers=True, wait=wait)
+        )
+
+    def water_at(self, *, latitude: ArrayLike, longitude: ArrayLike, wait: bool = True) -> WaterSample:
+        return WaterSample(
+            *self.place_data.queries.sample(latitude, longitude, None, layers=False, wait=wait)
+        )
+
+    def nearest_lane(self, *, latitude: float, longitude: float, heading: float = 0.0) -> NearestLane:
+        """The nearest car lane outside tunnels. `heading` picks the way along a single-track road."""
+        start = parse(GeoPose, {"latitude": latitude, "longitude": longitude, "heading": heading})
+        lane = self.place_data.nearest_lane(start)
+        found_longitude, found_latitude = to_degrees(lane.point).tolist()
+        return NearestLane(
+            latitude=found_latitude,
+            longitude=found_longitude,
+            heading=lane.heading,
+            height=self.ground_height(
+                latitude=found_latitude, longitude=found_longitude, below=lane.height + 1
+            ),
+            width=lane.width,
+            way_id=lane.way_id,
+            distance=pyproj.Geod(ellps="WGS84").inv(longitude, latitude, found_longitude, found_latitude)[2],
+        )
+
+    def parked_cars(self, *, latitude: float, longitude: float, radius: float = 200.0) -> list[LightCar]:
+        """Those that the map has within some metres of a point, the nearest first."""
+        circle = parse(Circle, {"latitude": latitude, "longitude": longitude, "radius": radius})
+        return parked_near(self.place_data, self.catalogue.mix, circle)
+
+    def view(
+        self,
+        *,
+        latitude: float | None = None,
+        longitude: float | None = None,
+        heading: float | None = None,
+        water: Any = None,
+        wind: tuple[float, float] | None = None,
+        traffic: Any = None,
+    ) -> View:
+        """A world of its own, on a manual clock. `water` is `{"waves": [...], "current": (east, south)}`."""
+        fields = {
+            "latitude": latitude,
+            "longitude": longitude,
+            "heading": heading,
+            "water": water,
+            "wind": wind,
+            "traffic": traffic,
+        }
+        given = {name: value for name, value in fields.items() if value is not None}
+        return self.create_view(parse(ViewRequest, {**given, "clock": "manual"}))
+
+    def fleet(
+        self,
+        *,
+        threads: int | None = 1,
+        collisions: bool = True,
+        water: Any = None,
+        wind: tuple[float, float] | None = None,
+    ) -> Fleet:
+        """An empty one. With `threads=None` it is stepped on all cores, with the same results."""
+        self.check_batch_use("a fleet")
+        conditions = parse(Conditions, {"water": water or {}, "wind": (0, 0) if wind is None else wind})
+        shared = self.place_data, self.catalogue, self.stamps, self.home
+        return Fleet(*shared, conditions, threads=threads, collisions=collisions)
+
+    def check_batch_use(self, user: str) -> None:
+        """Raise `RefusedError` if the place streams from a public tile server. `user` is named in that."""
+        if not isinstance(self._place, BakedPlace) and (server := self._place.public_server):
+            raise RefusedError(
+                f"{user} never reads from a public tile server such as {server}, whose terms forbid bulk"
+                " downloads: get the area with `earth-view download REGION --out DIR`, and open that folder"
+            )
+
+    def warm_up(self) -> None:
+        """Begin to build the ground at home and to compile the kernels, ahead of the first requests."""
+        self.place_data.begin_around(position_of(self.home), ELBOW_ROOM)
+        self.solvers.prepare(self.catalogue, self._backend.has_spare_core)
+
+    def create_view(self, request: ViewRequest) -> View:
+        start = request.resolve(self.home)
+        if request.clamp and self.place_data.is_near(start):
+            start = self.place_data.nearest_inside(start)
+        return View(self.place_data, self.catalogue, self.stamps, start, request)
+
+
+def _listed(locations: Sequence[Location] | Location) -> tuple[str, ...]:
+    texts = map(str, [locations] if isinstance(locations, str | os.PathLike) else locations)
+    return tuple(text if is_url(text) else str(Path(text).expanduser()) for text in texts)
+
+
+def _location_of(place: Location | None, options: SourceOptions) -> str:
+    """What a place's stamps are kept under. A URL's query may hold a key, which is secret and changes."""
+    if place == PRACTICE or (place is None and options.online):
+        return PRACTICE if place else "online"
+    first = str(place or options.dem[0]) if place or options.dem else ""
+    if not is_url(first):
+        return str(Path(first).expanduser().resolve())
+    return re.sub(r"(?<=//)[^/]*@|\?.*", "", first)

@@ -1,0 +1,101 @@
+"""Gets the solvers ready behind a service that already answers."""
+
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import wait
+from typing import Any
+
+from earth_view.catalogue import Catalogue
+from earth_view.runtime.processes import start_pool, without_interrupts
+from sim.pool import BodySpec
+from sim.warming import SOLVERS
+from terrain.kernels.jit import is_yet_to_keep
+
+log = logging.getLogger(__name__)
+
+# A real-time view has traffic and parked cars, whatever its mode.
+_OF_EVERY_VIEW = "world", "car", "traffic"
+_OF_MODE = {"walk": ("walker",), "drive": (), "fly": ("aircraft",), "boat": ("boat",)}
+# In seconds: how often the second compiler looks whether its core is free.
+_GLANCE = 0.2
+# A compiler gets more of the processors than a tile worker, since driving waits longest for it.
+_NICENESS = 8
+
+
+class Solvers:
+    """Unless it is told to prepare them, each kernel is compiled when it is first called."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._queue: list[str] = []
+        self._unready: set[str] = set()
+        self._wanted: set[str] = set()
+        self._pools: list[Any] = []
+        self._is_closed = False
+
+    @property
+    def are_preparing(self) -> bool:
+        return bool(self._unready)
+
+    @property
+    def can_step(self) -> bool:
+        return self._unready.isdisjoint(_OF_EVERY_VIEW)
+
+    def wait(self, mode: str) -> None:
+        """Put what a mode needs first, and wait until that is ready."""
+        needed = {*_OF_EVERY_VIEW, *_OF_MODE[mode]}
+        with self._changed:
+            self._wanted |= needed
+            self._queue.sort(key=lambda name: name not in self._wanted)
+            self._changed.wait_for(lambda: self._unready.isdisjoint(needed))
+
+    def prepare(self, catalogue: Catalogue, has_spare_core: Callable[[], bool]) -> None:
+        """The first time takes other processes, since a compiler here would hold up every request.
+
+        The second of those leaves its core to the picture, until someone waits for a mode.
+        """
+        specs = [*(each.spec for each in catalogue.types.values()), catalogue.person.spec]
+        self._queue, self._unready = list(SOLVERS), set(SOLVERS)
+        for may_start in (lambda: True, lambda: self._queue[0] in self._wanted or has_spare_core()):
+            threading.Thread(
+                target=self._work, args=(specs, may_start), name="earth-view solvers", daemon=True
+            ).start()
+
+    def close(self) -> None:
+        with self._changed:
+            self._is_closed = True
+            self._queue, self._unready = [], set()
+            self._changed.notify_all()
+            for pool in self._pools:
+                pool.shutdown(kill_workers=True)
+
+    def _work(self, specs: list[BodySpec], may_start: Callable[[], bool]) -> None:
+        pool = None
+        while name := self._take(may_start):
+            try:
+                if is_yet_to_keep(SOLVERS[name].last):
+                    log.info("Compiling the %s solver, which only a first start does", name)
+                    with self._changed, without_interrupts():
+                        if self._is_closed:
+                            return
+                        self._pools.append(pool := pool or start_pool(1, niceness=_NICENESS))
+                        job = pool.submit(SOLVERS[name].prepare, specs)
+                    wait([job])
+                # This loads its kernels, and compiles whatever has failed there.
+                if not self._is_closed:
+                    SOLVERS[name].prepare(specs)
+            except Exception:
+                log.exception("The %s solver could not be prepared", name)
+                pool = None
+            with self._changed:
+                self._unready.discard(name)
+                self._changed.notify_all()
+        if pool and not self._is_closed:
+            pool.shutdown()
+
+    def _take(self, may_start: Callable[[], bool]) -> str | None:
+        with self._changed:
+            while self._queue and not may_start():
+                self._changed.wait(_GLANCE)
+            return self._queue.pop(0) if self._queue else None

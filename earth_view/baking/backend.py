@@ -1,0 +1,95 @@
+"""A place's tiles and survey, read from its archive."""
+
+import copy
+import gzip
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Concatenate
+
+import mercantile
+
+from earth_view.baking.blocks import BakedMapQueries
+from earth_view.baking.layout import DEEPEST_ZOOM, survey_tile
+from earth_view.baking.reader import BakedPlace
+from earth_view.tiles.map_queries import BLOCK_ZOOM, Block, MapQueries
+from earth_view.tiles.products.glb import TileGlb
+from earth_view.tiles.products.packing import pack
+from earth_view.tiles.store import PRODUCTS
+from earth_view.tiles.workers import Arguments, Result
+from terrain.caching.stages import compress
+from terrain.errors import NotFoundError, RefusedError
+from terrain.geodesy.mercator import TileGrid
+
+# As many as the fetcher has connections.
+_READERS = 4
+_NO_FEATURES = b'{"type":"FeatureCollection","features":[]}'
+
+
+class BakedBackend:
+    """Threads suffice, since reading leaves the interpreter to the solvers."""
+
+    def __init__(self, place: BakedPlace) -> None:
+        self._place = place
+        self._readers = ThreadPoolExecutor(_READERS, "baked")
+        # A copy, since threads cannot share a prepared shape.
+        self._survey = BakedMapQueries(copy.copy(place.summary.footprint), self._read_block)
+        self._survey_lock = threading.Lock()
+        self._is_closed = False
+
+    def zooms(self, product: str) -> range:
+        return range(PRODUCTS[product].zooms.start, DEEPEST_ZOOM + 1)
+
+    def has_spare_core(self) -> bool:
+        return True
+
+    def at_hand(self, product: str, tile: mercantile.Tile) -> bytes | None:
+        """Even a file may lie on a slow disk."""
+        return None
+
+    def order(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
+        self._check_open()
+        return self._readers.submit(self._read, product, tile)
+
+    def hurry(self, future: Future[bytes], priority: float) -> None:
+        """Reads are short, and go in turn."""
+
+    def cancel(self, future: Future[bytes]) -> None:
+        future.cancel()
+
+    def ask(
+        self,
+        question: Callable[Concatenate[MapQueries, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        self._check_open()
+        with self._survey_lock:
+            return question(self._survey, *args, **kwargs)
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._readers.shutdown()
+
+    def _check_open(self) -> None:
+        if self._is_closed:
+            raise RefusedError("this Earth has been closed")
+
+    def _read(self, product: str, tile: mercantile.Tile) -> bytes:
+        self._check_open()
+        if product == "packed":
+            return compress(pack(gzip.decompress(self._read("mesh", tile)), tile.z))
+        return self._place.read(product, tile) or compress(_blank(product, tile))
+
+    def _read_block(self, block: Block) -> bytes | None:
+        is_on_the_map = all(0 <= number < 2**BLOCK_ZOOM for number in block)
+        return self._place.read("survey", survey_tile(block)) if is_on_the_map else None
+
+
+def _blank(product: str, tile: mercantile.Tile) -> bytes:
+    """What a tile beyond the place holds."""
+    if product == "mesh":
+        return TileGlb(TileGrid(tile)).to_bytes({"geometricError": 0.0})
+    if PRODUCTS[product].suffix == "geojson":
+        return _NO_FEATURES
+    raise NotFoundError(f"tile {tile.z}/{tile.x}/{tile.y} lies outside this place's data")

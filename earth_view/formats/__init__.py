@@ -1,0 +1,1 @@
+"""The envelope and the versions of saved documents."""

@@ -1,0 +1,1 @@
+"""Finding, opening and downloading the sources of a place."""

@@ -1,0 +1,1 @@
+"""Files, processes and memory of the running program."""

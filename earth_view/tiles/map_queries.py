@@ -1,0 +1,204 @@
+"""Questions about a place that are not tiles. A baked place answers them alike."""
+
+import math
+from functools import lru_cache
+from itertools import product
+from typing import Protocol
+
+import numpy as np
+import shapely
+
+from earth_view.tiles.sources import Sources
+from terrain.arrays import Bounds, Floats, Geometry, Ints, lattice, with_heights
+from terrain.geodesy.mercator import HALF_WORLD, around, ground_scale
+from terrain.roads import nearest
+from terrain.roads.ferries import carries_cars
+from terrain.roads.profiles import Profile
+from terrain.roads.road import Road
+from terrain.shapes import area_of, clip_area, contains
+from terrain.sources.osm.features import ROAD_PROMINENCE, Kind, is_runway
+from terrain.sources.osm.storeys import building_height
+from water import launch
+
+Block = tuple[int, int]
+
+# Water is outlined by the tiles of this zoom. Vector tile sets end at it, so a block costs no more of them.
+BLOCK_ZOOM = 14
+# Cells of the height lattice along a block's side: 19 m each at the equator.
+BLOCK_CELLS = 128
+_BLOCK_SIZE = 2 * HALF_WORLD / 2**BLOCK_ZOOM
+_CELL_SIZE = _BLOCK_SIZE / BLOCK_CELLS
+# Enough for the widest search at 70° north.
+CACHED_BLOCKS = 256
+# The corridor that an aircraft needs clear: this wide to either side, sampled this finely, in metres.
+_CORRIDOR_HALF_WIDTH = 250.0
+_CORRIDOR_SPACING = 25.0
+# Buildings count if they are this large and this near, since a streamed map has to be fetched for them.
+_TOWER_SIZE, _TOWER_REACH = 15.0, 2000.0
+# Vector tiles of this zoom have ferry routes well enough, and a few cover a search.
+_FERRY_ZOOM = 12
+
+
+class MapQueries(nearest.RoadMap, Protocol):
+    """For one thread. Its lists are in an order of their own, since order settles ties."""
+
+    @property
+    def footprint(self) -> Geometry: ...
+
+    def water(self, block: Block) -> Geometry:
+        """The block's sea, lakes and rivers, within the footprint."""
+
+    def piers(self, bounds: Bounds) -> list[Geometry]: ...
+
+    def runways(self, bounds: Bounds) -> list[Geometry]:
+        """Centre lines."""
+
+    def ferries(self, bounds: Bounds) -> list[tuple[Geometry, bool]]:
+        """Each route's line, or piece of one, and whether it carries cars."""
+
+    def helipads(self, bounds: Bounds) -> Floats:
+        """(x, y) of their middles."""
+
+    def towers(self, bounds: Bounds) -> Floats:
+        """(x, y, top) of the large buildings whose height is mapped."""
+
+    def land(self, cells: Ints) -> Ints:
+        """Decimetres above sea level at cells of the height lattice."""
+
+
+class SourceMapQueries:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self.footprint = sources.dem.footprint
+        self._water = lru_cache(CACHED_BLOCKS)(self._outline_water)
+
+    def roads(self, bounds: Bounds) -> list[Road]:
+        roads = (road for road in self._sources.profiles.roads(bounds) if meets(road.line, bounds))
+        return sorted(roads, key=lambda road: road.key)
+
+    def within(self, bounds: Bounds) -> list[Profile]:
+        return self._sources.profiles.within(bounds)
+
+    def water(self, block: Block) -> Geometry:
+        return self._water(block)
+
+    def piers(self, bounds: Bounds) -> list[Geometry]:
+        shapes = (pier.shape for pier in self._sources.index.query(Kind.PIER, bounds))
+        return sorted({shape for shape in shapes if meets(shape, bounds)}, key=shapely.to_wkb)
+
+    def runways(self, bounds: Bounds) -> list[Geometry]:
+        found = self._sources.index.query(Kind.ROAD, bounds, ROAD_PROMINENCE["runway"])
+        return sorted(
+            {x.shape for x in found if is_runway(x.tags) and meets(x.shape, bounds)}, key=shapely.to_wkb
+        )
+
+    def ferries(self, bounds: Bounds) -> list[tuple[Geometry, bool]]:
+        routes, box = self._sources.at_zoom(_FERRY_ZOOM).index, shapely.box(*bounds)
+        found = (x for x in routes.query(Kind.FERRY, bounds) if x.shape.intersects(box))
+        return in_order({(x.shape, carries_cars(x, routes, self._sources.index)) for x in found})
+
+    def helipads(self, bounds: Bounds) -> Floats:
+        pavings = self._sources.index.query(Kind.PAVING, bounds)
+        pads = [x.shape.centroid.coords[0] for x in pavings if x.tags.get("aeroway") == "helipad"]
+        return rows_within(np.reshape(sorted(pads), (-1, 2)), bounds)
+
+    def towers(self, bounds: Bounds) -> Floats:
+        rows = [
+            (*building.shape.bounds[:2], building_height(building.tags, 0.0))
+            for building in self._sources.index.query(Kind.BUILDING, bounds, _TOWER_SIZE)
+            if ("height" in building.tags or "building:levels" in building.tags)
+            and building.size * ground_scale(building.shape.bounds[1]) >= _TOWER_SIZE
+        ]
+        found = rows_within(np.reshape(rows, (-1, 3)), bounds)
+        found = found[contains(self.footprint, found)]
+        return with_heights(found[:, :2], self.land(cells_of(found[:, :2])) / 10 + found[:, 2])
+
+    def land(self, cells: Ints) -> Ints:
+        centres = ((cells + 0.5) * _CELL_SIZE - HALF_WORLD) * (1, -1)
+        heights = np.nan_to_num(self._sources.dem.raw.heights(centres, _CELL_SIZE))
+        return np.rint(heights * 10).astype(int)
+
+    def _outline_water(self, block: Block) -> Geometry:
+        bounds = block_bounds(block)
+        if (inside := clip_area(self.footprint, bounds)).is_empty:
+            return inside
+        bodies = self._sources.waters.within(bounds, streams=False)
+        return area_of(shapely.union_all([body.shape for body in bodies]).intersection(inside))
+
+
+def cells_of(points: Floats) -> Ints:
+    """The cells of the height lattice, counted from the map's north-west corner."""
+    cells: Ints = np.floor((points * (1, -1) + HALF_WORLD) / _CELL_SIZE).astype(int)
+    return cells
+
+
+def block_bounds(block: Block) -> Bounds:
+    (west, north), (east, south) = (np.add(block, [[0], [1]]) * _BLOCK_SIZE - HALF_WORLD).tolist()
+    return west, -south, east, -north
+
+
+def blocks_in(bounds: Bounds) -> list[Block]:
+    (west, south), (east, north) = (cells_of(np.reshape(bounds, (2, 2))) // BLOCK_CELLS).tolist()
+    return list(product(range(west, east + 1), range(north, south + 1)))
+
+
+def meets(shape: Geometry, bounds: Bounds) -> bool:
+    """Whether its box touches the bounds. An index rounds boxes, and so finds a little more."""
+    west, south, east, north = shape.bounds
+    return bool(east >= bounds[0] and north >= bounds[1] and west <= bounds[2] and south <= bounds[3])
+
+
+def rows_within(rows: Floats, bounds: Bounds) -> Floats:
+    found: Floats = rows[((rows[:, :2] >= bounds[:2]) & (rows[:, :2] <= bounds[2:])).all(axis=1)]
+    return found
+
+
+def in_order(ferries: set[tuple[Geometry, bool]]) -> list[tuple[Geometry, bool]]:
+    return sorted(ferries, key=lambda ferry: (ferry[0].wkb, ferry[1]))
+
+
+def ferry_routes(survey: MapQueries, point: Floats, reach: float) -> list[tuple[Floats, bool]]:
+    """Pieces that meet end to end are joined. A route is cut where the place ends."""
+    pieces = survey.ferries(around(point, reach))
+    return [
+        (shapely.get_coordinates(route), cars)
+        for cars in (False, True)
+        if (lines := [line for line, own in pieces if own == cars])
+        for joined in shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines), directed=True))
+        for route in shapely.get_parts(shapely.clip_by_rect(joined, *survey.footprint.bounds))
+    ]
+
+
+def nearest_lane(
+    survey: MapQueries, point: Floats, heading: float, reach: float, taken: Geometry, in_tunnel: bool
+) -> nearest.LaneSpot | None:
+    return nearest.nearest_lane(survey, survey.footprint, point, heading, reach, taken, in_tunnel)
+
+
+def launch_site(
+    survey: MapQueries, point: Floats, length: float, reach: float, taken: Geometry
+) -> launch.Launch | None:
+    def waters(bounds: Bounds) -> list[Geometry]:
+        return [clip_area(survey.water(block), bounds) for block in blocks_in(bounds)]
+
+    def obstacles(bounds: Bounds) -> list[Geometry]:
+        roads = [road.outline() for road in survey.roads(bounds) if road.is_on_ground]
+        return roads + survey.piers(bounds) + ([] if taken is None else [taken])
+
+    return launch.find_launch(waters, obstacles, survey.footprint, point, length, reach)
+
+
+def highest_ahead(survey: MapQueries, point: Floats, heading: float, distance: float) -> float:
+    """The top of the land, water and large buildings in a corridor from `point` along `heading`."""
+    scale = ground_scale(point[1])
+    across = np.arange(-_CORRIDOR_HALF_WIDTH, _CORRIDOR_HALF_WIDTH + 1, _CORRIDOR_SPACING)
+    corridor = lattice(across, np.arange(-_CORRIDOR_HALF_WIDTH, distance, _CORRIDOR_SPACING))
+    axes = np.array([(math.cos(heading), -math.sin(heading)), (math.sin(heading), math.cos(heading))]) / scale
+    points = point + corridor @ axes
+    points = np.vstack([point, points[contains(survey.footprint, points)]])
+    towers = survey.towers(
+        around(point + axes[1] * _TOWER_REACH / 2, _TOWER_REACH / 2 + _CORRIDOR_HALF_WIDTH)
+    )
+    right, ahead = np.linalg.solve(axes.T, (towers[:, :2] - point).T)
+    in_the_way = (np.abs(right) < _CORRIDOR_HALF_WIDTH) & (ahead > -_CORRIDOR_HALF_WIDTH)
+    return float(max(0.0, survey.land(cells_of(points)).max() / 10, *towers[in_the_way, 2]))

@@ -1,0 +1,110 @@
+"""What reaches a view at times of its own: tiles, ferry routes and stamps.
+
+A manual clock waits for them. A real-time one does without, and that is all that sets two of its runs apart.
+"""
+
+from collections.abc import Collection, Iterable
+from concurrent.futures import Future
+from typing import Any
+
+import numpy as np
+
+from earth_view.stamps.collection import Stamps
+from earth_view.stamps.solids import colliders_of
+from earth_view.tiles.feed import NEEDED_NOW, NEEDED_SOON, keys_of
+from earth_view.tiles.place_data import PlaceData
+from earth_view.worlds.replay_hooks import ReplayHooks
+from sim.core import WorldCore
+from sim.pool import Body
+from terrain.arrays import Records, lattice
+from terrain.geodesy.frame import Frame, move_to_cells
+from terrain.sampling.traffic_tile import TrafficTile
+
+# Tiles are fetched this many metres around the path of the next seconds.
+_PREFETCH_RADIUS = 120.0
+# A city's first tile takes ten seconds or more to build, in which a fighter covers two of them.
+_PREFETCH_SECONDS = np.arange(0.0, 30.1, 1.0)
+# With its middles, since near the poles a tile is smaller than the square that is fetched.
+_SQUARE = lattice(np.linspace(-1, 1, 3), np.linspace(-1, 1, 3))
+
+
+class TileStreamer:
+    def __init__(self, place_data: PlaceData, stamps: Stamps, *, waits: bool) -> None:
+        self.place_data = place_data
+        self.stamps = stamps
+        self.waits = waits
+        self.tape = ReplayHooks()
+        self.terrain, self.feed = place_data.new_terrain()
+        self.solids = stamps.solids()
+        """Of the stamps, as the world has them."""
+        self._traffic_feed = place_data.new_traffic_feed()
+        self._stamped_in: Frame | None = None
+
+    def load(self, keys: Iterable[int], world: WorldCore) -> None:
+        self.feed.load(keys)
+        self.use_solids(self.stamps.solids(), world)
+
+    def collect(self, world: WorldCore) -> None:
+        """Take in what has come, unless a replay says when it comes."""
+        if not self.tape.is_playing:
+            arrived = self.feed.collect()
+            self.use_solids(self.stamps.solids(), world)
+            self.tape.note_arrivals(arrived)
+
+    def use_solids(self, solids: Records, world: WorldCore) -> None:
+        if solids is not self.solids or (len(solids) and world.frame is not self._stamped_in):
+            self.solids, self._stamped_in = solids, world.frame
+            world.colliders = colliders_of(solids, world.frame)
+
+    def fetch(self, keys: list[int]) -> bool:
+        """Whether the tiles are resident."""
+        if self.waits:
+            self.feed.load(keys)
+        elif not (self.feed.is_backing_off or self.tape.is_playing):
+            self.feed.request(keys, NEEDED_NOW)
+        return all(key in self.feed.resident for key in keys)
+
+    def wait_for_traffic(self, keys: Collection[int]) -> dict[int, TrafficTile]:
+        return self._traffic_feed.gather(keys, wait=True) or {}
+
+    def traffic(self, keys: Collection[int]) -> dict[int, TrafficTile] | None:
+        """All of these tiles, or None while some have not come."""
+        if self.tape.was_late("traffic"):
+            return None
+        tiles = self._traffic_feed.gather(keys, wait=self.waits or self.tape.is_playing)
+        if tiles is None:
+            self.tape.note_lateness("traffic")
+        return tiles
+
+    def has_routes(self, search: Future[Any]) -> bool:
+        if self.waits or self.tape.is_playing:
+            return not self.tape.was_late("ferries")
+        if not (has_come := search.done() and not search.exception()):
+            self.tape.note_lateness("ferries")
+        return has_come
+
+    def give_up(self) -> None:
+        """On all that has not come."""
+        self.feed.keep_only(())
+        self.wait_for_traffic(())
+
+    def prefetch(self, bodies: list[Body]) -> None:
+        """Along their ways."""
+        if self.feed.is_backing_off or not bodies or (self.tape.is_playing and not self.waits):
+            return
+        wanted: dict[int, float] = {}
+        for body in bodies:
+            state = body.state
+            middles = np.multiply.outer(_PREFETCH_SECONDS, (state.vx, state.vz)) + np.array(
+                [state.x, state.z]
+            )
+            points = (middles[:, None] + _SQUARE * (_PREFETCH_RADIUS + state.radius)).reshape(-1, 2)
+            move_to_cells(body.frame.cell_fit, points)
+            keys, firsts = np.unique(keys_of(points), return_index=True)
+            for key, seconds in zip(
+                keys.tolist(), _PREFETCH_SECONDS[firsts // len(_SQUARE)].tolist(), strict=True
+            ):
+                wanted[key] = min(seconds, wanted.get(key, seconds))
+        for key in sorted(wanted, key=wanted.__getitem__):
+            self.feed.request([key], NEEDED_SOON + wanted[key])
+        self.feed.keep_only(wanted)

@@ -1,1 +1,0 @@
-"""Solvers of what stands on the ground, and searches for room on it."""

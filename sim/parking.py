@@ -1,0 +1,142 @@
+"""Parked cars. Each is only a bay of its tile until something comes near, and is then a full vehicle."""
+
+import hashlib
+import re
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from sim.core import WorldCore
+from sim.pool import Body
+from sim.stepping import WAKING_DISTANCE, WAKING_TIME
+from sim.traffic.mix import Appearance, CarMix
+from terrain.arrays import Bools, Floats, Record, Records
+from terrain.geodesy.frame import Frame
+
+# The share of the bays that hold a car.
+_OCCUPANCY = 0.62
+# An untouched car goes back to being a bay this many metres from all that could touch it.
+_LULLING_DISTANCE = 50.0
+# No parked car reaches farther from the middle of its bay, in metres.
+_CAR_RADIUS = 2.8
+# An aircraft under this many metres wakes cars as a car does.
+_LOW = 15.0
+_ID = re.compile(r"parked-([0-9a-f]{13})")
+
+
+class ParkedCar(NamedTuple):
+    id: str
+    look: Appearance
+    bay: Record
+
+
+def parked_cars(bays: Records, mix: CarMix) -> Iterator[ParkedCar]:
+    """All follows from a bay's id, and so from its position on the Earth."""
+    for bay in bays:
+        name = f"parked-{bay['id']:013x}"
+        digest = hashlib.blake2b(name.encode(), digest_size=6).digest()
+        presence, *chances = (np.frombuffer(digest, "<u2") / 2**16).tolist()
+        if presence < _OCCUPANCY:
+            yield ParkedCar(name, mix.draw(*chances), bay)
+
+
+def bay_of(car_id: str) -> int | None:
+    return int(found[1], 16) if (found := _ID.fullmatch(car_id)) else None
+
+
+class _Lot(NamedTuple):
+    """The parked cars of one tile, in one frame."""
+
+    frame: Frame
+    cars: list[ParkedCar]
+    points: Floats
+
+
+class Parking:
+    def __init__(self, world: WorldCore, mix: CarMix) -> None:
+        self.absent: set[str] = set()
+        """The cars that are not just bays: they are vehicles of the world, or have been removed from it."""
+        self._world = world
+        self._mix = mix
+        self._lots: dict[int, _Lot] = {}
+        self._all: tuple[list[ParkedCar], cKDTree] = [], cKDTree(np.zeros((0, 2)))
+
+    def update(self, wanted: Container[Body | None]) -> None:
+        """Wake the cars that something may reach before the next update, and lull those that nothing can.
+
+        Those that are `wanted` by someone stay awake.
+        """
+        cars, aircraft, walkers = (self._world.pools[kind] for kind in ("car", "aircraft", "walker"))
+        if not (self._nearby()[0] or self.absent):
+            return
+        flying = _discs(aircraft.states[_is_low(aircraft.states)])
+        others = np.concatenate([_discs(cars.states[~cars.states["parked"]]), _discs(walkers.states), flying])
+        rows = np.flatnonzero(cars.states["parked"])
+        distances = cKDTree(others[:, :2]).query(_discs(cars.states[rows])[:, :2])[0]
+        for car in [cars.bodies[row] for row in rows[distances > _LULLING_DISTANCE]]:
+            if car not in wanted:
+                self._world.remove(car)
+                self.absent.remove(car.id)
+        is_moving = ~(cars.states["resting"] | cars.states["waiting"] | cars.states["parked"])
+        movers = np.concatenate(
+            [_discs(cars.states[is_moving]), _discs(walkers.states[~walkers.states["waiting"]]), flying]
+        )
+        self._wake(movers)
+
+    def wake_around(self, x: float, z: float, radius: float = WAKING_DISTANCE) -> None:
+        self._wake(np.array([(x, z, radius)]))
+
+    def discs_around(self, x: float, z: float, radius: float) -> Floats:
+        """(x, z, radius) about each car near a point that is still only a bay."""
+        cars, tree = self._nearby()
+        found = [
+            i for i in tree.query_ball_point((x, z), radius + _CAR_RADIUS) if cars[i].id not in self.absent
+        ]
+        return np.column_stack([tree.data[found], np.full(len(found), _CAR_RADIUS)])
+
+    def _wake(self, discs: Floats) -> None:
+        (cars, tree), world = self._nearby(), self._world
+        for index in sorted(set().union(*tree.query_ball_point(discs[:, :2], discs[:, 2]))):
+            name, (design, spec, color), bay = cars[index]
+            if name not in self.absent:
+                x, z = tree.data[index].tolist()
+                heading = bay["heading"] - world.frame.north_offset(x, z)
+                car = world.spawn(
+                    spec, (x, bay["height"], z), heading, body_id=name, design=design, color=color
+                )
+                car.state.parked = True
+                car.control(brake=True)
+                self.absent.add(name)
+
+    def _nearby(self) -> tuple[list[ParkedCar], cKDTree]:
+        """The cars of the resident tiles, in an order that does not depend on when those came."""
+        frame, old = self._world.frame, self._lots
+        self._lots = {
+            key: old[key] if key in old and old[key].frame is frame else self._lot(roadside.bays, frame)
+            for key, roadside in sorted(self._world.resident.roadsides.items())
+            if len(roadside.bays)
+        }
+        if old.keys() != self._lots.keys() or any(lot.frame is not frame for lot in old.values()):
+            points = np.concatenate([np.zeros((0, 2)), *(lot.points for lot in self._lots.values())])
+            self._all = [car for lot in self._lots.values() for car in lot.cars], cKDTree(points)
+        return self._all
+
+    def _lot(self, bays: Records, frame: Frame) -> _Lot:
+        cars = list(parked_cars(bays, self._mix))
+        latitudes, longitudes = (
+            np.array([car.bay[name] for car in cars]) for name in ("latitude", "longitude")
+        )
+        return _Lot(frame, cars, np.column_stack(frame.to_locals(latitudes, longitudes)))
+
+
+def _is_low(aircraft: Records) -> Bools:
+    """Whether each could come down on a car before the next update."""
+    height = aircraft["y"] - aircraft["floor"] + WAKING_TIME * np.minimum(aircraft["vy"], 0.0)
+    return np.asarray((height < _LOW) & ~aircraft["resting"] & ~aircraft["waiting"])
+
+
+def _discs(states: Records) -> Floats:
+    reach = WAKING_DISTANCE + WAKING_TIME * np.hypot(states["vx"], states["vz"])
+    return np.column_stack([states["x"], states["z"], reach])

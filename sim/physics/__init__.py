@@ -1,0 +1,1 @@
+"""What all solvers share: motion, rotation, boxes and footing."""

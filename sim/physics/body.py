@@ -1,0 +1,110 @@
+"""What all solvers share: a body's state, its surroundings, and a few rules of motion."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.physics.broadphase import Broadphase
+from sim.specs import Model, record_type
+from terrain.arrays import Records
+from terrain.kernels.jit import kernel
+from terrain.kernels.references import by_reference
+from terrain.sampling.sampler import Ground
+
+STEPS_PER_SECOND = 120
+GRAVITY = 9.80665
+SEA_LEVEL_DENSITY = 1.225
+# Of a step.
+_ROUNDING = 1e-6
+
+
+def vehicle_type(
+    specs: tuple[type[Model], ...], controls: type[Model], numbers: str, flags: str, *more: Any
+) -> np.dtype[Any]:
+    """A solver's record: a body, the named numbers and flags, its figures and its controls.
+
+    `heading` runs clockwise from the frame's -Z axis. `near_edge` means the edge of the place's data.
+    `box` is its number among the boxes, and no part of it is farther than `radius` from its origin.
+    One that is `resting` needs neither steps nor tiles.
+    """
+    return np.dtype(
+        [
+            *((name, "f8") for name in f"x y z vx vy vz heading pitch roll radius {numbers}".split()),
+            *more,
+            ("box", "i8"),
+            ("spec", record_type(*specs)),
+            ("controls", record_type(controls)),
+            *((name, "?") for name in f"waiting resting near_edge grounded {flags}".split()),
+        ],
+        align=True,
+    )
+
+
+@by_reference
+class StepContext(NamedTuple):
+    """Horizontal vectors are (x, z) in the frame."""
+
+    ground: Ground
+    boxes: Broadphase
+    waves: Records
+    current: tuple[float, float]
+    wind: tuple[float, float]
+    middle: tuple[float, float]
+    """A point well inside the place's data."""
+
+
+def whole_steps(spare: float, seconds: float) -> tuple[int, float]:
+    """The steps that are due, and the part of one that is then spare. Rounding never costs a step."""
+    due = spare + seconds * STEPS_PER_SECOND
+    steps = math.floor(due + _ROUNDING)
+    return steps, due - steps if due - steps > _ROUNDING else 0.0
+
+
+@kernel
+def clamp(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+@kernel
+def approach(value: float, target: float, most: float) -> float:
+    """Move toward a target by at most `most`."""
+    return value + clamp(target - value, -most, most)
+
+
+@kernel
+def relax(value: float, target: float, lag: float, dt: float) -> float:
+    """Follow a target with a first-order lag, in a form that is stable for any step."""
+    return value + (target - value) * (dt / (lag + dt))
+
+
+@kernel
+def wrap_angle(angle: float) -> float:
+    return angle if abs(angle) < math.pi else (angle + math.pi) % math.tau - math.pi
+
+
+@kernel
+def spun(angle: float, turn: float) -> float:
+    """Within one revolution. Most steps need no remainder, which is slow."""
+    angle += turn
+    return angle if 0 <= angle < math.tau else angle % math.tau
+
+
+@kernel
+def to_frame(heading: float, ahead: float, right: float) -> tuple[float, float]:
+    """A level vector in body axes as (x, z)."""
+    sin, cos = math.sin(heading), math.cos(heading)
+    return ahead * sin + right * cos, right * sin - ahead * cos
+
+
+@kernel
+def to_body(heading: float, x: float, z: float) -> tuple[float, float]:
+    """A level vector in the frame as (ahead, right)."""
+    sin, cos = math.sin(heading), math.cos(heading)
+    return x * sin - z * cos, x * cos + z * sin
+
+
+@kernel
+def air_density(altitude: float) -> float:
+    """kg/m³ in the troposphere of the International Standard Atmosphere."""
+    return float(SEA_LEVEL_DENSITY * max(1.0 - 2.25577e-5 * altitude, 0.01) ** 4.25588)

@@ -1,1 +1,0 @@
-"""Boats: the hull solver, and the ferries that follow routes."""
