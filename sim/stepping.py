@@ -19,8 +19,7 @@ from sim.traffic.claims import TrafficState
 from sim.traffic.following import THINKING_STEPS, ambient_box, step_traffic
 from sim.weapons.projectiles import Projectiles, step_projectiles, tile_for_shots
 from terrain.arrays import Ints, Records
-from terrain.kernels.jit import kernel
-from terrain.kernels.references import by_reference
+from terrain.kernels.jit import by_reference, kernel
 from terrain.sampling.resident_tiles import NO_TILE
 from terrain.sampling.sampler import Ground, missing_tile
 

@@ -17,8 +17,7 @@ from sim.physics.body import StepContext
 from sim.physics.broadphase import NO_BOX, bucket, clear_boxes, empty_buckets
 from sim.stepping import BOAT_MARGIN, DT, Bodies, Group, file_group, mark_resting, step_group
 from terrain.arrays import Ints, Record, Records
-from terrain.kernels.jit import kernel
-from terrain.kernels.references import by_reference
+from terrain.kernels.jit import by_reference, kernel
 from terrain.sampling.resident_tiles import NO_TILE
 from terrain.sampling.sampler import missing_tile
 

@@ -8,8 +8,7 @@ import numpy as np
 from sim.physics.broadphase import Broadphase
 from sim.specs import Model, record_type
 from terrain.arrays import Records
-from terrain.kernels.jit import kernel
-from terrain.kernels.references import by_reference
+from terrain.kernels.jit import by_reference, kernel
 from terrain.sampling.sampler import Ground
 
 STEPS_PER_SECOND = 120

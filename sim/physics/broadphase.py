@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from terrain.arrays import Ints, Record, Records
-from terrain.kernels.jit import kernel
-from terrain.kernels.references import by_reference
+from terrain.kernels.jit import by_reference, kernel
 from terrain.sampling.boxes import Box, overlap_depth
 
 NO_BOX = -1

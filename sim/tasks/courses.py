@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from terrain.arrays import Floats, Ints, Records
-from terrain.kernels.references import by_reference
+from terrain.kernels.jit import by_reference
 
 # `along` is in metres from the course's start, and `speed` is what the road there allows.
 POINT = np.dtype([(name, "f8") for name in ("x", "y", "z", "heading", "along", "speed")])

@@ -13,8 +13,7 @@ import numpy as np
 from sim.physics.broadphase import NO_BOX, bucket, bucket_at, bucket_span, empty_buckets
 from sim.traffic.network import LONGEST_STRETCH, LaneNetwork
 from terrain.arrays import Ints, Record, Records
-from terrain.kernels.jit import kernel
-from terrain.kernels.references import by_reference
+from terrain.kernels.jit import by_reference, kernel
 from terrain.sampling.boxes import overlaps
 
 # The most nodes that one car holds.

@@ -10,7 +10,7 @@ from scipy.sparse import csgraph
 from terrain.arrays import Bools, Floats, Ints, Records
 from terrain.geodesy.frame import Frame
 from terrain.geodesy.mercator import to_degrees
-from terrain.kernels.references import by_reference
+from terrain.kernels.jit import by_reference
 from terrain.sampling.boxes import Box
 from terrain.sampling.traffic_tile import HALF_LENGTH, LEVEL_HEIGHT, TrafficTile
 

@@ -12,8 +12,7 @@ from sim.physics.rotation import FORWARD, Vector, add, direction, dot, rotate, s
 from sim.specs import record_type
 from sim.weapons.specs import MOST_MOUNTS, Weapon
 from terrain.arrays import Record, Records
-from terrain.kernels.jit import kernel, late_kernel
-from terrain.kernels.references import by_reference
+from terrain.kernels.jit import by_reference, kernel, late_kernel
 from terrain.sampling.boxes import upright
 from terrain.sampling.resident_tiles import NO_TILE
 from terrain.sampling.sampler import Ground, missing_tile

@@ -1,6 +1,7 @@
 """The floating local metric frame: +X east, +Y up, +Z south."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +9,17 @@ import pyproj
 
 from terrain.arrays import Floats, lattice
 from terrain.geodesy.mercator import RADIUS, to_cells
-from terrain.geodesy.polynomial import DEGREE, evaluate
+from terrain.kernels.internals import polynomial_pair
 from terrain.kernels.jit import kernel
 
 # A stereographic scale is off by (r / 2R)², which reaches 1 cm per km at 40 km.
 FRAME_RADIUS = 30_000.0
 # In metres, to each side of a point at which a slope of the fit is taken.
 _STRIDE = 20.0
+# The fit follows pyproj within 0.1 mm over a frame at 85°, where Mercator bends the most.
+DEGREE = 6
+# Every ground lookup begins with this.
+_evaluate: Callable[[Floats, float, float], tuple[float, float]] = polynomial_pair(DEGREE)
 
 
 class Position(NamedTuple):
@@ -82,7 +87,7 @@ class Frame:
 @kernel
 def frame_to_cells(fit: Floats, x: float, z: float) -> tuple[float, float]:
     """By `Frame.cell_fit`."""
-    return evaluate(fit, x * (1.0 / FRAME_RADIUS), z * (1.0 / FRAME_RADIUS))
+    return _evaluate(fit, x * (1.0 / FRAME_RADIUS), z * (1.0 / FRAME_RADIUS))
 
 
 @kernel

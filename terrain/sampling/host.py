@@ -2,15 +2,11 @@
 
 import ctypes
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
-import numba
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic, overload
-
-from terrain.kernels.jit import kernel
-from terrain.kernels.references import by_reference
+from terrain.kernels.internals import call_back
+from terrain.kernels.jit import by_reference, kernel
 from terrain.layout import OUTSIDE, TERRAIN, WATER
 
 # A host's function is handed one array: two answers, which start as NaN, and then the arguments.
@@ -32,35 +28,7 @@ class Host(NamedTuple):
 NO_HOST = Host()
 
 
-def ask(address: int, arguments: tuple[float, ...]) -> tuple[float, float]:
-    slots = (ctypes.c_double * (ANSWERS + len(arguments)))(math.nan, math.nan, *arguments)
-    CALLBACK(address)(slots)
-    return slots[0], slots[1]
-
-
-def _type_call(_: Any, address: Any, arguments: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        double = ir.DoubleType()
-        contents = [*[double(math.nan)] * ANSWERS, *cgutils.unpack_tuple(builder, values[1])]
-        array = cgutils.alloca_once_value(builder, cgutils.pack_array(builder, contents))
-        slots = [cgutils.gep_inbounds(builder, array, 0, i) for i in range(ANSWERS)]
-        callback = ir.FunctionType(ir.VoidType(), [double.as_pointer()])
-        builder.call(builder.inttoptr(values[0], callback.as_pointer()), slots[:1])
-        return context.make_tuple(builder, signature.return_type, [builder.load(slot) for slot in slots])
-
-    float64 = numba.types.float64
-    pair, floats = numba.types.UniTuple(float64, ANSWERS), numba.types.UniTuple(float64, len(arguments))
-    return pair(numba.types.intp, floats), generate
-
-
-_call = intrinsic(_type_call)
-
-
-def _compiled_ask(address: Any, arguments: Any) -> Any:
-    return lambda address, arguments: _call(address, arguments)
-
-
-overload(ask, inline="always", strict=False)(_compiled_ask)
+ask: Callable[[int, tuple[float, ...]], tuple[float, float]] = call_back
 
 
 @kernel

@@ -4,8 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import overload
 
 from terrain.arrays import Floats, Ints
 from terrain.kernels.jit import kernel
@@ -23,13 +21,6 @@ _SLACK = 1e-3
 def no_patches(triangles: int) -> Ints:
     """A word for each run of triangles and each patch."""
     return np.zeros((triangles // RUN + 1, PATCHES * PATCHES), np.uint32)
-
-
-def lowest_bit(word: int) -> int:
-    return (word & -word).bit_length() - 1
-
-
-overload(lowest_bit, inline="always", strict=False)(lambda word: lambda word: trailing_zeros(word))
 
 
 @kernel

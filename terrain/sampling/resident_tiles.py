@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from terrain.arrays import Floats, Ints, Records
 from terrain.caching.packing import pack, unpack
-from terrain.kernels.references import by_reference
+from terrain.kernels.jit import by_reference
 from terrain.layout import BRIDGE, CELLS, OUTSIDE, PHYSICS_ZOOM, ROAD
 from terrain.sampling.host import NO_HOST, Host
 from terrain.sampling.patches import RUN, mark_patches, no_patches

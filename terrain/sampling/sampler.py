@@ -7,13 +7,13 @@ import numpy as np
 
 from terrain.arrays import Floats, Ints, Records
 from terrain.geodesy.frame import frame_to_cells, most_cells
-from terrain.kernels.jit import inlined_kernel, kernel
-from terrain.kernels.references import by_reference
+from terrain.kernels.internals import lowest_bit
+from terrain.kernels.jit import by_reference, inlined_kernel, kernel
 from terrain.layout import BRIDGE, CELL_BITS, CELLS, CUT, LOADING, OUTSIDE, RUNWAY
 from terrain.sampling.boxes import SLAB
 from terrain.sampling.colliders import NO_COLLIDERS, StaticColliders
 from terrain.sampling.host import host_surface
-from terrain.sampling.patches import RUN, lowest_bit, patch_at, touching
+from terrain.sampling.patches import RUN, patch_at, touching
 from terrain.sampling.resident_tiles import NO_TILE, TILES_ACROSS, TileArrays, first_probe, tile_key
 
 # A point on an edge belongs to both triangles, whichever way the rounding falls.

@@ -42,38 +42,45 @@ def test_a_stage_is_built_once_however_many_processes_ask(tmp_path):
 def test_a_digest_follows_imports_and_no_other_file(tmp_path, monkeypatch):
     files = {
         "top": "from terrain.parts import (\n    first,\n    second,\n)",
-        "parts/first": "",
+        "parts/first": "def late():\n    import terrain.parts.late as late",
+        "parts/late": "from .near import THING",
+        "parts/near": "",
         "parts/second": "from terrain.parts.deep import THING",
         "parts/deep": "",
         "parts/apart": "",
     }
     (tmp_path / "terrain/parts").mkdir(parents=True)
+    (tmp_path / "terrain/parts/__init__.py").touch()
     monkeypatch.setattr(code, "ROOT", tmp_path)
+
+    def forget():
+        for cached in (code.code_digest, code._imports, code._path, code._source):
+            cached.cache_clear()
 
     def digest_with(changed):
         for name, text in files.items():
             (tmp_path / f"terrain/{name}.py").write_text(text + "\n# changed" * (name == changed))
+        forget()
         digest = code.code_digest("terrain.top")
-        for cached in (code.code_digest, code._imports, code._source):
-            cached.cache_clear()
+        forget()
         return digest
 
     assert [name for name in files if digest_with(name) == digest_with(None)] == ["parts/apart"]
 
 
-def test_a_product_s_key_holds_all_the_code_that_builds_it_and_no_solver():
+def test_a_key_holds_just_the_modules_that_python_would_import():
     graph = grimp.build_graph("earth_view", "terrain", "water", "sim", cache_dir=None)
     # What opens a place's files is in its fingerprint.
-    graph.remove_module("earth_view.places.place")
-    for product in PRODUCTS.values():
-        keyed, pending = set(), [product.build.__module__]
-        while pending:
-            pending += (imported := code._imports(pending.pop())) - keyed
-            keyed |= imported
-        upstream = graph.find_upstream_modules(product.build.__module__)
-        assert {name for name in upstream if code._source(name)} <= keyed
-        assert not any(name.startswith("sim.") for name in keyed)
-    assert "terrain.scenery.roofs" not in graph.find_upstream_modules(PRODUCTS["ground"].build.__module__)
+    for name in ("earth_view.places", *graph.find_descendants("earth_view.places")):
+        graph.remove_module(name)
+    for name in graph.modules:
+        assert code.imported_by(name) == {name, *graph.find_upstream_modules(name)}
+
+
+def test_a_product_s_key_holds_no_solver_and_the_ground_s_no_scenery():
+    keyed = {name: code.imported_by(product.build.__module__) for name, product in PRODUCTS.items()}
+    assert not any(name.startswith("sim.") for names in keyed.values() for name in names)
+    assert "terrain.scenery.roofs" in keyed["mesh"] - keyed["ground"]
 
 
 def test_a_block_that_was_kept_before_the_map_changed_is_graded_again(tmp_path):
