@@ -36,7 +36,7 @@ await build({
   loader: { ".glsl": "text", ".css": "text" },
 });
 // These two hold only types, so joined they are the module's declarations, in one file that needs no other.
-const types = ["src/service/types.ts", "src/api.ts"].map((path) => readFileSync(path, "utf8"));
+const types = ["src/service/types.ts", "src/api/view.ts"].map((path) => readFileSync(path, "utf8"));
 writeFileSync("dist/earth-view.d.ts", types.join("\n").replace(/^(import [^;]*;|export const .*)\n/gm, ""));
 for (const name of ["suncalc", "three", "three-mesh-bvh"])
   writeFileSync(`dist/${name}.LICENSE.txt`, licence(`${name}/LICENSE`));

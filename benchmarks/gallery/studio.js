@@ -1,8 +1,8 @@
 // Vehicles as the page draws them, alone under a steady light. Paths start from static/src.
 import * as THREE from "three";
 import { Service } from "./service/service";
-import { Cast } from "./vehicles/cast";
-import { Models } from "./vehicles/models";
+import { VehicleRenderer } from "./vehicles/renderer";
+import { Models } from "./models/models";
 
 const SUN = new THREE.Vector3(0.55, 0.8, 0.45).normalize();
 // How far a vehicle's outline reaches toward the edges of its picture.
@@ -26,7 +26,7 @@ export class Studio {
     this.renderer.shadowMap.enabled = true;
     this.camera = new THREE.PerspectiveCamera();
     const stage = { camera: this.camera, cameras: [this.camera], quality: { fullCars: 20 } };
-    this.cast = new Cast(stage, this.models, person);
+    this.vehicles = new VehicleRenderer(stage, this.models, person);
     this.sun = Object.assign(new THREE.DirectionalLight("#fff4e4", 2.5), { castShadow: true });
     this.sun.shadow.mapSize.setScalar(1024);
     this.sun.shadow.radius = 2.5;
@@ -36,7 +36,7 @@ export class Studio {
     Object.assign(this.floor, { receiveShadow: true, renderOrder: -1 });
     Object.assign(shade, { blending: THREE.CustomBlending, blendSrc: THREE.SrcAlphaFactor });
     Object.assign(shade, { blendSrcAlpha: THREE.OneFactor });
-    this.scene = new THREE.Scene().add(this.cast, this.sun, this.floor);
+    this.scene = new THREE.Scene().add(this.vehicles, this.sun, this.floor);
     this.scene.environment = new THREE.PMREMGenerator(this.renderer).fromScene(sky(), 0, 0.1, 9, { size: 64 }).texture;
   }
 
@@ -82,7 +82,7 @@ export class Studio {
     shadow.camera.updateProjectionMatrix();
     Object.assign(shadow, { bias: -0.002, normalBias: reach / 250 });
     this.floor.scale.setScalar(8 * reach);
-    this.cast.show(bodies, 1000);
+    this.vehicles.show(bodies, 1000);
     this.renderer.render(this.scene, this.camera);
     return this.renderer.domElement.toDataURL();
   }

@@ -1,10 +1,10 @@
-// The embeddable module. Its types are in `api.ts`.
-import type { EarthView, MountOptions } from "./api";
+// The embeddable module. Its types are in `api/view.ts`.
+import type { EarthView, MountOptions } from "./api/view";
 import { checkOrbit } from "./cameras/orbit";
-import { checkChoice, given } from "./checks";
-import { preview } from "./preview";
+import { checkChoice, given } from "./core/checks";
 import { Stage } from "./render/stage";
-import { Scenery } from "./scenery";
+import { preview } from "./scene/preview";
+import { Scenery } from "./scenery/scenery";
 import { Service } from "./service/service";
 import type { BodyType, PersonType, Place, Status } from "./service/types";
 import { checkSettings, DEFAULT_SETTINGS } from "./view/preferences";

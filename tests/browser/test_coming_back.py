@@ -81,7 +81,7 @@ def test_the_car_waits_through_an_orbit_and_a_snapshot_keeps_a_far_camera(page, 
     open_at(page, valley, 450, 0, vehicle="van", traffic="off")
     van = status(page)
     click(page, "Orbit", None)
-    expect(page.locator(".news")).to_contain_text("waits here")
+    expect(page.locator(".info")).to_contain_text("waits here")
     assert click(page, "Drive", "car")["id"] == van["id"]
 
     far = {**valley.at(-300, 300), "distance": 5200, "elevation": 0.7, "heading": 2}

@@ -31,7 +31,7 @@ CUT = """([whole, areas]) => areas.map((area) => {
 
 @pytest.fixture(scope="module")
 def script():
-    return bundle('export * from "./tiles/packing"; export * from "./tiles/stand-ins";')
+    return bundle('export * from "./tiles/packing"; export * from "./tiles/fallbacks";')
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def test_a_packed_tile_is_smaller_and_has_the_same_triangles_and_colours(unpacke
 
 
 @pytest.mark.parametrize("finer", [1, 3])
-def test_the_stand_ins_of_a_tile_share_out_its_land_and_hang_skirts_from_their_edges(unpacked, page, finer):
+def test_the_fallbacks_of_a_tile_share_out_its_land_and_hang_skirts_from_their_edges(unpacked, page, finer):
     whole = mercantile.tile(-34.98368, 43.9551, 12)
     land, areas = arrays(unpacked(whole)["parts"]["terrain"]), mercantile.children(whole, zoom=12 + finer)
     triangles = 0

@@ -38,7 +38,7 @@ def test_a_sign_is_in_its_own_unit_a_drift_points_to_the_anchor_and_a_search_say
     expect(field).to_have_value("10, 10")
     field.fill("Oakham, England")
     field.press("Enter")
-    expect(page.locator(".news")).to_contain_text("Oakham (town")
+    expect(page.locator(".info")).to_contain_text("Oakham (town")
 
 
 def test_a_take_off_says_when_to_pull_up_and_the_deck_takes_no_stamp(page, shire):

@@ -1,7 +1,7 @@
 import { type Camera, MathUtils, Vector3 } from "three";
+import { type Engine, enginesOf } from "../kinds/engines";
 import type { SoundDesign } from "../service/types";
-import type { Body } from "../vehicles/cast";
-import { type Engine, enginesOf } from "../vehicles/engines";
+import type { Body } from "../vehicles/renderer";
 import { loudnessOf, type Path } from "./voice";
 
 const MOST_HEARD = 4;
@@ -19,7 +19,7 @@ const THROUGH_WALLS = 0.5;
 const FARTHEST_OWN = 2;
 const WIDEST_PAN = 0.8;
 
-export interface Heard {
+export interface AudibleSource {
   id: string;
   design: SoundDesign;
   engines: Engine[];
@@ -34,10 +34,10 @@ export function hear(
   camera: Camera,
   isInside: boolean,
   has: (id: string) => boolean,
-): Heard[] {
+): AudibleSource[] {
   const player = bodies.find((body) => body.isPlayer);
   const cabin = isInside ? player?.type.sound?.cabin : undefined;
-  const found: Heard[] = [];
+  const found: AudibleSource[] = [];
   for (const body of bodies) {
     const { id, type, speed, isPlayer } = body;
     // Most bodies are parked cars.
@@ -52,7 +52,8 @@ export function hear(
     const level = path.gain * loudnessOf(design, engines, speed);
     if (level > (isPlayer ? 0 : FAINTEST)) found.push({ id, design, engines, speed, path, level });
   }
-  const rank = ({ id, level }: Heard) => (id === player?.id ? 1 : 0) + level * (has(id) ? LOYALTY : 1);
+  const rank = ({ id, level }: AudibleSource) =>
+    (id === player?.id ? 1 : 0) + level * (has(id) ? LOYALTY : 1);
   const heard = found.sort((a, b) => rank(b) - rank(a)).slice(0, MOST_HEARD);
   const room = Math.min(LOUDEST / Math.hypot(...heard.map(({ level }) => level)), 1);
   for (const { path } of heard) path.gain *= room;

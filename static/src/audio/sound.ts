@@ -1,6 +1,6 @@
 import type { Stage } from "../render/stage";
-import type { Body } from "../vehicles/cast";
-import { type Heard, hear } from "./hearing";
+import type { Body } from "../vehicles/renderer";
+import { type AudibleSource, hear } from "./hearing";
 import { Sources } from "./sources";
 import { Voice } from "./voice";
 
@@ -69,7 +69,7 @@ export class Sound {
     this.device = undefined;
   }
 
-  private play(heard: Heard[]): void {
+  private play(heard: AudibleSource[]): void {
     if (!this.output) return;
     for (const [id, voice] of this.voices) {
       if (heard.some((each) => each.id === id && each.design === voice.design)) continue;

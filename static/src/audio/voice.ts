@@ -1,6 +1,6 @@
 import { MathUtils } from "three";
+import type { Engine } from "../kinds/engines";
 import type { SoundDesign, SoundLayer } from "../service/types";
-import type { Engine } from "../vehicles/engines";
 import type { Sources } from "./sources";
 
 // In seconds: the time constant with which a level follows, and by when a voice has died away.

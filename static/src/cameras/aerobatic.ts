@@ -1,14 +1,14 @@
 import { Euler, Matrix4, Quaternion, Vector3 } from "three";
 import type { Stage } from "../render/stage";
 import type { BodyType, Status } from "../service/types";
-import { type BodyCamera, Glance } from "./camera";
+import { type BodyCamera, FreeLook } from "./camera";
 
 const FOLLOW_LAG = 0.16;
 
 /** A chase camera that goes through loops and rolls with the aircraft, a moment later. */
 export class AerobaticCamera implements BodyCamera {
   readonly isInside = false;
-  private readonly glance = new Glance(-0.6, 1.2);
+  private readonly look = new FreeLook(-0.6, 1.2);
   private attitude: Quaternion | undefined;
 
   constructor(
@@ -17,7 +17,7 @@ export class AerobaticCamera implements BodyCamera {
   ) {}
 
   drag(right: number, down: number): void {
-    this.glance.drag(right, down);
+    this.look.drag(right, down);
   }
 
   zoom(): void {}
@@ -28,8 +28,8 @@ export class AerobaticCamera implements BodyCamera {
     // On its wheels the tail is low, and a camera behind it would be in the ground.
     if (status.grounded) attitude.setFromEuler(new Euler(0, Math.PI - status.heading, 0));
     this.attitude = (this.attitude ?? attitude).slerp(attitude, 1 - Math.exp(-elapsed / FOLLOW_LAG));
-    this.glance.update(status.speed / scale.x, elapsed);
-    const [{ distance, height, elevation }, { right, down }] = [this.type.chase, this.glance];
+    this.look.update(status.speed / scale.x, elapsed);
+    const [{ distance, height, elevation }, { right, down }] = [this.type.chase, this.look];
     const boom = new Matrix4().makeRotationFromEuler(new Euler(-elevation - down, Math.PI - right, 0, "YXZ"));
     boom.setPosition(0, height, 0).multiply(new Matrix4().makeTranslation(0, 0, distance));
     this.stage.lookFrom(

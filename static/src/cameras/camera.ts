@@ -28,7 +28,7 @@ export interface BodyCamera extends CameraControl {
 }
 
 /** A look away from a vehicle's nose, in radians. */
-export class Glance {
+export class FreeLook {
   right = 0;
   down = 0;
   private sinceDrag = 0;

@@ -3,7 +3,7 @@ import type { Stage } from "../render/stage";
 import type { BodyType, Status } from "../service/types";
 import type { Tileset } from "../tiles/tileset";
 import { Boom } from "./boom";
-import { type BodyCamera, Glance, shortWay } from "./camera";
+import { type BodyCamera, FreeLook, shortWay } from "./camera";
 
 const FOLLOW_LAG = 0.3;
 // The share of the vehicle's pitch that the camera follows.
@@ -15,7 +15,7 @@ export class ChaseCamera implements BodyCamera {
   /** Metres by which a boat lies under the mean level, which is the surface that the boom meets. */
   trough = 0;
   private readonly boom: Boom;
-  private readonly glance = new Glance(-0.6, 1.2);
+  private readonly look = new FreeLook(-0.6, 1.2);
   private heading: number;
   private pitch = 0;
 
@@ -30,7 +30,7 @@ export class ChaseCamera implements BodyCamera {
   }
 
   drag(right: number, down: number): void {
-    this.glance.drag(right, down);
+    this.look.drag(right, down);
   }
 
   zoom(factor: number): void {
@@ -41,8 +41,8 @@ export class ChaseCamera implements BodyCamera {
     const { chase, kind } = this.type;
     this.heading += MathUtils.damp(0, shortWay(status.heading - this.heading), 1 / FOLLOW_LAG, elapsed);
     this.pitch = MathUtils.damp(this.pitch, PITCH_SHARE[kind] * status.pitch, 1 / FOLLOW_LAG, elapsed);
-    this.glance.update(status.speed, elapsed);
-    const { right, down } = this.glance;
+    this.look.update(status.speed, elapsed);
+    const { right, down } = this.look;
     const target = new Vector3().setFromMatrixPosition(body);
     target.y += chase.height * (status.scale ?? 1);
     this.boom.aim(

@@ -1,7 +1,7 @@
 import { Euler, Matrix4, Vector3 } from "three";
 import type { Stage } from "../render/stage";
 import type { PersonType, Seat, Status } from "../service/types";
-import { type BodyCamera, Glance } from "./camera";
+import { type BodyCamera, FreeLook } from "./camera";
 
 // Radians by which a driver looks down, to take in the dials.
 const DROOP = 0.05;
@@ -11,7 +11,7 @@ const LEAN = 0.12;
 /** A rider's eyes, which turn with the whole vehicle. */
 export class CockpitCamera implements BodyCamera {
   readonly isInside = true;
-  private readonly glance = new Glance(-0.9, 0.9);
+  private readonly look = new FreeLook(-0.9, 0.9);
   private readonly eye: Vector3;
 
   constructor(
@@ -24,14 +24,14 @@ export class CockpitCamera implements BodyCamera {
   }
 
   drag(right: number, down: number): void {
-    this.glance.drag(right, down);
+    this.look.drag(right, down);
   }
 
   zoom(): void {}
 
   update(body: Matrix4, status: Status, elapsed: number): void {
-    this.glance.update(status.speed, elapsed);
-    const { right, down } = this.glance;
+    this.look.update(status.speed, elapsed);
+    const { right, down } = this.look;
     // A camera looks along its -Z axis, and a body along +Z.
     const head = new Matrix4().makeRotationFromEuler(new Euler(-down - DROOP, Math.PI - right, 0, "YXZ"));
     head.setPosition(new Vector3(-LEAN * Math.sin(right / 2), 0, 0).add(this.eye));

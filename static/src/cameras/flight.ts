@@ -1,10 +1,10 @@
 import { MathUtils } from "three";
-import type { OrbitSettings } from "../api";
-import { earthPoint, type Location, locationOf } from "../ellipsoid";
+import type { OrbitSettings } from "../api/view";
+import { earthPoint, type Location, locationOf } from "../core/ellipsoid";
 import { shortWay } from "./camera";
 
 /** All that fixes an orbit's picture. */
-export type Shot = Location & Required<OrbitSettings>;
+export type OrbitPose = Location & Required<OrbitSettings>;
 
 // The ρ of van Wijk and Nuij's "Smooth and efficient zooming and panning": how much a flight climbs.
 const ARCH = 1.4;
@@ -18,14 +18,14 @@ const STEEP = 0.8;
 /** A camera's way between two orbits, on which the picture seems to move at an even speed. */
 export class Flight {
   readonly seconds: number;
-  private readonly from: Shot;
+  private readonly from: OrbitPose;
   private readonly way: number;
   private readonly start: number;
   private readonly end: number;
 
   constructor(
-    from: Shot,
-    readonly to: Shot,
+    from: OrbitPose,
+    readonly to: OrbitPose,
     seconds?: number,
   ) {
     const way = earthPoint(from).distanceTo(earthPoint(to));
@@ -43,7 +43,7 @@ export class Flight {
       seconds ?? MathUtils.clamp(Math.abs(this.end - this.start) / ARCH / PACE, SHORTEST, LONGEST);
   }
 
-  at(seconds: number): Shot {
+  at(seconds: number): OrbitPose {
     const { from, to, start, end } = this;
     if (seconds >= this.seconds) return to;
     const share = MathUtils.smoothstep(seconds, 0, this.seconds);

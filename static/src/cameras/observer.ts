@@ -21,7 +21,7 @@ const VANTAGES = [
 const [EYE_HEIGHT, SKY] = [1.7, 10_000];
 
 /** An onlooker who stands still, pans and zooms, and moves only on losing sight of the aircraft. */
-export class Observer {
+export class ObserverCamera {
   /** Earth-centred. */
   private vantage: Vector3 | undefined;
   private fov = WIDEST;

@@ -1,14 +1,14 @@
 import { MathUtils, Ray, Vector2, Vector3 } from "three";
-import type { OrbitSettings } from "../api";
-import { checkNumber } from "../checks";
-import { type Location, locationOf, moved } from "../ellipsoid";
+import type { OrbitSettings } from "../api/view";
+import { checkNumber } from "../core/checks";
+import { type Location, locationOf, moved } from "../core/ellipsoid";
+import { FARTHEST_SIGHT, rayThrough, toEarth, toScene } from "../render/sight";
 import type { Stage } from "../render/stage";
 import type { Bounds } from "../service/types";
 import { GROUND_PARTS } from "../tiles/tile";
 import type { Tileset } from "../tiles/tileset";
 import { type CameraControl, TURN_PER_DRAG, towardCamera } from "./camera";
-import { Flight, type Shot } from "./flight";
-import { FARTHEST_SIGHT, rayThrough, toEarth, toScene } from "./sight";
+import { Flight, type OrbitPose } from "./flight";
 
 const ABOVE_EVERYTHING = 10_000;
 // In seconds: of the focus's following the ground, of a zoom, and of a glide's dying away.
@@ -31,7 +31,7 @@ export function checkOrbit({ distance, elevation }: OrbitSettings): void {
 
 /** Looks at a point on the ground, which can be dragged about within the place. */
 export class OrbitCamera implements CameraControl {
-  private now: Shot;
+  private now: OrbitPose;
   private flight: { path: Flight; seconds: number; resolve(hasArrived: boolean): void } | undefined;
   /** The Earth-centred point that is held, and where in the picture it has to be. */
   private grip: { point: Vector3; at: Vector2 } | undefined;
@@ -50,12 +50,12 @@ export class OrbitCamera implements CameraControl {
     this.now = { latitude, longitude, altitude, ...aim };
   }
 
-  get shot(): Shot {
+  get shot(): OrbitPose {
     return { ...this.now };
   }
 
   /** Where a flight ends, or else where it is. */
-  get destination(): Shot {
+  get destination(): OrbitPose {
     return { ...(this.flight?.path.to ?? this.now) };
   }
 
@@ -68,7 +68,7 @@ export class OrbitCamera implements CameraControl {
   }
 
   /** Come to where it is from somewhere else. Resolves to whether it arrived. */
-  flyFrom(start: Shot, seconds?: number): Promise<boolean> {
+  flyFrom(start: OrbitPose, seconds?: number): Promise<boolean> {
     const path = new Flight(start, this.now, seconds);
     this.now = path.at(0);
     return new Promise((resolve) => {

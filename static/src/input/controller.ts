@@ -1,6 +1,6 @@
 import { MathUtils } from "three";
+import { type Binding, type Command, codesOf } from "../kinds/bindings";
 import type { Controls, Status } from "../service/types";
-import { type Binding, type Command, codesOf } from "./bindings";
 
 // A tap moves a lever by a small step, fine enough to hover by. After a pause, a held key takes quick ones.
 const LEVER_STEPS = [0.01, 0.02] as const;

@@ -1,8 +1,8 @@
 import { OrbitCamera } from "../cameras/orbit";
 import { WalkingCamera } from "../cameras/walking";
-import type { Picture } from "../picture";
+import { type Binding, bindingsOf, type Command } from "../kinds/bindings";
+import type { SceneView } from "../scene/scene-view";
 import type { Controls } from "../service/types";
-import { type Binding, bindingsOf, type Command } from "./bindings";
 import { Controller } from "./controller";
 import { Gamepads } from "./gamepad";
 import { Keyboard } from "./keyboard";
@@ -36,11 +36,11 @@ export class Input {
 
   constructor(
     canvas: HTMLCanvasElement,
-    private readonly picture: Picture,
+    private readonly scene: SceneView,
     private readonly listener: InputListener,
   ) {
     this.controller = new Controller({
-      status: () => picture.state.status,
+      status: () => scene.state.status,
       onControls: (controls) => this.steer(controls),
       onCommand: listener.onCommand,
     });
@@ -48,9 +48,9 @@ export class Input {
     this.gamepads = new Gamepads(canvas, this.controller, () => this.use("pad"));
     this.touch = new TouchControls(this.controller);
     this.pointer = new Pointer(canvas, {
-      camera: () => picture.camera,
-      wantsCapture: () => picture.camera instanceof WalkingCamera,
-      isArmed: () => Boolean(picture.state.status.weapons) && this.device !== "touch",
+      camera: () => scene.camera,
+      wantsCapture: () => scene.camera instanceof WalkingCamera,
+      isArmed: () => Boolean(scene.state.status.weapons) && this.device !== "touch",
       onClick: listener.onClick,
       onDrag: listener.onDrag,
     });
@@ -64,7 +64,7 @@ export class Input {
 
   /** Take over what the player is in now. */
   adopt(): void {
-    const { state, type } = this.picture;
+    const { state, type } = this.scene;
     this.bindings = bindingsOf(state.status, type);
     this.controller.adopt(this.bindings);
     this.touch.show(this.bindings, Boolean(state.status.kind));
@@ -85,7 +85,7 @@ export class Input {
 
   update(elapsed: number): void {
     this.gamepads.poll();
-    const { camera } = this.picture;
+    const { camera } = this.scene;
     const reach = KEY_DRAG * Math.min(elapsed, 1);
     const held = this.controller.heldControls();
     const along = (control: string) => Number(held[control] ?? 0) * reach;
@@ -114,12 +114,12 @@ export class Input {
 
   /** `turn` is the camera's, which the walker follows. */
   private steer({ turn: _, ...controls }: Controls): void {
-    if (this.picture.state.status.steers && Object.keys(controls).length) this.listener.onControls(controls);
+    if (this.scene.state.status.steers && Object.keys(controls).length) this.listener.onControls(controls);
   }
 
   /** Ctrl lowers the power and W the nose, and together they would close the tab. */
   private guardFlight(event: BeforeUnloadEvent): void {
-    const { kind, grounded } = this.picture.state.status;
+    const { kind, grounded } = this.scene.state.status;
     if (kind === "aircraft" && !grounded && this.device === "keys") event.preventDefault();
   }
 }

@@ -1,6 +1,6 @@
 import { MathUtils } from "three";
-import { element } from "../ui/dom";
-import { type Binding, codesOf } from "./bindings";
+import { element } from "../core/dom";
+import { type Binding, codesOf } from "../kinds/bindings";
 import { type Controller, response, setStick } from "./controller";
 
 // The share of the stick's pad that is its knob's travel from the middle.

@@ -1,13 +1,13 @@
-import type { Marker, Settings } from "../api";
+import type { Marker, Settings } from "../api/view";
 import { CockpitCamera } from "../cameras/cockpit";
-import type { Picture } from "../picture";
 import type { Stage } from "../render/stage";
+import type { SceneView } from "../scene/scene-view";
 import type { Service } from "../service/service";
 import type { Position } from "../service/types";
 import { Labels } from "./labels";
 import { MarkerLayer } from "./markers";
 import { Minimap } from "./minimap";
-import { Screen } from "./screen";
+import { Viewport } from "./viewport";
 
 export interface AnnotationsListener {
   onMarker(marker: Marker): void;
@@ -16,7 +16,7 @@ export interface AnnotationsListener {
 
 /** What tells where things are: the names, a host's markers and the minimap. None of it is drawn by WebGL. */
 export class Annotations {
-  readonly screen: Screen;
+  readonly viewport: Viewport;
   readonly labels: Labels;
   readonly markers: MarkerLayer;
   readonly minimap: Minimap;
@@ -25,14 +25,14 @@ export class Annotations {
   constructor(
     stage: Stage,
     service: Service,
-    private readonly picture: Picture,
+    private readonly scene: SceneView,
     hasSea: boolean,
     listener: AnnotationsListener,
   ) {
-    const { tileset } = picture.scenery;
-    this.screen = new Screen(stage);
-    this.labels = new Labels(service, tileset, this.screen);
-    this.markers = new MarkerLayer(tileset, this.screen, listener.onMarker);
+    const { tileset } = scene.scenery;
+    this.viewport = new Viewport(stage);
+    this.labels = new Labels(service, tileset, this.viewport);
+    this.markers = new MarkerLayer(tileset, this.viewport, listener.onMarker);
     this.minimap = new Minimap(tileset, this.markers, hasSea, listener.onMapClick);
   }
 
@@ -51,14 +51,14 @@ export class Annotations {
   }
 
   update(elapsed: number): void {
-    const { picture, minimap } = this;
-    this.screen.update();
+    const { scene, minimap } = this;
+    this.viewport.update();
     // They would lie over the dashboard, the pillars and the second feed.
-    const isCovered = picture.camera instanceof CockpitCamera || picture.type?.arcade;
+    const isCovered = scene.camera instanceof CockpitCamera || scene.type?.arcade;
     this.labels.update(elapsed, this.hasLabels && !isCovered);
     this.markers.update(elapsed);
     if (minimap.panel.isConnected)
-      minimap.update(elapsed, picture.shot, picture.state.status, this.screen.isAtRest);
+      minimap.update(elapsed, scene.shot, scene.state.status, this.viewport.isAtRest);
   }
 
   dispose(): void {

@@ -1,14 +1,14 @@
 import { MathUtils, type Vector3 } from "three";
-import type { Settings } from "../api";
-import { earthPoint } from "../ellipsoid";
+import type { Settings } from "../api/view";
+import { element } from "../core/dom";
+import { earthPoint } from "../core/ellipsoid";
+import { heightText } from "../core/units";
 import type { Service } from "../service/service";
 import type { Tileset } from "../tiles/tileset";
-import { element } from "../ui/dom";
-import { heightText } from "../ui/units";
-import { Chore } from "./chore";
+import { FrameTask } from "./frame-task";
 import { type Name, Names } from "./names";
 import { heightAt, isInSight } from "./relief";
-import type { Box, Screen } from "./screen";
+import type { Box, Viewport } from "./viewport";
 
 // In metres, how far off each kind is named. Other kinds are named from this many times their own size.
 const RANGES: Record<string, number> = {
@@ -47,7 +47,7 @@ interface Label {
 export class Labels {
   readonly layer = element("div", { class: "labels", "aria-hidden": "true" });
   private readonly names: Names;
-  private readonly chore = new Chore();
+  private readonly task = new FrameTask();
   private readonly shown = new Map<string, Label>();
   private readonly fading = new Set<Label>();
   private units: Settings["units"] = "mixed";
@@ -57,7 +57,7 @@ export class Labels {
   constructor(
     service: Service,
     private readonly tileset: Tileset,
-    private readonly screen: Screen,
+    private readonly viewport: Viewport,
   ) {
     this.names = new Names(service, tileset);
   }
@@ -74,16 +74,16 @@ export class Labels {
   }
 
   update(elapsed: number, isWanted: boolean): void {
-    const { screen, chosenFor, layer } = this;
+    const { viewport, chosenFor, layer } = this;
     if (layer.hidden === isWanted) layer.hidden = !isWanted;
     if (!isWanted) return;
-    const isStale = chosenFor.camera !== screen.version || chosenFor.ground !== this.ground;
-    if (isStale && !this.chore.isBusy && performance.now() - chosenFor.at > REST_MILLISECONDS)
-      this.chore.begin(this.choose());
-    this.chore.advance(elapsed, this.screen.isAtRest);
-    if (this.pinnedFor === screen.version) return;
-    this.pinnedFor = screen.version;
-    for (const { element: own, point } of [...this.shown.values(), ...this.fading]) screen.pin(own, point);
+    const isStale = chosenFor.camera !== viewport.version || chosenFor.ground !== this.ground;
+    if (isStale && !this.task.isBusy && performance.now() - chosenFor.at > REST_MILLISECONDS)
+      this.task.begin(this.choose());
+    this.task.advance(elapsed, this.viewport.isAtRest);
+    if (this.pinnedFor === viewport.version) return;
+    this.pinnedFor = viewport.version;
+    for (const { element: own, point } of [...this.shown.values(), ...this.fading]) viewport.pin(own, point);
   }
 
   dispose(): void {
@@ -95,9 +95,9 @@ export class Labels {
   }
 
   private *choose(): Generator<void> {
-    const { screen, tileset } = this;
-    const [ground, camera] = [this.ground, screen.version];
-    const room = MathUtils.clamp((screen.width * screen.height) / PIXELS_EACH, FEWEST, MOST);
+    const { viewport, tileset } = this;
+    const [ground, camera] = [this.ground, viewport.version];
+    const room = MathUtils.clamp((viewport.width * viewport.height) / PIXELS_EACH, FEWEST, MOST);
     const chosen = new Map<string, { name: Name; point: Vector3; box: Box }>();
     for (const name of this.candidates()) {
       yield;
@@ -110,7 +110,7 @@ export class Labels {
       const point = earthPoint(name, altitude);
       const box = altitude !== undefined && this.boxOf(name, point);
       if (!box || others.some((other) => overlap(box, other.box))) continue;
-      if (yield* isInSight(tileset, screen.eye, { ...name, altitude }))
+      if (yield* isInSight(tileset, viewport.eye, { ...name, altitude }))
         chosen.set(name.key, { name, point, box });
     }
     for (const [key, label] of this.shown) if (!chosen.has(key)) this.fade(label);
@@ -122,7 +122,7 @@ export class Labels {
 
   /** Those within range, the most deserving first. */
   private candidates(): Name[] {
-    const { eye } = this.screen;
+    const { eye } = this.viewport;
     const scored = this.names.over(this.tileset.cover).flatMap((found) => {
       // Each zoom has a lake's name somewhere else, and a label should not jump.
       const { name = found, point = found.foot } = this.shown.get(found.key) ?? {};
@@ -137,11 +137,11 @@ export class Labels {
 
   /** Undefined unless all of it is in the picture, and clear of the panels. */
   private boxOf({ name }: Name, point: Vector3): Box | undefined {
-    const { width, height } = this.screen;
-    const [[x, y] = [-1, -1], half] = [this.screen.project(point), (name.length * LETTER) / 2];
+    const { width, height } = this.viewport;
+    const [[x, y] = [-1, -1], half] = [this.viewport.project(point), (name.length * LETTER) / 2];
     const own: Box = [x - half, y - HEIGHT, x + half, y];
     if (own[0] < 0 || own[1] < 0 || own[2] > width || y > height) return undefined;
-    if (this.screen.covered.some((panel) => overlap(own, panel))) return undefined;
+    if (this.viewport.covered.some((panel) => overlap(own, panel))) return undefined;
     return [x - half - GAP, y - HEIGHT - GAP / 2, x + half + GAP, y + GAP / 2];
   }
 

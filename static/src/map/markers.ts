@@ -1,12 +1,12 @@
 import type { Vector3 } from "three";
-import type { Marker, MarkerOptions, Markers } from "../api";
-import { checkNumber, given } from "../checks";
-import { earthPoint } from "../ellipsoid";
+import type { Marker, MarkerOptions, Markers } from "../api/view";
+import { checkNumber, given } from "../core/checks";
+import { element } from "../core/dom";
+import { earthPoint } from "../core/ellipsoid";
 import type { Tileset } from "../tiles/tileset";
-import { element } from "../ui/dom";
-import { Chore } from "./chore";
+import { FrameTask } from "./frame-task";
 import { heightAt, isInSight } from "./relief";
-import type { Screen } from "./screen";
+import type { Viewport } from "./viewport";
 
 export const MARKER_COLOUR = "#ff5d47";
 const REST_MILLISECONDS = 250;
@@ -24,7 +24,7 @@ export class MarkerLayer {
   /** Rises with each change. */
   version = 0;
   private readonly pins = new Map<string, Pin>();
-  private readonly chore = new Chore();
+  private readonly task = new FrameTask();
   private surveyed = { ground: "", camera: -1, at: 0 };
   private pinnedFor = -1;
 
@@ -44,7 +44,7 @@ export class MarkerLayer {
 
   constructor(
     private readonly tileset: Tileset,
-    private readonly screen: Screen,
+    private readonly viewport: Viewport,
     private readonly onClick: (marker: Marker) => void,
   ) {}
 
@@ -53,15 +53,15 @@ export class MarkerLayer {
   }
 
   update(elapsed: number): void {
-    const { screen, surveyed } = this;
+    const { viewport, surveyed } = this;
     if (!this.pins.size) return;
-    const isStale = surveyed.camera !== screen.version || surveyed.ground !== this.ground;
-    if (isStale && !this.chore.isBusy && performance.now() - surveyed.at > REST_MILLISECONDS)
-      this.chore.begin(this.survey());
-    this.chore.advance(elapsed, this.screen.isAtRest);
-    if (this.pinnedFor === screen.version) return;
-    this.pinnedFor = screen.version;
-    for (const { button, point } of this.pins.values()) if (point) screen.pin(button, point);
+    const isStale = surveyed.camera !== viewport.version || surveyed.ground !== this.ground;
+    if (isStale && !this.task.isBusy && performance.now() - surveyed.at > REST_MILLISECONDS)
+      this.task.begin(this.survey());
+    this.task.advance(elapsed, this.viewport.isAtRest);
+    if (this.pinnedFor === viewport.version) return;
+    this.pinnedFor = viewport.version;
+    for (const { button, point } of this.pins.values()) if (point) viewport.pin(button, point);
   }
 
   private get ground(): string {
@@ -100,23 +100,23 @@ export class MarkerLayer {
     const altitude = pin.marker.altitude ?? heightAt(this.tileset, pin.marker);
     pin.point = altitude === undefined ? undefined : earthPoint(pin.marker, altitude);
     if (pin.button.hidden !== !pin.point) pin.button.hidden = !pin.point;
-    if (pin.point) this.screen.pin(pin.button, pin.point);
+    if (pin.point) this.viewport.pin(pin.button, pin.point);
     return altitude;
   }
 
   private *survey(): Generator<void> {
-    const [ground, camera] = [this.ground, this.screen.version];
+    const [ground, camera] = [this.ground, this.viewport.version];
     for (const pin of this.pins.values()) {
       yield;
       const altitude = this.place(pin);
-      const [x = -1, y = -1] = (pin.point && this.screen.project(pin.point)) ?? [];
-      const isInPicture = x >= 0 && y >= 0 && x <= this.screen.width && y <= this.screen.height;
+      const [x = -1, y = -1] = (pin.point && this.viewport.project(pin.point)) ?? [];
+      const isInPicture = x >= 0 && y >= 0 && x <= this.viewport.width && y <= this.viewport.height;
       // Tab should not stop at what cannot be seen.
       pin.button.tabIndex = isInPicture ? 0 : -1;
       if (altitude === undefined || !isInPicture) continue;
       pin.button.classList.toggle(
         "behind",
-        !(yield* isInSight(this.tileset, this.screen.eye, { ...pin.marker, altitude })),
+        !(yield* isInSight(this.tileset, this.viewport.eye, { ...pin.marker, altitude })),
       );
     }
     this.surveyed = { ground, camera, at: performance.now() };

@@ -1,16 +1,16 @@
 import { MathUtils } from "three";
-import type { Settings } from "../api";
-import type { Shot } from "../cameras/flight";
-import { EARTH_RADIUS, moved } from "../ellipsoid";
+import type { Settings } from "../api/view";
+import type { OrbitPose } from "../cameras/flight";
+import { element, setText } from "../core/dom";
+import { EARTH_RADIUS, moved } from "../core/ellipsoid";
+import { roundLength } from "../core/units";
 import type { Position, Status } from "../service/types";
 import { mapPoint } from "../tiles/address";
 import type { Tile } from "../tiles/tile";
 import type { Tileset } from "../tiles/tileset";
-import { element, setText } from "../ui/dom";
-import { roundLength } from "../ui/units";
-import { Chore } from "./chore";
+import { FrameTask } from "./frame-task";
 import { MARKER_COLOUR, type MarkerLayer } from "./markers";
-import { paintSheet, penOf, WATER } from "./sheets";
+import { paintTile, penOf, WATER } from "./tile-images";
 
 // Its canvas's pixels, which are two for each of the page's on a desktop.
 const SIZE = 296;
@@ -18,7 +18,7 @@ const SIZE = 296;
 const SPANS = { walker: 500, car: 900, boat: 2500, aircraft: 9000 };
 const [SPAN_BY_DISTANCE, LEAST_SPAN, MOST_SPAN] = [3, 600, 200_000];
 // In pixels: the sizes that tiles are painted at, one too small to matter, and the overlap that hides a seam.
-const [SHEET_SIZES, SMALLEST_SHEET, SEAM] = [[32, 96, 384], 1, 0.7];
+const [IMAGE_SIZES, SMALLEST_IMAGE, SEAM] = [[32, 96, 384], 1, 0.7];
 const REDRAW_MILLISECONDS = 66;
 const VOID = "#18222d";
 
@@ -35,8 +35,8 @@ export class Minimap {
     this.scale,
   );
   units: Settings["units"] = "mixed";
-  private readonly chore = new Chore();
-  private sheets = new Map<Tile, HTMLCanvasElement>();
+  private readonly task = new FrameTask();
+  private images = new Map<Tile, HTMLCanvasElement>();
   private painted = 0;
   private drawn = { look: "", ground: "", at: 0 };
   private middle: Position = { latitude: 0, longitude: 0 };
@@ -58,11 +58,11 @@ export class Minimap {
   }
 
   get isPending(): boolean {
-    return this.chore.isBusy || this.drawn.ground !== this.ground;
+    return this.task.isBusy || this.drawn.ground !== this.ground;
   }
 
-  update(elapsed: number, shot: Shot, { kind, heading }: Status, isAtRest: boolean): void {
-    this.chore.advance(elapsed, isAtRest);
+  update(elapsed: number, shot: OrbitPose, { kind, heading }: Status, isAtRest: boolean): void {
+    this.task.advance(elapsed, isAtRest);
     const now = performance.now();
     if (now - this.drawn.at < REDRAW_MILLISECONDS) return;
     this.middle = shot;
@@ -78,7 +78,7 @@ export class Minimap {
     pen.setTransform(1, 0, 0, 1, 0, 0);
     pen.fillStyle = this.hasSea ? WATER : VOID;
     pen.fillRect(0, 0, SIZE, SIZE);
-    this.drawSheets(pen, world, left, top);
+    this.drawTiles(pen, world, left, top);
     for (const marker of this.markers.handle.list()) {
       const [across, down] = mapPoint(marker);
       dot(pen, across * world - left, down * world - top, marker.color ?? MARKER_COLOUR);
@@ -93,32 +93,32 @@ export class Minimap {
     return `${this.tileset.arrivals} ${this.painted}`;
   }
 
-  private drawSheets(pen: CanvasRenderingContext2D, world: number, left: number, top: number): void {
+  private drawTiles(pen: CanvasRenderingContext2D, world: number, left: number, top: number): void {
     const boxOf = ({ area: { z, x, y } }: Tile) => {
       const size = world / 2 ** z;
       return { x: x * size - left, y: y * size - top, size };
     };
     const isOnMap = (tile: Tile) => {
       const { x, y, size } = boxOf(tile);
-      return size > SMALLEST_SHEET && x < SIZE && y < SIZE && x + size > 0 && y + size > 0;
+      return size > SMALLEST_IMAGE && x < SIZE && y < SIZE && x + size > 0 && y + size > 0;
     };
-    // A sheet stays while its tile is kept: a coarse one fills in for its children, and a fine one stays in view.
-    this.sheets = new Map([...this.sheets].filter(([tile]) => tile.parent && isOnMap(tile)));
-    for (const [tile, sheet] of [...this.sheets].sort(([a], [b]) => a.address.z - b.address.z)) {
+    // An image stays while its tile is kept: a coarse one fills in for its children, and a fine one stays in view.
+    this.images = new Map([...this.images].filter(([tile]) => tile.parent && isOnMap(tile)));
+    for (const [tile, image] of [...this.images].sort(([a], [b]) => a.address.z - b.address.z)) {
       const { x, y, size } = boxOf(tile);
-      pen.drawImage(sheet, x, y, size + SEAM, size + SEAM);
+      pen.drawImage(image, x, y, size + SEAM, size + SEAM);
     }
     const tiles = new Set(this.tileset.cover.filter(isOnMap).map((tile) => tile.whole));
     const orders = [...tiles].flatMap((tile): [Tile, number][] => {
-      const size = SHEET_SIZES.find((each) => each >= boxOf(tile).size) ?? Math.max(...SHEET_SIZES);
-      return (this.sheets.get(tile)?.width ?? 0) !== size ? [[tile, size]] : [];
+      const size = IMAGE_SIZES.find((each) => each >= boxOf(tile).size) ?? Math.max(...IMAGE_SIZES);
+      return (this.images.get(tile)?.width ?? 0) !== size ? [[tile, size]] : [];
     });
-    if (orders.length && !this.chore.isBusy) this.chore.begin(this.paint(orders));
+    if (orders.length && !this.task.isBusy) this.task.begin(this.paint(orders));
   }
 
   private *paint(orders: [Tile, number][]): Generator<void> {
     for (const [tile, size] of orders) {
-      if (tile.parent) this.sheets.set(tile, yield* paintSheet(tile, size));
+      if (tile.parent) this.images.set(tile, yield* paintTile(tile, size));
       this.painted++;
       yield;
     }

@@ -1,5 +1,5 @@
 import type { Vector3 } from "three";
-import { earthPoint } from "../ellipsoid";
+import { earthPoint } from "../core/ellipsoid";
 import type { Service } from "../service/service";
 import type { Position } from "../service/types";
 import type { Tile } from "../tiles/tile";

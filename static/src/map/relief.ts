@@ -1,6 +1,6 @@
 // The land's heights on a lattice, which is far cheaper to make and to ask than a tile's triangles.
 import { MathUtils, Ray, Vector3 } from "three";
-import { EARTH_RADIUS, earthPoint, type Location, locationOf } from "../ellipsoid";
+import { EARTH_RADIUS, earthPoint, type Location, locationOf } from "../core/ellipsoid";
 import type { Position } from "../service/types";
 import { holds, mapPoint, widthInMetres } from "../tiles/address";
 import { GROUND_PARTS, type Tile } from "../tiles/tile";

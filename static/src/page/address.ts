@@ -1,7 +1,7 @@
 // What the page's address asks for.
-import type { ModeOptions, MountOptions, Settings } from "../api";
+import type { ModeOptions, MountOptions, Settings } from "../api/view";
+import { SEAS, wavesOf } from "../core/seas";
 import type { Mode, Start } from "../service/types";
-import { SEAS, wavesOf } from "../ui/seas";
 
 type Query = URLSearchParams;
 

@@ -1,7 +1,7 @@
 // Keeps the page's address up to date, so that a reload or a link comes back here.
-import type { EarthView } from "../api";
-import { seaOf } from "../ui/seas";
-import { modeOf, startOf } from "../view/starts";
+import type { EarthView } from "../api/view";
+import { seaOf } from "../core/seas";
+import { modeOf, startOf } from "../kinds/starts";
 import { GENTLE_CURRENT, SEA_NAMES } from "./address";
 
 /** What has no value is taken out of the address. */

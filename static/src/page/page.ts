@@ -1,6 +1,6 @@
 // The service's own page: one host of the embeddable module.
-import type { EarthView, Settings } from "../api";
-import { given } from "../checks";
+import type { EarthView, Settings } from "../api/view";
+import { given } from "../core/checks";
 import { mountEarthView } from "../earth-view";
 import type { Camera } from "../service/types";
 import { airfieldOf, mountOptionsOf, startOf } from "./address";

@@ -11,7 +11,8 @@ import {
   Vector3,
   Vector4,
 } from "three";
-import { newSky } from "./light/daylight";
+import { newSky } from "./daylight";
+import { foliageTexture } from "./foliage";
 import { noiseTexture } from "./noise";
 import air from "./shaders/air.glsl";
 import roads from "./shaders/roads.glsl";
@@ -25,7 +26,6 @@ import surfaceVertex from "./shaders/surface.vert.glsl";
 import terrain from "./shaders/terrain.glsl";
 import trees from "./shaders/trees.glsl";
 import water from "./shaders/water.glsl";
-import { foliageTexture } from "./trees/foliage";
 
 const MOST_WAVES = 8;
 const LIGHT_CHUNKS = [

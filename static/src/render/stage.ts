@@ -11,14 +11,14 @@ import {
   WebGLRenderer,
   type WebGLRenderTarget,
 } from "three";
-import { type Location, localFrame } from "../ellipsoid";
-import { driverOf, type Quality, QualityChoice, type QualityName } from "../quality";
+import { type Location, localFrame } from "../core/ellipsoid";
 import type { Place, Position } from "../service/types";
-import { AFTERNOON, checkTime, paintSky, solarHour, type Time } from "./light/daylight";
-import { Sun } from "./light/sun";
-import { lightModels } from "./light/vehicle-light";
+import { AFTERNOON, checkTime, paintSky, solarHour, type Time } from "./daylight";
+import { FrameLimiter } from "./frame-limiter";
 import { Materials } from "./materials";
-import { SoftwarePace } from "./software-pace";
+import { driverOf, type Quality, QualityChoice, type QualityName } from "./quality";
+import { Sun } from "./sun";
+import { lightModels } from "./vehicle-light";
 
 // The scene's origin stays within this many metres of the subject, where float32 resolves 0.1 mm.
 const ORIGIN_REACH = 1000;
@@ -58,7 +58,7 @@ export class Stage {
   readonly renderer: WebGLRenderer;
   readonly sun: Sun;
   /** Only where there is no GPU. */
-  readonly pace: SoftwarePace | undefined;
+  readonly limiter: FrameLimiter | undefined;
   private readonly sky = new Mesh(new PlaneGeometry(2, 2), this.materials.sky);
   private readonly choice: QualityChoice;
   private readonly abort = new AbortController();
@@ -79,7 +79,7 @@ export class Stage {
     const context = canvas.getContext("webgl2", { antialias: this.choice.hasSmoothEdges, alpha: false });
     if (!context) throw new Error("this browser has no WebGL 2, which earth-view needs");
     this.renderer = new WebGLRenderer({ canvas, context });
-    this.pace = this.choice.hasGpu ? undefined : new SoftwarePace(context);
+    this.limiter = this.choice.hasGpu ? undefined : new FrameLimiter(context);
     // Anisotropic filtering makes a frame of Mesa's software driver a hundred times slower.
     const spareMesa = () =>
       /llvmpipe/.test(driverOf(context)) &&
@@ -214,7 +214,7 @@ export class Stage {
       renderer.setScissorTest(false);
     }
     this.drawnAt = performance.now();
-    this.pace?.noteFrame();
+    this.limiter?.noteFrame();
   }
 
   dispose(): void {
@@ -224,7 +224,7 @@ export class Stage {
       this.reflections,
       this.generator,
       this.sun,
-      this.pace,
+      this.limiter,
       this.materials,
       this.renderer,
     ];

@@ -1,4 +1,4 @@
-import type { Connection } from "../api";
+import type { Connection } from "../api/view";
 import type { Controls, CrowdState, State } from "./types";
 
 export interface StreamListener {

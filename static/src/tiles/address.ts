@@ -1,6 +1,6 @@
 // The Web-Mercator quadtree.
 import { MathUtils } from "three";
-import { EARTH_RADIUS } from "../ellipsoid";
+import { EARTH_RADIUS } from "../core/ellipsoid";
 import type { Bounds, Position } from "../service/types";
 
 export const FINEST_ZOOM = 15;

@@ -3,13 +3,13 @@ import { type TileData, unpack } from "./packing";
 
 declare const DECODING_WORKER: string;
 
-export interface Order {
+export interface DecodeRequest {
   id: number;
   address: Address;
   bytes: ArrayBuffer;
 }
 
-export interface Reply {
+export interface DecodeReply {
   id: number;
   tile?: TileData;
   problem?: string;
@@ -19,24 +19,24 @@ export interface Reply {
 export class Decoder {
   private worker: Worker | undefined;
   private readonly script = URL.createObjectURL(new Blob([DECODING_WORKER], { type: "text/javascript" }));
-  private readonly waiting = new Map<number, (reply?: Reply) => void>();
-  private orders = 0;
+  private readonly waiting = new Map<number, (reply?: DecodeReply) => void>();
+  private requests = 0;
 
   constructor() {
     try {
       this.worker = new Worker(this.script);
-      this.worker.onmessage = ({ data }: MessageEvent<Reply>) => this.waiting.get(data.id)?.(data);
+      this.worker.onmessage = ({ data }: MessageEvent<DecodeReply>) => this.waiting.get(data.id)?.(data);
       this.worker.onerror = () => this.dispose();
     } catch {}
   }
 
   async decode(address: Address, bytes: ArrayBuffer): Promise<TileData> {
-    const [id, { worker }] = [this.orders++, this];
+    const [id, { worker }] = [this.requests++, this];
     const reply =
       worker &&
-      (await new Promise<Reply | undefined>((resolve) => {
+      (await new Promise<DecodeReply | undefined>((resolve) => {
         this.waiting.set(id, resolve);
-        worker.postMessage({ id, address, bytes } satisfies Order);
+        worker.postMessage({ id, address, bytes } satisfies DecodeRequest);
       }));
     this.waiting.delete(id);
     if (reply?.problem) throw new Error(reply.problem);

@@ -1,8 +1,8 @@
 // Runs in a Worker. The build puts it into the bundle as text.
-import type { Order, Reply } from "./decoder";
+import type { DecodeReply, DecodeRequest } from "./decoder";
 import { unpack } from "./packing";
 
-self.onmessage = async ({ data: { id, address, bytes } }: MessageEvent<Order>) => {
+self.onmessage = async ({ data: { id, address, bytes } }: MessageEvent<DecodeRequest>) => {
   try {
     const tile = await unpack(address, bytes);
     const arrays = tile.parts.flatMap(({ attributes, index, squares }) => [
@@ -11,8 +11,8 @@ self.onmessage = async ({ data: { id, address, bytes } }: MessageEvent<Order>) =
       squares,
     ]);
     const transfer = [...tile.images, ...arrays.flatMap((array) => array?.buffer ?? [])];
-    postMessage({ id, tile } satisfies Reply, { transfer });
+    postMessage({ id, tile } satisfies DecodeReply, { transfer });
   } catch (error) {
-    postMessage({ id, problem: (error as Error).message } satisfies Reply);
+    postMessage({ id, problem: (error as Error).message } satisfies DecodeReply);
   }
 };

@@ -2,7 +2,7 @@ import type { Materials } from "../render/materials";
 import type { Service } from "../service/service";
 import type { Address } from "./address";
 import { Decoder } from "./decoder";
-import { Photos } from "./photos";
+import { Imagery } from "./imagery";
 import { Tile } from "./tile";
 
 // Browsers open six connections to a host. One is kept for the view's own requests.
@@ -18,7 +18,7 @@ export interface Slot {
 /** Fetches the tiles that are wanted, the nearest first, and gives up those that are wanted no more. */
 export class TileLoader {
   failure: string | undefined;
-  readonly photos: Photos | undefined;
+  readonly imagery: Imagery | undefined;
   private wanted = new Map<Slot, number>();
   private readonly requests = new Map<Slot, AbortController>();
   private farthest: Slot | undefined;
@@ -32,7 +32,7 @@ export class TileLoader {
     hasImagery: boolean,
     private readonly onTile: (slot: Slot, tile: Tile) => void,
   ) {
-    this.photos = hasImagery ? new Photos(service, this.abort.signal) : undefined;
+    this.imagery = hasImagery ? new Imagery(service, this.abort.signal) : undefined;
   }
 
   /** Takes the metres from the camera to each. */
@@ -85,9 +85,9 @@ export class TileLoader {
       );
       const bytes = await response.arrayBuffer();
       this.decoding.add(slot);
-      if (!this.photos) release();
+      if (!this.imagery) release();
       const tile = new Tile(address, await this.decoder.decode(address, bytes), this.materials);
-      const photo = tile.lacksPhoto && (await this.photos?.fetch(address));
+      const photo = tile.lacksPhoto && (await this.imagery?.fetch(address));
       if (photo) tile.drape(photo);
       if (this.abort.signal.aborted) return tile.dispose();
       slot.failedAt = undefined;

@@ -1,11 +1,11 @@
 // Decodes the compact form of a mesh tile, which `earth_view/tiles/products/packing.py` describes.
 import { Vector3 } from "three";
-import { localFrame, locationOf } from "../ellipsoid";
+import { localFrame, locationOf } from "../core/ellipsoid";
 import type { Position } from "../service/types";
 import { type Address, FINEST_ZOOM, mapPoint } from "./address";
 
 const VERSION = 2;
-/** A stand-in can be cut from a tile down to one of so many squares across. */
+/** A fallback can be cut from a tile down to one of so many squares across. */
 export const SQUARES = 8;
 
 /** Arrays that can pass between threads. Those of 16 bits hold shares of 1. */

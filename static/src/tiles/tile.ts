@@ -15,12 +15,12 @@ import {
   Vector3,
 } from "three";
 import { MeshBVH } from "three-mesh-bvh";
-import { EARTH_RADIUS, horizonFrom, localFrame } from "../ellipsoid";
+import { EARTH_RADIUS, horizonFrom, localFrame } from "../core/ellipsoid";
 import type { Materials } from "../render/materials";
-import { distantTrees } from "../render/trees/trees";
+import { distantTrees } from "../scenery/near-trees";
 import { type Address, FINEST_ZOOM, widthInMetres } from "./address";
+import { partIn, skirtOf } from "./fallbacks";
 import type { PartData, TileData } from "./packing";
-import { partIn, skirtOf } from "./stand-ins";
 
 export const GROUND_PARTS = ["terrain", "roads", "water"];
 const SOLID_PARTS = [...GROUND_PARTS, "structures"];
@@ -29,7 +29,7 @@ const SOLID_PARTS = [...GROUND_PARTS, "structures"];
 const [LEAST_ERROR, MOST_ERROR] = [1 / 256, 1 / 128];
 // In metres.
 const HIGHEST_LAND = 9000;
-// A stand-in may lack buildings and trees this many metres tall. Its skirt is as deep as this share of its tile.
+// A fallback may lack buildings and trees this many metres tall. Its skirt is as deep as this share of its tile.
 const [TALLEST, SKIRT] = [60, 1 / 32];
 const inTile = new Vector3();
 
@@ -42,7 +42,7 @@ export class Tile extends Group {
   readonly meshes = new Map<string, Mesh>();
   /** The tile that it was cut from, or else itself. */
   readonly whole: Tile;
-  /** Metres by which the place departs from this tile's triangles. Of a stand-in, the least that its area's may. */
+  /** Metres by which the place departs from this tile's triangles. Of a fallback, the least that its area's may. */
   readonly error: number;
   /** From how many metres off at sea level its top is seen. */
   readonly horizon: number;
@@ -89,7 +89,7 @@ export class Tile extends Group {
   }
 
   /** For a finer tile that it covers. */
-  standInFor(area: Address): Tile {
+  fallbackFor(area: Address): Tile {
     const parts = this.data.parts.flatMap((part) => partIn(part, this.address, area) ?? []);
     return new Tile(this.address, { ...this.data, parts }, this.materials, area, this.whole);
   }

@@ -1,5 +1,5 @@
 import { Frustum, Group, Matrix4, type PerspectiveCamera, type Ray, type Vector3 } from "three";
-import { earthPoint, horizonFrom, type Location } from "../ellipsoid";
+import { earthPoint, horizonFrom, type Location } from "../core/ellipsoid";
 import type { Materials } from "../render/materials";
 import type { Service } from "../service/service";
 import type { Bounds, Position } from "../service/types";
@@ -8,7 +8,7 @@ import { type Slot, TileLoader } from "./loader";
 import { leastError, type Tile } from "./tile";
 
 // Of the tiles that are too coarse to be drawn, only those of every third zoom are loaded, to stand in.
-const STAND_IN_ZOOMS = 3;
+const FALLBACK_ZOOMS = 3;
 // The roots that do not hold what is looked at count as so many metres off.
 const OTHER_ROOTS = 2;
 // Tiles kept beyond those in use, for when the camera turns back.
@@ -22,10 +22,10 @@ const [UNSEEN_SHARE, ALL_AROUND, UNSEEN_ZOOM] = [0.15, 150, FINEST_ZOOM - 1];
 const [MOST_ZOOM, INSET_SHARE] = [3, 0.3];
 const [frustum, toClip] = [new Frustum(), new Matrix4()];
 
-interface Node extends Slot {
+interface TileNode extends Slot {
   /** While it has no tile. */
-  standIn?: Tile;
-  children?: Node[];
+  fallback?: Tile;
+  children?: TileNode[];
   /** Whether its children cover its ground now. */
   isDivided?: boolean;
   usedAt?: number;
@@ -51,12 +51,12 @@ export class Tileset extends Group {
   arrivals = 0;
   /** Changes when tiles that have buildings or trees take the place of others. */
   version = 0;
-  private readonly roots: Node[];
-  private readonly loaded = new Set<Node>();
-  private readonly standIns = new Set<Node>();
+  private readonly roots: TileNode[];
+  private readonly loaded = new Set<TileNode>();
+  private readonly fallbacks = new Set<TileNode>();
   private readonly shownAt = new Map<Tile, number>();
   private readonly loader: TileLoader;
-  private wanted = new Map<Node, number>();
+  private wanted = new Map<TileNode, number>();
   private pass = 0;
 
   constructor(
@@ -76,7 +76,7 @@ export class Tileset extends Group {
   }
 
   get failure(): string | undefined {
-    return this.pending < this.wanted.size ? this.loader.failure : this.loader.photos?.failure;
+    return this.pending < this.wanted.size ? this.loader.failure : this.loader.imagery?.failure;
   }
 
   /** `matrix` must lead from Earth-centred coordinates to the cameras' scene. Those after the first are insets. */
@@ -100,7 +100,7 @@ export class Tileset extends Group {
     for (const root of this.roots) this.want(root, holds(root.address, point) ? 0 : OTHER_ROOTS);
     for (const root of this.roots) this.visit(root, undefined, eyes);
     this.pending = [...this.wanted.keys()].filter((node) => node.failedAt === undefined).length;
-    this.loader.photos?.retry(this.cover.map((tile) => tile.whole));
+    this.loader.imagery?.retry(this.cover.map((tile) => tile.whole));
     this.version = [...this.cover, this.overlay].reduce(
       (sum, tile) => sum + (tile?.castsShadows ? tile.id ** 2 : 0),
       0,
@@ -119,7 +119,7 @@ export class Tileset extends Group {
 
   /** What covers the land within `reach` of an Earth-centred point, divided while `isTooCoarse`. */
   coarseCover(centre: Vector3, reach: number, isTooCoarse: (address: Address) => boolean): Tile[] {
-    const tilesOf = (node: Node): Tile[] => {
+    const tilesOf = (node: TileNode): Tile[] => {
       const tile = shownBy(node);
       if (!tile || tile.distanceTo(centre) > reach) return [];
       return node.isDivided && isTooCoarse(node.address) ? (node.children ?? []).flatMap(tilesOf) : [tile];
@@ -136,7 +136,7 @@ export class Tileset extends Group {
   /** The tile that covers a position now. */
   tileAt(position: Position): Tile | undefined {
     const point = mapPoint(position);
-    const holder = (nodes?: Node[]) => nodes?.find(({ address }) => holds(address, point));
+    const holder = (nodes?: TileNode[]) => nodes?.find(({ address }) => holds(address, point));
     let node = holder(this.roots);
     while (node?.isDivided) node = holder(node.children);
     const tile = node && shownBy(node);
@@ -154,15 +154,15 @@ export class Tileset extends Group {
 
   override dispose(): void {
     this.loader.dispose();
-    for (const node of [...this.loaded, ...this.standIns])
-      for (const each of [node.tile, node.standIn]) each?.dispose();
+    for (const node of [...this.loaded, ...this.fallbacks])
+      for (const each of [node.tile, node.fallback]) each?.dispose();
   }
 
   /** `above` is what its parent would show. One that `isHeld` is shown only until a coarser tile has come. */
-  private visit(node: Node, above: Tile | undefined, eyes: Eye[], isHeld = false): void {
+  private visit(node: TileNode, above: Tile | undefined, eyes: Eye[], isHeld = false): void {
     const wasDivided = node.isDivided && (node.usedAt ?? 0) >= this.pass - 1;
     Object.assign(node, { isDivided: false, usedAt: this.pass });
-    const [{ z }, tile] = [node.address, node.tile ?? (above && this.standInFor(node, above))];
+    const [{ z }, tile] = [node.address, node.tile ?? (above && this.fallbackFor(node, above))];
     if (!tile || tile.box.isEmpty()) return;
     let [matters, isCoarse, distance] = [false, false, Number.POSITIVE_INFINITY];
     for (const { position, earthToClip, range, horizon } of eyes) {
@@ -174,11 +174,11 @@ export class Tileset extends Group {
       isCoarse ||= z < FINEST_ZOOM && own < tile.error * range * (isSeen ? 1 : UNSEEN_SHARE);
       distance = Math.min(distance, isSeen ? own : own / UNSEEN_SHARE);
     }
-    const standsIn = z % STAND_IN_ZOOMS === 0;
+    const isFallbackZoom = z % FALLBACK_ZOOMS === 0;
     const isNear = z >= UNSEEN_ZOOM && distance < 2 * tile.error * (eyes[0] as Eye).range;
-    if (!isHeld && (isCoarse ? standsIn : matters || isNear)) this.want(node, distance);
+    if (!isHeld && (isCoarse ? isFallbackZoom : matters || isNear)) this.want(node, distance);
     // As the camera draws away, the finer tiles stay, or their houses would vanish until this one has come.
-    if (isCoarse ? node.tile || !standsIn : wasDivided && matters && !node.tile) {
+    if (isCoarse ? node.tile || !isFallbackZoom : wasDivided && matters && !node.tile) {
       node.isDivided = true;
       for (const child of this.childrenOf(node)) this.visit(child, tile, eyes, isHeld || !isCoarse);
       return;
@@ -187,13 +187,13 @@ export class Tileset extends Group {
     this.cover.push(tile);
   }
 
-  private standInFor(node: Node, above: Tile): Tile {
-    if (node.standIn?.whole !== above.whole) {
-      node.standIn?.dispose();
-      node.standIn = this.adopt(above.standInFor(node.address));
-      this.standIns.add(node);
+  private fallbackFor(node: TileNode, above: Tile): Tile {
+    if (node.fallback?.whole !== above.whole) {
+      node.fallback?.dispose();
+      node.fallback = this.adopt(above.fallbackFor(node.address));
+      this.fallbacks.add(node);
     }
-    return node.standIn;
+    return node.fallback;
   }
 
   private adopt(tile: Tile): Tile {
@@ -204,33 +204,33 @@ export class Tileset extends Group {
   /** The tiles under what is looked at are known beforehand, and need not wait for those above them. */
   private wantUnder(subject: Location, { position, range }: Eye): void {
     const [point, distance] = [mapPoint(subject), earthPoint(subject, subject.altitude).distanceTo(position)];
-    const holder = (nodes: Node[]) => nodes.find(({ address }) => holds(address, point));
+    const holder = (nodes: TileNode[]) => nodes.find(({ address }) => holds(address, point));
     for (let node = holder(this.roots); node; node = holder(this.childrenOf(node))) {
       const [{ z }, tile] = [node.address, shownBy(node)];
       if (tile?.box.isEmpty()) return;
       const isLast = z === FINEST_ZOOM || distance >= (tile?.error ?? leastError(node.address)) * range;
       // The last takes longest, and must not keep a first picture waiting.
-      if (z === FINEST_ZOOM || (!isLast && z % STAND_IN_ZOOMS === 0)) this.want(node, Number(isLast));
+      if (z === FINEST_ZOOM || (!isLast && z % FALLBACK_ZOOMS === 0)) this.want(node, Number(isLast));
       if (isLast) return;
     }
   }
 
-  private childrenOf(node: Node): Node[] {
+  private childrenOf(node: TileNode): TileNode[] {
     node.children ??= childrenOf(node.address, this.bounds).map((address) => ({ address }));
     return node.children;
   }
 
-  private want(node: Node, distance: number): void {
+  private want(node: TileNode, distance: number): void {
     if (!(node.tile || this.wanted.has(node))) this.wanted.set(node, distance);
     node.usedAt = this.pass;
   }
 
   private evict(): void {
-    for (const node of this.standIns) {
-      if (node.usedAt === this.pass && !node.tile && node.standIn?.whole.parent) continue;
-      node.standIn?.dispose();
-      node.standIn = undefined;
-      this.standIns.delete(node);
+    for (const node of this.fallbacks) {
+      if (node.usedAt === this.pass && !node.tile && node.fallback?.whole.parent) continue;
+      node.fallback?.dispose();
+      node.fallback = undefined;
+      this.fallbacks.delete(node);
     }
     const spare = [...this.loaded].filter((node) => node.usedAt !== this.pass);
     // Children go before their parents, so that no tile is left out of the tree's reach.
@@ -250,6 +250,6 @@ export class Tileset extends Group {
   }
 }
 
-function shownBy(node: Node): Tile | undefined {
-  return node.tile ?? node.standIn;
+function shownBy(node: TileNode): Tile | undefined {
+  return node.tile ?? node.fallback;
 }

@@ -1,8 +1,8 @@
 import { MathUtils } from "three";
+import { element } from "../core/dom";
+import { SEAS, seaOf, wavesOf } from "../core/seas";
+import { KNOTS } from "../core/units";
 import type { Conditions, ConditionsChange } from "../service/types";
-import { element } from "./dom";
-import { SEAS, seaOf, wavesOf } from "./seas";
-import { KNOTS } from "./units";
 
 const POINTS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"];
 

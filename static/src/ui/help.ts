@@ -1,6 +1,6 @@
-import { type Binding, codesOf } from "../input/bindings";
+import { element } from "../core/dom";
 import type { Device } from "../input/input";
-import { element } from "./dom";
+import { type Binding, codesOf } from "../kinds/bindings";
 
 const HINTS = 3;
 const HINT_MILLISECONDS = 20_000;
@@ -13,12 +13,12 @@ const PAD_NAMES: Record<string, string> = {
 
 type Layout = Map<string, string>;
 
-/** The controls of the present role on the device in use: all in a sheet, and for a while the first few as a hint. */
+/** The controls of the present role on the device in use: all in a dialog, and for a while the first few as a hint. */
 export class Help {
   private readonly list = element("dl");
-  readonly sheet = element(
+  readonly dialog = element(
     "section",
-    { class: "sheet help panel", "aria-label": "Controls", hidden: "" },
+    { class: "dialog help panel", "aria-label": "Controls", hidden: "" },
     element("h2", {}, "Controls"),
     this.list,
   );

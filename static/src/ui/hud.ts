@@ -1,8 +1,8 @@
 import { MathUtils } from "three";
+import { element, setHidden, setText } from "../core/dom";
+import { scalesOf, signScale, type Units } from "../core/units";
 import type { Device } from "../input/input";
 import type { BodyType, Status } from "../service/types";
-import { element, setHidden, setText } from "./dom";
-import { scalesOf, signScale, type Units } from "./units";
 
 // In metres. Under this height every foot counts.
 const LOW_FLIGHT = 30;

@@ -1,4 +1,4 @@
-import { button, element, setHidden } from "./dom";
+import { button, element, setHidden } from "../core/dom";
 import { type IconName, icon } from "./icons";
 
 export interface MenuItem {

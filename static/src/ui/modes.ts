@@ -1,6 +1,6 @@
-import type { ModeOptions } from "../api";
+import type { ModeOptions } from "../api/view";
+import { button, element, setHidden } from "../core/dom";
 import type { BodyType, Kind, Mode, Status } from "../service/types";
-import { button, element, setHidden } from "./dom";
 import { type IconName, icon } from "./icons";
 
 export const MODES: [Mode, Kind | null, string][] = [

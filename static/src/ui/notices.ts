@@ -1,9 +1,9 @@
 import { MathUtils } from "three";
+import { element, setHidden, setText } from "../core/dom";
 import type { Tape } from "../service/types";
-import { element, setHidden, setText } from "./dom";
 
 const MESSAGE_MILLISECONDS = 8000;
-const NEWS_MILLISECONDS = 6000;
+const INFO_MILLISECONDS = 6000;
 const TAPE_NOTES = {
   recording: "Recording",
   full: "The recording is full: stop and save it",
@@ -13,7 +13,7 @@ const TAPE_NOTES = {
 /** Messages that pass, faults that stay until they are over, and the progress of the terrain. */
 export class Notices {
   private readonly message = alertBox();
-  private readonly news = element("div", { class: "news panel", role: "status", hidden: "" });
+  private readonly info = element("div", { class: "info panel", role: "status", hidden: "" });
   private readonly faults = { connection: alertBox(), graphics: alertBox() };
   private readonly paused = element("div", { class: "paused panel", role: "status", hidden: "" });
   private readonly tape = element("div", { class: "paused panel", role: "status", hidden: "" });
@@ -22,7 +22,7 @@ export class Notices {
     { class: "notices" },
     ...Object.values(this.faults),
     this.message,
-    this.news,
+    this.info,
     this.paused,
     this.tape,
   );
@@ -38,8 +38,8 @@ export class Notices {
   }
 
   /** Of what has happened as it should. */
-  showNews(text: string, milliseconds = NEWS_MILLISECONDS): void {
-    this.showPassing(this.news, text, milliseconds);
+  showInfo(text: string, milliseconds = INFO_MILLISECONDS): void {
+    this.showPassing(this.info, text, milliseconds);
   }
 
   showFault(subject: keyof Notices["faults"], text: string): void {
@@ -71,7 +71,7 @@ export class Notices {
   /** One at a time. */
   private showPassing(box: HTMLElement, text: string, milliseconds: number): void {
     clearTimeout(this.timer);
-    for (const each of [this.message, this.news]) setText(each, each === box ? text : "");
+    for (const each of [this.message, this.info]) setText(each, each === box ? text : "");
     if (text) this.timer = setTimeout(() => setText(box, ""), milliseconds);
   }
 }

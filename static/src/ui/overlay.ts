@@ -1,13 +1,13 @@
-import type { Box } from "../map/screen";
+import { element } from "../core/dom";
+import type { Box } from "../map/viewport";
 import type { Place } from "../service/types";
 import { Alignment } from "./alignment";
-import { element } from "./dom";
+import dialogs from "./styles/dialogs.css";
 import hud from "./styles/hud.css";
 import layout from "./styles/layout.css";
 import map from "./styles/map.css";
 import overlay from "./styles/overlay.css";
 import search from "./styles/search.css";
-import sheets from "./styles/sheets.css";
 import stamps from "./styles/stamps.css";
 import touch from "./styles/touch.css";
 
@@ -36,7 +36,7 @@ export class Overlay {
     private readonly onLayout: (width: number, height: number, covered: Box[]) => void,
   ) {
     const sheet = new CSSStyleSheet();
-    sheet.replaceSync([overlay, hud, search, sheets, stamps, map, touch, layout].join("\n"));
+    sheet.replaceSync([overlay, hud, search, dialogs, stamps, map, touch, layout].join("\n"));
     const root = this.host.attachShadow({ mode: "open" });
     root.adoptedStyleSheets = [sheet];
     root.append(this.frame);

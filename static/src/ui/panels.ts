@@ -1,21 +1,21 @@
-import type { ModeOptions, Settings } from "../api";
-import type { Location } from "../ellipsoid";
-import type { Binding } from "../input/bindings";
+import type { ModeOptions, Settings } from "../api/view";
+import { button, element, setHidden, setText } from "../core/dom";
+import type { Location } from "../core/ellipsoid";
+import { heightText, type Units } from "../core/units";
 import type { Device } from "../input/input";
-import type { Box } from "../map/screen";
+import type { Binding } from "../kinds/bindings";
+import type { Box } from "../map/viewport";
 import type { BodyType, Mode, Place, Position, Status, Tape } from "../service/types";
-import { button, element, setHidden, setText } from "./dom";
 import { Help } from "./help";
 import { Hud } from "./hud";
 import { Menu } from "./menu";
 import { MODES, ModeBar } from "./modes";
 import { Notices } from "./notices";
 import { Overlay } from "./overlay";
-import { type SavingListener, SavingSheet } from "./saving";
+import { SavingDialog, type SavingListener } from "./saving";
 import { SearchBox, type SearchListener } from "./search";
-import { type SettingsListener, SettingsSheet } from "./settings";
+import { SettingsDialog, type SettingsListener } from "./settings";
 import { Toolbar, type ToolbarListener } from "./toolbar";
-import { heightText, type Units } from "./units";
 
 export interface PanelsListener extends SavingListener, SearchListener, SettingsListener, ToolbarListener {
   /** It never rejects. */
@@ -28,7 +28,7 @@ export interface PanelsListener extends SavingListener, SearchListener, Settings
 }
 
 /** Elements whose owners are elsewhere. */
-export interface Guests {
+export interface HostedElements {
   layers: HTMLElement[];
   minimap: HTMLElement;
   palette: HTMLElement;
@@ -39,14 +39,14 @@ export interface Guests {
 export class Panels {
   readonly notices = new Notices();
   readonly menu = new Menu(() => this.overlay.focusCanvas());
-  readonly settings: SettingsSheet;
+  readonly settings: SettingsDialog;
   readonly search: SearchBox;
   /** Where the second feed is drawn. */
   readonly inset: HTMLElement;
   private readonly overlay: Overlay;
   private readonly hud = new Hud();
   private readonly help = new Help();
-  private readonly saving: SavingSheet;
+  private readonly saving: SavingDialog;
   private readonly modes: ModeBar;
   private readonly toolbar: Toolbar;
   private readonly position = element("p");
@@ -62,9 +62,9 @@ export class Panels {
   ) {
     this.overlay = new Overlay(canvas, place, listener.onLayout);
     this.search = new SearchBox(canvas, listener);
-    this.settings = new SettingsSheet(listener);
-    this.saving = new SavingSheet(place.name, listener);
-    this.toolbar = new Toolbar(this.saving.sheet, this.settings.sheet, this.help.sheet, listener, () =>
+    this.settings = new SettingsDialog(listener);
+    this.saving = new SavingDialog(place.name, listener);
+    this.toolbar = new Toolbar(this.saving.dialog, this.settings.dialog, this.help.dialog, listener, () =>
       this.menu.close(),
     );
     const onMode: PanelsListener["onMode"] = (mode, options) => {
@@ -91,7 +91,7 @@ export class Panels {
   }
 
   /** The order is that of the Tab key. */
-  arrange({ layers, minimap, palette, touch }: Guests, areShown: boolean): void {
+  arrange({ layers, minimap, palette, touch }: HostedElements, areShown: boolean): void {
     const { overlay, notices, hud, help, modes } = this;
     notices.panel.append(hud.warning);
     hud.dashboard.prepend(help.hint);
@@ -102,7 +102,7 @@ export class Panels {
       modes.bar,
       modes.picker,
       this.toolbar.bar,
-      element("div", { class: "side" }, this.saving.sheet, this.settings.sheet, help.sheet, palette),
+      element("div", { class: "side" }, this.saving.dialog, this.settings.dialog, help.dialog, palette),
       notices.panel,
       notices.progress,
       minimap,
@@ -164,7 +164,7 @@ export class Panels {
   }
 
   toggleHelp(): void {
-    this.toolbar.toggle(this.help.sheet);
+    this.toolbar.toggle(this.help.dialog);
   }
 
   dispose(): void {
@@ -174,7 +174,7 @@ export class Panels {
 
   /** It closes what is open, and then does nothing else, such as end a flight. */
   private escape(event: KeyboardEvent): void {
-    if (event.key !== "Escape" || !(this.menu.isOpen || this.toolbar.hasOpenSheet)) return;
+    if (event.key !== "Escape" || !(this.menu.isOpen || this.toolbar.hasOpenDialog)) return;
     event.stopImmediatePropagation();
     this.menu.close();
     this.toolbar.toggle(undefined);

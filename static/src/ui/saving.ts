@@ -1,6 +1,6 @@
-import type { Saves } from "../api";
+import type { Saves } from "../api/view";
+import { button, element } from "../core/dom";
 import type { Tape } from "../service/types";
-import { button, element } from "./dom";
 import { row } from "./settings";
 
 export interface SavingListener {
@@ -13,10 +13,10 @@ const TRACKS = { gpx: "GPX", geojson: "GeoJSON", csv: "CSV" } as const;
 // A browser needs the address only until the download has begun.
 const DOWNLOAD_MILLISECONDS = 30_000;
 
-/** The sheet that saves and loads a view, records it, and exports its track. */
-export class SavingSheet {
-  readonly sheet = element("section", {
-    class: "sheet saving panel",
+/** The dialog that saves and loads a view, records it, and exports its track. */
+export class SavingDialog {
+  readonly dialog = element("section", {
+    class: "dialog saving panel",
     "aria-label": "Save and load",
     hidden: "",
   });
@@ -45,7 +45,7 @@ export class SavingSheet {
     const tracks = Object.entries(TRACKS).map(([format, label]) =>
       saver(label, `track.${format}`, () => saves.track(format as keyof typeof TRACKS)),
     );
-    this.sheet.append(
+    this.dialog.append(
       element("h2", {}, "Save and load"),
       group(
         "Save",

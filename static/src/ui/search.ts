@@ -1,5 +1,5 @@
+import { element, setText } from "../core/dom";
 import type { SearchResult } from "../service/types";
-import { element, setText } from "./dom";
 import { icon } from "./icons";
 
 export interface SearchListener {

@@ -1,7 +1,7 @@
-import type { Settings } from "../api";
+import type { Settings } from "../api/view";
+import { button, element } from "../core/dom";
 import type { ConditionsChange } from "../service/types";
 import { ConditionsPanel } from "./conditions";
-import { button, element } from "./dom";
 import { TrafficButton } from "./traffic";
 
 export interface SettingsListener {
@@ -13,10 +13,10 @@ export interface SettingsListener {
 const QUALITIES = { auto: "Auto", low: "Low", medium: "Medium", high: "High" };
 const UNITS = { mixed: "Mixed", metric: "Metric", imperial: "Imperial" };
 
-/** The sheet of what the picture shows, and of the view's traffic and weather. */
-export class SettingsSheet {
-  readonly sheet = element("section", {
-    class: "sheet settings panel",
+/** The dialog of what the picture shows, and of the view's traffic and weather. */
+export class SettingsDialog {
+  readonly dialog = element("section", {
+    class: "dialog settings panel",
     "aria-label": "Settings",
     hidden: "",
   });
@@ -37,7 +37,7 @@ export class SettingsSheet {
     this.traffic = new TrafficButton(listener.onDensity);
     this.conditions = new ConditionsPanel(listener.onConditions);
     this.hour.oninput = () => listener.onSettings({ time: this.hour.valueAsNumber });
-    this.sheet.append(
+    this.dialog.append(
       element("h2", {}, "Settings"),
       row(
         "Time",

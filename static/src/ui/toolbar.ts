@@ -1,4 +1,4 @@
-import { button, element } from "./dom";
+import { button, element } from "../core/dom";
 import { type IconName, icon } from "./icons";
 
 export interface ToolbarListener {
@@ -6,7 +6,7 @@ export interface ToolbarListener {
   onMute(): void;
 }
 
-/** Pause, mute, and the buttons of the sheets, of which one is open at a time. */
+/** Pause, mute, and the buttons of the dialogs, of which one is open at a time. */
 export class Toolbar {
   readonly bar = element("div", { class: "toolbar panel", role: "group", "aria-label": "View" });
   private readonly pause: HTMLButtonElement;
@@ -39,17 +39,17 @@ export class Toolbar {
     this.showPaused(false);
   }
 
-  get hasOpenSheet(): boolean {
+  get hasOpenDialog(): boolean {
     return [...this.openers.keys()].some(({ hidden }) => !hidden);
   }
 
   /** Any other is closed. */
-  toggle(sheet: HTMLElement | undefined): void {
+  toggle(dialog: HTMLElement | undefined): void {
     for (const [own, opener] of this.openers) {
-      own.hidden = own !== sheet || !own.hidden;
+      own.hidden = own !== dialog || !own.hidden;
       opener.ariaExpanded = String(!own.hidden);
     }
-    if (this.hasOpenSheet) this.onOpen();
+    if (this.hasOpenDialog) this.onOpen();
   }
 
   showPaused(isPaused: boolean): void {

@@ -1,4 +1,4 @@
-import { element } from "./dom";
+import { element } from "../core/dom";
 
 // Cars for each kilometre of lane.
 const LEVELS = [

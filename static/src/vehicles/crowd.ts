@@ -1,12 +1,12 @@
 import { MathUtils, Matrix4, Quaternion, Vector3 } from "three";
-import { type Location, localFrame } from "../ellipsoid";
+import { type Location, localFrame } from "../core/ellipsoid";
 import type { Stage } from "../render/stage";
 import { type BodyType, type CrowdRow, type CrowdState, type Parts, PLAYER } from "../service/types";
 import { FINEST_ZOOM } from "../tiles/address";
 import type { Tileset } from "../tiles/tileset";
-import type { Body, Rider } from "./cast";
-import { Footing } from "./footing";
+import { GroundClamp } from "./ground-clamp";
 import { attitudeOf } from "./motion";
+import type { Body, Rider } from "./renderer";
 
 // In seconds: the longest that motion is guessed for, and the time in which a wrong guess fades.
 const [LONGEST_GUESS, CORRECTION_LAG] = [0.3, 0.12];
@@ -18,7 +18,7 @@ const JACKETS = ["#3d5a80", "#8a3b3b", "#4f6f52", "#30343b", "#b9a37e", "#6b4f8a
 export class Crowd {
   /** The parked cars whose bays are to be drawn empty. */
   absent = new Set<string>();
-  private movers = new Map<string, Mover>();
+  private remotes = new Map<string, RemoteBody>();
   private riders = new Map<string, Rider[]>();
 
   constructor(
@@ -28,12 +28,13 @@ export class Crowd {
   ) {}
 
   receive({ time, rows, riders, absent }: CrowdState): void {
-    const known = this.movers;
-    this.movers = new Map();
+    const known = this.remotes;
+    this.remotes = new Map();
     for (const row of rows) {
       const [id, typeId] = row;
       const type = this.types.get(typeId);
-      if (type && id !== PLAYER) this.movers.set(id, (known.get(id) ?? new Mover(type)).receive(row, time));
+      if (type && id !== PLAYER)
+        this.remotes.set(id, (known.get(id) ?? new RemoteBody(type)).receive(row, time));
     }
     this.riders = new Map();
     for (const [id, color, vehicle, seat] of riders) {
@@ -48,24 +49,24 @@ export class Crowd {
 
   /** At a time on the service's clock. */
   bodies(time: number, elapsed: number): Body[] {
-    return [...this.movers].flatMap(([id, mover]) => {
-      const { type, color, speed, location, parts, footing } = mover;
-      const matrix = mover.advance(time, elapsed).premultiply(this.stage.earthToScene);
+    return [...this.remotes].flatMap(([id, remote]) => {
+      const { type, color, speed, location, parts, clamp } = remote;
+      const matrix = remote.advance(time, elapsed).premultiply(this.stage.earthToScene);
       if (parts) {
         matrix.scale(new Vector3().setScalar(parts.scale ?? 1));
-        if (!speed && parts.grounded) footing.settle(matrix, location, this.tileset, type.kind === "car");
+        if (!speed && parts.grounded) clamp.settle(matrix, location, this.tileset, type.kind === "car");
         return [{ id, type, color, matrix, speed, parts, riders: this.ridersOf(id) }];
       }
       // Coarse tiles have no roads for ambient cars to be on.
       if ((this.tileset.tileAt(location)?.address.z ?? 0) < FINEST_ZOOM - 1) return [];
-      const wheelAngle = mover.odometer / (type.spec.wheelRadius ?? 1);
+      const wheelAngle = remote.odometer / (type.spec.wheelRadius ?? 1);
       return [{ id, type, color, matrix, speed, parts: { wheelAngle }, riders: driverOf(id, type) }];
     });
   }
 }
 
-class Mover {
-  readonly footing = new Footing();
+class RemoteBody {
+  readonly clamp = new GroundClamp();
   color: string | null = null;
   location!: Location;
   /** An ambient car has none. */

@@ -1,8 +1,8 @@
 import { Euler, MathUtils, Quaternion, Vector3 } from "three";
-import { type Location, moved } from "../ellipsoid";
+import { type Location, moved } from "../core/ellipsoid";
 import type { Attitude, State } from "../service/types";
 
-// In seconds: how long motion is guessed without news, and the most of a link's delay that is made up for.
+// In seconds: how long motion is guessed without a state, and the most of a link's delay that is made up for.
 const [LONGEST_GUESS, LONGEST_DELAY] = [0.25, 0.08];
 // In seconds: the lags of the drawn attitude, of a wrong guess's fading, of measured rates, and of the clock.
 const [ATTITUDE_LAG, CORRECTION_LAG, RATE_LAG, CLOCK_LAG] = [0.04, 0.08, 0.03, 0.4];

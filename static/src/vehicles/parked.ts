@@ -1,13 +1,13 @@
 import { Matrix4, Vector3 } from "three";
-import { localFrame } from "../ellipsoid";
+import { localFrame } from "../core/ellipsoid";
 import type { Stage } from "../render/stage";
 import type { Service } from "../service/service";
 import type { BodyType, LightCar } from "../service/types";
 import { type Address, FINEST_ZOOM } from "../tiles/address";
 import type { Tile } from "../tiles/tile";
 import type { Tileset } from "../tiles/tileset";
-import type { Body } from "./cast";
 import { attitudeOf } from "./motion";
+import type { Body } from "./renderer";
 
 const RETRY_MILLISECONDS = 4000;
 

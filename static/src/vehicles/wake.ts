@@ -1,7 +1,7 @@
 import { Vector3 } from "three";
 import { MOST_WAKES, WAKE_POINTS } from "../render/materials";
 import type { Stage } from "../render/stage";
-import type { Body } from "./cast";
+import type { Body } from "./renderer";
 
 // Seconds for which the foam of a boat of this many metres lasts. A longer hull's lasts longer.
 const [LIFETIME, LENGTH] = [4.5, 6.6];

@@ -1,5 +1,5 @@
-import type { ViewEvents } from "../api";
-import { checkChoice } from "../checks";
+import type { ViewEvents } from "../api/view";
+import { checkChoice } from "../core/checks";
 
 type Listeners = { [Type in keyof ViewEvents]: Set<(event: ViewEvents[Type]) => void> };
 

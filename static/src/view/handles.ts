@@ -1,5 +1,5 @@
 // `view.vehicles`, `actors`, `airfield`, `stamps` and `traffic`: the routes of those names, as methods.
-import type { Actors, Airfield, Stamps, Traffic, Vehicles } from "../api";
+import type { Actors, Airfield, Stamps, Traffic, Vehicles } from "../api/view";
 import type { Service } from "../service/service";
 import type { Status, TrafficSettings } from "../service/types";
 import type { Player } from "./player";

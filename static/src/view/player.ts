@@ -1,13 +1,13 @@
-import type { CameraOptions, Connection, FlightOptions, ModeOptions, OrbitSettings } from "../api";
+import type { CameraOptions, Connection, FlightOptions, ModeOptions, OrbitSettings } from "../api/view";
 import { checkOrbit, OrbitCamera } from "../cameras/orbit";
-import { checkChoice, checkNumber, given } from "../checks";
-import { earthPoint } from "../ellipsoid";
-import type { Picture } from "../picture";
+import { checkChoice, checkNumber, given } from "../core/checks";
+import { earthPoint } from "../core/ellipsoid";
+import { modeOf, startOf, vehicleOf } from "../kinds/starts";
+import type { SceneView } from "../scene/scene-view";
 import type { Service } from "../service/service";
 import { Stream } from "../service/stream";
 import type { Controls, Mode, State, Status, Tape } from "../service/types";
 import type { Events } from "./events";
-import { modeOf, startOf, vehicleOf } from "./starts";
 
 const ORBIT_AFTER_A_RIDE = { distance: 400, elevation: 0.33 };
 // In metres. An orbit this near the ground tells the service when it has strayed this far, so traffic follows it.
@@ -49,19 +49,19 @@ export class Player {
   constructor(
     private readonly id: string,
     private readonly routes: Service,
-    private readonly picture: Picture,
+    private readonly scene: SceneView,
     private readonly events: Events,
     private readonly listener: PlayerListener,
   ) {
     this.stream = new Stream(routes.socketUrl("stream"), {
       onState: (state, isPaused) => this.receive(state, isPaused),
-      onCrowd: (crowd) => picture.receiveCrowd(crowd),
+      onCrowd: (crowd) => scene.receiveCrowd(crowd),
       onConnection: (connection) => this.connect(connection),
     });
   }
 
   get status(): Status {
-    return this.picture.state.status;
+    return this.scene.state.status;
   }
 
   /** Whether a change is under way. */
@@ -78,7 +78,7 @@ export class Player {
     checkOrbit(options);
     const vehicle = [named, aircraft].find((choice) => typeof choice === "string");
     const body = () => {
-      const { camera } = this.picture;
+      const { camera } = this.scene;
       if (!(camera instanceof OrbitCamera) || rest.stamp) return { mode, vehicle, ...rest };
       const { latitude, longitude, heading } = camera.destination;
       const hasPosition = rest.latitude !== undefined || rest.longitude !== undefined;
@@ -108,21 +108,20 @@ export class Player {
   }: FlightOptions): Promise<{ arrival: Promise<boolean> }> {
     checkOrbit(settings);
     if (duration !== undefined) checkNumber("duration", duration, 0, LONGEST_FLIGHT);
-    const { picture } = this;
-    const destination = () =>
-      picture.camera instanceof OrbitCamera ? picture.camera.destination : undefined;
+    const { scene } = this;
+    const destination = () => (scene.camera instanceof OrbitCamera ? scene.camera.destination : undefined);
     const body = () => {
       const here =
         latitude === undefined && longitude === undefined ? destination() : { latitude, longitude };
-      const heading = settings.heading ?? (destination() ?? picture.shot).heading;
+      const heading = settings.heading ?? (destination() ?? scene.shot).heading;
       return { mode: "orbit", latitude: here?.latitude, longitude: here?.longitude, heading, force: true };
     };
     let arrival = Promise.resolve(true);
     await this.change("mode", body, (state) => {
-      const [start, { distance, elevation }] = [picture.shot, { ...destination(), ...given(settings) }];
+      const [start, { distance, elevation }] = [scene.shot, { ...destination(), ...given(settings) }];
       this.cutTo(state, given({ distance, elevation }));
       if (duration === 0 || matchMedia("(prefers-reduced-motion)").matches) return;
-      if (picture.camera instanceof OrbitCamera) arrival = picture.camera.flyFrom(start, duration);
+      if (scene.camera instanceof OrbitCamera) arrival = scene.camera.flyFrom(start, duration);
     });
     return { arrival };
   }
@@ -146,7 +145,7 @@ export class Player {
   /** Tell the service where an orbit's camera is, so that a save holds it. */
   async noteOrbit(): Promise<void> {
     await this.enqueue(async () => {
-      const { camera } = this.picture;
+      const { camera } = this.scene;
       if (!(camera instanceof OrbitCamera) || this.tape === "replaying") return;
       const { latitude, longitude, heading, distance, elevation } = camera.destination;
       const body = { mode: "orbit", latitude, longitude, heading, orbit: { distance, elevation } };
@@ -171,7 +170,7 @@ export class Player {
       try {
         const status = await this.routes.send<Status>("POST", route, body());
         this.listener.onOutcome();
-        const shown = withheld.state ?? this.picture.state;
+        const shown = withheld.state ?? this.scene.state;
         // The stream may have brought this change already, and later ones.
         const isKnown = status.time < shown.status.time;
         const state = isKnown
@@ -181,9 +180,9 @@ export class Player {
             : atRest(status);
         if (cut) cut(state);
         else if (!isSameSeat(state.status, this.status)) this.cutTo(state);
-        else this.picture.receive({ ...shown, status: state.status });
+        else this.scene.receive({ ...shown, status: state.status });
         this.withheld = undefined;
-        await this.picture.loadModels();
+        await this.scene.loadModels();
         return status;
       } finally {
         this.withheld = undefined;
@@ -198,15 +197,15 @@ export class Player {
 
   /** Call each frame. */
   update(): void {
-    const { picture } = this;
-    const { camera } = picture;
-    picture.delay = this.stream.roundTrip / 2;
+    const { scene } = this;
+    const { camera } = scene;
+    scene.delay = this.stream.roundTrip / 2;
     if (!(camera instanceof OrbitCamera) || camera.isMoving || this.queued || this.connection !== "open")
       return;
     const { latitude, longitude, distance } = camera.shot;
     const spot = `${latitude.toFixed(3)} ${longitude.toFixed(3)}`;
     if (this.tape === "replaying") return;
-    if (distance > SEES_TRAFFIC || spot === this.toldOf || picture.scenery.tileset.pending) return;
+    if (distance > SEES_TRAFFIC || spot === this.toldOf || scene.scenery.tileset.pending) return;
     this.toldOf = spot;
     if (earthPoint(camera.focus).distanceTo(earthPoint(this.status)) >= STRAY) this.noteOrbit();
   }
@@ -243,7 +242,7 @@ export class Player {
     if (isHandedOver) this.listener.onHandOver();
     // A state from before a change can still be on its way when the reply to the change has come.
     if (status.time < shown.time || (status.time === shown.time && !isPaused)) return;
-    if (isSameSeat(status, shown)) this.picture.receive(state);
+    if (isSameSeat(status, shown)) this.scene.receive(state);
     else if (this.withheld) this.withheld.state = state;
     else this.cutTo(state);
     // Likewise one from before a pause, or its end.
@@ -267,23 +266,23 @@ export class Player {
   private pause(isPaused: boolean): void {
     if (isPaused === this.isPaused) return;
     this.isPaused = isPaused;
-    this.picture.setPaused(isPaused);
+    this.scene.setPaused(isPaused);
     this.events.emit("pause", isPaused);
   }
 
   private cutTo(state: State, orbit: OrbitSettings = {}): void {
-    const [{ picture }, before, { status }] = [this, this.status, state];
-    if (!picture.type?.arcade) this.wayBack = this.wayHere();
+    const [{ scene }, before, { status }] = [this, this.status, state];
+    if (!scene.type?.arcade) this.wayBack = this.wayHere();
     if (before.kind) this.left = before.seat ? before : undefined;
-    picture.cutTo(state, { ...ORBIT_AFTER_A_RIDE, ...orbit });
-    picture.loadModels().catch(this.listener.onOutcome);
+    scene.cutTo(state, { ...ORBIT_AFTER_A_RIDE, ...orbit });
+    scene.loadModels().catch(this.listener.onOutcome);
     this.listener.onCut();
     if (!isSameSeat(status, before))
       this.events.emit("mode", { mode: modeOf(status), vehicle: vehicleOf(status) ?? null });
   }
 
   private wayHere(): [Mode, ModeOptions] {
-    const [{ camera }, { status }] = [this.picture, this];
+    const [{ camera }, { status }] = [this.scene, this];
     if (camera instanceof OrbitCamera) {
       const { altitude: _, ...orbit } = camera.destination;
       return ["orbit", { ...orbit, elevation: Math.max(orbit.elevation, 0) }];

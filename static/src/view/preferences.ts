@@ -1,5 +1,5 @@
-import type { Settings } from "../api";
-import { checkChoice, checkNumber, given } from "../checks";
+import type { Settings } from "../api/view";
+import { checkChoice, checkNumber, given } from "../core/checks";
 import type { Stage } from "../render/stage";
 
 export const DEFAULT_SETTINGS: Settings = {

@@ -1,19 +1,19 @@
 import { Vector2 } from "three";
-import type { Connection, ModeOptions, Saves, Stamps, Traffic } from "../api";
-import type { Command } from "../input/bindings";
+import type { Connection, ModeOptions, Saves, Stamps, Traffic } from "../api/view";
 import { Input } from "../input/input";
+import type { Command } from "../kinds/bindings";
+import { modeOf, startOf } from "../kinds/starts";
 import { Annotations } from "../map/annotations";
-import type { Picture } from "../picture";
+import type { SceneView } from "../scene/scene-view";
 import type { Conditions, ConditionsChange, Mode, SearchResult } from "../service/types";
-import { type Pick, StampEditor } from "../stamps/editor";
 import { Panels } from "../ui/panels";
 import { describe } from "../ui/search";
+import { type PickResult, StampEditor } from "../ui/stamp-editor";
 import type { Events } from "./events";
-import { newsOf } from "./news";
+import { describeModeChange } from "./mode-change";
 import type { Player } from "./player";
 import type { Preferences } from "./preferences";
-import { modeOf, startOf } from "./starts";
-import type { Setting } from "./view";
+import type { ViewContext } from "./view";
 
 // In metres. A search result is seen whole, but with its surroundings and from within the haze.
 const [NEAREST_RESULT, FARTHEST_RESULT] = [600, 12_000];
@@ -32,8 +32,8 @@ const GRAPHICS_NOTE =
   "The browser has reset its graphics. If the picture does not come back, reload the page.";
 
 /** What the user's acts are passed on to. */
-export interface Parts {
-  picture: Picture;
+export interface ViewParts {
+  scene: SceneView;
   player: Player;
   preferences: Preferences;
   events: Events;
@@ -57,17 +57,17 @@ export class Presenter {
   private readAt = 0;
 
   constructor(
-    private readonly setting: Setting,
-    private readonly parts: Parts,
+    private readonly context: ViewContext,
+    private readonly parts: ViewParts,
   ) {
-    const { canvas, service, stage, place, world } = setting;
-    const { picture, player, preferences, events } = parts;
+    const { canvas, service, stage, place, world } = context;
+    const { scene, player, preferences, events } = parts;
     const types = [...world.types.values()].filter(({ kind }) => kind !== "walker");
-    this.annotations = new Annotations(stage, service, picture, place.hasSea, {
+    this.annotations = new Annotations(stage, service, scene, place.hasSea, {
       onMarker: (marker) => events.emit("marker", marker),
       onMapClick: (position) => player.status.kind ?? player.flyTo(position).catch(ignore),
     });
-    const { screen, labels, markers, minimap } = this.annotations;
+    const { viewport, labels, markers, minimap } = this.annotations;
     this.panels = new Panels(canvas, place, types, {
       find: (q, signal) => service.get(`api/search?${new URLSearchParams({ q })}`, signal),
       go: (result) => this.lookAt(result),
@@ -78,11 +78,11 @@ export class Presenter {
       onConditions: (change) => parts.setConditions(change).catch(this.report),
       saves: parts.saves,
       onSaving: this.report,
-      onPause: () => this.obey("pause"),
-      onMute: () => this.obey("mute"),
-      onPrompt: () => this.obey("door"),
-      onSwap: () => this.obey("swap"),
-      onLayout: (width, height, covered) => screen.lay(width, height, covered),
+      onPause: () => this.runCommand("pause"),
+      onMute: () => this.runCommand("mute"),
+      onPrompt: () => this.runCommand("door"),
+      onSwap: () => this.runCommand("swap"),
+      onLayout: (width, height, covered) => viewport.lay(width, height, covered),
     });
     const { panels } = this;
     this.editor = new StampEditor(types, parts.stamps, panels.menu, {
@@ -90,15 +90,15 @@ export class Presenter {
       onError: this.report,
       onDone: () => canvas.focus({ preventScroll: true }),
     });
-    this.input = new Input(canvas, picture, {
+    this.input = new Input(canvas, scene, {
       onControls: (controls) => player.steer(controls),
-      onCommand: (command) => this.obey(command),
+      onCommand: (command) => this.runCommand(command),
       onClick: (x, y) => this.click(x, y),
       onDrag: () => panels.menu.close(),
       onChange: (bindings, device) => panels.showControls(bindings, device),
     });
-    const guests = { minimap: minimap.panel, palette: this.editor.panel, touch: this.input.touch.panel };
-    panels.arrange({ layers: [labels.layer, markers.layer], ...guests }, setting.hasPanels);
+    const hosted = { minimap: minimap.panel, palette: this.editor.panel, touch: this.input.touch.panel };
+    panels.arrange({ layers: [labels.layer, markers.layer], ...hosted }, context.hasPanels);
     this.watchSolvers().catch(ignore);
     this.listen();
     this.showRole();
@@ -114,7 +114,7 @@ export class Presenter {
   };
 
   showRole(): void {
-    const { state, type } = this.parts.picture;
+    const { state, type } = this.parts.scene;
     this.panels.showRole(state.status, type);
     this.editor.isEnabled = !state.status.kind;
     this.input.adopt();
@@ -123,35 +123,34 @@ export class Presenter {
 
   showSettings(): void {
     const settings = this.parts.preferences.current;
-    this.parts.picture.sound.muted = settings.muted;
-    this.panels.showSettings(settings, this.setting.stage.hour);
+    this.parts.scene.sound.muted = settings.muted;
+    this.panels.showSettings(settings, this.context.stage.hour);
     this.annotations.showSettings(settings);
   }
 
   /** At so many pixels from the canvas's top left. */
-  pick(x: number, y: number): Pick {
-    const { clientWidth, clientHeight } = this.setting.canvas;
-    return this.parts.picture.pick(new Vector2((2 * x) / clientWidth - 1, 1 - (2 * y) / clientHeight));
+  pick(x: number, y: number): PickResult {
+    const { clientWidth, clientHeight } = this.context.canvas;
+    return this.parts.scene.pick(new Vector2((2 * x) / clientWidth - 1, 1 - (2 * y) / clientHeight));
   }
 
   /** Call after the picture is drawn, so that nothing reads the layout after this has written to the page. */
   update(elapsed: number): void {
-    const { picture } = this.parts;
+    const { scene } = this.parts;
     this.annotations.update(elapsed);
-    if (performance.now() - this.readAt < READING_MILLISECONDS || !this.setting.hasPanels) return;
+    if (performance.now() - this.readAt < READING_MILLISECONDS || !this.context.hasPanels) return;
     this.readAt = performance.now();
-    const { arrivals, pending, failure } = picture.scenery.tileset;
+    const { arrivals, pending, failure } = scene.scenery.tileset;
     // Without a connection every tile fails, and that has been said.
-    const note =
-      (picture.isConnected && failure) || (this.isPreparing ? "Preparing the vehicles" : undefined);
+    const note = (scene.isConnected && failure) || (this.isPreparing ? "Preparing the vehicles" : undefined);
     this.panels.notices.showProgress(arrivals, pending, note);
-    this.panels.showReadings(picture.subject, picture.state.status, picture.type);
+    this.panels.showReadings(scene.subject, scene.state.status, scene.type);
   }
 
   /** A service's very first start compiles them, and no mode but orbit starts until it has. */
   private async watchSolvers(): Promise<void> {
     try {
-      while ((await this.setting.service.get<{ preparing: boolean }>("api/health")).preparing) {
+      while ((await this.context.service.get<{ preparing: boolean }>("api/health")).preparing) {
         this.isPreparing = true;
         await new Promise((resolve) => setTimeout(resolve, HEALTH_MILLISECONDS));
       }
@@ -166,16 +165,16 @@ export class Presenter {
   }
 
   private listen(): void {
-    const [{ canvas }, { events, picture }, { signal }] = [this.setting, this.parts, this.abort];
+    const [{ canvas }, { events, scene }, { signal }] = [this.context, this.parts, this.abort];
     const showFault = (subject: "connection" | "graphics", text: string) => {
       this.panels.notices.showFault(subject, text);
       if (text) events.emit("message", { text });
     };
-    picture.models.onProblem = (message) => this.report(new Error(message));
+    scene.models.onProblem = (message) => this.report(new Error(message));
     events.on("pause", (isPaused) => this.panels.showPaused(isPaused));
     events.on("tape", (tape) => this.panels.showTape(tape));
     events.on("connection", (connection) => {
-      picture.isConnected = connection === "open";
+      scene.isConnected = connection === "open";
       showFault("connection", CONNECTION_NOTES[connection]);
     });
     canvas.addEventListener("webglcontextlost", () => showFault("graphics", GRAPHICS_NOTE), { signal });
@@ -193,7 +192,7 @@ export class Presenter {
     this.panels.menu.close();
     if (this.parts.player.status.kind) return;
     const pick = this.pick(x, y);
-    const { hasPanels } = this.setting;
+    const { hasPanels } = this.context;
     if ((hasPanels && this.editor.click(pick, x, y)) || !pick.surface) return;
     // A click beside a menu only puts it away.
     if (hasPanels && !this.hadMenu) this.panels.offerModes(x, y, pick.surface);
@@ -202,12 +201,12 @@ export class Presenter {
 
   /** Someone who picks a mode means to go, so that ends a pause. An orbit draws back from the vehicle. */
   private async enter(mode: Mode, options: ModeOptions = {}): Promise<void> {
-    const { player, picture } = this.parts;
-    const [before, { latitude, longitude }] = [player.status, { ...picture.subject, ...options }];
+    const { player, scene } = this.parts;
+    const [before, { latitude, longitude }] = [player.status, { ...scene.subject, ...options }];
     try {
       if (mode === "orbit") await player.startFlight({});
       else await player.setMode(mode, { ...options, force: true });
-      this.panels.notices.showNews(newsOf(before, player.status, { latitude, longitude }));
+      this.panels.notices.showInfo(describeModeChange(before, player.status, { latitude, longitude }));
       if (player.isPaused && mode !== "orbit") await player.setPaused(false);
     } catch {
       // The player has reported it.
@@ -227,11 +226,11 @@ export class Presenter {
     const distance = Math.min(Math.max(span, NEAREST_RESULT), FARTHEST_RESULT);
     this.panels.menu.close();
     await this.parts.player.startFlight({ latitude, longitude, distance, elevation: RESULT_ELEVATION });
-    this.panels.notices.showNews(describe(result));
+    this.panels.notices.showInfo(describe(result));
   }
 
-  private obey(command: Command): void {
-    const { player, picture, preferences } = this.parts;
+  private runCommand(command: Command): void {
+    const { player, scene, preferences } = this.parts;
     const otherView = () => ({ view: player.status.view === "chase" ? "cockpit" : "chase" });
     const acts: Partial<Record<Command, () => unknown>> = {
       help: () => this.panels.toggleHelp(),
@@ -244,7 +243,7 @@ export class Presenter {
       door: () => player.isBusy || this.parts.onDoor().catch(ignore),
       end: () => player.endFlight().catch(ignore),
       missile: () => player.isPaused || this.parts.fireMissile().catch(this.report),
-      swap: () => Object.assign(picture, { isSwapped: !picture.isSwapped }),
+      swap: () => Object.assign(scene, { isSwapped: !scene.isSwapped }),
     };
     (acts[command] ?? (() => this.enter(command as Mode)))();
   }

@@ -1,5 +1,5 @@
-import type { Saves } from "../api";
-import { checkChoice } from "../checks";
+import type { Saves } from "../api/view";
+import { checkChoice } from "../core/checks";
 import type { Service } from "../service/service";
 import type { Player } from "./player";
 

@@ -1,25 +1,25 @@
-import type { CameraState, EarthView, OrbitSettings, Settings } from "../api";
-import { toEarth } from "../cameras/sight";
-import { Picture, type World } from "../picture";
+import type { CameraState, EarthView, OrbitSettings, Settings } from "../api/view";
+import { toEarth } from "../render/sight";
 import type { Stage } from "../render/stage";
-import type { Scenery } from "../scenery";
+import { type SceneContent, SceneView } from "../scene/scene-view";
+import type { Scenery } from "../scenery/scenery";
 import type { Service } from "../service/service";
 import type { Conditions, Place, Status, TrafficSettings } from "../service/types";
 import { Events } from "./events";
+import { FrameLoop } from "./frame-loop";
 import { actorsOf, airfieldOf, stampsOf, trafficOf, vehiclesOf } from "./handles";
-import { Loop } from "./loop";
 import { atRest, Player } from "./player";
 import { Preferences } from "./preferences";
 import { ignore, Presenter } from "./presenter";
 import { savesOf } from "./saves";
 
-export interface Setting {
+export interface ViewContext {
   canvas: HTMLCanvasElement;
   service: Service;
   stage: Stage;
   scenery: Scenery;
   place: Place;
-  world: World;
+  world: SceneContent;
   id: string;
   status: Status;
   orbit: OrbitSettings;
@@ -31,32 +31,32 @@ export interface Setting {
 }
 
 /** Joins the service's view, the picture and the user's side of it, and gives the host its handle on them. */
-export function createView(setting: Setting): EarthView {
-  const { service, stage, world, id, lifetime } = setting;
+export function createView(context: ViewContext): EarthView {
+  const { service, stage, world, id, lifetime } = context;
   const routes = service.under(`api/views/${id}`);
   const events = new Events();
-  const picture = new Picture(
+  const scene = new SceneView(
     stage,
-    setting.scenery,
+    context.scenery,
     service,
     routes,
     world,
-    atRest(setting.status),
-    setting.orbit,
+    atRest(context.status),
+    context.orbit,
   );
-  picture.airfield.onChange = (plan) =>
+  scene.airfield.onChange = (plan) =>
     events.emit(
       "airfield",
       plan && { latitude: plan.latitude, longitude: plan.longitude, heading: plan.heading },
     );
-  const player = new Player(id, routes, picture, events, {
+  const player = new Player(id, routes, scene, events, {
     onCut: () => presenter.showRole(),
     onLoad: () => showSurroundings(),
     onHandOver: () => presenter.input.resend(),
     onState: () => presenter.input.follow(),
     onOutcome: (error) => presenter.report(error),
   });
-  const preferences = new Preferences(setting.settings, stage, () => {
+  const preferences = new Preferences(context.settings, stage, () => {
     presenter.showSettings();
     events.emit("settings", { ...preferences.current });
   });
@@ -78,7 +78,7 @@ export function createView(setting: Setting): EarthView {
   const saves = savesOf(service, routes, player);
   const parts = {
     saves,
-    picture,
+    scene,
     player,
     preferences,
     events,
@@ -88,7 +88,7 @@ export function createView(setting: Setting): EarthView {
     fireMissile,
     onDoor,
   };
-  const presenter: Presenter = new Presenter(setting, parts);
+  const presenter: Presenter = new Presenter(context, parts);
   const showSurroundings = () => {
     traffic.settings().then(showTraffic, ignore);
     routes.get<Conditions>("conditions").then(showConditions, ignore);
@@ -97,9 +97,9 @@ export function createView(setting: Setting): EarthView {
 
   const camera = (): CameraState => {
     const position = toEarth(stage, stage.camera.position).toArray();
-    return { ...picture.shot, feed: picture.feed, fov: stage.camera.fov, position };
+    return { ...scene.shot, feed: scene.feed, fov: stage.camera.fov, position };
   };
-  const loop = new Loop(setting, picture, player, presenter, () => events.emit("camera", camera()));
+  const loop = new FrameLoop(context, scene, player, presenter, () => events.emit("camera", camera()));
   const { signal } = lifetime;
   const onHide = () => addEventListener("pageshow", player.sleep(), { signal, once: true });
   addEventListener("pagehide", onHide, { signal });
@@ -107,7 +107,7 @@ export function createView(setting: Setting): EarthView {
   const isRecording = () => player.tape === "recording" || player.tape === "full";
   addEventListener("beforeunload", (event) => isRecording() && event.preventDefault(), { signal });
   signal.addEventListener("abort", () => {
-    for (const part of [events, loop, player, presenter, preferences, picture]) part.dispose();
+    for (const part of [events, loop, player, presenter, preferences, scene]) part.dispose();
   });
 
   return {
@@ -142,8 +142,8 @@ export function createView(setting: Setting): EarthView {
     conditions: () => routes.get("conditions"),
     setConditions,
     drawnWaterHeights: (positions) => ({
-      time: picture.time,
-      heights: picture.scenery.drawnWaterHeights(positions),
+      time: scene.time,
+      heights: scene.scenery.drawnWaterHeights(positions),
     }),
     whenLoaded: () => loop.whenLoaded(),
     render: () => loop.render(),

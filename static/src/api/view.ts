@@ -1,0 +1,291 @@
+// The module's public types. The build joins this file and the service's types into `earth-view.d.ts`.
+import type {
+  AirfieldStatus,
+  Behaviour,
+  Camera,
+  Conditions,
+  ConditionsChange,
+  Controls,
+  LightCar,
+  Mode,
+  Position,
+  Saved,
+  Stamp,
+  Start,
+  Status,
+  Tape,
+  TrafficSettings,
+  Water,
+} from "../service/types";
+
+/** Puts a view on a canvas. Rejects with the cause, such as a browser without WebGL 2. */
+export declare function mountEarthView(options: MountOptions): Promise<EarthView>;
+
+export interface MountOptions extends Partial<Settings> {
+  canvas: HTMLCanvasElement;
+  /** Where the view starts, in orbit. By default it is the place's home. */
+  camera?: CameraOptions;
+  /** Start at the edge of the data if `camera` lies up to 5 km beyond it, which is otherwise refused. */
+  clamp?: boolean;
+  water?: Water;
+  wind?: [east: number, south: number];
+  traffic?: Partial<TrafficSettings>;
+  /** False hides the search box, the buttons, the instruments and the notices. The data's credit stays. */
+  panels?: boolean;
+  /** With `demand`, nothing is drawn until `render` is called. */
+  render?: "continuous" | "demand";
+  /** By default, the service that this module came from. */
+  server?: string | URL;
+  /** That of a service which was started with `--token`. */
+  token?: string;
+}
+
+export interface Settings {
+  quality: "low" | "medium" | "high" | "auto";
+  /** Local solar hours from 0 to 24 on a summer day, an instant, or the sun as it moves now. */
+  time: number | Date | "now";
+  /** `mixed` is metric on land, and knots and feet at sea and in the air. */
+  units: "mixed" | "metric" | "imperial";
+  /** Whether towns, lakes and peaks are named. */
+  labels: boolean;
+  muted: boolean;
+}
+
+export interface OrbitSettings {
+  heading?: number;
+  /** Metres from the point that the camera looks at. */
+  distance?: number;
+  /** Radians above the horizon, as seen from that point. */
+  elevation?: number;
+}
+
+/** What is left out stays as it is. */
+export interface CameraOptions extends Partial<Position>, OrbitSettings {}
+
+export interface FlightOptions extends CameraOptions {
+  /** In seconds. By default it goes by the distance. */
+  duration?: number;
+}
+
+/** The position is that of the point, or the vehicle, that the camera is on. */
+export interface CameraState extends Position, Required<OrbitSettings> {
+  altitude: number;
+  /** `orbit`, `chase`, `cockpit` or `observer`. */
+  feed: string;
+  /** In degrees. */
+  fov: number;
+  /** Of the camera itself, in Earth-centred metres. */
+  position: number[];
+}
+
+export interface ModeOptions extends CameraOptions {
+  /** A type's id, or true for the mode's default. */
+  vehicle?: string | true;
+  /** The same as `vehicle`. */
+  aircraft?: string | true;
+  /** Of a flight. A start on the ground is then on the very spot, on the surface at that height. */
+  altitude?: number;
+  speed?: number;
+  power?: number;
+  /** False starts cold on the nearest mapped runway or helipad. */
+  airborne?: boolean;
+  /** Start cold on the practice airfield, which is raised here unless it is near. */
+  airfield?: boolean;
+  /** The id of a stamp to fly from, which sets the type, the position and the scale. */
+  stamp?: string;
+  scale?: number;
+  /** Leave a vehicle that is moving or airborne. */
+  force?: boolean;
+}
+
+export type Connection = "open" | "lost" | "closed";
+
+/** What each event passes to its listeners. */
+export interface ViewEvents {
+  /** The player has another mode, vehicle or seat. `vehicle` is a type's id. */
+  mode: { mode: Mode; vehicle: string | null };
+  /** At most once a frame, when it has moved. */
+  camera: CameraState;
+  /** Up to 60 times a second. */
+  status: Status;
+  /** What the view tells its user: a refusal, a lost connection, lost graphics. */
+  message: { text: string };
+  connection: Connection;
+  pause: boolean;
+  /** A recording or a replay has begun or ended. */
+  tape: Tape;
+  settings: Settings;
+  /** This page has set them, or has loaded a save. */
+  conditions: Conditions;
+  traffic: TrafficSettings;
+  /** The middle and the heading of the practice airfield, when that is raised or removed. */
+  airfield: Required<Start> | null;
+  /** On the ground, in orbit. */
+  click: Position & { altitude: number };
+  /** A marker was clicked. */
+  marker: Marker;
+}
+
+export interface EarthView {
+  /** The view's id in the service's routes. */
+  readonly id: string;
+  readonly paused: boolean;
+  readonly vehicles: Vehicles;
+  readonly actors: Actors;
+  readonly airfield: Airfield;
+  readonly stamps: Stamps;
+  readonly traffic: Traffic;
+  readonly markers: Markers;
+  readonly saves: Saves;
+  /** Returns a function that removes the listener. */
+  on<Type extends keyof ViewEvents>(type: Type, listener: (event: ViewEvents[Type]) => void): () => void;
+  vehicleStatus(): Status;
+  /** Start near what the camera looks at, or at the position given. A refusal is shown, and changes nothing. */
+  setMode(mode: Mode, options?: ModeOptions): Promise<Status>;
+  /** Look through the player's eyes, or from behind. */
+  setView(view: Camera): Promise<Status>;
+  /** Start afresh near here: in the nearest lane, on open water, or in the air. */
+  recover(): Promise<Status>;
+  fireMissile(): Promise<Status>;
+  camera(): CameraState;
+  /** Leave any vehicle and glide to an orbit. Resolves to true on arrival, or to false if it was cut short. */
+  flyTo(options: FlightOptions): Promise<boolean>;
+  /** Leave any vehicle and cut to an orbit. */
+  jumpTo(options: CameraOptions): Promise<void>;
+  /** The surface at so many CSS pixels from the canvas's top left, or null for the sky. */
+  pick(x: number, y: number): (Position & { altitude: number }) | null;
+  /** Stops the view's clock on the service. The camera stays free. */
+  setPaused(paused: boolean): Promise<void>;
+  settings(): Settings;
+  setQuality(quality: Settings["quality"]): void;
+  setTime(time: Settings["time"]): void;
+  setUnits(units: Settings["units"]): void;
+  setLabels(labels: boolean): void;
+  setMuted(muted: boolean): void;
+  conditions(): Promise<Conditions>;
+  /** What is left out keeps its value. */
+  setConditions(change: ConditionsChange): Promise<Conditions>;
+  /** The heights of the displaced water, read back from the shader, and the time that it shows. */
+  drawnWaterHeights(positions: Position[]): { time: number; heights: number[] };
+  /** Resolves once every tile, model and name that the camera needs has come or failed. */
+  whenLoaded(): Promise<void>;
+  /** Draw now, and say what that took. Only a view mounted with `render: "demand"` needs it. */
+  render(): { drawCalls: number; triangles: number };
+  /** Frees everything, and closes the view on the service. The canvas can be mounted again. */
+  dispose(): void;
+}
+
+export interface Saves {
+  /** The view's whole state, without the stamps. */
+  snapshot(): Promise<Saved>;
+  stamps(): Promise<Saved>;
+  startRecording(): Promise<void>;
+  stopRecording(): Promise<Saved>;
+  /** Restore a snapshot, replay a recording, or add saved stamps to the place's. A refusal changes nothing. */
+  load(saved: Saved | Blob): Promise<void>;
+  /** Where the player has been. */
+  track(format: "gpx" | "geojson" | "csv"): Promise<string>;
+}
+
+export interface MarkerOptions extends Position {
+  /** By default it stands on the ground. */
+  altitude?: number;
+  /** Shown as text. */
+  label?: string;
+  /** Any CSS colour. */
+  color?: string;
+}
+
+export interface Marker extends MarkerOptions {
+  id: string;
+}
+
+/** Pins over the picture and on the minimap. They belong to this page, and the service knows nothing of them. */
+export interface Markers {
+  /** Returns its id. */
+  add(options: MarkerOptions): string;
+  change(id: string, changes: Partial<MarkerOptions>): void;
+  list(): Marker[];
+  remove(id: string): void;
+  clear(): void;
+}
+
+export interface ActorOptions extends Start {
+  /** Picks the level: the highest surface at or under it. */
+  altitude?: number;
+  /** As `#rrggbb`. */
+  color?: string;
+}
+
+export interface SpawnOptions extends ActorOptions {
+  type: string;
+}
+
+export interface SpawnNearOptions extends Omit<SpawnOptions, "altitude"> {
+  avoid?: (Position & { radius?: number })[];
+}
+
+export interface BoardOptions {
+  seat?: string;
+  /** Skip the walk and the checks. */
+  force?: boolean;
+}
+
+export interface Vehicles {
+  /** Put a vehicle exactly there. Resolves to its id. */
+  spawn(options: SpawnOptions): Promise<string>;
+  /** On the nearest clear ground under open sky. */
+  spawnNear(options: SpawnNearOptions): Promise<string>;
+  /** Resolves once the terrain is there and the vehicle on it, or rejects with why it could not be placed. */
+  whenPlaced(id: string): Promise<Status>;
+  status(id: string): Promise<Status>;
+  list(): Promise<Status[]>;
+  control(id: string, controls: Controls): Promise<Controls>;
+  /** Fail or repair an aircraft's engine. */
+  setEngineFailed(id: string, engine: string, failed?: boolean): Promise<Status>;
+  /** Its riders are set down. */
+  remove(id: string): Promise<void>;
+  /** Seat the player, by default in the vehicle in reach. One that is out of reach is walked to first. */
+  board(id?: string, options?: BoardOptions): Promise<Status>;
+  /** Get the player out of a vehicle that stands still. */
+  alight(): Promise<Status>;
+  /** Put the player on foot, without the checks of `alight`. */
+  release(): Promise<Status>;
+}
+
+export interface Actors {
+  /** Stand a person there. Resolves to the id. */
+  spawn(options: ActorOptions): Promise<string>;
+  status(id: string): Promise<Status>;
+  list(): Promise<Status[]>;
+  remove(id: string): Promise<void>;
+  setBehaviour(id: string, behaviour: Behaviour): Promise<Status>;
+}
+
+export interface Airfield {
+  /** Centred on a point, by default the view's, in place of any earlier one. */
+  build(options?: Partial<Start>): Promise<AirfieldStatus>;
+  status(): Promise<AirfieldStatus>;
+  remove(): Promise<void>;
+}
+
+export interface StampOptions extends Start {
+  type: string;
+  scale?: number;
+  color?: string;
+}
+
+/** They belong to the service, and every view sees them. */
+export interface Stamps {
+  add(options: StampOptions): Promise<Stamp>;
+  list(): Promise<Stamp[]>;
+  change(id: string, changes: Partial<Omit<StampOptions, "type">>): Promise<Stamp>;
+  remove(id: string): Promise<void>;
+}
+
+export interface Traffic {
+  settings(): Promise<TrafficSettings>;
+  /** The traffic starts over. A density of 0 turns it off. */
+  set(changes: Partial<TrafficSettings>): Promise<TrafficSettings>;
+  cars(): Promise<LightCar[]>;
+}

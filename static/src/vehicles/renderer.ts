@@ -1,0 +1,158 @@
+import { Frustum, Group, Matrix4, Sphere, Vector3 } from "three";
+import { impostor } from "../models/impostor";
+import { InstancedModel } from "../models/instanced-model";
+import type { Models } from "../models/models";
+import { rigOf } from "../models/rig";
+import type { Stage } from "../render/stage";
+import type { BodyType, Parts, PersonType } from "../service/types";
+import { type AnimationState, bind, PERSON_JOINTS, sit, walk } from "./animation";
+
+// In metres: how far a car's full model and its stand-in are worth drawing, and how far out of sight a
+// shadow can come from.
+const [FULL_DETAIL, SOME_DETAIL, SHADOW_REACH] = [60, 300, 4];
+// What is farther off than this many times its length is under a pixel.
+const OUT_OF_SIGHT = 600;
+// Through a longer lens than of these degrees, things count as nearer.
+const USUAL_FOV = 55;
+// The most that are drawn, the nearest first. Cars beyond the last are impostors.
+const [MOST_IN_FULL, MOST_STAND_INS] = [100, 130];
+// No more cars are drawn in full once they have taken this many. Shadows double it.
+const CAR_TRIANGLES = 90_000;
+
+export interface Rider {
+  id: string;
+  color: string | null;
+  seat: string;
+  hasHead?: boolean;
+}
+
+/** A vehicle or a walker, as it is to be drawn now. */
+export interface Body {
+  id: string;
+  type: BodyType;
+  color: string | null;
+  /** From body axes to the scene. */
+  matrix: Matrix4;
+  speed: number;
+  parts: Parts;
+  riders: Rider[];
+  isPlayer?: boolean;
+}
+
+interface VisibleBody {
+  body: Body;
+  distance: number;
+}
+
+/** Draws vehicles and people: those nearest to the camera in full, and other cars as stand-ins or impostors. */
+export class VehicleRenderer extends Group {
+  /** By type, or for a stand-in by file. */
+  private readonly instanced = new Map<BodyType | string, InstancedModel>();
+  private readonly impostors = new InstancedModel(rigOf(impostor(), new Set()));
+  private memories = new Map<string, AnimationState>();
+  private readonly scratch = { matrix: new Matrix4(), size: new Vector3() };
+
+  constructor(
+    private readonly stage: Pick<Stage, "camera" | "cameras" | "quality">,
+    private readonly models: Models,
+    private readonly person: PersonType,
+  ) {
+    super();
+    this.add(this.impostors);
+  }
+
+  show(bodies: Body[], elapsed: number): void {
+    const [remembered, seen] = [this.memories, this.inSight(bodies)];
+    this.memories = new Map();
+    const isFar = ({ body, distance }: VisibleBody) => distance > SOME_DETAIL && body.type.standIn;
+    let [fullCars, triangles, standIns] = [this.stage.quality.fullCars, CAR_TRIANGLES, MOST_STAND_INS];
+    for (const { body, distance } of seen.filter((x) => !isFar(x)).sort((a, b) => a.distance - b.distance)) {
+      const { standIn } = body.type;
+      const isNear = distance < FULL_DETAIL && fullCars > 0 && triangles > 0;
+      const isFull = standIn ? isNear : this.memories.size < MOST_IN_FULL;
+      if (isFull && this.showInFull(body, remembered.get(body.id) ?? [], elapsed)) {
+        if (!standIn) continue;
+        fullCars--;
+        triangles -= this.instancedOf(body.type)?.triangles ?? 0;
+      } else if (standIn) {
+        const instances = standIns-- > 0 && this.instancedOf(standIn);
+        if (instances) instances.put(body.matrix, body.color, this.stage.camera.position);
+        else this.showImpostor(body);
+      }
+    }
+    for (const visible of seen) if (isFar(visible)) this.showImpostor(visible.body);
+    for (const instances of [this.impostors, ...this.instanced.values()]) instances.flush();
+  }
+
+  override dispose(): void {
+    for (const instances of [this.impostors, ...this.instanced.values()]) instances.dispose();
+  }
+
+  private inSight(bodies: Body[]): VisibleBody[] {
+    const eyes = this.stage.cameras.map(({ position, projectionMatrix, matrixWorldInverse, fov }) => ({
+      position,
+      zoom: Math.max(USUAL_FOV / fov, 1),
+      frustum: new Frustum().setFromProjectionMatrix(projectionMatrix.clone().multiply(matrixWorldInverse)),
+    }));
+    const sphere = new Sphere(new Vector3());
+    const seen: VisibleBody[] = [];
+    for (const body of bodies) {
+      const { length, height = 0 } = body.type.spec;
+      const size = Math.max(length, height) * body.matrix.getMaxScaleOnAxis();
+      sphere.center.setFromMatrixPosition(body.matrix);
+      sphere.radius = size + SHADOW_REACH;
+      let distance = body.isPlayer ? 0 : Infinity;
+      for (const { position, zoom, frustum } of eyes) {
+        if (frustum.intersectsSphere(sphere))
+          distance = Math.min(distance, position.distanceTo(sphere.center) / zoom);
+      }
+      if (distance < OUT_OF_SIGHT * size) seen.push({ body, distance });
+    }
+    return seen;
+  }
+
+  /** False until its model has come. */
+  private showInFull(body: Body, memory: AnimationState, elapsed: number): boolean {
+    const { type, matrix, riders } = body;
+    const instances = this.instancedOf(type.kind === "walker" ? this.person : type);
+    if (!instances) return false;
+    const camera = this.stage.camera.position;
+    this.memories.set(body.id, memory);
+    if (type.kind === "walker") walk(instances, body.speed, memory, elapsed);
+    else bind(instances, body, memory, elapsed);
+    instances.put(matrix, body.color, camera);
+    for (const { color, seat: seatId, hasHead = true } of riders) {
+      const seat = type.seats.find((candidate) => candidate.id === seatId);
+      const people = seat && this.instancedOf(this.person);
+      if (!people) continue;
+      const [x, y, z] = seat.position;
+      sit(people, seat.role === "driver", hasHead);
+      const hips = this.scratch.matrix.makeTranslation(x, y - this.person.hipHeight, z);
+      people.put(hips.premultiply(matrix), color, camera);
+    }
+    return true;
+  }
+
+  private showImpostor({ type, matrix, color }: Body): void {
+    const { length, width = length / 2, height = length / 3 } = type.spec;
+    const fitted = this.scratch.matrix.copy(matrix).scale(this.scratch.size.set(width, height, length));
+    this.impostors.put(fitted, color, this.stage.camera.position);
+  }
+
+  private instancedOf(subject: BodyType | string): InstancedModel | undefined {
+    const known = this.instanced.get(subject);
+    if (known) return known;
+    const [file, bindings] = typeof subject === "string" ? [subject, []] : [subject.model, subject.bindings];
+    const model = this.models.get(file);
+    if (!model) return undefined;
+    const moving = new Set(subject === this.person ? PERSON_JOINTS : bindings.map(({ node }) => node));
+    const fading = new Set(bindings.filter(({ axis }) => axis === "opacity").map(({ node }) => node));
+    const instances = new InstancedModel(rigOf(model, moving, fading));
+    const missing = [...moving].filter((name) => !instances.joints(name).length);
+    if (missing.length)
+      this.models.onProblem(`${file} has no node named ${missing.join(", ")}, so it will not move`);
+    this.instanced.set(subject, instances);
+    this.add(instances);
+    return instances;
+  }
+}
