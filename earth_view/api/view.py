@@ -18,6 +18,7 @@ from earth_view.tiles.queries import checked_degrees
 from earth_view.worlds.actors import Actors
 from earth_view.worlds.airfield import Airfield
 from earth_view.worlds.crowd import AmbientTraffic, crowd_of
+from earth_view.worlds.messages import Crowd
 from earth_view.worlds.orders import AT_REST, change_conditions, fire_missile, steer
 from earth_view.worlds.player import Player
 from earth_view.worlds.reports import Hull, Report, hull_of, report_orbit, report_player
@@ -230,7 +231,7 @@ class View:
         """Go to its start, and play it as this view's clock runs. Returns its length in seconds."""
         return self._saves.replay(recording)
 
-    def crowd(self) -> dict[str, Any]:
+    def crowd(self) -> Crowd:
         """All vehicles and people near the player, as the page draws them."""
         with self._simulation.lock:
             return crowd_of(self._simulation)

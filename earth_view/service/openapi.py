@@ -10,6 +10,8 @@ import earth_view
 from earth_view.catalogue.schemas import Untitled
 from earth_view.service.api import Api, Operation, TileAddress, shape_of
 from earth_view.service.problems import MEDIA_TYPE, Problem
+from earth_view.service.replies import AnyStatus
+from earth_view.worlds.messages import CrowdMessage, StateMessage
 
 _PART = re.compile(r"<(\w+)>")
 _JSON = "application/json"
@@ -29,14 +31,17 @@ def openapi(apis: Sequence[Api]) -> dict[str, Any]:
     operations = [(api.name, operation) for api in apis for operation in api.operations]
     roles: dict[str, _Mode] = {"body": "validation", "return": "serialization"}
     shapes = {(shape_of(x.hints.get(role)), mode) for _, x in operations for role, mode in roles.items()}
+    # OpenAPI has no paths for a WebSocket, so its messages are only among the components.
+    shapes |= {(shape, roles["return"]) for shape in (Problem, StateMessage, CrowdMessage)}
     adapters = [
         (shape, mode, TypeAdapter(shape))
-        for shape, mode in sorted({*shapes, (Problem, roles["return"])}, key=repr)
+        for shape, mode in sorted(shapes, key=repr)
         if shape is not None and not isinstance(shape, str)
     ]
     schemas, shared = TypeAdapter.json_schemas(
         adapters, ref_template="#/components/schemas/{model}", schema_generator=_Generator
     )
+    shared["$defs"]["StateMessage"]["properties"]["status"] = schemas[shape_of(AnyStatus), "serialization"]
     paths: dict[str, Any] = {}
     for tag, operation in operations:
         about = {"operationId": f"{tag}_{operation.name}", "tags": [tag], "summary": operation.summary}

@@ -129,21 +129,14 @@ class Streams:
     async def _send_states(self, view_id: str, send: Send) -> None:
         """Only the latest is sent, and only if it is new, so a slow client skips states and never lags."""
         report, ticks = None, itertools.count()
-        crowd: dict[str, Any] = {
-            "time": 0,
-            "rows": [],
-            "riders": [],
-            "airfield": None,
-            "stamps": 0,
-            "absent": [],
-        }
+        crowd: dict[str, Any] = {}
         while True:
             view = self._view(view_id)
             if view.report is not report:
                 report = view.report
                 await _send_json(send, {"status": report.status, **report.scene, "paused": view.paused})
             if next(ticks) % _TICKS_PER_CROWD == 0 and (latest := view.if_free(view.crowd)):
-                previous, crowd = crowd, latest | {"time": 0}
+                previous, crowd = crowd, {**latest, "time": 0}
                 if crowd != previous:
                     await _send_json(send, {"crowd": latest})
             await self._tick.wait()

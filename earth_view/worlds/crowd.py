@@ -1,12 +1,13 @@
-"""All that moves about the player: `view.traffic`, and the rows that the page draws."""
+"""All that moves about the player: `view.traffic`, and the crowd that the page draws."""
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from earth_view.worlds.airfield_plan import DECKS, AirfieldPlan
+from earth_view.worlds.messages import Crowd, CrowdAirfield, CrowdBodies
 from earth_view.worlds.scene import parts_of
 from earth_view.worlds.statuses import LightCar, Status
 from earth_view.worlds.world import Simulation
@@ -18,6 +19,8 @@ from terrain.geodesy.frame import Frame
 
 # The page is told of this many vehicles and walkers at most, the nearest to the player.
 _MOST_DRAWN = 500
+# The order of a row's values.
+_COLUMNS = tuple(CrowdBodies.__annotations__)
 
 
 class AmbientTraffic:
@@ -44,16 +47,13 @@ class AmbientTraffic:
     def cars(self) -> list[LightCar]:
         with self._simulation.lock:
             rows = _traffic_rows(self._simulation)
-        names = "id", "type", "color", "latitude", "longitude", "altitude", "heading", "pitch", "roll"
         return [
-            LightCar(**dict(zip(names, row, strict=False)), speed=math.hypot(row[9], row[11])) for row in rows
+            LightCar(**dict(zip(_COLUMNS[:9], row, strict=False)), speed=math.hypot(row[9], row[11]))
+            for row in rows
         ]
 
 
-def crowd_of(simulation: Simulation) -> dict[str, Any]:
-    """A row is id, type, colour, latitude, longitude, altitude, heading, pitch, roll, and velocity east, up
-    and south. That of a full vehicle goes on with its parts.
-    """
+def crowd_of(simulation: Simulation) -> Crowd:
     world = simulation.world
     x, z = world.frame.to_local(**simulation.position._asdict())
     found: list[tuple[float, Body, list[float]]] = []
@@ -64,19 +64,25 @@ def crowd_of(simulation: Simulation) -> dict[str, Any]:
         [body.id, body.design.id, body.color, *pose, parts_of(body)]
         for _, body, pose in sorted(found, key=lambda entry: entry[0])[:_MOST_DRAWN]
     ]
+    columns = [*zip(*bodies, *_traffic_rows(simulation), strict=True)] or [()] * len(_COLUMNS)
     people = simulation.people.by_id.values()
     return {
         "time": world.time,
-        "rows": bodies + _traffic_rows(simulation),
-        "riders": [(x.id, x.color, x.body.id, x.seat.id) for x in people if x.seat],
-        "airfield": simulation.airfield and _airfield(simulation.airfield),
+        "bodies": cast(CrowdBodies, dict(zip(_COLUMNS, map(list, columns), strict=True))),
+        "riders": [
+            {"id": x.id, "color": x.color, "vehicle": x.body.id, "seat": x.seat.id} for x in people if x.seat
+        ],
+        "airfield": _airfield(simulation.airfield) if simulation.airfield else None,
         "stamps": simulation.stamps.version,
         "absent": sorted(simulation.parking.absent),
     }
 
 
-def _airfield(plan: AirfieldPlan) -> dict[str, Any]:
-    return {**plan.frame.anchor._asdict(), "altitude": plan.height, "heading": plan.heading, "decks": DECKS}
+def _airfield(plan: AirfieldPlan) -> CrowdAirfield:
+    latitude, longitude = plan.frame.anchor
+    return CrowdAirfield(
+        latitude=latitude, longitude=longitude, altitude=plan.height, heading=plan.heading, decks=DECKS
+    )
 
 
 def _traffic_rows(simulation: Simulation) -> list[list[Any]]:
@@ -85,7 +91,7 @@ def _traffic_rows(simulation: Simulation) -> list[list[Any]]:
     cars = traffic.roads.cars[slots]
     poses = _poses(cars, simulation.world.frame).tolist()
     return [
-        [f"traffic-{serial}", traffic.looks[slot].design.id, traffic.looks[slot].color, *pose]
+        [f"traffic-{serial}", traffic.looks[slot].design.id, traffic.looks[slot].color, *pose, None]
         for slot, serial, pose in zip(slots.tolist(), cars["serial"].tolist(), poses, strict=True)
     ]
 

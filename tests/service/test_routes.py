@@ -3,6 +3,7 @@ import json
 import math
 
 import httpx
+import jsonschema
 import mercantile
 import numpy as np
 import pytest
@@ -208,6 +209,25 @@ def test_bad_input_is_a_problem_that_names_its_cause(http, view, method, path, b
     assert http.get(f"{view}/vehicleStatus").json() == before
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        {"mode": "orbit"},
+        {"mode": "walk"},
+        {"mode": "fly", "vehicle": "stunt-plane"},
+        {"mode": "fly", "airfield": True},
+    ],
+)
+def test_the_openapi_document_describes_what_is_streamed(http, view, start):
+    components = http.get("/api/openapi.json").json()["components"]
+    http.post(f"{view}/mode", json=start).raise_for_status()
+    with connect(f"ws://{http.base_url.netloc.decode()}{view}/stream", proxy=None) as socket:
+        for name in ("StateMessage", "CrowdMessage"):
+            message = json.loads(socket.recv(30))
+            jsonschema.validate(message, {"$ref": f"#/components/schemas/{name}", "components": components})
+            assert message.keys() <= components["schemas"][name]["properties"].keys()
+
+
 def test_a_real_time_view_runs_by_itself_and_streams(http, valley):
     view = f"/api/views/{http.post('/api/views', json=valley.at(0, -30)).json()['id']}"
     car = http.post(f"{view}/mode", json={"mode": "drive"}).json()
@@ -220,9 +240,15 @@ def test_a_real_time_view_runs_by_itself_and_streams(http, valley):
         statuses = (m["status"] for m in messages if "status" in m)
         moving = next(x for x in statuses if x["speed"] > 2 or x["time"] > 60)
         crowds = (m["crowd"] for m in messages if "crowd" in m)
-        crowd = next(x for x in crowds if len(x["rows"]) > 1 or x["time"] > 120)
-        assert crowd["rows"][-1][0].startswith("traffic-")
-        assert crowd["riders"] == [["player", None, car["id"], "driver"]]
+        crowd = next(x for x in crowds if len(x["bodies"]["id"]) > 1 or x["time"] > 120)
+        own, *_, ambient = (
+            dict(zip(crowd["bodies"], row, strict=True))
+            for row in zip(*crowd["bodies"].values(), strict=True)
+        )
+        assert (own["id"], own["type"], own["parts"]["throttle"]) == (car["id"], car["type"], 1)
+        assert (own["heading"], own["south"]) == approx((math.pi / 2, 0), abs=0.1) and own["east"] > 2
+        assert ambient["id"].startswith("traffic-") and ambient["parts"] is None
+        assert crowd["riders"] == [{"id": "player", "color": None, "vehicle": car["id"], "seat": "driver"}]
         assert moving["position"][0] > car["position"][0]
         assert moving["heading"] == approx(math.pi / 2, abs=0.01)
         assert http.get("/api/vehicleStatus").json()["id"] == car["id"]

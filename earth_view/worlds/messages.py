@@ -1,0 +1,91 @@
+"""What a view's WebSocket sends. It is described and not validated, which would slow every tick."""
+
+from typing import Literal, NotRequired
+
+# pydantic cannot read the one in `typing` before Python 3.12.
+from typing_extensions import TypedDict
+
+from earth_view.models import Orbit
+from earth_view.worlds.statuses import Status
+
+
+class Projectiles(TypedDict):
+    """Each row starts with a serial number, and metres east, up and south of the aircraft.
+
+    A shot goes on with its velocity and whether it is a missile, a target with its radius, its heading and
+    whether it is a ring, and a burst with its radius.
+    """
+
+    shots: list[tuple[float, float, float, float, float, float, float, float]]
+    targets: list[tuple[float, float, float, float, float, float, float]]
+    bursts: list[tuple[float, float, float, float, float]]
+
+
+class StateMessage(TypedDict):
+    """The player's state, up to 60 times a second. Vectors are east, up and south at its position.
+
+    A wave is its amplitude, its wave vector east and south, its frequency, and its phase here and now.
+    `cuts` rises with each restore, and `orbit` is the camera that was saved with an orbit.
+    """
+
+    status: Status
+    velocity: tuple[float, float, float]
+    parts: dict[str, float]
+    waves: list[tuple[float, float, float, float, float]]
+    gallery: NotRequired[Projectiles]
+    paused: bool
+    tape: Literal["recording", "full", "replaying"] | None
+    cuts: int
+    orbit: Orbit | None
+
+
+class CrowdBodies(TypedDict):
+    """Columns of one length. `east`, `up` and `south` are a velocity, and an ambient car has no `parts`."""
+
+    id: list[str]
+    type: list[str]
+    color: list[str | None]
+    latitude: list[float]
+    longitude: list[float]
+    altitude: list[float]
+    heading: list[float]
+    pitch: list[float]
+    roll: list[float]
+    east: list[float]
+    up: list[float]
+    south: list[float]
+    parts: list[dict[str, float] | None]
+
+
+class CrowdRider(TypedDict):
+    id: str
+    color: str | None
+    vehicle: str
+    seat: str
+
+
+class CrowdAirfield(TypedDict):
+    """A deck is its back, front, left and right, in metres from the middle of the runway."""
+
+    latitude: float
+    longitude: float
+    altitude: float
+    heading: float
+    decks: tuple[tuple[float, float, float, float], ...]
+
+
+class Crowd(TypedDict):
+    """What is near the player. `stamps` rises with each change of those, and `absent` names emptied bays."""
+
+    time: float
+    bodies: CrowdBodies
+    riders: list[CrowdRider]
+    airfield: CrowdAirfield | None
+    stamps: int
+    absent: list[str]
+
+
+class CrowdMessage(TypedDict):
+    """Sent up to 12 times a second, when more than its time has changed."""
+
+    crowd: Crowd
