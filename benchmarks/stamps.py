@@ -33,8 +33,9 @@ def microseconds_a_step(terrain: Terrain, frame: Frame, stamps: StaticColliders)
     world.colliders = stamps
     plane = world.spawn(spec, (0.0, _HEIGHT, 0.0), 0.0, 77.0)
     last, start = _SECONDS * STEPS_PER_SECOND, time.perf_counter()
-    while (missing := world.advance(last - world.steps, pause=True)) is not None:
-        terrain.resident.add(missing, GroundTile.uniform(TERRAIN))
+    while world.steps < last:
+        for key in world.advance(last - world.steps, pause=True):
+            terrain.resident.add(key, GroundTile.uniform(TERRAIN))
     if plane.state.impact:
         raise RuntimeError("the plane crashed, so its steps were not timed")
     return (time.perf_counter() - start) / last * 1e6

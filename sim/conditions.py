@@ -25,7 +25,7 @@ MILD_CHOP = (
 )
 
 _CurrentSpeed = Annotated[float, Field(ge=-STRONGEST_CURRENT, le=STRONGEST_CURRENT)]
-_WindSpeed = Annotated[float, Field(ge=-STRONGEST_WIND, le=STRONGEST_WIND)]
+WindSpeed = Annotated[float, Field(ge=-STRONGEST_WIND, le=STRONGEST_WIND)]
 
 
 class Water(Model):
@@ -34,10 +34,7 @@ class Water(Model):
 
 
 class Conditions(Model):
+    """The waves, and the current and wind as (east, south) in m/s."""
+
     water: Water = Water()
-    wind: tuple[_WindSpeed, _WindSpeed] = (0.0, 0.0)
-
-
-class ConditionsChange(Model):
-    water: Water | None = None
-    wind: tuple[_WindSpeed, _WindSpeed] | None = None
+    wind: tuple[WindSpeed, WindSpeed] = (0.0, 0.0)

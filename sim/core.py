@@ -1,32 +1,30 @@
-"""What every world is made of: bodies in one floating frame, stepped at a fixed rate."""
+"""What every world is made of: bodies in one floating frame, a stepper, and the systems that it has."""
 
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.kinds.aircraft.airframe import set_attitude
-from sim.kinds.aircraft.solver import set_down_aircraft, trim_aircraft
-from sim.kinds.aircraft.specs import MOST_HIT_BOXES
-from sim.kinds.boat.solver import set_down_boat
-from sim.kinds.car.solver import set_down_car
-from sim.kinds.walker.solver import set_down_walker
-from sim.physics.body import STEPS_PER_SECOND, StepContext, wrap_angle
-from sim.physics.broadphase import LARGEST_RADIUS, Broadphase
+from sim.kinds.bodies import Body, Pool
+from sim.kinds.kind import Kind
+from sim.kinds.registry import KINDS, kind_of
+from sim.physics.body import STEPS_PER_SECOND, UPKEEP_STEPS, StepContext, whole_steps, wrap_angle
+from sim.physics.broadphase import LARGEST_RADIUS, NO_BOX, Broadphase
 from sim.physics.decks import Decks
-from sim.physics.rotation import Vector, from_angles
-from sim.pool import CONTROLS, KINDS, Body, BodySpec, Pool
-from sim.specs import Design
-from sim.stepping import Bodies, Group, advance, build_broadphase
+from sim.physics.rotation import Vector
+from sim.specs import Design, Spec
+from sim.stepping.islands import CompiledSystems
+from sim.stepping.loop import build_broadphase
+from sim.stepping.stepper import Stepper, pool_table
 from sim.traffic.ambient import Traffic
 from sim.weapons.system import WeaponSystem
 from terrain.arrays import Floats
 from terrain.geodesy.frame import FRAME_RADIUS, Frame, FrameShift, Position, metre_cells, turn_clockwise
 from terrain.sampling.colliders import NO_COLLIDERS
-from terrain.sampling.resident_tiles import NO_TILE, ResidentTiles
+from terrain.sampling.resident_tiles import ResidentTiles
 from terrain.sampling.sampler import Ground
 from terrain.sampling.traffic_tile import LONGEST_CAR
 from water.waves import WaveSpec, carry_waves, wave_train
@@ -39,13 +37,24 @@ _METRE_CELLS = metre_cells()
 
 
 class Terrain(NamedTuple):
-    """The place that a world stands on. Its owner adds tiles to the atlas between steps."""
+    """The place that a world stands on. Its owner adds resident tiles between steps."""
 
     resident: ResidentTiles
     edges: Floats
     """See `Ground.edges`."""
     middle: Position
     has_currents: bool = False
+
+
+class System(NamedTuple):
+    """Work that is done in Python on fixed steps, and so however a caller divides its time."""
+
+    update: Callable[[Any], object]
+    """It is given the world."""
+    is_on: Callable[[Any], object] = lambda _: True
+    period: int = UPKEEP_STEPS
+    is_early: bool = False
+    """It comes before the step after its time, and so can refuse that."""
 
 
 class WorldCore:
@@ -57,20 +66,30 @@ class WorldCore:
         waves: Sequence[WaveSpec] = (),
         current: tuple[float, float] = (0.0, 0.0),
         wind: tuple[float, float] = (0.0, 0.0),
+        systems: Sequence[System] = (),
+        threads: int | None = 1,
+        collisions: bool = True,
     ) -> None:
         self.frame = frame
+        self.systems = systems
+        self.stepper = Stepper(threads, collisions)
+        self.spare = 0.0
+        """The part of a step that carries over."""
         self.waves = wave_train(waves)
         self.current = float(current[0]), float(current[1])
         self.wind = float(wind[0]), float(wind[1])
-        self.steps = 0
         self.bodies: dict[str, Body] = {}
-        self.pools = {kind: Pool(kind, frame) for kind in CONTROLS}
-        """Of the bodies that are awake."""
+        self.pools: dict[str, Pool] = {}
+        """Of the bodies that are awake, by kind."""
+        self.revision = 0
+        """It rises whenever bodies may have changed rows."""
+        self._new_pools()
+        self._box_count = 0
         self.traffic = Traffic(frame)
-        self.overlay: Decks | None = None
+        self.decks: Decks | None = None
         self.colliders = NO_COLLIDERS
         """In its frame. Its owner renews them when that has changed."""
-        self.practice = WeaponSystem()
+        self.weapons = WeaponSystem()
         self.boat_rule: Callable[[Body], bool] | None = None
         """A host's own rule for where a boat may be. It is asked after each step."""
         self.resident = terrain.resident
@@ -81,6 +100,10 @@ class WorldCore:
         """How many ids of each kind have been given out."""
         self.reach = _SLEEP_DISTANCE
         """What lies farther from the anchor sleeps."""
+
+    @property
+    def steps(self) -> int:
+        return self.stepper.steps
 
     @property
     def time(self) -> float:
@@ -95,12 +118,7 @@ class WorldCore:
             self._terrain.has_currents,
             self.colliders,
         )
-        return ground._replace(slabs=self.overlay.slabs_in(self.frame)) if self.overlay else ground
-
-    @property
-    def records(self) -> Bodies:
-        """Of those that are awake."""
-        return Bodies(*(pool.states for pool in self.pools.values()))
+        return ground._replace(slabs=self.decks.slabs_in(self.frame)) if self.decks else ground
 
     def new_id(self, kind: str) -> str:
         self.named[kind] += 1
@@ -108,7 +126,7 @@ class WorldCore:
 
     def spawn(
         self,
-        spec: BodySpec,
+        spec: Spec,
         position: Vector,
         heading: float,
         airspeed: float | None = None,
@@ -119,104 +137,114 @@ class WorldCore:
         scale: float = 1.0,
     ) -> Body:
         """Add a body whose tiles are resident. See `place`."""
-        body = Body(body_id or self.new_id(KINDS[type(spec)]), spec, design, color)
+        kind = kind_of(spec)
+        body = Body(body_id or self.new_id(kind.name), kind, spec, design, color)
         body.scale = scale
-        self.admit(body, self.pools[body.kind])
+        self.admit(body, self.pool_of(kind))
         self.place(body, position, heading, airspeed)
         return body
+
+    def pool_of(self, kind: Kind) -> Pool:
+        if kind.name not in self.pools:
+            self.pools[kind.name] = Pool(kind, self.frame)
+        return self.pools[kind.name]
 
     def admit(self, body: Body, pool: Pool) -> None:
         """With a blank record."""
         self.bodies[body.id] = body
         pool.add(body)
+        self.revision, self._box_count = self.revision + 1, self._box_count + len(body.spec.outline)
         radius = min(0.51 * math.hypot(body.spec.length, body.spec.breadth), LARGEST_RADIUS)
         self._boxes = self._boxes._replace(radius=max(self._boxes.radius, radius))
 
     def place(self, body: Body, position: Vector, heading: float, airspeed: float | None = None) -> None:
-        """Start a body afresh: at rest on what is under it, or given an airspeed, in trimmed flight.
-
-        An engine that has failed stays so.
-        """
+        """Start a body afresh: at rest on what is under it, or given an airspeed, in trimmed flight."""
         if not self.is_awake(body):
-            self.pools[body.kind].add(body)
-        failed = body.state.engines["failed"].copy() if body.kind == "aircraft" else False
-        body.pool.states[body.row] = 0
+            self.pool_of(body.kind).add(body)
+            self.revision += 1
+        old, body.pool.states[body.row] = body.state.copy(), 0
         state = body.state
-        state.x, state.y, state.z = position
-        state.heading = wrap_angle(float(heading))
-        body.write_figures()
-        if body.kind == "aircraft":
-            state.engines["failed"] = failed
-        body.set_controls(CONTROLS[body.kind]())
-        if body.kind == "car":
-            set_down_car(state, self.ground)
-        elif body.kind == "walker":
-            set_down_walker(state, self.ground)
-        elif body.kind == "boat":
-            set_down_boat(state, self.unfiled_surroundings(), self.time)
-        elif airspeed is None:
-            body.control(engine=False, gear=True, brake=True)
-            set_down_aircraft(state, self.ground)
-        else:
-            trim_aircraft(state, self.unfiled_surroundings(), self.time, float(airspeed))
-            power = getattr(body.spec, "start_power", None)
-            body.control(
-                power=float(state.controls.power) if power is None else power, gear=bool(state.gear_position)
-            )
+        (state.x, state.y, state.z), state.heading, state.box = position, wrap_angle(float(heading)), NO_BOX
+        body.build()
+        body.kind.renew(body, old)
+        body.set_controls(body.kind.controls())
+        body.kind.start(body, self.bare_context(), self.time, airspeed)
 
     def remove(self, body: Body) -> None:
         del self.bodies[body.id]
         body.pool.remove(body)
-        if body is self.practice.shooter:
-            self.practice.begin(None, None)
+        self.revision, self._box_count = self.revision + 1, self._box_count - len(body.spec.outline)
+        if body is self.weapons.shooter:
+            self.weapons.begin(None)
 
     def is_awake(self, body: Body) -> bool:
-        return body.pool is self.pools[body.kind]
+        return body.pool is self.pools.get(body.kind.name)
 
     def sleep_distant(self) -> None:
         """Put to sleep what has gone too far from the anchor by itself."""
-        for kind, pool in self.pools.items():
+        for pool in self.pools.values():
             rows = np.flatnonzero(np.hypot(pool.states["x"], pool.states["z"]) > self.reach)
             for body in [pool.bodies[row] for row in rows]:
-                Pool(kind, self.frame).add(body)
+                Pool(pool.kind, self.frame).add(body)
+                self.revision += 1
 
-    def advance(self, steps: int, *, pause: bool) -> int | None:
-        """Take steps, and return the key of a tile that some body lacks, if any.
+    def run(self, seconds: float, check: Callable[[], None] = lambda: None) -> None:
+        """Step the bodies and the systems. `check` is called now and then, and ends the run by raising."""
+        check()
+        steps, spare = whole_steps(self.spare, seconds)
+        # After a failure, the clock stays where the world stopped.
+        self.spare = 0.0
+        while steps:
+            steps -= self._run_until_due(steps)
+            if steps:
+                check()
+        self.spare = spare
+
+    def _run_until_due(self, most: int) -> int:
+        first, systems = self.steps, [system for system in self.systems if system.is_on(self)]
+        for system in systems:
+            if system.is_early and first % system.period == 0:
+                system.update(self)
+        steps = min([most, *(system.period - first % system.period for system in systems)])
+        self._take_steps(steps)
+        for system in self.systems:
+            if not system.is_early and self.steps % system.period == 0 and system.is_on(self):
+                system.update(self)
+        return steps
+
+    def _take_steps(self, steps: int) -> None:
+        """Each kind of world has its own way to the ground that it lacks."""
+        raise NotImplementedError
+
+    def advance(self, steps: int, *, pause: bool) -> list[int]:
+        """Take steps without Python's systems, and return the keys of the tiles that some body lacks.
 
         A body that lacks a tile holds still. With `pause` the whole world stops short instead, so
         that the result does not depend on when the tile comes.
         """
-        if self.boat_rule is None:
+        if self.boat_rule is None or not steps:
             return self._advance(steps, pause)
+        boats = [body for pool in self.pools.values() if pool.kind.medium == "water" for body in pool.bodies]
         for _ in range(steps):
-            boats = self.pools["boat"]
-            before = boats.states[["x", "z", "heading"]].tolist()
+            before = [(boat.state.x, boat.state.z, boat.state.heading) for boat in boats]
             missing = self._advance(1, pause)
-            for boat, pose in zip(boats.bodies, before, strict=True):
+            for boat, pose in zip(boats, before, strict=True):
                 _hold_back(boat, pose, self.boat_rule)
-            if pause and missing is not None:
-                return missing
-        return missing if steps else None
+            if pause and missing:
+                break
+        return missing
 
-    def _advance(self, steps: int, pause: bool) -> int | None:
-        shooter, gallery = self.practice.shooter, self.practice.gallery
-        gallery.tally["shooter"] = shooter.row if shooter and self.is_awake(shooter) else -1
-        bodies = self.records
-        self.steps, missing = advance(
-            bodies,
-            Group.of_all(bodies),
-            self.traffic.roads,
-            gallery,
-            self.unfiled_surroundings(),
-            (self.steps, self.steps + steps),
-            pause,
-        )
-        return None if missing == NO_TILE else missing
+    def _advance(self, steps: int, pause: bool) -> list[int]:
+        around, shooter = self.bare_context(), self.weapons.shooter
+        shooters = self.weapons.state_of(shooter if shooter and self.is_awake(shooter) else None)
+        address = shooters.ctypes.data if len(shooters) else 0
+        systems = CompiledSystems(self.traffic.roads, self.weapons.projectiles, shooters, address)
+        return self.stepper.advance(pool_table(self.pools.values(), around), systems, around, steps, pause)
 
-    def surroundings(self, without: Body | None = None) -> StepContext:
+    def context(self, without: Body | None = None) -> StepContext:
         """With a box about everything as it stands now."""
-        around = self.unfiled_surroundings()
-        build_broadphase(self.records, Group.of_all(self.records), self.traffic.roads, around.boxes, True)
+        around = self.bare_context()
+        build_broadphase(pool_table(self.pools.values(), around), self.traffic.roads, around.boxes)
         if without and self.is_awake(without):
             records = around.boxes.records
             records["top"][records["owner"] == without.state.box] = -math.inf
@@ -240,7 +268,7 @@ class WorldCore:
         self.current = turn_clockwise(*self.current, shift.turn)
         self.wind = turn_clockwise(*self.wind, shift.turn)
         self._change_frame(new)
-        self.practice.carry(old, new)
+        self.weapons.carry(old, new)
         self.traffic.use(self.traffic.tiles, new)
 
     @contextmanager
@@ -258,23 +286,23 @@ class WorldCore:
             self._change_frame(home)
             self.traffic, self.colliders = traffic, colliders
 
+    def _new_pools(self) -> None:
+        self.pools = {name: Pool(kind, self.frame) for name, kind in KINDS.items()}
+        self.revision += 1
+
     def _change_frame(self, frame: Frame) -> None:
         self.frame, self._middle = frame, frame.to_local(**self._terrain.middle._asdict())
-        self.pools, self.colliders = {kind: Pool(kind, frame) for kind in CONTROLS}, NO_COLLIDERS
+        self.colliders = NO_COLLIDERS
+        self._new_pools()
         for body in self.bodies.values():
-            old, state = body.frame, body.state
-            position = old.to_position(state.x, state.z)
-            if math.hypot(*frame.to_local(**position._asdict())) < self.reach:
-                self.pools[body.kind].add(body)
+            if math.hypot(*frame.to_local(**body.position._asdict())) < self.reach:
+                old = body.frame
+                self.pool_of(body.kind).add(body)
                 _carry(body, old, frame)
 
-    def unfiled_surroundings(self) -> StepContext:
-        """With room for every box, for a caller that files them itself or needs none."""
-        count = (
-            len(self.bodies)
-            + MOST_HIT_BOXES * len(self.pools["aircraft"].bodies)
-            + len(self.traffic.roads.cars)
-        )
+    def bare_context(self) -> StepContext:
+        """With room for every box, for a caller that inserts them itself or needs none."""
+        count = self._box_count + len(self.traffic.roads.cars)
         if count > len(self._boxes.records):
             self._boxes = Broadphase.with_room_for(2 * count, self._boxes.radius)
         return StepContext(self.ground, self._boxes, self.waves, self.current, self.wind, self._middle)
@@ -287,8 +315,7 @@ def _hold_back(boat: Body, before: Vector, can_occupy: Callable[[Body], bool]) -
     if after != before and not can_occupy(boat):
         state.x, state.z, state.heading = before
         if can_occupy(boat):
-            state.vx = state.vz = state.yaw_rate = 0.0
-            state.held_up = True
+            boat.kind.hold_back(state)
         else:
             state.x, state.z, state.heading = after
 
@@ -298,10 +325,4 @@ def _carry(body: Body, old: Frame, new: Frame) -> None:
     shift = FrameShift.between(old, new, state.x, state.z)
     state.x, state.z, state.heading = shift.x, shift.z, wrap_angle(state.heading + shift.turn)
     state.vx, state.vz = turn_clockwise(state.vx, state.vz, shift.turn)
-    if body.kind == "aircraft":
-        set_attitude(state, from_angles(state.heading, state.pitch, state.roll))
-    elif body.kind == "boat":
-        state.aim_x, state.aim_z = new.to_local(**old.to_position(state.aim_x, state.aim_z)._asdict())
-    elif body.kind == "walker":
-        # Its errand plans the way again.
-        state.waypoints = 0
+    body.kind.carry(state, old, new)

@@ -9,8 +9,9 @@ import numpy as np
 
 from sim.core import WorldCore
 from sim.kinds.boat.solver import can_float
-from sim.pool import Body
-from sim.specs import BoatSpec, Design
+from sim.kinds.boat.specs import BoatSpec
+from sim.kinds.bodies import Body
+from sim.specs import Design
 from terrain.arrays import Floats, closest_on_segments, distances_along, lengths
 from terrain.geodesy.frame import Frame
 
@@ -82,11 +83,11 @@ class Ferries:
     def __init__(self, world: WorldCore, types: Mapping[bool, tuple[Design, BoatSpec]]) -> None:
         """`types` go by whether a route carries cars."""
         self.voyages: dict[Body, Voyage] = {}
-        self._world = world
+        self.world = world
         self._types = types
 
     def steer(self) -> None:
-        world = self._world
+        world = self.world
         self.voyages = {
             boat: voyage
             for boat, voyage in self.voyages.items()
@@ -104,7 +105,7 @@ class Ferries:
             boat
             for boat, voyage in self.voyages.items()
             if voyage.wedgings >= _MOST_WEDGINGS
-            or not self._world.is_awake(boat)
+            or not self.world.is_awake(boat)
             or math.dist((boat.state.x, boat.state.z), (x, z)) > _VANISHING
         ]
 
@@ -114,7 +115,7 @@ class Ferries:
         """A spot near (x, z), and a direction, on each route that has no ferry."""
         rng, starts = np.random.default_rng(seed), []
         for route in routes:
-            track = Course(route.positions[:: rng.choice((1, -1))], self._world.frame)
+            track = Course(route.positions[:: rng.choice((1, -1))], self.world.frame)
             if all(track.nearest(boat.state.x, boat.state.z)[1] > _SAME_ROUTE for boat in self.voyages):
                 middle = track.nearest(x, z)[0]
                 along = rng.uniform(max(middle - RADIUS, 0.0), min(middle + RADIUS, track.length))
@@ -125,8 +126,8 @@ class Ferries:
     def launch(self, start: Departure) -> None:
         """If there is room. The tiles there must be resident."""
         (x, z), (aim_x, aim_z) = start.track.at(start.along), start.track.at(start.along + start.spec.length)
-        world, heading = self._world, math.atan2(aim_x - x, z - aim_z)
-        if can_float(start.spec, world.surroundings(), x, z, heading):
+        world, heading = self.world, math.atan2(aim_x - x, z - aim_z)
+        if can_float(start.spec, world.context(), x, z, heading):
             boat = world.spawn(
                 start.spec, (x, 0.0, z), heading, body_id=world.new_id("ferry"), design=start.design
             )
@@ -135,15 +136,11 @@ class Ferries:
             self._steer(boat, voyage)
 
     def _steer(self, boat: Body, voyage: Voyage) -> None:
-        state, spec, now = boat.state, boat.state.spec, self._world.time
+        state, spec, now = boat.state, boat.state.spec, self.world.time
         if voyage.is_moored and now - voyage.since > _DWELL:
             voyage.track = Course(voyage.track.positions[::-1], voyage.track.frame)
-            voyage.is_moored, voyage.is_astern, voyage.since, voyage.turns_after = (
-                False,
-                not voyage.is_astern,
-                now,
-                0.0,
-            )
+            voyage.is_moored, voyage.is_astern = False, not voyage.is_astern
+            voyage.since, voyage.turns_after = now, 0.0
         along = voyage.track.nearest(state.x, state.z)[0]
         remaining = voyage.track.length - along - spec.length / 2
         if not voyage.is_moored:
@@ -158,17 +155,14 @@ class Ferries:
         )
 
     def _decide(self, boat: Body, voyage: Voyage, along: float, remaining: float) -> None:
-        state, now = boat.state, self._world.time
+        state, now = boat.state, self.world.time
         if state.waiting or not (state.held_up or state.yielding):
             voyage.since = now
         is_stuck = now - voyage.since > (_GIVING_UP if state.yielding else _PATIENCE)
         voyage.wedgings *= abs(state.headway) < 2 * _DOCKING_SPEED
         if is_stuck and state.off_course:
-            voyage.is_astern, voyage.since, voyage.turns_after = (
-                not voyage.is_astern,
-                now,
-                along + state.spec.length,
-            )
+            voyage.is_astern, voyage.since = not voyage.is_astern, now
+            voyage.turns_after = along + state.spec.length
             voyage.wedgings += 1
         elif is_stuck or remaining < 0:
             voyage.is_moored, voyage.since = True, now
@@ -178,7 +172,7 @@ class Ferries:
 
     def _has_room_to_turn(self, boat: Body) -> bool:
         """With room to stop in, too."""
-        state, around = boat.state, self._world.surroundings(boat)
+        state, around = boat.state, self.world.context(boat)
         longer = boat.spec.model_copy(update={"length": boat.spec.length + _TURNING_ROOM, "bow_length": 0.0})
         headings = np.linspace(0, math.pi, 8, endpoint=False).tolist()
         return isinstance(longer, BoatSpec) and all(

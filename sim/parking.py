@@ -9,8 +9,8 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from sim.core import WorldCore
-from sim.pool import Body
-from sim.stepping import WAKING_DISTANCE, WAKING_TIME
+from sim.kinds.bodies import Body, Pool
+from sim.physics.body import WAKING_DISTANCE, WAKING_TIME
 from sim.traffic.mix import Appearance, CarMix
 from terrain.arrays import Bools, Floats, Record, Records
 from terrain.geodesy.frame import Frame
@@ -18,7 +18,7 @@ from terrain.geodesy.frame import Frame
 # The share of the bays that hold a car.
 _OCCUPANCY = 0.62
 # An untouched car goes back to being a bay this many metres from all that could touch it.
-_LULLING_DISTANCE = 50.0
+_SLEEPING_DISTANCE = 50.0
 # No parked car reaches farther from the middle of its bay, in metres.
 _CAR_RADIUS = 2.8
 # An aircraft under this many metres wakes cars as a car does.
@@ -56,37 +56,37 @@ class _Lot(NamedTuple):
 
 class Parking:
     def __init__(self, world: WorldCore, mix: CarMix) -> None:
+        self.is_on = True
         self.absent: set[str] = set()
         """The cars that are not just bays: they are vehicles of the world, or have been removed from it."""
-        self._world = world
+        self.world = world
         self._mix = mix
         self._lots: dict[int, _Lot] = {}
         self._all: tuple[list[ParkedCar], cKDTree] = [], cKDTree(np.zeros((0, 2)))
 
     def update(self, wanted: Container[Body | None]) -> None:
-        """Wake the cars that something may reach before the next update, and lull those that nothing can.
+        """Wake the cars that something may reach before the next update, and drop those that nothing can.
 
         Those that are `wanted` by someone stay awake.
         """
-        cars, aircraft, walkers = (self._world.pools[kind] for kind in ("car", "aircraft", "walker"))
         if not (self._nearby()[0] or self.absent):
             return
-        flying = _discs(aircraft.states[_is_low(aircraft.states)])
-        others = np.concatenate([_discs(cars.states[~cars.states["parked"]]), _discs(walkers.states), flying])
-        rows = np.flatnonzero(cars.states["parked"])
-        distances = cKDTree(others[:, :2]).query(_discs(cars.states[rows])[:, :2])[0]
-        for car in [cars.bodies[row] for row in rows[distances > _LULLING_DISTANCE]]:
-            if car not in wanted:
-                self._world.remove(car)
+        near, moving, parked = list[Floats](), list[Floats](), list[Body]()
+        for pool in (pool for pool in self.world.pools.values() if pool.kind.medium != "water"):
+            states, discs = pool.states, _discs(pool.states)
+            is_near = _is_low(pool) if pool.kind.medium == "air" else ~states["parked"]
+            near.append(discs[is_near])
+            moving.append(discs[is_near & ~states["resting"] & ~states["waiting"]])
+            parked += [pool.bodies[row] for row in np.flatnonzero(states["parked"])]
+        points = np.reshape([(car.state.x, car.state.z) for car in parked], (-1, 2))
+        for car, distance in zip(parked, cKDTree(np.vstack(near)[:, :2]).query(points)[0], strict=True):
+            if distance > _SLEEPING_DISTANCE and car not in wanted:
+                self.world.remove(car)
                 self.absent.remove(car.id)
-        is_moving = ~(cars.states["resting"] | cars.states["waiting"] | cars.states["parked"])
-        movers = np.concatenate(
-            [_discs(cars.states[is_moving]), _discs(walkers.states[~walkers.states["waiting"]]), flying]
-        )
-        self._wake(movers)
+        self.wake(np.vstack(moving))
 
     def wake_around(self, x: float, z: float, radius: float = WAKING_DISTANCE) -> None:
-        self._wake(np.array([(x, z, radius)]))
+        self.wake(np.array([(x, z, radius)]))
 
     def discs_around(self, x: float, z: float, radius: float) -> Floats:
         """(x, z, radius) about each car near a point that is still only a bay."""
@@ -96,8 +96,9 @@ class Parking:
         ]
         return np.column_stack([tree.data[found], np.full(len(found), _CAR_RADIUS)])
 
-    def _wake(self, discs: Floats) -> None:
-        (cars, tree), world = self._nearby(), self._world
+    def wake(self, discs: Floats) -> None:
+        """Those within any of some rows of (x, z, radius)."""
+        (cars, tree), world = self._nearby(), self.world
         for index in sorted(set().union(*tree.query_ball_point(discs[:, :2], discs[:, 2]))):
             name, (design, spec, color), bay = cars[index]
             if name not in self.absent:
@@ -112,10 +113,10 @@ class Parking:
 
     def _nearby(self) -> tuple[list[ParkedCar], cKDTree]:
         """The cars of the resident tiles, in an order that does not depend on when those came."""
-        frame, old = self._world.frame, self._lots
+        frame, old = self.world.frame, self._lots
         self._lots = {
             key: old[key] if key in old and old[key].frame is frame else self._lot(roadside.bays, frame)
-            for key, roadside in sorted(self._world.resident.roadsides.items())
+            for key, roadside in sorted(self.world.resident.roadsides.items())
             if len(roadside.bays)
         }
         if old.keys() != self._lots.keys() or any(lot.frame is not frame for lot in old.values()):
@@ -131,9 +132,10 @@ class Parking:
         return _Lot(frame, cars, np.column_stack(frame.to_locals(latitudes, longitudes)))
 
 
-def _is_low(aircraft: Records) -> Bools:
-    """Whether each could come down on a car before the next update."""
-    height = aircraft["y"] - aircraft["floor"] + WAKING_TIME * np.minimum(aircraft["vy"], 0.0)
+def _is_low(pool: Pool) -> Bools:
+    """Whether each aircraft could come down on a car before the next update."""
+    aircraft = pool.states
+    height = aircraft["y"] - aircraft[pool.kind.floor_field] + WAKING_TIME * np.minimum(aircraft["vy"], 0.0)
     return np.asarray((height < _LOW) & ~aircraft["resting"] & ~aircraft["waiting"])
 
 

@@ -5,13 +5,11 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from sim.specs import Model
+from sim.specs import GIVEN, STORED, Model
 from terrain.errors import InvalidInputError
 
 Parsed = TypeVar("Parsed", bound=Model)
 
-GIVEN = "given"
-"""The context of a validation of what came from outside."""
 _UNION_MEMBERS = "bool", "constrained-float", "float", "airplane", "helicopter"
 # As a check of a whole model words it.
 _NAMED_FAULT = re.compile(r"(\w+): (.*)")
@@ -35,12 +33,15 @@ def describe_errors(error: ValidationError) -> str:
     return "; ".join(f"{field}: {fault}" for field, fault in list(faults.items())[:5])
 
 
-def parse(model: type[Parsed], fields: dict[str, Any] | bytes | str) -> Parsed:
+def parse(
+    model: type[Parsed], fields: Parsed | dict[str, Any] | bytes | str, *, stored: bool = False
+) -> Parsed:
     """Validate Python arguments, or JSON, in which a number must be a number."""
+    context = STORED if stored else GIVEN
     try:
-        if isinstance(fields, dict):
-            return model.model_validate(fields, context=GIVEN)
-        return model.model_validate_json(fields, strict=True, context=GIVEN)
+        if isinstance(fields, dict | Model):
+            return model.model_validate(fields, context=context)
+        return model.model_validate_json(fields, strict=True, context=context)
     except ValidationError as error:
         raise InvalidInputError(describe_errors(error)) from None
 

@@ -1,16 +1,19 @@
-"""What sets one vehicle apart from another. Packs supply the figures, in SI units and radians."""
+"""The base of all validated models, and the figures that all vehicles have, in SI units and radians."""
 
 import math
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 from pydantic.alias_generators import to_camel
 
 # Metres from which a vehicle can be boarded, at most.
 LONGEST_REACH = 5.0
-# For each kg. With more, one step would overshoot the speed at which the forces balance.
-_MOST_DRAG, _MOST_THRUST = 0.5, 50
+# Sums of angles stay within two turns, and few headings in degrees do.
+LARGEST_HEADING = 2 * math.tau
+# The context of a validation: a caller's arguments, or a stored document.
+GIVEN, STORED = "given", "stored"
 
 # Beyond any vehicle that has been built, and short of what would overflow or stall a solver.
 Positive = Annotated[float, Field(ge=1e-6, le=1e10)]
@@ -24,6 +27,24 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Signed = Annotated[float, Field(ge=-1, le=1)]
 # In the body frame: left, up and forward.
 Offset = tuple[_Coordinate, _Coordinate, _Coordinate]
+
+
+def _check_radians(heading: float, info: ValidationInfo) -> float:
+    if info.context == GIVEN and abs(heading) > LARGEST_HEADING:
+        raise ValueError(
+            f"is in radians, within ±4π, and {heading:g} looks like degrees:"
+            f" {heading:g}° is {math.radians(heading):.4f}"
+        )
+    return heading
+
+
+Heading = Annotated[
+    float,
+    AfterValidator(_check_radians),
+    Field(json_schema_extra={"minimum": -LARGEST_HEADING, "maximum": LARGEST_HEADING}),
+]
+Latitude = Annotated[float, Field(ge=-90, le=90)]
+Longitude = Annotated[float, Field(ge=-180, le=180)]
 
 
 class Model(BaseModel):
@@ -52,87 +73,46 @@ def figures(model: Model, dtype: np.dtype[Any]) -> tuple[float, ...]:
     return tuple(math.inf if value is None else value for value in values)
 
 
+class Result(Model, Mapping[str, Any]):
+    """A model that is also a mapping of its fields, so that a list of them makes a table."""
+
+    def __getitem__(self, name: str) -> Any:
+        return self.__dict__[name]
+
+    def __iter__(self) -> Iterator[str]:  # type: ignore[override]
+        return iter(self.__dict__)
+
+    def __len__(self) -> int:
+        return len(self.__dict__)
+
+
 class Spec(Model):
+    """The figures that a solver reads."""
+
     mass: Positive
     length: Size
 
     @property
     def breadth(self) -> float:
         """Over all, across."""
-        return self.length
-
-
-class CarSpec(Spec):
-    width: Size
-    height: Size
-    wheelbase: Size
-    track: Size
-    wheel_radius: Size
-    drive_force: Positive
-    power: Positive
-    top_speed: Speed
-    reverse_speed: Speed
-    drag_area: Positive
-    """The drag coefficient times the frontal area."""
-    rolling_resistance: NotNegative
-    grip: Annotated[float, Field(ge=0.01, le=5)]
-    steering_lock: Annotated[float, Field(gt=0, lt=1.5)]
-    steering_rate: Positive
-    wading_depth: NotNegative
-
-    @model_validator(mode="after")
-    def _check_drag(self) -> Self:
-        if self.drag_area > _MOST_DRAG * self.mass:
-            raise ValueError(f"dragArea: should be at most {_MOST_DRAG} m² for each kg of mass")
-        return self
+        return getattr(self, "width", self.length)
 
     @property
-    def breadth(self) -> float:
-        return self.width
+    def outline(self) -> list[tuple[float, ...]]:
+        """Its collision boxes, each as right, ahead, length, width and top."""
+        return [(0.0, 0.0, self.length, self.breadth, getattr(self, "height", self.length))]
 
 
-class BoatSpec(Spec):
-    beam: Size
-    draft: Size
-    height: Size
-    """Above the water."""
-    bow_length: NotNegative
-    """Over which its outline narrows to a third of the beam. Zero is a square bow."""
-    roll_period: Annotated[float, Field(ge=0.5)]
-    thrust: Positive
-    astern_share: Share
-    top_speed: Speed
-    linear_drag_share: Share
-    """How much of the drag at top speed grows with speed rather than with its square."""
-    sideways_damping: Positive
-    """The rate, per second, at which the hull stops sliding sideways."""
-    turning_radius: Annotated[float, Field(ge=0.5, le=1e5)]
-    turn_lag: Positive
-    propeller_wash: Annotated[float, Field(ge=0, le=50)]
-    """The flow over the rudder at full throttle and no way."""
-    bank: Annotated[float, Field(ge=-10, le=10)]
-    """Inward roll for each g of a turn."""
-    bow_rise: Angle
+class FlightSpec(Spec):
+    """The figures that a kind needs to be started in the air."""
 
-    @model_validator(mode="after")
-    def _check_bow(self) -> Self:
-        if self.bow_length and not self.beam / 2 <= self.bow_length <= self.length:
-            raise ValueError("bowLength: should be 0, or between half the beam and the length")
-        if self.thrust > _MOST_THRUST * self.mass:
-            raise ValueError(f"thrust: should be at most {_MOST_THRUST} N for each kg of mass")
-        return self
+    start_speed: Annotated[float, Field(ge=0, le=300)]
+    start_clearance: Annotated[float, Field(gt=0, le=5000)]
+    """How far above the terrain ahead a flight starts."""
 
     @property
-    def breadth(self) -> float:
-        return self.beam
-
-
-class WalkerSpec(Spec):
-    height: Size
-    walking_speed: Speed
-    running_speed: Speed
-    acceleration: Positive
-    wading_depth: NotNegative
+    def can_hover(self) -> bool:
+        return False
 
 
 class Seat(Model):
@@ -164,23 +144,3 @@ class Design(Model):
         if self.seats and not self.exits:
             raise ValueError("exits: a type with seats needs at least one")
         return self
-
-
-class WalkerControls(Model):
-    forward: Signed = 0.0
-    right: Signed = 0.0
-    run: bool = False
-    heading: float = 0.0
-    """From true north. A walker turns at once, so setting this sets the state."""
-
-
-class CarControls(Model):
-    throttle: Signed = 0.0
-    steering: Signed = 0.0
-    brake: bool | Share = False
-
-
-class BoatControls(Model):
-    throttle: Signed = 0.0
-    steering: Signed = 0.0
-    anchor: bool = False

@@ -58,9 +58,9 @@ def drive(route: Floats, load: Callable[[int], GroundTile]) -> Drive:
     world = WorldCore(frame, terrain)
     lane = _evenly(np.column_stack([*frame.to_local(latitude=latitudes, longitude=longitudes), route[:, 2:]]))
     for x, z in lane[:: round(_NEAR / _SPACING), :2]:
-        while (key := missing_tile(world.surroundings().ground, x, z, 2 * _NEAR)) != NO_TILE:
+        while (key := missing_tile(world.context().ground, x, z, 2 * _NEAR)) != NO_TILE:
             resident.add(key, load(key))
-    run = _drive_along(_plan(within_lock(lane, _SPACING, world.surroundings().ground)), world, resident, load)
+    run = _drive_along(_plan(within_lock(lane, _SPACING, world.context().ground)), world, resident, load)
     if run.outcome == "finished":
         return run
     # After a wide line that has failed, a driver backs up and keeps to the lane.
@@ -72,11 +72,11 @@ def _drive_along(
     path: Floats, world: WorldCore, resident: ResidentTiles, load: Callable[[int], GroundTile]
 ) -> Drive:
     # One row alone may fall on the sill of a portal.
-    is_off = ndimage.binary_erosion(~is_paved(world.surroundings().ground, path), [True, True])
+    is_off = ndimage.binary_erosion(~is_paved(world.context().ground, path), [True, True])
     (x, z, y, _), ahead = path[0], path[4, :2] - path[0, :2]
     car = world.spawn(core_catalogue().types["sedan"].spec, (x, y, z), math.atan2(ahead[0], -ahead[1])).state
     driver = np.zeros(1, _DRIVER).view(np.recarray)[0]
-    while (outcome := _follow(car, driver, path, world.surroundings())) == _DRIVING:
+    while (outcome := _follow(car, driver, path, world.context())) == _DRIVING:
         resident.add(driver.missing, load(driver.missing))
 
     def on_map(place: int) -> Floats:
@@ -128,7 +128,7 @@ def _follow(car: Record, driver: Record, path: Floats, around: StepContext) -> i
         if driver.idle > _PATIENCE * STEPS_PER_SECOND:
             return _STUCK
         _steer(car, driver, path)
-        step_car(car, around, 1.0 / STEPS_PER_SECOND)
+        step_car(car, around, 0.0, 1.0 / STEPS_PER_SECOND)
 
 
 @kernel

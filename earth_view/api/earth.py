@@ -16,7 +16,7 @@ from earth_view.api.view import View
 from earth_view.baking.backend import BakedBackend
 from earth_view.baking.reader import BakedPlace, is_archive
 from earth_view.catalogue import Catalogue, core_catalogue
-from earth_view.models import Circle, GeoPose, NearestLane, ViewRequest
+from earth_view.models import Circle, GeoPose, NearestLane, PartialPose
 from earth_view.places.imagery import Imagery
 from earth_view.places.place import Location, Place, SourceOptions, find_place
 from earth_view.places.practice import PRACTICE, folder_of
@@ -33,9 +33,11 @@ from earth_view.tiles.store import PRODUCTS, TileBackend
 from earth_view.tiles.summary import ensure_index, summarise
 from earth_view.worlds.parked import parked_near
 from earth_view.worlds.statuses import LightCar
-from earth_view.worlds.world import ELBOW_ROOM, position_of
+from earth_view.worlds.systems import FLEET_SYSTEMS, VIEW_SYSTEMS, start_traffic
+from earth_view.worlds.world import ELBOW_ROOM, EarthWorld, Setting
 from sim.conditions import Conditions
 from sim.parsing import parse
+from sim.traffic.ambient import TrafficSettings
 from terrain.caching.code import code_digest
 from terrain.caching.disk import DEFAULT_LIMIT, DiskCache
 from terrain.caching.scratch import in_use
@@ -44,8 +46,28 @@ from terrain.geodesy.mercator import to_degrees
 from terrain.sources.remote.fetch import Fetcher, is_url
 
 
+class ViewRequest(PartialPose, Conditions):
+    clamp: bool = False
+    """Whether a start up to 5 km beyond the data moves to its edge, where it would be refused."""
+    clock: Literal["realtime", "manual"] = "realtime"
+    traffic: TrafficSettings | None = None
+    """By default there is some in real time, and none on a manual clock."""
+
+    @property
+    def conditions(self) -> Conditions:
+        return Conditions(water=self.water, wind=self.wind)
+
+
 class Earth:
-    """Open one with `Earth.open`, and close it, or use it in a `with` block, to end its workers."""
+    """An open place: its ground and water, and the views and fleets on it.
+
+    Get one from `Earth.open` or `Earth.online`. Close it, or use it in a `with` block, to end its worker
+    processes. Latitudes and longitudes are in degrees, lengths in metres, and other angles in radians.
+
+    Attributes:
+        name, home, attribution: What the place is called, where views start, and the credits for its data.
+        stamps: The models that stand in it.
+    """
 
     def __init__(
         self,
@@ -84,6 +106,7 @@ class Earth:
         ground = cache_key(place.fingerprint + code_digest(PRODUCTS["ground"].build.__module__))
         kept = KeptStamps(data, Identity(location, self.name, self.bounds, ground))
         self.stamps = Stamps(self.place_data, self.catalogue, kept)
+        self.setting = Setting(self.place_data, self.catalogue, self.stamps)
         self._search = Search(
             names,
             place.fetcher.cache.folder,
@@ -115,7 +138,20 @@ class Earth:
         river_currents: bool = False,
         workers: int | None = None,
     ) -> Self:
-        """Open a folder of DEM and OSM files, a baked file or URL, `"practice"`, or the sources named."""
+        """Open a place, or raise `SourceError` if its files cannot be read.
+
+        Args:
+            place: A folder of DEM and OSM files, a baked file or its URL, or `"practice"`.
+            dem, osm, bathymetry, imagery: Files or URLs of elevation, maps, depths and photographs.
+            packs: Folders or zip files with more vehicle types.
+            online, offline: Add the public sources, or contact no server.
+            dem_unit, dem_crs: The DEM's unit and coordinate system, where its files do not say.
+            raw_dem: Keep the DEM's own heights, with its roofs and treetops.
+            cache, cache_size: The folder for indexes and tiles, and its limit in bytes.
+            data: The folder that keeps the stamps. Without one they are not kept.
+            river_currents: Let rivers flow.
+            workers: How many processes build tiles. By default up to four.
+        """
         catalogue, cache_path = Catalogue(packs) if packs else None, cache_folder(cache)
         fetcher = Fetcher(DiskCache(cache_path, cache_size), offline=offline)
         options = SourceOptions(
@@ -145,10 +181,11 @@ class Earth:
         data: Location | None = None,
         workers: int | None = None,
     ) -> Self:
-        """The whole Earth, streamed from the public sources. With `offline`, what the cache holds of it."""
+        """Open the whole Earth from the public sources, or `offline` what is cached. See `Earth.open`."""
         return cls.open(online=True, packs=packs, offline=offline, cache=cache, data=data, workers=workers)
 
     def close(self) -> None:
+        """End the worker processes and close the files. Views and fleets can then load no more tiles."""
         self.solvers.close()
         self._backend.close()
         self._search.close()
@@ -168,38 +205,49 @@ class Earth:
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:
-        """West, south, east and north, in degrees."""
+        """The west, south, east and north edges of the place's data, in degrees."""
         return self.place_data.bounds
 
     def search(self, text: str) -> list[SearchResult]:
-        """Positions for a name, coordinates or a link to a map, the best first."""
+        """Return the positions that a name, coordinates or a link to a map stand for, the best first."""
         return self._search.find(text)
 
     def labels(self, z: int, x: int, y: int) -> list[Label]:
-        """The foremost settlements, waters, islands, peaks and airfields of a tile."""
+        """Return the foremost settlements, waters, islands, peaks and airfields of a tile."""
         return self._search.labels(z, x, y)
 
     def ground_height(
         self, *, latitude: ArrayLike, longitude: ArrayLike, below: ArrayLike | None = None, wait: bool = True
     ) -> Any:
-        """The height of the top surface, or of the highest at or under `below`. NaN where unloaded."""
+        """Return the height in metres above sea level of the top surface that a vehicle can stand on.
+
+        The arguments are scalars, or arrays that broadcast together. Outside the data the height is NaN.
+
+        Args:
+            below: Take the highest surface at or under this height, such as the road under a bridge.
+            wait: Build missing tiles first. If false, their points are NaN.
+        """
         return self.ground_at(latitude=latitude, longitude=longitude, below=below, wait=wait).height
 
     def ground_at(
         self, *, latitude: ArrayLike, longitude: ArrayLike, below: ArrayLike | None = None, wait: bool = True
     ) -> GroundSample:
-        """`ground_height` with the kind of surface."""
+        """Return the `state`, `height` and `surface` of the ground, for the arguments of `ground_height`."""
         return GroundSample(
             *self.place_data.queries.sample(latitude, longitude, below, layers=True, wait=wait)
         )
 
     def water_at(self, *, latitude: ArrayLike, longitude: ArrayLike, wait: bool = True) -> WaterSample:
+        """Return the `state`, `height`, `depth` and `current` of the water at a point, or at many."""
         return WaterSample(
             *self.place_data.queries.sample(latitude, longitude, None, layers=False, wait=wait)
         )
 
     def nearest_lane(self, *, latitude: float, longitude: float, heading: float = 0.0) -> NearestLane:
-        """The nearest car lane outside tunnels. `heading` picks the way along a single-track road."""
+        """Return the nearest point of a car lane outside tunnels, or raise `RefusedError` if none is near.
+
+        `heading` picks the way along a single-track road.
+        """
         start = parse(GeoPose, {"latitude": latitude, "longitude": longitude, "heading": heading})
         lane = self.place_data.nearest_lane(start)
         found_longitude, found_latitude = to_degrees(lane.point).tolist()
@@ -216,7 +264,7 @@ class Earth:
         )
 
     def parked_cars(self, *, latitude: float, longitude: float, radius: float = 200.0) -> list[LightCar]:
-        """Those that the map has within some metres of a point, the nearest first."""
+        """Return the parked cars that the map has within `radius` metres of a point, the nearest first."""
         circle = parse(Circle, {"latitude": latitude, "longitude": longitude, "radius": radius})
         return parked_near(self.place_data, self.catalogue.mix, circle)
 
@@ -230,17 +278,16 @@ class Earth:
         wind: tuple[float, float] | None = None,
         traffic: Any = None,
     ) -> View:
-        """A world of its own, on a manual clock. `water` is `{"waves": [...], "current": (east, south)}`."""
-        fields = {
-            "latitude": latitude,
-            "longitude": longitude,
-            "heading": heading,
-            "water": water,
-            "wind": wind,
-            "traffic": traffic,
-        }
-        given = {name: value for name, value in fields.items() if value is not None}
-        return self.create_view(parse(ViewRequest, {**given, "clock": "manual"}))
+        """Return a view of a new world on a manual clock, in orbit about a point, by default home.
+
+        Args:
+            heading: In radians, clockwise from north.
+            water: `{"waves": [...], "current": (east, south)}`. By default there is a mild chop.
+            wind: (east, south) in m/s.
+            traffic: Settings such as `{"density": 6}`. By default there is none.
+        """
+        given = {name: value for name, value in locals().items() if name != "self" and value is not None}
+        return self.create_view(parse(ViewRequest, given | {"clock": "manual"}))
 
     def fleet(
         self,
@@ -249,12 +296,33 @@ class Earth:
         collisions: bool = True,
         water: Any = None,
         wind: tuple[float, float] | None = None,
+        traffic: Any = None,
+        parked_cars: bool = False,
     ) -> Fleet:
-        """An empty one. With `threads=None` it is stepped on all cores, with the same results."""
+        """Return an empty fleet. It is refused on public tile servers.
+
+        Args:
+            threads: How many threads step it, or None for all cores. The results are the same.
+            collisions: Whether vehicles meet each other. Traffic and parked cars need that.
+            water, wind, traffic: As for `view`.
+            parked_cars: Whether the map's parked cars are there.
+        """
         self.check_batch_use("a fleet")
-        conditions = parse(Conditions, {"water": water or {}, "wind": (0, 0) if wind is None else wind})
-        shared = self.place_data, self.catalogue, self.stamps, self.home
-        return Fleet(*shared, conditions, threads=threads, collisions=collisions)
+        given = {"water": water, "wind": wind, "traffic": traffic}
+        request = parse(ViewRequest, {name: value for name, value in given.items() if value is not None})
+        if parked_cars and not collisions:
+            raise InvalidInputError("parked_cars: they need collisions")
+        world = EarthWorld(
+            self.setting,
+            self.home.position,
+            request.conditions,
+            FLEET_SYSTEMS,
+            threads=threads,
+            collisions=collisions,
+        )
+        world.parking.is_on = bool(parked_cars)
+        start_traffic(world, request.traffic or TrafficSettings(density=0))
+        return Fleet(world, self.home)
 
     def check_batch_use(self, user: str) -> None:
         """Raise `RefusedError` if the place streams from a public tile server. `user` is named in that."""
@@ -266,14 +334,24 @@ class Earth:
 
     def warm_up(self) -> None:
         """Begin to build the ground at home and to compile the kernels, ahead of the first requests."""
-        self.place_data.begin_around(position_of(self.home), ELBOW_ROOM)
+        self.place_data.begin_around(self.home.position, ELBOW_ROOM)
         self.solvers.prepare(self.catalogue, self._backend.has_spare_core)
 
     def create_view(self, request: ViewRequest) -> View:
+        """Return a view for the body of `POST /api/views`, which may ask for a real-time clock."""
         start = request.resolve(self.home)
         if request.clamp and self.place_data.is_near(start):
             start = self.place_data.nearest_inside(start)
-        return View(self.place_data, self.catalogue, self.stamps, start, request)
+        self.place_data.check_inside(start)
+        is_manual = request.clock == "manual"
+        world = EarthWorld(
+            self.setting, start.position, request.conditions, VIEW_SYSTEMS, is_manual=is_manual
+        )
+        view = View(world, start)
+        start_traffic(
+            world, request.traffic or (TrafficSettings(density=0) if is_manual else TrafficSettings())
+        )
+        return view
 
 
 def _listed(locations: Sequence[Location] | Location) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from earth_view.catalogue import Catalogue
 from earth_view.runtime.processes import start_pool, without_interrupts
-from sim.pool import BodySpec
+from sim.specs import Spec
 from sim.warming import SOLVERS
 from terrain.kernels.jit import is_yet_to_keep
 
@@ -16,7 +16,6 @@ log = logging.getLogger(__name__)
 
 # A real-time view has traffic and parked cars, whatever its mode.
 _OF_EVERY_VIEW = "world", "car", "traffic"
-_OF_MODE = {"walk": ("walker",), "drive": (), "fly": ("aircraft",), "boat": ("boat",)}
 # In seconds: how often the second compiler looks whether its core is free.
 _GLANCE = 0.2
 # A compiler gets more of the processors than a tile worker, since driving waits longest for it.
@@ -42,9 +41,9 @@ class Solvers:
     def can_step(self) -> bool:
         return self._unready.isdisjoint(_OF_EVERY_VIEW)
 
-    def wait(self, mode: str) -> None:
-        """Put what a mode needs first, and wait until that is ready."""
-        needed = {*_OF_EVERY_VIEW, *_OF_MODE[mode]}
+    def wait(self, kind: str) -> None:
+        """Put what a kind needs first, and wait until that is ready."""
+        needed = {*_OF_EVERY_VIEW, kind}
         with self._changed:
             self._wanted |= needed
             self._queue.sort(key=lambda name: name not in self._wanted)
@@ -70,7 +69,7 @@ class Solvers:
             for pool in self._pools:
                 pool.shutdown(kill_workers=True)
 
-    def _work(self, specs: list[BodySpec], may_start: Callable[[], bool]) -> None:
+    def _work(self, specs: list[Spec], may_start: Callable[[], bool]) -> None:
         pool = None
         while name := self._take(may_start):
             try:

@@ -12,8 +12,9 @@ from water.waves import wave_heights, wave_train
 
 
 def sample_waves(waves: Sequence[Any], x: ArrayLike, z: ArrayLike, time: ArrayLike = 0.0) -> Any:
-    """Metres above the mean level: Σ amplitude · sin(2π / wavelength · (x·sin d + z·cos d − speed · time)).
+    """Return the height of some waves above the mean level, in metres, at points of a metric frame.
 
+    It is Σ amplitude · sin(2π / wavelength · (x·sin d + z·cos d − speed · time)), where d is the direction.
     Each wave is `{amplitude, wavelength, direction, speed}`. The rest are scalars, or arrays that broadcast.
     """
     train = wave_train(parse(Water, {"waves": waves}).waves)

@@ -9,17 +9,20 @@ from typing import Any, Literal, TypeAlias
 from earth_view.catalogue.documents import Document, documents_by_id, merged, resolve_types
 from earth_view.catalogue.files import MANIFEST, PackFiles
 from earth_view.catalogue.manifest import VERSION, Manifest
-from earth_view.catalogue.sounds import Sound
-from earth_view.catalogue.types import TYPES, BoatType, CarType, VehicleType, WalkerType
 from earth_view.runtime.resources import PACKS
-from sim.specs import BoatSpec
+from sim.kinds.boat.specs import BoatSpec, BoatType
+from sim.kinds.car.specs import CarType
+from sim.kinds.registry import KINDS, vehicle_kinds
+from sim.kinds.walker.specs import WalkerType
+from sim.sounds import Sound
 from sim.traffic.mix import CarMix
+from sim.vehicle_types import VehicleType
 from terrain.errors import InvalidInputError, NotFoundError
 from terrain.sampling.traffic_tile import LONGEST_CAR, WIDEST_CAR
 
 Packs: TypeAlias = Sequence[str | os.PathLike[str]] | str | os.PathLike[str]
 
-_KINDS_OF_MODE = {"walk": ("walker",), "drive": ("car", "boat"), "fly": ("aircraft",), "boat": ("boat",)}
+_MEDIA = {"drive": ("land", "water"), "fly": ("air",), "boat": ("water",)}
 
 
 class Catalogue:
@@ -40,9 +43,9 @@ class Catalogue:
             for name in files.under("models"):
                 files.check_model(name)
         self._all = {name: self._type(document) for name, document in sorted(self._documents.items())}
-        self.types = {name: x for name, x in self._all.items() if not isinstance(x, WalkerType)}
+        self.types = {name: x for name, x in self._all.items() if KINDS[x.kind].is_vehicle}
         defaults = {
-            x: self._named(f"defaults.{x}", *self._defaults[x], kinds) for x, kinds in _KINDS_OF_MODE.items()
+            x: self._named(f"defaults.{x}", *self._defaults[x], _kinds_of(x)) for x in (*_MEDIA, "walk")
         }
         self.person: WalkerType = defaults["walk"]
         cars = [(self._ambient(name), weight) for name, weight in self._cars[0].items()]
@@ -64,11 +67,15 @@ class Catalogue:
 
     def for_mode(self, mode: Literal["drive", "fly", "boat"], type_id: str | None) -> VehicleType:
         found = self.find(self._defaults[mode][0] if type_id is None else type_id, "vehicle")
-        if found.kind not in _KINDS_OF_MODE[mode]:
+        if found.kind not in _kinds_of(mode):
             raise InvalidInputError(
                 f"vehicle: {found.id} is of kind {found.kind}, which mode {mode} does not take"
             )
         return found
+
+    def kind_for(self, mode: str, type_id: str | None) -> str:
+        """The kind that a mode will take, if it is not refused."""
+        return self._all.get(type_id or "", self._all[self._defaults[mode][0]]).kind
 
     def model(self, name: str) -> bytes:
         if name not in self._models:
@@ -93,17 +100,17 @@ class Catalogue:
             self._sounds[name] = sound.parse(Sound).model_dump(mode="json")
         self._documents |= resolve_types(documents_by_id(files, "types"), self._documents)
 
-    def _type(self, document: Document) -> VehicleType | WalkerType:
+    def _type(self, document: Document) -> VehicleType:
         kind, sound = document.fields.get("kind"), document.fields.get("sound")
-        if not (isinstance(kind, str) and kind in TYPES):
-            raise document.fault(f"kind: should be {', '.join(TYPES)}, unless the type extends another")
+        if not (isinstance(kind, str) and kind in KINDS):
+            raise document.fault(f"kind: should be {', '.join(KINDS)}, unless the type extends another")
         if isinstance(changes := {"id": sound} if isinstance(sound, str) else sound, dict):
             if (name := str(changes.get("id"))) not in self._sounds:
                 raise document.fault(
                     f"sound: unknown sound {name!r}; the sounds are {', '.join(self._sounds)}"
                 )
             sound = merged(self._sounds[name], changes)
-        found: VehicleType | WalkerType = document.parse(TYPES[kind], sound=sound)
+        found: VehicleType = document.parse(KINDS[kind].document, sound=sound)
         for field, file in (("model", found.model), ("standIn", found.stand_in)):
             if file is not None and file not in self._models:
                 raise document.fault(f"{field}: no pack has models/{file}")
@@ -126,11 +133,20 @@ class Catalogue:
         return car
 
 
+def _kinds_of(mode: str) -> tuple[str, ...]:
+    return (
+        tuple(x.name for x in vehicle_kinds() if x.medium in _MEDIA[mode]) if mode in _MEDIA else ("walker",)
+    )
+
+
 @cache
 def core_catalogue() -> Catalogue:
     return Catalogue()
 
 
 def vehicle_types(packs: Packs = ()) -> dict[str, VehicleType]:
-    """By id, for `sim.World`: the built-in types, and those of some packs."""
+    """Return the built-in vehicle types by id, with those of the given packs, for use in `sim.World`.
+
+    A pack is a folder or a zip file. One that cannot be read raises `SourceError`.
+    """
     return dict((Catalogue(packs) if packs else core_catalogue()).types)

@@ -4,15 +4,17 @@
 """
 
 import json
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
 from earth_view.catalogue.manifest import Manifest
-from earth_view.catalogue.sounds import Sound
-from earth_view.catalogue.types import VehicleType, WalkerType
 from earth_view.runtime.resources import PACKS
+from sim.kinds.registry import KINDS
+from sim.sounds import Sound
 
 FOLDER = PACKS / "schemas"
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -38,7 +40,9 @@ def schemas() -> dict[str, dict[str, Any]]:
 
 
 def _type_schema() -> dict[str, Any]:
-    schema: dict[str, Any] = TypeAdapter(VehicleType | WalkerType).json_schema(schema_generator=Untitled)
+    schema: dict[str, Any] = TypeAdapter(reduce(or_, (kind.document for kind in KINDS.values()))).json_schema(
+        schema_generator=Untitled
+    )
     definitions, kinds = schema["$defs"], [x["$ref"].rpartition("/")[2] for x in schema["anyOf"]]
     sound = {"anyOf": [_TEXT, _changes_to({"$ref": "#/$defs/Sound"}, definitions), {"type": "null"}]}
     for kind in kinds:

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from earth_view.catalogue import VehicleType
 from earth_view.models import GeoPose
 from earth_view.tiles.feed import keys_around
 from earth_view.tiles.place_data import PlaceData
 from earth_view.worlds.scattering import lane_network
 from sim.core import WorldCore
 from sim.kinds.boat.solver import can_float
+from sim.kinds.boat.specs import BoatSpec
 from sim.physics.body import to_frame
-from sim.specs import BoatSpec
 from sim.tasks.courses import POINT
+from sim.vehicle_types import VehicleType
 from terrain.arrays import Floats, Records
 from terrain.geodesy.frame import Frame
 from terrain.layout import WATER
@@ -87,7 +87,7 @@ def boat_courses(
 
     def has_room(x: float, z: float, heading: float) -> bool:
         feed.load(keys_around(frame.to_position(x, z), wide.length + wide.beam))
-        around = world.unfiled_surroundings()
+        around = world.bare_context()
         return water_at(around.ground, x, z)[0] == WATER and can_float(wide, around, x, z, heading)
 
     while True:

@@ -8,28 +8,25 @@ import numpy as np
 from pydantic import Field
 
 from earth_view.api.earth import Earth
-from earth_view.catalogue import VehicleType
 from earth_view.envs.courses import boat_courses, flight_courses, lane_courses
-from earth_view.models import Start
-from earth_view.tiles.feed import keys_around
+from earth_view.models import PartialPose
+from earth_view.worlds.world import EarthWorld
 from sim.conditions import Conditions
-from sim.core import WorldCore
 from sim.fleet.starts import settle
-from sim.fleet.stepper import Stepper
+from sim.kinds.registry import kind_of
 from sim.physics.body import STEPS_PER_SECOND
-from sim.pool import Kind
 from sim.tasks import lanes, waypoints
 from sim.tasks.courses import LARGEST_OBSERVATION, POINT, PROGRESS, Trials
+from sim.vehicle_types import VehicleType
 from terrain.arrays import Floats, Ints, Records
 from terrain.errors import InvalidInputError, RefusedError
-from terrain.geodesy.frame import Frame
 
 # Tries for each course that is wanted.
 _TRIES = 200
 
 
 class Task(NamedTuple):
-    kind: Kind
+    kind: str
     vehicle: str
     controls: tuple[str, ...]
     observations: int
@@ -40,34 +37,31 @@ class Task(NamedTuple):
     """That an episode lasts at most."""
 
 
+def _judge_boats(states: Records, trials: Trials, world: EarthWorld) -> None:
+    """Their rays read the ground, also before a first step."""
+    while missing := world.advance(0, pause=True):
+        world.streamer.fetch(missing)
+    waypoints.judge_boats(states, trials, world.ground)
+
+
+_WHEEL, _FLIGHT = ("throttle", "steering"), ("pitch", "roll", "power")
 TASKS = {
-    "LaneKeeping": Task(
-        "car", "sedan", ("throttle", "steering"), lanes.OBSERVATIONS, lane_courses, "lane", 1000, 60
-    ),
+    "LaneKeeping": Task("car", "sedan", _WHEEL, lanes.OBSERVATIONS, lane_courses, "lane", 1000, 60),
     "WaypointFlight": Task(
-        "aircraft",
-        "p51d",
-        ("pitch", "roll", "power"),
-        waypoints.FLIGHT_OBSERVATIONS,
-        flight_courses,
-        "room to fly",
-        2000,
-        150,
+        "aircraft", "p51d", _FLIGHT, waypoints.FLIGHT_OBSERVATIONS, flight_courses, "room to fly", 2000, 150
     ),
     "BoatNavigation": Task(
-        "boat",
-        "speedboat",
-        ("throttle", "steering"),
-        waypoints.BOAT_OBSERVATIONS,
-        boat_courses,
-        "open water",
-        600,
-        120,
+        "boat", "speedboat", _WHEEL, waypoints.BOAT_OBSERVATIONS, boat_courses, "open water", 600, 120
     ),
+}
+_JUDGES: dict[str, Callable[[Records, Trials, EarthWorld], None]] = {
+    "LaneKeeping": lambda states, trials, _: lanes.judge_cars(states, trials),
+    "WaypointFlight": lambda states, trials, _: waypoints.judge_aircraft(states, trials),
+    "BoatNavigation": _judge_boats,
 }
 
 
-class Options(Start):
+class EnvOptions(PartialPose):
     task: Literal["LaneKeeping", "WaypointFlight", "BoatNavigation"]
     num_envs: Annotated[int, Field(ge=1, le=1_000_000)] = 1
     vehicle: str | None = None
@@ -84,7 +78,7 @@ class Options(Start):
 
 
 class Episodes:
-    def __init__(self, earth: Earth, options: Options, conditions: Conditions) -> None:
+    def __init__(self, earth: Earth, options: EnvOptions, conditions: Conditions) -> None:
         earth.check_batch_use("an environment")
         self.task = task = TASKS[options.task]
         self._steps = round(options.dt * STEPS_PER_SECOND)
@@ -97,12 +91,12 @@ class Episodes:
             raise InvalidInputError(f"vehicle: {vehicle.id} is of kind {vehicle.kind}, not {task.kind}")
         middle = options.resolve(earth.home)
         earth.place_data.check_inside(middle)
-        if task.kind == "boat":
+        if kind_of(vehicle.spec).medium == "water":
             middle = earth.place_data.launch_site(middle, vehicle.spec.length)
-        frame, radius = (
-            Frame(latitude=middle.latitude, longitude=middle.longitude),
-            options.radius or task.radius,
+        world = self._world = EarthWorld(
+            earth.setting, middle.position, conditions, threads=options.threads, collisions=False
         )
+        frame, radius, self._judge = world.frame, options.radius or task.radius, _JUDGES[options.task]
         tries = task.courses(
             earth.place_data, frame, radius, vehicle, np.random.default_rng(options.course_seed)
         )
@@ -111,9 +105,6 @@ class Episodes:
         )
         if not courses:
             raise RefusedError(f"there is too little {task.lacking} within {radius:g} m for a course")
-        terrain, self._feed = earth.place_data.new_terrain()
-        self._world = WorldCore(frame, terrain, current=conditions.water.current, wind=conditions.wind)
-        self._stepper = Stepper(options.threads, False, self._feed.load)
         self._starts = np.concatenate([self._start_of(vehicle, course) for course in courses])
         for _ in range(options.num_envs):
             self._world.spawn(vehicle.spec, self._starts[["x", "y", "z"]][0].item(), 0.0)
@@ -144,7 +135,7 @@ class Episodes:
             raise InvalidInputError("action: should be numbers, not NaN")
         for name, column in zip(self.task.controls, values.T, strict=True):
             self._states["controls"][name] = (column + 1) / 2 if name == "power" else column
-        self._stepper.advance(self._world, self._world.steps + self._steps)
+        self._world.run(self._steps / STEPS_PER_SECOND)
         self.ages += 1
 
     def begin(self, which: Ints, rng: np.random.Generator) -> None:
@@ -155,19 +146,13 @@ class Episodes:
 
     def judge(self) -> tuple[Floats, Floats]:
         """Observations, and the rewards since the last judgement."""
-        if self.task.kind == "car":
-            lanes.judge_cars(self._states, self._trials)
-        elif self.task.kind == "aircraft":
-            waypoints.judge_aircraft(self._states, self._trials)
-        else:
-            self._stepper.prepare(self._world)
-            waypoints.judge_boats(self._states, self._trials, self._world.ground)
+        self._judge(self._states, self._trials, self._world)
         seen = self._trials.observations.clip(-LARGEST_OBSERVATION, LARGEST_OBSERVATION)
         return seen, np.where(self.ages > 0, self._trials.rewards, 0.0)
 
     def _start_of(self, vehicle: VehicleType, course: Records) -> Records:
         (x, y, z, heading, *_), world = course[0].item(), self._world
-        self._feed.load(keys_around(world.frame.to_position(x, z), vehicle.spec.length))
+        world.load_around(world.frame.to_position(x, z), vehicle.spec.length)
         body = world.spawn(vehicle.spec, *settle(vehicle.spec, world.ground, x, z, y, heading, np.nan))
         record = np.asarray(body.pool.states)[[body.row]]
         world.remove(body)

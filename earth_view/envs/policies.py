@@ -11,7 +11,7 @@ Policy = Callable[[Any], Any]
 
 
 def scripted_policy(env_id: str) -> Policy:
-    """From one observation to an action, or from a batch to a batch."""
+    """Return a baseline policy for an environment's id. It maps an observation, or a batch, to actions."""
     rules = {
         "LaneKeeping": _keep_lane,
         "WaypointFlight": _fly_to_waypoint,

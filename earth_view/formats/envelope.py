@@ -28,7 +28,7 @@ class _Probe(Point):
     ground: float | None
 
 
-class _Place(Model):
+class _SavedPlace(Model):
     name: str
     bounds: tuple[float, float, float, float]
     probe: _Probe
@@ -37,7 +37,7 @@ class _Place(Model):
 class Envelope(Model):
     format: str
     version: int
-    place: _Place
+    place: _SavedPlace
     checksum: str
     contents: dict[str, Any]
 
@@ -50,7 +50,7 @@ def version_of(kind: Format) -> int:
 def seal(kind: Format, contents: Model, place_data: PlaceData, position: Position) -> dict[str, Any]:
     """A place has to have data at `position` to open it."""
     probe = _Probe(**position._asdict(), ground=_ground(place_data, position))
-    place = _Place(name=place_data.name, bounds=place_data.bounds, probe=probe).model_dump(mode="json")
+    place = _SavedPlace(name=place_data.name, bounds=place_data.bounds, probe=probe).model_dump(mode="json")
     document = {"format": _PREFIX + kind, "version": version_of(kind), "place": place, "checksum": ""}
     document["contents"] = contents.model_dump(mode="json")
     return document | {"checksum": checksum(document)}
@@ -76,10 +76,10 @@ def unseal(kind: Format, given: Document, model: type[Contents], place_data: Pla
         raise InvalidInputError(f"version: no earth-view has written a {kind} of version {version!r:.20}")
     for migrate in MIGRATIONS[kind][int(document["version"]) - 1 :]:
         document = migrate(document)
-    envelope = parse(Envelope, document)
+    envelope = parse(Envelope, document, stored=True)
     if place_data:
         _check_place(kind, envelope.place, place_data)
-    return parse(model, envelope.contents)
+    return parse(model, envelope.contents, stored=True)
 
 
 def checksum(document: Any) -> str:
@@ -114,7 +114,7 @@ def _loads(text: str | bytes) -> Any:
     return from_json(text.decode(json.detect_encoding(text)) if isinstance(text, bytes) else text)
 
 
-def _check_place(kind: Format, place: _Place, place_data: PlaceData) -> None:
+def _check_place(kind: Format, place: _SavedPlace, place_data: PlaceData) -> None:
     probe = place.probe
     is_apart = place.bounds != place_data.bounds and not place_data.is_near(probe)
     if not place_data.has_data(probe) and (probe.ground is not None or is_apart):

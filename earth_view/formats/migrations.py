@@ -27,6 +27,6 @@ def _stamps_as_changes(document: dict[str, Any]) -> dict[str, Any]:
 MIGRATIONS: dict[Format, tuple[Migration, ...]] = {
     "snapshot": (_as_it_is,),
     "recording": (_stamps_as_changes,),
-    "fleet snapshot": (_as_it_is,),
+    "fleet snapshot": (_as_it_is, _as_it_is),
     "stamps": (),
 }

@@ -8,24 +8,22 @@ from pydantic import AfterValidator, Field, ValidationInfo
 
 from earth_view.catalogue import Catalogue
 from earth_view.models import Color, Point, Scale
-from earth_view.saving.columns import ANY, Columns, Range, Table
-from sim.conditions import MOST_WAVES, STRONGEST_CURRENT, STRONGEST_WIND
-from sim.core import Terrain, WorldCore
-from sim.fleet.arguments import CONTROL_RANGES
-from sim.kinds.aircraft.engines import ENGINE_FIGURES
-from sim.kinds.aircraft.impacts import IMPACTS
-from sim.kinds.walker.solver import MOST_WAYPOINTS
-from sim.parsing import GIVEN, parse
-from sim.pool import CONTROLS, Body, Kind, Pool
-from sim.specs import Model
+from earth_view.worlds.world import EarthWorld
+from sim.conditions import MOST_WAVES, STRONGEST_CURRENT, STRONGEST_WIND, Conditions
+from sim.core import WorldCore
+from sim.kinds.bodies import Body, Pool
+from sim.kinds.registry import KINDS
+from sim.parsing import parse
+from sim.schema import USUAL, Columns, Schema
+from sim.specs import STORED, Model
 from terrain.errors import InvalidInputError, RefusedError
-from terrain.geodesy.frame import FRAME_RADIUS, Frame
+from terrain.geodesy.frame import Frame
 from water.waves import WAVE
 
 
 def _check_count(count: int, info: ValidationInfo) -> int:
     """One that is read leaves room to count on, within what JavaScript holds exactly."""
-    if info.context == GIVEN and count > 2**52:
+    if info.context == STORED and count > 2**52:
         raise ValueError(f"should be at most {2**52}")
     return count
 
@@ -34,37 +32,7 @@ Count = Annotated[int, Field(ge=0), AfterValidator(_check_count)]
 Spare = Annotated[float, Field(ge=0, lt=1)]
 """The part of a step that carries over."""
 
-_FAR: Range = -1e8, 1e8
-PLACES = dict.fromkeys("xz", (-FRAME_RADIUS, FRAME_RADIUS)) | {"y": (-2e4, 1e6)}
-_BODIES = Table(
-    {
-        **PLACES,
-        **dict.fromkeys(("contacts", "level", "floor", "abyss", "origin_y", "room_y"), PLACES["y"]),
-        **dict.fromkeys(("route", "aim_x", "aim_z", "held_up", "engines.thrust"), _FAR),
-        **dict.fromkeys(("qw", "qx", "qy", "qz"), (-1.001, 1.001)),
-        **dict.fromkeys(
-            ("engines.rpm", "engines.own_power", "gear_position", "flap_position", "shelter"), (0.0, 1.0)
-        ),
-        **{f"controls.{name}": limits for name, limits in CONTROL_RANGES.items()},
-        **dict.fromkeys(("controls.forward", "controls.right"), (-1.0, 1.0)),
-        "controls.heading": ANY,
-        "ceiling": ANY,
-        "waypoints": (0, MOST_WAYPOINTS),
-        "impact": (0, len(IMPACTS) - 1),
-    },
-    derived=(
-        *("spec", "radius", "box", "scale", "parts", "part_count", "engine_count", "is_helicopter"),
-        *(
-            "tightest",
-            "drag_area",
-            "hub_height",
-            "yaw_inertia",
-            *(f"engines.{name}" for name in ENGINE_FIGURES),
-        ),
-    ),
-    may_be_nan=("floor", "engines.own_power"),
-)
-_WAVES = Table({"amplitude": (0.0, 15.0)})
+_WAVES = Schema({"amplitude": (0.0, 15.0), "kx kz frequency phase": USUAL})
 # A turn of the frame can put all of a vector on one axis.
 _Current = Annotated[float, Field(ge=-2 * STRONGEST_CURRENT, le=2 * STRONGEST_CURRENT)]
 _Wind = Annotated[float, Field(ge=-2 * STRONGEST_WIND, le=2 * STRONGEST_WIND)]
@@ -80,7 +48,7 @@ class _SavedBody(Model):
 
 
 class _SavedPool(Model):
-    kind: Kind
+    kind: str
     asleep_at: Point | None
     """The anchor of its own frame."""
     bodies: list[_SavedBody]
@@ -115,23 +83,31 @@ def save_world(world: WorldCore) -> SavedWorld:
     )
 
 
-def load_world(saved: SavedWorld, terrain: Terrain, catalogue: Catalogue) -> WorldCore:
-    world = WorldCore(Frame(**dict(saved.frame)), terrain, current=saved.current, wind=saved.wind)
-    world.steps, world.named = saved.steps, Counter(saved.named)
+def load_world(saved: SavedWorld, conditions: Conditions, spare: float, like: EarthWorld) -> EarthWorld:
+    world = like.blank(saved.frame.position, conditions)
+    world.stepper.steps, world.spare, world.named = saved.steps, spare, Counter(saved.named)
+    world.current, world.wind = saved.current, saved.wind
     world.waves = np.zeros(saved.wave_count, WAVE)
     _WAVES.read(saved.waves, world.waves, "world.waves")
     ids = [body.id for pool in saved.pools for body in pool.bodies]
     if len(set(ids)) < len(ids) or sorted(ids) != sorted(saved.order):
         raise InvalidInputError("world.order: should list each body once")
     for number, pool in enumerate(saved.pools):
-        _load_pool(pool, world, catalogue, f"world.pools.{number}")
+        _load_pool(pool, world, f"world.pools.{number}")
     world.bodies = {name: world.bodies[name] for name in saved.order}
     return world
 
 
-def saved_type(catalogue: Catalogue, type_id: str, kind: Kind) -> Any:
+def fits_its_id(body: Body, world: EarthWorld) -> bool:
+    """Whether no later body will get its id, and its bay is empty if it is parked."""
+    prefix, _, number = body.id.rpartition("-")
+    is_to_come = prefix != "parked" and number.isdecimal() and int(number[:18]) > world.named[prefix]
+    return not is_to_come and (body.id in world.parking.absent or not body.state.parked)
+
+
+def saved_type(catalogue: Catalogue, type_id: str, kind: str) -> Any:
     """Its figures are those of today's pack."""
-    found = catalogue.person if kind == "walker" else catalogue.types.get(type_id)
+    found = catalogue.types.get(type_id) if KINDS[kind].is_vehicle else catalogue.person
     if found is None or found.kind != kind:
         raise RefusedError(f"it holds a {kind} of the type {type_id!r}, which no pack here has: add its pack")
     return found
@@ -140,7 +116,7 @@ def saved_type(catalogue: Catalogue, type_id: str, kind: Kind) -> Any:
 def _save_pool(pool: Pool, world: WorldCore) -> _SavedPool:
     first = pool.bodies[0]
     return _SavedPool(
-        kind=first.kind,
+        kind=first.kind.name,
         asleep_at=None if world.is_awake(first) else Point(**pool.frame.anchor._asdict()),
         bodies=[
             _SavedBody(
@@ -148,24 +124,26 @@ def _save_pool(pool: Pool, world: WorldCore) -> _SavedPool:
                 type=body.design.id,
                 color=body.color,
                 scale=body.scale,
-                controls=body.controls().model_dump(mode="json", exclude_defaults=True),
+                controls=body.given_controls.model_dump(mode="json", exclude_defaults=True),
             )
             for body in pool.bodies
         ],
-        states=_BODIES.write(pool.states),
+        states=pool.kind.schema.write(pool.states),
     )
 
 
-def _load_pool(saved: _SavedPool, world: WorldCore, catalogue: Catalogue, where: str) -> None:
-    pool = world.pools[saved.kind]
+def _load_pool(saved: _SavedPool, world: EarthWorld, where: str) -> None:
+    if saved.kind not in KINDS:
+        raise RefusedError(f"it holds the kind {saved.kind[:40]!r}, which this program has not registered")
+    pool = world.pool_of(kind := KINDS[saved.kind])
     if saved.asleep_at:
-        anchor = dict(saved.asleep_at)
-        pool = Pool(saved.kind, world.frame if anchor == world.frame.anchor._asdict() else Frame(**anchor))
+        is_here = saved.asleep_at.position == world.frame.anchor
+        pool = Pool(kind, world.frame if is_here else Frame(**dict(saved.asleep_at)))
     for each in saved.bodies:
-        design = saved_type(catalogue, each.type, saved.kind)
-        body = Body(each.id, design.spec, design, each.color)
+        design = saved_type(world.catalogue, each.type, saved.kind)
+        body = Body(each.id, kind, design.spec, design, each.color)
         body.scale = each.scale
         world.admit(body, pool)
-        body.write_figures()
-        body.set_controls(parse(CONTROLS[saved.kind], each.controls))
-    _BODIES.read(saved.states, pool.states, f"{where}.states")
+        body.build()
+        body.set_controls(parse(kind.controls, each.controls, stored=True))
+    kind.schema.read(saved.states, pool.states, f"{where}.states")

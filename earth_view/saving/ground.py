@@ -5,16 +5,17 @@ import numpy as np
 from earth_view.tiles.feed import keys_around
 from earth_view.tiles.place_data import PlaceData
 from earth_view.worlds.airfield_plan import RADIUS, AirfieldPlan, plan_airfield
-from earth_view.worlds.world import Placement, Simulation, position_of, whereabouts
+from earth_view.worlds.players import HOST, Placement
+from earth_view.worlds.world import EarthWorld
 from sim.core import WorldCore
-from sim.pool import Body
+from sim.kinds.bodies import Body
 from sim.settling import SAME_HEIGHT, is_settled, layer_of, settle
 from sim.traffic.following import take_pose
 from terrain.geodesy.frame import Frame
 from terrain.sampling.sampler import Ground
 
 
-class _Survey:
+class _OwnTiles:
     """It has tiles of its own, since a replay repeats which ones a world has."""
 
     def __init__(self, place_data: PlaceData) -> None:
@@ -29,31 +30,31 @@ class _Survey:
 
 def settle_world(world: WorldCore, place_data: PlaceData, deck: float | None = None) -> list[Body]:
     """Return the bodies that have moved. `deck` is the height at which the airfield was saved."""
-    survey, moved = _Survey(place_data), []
-    tiles = {body: keys_around(whereabouts(body), body.spec.length) for body in world.bodies.values()}
+    own, moved = _OwnTiles(place_data), []
+    tiles = {body: keys_around(body.position, body.spec.length) for body in world.bodies.values()}
     place_data.build_tiles("ground", set().union(*tiles.values()))
     for body in sorted(tiles, key=tiles.__getitem__):
-        ground = survey.ground(tiles[body], body.frame)
-        if world.overlay:
-            ground = ground._replace(slabs=world.overlay.slabs_in(body.frame))
+        ground = own.ground(tiles[body], body.frame)
+        if world.decks:
+            ground = ground._replace(slabs=world.decks.slabs_in(body.frame))
         if not is_settled(body, ground):
             settle(body, ground, layer_of(body, deck))
             moved.append(body)
+    _settle_traffic(world)
     return moved
 
 
-def settle_view(simulation: Simulation) -> None:
-    world, place_data, saved = simulation.world, simulation.place_data, simulation.airfield
+def settle_view(world: EarthWorld) -> None:
+    place_data, saved, host = world.place_data, world.airfield.plan, world.players[HOST]
     if saved and (plan := _replanned(saved, place_data)):
-        simulation.airfield, world.overlay = plan, plan.overlay()
-        for name, base in simulation.bases.items():
+        world.airfield.plan, world.decks = plan, plan.decks()
+        for name, base in world.airfield.bases.items():
             if base.altitude == saved.height:
-                simulation.bases[name] = base._replace(altitude=plan.height)
-    if world.practice.shooter in settle_world(world, place_data, saved.height if saved else None):
-        world.practice.gallery.targets["serial"] = 0
-    _settle_traffic(world)
-    if simulation.player is None:
-        simulation.focus = _on_the_surface(simulation.focus, place_data)
+                world.airfield.bases[name] = base._replace(altitude=plan.height)
+    if world.weapons.shooter in settle_world(world, place_data, saved.height if saved else None):
+        world.weapons.projectiles.targets["serial"] = 0
+    if host.person is None:
+        host.focus = _on_the_surface(host.focus, place_data)
 
 
 def _replanned(saved: AirfieldPlan, place_data: PlaceData) -> AirfieldPlan | None:
@@ -61,7 +62,7 @@ def _replanned(saved: AirfieldPlan, place_data: PlaceData) -> AirfieldPlan | Non
     middle = saved.frame.anchor
     if not place_data.has_data(middle):
         return None
-    ground = _Survey(place_data).ground(keys_around(middle, RADIUS), saved.frame)
+    ground = _OwnTiles(place_data).ground(keys_around(middle, RADIUS), saved.frame)
     plan = plan_airfield(middle, saved.heading, ground, saved.frame)
     old, new = ([foot for _, foot in each.piers] for each in (saved, plan))
     return None if len(old) == len(new) and np.allclose(old, new, rtol=0, atol=SAME_HEIGHT) else plan
@@ -76,5 +77,5 @@ def _settle_traffic(world: WorldCore) -> None:
 
 
 def _on_the_surface(focus: Placement, place_data: PlaceData) -> Placement:
-    height = place_data.queries.require(*position_of(focus.start))
+    height = place_data.queries.require(*focus.start.position)
     return focus._replace(altitude=height) if abs(height - focus.altitude) > SAME_HEIGHT else focus

@@ -6,15 +6,15 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from earth_view.models import Latitude, Longitude
-from earth_view.worlds.world import Simulation
+from earth_view.worlds.players import HOST
+from earth_view.worlds.world import EarthWorld
 from sim.core import WorldCore
-from sim.kinds.aircraft.airframe import set_attitude
-from sim.kinds.aircraft.impacts import IMPACTS, crash
-from sim.physics.body import to_body, wrap_angle
-from sim.physics.rotation import from_angles, to_angles
-from sim.pool import Body
-from sim.settling import floor_of, layer_of, set_floor, settle
+from sim.kinds.aircraft.impacts import IMPACTS
+from sim.kinds.bodies import Body
+from sim.physics.body import wrap_angle
+from sim.physics.rotation import Quaternion, from_angles
+from sim.settling import layer_of, settle
+from sim.specs import Latitude, Longitude
 from terrain.arrays import Floats
 from terrain.geodesy.frame import turn_clockwise
 from terrain.layout import TUNNEL
@@ -51,9 +51,10 @@ class Pose(NamedTuple):
 Poses = dict[str, Pose]
 
 
-def take_poses(simulation: Simulation) -> Poses:
-    world, player = simulation.world, simulation.player
-    x, z = world.frame.to_local(**simulation.position._asdict())
+def take_poses(world: EarthWorld) -> Poses:
+    host, plan = world.players[HOST], world.airfield.plan
+    player = host.person
+    x, z = world.frame.to_local(**host.position._asdict())
     moving = []
     for pool in world.pools.values():
         states = np.asarray(pool.states)
@@ -61,7 +62,7 @@ def take_poses(simulation: Simulation) -> Poses:
         rows = np.argsort(distances)[:MOST_POSES].tolist()
         moving += [(distances[row], pool.bodies[row].id) for row in rows if distances[row] < np.inf]
     names = dict.fromkeys([*([player.body.id] if player else []), *(name for _, name in sorted(moving))])
-    deck = simulation.airfield.height if simulation.airfield else None
+    deck = plan.height if plan else None
     return {name: _pose_of(world.bodies[name], deck) for name in list(names)[:MOST_POSES]}
 
 
@@ -78,16 +79,14 @@ def follow(world: WorldCore, before: Poses, after: Poses, seconds: float, share:
         if share == 1 or body.id in before:
             start, end = before.get(body.id, after[body.id]), after[body.id]
             _move(body, start, end, seconds, share)
-            _turn(body, start, end, share)
             _stand(body, world, start, end, share)
 
 
 def _pose_of(body: Body, deck: float | None) -> Pose:
-    state, north = body.state, body.frame.north_offset(body.state.x, body.state.z)
-    latitude, longitude = body.frame.to_position(state.x, state.z)
+    state, north, (latitude, longitude) = body.state, body.north, body.position
     east, south = turn_clockwise(state.vx, state.vz, north)
     velocity = (0.0, 0.0, 0.0) if state.waiting else (east, state.vy, south)
-    clearance = state.y - floor_of(body)
+    clearance = state.y - body.kind.floor(state)
     return Pose._make(
         (
             round(latitude, 8),
@@ -98,7 +97,7 @@ def _pose_of(body: Body, deck: float | None) -> Pose:
             *(round(angle, 4) for angle in (wrap_angle(state.heading + north), state.pitch, state.roll)),
             layer_of(body, deck),
             bool(state.grounded),
-            int(state.impact) if body.kind == "aircraft" else 0,
+            body.kind.impact(state),
         )
     )
 
@@ -121,28 +120,19 @@ def _move(body: Body, start: Pose, end: Pose, seconds: float, t: float) -> None:
     state.vx, state.vy, state.vz = u + (v - u) * t
 
 
-def _turn(body: Body, start: Pose, end: Pose, share: float) -> None:
+def _attitude(body: Body, start: Pose, end: Pose, share: float) -> Quaternion:
     """By quaternions, since heading and roll flip at the top of a loop."""
-    state = body.state
-    north = body.frame.north_offset(state.x, state.z)
+    north = body.north
     a, b = (np.array(from_angles(x.heading - north, x.pitch, x.roll)) for x in (start, end))
     mixed = a + (math.copysign(1.0, a @ b) * b - a) * share
     w, x, y, z = (mixed / np.linalg.norm(mixed)).tolist()
-    if body.kind == "aircraft":
-        set_attitude(state, (w, x, y, z))
-    else:
-        state.heading, state.pitch, state.roll = to_angles((w, x, y, z))
-    if body.kind == "car":
-        state.speed = to_body(state.heading, state.vx, state.vz)[0] / math.cos(state.pitch)
+    return w, x, y, z
 
 
 def _stand(body: Body, world: WorldCore, start: Pose, end: Pose, share: float) -> None:
     state, latest = body.state, end if share == 1 else start
     state.grounded = latest.grounded if share == 1 else start.grounded and end.grounded
-    if body.kind == "aircraft":
-        state.impact = latest.impact
-        if latest.impact:
-            crash(state, latest.impact)
+    body.kind.pose(state, _attitude(body, start, end, share), latest.impact)
     if start.clearance is not None and end.clearance is not None:
-        set_floor(body, state.y - start.clearance - (end.clearance - start.clearance) * share)
+        state[body.kind.floor_field] = state.y - start.clearance - (end.clearance - start.clearance) * share
         settle(body, world.ground, latest.layer)

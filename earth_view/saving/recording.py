@@ -13,27 +13,32 @@ from pydantic import Field
 from earth_view.formats.envelope import checksum
 from earth_view.models import Point
 from earth_view.saving.bodies import Count
-from earth_view.saving.columns import ANY, Columns, Table
 from earth_view.saving.keyframes import MOST_POSES, Poses, take_poses
 from earth_view.saving.snapshot import Snapshot, save_view
-from earth_view.saving.traffic import TileKey, TileKeys
+from earth_view.saving.traffic import MOST_TILES, ManyTileKeys, TileKeys
 from earth_view.stamps.collection import MOST_STAMPS
 from earth_view.stamps.solids import SOLID
-from earth_view.worlds.replay_hooks import Order, ReplayHooks, Source
-from earth_view.worlds.world import Simulation
+from earth_view.worlds.players import HOST
+from earth_view.worlds.replay_hooks import InputKind, ReplayHooks, Source
+from earth_view.worlds.world import EarthWorld
 from sim.kinds.aircraft.specs import MOST_HIT_BOXES
-from sim.physics.body import STEPS_PER_SECOND
+from sim.physics.body import STEPS_PER_SECOND, UPKEEP_STEPS
+from sim.schema import ANY, USUAL, Columns, Schema
 from sim.specs import Model
-from sim.stepping import UPKEEP_STEPS
 from terrain.arrays import Records
 
 log = logging.getLogger(__name__)
 
 # Of JSON. A recording ends by itself once it is this large, so that the service can still take it back.
 LARGEST_RECORDING = 48 * 2**20
-_MOST_TILES = 100_000
 _Row = Annotated[int, Field(ge=0, le=MOST_STAMPS * MOST_HIT_BOXES)]
-SOLIDS = Table({"heading": ANY, "bottom": (-2e4, 1e5), "top": (-2e4, 1e5)})
+SOLIDS = Schema(
+    {
+        "latitude longitude right ahead half_length half_width": USUAL,
+        "heading": ANY,
+        "bottom top": (-2e4, 1e5),
+    }
+)
 
 
 class _Event(Model):
@@ -41,15 +46,15 @@ class _Event(Model):
     """Since the recording began."""
 
 
-class Change(_Event):
+class StateChange(_Event):
     kind: Literal["snapshot"] = "snapshot"
     snapshot: Snapshot
     tiles: TileKeys | None
     """Those that were resident, unless the clock waited for what it needed."""
 
 
-class Ordered(_Event):
-    kind: Order
+class Input(_Event):
+    kind: InputKind
     body: str | None
     changes: dict[str, Any]
 
@@ -85,24 +90,24 @@ class Keyframe(_Event):
     poses: Annotated[Poses, Field(max_length=MOST_POSES)]
 
 
-Event = Annotated[Change | Ordered | Arrival | Lateness | Stamping | Keyframe, Field(discriminator="kind")]
+Event = Annotated[StateChange | Input | Arrival | Lateness | Stamping | Keyframe, Field(discriminator="kind")]
 
 
 class Recording(Model):
     seconds: Annotated[float, Field(ge=0, le=1e9)]
     start: Point
     events: Annotated[list[Event], Field(min_length=1)]
-    ground_tiles: Annotated[list[TileKey], Field(max_length=_MOST_TILES)]
-    traffic_tiles: Annotated[list[TileKey], Field(max_length=_MOST_TILES)]
+    ground_tiles: ManyTileKeys
+    traffic_tiles: ManyTileKeys
     """These two are built before a replay in real time begins."""
     ending: str
     """The checksum of the last state."""
 
 
 class Recorder(ReplayHooks):
-    def __init__(self, simulation: Simulation) -> None:
-        self._simulation = simulation
-        self._start = Point(**simulation.position._asdict())
+    def __init__(self, world: EarthWorld) -> None:
+        self._world = world
+        self._start = Point(**world.players[HOST].position._asdict())
         self._events: list[Event] = []
         self._steps = self._size = 0
         self._is_changed = True
@@ -115,8 +120,8 @@ class Recorder(ReplayHooks):
         self._finished: Recording | None = None
 
     @property
-    def is_full(self) -> bool:
-        return self._finished is not None
+    def state(self) -> str:
+        return "full" if self._finished else "recording"
 
     def finish(self) -> Recording:
         """What has been recorded so far."""
@@ -127,9 +132,9 @@ class Recorder(ReplayHooks):
             seconds=self._steps / STEPS_PER_SECOND,
             start=self._start,
             events=[*self._events, self._keyframe()],
-            ground_tiles=sorted(self._ground_tiles)[:_MOST_TILES],
-            traffic_tiles=sorted(self._traffic_tiles)[:_MOST_TILES],
-            ending=state_checksum(self._simulation),
+            ground_tiles=sorted(self._ground_tiles)[:MOST_TILES],
+            traffic_tiles=sorted(self._traffic_tiles)[:MOST_TILES],
+            ending=state_checksum(self._world),
         )
 
     def note_change(self) -> None:
@@ -137,9 +142,9 @@ class Recorder(ReplayHooks):
             self._add(self._keyframe())
         self._is_changed = True
 
-    def note_order(self, order: Order, body: str | None, changes: dict[str, Any]) -> None:
+    def note_input(self, kind: InputKind, body: str | None, changes: dict[str, Any]) -> None:
         if not self._is_changed:
-            self._add(Ordered(step=self._steps, kind=order, body=body, changes=changes))
+            self._add(Input(step=self._steps, kind=kind, body=body, changes=changes))
 
     def note_lateness(self, source: Source) -> None:
         if not self._is_changed:
@@ -153,40 +158,39 @@ class Recorder(ReplayHooks):
         return steps
 
     def note_arrivals(self, tiles: list[int]) -> None:
-        world = self._simulation.world
-        if tiles and not self._simulation.supplies.waits:
+        if tiles and not self._world.streamer.waits:
             self._add(Arrival(step=self._steps, tiles=tiles))
         self._note_stamps()
-        self._ground_tiles.update(world.resident)
-        self._traffic_tiles.update(world.traffic.tiles)
+        self._ground_tiles.update(self._world.resident)
+        self._traffic_tiles.update(self._world.traffic.tiles)
 
     def end_run(self, steps: int) -> None:
         self._steps += steps
-        if self._simulation.world.steps % UPKEEP_STEPS == 0:
+        if self._world.steps % UPKEEP_STEPS == 0:
             self._add(self._keyframe())
 
     def settle(self) -> None:
-        # Under other solvers, an errand might end at another time, or never.
+        # Under other solvers, a walk to a seat might end at another time, or never.
         self._is_changed |= self._seat != self._players_seat()
 
     def _players_seat(self) -> tuple[str, object] | None:
-        player = self._simulation.player
+        player = self._world.players[HOST].person
         return (player.body.id, player.seat) if player else None
 
     def _keyframe(self) -> Keyframe:
-        return Keyframe(step=self._steps, poses=take_poses(self._simulation))
+        return Keyframe(step=self._steps, poses=take_poses(self._world))
 
     def _catch_up(self) -> None:
-        simulation = self._simulation
+        world = self._world
         if self._is_changed and not self._finished:
-            tiles = None if simulation.supplies.waits else sorted(simulation.world.resident)
-            self._add(Change(step=self._steps, snapshot=save_view(simulation), tiles=tiles))
+            tiles = None if world.streamer.waits else sorted(world.resident)
+            self._add(StateChange(step=self._steps, snapshot=save_view(world), tiles=tiles))
             self._add(self._keyframe())
             self._is_changed, self._seat = False, self._players_seat()
             self._note_stamps()
 
     def _note_stamps(self) -> None:
-        solids = self._simulation.supplies.solids
+        solids = self._world.streamer.solids
         if solids is self._solids or self._finished:
             return
         rows = dict.fromkeys(solids.view(f"V{SOLID.itemsize}").tolist())
@@ -205,5 +209,5 @@ class Recorder(ReplayHooks):
             self._size += len(event.model_dump_json())
 
 
-def state_checksum(simulation: Simulation) -> str:
-    return checksum(save_view(simulation).model_dump(mode="json", exclude={"spare", "orbit"}))
+def state_checksum(world: EarthWorld) -> str:
+    return checksum(save_view(world).model_dump(mode="json", exclude={"spare", "orbit"}))

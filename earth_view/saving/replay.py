@@ -9,20 +9,22 @@ import numpy as np
 from earth_view.saving.keyframes import follow, has_strayed
 from earth_view.saving.recording import (
     Arrival,
-    Change,
     Event,
+    Input,
     Keyframe,
     Lateness,
-    Ordered,
     Recording,
     Stamping,
+    StateChange,
     state_checksum,
 )
 from earth_view.saving.snapshot import load_view
 from earth_view.stamps.solids import SOLID
-from earth_view.worlds.orders import change_conditions, fire_missile, steer
-from earth_view.worlds.replay_hooks import Order, ReplayHooks, Source
-from earth_view.worlds.world import Simulation
+from earth_view.worlds.commands.steering import SetConditions, SetControls
+from earth_view.worlds.players import HOST
+from earth_view.worlds.replay_hooks import InputKind, ReplayHooks, Source
+from earth_view.worlds.world import EarthWorld
+from sim.parsing import parse
 from sim.physics.body import STEPS_PER_SECOND
 from terrain.errors import EarthViewError, InvalidInputError
 
@@ -40,35 +42,44 @@ class Replay(ReplayHooks):
 
     is_playing = True
 
-    def __init__(self, recording: Recording, simulation: Simulation) -> None:
+    @property
+    def state(self) -> str:
+        return "replaying"
+
+    def __init__(self, recording: Recording, world: EarthWorld) -> None:
         """This changes nothing yet, and needs no lock."""
         steps, first = [event.step for event in recording.events], recording.events[0]
         self._last = round(recording.seconds * STEPS_PER_SECOND)
-        if not isinstance(first, Change) or steps != sorted(steps) or first.step or steps[-1] > self._last:
+        if (
+            not isinstance(first, StateChange)
+            or steps != sorted(steps)
+            or first.step
+            or steps[-1] > self._last
+        ):
             raise InvalidInputError(
                 "events: should begin with a snapshot, and be in the order of their steps"
             )
-        self._simulation, self._ending, self._steps = simulation, recording.ending, 0
+        self._world, self._ending, self._steps = world, recording.ending, 0
         self._events = deque(x for x in recording.events[1:] if not isinstance(x, Lateness))
         self._late = {(x.step, x.source) for x in recording.events if isinstance(x, Lateness)}
         self._solids = np.zeros(0, SOLID)
         self._is_applying = self._has_strayed = False
         self._between: tuple[Keyframe, Keyframe] | None = None
         self._opening = self._load(first)
-        if not simulation.is_manual:
-            simulation.place_data.build_tiles("ground", recording.ground_tiles)
-            simulation.place_data.build_tiles("traffic", recording.traffic_tiles)
+        if not world.is_manual:
+            world.place_data.build_tiles("ground", recording.ground_tiles)
+            world.place_data.build_tiles("traffic", recording.traffic_tiles)
 
     def start(self) -> None:
-        self._simulation.take_over(self._opening)
-        self._simulation.use_tape(self)
-        self._simulation.supplies.use_solids(self._solids, self._simulation.world)
+        self._world.adopt(self._opening)
+        self._world.use_hooks(self)
+        self._world.streamer.use_solids(self._solids, self._world)
         self.settle()
 
     def note_change(self) -> None:
         self._stop()
 
-    def note_order(self, order: Order, body: str | None, changes: dict[str, object]) -> None:
+    def note_input(self, kind: InputKind, body: str | None, changes: dict[str, object]) -> None:
         if not self._is_applying:
             self._stop()
 
@@ -81,7 +92,7 @@ class Replay(ReplayHooks):
     def end_run(self, steps: int) -> None:
         self._steps += steps
         if self._between and steps:
-            (before, after), world = self._between, self._simulation.world
+            (before, after), world = self._between, self._world
             self._has_strayed |= self._steps == after.step and has_strayed(world, after.poses)
             if self._has_strayed:
                 span = after.step - before.step
@@ -100,44 +111,44 @@ class Replay(ReplayHooks):
         finally:
             self._is_applying = False
         if self._steps == self._last:
-            if state_checksum(self._simulation) != self._ending:
+            if state_checksum(self._world) != self._ending:
                 log.warning(
                     "A replay has not repeated its run exactly: the machine, release, packs or map differ"
                 )
             self._stop()
 
     def _apply(self, event: Event) -> None:
-        simulation = self._simulation
-        if isinstance(event, Change):
+        world = self._world
+        if isinstance(event, StateChange):
             loaded = self._load(event)
-            loaded.spare, old, new = simulation.spare, simulation.position, loaded.position
-            has_jumped = simulation.player is not None and math.dist(old, new) > _JUMP
-            simulation.take_over(loaded, is_cut=has_jumped or loaded.world.steps != simulation.world.steps)
-            simulation.supplies.use_solids(self._solids, simulation.world)
+            loaded.spare, old, new = world.spare, world.players[HOST], loaded.players[HOST]
+            has_jumped = old.person is not None and math.dist(old.position, new.position) > _JUMP
+            world.adopt(loaded, is_cut=has_jumped or loaded.steps != world.steps)
+            world.streamer.use_solids(self._solids, world)
         elif isinstance(event, Arrival):
-            simulation.supplies.feed.take(event.tiles)
+            world.streamer.feed.take(event.tiles)
         elif isinstance(event, Stamping):
             self._solids = event.applied_to(self._solids)
-            simulation.supplies.use_solids(self._solids, simulation.world)
+            world.streamer.use_solids(self._solids, world)
         elif isinstance(event, Keyframe):
-            following = next((x for x in self._events if isinstance(x, Keyframe | Change)), None)
+            following = next((x for x in self._events if isinstance(x, Keyframe | StateChange)), None)
             self._between = (event, following) if isinstance(following, Keyframe) else None
-        elif isinstance(event, Ordered):
+        elif isinstance(event, Input):
             self._obey(event)
 
-    def _obey(self, event: Ordered) -> None:
-        simulation = self._simulation
+    def _obey(self, event: Input) -> None:
+        world = self._world
         if event.kind == "conditions":
-            change_conditions(simulation, event.changes)
+            SetConditions.of(event.changes).run(world, world.players[HOST])
         elif event.kind == "missile":
-            fire_missile(simulation)
-        elif body := simulation.world.bodies.get(event.body or ""):
-            steer(simulation, body, event.changes)
+            world.weapons.order_missile(world.weapons.shooter)
+        elif body := world.bodies.get(event.body or ""):
+            SetControls(changes=parse(body.kind.controls, event.changes, stored=True)).apply(world, body)
 
-    def _load(self, change: Change) -> Simulation:
-        loaded = load_view(change.snapshot, self._simulation, change.tiles)
-        loaded.supplies.waits = change.tiles is None
+    def _load(self, change: StateChange) -> EarthWorld:
+        loaded = load_view(change.snapshot, self._world, change.tiles)
+        loaded.streamer.waits = change.tiles is None
         return loaded
 
     def _stop(self) -> None:
-        self._simulation.use_tape(ReplayHooks())
+        self._world.use_hooks(ReplayHooks())

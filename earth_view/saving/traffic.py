@@ -5,47 +5,50 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from earth_view.models import Color, Latitude, Longitude, Point
-from earth_view.saving.bodies import PLACES, Count, saved_type
-from earth_view.saving.columns import COUNT, Columns, Table
-from earth_view.worlds.world import Simulation
+from earth_view.models import Color, Point
+from earth_view.saving.bodies import Count, saved_type
+from earth_view.worlds.world import EarthWorld
 from sim.ferries import Course, Departure, Voyage
+from sim.kinds.boat.specs import BoatSpec
 from sim.parsing import parse
-from sim.specs import Model
+from sim.schema import COUNT, FLAG, MOTION, USUAL, Columns, Schema
+from sim.specs import Latitude, Longitude, Model
 from sim.traffic.ambient import TrafficSettings
 from sim.traffic.claims import AMBIENT, RING
 from sim.traffic.mix import Appearance
 from sim.traffic.network import find_nodes
 from terrain.errors import InvalidInputError
-from terrain.geodesy.frame import Position
 from terrain.sampling.resident_tiles import TILES_ACROSS
 from terrain.sampling.traffic_tile import LONGEST_CAR
 
 TileKey = Annotated[int, Field(ge=0, lt=TILES_ACROSS**2)]
-# The widest traffic at 85° needs this many.
+MOST_TILES = 100_000
+ManyTileKeys = Annotated[list[TileKey], Field(max_length=MOST_TILES)]
+# The widest traffic of one player at 85° needs this many.
 TileKeys = Annotated[list[TileKey], Field(max_length=4096)]
 _Line = Annotated[list[tuple[Latitude, Longitude]], Field(min_length=2)]
 
-_CARS = Table(
+_CARS = MOTION.plus(
     {
-        **PLACES,
-        **dict.fromkeys(("along", "limit", "serial", "tail", "clear", "head", "waited"), COUNT),
-        **dict.fromkeys(("length", "width", "height"), (0.0, 2 * LONGEST_CAR)),
+        "along limit serial tail clear head waited": COUNT,
+        "length width height": (0.0, 2 * LONGEST_CAR),
         "speed": (0.0, 200.0),
+        "haste": USUAL,
         "whim": (0, 2**31),
+        "is_watchful is_impatient": FLAG,
     },
-    derived=("old_head",),
+    fields={"haste": "speed_factor", "whim": "turn_seed"},
 )
 # A node goes by its key, since its number changes with the tiles.
 _CLAIM = np.dtype([("key", "i8"), ("along", "f8"), ("order", "i8")])
-_CLAIMS = Table({"key": (-(2**63), 2**63 - 1), "along": COUNT, "order": COUNT})
+_CLAIMS = Schema({"key": (-(2**63), 2**63 - 1), "along": COUNT, "order": COUNT})
 
 
 class SavedTraffic(Model):
     settings: dict[str, Any]
     seed: Annotated[str, Field(pattern=r"^\d{1,19}$")]
     """As text, which JavaScript does not round."""
-    tiles: TileKeys
+    tiles: ManyTileKeys
     is_fresh: bool
     made: Count
     claimed: Count
@@ -79,8 +82,26 @@ class SavedFerries(Model):
     is_fresh: bool
 
 
-def save_traffic(simulation: Simulation) -> SavedTraffic:
-    traffic = simulation.world.traffic
+class SavedStreets(Model):
+    absent: list[str]
+    """The parked cars that have left their bays, or are full vehicles."""
+    traffic: SavedTraffic
+    ferries: SavedFerries
+
+
+def save_streets(world: EarthWorld) -> SavedStreets:
+    absent = sorted(world.parking.absent)
+    return SavedStreets(absent=absent, traffic=_save_traffic(world), ferries=_save_ferries(world))
+
+
+def load_streets(saved: SavedStreets, world: EarthWorld) -> None:
+    world.parking.absent = set(saved.absent)
+    _load_traffic(saved.traffic, world)
+    _load_ferries(saved.ferries, world)
+
+
+def _save_traffic(world: EarthWorld) -> SavedTraffic:
+    traffic = world.traffic
     roads, slots = traffic.roads, traffic.slots
     held = roads.claims[_held(slots, roads.cars[slots])]
     claims = np.zeros(len(held), _CLAIM)
@@ -99,9 +120,9 @@ def save_traffic(simulation: Simulation) -> SavedTraffic:
     )
 
 
-def load_traffic(saved: SavedTraffic, simulation: Simulation) -> None:
-    world, traffic = simulation.world, simulation.world.traffic
-    traffic.use(simulation.supplies.wait_for_traffic(set(saved.tiles)), world.frame)
+def _load_traffic(saved: SavedTraffic, world: EarthWorld) -> None:
+    traffic = world.traffic
+    traffic.use(world.streamer.wait_for_traffic(set(saved.tiles)), world.frame)
     traffic.start_over(parse(TrafficSettings, saved.settings | {"seed": int(saved.seed)}))
     traffic.is_fresh, traffic.made, roads = saved.is_fresh, saved.made, traffic.roads
     slots, cars = np.array([slot for slot, _, _ in saved.looks], int), np.zeros(len(saved.looks), AMBIENT)
@@ -120,16 +141,16 @@ def load_traffic(saved: SavedTraffic, simulation: Simulation) -> None:
     # An ambient car whose lane the map no longer has leaves, as it does when the tiles change.
     roads.cars["serial"][held[nodes < 0] // RING] = 0
     for slot, type_id, color in saved.looks:
-        design = saved_type(simulation.catalogue, type_id, "car")
+        design = saved_type(world.catalogue, type_id, "car")
         traffic.looks[slot] = Appearance(design, design.spec, color)
 
 
-def save_ferries(simulation: Simulation) -> SavedFerries:
-    service, world = simulation.ferry_service, simulation.world
+def _save_ferries(world: EarthWorld) -> SavedFerries:
+    service = world.ferry_service
     return SavedFerries(
         voyages=[
             _SavedVoyage(**vars(voyage) | {"boat": boat.id, "track": voyage.track.positions.tolist()})
-            for boat, voyage in simulation.ferries.voyages.items()
+            for boat, voyage in world.ferries.voyages.items()
             if world.bodies.get(boat.id) is boat
         ],
         searched_at=Point(**service.search[0]._asdict()) if service.search else None,
@@ -143,18 +164,18 @@ def save_ferries(simulation: Simulation) -> SavedFerries:
     )
 
 
-def load_ferries(saved: SavedFerries, simulation: Simulation) -> None:
-    service, world = simulation.ferry_service, simulation.world
+def _load_ferries(saved: SavedFerries, world: EarthWorld) -> None:
+    service = world.ferry_service
     for voyage in saved.voyages:
         fields: dict[str, Any] = dict(voyage) | {"track": Course(np.array(voyage.track), world.frame)}
         boat = world.bodies.get(fields.pop("boat"))
-        if boat is None or boat.kind != "boat":
+        if boat is None or not isinstance(boat.spec, BoatSpec):
             raise InvalidInputError(f"ferries.voyages: no boat has the id {voyage.boat!r}")
-        simulation.ferries.voyages[boat] = Voyage(**fields)
+        world.ferries.voyages[boat] = Voyage(**fields)
     if saved.searched_at:
-        service.search_from(Position(**dict(saved.searched_at)))
+        service.search_from(saved.searched_at.position)
     for start in saved.starts:
-        design = saved_type(simulation.catalogue, start.type, "boat")
+        design = saved_type(world.catalogue, start.type, "boat")
         service.starts.append(
             Departure(Course(np.array(start.track), world.frame), start.along, design, design.spec)
         )

@@ -1,7 +1,6 @@
 """What a search finds."""
 
-from earth_view.models import Latitude, Longitude
-from sim.specs import Model
+from sim.specs import Latitude, Longitude, Model
 
 
 class SearchResult(Model):

@@ -37,10 +37,11 @@ def create_app(
     public: bool = False,
     tile_max_age: int = 0,
 ) -> Flask:
-    """Every route but the WebSocket, which needs the ASGI server of `earth-view serve`.
+    """Return a Flask app with the page and every route but the WebSocket, which needs `earth-view serve`.
 
     It answers only to this machine's own names, unless it has a `token` or is `public`. Pages on
-    `allow_origins`, such as `https://example.org`, or `*` for all, may use it too.
+    `allow_origins`, such as `https://example.org`, or `*` for all, may use it too. Caches may keep a tile
+    for `tile_max_age` seconds.
     """
     if not (isinstance(tile_max_age, int) and tile_max_age >= 0):
         raise InvalidInputError(f"tile_max_age: should be a whole number of seconds, not {tile_max_age!r}")

@@ -1,16 +1,26 @@
 """The shapes of the replies that only HTTP has."""
 
-from typing import Annotated, Literal
+from functools import reduce
+from operator import or_
+from typing import Annotated, Any, Literal
 
 from flask import Response, jsonify, url_for
 
 from earth_view.models import GeoPose, Point
-from earth_view.worlds.statuses import AircraftStatus, BoatStatus, CarStatus, Status, WalkerStatus
-from sim.kinds.aircraft.specs import AircraftControls
-from sim.specs import BoatControls, CarControls, Model, WalkerControls
+from earth_view.worlds.statuses import WalkerStatus
+from sim.kinds.registry import KINDS
+from sim.specs import Model
+from sim.statuses import Status
 
-AnyStatus = Annotated[Status, CarStatus | AircraftStatus | BoatStatus | WalkerStatus | Status]
-AnyControls = CarControls | AircraftControls | BoatControls | WalkerControls
+
+def any_of(field: str, *more: type, vehicles_only: bool = False) -> Any:
+    """The union of a model that each kind has, for the OpenAPI document."""
+    models = (getattr(kind, field) for kind in KINDS.values() if kind.is_vehicle or not vehicles_only)
+    return reduce(or_, (*models, *more))
+
+
+AnyStatus = Annotated[Status, any_of("status", WalkerStatus, Status, vehicles_only=True)]
+AnyControls = any_of("controls")
 
 
 class Health(Model):
@@ -30,14 +40,14 @@ class PlaceInfo(Model):
     notice: str | None
 
 
-class Ground(Model):
+class GroundAt(Model):
     state: Literal["ground", "unloaded"]
     height: float | None = None
     surface: Literal["terrain", "road", "bridge", "tunnel", "runway", "water"] | None = None
 
 
 class Grounds(Model):
-    results: list[Ground]
+    results: list[GroundAt]
 
 
 class WaterAt(Model):

@@ -6,7 +6,7 @@ import itertools
 import re
 import time
 from collections import Counter
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic_core import to_json
 
@@ -15,9 +15,8 @@ from earth_view.service.access import Access
 from earth_view.service.asgi import Message, Receive, Send, is_admitted
 from earth_view.service.problems import problem
 from earth_view.service.views import TICKS_PER_SECOND, Views
+from earth_view.worlds.commands.steering import LetGo, SetControls
 from terrain.errors import EarthViewError, NotFoundError
-
-Result = TypeVar("Result")
 
 # A page sends one for each input event, which is at most one a frame.
 MOST_MESSAGES_PER_SECOND = 500
@@ -85,7 +84,7 @@ class Streams:
             del self._steerers[view_id]
             with contextlib.suppress(EarthViewError):
                 view = self._views.get(view_id)
-                while view.clock == "realtime" and view.if_free(view.let_go) is None:
+                while view.clock == "realtime" and view.if_free(lambda: view.do(LetGo())) is None:
                     await asyncio.sleep(_BUSY_SECONDS)
 
     async def _run(self, view_id: str, receive: Receive, send: Send) -> None:
@@ -119,7 +118,7 @@ class Streams:
 
     async def _steer(self, view: View, text: str | bytes, send: Send) -> None:
         try:
-            while view.if_free(lambda: view.change_controls(text)) is None:
+            while view.if_free(lambda: view.do(SetControls(changes=text))) is None:
                 await asyncio.sleep(_BUSY_SECONDS)
             self._views.note_steered(view)
             self._steerers[view.id] = send

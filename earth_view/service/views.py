@@ -6,15 +6,17 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar, overload
 
 from earth_view.api.solvers import Solvers
 from earth_view.api.view import View
+from earth_view.worlds.commands.command import Runnable
+from sim.statuses import Status
 from terrain.errors import NotFoundError, RefusedError
 
 log = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
+Outcome = TypeVar("Outcome")
 
 TICKS_PER_SECOND = 60
 MOST_VIEWS = 256
@@ -29,7 +31,7 @@ _MEMORY, _LONGEST_LAG = 1.0, 3.0
 
 
 @dataclass
-class _Entry:
+class _OpenView:
     view: View
     used_at: float
     ticked_at: float
@@ -46,7 +48,7 @@ class Views:
 
     def __init__(self, solvers: Solvers | None = None) -> None:
         self._solvers = solvers or Solvers()
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, _OpenView] = {}
         self._last_steered: View | None = None
         self._lock = threading.RLock()
         self._slow_lane = ThreadPoolExecutor(1, "earth-view heavy views")
@@ -66,7 +68,7 @@ class Views:
     def add(self, view: View) -> None:
         with self._lock:
             self.check_room()
-            self._entries[view.id] = _Entry(view, time.monotonic(), time.monotonic())
+            self._entries[view.id] = _OpenView(view, time.monotonic(), time.monotonic())
             if view.clock == "realtime" and not self.is_ticking:
                 self.is_ticking = True
                 threading.Thread(target=self._tick, name="earth-view clock", daemon=True).start()
@@ -87,9 +89,15 @@ class Views:
     def note_steered(self, view: View) -> None:
         self._last_steered = view
 
-    def steer(self, view_id: str, act: Callable[[View], Result]) -> Result:
+    @overload
+    def steer(self, view_id: str, command: Runnable[None]) -> Status: ...
+
+    @overload
+    def steer(self, view_id: str, command: Runnable[Outcome]) -> Outcome: ...
+
+    def steer(self, view_id: str, command: Runnable[Any]) -> Any:
         view = self.get(view_id)
-        result = act(view)
+        result = view.do(command)
         self.note_steered(view)
         return result
 
@@ -126,7 +134,7 @@ class Views:
             self.on_tick()
             time.sleep(-time.monotonic() % (1 / TICKS_PER_SECOND))
 
-    def _catch_up(self, entry: _Entry, most: float) -> None:
+    def _catch_up(self, entry: _OpenView, most: float) -> None:
         now, began = time.monotonic(), time.thread_time()
         lag = min(now - entry.ticked_at, _LONGEST_LAG)
         seconds = min(lag, most)

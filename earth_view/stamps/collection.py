@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from earth_view.catalogue import AircraftType, Catalogue
+from earth_view.catalogue import Catalogue
 from earth_view.formats.envelope import Document, seal, unseal
 from earth_view.models import GeoPose
 from earth_view.stamps.keeping import KeptStamps
@@ -20,7 +20,7 @@ from earth_view.stamps.solids import SOLID, solid_rows
 from earth_view.tiles.place_data import PlaceData
 from sim.parsing import given_fields, parse
 from sim.physics.body import to_frame
-from sim.specs import Model
+from sim.specs import FlightSpec, Model
 from terrain.arrays import Records
 from terrain.errors import EarthViewError, NotFoundError, RefusedError
 from terrain.geodesy.frame import Frame, Position
@@ -45,7 +45,7 @@ class _SavedStamps(Model):
 
 
 class Stamps:
-    """Its methods may be called from any thread."""
+    """The models that stand in a place, which all its views and fleets meet. It is safe across threads."""
 
     def __init__(self, place_data: PlaceData, catalogue: Catalogue, kept: KeptStamps) -> None:
         self.version = 0
@@ -63,6 +63,7 @@ class Stamps:
             ).start()
 
     def close(self) -> None:
+        """Close the data folder. `Earth.close` does this."""
         with self._lock:
             self._kept.close()
 
@@ -76,35 +77,37 @@ class Stamps:
         scale: float = 1.0,
         color: str | None = None,
     ) -> Stamp:
-        """Stand a type's model on the ground, or on the water."""
-        where = {"latitude": latitude, "longitude": longitude, "heading": heading}
-        return self.place(parse(StampRequest, {"type": type, "scale": scale, "color": color, **where}))
+        """Stand a vehicle type's model on the ground or the water, and return the new stamp.
 
-    def place(self, request: StampRequest) -> Stamp:
-        """`add`, from a validated request."""
-        stamp = self._settled(request, "")
+        `heading` is in radians, `scale` from 0.02 to 4, and `color` like `#336699`.
+        """
+        where = {"latitude": latitude, "longitude": longitude, "heading": heading}
+        stamp = self._settled(
+            parse(StampRequest, {"type": type, "scale": scale, "color": color, **where}), ""
+        )
         with self._lock:
             return self._commit([stamp])[0]
 
     def get(self, stamp_id: str) -> Stamp:
+        """Return the stamp with this id, or raise `NotFoundError`."""
         if (found := self._stamps.get(stamp_id)) is None:
             raise NotFoundError(f"no stamp has the id {stamp_id!r}")
         return found[0]
 
     def list(self) -> Sequence[Stamp]:
-        """The oldest first."""
+        """Return all stamps, the oldest first."""
         with self._lock:
             return [stamp for stamp, _ in self._stamps.values()]
 
     def near(self, position: Position, radius: float) -> Sequence[Stamp]:
-        """The nearest first."""
+        """Return the stamps within `radius` metres of a position, the nearest first."""
         stamps = self.list()
         degrees = np.reshape([(stamp.latitude, stamp.longitude) for stamp in stamps], (-1, 2)).T.copy()
         distances = np.hypot(*Frame(**position._asdict()).to_locals(*degrees))
         return [stamps[i] for i in np.argsort(distances, kind="stable") if distances[i] <= radius]
 
     def change(self, stamp_id: str, changes: dict[str, Any] | bytes | str) -> Stamp:
-        """Some of `latitude` and `longitude`, `heading`, `scale` and `color`."""
+        """Change some of a stamp's `latitude`, `longitude`, `heading`, `scale` and `color`, and return it."""
         change, old = parse(StampChange, changes), self.get(stamp_id)
         fields = {**dict(change.resolve(old)), "scale": change.scale or old.scale}
         color = given_fields(change).get("color", old.color)
@@ -117,11 +120,12 @@ class Stamps:
             return self._commit([stamp], are_new=False)[0]
 
     def remove(self, stamp_id: str) -> None:
+        """Remove the stamp with this id, or raise `NotFoundError`."""
         with self._lock:
             self._commit([], removed=[self.get(stamp_id).id])
 
     def solids(self) -> Records:
-        """Boxes about them, of the type `SOLID`. It is the same array until a stamp changes."""
+        """Return the stamps' collision boxes. It is the same array until a stamp changes."""
         with self._lock:
             if self._solids[0] != self.version:
                 rows = np.frombuffer(b"".join(rows.tobytes() for _, rows in self._stamps.values()), SOLID)
@@ -129,7 +133,7 @@ class Stamps:
             return self._solids[1]
 
     def snapshot(self) -> dict[str, Any]:
-        """All of them, as JSON. A view's snapshot leaves them out."""
+        """Return all stamps as a dictionary for `json.dump`. A view's snapshot leaves them out."""
         stamps, (west, south, east, north) = self.list(), self._place_data.bounds
         saved = _SavedStamps(
             stamps=[
@@ -142,13 +146,13 @@ class Stamps:
         return seal("stamps", saved, self._place_data, Position(*probe))
 
     def restore(self, snapshot: Document) -> None:
-        """In place of those that there are. A refusal changes nothing."""
+        """Replace all stamps by those of a snapshot, its JSON text or its `Path`. It is all or none."""
         stamps = self._unsealed(snapshot)
         with self._lock:
             self._commit(stamps, removed=[*self._stamps])
 
     def merge(self, snapshot: Document) -> None:
-        """Add those that are not there yet. Each keeps its id, unless another has that."""
+        """Add a snapshot's stamps that are not there yet. Each keeps its id, unless another has that."""
         stamps = self._unsealed(snapshot)
         with self._lock:
             present = {_request_of(stamp) for stamp, _ in self._stamps.values()}
@@ -232,7 +236,7 @@ class Stamps:
             altitude=altitude,
             pitch=ahead + getattr(design.spec, "parked_pitch", 0.0),
             roll=-right,
-            flyable=isinstance(design, AircraftType),
+            flyable=isinstance(design.spec, FlightSpec),
         )
 
 

@@ -1,6 +1,7 @@
 """A stamp, and the requests that make and change one."""
 
-from earth_view.models import Color, GeoPose, Scale, Start
+from earth_view.models import Color, GeoPose, PartialPose, Scale
+from sim.specs import Result
 
 
 class StampRequest(GeoPose):
@@ -9,12 +10,14 @@ class StampRequest(GeoPose):
     color: Color | None = None
 
 
-class StampChange(Start):
+class StampChange(PartialPose):
     scale: Scale | None = None
     color: Color | None = None
 
 
-class Stamp(StampRequest):
+class Stamp(StampRequest, Result):
+    """A model that stands in a place for all views. It is `flyable` if its type is an aircraft."""
+
     id: str
     altitude: float
     pitch: float

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from earth_view.catalogue import AircraftType, VehicleType
 from earth_view.stamps.models import Stamp
+from sim.vehicle_types import VehicleType
 from terrain.arrays import Records
 from terrain.geodesy.frame import FRAME_RADIUS, Frame
 from terrain.sampling.boxes import SLAB
@@ -29,25 +29,13 @@ def colliders_of(rows: Records, frame: Frame) -> StaticColliders:
 
 
 def solid_rows(stamp: Stamp, design: VehicleType) -> Records:
-    """An aircraft's hit boxes, or one box about anything else. Each reaches down to the ground."""
-    if isinstance(design, AircraftType):
-        parts = [
-            (-x.centre[0], x.centre[2], x.size[2], x.size[0], x.centre[1] + x.size[1] / 2)
-            for x in design.spec.hit_boxes
-        ]
-    else:
-        parts = [(0.0, 0.0, design.spec.length, design.spec.breadth, design.spec.height)]
-    where, size = (stamp.latitude, stamp.longitude, stamp.heading), stamp.scale
+    """Its collision boxes, each reaching down to the ground."""
+    pose, outline = (
+        (stamp.latitude, stamp.longitude, stamp.heading),
+        np.multiply(design.spec.outline, stamp.scale),
+    )
     rows = [
-        (
-            *where,
-            right * size,
-            ahead * size,
-            length * size / 2,
-            width * size / 2,
-            stamp.altitude,
-            stamp.altitude + top * size,
-        )
-        for right, ahead, length, width, top in parts
+        (*pose, right, ahead, length / 2, width / 2, stamp.altitude, stamp.altitude + top)
+        for right, ahead, length, width, top in outline.tolist()
     ]
     return np.array(rows, SOLID)

@@ -56,7 +56,7 @@ class AirfieldPlan(NamedTuple):
     def position(self, along: float, right: float) -> Position:
         return self.frame.to_position(*to_frame(self.heading, along, right))
 
-    def overlay(self) -> Decks:
+    def decks(self) -> Decks:
         underside = self.height - DECK_DEPTH
         decks = [self._slab(deck, underside, self.height, True) for deck in DECKS]
         piers = [self._slab(pier, foot, underside, False) for pier, foot in self.piers]

@@ -1,19 +1,16 @@
-"""All that moves about the player: `view.traffic`, and the crowd that the page draws."""
+"""All that moves about a player, as the page draws it."""
 
 import math
-from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
 
 from earth_view.worlds.airfield_plan import DECKS, AirfieldPlan
 from earth_view.worlds.messages import Crowd, CrowdAirfield, CrowdBodies
-from earth_view.worlds.scene import parts_of
-from earth_view.worlds.statuses import LightCar, Status
-from earth_view.worlds.world import Simulation
-from sim.parsing import parse
-from sim.pool import Body
-from sim.traffic.ambient import TrafficSettings
+from earth_view.worlds.players import Player
+from earth_view.worlds.statuses import LightCar
+from earth_view.worlds.world import EarthWorld
+from sim.kinds.bodies import Body
 from terrain.arrays import Floats, Records
 from terrain.geodesy.frame import Frame
 
@@ -23,58 +20,34 @@ _MOST_DRAWN = 500
 _COLUMNS = tuple(CrowdBodies.__annotations__)
 
 
-class AmbientTraffic:
-    def __init__(self, simulation: Simulation, publish: Callable[[], Status]) -> None:
-        self._simulation = simulation
-        self._publish = publish
-
-    @property
-    def settings(self) -> TrafficSettings:
-        return self._simulation.world.traffic.settings
-
-    def set(self, **changes: Any) -> TrafficSettings:
-        """Change some of `density`, `radius`, `limit` and `seed`. The traffic starts over."""
-        return self.change(changes)
-
-    def change(self, changes: dict[str, Any] | bytes | str) -> TrafficSettings:
-        """`set`, from a dictionary or JSON."""
-        given = parse(TrafficSettings, changes).model_dump(exclude_unset=True)
-        with self._simulation.changing():
-            self._simulation.set_traffic(self.settings.model_copy(update=given))
-            self._publish()
-            return self.settings
-
-    def cars(self) -> list[LightCar]:
-        with self._simulation.lock:
-            rows = _traffic_rows(self._simulation)
-        return [
-            LightCar(**dict(zip(_COLUMNS[:9], row, strict=False)), speed=math.hypot(row[9], row[11]))
-            for row in rows
-        ]
+def ambient_cars(world: EarthWorld) -> list[LightCar]:
+    return [
+        LightCar(**dict(zip(_COLUMNS[:9], row, strict=False)), speed=math.hypot(row[9], row[11]))
+        for row in _traffic_rows(world)
+    ]
 
 
-def crowd_of(simulation: Simulation) -> Crowd:
-    world = simulation.world
-    x, z = world.frame.to_local(**simulation.position._asdict())
+def crowd_of(world: EarthWorld, player: Player) -> Crowd:
+    x, z = world.frame.to_local(**player.position._asdict())
     found: list[tuple[float, Body, list[float]]] = []
     for pool in (pool for pool in world.pools.values() if pool.bodies):
         distances = np.hypot(pool.states["x"] - x, pool.states["z"] - z).tolist()
         found += zip(distances, pool.bodies, _poses(pool.states, world.frame).tolist(), strict=True)
     bodies = [
-        [body.id, body.design.id, body.color, *pose, parts_of(body)]
+        [body.id, body.design.id, body.color, *pose, body.kind.parts(body)]
         for _, body, pose in sorted(found, key=lambda entry: entry[0])[:_MOST_DRAWN]
     ]
-    columns = [*zip(*bodies, *_traffic_rows(simulation), strict=True)] or [()] * len(_COLUMNS)
-    people = simulation.people.by_id.values()
+    columns = [*zip(*bodies, *_traffic_rows(world), strict=True)] or [()] * len(_COLUMNS)
+    people = world.people.by_id.values()
     return {
         "time": world.time,
         "bodies": cast(CrowdBodies, dict(zip(_COLUMNS, map(list, columns), strict=True))),
         "riders": [
             {"id": x.id, "color": x.color, "vehicle": x.body.id, "seat": x.seat.id} for x in people if x.seat
         ],
-        "airfield": _airfield(simulation.airfield) if simulation.airfield else None,
-        "stamps": simulation.stamps.version,
-        "absent": sorted(simulation.parking.absent),
+        "airfield": _airfield(world.airfield.plan) if world.airfield.plan else None,
+        "stamps": world.stamps.version,
+        "absent": sorted(world.parking.absent),
     }
 
 
@@ -85,11 +58,11 @@ def _airfield(plan: AirfieldPlan) -> CrowdAirfield:
     )
 
 
-def _traffic_rows(simulation: Simulation) -> list[list[Any]]:
-    traffic = simulation.world.traffic
+def _traffic_rows(world: EarthWorld) -> list[list[Any]]:
+    traffic = world.traffic
     slots = traffic.slots
     cars = traffic.roads.cars[slots]
-    poses = _poses(cars, simulation.world.frame).tolist()
+    poses = _poses(cars, world.frame).tolist()
     return [
         [f"traffic-{serial}", traffic.looks[slot].design.id, traffic.looks[slot].color, *pose, None]
         for slot, serial, pose in zip(slots.tolist(), cars["serial"].tolist(), poses, strict=True)

@@ -6,10 +6,10 @@ from typing import Literal, NotRequired
 from typing_extensions import TypedDict
 
 from earth_view.models import Orbit
-from earth_view.worlds.statuses import Status
+from sim.statuses import Status
 
 
-class Projectiles(TypedDict):
+class ProjectileRows(TypedDict):
     """Each row starts with a serial number, and metres east, up and south of the aircraft.
 
     A shot goes on with its velocity and whether it is a missile, a target with its radius, its heading and
@@ -32,7 +32,7 @@ class StateMessage(TypedDict):
     velocity: tuple[float, float, float]
     parts: dict[str, float]
     waves: list[tuple[float, float, float, float, float]]
-    gallery: NotRequired[Projectiles]
+    gallery: NotRequired[ProjectileRows]
     paused: bool
     tape: Literal["recording", "full", "replaying"] | None
     cuts: int

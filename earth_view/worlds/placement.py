@@ -2,20 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from earth_view.catalogue import AircraftType, BoatType, CarType, VehicleType
-from earth_view.models import Circle, GeoPose, ModeRequest, Point
+from earth_view.models import Circle, GeoPose, Point
 from earth_view.tiles.place_data import REACH, PlaceData, pose_at
 from earth_view.worlds.airfield_plan import RADIUS
-from earth_view.worlds.world import Placement, Simulation, position_of
+from earth_view.worlds.players import Placement
+from earth_view.worlds.world import EarthWorld
 from sim.core import WorldCore
-from sim.kinds.boat.solver import can_float
+from sim.kinds.bodies import Body
+from sim.kinds.registry import kind_of
 from sim.physics.body import to_frame
 from sim.physics.sites import SiteQuery, find_site
-from sim.pool import Body
+from sim.specs import FlightSpec, Spec
+from sim.vehicle_types import VehicleType
 from terrain.arrays import Geometry, lattice
 from terrain.errors import RefusedError
 from terrain.geodesy.frame import Frame
@@ -47,75 +50,66 @@ _STEEPEST_STAND, _STAND_SLACK = 0.12, 6.0
 _OWN_LEVEL, _ANY_SLOPE = 1.5, 0.7
 
 
+class StartOptions(NamedTuple):
+    altitude: float | None = None
+    speed: float | None = None
+    airborne: bool | None = None
+    scale: float | None = None
+    in_tunnel: bool = False
+
+
 def find_placement(
-    simulation: Simulation,
-    vehicle: VehicleType,
-    start: GeoPose,
-    request: ModeRequest,
-    leaving: Body | None,
-    in_tunnel: bool = False,
+    world: EarthWorld, vehicle: VehicleType, start: GeoPose, options: StartOptions, leaving: Body | None
 ) -> Placement:
     """The vehicle that the player is `leaving` is in nobody's way. This takes the lock when it needs it."""
-    place_data = simulation.place_data
-    if request.altitude is not None and (isinstance(vehicle, CarType) or request.airborne is False):
-        size = vehicle.spec.length, vehicle.spec.breadth, 1.0
-        levels = request.altitude - _OWN_LEVEL, request.altitude + _OWN_LEVEL
-        if found := _room_at(
-            simulation, start, SiteQuery(size, 0.0, _ANY_SLOPE, levels), _STAND_SLACK, leaving
-        ):
+    spec, medium = vehicle.spec, kind_of(vehicle.spec).medium
+    if options.altitude is not None and (medium == "land" or options.airborne is False):
+        levels = options.altitude - _OWN_LEVEL, options.altitude + _OWN_LEVEL
+        need = SiteQuery((spec.length, spec.breadth, 1.0), 0.0, _ANY_SLOPE, levels)
+        if found := _room_at(world, start, need, _STAND_SLACK, leaving):
             return found
-    if isinstance(vehicle, AircraftType):
-        if request.airborne is False:
-            return _on_runway(simulation, vehicle, start, leaving)
-        if request.altitude is None and (vehicle.arcade or request.stamp or request.scale):
-            return _just_above_ground(simulation, vehicle, start, request)
-        flight = _in_the_air(place_data, vehicle, start, request)
-        return _above_airfield(simulation, vehicle, flight) if request.altitude is None else flight
-    return (
-        _in_lane(simulation, vehicle, start, leaving, in_tunnel)
-        if isinstance(vehicle, CarType)
-        else afloat(simulation, vehicle, start, leaving)
-    )
+    if medium == "water":
+        return afloat(world, vehicle, start, leaving)
+    if not isinstance(spec, FlightSpec):
+        return _in_lane(world, spec, start, leaving, options.in_tunnel)
+    if options.airborne is False:
+        return _on_runway(world, spec, start, leaving)
+    if options.altitude is None and (getattr(vehicle, "arcade", False) or options.scale):
+        return _just_above_ground(world, spec, start, options)
+    flight = _in_the_air(world.place_data, spec, start, options)
+    return _above_airfield(world, spec, flight) if options.altitude is None else flight
 
 
-def _on_runway(
-    simulation: Simulation, aircraft: AircraftType, start: GeoPose, leaving: Body | None
-) -> Placement:
+def _on_runway(world: EarthWorld, spec: FlightSpec, start: GeoPose, leaving: Body | None) -> Placement:
     """Or for a helicopter on a helipad, if that is nearer. Those on roofs are passed over."""
-    world, spec = simulation.world, aircraft.spec
-    is_helicopter = spec.solver == "helicopter"
     if math.hypot(*world.wind) > _CALM:
         start = start.model_copy(update={"heading": math.atan2(-world.wind[0], world.wind[1])})
-    for stand in simulation.place_data.stands(start, is_helicopter):
+    for stand in world.place_data.stands(start, spec.can_hover):
         need = SiteQuery((spec.length, spec.breadth, 1.0), 0.0, _STEEPEST_STAND, open_sky=True)
-        if found := _room_at(simulation, stand, need, _STAND_SLACK, leaving):
+        if found := _room_at(world, stand, need, _STAND_SLACK, leaving):
             return found
-    kinds = "helipad or runway" if is_helicopter else "runway"
+    kinds = "helipad or runway" if spec.can_hover else "runway"
     raise RefusedError(f"no mapped {kinds} within {REACH / 1000:g} km has room: use the practice airfield")
 
 
-def _above_airfield(simulation: Simulation, aircraft: AircraftType, flight: Placement) -> Placement:
+def _above_airfield(world: EarthWorld, spec: FlightSpec, flight: Placement) -> Placement:
     """A flight that starts near the practice airfield starts clear of it too."""
-    plan, spec = simulation.airfield, aircraft.spec
-    distance = math.hypot(*plan.frame.to_local(**position_of(flight.start)._asdict())) if plan else math.inf
+    plan = world.airfield.plan
+    distance = math.hypot(*plan.frame.to_local(**flight.start.position._asdict())) if plan else math.inf
     if plan and distance < RADIUS + _CLEAR_FOR * (flight.airspeed or 0.0):
         return flight._replace(altitude=max(flight.altitude, plan.height + spec.start_clearance))
     return flight
 
 
-def _taken_ground(world: WorldCore, vehicle: CarType, start: GeoPose, leaving: Body | None) -> Geometry:
+def _taken_ground(world: WorldCore, spec: Spec, start: GeoPose, leaving: Body | None) -> Geometry:
     """The area on the map in which a new car's middle would be too close to something."""
     cars = world.traffic.roads.cars[world.traffic.slots]
     things = [(world.frame, car) for car in cars[["x", "z", "heading", "length", "width"]].tolist()]
     for body in world.bodies.values():
-        if body is not leaving and not (body.kind == "car" and body.state.parked):
-            things.append(
-                (
-                    body.frame,
-                    (body.state.x, body.state.z, body.state.heading, body.spec.length, body.spec.breadth),
-                )
-            )
-    middle, spec, shapes = to_map(latitude=start.latitude, longitude=start.longitude), vehicle.spec, []
+        if body is not leaving and not body.state.parked:
+            state, size = body.state, (body.spec.length, body.spec.breadth)
+            things.append((body.frame, (state.x, state.z, state.heading, *size)))
+    middle, shapes = to_map(latitude=start.latitude, longitude=start.longitude), []
     scale = ground_scale(middle[1])
     for frame, (x, z, heading, length, width) in things:
         point = to_map(**frame.to_position(x, z)._asdict())
@@ -125,7 +119,7 @@ def _taken_ground(world: WorldCore, vehicle: CarType, start: GeoPose, leaving: B
                 width / 2 / scale, cap_style="flat"
             )
             # The new car may lie any way, so a disc of its half diagonal stands for it.
-            shapes.append(outline.buffer((np.hypot(spec.length, spec.width) / 2 + _ROOM) / scale, 4))
+            shapes.append(outline.buffer((np.hypot(spec.length, spec.breadth) / 2 + _ROOM) / scale, 4))
     return shapely.union_all(shapes) if shapes else None
 
 
@@ -144,16 +138,14 @@ def surface_height(place_data: PlaceData, start: GeoPose) -> float:
 
 
 def _just_above_ground(
-    simulation: Simulation, aircraft: AircraftType, start: GeoPose, request: ModeRequest
+    world: EarthWorld, spec: FlightSpec, start: GeoPose, options: StartOptions
 ) -> Placement:
     """Clear of the very things in its way, so that a model can start along a street."""
-    world, spec, scale, position = simulation.world, aircraft.spec, request.scale or 1.0, position_of(start)
-    airspeed = spec.start_speed if request.speed is None else request.speed
+    scale = options.scale or 1.0
+    airspeed = spec.start_speed if options.speed is None else options.speed
     reach, half_width = (_JUST_AHEAD * airspeed + spec.length) * scale, spec.breadth * scale
-    simulation.place_data.build_around(position, reach + half_width)
-    with simulation.changing(), world.visiting(position):
-        simulation.load_around(position, reach + half_width)
-        (x, z, heading), ground = simulation.to_local(start), world.ground
+    with world.working_at(start.position, reach + half_width):
+        (x, z, heading), ground = world.to_local(start), world.ground
         spots = lattice(
             np.linspace(-half_width, reach, _LOW_SAMPLES), np.array([-half_width, 0.0, half_width])
         )
@@ -166,37 +158,33 @@ def _just_above_ground(
     return Placement(start, y + max(_LOW_CLEARANCE * scale, _OVER_CARS), airspeed, scale)
 
 
-def _in_the_air(
-    place_data: PlaceData, plane: AircraftType, start: GeoPose, request: ModeRequest
-) -> Placement:
-    airspeed = plane.spec.start_speed if request.speed is None else request.speed
-    if request.altitude is None:
-        distance = _CLEAR_FOR * max(airspeed, plane.spec.start_speed)
-        return Placement(
-            start, place_data.highest_ahead(start, distance) + plane.spec.start_clearance, airspeed
-        )
+def _in_the_air(place_data: PlaceData, spec: FlightSpec, start: GeoPose, options: StartOptions) -> Placement:
+    airspeed = spec.start_speed if options.speed is None else options.speed
+    if options.altitude is None:
+        distance = _CLEAR_FOR * max(airspeed, spec.start_speed)
+        return Placement(start, place_data.highest_ahead(start, distance) + spec.start_clearance, airspeed)
     ground = surface_height(place_data, start)
-    if request.altitude <= ground:
+    if options.altitude <= ground:
         raise RefusedError(
-            f"altitude: {request.altitude:g} m is not above the ground, which is at {ground:.1f} m here"
+            f"altitude: {options.altitude:g} m is not above the ground, which is at {ground:.1f} m here"
         )
-    return Placement(start, request.altitude, airspeed, request.scale or 1.0)
+    return Placement(start, options.altitude, airspeed, options.scale or 1.0)
 
 
 def _in_lane(
-    simulation: Simulation, car: CarType, start: GeoPose, leaving: Body | None, in_tunnel: bool
+    world: EarthWorld, spec: Spec, start: GeoPose, leaving: Body | None, in_tunnel: bool
 ) -> Placement:
     """A map's lane may run into a wall, or off a quay."""
-    spec, tried = car.spec, []
-    with simulation.changing():
-        taken = _taken_ground(simulation.world, car, start, leaving)
+    tried = []
+    with world.changing():
+        taken = _taken_ground(world, spec, start, leaving)
     for _ in range(_LANE_TRIES):
-        lane = simulation.place_data.nearest_lane(start, taken, in_tunnel=in_tunnel)
-        room = max((lane.width - spec.width) / 2 - _KERB_GAP, 0.0)
+        lane = world.place_data.nearest_lane(start, taken, in_tunnel=in_tunnel)
+        room = max((lane.width - spec.breadth) / 2 - _KERB_GAP, 0.0)
         tried.append(Placement(pose_at(lane.point + lane.kerbside * room, lane.heading), lane.height))
-        size = spec.length + 2 * _ROOM, spec.width, spec.height
+        size = spec.length + 2 * _ROOM, spec.breadth, spec.outline[0][4]
         need = SiteQuery(size, 0.0, _STEEPEST_LANE, (lane.height - 1.0, lane.height + 1.0))
-        if _room_at(simulation, tried[-1].start, need, 0.0, leaving):
+        if _room_at(world, tried[-1].start, need, 0.0, leaving):
             return tried[-1]
         taken = shapely.union_all(
             [taken, shapely.points(lane.point).buffer(_LANE_STEP / ground_scale(lane.point[1]))]
@@ -205,14 +193,11 @@ def _in_lane(
 
 
 def _room_at(
-    simulation: Simulation, start: GeoPose, need: SiteQuery, reach: float, leaving: Body | None
+    world: EarthWorld, start: GeoPose, need: SiteQuery, reach: float, leaving: Body | None
 ) -> Placement | None:
-    world, position, metres = simulation.world, position_of(start), reach + 2 * need.size[0]
-    simulation.place_data.build_around(position, metres)
-    with simulation.changing(), world.visiting(position):
-        simulation.load_around(position, metres)
-        x, z, heading = simulation.to_local(start)
-        around = world.surroundings(leaving)
+    with world.working_at(start.position, reach + 2 * need.size[0]):
+        x, z, heading = world.to_local(start)
+        around = world.context(leaving)
         x, y, z = find_site(around, need._replace(heading=heading), (x, z), reach, np.zeros((0, 3)))
         if math.isnan(y):
             return None
@@ -220,24 +205,20 @@ def _room_at(
 
 
 def afloat(
-    simulation: Simulation, boat: BoatType, start: GeoPose, leaving: Body | None, avoid: Sequence[Circle] = ()
+    world: EarthWorld, boat: VehicleType, start: GeoPose, leaving: Body | None, avoid: Sequence[Circle] = ()
 ) -> Placement:
     """A map's open water may be too shallow, or have a bridge or a boat in it."""
     length, taken = boat.spec.length, [_disc(circle, circle.radius) for circle in avoid]
     avoided = shapely.union_all(taken)
     for attempt in range(_LAUNCH_TRIES):
-        site = simulation.place_data.launch_site(start, length, shapely.union_all(taken))
-        frame = Frame(**position_of(site)._asdict())
-        for metres in (
-            0.0,
-            *np.geomspace(length, _FARTHEST_OUT, math.ceil(math.log2(_FARTHEST_OUT / length)) + 1),
-        ):
-            out = GeoPose(
-                **frame.to_position(*to_frame(site.heading, metres, 0.0))._asdict(), heading=site.heading
-            )
-            if not avoided.intersects(_disc(out, length / 2)) and _has_way_ahead(
-                simulation, boat, out, leaving
-            ):
+        site = world.place_data.launch_site(start, length, shapely.union_all(taken))
+        frame = Frame(**site.position._asdict())
+        doublings = math.ceil(math.log2(_FARTHEST_OUT / length))
+        for metres in (0.0, *np.geomspace(length, _FARTHEST_OUT, doublings + 1)):
+            position = frame.to_position(*to_frame(site.heading, metres, 0.0))
+            out = GeoPose(**position._asdict(), heading=site.heading)
+            is_avoided = avoided.intersects(_disc(out, length / 2))
+            if not is_avoided and _has_way_ahead(world, boat, out, leaving):
                 return Placement(out, 0.0)
         taken.append(_disc(site, length * 4**attempt))
     raise RefusedError(
@@ -245,16 +226,12 @@ def afloat(
     )
 
 
-def _has_way_ahead(simulation: Simulation, boat: BoatType, start: GeoPose, leaving: Body | None) -> bool:
-    spec, world, position = boat.spec, simulation.world, position_of(start)
-    simulation.place_data.build_around(position, 2 * spec.length)
-    with simulation.changing(), world.visiting(position):
-        simulation.load_around(position, 2 * spec.length)
-        (x, z, heading), around = simulation.to_local(start), world.surroundings(leaving)
+def _has_way_ahead(world: EarthWorld, boat: VehicleType, start: GeoPose, leaving: Body | None) -> bool:
+    spec, can_float = boat.spec, kind_of(boat.spec).can_float
+    with world.working_at(start.position, 2 * spec.length):
+        (x, z, heading), around = world.to_local(start), world.context(leaving)
         east, south = to_frame(heading, spec.length / 2, 0.0)
-        return can_float(spec, around, x, z, heading) and can_float(
-            spec, around, x + east, z + south, heading
-        )
+        return all(can_float(spec, around, *at, heading) for at in ((x, z), (x + east, z + south)))
 
 
 def _disc(middle: Point, metres: float) -> Geometry:

@@ -2,19 +2,24 @@
 
 from typing import Any, Literal
 
-Order = Literal["controls", "conditions", "missile"]
+InputKind = Literal["controls", "conditions", "missile"]
 Source = Literal["traffic", "ferries"]
 
 
 class ReplayHooks:
-    """This one does neither."""
+    """These do neither."""
 
     is_playing = False
+
+    @property
+    def state(self) -> str | None:
+        """As a view reports it."""
+        return None
 
     def note_change(self) -> None:
         """Someone is about to change the view in any way."""
 
-    def note_order(self, order: Order, body: str | None, changes: dict[str, Any]) -> None:
+    def note_input(self, kind: InputKind, body: str | None, changes: dict[str, Any]) -> None:
         """Someone has changed the view in one of a few small ways."""
 
     def note_lateness(self, source: Source) -> None:

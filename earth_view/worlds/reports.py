@@ -1,41 +1,18 @@
 """A world's state as it leaves the server: in geodetic terms, so that no client sees the frame float."""
 
 import math
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from earth_view.models import Behaviour, Camera, GeoPose
-from earth_view.worlds.scene import gallery_of, parts_of, waves_at
-from earth_view.worlds.statuses import (
-    AircraftStatus,
-    BoatStatus,
-    CarStatus,
-    EngineStatus,
-    Nearby,
-    Status,
-    WalkerStatus,
-    WeaponsStatus,
-)
+from earth_view.worlds.players import Player, Report
+from earth_view.worlds.scene import projectile_rows, waves_at
+from earth_view.worlds.statuses import Behaviour, Nearby, WalkerStatus
+from earth_view.worlds.world import EarthWorld
 from sim.core import WorldCore
-from sim.kinds.aircraft.engines import is_running
-from sim.kinds.aircraft.impacts import IMPACTS
+from sim.kinds.bodies import Body
 from sim.people.seating import People, Person
 from sim.physics.rotation import Vector
-from sim.pool import Body
-from sim.weapons.system import WeaponSystem
-from terrain.arrays import Record
-from terrain.geodesy.frame import Frame, frame_to_cells, turn_clockwise
-from terrain.geodesy.mercator import from_cell
-from terrain.layout import CELLS
-from terrain.sampling.resident_tiles import tile_key
-
-# Seconds.
-_BLOCKED_AFTER = 1.5
-
-
-class Report(NamedTuple):
-    status: Status
-    scene: dict[str, Any]
-    """What the page needs besides, with vectors as true (east, up, south) at the reported position."""
+from sim.statuses import Status
+from terrain.geodesy.frame import turn_clockwise
 
 
 class Hull(NamedTuple):
@@ -51,58 +28,63 @@ class Hull(NamedTuple):
 
 
 def hull_of(boat: Body) -> Hull:
-    state, spec = boat.state, boat.spec
-    heading = (state.heading + boat.frame.north_offset(state.x, state.z)) % math.tau
-    return Hull(
-        boat.id, boat.design.id, *boat.frame.to_position(state.x, state.z), heading, spec.length, spec.breadth
-    )
+    heading = (boat.state.heading + boat.north) % math.tau
+    return Hull(boat.id, boat.design.id, *boat.position, heading, boat.spec.length, boat.spec.breadth)
 
 
-def report_orbit(world: WorldCore, focus: GeoPose, altitude: float) -> Report:
-    x, z = world.frame.to_local(latitude=focus.latitude, longitude=focus.longitude)
-    status = Status(
-        time=world.time,
-        latitude=focus.latitude,
-        longitude=focus.longitude,
-        altitude=altitude,
-        position=(x, altitude, z),
-        heading=focus.heading % math.tau,
-        view="orbit",
-    )
-    waves = waves_at(world, x, z, world.frame.north_offset(x, z))
-    return Report(status, {"velocity": (0, 0, 0), "parts": {}, "waves": waves})
+def publish(world: EarthWorld) -> None:
+    """Renew each player's report."""
+    with world.lock:
+        for player in world.players.values():
+            status, scene = (
+                _in_body(world, player, person) if (person := player.person) else _in_orbit(world, player)
+            )
+            player.report = Report(
+                status, scene | {"cuts": world.cuts, "tape": world.hooks.state, "orbit": player.orbit}
+            )
 
 
-def report_player(people: People, player: Person, camera: Camera) -> Report:
-    body, state = player.body, player.body.state
-    if player.seat:
-        status = vehicle_status(people, body, player, view=camera)
+def _in_orbit(world: EarthWorld, player: Player) -> Report:
+    (focus, altitude, *_), frame = player.focus, world.frame
+    x, z = frame.to_local(**focus.position._asdict())
+    pose = dict(focus) | {
+        "altitude": altitude,
+        "position": (x, altitude, z),
+        "heading": focus.heading % math.tau,
+    }
+    scene = {"velocity": (0, 0, 0), "parts": {}, "waves": waves_at(world, x, z, frame.north_offset(x, z))}
+    return Report(Status(time=world.time, view="orbit", **pose), scene)
+
+
+def _in_body(world: EarthWorld, player: Player, person: Person) -> Report:
+    body, state, camera = person.body, person.body.state, player.cameras[person.seat is not None]
+    if person.seat:
+        status = vehicle_status(world, body, person, view=camera)
     else:
-        status = person_status(people, player, view=camera, steers=True)
-    north = body.frame.north_offset(state.x, state.z)
-    east, south = turn_clockwise(state.vx, state.vz, north)
+        status = person_status(world.people, person, view=camera, steers=True)
+    east, south = turn_clockwise(state.vx, state.vz, north := body.north)
     velocity = (0, 0, 0) if state.waiting else (east, state.vy, south)
-    waves = waves_at(people.world, state.x, state.z, north)
-    scene = {"velocity": velocity, "parts": parts_of(body), "waves": waves}
-    practice = people.world.practice
-    return Report(
-        status, scene | {"gallery": gallery_of(practice, state, north)} if body is practice.shooter else scene
-    )
+    scene = {
+        "velocity": velocity,
+        "parts": body.kind.parts(body),
+        "waves": waves_at(world, state.x, state.z, north),
+    }
+    if body is world.weapons.shooter:
+        scene["gallery"] = projectile_rows(world.weapons, state, north)
+    return Report(status, scene)
 
 
-def vehicle_status(people: People, vehicle: Body, player: Person | None, **more: Any) -> Status:
-    state = vehicle.state
-    common = _pose(people.world, vehicle, (state.x, state.y, state.z)) | more
-    common |= {"kind": vehicle.kind, "id": vehicle.id, "type": vehicle.design.id, "color": vehicle.color}
-    common |= {"label": vehicle.design.label}
-    common["riders"] = {seat: rider.id for seat, rider in people.riders(vehicle).items()}
+def vehicle_status(world: EarthWorld, vehicle: Body, player: Person | None, **more: Any) -> Status:
+    state, kind = vehicle.state, vehicle.kind
+    fields = _pose(world, vehicle, (state.x, state.y, state.z)) | more
+    fields |= kind.describe(vehicle, world.resident, fields["heading"])
+    fields |= {"kind": kind.name, "id": vehicle.id, "type": vehicle.design.id, "label": vehicle.design.label}
+    riders = {seat: rider.id for seat, rider in world.people.riders(vehicle).items()}
     if player and player.seat and player.body is vehicle:
-        common |= {"seat": player.seat.id, "steers": player.steers}
-    if vehicle.kind == "car":
-        return _car(people.world, vehicle.frame, state, common)
-    return (
-        _boat(state, common) if vehicle.kind == "boat" else _aircraft(vehicle, people.world.practice, common)
-    )
+        fields |= {"seat": player.seat.id, "steers": player.steers}
+    if vehicle is world.weapons.shooter:
+        fields["weapons"] = world.weapons.status()
+    return kind.status(**fields, color=vehicle.color, riders=riders)
 
 
 def person_status(people: People, person: Person, **more: Any) -> WalkerStatus:
@@ -149,81 +131,9 @@ def _pose(world: WorldCore, body: Body, point: Vector) -> dict[str, Any]:
 
 
 def _behaviour(person: Person) -> Behaviour:
-    if person.errand is None:
+    if person.goal is None:
         return Behaviour(kind="idle")
-    vehicle, seat, position = person.errand
+    vehicle, seat, position = person.goal
     if vehicle:
         return Behaviour(kind="board", vehicle=vehicle.id, seat=seat)
     return Behaviour(kind="walk", **position._asdict()) if position else Behaviour(kind="alight")
-
-
-def _car(world: WorldCore, frame: Frame, car: Record, common: dict[str, Any]) -> Status:
-    u, v = frame_to_cells(frame.cell_fit, car.x, car.z)
-    roadside, point = (
-        world.resident.roadsides.get(tile_key(int(u // CELLS), int(v // CELLS))),
-        from_cell(u, v),
-    )
-    street = roadside.street_at(point, car.y, common["heading"]) if roadside else None
-    name, limit, is_inferred = street or (None, None, False)
-    return CarStatus(
-        **common,
-        speed=abs(car.speed),
-        grounded=bool(car.grounded),
-        parked=bool(car.parked),
-        blocked=bool(car.held_up > _BLOCKED_AFTER),
-        street=name,
-        speed_limit=limit,
-        speed_limit_inferred=is_inferred,
-    )
-
-
-def _boat(boat: Record, common: dict[str, Any]) -> Status:
-    speed = math.hypot(boat.vx, boat.vz)
-    flags = {name: bool(boat[name]) for name in ("anchored", "grounded", "on_route")}
-    return BoatStatus(**common, **flags, speed=speed, headway=boat.headway)
-
-
-def _aircraft(body: Body, practice: WeaponSystem, common: dict[str, Any]) -> Status:
-    craft, engines = body.state, _engines(body)
-    on_ground: Literal["rolling", "landed"] = "rolling" if craft.vx or craft.vz else "landed"
-    return AircraftStatus(
-        **common,
-        speed=math.hypot(craft.vx, craft.vy, craft.vz),
-        model=common["type"],
-        airspeed=craft.airspeed,
-        altitude_agl=None if math.isnan(craft.floor) else craft.y - craft.floor,
-        vertical_speed=craft.vy,
-        power=craft.controls.power,
-        engine=any(engine.running for engine in engines.values()),
-        rpm=max(engine.rpm for engine in engines.values()),
-        rotor_angle=next(iter(engines.values())).rotor_angle,
-        engines=engines,
-        gear_down=bool(craft.gear_position == 1),
-        flaps=bool(craft.controls.flaps and not craft.is_helicopter),
-        stalled=bool(craft.stalled),
-        grounded=bool(craft.grounded),
-        crashed=bool(craft.impact),
-        impact=IMPACTS[craft.impact],
-        phase="crashed" if craft.impact else on_ground if craft.grounded else "flying",
-        scale=body.scale,
-        weapons=_weapons(practice) if body is practice.shooter else None,
-        turning_back=bool(craft.turning_back),
-    )
-
-
-def _weapons(practice: WeaponSystem) -> WeaponsStatus:
-    rounds, missiles = (practice.gallery.weapons["rounds"] - practice.gallery.weapons["ordered"]).tolist()
-    return WeaponsStatus(rounds=rounds, missiles=missiles, score=practice.gallery.tally["score"][0])
-
-
-def _engines(body: Body) -> dict[str, EngineStatus]:
-    return {
-        name: EngineStatus(
-            rpm=engine["rpm"],
-            rotor_angle=engine["rotor_angle"],
-            running=is_running(body.state, engine),
-            failed=bool(engine["failed"]),
-            thrust=engine["thrust"],
-        )
-        for name, engine in body.engines.items()
-    }

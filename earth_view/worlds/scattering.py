@@ -7,13 +7,14 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from earth_view.catalogue import AircraftType, BoatType, VehicleType
-from earth_view.models import GeoPose, Start
+from earth_view.models import GeoPose, PartialPose
 from earth_view.tiles.feed import keys_around
 from earth_view.tiles.place_data import PlaceData
 from sim.core import WorldCore
-from sim.kinds.boat.solver import can_float
+from sim.kinds.registry import kind_of
+from sim.specs import FlightSpec, Spec
 from sim.traffic.network import LaneNetwork
+from sim.vehicle_types import VehicleType
 from terrain.arrays import Floats
 from terrain.errors import RefusedError
 from terrain.geodesy.frame import Frame
@@ -30,7 +31,7 @@ Spot = tuple[float, float, float, float]
 """x, y, z and heading."""
 
 
-class ScatterRequest(Start):
+class ScatterRequest(PartialPose):
     count: Annotated[int, Field(ge=0)]
     radius: Annotated[float, Field(ge=10, le=20_000)]
     seed: Annotated[int, Field(ge=0)]
@@ -41,30 +42,27 @@ def scatter(
 ) -> Floats:
     """Rows of `spawn_rows`. `taken` has rows of latitude, longitude, altitude and radius."""
     place_data.check_inside(middle)
-    frame, rng = (
-        Frame(latitude=middle.latitude, longitude=middle.longitude),
-        np.random.default_rng(request.seed),
-    )
-    if isinstance(vehicle, AircraftType):
-        spots, where = _in_the_air(place_data, frame, vehicle, request, rng), "the air"
-    elif isinstance(vehicle, BoatType):
-        spots, where = _afloat(place_data, frame, vehicle, request, rng), "the water"
+    frame, rng = Frame(**middle.position._asdict()), np.random.default_rng(request.seed)
+    if isinstance(vehicle.spec, FlightSpec):
+        spots, where = _in_the_air(place_data, frame, vehicle.spec, request, rng), "the air"
+    elif kind_of(vehicle.spec).medium == "water":
+        spots, where = _afloat(place_data, frame, vehicle.spec, request, rng), "the water"
     else:
         spots, where = _in_lanes(place_data, frame, request, rng), "the lanes"
     radius = math.hypot(vehicle.spec.length, vehicle.spec.breadth) / 2
-    crowd, found = _Crowd(_ROOM * (radius + taken[:, 3].max(initial=radius))), np.zeros((request.count, 4))
+    discs, found = _Discs(_ROOM * (radius + taken[:, 3].max(initial=radius))), np.zeros((request.count, 4))
     x, z = frame.to_locals(taken[:, 0].copy(), taken[:, 1].copy())
     for disc in np.column_stack([x, taken[:, 2], z, taken[:, 3]]).tolist():
-        crowd.add(*disc)
+        discs.add(*disc)
     for count in range(request.count):
-        spot = next((spot for spot in spots if crowd.has_room(*spot[:3], radius)), None)
+        spot = next((spot for spot in spots if discs.has_room(*spot[:3], radius)), None)
         if spot is None:
             raise RefusedError(
                 f"count: within {request.radius:g} m there is room in {where} for {count:,} of the type"
                 f" {vehicle.id}, not {request.count:,}: widen the radius"
             )
         found[count] = spot
-        crowd.add(*spot[:3], radius)
+        discs.add(*spot[:3], radius)
     x, y, z, heading = found.T.copy()
     north = frame.north_offsets(x, z) if len(x) else x
     return np.column_stack([*frame.to_positions(x, z), y, heading + north, np.full(len(x), np.nan)])
@@ -76,7 +74,7 @@ def lane_network(place_data: PlaceData, frame: Frame, radius: float) -> LaneNetw
     return LaneNetwork.from_tiles([tiles[key] for key in sorted(tiles)], frame)
 
 
-class _Crowd:
+class _Discs:
     def __init__(self, widest_gap: float) -> None:
         self._side = widest_gap
         self._cells: dict[tuple[float, float], list[Spot]] = {}
@@ -99,28 +97,22 @@ def _in_lanes(
 
 
 def _afloat(
-    place_data: PlaceData, frame: Frame, boat: BoatType, request: ScatterRequest, rng: np.random.Generator
+    place_data: PlaceData, frame: Frame, spec: Spec, request: ScatterRequest, rng: np.random.Generator
 ) -> Iterator[Spot]:
     terrain, feed = place_data.new_terrain()
     world = WorldCore(frame, terrain)
     for x, z, headings in _draws(place_data, frame, request, rng):
-        surfaces, levels = place_data.queries.sample(
-            *frame.to_positions(x, z), None, layers=False, wait=True
-        )[:2]
+        degrees = frame.to_positions(x, z)
+        surfaces, levels, *_ = place_data.queries.sample(*degrees, None, layers=False, wait=True)
         for spot in np.column_stack([x, levels, z, headings])[surfaces == WATER].tolist():
-            feed.load(keys_around(frame.to_position(spot[0], spot[2]), boat.spec.length))
-            if can_float(boat.spec, world.unfiled_surroundings(), spot[0], spot[2], spot[3]):
+            feed.load(keys_around(frame.to_position(spot[0], spot[2]), spec.length))
+            if kind_of(spec).can_float(spec, world.bare_context(), spot[0], spot[2], spot[3]):
                 yield spot
 
 
 def _in_the_air(
-    place_data: PlaceData,
-    frame: Frame,
-    aircraft: AircraftType,
-    request: ScatterRequest,
-    rng: np.random.Generator,
+    place_data: PlaceData, frame: Frame, spec: FlightSpec, request: ScatterRequest, rng: np.random.Generator
 ) -> Iterator[Spot]:
-    spec = aircraft.spec
     for draws in _draws(place_data, frame, request, rng):
         for x, z, heading in np.transpose(draws).tolist():
             start = GeoPose(**frame.to_position(x, z)._asdict(), heading=heading + frame.north_offset(x, z))

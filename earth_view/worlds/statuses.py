@@ -1,38 +1,18 @@
-"""What is reported of vehicles and people."""
+"""What is reported of people, light cars and the airfield. Each kind of vehicle has its own status."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import Field
-
-from earth_view.models import Behaviour, GeoPose
-from sim.pool import Kind
-from sim.specs import Model
+from earth_view.models import GeoPose
+from sim.specs import Latitude, Longitude, Model, Result
+from sim.statuses import Status
 
 
-class Status(Model):
-    """A view with no vehicle has no kind, and reports the point that it looks at."""
-
-    kind: Kind | None = None
-    id: str | None = None
-    type: str | None = None
-    label: str | None = None
-    time: float
-    latitude: float
-    longitude: float
-    altitude: float
-    position: tuple[float, float, float]
-    heading: float
-    pitch: float = 0.0
-    roll: float = 0.0
-    speed: float = 0.0
-    view: Literal["orbit", "chase", "cockpit"] = "chase"
-    waiting_for_terrain: bool = False
-    near_edge: bool = False
-    color: str | None = None
+class Behaviour(Model):
+    kind: Literal["board", "alight", "walk", "idle"]
+    vehicle: str | None = None
     seat: str | None = None
-    """The one that the player, or this person, is in."""
-    steers: bool = False
-    """Whether the player's controls act on it."""
+    latitude: Latitude | None = None
+    longitude: Longitude | None = None
 
 
 class Nearby(Model):
@@ -50,21 +30,7 @@ class WalkerStatus(Status):
     problem: str | None
 
 
-class VehicleStatus(Status):
-    riders: dict[str, str]
-    """Who is in which seat."""
-
-
-class CarStatus(VehicleStatus):
-    grounded: bool
-    parked: bool
-    blocked: bool
-    street: str | None
-    speed_limit: float | None
-    speed_limit_inferred: bool
-
-
-class LightCar(GeoPose):
+class LightCar(GeoPose, Result):
     """A parked or an ambient car that is no full vehicle."""
 
     id: str
@@ -76,51 +42,8 @@ class LightCar(GeoPose):
     speed: float = 0.0
 
 
-class BoatStatus(VehicleStatus):
-    headway: float
-    on_route: bool
-    anchored: bool
-    grounded: bool
-
-
-class EngineStatus(Model):
-    rpm: float
-    rotor_angle: float
-    running: bool
-    failed: bool
-    thrust: float
-
-
-class WeaponsStatus(Model):
-    rounds: int
-    missiles: int
-    score: int
-
-
-class AircraftStatus(VehicleStatus):
-    model: str
-    airspeed: float
-    altitude_agl: Annotated[float | None, Field(alias="altitudeAGL")]
-    vertical_speed: float
-    power: float
-    engine: bool
-    rpm: float
-    rotor_angle: float
-    engines: dict[str, EngineStatus]
-    gear_down: bool
-    flaps: bool
-    stalled: bool
-    grounded: bool
-    crashed: bool
-    impact: str | None
-    phase: Literal["flying", "rolling", "landed", "crashed"]
-    scale: float
-    weapons: WeaponsStatus | None
-    turning_back: bool
-
-
-class AirfieldStatus(GeoPose):
-    """Of the middle of its runway."""
+class AirfieldStatus(GeoPose, Result):
+    """The practice airfield, at the middle of its runway."""
 
     altitude: float
     length: float

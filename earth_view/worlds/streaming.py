@@ -1,4 +1,4 @@
-"""What reaches a view at times of its own: tiles, ferry routes and stamps.
+"""What reaches a world at times of its own: tiles, ferry routes and stamps.
 
 A manual clock waits for them. A real-time one does without, and that is all that sets two of its runs apart.
 """
@@ -15,7 +15,7 @@ from earth_view.tiles.feed import NEEDED_NOW, NEEDED_SOON, keys_of
 from earth_view.tiles.place_data import PlaceData
 from earth_view.worlds.replay_hooks import ReplayHooks
 from sim.core import WorldCore
-from sim.pool import Body
+from sim.kinds.bodies import Body
 from terrain.arrays import Records, lattice
 from terrain.geodesy.frame import Frame, move_to_cells
 from terrain.sampling.traffic_tile import TrafficTile
@@ -33,10 +33,12 @@ class TileStreamer:
         self.place_data = place_data
         self.stamps = stamps
         self.waits = waits
-        self.tape = ReplayHooks()
+        self.hooks = ReplayHooks()
         self.terrain, self.feed = place_data.new_terrain()
         self.solids = stamps.solids()
         """Of the stamps, as the world has them."""
+        self.needed_tiles: int | None = None
+        """How many a fleet had soon after it last dropped them all."""
         self._traffic_feed = place_data.new_traffic_feed()
         self._stamped_in: Frame | None = None
 
@@ -46,10 +48,10 @@ class TileStreamer:
 
     def collect(self, world: WorldCore) -> None:
         """Take in what has come, unless a replay says when it comes."""
-        if not self.tape.is_playing:
+        if not self.hooks.is_playing:
             arrived = self.feed.collect()
             self.use_solids(self.stamps.solids(), world)
-            self.tape.note_arrivals(arrived)
+            self.hooks.note_arrivals(arrived)
 
     def use_solids(self, solids: Records, world: WorldCore) -> None:
         if solids is not self.solids or (len(solids) and world.frame is not self._stamped_in):
@@ -60,7 +62,7 @@ class TileStreamer:
         """Whether the tiles are resident."""
         if self.waits:
             self.feed.load(keys)
-        elif not (self.feed.is_backing_off or self.tape.is_playing):
+        elif not (self.feed.is_backing_off or self.hooks.is_playing):
             self.feed.request(keys, NEEDED_NOW)
         return all(key in self.feed.resident for key in keys)
 
@@ -69,18 +71,18 @@ class TileStreamer:
 
     def traffic(self, keys: Collection[int]) -> dict[int, TrafficTile] | None:
         """All of these tiles, or None while some have not come."""
-        if self.tape.was_late("traffic"):
+        if self.hooks.was_late("traffic"):
             return None
-        tiles = self._traffic_feed.gather(keys, wait=self.waits or self.tape.is_playing)
+        tiles = self._traffic_feed.gather(keys, wait=self.waits or self.hooks.is_playing)
         if tiles is None:
-            self.tape.note_lateness("traffic")
+            self.hooks.note_lateness("traffic")
         return tiles
 
     def has_routes(self, search: Future[Any]) -> bool:
-        if self.waits or self.tape.is_playing:
-            return not self.tape.was_late("ferries")
+        if self.waits or self.hooks.is_playing:
+            return not self.hooks.was_late("ferries")
         if not (has_come := search.done() and not search.exception()):
-            self.tape.note_lateness("ferries")
+            self.hooks.note_lateness("ferries")
         return has_come
 
     def give_up(self) -> None:
@@ -90,20 +92,17 @@ class TileStreamer:
 
     def prefetch(self, bodies: list[Body]) -> None:
         """Along their ways."""
-        if self.feed.is_backing_off or not bodies or (self.tape.is_playing and not self.waits):
+        if self.feed.is_backing_off or not bodies or (self.hooks.is_playing and not self.waits):
             return
         wanted: dict[int, float] = {}
         for body in bodies:
             state = body.state
-            middles = np.multiply.outer(_PREFETCH_SECONDS, (state.vx, state.vz)) + np.array(
-                [state.x, state.z]
-            )
+            middles = np.add(np.multiply.outer(_PREFETCH_SECONDS, (state.vx, state.vz)), (state.x, state.z))
             points = (middles[:, None] + _SQUARE * (_PREFETCH_RADIUS + state.radius)).reshape(-1, 2)
             move_to_cells(body.frame.cell_fit, points)
             keys, firsts = np.unique(keys_of(points), return_index=True)
-            for key, seconds in zip(
-                keys.tolist(), _PREFETCH_SECONDS[firsts // len(_SQUARE)].tolist(), strict=True
-            ):
+            times = _PREFETCH_SECONDS[firsts // len(_SQUARE)]
+            for key, seconds in zip(keys.tolist(), times.tolist(), strict=True):
                 wanted[key] = min(seconds, wanted.get(key, seconds))
         for key in sorted(wanted, key=wanted.__getitem__):
             self.feed.request([key], NEEDED_SOON + wanted[key])

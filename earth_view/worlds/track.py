@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from sim.pool import Body
+from sim.kinds.bodies import Body
 from terrain.arrays import Records
 from terrain.errors import InvalidInputError, SourceError
 
@@ -39,24 +39,26 @@ _METRES_PER_DEGREE = 111_000.0
 
 
 class Track:
-    """A leg is a stretch in one vehicle, or on foot, with no jump in place or time."""
+    """Where the player has been, in legs: stretches in one vehicle, or on foot, with no jump."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self.clear()
 
     def clear(self) -> None:
+        """Forget all points."""
         with self._lock:
             self._points, self._count = np.zeros(64, _POINT), 0
             self._legs: dict[int, dict[str, str]] = {}
             self._began = datetime.now(UTC).replace(microsecond=0)
 
     def note(self, body: Body, time: float) -> None:
+        """Add a point. The view does so twice a second."""
         state = body.state
         x, y, z, vx, vy, vz, heading, pitch, roll = state.item()[:9]
         heading = (heading + body.frame.north_offset(x, z)) % math.tau
         point = time, *body.frame.to_position(x, z), y, heading, pitch, roll, math.hypot(vx, vy, vz)
-        about = {"id": body.id, "type": body.design.id, "kind": body.kind, "label": body.design.label}
+        about = {"id": body.id, "type": body.design.id, "kind": body.kind.name, "label": body.design.label}
         with self._lock:
             recent = self._points[max(self._count - 2, 0) : self._count].tolist()
             leg = recent[-1][0] if recent else -1
@@ -71,18 +73,18 @@ class Track:
             self._count += 1
 
     def points(self) -> Records:
-        """`leg`, `time`, `latitude`, `longitude`, `altitude`, `heading`, `pitch`, `roll` and `speed`."""
+        """Return a record array of `leg`, `time`, the position, `heading`, `pitch`, `roll` and `speed`."""
         with self._lock:
             return self._points[: self._count].copy().view(np.recarray)
 
     def export(self, format: str) -> str:
-        """As `gpx`, `geojson` or `csv`."""
+        """Return the track as text in the format `gpx`, `geojson` or `csv`."""
         if format not in MEDIA_TYPES:
             raise InvalidInputError(f"format: should be gpx, geojson or csv, not {format!r}")
         return {"gpx": self._gpx, "geojson": self._geojson, "csv": self._csv}[format]()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """In the format that its suffix names."""
+        """Write the track to a file that ends in `.gpx`, `.geojson` or `.csv`."""
         text = self.export(Path(path).suffix.lower().removeprefix("."))
         try:
             Path(path).expanduser().write_text(text, "utf-8", newline="")

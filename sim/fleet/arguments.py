@@ -1,21 +1,19 @@
 """Checks of what callers hand to a fleet."""
 
 import math
+from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.pool import KINDS, BodySpec
-from sim.specs import Design, WalkerSpec
-from terrain.arrays import Floats
+from sim.kinds.kind import Kind
+from sim.kinds.registry import kind_of, vehicle_kinds
+from sim.parsing import parse
+from sim.specs import Design, Spec
+from terrain.arrays import Floats, Ints
 from terrain.errors import InvalidInputError
-
-CONTROL_RANGES = {
-    **dict.fromkeys(("throttle", "steering", "pitch", "roll", "yaw"), (-1.0, 1.0)),
-    **dict.fromkeys(("power", "brake", "anchor", "engine", "gear", "flaps"), (0.0, 1.0)),
-}
-SWITCHES = "anchor", "engine", "gear", "flaps"
 
 
 def numbers(
@@ -42,21 +40,38 @@ def one_for_each(name: str, values: Any, count: int) -> Any:
     return values if values.shape == (count,) else np.broadcast_to(values, count)
 
 
-def control_values(name: str, values: ArrayLike, count: int) -> Floats:
-    if name not in CONTROL_RANGES:
-        raise InvalidInputError(f"{name}: unknown control; the controls are {', '.join(CONTROL_RANGES)}")
-    found = numbers(name, values, *CONTROL_RANGES[name])
-    if name in SWITCHES and (found % 1).any():
-        raise InvalidInputError(f"{name}: should be true or false")
-    checked: Floats = one_for_each(name, found, count)
-    return checked
+@cache
+def batch_controls(kind: Kind) -> list[str]:
+    return [name for name in kind.state["controls"].names or () if name not in kind.player_controls]
 
 
-def spec_and_design(vehicle: Any) -> tuple[BodySpec, Design | None]:
-    """Of a pack's type, or of a bare spec."""
-    spec: Any = getattr(vehicle, "spec", vehicle)
-    if type(spec) not in KINDS or isinstance(spec, WalkerSpec):
-        raise InvalidInputError(
-            f"type: should be from earth_view.vehicle_types(), or a spec, not {repr(vehicle)[:40]}"
+def split_controls(
+    controls: Mapping[str, ArrayLike], count: int, groups: Mapping[Kind, Ints]
+) -> dict[Kind, dict[str, Floats]]:
+    """Return each kind's values, given its places among `count` vehicles. It passes over what it lacks."""
+    found: dict[Kind, dict[str, Floats]] = {kind: {} for kind in groups}
+    for name, given in controls.items():
+        takers = [kind for kind in groups if name in batch_controls(kind)]
+        if not takers:
+            known = dict.fromkeys(x for kind in vehicle_kinds() for x in batch_controls(kind))
+            if name not in known:
+                raise InvalidInputError(f"{name}: unknown control; the controls are {', '.join(known)}")
+            if groups:
+                raise InvalidInputError(f"{name}: none of these vehicles has it")
+        values = one_for_each(
+            name, numbers(name, given, -math.inf, math.inf, optional=given is not None), count
         )
+        for kind in takers:
+            own = found[kind][name] = values[groups[kind]]
+            # If the kind's model takes the extremes and the least whole value, it takes them all.
+            for value in {own.min(), own.max(), own[np.abs(own - np.rint(own)).argmax()]}:
+                parse(kind.controls, {name: float(value)})
+    return found
+
+
+def spec_and_design(vehicle: Any) -> tuple[Spec, Design | None]:
+    """Of a pack's type, or of a bare spec."""
+    spec = getattr(vehicle, "spec", vehicle)
+    if not kind_of(spec).is_vehicle:
+        raise InvalidInputError("type: should be a vehicle's")
     return spec, vehicle if isinstance(vehicle, Design) else None

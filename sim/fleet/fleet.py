@@ -2,99 +2,90 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from functools import cache
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sim.core import WorldCore
-from sim.fleet.arguments import control_values, numbers, spec_and_design
+from sim.fleet.arguments import numbers, spec_and_design, split_controls
 from sim.fleet.starts import Spawn
-from sim.fleet.stepper import Stepper
-from sim.physics.body import whole_steps
-from sim.pool import Body, Kind
+from sim.kinds.bodies import Body, Pool
 from terrain.arrays import Ints, Records
 from terrain.errors import InvalidInputError, NotFoundError, RefusedError
 
+Core = TypeVar("Core", bound=WorldCore)
+
 MOST_VEHICLES = 1_000_000
 _LONGEST_STEP = 86_400.0
-_KINDS: tuple[Kind, ...] = "car", "aircraft", "boat"
 _MOTION = "x", "y", "z", "vx", "vy", "vz", "heading", "pitch", "roll"
 STATE = [
     ("id", "i8"),
     *((name, "f8") for name in (*_MOTION, "speed", "airspeed", "altitude_agl")),
     *((name, "?") for name in ("grounded", "blocked", "stalled", "crashed", "near_edge")),
 ]
-# Seconds for which a car's throttle has got it nowhere.
-_BLOCKED_AFTER = 0.5
 
 
-class BaseFleet:
-    """Vehicles go by ids that count up from zero. Not thread-safe."""
+class BaseFleet(Generic[Core]):
+    """Many vehicles, steered and read as arrays, by ids that count up from zero. For one calling thread."""
 
-    def __init__(self, world: WorldCore, stepper: Stepper) -> None:
+    def __init__(self, world: Core) -> None:
         self._world = world
-        self._stepper = stepper
-        self._spare = 0.0
-        self._directory: Ints | None = None
+        self._directory: tuple[Core, int, Ints] | None = None
 
     def __len__(self) -> int:
-        return len(self._world.bodies)
+        return len(self.ids)
 
     @property
     def time(self) -> float:
+        """The seconds that have been stepped."""
         return self._world.time
 
     @property
     def ids(self) -> Ints:
-        """In the order in which they were added, which arrays follow where no ids are given."""
+        """The vehicles' ids in the order in which they were added, which arrays follow by default."""
         return np.flatnonzero(self._places()[0] >= 0)
 
     @property
     def kinds(self) -> Any:
-        """`car`, `aircraft` or `boat`, for each."""
-        return np.array(_KINDS)[self._places()[0, self.ids]]
+        """An array with each vehicle's kind, such as `car`, `aircraft` or `boat`."""
+        return np.array([*self._world.pools])[self._places()[0, self.ids]]
 
     def control(self, ids: ArrayLike | None = None, /, **controls: ArrayLike) -> None:
-        """Each is one value or one for each vehicle, and is passed over by the kinds that lack it."""
-        chosen = self._chosen(ids)
-        values = {name: control_values(name, given, len(chosen)) for name, given in controls.items()}
-        parts = [(records["controls"], rows, own) for records, rows, own in self._by_kind(chosen)]
-        for name in values if parts else ():
-            if not any(name in levers.dtype.names for levers, _, _ in parts):
-                raise InvalidInputError(f"{name}: none of these vehicles has it")
-        for levers, rows, own in parts:
-            for name in values.keys() & levers.dtype.names:
-                levers[name][rows] = values[name][own]
+        """Set controls, such as `throttle` or `roll`, each to one value or to one for each vehicle.
+
+        `ids` is an id, an array of them or a mask, and by default all. A kind that lacks a control passes
+        it over. A value out of range raises `InvalidInputError`, and changes nothing.
+        """
+        parts = self._by_pool(chosen := self._chosen(ids))
+        values = split_controls(controls, len(chosen), {pool.kind: own for pool, _, own in parts})
+        for pool, rows, _ in parts:
+            for name, column in values[pool.kind].items():
+                pool.states["controls"][name][rows] = column
 
     def step(self, seconds: float) -> None:
-        """In steps of 1/120 s. Part of a step carries over."""
+        """Advance time in steps of 1/120 s. A remainder carries over to the next call."""
         given = numbers("seconds", seconds, 0.0, _LONGEST_STEP)
         if given.ndim:
             raise InvalidInputError("seconds: should be one number")
-        steps, spare = whole_steps(self._spare, float(given))
-        last, self._spare = self._world.steps + steps, 0.0
-        while self._world.steps < last:
-            self._advance(last)
-        self._spare = spare
+        self._world.run(float(given))
 
     def states(self, ids: ArrayLike | None = None) -> Records:
-        """A copy, with fields by name. One id gives one record."""
+        """Return a record array of positions, attitudes, speeds and flags, or for a single id one record.
+
+        It is a copy, in metres, seconds and radians. `states().dtype.names` lists its fields.
+        """
         states = self._read(self._chosen(ids)).view(np.recarray)
         return states if ids is None or np.ndim(ids) else states[0]
 
     def remove(self, ids: ArrayLike) -> None:
+        """Remove vehicles, given an id, an array of them or a mask. An id is never used again."""
         for body in self._bodies(ids):
             self._world.remove(body)
-        self._directory = None
-
-    def _advance(self, last: int) -> None:
-        """Toward a step, by as many as may pass without a look from Python."""
-        raise NotImplementedError
 
     def _add(self, vehicles: Sequence[Any], starts: Sequence[Spawn]) -> Ints:
         world, first = self._world, self._world.named["vehicle"]
-        self._directory = None
         for (spec, design), start in zip(map(spec_and_design, vehicles), starts, strict=True):
             world.spawn(spec, *start, body_id=str(world.named["vehicle"]), design=design)
             world.named["vehicle"] += 1
@@ -106,27 +97,17 @@ class BaseFleet:
 
     def _types(self, vehicles: Any, count: int) -> list[Any]:
         """One for each of some new vehicles."""
-        if len(self) + count > MOST_VEHICLES:
+        if len(self._world.bodies) + count > MOST_VEHICLES:
             raise RefusedError(f"a fleet holds at most {MOST_VEHICLES:,} vehicles")
         return list(vehicles) if is_many(vehicles) else [vehicles] * count
 
     def _read(self, ids: Ints, fields: list[tuple[str, str]] = STATE) -> Records:
         states = np.zeros(len(ids), fields)
         states["id"], states["airspeed"], states["altitude_agl"] = ids, np.nan, np.nan
-        for records, rows, own in self._by_kind(ids):
-            columns = {name: records[name][rows] for name in (*_MOTION, "grounded", "near_edge")}
-            columns["speed"] = np.sqrt(columns["vx"] ** 2 + columns["vy"] ** 2 + columns["vz"] ** 2)
-            if "impact" in records.dtype.names:
-                columns |= {name: records[name][rows] for name in ("airspeed", "stalled")}
-                columns["altitude_agl"] = columns["y"] - records["floor"][rows]
-                columns["crashed"] = records["impact"][rows] != 0
-            elif "headway" in records.dtype.names:
-                columns["speed"] = np.hypot(columns["vx"], columns["vz"])
-                columns["blocked"] = records["held_up"][rows]
-            else:
-                columns["speed"] = np.abs(records["speed"][rows])
-                columns["blocked"] = records["held_up"][rows] > _BLOCKED_AFTER
-            for name, values in columns.items():
+        for pool, rows, own in self._by_pool(ids):
+            read = cache(lambda name, pool=pool, rows=rows: pool.states[name][rows])
+            common = {name: read(name) for name in (*_MOTION, "grounded", "near_edge")}
+            for name, values in (common | pool.kind.columns(read)).items():
                 states[name][own] = values
         states["heading"] %= math.tau
         return states
@@ -137,13 +118,13 @@ class BaseFleet:
             raise InvalidInputError("ids: one is given twice")
         return [self._world.bodies[str(number)] for number in chosen]
 
-    def _by_kind(self, ids: Ints) -> list[tuple[Records, Ints, Ints]]:
-        """For each kind among them: its records, their rows there, and their places among the ids."""
+    def _by_pool(self, ids: Ints) -> list[tuple[Pool, Ints, Ints]]:
+        """For each kind among them: its pool, their rows there, and their places among the ids."""
         kinds, rows = self._places()[:, ids]
         return [
-            (np.asarray(self._world.pools[kind].states), rows[own], own)
-            for number, kind in enumerate(_KINDS)
-            if len(own := np.flatnonzero(kinds == number))
+            (pool, rows[own], own)
+            for number, pool in enumerate(self._world.pools.values())
+            if pool.bodies and len(own := np.flatnonzero(kinds == number))
         ]
 
     def _chosen(self, ids: ArrayLike | None) -> Ints:
@@ -162,13 +143,20 @@ class BaseFleet:
         return chosen
 
     def _places(self) -> Ints:
-        """By id: the number of each one's kind, or -1 once it is gone, and its row."""
-        if self._directory is None:
-            self._directory = np.full((2, self._world.named["vehicle"]), -1)
-            for number, kind in enumerate(_KINDS):
-                ids = [int(body.id) for body in self._world.pools[kind].bodies]
-                self._directory[0, ids], self._directory[1, ids] = number, np.arange(len(ids))
-        return self._directory
+        """By id: the number of each one's pool, or -1 once it is gone, and its row."""
+        world = self._world
+        if self._directory is None or self._directory[:2] != (world, world.revision):
+            places = np.full((2, world.named["vehicle"]), -1)
+            for number, pool in enumerate(world.pools.values()):
+                rows = {int(body.id): body.row for body in pool.bodies if is_of_fleet(body)}
+                places[0, [*rows]], places[1, [*rows]] = number, [*rows.values()]
+            self._directory = world, world.revision, places
+        return self._directory[2]
+
+
+def is_of_fleet(body: Body) -> bool:
+    """Parked cars and ferries have names."""
+    return body.id.isdecimal()
 
 
 def is_many(values: Any) -> bool:

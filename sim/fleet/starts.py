@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sim.fleet.arguments import numbers, one_for_each
-from sim.kinds.aircraft.specs import AircraftSpec
+from sim.kinds.registry import kind_of
+from sim.parsing import parse
 from sim.physics.rotation import Vector
-from sim.pool import BodySpec
-from sim.specs import BoatSpec
+from sim.specs import FlightSpec, Heading, Model, Spec
 from terrain.arrays import Floats
 from terrain.errors import EarthViewError, InvalidInputError, RefusedError
 from terrain.layout import WATER
@@ -20,7 +20,6 @@ from water.sampler import water_at
 
 # In metres and m/s. Within the first, a position still resolves a ten-thousandth of a millimetre.
 FARTHEST, LOWEST, HIGHEST, FASTEST = 1e8, -12_000.0, 30_000.0, 300.0
-_TURNS = 1e6
 # A height that picks a level may be this many metres too low.
 _SLACK = 0.5
 
@@ -31,13 +30,16 @@ class Spawn(NamedTuple):
     airspeed: float | None
 
 
+class _Turn(Model):
+    heading: Heading
+
+
 def spawn_rows(count: int | None, height_name: str, **given: ArrayLike | None) -> Floats:
     """A row for each vehicle, of the arguments in their order. The height and airspeed may be NaN."""
     ranges = {
         "latitude": (-90.0, 90.0),
         "longitude": (-180.0, 180.0),
         height_name: (LOWEST, HIGHEST),
-        "heading": (-_TURNS, _TURNS),
         "airspeed": (0.0, FASTEST),
     }
     columns = {
@@ -46,16 +48,18 @@ def spawn_rows(count: int | None, height_name: str, **given: ArrayLike | None) -
         )
         for name, values in given.items()
     }
+    for heading in (columns["heading"].min(initial=0), columns["heading"].max(initial=0)):
+        parse(_Turn, {"heading": heading})
     sizes = [x.size for x in columns.values() if x.size != 1]
     count = max(sizes, default=1) if count is None else count
     return np.column_stack([one_for_each(name, values, count) for name, values in columns.items()])
 
 
 def settle(
-    spec: BodySpec, ground: Ground, x: float, z: float, y: float, heading: float, airspeed: float
+    spec: Spec, ground: Ground, x: float, z: float, y: float, heading: float, airspeed: float
 ) -> Spawn:
     """With a `y` that is not NaN, an aircraft is in flight, and a car on the highest surface under it."""
-    if isinstance(spec, AircraftSpec) and not math.isnan(y):
+    if isinstance(spec, FlightSpec) and not math.isnan(y):
         floor = ground_height(ground, x, z, y)[1]
         if not y > floor:
             raise RefusedError(
@@ -66,7 +70,7 @@ def settle(
         return Spawn((x, y, z), heading, spec.start_speed if math.isnan(airspeed) else airspeed)
     if not math.isnan(airspeed):
         raise InvalidInputError("airspeed: only an aircraft that is given a height takes it")
-    if isinstance(spec, BoatSpec):
+    if kind_of(spec).medium == "water":
         surface, height = water_at(ground, x, z)
         if surface != WATER:
             raise RefusedError("a boat needs water, and this point has none")
@@ -77,12 +81,12 @@ def settle(
     return Spawn((x, height, z), heading, None)
 
 
-def settle_all(specs: Sequence[BodySpec], ground: Ground, wished: Floats) -> list[Spawn]:
+def settle_all(specs: Sequence[Spec], ground: Ground, rows: Floats) -> list[Spawn]:
     """All of them before any is used, so that a refusal changes nothing."""
     starts: list[Spawn] = []
     try:
-        for spec, wish in zip(specs, wished.tolist(), strict=True):
-            starts.append(settle(spec, ground, *wish))
+        for spec, row in zip(specs, rows.tolist(), strict=True):
+            starts.append(settle(spec, ground, *row))
     except EarthViewError as error:
         which = f"the vehicle at index {len(starts)}: " * (len(specs) > 1)
         raise type(error)(f"{which}{error}") from None

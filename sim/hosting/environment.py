@@ -3,7 +3,7 @@
 import ctypes
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
 
 import numba
@@ -14,6 +14,7 @@ from sim.conditions import STRONGEST_WIND, Conditions
 from sim.core import Terrain, WorldCore
 from sim.fleet.starts import HIGHEST, LOWEST
 from sim.parsing import parse
+from sim.physics.body import STEPS_PER_SECOND
 from terrain.arrays import Records
 from terrain.errors import InvalidInputError
 from terrain.geodesy.frame import Frame
@@ -37,7 +38,20 @@ class Space(NamedTuple):
 
 
 class Environment:
-    """Each function is plain Python or jitted with numba. Without any, the world is dry, level and empty."""
+    """Your own ground, water, walls and wind, on a flat frame of +X east, +Y up and +Z south, in metres.
+
+    Each function is plain Python, or jitted with numba and then must not raise. Without any, the world is
+    dry, level and empty.
+
+    Args:
+        ground_height: Given x and z, returns the height, or None or NaN beyond the world.
+        water_at: Given x and z, returns the water's level, or None.
+        wind: A steady (east, south) in m/s, or a function of x, y, z and the time that returns one.
+        can_occupy: Given a `Space`, returns whether it is free.
+        can_exit: Given x, y and z, returns whether someone may get out there.
+        waves: Dictionaries of `amplitude`, `wavelength`, `direction` and `speed`.
+        current: (east, south) in m/s.
+    """
 
     def __init__(
         self,
@@ -68,7 +82,7 @@ class Environment:
 
     @classmethod
     def of(cls, host: Any) -> "Environment":
-        """From any object or dictionary that has some of the functions."""
+        """Return the `Environment` of any object or dictionary that has some of its functions."""
         if isinstance(host, Environment):
             return host
         if isinstance(host, dict) and (unknown := host.keys() - {*NAMES, "waves", "current"}):
@@ -78,7 +92,8 @@ class Environment:
             raise InvalidInputError(f"environment: should have some of {', '.join(NAMES)}")
         return cls(**given)
 
-    def new_world(self) -> WorldCore:
+    def new_world(self, threads: int | None = 1, collisions: bool = True) -> "HostedWorld":
+        """Return an empty world on this environment, for `sim.World` to run."""
         addresses = {
             name: getattr(callback, "address", 0) or ctypes.cast(callback, ctypes.c_void_p).value or 0
             for name, callback in self._callbacks.items()
@@ -87,15 +102,26 @@ class Environment:
         frame = Frame(latitude=0.0, longitude=0.0)
         terrain = Terrain(ResidentTiles(Host(True, **addresses)), np.zeros((0, 4)), frame.anchor)
         water, wind = self._conditions.water, self._conditions.wind
-        return WorldCore(frame, terrain, waves=water.waves, current=water.current, wind=wind)
+        world = HostedWorld(
+            frame,
+            terrain,
+            waves=water.waves,
+            current=water.current,
+            wind=wind,
+            threads=threads,
+            collisions=collisions,
+        )
+        world.environment = self
+        return world
 
     @property
     def has_failed(self) -> bool:
+        """Whether one of the functions has raised an exception that has not been passed on yet."""
         return self._error is not None
 
     @contextmanager
     def asking(self, *states: Records) -> Iterator[None]:
-        """No exception can pass through a kernel. It is raised here instead, with the states put back."""
+        """Raise what a function raises inside a kernel when the block ends, and put the states back."""
         before = [x.copy() for x in states] if self._is_plain else []
         try:
             yield
@@ -120,6 +146,24 @@ class Environment:
                 self._error = error
 
         return CALLBACK(guarded)
+
+
+class HostedWorld(WorldCore):
+    """It needs no tiles. After a host's exception, it is put back by at most a second."""
+
+    environment: Environment
+
+    def asking(self) -> AbstractContextManager[None]:
+        return self.environment.asking(*(pool.states for pool in self.pools.values()))
+
+    def _run_until_due(self, most: int) -> int:
+        return super()._run_until_due(min(most, STEPS_PER_SECOND))
+
+    def _take_steps(self, steps: int) -> None:
+        with self.asking():
+            self.advance(steps, pause=True)
+            if self.environment.has_failed:
+                self.stepper.steps -= steps
 
 
 def _height_answer(function: Any, name: str) -> _Answer:

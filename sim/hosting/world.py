@@ -8,11 +8,9 @@ from numpy.typing import ArrayLike
 from sim.fleet.arguments import spec_and_design
 from sim.fleet.fleet import BaseFleet, is_many
 from sim.fleet.starts import settle_all, spawn_rows
-from sim.fleet.stepper import Stepper
-from sim.hosting.environment import Environment
-from sim.people.cabins import free_exits, why_not_shut_down, why_not_stopped
-from sim.physics.body import STEPS_PER_SECOND
-from sim.specs import WalkerSpec
+from sim.hosting.environment import Environment, HostedWorld
+from sim.kinds.walker.specs import WalkerSpec
+from sim.people.cabins import free_exits, why_not_stopped
 from terrain.errors import RefusedError
 
 # Who needs room to get out. Only the size matters.
@@ -21,13 +19,18 @@ _PERSON = WalkerSpec(
 )
 
 
-class World(BaseFleet):
-    """+X is east, +Y up and +Z south, in metres. A heading runs clockwise from -Z."""
+class World(BaseFleet[HostedWorld]):
+    """A fleet on your own ground, where +X is east, +Y up and +Z south, and a heading runs clockwise from -Z.
+
+    Args:
+        environment: An `Environment`, or any object or dictionary with some of its functions.
+        threads: How many threads step it, or None for all cores. The results are the same.
+        collisions: Whether the vehicles meet each other.
+    """
 
     def __init__(self, environment: Any = None, *, threads: int | None = 1, collisions: bool = True) -> None:
-        """`environment` is an `Environment`, or any object or dictionary with some of its functions."""
         self._environment = Environment.of(environment)
-        super().__init__(self._environment.new_world(), Stepper(threads, collisions, lambda _: None))
+        super().__init__(self._environment.new_world(threads, collisions))
 
     def add(
         self,
@@ -39,7 +42,11 @@ class World(BaseFleet):
         heading: ArrayLike = 0.0,
         airspeed: ArrayLike | None = None,
     ) -> Any:
-        """Returns an id, or for arrays or a list of types, an array of them. An aircraft with a `y` flies."""
+        """Add vehicles at rest, in metres and radians. Return an id, or for arrays, an array of them.
+
+        `type` is from `earth_view.vehicle_types()`, a bare spec, or a list of these. An aircraft with a `y`
+        starts in level flight. A point without the right ground or water raises `RefusedError`.
+        """
         rows = spawn_rows(
             len(type) if is_many(type) else None, "y", x=x, z=z, y=y, heading=heading, airspeed=airspeed
         )
@@ -65,28 +72,21 @@ class World(BaseFleet):
         heading: ArrayLike = 0.0,
         airspeed: ArrayLike | None = None,
     ) -> None:
-        """Start some afresh, as `add` does."""
+        """Start existing vehicles afresh at new points, which are given as for `add`."""
         bodies = self._bodies(ids)
         rows = spawn_rows(len(bodies), "y", x=x, z=z, y=y, heading=heading, airspeed=airspeed)
-        with self._environment.asking(*self._world.records):
+        with self._world.asking():
             self._place(bodies, settle_all([body.spec for body in bodies], self._world.ground, rows))
 
     def find_exit(self, vehicle_id: int) -> tuple[float, float, float]:
-        """The (x, y, z) of the first of its exits that is dry, free and allowed by `can_exit`."""
+        """Return the (x, y, z) of a stopped vehicle's first usable exit, or raise `RefusedError`."""
         (vehicle,), allows = self._bodies(vehicle_id), self._environment.can_exit
-        if reason := why_not_stopped(vehicle) or why_not_shut_down(vehicle):
+        if reason := why_not_stopped(vehicle) or vehicle.kind.why_not_shut_down(vehicle):
             raise RefusedError(reason)
         if not vehicle.design.exits:
             raise RefusedError("it has no exits: add it by a type that lists them, not by a bare spec")
         with self._environment.asking():
-            sites = list(free_exits(vehicle, _PERSON, self._world.surroundings()))
+            sites = list(free_exits(vehicle, _PERSON, self._world.context()))
         if site := next((site for site in sites if allows is None or allows(*site)), None):
             return site
         raise RefusedError(f"every way out of the {vehicle.design.label} is blocked, or has no dry footing")
-
-    def _advance(self, last: int) -> None:
-        first = self._world.steps
-        with self._environment.asking(*self._world.records):
-            self._stepper.advance(self._world, min(last, first + STEPS_PER_SECOND))
-            if self._environment.has_failed:
-                self._world.steps = first

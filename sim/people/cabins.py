@@ -6,13 +6,13 @@ from itertools import product
 
 import numpy as np
 
-from sim.kinds.aircraft.engines import is_running
+from sim.kinds.bodies import Body
+from sim.kinds.walker.specs import WalkerSpec
 from sim.physics.body import StepContext, to_body, to_frame
 from sim.physics.footing import STEEPEST_SLOPE
 from sim.physics.rotation import Vector, add, from_angles, rotate, scale
 from sim.physics.sites import SiteQuery, find_site
-from sim.pool import Body
-from sim.specs import Offset, WalkerSpec
+from sim.specs import Offset
 from terrain.sampling.boxes import upright
 from terrain.sampling.sampler import Ground
 from terrain.sampling.solids import meets_solid
@@ -40,19 +40,23 @@ def in_world(vehicle: Body, offset: Offset) -> Vector:
     )
 
 
+def _floats(vehicle: Body) -> bool:
+    return vehicle.kind.medium == "water"
+
+
 def _way_in_or_out(vehicle: Body, offset: Offset) -> Vector:
     """A boat's is at the mean level, since one waits for the right wave to step across."""
-    if vehicle.kind != "boat":
+    if not _floats(vehicle):
         return in_world(vehicle, offset)
     state, (left, up, forward) = vehicle.state, offset
     x, z = to_frame(state.heading, forward, -left)
-    return state.x + x, state.level + up, state.z + z
+    return state.x + x, vehicle.kind.floor(state) + up, state.z + z
 
 
 def _exits(vehicle: Body) -> list[Offset]:
     """A boat that is boarded from any side is also left by any."""
     design, spec = vehicle.design, vehicle.spec
-    if vehicle.kind != "boat" or design.entries:
+    if not _floats(vehicle) or design.entries:
         return list(design.exits)
     sides, ends = (
         np.linspace(-size / 2, size / 2, math.ceil(size / _EXIT_SPACING) + 1).tolist()
@@ -63,30 +67,15 @@ def _exits(vehicle: Body) -> list[Offset]:
 
 
 def _sill(vehicle: Body) -> float:
-    return vehicle.design.exits[0][1] if vehicle.kind == "boat" and vehicle.design.exits else 0.0
+    return vehicle.design.exits[0][1] if _floats(vehicle) and vehicle.design.exits else 0.0
 
 
 def why_not_stopped(vehicle: Body) -> str | None:
     state = vehicle.state
-    if vehicle.kind != "boat" and not state.grounded:
+    if not (_floats(vehicle) or state.grounded):
         return f"the {vehicle.design.label} is airborne: land first"
     if math.hypot(state.vx, state.vz) > STOPPED:
-        if vehicle.kind == "boat" and abs(state.headway) <= STOPPED and not state.anchored:
-            return f"the {vehicle.design.label} is drifting: drop its anchor first"
-        return f"the {vehicle.design.label} is moving: stop first"
-    return None
-
-
-def why_not_shut_down(vehicle: Body) -> str | None:
-    """What keeps a pilot from leaving an aircraft that stands still."""
-    if not (engines := vehicle.engines):
-        return None
-    label, rotor = vehicle.design.label, "rotor" if vehicle.state.is_helicopter else "propeller"
-    if running := [name for name, engine in engines.items() if is_running(vehicle.state, engine)]:
-        which = "engine" if len(engines) == 1 else f"engine {running[0]}"
-        return f"the {label}'s {which} is running: shut it down first"
-    if any(engine["rpm"] for engine in engines.values()):
-        return f"the {label}'s {rotor} is still turning: wait until it stops"
+        return f"the {vehicle.design.label} {vehicle.kind.why_moving(vehicle, STOPPED)}"
     return None
 
 
@@ -121,7 +110,7 @@ def gap_to(vehicle: Body, walker: Body, ground: Ground) -> float:
 def free_exits(vehicle: Body, walker: WalkerSpec, around: StepContext) -> Iterator[Vector]:
     """Those that are free, dry and supported, in order. From a boat one can step as far as its reach."""
     reach, step = (
-        (vehicle.design.reach - _SPARE, _ENTRY_STEP - _SPARE) if vehicle.kind == "boat" else (0.0, _EXIT_STEP)
+        (vehicle.design.reach - _SPARE, _ENTRY_STEP - _SPARE) if _floats(vehicle) else (0.0, _EXIT_STEP)
     )
     for offset in _exits(vehicle):
         x, y, z = _way_in_or_out(vehicle, offset)

@@ -7,37 +7,23 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from sim.core import WorldCore
+from sim.kinds.bodies import Body
+from sim.kinds.walker.specs import WalkerSpec
 from sim.people.cabins import (
     free_exits,
     gap_to,
     in_world,
     standing_room_near,
-    why_not_shut_down,
     why_not_stopped,
 )
 from sim.physics.rotation import Vector
-from sim.pool import Body, Kind
-from sim.specs import LONGEST_REACH, Design, Seat, WalkerSpec
+from sim.specs import LONGEST_REACH, Design, Seat
 from terrain.errors import InvalidInputError, RefusedError
 from terrain.geodesy.frame import Position
 from terrain.sampling.sampler import ground_height
 
 Role = Literal["driver", "passenger"]
 
-# What a driver who leaves lets go of, and what is set so that the vehicle stays.
-_LEFT_ALONE: dict[Kind, dict[str, float]] = {
-    "car": {"throttle": 0.0, "steering": 0.0, "brake": True},
-    "boat": {"throttle": 0.0, "steering": 0.0, "anchor": True},
-    "aircraft": {
-        "power": 0.0,
-        "pitch": 0.0,
-        "roll": 0.0,
-        "yaw": 0.0,
-        "brake": True,
-        "engine": False,
-        "guns": False,
-    },
-}
 # Of two vehicles in reach, the one straight ahead counts as this many metres nearer.
 _FACING = 0.7
 # In metres: a swimmer is put this far from the hull.
@@ -60,9 +46,9 @@ class Person:
     body: Body
     """A walker, or the vehicle that it rides."""
     seat: Seat | None = None
-    errand: ActorGoal | None = None
+    goal: ActorGoal | None = None
     problem: str | None = None
-    """Why the last errand has failed, or is held up."""
+    """Why the last goal has failed, or is held up."""
 
     @property
     def steers(self) -> bool:
@@ -129,8 +115,7 @@ class People:
     def vehicle_in_reach(self, person: Person) -> Body | None:
         """The one that a walker is most likely to mean, of those that stand still and have a free seat."""
         state, best, found = person.body.state, math.inf, None
-        for kind in _LEFT_ALONE:
-            pool = self.world.pools[kind]
+        for pool in (pool for pool in self.world.pools.values() if pool.kind.is_vehicle):
             east, south = pool.states["x"] - state.x, pool.states["z"] - state.z
             for row in np.flatnonzero(
                 np.hypot(east, south) < 0.6 * pool.states["spec"]["length"] + LONGEST_REACH
@@ -163,14 +148,14 @@ class People:
         vehicle = person.body
         if person.seat is None:
             raise RefusedError(f"{person.id} is not in a vehicle")
-        if reason := why_not_stopped(vehicle) or (person.steers and why_not_shut_down(vehicle)):
+        if reason := why_not_stopped(vehicle) or (person.steers and vehicle.kind.why_not_shut_down(vehicle)):
             raise RefusedError(reason)
-        if site := next(free_exits(vehicle, self.walker, self.world.surroundings()), None):
+        if site := next(free_exits(vehicle, self.walker, self.world.context()), None):
             return site
-        is_wreck = vehicle.kind == "aircraft" and vehicle.state.impact
-        if is_wreck and (site := standing_room_near(person.position, self.walker, self.world.surroundings())):
+        is_wreck = vehicle.kind.impact(vehicle.state)
+        if is_wreck and (site := standing_room_near(person.position, self.walker, self.world.context())):
             return site
-        advice = "bring it to a low bank" if vehicle.kind == "boat" else "move it to open ground"
+        advice = "bring it to a low bank" if vehicle.kind.medium == "water" else "move it to open ground"
         raise RefusedError(
             f"every way out of the {vehicle.design.label} is blocked, or has no dry footing: {advice}"
         )
@@ -180,7 +165,7 @@ class People:
 
     def dry_site(self, person: Person) -> Vector | None:
         """Return a free exit, or failing that the nearest dry ground, if any is close by."""
-        around = self.world.surroundings()
+        around = self.world.context()
         site = next(free_exits(person.body, self.walker, around), None)
         return site or standing_room_near(person.position, self.walker, around)
 
@@ -212,18 +197,13 @@ class People:
         )
 
     def _sit(self, person: Person, vehicle: Body, seat: Seat) -> None:
-        person.body, person.seat = vehicle, seat
-        if vehicle.kind == "car":
-            vehicle.state.parked = False
-        if seat.role == "driver" and vehicle.kind == "boat":
-            vehicle.state.on_route = False
-            vehicle.control(anchor=False)
-        elif seat.role == "driver":
-            vehicle.control(brake=False)
+        person.body, person.seat, vehicle.state.parked = vehicle, seat, False
+        if seat.role == "driver":
+            vehicle.kind.steer(vehicle, vehicle.kind.attended)
 
     def _leave(self, person: Person) -> None:
-        person.errand = person.problem = None
+        person.goal = person.problem = None
         if person.seat is None:
             self.world.remove(person.body)
         elif person.steers:
-            person.body.control(**_LEFT_ALONE[person.body.kind])
+            person.body.control(**person.body.kind.hands_off, **person.body.kind.unattended)

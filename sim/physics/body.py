@@ -12,37 +12,44 @@ from terrain.kernels.jit import by_reference, kernel
 from terrain.sampling.sampler import Ground
 
 STEPS_PER_SECOND = 120
+DT = 1.0 / STEPS_PER_SECOND
+# What is slow to work out, such as waking parked cars, is done between runs of this many steps.
+UPKEEP_STEPS = STEPS_PER_SECOND // 2
+# Parked cars are woken this many metres beyond where a car or a walker can get in that time.
+WAKING_DISTANCE, WAKING_TIME = 10.0, 1.2 * UPKEEP_STEPS / STEPS_PER_SECOND
 GRAVITY = 9.80665
 SEA_LEVEL_DENSITY = 1.225
 # Of a step.
 _ROUNDING = 1e-6
 
 
-def vehicle_type(
-    specs: tuple[type[Model], ...], controls: type[Model], numbers: str, flags: str, *more: Any
-) -> np.dtype[Any]:
-    """A solver's record: a body, the named numbers and flags, its figures and its controls.
+# What the stepper knows of any body, and so how each kind's record begins. `heading` runs clockwise from the
+# frame's -Z axis. No part is farther than `radius` from the origin. Its boxes, `box_count` from the number
+# `box` on, stay within `bound_radius` and `bound_height`. `shoved_mass` is infinite if nothing can shove it.
+# One that is `resting` needs neither steps nor tiles, and one that is `waiting` lacks a tile. It is
+# `near_edge` of the place's data, and `parked` while it stands untouched in the bay that the map put it in.
+_NUMBERS = "x y z vx vy vz heading pitch roll radius bound_radius bound_height shoved_mass"
+_FIELDS = [
+    *((name, "f8") for name in _NUMBERS.split()),
+    *((name, "i8") for name in ("box", "box_count")),
+    *((name, "?") for name in ("waiting", "resting", "near_edge", "grounded", "parked")),
+]
+BODY = np.dtype(_FIELDS, align=True)
 
-    `heading` runs clockwise from the frame's -Z axis. `near_edge` means the edge of the place's data.
-    `box` is its number among the boxes, and no part of it is farther than `radius` from its origin.
-    One that is `resting` needs neither steps nor tiles.
-    """
+
+def state_type(
+    specs: tuple[type[Model], ...], controls: type[Model], numbers: str = "", flags: str = "", *more: Any
+) -> np.dtype[Any]:
+    """Return a solver's record: a `BODY`, the named numbers and flags, `more`, `spec` and `controls`."""
+    own = [*((name, "?") for name in flags.split()), *((name, "f8") for name in numbers.split()), *more]
     return np.dtype(
-        [
-            *((name, "f8") for name in f"x y z vx vy vz heading pitch roll radius {numbers}".split()),
-            *more,
-            ("box", "i8"),
-            ("spec", record_type(*specs)),
-            ("controls", record_type(controls)),
-            *((name, "?") for name in f"waiting resting near_edge grounded {flags}".split()),
-        ],
-        align=True,
+        [*_FIELDS, *own, ("spec", record_type(*specs)), ("controls", record_type(controls))], True
     )
 
 
 @by_reference
 class StepContext(NamedTuple):
-    """Horizontal vectors are (x, z) in the frame."""
+    """What a solver can see of its world. Horizontal vectors are (x, z) in the frame."""
 
     ground: Ground
     boxes: Broadphase

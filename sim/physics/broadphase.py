@@ -7,10 +7,10 @@ import numpy as np
 
 from terrain.arrays import Ints, Record, Records
 from terrain.kernels.jit import by_reference, kernel
-from terrain.sampling.boxes import Box, overlap_depth
+from terrain.sampling.boxes import Box, overlap_depth, upright
 
 NO_BOX = -1
-# In metres: a bucket's side, and how far a box may move after it was filed.
+# In metres: a bucket's side, and how far a box may move after it was inserted.
 BUCKET = 8.0
 _DRIFT = 4.0
 _NOISE = 1e-9
@@ -89,23 +89,30 @@ def clear_boxes(boxes: Broadphase, expected: int) -> None:
 
 
 @kernel
-def file_box(boxes: Broadphase, index: int, box: Box, vx: float, vz: float) -> None:
-    record, grid = boxes.records[index], boxes.grid[0]
-    move_box(record, box, vx, vz)
-    record.mass, record.shove, record.owner = math.inf, 0.0, index
-    record.parked = record.struck = False
+def place_upright_box(state: Record, boxes: Broadphase) -> None:
+    """For a body whose spec has a `length`, `width` and `height`."""
+    size = state.spec.length, state.spec.width, state.spec.height
+    box = upright(state.x, state.y, state.z, state.heading, size)
+    move_box(boxes.records[state.box], box, state.vx, state.vz)
+
+
+@kernel
+def insert_box(boxes: Broadphase, index: int, owner: int, mass: float, parked: bool) -> None:
+    """Enter a box that has been moved to its place."""
+    box, grid = boxes.records[index], boxes.grid[0]
+    box.mass, box.shove, box.owner, box.parked, box.struck = mass, 0.0, owner, parked, False
     if grid.buckets and box.half_length**2 + box.half_width**2 <= boxes.radius**2:
         slot = bucket_at(boxes.heads[: grid.buckets], box.x, box.z)
-        record.next, boxes.heads[slot] = boxes.heads[slot], index
+        box.next, boxes.heads[slot] = boxes.heads[slot], index
     else:
-        record.next, grid.large = grid.large, index
+        box.next, grid.large = grid.large, index
 
 
 @kernel
 def box_in_the_way(boxes: Broadphase, box: Box, own: int, minds_parked: bool) -> int:
     """One that `box` would run into. It may go no deeper into what the box numbered `own` is in already.
 
-    Of several it is the last that was filed, so the answer does not depend on the grid.
+    Of several it is the last that was inserted, so the answer does not depend on the grid.
     """
     grid = boxes.grid[0]
     found = _in_the_way(boxes, grid.large, box, own, minds_parked)
@@ -122,7 +129,7 @@ def box_in_the_way(boxes: Broadphase, box: Box, own: int, minds_parked: bool) ->
 
 @kernel
 def _in_the_way(boxes: Broadphase, index: int, box: Box, own: int, minds_parked: bool) -> int:
-    """Among the box `index` and those that it leads to, which were filed before it."""
+    """Among the box `index` and those that it leads to, which were inserted before it."""
     while index != NO_BOX:
         other = boxes.records[index]
         is_own = own != NO_BOX and other.owner == boxes.records[own].owner

@@ -35,7 +35,7 @@ def judge_cars(cars: Records, trials: Trials) -> None:
         seen[0], seen[1] = offset / HALF_LANE, wrap_angle(car.heading - heading)
         seen[2], seen[3] = car.speed / SPEED_UNIT, car.steer_angle / car.spec.steering_lock
         _look_ahead(car, points[place:], covered, seen)
-        has_failed = abs(offset) > HALF_LANE or car.held_up > _PATIENCE
+        has_failed = abs(offset) > HALF_LANE or car.blocked_for > _PATIENCE
         earned = (covered - progress.covered) / _REWARD_METRES * (1.0 - (offset / HALF_LANE) ** 2)
         trials.rewards[i], progress.covered = -1.0 if has_failed else earned, covered
         progress.outcome = FAILED if has_failed else SUCCEEDED if progress.place > place else GOING

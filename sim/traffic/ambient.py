@@ -1,5 +1,6 @@
-"""Which ambient cars there are: they come and go by their distance from the player."""
+"""Which ambient cars there are: they come and go by their distance from the players."""
 
+import math
 from collections.abc import Mapping
 from typing import Annotated
 
@@ -8,11 +9,11 @@ from pydantic import Field
 
 from sim.physics.broadphase import Broadphase
 from sim.specs import Model
-from sim.traffic.claims import RING, TrafficState, file_claims
+from sim.traffic.claims import RING, TrafficState, index_claims
 from sim.traffic.following import enter_traffic, take_pose
 from sim.traffic.mix import Appearance, CarMix
 from sim.traffic.network import LaneNetwork, find_nodes
-from terrain.arrays import Ints, Records
+from terrain.arrays import Floats, Ints, Records
 from terrain.geodesy.frame import Frame
 from terrain.kernels.jit import kernel
 from terrain.sampling.solids import Pair
@@ -25,16 +26,23 @@ _OUT_OF_MIND, _ARMS_LENGTH = 250.0, 20.0
 # Stops that are tried for each car that is lacking.
 _TRIES = 3
 # Drivers keep to between this share of the speed limit and all of it.
-_LEAST_HASTE = 0.88
+_LEAST_SPEED_FACTOR = 0.88
 
 
 class TrafficSettings(Model):
+    """How many ambient cars there are, within `radius` metres of the player or the fleet."""
+
     density: Annotated[float, Field(ge=0, le=50)] = 6.0
     """Cars for each kilometre of lane."""
     radius: Annotated[float, Field(ge=100, le=2500)] = 600.0
     limit: Annotated[int, Field(ge=0, le=2000)] = 300
     ferries: bool = True
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+
+
+def out_of_sight(settings: TrafficSettings) -> float:
+    """The metres from a player beyond which a car may appear."""
+    return min(_OUT_OF_MIND, settings.radius / 2)
 
 
 class Traffic:
@@ -78,23 +86,24 @@ class Traffic:
             else:
                 take_pose(roads, slot)
 
-    def populate(self, x: float, z: float, mix: CarMix, boxes: Broadphase) -> None:
-        """Drop the cars that are far from the player at (x, z), and add what the density calls for."""
+    def populate(self, centres: Floats, mix: CarMix, boxes: Broadphase) -> None:
+        """Drop the cars that are far from all these points (x, z), and add what the density calls for."""
         settings, cars, nodes = self.settings, self.roads.cars, self.roads.network.nodes
-        cars["serial"][np.hypot(cars["x"] - x, cars["z"] - z) > VANISHING * settings.radius] = 0
+        distances = np.hypot(cars["x"] - centres[:, :1], cars["z"] - centres[:, 1:])
+        cars["serial"][(distances > VANISHING * settings.radius).all(axis=0)] = 0
         free = np.flatnonzero(cars["serial"] == 0).tolist()
         if not (free and len(nodes)):
             self.is_fresh &= bool(free)
             return
-        nearest = _ARMS_LENGTH if self.is_fresh else min(_OUT_OF_MIND, settings.radius / 2)
+        nearest = _ARMS_LENGTH if self.is_fresh else out_of_sight(settings)
         stops = np.empty(len(nodes), np.int64)
-        metres, count = measure_lanes(nodes, (x, z), (nearest, settings.radius), stops)
+        metres, count = measure_lanes(nodes, centres, (nearest, settings.radius), stops)
         lacking = min(round(settings.density * metres / 1000), len(cars)) - (len(cars) - len(free))
         stops = stops[:count]
         self.is_fresh &= not len(stops)
         if lacking <= 0 or not len(stops):
             return
-        file_claims(self.roads)
+        index_claims(self.roads)
         self.made += 1
         rng, demand = np.random.default_rng([settings.seed, self.made]), nodes["demand"][stops]
         free = free[:lacking]
@@ -109,7 +118,7 @@ class Traffic:
         cars[slot] = 0
         car = cars[slot]
         car["length"], car["width"], car["height"] = look.spec.length, look.spec.width, look.spec.height
-        car["haste"], car["whim"] = rng.uniform(_LEAST_HASTE, 1.0), rng.integers(2**30)
+        car["speed_factor"], car["turn_seed"] = rng.uniform(_LEAST_SPEED_FACTOR, 1.0), rng.integers(2**30)
         if not enter_traffic(self.roads, slot, stop, boxes):
             return False
         self.made += 1
@@ -118,11 +127,15 @@ class Traffic:
 
 
 @kernel
-def measure_lanes(nodes: Records, middle: Pair, ring: Pair, stops: Ints) -> tuple[float, int]:
+def measure_lanes(nodes: Records, centres: Floats, ring: Pair, stops: Ints) -> tuple[float, int]:
     """The metres of lane within the ring's outer radius, and how many `stops` it has listed in the ring."""
     metres, count = 0.0, 0
     for i in range(len(nodes)):
-        square = (nodes[i].x - middle[0]) ** 2 + (nodes[i].z - middle[1]) ** 2
+        square = math.inf
+        for k in range(len(centres)):
+            square = min(square, (nodes[i].x - centres[k, 0]) ** 2 + (nodes[i].z - centres[k, 1]) ** 2)
+            if square <= ring[0] ** 2:
+                break
         if square < ring[1] ** 2 and nodes[i].leads_on and nodes[i].demand > 0:
             metres += nodes[i].step
             if nodes[i].can_stop and square > ring[0] ** 2:

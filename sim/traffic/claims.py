@@ -27,14 +27,14 @@ _NODE_RADIUS = 3.6
 
 # `along` is in the car's own metres, and `order` counts all claims as they were made.
 CLAIM = np.dtype([("node", "i8"), ("along", "f8"), ("order", "i8"), ("next", "i8")])
-_NUMBERS = "x y z vx vy vz heading pitch roll speed length width height along limit haste"
+_NUMBERS = "x y z vx vy vz heading pitch roll speed length width height along limit speed_factor"
 # A car is at or just past its claim `tail`, may go as far as `clear`, and has its stop at `head`.
 # `old_head` is its stop as this round began, which is kept for the impatient until the next.
-# `whim` seeds its choice of turns. A `serial` of zero marks a free slot.
+# `turn_seed` seeds its choice of turns. A `serial` of zero marks a free slot.
 AMBIENT = np.dtype(
     [
         *((name, "f8") for name in _NUMBERS.split()),
-        *((name, "i8") for name in ("serial", "whim", "tail", "clear", "head", "old_head", "waited")),
+        *((name, "i8") for name in ("serial", "turn_seed", "tail", "clear", "head", "old_head", "waited")),
         ("is_watchful", "?"),
         ("is_impatient", "?"),
     ],
@@ -71,7 +71,7 @@ def node_of(roads: TrafficState, slot: int, number: int) -> Record:
 
 
 @kernel
-def file_claims(roads: TrafficState) -> None:
+def index_claims(roads: TrafficState) -> None:
     """Fill the grid afresh, which drops the claims that have been passed."""
     for i in range(len(roads.heads)):
         roads.heads[i] = NO_BOX
@@ -79,11 +79,11 @@ def file_claims(roads: TrafficState) -> None:
         car = roads.cars[slot]
         car.old_head = car.head
         for number in range(car.tail, car.head + 1 if car.serial else car.tail):
-            file_claim(roads, slot, number)
+            index_claim(roads, slot, number)
 
 
 @kernel
-def file_claim(roads: TrafficState, slot: int, number: int) -> None:
+def index_claim(roads: TrafficState, slot: int, number: int) -> None:
     node = node_of(roads, slot, number)
     place = bucket_at(roads.heads, node.x, node.z)
     claim_of(roads, slot, number).next, roads.heads[place] = roads.heads[place], slot * RING + number % RING
@@ -119,7 +119,7 @@ def claim_next_stop(roads: TrafficState, slot: int) -> bool:
         if here.first == here.last:
             break
         is_urgent = number - car.head > RING - LONGEST_STRETCH - _USUAL_CLAIMS
-        chosen = _choose(roads.network, here, _chance(car.whim, number), is_urgent)
+        chosen = _choose(roads.network, here, _chance(car.turn_seed, number), is_urgent)
         node = nodes[chosen]
         if (node.gives_way and not is_at_line) or rival(roads, slot, node, 0, True) != NO_BOX:
             break
@@ -129,7 +129,7 @@ def claim_next_stop(roads: TrafficState, slot: int) -> bool:
         last = claim
         if node.can_stop or node.first == node.last:
             for made in range(car.head + 1, number + 1):
-                file_claim(roads, slot, made)
+                index_claim(roads, slot, made)
             car.head = number
             roads.tally[0] += 1
             return True

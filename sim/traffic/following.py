@@ -8,8 +8,8 @@ from sim.traffic.claims import (
     TrafficState,
     claim_next_stop,
     claim_of,
-    file_claim,
-    file_claims,
+    index_claim,
+    index_claims,
     node_of,
     rival,
 )
@@ -41,7 +41,7 @@ def step_traffic(roads: TrafficState, boxes: Broadphase, bodies: int, step: int,
     """The first `bodies` boxes are those of full vehicles and walkers, and the cars' own follow."""
     slots = len(roads.cars)
     if step % THINKING_STEPS == 0:
-        file_claims(roads)
+        index_claims(roads)
         for slot in range(slots):
             roads.cars[slot].is_impatient = roads.cars[slot].waited > _IMPATIENT
         # Those who have waited long come first, and each time another, so that none always loses a stop.
@@ -69,7 +69,7 @@ def enter_traffic(roads: TrafficState, slot: int, number: int, boxes: Broadphase
         return False
     roads.tally[0] += 1
     claim.node, claim.along, claim.order = number, 0.0, roads.tally[0]
-    file_claim(roads, slot, 0)
+    index_claim(roads, slot, 0)
     take_pose(roads, slot)
     return True
 
@@ -92,13 +92,27 @@ def take_pose(roads: TrafficState, slot: int) -> None:
 
 
 @kernel
+def sight_of(car: Record, body_speed: float, seconds: float) -> float:
+    """How far from where it is now a driver may look out for a body within some seconds."""
+    speed = car.speed + _ACCELERATION * (seconds + _THINKING_TIME)
+    return float(
+        _look_ahead(speed) + _LEAST_CLAIM + speed * seconds + car.length + _BODY_FORESIGHT * body_speed
+    )
+
+
+@kernel
+def _look_ahead(speed: float) -> float:
+    return speed * (speed / (2 * _BRAKING) + _FORESIGHT)
+
+
+@kernel
 def _think(roads: TrafficState, slot: int, boxes: Broadphase, bodies: int) -> None:
     car = roads.cars[slot]
-    wanted = car.along + car.speed * (car.speed / (2 * _BRAKING) + _FORESIGHT) + _LEAST_CLAIM
+    wanted = car.along + _look_ahead(car.speed) + _LEAST_CLAIM
     while claim_of(roads, slot, car.head).along < wanted and claim_next_stop(roads, slot):
         pass
     car.waited = car.waited + 1 if car.speed == 0 else 0
-    car.whim += car.waited % _PATIENCE == _PATIENCE - 1
+    car.turn_seed += car.waited % _PATIENCE == _PATIENCE - 1
     speed = min(car.speed + _ACCELERATION * _THINKING_TIME, _speed_for_road(roads, slot))
     speed = min(speed, max(_speed_behind_claims(roads, slot), _CREEP))
     car.is_watchful = False
@@ -132,7 +146,9 @@ def _speed_for_road(roads: TrafficState, slot: int) -> float:
     car, speed = roads.cars[slot], math.inf
     for number in range(car.tail, car.head + 1):
         gap = claim_of(roads, slot, max(number - 1, car.tail)).along - car.along - car.speed * _THINKING_TIME
-        speed = min(speed, _safe_speed(max(gap, 0.0), node_of(roads, slot, number).speed * car.haste, 0.0))
+        speed = min(
+            speed, _safe_speed(max(gap, 0.0), node_of(roads, slot, number).speed * car.speed_factor, 0.0)
+        )
     return speed
 
 

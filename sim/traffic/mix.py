@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
-from sim.specs import CarSpec, Design
+from sim.kinds.car.specs import CarSpec
+from sim.specs import Design
 
 Choice = TypeVar("Choice")
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from sim.kinds.aircraft.airframe import attitude_of, in_frame
 from sim.kinds.aircraft.impacts import floor_under
+from sim.kinds.aircraft.weapon_specs import MOST_MOUNTS, Weapon
 from sim.physics.body import GRAVITY, clamp, to_body
 from sim.physics.rotation import FORWARD, Vector, add, direction, dot, rotate, scale
 from sim.specs import record_type
-from sim.weapons.specs import MOST_MOUNTS, Weapon
 from terrain.arrays import Record, Records
 from terrain.kernels.jit import by_reference, kernel, late_kernel
 from terrain.sampling.boxes import upright
@@ -36,8 +36,7 @@ TARGET = np.dtype(
     [*_POINT, ("radius", "f8"), ("heading", "f8"), ("serial", "i8"), ("is_ring", "?")], align=True
 )
 BURST = np.dtype([*_POINT, ("size", "f8"), ("age", "f8"), ("serial", "i8")])
-# `shooter` is the aircraft's row in its pool, or -1.
-TALLY = np.dtype([(name, "i8") for name in ("shooter", "serial", "score", "refills")])
+TALLY = np.dtype([(name, "i8") for name in ("serial", "score", "refills")])
 
 # Metres between the samples of a shot's path, at most.
 _SAMPLE_SPACING = 2.0
@@ -64,27 +63,27 @@ class Projectiles(NamedTuple):
 
 
 @kernel
-def tile_for_shots(gallery: Projectiles, ground: Ground, dt: float) -> int:
+def tile_for_shots(projectiles: Projectiles, ground: Ground, dt: float) -> int:
     """The key of a tile that some shot is about to need, or NO_TILE."""
     missing = NO_TILE
-    for i in range(len(gallery.shots)):
-        if gallery.shots[i].serial:
-            missing = max(missing, _tile_for(gallery.shots[i], ground, dt))
+    for i in range(len(projectiles.shots)):
+        if projectiles.shots[i].serial:
+            missing = max(missing, _tile_for(projectiles.shots[i], ground, dt))
     return missing
 
 
 @late_kernel
-def step_projectiles(gallery: Projectiles, craft: Record, ground: Ground, dt: float) -> None:
-    for i in range(len(gallery.shots)):
-        shot, burst = gallery.shots[i], gallery.bursts[i]
+def step_projectiles(projectiles: Projectiles, craft: Record, ground: Ground, dt: float) -> None:
+    for i in range(len(projectiles.shots)):
+        shot, burst = projectiles.shots[i], projectiles.bursts[i]
         if shot.serial and _tile_for(shot, ground, dt) == NO_TILE:
-            _fly(gallery, shot, craft.scale, ground, dt)
+            _fly(projectiles, shot, craft.scale, ground, dt)
         burst.age += dt
         burst.serial *= burst.age < _BURST_LIFE
     if not (craft.impact or craft.waiting):
         for weapon in (GUNS, MISSILES):
-            _fire(gallery, weapon, craft, dt)
-        _fly_through(gallery, craft, dt)
+            _fire(projectiles, weapon, craft, dt)
+        _fly_through(projectiles, craft, dt)
 
 
 @kernel
@@ -93,35 +92,35 @@ def _tile_for(shot: Record, ground: Ground, dt: float) -> int:
 
 
 @kernel
-def _next_serial(gallery: Projectiles) -> int:
-    gallery.tally[0].serial += 1
-    return int(gallery.tally[0].serial)
+def _next_serial(projectiles: Projectiles) -> int:
+    projectiles.tally[0].serial += 1
+    return int(projectiles.tally[0].serial)
 
 
 @kernel
-def _fire(gallery: Projectiles, number: int, craft: Record, dt: float) -> None:
-    weapon = gallery.weapons[number]
+def _fire(projectiles: Projectiles, number: int, craft: Record, dt: float) -> None:
+    weapon = projectiles.weapons[number]
     weapon.cooldown = max(weapon.cooldown - dt, -dt)
     is_wanted = weapon.ordered > 0 or (number == GUNS and craft.controls.guns > 0)
-    for i in range(len(gallery.shots) if is_wanted and weapon.rounds and weapon.cooldown <= 0 else 0):
-        shot = gallery.shots[i]
+    for i in range(len(projectiles.shots) if is_wanted and weapon.rounds and weapon.cooldown <= 0 else 0):
+        shot = projectiles.shots[i]
         if not shot.serial:
             mount = weapon.rounds % weapon.mount_count
             offset = weapon.mounts[mount, 0], weapon.mounts[mount, 1], weapon.mounts[mount, 2]
             shot.x, shot.y, shot.z = in_frame(craft, scale(offset, craft.scale))
             launch = scale(rotate(attitude_of(craft), FORWARD), weapon.spec.speed * craft.scale)
             shot.vx, shot.vy, shot.vz = add((craft.vx, craft.vy, craft.vz), launch)
-            shot.life, shot.weapon, shot.serial = weapon.spec.lifetime, number, _next_serial(gallery)
+            shot.life, shot.weapon, shot.serial = weapon.spec.lifetime, number, _next_serial(projectiles)
             weapon.rounds, weapon.ordered = weapon.rounds - 1, max(weapon.ordered - 1, 0)
             weapon.cooldown += 1.0 / weapon.spec.rate
             return
 
 
 @kernel
-def _fly(gallery: Projectiles, shot: Record, size: float, ground: Ground, dt: float) -> None:
-    spec = gallery.weapons[shot.weapon].spec
+def _fly(projectiles: Projectiles, shot: Record, size: float, ground: Ground, dt: float) -> None:
+    spec = projectiles.weapons[shot.weapon].spec
     if spec.turn_rate:
-        _home(gallery, shot, spec.turn_rate * dt)
+        _home(projectiles, shot, spec.turn_rate * dt)
     else:
         shot.vy -= GRAVITY * size * dt
     move = scale((shot.vx, shot.vy, shot.vz), dt)
@@ -132,8 +131,8 @@ def _fly(gallery: Projectiles, shot: Record, size: float, ground: Ground, dt: fl
     for _ in range(pieces):
         start = shot.x, shot.y, shot.z
         shot.x, shot.y, shot.z = add(start, move)
-        if _pop(gallery, start, move, spec.blast * size) or (is_low and _is_stopped(ground, start, move)):
-            _burst(gallery, (shot.x, shot.y, shot.z), spec.blast * size)
+        if _pop(projectiles, start, move, spec.blast * size) or (is_low and _is_stopped(ground, start, move)):
+            _burst(projectiles, (shot.x, shot.y, shot.z), spec.blast * size)
             shot.serial = 0
             return
     shot.life -= dt
@@ -141,13 +140,13 @@ def _fly(gallery: Projectiles, shot: Record, size: float, ground: Ground, dt: fl
 
 
 @kernel
-def _home(gallery: Projectiles, shot: Record, most: float) -> None:
+def _home(projectiles: Projectiles, shot: Record, most: float) -> None:
     """Toward the balloon that is most nearly ahead, by at most an angle."""
     velocity = shot.vx, shot.vy, shot.vz
     along = direction(velocity)
     best, aim = _SEEKER_CONE, along
-    for i in range(len(gallery.targets)):
-        target = gallery.targets[i]
+    for i in range(len(projectiles.targets)):
+        target = projectiles.targets[i]
         toward = direction((target.x - shot.x, target.y - shot.y, target.z - shot.z))
         if target.serial and not target.is_ring and dot(toward, along) > best:
             best, aim = dot(toward, along), toward
@@ -167,41 +166,41 @@ def _is_stopped(ground: Ground, start: Vector, move: Vector) -> bool:
 
 
 @kernel
-def _pop(gallery: Projectiles, start: Vector, move: Vector, reach: float) -> bool:
+def _pop(projectiles: Projectiles, start: Vector, move: Vector, reach: float) -> bool:
     """The first balloon that a move passes within `reach` of."""
-    for i in range(len(gallery.targets)):
-        target = gallery.targets[i]
+    for i in range(len(projectiles.targets)):
+        target = projectiles.targets[i]
         if target.serial and not target.is_ring:
             offset = target.x - start[0], target.y - start[1], target.z - start[2]
             miss = add(offset, scale(move, -clamp(dot(offset, move) / max(dot(move, move), 1e-12), 0.0, 1.0)))
             if dot(miss, miss) < (target.radius + reach) ** 2:
                 target.serial = 0
-                gallery.tally[0].score += 1
-                _burst(gallery, (target.x, target.y, target.z), 2 * target.radius)
+                projectiles.tally[0].score += 1
+                _burst(projectiles, (target.x, target.y, target.z), 2 * target.radius)
                 return True
     return False
 
 
 @kernel
-def _burst(gallery: Projectiles, point: Vector, size: float) -> None:
-    serial = _next_serial(gallery)
-    burst = gallery.bursts[serial % len(gallery.bursts)]
+def _burst(projectiles: Projectiles, point: Vector, size: float) -> None:
+    serial = _next_serial(projectiles)
+    burst = projectiles.bursts[serial % len(projectiles.bursts)]
     burst.x, burst.y, burst.z = point
     burst.size, burst.age, burst.serial = size, 0.0, serial
 
 
 @kernel
-def _fly_through(gallery: Projectiles, craft: Record, dt: float) -> None:
+def _fly_through(projectiles: Projectiles, craft: Record, dt: float) -> None:
     """A ring refills the weapons, and a balloon pops."""
     move = scale((craft.vx, craft.vy, craft.vz), dt)
-    _pop(gallery, (craft.x, craft.y, craft.z), move, craft.radius / 2)
-    for i in range(len(gallery.targets)):
-        ring = gallery.targets[i]
+    _pop(projectiles, (craft.x, craft.y, craft.z), move, craft.radius / 2)
+    for i in range(len(projectiles.targets)):
+        ring = projectiles.targets[i]
         ahead, right = to_body(ring.heading, craft.x - ring.x, craft.z - ring.z)
         before = ahead - to_body(ring.heading, move[0], move[2])[0]
         has_crossed = ring.serial and ring.is_ring and (before < 0) != (ahead < 0)
         if has_crossed and math.hypot(right, craft.y - ring.y) < ring.radius:
             ring.serial = 0
-            gallery.tally[0].refills += 1
+            projectiles.tally[0].refills += 1
             for weapon in (GUNS, MISSILES):
-                gallery.weapons[weapon].rounds = gallery.weapons[weapon].full
+                projectiles.weapons[weapon].rounds = projectiles.weapons[weapon].full

@@ -5,13 +5,17 @@ from collections.abc import Callable
 
 import numpy as np
 
+from sim.kinds.aircraft.airframe import AIRCRAFT
+from sim.kinds.aircraft.specs import WeaponsStatus
+from sim.kinds.aircraft.weapon_specs import Weapons
+from sim.kinds.bodies import Body
 from sim.physics.body import to_frame
-from sim.pool import Body
 from sim.specs import figures
 from sim.weapons.projectiles import MISSILES, WEAPON, Projectiles
-from sim.weapons.specs import Weapons
+from terrain.arrays import Records
 from terrain.errors import RefusedError
 from terrain.geodesy.frame import Frame, FrameShift, turn_clockwise
+from terrain.kernels.records import with_attributes
 from terrain.sampling.sampler import Ground, ground_height
 from terrain.sampling.solids import is_solid
 
@@ -21,37 +25,49 @@ _RING_RADIUS, _BALLOON_RADIUS = 16.0, 6.0
 _NEAREST, _FARTHEST, _LOST = 450.0, 1300.0, 1700.0
 # As shares of the distance: how far to a side, and how far up or down.
 _SPREAD, _RISE = 0.3, 0.04
+_NOBODY = np.zeros(0, with_attributes(AIRCRAFT))
 
 
 class WeaponSystem:
     def __init__(self) -> None:
         self.shooter: Body | None = None
-        self.gallery = Projectiles.empty(0, 0)
+        self.projectiles = Projectiles.empty(0, 0)
         self.is_fresh = True
 
-    def begin(self, shooter: Body | None, weapons: Weapons | None) -> None:
-        """With full weapons and new targets. The same shooter keeps its score."""
-        score = self.gallery.tally["score"][0] if shooter is self.shooter else 0
-        serial = self.gallery.tally["serial"][0]
+    def state_of(self, shooter: Body | None) -> Records:
+        """Its record as an array, or an empty one of the same type."""
+        return shooter.pool.states[shooter.row : shooter.row + 1] if shooter else _NOBODY
+
+    def status(self) -> WeaponsStatus:
+        rounds, missiles = (self.projectiles.weapons["rounds"] - self.projectiles.weapons["ordered"]).tolist()
+        return WeaponsStatus(rounds=rounds, missiles=missiles, score=self.projectiles.tally["score"][0])
+
+    def begin(self, shooter: Body | None) -> None:
+        """With full weapons and new targets, if its type has any. The same shooter keeps its score."""
+        weapons: Weapons | None = getattr(shooter and shooter.design, "weapons", None)
+        score = self.projectiles.tally["score"][0] if shooter is self.shooter else 0
+        serial = self.projectiles.tally["serial"][0]
         self.shooter = shooter if weapons else None
-        self.gallery = Projectiles.empty(_SHOTS, _RINGS + _BALLOONS) if weapons else Projectiles.empty(0, 0)
-        self.gallery.tally["score"], self.gallery.tally["serial"] = score, serial
-        self.gallery.targets["is_ring"][:_RINGS] = True
+        self.projectiles = (
+            Projectiles.empty(_SHOTS, _RINGS + _BALLOONS) if weapons else Projectiles.empty(0, 0)
+        )
+        self.projectiles.tally["score"], self.projectiles.tally["serial"] = score, serial
+        self.projectiles.targets["is_ring"][:_RINGS] = True
         self.is_fresh = True
         for record, weapon in zip(
-            self.gallery.weapons, (weapons.guns, weapons.missiles) if weapons else (), strict=False
+            self.projectiles.weapons, (weapons.guns, weapons.missiles) if weapons else (), strict=False
         ):
             record["spec"], record["mount_count"] = figures(weapon, WEAPON["spec"]), len(weapon.mounts)
             record["mounts"][: len(weapon.mounts)] = weapon.mounts
             record["rounds"] = record["full"] = weapon.rounds
 
-    def order_missile(self) -> None:
+    def order_missile(self, craft: Body | None) -> None:
         """It leaves at the next step at which its rail is ready."""
-        if self.shooter is None:
+        if self.shooter is None or craft is not self.shooter:
             raise RefusedError("the player is in nothing that has weapons")
         if self.shooter.state.impact:
             raise RefusedError("a wreck cannot fire: recover first")
-        missiles = self.gallery.weapons[MISSILES]
+        missiles = self.projectiles.weapons[MISSILES]
         if missiles["ordered"] >= missiles["rounds"]:
             raise RefusedError("there are no missiles left: fly through a ring")
         missiles["ordered"] += 1
@@ -60,8 +76,8 @@ class WeaponSystem:
         """Replace those that are gone or far off. `ground` has the tiles of an (x, z, radius), or is None."""
         if self.shooter is None or self.shooter.state.impact:
             return
-        craft, tally = self.shooter.state, self.gallery.tally[0]
-        for slot, target in enumerate(self.gallery.targets):
+        craft, tally = self.shooter.state, self.projectiles.tally[0]
+        for slot, target in enumerate(self.projectiles.targets):
             if (
                 target["serial"]
                 and math.hypot(target["x"] - craft.x, target["z"] - craft.z) < _LOST * craft.scale
@@ -80,23 +96,16 @@ class WeaponSystem:
             if (found := ground(x, z, radius)) is not None:
                 tally["serial"] += 1
                 y = _clear_height(found, x, craft.y + up * ahead * craft.scale, z, radius)
-                self.gallery.targets[slot] = (
-                    x,
-                    y,
-                    z,
-                    radius,
-                    math.atan2(east, -south),
-                    tally["serial"],
-                    slot < _RINGS,
-                )
-        self.is_fresh &= not self.gallery.targets["serial"].all()
+                heading = math.atan2(east, -south)
+                self.projectiles.targets[slot] = x, y, z, radius, heading, tally["serial"], slot < _RINGS
+        self.is_fresh &= not self.projectiles.targets["serial"].all()
 
     def carry(self, old: Frame, new: Frame) -> None:
-        for records in (self.gallery.shots, self.gallery.targets, self.gallery.bursts):
+        for records in (self.projectiles.shots, self.projectiles.targets, self.projectiles.bursts):
             for row in np.flatnonzero(records["serial"]):
                 item = records[row]
                 item["x"], item["z"], turn = FrameShift.between(old, new, item["x"], item["z"])
-                if records is self.gallery.shots:
+                if records is self.projectiles.shots:
                     item["vx"], item["vz"] = turn_clockwise(item["vx"], item["vz"], turn)
 
 

@@ -134,7 +134,7 @@ def test_parked_aircraft_stay_put_through_streaming_wind_and_reanchoring(plain):
     before, anchors = poses(), {view.frame}
     for point in ((-6000, 12000), (12000, -12000), (-12000, 6500)):
         view.set_mode("walk", **plain.sketch.at(*point))
-        view._simulation.world.resident.clear()
+        view._world.resident.clear()
         view.step(5)
         anchors.add(view.frame)
     assert len(anchors) == 4

@@ -7,8 +7,8 @@ from pydantic import ValidationError
 from pytest import approx
 
 from earth_view import InvalidInputError, NotFoundError
+from earth_view.api.earth import ViewRequest
 from earth_view.catalogue import core_catalogue
-from earth_view.models import ViewRequest
 from sim.kinds.aircraft.specs import AirplaneSpec
 from tests.support.pilot import Pilot, altitude, bank, rudder
 from tests.support.worlds import NORTH, Field
@@ -175,8 +175,8 @@ def test_at_a_gap_in_the_terrain_it_pauses_and_resumes_with_each_engine_intact(p
         plain.earth.view(**start),
     )
     with monkeypatch.context() as withheld:
-        withheld.setattr(live._simulation, "_prefetch", lambda: None)
-        withheld.setattr(live._simulation.supplies, "fetch", lambda keys: False)
+        withheld.setattr(live._world.streamer, "prefetch", lambda bodies: None)
+        withheld.setattr(live._world.streamer, "fetch", lambda keys: False)
         for view in (live, manual):
             view.vehicles.set_engine_failed(view.set_mode("fly", vehicle="twin", altitude=2000).id, "left")
             view.control(engines={"right": {"power": 0.9}}, yaw=0.2)

@@ -122,8 +122,8 @@ def test_on_its_wheels_it_steers_brakes_and_feels_the_slope():
 @given(st.floats(-200, 300), st.floats(2800, 3200), st.floats(1, 20), st.floats(0, math.tau))
 def test_nothing_reaches_a_ceiling(plain, east, north, radius, bearing):
     view = plain.view("walk", 0, 2900, NORTH)
-    view._simulation.load_around(view.frame, 500)
-    world = view._simulation.world
+    view._world.load_around(view.frame, 500)
+    world = view._world
     x, z = world.frame.to_local(**plain.sketch.at(east, north))
     top, rim = (
         ceiling(world.ground, x, z, radius),

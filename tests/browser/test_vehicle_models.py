@@ -15,7 +15,6 @@ import benchmarks.gallery
 from benchmarks.bundles import bundle
 from earth_view.catalogue import core_catalogue
 from earth_view.runtime.resources import PACKS
-from earth_view.worlds.scene import parts_of
 from tests.support.worlds import Field
 
 CATALOGUE = core_catalogue()
@@ -141,7 +140,7 @@ def after(studio, name, seconds, start=None, **controls):
     field = Field()
     state = field.spawn(TYPES[name].spec, **(start or {}))
     field.run(seconds, **controls)
-    return state, Pose(studio, name, parts_of(field.vehicle), np.hypot(state.vx, state.vz))
+    return state, Pose(studio, name, field.vehicle.kind.parts(field.vehicle), np.hypot(state.vx, state.vz))
 
 
 def aloft(name):
@@ -253,7 +252,7 @@ def test_a_helm_turns_with_the_steering_and_its_dials_read_true(studio, name):
 def test_the_service_reports_every_source_that_the_page_does_not_work_out(name):
     field = Field()
     field.spawn(TYPES[name].spec)
-    assert set(TYPES[name].sources) <= {*parts_of(field.vehicle), "speed", "heading", "rpm"}
+    assert set(TYPES[name].sources) <= {*field.vehicle.kind.parts(field.vehicle), "speed", "heading", "rpm"}
 
 
 def test_a_foreign_model_is_drawn_as_three_js_draws_it_and_only_its_faults_are_reported(studio):

@@ -47,7 +47,7 @@ def test_nothing_jumps_when_the_frame_moves(ocean, monkeypatch, latitude, longit
     sizes = []
     for _ in range(10):
         last = view.step(kilometres * 100 / 150)
-        sizes.append(len(view._simulation.world.resident))
+        sizes.append(len(view._world.resident))
 
     assert len(pairs) >= kilometres // 5.1
     for (a, old), (b, new) in pairs:

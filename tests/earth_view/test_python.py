@@ -9,7 +9,7 @@ from pytest import approx
 
 import earth_view
 from earth_view import InvalidInputError, RefusedError
-from earth_view.models import ViewRequest
+from earth_view.api.earth import ViewRequest
 
 EAST = math.pi / 2
 

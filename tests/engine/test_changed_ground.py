@@ -53,7 +53,6 @@ def test_what_stood_on_the_ground_stands_on_it(before, after):
         view.actors.spawn(**at(east, -2.5), altitude=altitude)
     view.vehicles.spawn("speedboat", **at(500, 100))
     view.vehicles.spawn("oh6", **at(100, -200))
-    view.vehicles.finish_placing()
     view.step(1)
     other = after.earth.view()
     other.restore(view.snapshot())

@@ -121,7 +121,11 @@ def test_equal_cars_that_meet_head_on_stop_unless_collisions_are_off():
 @pytest.mark.parametrize(
     ("act", "error", "cause"),
     [
-        (lambda w: w.control(throttle=[1, math.nan]), InvalidInputError, "throttle: should be between"),
+        (
+            lambda w: w.control(throttle=[1, math.nan]),
+            InvalidInputError,
+            "throttle: should be a finite number",
+        ),
         (lambda w: w.control(steering=1, throttle=[1, 1, 1]), InvalidInputError, "one for each vehicle"),
         (lambda w: w.control(throtle=1), InvalidInputError, "throtle: unknown control"),
         (lambda w: w.control(power=1), InvalidInputError, "power: none of these"),

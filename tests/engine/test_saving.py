@@ -14,8 +14,8 @@ import shapely
 from pytest import approx
 
 from earth_view import EarthViewError, create_app
+from earth_view.api.earth import ViewRequest
 from earth_view.formats.envelope import checksum
-from earth_view.models import ViewRequest
 from earth_view.tiles.feed import GroundFeed
 from tests.support.places import Sketch
 

@@ -22,7 +22,7 @@ poses = st.tuples(st.floats(-5, 5), st.floats(-5, 5), st.floats(0, 7), st.floats
 def driving(town, east, north, heading, speed=0.0, type="sedan"):
     view = town.earth.view(**town.sketch.at(east, north))
     view.vehicles.board(view.vehicles.spawn(type, **town.sketch.at(east, north), heading=heading), force=True)
-    view._simulation.player.body.state.speed = speed
+    view._player.person.body.state.speed = speed
     return view
 
 

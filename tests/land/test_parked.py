@@ -66,7 +66,7 @@ def test_a_car_at_top_speed_meets_one_that_was_only_a_bay(town, cars):
     view = town.earth.view(**town.sketch.at(east, north))
     car = view.vehicles.spawn("sedan", **town.sketch.at(east - 100, north), heading=EAST)
     view.vehicles.board(car, force=True)
-    view._simulation.player.body.state.speed = 42.0
+    view._player.person.body.state.speed = 42.0
     assert town.track(view, 4)[0, -1] == approx(east - 4.65 / 2 - 0.9, abs=0.3)
 
 
@@ -79,7 +79,7 @@ def test_one_that_was_moved_stays_where_it_was_left_and_its_bay_stays_empty(town
     left = town.where(view.vehicle_status())
     assert math.dist(left, town.where(taken)) > 8
     view.set_mode("walk", **town.sketch.at(-8800, 0))
-    view._simulation.world.resident.clear()
+    view._world.resident.clear()
     view.step(2)
     view.set_mode("walk", **town.sketch.at(*town.where(taken)))
     assert town.where(view.step(2)) == approx(town.where(taken), abs=0.01)

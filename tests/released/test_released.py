@@ -17,10 +17,11 @@ from pytest import approx
 
 from earth_view import Earth, InvalidInputError
 from earth_view.formats import envelope
+from sim.kinds.registry import KINDS
 from tests.support.places import Sketch
 
 V1 = Path(__file__).parent / "v1"
-V2 = V1.with_name("v2")
+V2, V3 = V1.with_name("v2"), V1.with_name("v3")
 EXPECTED = json.loads((V1 / "expected.json").read_text())
 # The practice region's roads lie within these metres of where the first release had them.
 REGRADED = 0.05
@@ -72,6 +73,13 @@ def assert_same_on_todays_ground(found, wanted):
     assert heights == approx(stored_heights, abs=REGRADED)
 
 
+def without_streets(fleet):
+    """Before version 3, a fleet had no traffic and no parked cars."""
+    contents = fleet.snapshot()["contents"]
+    assert not (contents.pop("parkedCars") or contents.pop("streets")["traffic"]["settings"]["density"])
+    return contents
+
+
 def test_each_expected_file_is_there():
     assert len(SNAPSHOTS) == 4 and {*SNAPSHOTS} < set(EXPECTED) <= {path.name for path in V1.iterdir()}
 
@@ -105,18 +113,36 @@ def test_a_fleet_opens_whole(practice):
     fleet.restore(V1 / "fleet.json")
     for field, values in EXPECTED["fleet.json"].items():
         assert fleet.states()[field] == approx(values, abs=1e-7)
-    assert_same_on_todays_ground(fleet.snapshot()["contents"], stored("fleet.json")["contents"])
+    assert_same_on_todays_ground(without_streets(fleet), stored("fleet.json")["contents"])
 
 
 def test_version_2_has_the_orbit_a_boats_shelter_and_keyframes(practice):
     expected, view, fleet = json.loads((V2 / "expected.json").read_text()), practice.view(), practice.fleet()
     view.restore(V2 / "snapshot-orbit.json")
     fleet.restore(V2 / "fleet.json")
-    for name, opened in (("snapshot-orbit.json", view), ("fleet.json", fleet)):
-        assert opened.snapshot()["contents"] == json.loads((V2 / name).read_text())["contents"]
+    for name, opened in (
+        ("snapshot-orbit.json", view.snapshot()["contents"]),
+        ("fleet.json", without_streets(fleet)),
+    ):
+        assert opened == json.loads((V2 / name).read_text())["contents"]
     assert view.report.scene["orbit"].model_dump() == expected["snapshot-orbit.json"]
     end = view.step(view.replay(V2 / "recording-drive.json"))
     assert (end.latitude, end.longitude) == approx(expected["recording-drive.json"], abs=2e-7)
+
+
+def test_a_fleet_of_version_3_has_its_traffic_and_parked_cars(practice):
+    expected, fleet = json.loads((V3 / "expected.json").read_text())["fleet.json"], practice.fleet()
+    fleet.restore(V3 / "fleet.json")
+    assert fleet.snapshot()["contents"] == json.loads((V3 / "fleet.json").read_text())["contents"]
+    assert fleet.states().latitude.tolist() == approx(expected["latitude"], abs=1e-9)
+    assert [car.id for car in fleet.traffic.cars()] == expected["traffic"]
+
+
+def test_each_column_that_was_ever_stored_is_still_read():
+    """A solver may rename its fields, but a schema keeps its columns until a migration drops them."""
+    schemas = {name: {*kind.schema.columns} for name, kind in KINDS.items()}
+    for name, columns in json.loads((V3 / "columns.json").read_text()).items():
+        assert schemas[name] == {*columns.split()}
 
 
 def test_stamps_open_whole(practice):

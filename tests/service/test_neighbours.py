@@ -226,11 +226,11 @@ def test_driving_does_not_wait_for_the_aircraft_and_a_mode_brings_its_solver_for
     compiler = solvers.Solvers()
     compiler.prepare(core_catalogue(), lambda: False)
     may_go_on.release(3)
-    compiler.wait("drive")
+    compiler.wait("car")
     until(lambda: len(order) == 4)
     assert compiler.can_step and compiler.are_preparing and "aircraft" not in order
     with ThreadPoolExecutor() as pool:
-        flying = pool.submit(compiler.wait, "fly")
+        flying = pool.submit(compiler.wait, "aircraft")
         until(lambda: len(order) == 5)
         assert order[-1] == "aircraft" and not flying.done()
         may_go_on.release(3)

@@ -32,7 +32,7 @@ def motion(field):
 @each_kind
 def test_holds_still_while_a_tile_loads_and_resumes_with_nothing_lost(kind):
     held, unhindered = under_way(kind), under_way(kind)
-    while (missing := held.world.advance(1, pause=False)) is None:
+    while not (missing := held.world.advance(1, pause=False)):
         unhindered.run(1 / 120)
     before = motion(held)
     assert held.world.advance(600, pause=False) == missing
@@ -49,7 +49,7 @@ def test_holds_still_while_a_tile_loads_and_resumes_with_nothing_lost(kind):
 @each_kind
 def test_a_paused_world_stops_its_clock_at_a_missing_tile(kind):
     field = under_way(kind)
-    assert field.world.advance(120 * 600, pause=True) is not None
+    assert field.world.advance(120 * 600, pause=True)
     stopped_at = field.world.time
     field.world.advance(120, pause=True)
     assert field.world.time == stopped_at < 600
@@ -135,7 +135,7 @@ def test_a_vehicle_left_far_behind_sleeps_and_is_there_on_return():
     for _ in range(100):
         world.reanchor(5000.0, 0.0)
     field.terrain.resident.clear()
-    assert world.advance(120, pause=True) is None
+    assert world.advance(120, pause=True) == []
     world.reanchor(*world.frame.to_local(**home._asdict()))
     assert (car.state.x, car.state.z, car.state.heading, car.state.speed) == approx(before, abs=1e-6)
     field.run(1)

@@ -8,10 +8,15 @@ from hypothesis import strategies as st
 
 from earth_view import vehicle_types
 from sim.conditions import Wave
-from sim.fleet.arguments import CONTROL_RANGES, SWITCHES
 from terrain.layout import TERRAIN, WATER
 from terrain.sampling.sampler import ground_height
 from tests.support.worlds import Field
+
+SWITCHES = "anchor", "engine", "gear", "flaps"
+CONTROL_RANGES = {
+    **dict.fromkeys(("throttle", "steering", "pitch", "roll", "yaw"), (-1.0, 1.0)),
+    **dict.fromkeys(("power", "brake", *SWITCHES), (0.0, 1.0)),
+}
 
 
 def edgy(low, high):

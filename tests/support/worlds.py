@@ -72,8 +72,9 @@ class Field:
     def run(self, seconds, **controls):
         self.control(**controls)
         last = self.world.steps + round(seconds * 120)
-        while (missing := self.world.advance(last - self.world.steps, pause=True)) is not None:
-            self.load(missing)
+        while self.world.steps < last:
+            for key in self.world.advance(last - self.world.steps, pause=True):
+                self.load(key)
 
     def track(self, seconds, every=0.1, **controls):
         """The vehicle's states over a run."""

@@ -40,12 +40,12 @@ def solid(town):
     """Whether a box is solid, by the solvers' own lookup."""
     view = town.view("drive", -200, 0, EAST)
     points = town.sketch.at(*np.meshgrid(np.arange(-600, 301, 100.0), np.arange(-900, 401, 100.0)))
-    view._simulation.supplies.feed.load(set(keys_of(to_cells(to_map(**points)).reshape(-1, 2)).tolist()))
-    world = view._simulation.world
+    view._world.streamer.feed.load(set(keys_of(to_cells(to_map(**points)).reshape(-1, 2)).tolist()))
+    world = view._world
 
     def check(east, north, heights, heading=0.0, half_size=(0.1, 0.1)):
         centre = world.frame.to_local(**town.sketch.at(east, north))
-        return is_solid(world.surroundings().ground, centre, heading, half_size, tuple(map(float, heights)))
+        return is_solid(world.context().ground, centre, heading, half_size, tuple(map(float, heights)))
 
     return check
 

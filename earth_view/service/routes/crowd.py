@@ -1,36 +1,31 @@
 """Routes for the vehicles, people, traffic and airfield of a view."""
 
 from collections.abc import Sequence
+from types import GenericAlias
 from typing import Annotated
 
 from flask import Response
 
-from earth_view.models import (
-    ActorRequest,
-    Behaviour,
-    BoardRequest,
-    FailureRequest,
-    SpawnNearRequest,
-    SpawnRequest,
-    Start,
-)
 from earth_view.service.api import Api
-from earth_view.service.replies import AnyControls, AnyStatus, Named, created
+from earth_view.service.replies import AnyControls, AnyStatus, Named, any_of, created
 from earth_view.service.routes.packs import GLB
 from earth_view.service.views import Views
-from earth_view.worlds.statuses import (
-    AircraftStatus,
-    AirfieldStatus,
-    BoatStatus,
-    CarStatus,
-    LightCar,
-    Status,
-    WalkerStatus,
-)
+from earth_view.worlds.commands.actors import SetBehaviour, SpawnActor
+from earth_view.worlds.commands.modes import Release
+from earth_view.worlds.commands.settings import BuildAirfield, SetTraffic
+from earth_view.worlds.commands.steering import SetBatchControls, SetControls
+from earth_view.worlds.commands.vehicles import Alight, Board, SpawnVehicle, SpawnVehicleNear
+from earth_view.worlds.statuses import AirfieldStatus, Behaviour, LightCar, WalkerStatus
 from sim.specs import Model
+from sim.statuses import Status
 from sim.traffic.ambient import TrafficSettings
 
+_Statuses = Annotated[Sequence[Status], GenericAlias(list, any_of("status", vehicles_only=True))]
 _Created = Annotated[Response, Named]
+
+
+class EngineFailure(Model):
+    failed: bool
 
 
 def crowd_routes(views: Views) -> Api:
@@ -40,16 +35,20 @@ def crowd_routes(views: Views) -> Api:
         return created(Named(id=name), route, view_id=view_id, name=name)
 
     @api.on("GET /vehicles", "The status of each vehicle")
-    def vehicles(view_id: str) -> Annotated[Sequence[Status], list[CarStatus | AircraftStatus | BoatStatus]]:
+    def vehicles(view_id: str) -> _Statuses:
         return views.get(view_id).vehicles.list()
 
     @api.on("POST /vehicles", "Spawn a vehicle at a point", status=201)
-    def spawn(view_id: str, body: SpawnRequest) -> _Created:
-        return named(".vehicle", view_id, views.get(view_id).vehicles.order(body))
+    def spawn(view_id: str, body: SpawnVehicle) -> _Created:
+        return named(".vehicle", view_id, views.get(view_id).do(body))
+
+    @api.on("PATCH /vehicles", "Set some controls of many vehicles")
+    def batch_controls(view_id: str, body: SetBatchControls) -> None:
+        views.get(view_id).do(body)
 
     @api.on("POST /vehicles/near", "Spawn a vehicle where there is room for it", status=201)
-    def spawn_near(view_id: str, body: SpawnNearRequest) -> _Created:
-        return named(".vehicle", view_id, views.get(view_id).vehicles.order(body))
+    def spawn_near(view_id: str, body: SpawnVehicleNear) -> _Created:
+        return named(".vehicle", view_id, views.get(view_id).do(body))
 
     @api.on("GET /vehicles/<name>", "A vehicle's status, once it is placed")
     def vehicle(view_id: str, name: str) -> AnyStatus:
@@ -63,31 +62,31 @@ def crowd_routes(views: Views) -> Api:
     def controls(
         view_id: str, name: str, body: Annotated[bytes, AnyControls]
     ) -> Annotated[Model, AnyControls]:
-        return views.get(view_id).vehicles.change_controls(name, body)
+        return views.get(view_id).do(SetControls(vehicle=name, changes=body))
 
     @api.on("PUT /vehicles/<name>/engines/<engine>", "Fail or mend an engine")
-    def engine(view_id: str, name: str, engine: str, body: FailureRequest) -> AnyStatus:
+    def engine(view_id: str, name: str, engine: str, body: EngineFailure) -> AnyStatus:
         return views.get(view_id).vehicles.set_engine_failed(name, engine, body.failed)
 
     @api.on("POST /board", "Get into a vehicle")
-    def board(view_id: str, body: BoardRequest) -> AnyStatus:
-        return views.steer(view_id, lambda view: view.vehicles.enter(body))
+    def board(view_id: str, body: Board) -> AnyStatus:
+        return views.steer(view_id, body)
 
     @api.on("POST /alight", "Get out at a free exit")
     def alight(view_id: str) -> AnyStatus:
-        return views.steer(view_id, lambda view: view.vehicles.alight())
+        return views.steer(view_id, Alight())
 
     @api.on("POST /release", "Get out wherever that is")
     def release(view_id: str) -> AnyStatus:
-        return views.steer(view_id, lambda view: view.vehicles.release())
+        return views.steer(view_id, Release())
 
     @api.on("GET /actors", "The status of each actor")
     def actors(view_id: str) -> Sequence[WalkerStatus]:
         return views.get(view_id).actors.list()
 
     @api.on("POST /actors", "Spawn an actor", status=201)
-    def spawn_actor(view_id: str, body: ActorRequest) -> _Created:
-        return named(".actor", view_id, views.get(view_id).actors.add(body))
+    def spawn_actor(view_id: str, body: SpawnActor) -> _Created:
+        return named(".actor", view_id, views.get(view_id).do(body))
 
     @api.on("GET /actors/<name>", "An actor's status")
     def actor(view_id: str, name: str) -> WalkerStatus:
@@ -97,25 +96,25 @@ def crowd_routes(views: Views) -> Api:
     def remove_actor(view_id: str, name: str) -> None:
         views.get(view_id).actors.remove(name)
 
-    @api.on("PUT /actors/<name>/behaviour", "Send an actor on an errand")
-    def behaviour(view_id: str, name: str, body: Annotated[bytes, Behaviour]) -> WalkerStatus:
-        return views.get(view_id).actors.set_behaviour(name, body)
+    @api.on("PUT /actors/<name>/behaviour", "Give an actor a goal")
+    def behaviour(view_id: str, name: str, body: Behaviour) -> WalkerStatus:
+        return views.get(view_id).do(SetBehaviour(actor_id=name, behaviour=body))
 
     @api.on("GET /traffic", "The settings of the ambient traffic")
     def traffic(view_id: str) -> TrafficSettings:
         return views.get(view_id).traffic.settings
 
     @api.on("PATCH /traffic", "Change them, and start the traffic over")
-    def change_traffic(view_id: str, body: Annotated[bytes, TrafficSettings]) -> TrafficSettings:
-        return views.get(view_id).traffic.change(body)
+    def change_traffic(view_id: str, body: SetTraffic) -> TrafficSettings:
+        return views.get(view_id).do(body)
 
     @api.on("GET /traffic/cars", "The ambient cars")
     def traffic_cars(view_id: str) -> list[LightCar]:
         return views.get(view_id).traffic.cars()
 
     @api.on("PUT /airfield", "Raise the practice airfield")
-    def build_airfield(view_id: str, body: Start) -> AirfieldStatus:
-        return views.get(view_id).airfield.order(body)
+    def build_airfield(view_id: str, body: BuildAirfield) -> AirfieldStatus:
+        return views.get(view_id).do(body)
 
     @api.on("GET /airfield", "The practice airfield")
     def airfield(view_id: str) -> AirfieldStatus:

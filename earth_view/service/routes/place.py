@@ -8,11 +8,11 @@ from pydantic import Field
 
 import earth_view
 from earth_view.api.earth import Earth
-from earth_view.models import MOST_POINTS, Latitude, Longitude, NearestLane
+from earth_view.models import MOST_POINTS, NearestLane
 from earth_view.search import SearchResult
 from earth_view.service.api import Api
-from earth_view.service.replies import Ground, Grounds, Health, PlaceInfo, WaterAt, Waters
-from sim.specs import Model
+from earth_view.service.replies import GroundAt, Grounds, Health, PlaceInfo, WaterAt, Waters
+from sim.specs import Heading, Latitude, Longitude, Model
 
 
 class _At(Model):
@@ -26,7 +26,7 @@ class _GroundAt(_At):
 
 
 class _LaneAt(_At):
-    heading: float = 0.0
+    heading: Heading = 0.0
 
 
 class _Search(Model):
@@ -88,7 +88,7 @@ def place_routes(earth: Earth) -> Api:
         return [result.model_dump(exclude_none=True) for result in earth.search(query.q)]
 
     @api.on("GET /groundHeight", "The height and the surface at a point")
-    def ground_height(query: _GroundAt) -> Annotated[dict[str, Any], Ground]:
+    def ground_height(query: _GroundAt) -> Annotated[dict[str, Any], GroundAt]:
         return ground([(query.lat, query.lon)], query.below, query.wait)[0]
 
     @api.on("POST /groundHeight", "The height and the surface at many points")

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from flask import Response
 
 from earth_view.formats.envelope import Envelope
+from earth_view.saving.commands import Restore
 from earth_view.service.api import LARGEST_DOCUMENT, Api
 from earth_view.service.replies import AnyStatus, Length
 from earth_view.service.views import Views
@@ -23,7 +24,7 @@ def saving_routes(views: Views) -> Api:
 
     @api.on("PUT /snapshot", "Restore a snapshot", largest=LARGEST_DOCUMENT)
     def restore(view_id: str, body: SavedBody) -> AnyStatus:
-        return views.steer(view_id, lambda view: view.restore(body))
+        return views.steer(view_id, Restore(snapshot=body))
 
     @api.on("POST /recording", "Start recording")
     def start_recording(view_id: str) -> None:

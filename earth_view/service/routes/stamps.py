@@ -6,13 +6,12 @@ from typing import Annotated
 from flask import Response
 from pydantic import Field
 
-from earth_view.models import Latitude, Longitude
 from earth_view.service.api import LARGEST_DOCUMENT, Api
 from earth_view.service.replies import created
 from earth_view.service.routes.saving import Saved, SavedBody
 from earth_view.stamps.collection import Stamps
 from earth_view.stamps.models import Stamp, StampChange, StampRequest
-from sim.specs import Model
+from sim.specs import Latitude, Longitude, Model
 from terrain.errors import InvalidInputError
 from terrain.geodesy.frame import Position
 
@@ -36,7 +35,7 @@ def stamp_routes(stamps: Stamps) -> Api:
 
     @api.on("POST", "Place a stamp", status=201)
     def add(body: StampRequest) -> Annotated[Response, Stamp]:
-        stamp = stamps.place(body)
+        stamp = stamps.add(**dict(body))
         return created(stamp, ".read", name=stamp.id)
 
     @api.on("GET /snapshot", "Save the stamps")

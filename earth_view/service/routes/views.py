@@ -4,25 +4,26 @@ from typing import Annotated
 
 import numpy as np
 from flask import Response
+from pydantic import Field
 from werkzeug.exceptions import Forbidden
 
-from earth_view.api.earth import Earth
+from earth_view.api.earth import Earth, ViewRequest
 from earth_view.api.view import View
-from earth_view.models import (
-    CameraRequest,
-    ModeRequest,
-    Point,
-    StepRequest,
-    ViewChange,
-    ViewRequest,
-    WavesRequest,
-)
+from earth_view.models import MOST_POINTS, Point
 from earth_view.service.access import Access
 from earth_view.service.api import Api
 from earth_view.service.replies import AnyControls, AnyStatus, ViewInfo, WaveHeights, created
 from earth_view.service.views import Views
-from sim.conditions import Conditions, ConditionsChange
-from sim.specs import Model
+from earth_view.worlds.commands.modes import Recover, SetMode
+from earth_view.worlds.commands.settings import SetCamera, SetPaused, Step
+from earth_view.worlds.commands.steering import FireMissile, SetConditions, SetControls
+from sim.conditions import Conditions
+from sim.specs import Latitude, Longitude, Model
+
+
+class WavesRequest(Model):
+    points: Annotated[list[tuple[Latitude, Longitude]], Field(max_length=MOST_POINTS)]
+    time: Annotated[float, Field(ge=-1e9, le=1e9)] | None = None
 
 
 def view_routes(earth: Earth, views: Views, access: Access) -> Api:
@@ -40,9 +41,9 @@ def view_routes(earth: Earth, views: Views, access: Access) -> Api:
         return _describe(views.get(view_id))
 
     @api.on("PATCH /views/<view_id>", "Stop or restart a real-time clock")
-    def change(view_id: str, body: ViewChange) -> ViewInfo:
+    def change(view_id: str, body: SetPaused) -> ViewInfo:
         view = views.get(view_id)
-        view.set_paused(body.paused)
+        view.do(body)
         return _describe(view)
 
     @api.on("DELETE /views/<view_id>", "Close a view")
@@ -50,38 +51,38 @@ def view_routes(earth: Earth, views: Views, access: Access) -> Api:
         views.remove(view_id)
 
     @api.on("POST /views/<view_id>/mode", "Orbit, walk, or take a vehicle")
-    def mode(view_id: str, body: ModeRequest) -> AnyStatus:
+    def mode(view_id: str, body: SetMode) -> AnyStatus:
         if body.mode != "orbit":
-            earth.solvers.wait(body.mode)
-        return views.steer(view_id, lambda view: view.enter(body))
+            earth.solvers.wait(earth.catalogue.kind_for(body.mode, body.vehicle))
+        return views.steer(view_id, body)
 
     @api.on("POST /views/<view_id>/view", "Choose the camera")
-    def camera(view_id: str, body: CameraRequest) -> AnyStatus:
-        return views.steer(view_id, lambda view: view.set_view(body.view))
+    def camera(view_id: str, body: SetCamera) -> AnyStatus:
+        return views.steer(view_id, body)
 
     @api.on("PATCH /views/<view_id>/controls", "Set some of the player's controls")
     def controls(view_id: str, body: Annotated[bytes, AnyControls]) -> Annotated[Model, AnyControls]:
-        return views.steer(view_id, lambda view: view.change_controls(body))
+        return views.steer(view_id, SetControls(changes=body))
 
     @api.on("POST /views/<view_id>/step", "Advance a manual clock")
-    def step(view_id: str, body: StepRequest) -> AnyStatus:
-        return views.steer(view_id, lambda view: view.step(body.seconds))
+    def step(view_id: str, body: Step) -> AnyStatus:
+        return views.steer(view_id, body)
 
     @api.on("POST /views/<view_id>/recover", "Start afresh nearby")
     def recover(view_id: str) -> AnyStatus:
-        return views.steer(view_id, View.recover)
+        return views.steer(view_id, Recover())
 
     @api.on("POST /views/<view_id>/missile", "Fire a missile")
     def missile(view_id: str) -> AnyStatus:
-        return views.steer(view_id, View.fire_missile)
+        return views.steer(view_id, FireMissile())
 
     @api.on("GET /views/<view_id>/conditions", "The waves, current and wind")
     def conditions(view_id: str) -> Conditions:
         return views.get(view_id).conditions
 
     @api.on("PATCH /views/<view_id>/conditions", "Change the waves, current or wind")
-    def change_conditions(view_id: str, body: Annotated[bytes, ConditionsChange]) -> Conditions:
-        return views.get(view_id).change_conditions(body)
+    def change_conditions(view_id: str, body: SetConditions) -> Conditions:
+        return views.get(view_id).do(body)
 
     @api.on("POST /views/<view_id>/waves", "The waves' heights above the mean level")
     def waves(view_id: str, body: WavesRequest) -> WaveHeights:

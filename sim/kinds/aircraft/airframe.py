@@ -13,7 +13,7 @@ from sim.kinds.aircraft.specs import (
     AirplaneSpec,
     HelicopterSpec,
 )
-from sim.physics.body import GRAVITY, air_density, clamp, relax, to_body, vehicle_type
+from sim.physics.body import GRAVITY, air_density, clamp, relax, state_type, to_body
 from sim.physics.rotation import Quaternion, Vector, add, rotate, to_angles
 from terrain.arrays import Record
 from terrain.kernels.jit import kernel
@@ -26,7 +26,7 @@ _PART = np.dtype([(name, "f8") for name in ("x", "y", "z", "half_x", "half_y", "
 # Nothing within `looked_ahead` metres of it reaches `ceiling`, and it `has_looked` for that in its last step.
 # A model flies as at full size, in a space that is shrunk by `scale` about where it started. Its position,
 # velocity and parts are the world's, except that its solver sees the velocity at full size.
-AIRCRAFT = vehicle_type(
+AIRCRAFT = state_type(
     (AirplaneSpec, HelicopterSpec),
     AircraftControls,
     "qw qx qy qz pitch_rate roll_rate yaw_rate thrust_yaw_rate yaw_inertia gear_position flap_position"
@@ -36,7 +36,7 @@ AIRCRAFT = vehicle_type(
     ("drag_area", "f8", (3,)),
     ("engines", ENGINE, (MOST_ENGINES,)),
     ("parts", _PART, (MOST_HIT_BOXES,)),
-    *((name, "i8") for name in ("engine_count", "part_count", "impact")),
+    *((name, "i8") for name in ("engine_count", "impact")),
 )
 
 # The controls fade out over this last angle before an attitude limit.
@@ -46,10 +46,12 @@ _LIMIT_BAND = 0.2
 def build_airframe(craft: Record, spec: AircraftSpec, scale: float) -> None:
     """Fill in what a blank record's plain figures leave out."""
     build_engines(craft, spec)
-    craft.part_count, craft.scale, craft.origin_y = len(spec.hit_boxes), scale, craft.y
+    craft.scale, craft.origin_y = scale, craft.y
     for i, part in enumerate(spec.hit_boxes):
         craft.parts[i] = *np.multiply(part.centre, scale), *np.multiply(part.size, scale / 2)
     craft.radius = scale * max(math.hypot(*x.centre) + math.hypot(*x.size) / 2 for x in spec.hit_boxes)
+    # The upright box about a tilted part is larger than the part.
+    craft.bound_radius = craft.bound_height = 2 * craft.radius
     if isinstance(spec, AirplaneSpec):
         craft.yaw_inertia = spec.yaw_inertia or spec.mass * (spec.span**2 + spec.length**2) / 12
         craft.gear_position = not spec.retractable_gear

@@ -61,7 +61,7 @@ def is_alone(craft: Record, boxes: Broadphase, margin: float) -> bool:
 def strike(craft: Record, around: StepContext) -> tuple[int, int]:
     """The impact, and the box of the other vehicle if it is one."""
     if craft.y - craft.radius < craft.ceiling:
-        for i in range(craft.part_count):
+        for i in range(craft.box_count):
             impact = _strike_scenery(craft, craft.parts[i], around.ground)
             if impact:
                 return impact, NO_BOX
@@ -99,7 +99,7 @@ def _strike_scenery(craft: Record, part: Record, ground: Ground) -> int:
 
 @kernel
 def _vehicle_in_the_way(craft: Record, boxes: Broadphase) -> int:
-    for i in range(0 if is_alone(craft, boxes, 0.0) else craft.part_count):
+    for i in range(0 if is_alone(craft, boxes, 0.0) else craft.box_count):
         other = box_in_the_way(boxes, hit_box(craft, craft.parts[i]), craft.box + i, True)
         if other != NO_BOX:
             return other

@@ -2,17 +2,17 @@
 
 import math
 
-from sim.kinds.aircraft.airframe import attitude_of, set_attitude
+from sim.kinds.aircraft.airframe import attitude_of, hit_box, set_attitude
 from sim.kinds.aircraft.airplane import fly_airplane, trim_airplane
 from sim.kinds.aircraft.engines import is_running
 from sim.kinds.aircraft.helicopter import fly_helicopter, trim_helicopter
-from sim.kinds.aircraft.impacts import SAMPLE_SPACING, crash, floor_under, is_alone, look_out, strike
+from sim.kinds.aircraft.impacts import SAMPLE_SPACING, VEHICLE, crash, floor_under, is_alone, look_out, strike
 from sim.kinds.aircraft.undercarriage import feel_ground, feel_slope
 from sim.physics.body import GRAVITY, StepContext, to_frame
-from sim.physics.broadphase import NO_BOX
+from sim.physics.broadphase import NO_BOX, Broadphase, move_box
 from sim.physics.rotation import from_angles
 from terrain.arrays import Record
-from terrain.kernels.jit import kernel, late_kernel
+from terrain.kernels.jit import kernel
 from terrain.sampling.host import ask
 from terrain.sampling.sampler import Ground, has_data
 
@@ -22,7 +22,7 @@ _BUMP_SPEED = 2.5
 _FASTEST = 450.0
 
 
-@late_kernel
+@kernel
 def step_aircraft(craft: Record, around: StepContext, time: float, dt: float) -> None:
     _feel_wind(craft, around, time)
     attitude, was_grounded = attitude_of(craft), craft.grounded
@@ -61,6 +61,18 @@ def step_aircraft(craft: Record, around: StepContext, time: float, dt: float) ->
             if other != NO_BOX:
                 around.boxes.records[around.boxes.records[other].owner].struck = True
         break
+
+
+@kernel
+def place_hit_boxes(craft: Record, boxes: Broadphase) -> None:
+    for i in range(craft.box_count):
+        move_box(boxes.records[craft.box + i], hit_box(craft, craft.parts[i]), craft.vx, craft.vz)
+
+
+@kernel
+def crash_if_struck(craft: Record, boxes: Broadphase) -> None:
+    if boxes.records[craft.box].struck and not craft.impact:
+        crash(craft, VEHICLE)
 
 
 @kernel

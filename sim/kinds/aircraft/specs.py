@@ -1,15 +1,34 @@
-"""What sets one aircraft apart from another, and its controls."""
+"""What sets one aircraft apart from another, its controls and its status."""
 
 import math
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from sim.specs import Angle, Model, NotNegative, Offset, Positive, Share, Signed, Size, Spec, Speed
+from sim.kinds.aircraft.weapon_specs import Weapons
+from sim.specs import (
+    Angle,
+    FlightSpec,
+    Model,
+    NotNegative,
+    Offset,
+    Positive,
+    Share,
+    Signed,
+    Size,
+    Speed,
+)
+from sim.statuses import VehicleStatus
+from sim.vehicle_types import VehicleType
 
 MOST_ENGINES = 8
 MOST_HIT_BOXES = 8
 MAIN_ENGINE = "main"
+_SOURCES = (
+    "pitch roll airspeed altitude verticalSpeed rpm rotorAngle power pitchInput rollInput yawInput"
+    " gearPosition flapPosition grounded"
+)
+_ENGINE_SOURCES = "rpm", "rotorAngle", "power", "running"
 
 
 class Engine(Model):
@@ -47,7 +66,7 @@ class HitBox(Model):
     size: tuple[Size, Size, Size]
 
 
-class AircraftSpec(Spec):
+class AircraftSpec(FlightSpec):
     centre_of_mass: Offset
     hit_boxes: Annotated[tuple[HitBox, ...], Field(min_length=1, max_length=MOST_HIT_BOXES)]
     rotor_speed: Positive
@@ -69,9 +88,6 @@ class AircraftSpec(Spec):
     landing_bank: Positive
     landing_dive: Positive
     """A touchdown is an impact if it sinks, banks or points down more than these three."""
-    start_speed: Annotated[float, Field(ge=0, le=300)]
-    start_clearance: Annotated[float, Field(gt=0, le=5000)]
-    """How far above the terrain ahead a flight starts."""
     start_power: Share | None = None
     """By default, that of level flight."""
 
@@ -79,8 +95,15 @@ class AircraftSpec(Spec):
     def engines_by_id(self) -> dict[str, Engine]:
         raise NotImplementedError
 
+    @property
+    def outline(self) -> list[tuple[float, ...]]:
+        boxes = ((x.centre, x.size) for x in self.hit_boxes)
+        return [(-centre[0], centre[2], size[2], size[0], centre[1] + size[1] / 2) for centre, size in boxes]
+
 
 class AirplaneSpec(AircraftSpec):
+    """The figures of an airplane, in SI units and radians."""
+
     solver: Literal["airplane"]
     span: Size
     wing_area: Positive
@@ -141,6 +164,8 @@ class AirplaneSpec(AircraftSpec):
 
 
 class HelicopterSpec(AircraftSpec):
+    """The figures of a helicopter, in SI units and radians."""
+
     solver: Literal["helicopter"]
     engine: Engine
     """Its hub and axis are the main rotor's."""
@@ -167,6 +192,10 @@ class HelicopterSpec(AircraftSpec):
     def breadth(self) -> float:
         return self.rotor_diameter
 
+    @property
+    def can_hover(self) -> bool:
+        return True
+
 
 class EngineControls(Model):
     """What is left out follows the common controls."""
@@ -187,3 +216,54 @@ class AircraftControls(Model):
     brake: bool | Share = False
     guns: bool = False
     engines: dict[str, EngineControls] = Field(default_factory=dict)
+
+
+class AircraftType(VehicleType):
+    kind: Literal["aircraft"]
+    spec: Annotated[AirplaneSpec | HelicopterSpec, Field(discriminator="solver")]
+    arcade: bool = False
+    """It starts low, and the page gives it the observer's camera and the arcade keys."""
+    weapons: Weapons | None = None
+    airfield_label: str | None = None
+    """A type that has one is parked on the practice airfield, and gets a button on the page."""
+
+    @property
+    def sources(self) -> list[str]:
+        own = (f"engines.{name}.{source}" for name in self.spec.engines_by_id for source in _ENGINE_SOURCES)
+        return [*super().sources, *_SOURCES.split(), *own]
+
+
+class EngineStatus(Model):
+    rpm: float
+    rotor_angle: float
+    running: bool
+    failed: bool
+    thrust: float
+
+
+class WeaponsStatus(Model):
+    rounds: int
+    missiles: int
+    score: int
+
+
+class AircraftStatus(VehicleStatus):
+    model: str
+    airspeed: float
+    altitude_agl: Annotated[float | None, Field(alias="altitudeAGL")]
+    vertical_speed: float
+    power: float
+    engine: bool
+    rpm: float
+    rotor_angle: float
+    engines: dict[str, EngineStatus]
+    gear_down: bool
+    flaps: bool
+    stalled: bool
+    grounded: bool
+    crashed: bool
+    impact: str | None
+    phase: Literal["flying", "rolling", "landed", "crashed"]
+    scale: float
+    weapons: WeaponsStatus | None
+    turning_back: bool

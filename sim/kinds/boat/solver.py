@@ -13,21 +13,22 @@ from sim.kinds.boat.clearance import (
     meets_obstacle,
     shelter_at,
 )
+from sim.kinds.boat.specs import BoatControls, BoatSpec
 from sim.physics.body import (
     GRAVITY,
     StepContext,
     approach,
     clamp,
     relax,
+    state_type,
     to_body,
     to_frame,
-    vehicle_type,
     wrap_angle,
 )
-from sim.physics.broadphase import NO_BOX, box_in_the_way
-from sim.specs import BoatControls, BoatSpec, figures
+from sim.physics.broadphase import NO_BOX, Broadphase, box_in_the_way, move_box
+from sim.specs import Spec, figures
 from terrain.arrays import Record
-from terrain.kernels.jit import kernel, late_kernel
+from terrain.kernels.jit import kernel
 from terrain.layout import WATER
 from water.sampler import current_at, water_at, water_below
 from water.waves import wave_phase
@@ -35,7 +36,7 @@ from water.waves import wave_phase
 # `level` is the mean level under it, and `headway` its speed ahead through the water. One that is
 # `on_route` makes for its aim at the aim's speed, unless it is `yielding` to another or is `off_course`.
 # `shelter` is the share of the waves' height that the shore takes away.
-BOAT = vehicle_type(
+BOAT = state_type(
     (BoatSpec,),
     BoatControls,
     "level headway yaw_rate pitch_rate roll_rate looked_ahead shelter aim_x aim_z aim_speed",
@@ -58,7 +59,7 @@ _YIELDING_TIME = 12.0
 _OWN_WATER = 2.0
 
 
-@late_kernel
+@kernel
 def step_boat(boat: Record, around: StepContext, time: float, dt: float) -> None:
     if boat.on_route:
         _follow_route(boat, around, dt)
@@ -69,6 +70,11 @@ def step_boat(boat: Record, around: StepContext, time: float, dt: float) -> None
 
 
 @kernel
+def place_boat_box(boat: Record, boxes: Broadphase) -> None:
+    move_box(boxes.records[boat.box], boat_box(boat), boat.vx, boat.vz)
+
+
+@kernel
 def set_down_boat(boat: Record, around: StepContext, time: float) -> None:
     """Float a boat at rest on the water at its position."""
     boat.level = water_at(around.ground, boat.x, boat.z)[1]
@@ -76,7 +82,7 @@ def set_down_boat(boat: Record, around: StepContext, time: float) -> None:
     boat.y, boat.pitch, boat.roll = _waterplane(boat, around, time)
 
 
-def can_float(spec: BoatSpec, around: StepContext, x: float, z: float, heading: float) -> bool:
+def can_float(spec: Spec, around: StepContext, x: float, z: float, heading: float) -> bool:
     """Whether a new boat has room at a pose."""
     boat = np.zeros(1, BOAT).view(np.recarray)[0]
     boat["spec"], boat.box, boat.level = figures(spec, BOAT["spec"]), NO_BOX, water_at(around.ground, x, z)[1]

@@ -3,6 +3,7 @@
 import math
 
 from sim.kinds.car.drivetrain import HOLD_SPEED, accelerate, pedal_demands, shared_grip, steer
+from sim.kinds.car.specs import CarControls, CarSpec
 from sim.kinds.car.wheels import (
     EDGE,
     FREE,
@@ -18,29 +19,28 @@ from sim.physics.body import (
     StepContext,
     clamp,
     spun,
+    state_type,
     to_frame,
-    vehicle_type,
     wrap_angle,
 )
-from sim.physics.broadphase import NO_BOX, box_in_the_way
+from sim.physics.broadphase import NO_BOX, Broadphase, box_in_the_way
 from sim.physics.footing import runs_into_solid
-from sim.specs import CarControls, CarSpec
 from terrain.arrays import Record
-from terrain.kernels.jit import kernel, late_kernel
+from terrain.kernels.jit import kernel
 from terrain.layout import TERRAIN
 from terrain.sampling.boxes import Box, upright
 from terrain.sampling.sampler import Ground, ground_height
 from terrain.sampling.solids import meets_solid
 
 # Wheels are counted front left, front right, rear left, rear right. `layer` is BRIDGE or TUNNEL while
-# all four are on one. A car is `parked` while it stands untouched in the bay that the map put it in.
-# `held_up` counts the seconds for which its throttle has got it nowhere. At about the height `room_y`, no
+# all four are on one.
+# `blocked_for` counts the seconds for which its throttle has got it nowhere. At about the height `room_y`, no
 # solid lies within `room` metres of it. `tightest` is the curvature at full lock.
-CAR = vehicle_type(
+CAR = state_type(
     (CarSpec,),
     CarControls,
-    "speed steer_angle wheel_angle held_up room room_y tightest",
-    "parked",
+    "speed steer_angle wheel_angle blocked_for room room_y tightest",
+    "",
     ("contacts", "f8", (4,)),
     ("layer", "i8"),
 )
@@ -55,8 +55,10 @@ _OWN_LEVEL = 1.5
 _ROOM = 0.6
 
 
-@late_kernel
-def step_car(car: Record, around: StepContext, dt: float) -> None:
+@kernel
+def step_car(car: Record, around: StepContext, time: float, dt: float) -> None:
+    if car.box != NO_BOX:
+        take_shove(car, around.boxes)
     rise, run = math.sin(car.pitch), math.cos(car.pitch)
     pedals = pedal_demands(car, rise)
     grip = shared_grip(car, pedals)
@@ -66,12 +68,12 @@ def step_car(car: Record, around: StepContext, dt: float) -> None:
     _roll_on(car, around, car.speed * run, dt)
     ride(car, dt)
     is_trying = car.controls.throttle != 0 and car.controls.brake == 0
-    car.held_up = car.held_up + dt if is_trying and abs(car.speed) < HOLD_SPEED / 2 else 0.0
+    car.blocked_for = car.blocked_for + dt if is_trying and abs(car.speed) < HOLD_SPEED / 2 else 0.0
 
 
 @kernel
-def take_shove(car: Record, around: StepContext) -> None:
-    box = around.boxes.records[car.box]
+def take_shove(car: Record, boxes: Broadphase) -> None:
+    box = boxes.records[car.box]
     car.speed, box.shove = car.speed + box.shove, 0.0
 
 
@@ -79,7 +81,7 @@ def take_shove(car: Record, around: StepContext) -> None:
 def is_car_resting(car: Record) -> bool:
     is_settled = car.y == mean_height(contacts_of(car)) and car.vx == 0 and car.vz == 0
     is_steered = car.controls.steering != 0 or car.steer_angle != 0
-    is_idle = car.controls.throttle == 0 and car.held_up == 0
+    is_idle = car.controls.throttle == 0 and car.blocked_for == 0
     return bool(is_settled and car.speed == 0 and is_idle and not is_steered)
 
 

@@ -2,13 +2,13 @@
 
 import math
 
-from sim.physics.body import GRAVITY, StepContext, to_frame, vehicle_type, wrap_angle
-from sim.physics.broadphase import NO_BOX, box_in_the_way
+from sim.kinds.walker.specs import WalkerControls, WalkerSpec
+from sim.physics.body import GRAVITY, StepContext, state_type, to_frame, wrap_angle
+from sim.physics.broadphase import NO_BOX, Broadphase, box_in_the_way, move_box
 from sim.physics.footing import HIGHEST_STEP, STEEPEST_SLOPE, footing, runs_into_solid
-from sim.specs import WalkerControls, WalkerSpec
 from terrain.arrays import Record
 from terrain.geodesy.frame import turn_clockwise
-from terrain.kernels.jit import kernel, late_kernel
+from terrain.kernels.jit import kernel
 from terrain.layout import BRIDGE, OUTSIDE, WATER
 from terrain.sampling.boxes import Box, upright
 from terrain.sampling.sampler import Ground
@@ -16,7 +16,7 @@ from terrain.sampling.sampler import Ground
 MOST_WAYPOINTS = 12
 # `floor` is the height that it stands on or falls to. `route` is followed from `waypoints` - 1 down to 0.
 # It was planned in steps of `lattice` metres.
-WALKER = vehicle_type(
+WALKER = state_type(
     (WalkerSpec,),
     WalkerControls,
     "floor lattice",
@@ -39,8 +39,8 @@ _ARRIVED = 0.4
 _TURN_RATE = 8.0
 
 
-@late_kernel
-def step_walker(walker: Record, around: StepContext, dt: float) -> None:
+@kernel
+def step_walker(walker: Record, around: StepContext, time: float, dt: float) -> None:
     wanted = _follow_route(walker, dt) if walker.waypoints else _follow_controls(walker)
     if walker.grounded:
         _accelerate(walker, wanted, dt)
@@ -51,6 +51,11 @@ def step_walker(walker: Record, around: StepContext, dt: float) -> None:
 @kernel
 def walker_box(walker: Record) -> Box:
     return _box_at(walker.spec, walker.x, walker.y, walker.z)
+
+
+@kernel
+def place_walker_box(walker: Record, boxes: Broadphase) -> None:
+    move_box(boxes.records[walker.box], walker_box(walker), walker.vx, walker.vz)
 
 
 @kernel

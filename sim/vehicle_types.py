@@ -1,22 +1,12 @@
-"""The documents of vehicle types."""
+"""What a pack's document says of a type of any kind."""
 
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from earth_view.catalogue.sounds import Sound
-from sim.kinds.aircraft.specs import AirplaneSpec, HelicopterSpec
-from sim.specs import BoatSpec, CarSpec, Design, Model, NotNegative, Positive, Share, WalkerSpec
-from sim.weapons.specs import Weapons
+from sim.sounds import Sound
+from sim.specs import Design, Model, NotNegative, Positive, Share, Spec
 
-_SOURCES = {
-    "car": "speed heading rpm throttle wheelAngle steerAngle grounded",
-    "boat": "speed heading rpm throttle steeringInput headway",
-    "aircraft": "speed heading pitch roll airspeed altitude verticalSpeed rpm rotorAngle power pitchInput "
-    "rollInput yawInput gearPosition flapPosition grounded",
-    "walker": "",
-}
-_ENGINE_SOURCES = "rpm", "rotorAngle", "power", "running"
 _ModelFile = Annotated[str, Field(pattern=r"^[^/\\]+\.[gG][lL][bB]$")]
 
 
@@ -53,8 +43,11 @@ class Binding(Model):
         return self
 
 
-class _Type(Design):
+class VehicleType(Design):
+    """A type of vehicle: its figures, seats, model, camera and sound. Each kind has a subclass."""
+
     kind: str
+    spec: Spec
     model: _ModelFile
     """The name of a file in the `models` of any pack."""
     stand_in: _ModelFile | None = None
@@ -67,7 +60,7 @@ class _Type(Design):
     @property
     def sources(self) -> list[str]:
         """What its bindings can read."""
-        return _SOURCES[self.kind].split()
+        return ["speed", "heading"]
 
     @model_validator(mode="after")
     def _check_sources(self) -> Self:
@@ -76,42 +69,3 @@ class _Type(Design):
                 f"bindings: unknown source {unknown[0]!r}; the sources are {', '.join(self.sources)}"
             )
         return self
-
-
-class CarType(_Type):
-    kind: Literal["car"]
-    spec: CarSpec
-
-
-class AircraftType(_Type):
-    kind: Literal["aircraft"]
-    spec: Annotated[AirplaneSpec | HelicopterSpec, Field(discriminator="solver")]
-    arcade: bool = False
-    """It starts low, and the page gives it the observer's camera and the arcade keys."""
-    weapons: Weapons | None = None
-    airfield_label: str | None = None
-    """A type that has one is parked on the practice airfield, and gets a button on the page."""
-
-    @property
-    def sources(self) -> list[str]:
-        own = (f"engines.{name}.{source}" for name in self.spec.engines_by_id for source in _ENGINE_SOURCES)
-        return [*super().sources, *own]
-
-
-class BoatType(_Type):
-    kind: Literal["boat"]
-    spec: BoatSpec
-
-
-class WalkerType(_Type):
-    kind: Literal["walker"]
-    spec: WalkerSpec
-    eye_height: Positive
-    hip_height: Positive
-
-
-VehicleType: TypeAlias = CarType | AircraftType | BoatType
-
-
-TYPES: dict[str, Any] = {"car": CarType, "aircraft": AircraftType, "boat": BoatType, "walker": WalkerType}
-"""By kind."""

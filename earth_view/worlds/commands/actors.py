@@ -1,0 +1,81 @@
+"""Putting people in a world, and giving them goals."""
+
+from earth_view.models import Altitude, Color, GeoPose
+from earth_view.worlds.commands.command import Command
+from earth_view.worlds.commands.vehicles import find_vehicle, level_at
+from earth_view.worlds.players import Player
+from earth_view.worlds.reports import person_status
+from earth_view.worlds.statuses import Behaviour, WalkerStatus
+from earth_view.worlds.world import EarthWorld
+from sim.people.goals import assign
+from sim.people.seating import ActorGoal, Person
+from terrain.errors import InvalidInputError, NotFoundError, RefusedError
+from terrain.geodesy.frame import Position
+
+MOST_ACTORS = 1000
+# In metres.
+_ROOM = 15.0
+# The fields that each behaviour needs, and those that it may have.
+_FIELDS = {
+    "board": (("vehicle",), ("seat",)),
+    "walk": (("latitude", "longitude"), ()),
+    "alight": ((), ()),
+    "idle": ((), ()),
+}
+
+
+class SpawnActor(GeoPose, Command):
+    altitude: Altitude | None = None
+    """Picks the level: the highest surface at or under it."""
+    color: Color | None = None
+
+    def run(self, world: EarthWorld, player: Player) -> str:
+        world.place_data.check_inside(self)
+        with world.working_at(self.position, _ROOM):
+            if len(world.people.by_id) >= MOST_ACTORS:
+                raise RefusedError(f"a view holds at most {MOST_ACTORS:,} people: remove one first")
+            x, z, heading = world.to_local(self)
+            site = x, level_at(world, world.people.walker, (x, z), self.altitude, "person"), z
+            person = world.people.add(world.new_id("actor"), site, heading, self.color, "passenger")
+            world.parking.wake_around(x, z)
+            return person.id
+
+
+class RemoveActor(Command):
+    actor_id: str
+
+    def run(self, world: EarthWorld, player: Player) -> None:
+        with world.changing():
+            if find_actor(world, self.actor_id).id in world.players:
+                raise RefusedError("the player cannot be removed: set the mode to orbit instead")
+            world.people.remove(find_actor(world, self.actor_id))
+
+
+class SetBehaviour(Command):
+    actor_id: str
+    behaviour: Behaviour
+
+    def run(self, world: EarthWorld, player: Player) -> WalkerStatus:
+        goal = _goal(world, self.behaviour)
+        with world.changing():
+            assign(world.people, person := find_actor(world, self.actor_id), goal)
+            return person_status(world.people, person)
+
+
+def find_actor(world: EarthWorld, actor_id: str) -> Person:
+    if actor_id not in world.people.by_id:
+        raise NotFoundError(f"no actor has the id {actor_id!r}")
+    return world.people.by_id[actor_id]
+
+
+def _goal(world: EarthWorld, behaviour: Behaviour) -> ActorGoal | None:
+    needed, optional = _FIELDS[behaviour.kind]
+    for name in ("vehicle", "seat", "latitude", "longitude"):
+        is_given = getattr(behaviour, name) is not None
+        if is_given != (name in needed) and name not in optional:
+            raise InvalidInputError(f"{name}: {behaviour.kind} {'does not take' if is_given else 'needs'} it")
+    if behaviour.vehicle is not None:
+        return ActorGoal(find_vehicle(world, behaviour.vehicle), behaviour.seat)
+    if behaviour.latitude is not None and behaviour.longitude is not None:
+        return ActorGoal(position=Position(behaviour.latitude, behaviour.longitude))
+    return ActorGoal() if behaviour.kind == "alight" else None

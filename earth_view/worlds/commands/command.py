@@ -1,0 +1,36 @@
+"""The contract of a command."""
+
+from typing import Any, Protocol, Self, TypeVar, overload
+
+from earth_view.worlds.players import Player
+from earth_view.worlds.world import EarthWorld
+from sim.parsing import parse
+from sim.specs import Model
+from sim.statuses import Status
+
+Outcome = TypeVar("Outcome", covariant=True)
+
+
+class Runnable(Protocol[Outcome]):
+    def run(self, world: EarthWorld, player: Player) -> Outcome:
+        """Make the change on a player's behalf, or raise and change nothing.
+
+        It takes the world's lock itself, so that the world runs on while it searches the map.
+        """
+
+
+class Executor(Protocol):
+    """It runs a command for its player, and returns the outcome, or else the player's status."""
+
+    @overload
+    def __call__(self, command: Runnable[None], /) -> Status: ...
+
+    @overload
+    def __call__(self, command: Runnable[Outcome], /) -> Outcome: ...
+
+
+class Command(Model):
+    @classmethod
+    def of(cls, arguments: dict[str, Any]) -> Self:
+        """From the `locals()` of a method whose parameters are its fields, or from a dictionary."""
+        return parse(cls, {name: value for name, value in arguments.items() if name != "self"})

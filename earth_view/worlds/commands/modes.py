@@ -1,0 +1,141 @@
+"""Changes of what a player is: in orbit, on foot, or in a vehicle."""
+
+from typing import Annotated, Self
+
+from pydantic import Field
+
+from earth_view.models import Altitude, GeoPose, Mode, Orbit, PartialPose, Scale
+from earth_view.worlds.commands.command import Command
+from earth_view.worlds.moves import Moves
+from earth_view.worlds.placement import StartOptions, find_placement, is_in_tunnel
+from earth_view.worlds.players import Player
+from earth_view.worlds.world import EarthWorld
+from sim.kinds.bodies import Body
+from sim.kinds.registry import kind_of
+from sim.specs import Share
+from sim.vehicle_types import VehicleType
+from terrain.errors import InvalidInputError, RefusedError
+
+# In metres: a vehicle that was left for an orbit may have taken so long to stop.
+_STOPPING_DISTANCE = 500.0
+_MODES_THAT_TAKE = {
+    "altitude": ("fly", "drive", "walk"),
+    **dict.fromkeys(("speed", "power", "airborne", "airfield", "stamp", "scale"), ("fly",)),
+    "orbit": ("orbit",),
+}
+# A request with no other fields names no start of its own.
+_PLAIN = {"mode", "vehicle", "heading", "force"}
+
+
+class SetMode(PartialPose, Command):
+    mode: Mode
+    vehicle: str | None = None
+    altitude: Altitude | None = None
+    speed: Annotated[float, Field(ge=0, le=300)] | None = None
+    power: Share | None = None
+    airborne: bool | None = None
+    airfield: bool | None = None
+    stamp: str | None = None
+    scale: Scale | None = None
+    orbit: Orbit | None = None
+    """Snapshots keep it for the page."""
+    force: bool = False
+
+    def run(self, world: EarthWorld, player: Player) -> None:
+        request, color = self._from_stamp(world)
+        design, here, moves = request._type(world), player.pose, Moves(world, player)
+        start = request.resolve(here)
+        # A page's camera may look a little past the edge.
+        if request.latitude is None or request.orbit:
+            start = world.place_data.nearest_inside(start)
+        world.place_data.check_inside(start)
+        with world.changing():
+            if not request.force:
+                moves.check_can_leave()
+            person = player.person if request.latitude is None and start.position == here.position else None
+            if request.mode == "walk" and person and moves.has_dry_site(person):
+                moves.release()
+                if request.heading is not None:
+                    person.body.state.heading = world.to_local(start)[2]
+                return
+            level = person.body.state.y if person else request.altitude
+            leaving, waiting = moves.mode_vehicle(), design and request._waiting(moves, design, start)
+        if design:
+            if waiting:
+                moves.get_into(waiting)
+            elif request.airfield:
+                moves.go_to_airfield(design, start)
+            else:
+                in_tunnel = kind_of(design.spec).medium == "land" and is_in_tunnel(
+                    world.place_data, start, level
+                )
+                options = StartOptions(
+                    request.altitude, request.speed, request.airborne, request.scale, in_tunnel
+                )
+                moves.take(design, find_placement(world, design, start, options, leaving))
+            with world.changing():
+                if request.power is not None and player.person:
+                    player.person.body.control(power=request.power)
+                if request.stamp and player.person:
+                    player.person.body.color = color
+        elif request.mode == "walk" and person:
+            moves.go_ashore(start)
+        elif request.mode == "walk":
+            moves.walk_from(start, request.altitude)
+        else:
+            moves.orbit(start, request.orbit)
+
+    def _from_stamp(self, world: EarthWorld) -> tuple[Self, str | None]:
+        """A stamp says what is flown, from where, at which scale and in which colour."""
+        if self.stamp is None or self.mode != "fly":
+            return self, None
+        stamp = world.stamps.get(self.stamp)
+        if not stamp.flyable:
+            raise RefusedError(f"stamp: {stamp.id} is a {stamp.type}, which is no aircraft")
+        own = {
+            "vehicle": stamp.type,
+            **{x: getattr(stamp, x) for x in ("latitude", "longitude", "heading", "scale")},
+        }
+        if given := [name for name in own if getattr(self, name) is not None]:
+            raise InvalidInputError(f"{given[0]}: the stamp sets it")
+        return self.model_copy(update=own), stamp.color
+
+    def _type(self, world: EarthWorld) -> VehicleType | None:
+        for name, modes in _MODES_THAT_TAKE.items():
+            if getattr(self, name) is not None and self.mode not in modes:
+                raise InvalidInputError(f"{name}: only mode {' or '.join(modes)} takes it")
+        unfit = ("speed", "stamp", "scale") if self.airfield or self.airborne is False else ()
+        for name in (*unfit, "altitude", "airborne") if self.airfield else unfit:
+            if getattr(self, name) not in (None, False):
+                raise InvalidInputError(f"{name}: a start on the ground does not take it")
+        if self.mode == "orbit" or self.mode == "walk":
+            if self.vehicle is not None:
+                raise InvalidInputError(f"vehicle: mode {self.mode} takes none")
+            return None
+        return world.catalogue.for_mode(self.mode, self.vehicle)
+
+    def _waiting(self, moves: Moves, wanted: VehicleType, start: GeoPose) -> Body | None:
+        """An empty one that stands on the very spot, or the one that was left for this orbit."""
+        own = moves.player.mode_vehicles
+        if self.altitude is not None and (self.mode == "drive" or self.airborne is False):
+            names, reach = [*own, *moves.world.airfield.aircraft.values()], wanted.spec.length / 2
+        elif moves.player.person is None and self.model_dump(exclude_defaults=True).keys() <= _PLAIN:
+            names, reach = own[-1:], _STOPPING_DISTANCE
+        else:
+            return None
+        found = moves.empty_vehicles(names, start, reach)
+        return next(
+            (x for x in found if x.design is wanted or (self.vehicle is None and x.kind.name == wanted.kind)),
+            None,
+        )
+
+
+class Recover(Command):
+    def run(self, world: EarthWorld, player: Player) -> None:
+        Moves(world, player).recover()
+
+
+class Release(Command):
+    def run(self, world: EarthWorld, player: Player) -> None:
+        with world.changing():
+            Moves(world, player).release()

@@ -1,0 +1,127 @@
+"""The systems that a world on the Earth can have, and the lists of them that views and fleets run."""
+
+import math
+
+import numpy as np
+
+from earth_view.tiles.feed import keys_around
+from earth_view.worlds.fleets import CHECK_STEPS, keep_together, points_of
+from earth_view.worlds.players import Player
+from earth_view.worlds.world import ELBOW_ROOM, EarthWorld
+from sim.core import System
+from sim.people.goals import pursue
+from sim.traffic.ambient import VANISHING, TrafficSettings, out_of_sight
+from terrain.errors import InvalidInputError
+from terrain.geodesy.frame import Position
+from terrain.sampling.sampler import Ground
+
+# A traffic tile is kept until it is this many metres farther than where it is needed.
+_TRAFFIC_SLACK = 200.0
+# A player who is faster than this, in m/s, would be gone before new traffic had come.
+_OUTRUNS_TRAFFIC = 60.0
+
+
+def greet(world: EarthWorld, player: Player, *, is_new_here: bool = True) -> None:
+    """After a player has changed bodies or places."""
+    world.traffic.is_fresh |= is_new_here
+    person = player.person
+    if _shooting_player(world) in (None, player):
+        world.weapons.begin(person.body if person and person.steers else None)
+    _keep_targets(world)
+    if person:
+        world.parking.wake_around(person.body.state.x, person.body.state.z)
+        _prefetch(world)
+
+
+def start_traffic(world: EarthWorld, settings: TrafficSettings) -> None:
+    if settings.density and not world.stepper.collisions:
+        raise InvalidInputError("traffic: it needs collisions")
+    world.traffic.start_over(settings)
+    world.ferry_service.stop()
+    keep_traffic(world)
+
+
+def keep_traffic(world: EarthWorld) -> None:
+    traffic, frame = world.traffic, world.frame
+    if not len(traffic.roads.cars):
+        traffic.use(world.streamer.wait_for_traffic(()), frame)
+        return
+    centres, reach = _centres(world), VANISHING * traffic.settings.radius
+    slow = [position for position, speed in centres if speed <= _OUTRUNS_TRAFFIC]
+    keys = traffic.tiles.keys() & {x for at, _ in centres for x in keys_around(at, reach + _TRAFFIC_SLACK)}
+    keys.update(key for position in slow for key in keys_around(position, reach))
+    if slow and traffic.settings.ferries:
+        world.ferry_service.keep_up(slow[0])
+    if (tiles := world.streamer.traffic(keys)) is not None:
+        traffic.use(tiles, frame)
+    points = np.reshape([frame.to_local(**position._asdict()) for position, _ in centres], (-1, 2))
+    traffic.populate(points, world.catalogue.mix, world.context().boxes)
+
+
+def _centres(world: EarthWorld) -> list[tuple[Position, float]]:
+    """What traffic keeps near, with its speed: the players, or else a fleet's vehicles that do not fly."""
+    if players := world.players.values():
+        speeds = {x: math.hypot(x.person.body.state.vx, x.person.body.state.vz) for x in players if x.person}
+        return [(player.position, speeds.get(player, 0.0)) for player in players]
+    # One stands for all in its square, which is so small that no car appears close to any of them.
+    points = points_of(world, lambda body: body.kind.medium != "air")
+    firsts = np.unique(points // (out_of_sight(world.traffic.settings) / 2), axis=0, return_index=True)[1]
+    return [(world.frame.to_position(x, z), 0.0) for x, z in points[np.sort(firsts)].tolist()]
+
+
+def _wake_parked_cars(world: EarthWorld) -> None:
+    world.parking.update({person.goal.vehicle for person in world.people.by_id.values() if person.goal})
+
+
+def _pursue_goals(world: EarthWorld) -> None:
+    for person in [person for person in world.people.by_id.values() if person.goal]:
+        body = person.body
+        if world.is_awake(body) and world.streamer.fetch(keys_around(body.position, ELBOW_ROOM)):
+            world.parking.wake_around(body.state.x, body.state.z)
+            pursue(world.people, person)
+
+
+def _follow_players(world: EarthWorld) -> None:
+    if player := next((player for player in world.players.values() if player.person), None):
+        world.keep_anchor_near(player, player.position)
+    world.sleep_distant()
+    world.streamer.feed.make_room()
+
+
+def _prefetch(world: EarthWorld) -> None:
+    """Along the way of each player and each ferry."""
+    bodies = [*(x.person.body for x in world.players.values() if x.person), *world.ferries.voyages]
+    world.streamer.prefetch(list(filter(world.is_awake, bodies)))
+
+
+def _shooting_player(world: EarthWorld) -> Player | None:
+    return next(
+        (x for x in world.players.values() if x.person and x.person.body is world.weapons.shooter), None
+    )
+
+
+def _keep_targets(world: EarthWorld) -> None:
+    def ground_at(x: float, z: float, radius: float) -> Ground | None:
+        is_resident = world.streamer.fetch(keys_around(world.frame.to_position(x, z), 1.1 * radius))
+        return world.ground if is_resident else None
+
+    if world.weapons.shooter and not _shooting_player(world):
+        world.weapons.begin(None)
+    world.weapons.keep_targets(ground_at)
+
+
+_PARKING = System(_wake_parked_cars, lambda world: world.parking.is_on)
+_FERRIES = System(lambda world: world.ferries.steer(), lambda world: world.ferries.voyages)
+_TRAFFIC = System(keep_traffic, lambda world: len(world.traffic.roads.cars))
+
+VIEW_SYSTEMS = (
+    _PARKING,
+    System(_pursue_goals),
+    System(_follow_players),
+    _FERRIES,
+    System(_prefetch),
+    System(_keep_targets),
+    _TRAFFIC,
+    System(EarthWorld.note_tracks),
+)
+FLEET_SYSTEMS = System(keep_together, period=CHECK_STEPS, is_early=True), _PARKING, _FERRIES, _TRAFFIC

@@ -1,0 +1,1 @@
+"""The one stepper, on which every world runs."""
