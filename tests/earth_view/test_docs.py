@@ -15,19 +15,46 @@ EXAMPLES = [
 
 
 @pytest.mark.parametrize("code", EXAMPLES)
-def test_an_example_runs(code, cache, monkeypatch, capfd):
+def test_an_example_runs(code, cache, monkeypatch, capfd, tmp_path):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("EARTH_VIEW_CACHE", str(cache))
     exec(code, {"__name__": "__main__"})
     printed, errors = capfd.readouterr()
     assert printed and "nan" not in printed and not errors
 
 
-def test_links_lead_to_files():
-    links = [
-        (page, link) for page in PAGES for link in re.findall(r"\]\(([\w./-]+)[)#]", page.read_text("utf-8"))
+def prose_of(page):
+    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+
+
+def anchors_of(page):
+    """The anchors that GitHub gives a page's headings."""
+    headings = re.findall(r"^#+ (.+)$", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links():
+    """Each link within the repository as its page, its target and its anchor, which may be empty."""
+    return [
+        (page, page.parent / path if path else page, anchor)
+        for page in (*PAGES, ROOT / "CHANGELOG.md")
+        for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([^)]*))?\)", prose_of(page))
     ]
-    assert links
-    assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_links_lead_to_files():
+    assert links()
+    assert [f"{page.name}: {target.name}" for page, target, _ in links() if not target.exists()] == []
+
+
+def test_links_lead_to_headings():
+    anchored = [(page, target, anchor) for page, target, anchor in links() if anchor and target.exists()]
+    assert anchored
+    assert [
+        f"{page.name}: {target.name}#{anchor}"
+        for page, target, anchor in anchored
+        if anchor not in anchors_of(target)
+    ] == []
 
 
 @pytest.mark.skipif(not (shutil.which("curl") and shutil.which("sh")), reason="needs curl and a shell")
