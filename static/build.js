@@ -35,8 +35,10 @@ await build({
   ],
   loader: { ".glsl": "text", ".css": "text" },
 });
-// These two hold only types, so joined they are the module's declarations, in one file that needs no other.
-const types = ["src/service/types.ts", "src/api/view.ts"].map((path) => readFileSync(path, "utf8"));
-writeFileSync("dist/earth-view.d.ts", types.join("\n").replace(/^(import [^;]*;|export const .*)\n/gm, ""));
+// These hold only types, so joined they are the module's declarations, in one file that needs no other.
+const types = ["openapi/published.d.ts", "src/api/wire.ts", "src/api/view.ts"].map((path) =>
+  readFileSync(path, "utf8").replace(/^import [^;]*;\n/gm, ""),
+);
+writeFileSync("dist/earth-view.d.ts", types.join("\n"));
 for (const name of ["suncalc", "three", "three-mesh-bvh"])
   writeFileSync(`dist/${name}.LICENSE.txt`, licence(`${name}/LICENSE`));

@@ -1,12 +1,14 @@
 // The embeddable module. Its types are in `api/view.ts`.
+
 import type { EarthView, MountOptions } from "./api/view";
 import { checkOrbit } from "./cameras/orbit";
 import { checkChoice, given } from "./core/checks";
+import { learnKind } from "./kinds/registry";
 import { Stage } from "./render/stage";
 import { preview } from "./scene/preview";
 import { Scenery } from "./scenery/scenery";
 import { Service } from "./service/service";
-import type { BodyType, PersonType, Place, Status } from "./service/types";
+import type { BodyType, PersonType, Place, Post, Status } from "./service/types";
 import { checkSettings, DEFAULT_SETTINGS } from "./view/preferences";
 import { createView } from "./view/view";
 
@@ -46,6 +48,11 @@ async function mount(options: MountOptions, lifetime: AbortController): Promise<
     service.get<BodyType[]>("api/types"),
     service.get<PersonType>("api/person"),
   ]);
+  for (const { kind, mode, spec, chase } of vehicles) {
+    learnKind(kind, mode);
+    // A kind that a program has added need not state one, and a chase camera stays about two lengths off.
+    spec.length ??= chase.distance / 2;
+  }
   const types = new Map([...vehicles, person].map((type) => [type.id, type]));
   const stage = new Stage(canvas, place, settings.quality);
   const scenery = new Scenery(stage, service, place.bounds, place.hasImagery);
@@ -53,7 +60,7 @@ async function mount(options: MountOptions, lifetime: AbortController): Promise<
   try {
     const { latitude, longitude, heading } = camera;
     signal.addEventListener("abort", prepareCanvas(canvas));
-    const start = { heading: 0, ...place.home, ...given({ latitude, longitude }) };
+    const start = { ...place.home, ...given({ latitude, longitude }) };
     const onPicture = () => canvas.dispatchEvent(new Event("earthviewpicture"));
     stage.setTime(settings.time === "now" ? new Date() : settings.time);
     endPreview = preview(
@@ -65,7 +72,11 @@ async function mount(options: MountOptions, lifetime: AbortController): Promise<
       render === "continuous" ? onPicture : undefined,
     );
     const request = { latitude, longitude, heading, clamp: options.clamp, water, wind, traffic };
-    const { id } = await service.send<{ id: string }>("POST", "api/views", request);
+    const { id } = await service.send<{ id: string }>(
+      "POST",
+      "api/views",
+      request satisfies Omit<Post<"/api/views">, "water" | "traffic">,
+    );
     const close = () =>
       new Service(server, token).fetch(`api/views/${id}`, { method: "DELETE", keepalive: true });
     signal.addEventListener("abort", () => close().catch(() => {}));

@@ -1,4 +1,4 @@
-// The module's public types. The build joins this file and the service's types into `earth-view.d.ts`.
+// The module's public types. The build joins this file and those that it imports into `earth-view.d.ts`.
 import type {
   AirfieldStatus,
   Behaviour,
@@ -16,7 +16,7 @@ import type {
   Tape,
   TrafficSettings,
   Water,
-} from "../service/types";
+} from "./wire";
 
 /** Puts a view on a canvas. Rejects with the cause, such as a browser without WebGL 2. */
 export declare function mountEarthView(options: MountOptions): Promise<EarthView>;

@@ -1,7 +1,8 @@
 import { type Camera, MathUtils, Vector3 } from "three";
-import { type Engine, enginesOf } from "../kinds/engines";
+import type { Engine } from "../kinds/engines";
+import { kindOf } from "../kinds/registry";
 import type { SoundDesign } from "../service/types";
-import type { Body } from "../vehicles/renderer";
+import type { Body } from "../vehicles/body";
 import { loudnessOf, type Path } from "./voice";
 
 const MOST_HEARD = 4;
@@ -40,9 +41,7 @@ export function hear(
   const found: AudibleSource[] = [];
   for (const body of bodies) {
     const { id, type, speed, isPlayer } = body;
-    // Most bodies are parked cars.
-    if (type.kind === "car" && !body.riders.length) continue;
-    const [design, engines] = [type.sound, enginesOf(body)];
+    const [design, engines] = [type.sound, kindOf(type).engines?.(body) ?? []];
     if (!design || !(engines.length || isPlayer)) continue;
     const path = pathFrom(body, camera, player);
     if (cabin) {

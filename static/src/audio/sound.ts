@@ -1,5 +1,5 @@
 import type { Stage } from "../render/stage";
-import type { Body } from "../vehicles/renderer";
+import type { Body } from "../vehicles/body";
 import { type AudibleSource, hear } from "./hearing";
 import { Sources } from "./sources";
 import { Voice } from "./voice";

@@ -1,4 +1,5 @@
 import { MathUtils, type Matrix4, Vector3 } from "three";
+import { kindOf } from "../kinds/registry";
 import type { Stage } from "../render/stage";
 import type { BodyType, Status } from "../service/types";
 import type { Tileset } from "../tiles/tileset";
@@ -6,8 +7,6 @@ import { Boom } from "./boom";
 import { type BodyCamera, FreeLook, shortWay } from "./camera";
 
 const FOLLOW_LAG = 0.3;
-// The share of the vehicle's pitch that the camera follows.
-const PITCH_SHARE = { car: 1, aircraft: 0.7, boat: 0, walker: 0 };
 
 /** Follows a vehicle from behind. */
 export class ChaseCamera implements BodyCamera {
@@ -38,9 +37,9 @@ export class ChaseCamera implements BodyCamera {
   }
 
   update(body: Matrix4, status: Status, elapsed: number): void {
-    const { chase, kind } = this.type;
+    const [{ chase }, { pitchShare = 0 }] = [this.type, kindOf(this.type)];
     this.heading += MathUtils.damp(0, shortWay(status.heading - this.heading), 1 / FOLLOW_LAG, elapsed);
-    this.pitch = MathUtils.damp(this.pitch, PITCH_SHARE[kind] * status.pitch, 1 / FOLLOW_LAG, elapsed);
+    this.pitch = MathUtils.damp(this.pitch, pitchShare * status.pitch, 1 / FOLLOW_LAG, elapsed);
     this.look.update(status.speed, elapsed);
     const { right, down } = this.look;
     const target = new Vector3().setFromMatrixPosition(body);

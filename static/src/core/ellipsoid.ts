@@ -1,6 +1,6 @@
 // WGS 84, in doubles. Only offsets from a nearby origin ever reach the GPU.
 import { MathUtils, Matrix4, Vector3 } from "three";
-import type { Position } from "../service/types";
+import type { Position } from "../api/wire";
 
 export const EARTH_RADIUS = 6378137;
 const ECCENTRICITY_SQUARED = 0.00669437999014;

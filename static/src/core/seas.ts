@@ -1,5 +1,5 @@
 // The sea states that the settings and the page's address offer.
-import type { Water } from "../service/types";
+import type { Water } from "../api/wire";
 
 type Waves = Required<Water>["waves"];
 

@@ -1,7 +1,8 @@
 import type { Settings } from "../api/view";
-import type { Kind } from "../service/types";
 
 export type Units = Settings["units"];
+export type Medium = "land" | "water" | "air";
+export type Scales = Record<"speed" | "height" | "climb", Scale>;
 
 /** What a value in metres and seconds is multiplied by, and the step that it is rounded to. */
 interface Scale {
@@ -14,9 +15,8 @@ export const KNOTS = 3600 / 1852;
 const [FOOT, MILE] = [0.3048, 1609.344];
 
 /** Sailors and pilots go by knots and feet, unless everything is to be metric. */
-export function scalesOf(kind: Kind, units: Units): Record<"speed" | "height" | "climb", Scale> {
-  const isOnLand = kind === "car" || kind === "walker";
-  const step = kind === "boat" ? 0.1 : 1;
+export function scalesOf(medium: Medium, units: Units): Scales {
+  const [isOnLand, step] = [medium === "land", medium === "water" ? 0.1 : 1];
   if (units === "metric" || (units === "mixed" && isOnLand)) {
     return {
       speed: { factor: 3.6, unit: "km/h", step },
@@ -34,14 +34,18 @@ export function scalesOf(kind: Kind, units: Units): Record<"speed" | "height" | 
 /** That of the road's own signs, in which its limit is a whole number. */
 export function signScale(limit: number, units: Units): Scale {
   const [own, ...others] = ([units, "metric", "imperial"] as const).map(
-    (each) => scalesOf("car", each).speed,
+    (each) => scalesOf("land", each).speed,
   );
   const isWhole = ({ factor }: Scale) => Math.abs(limit * factor - Math.round(limit * factor)) < 0.01;
   return ([own, ...others] as Scale[]).find(isWhole) ?? (own as Scale);
 }
 
+export function formatRounded(value: number, step = 1): string {
+  return (Math.round(value / step) * step || 0).toFixed(step < 1 ? 1 : 0);
+}
+
 export function heightText(metres: number, units: Units): string {
-  const { factor, unit } = scalesOf("walker", units).height;
+  const { factor, unit } = scalesOf("land", units).height;
   return `${(Math.round(metres * factor) || 0).toLocaleString("en")} ${unit}`;
 }
 

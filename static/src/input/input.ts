@@ -1,6 +1,7 @@
 import { OrbitCamera } from "../cameras/orbit";
 import { WalkingCamera } from "../cameras/walking";
-import { type Binding, bindingsOf, type Command } from "../kinds/bindings";
+import type { Binding, Command, Device } from "../kinds/bindings";
+import { bindingsOf, kindOf } from "../kinds/registry";
 import type { SceneView } from "../scene/scene-view";
 import type { Controls } from "../service/types";
 import { Controller } from "./controller";
@@ -8,8 +9,6 @@ import { Gamepads } from "./gamepad";
 import { Keyboard } from "./keyboard";
 import { Pointer } from "./pointer";
 import { TouchControls } from "./touch";
-
-export type Device = "keys" | "touch" | "pad";
 
 // Keys and sticks move a camera like a drag of this many screen heights a second, and zoom at this many times that.
 const [KEY_DRAG, KEY_ZOOM] = [0.5, 3];
@@ -119,7 +118,7 @@ export class Input {
 
   /** Ctrl lowers the power and W the nose, and together they would close the tab. */
   private guardFlight(event: BeforeUnloadEvent): void {
-    const { kind, grounded } = this.scene.state.status;
-    if (kind === "aircraft" && !grounded && this.device === "keys") event.preventDefault();
+    const { status } = this.scene.state;
+    if (kindOf(status).medium === "air" && !status.grounded && this.device === "keys") event.preventDefault();
   }
 }

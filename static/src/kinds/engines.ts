@@ -1,6 +1,5 @@
-import { MathUtils } from "three";
-import type { SoundDesign } from "../service/types";
-import type { Body } from "../vehicles/renderer";
+import { inverseLerp, lerp, smoothstep } from "three/src/math/MathUtils.js";
+import type { BodyType, Parts, SoundDesign } from "../service/types";
 
 // A change of gear is spread over this share of the top speed.
 const SHIFT_BAND = 0.02;
@@ -14,39 +13,30 @@ export interface Engine {
   isFiring: boolean;
 }
 
-/** Those that turn. The solvers of cars and boats have no shaft, so theirs follow speed and throttle. */
-export function enginesOf(body: Body): Engine[] {
-  const { type, parts, riders, speed } = body;
-  if (type.kind === "aircraft") return aeroEngines(body);
+export interface EngineInputs {
+  type: BodyType;
+  speed: number;
+  parts: Parts;
+  riders: unknown[];
+}
+
+/** For a solver that has no shaft. The rpm follows speed and throttle. */
+export function throttledEngines({ type, parts, speed }: EngineInputs): Engine[] {
   if (!type.sound) return [];
   const { idle, gears } = type.sound;
   const pace = Math.min(speed / (type.spec.topSpeed ?? 1), 1);
-  // A ferry keeps its timetable with nobody aboard.
-  const ownThrottle = type.kind === "boat" && !riders.length ? Math.abs(parts.throttle ?? 0) : 0;
-  if (!(riders.length || ownThrottle)) return [];
   const load = Math.abs(parts.throttle ?? CRUISING * Math.min(speed, 1));
-  const rpm = gears.length ? gearedRpm(type.sound, pace) : MathUtils.lerp(idle, 1, 0.75 * load + 0.25 * pace);
+  const rpm = gears.length ? gearedRpm(type.sound, pace) : lerp(idle, 1, 0.75 * load + 0.25 * pace);
   return [{ rpm, load, isFiring: true }];
-}
-
-function aeroEngines({ parts }: Body): Engine[] {
-  if (!parts.rpm) return [];
-  return Object.keys(parts)
-    .filter((name) => name.endsWith(".rpm"))
-    .map((name) => {
-      const read = (field: string) => parts[name.replace(/rpm$/, field)];
-      const isFiring = read("running") !== 0;
-      return { rpm: read("rpm") ?? 0, load: isFiring ? (read("power") ?? parts.power ?? 0) : 0, isFiring };
-    });
 }
 
 /** `pace` is a share of the top speed. */
 function gearedRpm({ idle, gears, shift }: SoundDesign, pace: number): number {
-  const rpmIn = (gear: number) => MathUtils.lerp(idle, 1, pace / gear);
+  const rpmIn = (gear: number) => lerp(idle, 1, pace / gear);
   let rpm = rpmIn(gears[0] ?? 1);
   for (const [i, gear] of gears.slice(1).entries()) {
-    const change = (gears[i] ?? 1) * MathUtils.inverseLerp(idle, 1, shift);
-    rpm = MathUtils.lerp(rpm, rpmIn(gear), MathUtils.smoothstep(pace, change, change + SHIFT_BAND));
+    const change = (gears[i] ?? 1) * inverseLerp(idle, 1, shift);
+    rpm = lerp(rpm, rpmIn(gear), smoothstep(pace, change, change + SHIFT_BAND));
   }
   return Math.min(rpm, 1);
 }

@@ -4,6 +4,7 @@ import type { OrbitPose } from "../cameras/flight";
 import { element, setText } from "../core/dom";
 import { EARTH_RADIUS, moved } from "../core/ellipsoid";
 import { roundLength } from "../core/units";
+import { kindOf } from "../kinds/registry";
 import type { Position, Status } from "../service/types";
 import { mapPoint } from "../tiles/address";
 import type { Tile } from "../tiles/tile";
@@ -14,8 +15,7 @@ import { paintTile, penOf, WATER } from "./tile-images";
 
 // Its canvas's pixels, which are two for each of the page's on a desktop.
 const SIZE = 296;
-// Metres across: for each kind of player, and in orbit by the camera's distance, within the last two.
-const SPANS = { walker: 500, car: 900, boat: 2500, aircraft: 9000 };
+// An orbit's map is the first of these times the camera's distance across, within the other two in metres.
 const [SPAN_BY_DISTANCE, LEAST_SPAN, MOST_SPAN] = [3, 600, 200_000];
 // In pixels: the sizes that tiles are painted at, one too small to matter, and the overlap that hides a seam.
 const [IMAGE_SIZES, SMALLEST_IMAGE, SEAM] = [[32, 96, 384], 1, 0.7];
@@ -61,12 +61,13 @@ export class Minimap {
     return this.task.isBusy || this.drawn.ground !== this.ground;
   }
 
-  update(elapsed: number, shot: OrbitPose, { kind, heading }: Status, isAtRest: boolean): void {
+  update(elapsed: number, shot: OrbitPose, status: Status, isAtRest: boolean): void {
+    const [{ kind, heading }, { mapSpan }] = [status, kindOf(status)];
     this.task.advance(elapsed, isAtRest);
     const now = performance.now();
     if (now - this.drawn.at < REDRAW_MILLISECONDS) return;
     this.middle = shot;
-    this.span = kind ? SPANS[kind] : MathUtils.clamp(SPAN_BY_DISTANCE * shot.distance, LEAST_SPAN, MOST_SPAN);
+    this.span = mapSpan ?? MathUtils.clamp(SPAN_BY_DISTANCE * shot.distance, LEAST_SPAN, MOST_SPAN);
     const world =
       (SIZE / this.span) * 2 * Math.PI * EARTH_RADIUS * Math.cos(MathUtils.degToRad(shot.latitude));
     const [left, top] = mapPoint(shot).map((share) => share * world - SIZE / 2) as [number, number];

@@ -1,7 +1,7 @@
 import type { Vector3 } from "three";
 import { earthPoint } from "../core/ellipsoid";
 import type { Service } from "../service/service";
-import type { Position } from "../service/types";
+import type { PointTile, Position } from "../service/types";
 import type { Tile } from "../tiles/tile";
 
 export interface Name extends Position {
@@ -19,10 +19,7 @@ export interface Name extends Position {
   foot: Vector3;
 }
 
-interface Feature {
-  geometry: { coordinates: [longitude: number, latitude: number] };
-  properties: Omit<Name, "key" | "foot" | keyof Position>;
-}
+type NameTile = PointTile<Omit<Name, "key" | "foot" | keyof Position>>;
 
 // The names of the ground in a tile come from its ancestors at these zooms, which few tiles thus cover.
 const ZOOMS = [3, 5, 7, 9, 11, 13];
@@ -74,7 +71,7 @@ export class Names {
     this.loading.add(address);
     this.load();
     try {
-      const { features } = await this.service.get<{ features: Feature[] }>(`tiles/names/${address}.geojson`);
+      const { features } = await this.service.get<NameTile>(`tiles/names/${address}.geojson`);
       this.tiles.set(address, { names: features.map(nameOf) });
     } catch {
       // The terrain comes from the same sources, and its failure is the one that is shown.
@@ -86,7 +83,7 @@ export class Names {
   }
 }
 
-function nameOf({ geometry, properties }: Feature): Name {
+function nameOf({ geometry, properties }: NameTile["features"][0]): Name {
   const [longitude, latitude] = geometry.coordinates;
   const key = `${properties.name} ${properties.group} ${latitude.toFixed(1)} ${longitude.toFixed(1)}`;
   return { ...properties, key, latitude, longitude, foot: earthPoint({ latitude, longitude }) };

@@ -1,7 +1,9 @@
 // What the page's address asks for.
+
 import type { ModeOptions, MountOptions, Settings } from "../api/view";
 import { SEAS, wavesOf } from "../core/seas";
-import type { Mode, Start } from "../service/types";
+import { kindOf } from "../kinds/registry";
+import type { BodyType, Mode, Start } from "../service/types";
 
 type Query = URLSearchParams;
 
@@ -54,8 +56,9 @@ async function modeOf(query: Query): Promise<string | null> {
   if (query.has("aircraft")) return "fly";
   if (query.get("boat") === "1") return "boat";
   if (!query.has("vehicle")) return null;
-  const types: { id: string; kind: string }[] = await (await fetch("api/types")).json();
-  return types.find(({ id }) => id === query.get("vehicle"))?.kind === "aircraft" ? "fly" : "drive";
+  const types: BodyType[] = await (await fetch("api/types")).json();
+  const type = types.find(({ id }) => id === query.get("vehicle"));
+  return type ? (type.mode ?? kindOf(type).mode) : "drive";
 }
 
 function listOf(query: Query, name: string, count: number, meaning: string): number[] | undefined {

@@ -1,7 +1,7 @@
 // Keeps the page's address up to date, so that a reload or a link comes back here.
 import type { EarthView } from "../api/view";
 import { seaOf } from "../core/seas";
-import { modeOf, startOf } from "../kinds/starts";
+import { kindOf, learnKind, restartOf } from "../kinds/registry";
 import { GENTLE_CURRENT, SEA_NAMES } from "./address";
 
 /** What has no value is taken out of the address. */
@@ -46,7 +46,11 @@ export function keepAddress(view: EarthView): () => void {
   };
   const flow = (speeds: number[]) => String(speeds.map((speed) => Number(speed.toFixed(3))));
   view.on("camera", () => note());
-  view.on("mode", () => note());
+  view.on("mode", ({ mode }) => {
+    // This bundle has a table of its own.
+    learnKind(view.vehicleStatus().kind, mode);
+    note();
+  });
   view.on("traffic", ({ density }) => note({ traffic: density ? String(density) : "off" }));
   view.on("conditions", ({ water, wind }) =>
     note({ sea: SEA_NAMES[seaOf(water.waves)], current: flow(water.current), wind: flow(wind) }),
@@ -76,10 +80,10 @@ function stateOf(view: EarthView): Entries {
     const elevation = Math.max(camera.elevation, 0).toFixed(3);
     return { ...place, distance: camera.distance.toFixed(0), elevation };
   }
-  const { vehicle, altitude, airborne, scale } = startOf(status);
+  const { vehicle, altitude, airborne, scale } = restartOf(status);
   return {
     ...place,
-    mode: modeOf(status),
+    mode: kindOf(status).mode,
     vehicle: vehicle as string | undefined,
     altitude: altitude?.toFixed(1),
     airborne: airborne === false && "off",

@@ -10,6 +10,7 @@ import { ObserverCamera } from "../cameras/observer";
 import { OrbitCamera } from "../cameras/orbit";
 import { WalkingCamera } from "../cameras/walking";
 import { type Location, locationOf } from "../core/ellipsoid";
+import { kindOf } from "../kinds/registry";
 import { Models } from "../models/models";
 import { FARTHEST_SIGHT, rayThrough, toEarth } from "../render/sight";
 import type { Stage } from "../render/stage";
@@ -22,16 +23,17 @@ import {
   type CrowdState,
   type PersonType,
   PLAYER,
+  type Stamp,
   type State,
 } from "../service/types";
 import { GROUND_PARTS } from "../tiles/tile";
-import type { PickResult } from "../ui/stamp-editor";
+import type { Body } from "../vehicles/body";
 import { Crowd } from "../vehicles/crowd";
 import { GroundClamp } from "../vehicles/ground-clamp";
 import { attitudeOf, Motion, type Pose } from "../vehicles/motion";
 import { ParkedCars } from "../vehicles/parked";
 import { Projectiles } from "../vehicles/projectiles";
-import { type Body, VehicleRenderer } from "../vehicles/renderer";
+import { VehicleRenderer } from "../vehicles/renderer";
 import { StampLayer } from "../vehicles/stamps";
 import { Wakes } from "../vehicles/wake";
 
@@ -45,6 +47,17 @@ export interface SceneContent {
   bounds: Bounds;
   types: Map<string, BodyType>;
   person: PersonType;
+}
+
+/** What lies under a point of the canvas. */
+export interface PickResult {
+  stamp?: Stamp;
+  surface?: Location;
+  /** False for a roof or a wall. */
+  isGround?: boolean;
+  isUnderDeck?: boolean;
+  /** Of the camera. */
+  heading: number;
 }
 
 /** What the canvas shows: the scenery, the vehicles and people in it, and the camera on them. */
@@ -192,7 +205,7 @@ export class SceneView {
   }
 
   update(elapsed: number, screenHeight: number): void {
-    const { scenery, camera, state, type, crowd } = this;
+    const { scenery, camera, state, crowd } = this;
     this.motion.delay = this.delay;
     const pose = this.motion.pose(elapsed);
     const lived = this.isPaused ? 0 : elapsed;
@@ -204,7 +217,8 @@ export class SceneView {
     if (camera instanceof ChaseCamera)
       camera.trough = Math.max((state.parts.waterLevel ?? pose.altitude) - pose.altitude, 0);
     this.aim(body, elapsed);
-    const boat = type?.kind === "boat" ? new Vector3().setFromMatrixPosition(body) : undefined;
+    const boat =
+      kindOf(state.status).medium === "water" ? new Vector3().setFromMatrixPosition(body) : undefined;
     const ground =
       camera instanceof OrbitCamera ? camera.focus.altitude : pose.altitude - (state.status.altitudeAGL ?? 0);
     scenery.refine(screenHeight, boat, this.stage.camera.position.y - ground < LOW);
@@ -265,10 +279,9 @@ export class SceneView {
         ? attitudeOf({ heading: camera.heading, pitch: 0, roll: 0 })
         : pose.attitude;
     const body = this.stage.frameAt(pose).multiply(new Matrix4().makeRotationFromQuaternion(attitude));
-    const { kind, speed, grounded, crashed } = state.status;
-    if (grounded && !crashed && kind !== "boat" && (kind === "walker" || !speed)) {
-      this.clamp.settle(body, pose, this.scenery.tileset, kind === "car");
-    }
+    const [{ speed, grounded, crashed, seat }, { medium, hugsGround }] = [state.status, kindOf(state.status)];
+    if (grounded && !crashed && medium !== "water" && !(seat && speed))
+      this.clamp.settle(body, pose, this.scenery.tileset, hugsGround);
     return body.scale(new Vector3().setScalar(state.status.scale ?? 1));
   }
 

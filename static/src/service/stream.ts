@@ -2,7 +2,7 @@ import type { Connection } from "../api/view";
 import type { Controls, CrowdState, State } from "./types";
 
 export interface StreamListener {
-  onState(state: State, isPaused: boolean): void;
+  onState(state: State): void;
   onCrowd(crowd: CrowdState): void;
   onConnection(connection: Connection): void;
 }
@@ -58,9 +58,9 @@ export class Stream {
   }
 
   /** The only problems are controls that were on their way when the vehicle changed, so they are not read. */
-  private read(message: Partial<State> & { paused?: boolean; crowd?: CrowdState; pong?: true }): void {
+  private read(message: Partial<State> & { crowd?: CrowdState; pong?: true }): void {
     this.silentBeats = 0;
-    if (message.status) this.listener.onState(message as State, Boolean(message.paused));
+    if (message.status) this.listener.onState(message as State);
     else if (message.crowd) this.listener.onCrowd(message.crowd);
     else if (message.pong && this.pingedAt !== undefined) {
       this.trips = [...this.trips, (performance.now() - this.pingedAt) / 1000].slice(-TIMED_TRIPS);

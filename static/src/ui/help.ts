@@ -1,6 +1,5 @@
 import { element } from "../core/dom";
-import type { Device } from "../input/input";
-import { type Binding, codesOf } from "../kinds/bindings";
+import { type Binding, codesOf, type Device } from "../kinds/bindings";
 
 const HINTS = 3;
 const HINT_MILLISECONDS = 20_000;

@@ -1,21 +1,22 @@
 import type { ModeOptions } from "../api/view";
 import { button, element, setHidden } from "../core/dom";
-import type { BodyType, Kind, Mode, Status } from "../service/types";
+import { kindOf } from "../kinds/registry";
+import type { BodyType, Mode, Status } from "../service/types";
 import { type IconName, icon } from "./icons";
 
-export const MODES: [Mode, Kind | null, string][] = [
-  ["orbit", null, "Orbit"],
-  ["walk", "walker", "Walk"],
-  ["drive", "car", "Drive"],
-  ["fly", "aircraft", "Fly"],
-  ["boat", "boat", "Boat"],
+export const MODES: [Mode, string][] = [
+  ["orbit", "Orbit"],
+  ["walk", "Walk"],
+  ["drive", "Drive"],
+  ["fly", "Fly"],
+  ["boat", "Boat"],
 ];
 
 /** The buttons of the modes and of the practice airfield, and the vehicle picker. */
 export class ModeBar {
   readonly bar = element("nav", { class: "panel", "aria-label": "Mode" });
   readonly picker = element("select", { class: "picker panel", "aria-label": "Vehicle" });
-  private readonly buttons = new Map<Kind | null, HTMLButtonElement>();
+  private readonly buttons = new Map<Mode, HTMLButtonElement>();
   private status: Status | undefined;
   /** Arrow keys are going through the picker, and have to be able to go on. */
   isBrowsing = false;
@@ -26,7 +27,7 @@ export class ModeBar {
     private readonly onMode: (mode: Mode, options?: ModeOptions) => Promise<unknown>,
     onVehicle: (type: string) => Promise<unknown>,
   ) {
-    for (const [mode, kind, label] of MODES) this.buttons.set(kind, this.add(label, mode, mode));
+    for (const [mode, label] of MODES) this.buttons.set(mode, this.add(label, mode, mode));
     for (const { id, airfieldLabel, label } of types) {
       if (!airfieldLabel) continue;
       const about = {
@@ -50,8 +51,9 @@ export class ModeBar {
 
   show(status: Status): void {
     this.status = status;
-    for (const [kind, own] of this.buttons) own.ariaPressed = String(kind === status.kind);
-    const choices = this.types.filter(({ kind }) => kind === status.kind);
+    const { mode } = kindOf(status);
+    for (const [each, own] of this.buttons) own.ariaPressed = String(each === mode);
+    const choices = this.types.filter((type) => kindOf(type).mode === mode);
     this.picker.replaceChildren(
       ...choices.map(({ id, label }) => new Option(label, id, false, id === status.type)),
     );

@@ -2,8 +2,8 @@ import type { ModeOptions, Settings } from "../api/view";
 import { button, element, setHidden, setText } from "../core/dom";
 import type { Location } from "../core/ellipsoid";
 import { heightText, type Units } from "../core/units";
-import type { Device } from "../input/input";
-import type { Binding } from "../kinds/bindings";
+import type { Binding, Device } from "../kinds/bindings";
+import { kindOf } from "../kinds/registry";
 import type { Box } from "../map/viewport";
 import type { BodyType, Mode, Place, Position, Status, Tape } from "../service/types";
 import { Help } from "./help";
@@ -20,7 +20,7 @@ import { Toolbar, type ToolbarListener } from "./toolbar";
 export interface PanelsListener extends SavingListener, SearchListener, SettingsListener, ToolbarListener {
   /** It never rejects. */
   onMode(mode: Mode, options?: ModeOptions): Promise<unknown>;
-  /** Change to another type of the same kind. It never rejects. */
+  /** Change to another type of the same mode. It never rejects. */
   onVehicle(type: string): Promise<unknown>;
   onPrompt(): void;
   onSwap(): void;
@@ -116,7 +116,7 @@ export class Panels {
   showRole(status: Status, type: BodyType | undefined): void {
     this.modes.show(status);
     this.menu.close();
-    this.overlay.frame.dataset.kind = status.kind ?? "";
+    this.overlay.frame.dataset.mode = kindOf(status).mode;
     setHidden(this.inset, !type?.arcade);
   }
 
@@ -149,7 +149,7 @@ export class Panels {
 
   /** The menu for a click on the ground, at so many pixels from the canvas's top left. */
   offerModes(x: number, y: number, { latitude, longitude, altitude }: Location): void {
-    const items = MODES.slice(1).map(([mode, , label]) => ({
+    const items = MODES.slice(1).map(([mode, label]) => ({
       label: `${label} from here`,
       icon: mode,
       act: () => this.listener.onMode(mode, { latitude, longitude }),

@@ -1,22 +1,11 @@
 import type { StampOptions, Stamps } from "../api/view";
 import { element, setText } from "../core/dom";
-import type { Location } from "../core/ellipsoid";
+import type { PickResult } from "../scene/scene-view";
 import type { BodyType, Stamp } from "../service/types";
 import type { Menu } from "./menu";
 
 const MODEL_SCALE = 0.09;
 const [DOUBLE_CLICK_MILLISECONDS, DOUBLE_CLICK_PIXELS] = [500, 5];
-
-/** What lies under a point of the canvas. */
-export interface PickResult {
-  stamp?: Stamp;
-  surface?: Location;
-  /** False for a roof or a wall. */
-  isGround?: boolean;
-  isUnderDeck?: boolean;
-  /** Of the camera. */
-  heading: number;
-}
 
 export interface EditorListener {
   onFly(stamp: Stamp): void;

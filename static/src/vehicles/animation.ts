@@ -1,7 +1,7 @@
 import { MathUtils } from "three";
-import { enginesOf } from "../kinds/engines";
+import { kindOf } from "../kinds/registry";
 import type { InstancedModel } from "../models/instanced-model";
-import type { Body } from "./renderer";
+import type { Body } from "./body";
 
 // Metres of two steps at a walk, and what each m/s adds.
 const [STRIDE, STRIDE_GAIN] = [1.0, 0.36];
@@ -66,7 +66,7 @@ function read(body: Body, source: string): number {
   const reported = body.parts[source];
   if (reported !== undefined) return reported;
   if (source === "speed") return body.speed;
-  if (source === "rpm") return enginesOf(body)[0]?.rpm ?? 0;
+  if (source === "rpm") return kindOf(body.type).engines?.(body)[0]?.rpm ?? 0;
   if (source !== "heading") return 0;
   const [east = 0, , south = 0] = body.matrix.elements.slice(8);
   return Math.atan2(east, -south);

@@ -1,18 +1,22 @@
 import { MathUtils, Matrix4, Quaternion, Vector3 } from "three";
 import { type Location, localFrame } from "../core/ellipsoid";
+import { kindOf } from "../kinds/registry";
 import type { Stage } from "../render/stage";
-import { type BodyType, type CrowdRow, type CrowdState, type Parts, PLAYER } from "../service/types";
+import { type BodyType, type CrowdState, type Parts, PLAYER } from "../service/types";
 import { FINEST_ZOOM } from "../tiles/address";
 import type { Tileset } from "../tiles/tileset";
+import type { Body, Rider } from "./body";
 import { GroundClamp } from "./ground-clamp";
 import { attitudeOf } from "./motion";
-import type { Body, Rider } from "./renderer";
 
 // In seconds: the longest that motion is guessed for, and the time in which a wrong guess fades.
 const [LONGEST_GUESS, CORRECTION_LAG] = [0.3, 0.12];
 // A guess that is wrong by more metres than this was a jump, and is not smoothed.
 const JUMP = 4;
 const JACKETS = ["#3d5a80", "#8a3b3b", "#4f6f52", "#30343b", "#b9a37e", "#6b4f8a", "#d8d8d4"];
+
+type Columns = CrowdState["bodies"];
+type CrowdRow = { [Name in keyof Columns]: Columns[Name][number] };
 
 /** The vehicles and people that the service reports besides the player, moved smoothly between reports. */
 export class Crowd {
@@ -27,19 +31,18 @@ export class Crowd {
     private readonly types: Map<string, BodyType>,
   ) {}
 
-  receive({ time, rows, riders, absent }: CrowdState): void {
+  receive({ time, bodies, riders, absent }: CrowdState): void {
     const known = this.remotes;
     this.remotes = new Map();
-    for (const row of rows) {
-      const [id, typeId] = row;
-      const type = this.types.get(typeId);
+    for (const [i, id] of bodies.id.entries()) {
+      const row = rowOf(bodies, i);
+      const type = this.types.get(row.type);
       if (type && id !== PLAYER)
         this.remotes.set(id, (known.get(id) ?? new RemoteBody(type)).receive(row, time));
     }
     this.riders = new Map();
-    for (const [id, color, vehicle, seat] of riders) {
-      if (id !== PLAYER) this.riders.set(vehicle, [...this.ridersOf(vehicle), { id, color, seat }]);
-    }
+    for (const { vehicle, ...rider } of riders)
+      if (rider.id !== PLAYER) this.riders.set(vehicle, [...this.ridersOf(vehicle), rider]);
     this.absent = new Set(absent);
   }
 
@@ -54,7 +57,7 @@ export class Crowd {
       const matrix = remote.advance(time, elapsed).premultiply(this.stage.earthToScene);
       if (parts) {
         matrix.scale(new Vector3().setScalar(parts.scale ?? 1));
-        if (!speed && parts.grounded) clamp.settle(matrix, location, this.tileset, type.kind === "car");
+        if (!speed && parts.grounded) clamp.settle(matrix, location, this.tileset, kindOf(type).hugsGround);
         return [{ id, type, color, matrix, speed, parts, riders: this.ridersOf(id) }];
       }
       // Coarse tiles have no roads for ambient cars to be on.
@@ -70,7 +73,7 @@ class RemoteBody {
   color: string | null = null;
   location!: Location;
   /** An ambient car has none. */
-  parts: Parts | undefined;
+  parts: Parts | null = null;
   speed = 0;
   odometer = 0;
   private frame = new Matrix4();
@@ -85,13 +88,13 @@ class RemoteBody {
   constructor(readonly type: BodyType) {}
 
   receive(row: CrowdRow, time: number): this {
-    const [, , color, latitude, longitude, altitude, heading, pitch, roll, east, up, south, parts] = row;
+    const { color, latitude, longitude, altitude, east, up, south, parts } = row;
     const before = this.drawnAt === undefined ? undefined : this.guess(this.drawnAt).add(this.error);
     Object.assign(this, { color, parts, time, location: { latitude, longitude, altitude } });
     this.frame = localFrame(this.location, altitude);
     this.velocity.set(east, up, south);
     this.speed = Math.hypot(east, south);
-    this.reported = attitudeOf({ heading, pitch, roll });
+    this.reported = attitudeOf(row);
     if (before) this.error.subVectors(before, this.guess(this.drawnAt ?? time));
     if (this.error.length() > JUMP) this.error.setScalar(0);
     return this;
@@ -113,6 +116,12 @@ class RemoteBody {
     const lead = MathUtils.clamp(time - this.time, -LONGEST_GUESS, LONGEST_GUESS);
     return this.velocity.clone().multiplyScalar(lead).applyMatrix4(this.frame);
   }
+}
+
+function rowOf(columns: Columns, index: number): CrowdRow {
+  const row: Record<string, unknown> = {};
+  for (const name in columns) row[name] = columns[name as keyof Columns][index];
+  return row as CrowdRow;
 }
 
 /** Ambient cars are drawn with someone at the wheel, who is no actor. */

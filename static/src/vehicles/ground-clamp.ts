@@ -16,7 +16,7 @@ export class GroundClamp {
   private ground: { rise: number; normal: Vector3 } | undefined;
 
   /** Changes `matrix`, which leads from body axes to the scene. */
-  settle(matrix: Matrix4, location: Location, tileset: Tileset, tilts: boolean): void {
+  settle(matrix: Matrix4, location: Location, tileset: Tileset, tilts = false): void {
     const tile = tileset.tileAt(location);
     if (!tile || tile.address.z === FINEST_ZOOM) return;
     const key = [tile.id, tileset.overlay?.id, location.latitude, location.longitude].join();

@@ -1,5 +1,6 @@
 import { Euler, MathUtils, Quaternion, Vector3 } from "three";
 import { type Location, moved } from "../core/ellipsoid";
+import { kindOf } from "../kinds/registry";
 import type { Attitude, State } from "../service/types";
 
 // In seconds: how long motion is guessed without a state, and the most of a link's delay that is made up for.
@@ -102,7 +103,7 @@ export class Motion {
     const { x, y, z, w } = attitudeOf(status).multiply(attitudeOf(this.state.status).invert());
     const spin = new Vector3(x, y, z).multiplyScalar((2 * Math.sign(w)) / interval);
     // A kerb's jolt does not go on.
-    if (status.kind === "car" || status.grounded) spin.x = spin.z = acceleration.y = 0;
+    if (kindOf(status).hugsGround || status.grounded) spin.x = spin.z = acceleration.y = 0;
     const share = 1 - Math.exp(-interval / RATE_LAG);
     if (acceleration.length() > HARDEST_TURN || !velocity.some(Boolean)) this.acceleration.setScalar(0);
     else this.acceleration.lerp(acceleration, share);

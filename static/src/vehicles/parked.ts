@@ -2,19 +2,16 @@ import { Matrix4, Vector3 } from "three";
 import { localFrame } from "../core/ellipsoid";
 import type { Stage } from "../render/stage";
 import type { Service } from "../service/service";
-import type { BodyType, LightCar } from "../service/types";
+import type { BodyType, LightCar, PointTile } from "../service/types";
 import { type Address, FINEST_ZOOM } from "../tiles/address";
 import type { Tile } from "../tiles/tile";
 import type { Tileset } from "../tiles/tileset";
+import type { Body } from "./body";
 import { attitudeOf } from "./motion";
-import type { Body } from "./renderer";
 
 const RETRY_MILLISECONDS = 4000;
 
-interface Feature {
-  geometry: { coordinates: [longitude: number, latitude: number] };
-  properties: Omit<LightCar, "latitude" | "longitude" | "speed">;
-}
+type ParkedTile = PointTile<Omit<LightCar, "latitude" | "longitude" | "speed">>;
 
 interface Parked {
   body: Body;
@@ -80,11 +77,11 @@ export class ParkedCars {
     }
   }
 
-  private fetch({ z, x, y }: Address): Promise<{ features: Feature[] }> {
+  private fetch({ z, x, y }: Address): Promise<ParkedTile> {
     return this.service.get(`tiles/parked/${z}/${x}/${y}.geojson`, this.abort.signal);
   }
 
-  private parse({ geometry, properties }: Feature): Parked[] {
+  private parse({ geometry, properties }: ParkedTile["features"][0]): Parked[] {
     const [longitude, latitude] = geometry.coordinates;
     const { id, color, altitude } = properties;
     const type = this.types.get(properties.type);

@@ -4,8 +4,9 @@ import { InstancedModel } from "../models/instanced-model";
 import type { Models } from "../models/models";
 import { rigOf } from "../models/rig";
 import type { Stage } from "../render/stage";
-import type { BodyType, Parts, PersonType } from "../service/types";
+import type { BodyType, PersonType } from "../service/types";
 import { type AnimationState, bind, PERSON_JOINTS, sit, walk } from "./animation";
+import type { Body } from "./body";
 
 // In metres: how far a car's full model and its stand-in are worth drawing, and how far out of sight a
 // shadow can come from.
@@ -18,26 +19,6 @@ const USUAL_FOV = 55;
 const [MOST_IN_FULL, MOST_STAND_INS] = [100, 130];
 // No more cars are drawn in full once they have taken this many. Shadows double it.
 const CAR_TRIANGLES = 90_000;
-
-export interface Rider {
-  id: string;
-  color: string | null;
-  seat: string;
-  hasHead?: boolean;
-}
-
-/** A vehicle or a walker, as it is to be drawn now. */
-export interface Body {
-  id: string;
-  type: BodyType;
-  color: string | null;
-  /** From body axes to the scene. */
-  matrix: Matrix4;
-  speed: number;
-  parts: Parts;
-  riders: Rider[];
-  isPlayer?: boolean;
-}
 
 interface VisibleBody {
   body: Body;
@@ -114,11 +95,12 @@ export class VehicleRenderer extends Group {
   /** False until its model has come. */
   private showInFull(body: Body, memory: AnimationState, elapsed: number): boolean {
     const { type, matrix, riders } = body;
-    const instances = this.instancedOf(type.kind === "walker" ? this.person : type);
+    const isPerson = type.kind === this.person.kind;
+    const instances = this.instancedOf(isPerson ? this.person : type);
     if (!instances) return false;
     const camera = this.stage.camera.position;
     this.memories.set(body.id, memory);
-    if (type.kind === "walker") walk(instances, body.speed, memory, elapsed);
+    if (isPerson) walk(instances, body.speed, memory, elapsed);
     else bind(instances, body, memory, elapsed);
     instances.put(matrix, body.color, camera);
     for (const { color, seat: seatId, hasHead = true } of riders) {

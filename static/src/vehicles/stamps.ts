@@ -4,9 +4,9 @@ import type { Stage } from "../render/stage";
 import type { Service } from "../service/service";
 import type { BodyType, Position, Stamp } from "../service/types";
 import type { Tileset } from "../tiles/tileset";
+import type { Body } from "./body";
 import { GroundClamp } from "./ground-clamp";
 import { attitudeOf } from "./motion";
-import type { Body } from "./renderer";
 
 // In metres: stamps are fetched this far around, and again after a move of the second.
 const [RADIUS, STRAY] = [6000, 2000];
@@ -47,7 +47,7 @@ export class StampLayer {
     if (this.version && isStale && !this.pending) this.fetch(around, middle);
     return this.standing.map(({ stamp, body, toEarth, clamp }) => {
       body.matrix.multiplyMatrices(this.stage.earthToScene, toEarth);
-      clamp.settle(body.matrix, stamp, this.tileset, false);
+      clamp.settle(body.matrix, stamp, this.tileset);
       return body;
     });
   }

@@ -1,7 +1,8 @@
 import { Vector3 } from "three";
+import { kindOf } from "../kinds/registry";
 import { MOST_WAKES, WAKE_POINTS } from "../render/materials";
 import type { Stage } from "../render/stage";
-import type { Body } from "./renderer";
+import type { Body } from "./body";
 
 // Seconds for which the foam of a boat of this many metres lasts. A longer hull's lasts longer.
 const [LIFETIME, LENGTH] = [4.5, 6.6];
@@ -27,7 +28,7 @@ export class Wakes {
     const distanceOf = ({ matrix, type }: Body) =>
       new Vector3().setFromMatrixPosition(matrix).distanceTo(camera.position) / type.spec.length;
     const boats = bodies
-      .filter(({ type }) => type.kind === "boat")
+      .filter(({ type }) => kindOf(type).medium === "water")
       .sort((a, b) => distanceOf(a) - distanceOf(b))
       .slice(0, MOST_WAKES);
     const [old, toEarth] = [this.tracks, earthToScene.clone().invert()];

@@ -1,9 +1,9 @@
 import type { Vector3 } from "three";
 import type { SceneView } from "../scene/scene-view";
 import { FINEST_ZOOM } from "../tiles/address";
+import type { ViewContext } from "./context";
 import type { Player } from "./player";
 import type { Presenter } from "./presenter";
-import type { ViewContext } from "./view";
 
 // While frames are spared, the controls and the choice of tiles are seen to this often.
 const SPARED_MILLISECONDS = 90;

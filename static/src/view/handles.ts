@@ -1,7 +1,7 @@
 // `view.vehicles`, `actors`, `airfield`, `stamps` and `traffic`: the routes of those names, as methods.
 import type { Actors, Airfield, Stamps, Traffic, Vehicles } from "../api/view";
 import type { Service } from "../service/service";
-import type { Status, TrafficSettings } from "../service/types";
+import type { Post, Status, TrafficSettings } from "../service/types";
 import type { Player } from "./player";
 
 /** What changes the player goes through `player`, which shows the outcome. */
@@ -18,7 +18,10 @@ export function vehiclesOf(routes: Service, player: Player): Vehicles {
       routes.send("PUT", member(`${member("vehicles", id)}/engines`, engine), { failed }),
     remove: (id) => routes.delete(member("vehicles", id)),
     async board(id, options = {}) {
-      const reply = await player.change("board", () => ({ vehicle: id, ...options }));
+      const reply = await player.change(
+        "board",
+        () => ({ vehicle: id, ...options }) satisfies Post<"/api/views/{view_id}/board">,
+      );
       const seated = reply.seat ? reply : await player.whenIdle();
       if (!seated.seat) throw new Error(seated.problem ?? "the walk to the vehicle was broken off");
       return seated;

@@ -2,12 +2,14 @@ import type { CameraOptions, Connection, FlightOptions, ModeOptions, OrbitSettin
 import { checkOrbit, OrbitCamera } from "../cameras/orbit";
 import { checkChoice, checkNumber, given } from "../core/checks";
 import { earthPoint } from "../core/ellipsoid";
-import { modeOf, startOf, vehicleOf } from "../kinds/starts";
+import { kindOf, learnKind, restartOf, vehicleOf } from "../kinds/registry";
 import type { SceneView } from "../scene/scene-view";
 import type { Service } from "../service/service";
 import { Stream } from "../service/stream";
-import type { Controls, Mode, State, Status, Tape } from "../service/types";
+import type { Controls, Mode, Post, State, Status, Tape } from "../service/types";
 import type { Events } from "./events";
+
+type ModeRequest = Post<"/api/views/{view_id}/mode">;
 
 const ORBIT_AFTER_A_RIDE = { distance: 400, elevation: 0.33 };
 // In metres. An orbit this near the ground tells the service when it has strayed this far, so traffic follows it.
@@ -54,7 +56,7 @@ export class Player {
     private readonly listener: PlayerListener,
   ) {
     this.stream = new Stream(routes.socketUrl("stream"), {
-      onState: (state, isPaused) => this.receive(state, isPaused),
+      onState: (state) => this.receive(state),
       onCrowd: (crowd) => scene.receiveCrowd(crowd),
       onConnection: (connection) => this.connect(connection),
     });
@@ -77,7 +79,7 @@ export class Player {
     const { vehicle: named, aircraft, distance, elevation, ...rest } = options;
     checkOrbit(options);
     const vehicle = [named, aircraft].find((choice) => typeof choice === "string");
-    const body = () => {
+    const body = (): ModeRequest => {
       const { camera } = this.scene;
       if (!(camera instanceof OrbitCamera) || rest.stamp) return { mode, vehicle, ...rest };
       const { latitude, longitude, heading } = camera.destination;
@@ -85,10 +87,13 @@ export class Player {
       // Without a position, the service gives back the vehicle that was left.
       const { left } = this;
       const isByIt = left && earthPoint(camera.destination).distanceTo(earthPoint(left)) < IN_SIGHT;
-      const here = hasPosition || (isByIt && modeOf(left) === mode) ? {} : { latitude, longitude };
+      const here = hasPosition || (isByIt && kindOf(left).mode === mode) ? {} : { latitude, longitude };
       return { mode, vehicle, heading, ...here, ...given(rest) };
     };
-    return this.change("mode", body, (state) => this.cutTo(state, given({ distance, elevation })));
+    return this.change("mode", body, (state) => {
+      learnKind(state.status.kind, mode);
+      this.cutTo(state, given({ distance, elevation }));
+    });
   }
 
   async jumpTo(options: CameraOptions): Promise<void> {
@@ -110,7 +115,7 @@ export class Player {
     if (duration !== undefined) checkNumber("duration", duration, 0, LONGEST_FLIGHT);
     const { scene } = this;
     const destination = () => (scene.camera instanceof OrbitCamera ? scene.camera.destination : undefined);
-    const body = () => {
+    const body = (): ModeRequest => {
       const here =
         latitude === undefined && longitude === undefined ? destination() : { latitude, longitude };
       const heading = settings.heading ?? (destination() ?? scene.shot).heading;
@@ -148,7 +153,13 @@ export class Player {
       const { camera } = this.scene;
       if (!(camera instanceof OrbitCamera) || this.tape === "replaying") return;
       const { latitude, longitude, heading, distance, elevation } = camera.destination;
-      const body = { mode: "orbit", latitude, longitude, heading, orbit: { distance, elevation } };
+      const body: ModeRequest = {
+        mode: "orbit",
+        latitude,
+        longitude,
+        heading,
+        orbit: { distance, elevation },
+      };
       // A refusal, as in a gap of the data, is nothing that the user asked for.
       await this.routes.send("POST", "mode", body).catch(() => {});
     });
@@ -190,7 +201,7 @@ export class Player {
     });
   }
 
-  /** The first status at which the player has no errand. */
+  /** The first status at which the player has no goal. */
   whenIdle(): Promise<Status> {
     return new Promise((resolve) => this.idlers.push(resolve));
   }
@@ -223,9 +234,9 @@ export class Player {
     return result;
   }
 
-  private receive(state: State, isPaused: boolean): void {
+  private receive(state: State): void {
     const [shown, { status }] = [this.status, state];
-    const { cuts = 0, tape = null } = state;
+    const { cuts = 0, tape = null, paused: isPaused = false } = state;
     const isHandedOver = tape !== "replaying" && (cuts !== this.cuts || this.tape === "replaying");
     if (tape !== this.tape) {
       this.tape = tape;
@@ -278,7 +289,7 @@ export class Player {
     scene.loadModels().catch(this.listener.onOutcome);
     this.listener.onCut();
     if (!isSameSeat(status, before))
-      this.events.emit("mode", { mode: modeOf(status), vehicle: vehicleOf(status) ?? null });
+      this.events.emit("mode", { mode: kindOf(status).mode, vehicle: vehicleOf(status) ?? null });
   }
 
   private wayHere(): [Mode, ModeOptions] {
@@ -287,7 +298,7 @@ export class Player {
       const { altitude: _, ...orbit } = camera.destination;
       return ["orbit", { ...orbit, elevation: Math.max(orbit.elevation, 0) }];
     }
-    return [modeOf(status), startOf(status)];
+    return [kindOf(status).mode, restartOf(status)];
   }
 }
 

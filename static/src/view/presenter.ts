@@ -2,18 +2,18 @@ import { Vector2 } from "three";
 import type { Connection, ModeOptions, Saves, Stamps, Traffic } from "../api/view";
 import { Input } from "../input/input";
 import type { Command } from "../kinds/bindings";
-import { modeOf, startOf } from "../kinds/starts";
+import { kindOf, restartOf } from "../kinds/registry";
 import { Annotations } from "../map/annotations";
-import type { SceneView } from "../scene/scene-view";
-import type { Conditions, ConditionsChange, Mode, SearchResult } from "../service/types";
+import type { PickResult, SceneView } from "../scene/scene-view";
+import type { Conditions, ConditionsChange, Health, Mode, SearchResult } from "../service/types";
 import { Panels } from "../ui/panels";
 import { describe } from "../ui/search";
-import { type PickResult, StampEditor } from "../ui/stamp-editor";
+import { StampEditor } from "../ui/stamp-editor";
+import type { ViewContext } from "./context";
 import type { Events } from "./events";
 import { describeModeChange } from "./mode-change";
 import type { Player } from "./player";
 import type { Preferences } from "./preferences";
-import type { ViewContext } from "./view";
 
 // In metres. A search result is seen whole, but with its surroundings and from within the haze.
 const [NEAREST_RESULT, FARTHEST_RESULT] = [600, 12_000];
@@ -62,7 +62,7 @@ export class Presenter {
   ) {
     const { canvas, service, stage, place, world } = context;
     const { scene, player, preferences, events } = parts;
-    const types = [...world.types.values()].filter(({ kind }) => kind !== "walker");
+    const types = [...world.types.values()].filter((type) => type !== world.person);
     this.annotations = new Annotations(stage, service, scene, place.hasSea, {
       onMarker: (marker) => events.emit("marker", marker),
       onMapClick: (position) => player.status.kind ?? player.flyTo(position).catch(ignore),
@@ -150,7 +150,7 @@ export class Presenter {
   /** A service's very first start compiles them, and no mode but orbit starts until it has. */
   private async watchSolvers(): Promise<void> {
     try {
-      while ((await this.context.service.get<{ preparing: boolean }>("api/health")).preparing) {
+      while ((await this.context.service.get<Health>("api/health")).preparing) {
         this.isPreparing = true;
         await new Promise((resolve) => setTimeout(resolve, HEALTH_MILLISECONDS));
       }
@@ -216,14 +216,14 @@ export class Presenter {
   /** On the ground, the new one stands where the old one did. */
   private changeVehicle(vehicle: string): Promise<void> {
     const { status } = this.parts.player;
-    const { altitude, airborne } = startOf(status);
-    const isStanding = status.kind === "car" || airborne === false;
-    return this.enter(modeOf(status), { vehicle, ...(isStanding ? { altitude, airborne } : {}) });
+    const { altitude, airborne } = restartOf(status);
+    const isStanding = kindOf(status).medium === "land" || airborne === false;
+    return this.enter(kindOf(status).mode, { vehicle, ...(isStanding ? { altitude, airborne } : {}) });
   }
 
   private async lookAt(result: SearchResult): Promise<void> {
-    const { latitude, longitude, span = 0 } = result;
-    const distance = Math.min(Math.max(span, NEAREST_RESULT), FARTHEST_RESULT);
+    const { latitude, longitude, span } = result;
+    const distance = Math.min(Math.max(span ?? 0, NEAREST_RESULT), FARTHEST_RESULT);
     this.panels.menu.close();
     await this.parts.player.startFlight({ latitude, longitude, distance, elevation: RESULT_ELEVATION });
     this.panels.notices.showInfo(describe(result));

@@ -1,10 +1,8 @@
-import type { CameraState, EarthView, OrbitSettings, Settings } from "../api/view";
+import type { CameraState, EarthView } from "../api/view";
 import { toEarth } from "../render/sight";
-import type { Stage } from "../render/stage";
-import { type SceneContent, SceneView } from "../scene/scene-view";
-import type { Scenery } from "../scenery/scenery";
-import type { Service } from "../service/service";
-import type { Conditions, Place, Status, TrafficSettings } from "../service/types";
+import { SceneView } from "../scene/scene-view";
+import type { Conditions, Status, TrafficSettings } from "../service/types";
+import type { ViewContext } from "./context";
 import { Events } from "./events";
 import { FrameLoop } from "./frame-loop";
 import { actorsOf, airfieldOf, stampsOf, trafficOf, vehiclesOf } from "./handles";
@@ -12,23 +10,6 @@ import { atRest, Player } from "./player";
 import { Preferences } from "./preferences";
 import { ignore, Presenter } from "./presenter";
 import { savesOf } from "./saves";
-
-export interface ViewContext {
-  canvas: HTMLCanvasElement;
-  service: Service;
-  stage: Stage;
-  scenery: Scenery;
-  place: Place;
-  world: SceneContent;
-  id: string;
-  status: Status;
-  orbit: OrbitSettings;
-  settings: Settings;
-  hasPanels: boolean;
-  drawsEveryFrame: boolean;
-  /** Aborting it disposes of the view. */
-  lifetime: AbortController;
-}
 
 /** Joins the service's view, the picture and the user's side of it, and gives the host its handle on them. */
 export function createView(context: ViewContext): EarthView {

@@ -1,0 +1,293 @@
+// Generated from the service's OpenAPI document.
+interface components {
+    schemas: {
+        AircraftStatus: {
+            kind: ("car" | "aircraft" | "boat" | "walker") | null;
+            id: string | null;
+            type: string | null;
+            label: string | null;
+            time: number;
+            latitude: number;
+            longitude: number;
+            altitude: number;
+            position: [
+                number,
+                number,
+                number
+            ];
+            heading: number;
+            pitch: number;
+            roll: number;
+            speed: number;
+            view: "orbit" | "chase" | "cockpit";
+            waitingForTerrain: boolean;
+            nearEdge: boolean;
+            color: string | null;
+            seat: string | null;
+            steers: boolean;
+            riders: {
+                [key: string]: string;
+            };
+            model: string;
+            airspeed: number;
+            altitudeAGL: number | null;
+            verticalSpeed: number;
+            power: number;
+            engine: boolean;
+            rpm: number;
+            rotorAngle: number;
+            engines: {
+                [key: string]: components["schemas"]["EngineStatus"];
+            };
+            gearDown: boolean;
+            flaps: boolean;
+            stalled: boolean;
+            grounded: boolean;
+            crashed: boolean;
+            impact: string | null;
+            phase: "flying" | "rolling" | "landed" | "crashed";
+            scale: number;
+            weapons: components["schemas"]["WeaponsStatus"] | null;
+            turningBack: boolean;
+        };
+        AirfieldStatus: {
+            latitude: number;
+            longitude: number;
+            heading: number;
+            altitude: number;
+            length: number;
+            aircraft: {
+                [key: string]: string;
+            };
+        };
+        Behaviour: {
+            kind: "board" | "alight" | "walk" | "idle";
+            vehicle: string | null;
+            seat: string | null;
+            latitude: number | null;
+            longitude: number | null;
+        };
+        BoatStatus: {
+            kind: ("car" | "aircraft" | "boat" | "walker") | null;
+            id: string | null;
+            type: string | null;
+            label: string | null;
+            time: number;
+            latitude: number;
+            longitude: number;
+            altitude: number;
+            position: [
+                number,
+                number,
+                number
+            ];
+            heading: number;
+            pitch: number;
+            roll: number;
+            speed: number;
+            view: "orbit" | "chase" | "cockpit";
+            waitingForTerrain: boolean;
+            nearEdge: boolean;
+            color: string | null;
+            seat: string | null;
+            steers: boolean;
+            riders: {
+                [key: string]: string;
+            };
+            headway: number;
+            onRoute: boolean;
+            anchored: boolean;
+            grounded: boolean;
+        };
+        CarStatus: {
+            kind: ("car" | "aircraft" | "boat" | "walker") | null;
+            id: string | null;
+            type: string | null;
+            label: string | null;
+            time: number;
+            latitude: number;
+            longitude: number;
+            altitude: number;
+            position: [
+                number,
+                number,
+                number
+            ];
+            heading: number;
+            pitch: number;
+            roll: number;
+            speed: number;
+            view: "orbit" | "chase" | "cockpit";
+            waitingForTerrain: boolean;
+            nearEdge: boolean;
+            color: string | null;
+            seat: string | null;
+            steers: boolean;
+            riders: {
+                [key: string]: string;
+            };
+            grounded: boolean;
+            parked: boolean;
+            blocked: boolean;
+            street: string | null;
+            speedLimit: number | null;
+            speedLimitInferred: boolean;
+        };
+        Conditions: {
+            water: components["schemas"]["Water"];
+            wind: [
+                number,
+                number
+            ];
+        };
+        EngineStatus: {
+            rpm: number;
+            rotorAngle: number;
+            running: boolean;
+            failed: boolean;
+            thrust: number;
+        };
+        Envelope: {
+            format: string;
+            version: number;
+            place: components["schemas"]["_Place"];
+            checksum: string;
+            contents: {
+                [key: string]: unknown;
+            };
+        };
+        LightCar: {
+            latitude: number;
+            longitude: number;
+            heading: number;
+            id: string;
+            type: string;
+            color: string;
+            altitude: number;
+            pitch: number;
+            roll: number;
+            speed: number;
+        };
+        Nearby: {
+            id: string;
+            label: string;
+        };
+        Point: {
+            latitude: number;
+            longitude: number;
+        };
+        Stamp: {
+            latitude: number;
+            longitude: number;
+            heading: number;
+            type: string;
+            scale: number;
+            color: string | null;
+            id: string;
+            altitude: number;
+            pitch: number;
+            roll: number;
+            flyable: boolean;
+        };
+        Status: {
+            kind: ("car" | "aircraft" | "boat" | "walker") | null;
+            id: string | null;
+            type: string | null;
+            label: string | null;
+            time: number;
+            latitude: number;
+            longitude: number;
+            altitude: number;
+            position: [
+                number,
+                number,
+                number
+            ];
+            heading: number;
+            pitch: number;
+            roll: number;
+            speed: number;
+            view: "orbit" | "chase" | "cockpit";
+            waitingForTerrain: boolean;
+            nearEdge: boolean;
+            color: string | null;
+            seat: string | null;
+            steers: boolean;
+        };
+        TrafficSettings: {
+            density: number;
+            radius: number;
+            limit: number;
+            ferries: boolean;
+            seed: number;
+        };
+        WalkerStatus: {
+            kind: ("car" | "aircraft" | "boat" | "walker") | null;
+            id: string | null;
+            type: string | null;
+            label: string | null;
+            time: number;
+            latitude: number;
+            longitude: number;
+            altitude: number;
+            position: [
+                number,
+                number,
+                number
+            ];
+            heading: number;
+            pitch: number;
+            roll: number;
+            speed: number;
+            view: "orbit" | "chase" | "cockpit";
+            waitingForTerrain: boolean;
+            nearEdge: boolean;
+            color: string | null;
+            seat: string | null;
+            steers: boolean;
+            grounded: boolean;
+            vehicle: string | null;
+            nearby: components["schemas"]["Nearby"] | null;
+            behaviour: components["schemas"]["Behaviour"];
+            problem: string | null;
+        };
+        Water: {
+            waves: components["schemas"]["Wave"][];
+            current: [
+                number,
+                number
+            ];
+        };
+        Wave: {
+            amplitude: number;
+            wavelength: number;
+            direction: number;
+            speed: number;
+        };
+        WeaponsStatus: {
+            rounds: number;
+            missiles: number;
+            score: number;
+        };
+        _Place: {
+            name: string;
+            bounds: [
+                number,
+                number,
+                number,
+                number
+            ];
+            probe: components["schemas"]["_Probe"];
+        };
+        _Probe: {
+            latitude: number;
+            longitude: number;
+            ground: number | null;
+        };
+    };
+    responses: never;
+    parameters: never;
+    requestBodies: never;
+    headers: never;
+    pathItems: never;
+}

@@ -1,0 +1,28 @@
+import { axis, hold, inVehicle, PEDALS, STEER } from "./bindings";
+import { throttledEngines } from "./engines";
+import { basicReadings, terrainWarning } from "./gauges";
+import type { Kind } from "./kind";
+
+const BINDINGS = [
+  axis("throttle", PEDALS, "W S", "Accelerate, reverse", "Go", "Back"),
+  STEER,
+  hold("brake", ["Space", "PadA"], "Space", "Brake", "Brake"),
+  ...inVehicle("Cockpit", "Back to the nearest lane"),
+];
+
+export const car: Kind = {
+  mode: "drive",
+  medium: "land",
+  hugsGround: true,
+  bindings: () => BINDINGS,
+  readings: basicReadings,
+  warning: (gauges) =>
+    terrainWarning(gauges) ||
+    (gauges.status.blocked ? `Blocked. Back up, or press ${gauges.presses.reset} for the nearest lane.` : ""),
+  mapSpan: 900,
+  pitchShare: 1,
+  engines: (body) => (body.riders.length ? throttledEngines(body) : []),
+  restart: ({ altitude }) => ({ altitude }),
+  startsOn: "road",
+  onLeaving: ({ label }, next) => next === "orbit" && `The ${label} waits here. Drive takes you back to it.`,
+};
