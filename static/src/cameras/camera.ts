@@ -1,4 +1,5 @@
 import { MathUtils, type Matrix4, type Vector2, Vector3 } from "three";
+import { shortWay } from "../core/angles";
 import type { Status } from "../service/types";
 
 // Radians for a drag of one screen height.
@@ -53,8 +54,4 @@ export class FreeLook {
 /** The unit vector from a subject to a camera that looks along `heading`, from `elevation` above it. */
 export function towardCamera(heading: number, elevation: number): Vector3 {
   return new Vector3().setFromSphericalCoords(1, Math.PI / 2 - elevation, -heading);
-}
-
-export function shortWay(angle: number): number {
-  return MathUtils.euclideanModulo(angle + Math.PI, 2 * Math.PI) - Math.PI;
 }

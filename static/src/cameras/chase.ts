@@ -1,10 +1,11 @@
 import { MathUtils, type Matrix4, Vector3 } from "three";
+import { shortWay } from "../core/angles";
 import { kindOf } from "../kinds/registry";
 import type { Stage } from "../render/stage";
 import type { BodyType, Status } from "../service/types";
 import type { Tileset } from "../tiles/tileset";
 import { Boom } from "./boom";
-import { type BodyCamera, FreeLook, shortWay } from "./camera";
+import { type BodyCamera, FreeLook } from "./camera";
 
 const FOLLOW_LAG = 0.3;
 

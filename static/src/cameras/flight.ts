@@ -1,7 +1,7 @@
 import { MathUtils } from "three";
 import type { OrbitSettings } from "../api/view";
+import { shortWay, wrapHeading } from "../core/angles";
 import { earthPoint, type Location, locationOf } from "../core/ellipsoid";
-import { shortWay } from "./camera";
 
 /** All that fixes an orbit's picture. */
 export type OrbitPose = Location & Required<OrbitSettings>;
@@ -55,10 +55,7 @@ export class Flight {
     return {
       ...between(from, to, along),
       altitude: MathUtils.lerp(from.altitude, to.altitude, along),
-      heading: MathUtils.euclideanModulo(
-        from.heading + shortWay(to.heading - from.heading) * share,
-        2 * Math.PI,
-      ),
+      heading: wrapHeading(from.heading + shortWay(to.heading - from.heading) * share),
       distance,
       elevation: MathUtils.lerp(elevation, Math.max(elevation, STEEP), climb),
     };

@@ -1,5 +1,6 @@
 import { MathUtils, Ray, Vector2, Vector3 } from "three";
 import type { OrbitSettings } from "../api/view";
+import { wrapHeading } from "../core/angles";
 import { checkNumber } from "../core/checks";
 import { type Location, locationOf, moved } from "../core/ellipsoid";
 import { FARTHEST_SIGHT, rayThrough, toEarth, toScene } from "../render/sight";
@@ -46,8 +47,11 @@ export class OrbitCamera implements CameraControl {
     { latitude, longitude, altitude, heading }: Location & { heading: number },
     { distance = 1800, elevation = 0.33, ...settings }: OrbitSettings,
   ) {
-    const aim = { heading: settings.heading ?? heading, distance, elevation: Math.min(elevation, HIGHEST) };
-    this.now = { latitude, longitude, altitude, ...aim };
+    const aim = {
+      heading: wrapHeading(settings.heading ?? heading),
+      elevation: Math.min(elevation, HIGHEST),
+    };
+    this.now = { latitude, longitude, altitude, distance, ...aim };
   }
 
   get shot(): OrbitPose {
@@ -89,7 +93,7 @@ export class OrbitCamera implements CameraControl {
     if (!isTurning) this.slide(right, down);
     else {
       const { now } = this;
-      now.heading = MathUtils.euclideanModulo(now.heading + TURN_PER_DRAG * right, 2 * Math.PI);
+      now.heading = wrapHeading(now.heading + TURN_PER_DRAG * right);
       now.elevation = MathUtils.clamp(now.elevation + TILT_PER_DRAG * down, LOWEST, HIGHEST);
     }
   }

@@ -1,9 +1,10 @@
 import { Euler, MathUtils, Matrix4, Vector3 } from "three";
+import { shortWay, wrapHeading } from "../core/angles";
 import type { Stage } from "../render/stage";
 import type { PersonType, Status } from "../service/types";
 import type { Tileset } from "../tiles/tileset";
 import { Boom } from "./boom";
-import { type BodyCamera, shortWay, TILT_PER_DRAG, TURN_PER_DRAG } from "./camera";
+import { type BodyCamera, TILT_PER_DRAG, TURN_PER_DRAG } from "./camera";
 
 // In seconds: how long the service is given to hear of a turn, and the lags of following it and of the knees.
 const [ECHO_TIME, FOLLOW_LAG, KNEE_LAG] = [1, 0.2, 0.07];
@@ -34,7 +35,7 @@ export class WalkingCamera implements BodyCamera {
   drag(right: number, down: number): void {
     this.down = MathUtils.clamp(this.down + TILT_PER_DRAG * down, -1.4, 1.4);
     if (!right) return;
-    this.heading = MathUtils.euclideanModulo(this.heading + TURN_PER_DRAG * right, 2 * Math.PI);
+    this.heading = wrapHeading(this.heading + TURN_PER_DRAG * right);
     [this.sinceTurn, this.hasTurned] = [0, true];
   }
 
@@ -50,10 +51,9 @@ export class WalkingCamera implements BodyCamera {
   }
 
   update(body: Matrix4, status: Status, elapsed: number): void {
-    // An errand or a script may turn the walker too. One slow frame is not the time for an echo.
-    if (this.sinceTurn >= ECHO_TIME) {
-      this.heading += MathUtils.damp(0, shortWay(status.heading - this.heading), 1 / FOLLOW_LAG, elapsed);
-    }
+    // A goal or a script may turn the walker too. One slow frame is not the time for an echo.
+    const turn = MathUtils.damp(0, shortWay(status.heading - this.heading), 1 / FOLLOW_LAG, elapsed);
+    if (this.sinceTurn >= ECHO_TIME) this.heading = wrapHeading(this.heading + turn);
     this.sinceTurn += Math.min(elapsed, FOLLOW_LAG);
     const eye = new Vector3().setFromMatrixPosition(body);
     const isJump = Math.abs(eye.y - this.altitude) > JUMP;

@@ -1,5 +1,6 @@
 import { Vector2 } from "three";
-import { type CameraControl, shortWay, TURN_PER_DRAG } from "../cameras/camera";
+import { type CameraControl, TURN_PER_DRAG } from "../cameras/camera";
+import { shortWay } from "../core/angles";
 
 const ZOOM_PER_PIXEL = 0.0015;
 // A trackpad's pinch comes as a wheel with Ctrl, in steps that are much smaller than a mouse's.

@@ -1,6 +1,7 @@
 // What the page's address asks for.
 
 import type { ModeOptions, MountOptions, Settings } from "../api/view";
+import { wrapHeading } from "../core/angles";
 import { SEAS, wavesOf } from "../core/seas";
 import { kindOf } from "../kinds/registry";
 import type { BodyType, Mode, Start } from "../service/types";
@@ -22,7 +23,7 @@ export function mountOptionsOf(query: Query): Omit<MountOptions, "canvas"> {
       : numberOf(query, "traffic", "off, or a number of cars for each kilometre of lane");
   const [latitude, longitude] = pairOf(query, "at", "LAT,LON in degrees, such as 62.055,-7.235") ?? [];
   return {
-    camera: { latitude, longitude, heading, distance, elevation },
+    camera: { latitude, longitude, heading: heading && wrapHeading(heading), distance, elevation },
     clamp: true,
     water: { waves: seaOf(query.get("sea")), current: pairOf(query, "current", FLOW) ?? GENTLE_CURRENT },
     wind: pairOf(query, "wind", FLOW),
@@ -47,8 +48,10 @@ export async function startOf(query: Query): Promise<[Mode, ModeOptions] | undef
 }
 
 export function airfieldOf(query: Query): Start | undefined {
-  const [latitude, longitude, heading] = listOf(query, "airfield", 3, "LAT,LON,HEADING") ?? [];
-  return latitude === undefined ? undefined : ({ latitude, longitude, heading } as Start);
+  const [latitude, longitude, heading = 0] = listOf(query, "airfield", 3, "LAT,LON,HEADING") ?? [];
+  return latitude === undefined
+    ? undefined
+    : ({ latitude, longitude, heading: wrapHeading(heading) } as Start);
 }
 
 async function modeOf(query: Query): Promise<string | null> {

@@ -1,5 +1,7 @@
 // Keeps the page's address up to date, so that a reload or a link comes back here.
+
 import type { EarthView } from "../api/view";
+import { wrapHeading } from "../core/angles";
 import { seaOf } from "../core/seas";
 import { kindOf, learnKind, restartOf } from "../kinds/registry";
 import { GENTLE_CURRENT, SEA_NAMES } from "./address";
@@ -56,7 +58,10 @@ export function keepAddress(view: EarthView): () => void {
     note({ sea: SEA_NAMES[seaOf(water.waves)], current: flow(water.current), wind: flow(wind) }),
   );
   view.on("airfield", (at) =>
-    note({ airfield: at && `${at.latitude.toFixed(7)},${at.longitude.toFixed(7)},${at.heading.toFixed(5)}` }),
+    note({
+      airfield:
+        at && `${at.latitude.toFixed(7)},${at.longitude.toFixed(7)},${wrapHeading(at.heading).toFixed(5)}`,
+    }),
   );
   view.on("settings", (changed) => {
     const { time } = changed;
@@ -75,7 +80,10 @@ export function keepAddress(view: EarthView): () => void {
 function stateOf(view: EarthView): Entries {
   const [camera, status] = [view.camera(), view.vehicleStatus()];
   const { latitude, longitude, heading } = status.kind ? status : camera;
-  const place = { at: `${latitude.toFixed(6)},${longitude.toFixed(6)}`, heading: heading.toFixed(3) };
+  const place = {
+    at: `${latitude.toFixed(6)},${longitude.toFixed(6)}`,
+    heading: wrapHeading(heading).toFixed(3),
+  };
   if (!status.kind) {
     const elevation = Math.max(camera.elevation, 0).toFixed(3);
     return { ...place, distance: camera.distance.toFixed(0), elevation };

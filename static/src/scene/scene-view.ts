@@ -9,6 +9,7 @@ import type { OrbitPose } from "../cameras/flight";
 import { ObserverCamera } from "../cameras/observer";
 import { OrbitCamera } from "../cameras/orbit";
 import { WalkingCamera } from "../cameras/walking";
+import { wrapHeading } from "../core/angles";
 import { type Location, locationOf } from "../core/ellipsoid";
 import { kindOf } from "../kinds/registry";
 import { Models } from "../models/models";
@@ -126,7 +127,7 @@ export class SceneView {
     const { x, y, z } = camera.getWorldDirection(new Vector3());
     return {
       ...location,
-      heading: MathUtils.euclideanModulo(Math.atan2(x, -z), 2 * Math.PI),
+      heading: wrapHeading(Math.atan2(x, -z)),
       distance: Math.max(camera.position.distanceTo(this.stage.pointAt(location)), 1),
       elevation: Math.asin(MathUtils.clamp(-y, -1, 1)),
     };

@@ -1,4 +1,5 @@
 import type { StampOptions, Stamps } from "../api/view";
+import { wrapHeading } from "../core/angles";
 import { element, setText } from "../core/dom";
 import type { PickResult } from "../scene/scene-view";
 import type { BodyType, Stamp } from "../service/types";
@@ -123,7 +124,7 @@ export class StampEditor {
     const change = (changes: Partial<StampOptions>) =>
       stamps.change(stamp.id, changes).catch(listener.onError);
     const turn = () => {
-      heading += Math.PI / 8;
+      heading = wrapHeading(heading + Math.PI / 8);
       change({ heading });
     };
     const label = this.types.find(({ id }) => id === stamp.type)?.label ?? stamp.type;
