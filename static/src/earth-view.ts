@@ -54,23 +54,13 @@ async function mount(options: MountOptions, lifetime: AbortController): Promise<
     spec.length ??= chase.distance / 2;
   }
   const types = new Map([...vehicles, person].map((type) => [type.id, type]));
-  const stage = new Stage(canvas, place, settings.quality);
+  const stage = new Stage(canvas, place, settings);
   const scenery = new Scenery(stage, service, place.bounds, place.hasImagery);
   let endPreview = () => {};
   try {
     const { latitude, longitude, heading } = camera;
     signal.addEventListener("abort", prepareCanvas(canvas));
-    const start = { ...place.home, ...given({ latitude, longitude }) };
-    const onPicture = () => canvas.dispatchEvent(new Event("earthviewpicture"));
-    stage.setTime(settings.time === "now" ? new Date() : settings.time);
-    endPreview = preview(
-      stage,
-      scenery,
-      place.bounds,
-      start,
-      camera,
-      render === "continuous" ? onPicture : undefined,
-    );
+    if (render === "continuous") endPreview = preview(stage, scenery, place, camera);
     const request = { latitude, longitude, heading, clamp: options.clamp, water, wind, traffic };
     const { id } = await service.send<{ id: string }>(
       "POST",
@@ -83,21 +73,8 @@ async function mount(options: MountOptions, lifetime: AbortController): Promise<
     addEventListener("pagehide", ({ persisted }) => persisted || lifetime.abort(), { signal });
     const status = await service.get<Status>(`api/views/${id}/vehicleStatus`);
     const world = { bounds: place.bounds, types, person };
-    const shown = { hasPanels: panels, drawsEveryFrame: render === "continuous" };
-    return createView({
-      canvas,
-      service,
-      stage,
-      scenery,
-      place,
-      world,
-      id,
-      status,
-      orbit: camera,
-      settings,
-      lifetime,
-      ...shown,
-    });
+    const shown = { orbit: camera, settings, hasPanels: panels, drawsEveryFrame: render === "continuous" };
+    return createView({ canvas, service, stage, scenery, place, world, id, status, lifetime, ...shown });
   } finally {
     endPreview();
     // Last, since the picture's parts free themselves through its renderer.

@@ -41,10 +41,6 @@ export class Sound {
     document.addEventListener("visibilitychange", () => this.play([]), options);
   }
 
-  get muted(): boolean {
-    return this.isMuted;
-  }
-
   set muted(isMuted: boolean) {
     this.isMuted = isMuted;
     if (isMuted) this.play([]);

@@ -28,15 +28,15 @@ export interface BodyCamera extends CameraControl {
   update(body: Matrix4, status: Status, elapsed: number): void;
 }
 
-/** A look away from a vehicle's nose, in radians. */
+/** What a vehicle's cameras share: a look away from its nose, in radians. */
 export class FreeLook {
-  right = 0;
-  down = 0;
+  protected right = 0;
+  protected down = 0;
   private sinceDrag = 0;
 
   constructor(
-    private readonly highest: number,
-    private readonly lowest: number,
+    private readonly highest = -0.6,
+    private readonly lowest = 1.2,
   ) {}
 
   drag(right: number, down: number): void {
@@ -45,7 +45,9 @@ export class FreeLook {
     this.sinceDrag = 0;
   }
 
-  update(speed: number, elapsed: number): void {
+  zoom(_factor: number): void {}
+
+  protected recentre(speed: number, elapsed: number): void {
     if (this.sinceDrag > LOOK_TIME && speed > 1) this.right *= Math.exp(-elapsed / RETURN_LAG);
     this.sinceDrag += elapsed;
   }

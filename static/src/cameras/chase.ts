@@ -10,12 +10,11 @@ import { type BodyCamera, FreeLook } from "./camera";
 const FOLLOW_LAG = 0.3;
 
 /** Follows a vehicle from behind. */
-export class ChaseCamera implements BodyCamera {
+export class ChaseCamera extends FreeLook implements BodyCamera {
   readonly isInside = false;
   /** Metres by which a boat lies under the mean level, which is the surface that the boom meets. */
   trough = 0;
   private readonly boom: Boom;
-  private readonly look = new FreeLook(-0.6, 1.2);
   private heading: number;
   private pitch = 0;
 
@@ -25,15 +24,12 @@ export class ChaseCamera implements BodyCamera {
     private readonly type: BodyType,
     status: Status,
   ) {
+    super();
     this.boom = new Boom(stage, tileset, type.chase.distance, status.scale);
     this.heading = status.heading;
   }
 
-  drag(right: number, down: number): void {
-    this.look.drag(right, down);
-  }
-
-  zoom(factor: number): void {
+  override zoom(factor: number): void {
     this.boom.zoom(factor);
   }
 
@@ -41,8 +37,8 @@ export class ChaseCamera implements BodyCamera {
     const [{ chase }, { pitchShare = 0 }] = [this.type, kindOf(this.type)];
     this.heading += MathUtils.damp(0, shortWay(status.heading - this.heading), 1 / FOLLOW_LAG, elapsed);
     this.pitch = MathUtils.damp(this.pitch, pitchShare * status.pitch, 1 / FOLLOW_LAG, elapsed);
-    this.look.update(status.speed, elapsed);
-    const { right, down } = this.look;
+    this.recentre(status.speed, elapsed);
+    const { right, down } = this;
     const target = new Vector3().setFromMatrixPosition(body);
     target.y += chase.height * (status.scale ?? 1);
     this.boom.aim(

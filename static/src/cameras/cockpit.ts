@@ -9,9 +9,8 @@ const DROOP = 0.05;
 const LEAN = 0.12;
 
 /** A rider's eyes, which turn with the whole vehicle. */
-export class CockpitCamera implements BodyCamera {
+export class CockpitCamera extends FreeLook implements BodyCamera {
   readonly isInside = true;
-  private readonly look = new FreeLook(-0.9, 0.9);
   private readonly eye: Vector3;
 
   constructor(
@@ -19,19 +18,14 @@ export class CockpitCamera implements BodyCamera {
     seat: Seat,
     person: PersonType,
   ) {
+    super(-0.9, 0.9);
     this.eye = new Vector3(...seat.position);
     this.eye.y += person.eyeHeight - person.hipHeight;
   }
 
-  drag(right: number, down: number): void {
-    this.look.drag(right, down);
-  }
-
-  zoom(): void {}
-
   update(body: Matrix4, status: Status, elapsed: number): void {
-    this.look.update(status.speed, elapsed);
-    const { right, down } = this.look;
+    this.recentre(status.speed, elapsed);
+    const { right, down } = this;
     // A camera looks along its -Z axis, and a body along +Z.
     const head = new Matrix4().makeRotationFromEuler(new Euler(-down - DROOP, Math.PI - right, 0, "YXZ"));
     head.setPosition(new Vector3(-LEAN * Math.sin(right / 2), 0, 0).add(this.eye));

@@ -34,16 +34,15 @@ export class ObserverCamera {
   ) {}
 
   update(body: Matrix4, status: Status, elapsed: number): void {
-    const { earthToScene } = this.stage;
     const length = this.type.spec.length * (status.scale ?? 1);
     const target = new Vector3(0, 1, 0).applyMatrix4(body);
     const fovFrom = (eye: Vector3) =>
       2 * MathUtils.radToDeg(Math.atan2((FRAMING * length) / 2, eye.distanceTo(target)));
-    let eye = this.vantage?.clone().applyMatrix4(earthToScene);
+    let eye = this.vantage && this.stage.toScene(this.vantage);
     this.hiddenFor = eye && this.sees(eye, target, length) ? 0 : this.hiddenFor + elapsed;
     if (!eye || this.hiddenFor > PATIENCE || fovFrom(eye) < NARROWEST) {
       eye = this.findVantage(target, status.heading, length);
-      this.vantage = eye.clone().applyMatrix4(earthToScene.clone().invert());
+      this.vantage = this.stage.toEarth(eye);
       [this.fov, this.hiddenFor] = [fovFrom(eye), 0];
     }
     this.fov = Math.min(MathUtils.damp(this.fov, fovFrom(eye), 1 / ZOOM_LAG, elapsed), WIDEST);

@@ -3,8 +3,7 @@ import type { OrbitSettings } from "../api/view";
 import { wrapHeading } from "../core/angles";
 import { checkNumber } from "../core/checks";
 import { type Location, locationOf, moved } from "../core/ellipsoid";
-import { FARTHEST_SIGHT, rayThrough, toEarth, toScene } from "../render/sight";
-import type { Stage } from "../render/stage";
+import { FARTHEST_SIGHT, type Stage } from "../render/stage";
 import type { Bounds } from "../service/types";
 import { GROUND_PARTS } from "../tiles/tile";
 import type { Tileset } from "../tiles/tileset";
@@ -107,7 +106,7 @@ export class OrbitCamera implements CameraControl {
 
   grab(at: Vector2): boolean {
     this.stop();
-    const point = rayThrough(this.stage, at).direction.y < -GRAZING && this.surfaceAt(at);
+    const point = this.stage.rayThrough(at).direction.y < -GRAZING && this.surfaceAt(at);
     this.grip = point ? { point, at } : undefined;
     return Boolean(point);
   }
@@ -173,8 +172,8 @@ export class OrbitCamera implements CameraControl {
   private followGrip(): void {
     if (!this.grip) return;
     this.look();
-    const { origin, direction } = rayThrough(this.stage, this.grip.at);
-    const held = toScene(this.stage, this.grip.point);
+    const { origin, direction } = this.stage.rayThrough(this.grip.at);
+    const held = this.stage.toScene(this.grip.point);
     if (origin.y <= held.y) return;
     const under = direction.multiplyScalar((origin.y - held.y) / Math.max(-direction.y, GRAZING)).add(origin);
     this.moveTo({ ...this.now, ...moved(this.now, held.x - under.x, held.z - under.z) });
@@ -186,10 +185,10 @@ export class OrbitCamera implements CameraControl {
     if (!zooming) return;
     const step = zooming.left * (Math.abs(zooming.left) > LEAST_ZOOM ? 1 - Math.exp(-elapsed / ZOOM_LAG) : 1);
     const focus = stage.pointAt(now);
-    const fixed = zooming.point ? toScene(stage, zooming.point) : focus.clone();
+    const fixed = zooming.point ? stage.toScene(zooming.point) : focus.clone();
     const room = Math.min(now.distance, stage.camera.position.distanceTo(fixed));
     const factor = MathUtils.clamp(Math.exp(step), Math.min(NEAREST / room, 1), FARTHEST / now.distance);
-    this.moveTo(locationOf(toEarth(stage, fixed.lerp(focus, factor))));
+    this.moveTo(locationOf(stage.toEarth(fixed.lerp(focus, factor))));
     now.distance *= factor;
     zooming.left -= step;
     if (zooming.left) return;
@@ -201,14 +200,14 @@ export class OrbitCamera implements CameraControl {
   private reseat(): void {
     this.look();
     const { stage, now } = this;
-    const ray = rayThrough(stage, new Vector2());
+    const ray = stage.rayThrough(new Vector2());
     const distance = this.tileset.distanceAlong(
       ray,
       Math.min(LONGEST_SLIDE * now.distance, FARTHEST),
       GROUND_PARTS,
     );
     if (!Number.isFinite(distance) || distance < Math.max(now.distance / LONGEST_SLIDE, NEAREST)) return;
-    this.moveTo(locationOf(toEarth(stage, ray.at(distance, new Vector3()))));
+    this.moveTo(locationOf(stage.toEarth(ray.at(distance, new Vector3()))));
     Object.assign(now, { distance, elevation: Math.asin(-ray.direction.y) });
   }
 
@@ -227,9 +226,9 @@ export class OrbitCamera implements CameraControl {
 
   /** Earth-centred. */
   private surfaceAt(at: Vector2): Vector3 | undefined {
-    const ray = rayThrough(this.stage, at);
+    const ray = this.stage.rayThrough(at);
     const distance = this.tileset.distanceAlong(ray, FARTHEST_SIGHT);
-    return Number.isFinite(distance) ? toEarth(this.stage, ray.at(distance, new Vector3())) : undefined;
+    return Number.isFinite(distance) ? this.stage.toEarth(ray.at(distance, new Vector3())) : undefined;
   }
 
   /** Minus infinity beyond the tiles. */

@@ -21,6 +21,12 @@ export function setHidden(target: HTMLElement, isHidden: boolean): void {
   if (target.hidden !== isHidden) target.hidden = isHidden;
 }
 
+/** Hidden at first. `name` is its class for the styles. */
+export function dialog(name: string, title: string, ...children: Node[]): HTMLElement {
+  const attributes = { class: `dialog ${name} panel`, "aria-label": title, hidden: "" };
+  return element("section", attributes, element("h2", {}, title), ...children);
+}
+
 export function button(
   attributes: Record<string, string>,
   onClick: () => void,

@@ -6,7 +6,7 @@ import type { SceneView } from "../scene/scene-view";
 import type { Controls } from "../service/types";
 import { Controller } from "./controller";
 import { Gamepads } from "./gamepad";
-import { Keyboard } from "./keyboard";
+import { listenToKeys } from "./keyboard";
 import { Pointer } from "./pointer";
 import { TouchControls } from "./touch";
 
@@ -26,16 +26,15 @@ export interface InputListener {
 export class Input {
   readonly touch: TouchControls;
   private readonly controller: Controller;
-  private readonly keyboard: Keyboard;
   private readonly pointer: Pointer;
   private readonly gamepads: Gamepads;
-  private readonly abort = new AbortController();
   private bindings: Binding[] = [];
   private device: Device = matchMedia("(pointer: coarse)").matches ? "touch" : "keys";
 
   constructor(
     canvas: HTMLCanvasElement,
     private readonly scene: SceneView,
+    signal: AbortSignal,
     private readonly listener: InputListener,
   ) {
     this.controller = new Controller({
@@ -43,17 +42,16 @@ export class Input {
       onControls: (controls) => this.steer(controls),
       onCommand: listener.onCommand,
     });
-    this.keyboard = new Keyboard(canvas, this.controller, () => this.use("keys"));
+    listenToKeys(canvas, this.controller, signal, () => this.use("keys"));
     this.gamepads = new Gamepads(canvas, this.controller, () => this.use("pad"));
     this.touch = new TouchControls(this.controller);
-    this.pointer = new Pointer(canvas, {
+    this.pointer = new Pointer(canvas, signal, {
       camera: () => scene.camera,
       wantsCapture: () => scene.camera instanceof WalkingCamera,
       isArmed: () => Boolean(scene.state.status.weapons) && this.device !== "touch",
       onClick: listener.onClick,
       onDrag: listener.onDrag,
     });
-    const { signal } = this.abort;
     const onPress = ({ pointerType }: PointerEvent) => this.use(pointerType === "mouse" ? "keys" : "touch");
     canvas.addEventListener("pointerdown", onPress, { signal, capture: true });
     // The mouse events that follow a tap would fire the guns.
@@ -101,8 +99,8 @@ export class Input {
   }
 
   dispose(): void {
-    this.abort.abort();
-    for (const part of [this.keyboard, this.pointer, this.controller]) part.dispose();
+    this.pointer.free();
+    this.controller.dispose();
   }
 
   private use(device: Device): void {

@@ -1,41 +1,31 @@
 import type { Controller } from "./controller";
 
 /** The keys and mouse buttons of a canvas that has the focus. All are released when it loses that. */
-export class Keyboard {
-  private readonly abort = new AbortController();
-
-  constructor(
-    private readonly canvas: HTMLElement,
-    private readonly controller: Controller,
-    private readonly onUse: () => void,
-  ) {
-    const { signal } = this.abort;
-    const releaseAll = () => controller.releaseAll();
-    canvas.addEventListener("keydown", (event) => this.press(event.code, event), { signal });
-    canvas.addEventListener("keyup", (event) => controller.set(event.code, 0), { signal });
-    // Not pointer events, which tell nothing of a second button.
-    canvas.addEventListener("mousedown", (event) => this.press(`Mouse${event.button}`, event), { signal });
-    addEventListener("mouseup", (event) => controller.set(`Mouse${event.button}`, 0), { signal });
-    canvas.addEventListener("blur", releaseAll, { signal });
-    addEventListener("blur", releaseAll, { signal });
-    document.addEventListener("visibilitychange", releaseAll, { signal });
-  }
-
-  dispose(): void {
-    this.abort.abort();
-  }
-
-  private press(code: string, event: KeyboardEvent | MouseEvent): void {
-    const { controller } = this;
+export function listenToKeys(
+  canvas: HTMLElement,
+  controller: Controller,
+  signal: AbortSignal,
+  onUse: () => void,
+): void {
+  const releaseAll = () => controller.releaseAll();
+  const press = (code: string, event: KeyboardEvent | MouseEvent) => {
     // macOS reports no key's release while Command is down.
     if (event.metaKey) controller.releaseAll();
     const isShortcut = event.metaKey || event.altKey || (event.ctrlKey && !controller.isBound("ControlLeft"));
     if (isShortcut || !controller.isBound(code)) return;
     event.preventDefault();
-    this.canvas.focus({ preventScroll: true });
-    if (event instanceof KeyboardEvent) this.onUse();
+    canvas.focus({ preventScroll: true });
+    if (event instanceof KeyboardEvent) onUse();
     // A release that was missed must not swallow the next press.
     if (!("repeat" in event && event.repeat) && controller.isHeld(code)) controller.set(code, 0);
     controller.set(code, 1);
-  }
+  };
+  canvas.addEventListener("keydown", (event) => press(event.code, event), { signal });
+  canvas.addEventListener("keyup", (event) => controller.set(event.code, 0), { signal });
+  // Not pointer events, which tell nothing of a second button.
+  canvas.addEventListener("mousedown", (event) => press(`Mouse${event.button}`, event), { signal });
+  addEventListener("mouseup", (event) => controller.set(`Mouse${event.button}`, 0), { signal });
+  canvas.addEventListener("blur", releaseAll, { signal });
+  addEventListener("blur", releaseAll, { signal });
+  document.addEventListener("visibilitychange", releaseAll, { signal });
 }

@@ -32,7 +32,6 @@ interface Press {
 /** Drags, pinches and the wheel, passed on to whichever camera is in use. */
 export class Pointer {
   private readonly presses = new Map<number, Press>();
-  private readonly abort = new AbortController();
   /** With `hold` the ground follows the pointer, and with `slide` there is none under it. */
   private gesture: "hold" | "slide" | "turn" | "pinch" | "tilt" | undefined;
   private trail: { at: Vector2; time: number }[] = [];
@@ -40,9 +39,9 @@ export class Pointer {
 
   constructor(
     private readonly canvas: HTMLCanvasElement,
+    signal: AbortSignal,
     private readonly listener: PointerListener,
   ) {
-    const { signal } = this.abort;
     canvas.addEventListener("pointerdown", (event) => this.start(event), { signal });
     canvas.addEventListener("pointermove", (event) => this.move(event), { signal });
     canvas.addEventListener("pointercancel", (event) => this.end(event), { signal });
@@ -54,11 +53,6 @@ export class Pointer {
   /** Give back a mouse that a click has captured. */
   free(): void {
     if (this.isCaptured) document.exitPointerLock();
-  }
-
-  dispose(): void {
-    this.free();
-    this.abort.abort();
   }
 
   private get isCaptured(): boolean {

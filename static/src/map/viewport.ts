@@ -1,5 +1,4 @@
 import { Matrix4, Vector3, Vector4 } from "three";
-import { toEarth } from "../render/sight";
 import type { Stage } from "../render/stage";
 
 /** In CSS pixels from the top left. */
@@ -35,7 +34,7 @@ export class Viewport {
     this.isAtRest = this.next.equals(this.earthToClip);
     if (this.isAtRest) return;
     this.earthToClip.copy(this.next);
-    this.eye = toEarth(this.stage, camera.position);
+    this.eye = this.stage.toEarth(camera.position);
     this.version++;
   }
 

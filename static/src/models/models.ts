@@ -1,9 +1,7 @@
 import { Mesh, type Object3D } from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
-import type { Service } from "../service/service";
+import { RETRY_MILLISECONDS, type Service } from "../service/service";
 import { texturesOf } from "./rig";
-
-const RETRY_MILLISECONDS = 4000;
 
 /** The packs' models, by file name. Each is fetched once, and never drawn itself. */
 export class Models {

@@ -6,7 +6,6 @@ import type { Position } from "../service/types";
 /** Hours of mean solar time on a summer's day, or a real instant. */
 export type Time = number | Date;
 
-export const AFTERNOON = 16;
 const HOUR = 3_600_000;
 // A month and a half after midsummer, north and south of the equator.
 const [NORTHERN_SUMMER, SOUTHERN_SUMMER] = [Date.UTC(2025, 7, 10), Date.UTC(2025, 1, 6)];
@@ -44,13 +43,6 @@ export function newSky(): Sky {
     glowDirection: { value: new Vector3() },
     darkness: { value: 0 },
   };
-}
-
-export function checkTime(time: Time): Time {
-  const isSound =
-    time instanceof Date ? Number.isFinite(+time) : typeof time === "number" && time >= 0 && time <= 24;
-  if (!isSound) throw new Error(`time: should be an hour from 0 to 24, or a Date, not '${time}'`);
-  return time;
 }
 
 export function solarHour(time: Time, { longitude }: Position): number {

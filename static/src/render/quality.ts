@@ -1,6 +1,8 @@
+import type { Settings } from "../api/view";
+
 const LEVELS = ["low", "medium", "high"] as const;
 type Level = (typeof LEVELS)[number];
-export type QualityName = Level | "auto";
+type QualityName = Settings["quality"];
 
 export interface Quality {
   /** A tile is refined once its error covers more CSS pixels than this. */
@@ -36,14 +38,14 @@ const PAUSE = 500;
 
 /** The quality that was asked for, and under `auto` the level that the machine keeps up with. */
 export class QualityChoice {
-  name: QualityName = "auto";
+  private name: QualityName = "auto";
   private level = 0;
   /** `auto` never goes back to a level that was too slow. */
   private ceiling = 0;
   private intervals: number[] = [];
   readonly hasGpu = hasGpu();
 
-  constructor(name: string) {
+  constructor(name: QualityName) {
     this.choose(name);
   }
 
@@ -56,9 +58,8 @@ export class QualityChoice {
     return QUALITIES[LEVELS[this.level] as Level];
   }
 
-  choose(name: string): void {
-    const level = name === "auto" ? Number(this.hasGpu) : LEVELS.indexOf(name as Level);
-    if (level < 0) throw new Error(`quality: should be low, medium, high or auto, not '${name}'`);
+  choose(name: QualityName): void {
+    const level = name === "auto" ? Number(this.hasGpu) : LEVELS.indexOf(name);
     Object.assign(this, { name, level, ceiling: this.hasGpu ? LEVELS.length - 1 : 0, intervals: [] });
   }
 

@@ -5,18 +5,22 @@ import {
   PerspectiveCamera,
   PlaneGeometry,
   PMREMGenerator,
+  type Ray,
+  Raycaster,
   Scene,
+  type Vector2,
   Vector3,
   Vector4,
   WebGLRenderer,
   type WebGLRenderTarget,
 } from "three";
+import type { Settings } from "../api/view";
 import { type Location, localFrame } from "../core/ellipsoid";
 import type { Place, Position } from "../service/types";
-import { AFTERNOON, checkTime, paintSky, solarHour, type Time } from "./daylight";
+import { paintSky, solarHour, type Time } from "./daylight";
 import { FrameLimiter } from "./frame-limiter";
 import { Materials } from "./materials";
-import { driverOf, type Quality, QualityChoice, type QualityName } from "./quality";
+import { driverOf, type Quality, QualityChoice } from "./quality";
 import { Sun } from "./sun";
 import { lightModels } from "./vehicle-light";
 
@@ -25,6 +29,8 @@ const ORIGIN_REACH = 1000;
 // The longest period of the shaders' noise, in metres.
 const NOISE_PERIOD = 4096;
 const [FIELD_OF_VIEW, OWN_FIELD_OF_VIEW] = [55, 62];
+/** In metres. */
+export const FARTHEST_SIGHT = 500_000;
 const INSET_ASPECT = 1.6;
 // In metres.
 const [NEAREST, FARTHEST, SHADOW_RADIUS] = [0.12, 4e6, 64];
@@ -65,7 +71,7 @@ export class Stage {
   private readonly generator: PMREMGenerator;
   private reflections: WebGLRenderTarget | undefined;
   private reflectedLight = -1;
-  private time: Time = AFTERNOON;
+  private time: Time = 0;
   private litAt: Position;
   private begunAt = 0;
   private drawnAt = Number.NEGATIVE_INFINITY;
@@ -73,7 +79,7 @@ export class Stage {
   constructor(
     private readonly canvas: HTMLCanvasElement,
     place: Place,
-    quality: string,
+    { quality, time }: Settings,
   ) {
     this.choice = new QualityChoice(quality);
     const context = canvas.getContext("webgl2", { antialias: this.choice.hasSmoothEdges, alpha: false });
@@ -98,7 +104,7 @@ export class Stage {
     this.scene.add(this.sky, this.sun, this.sun.target);
     this.earthToScene.copy(localFrame(place.home)).invert();
     this.litAt = place.home;
-    this.setTime(this.time);
+    this.setTime(time);
     const onRestored = () => {
       spareMesa();
       this.contextVersion++;
@@ -111,11 +117,7 @@ export class Stage {
     return this.choice.quality;
   }
 
-  get qualityName(): QualityName {
-    return this.choice.name;
-  }
-
-  setQuality(name: QualityName): void {
+  setQuality(name: Settings["quality"]): void {
     this.choice.choose(name);
     this.contextVersion++;
     this.lightVersion++;
@@ -126,9 +128,9 @@ export class Stage {
     return solarHour(this.time, this.litAt);
   }
 
-  setTime(time: Time): void {
-    this.time = checkTime(time);
-    paintSky(this.materials.uniforms, time, this.litAt);
+  setTime(time: Settings["time"]): void {
+    this.time = time === "now" ? new Date() : time;
+    paintSky(this.materials.uniforms, this.time, this.litAt);
     this.lightVersion++;
   }
 
@@ -139,6 +141,21 @@ export class Stage {
 
   pointAt(location: Location): Vector3 {
     return new Vector3().setFromMatrixPosition(this.frameAt(location));
+  }
+
+  toEarth(point: Vector3): Vector3 {
+    return point.clone().applyMatrix4(this.earthToScene.clone().invert());
+  }
+
+  toScene(point: Vector3): Vector3 {
+    return point.clone().applyMatrix4(this.earthToScene);
+  }
+
+  /** Through a point of the picture, which runs from -1 to 1 with y up. */
+  rayThrough(at: Vector2): Ray {
+    const caster = new Raycaster();
+    caster.setFromCamera(at, this.camera);
+    return caster.ray;
   }
 
   keepOriginNear(position: Position): void {
@@ -219,16 +236,9 @@ export class Stage {
 
   dispose(): void {
     this.abort.abort();
-    const parts = [
-      this.sky.geometry,
-      this.reflections,
-      this.generator,
-      this.sun,
-      this.limiter,
-      this.materials,
-      this.renderer,
-    ];
-    for (const part of parts) part?.dispose();
+    const { sky, reflections, generator, sun, limiter, materials, renderer } = this;
+    for (const part of [sky.geometry, reflections, generator, sun, limiter, materials, renderer])
+      part?.dispose();
   }
 
   private prepare(): void {

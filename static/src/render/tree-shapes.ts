@@ -1,7 +1,18 @@
 // The meshes of trees of height 1.
-import { BufferGeometry, Float32BufferAttribute, MathUtils, Quaternion, Vector3 } from "three";
+import {
+  BufferGeometry,
+  Float32BufferAttribute,
+  InstancedBufferAttribute,
+  InstancedBufferGeometry,
+  MathUtils,
+  Quaternion,
+  type TypedArray,
+  Vector3,
+} from "three";
 import { SPRAY, WHORL } from "./foliage";
 
+// In metres.
+const TALLEST = 30;
 const UP = new Vector3(0, 1, 0);
 const CORNERS = [
   [-1, -1],
@@ -90,7 +101,7 @@ export function conifer(): BufferGeometry {
   return shape.geometry();
 }
 
-export function card(): BufferGeometry {
+function card(): BufferGeometry {
   const corners = CORNERS.flatMap(([x, y]) => [x, y, 0]);
   return new BufferGeometry()
     .setIndex([0, 1, 2, 0, 2, 3])
@@ -106,4 +117,25 @@ function around(sides: number): Vector3[] {
 
 function inCell([left = 0, bottom = 0]: number[], x: number, y: number): number[] {
   return [left + 0.25 + 0.25 * x, bottom + 0.25 + 0.25 * y];
+}
+
+/** A tile's trees as cards that face the eye. The shader leaves out those that `NearTrees` draws. */
+export function distantTrees(points: BufferGeometry): InstancedBufferGeometry {
+  const geometry = forest(card(), points.getAttribute("position").array, points.getAttribute("_tree").array);
+  geometry.boundingSphere = points.boundingSphere?.clone() ?? null;
+  if (geometry.boundingSphere) geometry.boundingSphere.radius += TALLEST;
+  return geometry;
+}
+
+export function forest(
+  shape: BufferGeometry,
+  feet: TypedArray,
+  heights: TypedArray,
+): InstancedBufferGeometry {
+  const geometry = new InstancedBufferGeometry().setIndex(shape.index);
+  for (const [name, attribute] of Object.entries(shape.attributes)) geometry.setAttribute(name, attribute);
+  geometry.setAttribute("foot", new InstancedBufferAttribute(feet, 3));
+  geometry.setAttribute("height", new InstancedBufferAttribute(heights, 1));
+  geometry.instanceCount = heights.length;
+  return geometry;
 }

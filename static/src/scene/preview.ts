@@ -1,8 +1,8 @@
-import type { OrbitSettings } from "../api/view";
+import type { CameraOptions } from "../api/view";
 import { OrbitCamera } from "../cameras/orbit";
 import type { Stage } from "../render/stage";
 import type { Scenery } from "../scenery/scenery";
-import type { Bounds, Position } from "../service/types";
+import type { Place } from "../service/types";
 
 // In seconds. The camera has nobody to startle yet, so it takes the height of new ground at once.
 const AT_ONCE = 10;
@@ -11,12 +11,12 @@ const AT_ONCE = 10;
 export function preview(
   stage: Stage,
   scenery: Scenery,
-  bounds: Bounds,
-  start: Position & { heading: number },
-  orbit: OrbitSettings,
-  onFirstPicture: (() => void) | undefined,
+  { home, bounds }: Place,
+  options: CameraOptions,
 ): () => void {
-  const camera = new OrbitCamera(stage, scenery.tileset, bounds, { ...start, altitude: 0 }, orbit);
+  const { latitude = home.latitude, longitude = home.longitude } = options;
+  const start = { latitude, longitude, altitude: 0, heading: home.heading };
+  const camera = new OrbitCamera(stage, scenery.tileset, bounds, start, options);
   const canvas = stage.renderer.domElement;
   let [request, drawn] = [0, 0];
   const frame = () => {
@@ -26,11 +26,11 @@ export function preview(
     scenery.refine(canvas.clientHeight, undefined, false);
     const { arrivals, cover } = scenery.tileset;
     // Nothing moves, and the service needs the processor.
-    if (!onFirstPicture || arrivals === drawn || !cover.some((tile) => tile.visible)) return;
+    if (arrivals === drawn || !cover.some((tile) => tile.visible)) return;
     if (stage.limiter?.isDue === false) return;
     camera.update(AT_ONCE);
     stage.draw(canvas);
-    if (!drawn) onFirstPicture();
+    if (!drawn) canvas.dispatchEvent(new Event("earthviewpicture"));
     drawn = arrivals;
   };
   frame();

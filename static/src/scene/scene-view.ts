@@ -13,8 +13,7 @@ import { wrapHeading } from "../core/angles";
 import { type Location, locationOf } from "../core/ellipsoid";
 import { kindOf } from "../kinds/registry";
 import { Models } from "../models/models";
-import { FARTHEST_SIGHT, rayThrough, toEarth } from "../render/sight";
-import type { Stage } from "../render/stage";
+import { FARTHEST_SIGHT, type Stage } from "../render/stage";
 import { AirfieldScenery } from "../scenery/airfield";
 import type { Scenery } from "../scenery/scenery";
 import type { Service } from "../service/service";
@@ -173,11 +172,11 @@ export class SceneView {
 
   /** Under a point of the picture, which runs from -1 to 1. */
   pick(at: Vector2): PickResult {
-    const [{ tileset }, ray] = [this.scenery, rayThrough(this.stage, at)];
+    const [{ tileset }, ray] = [this.scenery, this.stage.rayThrough(at)];
     const distance = tileset.distanceAlong(ray, FARTHEST_SIGHT);
     const pick = { stamp: this.stamps.pick(ray, distance), heading: this.shot.heading };
     if (!Number.isFinite(distance)) return pick;
-    const surface = locationOf(toEarth(this.stage, ray.at(distance, new Vector3())));
+    const surface = locationOf(this.stage.toEarth(ray.at(distance, new Vector3())));
     return {
       ...pick,
       surface,
@@ -242,8 +241,8 @@ export class SceneView {
 
   dispose(): void {
     if (this.camera instanceof OrbitCamera) this.camera.stop();
-    const { sound, vehicles, projectiles, parked, airfield, models } = this;
-    for (const part of [sound, vehicles, projectiles, parked, airfield, models]) part.dispose();
+    const { sound, vehicles, projectiles, airfield, models } = this;
+    for (const part of [sound, vehicles, projectiles, airfield, models]) part.dispose();
   }
 
   private aim(body: Matrix4, elapsed: number): void {

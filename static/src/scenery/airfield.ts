@@ -1,13 +1,12 @@
 import { type Mesh, Vector3 } from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import type { Stage } from "../render/stage";
-import type { Service } from "../service/service";
+import { RETRY_MILLISECONDS, type Service } from "../service/service";
 import type { AirfieldPlan, Position } from "../service/types";
 import type { PartData, TileData } from "../tiles/packing";
 import { Tile } from "../tiles/tile";
 import type { Tileset } from "../tiles/tileset";
 
-const RETRY_MILLISECONDS = 4000;
 // Trees keep this many metres from a deck.
 const CROWN = 7;
 

@@ -3,7 +3,7 @@ import { depthMap } from "../render/depth-map";
 import type { Stage } from "../render/stage";
 import { snapped } from "../render/sun";
 import type { Tile } from "../tiles/tile";
-import { IncrementalMap, type Stroke } from "./incremental-map";
+import { type DrawCall, IncrementalMap } from "./incremental-map";
 
 // In metres.
 const [LEAST_RADIUS, MOST_RADIUS] = [768, 3072];
@@ -60,7 +60,7 @@ export class FarShadows {
     camera.updateMatrixWorld();
     const toClip = camera.projectionMatrix.clone().multiply(camera.matrixWorldInverse);
     const frustum = new Frustum().setFromProjectionMatrix(toClip);
-    const strokes = tiles.flatMap((tile): Stroke[] => {
+    const draws = tiles.flatMap((tile): DrawCall[] => {
       const toScene = tile.toScene(earthToScene);
       if (!frustum.intersectsBox(new Box3().copy(tile.box).applyMatrix4(toScene))) return [];
       return Object.entries(materials.farShadows).flatMap(([name, material]) => {
@@ -69,7 +69,7 @@ export class FarShadows {
       });
     });
     const earthToMap = CLIP_TO_MAP.clone().multiply(toClip).multiply(earthToScene);
-    this.map.begin(quality.farShadowSize, camera, strokes, () => {
+    this.map.begin(quality.farShadowSize, camera, draws, () => {
       this.earthToMap.copy(earthToMap);
       uniforms.farShadows.value = this.map.front.depthTexture;
       uniforms.farTexel.value = texel;

@@ -11,7 +11,7 @@ import {
 // A frame's share of the work: it stops after this many meshes, or once past this many triangles.
 const [MOST_MESHES, MOST_TRIANGLES] = [4, 30_000];
 
-export interface Stroke {
+export interface DrawCall {
   geometry: BufferGeometry;
   material: Material;
   toScene: Matrix4;
@@ -24,7 +24,7 @@ export interface Stroke {
 export class IncrementalMap {
   front: WebGLRenderTarget;
   private back: WebGLRenderTarget;
-  private job: { camera: Camera; strokes: Stroke[]; onDone(): void } | undefined;
+  private job: { camera: Camera; draws: DrawCall[]; onDone(): void } | undefined;
   private readonly mesh = Object.assign(new Mesh(), { frustumCulled: false, matrixWorldAutoUpdate: false });
 
   constructor(
@@ -38,8 +38,8 @@ export class IncrementalMap {
     return this.job !== undefined;
   }
 
-  begin(size: number, camera: Camera, strokes: Stroke[], onDone: () => void): void {
-    this.job = { camera, strokes, onDone };
+  begin(size: number, camera: Camera, draws: DrawCall[], onDone: () => void): void {
+    this.job = { camera, draws, onDone };
     this.back.setSize(size, size);
     this.renderer.setRenderTarget(this.back);
     this.renderer.setClearColor(0, 0);
@@ -55,14 +55,14 @@ export class IncrementalMap {
     const hasTime = ({ render } = renderer.info) =>
       isUrgent || (render.calls - calls < MOST_MESHES && render.triangles - triangles < MOST_TRIANGLES);
     renderer.setRenderTarget(this.back);
-    while (job.strokes.length && hasTime()) {
-      const { geometry, material, toScene, isAlive, prepare } = job.strokes.pop() as Stroke;
+    while (job.draws.length && hasTime()) {
+      const { geometry, material, toScene, isAlive, prepare } = job.draws.pop() as DrawCall;
       if (!isAlive()) continue;
       prepare?.();
       renderer.render(Object.assign(mesh, { geometry, material, matrixWorld: toScene }), job.camera);
     }
     renderer.setRenderTarget(null);
-    if (job.strokes.length) return;
+    if (job.draws.length) return;
     [this.front, this.back, this.job] = [this.back, this.front, undefined];
     job.onDone();
   }

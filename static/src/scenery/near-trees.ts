@@ -1,28 +1,11 @@
-import {
-  type BufferGeometry,
-  Group,
-  InstancedBufferAttribute,
-  InstancedBufferGeometry,
-  type Matrix4,
-  Mesh,
-  type TypedArray,
-  Vector3,
-} from "three";
+import { type BufferGeometry, Group, type Matrix4, Mesh, Vector3 } from "three";
 import type { Materials } from "../render/materials";
-import { broadleaf, card, conifer } from "../render/tree-shapes";
+import { broadleaf, conifer, forest } from "../render/tree-shapes";
 import type { Tile } from "../tiles/tile";
 import { Neighbourhood } from "./neighbourhood";
 
-// In metres: how far the camera may move before the near trees are gathered anew, and the tallest of any.
-const [SLACK, TALLEST] = [25, 30];
-
-/** A tile's trees as cards that face the eye. The shader leaves out those that `NearTrees` draws. */
-export function distantTrees(points: BufferGeometry): InstancedBufferGeometry {
-  const geometry = forest(card(), points.getAttribute("position").array, points.getAttribute("_tree").array);
-  geometry.boundingSphere = points.boundingSphere?.clone() ?? null;
-  if (geometry.boundingSphere) geometry.boundingSphere.radius += TALLEST;
-  return geometry;
-}
+// In metres: how far the camera may move before the near trees are gathered anew.
+const SLACK = 25;
 
 /** The trees around the camera, in full. */
 export class NearTrees extends Group {
@@ -71,13 +54,4 @@ export class NearTrees extends Group {
   override dispose(): void {
     for (const { mesh } of this.kinds) mesh.geometry.dispose();
   }
-}
-
-function forest(shape: BufferGeometry, feet: TypedArray, heights: TypedArray): InstancedBufferGeometry {
-  const geometry = new InstancedBufferGeometry().setIndex(shape.index);
-  for (const [name, attribute] of Object.entries(shape.attributes)) geometry.setAttribute(name, attribute);
-  geometry.setAttribute("foot", new InstancedBufferAttribute(feet, 3));
-  geometry.setAttribute("height", new InstancedBufferAttribute(heights, 1));
-  geometry.instanceCount = heights.length;
-  return geometry;
 }

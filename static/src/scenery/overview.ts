@@ -13,7 +13,7 @@ import overview from "../render/shaders/overview.glsl";
 import type { Stage } from "../render/stage";
 import { widthInMetres } from "../tiles/address";
 import type { Tileset } from "../tiles/tileset";
-import { IncrementalMap, type Stroke } from "./incremental-map";
+import { type DrawCall, IncrementalMap } from "./incremental-map";
 
 // In metres: half the side of the map, and the height over the ground from which it is three times that.
 const [REACH, HIGH] = [16_000, 2500];
@@ -24,7 +24,7 @@ const FINEST_TILE = 0.14;
 export class Overview {
   private readonly map: IncrementalMap;
   private readonly shade = newTarget();
-  private readonly brush = stages(overview, { colours: { value: null as Texture | null } });
+  private readonly paint = materialOf(overview, { colours: { value: null as Texture | null } });
   private readonly shader: Mesh<PlaneGeometry, ShaderMaterial>;
   /** Centres are Earth-centred. */
   private plan = { centre: new Vector3(), reach: 0, tiles: "", context: -1 };
@@ -33,7 +33,7 @@ export class Overview {
 
   constructor(private readonly stage: Stage) {
     this.map = new IncrementalMap(stage.renderer, newTarget);
-    this.shader = new Mesh(new PlaneGeometry(2, 2), stages(hillShade, stage.materials.uniforms));
+    this.shader = new Mesh(new PlaneGeometry(2, 2), materialOf(hillShade, stage.materials.uniforms));
     this.shader.frustumCulled = false;
   }
 
@@ -41,7 +41,7 @@ export class Overview {
     const { camera, earthToScene, lightVersion, contextVersion: context, materials, renderer } = this.stage;
     if (!["float", "half_float"].some((kind) => renderer.extensions.has(`EXT_color_buffer_${kind}`))) return;
     const reach = camera.position.y - ground > HIGH ? 3 * REACH : REACH;
-    const under = camera.position.clone().setY(0).applyMatrix4(earthToScene.clone().invert());
+    const under = this.stage.toEarth(camera.position.clone().setY(0));
     const shift = under.distanceTo(this.plan.centre) / reach;
     const isUseless = shift > 0.7 || context !== this.plan.context;
     if (isUseless || isUrgent || !this.map.isBusy) {
@@ -54,15 +54,15 @@ export class Overview {
       const plan = { centre, reach, tiles: tiles.map(({ id }) => id).join(), context };
       if (isUseless || shift > 0.2 || reach !== this.plan.reach || plan.tiles !== this.plan.tiles) {
         this.plan = plan;
-        const strokes = tiles.flatMap((tile): Stroke[] => {
+        const draws = tiles.flatMap((tile): DrawCall[] => {
           const geometry = tile.parts.get("terrain");
           const prepare = () => {
-            Object.assign(this.brush.uniforms.colours as object, { value: tile.colours });
+            Object.assign(this.paint.uniforms.colours as object, { value: tile.colours });
           };
           const [toScene, isAlive] = [tile.toScene(earthToScene), () => tile.parent !== null];
-          return geometry ? [{ geometry, material: this.brush, toScene, isAlive, prepare }] : [];
+          return geometry ? [{ geometry, material: this.paint, toScene, isAlive, prepare }] : [];
         });
-        this.map.begin(this.stage.quality.overviewSize, this.fromAbove(), strokes, () => {
+        this.map.begin(this.stage.quality.overviewSize, this.fromAbove(), draws, () => {
           [this.shown, this.light] = [plan, -1];
         });
       }
@@ -74,7 +74,7 @@ export class Overview {
   }
 
   dispose(): void {
-    for (const part of [this.map, this.shade, this.brush, this.shader.geometry, this.shader.material])
+    for (const part of [this.map, this.shade, this.paint, this.shader.geometry, this.shader.material])
       part.dispose();
   }
 
@@ -103,6 +103,6 @@ function newTarget(): WebGLRenderTarget {
   return new WebGLRenderTarget(1, 1, { type: HalfFloatType, depthBuffer: false });
 }
 
-function stages(shader: string, uniforms: ShaderMaterial["uniforms"]): ShaderMaterial {
+function materialOf(shader: string, uniforms: ShaderMaterial["uniforms"]): ShaderMaterial {
   return new ShaderMaterial({ vertexShader: `#define VERTEX\n${shader}`, fragmentShader: shader, uniforms });
 }

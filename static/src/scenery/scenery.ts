@@ -56,14 +56,9 @@ export class Scenery implements Backdrop {
   }
 
   prepare(isStill: boolean): void {
-    const { sun, camera, earthToScene } = this.stage;
-    const { tileset } = this;
-    const toEarth = earthToScene.clone().invert();
-    const [eye, lit] = [camera, sun.target].map(({ position }) => position.clone().applyMatrix4(toEarth)) as [
-      Vector3,
-      Vector3,
-    ];
-    const tiles = tileset.overlay ? [...tileset.cover, tileset.overlay] : tileset.cover;
+    const [{ stage, tileset }, { sun }] = [this, this.stage];
+    const [eye, lit] = [stage.toEarth(stage.camera.position), stage.toEarth(sun.target.position)];
+    const tiles = tileset.withOverlay;
     for (const tile of tiles) {
       const [structures, markings] = [tile.meshes.get("structures"), tile.meshes.get("markings")];
       if (structures) structures.castShadow = sun.shadesScenery && tile.distanceTo(lit) < 1.5 * sun.radius;
@@ -77,8 +72,7 @@ export class Scenery implements Backdrop {
   }
 
   within(metres: number, draw: () => void): void {
-    const { camera, earthToScene } = this.stage;
-    const eye = camera.position.clone().applyMatrix4(earthToScene.clone().invert());
+    const eye = this.stage.toEarth(this.stage.camera.position);
     const hidden = this.tileset.cover.flatMap<Object3D>((tile) =>
       tile.distanceTo(eye) > metres ? [tile] : (tile.meshes.get("trees") ?? []),
     );

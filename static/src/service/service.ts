@@ -1,3 +1,6 @@
+/** How long a failed download waits for its next try. */
+export const RETRY_MILLISECONDS = 4000;
+
 /** The service's HTTP routes. A failure is an Error whose message is fit to show. */
 export class Service {
   private readonly base: URL;

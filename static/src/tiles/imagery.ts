@@ -1,8 +1,6 @@
-import type { Service } from "../service/service";
+import { RETRY_MILLISECONDS, type Service } from "../service/service";
 import type { Address } from "./address";
 import type { Tile } from "./tile";
-
-const RETRY_MILLISECONDS = 4000;
 
 /** The service's imagery. A tile whose photograph fails is shown painted, and gets it later. */
 export class Imagery {

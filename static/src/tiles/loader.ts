@@ -1,5 +1,5 @@
 import type { Materials } from "../render/materials";
-import type { Service } from "../service/service";
+import { RETRY_MILLISECONDS, type Service } from "../service/service";
 import type { Address } from "./address";
 import { Decoder } from "./decoder";
 import { Imagery } from "./imagery";
@@ -7,7 +7,6 @@ import { Tile } from "./tile";
 
 // Browsers open six connections to a host. One is kept for the view's own requests.
 const MOST_REQUESTS = 5;
-const RETRY_MILLISECONDS = 4000;
 
 export interface Slot {
   address: Address;

@@ -17,7 +17,7 @@ import {
 import { MeshBVH } from "three-mesh-bvh";
 import { EARTH_RADIUS, horizonFrom, localFrame } from "../core/ellipsoid";
 import type { Materials } from "../render/materials";
-import { distantTrees } from "../scenery/near-trees";
+import { distantTrees } from "../render/tree-shapes";
 import { type Address, FINEST_ZOOM, widthInMetres } from "./address";
 import { partIn, skirtOf } from "./fallbacks";
 import type { PartData, TileData } from "./packing";

@@ -7,7 +7,7 @@ import { type Address, childrenOf, FINEST_ZOOM, holds, mapPoint, rootsOf } from 
 import { type Slot, TileLoader } from "./loader";
 import { leastError, type Tile } from "./tile";
 
-// Of the tiles that are too coarse to be drawn, only those of every third zoom are loaded, to stand in.
+// Of the tiles that are too coarse to be drawn, only those of every third zoom are loaded, as fallbacks.
 const FALLBACK_ZOOMS = 3;
 // The roots that do not hold what is looked at count as so many metres off.
 const OTHER_ROOTS = 2;
@@ -75,6 +75,10 @@ export class Tileset extends Group {
     this.roots = rootsOf(bounds).map((address) => ({ address }));
   }
 
+  get withOverlay(): Tile[] {
+    return this.overlay ? [...this.cover, this.overlay] : this.cover;
+  }
+
   get failure(): string | undefined {
     return this.pending < this.wanted.size ? this.loader.failure : this.loader.imagery?.failure;
   }
@@ -101,10 +105,7 @@ export class Tileset extends Group {
     for (const root of this.roots) this.visit(root, undefined, eyes);
     this.pending = [...this.wanted.keys()].filter((node) => node.failedAt === undefined).length;
     this.loader.imagery?.retry(this.cover.map((tile) => tile.whole));
-    this.version = [...this.cover, this.overlay].reduce(
-      (sum, tile) => sum + (tile?.castsShadows ? tile.id ** 2 : 0),
-      0,
-    );
+    this.version = this.withOverlay.reduce((sum, tile) => sum + (tile.castsShadows ? tile.id ** 2 : 0), 0);
     this.loader.want(this.wanted);
     this.evict();
   }
@@ -112,8 +113,7 @@ export class Tileset extends Group {
   /** Metres along a ray in the scene to the first surface, or Infinity if none is within `reach`. */
   distanceAlong(ray: Ray, reach: number, parts?: string[]): number {
     const earthRay = ray.clone().applyMatrix4(this.matrix.clone().invert());
-    const tiles = this.overlay ? [...this.cover, this.overlay] : this.cover;
-    const inReach = tiles.filter((tile) => tile.distanceTo(earthRay.origin) <= reach);
+    const inReach = this.withOverlay.filter((tile) => tile.distanceTo(earthRay.origin) <= reach);
     return Math.min(...inReach.map((tile) => tile.raycastSurface(earthRay, reach, parts)));
   }
 

@@ -1,4 +1,4 @@
-import { element } from "../core/dom";
+import { dialog, element } from "../core/dom";
 import { type Binding, codesOf, type Device } from "../kinds/bindings";
 
 const HINTS = 3;
@@ -15,12 +15,7 @@ type Layout = Map<string, string>;
 /** The controls of the present role on the device in use: all in a dialog, and for a while the first few as a hint. */
 export class Help {
   private readonly list = element("dl");
-  readonly dialog = element(
-    "section",
-    { class: "dialog help panel", "aria-label": "Controls", hidden: "" },
-    element("h2", {}, "Controls"),
-    this.list,
-  );
+  readonly dialog = dialog("help", "Controls", this.list);
   readonly hint = element("p", { class: "hint panel", hidden: "" });
   private layout: Layout = new Map();
   private shown: [Binding[], Device] = [[], "keys"];

@@ -24,7 +24,6 @@ export class Overlay {
   readonly frame = element("div", { class: "frame" });
   readonly credits: HTMLElement;
   private readonly host = element("div", { class: "earth-view-overlay" });
-  private readonly abort = new AbortController();
   private readonly observer = new ResizeObserver(() => this.fit());
   private readonly timer = setInterval(() => this.fit(), FIT_MILLISECONDS);
   private readonly alignment: Alignment;
@@ -33,6 +32,7 @@ export class Overlay {
   constructor(
     private readonly canvas: HTMLCanvasElement,
     place: Place,
+    private readonly signal: AbortSignal,
     private readonly onLayout: (width: number, height: number, covered: Box[]) => void,
   ) {
     const sheet = new CSSStyleSheet();
@@ -55,7 +55,7 @@ export class Overlay {
     canvas.after(this.host);
     this.alignment = new Alignment(canvas, this.host);
     // For a sticky canvas.
-    addEventListener("scroll", () => this.alignment.update(), { signal: this.abort.signal, capture: true });
+    addEventListener("scroll", () => this.alignment.update(), { signal, capture: true });
     this.observer.observe(canvas);
     this.fit();
   }
@@ -65,7 +65,6 @@ export class Overlay {
   }
 
   dispose(): void {
-    this.abort.abort();
     this.observer.disconnect();
     clearInterval(this.timer);
     // Chromium's autofill holds on to a field, and thus the whole view, until it sees it leave its own root.
@@ -91,7 +90,7 @@ export class Overlay {
 
   /** `:focus-visible` would ring the picture for as long as keys steer, so the ring lasts only until then. */
   private ringOnTab(): void {
-    const { signal } = this.abort;
+    const { signal } = this;
     const ring = (event: Event) =>
       this.frame.classList.toggle(
         "focused",

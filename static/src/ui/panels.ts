@@ -50,7 +50,6 @@ export class Panels {
   private readonly modes: ModeBar;
   private readonly toolbar: Toolbar;
   private readonly position = element("p");
-  private readonly abort = new AbortController();
   private device: Device = "keys";
   private units: Units = "mixed";
 
@@ -58,15 +57,15 @@ export class Panels {
     canvas: HTMLCanvasElement,
     private readonly place: Place,
     types: BodyType[],
+    signal: AbortSignal,
     private readonly listener: PanelsListener,
   ) {
-    this.overlay = new Overlay(canvas, place, listener.onLayout);
+    this.overlay = new Overlay(canvas, place, signal, listener.onLayout);
     this.search = new SearchBox(canvas, listener);
     this.settings = new SettingsDialog(listener);
     this.saving = new SavingDialog(place.name, listener);
-    this.toolbar = new Toolbar(this.saving.dialog, this.settings.dialog, this.help.dialog, listener, () =>
-      this.menu.close(),
-    );
+    const dialogs = { save: this.saving.dialog, settings: this.settings.dialog, help: this.help.dialog };
+    this.toolbar = new Toolbar(dialogs, listener, () => this.menu.close());
     const onMode: PanelsListener["onMode"] = (mode, options) => {
       this.overlay.focusCanvas();
       return listener.onMode(mode, options);
@@ -84,7 +83,7 @@ export class Panels {
     });
     this.inset = element("div", { class: "inset", hidden: "" }, button({}, listener.onSwap, "Swap feeds"));
     this.hud.prompt.onclick = listener.onPrompt;
-    const options = { signal: this.abort.signal, capture: true };
+    const options = { signal, capture: true };
     for (const target of [canvas, this.overlay.frame] as HTMLElement[])
       target.addEventListener("keydown", (event) => this.escape(event), options);
     canvas.addEventListener("pointerdown", () => this.toolbar.toggle(undefined), options);
@@ -154,13 +153,8 @@ export class Panels {
       icon: mode,
       act: () => this.listener.onMode(mode, { latitude, longitude }),
     }));
-    this.menu.open(
-      x,
-      y,
-      coordinates({ latitude, longitude }),
-      items,
-      `Elevation ${heightText(altitude, this.units)}`,
-    );
+    const note = `Elevation ${heightText(altitude, this.units)}`;
+    this.menu.open(x, y, coordinates({ latitude, longitude }), items, note);
   }
 
   toggleHelp(): void {
@@ -168,7 +162,6 @@ export class Panels {
   }
 
   dispose(): void {
-    this.abort.abort();
     for (const part of [this.search, this.help, this.notices, this.overlay]) part.dispose();
   }
 

@@ -1,5 +1,5 @@
 import type { Saves } from "../api/view";
-import { button, element } from "../core/dom";
+import { button, dialog, element } from "../core/dom";
 import type { Tape } from "../service/types";
 import { row } from "./settings";
 
@@ -15,11 +15,7 @@ const DOWNLOAD_MILLISECONDS = 30_000;
 
 /** The dialog that saves and loads a view, records it, and exports its track. */
 export class SavingDialog {
-  readonly dialog = element("section", {
-    class: "dialog saving panel",
-    "aria-label": "Save and load",
-    hidden: "",
-  });
+  readonly dialog = dialog("saving", "Save and load");
   private readonly record: HTMLButtonElement;
   private isRecording = false;
 
@@ -46,7 +42,6 @@ export class SavingDialog {
       saver(label, `track.${format}`, () => saves.track(format as keyof typeof TRACKS)),
     );
     this.dialog.append(
-      element("h2", {}, "Save and load"),
       group(
         "Save",
         saver("This moment", "snapshot.json", saves.snapshot),

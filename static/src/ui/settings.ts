@@ -1,5 +1,5 @@
 import type { Settings } from "../api/view";
-import { button, element } from "../core/dom";
+import { button, dialog, element } from "../core/dom";
 import type { ConditionsChange } from "../service/types";
 import { ConditionsPanel } from "./conditions";
 import { TrafficButton } from "./traffic";
@@ -15,11 +15,7 @@ const UNITS = { mixed: "Mixed", metric: "Metric", imperial: "Imperial" };
 
 /** The dialog of what the picture shows, and of the view's traffic and weather. */
 export class SettingsDialog {
-  readonly dialog = element("section", {
-    class: "dialog settings panel",
-    "aria-label": "Settings",
-    hidden: "",
-  });
+  readonly dialog = dialog("settings", "Settings");
   readonly traffic: TrafficButton;
   readonly conditions: ConditionsPanel;
   private readonly hour = element("input", {
@@ -38,7 +34,6 @@ export class SettingsDialog {
     this.conditions = new ConditionsPanel(listener.onConditions);
     this.hour.oninput = () => listener.onSettings({ time: this.hour.valueAsNumber });
     this.dialog.append(
-      element("h2", {}, "Settings"),
       row(
         "Time",
         element("div", { class: "time" }, this.hour, this.clock, this.choice("Now", "time", "now")),

@@ -14,27 +14,18 @@ export class Toolbar {
   private readonly openers = new Map<HTMLElement, HTMLButtonElement>();
 
   constructor(
-    saving: HTMLElement,
-    settings: HTMLElement,
-    help: HTMLElement,
+    dialogs: Record<"save" | "settings" | "help", HTMLElement>,
     listener: ToolbarListener,
     private readonly onOpen: () => void,
   ) {
     this.pause = this.add("Pause", "pause", listener.onPause);
     this.mute = this.add("Mute", "sound", listener.onMute);
     this.mute.className = "mute";
-    this.openers.set(
-      saving,
-      this.add("Save and load", "save", () => this.toggle(saving)),
-    );
-    this.openers.set(
-      settings,
-      this.add("Settings", "settings", () => this.toggle(settings)),
-    );
-    this.openers.set(
-      help,
-      this.add("Help", "help", () => this.toggle(help)),
-    );
+    const labels = { save: "Save and load", settings: "Settings", help: "Help" };
+    for (const name of ["save", "settings", "help"] as const) {
+      const opener = this.add(labels[name], name, () => this.toggle(dialogs[name]));
+      this.openers.set(dialogs[name], opener);
+    }
     this.toggle(undefined);
     this.showPaused(false);
   }

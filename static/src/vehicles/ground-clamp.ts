@@ -1,8 +1,7 @@
 import { Matrix4, Quaternion, Ray, Vector3 } from "three";
 import { type Location, localFrame } from "../core/ellipsoid";
 import { FINEST_ZOOM } from "../tiles/address";
-import type { Tile } from "../tiles/tile";
-import { GROUND_PARTS } from "../tiles/tile";
+import { GROUND_PARTS, type Tile } from "../tiles/tile";
 import type { Tileset } from "../tiles/tileset";
 
 // In metres: how far from its middle a body feels for the slope, and how far a coarse tile can be off.

@@ -1,15 +1,13 @@
 import { Matrix4, Vector3 } from "three";
 import { localFrame } from "../core/ellipsoid";
 import type { Stage } from "../render/stage";
-import type { Service } from "../service/service";
+import { RETRY_MILLISECONDS, type Service } from "../service/service";
 import type { BodyType, LightCar, PointTile } from "../service/types";
-import { type Address, FINEST_ZOOM } from "../tiles/address";
+import { FINEST_ZOOM } from "../tiles/address";
 import type { Tile } from "../tiles/tile";
 import type { Tileset } from "../tiles/tileset";
 import type { Body } from "./body";
 import { attitudeOf } from "./motion";
-
-const RETRY_MILLISECONDS = 4000;
 
 type ParkedTile = PointTile<Omit<LightCar, "latitude" | "longitude" | "speed">>;
 
@@ -27,7 +25,6 @@ export class ParkedCars {
   /** They go when their tile does. */
   private readonly lots = new WeakMap<Tile, Parked[]>();
   private origin = new Matrix4();
-  private readonly abort = new AbortController();
 
   constructor(
     private readonly stage: Stage,
@@ -38,7 +35,7 @@ export class ParkedCars {
 
   bodies(absent: Set<string>): Body[] {
     const { camera, earthToScene, quality } = this.stage;
-    const eye = camera.position.clone().applyMatrix4(earthToScene.clone().invert());
+    const eye = this.stage.toEarth(camera.position);
     const bodies: Body[] = [];
     if (!this.origin.equals(earthToScene)) this.origin = earthToScene.clone();
     for (const tile of this.tileset.cover) {
@@ -57,28 +54,19 @@ export class ParkedCars {
     return bodies;
   }
 
-  dispose(): void {
-    this.abort.abort();
-  }
-
   private async load(tile: Tile): Promise<void> {
     this.lots.set(tile, []);
     this.pending++;
     try {
-      const { features } = await this.fetch(tile.address);
-      this.lots.set(
-        tile,
-        features.flatMap((feature) => this.parse(feature)),
-      );
+      const { z, x, y } = tile.address;
+      const { features } = await this.service.get<ParkedTile>(`tiles/parked/${z}/${x}/${y}.geojson`);
+      const cars = features.flatMap((feature) => this.parse(feature));
+      this.lots.set(tile, cars);
     } catch {
       setTimeout(() => this.lots.delete(tile), RETRY_MILLISECONDS);
     } finally {
       this.pending--;
     }
-  }
-
-  private fetch({ z, x, y }: Address): Promise<ParkedTile> {
-    return this.service.get(`tiles/parked/${z}/${x}/${y}.geojson`, this.abort.signal);
   }
 
   private parse({ geometry, properties }: ParkedTile["features"][0]): Parked[] {

@@ -25,25 +25,20 @@ export function checkSettings({ quality, time, units, labels, muted }: Settings)
 
 /** A view's settings, and the stage's share of them. */
 export class Preferences {
-  private readonly timer = setInterval(
-    () => this.current.time === "now" && this.showTime(),
-    SUN_MILLISECONDS,
-  );
+  private readonly timer = setInterval(() => this.followSun(), SUN_MILLISECONDS);
 
   constructor(
     public current: Settings,
     private readonly stage: Stage,
     private readonly onChange: () => void,
-  ) {
-    this.showTime();
-  }
+  ) {}
 
   change(changes: Partial<Settings>): void {
     const [before, after] = [this.current, { ...this.current, ...given(changes) }];
     checkSettings({ ...after, ...changes });
     this.current = after;
     if (after.quality !== before.quality) this.stage.setQuality(after.quality);
-    if ("time" in changes) this.showTime();
+    if ("time" in changes) this.stage.setTime(after.time);
     this.onChange();
   }
 
@@ -51,8 +46,7 @@ export class Preferences {
     clearInterval(this.timer);
   }
 
-  private showTime(): void {
-    const { time } = this.current;
-    this.stage.setTime(time === "now" ? new Date() : time);
+  private followSun(): void {
+    if (this.current.time === "now") this.stage.setTime("now");
   }
 }

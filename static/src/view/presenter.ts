@@ -51,7 +51,6 @@ export class Presenter {
   readonly annotations: Annotations;
   readonly input: Input;
   private readonly editor: StampEditor;
-  private readonly abort = new AbortController();
   private hadMenu = false;
   private isPreparing = false;
   private readAt = 0;
@@ -62,14 +61,15 @@ export class Presenter {
   ) {
     const { canvas, service, stage, place, world } = context;
     const { scene, player, preferences, events } = parts;
+    const { signal } = context.lifetime;
     const types = [...world.types.values()].filter((type) => type !== world.person);
     this.annotations = new Annotations(stage, service, scene, place.hasSea, {
       onMarker: (marker) => events.emit("marker", marker),
       onMapClick: (position) => player.status.kind ?? player.flyTo(position).catch(ignore),
     });
     const { viewport, labels, markers, minimap } = this.annotations;
-    this.panels = new Panels(canvas, place, types, {
-      find: (q, signal) => service.get(`api/search?${new URLSearchParams({ q })}`, signal),
+    this.panels = new Panels(canvas, place, types, signal, {
+      find: (q, search) => service.get(`api/search?${new URLSearchParams({ q })}`, search),
       go: (result) => this.lookAt(result),
       onMode: (mode, options) => this.enter(mode, options),
       onVehicle: (vehicle) => this.changeVehicle(vehicle),
@@ -90,7 +90,7 @@ export class Presenter {
       onError: this.report,
       onDone: () => canvas.focus({ preventScroll: true }),
     });
-    this.input = new Input(canvas, scene, {
+    this.input = new Input(canvas, scene, signal, {
       onControls: (controls) => player.steer(controls),
       onCommand: (command) => this.runCommand(command),
       onClick: (x, y) => this.click(x, y),
@@ -108,7 +108,7 @@ export class Presenter {
 
   /** Without an error, the last one is taken down. */
   readonly report = (error?: Error): void => {
-    if (this.abort.signal.aborted) return;
+    if (this.context.lifetime.signal.aborted) return;
     this.panels.notices.showMessage(error?.message ?? "");
     if (error) this.parts.events.emit("message", { text: error.message });
   };
@@ -160,12 +160,11 @@ export class Presenter {
   }
 
   dispose(): void {
-    this.abort.abort();
     for (const part of [this.input, this.panels, this.annotations]) part.dispose();
   }
 
   private listen(): void {
-    const [{ canvas }, { events, scene }, { signal }] = [this.context, this.parts, this.abort];
+    const [{ canvas }, { events, scene }, signal] = [this.context, this.parts, this.context.lifetime.signal];
     const showFault = (subject: "connection" | "graphics", text: string) => {
       this.panels.notices.showFault(subject, text);
       if (text) events.emit("message", { text });

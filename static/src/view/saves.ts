@@ -15,13 +15,9 @@ export function savesOf(service: Service, routes: Service, player: Player): Save
     async load(saved) {
       const body = saved instanceof Blob ? await saved.text() : JSON.stringify(saved);
       const format = formatOf(body);
-      if (format === "earth-view stamps")
-        await service.fetch("api/stamps/snapshot", { method: "POST", body });
-      else
-        await routes.fetch(format === "earth-view recording" ? "replay" : "snapshot", {
-          method: "PUT",
-          body,
-        });
+      const route = format === "earth-view recording" ? "replay" : "snapshot";
+      if (format !== "earth-view stamps") await routes.fetch(route, { method: "PUT", body });
+      else await service.fetch("api/stamps/snapshot", { method: "POST", body });
     },
     async track(format) {
       checkChoice("format", format, ["gpx", "geojson", "csv"]);

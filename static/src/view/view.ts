@@ -1,5 +1,4 @@
 import type { CameraState, EarthView } from "../api/view";
-import { toEarth } from "../render/sight";
 import { SceneView } from "../scene/scene-view";
 import type { Conditions, Status, TrafficSettings } from "../service/types";
 import type { ViewContext } from "./context";
@@ -13,23 +12,12 @@ import { savesOf } from "./saves";
 
 /** Joins the service's view, the picture and the user's side of it, and gives the host its handle on them. */
 export function createView(context: ViewContext): EarthView {
-  const { service, stage, world, id, lifetime } = context;
+  const { service, stage, scenery, world, id, status, orbit, lifetime } = context;
   const routes = service.under(`api/views/${id}`);
   const events = new Events();
-  const scene = new SceneView(
-    stage,
-    context.scenery,
-    service,
-    routes,
-    world,
-    atRest(context.status),
-    context.orbit,
-  );
-  scene.airfield.onChange = (plan) =>
-    events.emit(
-      "airfield",
-      plan && { latitude: plan.latitude, longitude: plan.longitude, heading: plan.heading },
-    );
+  const scene = new SceneView(stage, scenery, service, routes, world, atRest(status), orbit);
+  scene.airfield.onChange = (at) =>
+    events.emit("airfield", at && { latitude: at.latitude, longitude: at.longitude, heading: at.heading });
   const player = new Player(id, routes, scene, events, {
     onCut: () => presenter.showRole(),
     onLoad: () => showSurroundings(),
@@ -57,19 +45,8 @@ export function createView(context: ViewContext): EarthView {
   const fireMissile = () => routes.send<Status>("POST", "missile", {});
   const onDoor = () => (player.status.seat ? vehicles.alight() : vehicles.board(player.status.nearby?.id));
   const saves = savesOf(service, routes, player);
-  const parts = {
-    saves,
-    scene,
-    player,
-    preferences,
-    events,
-    stamps,
-    traffic,
-    setConditions,
-    fireMissile,
-    onDoor,
-  };
-  const presenter: Presenter = new Presenter(context, parts);
+  const handles = { saves, stamps, traffic, setConditions, fireMissile, onDoor };
+  const presenter: Presenter = new Presenter(context, { scene, player, preferences, events, ...handles });
   const showSurroundings = () => {
     traffic.settings().then(showTraffic, ignore);
     routes.get<Conditions>("conditions").then(showConditions, ignore);
@@ -77,7 +54,7 @@ export function createView(context: ViewContext): EarthView {
   showSurroundings();
 
   const camera = (): CameraState => {
-    const position = toEarth(stage, stage.camera.position).toArray();
+    const position = stage.toEarth(stage.camera.position).toArray();
     return { ...scene.shot, feed: scene.feed, fov: stage.camera.fov, position };
   };
   const loop = new FrameLoop(context, scene, player, presenter, () => events.emit("camera", camera()));
