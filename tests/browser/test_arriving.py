@@ -33,6 +33,17 @@ def test_the_place_is_drawn_while_its_view_is_still_being_opened(page, vale):
     assert page.locator("#notice").count() == 0
 
 
+def test_a_view_that_draws_on_demand_has_no_preview_to_load_tiles_for(page, vale):
+    tiles, held = requested_tiles(page), []
+    page.route("**/api/views", lambda route: held.append(route))
+    with page.expect_request("**/api/views"):
+        page.goto(f"{vale.url}/?render=demand")
+    page.evaluate("new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)))")
+    assert not tiles
+    with page.expect_request(MESH):
+        held[0].continue_()
+
+
 def test_the_street_is_loaded_without_the_zooms_between_and_a_turn_finds_no_hole(page, serve):
     tiles, at = requested_tiles(page), (43.9551, -34.98368)
     page.goto(f"{serve('practice')}/?render=demand&at={at[0]},{at[1]}&distance=200&elevation=1.2")

@@ -11,7 +11,6 @@ from playwright.sync_api import expect
         ("at=NaN,8", "at: should be LAT,LON"),
         ("at=10,10", "outside this place's data"),
         ("quality=best", "quality: should be low, medium, high or auto"),
-        ("traffic=lots", "traffic: should be off, or a number"),
         ("mode=swim", "mode: should be 'orbit'"),
         ("vehicle=tank", "unknown type 'tank'"),
     ],

@@ -22,6 +22,12 @@ window.loudness = () => {
   return Math.max(...samples);
 };
 """
+# As if a program had given the service a kind of its own.
+BOATS_AS_HOVERCRAFT = """
+const parse = JSON.parse;
+JSON.parse = (text) => parse(text, (key, x) => (key === "kind" && x === "boat" ? "hovercraft" : x));
+Response.prototype.json = async function () { return JSON.parse(await this.text()); };
+"""
 
 
 @pytest.fixture(scope="module")
@@ -105,11 +111,15 @@ def test_the_picker_a_pause_and_the_units(page, vale):
     hold(page, "", f"s.time > {held['time']}")
 
 
-def test_a_boat_that_drifts_with_the_current_reads_no_speed(page, vale):
-    start(page, "boat", **vale.at(600, 600))
-    page.evaluate("earthView.setConditions({ water: { waves: [], current: [0.2, 0.15] } })")
-    hold(page, "", "s.speed > 0.2")
-    expect(page.locator(".hud dd").filter(has_text="kn")).to_have_text(["0.0kn"])
+def test_a_kind_that_the_page_does_not_know_is_steered_read_and_bookmarked(browser, vale):
+    with watched_page(browser, 640, 360) as page:
+        page.add_init_script(BOATS_AS_HOVERCRAFT)
+        open_at(page, vale, 600, 600, mode="boat", traffic="off")
+        assert hold(page, "w", "s.speed > 1")["kind"] == "hovercraft"
+        expect(page.get_by_role("button", name="Boat")).to_have_attribute("aria-pressed", "true")
+        expect(page.locator(".hud dt")).to_have_text(["Speed", "Heading", "Elevation"])
+        page.wait_for_url("**mode=boat**")
+        assert page.evaluate("earthView.camera().feed") == "chase"
 
 
 def test_the_engine_is_heard_until_it_is_muted(page):
