@@ -53,7 +53,7 @@ export class OrbitCamera implements CameraControl {
     this.now = { latitude, longitude, altitude, distance, ...aim };
   }
 
-  get shot(): OrbitPose {
+  get orbitPose(): OrbitPose {
     return { ...this.now };
   }
 

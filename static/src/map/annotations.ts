@@ -58,7 +58,7 @@ export class Annotations {
     this.labels.update(elapsed, this.hasLabels && !isCovered);
     this.markers.update(elapsed);
     if (minimap.panel.isConnected)
-      minimap.update(elapsed, scene.shot, scene.state.status, this.viewport.isAtRest);
+      minimap.update(elapsed, scene.orbitPose, scene.state.status, this.viewport.isAtRest);
   }
 
   dispose(): void {

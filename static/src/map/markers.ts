@@ -25,7 +25,7 @@ export class MarkerLayer {
   version = 0;
   private readonly pins = new Map<string, Pin>();
   private readonly task = new FrameTask();
-  private surveyed = { ground: "", camera: -1, at: 0 };
+  private checkedFor = { ground: "", camera: -1, at: 0 };
   private pinnedFor = -1;
 
   readonly handle: Markers = {
@@ -49,15 +49,15 @@ export class MarkerLayer {
   ) {}
 
   get isPending(): boolean {
-    return this.pins.size > 0 && this.surveyed.ground !== this.ground;
+    return this.pins.size > 0 && this.checkedFor.ground !== this.ground;
   }
 
   update(elapsed: number): void {
-    const { viewport, surveyed } = this;
+    const { viewport, checkedFor } = this;
     if (!this.pins.size) return;
-    const isStale = surveyed.camera !== viewport.version || surveyed.ground !== this.ground;
-    if (isStale && !this.task.isBusy && performance.now() - surveyed.at > REST_MILLISECONDS)
-      this.task.begin(this.survey());
+    const isStale = checkedFor.camera !== viewport.version || checkedFor.ground !== this.ground;
+    if (isStale && !this.task.isBusy && performance.now() - checkedFor.at > REST_MILLISECONDS)
+      this.task.begin(this.checkVisibility());
     this.task.advance(elapsed, this.viewport.isAtRest);
     if (this.pinnedFor === viewport.version) return;
     this.pinnedFor = viewport.version;
@@ -104,7 +104,7 @@ export class MarkerLayer {
     return altitude;
   }
 
-  private *survey(): Generator<void> {
+  private *checkVisibility(): Generator<void> {
     const [ground, camera] = [this.ground, this.viewport.version];
     for (const pin of this.pins.values()) {
       yield;
@@ -119,7 +119,7 @@ export class MarkerLayer {
         !(yield* isInSight(this.tileset, this.viewport.eye, { ...pin.marker, altitude })),
       );
     }
-    this.surveyed = { ground, camera, at: performance.now() };
+    this.checkedFor = { ground, camera, at: performance.now() };
   }
 }
 

@@ -61,17 +61,17 @@ export class Minimap {
     return this.task.isBusy || this.drawn.ground !== this.ground;
   }
 
-  update(elapsed: number, shot: OrbitPose, status: Status, isAtRest: boolean): void {
+  update(elapsed: number, orbit: OrbitPose, status: Status, isAtRest: boolean): void {
     const [{ kind, heading }, { mapSpan }] = [status, kindOf(status)];
     this.task.advance(elapsed, isAtRest);
     const now = performance.now();
     if (now - this.drawn.at < REDRAW_MILLISECONDS) return;
-    this.middle = shot;
-    this.span = mapSpan ?? MathUtils.clamp(SPAN_BY_DISTANCE * shot.distance, LEAST_SPAN, MOST_SPAN);
+    this.middle = orbit;
+    this.span = mapSpan ?? MathUtils.clamp(SPAN_BY_DISTANCE * orbit.distance, LEAST_SPAN, MOST_SPAN);
     const world =
-      (SIZE / this.span) * 2 * Math.PI * EARTH_RADIUS * Math.cos(MathUtils.degToRad(shot.latitude));
-    const [left, top] = mapPoint(shot).map((share) => share * world - SIZE / 2) as [number, number];
-    const pose = [left, top, 60 * shot.heading, kind ? 60 * heading : -1].map(Math.round);
+      (SIZE / this.span) * 2 * Math.PI * EARTH_RADIUS * Math.cos(MathUtils.degToRad(orbit.latitude));
+    const [left, top] = mapPoint(orbit).map((share) => share * world - SIZE / 2) as [number, number];
+    const pose = [left, top, 60 * orbit.heading, kind ? 60 * heading : -1].map(Math.round);
     const look = `${pose} ${this.ground} ${this.markers.version} ${this.units}`;
     if (look === this.drawn.look) return;
     this.drawn = { look, ground: this.ground, at: now };
@@ -84,7 +84,7 @@ export class Minimap {
       const [across, down] = mapPoint(marker);
       dot(pen, across * world - left, down * world - top, marker.color ?? MARKER_COLOUR);
     }
-    drawPlayer(pen, shot.heading, kind ? heading : undefined);
+    drawPlayer(pen, orbit.heading, kind ? heading : undefined);
     const { text, metres } = roundLength(this.span / 2.5, this.units);
     setText(this.scale, text);
     this.scale.style.width = `${((100 * metres) / this.span).toFixed(0)}%`;

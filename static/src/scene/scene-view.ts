@@ -119,8 +119,8 @@ export class SceneView {
   }
 
   /** The orbit that has the picture of the present camera, or the nearest to it. */
-  get shot(): OrbitPose {
-    if (this.camera instanceof OrbitCamera) return this.camera.shot;
+  get orbitPose(): OrbitPose {
+    if (this.camera instanceof OrbitCamera) return this.camera.orbitPose;
     const { latitude, longitude, altitude } = this.pose ?? this.state.status;
     const [location, { camera }] = [{ latitude, longitude, altitude }, this.stage];
     const { x, y, z } = camera.getWorldDirection(new Vector3());
@@ -174,7 +174,7 @@ export class SceneView {
   pick(at: Vector2): PickResult {
     const [{ tileset }, ray] = [this.scenery, this.stage.rayThrough(at)];
     const distance = tileset.distanceAlong(ray, FARTHEST_SIGHT);
-    const pick = { stamp: this.stamps.pick(ray, distance), heading: this.shot.heading };
+    const pick = { stamp: this.stamps.pick(ray, distance), heading: this.orbitPose.heading };
     if (!Number.isFinite(distance)) return pick;
     const surface = locationOf(this.stage.toEarth(ray.at(distance, new Vector3())));
     return {

@@ -118,12 +118,12 @@ export class Player {
     const body = (): ModeRequest => {
       const here =
         latitude === undefined && longitude === undefined ? destination() : { latitude, longitude };
-      const heading = settings.heading ?? (destination() ?? scene.shot).heading;
+      const heading = settings.heading ?? (destination() ?? scene.orbitPose).heading;
       return { mode: "orbit", latitude: here?.latitude, longitude: here?.longitude, heading, force: true };
     };
     let arrival = Promise.resolve(true);
     await this.change("mode", body, (state) => {
-      const [start, { distance, elevation }] = [scene.shot, { ...destination(), ...given(settings) }];
+      const [start, { distance, elevation }] = [scene.orbitPose, { ...destination(), ...given(settings) }];
       this.cutTo(state, given({ distance, elevation }));
       if (duration === 0 || matchMedia("(prefers-reduced-motion)").matches) return;
       if (scene.camera instanceof OrbitCamera) arrival = scene.camera.flyFrom(start, duration);
@@ -213,7 +213,7 @@ export class Player {
     scene.delay = this.stream.roundTrip / 2;
     if (!(camera instanceof OrbitCamera) || camera.isMoving || this.queued || this.connection !== "open")
       return;
-    const { latitude, longitude, distance } = camera.shot;
+    const { latitude, longitude, distance } = camera.orbitPose;
     const spot = `${latitude.toFixed(3)} ${longitude.toFixed(3)}`;
     if (this.tape === "replaying") return;
     if (distance > SEES_TRAFFIC || spot === this.toldOf || scene.scenery.tileset.pending) return;

@@ -55,7 +55,7 @@ export function createView(context: ViewContext): EarthView {
 
   const camera = (): CameraState => {
     const position = stage.toEarth(stage.camera.position).toArray();
-    return { ...scene.shot, feed: scene.feed, fov: stage.camera.fov, position };
+    return { ...scene.orbitPose, feed: scene.feed, fov: stage.camera.fov, position };
   };
   const loop = new FrameLoop(context, scene, player, presenter, () => events.emit("camera", camera()));
   const { signal } = lifetime;
