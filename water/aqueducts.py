@@ -8,7 +8,13 @@ import shapely
 from terrain.arrays import Bounds, Floats, Geometry
 from terrain.elevation.dem import Dem
 from terrain.geodesy.mercator import around, ground_scale
-from terrain.sources.osm.features import WATERWAY_PROMINENCE, Feature, Kind, is_aqueduct, waterway_width
+from terrain.sources.osm.features import (
+    WATERWAY_PROMINENCE,
+    Feature,
+    FeatureKind,
+    is_aqueduct,
+    waterway_width,
+)
 from terrain.sources.osm.source import FeatureSource
 from terrain.surface.aqueducts import Aqueduct
 from water.levels import FREEBOARD
@@ -34,7 +40,7 @@ class Aqueducts:
         return list({whole.line.wkb: whole for whole in wholes}.values())
 
     def _ways(self, bounds: Bounds) -> list[Feature]:
-        return self._index.query(Kind.WATERWAY, bounds, WATERWAY_PROMINENCE * _NARROWEST)
+        return self._index.query(FeatureKind.WATERWAY, bounds, WATERWAY_PROMINENCE * _NARROWEST)
 
     def _settle(self, line: Geometry) -> Aqueduct:
         for _ in range(_MOST_PIECES):

@@ -11,7 +11,7 @@ from terrain.arrays import Bounds, Floats, Geometry
 from terrain.elevation.dem import Dem
 from terrain.geodesy.mercator import ground_scale
 from terrain.shapes import Outline, area_of, clip_area, contains, polygons_of
-from terrain.sources.osm.features import Feature, Kind, is_dry, is_in_the_open, is_set, waterway_width
+from terrain.sources.osm.features import Feature, FeatureKind, is_dry, is_in_the_open, is_set, waterway_width
 from terrain.sources.osm.source import FeatureSource
 from terrain.surface.aqueducts import Aqueduct
 from water.aqueducts import Aqueducts
@@ -27,7 +27,7 @@ _WIDEST_BANK = 500.0
 _CACHED_BODIES = 4096
 
 
-class Body(NamedTuple):
+class WaterBody(NamedTuple):
     kind: str
     """`sea`, `lake`, `river` or `stream`."""
     name: str | None
@@ -41,7 +41,7 @@ class Body(NamedTuple):
         return self.kind == "stream"
 
 
-class Waters:
+class WaterBodies:
     def __init__(self, index: FeatureSource, dem: Dem, sea: Sea) -> None:
         self._index = index
         self._dem = dem
@@ -51,14 +51,16 @@ class Waters:
         self._lake_levels: dict[tuple[int, Bounds], float] = {}
         self._without_islands = lru_cache(_CACHED_BODIES)(self._cut_out_islands)
 
-    def within(self, bounds: Bounds, spacing: float = 0.0, *, streams: bool = True) -> list[Body]:
+    def within(self, bounds: Bounds, spacing: float = 0.0, *, streams: bool = True) -> list[WaterBody]:
         """Bodies clipped to `bounds`, without those under `spacing` across. The first wins an overlap.
 
         They lie on the ground, so the water on aqueducts is not among them.
         """
         seas, aqueducts = self._sea.within(self._index, bounds, spacing), self.aqueducts.within(bounds)
-        bodies = [Body("sea", None, shape, flat(level)) for shape, level in seas]
-        for feature in sorted(self._index.query(Kind.WATER, bounds, spacing), key=lambda f: -f.shape.area):
+        bodies = [WaterBody("sea", None, shape, flat(level)) for shape, level in seas]
+        for feature in sorted(
+            self._index.query(FeatureKind.WATER, bounds, spacing), key=lambda f: -f.shape.area
+        ):
             whole = feature.shape if feature.clip else self._without_islands(feature.shape)
             shape, name = clip_area(whole, bounds), feature.tags.get("name")
             for aqueduct in aqueducts:
@@ -68,7 +70,9 @@ class Waters:
                 kind = "river" if self._rivers.is_river(feature) else "lake"
                 flows = kind == "river" and feature.tags.get("water") != "canal"
                 courses = partial(self._rivers.lines_in, feature) if flows else None
-                bodies.append(Body(kind, name, shape, partial(self._outline_levels, feature, kind), courses))
+                bodies.append(
+                    WaterBody(kind, name, shape, partial(self._outline_levels, feature, kind), courses)
+                )
         bodies = sorted((body for body in bodies if not body.shape.is_empty), key=lambda b: b.kind == "river")
         return bodies + self._waterways(bounds, spacing, bodies, aqueducts, streams)
 
@@ -78,17 +82,17 @@ class Waters:
         return nearest_water(self.within((west, south, east, north), streams=False), points, reach)[0]
 
     def _waterways(
-        self, bounds: Bounds, spacing: float, areas: list[Body], aqueducts: list[Aqueduct], streams: bool
-    ) -> list[Body]:
+        self, bounds: Bounds, spacing: float, areas: list[WaterBody], aqueducts: list[Aqueduct], streams: bool
+    ) -> list[WaterBody]:
         """What is mapped only as a line, widest first."""
         scale = ground_scale(bounds[1])
         near = tuple(np.add(bounds, np.multiply(_WIDEST_BANK, (-1, -1, 1, 1))))
         least = max(spacing * scale, 0.0 if streams else _STREAM_WIDTH)
-        ways = [way for way in self._index.query(Kind.WATERWAY, near, spacing) if _is_wet(way, least)]
+        ways = [way for way in self._index.query(FeatureKind.WATERWAY, near, spacing) if _is_wet(way, least)]
         bodies = []
         mapped = shapely.union_all([body.shape for body in areas]) if ways else None
         # A river's line runs on through a lake, and over the islands in it.
-        outlines = self._index.query(Kind.WATER, bounds) if ways else []
+        outlines = self._index.query(FeatureKind.WATER, bounds) if ways else []
         islands = shapely.union_all(
             [
                 shapely.Polygon(x.exterior).difference(x)
@@ -115,7 +119,7 @@ class Waters:
                 kind = "stream" if width < _STREAM_WIDTH else "river"
                 flows = way.tags["waterway"] != "canal"
                 courses = partial(self._rivers.course_line, int(way.tags["course"])) if flows else None
-                bodies.append(Body(kind, way.tags.get("name"), shape, levels, courses))
+                bodies.append(WaterBody(kind, way.tags.get("name"), shape, levels, courses))
         return bodies
 
     def _outline_levels(self, water: Feature, kind: str, points: Floats) -> Floats:
@@ -126,11 +130,11 @@ class Waters:
         """An island may be a hole in only another outline of the same water, or be only a named place."""
         holes = [
             shapely.Polygon(ring)
-            for other in self._index.query(Kind.WATER, shape.bounds)
+            for other in self._index.query(FeatureKind.WATER, shape.bounds)
             for polygon in polygons_of(other.shape)
             for ring in polygon.interiors
         ]
-        holes += [islet.shape for islet in self._index.query(Kind.ISLET, shape.bounds)]
+        holes += [islet.shape for islet in self._index.query(FeatureKind.ISLET, shape.bounds)]
         islands = [hole for hole in holes if shape.contains_properly(hole) or _is_mostly_round(shape, hole)]
         return area_of(shape.difference(shapely.union_all(islands))) if islands else shape
 
@@ -158,7 +162,7 @@ class Waters:
         """A lake that lies mostly in a larger one is a bay of it, or the same lake again."""
         around = [
             other
-            for other in self._index.query(Kind.WATER, lake.shape.bounds, lake.size)
+            for other in self._index.query(FeatureKind.WATER, lake.shape.bounds, lake.size)
             if not (other.clip or self._rivers.is_river(other))
             and self._without_islands(other.shape).intersection(lake.shape).area > lake.shape.area / 2
         ]
@@ -166,14 +170,14 @@ class Waters:
 
     def _still_levels(self, points: Floats) -> Floats:
         levels = self._sea.levels_at(self._index, points)
-        for feature in self._index.query(Kind.WATER, (*points.min(axis=0), *points.max(axis=0))):
+        for feature in self._index.query(FeatureKind.WATER, (*points.min(axis=0), *points.max(axis=0))):
             within = contains(feature.shape, points)
             if within.any() and not self._rivers.is_river(feature):
                 levels[within] = self._lake_level(feature)
         return levels
 
 
-def nearest_water(bodies: list[Body], points: Floats, reach: float) -> tuple[Floats, Floats]:
+def nearest_water(bodies: list[WaterBody], points: Floats, reach: float) -> tuple[Floats, Floats]:
     """Return its level and its distance, which is zero right on it. Beyond `reach` both are NaN."""
     owner, (levels, distances) = np.full(len(points), -1), np.full((2, len(points)), np.nan)
     if bodies:

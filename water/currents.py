@@ -10,13 +10,13 @@ from terrain.arrays import Floats, Ints, lattice, unit
 from terrain.geodesy.mercator import TileGrid
 from terrain.layout import CELLS, CURRENT_STEP
 from terrain.shapes import contains
-from water.bodies import Body
+from water.bodies import WaterBody
 
 # In m/s.
 _SPEEDS = {"river": 1.0, "stream": 0.5}
 
 
-def cell_currents(grid: TileGrid, bodies: Sequence[Body]) -> Ints:
+def cell_currents(grid: TileGrid, bodies: Sequence[WaterBody]) -> Ints:
     """East and south for each cell, in steps of `CURRENT_STEP`. The first body wins where two meet."""
     centres = grid.from_cells(lattice(*[np.arange(CELLS) + 0.5] * 2))
     currents = np.zeros((len(centres), 2))

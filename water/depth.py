@@ -13,9 +13,9 @@ from terrain.elevation.mosaic import Mosaic
 from terrain.errors import SourceError
 from terrain.shapes import contains
 from terrain.sources.rasters.files import DemFile
-from water.bodies import Body
+from water.bodies import WaterBody
 
-BodiesIn: TypeAlias = Callable[[Bounds, float], list[Body]]
+BodiesIn: TypeAlias = Callable[[Bounds, float], list[WaterBody]]
 """The water in some bounds, with no detail finer than a spacing."""
 
 # In metres: no lake is this deep, and numbers closer than the second are as good as equal.

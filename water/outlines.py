@@ -5,7 +5,7 @@ from collections.abc import Callable
 import shapely
 
 from terrain.shapes import area_of
-from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.features import Feature, FeatureKind
 from terrain.sources.osm.source import Queryable
 
 _MOST_OUTLINES = 200
@@ -16,7 +16,7 @@ def with_adjoining(index: Queryable, water: Feature, is_same: Callable[[Feature]
     found, pending = {(water.id, water.shape.bounds): water}, [water]
     while pending and len(found) < _MOST_OUTLINES:
         shape = pending.pop(0).shape
-        for other in index.query(Kind.WATER, shape.bounds):
+        for other in index.query(FeatureKind.WATER, shape.bounds):
             key = other.id, other.shape.bounds
             is_new = key not in found and not other.clip and is_same(other)
             if is_new and shape.boundary.intersection(other.shape.boundary).length > 0:

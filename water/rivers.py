@@ -14,7 +14,7 @@ from terrain.arrays import Bounds, Floats, Geometry, lattice, lengths
 from terrain.elevation.dem import Dem
 from terrain.geodesy.mercator import HALF_WORLD, around, ground_scale
 from terrain.shapes import contains, polygons_of, triangles_of
-from terrain.sources.osm.features import Feature, Kind, is_set, waterway_width
+from terrain.sources.osm.features import Feature, FeatureKind, is_set, waterway_width
 from terrain.sources.osm.source import FeatureSource
 from terrain.surface.aqueducts import Aqueduct
 from water.aqueducts import APPROACH, Aqueducts
@@ -44,7 +44,7 @@ _PIECE_REACH = 300.0
 _CACHED = 2048
 
 
-class _Course(NamedTuple):
+class _RiverProfile(NamedTuple):
     points: Floats
     levels: Floats
     pins: Floats
@@ -101,11 +101,11 @@ class Rivers:
     def lines_in(self, water: Feature) -> list[Floats]:
         return [course.points for course in self._in_outline(water.shape, water.clip is not None, True)]
 
-    def _outline_courses(self, shape: Geometry, is_piece: bool, is_joined: bool) -> list[_Course]:
+    def _outline_courses(self, shape: Geometry, is_piece: bool, is_joined: bool) -> list[_RiverProfile]:
         settle = self._joined if is_joined else self._alone
         if arms := self._arms(shape, is_piece):
             return [settle(course) for course in arms]
-        water = next(f for f in self._index.query(Kind.WATER, shape.bounds) if f.shape == shape)
+        water = next(f for f in self._index.query(FeatureKind.WATER, shape.bounds) if f.shape == shape)
         whole = self._index.whole(water) if is_piece else with_adjoining(self._index, water, self.is_river)
         axes = [water._replace(shape=_axis(polygon), clip=None) for polygon in polygons_of(whole.shape)]
         return [self._fall(axis, 0.0, whole.resolution) for axis in axes]
@@ -115,11 +115,14 @@ class Rivers:
         if is_piece:
             # Pieces on both sides of a tile's edge must see the same courses there.
             near = shape.buffer(_PIECE_REACH, 1)
-            courses = [c for c in self._index.query(Kind.COURSE, near.bounds) if c.shape.intersects(near)]
+            courses = [
+                c for c in self._index.query(FeatureKind.COURSE, near.bounds) if c.shape.intersects(near)
+            ]
             widest = max((waterway_width(course.tags) for course in courses), default=0.0)
             return tuple(course.id for course in courses if waterway_width(course.tags) == widest)
         inside = {
-            c.id: c.shape.intersection(shape).length for c in self._index.query(Kind.COURSE, shape.bounds)
+            c.id: c.shape.intersection(shape).length
+            for c in self._index.query(FeatureKind.COURSE, shape.bounds)
         }
         arms = tuple(course for course in inside if inside[course] > _ARM_SHARE * max(inside.values()))
         rim = sum(polygon.exterior.length for polygon in polygons_of(shape))
@@ -137,7 +140,7 @@ class Rivers:
         courses = {
             course.id: course.shape
             for tile in tiles[shapely.intersects(shape, tiles)]
-            for course in index.query(Kind.COURSE, tile.bounds)
+            for course in index.query(FeatureKind.COURSE, tile.bounds)
         }
         rim = sum(polygon.exterior.length for polygon in polygons_of(shape))
         return bool(sum(line.intersection(shape).length for line in courses.values()) > _WHOLE_SHARE * rim)
@@ -149,7 +152,7 @@ class Rivers:
         first, second = (np.percentile(half, _EDGE_PERCENTILE) for half in np.array_split(ground, 2))
         return bool(abs(first - second) > _LAKE_TILT)
 
-    def _fall(self, course: Feature, least_rise: float, resolution: float) -> _Course:
+    def _fall(self, course: Feature, least_rise: float, resolution: float) -> _RiverProfile:
         scale = ground_scale(course.shape.bounds[1])
         spacing = max(_SPACING / scale, resolution)
         points = evenly_along(course.shape, spacing)
@@ -164,7 +167,7 @@ class Rivers:
         for end in (0, -1):
             if course.clip and np.isnan(pins[end]) and _is_on_edge(points[end], course.clip):
                 pins[end] = self._level_at_edge(points[end], waterway_width(course.tags), resolution)
-        return _Course(points, pinned(levels, pins), pins)
+        return _RiverProfile(points, pinned(levels, pins), pins)
 
     def _on_aqueducts(self, course: Feature, points: Floats, ground: Floats) -> Floats:
         """Their levels, and NaN off them. It raises `ground` to those on their embankments."""
@@ -182,19 +185,19 @@ class Rivers:
         heights = self._dem.heights(point + lattice(steps, steps), max(steps[-1] / 3, resolution / 2))
         return float(np.percentile(heights, _EDGE_PERCENTILE)) - FREEBOARD
 
-    def _settle_alone(self, number: int) -> _Course:
-        (course,) = self._index.by_id(Kind.COURSE, number)
+    def _settle_alone(self, number: int) -> _RiverProfile:
+        (course,) = self._index.by_id(FeatureKind.COURSE, number)
         return self._fall(course, _WRONG_WAY_RISE, course.resolution)
 
-    def _settle_joined(self, course: int) -> _Course:
+    def _settle_joined(self, course: int) -> _RiverProfile:
         """A tributary meets its river as that would be alone, so no level waits on a chain of others."""
         points, levels, pins = self._alone(course)
         pins = pins.copy()
         line = shapely.linestrings(points)
-        own = self._index.by_id(Kind.COURSE, course)[0]
+        own = self._index.by_id(FeatureKind.COURSE, course)[0]
         for end in (0, -1):
             spot = shapely.Point(points[end])
-            for other in self._index.query(Kind.COURSE, around(points[end], 0.1)):
+            for other in self._index.query(FeatureKind.COURSE, around(points[end], 0.1)):
                 passes = other.shape.dwithin(spot, 0.1) and not other.shape.boundary.dwithin(spot, 0.1)
                 if other.id != course and passes and waterway_width(other.tags) >= waterway_width(own.tags):
                     pins[end] = along_lines([self._alone(other.id)])(points[[end]])[0]
@@ -202,12 +205,12 @@ class Rivers:
         crossings = shapely.MultiPolygon()
         for aqueduct in self._aqueducts.within(line.bounds):
             crossings = crossings.union(aqueduct.outline(aqueduct.width))
-        for water in self._index.query(Kind.WATER, line.bounds):
+        for water in self._index.query(FeatureKind.WATER, line.bounds):
             if self.is_river(water) and course not in self._arms(water.shape, water.clip is not None):
                 within = contains(water.shape, points) & ~contains(crossings, points)
                 if within.any():
                     pins[within] = self.of_water(water, False)(points[within])
-        return _Course(points, pinned(levels, pins), pins)
+        return _RiverProfile(points, pinned(levels, pins), pins)
 
 
 def _is_on_edge(point: Floats, clip: Bounds) -> bool:

@@ -16,7 +16,7 @@ from terrain.elevation.dem import Dem
 from terrain.geodesy.mercator import to_degrees
 from terrain.shapes import area_of, clip_area, contains, polygons_of
 from terrain.sources.coasts import COAST_ERROR, may_be_sea
-from terrain.sources.osm.features import Kind, cover_of
+from terrain.sources.osm.features import FeatureKind, cover_of
 from terrain.sources.osm.source import FeatureSource
 from water.sea_levels import SeaLevels
 
@@ -24,8 +24,8 @@ from water.sea_levels import SeaLevels
 _SEA_CONTOUR, _EXACT = 0.05, 0.005
 # Polders lie at most this deep. Beside a map with no coast, only deeper ground is taken for a sea floor.
 _DEEPEST_POLDER = 10.0
-# The DEM's sea is traced on a lattice of at most this many points across, and surveyed on one of so many.
-_SEA_LATTICE, _SURVEY_LATTICE = 600, 64
+# The DEM's sea is traced on a lattice of at most this many points across, and sampled on one of so many.
+_SEA_LATTICE, _SAMPLE_LATTICE = 600, 64
 # In map units: half a cell of the finest tiles, and how far the sea at a map's edge is taken to go on.
 _FINEST_STEP, _SEA_REACH = 10.0, 80_000.0
 # In map units: how far the land at a map's edge is taken to go on, and a fjord about its deep parts.
@@ -38,7 +38,7 @@ _EDGE_SAMPLES = 2000
 _TIDAL = ("wetland", "sand", "rock")
 
 
-class _Survey(NamedTuple):
+class _SeaEncoding(NamedTuple):
     """How a DEM shows the sea."""
 
     as_level: bool
@@ -55,7 +55,7 @@ class Sea:
 
     def within(self, index: FeatureSource, bounds: Bounds, spacing: float) -> list[tuple[Geometry, float]]:
         """The area and level of each sea. `index` is the place's map, with as much detail as is wanted."""
-        mapped = shapely.union_all([clip_area(x.shape, bounds) for x in index.query(Kind.SEA, bounds)])
+        mapped = shapely.union_all([clip_area(x.shape, bounds) for x in index.query(FeatureKind.SEA, bounds)])
         unmapped = clip_area(self._dem.footprint.buffer(self._dem.pixel_size), bounds)
         # The overlap keeps a hairline of land from showing between the two seas.
         unmapped = unmapped.difference(index.mapped_area.buffer(-0.5))
@@ -113,9 +113,9 @@ class Sea:
         is_level = ndimage.binary_dilation(is_level, np.ones((3, 3), bool)) & (heights > -_EXACT)
         if level:
             return np.asarray(is_level | ((heights < 0) & self._is_coastal(points).reshape(heights.shape)))
-        survey = self._survey
-        is_sea = is_level & survey.as_level
-        if (doubtful := ~is_sea & (is_level | ((heights <= _SEA_CONTOUR) & survey.as_floor))).any():
+        encoding = self._encoding
+        is_sea = is_level & encoding.as_level
+        if (doubtful := ~is_sea & (is_level | ((heights <= _SEA_CONTOUR) & encoding.as_floor))).any():
             is_sea[doubtful] = self._is_coastal(points[doubtful.ravel()])
             is_deep = doubtful & ~is_sea & (heights < -_DEEPEST_POLDER)
             is_sea[is_deep] = may_be_sea(points[is_deep.ravel()])
@@ -125,24 +125,26 @@ class Sea:
     def _soundings(self) -> tuple[Floats, Floats]:
         """Points all over the DEM, and their heights."""
         west, south, east, north = self._dem.footprint.bounds
-        shares = (np.arange(_SURVEY_LATTICE) + 0.5) / _SURVEY_LATTICE
+        shares = (np.arange(_SAMPLE_LATTICE) + 0.5) / _SAMPLE_LATTICE
         points = lattice(west + shares * (east - west), south + shares * (north - south))
         points = points[contains(self._dem.footprint, points)]
-        return points, self._dem.heights(points, (east - west) / _SURVEY_LATTICE / 4, smooth=False)
+        return points, self._dem.heights(points, (east - west) / _SAMPLE_LATTICE / 4, smooth=False)
 
     @cached_property
-    def _survey(self) -> _Survey:
+    def _encoding(self) -> _SeaEncoding:
         points, heights = self._soundings
         is_level, is_under = np.abs(heights) <= _EXACT, heights < -_EXACT
         if not is_under.any():
-            return _Survey(True, False)
+            return _SeaEncoding(True, False)
         at_sea, is_floor = self._index.is_sea(points), is_under
         if not at_sea.any():
             at_sea = self._is_coastal(points)
             is_offshore = may_be_sea(points[is_under], 0.0).mean() > _OFFSHORE_SHARE
             if not (is_offshore or self._index.mapped_area.is_empty):
                 is_floor = heights < -_DEEPEST_POLDER
-        return _Survey(is_level.sum() > is_under.sum(), (is_floor & at_sea).sum() > (is_level & at_sea).sum())
+        return _SeaEncoding(
+            is_level.sum() > is_under.sum(), (is_floor & at_sea).sum() > (is_level & at_sea).sum()
+        )
 
     def _is_coastal(self, points: Floats) -> Bools:
         """Whether they lie beyond the part of the map's edge that is sea, or else near any known sea."""
@@ -179,10 +181,12 @@ class Sea:
 def _mapped_land(index: FeatureSource, sea: Geometry) -> Geometry:
     """Fields, woods and lakes with their islands may reach beyond the rest of a map. They are not the sea."""
     bounds = sea.bounds
-    covers = [f.shape for f in index.query(Kind.COVER, bounds) if cover_of(f.tags) not in _TIDAL]
+    covers = [f.shape for f in index.query(FeatureKind.COVER, bounds) if cover_of(f.tags) not in _TIDAL]
     lakes = [
-        shapely.Polygon(x.exterior) for f in index.query(Kind.WATER, bounds) for x in polygons_of(f.shape)
+        shapely.Polygon(x.exterior)
+        for f in index.query(FeatureKind.WATER, bounds)
+        for x in polygons_of(f.shape)
     ]
-    land = np.array([*covers, *lakes, *(f.shape for f in index.query(Kind.ISLET, bounds))], object)
+    land = np.array([*covers, *lakes, *(f.shape for f in index.query(FeatureKind.ISLET, bounds))], object)
     shapely.prepare(sea)
     return shapely.union_all(land[shapely.intersects(sea, land)])

@@ -27,7 +27,7 @@ _ROUNDING = 1.5
 _COMFORT = 2.5
 _SLOWEST, _FASTEST = 1.5, 25.0
 # A route fails this many metres beside it, or above or under it, or after these seconds of no progress.
-_OFF_ROUTE, _OFF_LEVEL, _PATIENCE = 5.0, 2.5, 30.0
+_OFF_ROUTE, _OFF_LEVEL, _LONGEST_STOP = 5.0, 2.5, 30.0
 # With the aim this many radians off the nose, or after a stop, the driver backs up for at most some seconds.
 _TOO_SHARP, _LINED_UP, _BACKING_TIME = 1.15, 0.5, 2.0
 _DRIVING, _FINISHED, _STUCK, _STRAYED, _WRONG_LEVEL = range(5)
@@ -125,7 +125,7 @@ def _follow(car: Record, driver: Record, path: Floats, around: StepContext) -> i
             return _STRAYED
         if abs(car.y - path[driver.place, 2]) > _OFF_LEVEL:
             return _WRONG_LEVEL
-        if driver.idle > _PATIENCE * STEPS_PER_SECOND:
+        if driver.idle > _LONGEST_STOP * STEPS_PER_SECOND:
             return _STUCK
         _steer(car, driver, path)
         step_car(car, around, 0.0, 1.0 / STEPS_PER_SECOND)

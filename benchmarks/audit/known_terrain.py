@@ -17,7 +17,7 @@ from earth_view import Earth
 from earth_view.places.place import SourceOptions
 from terrain.arrays import Floats, Geometry, lattice
 from terrain.geodesy.mercator import around, to_map
-from terrain.sources.osm.features import Kind, cover_of
+from terrain.sources.osm.features import FeatureKind, cover_of
 from terrain.sources.osm.storeys import tagged_height
 
 # In metres from the middle: where the DEM ends, and where the ground is measured.
@@ -58,7 +58,9 @@ class KnownTerrain:
             self._write(dem, heights + self._clutter(shapes) if has_clutter else heights, pixel)
             steps = np.arange(-_MEASURED, _MEASURED, 13.0)
             points, truth = lattice(steps, steps), self._hills(steps, steps).ravel()
-            shaped = [shape for kind, shape, _ in shapes if kind not in (Kind.BUILDING, Kind.COVER)]
+            shaped = [
+                shape for kind, shape, _ in shapes if kind not in (FeatureKind.BUILDING, FeatureKind.COVER)
+            ]
             near = shapely.STRtree(shaped).query(shapely.points(points), "dwithin", _CLEAR)[0]
             east, north = np.delete(points, near, axis=0).T
             longitude, latitude = self._local(east, north, inverse=True)
@@ -77,18 +79,25 @@ class KnownTerrain:
         amplitudes = self._steepness * _WAVES / np.pi / np.sqrt(len(_WAVES))
         return np.asarray(700 + (np.sin(rows) * amplitudes) @ np.sin(columns).T, np.float32)
 
-    def _shapes(self, dem: Path) -> list[tuple[Kind, Geometry, float | None]]:
+    def _shapes(self, dem: Path) -> list[tuple[FeatureKind, Geometry, float | None]]:
         """In local metres, each with its mapped height. Of the covers, only forests."""
         to_local = pyproj.Transformer.from_crs(3857, self._local.crs, always_xy=True).transform
         with open_sources(None, self._cache, SourceOptions([str(dem)], [str(self._osm)])) as sources:
             return [
                 (kind, shapely.transform(x.shape, to_local, interleaved=False), tagged_height(x.tags))
-                for kind in (Kind.COVER, Kind.BUILDING, Kind.ROAD, Kind.WATER, Kind.WATERWAY, Kind.PAVING)
+                for kind in (
+                    FeatureKind.COVER,
+                    FeatureKind.BUILDING,
+                    FeatureKind.ROAD,
+                    FeatureKind.WATER,
+                    FeatureKind.WATERWAY,
+                    FeatureKind.PAVING,
+                )
                 for x in sources.index.query(kind, self._bounds)
-                if kind != Kind.COVER or cover_of(x.tags) == "forest"
+                if kind != FeatureKind.COVER or cover_of(x.tags) == "forest"
             ]
 
-    def _clutter(self, shapes: list[tuple[Kind, Geometry, float | None]]) -> Floats:
+    def _clutter(self, shapes: list[tuple[FeatureKind, Geometry, float | None]]) -> Floats:
         """At a metre to the pixel, with heights that the map does not tell."""
         layout = {"out_shape": (2 * _HALF,) * 2, "transform": _transform(1), "dtype": "float32"}
         woods, roofs = (
@@ -96,7 +105,7 @@ class KnownTerrain:
                 [(x, height or self._random.uniform(*usual)) for own, x, height in shapes if own == kind],
                 **layout,
             )
-            for kind, usual in ((Kind.COVER, _STANDS), (Kind.BUILDING, _BUILDINGS))
+            for kind, usual in ((FeatureKind.COVER, _STANDS), (FeatureKind.BUILDING, _BUILDINGS))
         )
         crowns = self._random.normal(0, _CROWNS, (_HALF // 5,) * 2).repeat(10, axis=0).repeat(10, axis=1)
         return np.asarray(np.maximum(roofs, (woods + crowns) * (woods > 0)))

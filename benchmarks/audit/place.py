@@ -28,7 +28,7 @@ from terrain.layout import PHYSICS_ZOOM
 from terrain.roads.graph import Link
 from terrain.sampling.resident_tiles import GroundTile, tile_of_key
 from terrain.shapes import contains
-from terrain.sources.osm.features import Kind
+from terrain.sources.osm.features import FeatureKind
 from terrain.sources.osm.index import FeatureIndex
 from terrain.sources.remote.fetch import Fetcher
 
@@ -45,9 +45,9 @@ class Audit(NamedTuple):
 
 
 @contextmanager
-def open_sources(folder: Path | None, cache: Path, choices: SourceOptions | None = None) -> Iterator[Sources]:
+def open_sources(folder: Path | None, cache: Path, options: SourceOptions | None = None) -> Iterator[Sources]:
     """In this process."""
-    place = find_place(folder, Fetcher(DiskCache(cache), offline=True), choices or SourceOptions())
+    place = find_place(folder, Fetcher(DiskCache(cache), offline=True), options or SourceOptions())
     with closing(FeatureIndex.open(ensure_index(place))) as index:
         yield Sources.open(place, index)
 
@@ -100,7 +100,7 @@ def audit_place(
 def _tiles(sources: Sources) -> list[mercantile.Tile]:
     """Those with a road or mapped water, in an order that keeps neighbours together."""
     found = set()
-    for kind in (Kind.ROAD, Kind.WATER):
+    for kind in (FeatureKind.ROAD, FeatureKind.WATER):
         for feature in sources.index.query(kind, sources.dem.footprint.bounds):
             shape = feature.shape.intersection(sources.dem.footprint)
             corners = [] if shape.is_empty else to_degrees(np.reshape(shape.bounds, (2, 2))).ravel().tolist()

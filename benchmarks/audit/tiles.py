@@ -19,7 +19,7 @@ from terrain.roads.graph import Link
 from terrain.sampling.resident_tiles import ResidentTiles, tile_key
 from terrain.sampling.sampler import surfaces_at
 from terrain.shapes import contains
-from terrain.sources.osm.features import Kind
+from terrain.sources.osm.features import FeatureKind
 
 # Metres between the points of a lane. A grade is taken over a metre.
 LANE_STEP = 0.25
@@ -181,7 +181,7 @@ def _lake_ranges(content: TileContent, sample: _Sampler) -> Iterator[tuple[int, 
     surfaces, heights = sample(points, layers=False)
     lakes = shapely.union_all([body.shape for body in content.bodies if body.kind == "lake"])
     is_lake = (surfaces == WATER) & ~content.sources.index.is_sea(points)
-    for feature in content.features(Kind.WATER):
+    for feature in content.features(FeatureKind.WATER):
         within = is_lake & contains(feature.shape.buffer(-0.05), points)
         if within.any() and contains(lakes, points[within]).all():
             yield feature.id, (heights[within].min(), heights[within].max())

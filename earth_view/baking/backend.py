@@ -1,4 +1,4 @@
-"""A place's tiles and survey, read from its archive."""
+"""A place's tiles and map queries, read from its archive."""
 
 import copy
 import gzip
@@ -10,7 +10,7 @@ from typing import Concatenate
 import mercantile
 
 from earth_view.baking.blocks import BakedMapQueries
-from earth_view.baking.layout import DEEPEST_ZOOM, survey_tile
+from earth_view.baking.layout import DEEPEST_ZOOM, query_tile
 from earth_view.baking.reader import BakedPlace
 from earth_view.tiles.map_queries import BLOCK_ZOOM, Block, MapQueries
 from earth_view.tiles.products.glb import TileGlb
@@ -33,8 +33,8 @@ class BakedBackend:
         self._place = place
         self._readers = ThreadPoolExecutor(_READERS, "baked")
         # A copy, since threads cannot share a prepared shape.
-        self._survey = BakedMapQueries(copy.copy(place.summary.footprint), self._read_block)
-        self._survey_lock = threading.Lock()
+        self._queries = BakedMapQueries(copy.copy(place.summary.footprint), self._read_block)
+        self._queries_lock = threading.Lock()
         self._is_closed = False
 
     def zooms(self, product: str) -> range:
@@ -43,15 +43,15 @@ class BakedBackend:
     def has_spare_core(self) -> bool:
         return True
 
-    def at_hand(self, product: str, tile: mercantile.Tile) -> bytes | None:
+    def cached(self, product: str, tile: mercantile.Tile) -> bytes | None:
         """Even a file may lie on a slow disk."""
         return None
 
-    def order(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
+    def submit(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
         self._check_open()
         return self._readers.submit(self._read, product, tile)
 
-    def hurry(self, future: Future[bytes], priority: float) -> None:
+    def prioritise(self, future: Future[bytes], priority: float) -> None:
         """Reads are short, and go in turn."""
 
     def cancel(self, future: Future[bytes]) -> None:
@@ -64,8 +64,8 @@ class BakedBackend:
         **kwargs: Arguments.kwargs,
     ) -> Result:
         self._check_open()
-        with self._survey_lock:
-            return question(self._survey, *args, **kwargs)
+        with self._queries_lock:
+            return question(self._queries, *args, **kwargs)
 
     def close(self) -> None:
         self._is_closed = True
@@ -83,7 +83,7 @@ class BakedBackend:
 
     def _read_block(self, block: Block) -> bytes | None:
         is_on_the_map = all(0 <= number < 2**BLOCK_ZOOM for number in block)
-        return self._place.read("survey", survey_tile(block)) if is_on_the_map else None
+        return self._place.read("survey", query_tile(block)) if is_on_the_map else None
 
 
 def _blank(product: str, tile: mercantile.Tile) -> bytes:

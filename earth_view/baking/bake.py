@@ -10,7 +10,7 @@ from pathlib import Path
 import mercantile
 
 from earth_view.baking.bundles import build_bundles
-from earth_view.baking.executors import hire, results
+from earth_view.baking.executors import open_executor, results
 from earth_view.baking.journal import Journal
 from earth_view.baking.layout import METADATA_KEY
 from earth_view.baking.plan import batches_of, plan_tiles, tile_id
@@ -56,13 +56,13 @@ def bake(
     _check_out(out, recipe)
     unfinished = out.with_name(f"{out.name}.unfinished")
     sources = recipe.open()
-    with closing(sources.fetcher.cache), hire(scheduler, workers) as crew:
+    with closing(sources.fetcher.cache), open_executor(scheduler, workers) as executor:
         summary = summarise(sources, ensure_index(sources), recipe.box)
         tiles, key = plan_tiles(summary.footprint), recipe.key(sources)
         log.info("Baking %s: %s tiles", summary.name, f"{len(tiles):,}")
         try:
             with closing(Journal(unfinished, key)) as journal:
-                _fill(journal, crew, recipe, key, tiles)
+                _fill(journal, executor, recipe, key, tiles)
                 _check_unchanged(recipe, key)
                 write_archive(journal, summary, out)
             unfinished.unlink()
@@ -72,12 +72,14 @@ def bake(
             ) from error
 
 
-def _fill(journal: Journal, crew: Executor, recipe: Recipe, key: str, tiles: list[mercantile.Tile]) -> None:
+def _fill(
+    journal: Journal, executor: Executor, recipe: Recipe, key: str, tiles: list[mercantile.Tile]
+) -> None:
     done = {tile for tile, _, _ in journal.listing()}
     if done:
         log.info("Going on from the %s that are done", f"{len(done):,}")
     missing = [tile for tile in tiles if tile_id(tile) not in done]
-    batches = results(crew, partial(build_bundles, recipe, key), batches_of(missing))
+    batches = results(executor, partial(build_bundles, recipe, key), batches_of(missing))
     bundles = (bundle for batch in batches for bundle in batch)
     for tile, bundle in Progress("Baking", _LONG_BAKE).track("tiles", bundles, len(missing)):
         journal.add(tile_id(tile), bundle)

@@ -1,4 +1,4 @@
-"""A survey in blocks: written from a place's sources, and read back without them."""
+"""Map queries in blocks: written from a place's sources, and read back without them."""
 
 import gzip
 from collections.abc import Callable
@@ -25,7 +25,7 @@ from terrain.arrays import Bounds, Floats, Geometry, Ints
 from terrain.geodesy.mercator import ground_scale
 from terrain.roads.profiles import Profile
 from terrain.roads.road import Road
-from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.features import Feature, FeatureKind
 
 # A block also keeps the roads this many metres from it, whose lanes or paving may reach into it.
 _MARGIN = 60.0
@@ -76,20 +76,20 @@ _NOTHING = _Contents(
 )
 
 
-def pack_block(survey: MapQueries, block: Block) -> bytes:
+def pack_block(queries: MapQueries, block: Block) -> bytes:
     west, south, east, north = bounds = block_bounds(block)
     margin = _MARGIN / ground_scale(south)
     near = west - margin, south - margin, east + margin, north + margin
     rows, columns = np.indices((BLOCK_CELLS, BLOCK_CELLS)).reshape(2, -1)
-    land = survey.land(np.column_stack([columns, rows]) + np.multiply(block, BLOCK_CELLS))
+    land = queries.land(np.column_stack([columns, rows]) + np.multiply(block, BLOCK_CELLS))
     stored = _StoredBlock(
-        roads=[_stored(profile) for profile in survey.within(near)],
-        water=survey.water(block).wkb_hex,
-        piers=[pier.wkb_hex for pier in survey.piers(bounds)],
-        runways=[runway.wkb_hex for runway in survey.runways(bounds)],
-        ferries=[(line.wkb_hex, cars) for line, cars in survey.ferries(bounds)],
-        helipads=[(x, y) for x, y in survey.helipads(bounds).tolist()],
-        towers=[(x, y, top) for x, y, top in survey.towers(bounds).tolist()],
+        roads=[_stored(profile) for profile in queries.within(near)],
+        water=queries.water(block).wkb_hex,
+        piers=[pier.wkb_hex for pier in queries.piers(bounds)],
+        runways=[runway.wkb_hex for runway in queries.runways(bounds)],
+        ferries=[(line.wkb_hex, cars) for line, cars in queries.ferries(bounds)],
+        helipads=[(x, y) for x, y in queries.helipads(bounds).tolist()],
+        towers=[(x, y, top) for x, y, top in queries.towers(bounds).tolist()],
         land=land.reshape(BLOCK_CELLS, BLOCK_CELLS).tolist(),
     )
     return zipped(stored.model_dump_json())
@@ -108,7 +108,7 @@ def _stored(profile: Profile) -> _StoredRoad:
 
 def _profile(stored: _StoredRoad, roads: Callable[[Bounds], list[Road]]) -> Profile:
     """Only the centre line's height is ever asked for, so it has no crossfall."""
-    feature = Feature(Kind.ROAD, stored.id, stored.tags, shapely.from_wkb(stored.line), stored.nodes)
+    feature = Feature(FeatureKind.ROAD, stored.id, stored.tags, shapely.from_wkb(stored.line), stored.nodes)
     return Profile(Road(feature, roads), np.array(stored.heights, float), np.zeros(len(stored.heights)))
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 import mercantile
 
 from earth_view.baking.blocks import pack_block
-from earth_view.baking.layout import NAMES_TILE, SURVEY_ZOOM, block_of, pack, pack_names
+from earth_view.baking.layout import NAMES_TILE, QUERY_ZOOM, block_of, pack, pack_names
 from earth_view.baking.recipe import Recipe
 from earth_view.places.place import Place
 from earth_view.search.gazetteer import entries_in
@@ -56,7 +56,7 @@ def _bundle(recipe: Recipe, key: str, tile: mercantile.Tile) -> bytes:
 
 
 def _parts(place: Place, sources: Sources, tile: mercantile.Tile) -> dict[str, bytes]:
-    if tile.z == SURVEY_ZOOM:
+    if tile.z == QUERY_ZOOM:
         return {"survey": pack_block(SourceMapQueries(sources), block_of(tile))}
     names = [name for name, product in PRODUCTS.items() if product.is_baked and tile.z in product.zooms]
     parts = {name: build_product(sources, name, tile) for name in names}

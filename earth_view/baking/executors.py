@@ -23,24 +23,24 @@ _JOBS_IN_FLIGHT = 1024
 _CONNECT_TIMEOUT = 10.0
 
 
-def hire(scheduler: str | None, workers: int | None) -> AbstractContextManager[Executor]:
+def open_executor(scheduler: str | None, workers: int | None) -> AbstractContextManager[Executor]:
     return _cluster(scheduler) if scheduler else _processes(workers or loky.cpu_count())
 
 
-def results(crew: Executor, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
+def results(executor: Executor, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
     """In the order in which they are done."""
     waiting = iter(jobs)
     running: set[Future[Result]] = set()
     try:
         while running := running | {
-            crew.submit(work, job) for job in islice(waiting, _JOBS_IN_FLIGHT - len(running))
+            executor.submit(work, job) for job in islice(waiting, _JOBS_IN_FLIGHT - len(running))
         }:
             done, running = wait(running, return_when=FIRST_COMPLETED)
             yield from (future.result() for future in done)
     except EarthViewError:
         raise
     except Exception as error:
-        # Each kind of crew has errors of its own for a worker that died or a scheduler that went away.
+        # Each kind of executor has errors of its own for a worker that died or a scheduler that went away.
         raise EarthViewError(
             f"the workers failed, and the same command goes on from here: {error!r}"
         ) from error

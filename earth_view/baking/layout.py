@@ -11,24 +11,24 @@ import shapely
 from pydantic import PositiveInt, TypeAdapter
 
 from earth_view.models import GeoPose
-from earth_view.search.entries import Entry
+from earth_view.search.entries import NameEntry
 from earth_view.tiles.map_queries import BLOCK_ZOOM, Block
 from earth_view.tiles.summary import Summary
 from sim.specs import Model
 from terrain.layout import PHYSICS_ZOOM
 
-# Raise this with any change to this module, to a survey block, or to the ground or mesh tile's layout.
+# Raise this with any change to this module, to a query block, or to the ground or mesh tile's layout.
 # Archives of every earlier version must still open.
 FORMAT_VERSION = 1
 METADATA_KEY = "earthView"
 DEEPEST_ZOOM = PHYSICS_ZOOM
-# Surveys have a zoom to themselves, so that a search through many blocks reads no meshes.
-SURVEY_ZOOM = DEEPEST_ZOOM + 1
+# Query blocks have a zoom to themselves, so that a search through many blocks reads no meshes.
+QUERY_ZOOM = DEEPEST_ZOOM + 1
 NAMES_TILE = mercantile.Tile(0, 0, 0)
 
 _CHECKSUM = struct.Struct("<I")
 _PART = struct.Struct("<8sI")
-_ENTRIES = TypeAdapter(list[Entry])
+_ENTRIES = TypeAdapter(list[NameEntry])
 
 
 class Metadata(Model):
@@ -51,10 +51,10 @@ class Metadata(Model):
         return Summary(self.name, self.attribution, self.home, shapely.from_wkb(self.footprint), self.has_sea)
 
 
-def survey_tile(block: Block) -> mercantile.Tile:
+def query_tile(block: Block) -> mercantile.Tile:
     """The tile in the block's north-west corner."""
-    x, y = (number << (SURVEY_ZOOM - BLOCK_ZOOM) for number in block)
-    return mercantile.Tile(x, y, SURVEY_ZOOM)
+    x, y = (number << (QUERY_ZOOM - BLOCK_ZOOM) for number in block)
+    return mercantile.Tile(x, y, QUERY_ZOOM)
 
 
 def block_of(tile: mercantile.Tile) -> Block:
@@ -82,10 +82,10 @@ def unpack(bundle: bytes) -> dict[str, bytes]:
     return parts
 
 
-def pack_names(entries: Iterable[Entry]) -> bytes:
+def pack_names(entries: Iterable[NameEntry]) -> bytes:
     rows = [(result.model_dump(), sorted(forms), *rest) for result, forms, *rest in entries]
     return zipped(json.dumps(rows, separators=(",", ":")))
 
 
-def unpack_names(data: bytes) -> list[Entry]:
+def unpack_names(data: bytes) -> list[NameEntry]:
     return _ENTRIES.validate_json(gzip.decompress(data))

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 import mercantile
 from pmtiles.tile import zxy_to_tileid
 
-from earth_view.baking.layout import DEEPEST_ZOOM, NAMES_TILE, block_of, survey_tile
+from earth_view.baking.layout import DEEPEST_ZOOM, NAMES_TILE, block_of, query_tile
 from earth_view.tiles.feed import touches
 from earth_view.tiles.map_queries import BLOCK_ZOOM
 from terrain.arrays import Geometry
@@ -22,14 +22,14 @@ def tile_id(tile: mercantile.Tile) -> int:
 
 
 def plan_tiles(footprint: Geometry) -> list[mercantile.Tile]:
-    """Those that touch the footprint, and the surveys of their blocks."""
+    """Those that touch the footprint, and a query tile for each of their blocks."""
     # From the area first, since listing a continent's tiles takes long. Each zoom has a quarter of the next.
     _check_count(round(footprint.area / (2 * HALF_WORLD) ** 2 * 4**DEEPEST_ZOOM * 4 / 3))
     level, tiles = [NAMES_TILE], [NAMES_TILE]
     for _ in range(DEEPEST_ZOOM):
         level = [child for tile in level for child in mercantile.children(tile) if touches(footprint, child)]
         tiles += level
-    tiles += [survey_tile(block_of(tile)) for tile in tiles if tile.z == BLOCK_ZOOM]
+    tiles += [query_tile(block_of(tile)) for tile in tiles if tile.z == BLOCK_ZOOM]
     _check_count(len(tiles))
     return tiles
 

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from earth_view.baking.layout import FORMAT_VERSION, METADATA_KEY, NAMES_TILE, Metadata, unpack, unpack_names
 from earth_view.places.place import Location
 from earth_view.places.practice import PRACTICE
-from earth_view.search.entries import Entry
+from earth_view.search.entries import NameEntry
 from sim.parsing import describe_errors
 from terrain.errors import SourceError
 from terrain.sources.remote.archives import PMTiles
@@ -62,7 +62,7 @@ class BakedPlace:
             bundle = self._archive.get((tile.z, tile.x, tile.y))
             return None if bundle is None else unpack(bundle)[product]
 
-    def names(self) -> list[Entry]:
+    def names(self) -> list[NameEntry]:
         with self._reading():
             return unpack_names(self.read("names", NAMES_TILE) or b"")
 

@@ -10,7 +10,7 @@ from pmtiles.tile import Compression, Entry, TileType, serialize_header
 from pmtiles.writer import optimize_directories
 
 from earth_view.baking.journal import Journal
-from earth_view.baking.layout import METADATA_KEY, SURVEY_ZOOM, Metadata, zipped
+from earth_view.baking.layout import METADATA_KEY, QUERY_ZOOM, Metadata, zipped
 from earth_view.tiles.map_queries import BLOCK_ZOOM
 from earth_view.tiles.summary import Summary, degree_bounds
 
@@ -58,7 +58,7 @@ def _header(summary: Summary, lengths: dict[str, int], tiles: int, distinct: int
         "tile_compression": Compression.NONE,
         "tile_type": TileType.UNKNOWN,
         "min_zoom": 0,
-        "max_zoom": SURVEY_ZOOM,
+        "max_zoom": QUERY_ZOOM,
         "center_zoom": BLOCK_ZOOM,
     }
     names = "min_lon", "min_lat", "max_lon", "max_lat", "center_lon", "center_lat"

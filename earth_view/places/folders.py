@@ -26,7 +26,7 @@ _CREDIT_LINE = re.compile(r"\bAttribution:[ \t]*(.+)", re.IGNORECASE)
 _MOST_DEEP_FILES = 2000
 
 
-class Manifest(Model):
+class PlaceManifest(Model):
     """The optional `place.json`."""
 
     version: Literal[1] = 1
@@ -61,10 +61,10 @@ def name_in(folder: Path, path: Path) -> str:
     return path.relative_to(folder.resolve()).as_posix()
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> PlaceManifest:
     path = folder / MANIFEST
     if not path.exists():
-        return Manifest()
+        return PlaceManifest()
     text = _text_of(path)
     try:
         fields = json.loads(text)
@@ -77,7 +77,7 @@ def read_manifest(folder: Path) -> Manifest:
                 f"{path.name} is of version {version}, and this earth-view reads up to version"
                 f" {MANIFEST_VERSION}: upgrade earth-view"
             )
-        return Manifest.model_validate_json(text)
+        return PlaceManifest.model_validate_json(text)
     except ValidationError as error:
         raise SourceError(f"{path.name}: {describe_errors(error)}") from error
     except (json.JSONDecodeError, RecursionError) as error:

@@ -34,7 +34,9 @@ class _Source(Protocol):
 
 class Imagery:
     def __init__(self, location: str, fetcher: Fetcher) -> None:
-        self._source: _Source = _Tiles(location, fetcher) if is_tile_set(location) else _Raster(location)
+        self._source: _Source = (
+            _TiledImagery(location, fetcher) if is_tile_set(location) else _RasterImagery(location)
+        )
         self.credit = self._source.credit
 
     def tile(self, z: int, x: int, y: int) -> bytes:
@@ -46,7 +48,7 @@ class Imagery:
         return stream.getvalue()
 
 
-class _Tiles:
+class _TiledImagery:
     def __init__(self, location: str, fetcher: Fetcher) -> None:
         self._set = describe_tiles(location, fetcher, deepest=PHYSICS_ZOOM + 2)
         if self._set.is_vector:
@@ -83,7 +85,7 @@ class _Tiles:
         return None
 
 
-class _Raster:
+class _RasterImagery:
     def __init__(self, location: str) -> None:
         if is_url(location):
             raise InvalidInputError("--imagery: a GeoTIFF cannot be streamed: download it first")

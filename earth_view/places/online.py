@@ -15,7 +15,7 @@ from terrain.sources.remote.tilesets import TileSet, describe_tiles
 from terrain.sources.vector.decoding import parse_tile
 
 # Seconds that a provider has for each answer at start.
-_PATIENCE = 2.5
+_TIMEOUT = 2.5
 
 
 class Provider(NamedTuple):
@@ -63,13 +63,13 @@ def _choose(variable: str, usual: Sequence[Provider], check: Check, fetcher: Fet
     key = f"last of {variable}"
     for provider in providers:
         try:
-            tiles = describe_tiles(provider.location, fetcher, deepest=provider.deepest, patience=_PATIENCE)
+            tiles = describe_tiles(provider.location, fetcher, deepest=provider.deepest, timeout=_TIMEOUT)
             tiles = replace(tiles, attribution=provider.credit or tiles.attribution)
             if not tiles.is_listed:
                 template, first = Template(tiles.location, fetcher, tiles.earlier), tiles.first_address()
                 if template.has_asked(first):
                     cached[provider.location] = tiles
-                body = fetcher.download(template.url(first), check, patience=_PATIENCE)
+                body = fetcher.download(template.url(first), check, timeout=_TIMEOUT)
                 is_lost = body is None and template.kept(first) is not None
                 if is_lost:
                     cached[provider.location] = replace(tiles, is_withdrawn=True)

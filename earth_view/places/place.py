@@ -10,9 +10,16 @@ from typing import Literal, TypeAlias
 
 from earth_view.models import GeoPose
 from earth_view.places.credits import OPENSTREETMAP, elevation_credits
-from earth_view.places.folders import Listing, Manifest, credit_lines, list_folder, name_in, read_manifest
+from earth_view.places.folders import (
+    Listing,
+    PlaceManifest,
+    credit_lines,
+    list_folder,
+    name_in,
+    read_manifest,
+)
 from earth_view.places.online import choose_online, geocoder
-from terrain.elevation.rivals import choose_terrain
+from terrain.elevation.selection import choose_terrain
 from terrain.errors import InvalidInputError, SourceError
 from terrain.sources.omissions import Omissions
 from terrain.sources.osm.formats import is_fictional, is_map
@@ -80,7 +87,7 @@ class Place:
 
 
 @dataclass
-class _Found:
+class _PlaceBuilder:
     fetcher: Fetcher
     options: SourceOptions
     dem_files: list[DemFile] = field(default_factory=list)
@@ -157,7 +164,7 @@ class _Found:
 def find_place(
     folder: Path | None, fetcher: Fetcher, options: SourceOptions, imagery: str | None = None
 ) -> Place:
-    found = _Found(fetcher, options)
+    found = _PlaceBuilder(fetcher, options)
     listing = list_folder(folder, found.omissions) if folder else None
     for location in options.dem:
         found.add_dem(location)
@@ -174,7 +181,7 @@ def find_place(
     if not (found.dem_files or found.dem_tiles):
         where = f"no elevation file in {folder.resolve()}" if folder else "no elevation"
         raise SourceError(f"{where}: add a DEM such as a GeoTIFF, .hgt or .asc, or use --dem or --online")
-    manifest = read_manifest(folder) if folder else Manifest()
+    manifest = read_manifest(folder) if folder else PlaceManifest()
     tiles = [tiles.key for tiles in (*found.dem_tiles, *found.map_tiles)]
     identity = (
         found.remote_files,
@@ -204,7 +211,7 @@ def find_place(
     )
 
 
-def _add_online(found: _Found) -> str | None:
+def _add_online(found: _PlaceBuilder) -> str | None:
     elevation, features = choose_online(found.fetcher)
     found.dem_tiles.append(elevation.tiles)
     found.map_tiles.append(features.tiles)
@@ -214,7 +221,7 @@ def _add_online(found: _Found) -> str | None:
     return notice or None
 
 
-def _public_server(found: _Found) -> str | None:
+def _public_server(found: _PlaceBuilder) -> str | None:
     """An archive or a COG is one file, which its host means to be read in any amount."""
     if found.options.online:
         return found.map_tiles[-1].name
@@ -247,12 +254,12 @@ def _tiles(location: str, fetcher: Fetcher, *, is_vector: bool) -> TileSet:
     return tiles
 
 
-def _name(found: _Found) -> str:
+def _name(found: _PlaceBuilder) -> str:
     names = [*(file.name for file in found.dem_files), *(tiles.name for tiles in found.dem_tiles)]
     return "Earth" if found.options.online else names[0]
 
 
-def _credits(found: _Found, manifest: Manifest, notes: list[str]) -> tuple[str, ...]:
+def _credits(found: _PlaceBuilder, manifest: PlaceManifest, notes: list[str]) -> tuple[str, ...]:
     """The manifest's replace only the line that names a file."""
     files = found.dem_files
     required = [*notes, *elevation_credits(file.name for file in files)]

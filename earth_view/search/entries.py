@@ -10,8 +10,8 @@ import shapely
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from earth_view.search.kinds import PATH, POND, SETTLEMENTS, STREET, TERRITORIES, Kind
-from earth_view.search.reader import Named
+from earth_view.search.kinds import PATH, POND, SETTLEMENTS, STREET, TERRITORIES, Category
+from earth_view.search.reader import NamedShape
 from earth_view.search.results import SearchResult
 from earth_view.search.settlements import METRES_PER_DEGREE, Settlements
 from earth_view.search.spelling import fold
@@ -27,7 +27,7 @@ _SMALLEST_LAKE = 100.0
 _MIDDLE_TOLERANCE = 0.02
 
 
-class Entry(NamedTuple):
+class NameEntry(NamedTuple):
     result: SearchResult
     forms: frozenset[str]
     prominence: float
@@ -40,12 +40,12 @@ class _Piece(NamedTuple):
 
     name: str
     forms: tuple[str, ...]
-    kind: Kind
+    kind: Category
     point: tuple[float, float]
     box: Bounds
 
 
-def entries_of(things: Iterable[Named], bounds: Bounds) -> Iterator[Entry]:
+def entries_of(things: Iterable[NamedShape], bounds: Bounds) -> Iterator[NameEntry]:
     """Of what lies within the bounds, each with the settlement that it is nearest to."""
     area = _area_of(bounds)
     namesakes: dict[tuple[str, str], list[_Piece]] = defaultdict(list)
@@ -89,7 +89,7 @@ def _middle(shape: Geometry) -> tuple[float, float]:
     return point.x, point.y
 
 
-def _family(kind: Kind) -> str:
+def _family(kind: Category) -> str:
     """A street may go on as a path, and a town's point lies in a district of its name."""
     if kind.label == PATH.label:
         return STREET.label
@@ -111,11 +111,11 @@ def _groups(pieces: list[_Piece]) -> list[list[_Piece]]:
     return groups
 
 
-def _kind(pieces: list[_Piece]) -> Kind:
+def _kind(pieces: list[_Piece]) -> Category:
     return max((piece.kind for piece in pieces), key=lambda kind: kind.prominence)
 
 
-def _entry(pieces: list[_Piece]) -> Entry:
+def _entry(pieces: list[_Piece]) -> NameEntry:
     kind = _kind(pieces)
     leading = [piece for piece in pieces if piece.kind == kind]
     corners = np.reshape([piece.box for piece in leading], (-1, 2))
@@ -134,4 +134,4 @@ def _entry(pieces: list[_Piece]) -> Entry:
         span=round(span) or kind.span or None,
         elevation=kind.elevation,
     )
-    return Entry(result, frozenset(form for piece in pieces for form in piece.forms), kind.prominence)
+    return NameEntry(result, frozenset(form for piece in pieces for form in piece.forms), kind.prominence)

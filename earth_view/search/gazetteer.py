@@ -12,7 +12,7 @@ from typing import Any
 
 from earth_view.runtime.processes import start_pool
 from earth_view.runtime.resources import cache_key
-from earth_view.search.entries import Bounds, Entry, entries_of
+from earth_view.search.entries import Bounds, NameEntry, entries_of
 from earth_view.search.kinds import SETTLEMENTS, TERRITORIES
 from earth_view.search.labels import GROUPS, Label
 from earth_view.search.reader import read_names
@@ -25,7 +25,7 @@ from terrain.sources.versions import FileVersion
 log = logging.getLogger(__name__)
 
 # Map files, or what gives the entries that were once made of them.
-Names = Sequence[Path] | Callable[[], Iterable[Entry]]
+Names = Sequence[Path] | Callable[[], Iterable[NameEntry]]
 
 # The key covers this package's code. Raise this for a change outside it, such as in `spelling`.
 FORMAT_VERSION = 1
@@ -67,7 +67,7 @@ ORDER BY prominence DESC LIMIT 3000
 _QUICKLY_READ = 4 * 2**20
 
 
-def entries_in(osm_files: Sequence[Path], bounds: Bounds, cache: Path) -> Iterable[Entry]:
+def entries_in(osm_files: Sequence[Path], bounds: Bounds, cache: Path) -> Iterable[NameEntry]:
     return entries_of((thing for file in osm_files for thing in read_names(file, cache)), bounds)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 
-class Kind(NamedTuple):
+class Category(NamedTuple):
     label: str
     prominence: float
     """From 0 to 100. Of two names that match equally well, the more prominent comes first."""
@@ -14,9 +14,9 @@ class Kind(NamedTuple):
     elevation: float | None = None
 
 
-STREET = Kind("street", 30)
-PATH = Kind("path", 15)
-POND = Kind("pond", 25)
+STREET = Category("street", 30)
+PATH = Category("path", 15)
+POND = Category("pond", 25)
 SETTLEMENTS = {"city": 6000.0, "town": 2000.0, "village": 1000.0, "hamlet": 400.0}
 """With their usual sizes, in metres."""
 TERRITORIES = ("country", "state", "region", "province", "municipality", "borough", "suburb", "district")
@@ -72,7 +72,7 @@ _TIEBREAK = 3.0
 _MIDDLING = {"population": 10_000.0, "ele": 2_000.0}
 
 
-def kind_of(tags: Mapping[str, str], *, is_way: bool) -> Kind | None:
+def kind_of(tags: Mapping[str, str], *, is_way: bool) -> Category | None:
     highway = tags.get("highway", "")
     if is_way and _STREETS.match(highway):
         return STREET
@@ -82,7 +82,7 @@ def kind_of(tags: Mapping[str, str], *, is_way: bool) -> Kind | None:
         if value and (value in values or "*" in values) and not (is_way and value == "administrative"):
             word = key if value == "yes" else tags.get("water", value) if value == "water" else value
             label = _LABELS.get(word, word).replace("_", " ")
-            return Kind(
+            return Category(
                 label, prominence + _tiebreak(tags), span, _summit(tags) if label in _SUMMITS else None
             )
     return PATH if is_way and highway in _PATHS else None

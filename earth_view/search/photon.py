@@ -12,7 +12,7 @@ from terrain.sources.remote.fetch import Fetcher, host_of
 
 PHOTON = "https://photon.komoot.io/api/"
 # In seconds. Somebody is waiting, and the place's own names wait too.
-_PATIENCE = 4.0
+_TIMEOUT = 4.0
 # More than are shown, since Photon lists a city once for each of its boundaries.
 _LIMIT = 10
 _GEOD = pyproj.Geod(ellps="WGS84")
@@ -23,7 +23,7 @@ def ask_photon(fetcher: Fetcher, url: str, text: str) -> list[SearchResult]:
     host = host_of(url)
     address = httpx.URL(url).copy_merge_params({"q": text, "limit": _LIMIT})
     try:
-        body = fetcher.get(str(address), _results, patience=_PATIENCE)
+        body = fetcher.get(str(address), _results, timeout=_TIMEOUT)
     except UnavailableError as error:
         raise UnavailableError(f"the geocoder failed: {error}") from None
     if body is None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import osmium
 import shapely
 
-from earth_view.search.kinds import LINES, Kind, kind_of, names_of
+from earth_view.search.kinds import LINES, Category, kind_of, names_of
 from earth_view.search.spelling import spellings
 from terrain.arrays import Geometry
 from terrain.progress import Progress
@@ -19,21 +19,21 @@ log = logging.getLogger(__name__)
 
 _TITLE_KEYS = ("name", "name:en")
 # A road's `name` is that of the street, so a bridge or tunnel on it has a key of its own.
-_STRUCTURES = {"bridge:name": Kind("bridge", 42), "tunnel:name": Kind("tunnel", 42)}
+_STRUCTURES = {"bridge:name": Category("bridge", 42), "tunnel:name": Category("tunnel", 42)}
 
 Tags = dict[str, str]
 
 
-class Named(NamedTuple):
+class NamedShape(NamedTuple):
     name: str
     forms: set[str]
     """All its names, folded."""
-    kind: Kind
+    kind: Category
     shape: Geometry
     """In degrees."""
 
 
-def read_names(path: Path, cache: Path) -> Iterator[Named]:
+def read_names(path: Path, cache: Path) -> Iterator[NamedShape]:
     """As much as can be read of the file. What is no sorted PBF is first made into one, in the cache."""
     try:
         with TemporaryDirectory(dir=cache) as scratch:
@@ -43,7 +43,7 @@ def read_names(path: Path, cache: Path) -> Iterator[Named]:
         log.warning("Search leaves out the names in %s: %s", path.name, error)
 
 
-def _read(file: osmium.io.File) -> Iterator[Named]:
+def _read(file: osmium.io.File) -> Iterator[NamedShape]:
     locations = osmium.NodeLocationsForWays(osmium.index.create_map("flex_mem"))
     locations.ignore_errors()
     titled = osmium.filter.KeyFilter(*_TITLE_KEYS, *_STRUCTURES)
@@ -83,10 +83,10 @@ def _read(file: osmium.io.File) -> Iterator[Named]:
             yield from _named(tags, kind, shape)
 
 
-def _named(tags: Tags, kind: Kind, shape: Geometry) -> Iterator[Named]:
+def _named(tags: Tags, kind: Category, shape: Geometry) -> Iterator[NamedShape]:
     name = next((tags[key] for key in _TITLE_KEYS if tags.get(key)), None)
     if name and not shape.is_empty:
-        yield Named(name, {form for other in names_of(tags) for form in spellings(other)}, kind, shape)
+        yield NamedShape(name, {form for other in names_of(tags) for form in spellings(other)}, kind, shape)
 
 
 def _line(way: Any) -> Geometry:
@@ -95,7 +95,7 @@ def _line(way: Any) -> Geometry:
     return shapely.LineString(points if len(set(points)) > 1 else None)
 
 
-def _shape(lines: list[Geometry], kind: Kind) -> Geometry:
+def _shape(lines: list[Geometry], kind: Category) -> Geometry:
     """The area that the lines enclose, or else the lines."""
     outline = shapely.MultiLineString([line for line in lines if not line.is_empty])
     area = None if kind.label in LINES else shapely.build_area(shapely.union_all(outline))

@@ -27,7 +27,7 @@ class Stand(NamedTuple):
 
 
 def stands(
-    survey: MapQueries, point: Floats, heading: float, reach: float, with_helipads: bool
+    queries: MapQueries, point: Floats, heading: float, reach: float, with_helipads: bool
 ) -> list[list[Stand]]:
     """For each runway or helipad in reach, the nearest first, the places on it to start from.
 
@@ -36,49 +36,49 @@ def stands(
     here, scale = shapely.points(point), ground_scale(point[1])
     found = [
         (here.distance(runway), _runway_stands(runway, heading, scale))
-        for runway in _runways(survey, point, reach)
+        for runway in _runways(queries, point, reach)
     ]
-    pads = survey.helipads(around(point, reach)) if with_helipads else np.zeros((0, 2))
+    pads = queries.helipads(around(point, reach)) if with_helipads else np.zeros((0, 2))
     found += [(float(lengths(pad - point)), [Stand(pad, heading)]) for pad in pads]
     return [
-        [stand for stand in each if contains(survey.footprint, stand.point[None])[0]]
+        [stand for stand in each if contains(queries.footprint, stand.point[None])[0]]
         for distance, each in sorted(found, key=lambda entry: entry[0])
         if distance * scale <= reach
     ]
 
 
-def runway_heading(survey: MapQueries, point: Floats, wish: float) -> float:
-    """The direction in which a deck is lowest and has the clearest way out, or else nearest to `wish`."""
+def runway_heading(queries: MapQueries, point: Floats, preferred: float) -> float:
+    """The heading at which a deck is lowest and has the clearest way out, or else nearest to `preferred`."""
     strip = lattice(np.linspace(-_HALF_WIDTH, _HALF_WIDTH, 5), np.arange(-_CLIMB_OUT, _CLIMB_OUT + 1, 25.0))
     beyond = np.abs(strip[:, 1]) - _HALF_LENGTH
 
     def cost(heading: float) -> float:
         axes = np.array([(math.cos(heading), -math.sin(heading)), (math.sin(heading), math.cos(heading))])
         points = point + strip @ axes / ground_scale(point[1])
-        is_known = contains(survey.footprint, points)
+        is_known = contains(queries.footprint, points)
         land = np.zeros(len(points))
-        land[is_known] = survey.land(cells_of(points[is_known])) / 10
+        land[is_known] = queries.land(cells_of(points[is_known])) / 10
         deck = land[(beyond <= 0) & is_known].max(initial=-math.inf)
         excess = np.where(is_known, land - deck - _CLIMB * beyond, 0.0).clip(0) * (beyond > 0)
         departure, approach = excess[strip[:, 1] > 0].max(), excess[strip[:, 1] < 0].max()
         return float(
-            deck + 2 * departure + approach / 2 + 100 * np.mean(~is_known) - math.cos(heading - wish)
+            deck + 2 * departure + approach / 2 + 100 * np.mean(~is_known) - math.cos(heading - preferred)
         )
 
-    return min((wish + math.tau * turn / _HEADINGS for turn in range(_HEADINGS)), key=cost)
+    return min((preferred + math.tau * turn / _HEADINGS for turn in range(_HEADINGS)), key=cost)
 
 
-def _runways(survey: MapQueries, point: Floats, reach: float) -> list[Geometry]:
-    pieces = survey.runways(around(point, reach))
+def _runways(queries: MapQueries, point: Floats, reach: float) -> list[Geometry]:
+    pieces = queries.runways(around(point, reach))
     if pieces:
-        pieces = survey.runways(shapely.union_all(pieces).buffer(_BEYOND / ground_scale(point[1])).bounds)
+        pieces = queries.runways(shapely.union_all(pieces).buffer(_BEYOND / ground_scale(point[1])).bounds)
     runways = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(pieces))) if pieces else []
     return [runway for runway in runways if runway.length * ground_scale(point[1]) >= _SHORTEST_RUNWAY]
 
 
-def _runway_stands(runway: Geometry, wish: float, scale: float) -> list[Stand]:
+def _runway_stands(runway: Geometry, preferred: float, scale: float) -> list[Stand]:
     first, last = shapely.get_coordinates(runway)[[0, -1]]
-    if math.cos(true_heading(first, last - first) - wish) < 0:
+    if math.cos(true_heading(first, last - first) - preferred) < 0:
         runway, first, last = runway.reverse(), last, first
     points = shapely.get_coordinates(runway.interpolate(np.divide(_STARTS, scale)))
     return [Stand(start, true_heading(start, last - start)) for start in points]

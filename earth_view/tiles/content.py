@@ -8,7 +8,7 @@ import shapely
 
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Bounds, Floats, Geometry, Ints, lattice
-from terrain.caching.stages import UNKEPT
+from terrain.caching.stages import UNCACHED
 from terrain.geodesy.mercator import TileGrid
 from terrain.layout import CELLS, PHYSICS_ZOOM
 from terrain.roads.gates import gates_in
@@ -16,7 +16,7 @@ from terrain.roads.profiles import Profile
 from terrain.sampling.resident_tiles import GroundTile, ResidentTiles, tile_key
 from terrain.sampling.sampler import surfaces_at
 from terrain.scenery import towns
-from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.features import Feature, FeatureKind
 from terrain.surface import warp
 from terrain.surface.barriers import Barriers, raise_barriers
 from terrain.surface.build import Surface, build_surface
@@ -27,7 +27,7 @@ from terrain.surface.parking.bays import Bays, planned_stalls, usable_bays
 from terrain.surface.platforms import Platform
 from terrain.surface.relief import REACH
 from terrain.surface.supports import aqueduct_columns, bridge_columns
-from water.bodies import Body
+from water.bodies import WaterBody
 from water.currents import cell_currents
 
 # Buildings and piers stand up from this zoom on.
@@ -46,17 +46,20 @@ class TileContent:
         self.grid = TileGrid(tile)
         self._smallest = _SMALLEST_BUILDING.get(tile.z, 0.2) * self.grid.cell
 
-    def features(self, kind: Kind, min_size: float = 0.0) -> list[Feature]:
+    def features(self, kind: FeatureKind, min_size: float = 0.0) -> list[Feature]:
         return self.sources.index.query(kind, self.grid.padded(self.grid.cell), min_size)
 
     @cached_property
     def footprints(self) -> list[Feature]:
-        return self.features(Kind.BUILDING, self._smallest)
+        return self.features(FeatureKind.BUILDING, self._smallest)
 
     @cached_property
     def surrounding_footprints(self) -> list[Geometry]:
         bounds = self.grid.padded(towns.REACH / self.grid.scale)
-        return [feature.shape for feature in self.sources.index.query(Kind.BUILDING, bounds, self._smallest)]
+        return [
+            feature.shape
+            for feature in self.sources.index.query(FeatureKind.BUILDING, bounds, self._smallest)
+        ]
 
     @cached_property
     def town(self) -> towns.Town:
@@ -75,7 +78,7 @@ class TileContent:
         return west - margin, south - margin, east + margin, north + margin
 
     @cached_property
-    def bodies(self) -> list[Body]:
+    def bodies(self) -> list[WaterBody]:
         if self.grid.is_finest:
             return self.sources.waters.within(self.bounds)
         tolerance = self.grid.cell / 8
@@ -98,7 +101,7 @@ class TileContent:
         aqueducts = (
             self.sources.waters.aqueducts.within(self.bounds) if self.grid.tile.z >= BUILDING_ZOOM else []
         )
-        stages = self.sources.stages if self.profiles else UNKEPT
+        stages = self.sources.stages if self.profiles else UNCACHED
         return build_surface(
             self.grid, self.sources.dem, self.bodies, self.profiles, self.platforms, aqueducts, stages
         )
@@ -118,11 +121,11 @@ class TileContent:
 
     @cached_property
     def barrier_lines(self) -> list[Feature]:
-        return self.features(Kind.BARRIER) if self.grid.is_finest else []
+        return self.features(FeatureKind.BARRIER) if self.grid.is_finest else []
 
     @cached_property
     def paths(self) -> list[Feature]:
-        return self.features(Kind.PATH, self.grid.cell)
+        return self.features(FeatureKind.PATH, self.grid.cell)
 
     @cached_property
     def barriers(self) -> Barriers:

@@ -16,7 +16,7 @@ from terrain.roads.ferries import carries_cars
 from terrain.roads.profiles import Profile
 from terrain.roads.road import Road
 from terrain.shapes import area_of, clip_area, contains
-from terrain.sources.osm.features import ROAD_PROMINENCE, Kind, is_runway
+from terrain.sources.osm.features import ROAD_PROMINENCE, FeatureKind, is_runway
 from terrain.sources.osm.storeys import building_height
 from water import launch
 
@@ -83,29 +83,29 @@ class SourceMapQueries:
         return self._water(block)
 
     def piers(self, bounds: Bounds) -> list[Geometry]:
-        shapes = (pier.shape for pier in self._sources.index.query(Kind.PIER, bounds))
+        shapes = (pier.shape for pier in self._sources.index.query(FeatureKind.PIER, bounds))
         return sorted({shape for shape in shapes if meets(shape, bounds)}, key=shapely.to_wkb)
 
     def runways(self, bounds: Bounds) -> list[Geometry]:
-        found = self._sources.index.query(Kind.ROAD, bounds, ROAD_PROMINENCE["runway"])
+        found = self._sources.index.query(FeatureKind.ROAD, bounds, ROAD_PROMINENCE["runway"])
         return sorted(
             {x.shape for x in found if is_runway(x.tags) and meets(x.shape, bounds)}, key=shapely.to_wkb
         )
 
     def ferries(self, bounds: Bounds) -> list[tuple[Geometry, bool]]:
         routes, box = self._sources.at_zoom(_FERRY_ZOOM).index, shapely.box(*bounds)
-        found = (x for x in routes.query(Kind.FERRY, bounds) if x.shape.intersects(box))
+        found = (x for x in routes.query(FeatureKind.FERRY, bounds) if x.shape.intersects(box))
         return in_order({(x.shape, carries_cars(x, routes, self._sources.index)) for x in found})
 
     def helipads(self, bounds: Bounds) -> Floats:
-        pavings = self._sources.index.query(Kind.PAVING, bounds)
+        pavings = self._sources.index.query(FeatureKind.PAVING, bounds)
         pads = [x.shape.centroid.coords[0] for x in pavings if x.tags.get("aeroway") == "helipad"]
         return rows_within(np.reshape(sorted(pads), (-1, 2)), bounds)
 
     def towers(self, bounds: Bounds) -> Floats:
         rows = [
             (*building.shape.bounds[:2], building_height(building.tags, 0.0))
-            for building in self._sources.index.query(Kind.BUILDING, bounds, _TOWER_SIZE)
+            for building in self._sources.index.query(FeatureKind.BUILDING, bounds, _TOWER_SIZE)
             if ("height" in building.tags or "building:levels" in building.tags)
             and building.size * ground_scale(building.shape.bounds[1]) >= _TOWER_SIZE
         ]
@@ -157,48 +157,48 @@ def in_order(ferries: set[tuple[Geometry, bool]]) -> list[tuple[Geometry, bool]]
     return sorted(ferries, key=lambda ferry: (ferry[0].wkb, ferry[1]))
 
 
-def ferry_routes(survey: MapQueries, point: Floats, reach: float) -> list[tuple[Floats, bool]]:
+def ferry_routes(queries: MapQueries, point: Floats, reach: float) -> list[tuple[Floats, bool]]:
     """Pieces that meet end to end are joined. A route is cut where the place ends."""
-    pieces = survey.ferries(around(point, reach))
+    pieces = queries.ferries(around(point, reach))
     return [
         (shapely.get_coordinates(route), cars)
         for cars in (False, True)
         if (lines := [line for line, own in pieces if own == cars])
         for joined in shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines), directed=True))
-        for route in shapely.get_parts(shapely.clip_by_rect(joined, *survey.footprint.bounds))
+        for route in shapely.get_parts(shapely.clip_by_rect(joined, *queries.footprint.bounds))
     ]
 
 
 def nearest_lane(
-    survey: MapQueries, point: Floats, heading: float, reach: float, taken: Geometry, in_tunnel: bool
+    queries: MapQueries, point: Floats, heading: float, reach: float, taken: Geometry, in_tunnel: bool
 ) -> nearest.LaneSpot | None:
-    return nearest.nearest_lane(survey, survey.footprint, point, heading, reach, taken, in_tunnel)
+    return nearest.nearest_lane(queries, queries.footprint, point, heading, reach, taken, in_tunnel)
 
 
 def launch_site(
-    survey: MapQueries, point: Floats, length: float, reach: float, taken: Geometry
+    queries: MapQueries, point: Floats, length: float, reach: float, taken: Geometry
 ) -> launch.Launch | None:
     def waters(bounds: Bounds) -> list[Geometry]:
-        return [clip_area(survey.water(block), bounds) for block in blocks_in(bounds)]
+        return [clip_area(queries.water(block), bounds) for block in blocks_in(bounds)]
 
     def obstacles(bounds: Bounds) -> list[Geometry]:
-        roads = [road.outline() for road in survey.roads(bounds) if road.is_on_ground]
-        return roads + survey.piers(bounds) + ([] if taken is None else [taken])
+        roads = [road.outline() for road in queries.roads(bounds) if road.is_on_ground]
+        return roads + queries.piers(bounds) + ([] if taken is None else [taken])
 
-    return launch.find_launch(waters, obstacles, survey.footprint, point, length, reach)
+    return launch.find_launch(waters, obstacles, queries.footprint, point, length, reach)
 
 
-def highest_ahead(survey: MapQueries, point: Floats, heading: float, distance: float) -> float:
+def highest_ahead(queries: MapQueries, point: Floats, heading: float, distance: float) -> float:
     """The top of the land, water and large buildings in a corridor from `point` along `heading`."""
     scale = ground_scale(point[1])
     across = np.arange(-_CORRIDOR_HALF_WIDTH, _CORRIDOR_HALF_WIDTH + 1, _CORRIDOR_SPACING)
     corridor = lattice(across, np.arange(-_CORRIDOR_HALF_WIDTH, distance, _CORRIDOR_SPACING))
     axes = np.array([(math.cos(heading), -math.sin(heading)), (math.sin(heading), math.cos(heading))]) / scale
     points = point + corridor @ axes
-    points = np.vstack([point, points[contains(survey.footprint, points)]])
-    towers = survey.towers(
+    points = np.vstack([point, points[contains(queries.footprint, points)]])
+    towers = queries.towers(
         around(point + axes[1] * _TOWER_REACH / 2, _TOWER_REACH / 2 + _CORRIDOR_HALF_WIDTH)
     )
     right, ahead = np.linalg.solve(axes.T, (towers[:, :2] - point).T)
     in_the_way = (np.abs(right) < _CORRIDOR_HALF_WIDTH) & (ahead > -_CORRIDOR_HALF_WIDTH)
-    return float(max(0.0, survey.land(cells_of(points)).max() / 10, *towers[in_the_way, 2]))
+    return float(max(0.0, queries.land(cells_of(points)).max() / 10, *towers[in_the_way, 2]))

@@ -40,7 +40,7 @@ REACH = 5_000.0
 # About 60 kB each.
 _QUERY_TILES, _VIEW_TILES = 1024, 128
 # In seconds: how often a request for a tile looks whether its client has gone.
-_GLANCE = 0.1
+_POLL_INTERVAL = 0.1
 
 
 class PlaceData:
@@ -56,7 +56,7 @@ class PlaceData:
         self.queries = Queries(GroundFeed(self._store, footprint, _QUERY_TILES), has_currents)
 
     def new_terrain(self) -> tuple[Terrain, GroundFeed]:
-        """An empty atlas of this place for one world, and the feed that fills it."""
+        """An empty terrain of this place for one world, and the feed that fills it."""
         feed = GroundFeed(self._store, self._footprint, _VIEW_TILES)
         starts, ends, _ = edges_of(self._footprint)
         longitude, latitude = to_degrees(
@@ -106,13 +106,13 @@ class PlaceData:
             raise InvalidInputError(f"x and y: should be from 0 to {2**z - 1} at zoom {z}")
         if product == "terrain" and not touches(self._footprint, mercantile.Tile(x, y, z)):
             raise NotFoundError(f"tile {z}/{x}/{y} lies outside this place's data")
-        address, asker = mercantile.Tile(x, y, z), object()
-        future = self._store.request(product, address, FOR_THE_EYE + rank, asker)
+        address, client = mercantile.Tile(x, y, z), object()
+        future = self._store.request(product, address, FOR_THE_EYE + rank, client)
         try:
-            while wait([future], _GLANCE).not_done:
+            while wait([future], _POLL_INTERVAL).not_done:
                 check_still_wanted()
         finally:
-            self._store.withdraw(product, address, asker)
+            self._store.withdraw(product, address, client)
         return future.result()
 
     def has_data(self, point: Point | Position) -> bool:

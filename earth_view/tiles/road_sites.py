@@ -10,10 +10,10 @@ from terrain.geodesy.mercator import ground_scale
 from terrain.roads.grading.site import Site
 from terrain.roads.road import STATION_SPACING
 from terrain.shapes import contains
-from terrain.sources.osm.features import Kind
+from terrain.sources.osm.features import FeatureKind
 from terrain.sources.osm.measures import parse_elevation
 from terrain.sources.osm.source import FeatureSource
-from water.bodies import Body, Waters, nearest_water
+from water.bodies import WaterBodies, WaterBody, nearest_water
 
 # In map units. Roads follow no detail of the DEM finer than this.
 _DEM_SPACING = 6.0
@@ -31,7 +31,7 @@ _QUAY_DISTANCES, _QUAY_HEIGHTS = (12.0, 30.0), (2.5, 8.0)
 _TOWN_REACH, _LEAST_LAKE = 100.0, 20_000.0
 
 
-def survey_site(index: FeatureSource, dem: Dem, waters: Waters, points: Floats, is_near: Bools) -> Site:
+def road_site(index: FeatureSource, dem: Dem, waters: WaterBodies, points: Floats, is_near: Bools) -> Site:
     """A way may run on for many kilometres, so only the points that are near get the bare earth."""
     scale = ground_scale(float(points[:, 1].mean()))
     margin = _TOWN_REACH / scale
@@ -67,7 +67,7 @@ def survey_site(index: FeatureSource, dem: Dem, waters: Waters, points: Floats, 
     )
 
 
-def _quays(index: FeatureSource, bodies: list[Body], points: Floats, scale: float) -> Floats:
+def _quays(index: FeatureSource, bodies: list[WaterBody], points: Floats, scale: float) -> Floats:
     fronts = [
         x for x in bodies if x.kind == "sea" or (x.kind == "lake" and x.shape.area * scale**2 > _LEAST_LAKE)
     ]
@@ -76,10 +76,10 @@ def _quays(index: FeatureSource, bodies: list[Body], points: Floats, scale: floa
         reach = _TOWN_REACH / scale
         bounds = *(points[near].min(axis=0) - reach), *(points[near].max(axis=0) + reach)
         corners = cKDTree(
-            shapely.get_coordinates([house.shape for house in index.pieces(Kind.BUILDING, bounds)])
+            shapely.get_coordinates([house.shape for house in index.pieces(FeatureKind.BUILDING, bounds)])
         )
         levels[near[corners.query(points[near], distance_upper_bound=reach)[0] > reach]] = np.nan
-        if cliffs := [cliff.shape for cliff in index.pieces(Kind.CLIFF, bounds)]:
+        if cliffs := [cliff.shape for cliff in index.pieces(FeatureKind.CLIFF, bounds)]:
             ways = shapely.shortest_line(shapely.points(points[near]), shapely.multilinestrings(cliffs))
             brinks = shapely.get_coordinates(ways)[1::2]
             # A cliff that is nearer to the water lies under the street, and not behind it.
@@ -91,7 +91,7 @@ def _quays(index: FeatureSource, bodies: list[Body], points: Floats, scale: floa
 def _spot_heights(index: FeatureSource, bounds: Bounds, points: Floats, scale: float) -> Floats:
     """Each goes to the nearest station, if it stands on the road or its verge."""
     heights = np.full(len(points), np.nan)
-    if spots := index.query(Kind.SPOT_HEIGHT, bounds):
+    if spots := index.query(FeatureKind.SPOT_HEIGHT, bounds):
         distances, nearest = cKDTree(points).query(shapely.get_coordinates([spot.shape for spot in spots]))
         tagged = np.array([parse_elevation(spot.tags["ele"]) for spot in spots], float)
         heights[nearest[distances * scale < STATION_SPACING]] = tagged[distances * scale < STATION_SPACING]

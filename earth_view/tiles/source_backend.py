@@ -1,4 +1,4 @@
-"""A place's tiles and survey, built from its sources on demand."""
+"""A place's tiles and map queries, built from its sources on demand."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -37,10 +37,10 @@ class SourceBackend:
     def has_spare_core(self) -> bool:
         return self._workers.is_idle
 
-    def at_hand(self, product: str, tile: mercantile.Tile) -> bytes | None:
+    def cached(self, product: str, tile: mercantile.Tile) -> bytes | None:
         return product_at_hand(PRODUCTS[product].build, self._stages, tile)
 
-    def order(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
+    def submit(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
         is_first = product == "ground" and priority == NEEDED_NOW and self._workers.is_idle
         future = self._workers.submit(priority, _build, product, tile)
         if is_first and self._workers.has_idle:
@@ -50,8 +50,8 @@ class SourceBackend:
                 self._workers.submit(FOR_THE_EYE + 0.5, _help_grade, tile)
         return future
 
-    def hurry(self, future: Future[bytes], priority: float) -> None:
-        self._workers.hurry(future, priority)
+    def prioritise(self, future: Future[bytes], priority: float) -> None:
+        self._workers.prioritise(future, priority)
 
     def cancel(self, future: Future[bytes]) -> None:
         self._workers.cancel(future)
@@ -84,10 +84,10 @@ def _help_grade(sources: Sources, tile: mercantile.Tile) -> None:
     sources.profiles.grade_ahead(grid.padded(4 * grid.cell))
 
 
-_survey_of = cache(SourceMapQueries)
+_queries_of = cache(SourceMapQueries)
 
 
 def _answer(
     sources: Sources, question: Callable[..., Result], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Result:
-    return question(_survey_of(sources), *args, **kwargs)
+    return question(_queries_of(sources), *args, **kwargs)

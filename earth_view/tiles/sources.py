@@ -8,12 +8,12 @@ import numpy as np
 import shapely
 
 from earth_view.places.place import Place
-from earth_view.tiles.road_sites import survey_site
+from earth_view.tiles.road_sites import road_site
 from terrain.arrays import Bools, Bounds, Floats, Geometry
-from terrain.caching.stages import UNKEPT, Stages
+from terrain.caching.stages import UNCACHED, Stages
 from terrain.elevation.bare_earth.layer import BareEarth
 from terrain.elevation.dem import Dem
-from terrain.elevation.overlay import Layer
+from terrain.elevation.overlay import HeightField
 from terrain.elevation.tiled import TiledElevation
 from terrain.geodesy.mercator import HALF_WORLD
 from terrain.layout import CELLS, PHYSICS_ZOOM
@@ -21,7 +21,7 @@ from terrain.roads.grading.site import Site
 from terrain.roads.graph import LaneGraph
 from terrain.roads.limits import SpeedLimits
 from terrain.roads.profiles import Profiles
-from terrain.sources.osm.features import Kind
+from terrain.sources.osm.features import FeatureKind
 from terrain.sources.osm.index import FeatureIndex
 from terrain.sources.osm.source import FeatureSource
 from terrain.sources.osm.stack import StackedFeatures
@@ -30,7 +30,7 @@ from terrain.sources.remote.overpass import OverpassFeatures
 from terrain.sources.vector.features import VectorFeatures
 from terrain.sources.vector.store import VectorStore
 from terrain.surface.platforms import Platforms
-from water.bodies import Body, Waters
+from water.bodies import WaterBodies, WaterBody
 from water.depth import Bathymetry
 from water.sea import Sea
 
@@ -50,7 +50,7 @@ class Sources:
         dem: Dem,
         sea: Sea,
         beds: Sequence[DemFile] = (),
-        stages: Stages = UNKEPT,
+        stages: Stages = UNCACHED,
         bare_zoom: int | None = None,
     ) -> None:
         """The bare earth is estimated in cells of `bare_zoom`. Without that, the DEM is taken as it is."""
@@ -60,7 +60,7 @@ class Sources:
         self.dem = dem = dem.corrected(partial(self._bare, bare_zoom)) if bare_zoom else dem
         self._sea = sea
         self.bathymetry = Bathymetry(beds, dem.footprint, self._bodies_in)
-        self.waters = Waters(index, dem, sea)
+        self.waters = WaterBodies(index, dem, sea)
         self.profiles = Profiles(index, self._site, stages)
         self.limits = SpeedLimits(index)
         self.lanes = LaneGraph(self.profiles.roads, index, self.limits)
@@ -68,7 +68,7 @@ class Sources:
         self._coarser: dict[int, Sources] = {}
 
     @classmethod
-    def open(cls, place: Place, index: FeatureIndex, stages: Stages = UNKEPT) -> "Sources":
+    def open(cls, place: Place, index: FeatureIndex, stages: Stages = UNCACHED) -> "Sources":
         """`index` is of the place's map files."""
         maps: list[FeatureSource] = [VectorFeatures(VectorStore(x, place.fetcher)) for x in place.map_tiles]
         features: FeatureSource | None = None
@@ -100,21 +100,23 @@ class Sources:
             )
         return self._coarser.get(zoom, self)
 
-    def _bare(self, zoom: int, stack: Layer, own: Layer, number: int) -> Layer:
+    def _bare(self, zoom: int, stack: HeightField, own: HeightField, number: int) -> HeightField:
         stages = self.stages.of(Sources).part(f"bare-earth/{number}")
         return BareEarth(stack, own, self.index.at_zoom(zoom), zoom, stages)
 
     def _site(self, points: Floats, is_near: Bools) -> Site:
-        return survey_site(self.index, self.dem, self.waters, points, is_near)
+        return road_site(self.index, self.dem, self.waters, points, is_near)
 
-    def _bodies_in(self, bounds: Bounds, spacing: float) -> list[Body]:
+    def _bodies_in(self, bounds: Bounds, spacing: float) -> list[WaterBody]:
         zoom = max(math.floor(math.log2(2 * HALF_WORLD / CELLS / spacing)), 0)
         return self.at_zoom(zoom).waters.within(bounds, spacing, streams=False)
 
 
 def _covered_area(index: FeatureIndex) -> Geometry:
     """An extract is cut to a border, which its declared box says nothing of."""
-    points = np.vstack([index.occupied_points(kind, _HULL_SPACING) for kind in (Kind.ROAD, Kind.BUILDING)])
+    points = np.vstack(
+        [index.occupied_points(kind, _HULL_SPACING) for kind in (FeatureKind.ROAD, FeatureKind.BUILDING)]
+    )
     hull = shapely.concave_hull(shapely.multipoints(points), _HULL_RATIO)
     # Long straight roads leave notches between their ends.
     return hull.buffer(_HULL_NOTCH).buffer(-_HULL_NOTCH).intersection(index.mapped_area)

@@ -1,4 +1,4 @@
-"""Tiles by address: from memory, else from the place's supply."""
+"""Tiles by address: from memory, else from the place's backend."""
 
 import threading
 from collections import OrderedDict
@@ -44,22 +44,22 @@ _Address = tuple[str, mercantile.Tile]
 
 
 class TileBackend(Protocol):
-    """Where a place's gzipped tiles and its survey come from: its sources, or a baked archive."""
+    """Where a place's gzipped tiles and its map queries come from: its sources, or a baked archive."""
 
     def zooms(self, product: str) -> range: ...
 
     def has_spare_core(self) -> bool: ...
 
-    def at_hand(self, product: str, tile: mercantile.Tile) -> bytes | None:
+    def cached(self, product: str, tile: mercantile.Tile) -> bytes | None:
         """The tile, if it takes no waiting."""
 
-    def order(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
+    def submit(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
         """A lower priority goes first."""
 
-    def hurry(self, future: Future[bytes], priority: float) -> None: ...
+    def prioritise(self, future: Future[bytes], priority: float) -> None: ...
 
     def cancel(self, future: Future[bytes]) -> None:
-        """Drop an order, unless it has begun."""
+        """Drop a job, unless it has begun."""
 
     def ask(
         self,
@@ -82,20 +82,20 @@ class TileStore:
         self._pending: dict[_Address, tuple[Future[bytes], set[Hashable]]] = {}
 
     def request(
-        self, product: str, tile: mercantile.Tile, priority: float, asker: Hashable = None
+        self, product: str, tile: mercantile.Tile, priority: float, client: Hashable = None
     ) -> Future[bytes]:
         """The gzipped tile. It never blocks on a build, and builds a tile once however many ask."""
         address = product, tile
         with self._lock:
             if address in self._pending:
-                future, askers = self._pending[address]
-                askers.add(asker)
-                self._backend.hurry(future, priority)
+                future, clients = self._pending[address]
+                clients.add(client)
+                self._backend.prioritise(future, priority)
                 return future
-            data = self._memory.get(address) or self._backend.at_hand(product, tile)
+            data = self._memory.get(address) or self._backend.cached(product, tile)
             if data is None:
-                future = self._backend.order(product, tile, priority)
-                self._pending[address] = future, {asker}
+                future = self._backend.submit(product, tile, priority)
+                self._pending[address] = future, {client}
                 future.add_done_callback(partial(self._built, address))
                 return future
             self._remember(address, data)
@@ -103,13 +103,13 @@ class TileStore:
         future.set_result(data)
         return future
 
-    def withdraw(self, product: str, tile: mercantile.Tile, asker: Hashable) -> None:
+    def withdraw(self, product: str, tile: mercantile.Tile, client: Hashable) -> None:
         """A build that nobody wants any more is dropped, unless it has begun."""
         with self._lock:
             if (product, tile) in self._pending:
-                future, askers = self._pending[product, tile]
-                askers.discard(asker)
-                if not askers:
+                future, clients = self._pending[product, tile]
+                clients.discard(client)
+                if not clients:
                     self._backend.cancel(future)
 
     def _built(self, address: _Address, future: Future[bytes]) -> None:

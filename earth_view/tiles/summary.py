@@ -21,7 +21,7 @@ from terrain.elevation.dem import mosaics_of
 from terrain.errors import InvalidInputError, SourceError
 from terrain.geodesy.mercator import HALF_WORLD, to_degrees, to_map
 from terrain.shapes import clip_area, contains
-from terrain.sources.osm.features import Kind
+from terrain.sources.osm.features import FeatureKind
 from terrain.sources.osm.index import FeatureIndex
 from terrain.sources.osm.indexing import build_index, check_overlap
 
@@ -107,7 +107,7 @@ def _home_area(place: Place, footprint: Geometry) -> Geometry:
 
 def _home_point(index: FeatureIndex, area: Geometry) -> Floats:
     """Among the densest buildings of the map files, or else roads, or else in the middle of an area."""
-    for kind in (Kind.BUILDING, Kind.ROAD):
+    for kind in (FeatureKind.BUILDING, FeatureKind.ROAD):
         centres = index.centres(kind)
         centres = centres[contains(area, centres)]
         if len(centres):

@@ -18,7 +18,7 @@ from earth_view.runtime.memory import give_back_memory
 from earth_view.runtime.processes import start_pool, without_interrupts
 from earth_view.tiles.sources import Sources
 from terrain.caching import cache_warnings
-from terrain.caching.stages import UNKEPT, Stages
+from terrain.caching.stages import UNCACHED, Stages
 from terrain.errors import RefusedError, UnavailableError
 from terrain.sources.osm.index import FeatureIndex
 
@@ -47,7 +47,7 @@ class Workers:
     """Processes, because tile builds in threads would delay the solvers."""
 
     def __init__(
-        self, place: Place, index_path: Path, count: int | None = None, stages: Stages = UNKEPT
+        self, place: Place, index_path: Path, count: int | None = None, stages: Stages = UNCACHED
     ) -> None:
         self._count = count or min(loky.cpu_count(), _MOST_WORKERS)
         self._setup = place, index_path, stages
@@ -84,7 +84,7 @@ class Workers:
         self._dispatch()
         return future
 
-    def hurry(self, future: Future[Any], priority: float) -> None:
+    def prioritise(self, future: Future[Any], priority: float) -> None:
         """Bring a waiting job forward."""
         with self._lock:
             for place, job in enumerate(self._queue):
@@ -163,9 +163,9 @@ class Workers:
         elif error:
             job.future.set_exception(error)
         else:
-            result, cache_troubles = done.result()
-            for trouble in cache_troubles:
-                cache_warnings.warn_of_cache(*trouble)
+            result, warnings = done.result()
+            for warning in warnings:
+                cache_warnings.warn_of_cache(*warning)
             job.future.set_result(result)
 
 

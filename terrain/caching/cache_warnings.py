@@ -1,4 +1,4 @@
-"""Trouble with a cache costs only time, and tends to repeat, so each cache is warned of once."""
+"""A problem with a cache costs only time, and tends to repeat, so each cache is warned of once."""
 
 import logging
 from os import PathLike
@@ -10,10 +10,10 @@ unreported: list[tuple[str, str]] | None = None
 """In a worker, this collects them for its parent to report."""
 
 
-def warn_of_cache(folder: str | PathLike[str], trouble: str) -> None:
+def warn_of_cache(folder: str | PathLike[str], problem: str) -> None:
     if str(folder) not in _warned_of:
         _warned_of.add(str(folder))
         if unreported is None:
-            log.warning("The cache in %s: %s", folder, trouble)
+            log.warning("The cache in %s: %s", folder, problem)
         else:
-            unreported.append((str(folder), trouble))
+            unreported.append((str(folder), problem))

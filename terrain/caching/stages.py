@@ -88,7 +88,7 @@ def digest_of(*parts: bytes) -> str:
     return hashlib.sha256(b"".join(len(part).to_bytes(8) + part for part in parts)).hexdigest()[:32]
 
 
-UNKEPT = Stages()
+UNCACHED = Stages()
 
 
 @cache

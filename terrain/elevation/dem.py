@@ -9,14 +9,14 @@ import numpy as np
 from terrain.arrays import Floats
 from terrain.elevation.grid import pixel_offset
 from terrain.elevation.mosaic import Mosaic, SeaTest
-from terrain.elevation.overlay import Layer, Overlay
+from terrain.elevation.overlay import HeightField, Overlay
 from terrain.elevation.tile_stack import TileStack
 from terrain.errors import SourceError
 from terrain.shapes import area_of, contains
 from terrain.sources.rasters.files import DemFile
 
 # It takes a stack of layers, the top one of those, and how many lie under that.
-Correction: TypeAlias = Callable[[Layer, Layer, int], Layer]
+Correction: TypeAlias = Callable[[HeightField, HeightField, int], HeightField]
 
 # More than two measures of a pixel's size differ by.
 _JUST_UNDER = 1.25
@@ -43,8 +43,10 @@ def _rank(mosaic: Mosaic) -> float:
 class Dem:
     """Where files of different grids overlap, the finest wins. All win over tile sets, and those in order."""
 
-    def __init__(self, files: Sequence[DemFile], is_sea: SeaTest | None = None, *tile_sets: Layer) -> None:
-        self._layers: list[Layer] = [*mosaics_of(files, is_sea), *tile_sets]
+    def __init__(
+        self, files: Sequence[DemFile], is_sea: SeaTest | None = None, *tile_sets: HeightField
+    ) -> None:
+        self._layers: list[HeightField] = [*mosaics_of(files, is_sea), *tile_sets]
         if not self._layers:
             raise SourceError("there is no elevation: neither a file nor an online source")
         self._top = self._stacked(lambda stack, *_: stack)
@@ -74,7 +76,7 @@ class Dem:
         """Heights at map points, with no detail finer than `spacing` map units."""
         return self._top.heights(points, spacing, smooth=smooth) if len(points) else np.empty(0)
 
-    def _stacked(self, correct: Correction) -> Layer:
+    def _stacked(self, correct: Correction) -> HeightField:
         bottom, *others = reversed(self._layers)
         top = correct(bottom, bottom, 0)
         for number, layer in enumerate(others, 1):

@@ -36,7 +36,7 @@ _READ_GAP = 6
 _EDGE_CHUNK = 128
 
 
-class Layer(Protocol):
+class HeightField(Protocol):
     """Heights on the map. Beyond its footprint a layer carries on from its edge."""
 
     @property
@@ -51,7 +51,7 @@ class Layer(Protocol):
 class Overlay:
     """The layer below is asked only for points at or beyond the edge of the mosaic's measurements."""
 
-    def __init__(self, mosaic: Mosaic, below: Layer) -> None:
+    def __init__(self, mosaic: Mosaic, below: HeightField) -> None:
         self._mosaic, self._grid, self._below = mosaic, mosaic.grid, below
         self.footprint = area_of(shapely.union(mosaic.footprint, below.footprint))
         self.pixel_size = mosaic.pixel_size

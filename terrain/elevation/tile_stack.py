@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from terrain.arrays import Floats, smoothstep
-from terrain.elevation.overlay import Layer
+from terrain.elevation.overlay import HeightField
 from terrain.shapes import contains
 
 # The upper set gives way to the lower within this many map units of its edge.
@@ -12,7 +12,7 @@ _FADE = 300.0
 
 
 class TileStack:
-    def __init__(self, upper: Layer, lower: Layer) -> None:
+    def __init__(self, upper: HeightField, lower: HeightField) -> None:
         self._upper, self._lower = upper, lower
         self._edge = upper.footprint.boundary
         self.footprint = shapely.union(upper.footprint, lower.footprint)

@@ -5,7 +5,7 @@ import shapely
 from terrain.arrays import Floats, lengths
 from terrain.geodesy.mercator import around, ground_scale
 from terrain.roads.access import ACCESS_KEYS
-from terrain.sources.osm.features import Feature, Kind, road_class
+from terrain.sources.osm.features import Feature, FeatureKind, road_class
 from terrain.sources.osm.source import Queryable
 
 # In metres: how far the coarse line of a tile may end from its road,
@@ -31,7 +31,7 @@ def _landing(piece: Feature, end: int, routes: Queryable) -> Floats | None:
             return point
         halves = [
             (float(lengths(shapely.get_coordinates(other.shape)[start] - point)), start, other)
-            for other in routes.query(Kind.FERRY, (*(point - _EDGE_SLACK), *(point + _EDGE_SLACK)))
+            for other in routes.query(FeatureKind.FERRY, (*(point - _EDGE_SLACK), *(point + _EDGE_SLACK)))
             for start in (0, -1)
             if other.clip != piece.clip
         ]
@@ -45,7 +45,9 @@ def _landing(piece: Feature, end: int, routes: Queryable) -> Floats | None:
 def _has_road(point: Floats, streets: Queryable) -> bool:
     """That ends there. A street along the quay is beside a landing for passengers too."""
     roads = (
-        x for x in streets.query(Kind.ROAD, around(point, _LANDING_REACH)) if road_class(x.tags) != "track"
+        x
+        for x in streets.query(FeatureKind.ROAD, around(point, _LANDING_REACH))
+        if road_class(x.tags) != "track"
     )
     reach = _LANDING_REACH / ground_scale(point[1])
     return any(shapely.dwithin(road.shape.boundary, shapely.points(point), reach) for road in roads)

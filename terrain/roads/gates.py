@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from terrain.arrays import Bounds
 from terrain.roads.road import Road
-from terrain.sources.osm.features import ROAD_PROMINENCE, Feature, Kind
+from terrain.sources.osm.features import ROAD_PROMINENCE, Feature, FeatureKind
 from terrain.sources.osm.source import Queryable
 
 
@@ -19,7 +19,7 @@ class Gate(NamedTuple):
 def gates_in(index: Queryable, roads: Callable[[Bounds], list[Road]], bounds: Bounds) -> list[Gate]:
     """One that is drawn on a junction closes only the lesser roads there, as its mapper meant it to."""
     gates = []
-    for feature in index.query(Kind.GATE, bounds):
+    for feature in index.query(FeatureKind.GATE, bounds):
         meeting = [
             (road, vertex)
             for road in roads(feature.shape.bounds)

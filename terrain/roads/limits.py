@@ -12,7 +12,7 @@ import shapely
 from terrain.roads.access import Direction, one_way
 from terrain.roads.implicit_limits import ADVISED, KPH, implicit_limit, unit_of
 from terrain.roads.road import Road
-from terrain.sources.osm.features import Kind, Tags, cover_of, is_set
+from terrain.sources.osm.features import FeatureKind, Tags, cover_of, is_set
 from terrain.sources.osm.measures import parse_speed
 from terrain.sources.osm.source import Queryable
 
@@ -65,10 +65,10 @@ class SpeedLimits:
 
     def _look_for_town(self, column: float, row: float) -> bool:
         bounds = column * _SQUARE, row * _SQUARE, (column + 1) * _SQUARE, (row + 1) * _SQUARE
-        if len(self._index.query(Kind.BUILDING, bounds)) >= _FEWEST_BUILDINGS:
+        if len(self._index.query(FeatureKind.BUILDING, bounds)) >= _FEWEST_BUILDINGS:
             return True
         middle = shapely.box(*bounds).centroid
-        covers = self._index.query(Kind.COVER, middle.bounds)
+        covers = self._index.query(FeatureKind.COVER, middle.bounds)
         return any(cover_of(x.tags) in _BUILT_UP and x.shape.contains(middle) for x in covers)
 
 

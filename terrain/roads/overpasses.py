@@ -11,7 +11,7 @@ import shapely
 from terrain.geodesy.mercator import around
 from terrain.layout import BRIDGE
 from terrain.roads.road import Road
-from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.features import Feature, FeatureKind
 from terrain.sources.osm.source import Queryable
 
 # In metres: the ground left between an abutment and the road that is crossed, and the most that is added.
@@ -31,7 +31,8 @@ def lengthened_structures(
         paving = structure.outline(cap="flat")
         for end in (0, -1):
             nearby = [
-                Road(f) for f in index.query(Kind.ROAD, around(structure.points[end], _LONGEST_ADDITION))
+                Road(f)
+                for f in index.query(FeatureKind.ROAD, around(structure.points[end], _LONGEST_ADDITION))
             ]
             crossed = [road for road in nearby if road.is_on_ground and road.line.intersects(paving)]
             crossed = [
@@ -78,7 +79,9 @@ def _pieces(road: Road, ends: dict[int, tuple[float, Road]]) -> Iterator[Feature
         if len(chainage) >= 2:
             tags = {**road.feature.tags, **(_level_tags(ends[end][1]) if end in ends else {})}
             line = shapely.linestrings(road.at(np.array(chainage)))
-            yield Feature(Kind.ROAD, road.feature.id, tags, line, tuple(nodes[metres] for metres in chainage))
+            yield Feature(
+                FeatureKind.ROAD, road.feature.id, tags, line, tuple(nodes[metres] for metres in chainage)
+            )
 
 
 def _level_tags(structure: Road) -> dict[str, str]:

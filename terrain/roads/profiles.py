@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from terrain.arrays import Bools, Bounds, Floats, Ints, smoothstep, with_heights
-from terrain.caching.stages import UNKEPT, Stages
+from terrain.caching.stages import UNCACHED, Stages
 from terrain.geodesy.mercator import HALF_WORLD, ground_scale
 from terrain.layout import PHYSICS_ZOOM
 from terrain.roads.grading.site import Site
 from terrain.roads.grading.solving import grade
 from terrain.roads.network import Network
 from terrain.roads.road import Road
-from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.features import Feature, FeatureKind
 from terrain.sources.osm.source import FeatureSource
 
 # In map units. A block is two ground tiles wide, and its edges run through the middles of tiles. On theirs,
@@ -53,18 +53,18 @@ class Profile(NamedTuple):
 
 class Profiles:
     def __init__(
-        self, index: FeatureSource, survey: Callable[[Floats, Bools], Site], stages: Stages = UNKEPT
+        self, index: FeatureSource, site_at: Callable[[Floats, Bools], Site], stages: Stages = UNCACHED
     ) -> None:
-        """`survey` takes points, and which of them are near enough to the block to matter."""
-        self._stages = stages.of(survey)
+        """`site_at` takes points, and which of them are near enough to the block to matter."""
+        self._stages = stages.of(site_at)
         self._index = index
-        self._survey = survey
+        self._site_at = site_at
         self._roads: dict[tuple[int, int], Road] = {}
         self._block = lru_cache(_CACHED_BLOCKS)(self._kept_block)
         self._fresh_block = lru_cache(_CACHED_BLOCKS)(lambda block: _by_road(*self._grade_block(block)))
 
     def roads(self, bounds: Bounds, min_size: float = 0.0) -> list[Road]:
-        return [self._road(feature) for feature in self._index.query(Kind.ROAD, bounds, min_size)]
+        return [self._road(feature) for feature in self._index.query(FeatureKind.ROAD, bounds, min_size)]
 
     def within(self, bounds: Bounds) -> list[Profile]:
         """Roads that have stations in `bounds`. A bridge or tunnel has all its heights."""
@@ -124,7 +124,7 @@ class Profiles:
         network = Network(self._with_structure_ends(self.roads(bounds)))
         is_near = ((network.points > bounds[:2]) & (network.points < bounds[2:])).all(axis=1)
         is_near |= network.distances_from(~network.on_ground, _BLOCK_MARGIN) < _BLOCK_MARGIN
-        heights, crossfalls = grade(network, self._survey(network.points, is_near))
+        heights, crossfalls = grade(network, self._site_at(network.points, is_near))
         return (
             np.array([road.key for road in network.roads]),
             np.array([len(vertices) for vertices in network.vertices_of]),

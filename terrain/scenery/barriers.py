@@ -8,7 +8,7 @@ import numpy as np
 
 from terrain.arrays import Floats, leftward, lengths, quads, unit, with_heights
 from terrain.scenery.parts import CONCRETE, Finish, Part, curtain, solid
-from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.features import Feature, FeatureKind
 from terrain.surface.barriers import Barriers
 from terrain.surface.gates import POSTS
 
@@ -50,7 +50,7 @@ def barrier_parts(barriers: Barriers, features: Sequence[Feature], scale: float)
 
 def _look(feature: Feature) -> _Look:
     tags = feature.tags
-    if feature.kind == Kind.GATE:
+    if feature.kind == FeatureKind.GATE:
         return _BOLLARD if tags["barrier"] in POSTS else _GATE
     look = _LOOKS[tags["barrier"]]
     return _WALL_MATERIALS.get(tags.get("material") or tags.get("wall", ""), look) if look == _STONE else look

@@ -10,8 +10,8 @@ from terrain.arrays import Floats, Geometry, smoothstep
 from terrain.geodesy.mercator import TileGrid, to_degrees
 from terrain.layout import TUNNEL
 from terrain.roads.road import Road
+from terrain.scenery.map_image import MapImage
 from terrain.scenery.parts import chance
-from terrain.scenery.sheet import Sheet
 from terrain.scenery.towns import HAS_SIDEWALKS, IS_PAVED, Town
 from terrain.sources.osm.features import Feature, cover_of, is_in_the_open, waterway_width
 
@@ -67,8 +67,8 @@ class Canvas:
         self._grid = grid
         fine, bounds = (size * _SUPERSAMPLING,) * 2, grid.padded(grid.size / (size - 1) / 2)
         wild = Image.fromarray(_wild_colours(heights, snow_line(grid)))
-        self._colours = Sheet(wild.resize(fine, Image.Resampling.BILINEAR), bounds)
-        self._paved, self._uses, self._roofs = (Sheet(Image.new("L", fine), bounds) for _ in range(3))
+        self._colours = MapImage(wild.resize(fine, Image.Resampling.BILINEAR), bounds)
+        self._paved, self._uses, self._roofs = (MapImage(Image.new("L", fine), bounds) for _ in range(3))
 
     def paint_covers(self, covers: Sequence[Feature]) -> None:
         """Largest first, since a small area within a large one is the more exact."""

@@ -19,9 +19,9 @@ from terrain.roads.roadbed import Roadbed
 from terrain.shapes import area_of, clip_area, contains
 from terrain.surface import paving
 from terrain.surface.aqueducts import TROUGH_DEPTH, Aqueduct
-from terrain.surface.layers import TUNNEL_WALL, WALKWAY, Layer, build_layers
+from terrain.surface.layers import TUNNEL_WALL, WALKWAY, RoadLayer, build_layers
 from terrain.surface.platforms import Platform
-from terrain.surface.relief import DECK_CLEARANCE, TUNNEL_HEIGHT, Pool, Relief
+from terrain.surface.relief import DECK_CLEARANCE, TUNNEL_HEIGHT, Relief, WaterSurface
 from terrain.surface.tessellation import Tessellation, tessellate
 
 _KERB_HEIGHT = 0.12
@@ -36,7 +36,7 @@ class Material(IntEnum):
     CONCRETE = 5
 
 
-class _Region(NamedTuple):
+class _Zone(NamedTuple):
     shape: Geometry
     surface: int
     material: Material
@@ -65,7 +65,7 @@ class Surface:
     heights: Floats
     surfaces: Ints
     materials: Ints
-    layers: list[Layer]
+    layers: list[RoadLayer]
     relief: Relief
     bores: Geometry
     """The area over tunnel floors."""
@@ -82,7 +82,7 @@ class Surface:
 def build_surface(
     grid: TileGrid,
     dem: Dem,
-    pools: Sequence[Pool],
+    pools: Sequence[WaterSurface],
     profiles: Sequence[Profile],
     platforms: Sequence[Platform],
     aqueducts: Sequence[Aqueduct],
@@ -102,9 +102,9 @@ def build_surface(
         *(aqueduct.outline() for aqueduct in aqueducts),
     ]
     regions = [
-        _Region(outside, OUTSIDE, Material.NOTHING, relief.land),
+        _Zone(outside, OUTSIDE, Material.NOTHING, relief.land),
         *_regions(grid, relief, pools, profiles, platforms, stages),
-        *(_Region(outline, TERRAIN, Material.LAND, relief.land) for outline in outlines),
+        *(_Zone(outline, TERRAIN, Material.LAND, relief.land) for outline in outlines),
     ]
     regions = [region._replace(shape=clip_area(area_of(region.shape), bounds)) for region in regions]
     regions = [region for region in regions if not region.shape.is_empty]
@@ -112,7 +112,7 @@ def build_surface(
     name = f"tessellation/{digest_of(*map(shapely.to_wkb, shapes))}"
     mesh = Tessellation(*stages.of(tessellate).columns(name, partial(tessellate, shapes)))
     # Last, so that NO_SHAPE indexes it.
-    regions.append(_Region(None, TERRAIN, Material.LAND, relief.land))
+    regions.append(_Zone(None, TERRAIN, Material.LAND, relief.land))
     heights = _corner_heights(grid, mesh, regions)
     surfaces = np.array([region.surface for region in regions], np.int8)[mesh.shapes]
     materials = np.array([region.material for region in regions])[mesh.shapes]
@@ -141,11 +141,11 @@ def build_surface(
 def _regions(
     grid: TileGrid,
     relief: Relief,
-    pools: Sequence[Pool],
+    pools: Sequence[WaterSurface],
     profiles: Sequence[Profile],
     platforms: Sequence[Platform],
     stages: Stages,
-) -> list[_Region]:
+) -> list[_Zone]:
     """Where they overlap, the first wins."""
     near = shapely.box(*grid.padded(2 * grid.cell))
     roads = [r for r, *_ in profiles if r.is_on_ground and r.line.dwithin(near, r.half_width / r.scale)]
@@ -159,12 +159,12 @@ def _regions(
         shapely.union_all([p.shape for p in platforms if p.is_pier == x]) for x in (True, False)
     )
     roadways = [
-        _Region(areas.paved_runways, RUNWAY, Material.ASPHALT, relief.land, True),
-        _Region(areas.paved_roads, ROAD, Material.ASPHALT, relief.land, True),
-        _Region(areas.unpaved_runways, RUNWAY, Material.GRAVEL, relief.land, True),
-        _Region(areas.unpaved_roads, ROAD, Material.GRAVEL, relief.land, True),
-        _Region(areas.corners, ROAD, Material.ASPHALT, relief.land),
-        _Region(
+        _Zone(areas.paved_runways, RUNWAY, Material.ASPHALT, relief.land, True),
+        _Zone(areas.paved_roads, ROAD, Material.ASPHALT, relief.land, True),
+        _Zone(areas.unpaved_runways, RUNWAY, Material.GRAVEL, relief.land, True),
+        _Zone(areas.unpaved_roads, ROAD, Material.GRAVEL, relief.land, True),
+        _Zone(areas.corners, ROAD, Material.ASPHALT, relief.land),
+        _Zone(
             areas.sidewalks,
             ROAD,
             Material.CONCRETE,
@@ -173,14 +173,14 @@ def _regions(
     ]
     return [
         *(region._replace(is_roadway=True) for region in roadways),
-        _Region(piers, TERRAIN, Material.CONCRETE, relief.land),
-        *(_Region(p.shape, WATER, Material.WATER, partial(relief.water, p)) for p in pools if not p.is_minor),
-        _Region(pavings, ROAD, Material.ASPHALT, relief.land),
-        *(_Region(p.shape, WATER, Material.WATER, partial(relief.water, p)) for p in pools if p.is_minor),
+        _Zone(piers, TERRAIN, Material.CONCRETE, relief.land),
+        *(_Zone(p.shape, WATER, Material.WATER, partial(relief.water, p)) for p in pools if not p.is_minor),
+        _Zone(pavings, ROAD, Material.ASPHALT, relief.land),
+        *(_Zone(p.shape, WATER, Material.WATER, partial(relief.water, p)) for p in pools if p.is_minor),
     ]
 
 
-def _corner_heights(grid: TileGrid, mesh: Tessellation, regions: Sequence[_Region]) -> Floats:
+def _corner_heights(grid: TileGrid, mesh: Tessellation, regions: Sequence[_Zone]) -> Floats:
     heights = np.zeros(mesh.triangles.shape)
     rules = list(dict.fromkeys(region.heights for region in regions))
     rule_of_triangle = np.array([rules.index(region.heights) for region in regions])[mesh.shapes]
@@ -191,7 +191,7 @@ def _corner_heights(grid: TileGrid, mesh: Tessellation, regions: Sequence[_Regio
     return heights
 
 
-def _levels(layers: Sequence[Layer], relief: Relief) -> list[_Level]:
+def _levels(layers: Sequence[RoadLayer], relief: Relief) -> list[_Level]:
     """From the bottom up."""
     levels = []
     for level in sorted({layer.profile.road.level for layer in layers}):

@@ -18,14 +18,14 @@ TUNNEL_WALL = 0.5
 _EDGE_SPACING = 3.0
 
 
-class Layer(NamedTuple):
+class RoadLayer(NamedTuple):
     profile: Profile
     outline: Geometry
     triangles: Floats
     """Those in the tile. Corners are (map x, map y, height), anticlockwise from above."""
 
 
-def build_layers(grid: TileGrid, profiles: Sequence[Profile], joints: Joints) -> list[Layer]:
+def build_layers(grid: TileGrid, profiles: Sequence[Profile], joints: Joints) -> list[RoadLayer]:
     layers = []
     for profile in profiles:
         road = profile.road
@@ -33,5 +33,5 @@ def build_layers(grid: TileGrid, profiles: Sequence[Profile], joints: Joints) ->
             outline = shapely.segmentize(joints.outline(road, WALKWAY), _EDGE_SPACING / road.scale)
             corners, _ = triangles_of(polygons_of(clip_area(outline, grid.bounds)))
             heights = Roadbed([profile], joints)(corners.reshape(-1, 2)).height.reshape(-1, 3)
-            layers.append(Layer(profile, outline, with_heights(corners, heights)))
+            layers.append(RoadLayer(profile, outline, with_heights(corners, heights)))
     return layers

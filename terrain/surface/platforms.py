@@ -12,7 +12,7 @@ from terrain.elevation.dem import Dem
 from terrain.geodesy.mercator import ground_scale
 from terrain.roads.profiles import Profile, Profiles, stations_on_ground
 from terrain.shapes import contains
-from terrain.sources.osm.features import Kind
+from terrain.sources.osm.features import FeatureKind
 from terrain.sources.osm.source import FeatureSource
 from terrain.surface.warp import Warp
 
@@ -58,11 +58,13 @@ class Platforms:
 
     def piers(self, bounds: Bounds, min_size: float = 0.0) -> list[Platform]:
         """Those that have water beside them."""
-        found = (self._pier(feature.shape) for feature in self._index.query(Kind.PIER, bounds, min_size))
+        found = (
+            self._pier(feature.shape) for feature in self._index.query(FeatureKind.PIER, bounds, min_size)
+        )
         return [pier for pier in found if pier]
 
     def pavings(self, bounds: Bounds) -> list[Platform]:
-        return [self._paving(feature.shape) for feature in self._index.query(Kind.PAVING, bounds)]
+        return [self._paving(feature.shape) for feature in self._index.query(FeatureKind.PAVING, bounds)]
 
     def _level_pier(self, shape: Geometry) -> Platform | None:
         points = shapely.get_coordinates(shape)

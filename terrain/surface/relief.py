@@ -36,7 +36,7 @@ TUNNEL_HEIGHT = 5.6
 REACH = 60.0
 
 
-class Pool(Protocol):
+class WaterSurface(Protocol):
     """A body of water."""
 
     @property
@@ -53,7 +53,7 @@ class Relief:
         self,
         grid: TileGrid,
         dem: Dem,
-        pools: Sequence[Pool],
+        pools: Sequence[WaterSurface],
         profiles: Sequence[Profile],
         platforms: Sequence[Platform],
     ) -> None:
@@ -82,7 +82,7 @@ class Relief:
         heights -= np.fmax(heights - deck.height + DECK_CLEARANCE, 0.0) * _pull(deck.gap, to_shore)
         return np.asarray(heights + np.nan_to_num(road.height - heights) * _pull(road.gap, to_shore))
 
-    def water(self, pool: Pool, points: Floats) -> Floats:
+    def water(self, pool: WaterSurface, points: Floats) -> Floats:
         levels = pool.levels(points) + (self._warp(points) if pool.is_minor else 0.0)
         for bed in (self.bridges(points), self.roads(points)) if pool.is_minor else ():
             levels = levels - np.fmax(levels - bed.height + _CULVERT_DEPTH, 0.0) * _pull(bed.gap, np.inf)

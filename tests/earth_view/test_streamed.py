@@ -20,7 +20,7 @@ from earth_view.tiles.sources import Sources
 from earth_view.tiles.summary import ensure_index
 from terrain.geodesy.mercator import around, to_map
 from terrain.sampling.resident_tiles import tile_key
-from terrain.sources.osm.features import Kind
+from terrain.sources.osm.features import FeatureKind
 from terrain.sources.osm.index import FeatureIndex
 from tests.support.hosts import Host
 from tests.support.places import Sketch, line
@@ -122,7 +122,8 @@ def test_a_building_across_an_edge_is_one_building(place):
     with closing(FeatureIndex.open(ensure_index(place.earth._place))) as index:
         features = Sources.open(place.earth._place, index).index
         houses = [
-            features.query(Kind.BUILDING, around(to_map(**place.sketch.at(e, 115)), 2)) for e in (-10, 10)
+            features.query(FeatureKind.BUILDING, around(to_map(**place.sketch.at(e, 115)), 2))
+            for e in (-10, 10)
         ]
     assert houses[0] == houses[1]
     ((house,),) = [shapely.get_parts(found.shape) for found in houses[0]]

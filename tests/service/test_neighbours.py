@@ -241,8 +241,8 @@ def test_a_tile_whose_client_has_gone_is_not_built():
     cancelled, has_gone = [], threading.Event()
     supply = SimpleNamespace(
         zooms=lambda _: range(16),
-        at_hand=lambda *_: None,
-        order=lambda *_: Future(),
+        cached=lambda *_: None,
+        submit=lambda *_: Future(),
         cancel=cancelled.append,
     )
     has_gone.set()

@@ -11,7 +11,7 @@ from terrain.geodesy.mercator import to_map
 from terrain.roads.lanes import cross_section
 from terrain.roads.limits import speed_limit
 from terrain.roads.road import Road
-from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.features import Feature, FeatureKind
 from terrain.sources.osm.measures import parse_length, parse_speed
 
 _SIGNS = {"forward": "^", "backward": "v", "both": "x"}
@@ -164,8 +164,8 @@ def test_speeds_as_mappers_type_them(text, speed):
 def test_the_side_follows_the_country_unless_the_way_says(latitude, longitude, is_left):
     point = to_map(latitude=latitude, longitude=longitude)
     line = shapely.linestrings([point, point + 1])
-    assert Road(Feature(Kind.ROAD, 1, {}, line)).keep_left == is_left
+    assert Road(Feature(FeatureKind.ROAD, 1, {}, line)).keep_left == is_left
     assert (
-        Road(Feature(Kind.ROAD, 1, {"driving_side": "right" if is_left else "left"}, line)).keep_left
+        Road(Feature(FeatureKind.ROAD, 1, {"driving_side": "right" if is_left else "left"}, line)).keep_left
         != is_left
     )

@@ -18,7 +18,7 @@ from pytest import approx
 
 from earth_view.search.reader import read_names
 from terrain.errors import SourceError
-from terrain.sources.osm.features import Kind
+from terrain.sources.osm.features import FeatureKind
 from terrain.sources.osm.formats import is_map
 from terrain.sources.osm.index import FeatureIndex
 from terrain.sources.osm.indexing import build_index
@@ -61,13 +61,13 @@ def area(feature):
 def assert_is_town(path):
     assert is_map(path)
     with opened(path.parent, path) as index:
-        first, second = index.query(Kind.ROAD, WORLD)
+        first, second = index.query(FeatureKind.ROAD, WORLD)
         assert first.tags == {"highway": "primary", "name": "Große Straße"}
         assert pyproj.Geod(ellps="WGS84").geometry_length(on_earth(second)) == approx(300, abs=0.05)
         (rule,) = index.restrictions(first.id)
         assert rule.via_node == first.nodes[-1] == second.nodes[0] and rule.to_ways == (second.id,)
-        assert [area(x) for x in index.query(Kind.BUILDING, WORLD)] == approx([200], rel=0.01)
-        assert [area(x) for x in index.query(Kind.WATER, WORLD)] == approx([110_000], rel=0.001)
+        assert [area(x) for x in index.query(FeatureKind.BUILDING, WORLD)] == approx([200], rel=0.01)
+        assert [area(x) for x in index.query(FeatureKind.WATER, WORLD)] == approx([110_000], rel=0.001)
 
 
 def shuffle(path):
@@ -144,7 +144,9 @@ def test_a_nul_or_a_null_in_json_is_no_text(tmp_path):
     }
     (tmp_path / "a.json").write_text(json.dumps({"elements": [way]}))
     with opened(tmp_path, tmp_path / "a.json") as index:
-        assert [x.tags for x in index.query(Kind.ROAD, WORLD)] == [{"highway": "primary", "name": "AB"}]
+        assert [x.tags for x in index.query(FeatureKind.ROAD, WORLD)] == [
+            {"highway": "primary", "name": "AB"}
+        ]
 
 
 def test_o5m_is_read(tmp_path):
@@ -155,7 +157,7 @@ def test_o5m_is_read(tmp_path):
         b"\xff\xe0\x04o5m2" + nodes + b"\xff\x11" + bytes([len(way)]) + way + b"\xfe"
     )
     with opened(tmp_path, tmp_path / "a.o5m") as index:
-        (road,) = index.query(Kind.ROAD, WORLD)
+        (road,) = index.query(FeatureKind.ROAD, WORLD)
     assert shapely.get_coordinates(on_earth(road)).ravel() == approx([0, 0, 0.001, 0])
 
 
@@ -185,7 +187,7 @@ def test_overpass_xml_with_geometry_needs_no_nodes(tmp_path):
         '<tag k="highway" v="primary"/></way></osm>'
     )
     with opened(tmp_path, tmp_path / "a.osm") as index:
-        (road,) = index.query(Kind.ROAD, WORLD)
+        (road,) = index.query(FeatureKind.ROAD, WORLD)
     assert shapely.get_coordinates(on_earth(road)).ravel() == approx([2, 1, 4, 3])
 
 
@@ -204,7 +206,7 @@ def test_drafts_in_two_files_do_not_share_their_nodes(tmp_path):
         negate_ids(path := sketch.write_osm(f"{north}.osm"))
         paths.append(path)
     with opened(tmp_path, *paths) as index:
-        assert len({node for road in index.query(Kind.ROAD, WORLD) for node in road.nodes}) == 4
+        assert len({node for road in index.query(FeatureKind.ROAD, WORLD) for node in road.nodes}) == 4
 
 
 @pytest.mark.parametrize(
@@ -270,7 +272,9 @@ def test_a_real_reply_keeps_its_roads_where_they_are(shared, tmp_path, name):
         for way in roads:
             points = way.get("geometry") or [nodes[node] for node in way["nodes"]]
             drawn = shapely.LineString([TO_MAP.transform(point["lon"], point["lat"]) for point in points])
-            found = shapely.MultiLineString([piece.shape for piece in index.by_id(Kind.ROAD, way["id"])])
+            found = shapely.MultiLineString(
+                [piece.shape for piece in index.by_id(FeatureKind.ROAD, way["id"])]
+            )
             assert found.hausdorff_distance(drawn) < 0.01
 
 
@@ -283,7 +287,7 @@ def test_a_real_relation_is_assembled_from_its_members_geometry(shared, tmp_path
     ways = [member["geometry"] for member in relation["members"] if member["type"] == "way"]
     lines = shapely.MultiLineString([[TO_MAP.transform(p["lon"], p["lat"]) for p in way] for way in ways])
     with opened(tmp_path, write_json(tmp_path / "a.json", [relation])) as index:
-        (lake,) = index.query(Kind.WATER, WORLD)
+        (lake,) = index.query(FeatureKind.WATER, WORLD)
     assert lake.shape.area == approx(shapely.build_area(shapely.node(lines)).area)
 
 

@@ -9,7 +9,7 @@ from scipy import ndimage, sparse
 
 from terrain.elevation.interpolation import interpolate_in
 from terrain.roads.grading.cholesky import solve_in_order
-from terrain.sources.osm.features import Kind
+from terrain.sources.osm.features import FeatureKind
 from terrain.sources.osm.pages import read_pages, write_pages
 
 
@@ -49,8 +49,8 @@ def test_pages_find_just_the_boxes_that_touch(count):
     database.executemany(
         "INSERT INTO features VALUES (?, 'road', 1.0, ?)", enumerate(array("d", x) for x in boxes)
     )
-    write_pages(database, Kind.ROAD)
+    write_pages(database, FeatureKind.ROAD)
     for corner in [*boxes[:20, 2:], *random.uniform(-1e7, -1e7 + 5e4, (20, 2))]:
         is_touched = (boxes[:, 2:] >= corner).all(axis=1) & (boxes[:, :2] <= corner + 900).all(axis=1)
-        found = read_pages(database, Kind.ROAD, (*corner, *(corner + 900)))
+        found = read_pages(database, FeatureKind.ROAD, (*corner, *(corner + 900)))
         assert sorted(found["id"]) == np.flatnonzero(is_touched).tolist()

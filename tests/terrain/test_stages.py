@@ -14,7 +14,7 @@ from terrain.caching.disk import DiskCache
 from terrain.caching.stages import Stages
 from terrain.roads.grading.site import Site
 from terrain.roads.profiles import Profiles
-from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.features import Feature, FeatureKind
 
 BUILDER = """
 import pathlib, sys, time
@@ -86,7 +86,9 @@ def test_a_product_s_key_holds_no_solver_and_the_ground_s_no_scenery():
 def test_a_block_that_was_kept_before_the_map_changed_is_graded_again(tmp_path):
     def profiles(*ends):
         lines = [shapely.LineString([(1000, 1000), end]) for end in ends]
-        roads = [Feature(Kind.ROAD, i, {"highway": "primary"}, x, (1, 2 + i)) for i, x in enumerate(lines)]
+        roads = [
+            Feature(FeatureKind.ROAD, i, {"highway": "primary"}, x, (1, 2 + i)) for i, x in enumerate(lines)
+        ]
         index = SimpleNamespace(query=lambda *_: roads)
         return Profiles(index, level_site, Stages(DiskCache(tmp_path), "place")).within(
             (900, 900, 1400, 1400)

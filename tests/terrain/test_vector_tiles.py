@@ -15,7 +15,7 @@ from earth_view import Earth
 from terrain.caching.disk import DiskCache
 from terrain.geodesy.frame import Position
 from terrain.roads.access import one_way
-from terrain.sources.osm.features import Kind
+from terrain.sources.osm.features import FeatureKind
 from terrain.sources.remote.fetch import Fetcher
 from terrain.sources.remote.tilesets import WORLD, describe_tiles
 from terrain.sources.vector.decoding import DecodedTile
@@ -56,7 +56,7 @@ def stream(tmp_path, cache):
 
 def test_houses_in_a_row_stay_houses():
     row = shapely.MultiPolygon([box(100 + 20 * i, 100, 120 + 20 * i, 130) for i in range(8)])
-    assert len(decoded("building", (row, {"render_height": 9})).features(Kind.BUILDING)) == 8
+    assert len(decoded("building", (row, {"render_height": 9})).features(FeatureKind.BUILDING)) == 8
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_houses_in_a_row_stay_houses():
     ],
 )
 def test_what_is_seldom_wet_is_dry_in_each_schema(layer, attributes, is_wet):
-    assert bool(decoded(layer, (box(10, 10, 90, 90), attributes)).features(Kind.WATER)) == is_wet
+    assert bool(decoded(layer, (box(10, 10, 90, 90), attributes)).features(FeatureKind.WATER)) == is_wet
 
 
 @pytest.mark.parametrize("tip", [2000, -30], ids=["in the tile", "in its buffer"])
@@ -85,7 +85,7 @@ def test_the_branches_of_a_fork_that_were_merged_both_follow_its_stem(tip, step)
     hairpin = LineString([(tip + 900, 1900), (tip, 2000), (tip + 900, 2100)])
     stem = LineString([(tip, 2000), (tip - 30, 2000)][::step])
     roads = decoded("roads", (hairpin, attributes), (stem, attributes | {"is_bridge": True})).features(
-        Kind.ROAD
+        FeatureKind.ROAD
     )
     eastward = [np.diff(shapely.get_coordinates(road.shape)[:, 0]) > 0 for road in roads]
     assert len(roads) >= 2 and set(np.concatenate(eastward)) == {step < 0}
@@ -153,12 +153,14 @@ def features_of(path, kind, tmp_path):
 
 def test_wedel_keeps_its_buildings(shared, tmp_path):
     """Its four tiles hold 2,461, of which a few lie in two."""
-    buildings = features_of(shared("tiles/pmtiles/openmaptiles-wedel.pmtiles"), Kind.BUILDING, tmp_path)
+    buildings = features_of(
+        shared("tiles/pmtiles/openmaptiles-wedel.pmtiles"), FeatureKind.BUILDING, tmp_path
+    )
     assert len(buildings) == approx(2461, rel=0.03)
 
 
 def test_all_of_perth_s_roundabouts_go_clockwise(shared, tmp_path):
-    roads = features_of(shared("tiles/pmtiles/protomaps-v4-perth.pmtiles"), Kind.ROAD, tmp_path)
+    roads = features_of(shared("tiles/pmtiles/protomaps-v4-perth.pmtiles"), FeatureKind.ROAD, tmp_path)
     streets = [road for road in roads if road.tags.get("highway") not in ("service", "track")]
     faces = shapely.get_parts(shapely.polygonize([shapely.union_all([road.shape for road in streets])]))
     islands = faces[

@@ -9,7 +9,7 @@ import rasterio
 import shapely
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
-from earth_view.places.download.transfer import RemoteFile, probe
+from earth_view.places.download.transfer import Download, probe
 from terrain.arrays import Geometry
 from terrain.errors import SourceError
 from terrain.sources.remote.fetch import Fetcher, host_of
@@ -57,7 +57,7 @@ class Bucket:
     def may_have(self, square: Square) -> bool:
         return self._listed is None or square.name in self._listed
 
-    def find(self, square: Square) -> RemoteFile | None:
+    def find(self, square: Square) -> Download | None:
         file = probe(self._fetcher, f"{self._base}/{square.name}/{square.name}.tif")
         if file is None and self._listed is not None:
             raise SourceError(f"{host_of(self._base)} lists {square.name}, but has no such file")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import shapely
 
 from earth_view.places.download.addresses import GEOFABRIK
-from earth_view.places.download.transfer import RemoteFile, probe
+from earth_view.places.download.transfer import Download, probe
 from earth_view.search.spelling import fold, spellings
 from terrain.arrays import Geometry
 from terrain.errors import InvalidInputError, SourceError
@@ -67,7 +67,7 @@ def find_region(regions: list[Region], text: str) -> Region:
     raise InvalidInputError(f"no region is called {text!r}: {advice}")
 
 
-def find_extract(fetcher: Fetcher, region: Region) -> RemoteFile:
+def find_extract(fetcher: Fetcher, region: Region) -> Download:
     """With its published checksum."""
     file = probe(fetcher, region.url)
     if file is None:

@@ -9,7 +9,7 @@ from rich.filesize import decimal
 
 from earth_view.places.download.copernicus import Bucket, check_square, squares_under
 from earth_view.places.download.geofabrik import Region, find_extract
-from earth_view.places.download.transfer import RemoteFile
+from earth_view.places.download.transfer import Download
 from terrain.errors import RefusedError, SourceError
 from terrain.sources.remote.fetch import Fetcher, host_of
 
@@ -22,8 +22,8 @@ MOST_SQUARES = 500
 class Item(NamedTuple):
     name: str
     """In the place's folder."""
-    file: RemoteFile
-    find_again: Callable[[], RemoteFile | None]
+    file: Download
+    find_again: Callable[[], Download | None]
     check: Callable[[Path], None] | None = None
     """Raises `ValueError` for a damaged file."""
 

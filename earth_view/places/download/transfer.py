@@ -23,7 +23,7 @@ _LONGEST_WAIT = 60.0
 _TIMEOUT = 30.0
 
 
-class RemoteFile(NamedTuple):
+class Download(NamedTuple):
     url: str
     """After redirects."""
     size: int
@@ -47,10 +47,10 @@ class _Setback(Exception):
         self.wait = wait
 
 
-def probe(fetcher: Fetcher, url: str) -> RemoteFile | None:
+def probe(fetcher: Fetcher, url: str) -> Download | None:
     """What the server says of a file when asked for its first byte. None if it is absent."""
 
-    def attempt() -> RemoteFile | None:
+    def attempt() -> Download | None:
         with _request(fetcher, url, {"Range": "bytes=0-0"}) as response:
             if response.status_code == 404:
                 return None
@@ -59,12 +59,12 @@ def probe(fetcher: Fetcher, url: str) -> RemoteFile | None:
             if response.status_code == 206:
                 # Reading the byte keeps the connection for the next file.
                 response.read()
-            return RemoteFile(str(response.url), size, _validator(response), _s3_md5(response))
+            return Download(str(response.url), size, _validator(response), _s3_md5(response))
 
     return _persist(url, attempt, lambda: 0)
 
 
-def transfer(fetcher: Fetcher, file: RemoteFile, path: Path, on_progress: Callable[[int], None]) -> None:
+def transfer(fetcher: Fetcher, file: Download, path: Path, on_progress: Callable[[int], None]) -> None:
     """Add to `path` until it is as long as the file. Raises `ChangedError` or `UnavailableError`."""
 
     def attempt() -> None:

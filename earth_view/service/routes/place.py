@@ -29,7 +29,7 @@ class _LaneAt(_At):
     heading: Heading = 0.0
 
 
-class _Search(Model):
+class _SearchQuery(Model):
     q: str
 
 
@@ -84,7 +84,7 @@ def place_routes(earth: Earth) -> Api:
         )
 
     @api.on("GET /search", "Positions for a name, coordinates or a link")
-    def search(query: _Search) -> Annotated[list[dict[str, Any]], list[SearchResult]]:
+    def search(query: _SearchQuery) -> Annotated[list[dict[str, Any]], list[SearchResult]]:
         return [result.model_dump(exclude_none=True) for result in earth.search(query.q)]
 
     @api.on("GET /groundHeight", "The height and the surface at a point")

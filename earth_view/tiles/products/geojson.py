@@ -13,7 +13,7 @@ from terrain.geodesy.mercator import TileGrid, to_degrees
 from terrain.layout import SURFACE_NAMES
 from terrain.shapes import area_of, clip_area
 from terrain.surface.relief import REACH
-from water.bodies import Body
+from water.bodies import WaterBody
 from water.levels import flat
 
 
@@ -61,7 +61,7 @@ def water_geojson(sources: Sources, tile: mercantile.Tile) -> bytes:
     grid = TileGrid(tile)
     free = clip_area(sources.dem.footprint, grid.bounds)
     features, waters = [], sources.at_zoom(tile.z).waters
-    aloft = [Body("river", x.name, x.water, flat(x.level)) for x in waters.aqueducts.within(grid.bounds)]
+    aloft = [WaterBody("river", x.name, x.water, flat(x.level)) for x in waters.aqueducts.within(grid.bounds)]
     for body in aloft + waters.within(grid.padded(grid.cell), 0.0 if grid.is_finest else grid.cell / 8):
         for polygon in area_of(body.shape.intersection(free)).geoms:
             height = body.levels(shapely.get_coordinates(polygon.point_on_surface()))[0]

@@ -29,7 +29,7 @@ from terrain.scenery.structures import structure_parts
 from terrain.scenery.thresholds import threshold_part
 from terrain.scenery.trees import tree_part
 from terrain.shapes import contains
-from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.features import Feature, FeatureKind
 
 Thing = TypeVar("Thing")
 
@@ -41,7 +41,7 @@ _SOFT_MASKS = 256
 def mesh_glb(sources: Sources, tile: mercantile.Tile) -> bytes:
     content = content_of(sources, tile)
     grid = content.grid
-    covers = content.features(Kind.COVER, grid.cell / 4)
+    covers = content.features(FeatureKind.COVER, grid.cell / 4)
     if grid.is_finest:
         roads = [profile.road for profile in content.profiles]
     else:
@@ -141,11 +141,11 @@ def _canvas(content: TileContent, heights: Floats, covers: list[Feature], roads:
         canvas.paint_town(content.town, content.surrounding_footprints, roads)
     canvas.paint_paths(content.paths)
     if not grid.is_finest:
-        waters = content.features(Kind.WATER, grid.cell / 8)
+        waters = content.features(FeatureKind.WATER, grid.cell / 8)
         canvas.paint_from_afar(
             [pond for pond in waters if pond.shape.area < (grid.cell / 2) ** 2],
-            content.features(Kind.WATERWAY, grid.cell / 2),
-            content.features(Kind.PAVING, grid.cell / 8),
+            content.features(FeatureKind.WATERWAY, grid.cell / 2),
+            content.features(FeatureKind.PAVING, grid.cell / 8),
             roads,
             None if has_buildings else content.footprints,
         )

@@ -10,7 +10,7 @@ from terrain.arrays import Bounds, Floats, Geometry, Ints, repeat_ranges
 from terrain.geodesy.mercator import TileGrid
 from terrain.layout import CELLS
 from terrain.shapes import edges_of
-from terrain.sources.osm.features import Feature, Kind, cover_of
+from terrain.sources.osm.features import Feature, FeatureKind, cover_of
 from terrain.sources.osm.source import FeatureSource
 from terrain.sources.osm.storeys import tagged_height, usual_height
 
@@ -34,7 +34,7 @@ class Clutter(NamedTuple):
 
 def clutter_in(index: FeatureSource, grid: TileGrid) -> Clutter:
     bounds = grid.padded(-_INSET)
-    buildings = index.pieces(Kind.BUILDING, bounds)
+    buildings = index.pieces(FeatureKind.BUILDING, bounds)
     shapes = _shapes(buildings)
     tagged = np.array([tagged_height(building.tags) or 0.0 for building in buildings])
     areas = (shapely.area(shapes) * grid.scale**2).tolist()
@@ -42,14 +42,16 @@ def clutter_in(index: FeatureSource, grid: TileGrid) -> Clutter:
     # Outlines may overlap, as those of a building's parts do.
     heights = np.stack([np.minimum(tagged, _TALLEST), usual * (tagged == 0), np.ones(len(shapes))])
     *means, built = coverage(shapes, heights, grid)
-    waters = [*index.pieces(Kind.WATER, bounds), *index.pieces(Kind.SEA, bounds)]
+    waters = [*index.pieces(FeatureKind.WATER, bounds), *index.pieces(FeatureKind.SEA, bounds)]
     forest, water = _share(woods_in(index, bounds), grid), _share(_shapes(waters), grid)
     tagged, guessed = np.maximum(means, 0.0) / np.maximum(built, 1.0)
     return Clutter(tagged, guessed, np.minimum(forest, 1 - water), water)
 
 
 def woods_in(index: FeatureSource, bounds: Bounds) -> Geometry:
-    return _shapes([cover for cover in index.pieces(Kind.COVER, bounds) if cover_of(cover.tags) == "forest"])
+    return _shapes(
+        [cover for cover in index.pieces(FeatureKind.COVER, bounds) if cover_of(cover.tags) == "forest"]
+    )
 
 
 def coverage(shapes: Geometry, values: Floats, grid: TileGrid) -> Floats:

@@ -16,7 +16,7 @@ from terrain.elevation.bare_earth.clutter import Clutter, clutter_in
 from terrain.elevation.bare_earth.ground import ground_under
 from terrain.elevation.bare_earth.shares import held_clutter
 from terrain.elevation.interpolation import interpolate_on
-from terrain.elevation.overlay import Layer
+from terrain.elevation.overlay import HeightField
 from terrain.geodesy.mercator import HALF_WORLD, TileGrid, ground_scale
 from terrain.layout import CELLS
 from terrain.shapes import contains
@@ -32,7 +32,9 @@ _CACHED_WINDOWS, _CACHED_TILES = 16, 8
 class BareEarth:
     """Where the layer shows no clutter, its heights are unchanged to the bit."""
 
-    def __init__(self, stacked: Layer, own: Layer, index: FeatureSource, zoom: int, stages: Stages) -> None:
+    def __init__(
+        self, stacked: HeightField, own: HeightField, index: FeatureSource, zoom: int, stages: Stages
+    ) -> None:
         """`stacked` has `own` on top of layers that are bare already. It is estimated in cells of `zoom`."""
         self._stacked, self._own, self._index, self._zoom = stacked, own, index, zoom
         self._stages = stages
@@ -78,9 +80,9 @@ class BareEarth:
 
     def _kept_tile(self, x: int, y: int) -> Floats:
         grid = TileGrid(mercantile.Tile(x, y, self._zoom))
-        return self._stages.columns(f"clutter/{self._zoom}/{x}/{y}", partial(self._survey, grid))[0]
+        return self._stages.columns(f"clutter/{self._zoom}/{x}/{y}", partial(self._map_clutter, grid))[0]
 
-    def _survey(self, grid: TileGrid) -> list[Floats]:
+    def _map_clutter(self, grid: TileGrid) -> list[Floats]:
         """At the middle of each cell: the height, whether that is of the layer's own, and the clutter."""
         points = grid.from_cells(lattice(*[np.arange(CELLS) + 0.5] * 2))
         heights = self._stacked.heights(points, self._cell, smooth=True)

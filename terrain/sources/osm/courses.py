@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import shapely
 
-from terrain.sources.osm.features import Feature, Kind, waterway_width
+from terrain.sources.osm.features import Feature, FeatureKind, waterway_width
 
 
 def join_courses(ways: Sequence[Feature]) -> Iterator[Feature]:
@@ -42,5 +42,5 @@ def join_courses(ways: Sequence[Feature]) -> Iterator[Feature]:
         if chain:
             parts = [shapely.get_coordinates(way.shape)[bool(i) :] for i, way in enumerate(chain)]
             widest = max(chain, key=lambda way: waterway_width(way.tags))
-            yield Feature(Kind.COURSE, first, widest.tags, shapely.linestrings(np.concatenate(parts)))
+            yield Feature(FeatureKind.COURSE, first, widest.tags, shapely.linestrings(np.concatenate(parts)))
             yield from (way._replace(tags={**way.tags, "course": str(first)}) for way in chain)

@@ -11,7 +11,7 @@ from terrain.sources.osm.measures import parse_count, parse_length
 Tags: TypeAlias = Mapping[str, str]
 
 
-class Kind(StrEnum):
+class FeatureKind(StrEnum):
     ROAD = "road"
     PATH = "path"
     FERRY = "ferry"
@@ -36,7 +36,7 @@ class Kind(StrEnum):
 
 
 class Feature(NamedTuple):
-    kind: Kind
+    kind: FeatureKind
     id: int
     """The way's or the relation's id."""
     tags: Tags
@@ -60,11 +60,11 @@ class Feature(NamedTuple):
     @property
     def prominence(self) -> float:
         """The size of a line, which its tags settle. Zero for an area."""
-        if self.kind == Kind.ROAD:
+        if self.kind == FeatureKind.ROAD:
             return ROAD_PROMINENCE[road_class(self.tags) or "road"]
-        if self.kind in (Kind.WATERWAY, Kind.COURSE):
+        if self.kind in (FeatureKind.WATERWAY, FeatureKind.COURSE):
             return WATERWAY_PROMINENCE * waterway_width(self.tags)
-        return PATH_PROMINENCE if self.kind == Kind.PATH else 0.0
+        return PATH_PROMINENCE if self.kind == FeatureKind.PATH else 0.0
 
 
 ROAD_PROMINENCE = {
@@ -199,29 +199,29 @@ def is_spot_height(tags: Tags) -> bool:
 def is_barrier(tags: Tags) -> bool:
     """One on the ground. A building has its own walls, a bridge its parapets, and a road cannot be one."""
     is_other = any(is_set(tags, key) for key in ("building", "indoor", "bridge")) or line_kind(tags) in (
-        Kind.ROAD,
-        Kind.PATH,
+        FeatureKind.ROAD,
+        FeatureKind.PATH,
     )
     return tags.get("barrier") in _BARRIERS and is_in_the_open(tags) and not is_other
 
 
-def line_kind(tags: Tags) -> Kind | None:
+def line_kind(tags: Tags) -> FeatureKind | None:
     if tags.get("natural") == "coastline":
-        return Kind.COASTLINE
+        return FeatureKind.COASTLINE
     if is_set(tags, "area"):
         return None
     if road_class(tags):
-        return Kind.ROAD
+        return FeatureKind.ROAD
     if tags.get("route") == "ferry":
-        return Kind.FERRY
+        return FeatureKind.FERRY
     if tags.get("waterway") in _WATERWAY_WIDTHS:
-        return Kind.WATERWAY
+        return FeatureKind.WATERWAY
     if tags.get("highway") in _PATHS and not is_set(tags, "tunnel"):
-        return Kind.PATH
-    return Kind.CLIFF if tags.get("natural") == "cliff" else None
+        return FeatureKind.PATH
+    return FeatureKind.CLIFF if tags.get("natural") == "cliff" else None
 
 
-def area_kind(tags: Tags) -> Kind | None:
+def area_kind(tags: Tags) -> FeatureKind | None:
     """A pier is an area even where it is mapped as a line."""
     if _is_underground(tags):
         return None
@@ -229,21 +229,21 @@ def area_kind(tags: Tags) -> Kind | None:
         is_buried = parse_count(tags.get("layer"), -9, -1) and not (
             "height" in tags or "building:levels" in tags
         )
-        return None if is_buried else Kind.BUILDING
+        return None if is_buried else FeatureKind.BUILDING
     if is_water(tags):
-        return Kind.WATER
+        return FeatureKind.WATER
     if tags.get("man_made") in _PIER_WIDTHS:
-        return Kind.PIER
+        return FeatureKind.PIER
     is_airside = tags.get("aeroway") in ("runway", "taxiway") and is_set(tags, "area")
     if is_car_park(tags) or is_airside or tags.get("aeroway") in ("apron", "helipad"):
-        return Kind.PAVING
-    return Kind.COVER if cover_of(tags) else None
+        return FeatureKind.PAVING
+    return FeatureKind.COVER if cover_of(tags) else None
 
 
-def area_kinds(tags: Tags) -> list[Kind]:
+def area_kinds(tags: Tags) -> list[FeatureKind]:
     """An islet may be a wood as well. One in the sea is drawn by the coastline."""
     is_islet = tags.get("place") in ("islet", "island") and tags.get("natural") != "coastline"
-    return [kind for kind in (area_kind(tags), Kind.ISLET if is_islet else None) if kind]
+    return [kind for kind in (area_kind(tags), FeatureKind.ISLET if is_islet else None) if kind]
 
 
 def _is_underground(tags: Tags) -> bool:

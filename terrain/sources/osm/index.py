@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 
 from terrain.arrays import Bools, Bounds, Floats, Geometry
-from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.features import Feature, FeatureKind
 from terrain.sources.osm.pages import read_pages
 from terrain.sources.osm.restrictions import Restriction
 from terrain.sources.osm.source import within_sea
@@ -29,16 +29,16 @@ class FeatureIndex:
     def close(self) -> None:
         self._database.close()
 
-    def query(self, kind: Kind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
+    def query(self, kind: FeatureKind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
         """Whole features whose boxes touch `bounds`, always in the same order."""
         found = read_pages(self._database, kind, bounds)
         ids = found["id"][found["size"] >= min_size].tolist()
         return self._select(kind, "id IN (SELECT value FROM json_each(?))", json.dumps(ids)) if ids else []
 
-    def pieces(self, kind: Kind, bounds: Bounds) -> list[Feature]:
+    def pieces(self, kind: FeatureKind, bounds: Bounds) -> list[Feature]:
         return self.query(kind, bounds)
 
-    def by_id(self, kind: Kind, osm_id: int) -> list[Feature]:
+    def by_id(self, kind: FeatureKind, osm_id: int) -> list[Feature]:
         return self._select(kind, "kind = ? AND osm_id = ?", kind, osm_id)
 
     def restrictions(self, from_way: int) -> list[Restriction]:
@@ -48,7 +48,7 @@ class FeatureIndex:
         rules = (json.loads(text) for (text,) in rows)
         return [Restriction(way, node, tuple(via), tuple(to), only) for way, node, via, to, only in rules]
 
-    def _select(self, kind: Kind, condition: str, *values: object) -> list[Feature]:
+    def _select(self, kind: FeatureKind, condition: str, *values: object) -> list[Feature]:
         text = f"SELECT osm_id, tags, shape, nodes FROM features WHERE {condition} ORDER BY id"
         rows = self._database.execute(text, values).fetchall()
         shapes = shapely.from_wkb([row[2] for row in rows])
@@ -57,17 +57,17 @@ class FeatureIndex:
             for (osm_id, tags, _, nodes), shape in zip(rows, shapes, strict=True)
         ]
 
-    def centres(self, kind: Kind) -> Floats:
+    def centres(self, kind: FeatureKind) -> Floats:
         boxes = self._boxes(kind)
         return (boxes[:, :2] + boxes[:, 2:]) / 2
 
-    def occupied_points(self, kind: Kind, spacing: float) -> Floats:
+    def occupied_points(self, kind: FeatureKind, spacing: float) -> Floats:
         """The corners of the features' boxes, rounded to a lattice."""
         steps = np.rint(self._boxes(kind) / spacing)
         corners = [np.unique(steps[:, x] + 1j * steps[:, y]) for x in (0, 2) for y in (1, 3)]
         return np.asarray(np.unique(np.concatenate(corners)).view(float).reshape(-1, 2) * spacing)
 
-    def _boxes(self, kind: Kind) -> Floats:
+    def _boxes(self, kind: FeatureKind) -> Floats:
         boxes: Floats = read_pages(self._database, kind, (-np.inf, -np.inf, np.inf, np.inf))["box"]
         return boxes
 
@@ -78,7 +78,7 @@ class FeatureIndex:
 
     @cached_property
     def has_sea(self) -> bool:
-        return self._database.execute(f"SELECT 1 FROM {Kind.SEA}_pages LIMIT 1").fetchone() is not None
+        return self._database.execute(f"SELECT 1 FROM {FeatureKind.SEA}_pages LIMIT 1").fetchone() is not None
 
     def whole(self, feature: Feature) -> Feature:
         return feature

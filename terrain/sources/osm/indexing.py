@@ -22,7 +22,7 @@ from terrain.roads.overpasses import lengthened_structures
 from terrain.roads.road import Road, surface_of
 from terrain.sources.osm.coastline import in_small_pieces, sea_from_coastline
 from terrain.sources.osm.courses import join_courses
-from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.features import Feature, FeatureKind
 from terrain.sources.osm.index import FeatureIndex
 from terrain.sources.osm.pages import write_pages
 from terrain.sources.osm.reader import OsmReader
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 # Sea around an island's extract that declares no extent, in map units.
 _UNDECLARED_MARGIN = 2_000.0
-_SHOWING_EXTENT = {Kind.COASTLINE, Kind.ROAD, Kind.BUILDING}
+_SHOWING_EXTENT = {FeatureKind.COASTLINE, FeatureKind.ROAD, FeatureKind.BUILDING}
 _as_json = json.JSONEncoder(check_circular=False).encode
 
 
@@ -56,15 +56,15 @@ def build_index(files: Sequence[Path], path: Path, versions: Sequence[FileVersio
 def check_overlap(index: FeatureIndex, footprint: Geometry) -> None:
     """Refuse a map that lies wholly outside the elevation's footprint. An empty map passes."""
     extent = index.mapped_area
-    if extent.intersects(footprint) or not any(len(index.centres(kind)) for kind in Kind):
+    if extent.intersects(footprint) or not any(len(index.centres(kind)) for kind in FeatureKind):
         return
     # Features may reach beyond the extent that their file declares.
-    nearby = (feature for kind in Kind for feature in index.query(kind, footprint.bounds))
+    nearby = (feature for kind in FeatureKind for feature in index.query(kind, footprint.bounds))
     if any(feature.shape.intersects(footprint) for feature in nearby):
         return
     if extent.is_empty:
         world = (-HALF_WORLD, -HALF_WORLD, HALF_WORLD, HALF_WORLD)
-        shapes = [feature.shape for kind in Kind for feature in index.query(kind, world)]
+        shapes = [feature.shape for kind in FeatureKind for feature in index.query(kind, world)]
         if (extent := shapely.box(*shapely.total_bounds(shapes))).intersects(footprint):
             return
     raise SourceError(
@@ -82,7 +82,10 @@ class _Writer:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         # Keyed by their nodes, since extracts that overlap hold the same ways.
-        self._held: dict[Kind, dict[tuple[int, ...], Feature]] = {Kind.COASTLINE: {}, Kind.WATERWAY: {}}
+        self._held: dict[FeatureKind, dict[tuple[int, ...], Feature]] = {
+            FeatureKind.COASTLINE: {},
+            FeatureKind.WATERWAY: {},
+        }
         self._structures: dict[tuple[int, ...], Feature] = {}
         self._extents: list[Geometry] = []
         self._hull: Geometry = shapely.GeometryCollection()
@@ -108,15 +111,15 @@ class _Writer:
         for feature in features:
             if feature.kind in self._held:
                 self._held[feature.kind][feature.nodes] = feature
-            elif feature.kind == Kind.ROAD and surface_of(feature.tags) in (BRIDGE, TUNNEL):
+            elif feature.kind == FeatureKind.ROAD and surface_of(feature.tags) in (BRIDGE, TUNNEL):
                 self._structures[feature.nodes] = feature
         if shapes := [feature.shape for feature in features if feature.kind in _SHOWING_EXTENT]:
             points = shapely.get_coordinates([self._hull, *shapes])
             self._hull = shapely.convex_hull(shapely.linestrings(points))
 
     def finish(self) -> None:
-        self._insert(list(join_courses(list(self._held[Kind.WATERWAY].values()))))
-        write_pages(self._database, Kind.ROAD)
+        self._insert(list(join_courses(list(self._held[FeatureKind.WATERWAY].values()))))
+        write_pages(self._database, FeatureKind.ROAD)
         structures = Progress("Indexing").track(
             "bridges and tunnels", map(Road, self._structures.values()), len(self._structures)
         )
@@ -125,11 +128,11 @@ class _Writer:
             self._insert(pieces)
         hull = self._hull
         mapped_area = shapely.union_all(self._extents or [hull.buffer(_UNDECLARED_MARGIN).envelope])
-        if coastline := [way.shape for way in self._held[Kind.COASTLINE].values()]:
+        if coastline := [way.shape for way in self._held[FeatureKind.COASTLINE].values()]:
             sea, mapped_area = sea_from_coastline(coastline, mapped_area, hull)
             pieces = [piece for face in sea for piece in in_small_pieces(face)]
-            self._insert([Feature(Kind.SEA, number, {}, piece) for number, piece in enumerate(pieces)])
-        for kind in Kind:
+            self._insert([Feature(FeatureKind.SEA, number, {}, piece) for number, piece in enumerate(pieces)])
+        for kind in FeatureKind:
             write_pages(self._database, kind)
         self._database.execute("INSERT INTO summary VALUES (?)", (shapely.to_wkb(mapped_area),))
 

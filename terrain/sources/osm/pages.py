@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from terrain.arrays import Bounds, Records
-from terrain.sources.osm.features import Kind
+from terrain.sources.osm.features import FeatureKind
 
 _ENTRY = np.dtype([("id", "i8"), ("size", "f8"), ("box", "f8", 4)])
 _PAGE = 64
@@ -18,7 +18,7 @@ _PAGE = 64
 _LIKE_LENGTH = 16.0
 
 
-def write_pages(database: sqlite3.Connection, kind: Kind) -> None:
+def write_pages(database: sqlite3.Connection, kind: FeatureKind) -> None:
     """In place of any that the kind has."""
     database.execute(f"DROP TABLE IF EXISTS {kind}_pages")
     database.execute(f"CREATE VIRTUAL TABLE {kind}_pages USING rtree(id, west, east, south, north, +entries)")
@@ -31,7 +31,7 @@ def write_pages(database: sqlite3.Connection, kind: Kind) -> None:
         )
 
 
-def read_pages(database: sqlite3.Connection, kind: Kind, bounds: Bounds) -> Records:
+def read_pages(database: sqlite3.Connection, kind: FeatureKind, bounds: Bounds) -> Records:
     """The `id`, `size` and `box` of each feature whose box touches the bounds."""
     text = f"SELECT entries FROM {kind}_pages WHERE east >= ? AND north >= ? AND west <= ? AND south <= ?"
     west, south, east, north = limits = tuple(map(float, bounds))

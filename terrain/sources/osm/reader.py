@@ -21,7 +21,7 @@ from terrain.shapes import area_of
 from terrain.sources.osm.features import (
     AREA_KEYS,
     Feature,
-    Kind,
+    FeatureKind,
     Tags,
     area_kinds,
     is_barrier,
@@ -106,7 +106,7 @@ class OsmReader:
         kinds = [
             [
                 kind
-                for kind in (line_kind(tags), "barrier" in tags and is_barrier(tags) and Kind.BARRIER)
+                for kind in (line_kind(tags), "barrier" in tags and is_barrier(tags) and FeatureKind.BARRIER)
                 if kind
             ]
             for tags in ways.tags
@@ -129,7 +129,7 @@ class OsmReader:
     def _way_areas(self, ways: Ways) -> Iterator[Feature]:
         # A rim that is tagged as well as its relation is the same lake again, without its islands.
         kinds = [
-            [kind for kind in area_kinds(tags) if kind != Kind.WATER or number not in self._lake_rims]
+            [kind for kind in area_kinds(tags) if kind != FeatureKind.WATER or number not in self._lake_rims]
             for number, tags in zip(ways.ids, ways.tags, strict=True)
         ]
         way, ends = repeat_ranges(ways.counts)[0], np.cumsum(ways.counts)
@@ -144,7 +144,7 @@ class OsmReader:
         shapes[is_ring] = shapely.polygons(rings)
         for i, is_valid in enumerate(shapely.is_valid(shapes).tolist()):
             number, tags = ways.ids[i], ways.tags[i]
-            if is_valid and not (Kind.PIER in kinds[i] and tags.get("area") == "no"):
+            if is_valid and not (FeatureKind.PIER in kinds[i] and tags.get("area") == "no"):
                 yield from (Feature(kind, number, tags, shapes[i]) for kind in kinds[i])
             elif kinds[i]:
                 points = ways.points[ends[i] - ways.counts[i] : ends[i]]
@@ -153,10 +153,10 @@ class OsmReader:
                 )
 
     def _odd_areas(
-        self, kinds: list[Kind], number: int, tags: Tags, points: Floats, is_closed: bool
+        self, kinds: list[FeatureKind], number: int, tags: Tags, points: Floats, is_closed: bool
     ) -> list[Feature]:
         """Of a way that is no valid ring."""
-        if Kind.PIER in kinds and len(points) >= 2 and (not is_closed or tags.get("area") == "no"):
+        if FeatureKind.PIER in kinds and len(points) >= 2 and (not is_closed or tags.get("area") == "no"):
             reach = pier_width(tags) / 2 / ground_scale(points[0, 1])
             shape = shapely.linestrings(points).buffer(reach, cap_style="square", join_style="mitre")
         elif not is_closed and (number in self._members or line_kind(tags)):
@@ -219,9 +219,9 @@ def _node_features(file: Any) -> Iterator[Feature]:
         if node.location.valid():
             tags, point = dict(node.tags), from_degrees(np.array([node.lon, node.lat]))
             if stops_cars(tags):
-                yield Feature(Kind.GATE, node.id, tags, shapely.points(point))
+                yield Feature(FeatureKind.GATE, node.id, tags, shapely.points(point))
             if is_spot_height(tags):
-                yield Feature(Kind.SPOT_HEIGHT, node.id, {"ele": tags["ele"]}, shapely.points(point))
+                yield Feature(FeatureKind.SPOT_HEIGHT, node.id, {"ele": tags["ele"]}, shapely.points(point))
             if tags.get("aeroway") == "helipad":
                 pad = shapely.points(point).buffer(_HELIPAD_RADIUS / ground_scale(point[1]), 4)
                 yield from _areas(area_kinds(tags), -node.id, tags, pad)
@@ -245,9 +245,9 @@ def _location_table(path: Path) -> Iterator[Any]:
 def _multipolygon(number: int, tags: Tags, shape: Geometry) -> list[Feature]:
     rings = shapely.get_parts(area_of(shape).boundary) if is_barrier(tags) else []
     return _areas(area_kinds(tags), number, tags, shape) + [
-        Feature(Kind.BARRIER, number, tags, x) for x in rings
+        Feature(FeatureKind.BARRIER, number, tags, x) for x in rings
     ]
 
 
-def _areas(kinds: list[Kind], number: int, tags: Tags, shape: Geometry) -> list[Feature]:
+def _areas(kinds: list[FeatureKind], number: int, tags: Tags, shape: Geometry) -> list[Feature]:
     return [] if shape.is_empty else [Feature(kind, number, tags, shape) for kind in kinds]

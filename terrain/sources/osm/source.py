@@ -6,12 +6,12 @@ import numpy as np
 
 from terrain.arrays import Bools, Bounds, Floats, Geometry
 from terrain.shapes import contains
-from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.features import Feature, FeatureKind
 from terrain.sources.osm.restrictions import Restriction
 
 
 class Queryable(Protocol):
-    def query(self, kind: Kind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
+    def query(self, kind: FeatureKind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
         """Features whose boxes touch `bounds`, always in the same order."""
 
 
@@ -25,10 +25,10 @@ class FeatureSource(Queryable, Protocol):
 
     def is_sea(self, points: Floats) -> Bools: ...
 
-    def pieces(self, kind: Kind, bounds: Bounds) -> list[Feature]:
+    def pieces(self, kind: FeatureKind, bounds: Bounds) -> list[Feature]:
         """Like `query`, but what vector tiles have cut is not joined again, so no other tile is read."""
 
-    def by_id(self, kind: Kind, osm_id: int) -> list[Feature]: ...
+    def by_id(self, kind: FeatureKind, osm_id: int) -> list[Feature]: ...
 
     def restrictions(self, from_way: int) -> list[Restriction]: ...
 
@@ -42,7 +42,7 @@ class FeatureSource(Queryable, Protocol):
 def within_sea(source: Queryable, points: Floats) -> Bools:
     wet = np.zeros(len(points), bool)
     x, y = np.ascontiguousarray(points.T)
-    for piece in source.query(Kind.SEA, (x.min(), y.min(), x.max(), y.max())):
+    for piece in source.query(FeatureKind.SEA, (x.min(), y.min(), x.max(), y.max())):
         west, south, east, north = piece.shape.bounds
         within = np.flatnonzero((x >= west) & (x <= east) & (y >= south) & (y <= north))
         wet[within] |= contains(piece.shape, points[within])

@@ -6,12 +6,12 @@ import shapely
 
 from terrain.arrays import Bools, Bounds, Floats, Geometry
 from terrain.shapes import area_of, contains
-from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.features import Feature, FeatureKind
 from terrain.sources.osm.restrictions import Restriction
 from terrain.sources.osm.source import FeatureSource
 
-_CUT_AREAS = (Kind.SEA, Kind.COVER)
-_LINES = (Kind.ROAD, Kind.PATH, Kind.WATERWAY, Kind.BARRIER)
+_CUT_AREAS = (FeatureKind.SEA, FeatureKind.COVER)
+_LINES = (FeatureKind.ROAD, FeatureKind.PATH, FeatureKind.WATERWAY, FeatureKind.BARRIER)
 
 
 class StackedFeatures:
@@ -26,13 +26,13 @@ class StackedFeatures:
     def at_zoom(self, zoom: int) -> "StackedFeatures":
         return StackedFeatures(self._upper.at_zoom(zoom), self._lower.at_zoom(zoom), self._area)
 
-    def query(self, kind: Kind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
+    def query(self, kind: FeatureKind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
         return self._stacked(kind, bounds, lambda source: source.query(kind, bounds, min_size))
 
-    def pieces(self, kind: Kind, bounds: Bounds) -> list[Feature]:
+    def pieces(self, kind: FeatureKind, bounds: Bounds) -> list[Feature]:
         return self._stacked(kind, bounds, lambda source: source.pieces(kind, bounds))
 
-    def by_id(self, kind: Kind, osm_id: int) -> list[Feature]:
+    def by_id(self, kind: FeatureKind, osm_id: int) -> list[Feature]:
         return self._upper.by_id(kind, osm_id) or self._lower.by_id(kind, osm_id)
 
     def restrictions(self, from_way: int) -> list[Restriction]:
@@ -53,9 +53,9 @@ class StackedFeatures:
         return wet
 
     def _stacked(
-        self, kind: Kind, bounds: Bounds, find: Callable[[FeatureSource], list[Feature]]
+        self, kind: FeatureKind, bounds: Bounds, find: Callable[[FeatureSource], list[Feature]]
     ) -> list[Feature]:
-        if kind != Kind.COURSE and self._area.contains(shapely.box(*bounds)):
+        if kind != FeatureKind.COURSE and self._area.contains(shapely.box(*bounds)):
             return find(self._upper)
         return find(self._upper) + [
             piece for feature in find(self._lower) for piece in self._outside(feature)
@@ -73,7 +73,7 @@ class StackedFeatures:
             ]
         if feature.kind in _CUT_AREAS:
             return [feature._replace(shape=area_of(feature.shape.difference(self._area)))]
-        return [feature] if feature.kind in (Kind.WATER, Kind.COURSE) else []
+        return [feature] if feature.kind in (FeatureKind.WATER, FeatureKind.COURSE) else []
 
     def _cut_line(self, feature: Feature, part: Geometry) -> Feature:
         """A new end gets a node of its own."""

@@ -14,7 +14,7 @@ from terrain.elevation.spikes import SPIKE_REACH, without_spikes
 from terrain.errors import InvalidInputError, SourceError
 from terrain.geodesy.geoid import geoid_heights
 from terrain.sources.omissions import Omissions
-from terrain.sources.rasters.formats import Found, RasterFinder, is_picture, open_raster
+from terrain.sources.rasters.formats import FoundRaster, RasterFinder, is_picture, open_raster
 from terrain.sources.rasters.openers import Opener
 from terrain.sources.rasters.reference import (
     HeightUnit,
@@ -91,7 +91,7 @@ class DemFile:
     def _averaged(self, window: Window, shape: tuple[int, int]) -> Floats:
         (top, bottom), (left, right) = window
         down, across = (bottom - top) // shape[0], (right - left) // shape[1]
-        with open_raster(Found(self.name, self.address), self.opener) as raster:
+        with open_raster(FoundRaster(self.name, self.address), self.opener) as raster:
             if max(down, across) >= min(raster.overviews(1), default=np.inf):
                 band = raster.read(
                     1, window=window, out_shape=shape, masked=True, resampling=Resampling.average
@@ -158,11 +158,11 @@ def open_remote_dem(
     name: str, opener: Opener, *, unit: HeightUnit | None = None, crs: str | None = None
 ) -> DemFile:
     """A GeoTIFF that is read only through `opener`, which is given `name` as its path."""
-    return _open(Found(name, name), opener, unit, crs, ())
+    return _open(FoundRaster(name, name), opener, unit, crs, ())
 
 
 def _open(
-    found: Found,
+    found: FoundRaster,
     opener: Opener | None,
     unit: HeightUnit | None,
     crs: str | None,

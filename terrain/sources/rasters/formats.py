@@ -21,7 +21,7 @@ from terrain.sources.osm.formats import Member, map_format
 from terrain.sources.rasters import gdal
 from terrain.sources.rasters.gridding import TooFewPointsError
 from terrain.sources.rasters.openers import Opener, shielded
-from terrain.sources.rasters.tables import Table
+from terrain.sources.rasters.tables import TextTable
 from terrain.sources.versions import FileVersion
 
 # A file named like this is meant as elevation, so it is an error if it does not open.
@@ -45,7 +45,7 @@ _SIGNATURE = b"-----BEGIN PGP"
 _DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error)
 
 
-class Found(NamedTuple):
+class FoundRaster(NamedTuple):
     name: str
     """How messages refer to it."""
     address: str
@@ -57,7 +57,7 @@ class Found(NamedTuple):
 
 
 @contextmanager
-def open_raster(file: Found, opener: Opener | None = None) -> Iterator[Any]:
+def open_raster(file: FoundRaster, opener: Opener | None = None) -> Iterator[Any]:
     """Whatever goes wrong with it within the block is a `SourceError`."""
     try:
         if opener is None:
@@ -86,16 +86,16 @@ class RasterFinder:
     def __init__(self, path: Path, name: str, cache: Path, omissions: Omissions) -> None:
         self._path, self._name, self._cache, self._omissions = path, name, cache, omissions
 
-    def find(self) -> list[Found]:
+    def find(self) -> list[FoundRaster]:
         try:
-            return self._find(self._path, Found(self._name, str(self._path.absolute())), 0)
+            return self._find(self._path, FoundRaster(self._name, str(self._path.absolute())), 0)
         except _DAMAGE as error:
             if _is_meant(self._path) or self._path.suffix.lower() == ".zip":
                 raise _unreadable(self._name, error) from error
             self._omissions.add(self._name, f"it cannot be read: {_cause(error)}")
             return []
 
-    def _find(self, member: Member, file: Found, depth: int) -> list[Found]:
+    def _find(self, member: Member, file: FoundRaster, depth: int) -> list[FoundRaster]:
         path = PurePath(member.name)
         if path.name.startswith(".") or _is_repeat(path):
             return []
@@ -109,7 +109,7 @@ class RasterFinder:
             return self._pass_over(member, file)
         if path.suffix.lower() == ".gz":
             file = file._replace(address=f"/vsigzip/{file.address}")
-        table = Table(file.name, lambda: _unpacked(member))
+        table = TextTable(file.name, lambda: _unpacked(member))
         if table.is_odd_ascii_grid or suffix_of(path) == ".xyz":
             return self._grid(table, member, file)
         try:
@@ -123,21 +123,21 @@ class RasterFinder:
                 raise _unreadable(file.name, error) from error
         return self._grid(table, member, file) if table.has_points else self._pass_over(member, file)
 
-    def _find_in_zip(self, member: Member, file: Found, depth: int) -> list[Found]:
+    def _find_in_zip(self, member: Member, file: FoundRaster, depth: int) -> list[FoundRaster]:
         if depth > _ZIP_DEPTH:
             self._omissions.add(file.name, "it is zipped too many times over, so unpack it")
             return []
         found = []
         with member.open("rb") as stream, zipfile.ZipFile(stream) as archive:
             for entry in sorted(name for name in archive.namelist() if not name.endswith("/")):
-                inner = Found(f"{file.name}/{entry}", f"/vsizip/{{{file.address}}}/{entry}")
+                inner = FoundRaster(f"{file.name}/{entry}", f"/vsizip/{{{file.address}}}/{entry}")
                 try:
                     found += self._find(zipfile.Path(archive, entry), inner, depth)
                 except RuntimeError:
                     found += self._find_by_gdal(inner)
         return found
 
-    def _find_by_gdal(self, file: Found) -> list[Found]:
+    def _find_by_gdal(self, file: FoundRaster) -> list[FoundRaster]:
         """It is encrypted, or packed in a way that only GDAL may know."""
         if _is_meant(PurePath(file.name)):
             with open_raster(file) as raster:
@@ -146,7 +146,7 @@ class RasterFinder:
             self._omissions.add(file.name, "it is encrypted or packed in a rare way, so unpack it")
         return []
 
-    def _judge(self, file: Found, raster: Any) -> list[Found]:
+    def _judge(self, file: FoundRaster, raster: Any) -> list[FoundRaster]:
         is_meant = _is_meant(PurePath(file.name))
         if not raster.count:
             layers = {x: match[1] for x in raster.subdatasets if (match := _HEIGHT_VARIABLE.search(x))}
@@ -154,7 +154,7 @@ class RasterFinder:
                 raise SourceError(f"{file.name} has no layer of heights: name it elevation, height or z")
             if not layers:
                 self._omissions.add(file.name, "it has no layer named like elevation, height or z")
-            return [Found(file.name + f":{name}" * (len(layers) > 1), x) for x, name in layers.items()]
+            return [FoundRaster(file.name + f":{name}" * (len(layers) > 1), x) for x, name in layers.items()]
         is_placed = not raster.transform.is_identity
         if is_picture(raster) or not (is_placed or (is_meant and raster.dtypes[0] != "uint8")):
             if is_placed:
@@ -165,7 +165,7 @@ class RasterFinder:
         parts = gdal.files_of(file.name, raster) if raster.driver == "VRT" else raster.files
         return [file._replace(parts=tuple(part for part in parts if Path(part).is_file()))]
 
-    def _grid(self, table: Table, member: Member, file: Found) -> list[Found]:
+    def _grid(self, table: TextTable, member: Member, file: FoundRaster) -> list[FoundRaster]:
         is_sure = _is_meant(PurePath(member.name)) or table.is_ascii_grid
         version = FileVersion.of(self._path)
         try:
@@ -180,7 +180,7 @@ class RasterFinder:
         version.check()
         return [file._replace(address=str(grid), is_sure=is_sure)]
 
-    def _pass_over(self, member: Member, file: Found) -> list[Found]:
+    def _pass_over(self, member: Member, file: FoundRaster) -> list[FoundRaster]:
         path, start = PurePath(member.name), _start(member)
         is_geojson = suffix_of(path) == ".json" and re.search(rb'"(Feature(Collection)?|Topology)"', start)
         reason = reason_for(path.with_suffix(".geojson") if is_geojson else path)

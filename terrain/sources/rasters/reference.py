@@ -33,7 +33,7 @@ _FOOT_DATUMS = ("north american", "nad83", "nad27")
 _OVERHANG = 0.5
 
 
-class Placement(NamedTuple):
+class Georeference(NamedTuple):
     crs: pyproj.CRS
     """With its vertical part, if it has one."""
     transform: Any
@@ -68,7 +68,7 @@ def full_turn(crs: pyproj.CRS) -> float | None:
     return round(math.tau / crs.axis_info[0].unit_conversion_factor, 6) if crs.is_geographic else None
 
 
-def place_raster(name: str, raster: Any, given: pyproj.CRS | None) -> Placement:
+def place_raster(name: str, raster: Any, given: pyproj.CRS | None) -> Georeference:
     """The file's own CRS if that puts it on Earth, or else the given one, or else plain degrees."""
     if raster.transform.is_identity or raster.transform.is_degenerate:
         raise SourceError(f"{name} is not georeferenced, so it cannot be placed on Earth")
@@ -89,7 +89,7 @@ def place_raster(name: str, raster: Any, given: pyproj.CRS | None) -> Placement:
     )
 
 
-def _placed(raster: Any, crs: pyproj.CRS) -> Placement | None:
+def _placed(raster: Any, crs: pyproj.CRS) -> Georeference | None:
     transform = raster.transform
     x, y = transform @ (raster.width / 2, raster.height / 2)
     if turn := full_turn(crs):
@@ -99,13 +99,13 @@ def _placed(raster: Any, crs: pyproj.CRS) -> Placement | None:
             return None
         # Longitudes from 0 to 360 are brought to the side where files of the usual kind have them.
         transform = Affine.translation(-turn * round(x / turn), 0) @ transform
-        return Placement(crs, transform, max(raster.res) / turn * math.tau * pyproj.Geod(ellps="WGS84").a)
+        return Georeference(crs, transform, max(raster.res) / turn * math.tau * pyproj.Geod(ellps="WGS84").a)
     try:
         centre = transformer_to(crs.to_2d().to_wkt()).transform(x, y, direction="INVERSE")
     except ProjError:
         return None
     metres = max(raster.res) * crs.axis_info[0].unit_conversion_factor
-    return Placement(crs, transform, metres) if all(map(math.isfinite, centre)) else None
+    return Georeference(crs, transform, metres) if all(map(math.isfinite, centre)) else None
 
 
 def positive_direction(raster: Any, crs: pyproj.CRS) -> str | None:

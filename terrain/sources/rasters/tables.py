@@ -29,7 +29,7 @@ _LABELLED_UNIT = re.compile(r"\b(ft|feet|m|metres|meters|cm)\b")
 _SLOW_BYTES = 20 * 2**20
 
 
-class Table:
+class TextTable:
     """A file that may be a table of points, or an ASCII grid that is not as a GIS writes it."""
 
     def __init__(self, name: str, open_bytes: Callable[[], IO[bytes]]) -> None:

@@ -91,14 +91,14 @@ class Fetcher:
         *,
         span: range | None = None,
         refresh: bool = False,
-        patience: float | None = None,
+        timeout: float | None = None,
         tag: str = "",
         inspect: Inspect | None = None,
     ) -> bytes | None:
         """A body, or the bytes of `span` in it, or None for a 404 or 204. Raises `UnavailableError`.
 
         A body is kept only if `check` raises no `ValueError` for it, and `inspect` nothing for its headers.
-        With `refresh` the cache is only a fallback, also for what the server has lost. With `patience` there
+        With `refresh` the cache is only a fallback, also for what the server has lost. With `timeout` there
         is one attempt, of so many seconds. `tag` is added to the cache's key.
         """
         kept = self.cache.get(_key(url, span, tag))
@@ -106,7 +106,7 @@ class Fetcher:
         is_stale = kept and body is None and time.time() - float(kept[1:]) > _ABSENCE_PERIOD
         if kept is None or refresh or is_stale:
             try:
-                fresh = self.download(url, check, span=span, patience=patience, inspect=inspect)
+                fresh = self.download(url, check, span=span, timeout=timeout, inspect=inspect)
             except UnavailableError:
                 if kept is None:
                     raise
@@ -135,7 +135,7 @@ class Fetcher:
         check: Callable[[bytes], object] = bytes,
         *,
         span: range | None = None,
-        patience: float | None = None,
+        timeout: float | None = None,
         inspect: Inspect | None = None,
     ) -> bytes | None:
         """`get`, without the cache."""
@@ -146,13 +146,13 @@ class Fetcher:
         attempt = 0
         while True:
             try:
-                return self._attempt(url, check, span, patience or _TIMEOUT, inspect)
+                return self._attempt(url, check, span, timeout or _TIMEOUT, inspect)
             except _Setback as setback:
                 pause = max(_FIRST_PAUSE * 2**attempt, setback.wait)
                 attempt += 1
-                if patience or attempt == _ATTEMPTS or pause > _LONGEST_PAUSE:
+                if timeout or attempt == _ATTEMPTS or pause > _LONGEST_PAUSE:
                     reason = f"{host} {setback}"
-                    self._resting[host] = time.monotonic() + max(_REST * (not patience), setback.wait), reason
+                    self._resting[host] = time.monotonic() + max(_REST * (not timeout), setback.wait), reason
                     raise UnavailableError(reason) from None
                 _pause(pause)
 

@@ -17,7 +17,7 @@ from terrain.arrays import Bools, Bounds, Floats
 from terrain.errors import UnavailableError
 from terrain.geodesy.mercator import to_degrees
 from terrain.layout import PHYSICS_ZOOM
-from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.features import Feature, FeatureKind
 from terrain.sources.osm.index import FeatureIndex
 from terrain.sources.osm.indexing import build_index
 from terrain.sources.osm.restrictions import Restriction
@@ -29,8 +29,16 @@ _CACHED_BLOCKS = 32
 # In seconds: how long a query may take, and how long the server is left alone after any failure.
 _TIMEOUT = 60
 _REST = 30.0
-_BUILT = (Kind.ROAD, Kind.PATH, Kind.BUILDING, Kind.PAVING, Kind.PIER, Kind.BARRIER, Kind.GATE)
-_LAND = (Kind.WATER, Kind.ISLET, Kind.COVER)
+_BUILT = (
+    FeatureKind.ROAD,
+    FeatureKind.PATH,
+    FeatureKind.BUILDING,
+    FeatureKind.PAVING,
+    FeatureKind.PIER,
+    FeatureKind.BARRIER,
+    FeatureKind.GATE,
+)
+_LAND = (FeatureKind.WATER, FeatureKind.ISLET, FeatureKind.COVER)
 # For what is built and for the land, the latest first. Replies to the earlier ones may be in a cache.
 _QUERIES = (
     (
@@ -62,7 +70,7 @@ class OverpassFeatures:
     def at_zoom(self, zoom: int) -> FeatureSource:
         return self if zoom >= PHYSICS_ZOOM else self._under.at_zoom(zoom)
 
-    def query(self, kind: Kind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
+    def query(self, kind: FeatureKind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
         if kind not in self._kinds:
             return self._under.query(kind, bounds, min_size)
         found: dict[int, list[Feature]] = {}
@@ -73,19 +81,19 @@ class OverpassFeatures:
             for number in {feature.id for feature in block.query(kind, bounds, min_size)}:
                 # A way is whole in each block, and is in most pieces in the one that has its bridge.
                 found[number] = max(found.get(number, []), block.by_id(kind, number), key=len)
-                if kind == Kind.ROAD and (rules := block.restrictions(number)):
+                if kind == FeatureKind.ROAD and (rules := block.restrictions(number)):
                     self._restrictions[number] = sorted(
                         {*rules, *self._restrictions.get(number, [])}, key=repr
                     )
         return [feature for number in sorted(found) for feature in found[number]]
 
-    def pieces(self, kind: Kind, bounds: Bounds) -> list[Feature]:
+    def pieces(self, kind: FeatureKind, bounds: Bounds) -> list[Feature]:
         return self.query(kind, bounds)
 
     def restrictions(self, from_way: int) -> list[Restriction]:
         return self._restrictions.get(from_way, [])
 
-    def by_id(self, kind: Kind, osm_id: int) -> list[Feature]:
+    def by_id(self, kind: FeatureKind, osm_id: int) -> list[Feature]:
         return self._under.by_id(kind, osm_id)
 
     def whole(self, feature: Feature) -> Feature:
@@ -104,7 +112,7 @@ class OverpassFeatures:
             return data
         try:
             with self._turn():
-                data = self._fetcher.get(url, _check_reply, patience=_TIMEOUT + 10)
+                data = self._fetcher.get(url, _check_reply, timeout=_TIMEOUT + 10)
         except UnavailableError:
             if not (data := next(filter(None, map(self._fetcher.kept, earlier)), None)):
                 raise

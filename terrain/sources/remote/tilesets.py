@@ -84,7 +84,7 @@ def is_tile_set(location: str) -> bool:
 
 
 def describe_tiles(
-    location: str, fetcher: Fetcher, *, deepest: int = PHYSICS_ZOOM, patience: float | None = None
+    location: str, fetcher: Fetcher, *, deepest: int = PHYSICS_ZOOM, timeout: float | None = None
 ) -> TileSet:
     """`deepest` is the last zoom of a set that does not say."""
     name = host_of(location) if is_url(location) else Path(location).name
@@ -100,7 +100,7 @@ def describe_tiles(
         elif file_name(location).lower().endswith(".mbtiles"):
             raise ValueError("an MBTiles file cannot be read over HTTP: download it, or use PMTiles")
         elif "{z}" not in location:
-            notes, location, earlier = _follow_tile_json(location, fetcher, patience)
+            notes, location, earlier = _follow_tile_json(location, fetcher, timeout)
         archive = _archive(location, fetcher, version)
         notes |= archive.describe()
         layers = frozenset(layer["id"] for layer in notes.get("vector_layers") or ())
@@ -138,7 +138,7 @@ def _archive(location: str, fetcher: Fetcher, version: FileVersion | RemoteVersi
 
 
 def _follow_tile_json(
-    url: str, fetcher: Fetcher, patience: float | None
+    url: str, fetcher: Fetcher, timeout: float | None
 ) -> tuple[dict[str, Any], str, tuple[str, ...]]:
     """Its fields, its template, and its earlier ones: some providers move their tiles every week."""
 
@@ -150,7 +150,7 @@ def _follow_tile_json(
         return notes, template.replace("{y}", "{-y}") if notes.get("scheme") == "tms" else template
 
     before, key = fetcher.kept(url), f"{url} templates"
-    data = fetcher.get(url, parse, refresh=True, patience=patience)
+    data = fetcher.get(url, parse, refresh=True, timeout=timeout)
     if data is None:
         raise ValueError(f"it has nothing at {file_name(url)}")
     notes, template = parse(data)

@@ -12,7 +12,7 @@ from mapbox_vector_tile.Mapbox import vector_tile_pb2
 from terrain.arrays import Bounds, Geometry, Ints
 from terrain.geodesy.mercator import HALF_WORLD, ground_scale
 from terrain.roads.access import one_way
-from terrain.sources.osm.features import Feature, Kind, Tags, area_kind, line_kind, pier_width
+from terrain.sources.osm.features import Feature, FeatureKind, Tags, area_kind, line_kind, pier_width
 from terrain.sources.remote.archives import Address, unzipped
 from terrain.sources.vector.geometry import AREA, LINE, single_shapes
 from terrain.sources.vector.one_ways import unmerged
@@ -53,7 +53,7 @@ class DecodedTile:
     def __init__(self, address: Address, data: bytes | None) -> None:
         self.address = address
         self._layers = {layer.name: layer for layer in parse_tile(data or b"").layers}
-        self._decoded: dict[str, list[tuple[Kind, Tags, Geometry]]] = {}
+        self._decoded: dict[str, list[tuple[FeatureKind, Tags, Geometry]]] = {}
         self._size = 2 * HALF_WORLD / 2 ** address[0]
 
     @cached_property
@@ -61,26 +61,26 @@ class DecodedTile:
         west, north, east, south = self._to_map(np.array([(0.0, 0.0), (1.0, 1.0)])).ravel().tolist()
         return west, south, east, north
 
-    def features(self, kind: Kind) -> list[Feature]:
+    def features(self, kind: FeatureKind) -> list[Feature]:
         found = [row for name in layers_with(kind) for row in self._layer(name) if row[0] == kind]
         return [
             Feature(kind, feature_id(self.address, number), tags, shape, clip=self.bounds)
             for number, (_, tags, shape) in enumerate(found)
         ]
 
-    def _layer(self, name: str) -> list[tuple[Kind, Tags, Geometry]]:
+    def _layer(self, name: str) -> list[tuple[FeatureKind, Tags, Geometry]]:
         if name not in self._decoded:
             self._decoded[name] = list(self._decode(name)) if name in self._layers else []
         return self._decoded[name]
 
-    def _decode(self, name: str) -> Iterator[tuple[Kind, Tags, Geometry]]:
+    def _decode(self, name: str) -> Iterator[tuple[FeatureKind, Tags, Geometry]]:
         layer = self._layers[name]
         extent, (features, meanings) = layer.extent, _meaningful(layer)
         # Planetiler packs buildings that touch into one feature. To repair that whole would fuse them.
         shapes, owners = single_shapes(features)
         for number in np.flatnonzero(shapely.get_dimensions(shapes) == 1).tolist():
             kind, tags = meanings[owners[number]]
-            if kind == Kind.PIER:
+            if kind == FeatureKind.PIER:
                 metres = self._size / extent * ground_scale(self.bounds[1])
                 shapes[number] = shapes[number].buffer(pier_width(tags) / 2 / metres, cap_style="square")
         directions = np.array([_DIRECTIONS.get(one_way(tags), 0) for _, tags in meanings], int)[owners]
@@ -97,7 +97,7 @@ class DecodedTile:
         return ((shares + self.address[1:]) * self._size - HALF_WORLD) * (1.0, -1.0)
 
 
-def _meaningful(layer: Any) -> tuple[list[Any], list[tuple[Kind, Tags]]]:
+def _meaningful(layer: Any) -> tuple[list[Any], list[tuple[FeatureKind, Tags]]]:
     """Its features that are of some kind, and the kind and tags of each."""
     keys, values = (
         list(layer.keys),
@@ -105,11 +105,11 @@ def _meaningful(layer: Any) -> tuple[list[Any], list[tuple[Kind, Tags]]]:
     )
 
     @cache
-    def meaning(is_area: bool, *pairs: int) -> tuple[Kind | None, Tags]:
+    def meaning(is_area: bool, *pairs: int) -> tuple[FeatureKind | None, Tags]:
         attributes = {keys[key]: values[value] for key, value in zip(pairs[::2], pairs[1::2], strict=False)}
         tags = tags_of(layer.name, attributes, is_area)
         if tags == SEA:
-            return Kind.SEA, tags
+            return FeatureKind.SEA, tags
         return area_kind(tags) if is_area or tags.get("man_made") == "pier" else line_kind(tags), tags
 
     features, meanings = [], []

@@ -7,14 +7,14 @@ import numpy as np
 from terrain.arrays import Bools, Bounds, Floats, Geometry
 from terrain.geodesy.mercator import HALF_WORLD
 from terrain.layout import PHYSICS_ZOOM
-from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.features import Feature, FeatureKind
 from terrain.sources.osm.restrictions import Restriction
 from terrain.sources.osm.source import within_sea
 from terrain.sources.remote.archives import Address
 from terrain.sources.vector.decoding import address_of
 from terrain.sources.vector.store import VectorStore
 
-_JOINED = (Kind.BUILDING, Kind.PAVING, Kind.PIER)
+_JOINED = (FeatureKind.BUILDING, FeatureKind.PAVING, FeatureKind.PIER)
 # The schemas have no buildings under this zoom, and at it they merge each block into one.
 _BUILDING_ZOOM = 13
 # A set whose first zoom is this many finer than the one wanted would cost too many tiles, and is left out.
@@ -43,22 +43,26 @@ class VectorFeatures:
     def at_zoom(self, zoom: int) -> "VectorFeatures":
         return VectorFeatures(self._store, zoom)
 
-    def query(self, kind: Kind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
+    def query(self, kind: FeatureKind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
         if kind not in _JOINED:
             return self.pieces(kind, bounds, min_size)
         pieces = self.pieces(kind, bounds)
         wholes = {whole.id: whole for whole in (self._store.joined(piece) or piece for piece in pieces)}
         return [wholes[number] for number in sorted(wholes) if wholes[number].size >= min_size]
 
-    def pieces(self, kind: Kind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
-        if self._is_blank or kind == Kind.ISLET or (kind == Kind.BUILDING and self._zoom < _BUILDING_ZOOM):
+    def pieces(self, kind: FeatureKind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
+        if (
+            self._is_blank
+            or kind == FeatureKind.ISLET
+            or (kind == FeatureKind.BUILDING and self._zoom < _BUILDING_ZOOM)
+        ):
             return []
-        sheets = (self._store.sheet(tile, kind) for tile in self._tiles(bounds))
-        return [piece for sheet in sheets for piece in sheet.query(kind, bounds, min_size)]
+        layers = (self._store.layer(tile, kind) for tile in self._tiles(bounds))
+        return [piece for layer in layers for piece in layer.query(kind, bounds, min_size)]
 
-    def by_id(self, kind: Kind, osm_id: int) -> list[Feature]:
+    def by_id(self, kind: FeatureKind, osm_id: int) -> list[Feature]:
         address = address_of(osm_id)
-        return [f for f in self._store.sheet(address, kind).features if f.id == osm_id] if address else []
+        return [f for f in self._store.layer(address, kind).features if f.id == osm_id] if address else []
 
     def restrictions(self, from_way: int) -> list[Restriction]:
         return []

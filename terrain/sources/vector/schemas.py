@@ -6,7 +6,7 @@ A layer's name and its attributes tell the schemas apart, so none has to be name
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
-from terrain.sources.osm.features import ROAD_PROMINENCE, Kind
+from terrain.sources.osm.features import ROAD_PROMINENCE, FeatureKind
 
 Attributes: TypeAlias = Mapping[str, Any]
 Translated: TypeAlias = dict[str, str]
@@ -124,20 +124,20 @@ _TRANSLATORS: dict[str, Callable[[Attributes, bool], Translated]] = {
 }
 KNOWN_LAYERS = frozenset(_TRANSLATORS)
 
-_GROUPS: dict[object, tuple[Kind, ...]] = {
-    _road: (Kind.ROAD, Kind.PATH, Kind.PIER, Kind.PAVING, Kind.FERRY),
-    _water: (Kind.WATER, Kind.SEA, Kind.WATERWAY),
-    _building: (Kind.BUILDING,),
-    _land: (Kind.COVER, Kind.PAVING, Kind.PIER),
+_GROUPS: dict[object, tuple[FeatureKind, ...]] = {
+    _road: (FeatureKind.ROAD, FeatureKind.PATH, FeatureKind.PIER, FeatureKind.PAVING, FeatureKind.FERRY),
+    _water: (FeatureKind.WATER, FeatureKind.SEA, FeatureKind.WATERWAY),
+    _building: (FeatureKind.BUILDING,),
+    _land: (FeatureKind.COVER, FeatureKind.PAVING, FeatureKind.PIER),
 }
 
 
-def layers_with(kind: Kind) -> list[str]:
+def layers_with(kind: FeatureKind) -> list[str]:
     """So that the rest need not be decoded."""
     return [
         name
         for name, translate in _TRANSLATORS.items()
-        if kind in _GROUPS.get(translate, (Kind.PIER, Kind.SEA))
+        if kind in _GROUPS.get(translate, (FeatureKind.PIER, FeatureKind.SEA))
     ]
 
 

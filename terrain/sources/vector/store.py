@@ -16,7 +16,7 @@ from terrain.roads.road import Road
 from terrain.shapes import area_of
 from terrain.sources.omissions import listed
 from terrain.sources.osm.courses import join_courses
-from terrain.sources.osm.features import Feature, Kind
+from terrain.sources.osm.features import Feature, FeatureKind
 from terrain.sources.remote.archives import Address
 from terrain.sources.remote.fetch import Fetcher
 from terrain.sources.remote.tilesets import TileSet
@@ -26,7 +26,7 @@ from terrain.sources.vector.roundabouts import with_roundabouts
 from terrain.sources.vector.schemas import KNOWN_LAYERS
 
 _CACHED_TILES = 48
-_CACHED_SHEETS = 320
+_CACHED_LAYERS = 320
 _CACHED_WHOLES = 20_000
 # An area is followed through at most this many tiles.
 _MOST_TILES = 32
@@ -51,7 +51,7 @@ def check_schema(tiles: TileSet, fetcher: Fetcher) -> None:
         )
 
 
-class Sheet:
+class TileLayer:
     """One kind of feature in one tile."""
 
     def __init__(self, features: list[Feature]) -> None:
@@ -59,7 +59,7 @@ class Sheet:
         self._boxes = shapely.bounds([feature.shape for feature in features]).reshape(-1, 4)
         self._sizes = np.array([feature.size for feature in features])
 
-    def query(self, kind: Kind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
+    def query(self, kind: FeatureKind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
         touches = (self._boxes[:, 2:] >= bounds[:2]).all(axis=1) & (self._boxes[:, :2] <= bounds[2:]).all(
             axis=1
         )
@@ -73,8 +73,8 @@ class VectorStore:
         self._archive = tiles.open(fetcher)
         self._tile = lru_cache(_CACHED_TILES)(self._read_tile)
         self._noded_roads = lru_cache(_CACHED_TILES)(self._node_roads)
-        self._wholes: dict[tuple[Kind, int], Feature | None] = {}
-        self.sheet = lru_cache(_CACHED_SHEETS)(self._make_sheet)
+        self._wholes: dict[tuple[FeatureKind, int], Feature | None] = {}
+        self.layer = lru_cache(_CACHED_LAYERS)(self._make_layer)
 
     def joined(self, piece: Feature) -> Feature | None:
         """The whole of an area, which is the same from each of its pieces, or None if it is too large."""
@@ -103,7 +103,7 @@ class VectorStore:
         z, x, y = address_of(piece.id) or (0, 0, 0)
         for (east, south), edge in _cut_sides(piece):
             own = piece.shape.intersection(edge)
-            for other in self.sheet((z, x + east, y + south), piece.kind).query(piece.kind, own.bounds):
+            for other in self.layer((z, x + east, y + south), piece.kind).query(piece.kind, own.bounds):
                 if {**other.tags, "name": ""} == {**piece.tags, "name": ""}:
                     theirs = other.shape.intersection(edge)
                     if own.intersection(theirs).length > min(own.length, theirs.length) / 2:
@@ -115,14 +115,14 @@ class VectorStore:
             data = self._archive.get((z, x % 2**z, y), parse_tile) if 0 <= y < 2**z else None
             return DecodedTile(address, data)
 
-    def _make_sheet(self, address: Address, kind: Kind) -> Sheet:
-        if kind == Kind.ROAD:
-            return Sheet(self._roads(address))
-        if kind in (Kind.WATERWAY, Kind.COURSE):
-            return Sheet([feature for feature in self._waterways(address) if feature.kind == kind])
-        return Sheet(self._features(address, kind))
+    def _make_layer(self, address: Address, kind: FeatureKind) -> TileLayer:
+        if kind == FeatureKind.ROAD:
+            return TileLayer(self._roads(address))
+        if kind in (FeatureKind.WATERWAY, FeatureKind.COURSE):
+            return TileLayer([feature for feature in self._waterways(address) if feature.kind == kind])
+        return TileLayer(self._features(address, kind))
 
-    def _features(self, address: Address, kind: Kind) -> list[Feature]:
+    def _features(self, address: Address, kind: FeatureKind) -> list[Feature]:
         with self._reading(address):
             return self._tile(address).features(kind)
 
@@ -135,7 +135,7 @@ class VectorStore:
                 "cannot read tile {}/{}/{} of {}: {}".format(*address, self.tiles.name, error)
             ) from error
 
-    def _lines(self, address: Address, kind: Kind) -> list[Feature]:
+    def _lines(self, address: Address, kind: FeatureKind) -> list[Feature]:
         (z, x, y), tile = address, self._tile(address)
         lines = self._features(address, kind)
         neighbours = [f for at in ((z, x - 1, y), (z, x, y - 1)) if lines for f in self._features(at, kind)]
@@ -144,7 +144,7 @@ class VectorStore:
     def _roads(self, address: Address) -> list[Feature]:
         if address[0] < min(self.tiles.zooms[-1], PHYSICS_ZOOM):
             # These are only painted, and need no junctions.
-            return [road._replace(nodes=(road.id,)) for road in self._features(address, Kind.ROAD)]
+            return [road._replace(nodes=(road.id,)) for road in self._features(address, FeatureKind.ROAD)]
         (z, x, y), numbers = address, count(LAST_NUMBER, -1)
         roads = with_roundabouts(
             self._noded_roads(address),
@@ -153,19 +153,19 @@ class VectorStore:
             lambda: feature_id(address, next(numbers)),
         )
         structures = [road for road in map(Road, roads) if not road.is_on_ground]
-        changes = lengthened_structures(structures, Sheet(roads))
+        changes = lengthened_structures(structures, TileLayer(roads))
         replaced = {old.id for old, _ in changes}
         return [road for road in roads if road.id not in replaced] + [
             new for _, pieces in changes for new in pieces
         ]
 
     def _node_roads(self, address: Address) -> list[Feature]:
-        return with_nodes(with_passages(self._lines(address, Kind.ROAD)), self._tile(address).bounds)
+        return with_nodes(with_passages(self._lines(address, FeatureKind.ROAD)), self._tile(address).bounds)
 
     def _waterways(self, address: Address) -> Iterator[Feature]:
         clip = self._tile(address).bounds
-        for feature in join_courses(with_nodes(self._lines(address, Kind.WATERWAY), clip)):
-            if feature.kind == Kind.COURSE:
+        for feature in join_courses(with_nodes(self._lines(address, FeatureKind.WATERWAY), clip)):
+            if feature.kind == FeatureKind.COURSE:
                 yield feature._replace(id=feature_id(address, feature.id), clip=clip)
             else:
                 course = feature_id(address, int(feature.tags["course"]))

@@ -12,11 +12,11 @@ from terrain.geodesy.mercator import TileGrid, true_heading
 from terrain.layout import OUTSIDE, WATER
 from terrain.roads.joints import Joints
 from terrain.roads.profiles import Profiles
-from terrain.sources.osm.features import Kind, is_car_park
+from terrain.sources.osm.features import FeatureKind, is_car_park
 from terrain.sources.osm.source import Queryable
 from terrain.surface.buildings import Prism
 from terrain.surface.parking.lots import lot_stalls
-from terrain.surface.parking.site import precedence, survey
+from terrain.surface.parking.site import parking_site, precedence
 from terrain.surface.parking.stalls import CAR_LENGTH, CAR_WIDTH, Stalls, meets
 from terrain.surface.parking.streets import street_stalls
 from terrain.surface.parking.traffic import swept_areas
@@ -54,12 +54,14 @@ def planned_stalls(grid: TileGrid, index: Queryable, profiles: Profiles) -> tupl
     near = grid.padded(_STALL_REACH / grid.scale)
     car_parks = [
         feature
-        for feature in index.query(Kind.PAVING, near)
+        for feature in index.query(FeatureKind.PAVING, near)
         if is_car_park(feature.tags) and feature.shape.area * grid.scale**2 < _LARGEST_CAR_PARK
     ]
     roads = profiles.roads(grid.padded((_STALL_REACH + _ROAD_REACH) / grid.scale))
     joints, roads = Joints(roads), sorted((x for x in roads if x.is_on_ground), key=lambda road: road.key)
-    groups = [lot_stalls(survey(x, index, profiles.roads), x.tags) for x in sorted(car_parks, key=precedence)]
+    groups = [
+        lot_stalls(parking_site(x, index, profiles.roads), x.tags) for x in sorted(car_parks, key=precedence)
+    ]
     groups += [street_stalls(road, joints) for road in roads if "parking" in "".join(road.feature.tags)]
     stalls = Stalls.joined(groups)
     owners = np.repeat(np.arange(len(groups)), [group.total for group in groups])

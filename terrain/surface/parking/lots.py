@@ -11,7 +11,7 @@ from scipy.spatial import cKDTree
 from terrain.arrays import Floats, Geometry, cross, lattice, leftward, lengths, unit
 from terrain.shapes import contains, edges_of, polygons_of, segments_of
 from terrain.sources.osm.features import Tags
-from terrain.surface.parking.site import SURROUNDINGS, Site, kerb_reach
+from terrain.surface.parking.site import SURROUNDINGS, ParkingSite, kerb_reach
 from terrain.surface.parking.stalls import (
     BAY_LENGTH,
     BAY_WIDTH,
@@ -45,7 +45,7 @@ _TRIALS = 6
 _PASSAGE = 2.6
 
 
-def lot_stalls(site: Site, tags: Tags) -> Stalls:
+def lot_stalls(site: ParkingSite, tags: Tags) -> Stalls:
     """In map units."""
     width = _width(site.outline)
     if width < _STRIP_WIDTH:
@@ -91,7 +91,7 @@ def _sides(outline: Geometry, least: float) -> Iterator[tuple[Floats, Floats, fl
     return _longest_first(*edges_of(np.array([outline.simplify(_STRAIGHTNESS)]))[:2], least)
 
 
-def _strip(site: Site, width: float, pattern: Pattern) -> Stalls:
+def _strip(site: ParkingSite, width: float, pattern: Pattern) -> Stalls:
     """One row, in a piece for each side of the outline that adds to it."""
     room = site.outline.buffer(_STRIP_OVERHANG, join_style="mitre")
     through = [line.buffer(kerb_reach(road), 2) for road, line in site.roads if line.crosses(site.outline)]
@@ -113,7 +113,7 @@ def _strip(site: Site, width: float, pattern: Pattern) -> Stalls:
     return Stalls.joined(rows)
 
 
-def _approach(site: Site, point: Floats, along: Floats) -> tuple[Floats, Floats]:
+def _approach(site: ParkingSite, point: Floats, along: Floats) -> tuple[Floats, Floats]:
     """For a row that runs `along`: the way that the nearest road's traffic passes, and the way from it."""
     if not site.roads:
         return along, -leftward(along)
@@ -135,7 +135,7 @@ def _approach(site: Site, point: Floats, along: Floats) -> tuple[Floats, Floats]
     )
 
 
-def _yard(site: Site) -> Stalls:
+def _yard(site: ParkingSite) -> Stalls:
     room = site.outline.buffer(_OVERHANG, join_style="mitre")
     free = _without(room, site.paving, site.traffic, site.obstacles, site.rivals)
     rows = []
@@ -151,7 +151,7 @@ def _yard(site: Site) -> Stalls:
     return Stalls.joined([mapped, _with_way_out(added, site, blocked)])
 
 
-def _aisle_rows(site: Site, room: Geometry) -> Iterator[list[Stalls]]:
+def _aisle_rows(site: ParkingSite, room: Geometry) -> Iterator[list[Stalls]]:
     """The rows that each side of each straight piece of aisle might have. The main direction goes first."""
     limits = shapely.union_all([line for _, line in site.roads])
     pieces = [
@@ -185,7 +185,7 @@ def _distance_to(lines: Geometry, starts: Floats, direction: Floats) -> float:
     return float(np.quantile(np.nan_to_num(distances, nan=_MODULE), 0.25))
 
 
-def _own_rows(site: Site, free: Geometry, drivable: Geometry) -> Iterator[Stalls]:
+def _own_rows(site: ParkingSite, free: Geometry, drivable: Geometry) -> Iterator[Stalls]:
     """Trial layouts along the longest side, in modules of a row, an aisle and a row."""
     for start, along, _ in list(_sides(site.outline, BAY_WIDTH))[:1]:
         inward = leftward(along)
@@ -221,7 +221,7 @@ def _without_strays(stalls: Stalls) -> Stalls:
     return stalls.only(cKDTree(stalls.middles[is_inner]).query(stalls.middles)[0] < reach)
 
 
-def _with_way_out(stalls: Stalls, site: Site, blocked: Geometry) -> Stalls:
+def _with_way_out(stalls: Stalls, site: ParkingSite, blocked: Geometry) -> Stalls:
     """Those whose aisle leads to a road or into the open."""
     if not stalls.total:
         return stalls

@@ -10,7 +10,7 @@ from terrain.arrays import Bounds, Floats, Geometry, unit
 from terrain.geodesy.mercator import ground_scale
 from terrain.roads.joints import Joints
 from terrain.roads.road import Road
-from terrain.sources.osm.features import Feature, Kind, is_car_park
+from terrain.sources.osm.features import Feature, FeatureKind, is_car_park
 from terrain.sources.osm.source import Queryable
 from terrain.surface.parking.traffic import swept_areas
 
@@ -21,7 +21,7 @@ _WALL_GAP, _BARRIER_GAP = 0.15, 0.5
 _ENTRANCE = 6.0
 
 
-class Site(NamedTuple):
+class ParkingSite(NamedTuple):
     origin: Floats
     scale: float
     outline: Geometry
@@ -44,7 +44,9 @@ def kerb_reach(road: Road) -> float:
     return road.half_width + max(road.section.sidewalks)
 
 
-def survey(car_park: Feature, index: Queryable, roads_in: Callable[[Bounds], Sequence[Road]]) -> Site:
+def parking_site(
+    car_park: Feature, index: Queryable, roads_in: Callable[[Bounds], Sequence[Road]]
+) -> ParkingSite:
     origin = np.array(car_park.shape.bounds[:2])
     scale = ground_scale(origin[1])
     around = car_park.shape.buffer(SURROUNDINGS / scale, 2)
@@ -63,15 +65,17 @@ def survey(car_park: Feature, index: Queryable, roads_in: Callable[[Bounds], Seq
     paving = merged(
         [_led_on(road, joints).buffer(kerb_reach(road) / road.scale, 2, cap_style="flat") for road in roads]
     )
-    buildings = [x.shape for x in index.query(Kind.BUILDING, around.bounds) if x.tags["building"] != "roof"]
-    barriers = [x.shape for x in index.query(Kind.BARRIER, around.bounds)]
+    buildings = [
+        x.shape for x in index.query(FeatureKind.BUILDING, around.bounds) if x.tags["building"] != "roof"
+    ]
+    barriers = [x.shape for x in index.query(FeatureKind.BARRIER, around.bounds)]
     rivals = [
         other.shape
-        for other in index.query(Kind.PAVING, around.bounds)
+        for other in index.query(FeatureKind.PAVING, around.bounds)
         if is_car_park(other.tags) and precedence(other) < precedence(car_park)
     ]
     obstacles = shapely.union_all([merged(buildings, _WALL_GAP), merged(barriers, _BARRIER_GAP)])
-    return Site(
+    return ParkingSite(
         origin,
         scale,
         local(car_park.shape),

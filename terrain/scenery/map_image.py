@@ -12,7 +12,7 @@ from terrain.arrays import Bounds, Floats, Geometry
 Ink = int | tuple[int, int, int]
 
 
-class Sheet:
+class MapImage:
     def __init__(self, image: Image.Image, bounds: Bounds) -> None:
         self.image = image
         self._bounds = bounds
@@ -52,7 +52,7 @@ class Sheet:
                 pen.line(line.ravel().tolist(), ink, width)
 
     def _parts(self, shapes: Geometry, kind: int) -> Geometry:
-        """Without what is far off the sheet."""
+        """Without what is far off the image."""
         array = np.array(shapes, object)
         west, south, east, north = self._bounds
         margin = 8 * self.pixel

@@ -61,7 +61,7 @@ _CANOPY = 10.0
 _PATCHES, _PATCH = 8, 64
 
 
-class _Raster(NamedTuple):
+class _Candidate(NamedTuple):
     file: DemFile
     mosaic: Mosaic
 
@@ -76,7 +76,7 @@ def choose_terrain(files: Sequence[DemFile], omissions: Omissions, *, is_alone: 
     files = sorted(files, key=lambda file: (_role(_words(file)), file.transform[:6], file.width, file.height))
     if len(files) < 2:
         return files
-    rasters = [_Raster(file, Mosaic([file], None, fills_voids=False)) for file in files]
+    rasters = [_Candidate(file, Mosaic([file], None, fills_voids=False)) for file in files]
     beaten: dict[int, list[int]] = {}
     dropped, undecided = set(), []
     for pair in _overlaps(rasters):
@@ -122,18 +122,18 @@ def _role(words: Sequence[str], *, is_height: bool = False) -> Role:
     return kinds[-1] if kinds else Role.ELEVATION if Role.ELEVATION in roles else Role.UNKNOWN
 
 
-def _overlaps(rasters: Sequence[_Raster]) -> Iterator[tuple[int, int]]:
+def _overlaps(rasters: Sequence[_Candidate]) -> Iterator[tuple[int, int]]:
     footprints = np.array([raster.mosaic.footprint for raster in rasters], object)
     for a, b in sorted(shapely.STRtree(footprints).query(footprints, "intersects").T.tolist()):
         if a < b and _common(rasters[a], rasters[b]).area > _RIM * shapely.area(footprints[[a, b]]).min():
             yield a, b
 
 
-def _common(one: _Raster, other: _Raster) -> Geometry:
+def _common(one: _Candidate, other: _Candidate) -> Geometry:
     return one.mosaic.footprint.intersection(other.mosaic.footprint)
 
 
-def _loser(one: _Raster, other: _Raster) -> tuple[int, Role] | None:
+def _loser(one: _Candidate, other: _Candidate) -> tuple[int, Role] | None:
     """Which of the two is plainly not the terrain, and what it is."""
     if one.file.is_plain_byte != other.file.is_plain_byte:
         return int(other.file.is_plain_byte), Role.DERIVED
@@ -156,17 +156,17 @@ def _loser(one: _Raster, other: _Raster) -> tuple[int, Role] | None:
     return (loser, worse) if is_rival else None
 
 
-def _is_covered(raster: _Raster, winners: Sequence[_Raster]) -> bool:
+def _is_covered(raster: _Candidate, winners: Sequence[_Candidate]) -> bool:
     covered = shapely.union_all([_common(raster, winner) for winner in winners])
     return bool(covered.area > (1 - _RIM) * raster.mosaic.footprint.area)
 
 
-def _are_equally_fine(one: _Raster, other: _Raster) -> bool:
+def _are_equally_fine(one: _Candidate, other: _Candidate) -> bool:
     sizes = one.mosaic.pixel_size, other.mosaic.pixel_size
     return max(sizes) < _AS_FINE * min(sizes)
 
 
-def _check_agreement(one: _Raster, other: _Raster) -> None:
+def _check_agreement(one: _Candidate, other: _Candidate) -> None:
     fine, coarse = sorted((one, other), key=lambda raster: raster.mosaic.pixel_size)
     # A first look spares a thousand tiles over one coarse model the rest.
     for patches in (_PATCHES,) if _are_equally_fine(one, other) else (1, _PATCHES):
@@ -181,7 +181,7 @@ def _check_agreement(one: _Raster, other: _Raster) -> None:
     )
 
 
-def _disagree(fine: _Raster, coarse: _Raster, values: Floats, heights: Floats) -> bool:
+def _disagree(fine: _Candidate, coarse: _Candidate, values: Floats, heights: Floats) -> bool:
     """Of two that are not equally fine the finer wins, so that one need only be heights of the ground."""
     slack = 0.0 if pixel_offset(fine.file, coarse.file) else _RESAMPLING * coarse.file.pixel_metres
     gaps = np.abs(values - heights)
@@ -195,7 +195,7 @@ def _disagree(fine: _Raster, coarse: _Raster, values: Floats, heights: Floats) -
     return bool(is_canopy or (is_foreign and np.median(gaps) > _FAR + slack))
 
 
-def _samples(one: _Raster, other: _Raster, patches: int) -> tuple[Floats, Floats]:
+def _samples(one: _Candidate, other: _Candidate, patches: int) -> tuple[Floats, Floats]:
     """What each has at the middles of some of the first one's pixels, where both have a value."""
     common, grid = _common(one, other), one.mosaic.grid
     outline = grid.to_pixels(shapely.get_coordinates(common))
