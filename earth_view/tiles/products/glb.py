@@ -1,8 +1,6 @@
 """A tile's parts as binary glTF, in the tile's own metric frame."""
 
-import json
 import math
-import struct
 from typing import Any
 
 import numpy as np
@@ -10,13 +8,12 @@ from numpy.typing import NDArray
 
 from terrain.arrays import Floats
 from terrain.geodesy.mercator import ECCENTRICITY_SQUARED, RADIUS, TileGrid, to_degrees
+from terrain.gltf import GlbWriter
 from terrain.layout import CELLS
 from terrain.scenery.parts import Part
 
 FORMAT_VERSION = 1
-COMPONENTS = {"uint8": 5121, "uint16": 5123, "uint32": 5125, "float32": 5126}
-TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4"}
-_VERTEX_BUFFER, _INDEX_BUFFER, _CLAMP, _POINTS, _TRIANGLES = 34962, 34963, 33071, 0, 4
+_CLAMP, _POINTS, _TRIANGLES = 33071, 0, 4
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 # For other viewers. The page has its own shaders.
 _BASE_COLOURS = {"water": [0.02, 0.09, 0.14, 1.0], "trees": [0.04, 0.1, 0.03, 1.0]}
@@ -37,17 +34,15 @@ class TileGlb:
     def __init__(self, grid: TileGrid) -> None:
         self._grid = grid
         self._origin = to_degrees(grid.centre)
-        self._binary = bytearray()
-        self._lists: dict[str, list[Any]] = {}
+        self._glb = GlbWriter()
 
     def add_images(self, colours: bytes, relief: bytes, masks: bytes) -> None:
         """Textures 0 to 2, which span the tile."""
-        sampler = self._append("samplers", {"wrapS": _CLAMP, "wrapT": _CLAMP})
+        glb = self._glb
+        sampler = glb.add("samplers", {"wrapS": _CLAMP, "wrapT": _CLAMP})
         for name, data in (("colours", colours), ("relief", relief), ("masks", masks)):
-            image = self._append(
-                "images", {"name": name, "mimeType": "image/jpeg", "bufferView": self._view(data)}
-            )
-            self._append("textures", {"source": image, "sampler": sampler})
+            image = {"name": name, "mimeType": "image/jpeg", "bufferView": glb.add_bytes(data)}
+            glb.add("textures", {"source": glb.add("images", image), "sampler": sampler})
 
     def add(self, name: str, part: Part) -> None:
         if not len(part.corners):
@@ -58,29 +53,26 @@ class TileGlb:
         values = {
             key: column[kept] for key, column in zip(("POSITION", *part.attributes), columns, strict=True)
         }
-        values["TEXCOORD_0"] = np.rint(np.clip(self._grid.to_cells(corners[kept, :2]) / CELLS, 0, 1) * 65535)
         values["POSITION"] = self._to_frame(corners[kept])
-        if name in ("structures", "trees", "water"):
-            del values["TEXCOORD_0"]
+        if name not in ("structures", "trees", "water"):
+            values["TEXCOORD_0"] = np.clip(self._grid.to_cells(corners[kept, :2]) / CELLS, 0, 1)
+        glb = self._glb
         primitive = {
-            "attributes": {key: self._attribute(key, column) for key, column in values.items()},
-            "material": self._append("materials", _material(name)),
+            "attributes": {key: glb.add_attribute(_stored(key, column)) for key, column in values.items()},
+            "material": glb.add("materials", _material(name)),
             "mode": _POINTS if part.corners.shape[1] == 1 else _TRIANGLES,
         }
         if primitive["mode"] == _TRIANGLES:
-            narrow = indices.astype(np.uint16 if len(kept) < 65535 else np.uint32)
-            primitive["indices"] = self._accessor(narrow[:, None], _INDEX_BUFFER)
-        self._append("nodes", {"name": name, "mesh": self._append("meshes", {"primitives": [primitive]})})
+            primitive["indices"] = glb.add_indices(indices)
+        glb.add("nodes", {"name": name, "mesh": glb.add("meshes", {"primitives": [primitive]})})
 
     def to_bytes(self, extras: dict[str, Any]) -> bytes:
         longitude, latitude = self._origin.tolist()
         origin = {"latitude": latitude, "longitude": longitude}
         scene: dict[str, Any] = {"extras": {"version": FORMAT_VERSION, "origin": origin, **extras}}
-        document = {"asset": {"version": "2.0", "generator": "earth-view"}, "scene": 0, "scenes": [scene]}
-        if self._binary:
-            scene["nodes"] = list(range(len(self._lists["nodes"])))
-            document |= {**self._lists, "buffers": [{"byteLength": len(self._binary)}]}
-        return _glb_of(document, bytes(self._binary))
+        if nodes := self._glb.lists.get("nodes"):
+            scene["nodes"] = list(range(len(nodes)))
+        return self._glb.to_bytes(scene)
 
     def _to_frame(self, corners: Floats) -> Floats:
         longitude, latitude = np.radians(self._origin)
@@ -90,38 +82,14 @@ class TileGlb:
         in_frame: Floats = offsets @ np.column_stack([east, up, np.cross(east, up)])
         return in_frame
 
-    def _attribute(self, name: str, values: Floats) -> int:
-        if name == "COLOR_0":
-            # glTF's vertex colours are linear, which needs 16 bits in the dark tones.
-            linear = np.column_stack([(values / 255) ** 2.2, np.ones(len(values))])
-            return self._accessor(np.rint(linear * 65535).astype(np.uint16), _VERTEX_BUFFER, normalized=True)
-        if name == "TEXCOORD_0":
-            return self._accessor(values.astype(np.uint16), _VERTEX_BUFFER, normalized=True)
-        floats = values.astype(np.float32)
-        return self._accessor(
-            floats, _VERTEX_BUFFER, min=floats.min(axis=0).tolist(), max=floats.max(axis=0).tolist()
-        )
 
-    def _accessor(self, values: NDArray[Any], target: int, **fields: Any) -> int:
-        layout = {"componentType": COMPONENTS[values.dtype.name], "type": TYPES[values.shape[1]]}
-        view = self._view(values.tobytes(), target=target)
-        return self._append("accessors", {"bufferView": view, "count": len(values), **layout, **fields})
-
-    def _view(self, data: bytes, **fields: Any) -> int:
-        view = {"buffer": 0, "byteOffset": len(self._binary), "byteLength": len(data), **fields}
-        self._binary += data + b"\0" * (-len(data) % 4)
-        return self._append("bufferViews", view)
-
-    def _append(self, name: str, item: Any) -> int:
-        self._lists.setdefault(name, []).append(item)
-        return len(self._lists[name]) - 1
-
-
-def _glb_of(document: dict[str, Any], binary: bytes) -> bytes:
-    text = json.dumps(document, separators=(",", ":")).encode()
-    chunks = [(b"JSON", text + b" " * (-len(text) % 4)), (b"BIN\0", binary)]
-    body = b"".join(struct.pack("<I4s", len(data), name) + data for name, data in chunks if data)
-    return struct.pack("<4sII", b"glTF", 2, 12 + len(body)) + body
+def _stored(attribute: str, values: Floats) -> NDArray[Any]:
+    if attribute == "COLOR_0":
+        # glTF's vertex colours are linear, which needs 16 bits in the dark tones.
+        values = np.column_stack([(values / 255) ** 2.2, np.ones(len(values))])
+    elif attribute != "TEXCOORD_0":
+        return values.astype(np.float32)
+    return np.rint(values * 65535).astype(np.uint16)
 
 
 def _material(name: str) -> dict[str, Any]:

@@ -14,10 +14,12 @@ import mercantile
 import numpy as np
 from numpy.typing import NDArray
 
-from earth_view.tiles.products.glb import COMPONENTS, TYPES
+from earth_view.tiles.products.glb import FORMAT_VERSION
 from earth_view.tiles.products.mesh import mesh_glb
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Ints
+from terrain.errors import SourceError
+from terrain.gltf import COMPONENTS, TYPES
 from terrain.layout import PHYSICS_ZOOM
 
 # The page refuses another.
@@ -38,6 +40,12 @@ def pack(glb: bytes, zoom: int) -> bytes:
     """It starts from the GLB, which is what a baked place holds."""
     (length,) = struct.unpack_from("<I", glb, 12)
     document, binary = json.loads(glb[20 : 20 + length]), memoryview(glb)[28 + length :]
+    extras = document["scenes"][0]["extras"]
+    # The page sees only this form's version.
+    if extras["version"] > FORMAT_VERSION:
+        raise SourceError(
+            f"a mesh tile is of version {extras['version']}, which is too new: upgrade earth-view"
+        )
 
     def view(owner: dict[str, Any]) -> memoryview:
         found = document["bufferViews"][owner["bufferView"]]
@@ -54,7 +62,7 @@ def pack(glb: bytes, zoom: int) -> bytes:
         return count
 
     streams, parts = [bytes(view(image)) for image in document.get("images", [])], []
-    header = {**document["scenes"][0]["extras"], "version": _VERSION, "images": list(map(len, streams))}
+    header = {**extras, "version": _VERSION, "images": list(map(len, streams))}
     for node in document.get("nodes", []):
         (primitive,) = document["meshes"][node["mesh"]]["primitives"]
         part = {"name": node["name"], "attributes": []}
