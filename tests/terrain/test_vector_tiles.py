@@ -13,12 +13,13 @@ from shapely import LineString, box
 
 from earth_view import Earth
 from terrain.caching.disk import DiskCache
+from terrain.errors import SourceError
 from terrain.geodesy.frame import Position
 from terrain.roads.access import one_way
 from terrain.sources.osm.features import FeatureKind
 from terrain.sources.remote.fetch import Fetcher
 from terrain.sources.remote.tilesets import WORLD, describe_tiles
-from terrain.sources.vector.decoding import DecodedTile
+from terrain.sources.vector.decoding import DecodedTile, parse_tile
 from terrain.sources.vector.features import VectorFeatures
 from terrain.sources.vector.store import VectorStore
 from tests.support.hosts import Host
@@ -173,3 +174,21 @@ def test_all_of_perth_s_roundabouts_go_clockwise(shared, tmp_path):
         for step, island in rims.query(shapely.points((points[1:] + points[:-1]) / 2), "dwithin", 0.01).T:
             a, b = points[step : step + 2] - islands[island].centroid.coords[0]
             assert one_way(road.tags) and a[0] * b[1] < a[1] * b[0]
+
+
+@pytest.mark.parametrize("damage", ["geometry", "tags", "extent"])
+def test_a_corrupt_layer_is_an_error_that_names_its_tile(tmp_path, damage):
+    house = {"geometry": box(100, 100, 120, 130), "properties": {"render_height": 9}}
+    message = parse_tile(mapbox_vector_tile.encode({"name": "building", "features": [house]}))
+    (layer,) = message.layers
+    if damage == "geometry":
+        del layer.features[0].geometry[-3:]
+    elif damage == "tags":
+        layer.features[0].tags[1] = 99
+    else:
+        layer.extent = 0
+    with Host(bodies={"/14/8556/5762": message.SerializeToString()}) as host:
+        fetcher = Fetcher(DiskCache(tmp_path), offline=True)
+        store = VectorStore(describe_tiles(host.url + "/{z}/{x}/{y}", fetcher), fetcher)
+        with pytest.raises(SourceError, match=r"cannot read tile 14/8556/5762 of 127\.0\.0\.1"):
+            store.layer(ADDRESS, FeatureKind.BUILDING)

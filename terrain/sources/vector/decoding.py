@@ -75,7 +75,9 @@ class DecodedTile:
 
     def _decode(self, name: str) -> Iterator[tuple[FeatureKind, Tags, Geometry]]:
         layer = self._layers[name]
-        extent, (features, meanings) = layer.extent, _meaningful(layer)
+        if not (extent := layer.extent):
+            raise ValueError(f"its layer {name} has no extent")
+        features, meanings = _meaningful(layer)
         # Planetiler packs buildings that touch into one feature. To repair that whole would fuse them.
         shapes, owners = single_shapes(features)
         for number in np.flatnonzero(shapely.get_dimensions(shapes) == 1).tolist():
@@ -106,6 +108,8 @@ def _meaningful(layer: Any) -> tuple[list[Any], list[tuple[FeatureKind, Tags]]]:
 
     @cache
     def meaning(is_area: bool, *pairs: int) -> tuple[FeatureKind | None, Tags]:
+        if any(key >= len(keys) for key in pairs[::2]) or any(value >= len(values) for value in pairs[1::2]):
+            raise ValueError(f"a feature's tags are not in its layer {layer.name}")
         attributes = {keys[key]: values[value] for key, value in zip(pairs[::2], pairs[1::2], strict=False)}
         tags = tags_of(layer.name, attributes, is_area)
         if tags == SEA:
