@@ -18,7 +18,7 @@ class UnavailableError(SourceError):
 
 
 class ChangedError(SourceError):
-    """A source was replaced while its place was open."""
+    """A source was replaced while it was being read."""
 
 
 class NotFoundError(EarthViewError):

@@ -40,7 +40,7 @@ from sim.parsing import parse
 from sim.traffic.ambient import TrafficSettings
 from terrain.caching.code import code_digest
 from terrain.caching.disk import DEFAULT_LIMIT, DiskCache
-from terrain.caching.scratch import in_use
+from terrain.caching.locks import in_use
 from terrain.errors import InvalidInputError, RefusedError
 from terrain.geodesy.mercator import to_degrees
 from terrain.sources.remote.fetch import Fetcher, is_url

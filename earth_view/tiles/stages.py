@@ -17,7 +17,7 @@ def kept_product(build: Builder, sources: Sources, tile: mercantile.Tile) -> byt
 
 
 def product_at_hand(build: Builder, stages: Stages, tile: mercantile.Tile) -> bytes | None:
-    return stages.of(build).kept(_name(build, tile))
+    return stages.of(build).cached(_name(build, tile))
 
 
 def _name(build: Builder, tile: mercantile.Tile) -> str:

@@ -1,13 +1,13 @@
 """Tiles by address: from memory, else from the place's backend."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from functools import partial
 from typing import Concatenate, NamedTuple, Protocol
 
 import mercantile
+from cachetools import LRUCache
 
 from earth_view.tiles.map_queries import MapQueries
 from earth_view.tiles.products import geojson, ground, mesh, packing, terrarium, traffic
@@ -77,8 +77,7 @@ class TileStore:
     def __init__(self, backend: TileBackend) -> None:
         self._backend = backend
         self._lock = threading.RLock()
-        self._memory: OrderedDict[_Address, bytes] = OrderedDict()
-        self._memory_size = 0
+        self._memory: LRUCache[_Address, bytes] = LRUCache(_MEMORY_BUDGET, getsizeof=len)
         self._pending: dict[_Address, tuple[Future[bytes], set[Hashable]]] = {}
 
     def request(
@@ -119,10 +118,8 @@ class TileStore:
                 self._remember(address, future.result())
 
     def _remember(self, address: _Address, data: bytes) -> None:
-        self._memory_size += len(data) - len(self._memory.pop(address, b""))
-        self._memory[address] = data
-        while self._memory_size > _MEMORY_BUDGET:
-            self._memory_size -= len(self._memory.popitem(last=False)[1])
+        if len(data) <= _MEMORY_BUDGET:
+            self._memory[address] = data
 
 
 def build_product(sources: Sources, product: str, tile: mercantile.Tile) -> bytes:

@@ -2,10 +2,10 @@
 
 import io
 import math
-from contextlib import suppress
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
+from cachetools import LRUCache, cached
 from PIL import Image
 from scipy import ndimage
 
@@ -27,7 +27,8 @@ _PHYSICS_SPACING = 4.1 * _FINEST
 # Every height on Earth has a red over this in Terrarium, and under it in Terrain-RGB.
 _RED_BETWEEN = 40
 _CACHED_PIXELS, _FEWEST_CACHED = 16 * 512**2, 16
-_MOST_ABSENT = 10_000
+# To remember that a tile is absent takes as much memory as so many pixels.
+_ABSENT_PIXELS = 64
 
 
 def decode_heights(data: bytes) -> Floats:
@@ -56,8 +57,13 @@ class TiledElevation:
         self._archive = tiles.open(fetcher)
         self.footprint = tiles.area
         self._size = self._first_tile_size()
-        self._tile = lru_cache(max(_CACHED_PIXELS // self._size**2, _FEWEST_CACHED))(self._read_tile)
-        self._absent: set[tuple[int, int, int]] = set()
+        # With room beside the tiles for those that are absent, which would else crowd one out.
+        budget = max(_CACHED_PIXELS, _FEWEST_CACHED * self._size**2) + self._size**2 - 1
+        self._absent = np.broadcast_to(np.float32(np.nan), (self._size, self._size))
+        tiles_read = LRUCache[object, Floats](
+            budget, lambda x: _ABSENT_PIXELS if x is self._absent else x.size
+        )
+        self._tile = cached(tiles_read)(self._read_tile)
         self._zooms = range(
             tiles.zooms[0], max(min(tiles.zooms[-1], self._zoom_for(_FINEST)), tiles.zooms[0]) + 1
         )
@@ -122,7 +128,7 @@ class TiledElevation:
         inside = range(min(max(rows[0], 0), last), min(max(rows[-1], 0), last) + 1)
         window = np.block(
             [
-                [self._pixels(zoom, x % 2**zoom, y)[down, across] for x, across in by_chunk(columns, size)]
+                [self._tile(zoom, x % 2**zoom, y)[down, across] for x, across in by_chunk(columns, size)]
                 for y, down in by_chunk(inside, size)
             ]
         )
@@ -134,20 +140,10 @@ class TiledElevation:
             np.copyto(window[box], self._enlarged(zoom, columns[box[1]], inside[box[0]]), where=is_void[box])
         return window if inside == rows else window[np.clip(rows, 0, last) - inside[0]]
 
-    def _pixels(self, z: int, x: int, y: int) -> Floats:
-        """NaN for a tile that is absent. Those are remembered apart, or they would crowd out the others."""
-        if (z, x, y) not in self._absent:
-            with suppress(_AbsentError):
-                return self._tile(z, x, y)
-            if len(self._absent) > _MOST_ABSENT:
-                self._absent.clear()
-            self._absent.add((z, x, y))
-        return np.broadcast_to(np.float32(np.nan), (self._size, self._size))
-
     def _read_tile(self, z: int, x: int, y: int) -> Floats:
         heights, width = self._decoded(z, x, y), 2 * HALF_WORLD / 2**z
         if heights is None:
-            raise _AbsentError
+            return self._absent
         heights = without_spikes(heights, width / len(heights) * ground_scale(HALF_WORLD - (y + 0.5) * width))
         return heights if len(heights) == self._size else _resized(heights, self._size)
 
@@ -155,10 +151,6 @@ class TiledElevation:
         """A window from the zoom before. Only so much is enlarged, since a set may lack many zooms."""
         parent = self._window(zoom - 1, *(range(x[0] // 2 - 2, x[-1] // 2 + 3) for x in (columns, rows)))
         return _doubled(parent)[rows[0] % 2 :, columns[0] % 2 :][: len(rows), : len(columns)]
-
-
-class _AbsentError(Exception):
-    """`lru_cache` keeps no place for it."""
 
 
 def _doubled(rimmed: Floats) -> Floats:

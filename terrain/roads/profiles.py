@@ -91,7 +91,7 @@ class Profiles:
     def grade_ahead(self, bounds: Bounds) -> None:
         """Grade one of the blocks that `within` needs, of those that no process has begun."""
         for block in sorted({block for _, stations in self._stations_in(bounds) for block in stations})[::-1]:
-            if not (self._stages.is_being_built(_name(block)) or self._stages.kept(_name(block))):
+            if not (self._stages.is_being_built(_name(block)) or self._stages.cached(_name(block))):
                 self._block(block)
                 return
 

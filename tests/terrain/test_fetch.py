@@ -9,7 +9,7 @@ import pytest
 from terrain.caching.disk import DiskCache
 from terrain.elevation.tiled import decode_heights
 from terrain.errors import UnavailableError
-from terrain.sources.remote import fetch
+from terrain.sources.remote import fetch, retries
 from terrain.sources.remote.fetch import Fetcher
 from tests.support.hosts import Host
 from tests.support.tiles import height_image
@@ -27,7 +27,7 @@ def host():
 def pauses(monkeypatch):
     """The fetcher's pauses are noted rather than sat through."""
     taken = []
-    monkeypatch.setattr(fetch, "_pause", taken.append)
+    monkeypatch.setattr(retries, "_pause", taken.append)
     monkeypatch.setattr(fetch, "_TIMEOUT", 0.5)
     return taken
 

@@ -8,7 +8,8 @@ import pytest
 
 from earth_view import Earth
 from terrain.caching.disk import DiskCache
-from terrain.caching.scratch import in_use, scratch_folder
+from terrain.caching.locks import in_use
+from terrain.caching.scratch import scratch_folder
 from terrain.errors import SourceError
 from terrain.progress import Progress
 from terrain.sources.osm.index import FeatureIndex

@@ -18,6 +18,7 @@ from pytest import approx
 
 from earth_view.search.reader import read_names
 from terrain.errors import SourceError
+from terrain.sources.osm.elements import read_elements
 from terrain.sources.osm.features import FeatureKind
 from terrain.sources.osm.formats import is_map
 from terrain.sources.osm.index import FeatureIndex
@@ -171,6 +172,14 @@ def test_overpass_json_as_windows_saves_it(town, encoding):
 @pytest.mark.parametrize("geom", [False, True])
 def test_overpass_json_gives_the_same_map(town, geom):
     assert_is_town(write_json(town.with_name("export.JSON"), overpass_elements(town, geom=geom)[::-1]))
+
+
+def test_overpass_json_declares_its_extent_also_after_its_elements(town):
+    bounds = {"minlat": 46.0, "minlon": 7.0, "maxlat": 48.0, "maxlon": 9.0}
+    path = write_json(town.with_name("a.json"), overpass_elements(town, geom=True), bounds=bounds)
+    assert [x for x in read_elements(path, town.parent) if x["type"] == "bounds"] == [
+        {**bounds, "type": "bounds"}
+    ]
 
 
 @pytest.mark.parametrize("order", [1, -1])

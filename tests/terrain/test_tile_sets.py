@@ -23,7 +23,7 @@ from tests.support.hosts import Host
 
 @pytest.fixture
 def fetcher(tmp_path, monkeypatch):
-    monkeypatch.setattr("terrain.sources.remote.fetch._pause", lambda seconds: None)
+    monkeypatch.setattr("terrain.sources.remote.retries._pause", lambda seconds: None)
     return Fetcher(DiskCache(tmp_path), offline=True)
 
 

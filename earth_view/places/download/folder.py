@@ -12,8 +12,8 @@ from rich.filesize import decimal
 
 from earth_view.places.credits import COPERNICUS, OPENSTREETMAP
 from earth_view.places.download.plan import Item, Plan
-from earth_view.places.download.transfer import ChangedError, length_of, transfer
-from terrain.errors import RefusedError, SourceError, UnavailableError
+from earth_view.places.download.transfer import length_of, transfer
+from terrain.errors import ChangedError, RefusedError, SourceError, UnavailableError
 from terrain.sources.remote.fetch import Fetcher
 
 # Hidden, so that opening the folder does not see it.

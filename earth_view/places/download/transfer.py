@@ -2,18 +2,16 @@
 
 import hashlib
 import re
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import httpx
 
-from terrain.errors import SourceError, UnavailableError
+from terrain.errors import ChangedError, SourceError, UnavailableError
 from terrain.sources.remote.fetch import Fetcher, host_of
-
-Result = TypeVar("Result")
+from terrain.sources.remote.retries import Result, TransientError, with_retries
 
 # In seconds, between attempts. They start over whenever an attempt has got further than those before.
 PAUSES = (0.5, 2.0, 5.0, 15.0)
@@ -37,16 +35,6 @@ class Download(NamedTuple):
         return hashlib.sha256(repr((self.size, self.validator, self.md5)).encode()).hexdigest()[:16]
 
 
-class ChangedError(SourceError):
-    """The server no longer has the version that was being fetched."""
-
-
-class _Setback(Exception):
-    def __init__(self, reason: str, wait: float = 0.0) -> None:
-        super().__init__(reason)
-        self.wait = wait
-
-
 def probe(fetcher: Fetcher, url: str) -> Download | None:
     """What the server says of a file when asked for its first byte. None if it is absent."""
 
@@ -61,7 +49,7 @@ def probe(fetcher: Fetcher, url: str) -> Download | None:
                 response.read()
             return Download(str(response.url), size, _validator(response), _s3_md5(response))
 
-    return _persist(url, attempt, lambda: 0)
+    return _persist(url, attempt)
 
 
 def transfer(fetcher: Fetcher, file: Download, path: Path, on_progress: Callable[[int], None]) -> None:
@@ -85,7 +73,7 @@ def transfer(fetcher: Fetcher, file: Download, path: Path, on_progress: Callable
                     output.write(chunk)
                     on_progress(output.tell())
         if length_of(path) < file.size:
-            raise _Setback("sent only a part of the file")
+            raise TransientError("sent only a part of the file")
 
     _persist(file.url, attempt, lambda: length_of(path))
 
@@ -94,38 +82,16 @@ def length_of(path: Path) -> int:
     return path.stat().st_size if path.exists() else 0
 
 
-def _persist(url: str, attempt: Callable[[], Result], headway: Callable[[], int]) -> Result:
-    furthest, failures = headway(), 0
-    while True:
-        try:
-            return attempt()
-        except _Setback as setback:
-            if headway() > furthest:
-                furthest, failures = headway(), 0
-            if failures == len(PAUSES) or setback.wait > _LONGEST_WAIT:
-                raise UnavailableError(f"{host_of(url)} {setback}") from None
-            time.sleep(max(PAUSES[failures], setback.wait))
-            failures += 1
-
-
-@contextmanager
-def _request(fetcher: Fetcher, url: str, headers: dict[str, str]) -> Iterator[httpx.Response]:
-    """A reply of 200, 206, 404 or 416. The last means that the file is shorter than it was."""
+def _persist(url: str, attempt: Callable[[], Result], progress: Callable[[], int] = int) -> Result:
     try:
-        headers = {**headers, "Accept-Encoding": "identity"}
-        with fetcher.client.stream("GET", url, headers=headers, timeout=_TIMEOUT) as response:
-            status, wait = response.status_code, response.headers.get("Retry-After", "")
-            if status in (408, 429) or status >= 500:
-                raise _Setback(f"answered {status}", float(wait) if wait.isdecimal() else 0.0)
-            if status not in (200, 206, 404, 416):
-                raise UnavailableError(f"{host_of(url)} answered {status} {response.reason_phrase}")
-            if response.is_success and "html" in response.headers.get("Content-Type", ""):
-                raise _Setback("sent a web page instead of data")
-            yield response
-    except httpx.TimeoutException:
-        raise _Setback(f"did not answer within {_TIMEOUT:g} s") from None
-    except httpx.HTTPError as error:
-        raise _Setback(f"cannot be read: {error}") from None
+        return with_retries(attempt, PAUSES, _LONGEST_WAIT, progress)
+    except TransientError as error:
+        raise UnavailableError(f"{host_of(url)} {error}") from None
+
+
+def _request(fetcher: Fetcher, url: str, headers: dict[str, str]) -> AbstractContextManager[httpx.Response]:
+    """A reply of 200, 206, 404 or 416. The last means that the file is shorter than it was."""
+    return fetcher.stream(url, {**headers, "Accept-Encoding": "identity"}, _TIMEOUT, absent=(404, 416))
 
 
 def _size(response: httpx.Response) -> int | None:

@@ -2,21 +2,21 @@
 
 import io
 import json
-import re
 import shutil
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO, TypeAlias
+from types import SimpleNamespace
+from typing import Any, TypeAlias
 from xml.etree import ElementTree
 
 import osmium
 
-from terrain.sources.osm.formats import HEAD, JSON_ELEMENTS, Member, is_packed, map_format, maps_in, unpacked
+from terrain.sources.osm.formats import Member, is_packed, map_format, maps_in, unpacked
 
 Element: TypeAlias = dict[str, Any]
 
 MEMBER_TYPES = {"n": "node", "w": "way", "r": "relation"}
-_SEPARATOR = re.compile(r"[\s,]*")
 
 
 def read_elements(path: Path, scratch: Path) -> Iterator[Element]:
@@ -50,44 +50,23 @@ def _check_remark(remark: str) -> None:
 
 def _json_elements(member: Member) -> Iterator[Element]:
     """Streamed, since a parsed document takes many times the memory of its text."""
+    # Only now, since few places have such a file.
+    import ijson
+
+    def items(path: str) -> Iterator[Any]:
+        with unpacked(member) as data, io.TextIOWrapper(data, encoding, newline="") as text:
+            utf8 = data if encoding == "utf-8" else SimpleNamespace(read=lambda n: text.read(n).encode())
+            try:
+                yield from ijson.items(utf8, path, use_float=True)
+            except ijson.JSONError as error:
+                raise ValueError("its JSON is damaged or cut short") from error
+
     with unpacked(member) as data:
         encoding = json.detect_encoding(data.read(4))
-    with unpacked(member) as data, io.TextIOWrapper(data, encoding) as stream:
-        head, text = JSON_ELEMENTS.split(stream.read(HEAD), maxsplit=1)
-        items = _JsonItems(stream, text)
-        yield from items
-        rest = json.loads(f'{head}"elements": [{items.remainder()}')
-    _check_remark(str(rest.get("remark", "")))
-    if "bounds" in rest:
-        yield {**rest["bounds"], "type": "bounds"}
-
-
-class _JsonItems:
-    """The items of an array whose opening bracket has been read, and `text` after it."""
-
-    def __init__(self, stream: TextIO, text: str) -> None:
-        self._stream, self._text, self._position = stream, text, 0
-
-    def __iter__(self) -> Iterator[Element]:
-        decoder = json.JSONDecoder()
-        while True:
-            if gap := _SEPARATOR.match(self._text, self._position):
-                self._position = gap.end()
-            if self._text.startswith("]", self._position):
-                return
-            try:
-                item, self._position = decoder.raw_decode(self._text, self._position)
-            except json.JSONDecodeError as error:
-                kept = self._text[self._position :]
-                # Doubling keeps the time linear for an item of any length.
-                if not (more := self._stream.read(max(HEAD, len(kept)))):
-                    raise ValueError("its JSON is damaged or cut short") from error
-                self._text, self._position = kept + more, 0
-            else:
-                yield item
-
-    def remainder(self) -> str:
-        return self._text[self._position :] + self._stream.read()
+    # Three passes in C are done sooner than one whose events are sorted in Python.
+    yield from items("elements.item")
+    _check_remark(str(next(items("remark"), "")))
+    yield from ({**bounds, "type": "bounds"} for bounds in islice(items("bounds"), 1))
 
 
 def _xml_elements(member: Member) -> Iterator[Element]:

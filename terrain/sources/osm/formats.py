@@ -20,9 +20,9 @@ Member: TypeAlias = Path | zipfile.Path
 
 # What the decompressors raise over a damaged file.
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
-JSON_ELEMENTS = re.compile(r'"elements"\s*:\s*\[')
+_JSON_ELEMENTS = re.compile(r'"elements"\s*:\s*\[')
 # Bytes that tell a map from other JSON or XML.
-HEAD = 1 << 16
+_HEAD = 1 << 16
 
 _FORMATS: dict[str, Format] = {".pbf": "pbf", ".o5m": "o5m", ".opl": "opl", ".osm": "xml"}
 _UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -71,7 +71,7 @@ def map_format(member: Member) -> Format | None:
     if suffix not in _UNTELLING and suffix != ".osm":
         return _FORMATS[suffix]
     head = _head(member).lstrip()
-    if head.startswith("{") and JSON_ELEMENTS.search(head) and (suffix == ".osm" or _OSM_JSON.search(head)):
+    if head.startswith("{") and _JSON_ELEMENTS.search(head) and (suffix == ".osm" or _OSM_JSON.search(head)):
         return "json"
     return "xml" if suffix == ".osm" or (head.startswith("<") and _OSM_XML.search(head)) else None
 
@@ -96,7 +96,7 @@ def _suffix(name: str) -> str:
 def _head(member: Member) -> str:
     try:
         with unpacked(member) as stream:
-            data = stream.read(HEAD)
+            data = stream.read(_HEAD)
     except (*DAMAGE, RuntimeError):
         return ""
     return data.decode(json.detect_encoding(data), "replace")

@@ -2,9 +2,10 @@
 
 import ipaddress
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
 from email.utils import parsedate_to_datetime
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from urllib.parse import urlsplit
 
@@ -12,33 +13,22 @@ import httpx
 
 from terrain.caching.disk import DiskCache
 from terrain.errors import SourceError, UnavailableError
+from terrain.sources.remote.retries import TransientError, with_retries
 
-# In seconds. The pause doubles with each attempt, and a longer wait than the last is not sat through.
-_TIMEOUT = 10.0
-_FIRST_PAUSE = 0.25
-_LONGEST_PAUSE = 5.0
-_ATTEMPTS = 4
+# In seconds. A server that wants a pause over the longest is not waited for.
+_TIMEOUT, _PAUSES, _LONGEST_PAUSE = 10.0, (0.25, 0.5, 1.0), 5.0
 # After all attempts have failed, a host is left alone for this long.
 _REST = 2.0
 # What a server said was absent is asked for again after a week.
 _ABSENCE_PERIOD = 7 * 86400
 _CONNECTIONS = 4
 _ABSENT, _PRESENT = b"-", b"+"
-_pause = time.sleep
 
 Inspect = Callable[[httpx.Headers], object]
 
 
 class ForbiddenError(UnavailableError):
     """A 403. S3 and CloudFront also answer so for a key that they lack."""
-
-
-class _Setback(Exception):
-    """A failure that another attempt may mend, after some seconds if the server names them."""
-
-    def __init__(self, reason: str, wait: float = 0.0) -> None:
-        super().__init__(reason)
-        self.wait = wait
 
 
 def is_url(address: str) -> bool:
@@ -71,8 +61,7 @@ class Fetcher:
         return {"cache": self.cache, "offline": self.offline, "_resting": {}}
 
     @cached_property
-    def client(self) -> httpx.Client:
-        """For what `get` does not suit, such as a long download. It raises `UnavailableError` if offline."""
+    def _client(self) -> httpx.Client:
         return httpx.Client(
             headers={"User-Agent": f"earth-view/{version('earth-view')}"},
             timeout=_TIMEOUT,
@@ -143,25 +132,42 @@ class Fetcher:
         until, reason = self._resting.get(host, (0.0, ""))
         if time.monotonic() < until:
             raise UnavailableError(reason)
-        attempt = 0
-        while True:
-            try:
-                return self._attempt(url, check, span, timeout or _TIMEOUT, inspect)
-            except _Setback as setback:
-                pause = max(_FIRST_PAUSE * 2**attempt, setback.wait)
-                attempt += 1
-                if timeout or attempt == _ATTEMPTS or pause > _LONGEST_PAUSE:
-                    reason = f"{host} {setback}"
-                    self._resting[host] = time.monotonic() + max(_REST * (not timeout), setback.wait), reason
-                    raise UnavailableError(reason) from None
-                _pause(pause)
+        attempt = partial(self._attempt, url, check, span, timeout or _TIMEOUT, inspect)
+        try:
+            return with_retries(attempt, () if timeout else _PAUSES, _LONGEST_PAUSE)
+        except TransientError as error:
+            reason = f"{host} {error}"
+            self._resting[host] = time.monotonic() + max(_REST * (not timeout), error.wait), reason
+            raise UnavailableError(reason) from None
+
+    @contextmanager
+    def stream(
+        self, url: str, headers: dict[str, str], timeout: float, absent: Container[int]
+    ) -> Iterator[httpx.Response]:
+        """One attempt, whose status is 200, 206 or in `absent`. Raises `TransientError` if another may do."""
+        try:
+            with self._client.stream("GET", url, headers=headers, timeout=timeout) as response:
+                status = response.status_code
+                if status in (408, 429) or status >= 500:
+                    raise TransientError(f"answered {status}", _retry_after(response))
+                if status in (200, 206):
+                    if "html" in response.headers.get("Content-Type", ""):
+                        raise TransientError("sent a web page instead of data")
+                elif status not in absent:
+                    refusal = ForbiddenError if status == 403 else UnavailableError
+                    raise refusal(f"{host_of(url)} answered {status} {response.reason_phrase}")
+                yield response
+        except httpx.TimeoutException:
+            raise TransientError(f"did not answer within {timeout:g} s") from None
+        except httpx.HTTPError as error:
+            raise TransientError(f"cannot be read: {error}") from None
 
     def size_of(self, url: str, *, tag: str = "") -> int:
         """From the reply to a range request, which more hosts answer than HEAD."""
         key = f"{url} size {tag}"
         if (kept := self.cache.get(key)) is None:
             try:
-                with self.client.stream("GET", url, headers={"Range": "bytes=0-0"}) as response:
+                with self._client.stream("GET", url, headers={"Range": "bytes=0-0"}) as response:
                     kept = b"%d" % int(response.headers["Content-Range"].split("/")[1])
             except (httpx.HTTPError, KeyError, ValueError):
                 raise UnavailableError(f"{host_of(url)} does not answer a range request") from None
@@ -179,35 +185,19 @@ class Fetcher:
         headers = (
             {"Range": f"bytes={span.start}-{span.stop - 1}", "Accept-Encoding": "identity"} if span else {}
         )
-        try:
-            with self.client.stream("GET", url, headers=headers, timeout=timeout) as response:
-                status = response.status_code
-                if status in (204, 404):
-                    return None
-                if status in (408, 429) or status >= 500:
-                    raise _Setback(f"answered {status}", _retry_after(response))
-                if status not in (200, 206):
-                    refusal = ForbiddenError if status == 403 else UnavailableError
-                    raise refusal(f"{host_of(url)} answered {status} {response.reason_phrase}")
-                if "html" in response.headers.get("Content-Type", ""):
-                    raise _Setback("sent a web page instead of data")
-                if (
-                    span
-                    and status == 200
-                    and int(response.headers.get("Content-Length", span.stop + 1)) > span.stop
-                ):
-                    raise SourceError(f"{host_of(url)} does not serve range requests, which this file needs")
-                body = response.read()[span.start if span and status == 200 else 0 :]
-        except httpx.TimeoutException:
-            raise _Setback(f"did not answer within {timeout:g} s") from None
-        except httpx.HTTPError as error:
-            raise _Setback(f"cannot be read: {error}") from None
+        with self.stream(url, headers, timeout, absent=(204, 404)) as response:
+            if (status := response.status_code) in (204, 404):
+                return None
+            start = span.start if span and status == 200 else 0
+            if span and status == 200 and int(response.headers.get("Content-Length", 2**63)) > span.stop:
+                raise SourceError(f"{host_of(url)} does not serve range requests, which this file needs")
+            body = response.read()[start:]
         try:
             if span and status == 206 and len(body) != _promised(response):
                 raise ValueError("a range was cut short")
             check(body)
         except ValueError as error:
-            raise _Setback(f"sent damaged data: {error}") from None
+            raise TransientError(f"sent damaged data: {error}") from None
         if inspect:
             inspect(response.headers)
         return body
