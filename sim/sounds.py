@@ -9,7 +9,7 @@ from sim.specs import Model, Positive, Share
 Hertz = Annotated[float, Field(ge=20, le=20_000)]
 
 
-class Layer(Model):
+class PulseTrain(Model):
     """A train of pulses, such as a cylinder's firings or a rotor's blades."""
 
     rate: Annotated[float, Field(gt=0, le=2000)]
@@ -71,7 +71,7 @@ class Sound(Model):
     cutoff: tuple[Hertz, Hertz]
     """With the throttle closed, and open."""
     resonances: Annotated[tuple[Resonance, ...], Field(max_length=4)] = ()
-    layers: Annotated[tuple[Layer, ...], Field(min_length=1, max_length=6)]
+    layers: Annotated[tuple[PulseTrain, ...], Field(min_length=1, max_length=6)]
     rush: Rush
     cabin: Cabin | None = None
 
