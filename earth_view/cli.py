@@ -8,7 +8,8 @@ import signal
 import sys
 import threading
 import webbrowser
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -16,7 +17,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import earth_view
-from earth_view.places.download.command import download
+from earth_view.places.download.addresses import GEOFABRIK, GLO30
 from earth_view.runtime.memory import GC_THRESHOLD, share_heaps
 from earth_view.runtime.processes import start_fork_server
 from terrain.errors import EarthViewError, InvalidInputError, UnavailableError
@@ -35,7 +36,6 @@ Examples:
 app = typer.Typer(
     epilog=_EXAMPLES, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-app.command(epilog="Example: earth-view download faroe-islands --out places/faroe")(download)
 
 
 def _show_version(is_asked: bool) -> None:
@@ -44,34 +44,28 @@ def _show_version(is_asked: bool) -> None:
         raise typer.Exit
 
 
-def _source_option(name: str, text: str) -> Any:
-    return typer.Option(
-        envvar=f"EARTH_VIEW_{name}", metavar="FILE_OR_URL", help=f"{text} It may be repeated."
-    )
+def _option(name: str, text: str, metavar: str | None = None, **limits: Any) -> Any:
+    """Every option can also be set in the environment."""
+    variable = f"EARTH_VIEW_{name.upper().replace('-', '_')}"
+    return typer.Option(f"--{name}", envvar=variable, help=text, metavar=metavar, **limits)
 
 
-_Cache = Annotated[
-    Path | None,
-    typer.Option(envvar="EARTH_VIEW_CACHE", metavar="DIR", help="Where indexes and tiles are kept."),
-]
-_Dem = Annotated[list[str] | None, _source_option("DEM", "Elevation: a raster, a tile set or a COG.")]
-_Osm = Annotated[list[str] | None, _source_option("OSM", "A map: an extract, a tile set or Overpass.")]
-_Bathymetry = Annotated[list[str] | None, _source_option("BATHYMETRY", "Depths, or heights of the bed.")]
-_DemUnit = Annotated[
-    Literal["m", "ft"] | None,
-    typer.Option(envvar="EARTH_VIEW_DEM_UNIT", help="The unit of the DEM's heights."),
-]
-_RawDem = Annotated[
-    bool,
-    typer.Option(
-        "--raw-dem",
-        envvar="EARTH_VIEW_RAW_DEM",
-        help="Keep the DEM's own heights, with its roofs and treetops.",
-    ),
-]
-_DemCrs = Annotated[
-    str | None, typer.Option(envvar="EARTH_VIEW_DEM_CRS", metavar="CRS", help="The DEM's coordinate system.")
-]
+def _sources(name: str, text: str) -> Any:
+    return _option(name, f"{text} It may be repeated.", "FILE_OR_URL")
+
+
+def _place(text: str) -> Any:
+    return typer.Argument(envvar="EARTH_VIEW_PLACE", help=f"A folder of elevation and OSM files, {text}")
+
+
+_Cache = Annotated[Path | None, _option("cache", "Where indexes and tiles are kept.", "DIR")]
+_Dem = Annotated[list[str] | None, _sources("dem", "Elevation: a raster, a tile set or a COG.")]
+_Osm = Annotated[list[str] | None, _sources("osm", "A map: an extract, a tile set or Overpass.")]
+_Bathymetry = Annotated[list[str] | None, _sources("bathymetry", "Depths, or heights of the bed.")]
+_DemUnit = Annotated[Literal["m", "ft"] | None, _option("dem-unit", "The unit of the DEM's heights.")]
+_DemCrs = Annotated[str | None, _option("dem-crs", "The DEM's coordinate system.", "CRS")]
+_RawDem = Annotated[bool, _option("raw-dem", "Keep the DEM's own heights, with its roofs and treetops.")]
+_Offline = Annotated[bool, _option("offline", "Contact nothing but loopback.")]
 
 
 @app.callback()
@@ -83,109 +77,97 @@ def commands(
     """Open a place on Earth and drive, fly or boat through it. With no command, serve."""
 
 
+@app.command(epilog="Example: earth-view download faroe-islands --out places/faroe")
+def download(
+    region: Annotated[str, typer.Argument(help="A Geofabrik region's id or name, such as faroe-islands.")],
+    out: Annotated[Path, _option("out", "The place's folder.", "DIR")],
+    force: Annotated[bool, _option("force", "Fetch even a very large region.")] = False,
+    dry_run: Annotated[bool, _option("dry-run", "Only state the size.")] = False,
+    geofabrik_url: Annotated[str, _option("geofabrik-url", "Where index-v1.json is.", "URL")] = GEOFABRIK,
+    glo30_url: Annotated[str, _option("glo30-url", "Where the elevation files are.", "URL")] = GLO30,
+    offline: _Offline = False,
+) -> None:
+    """Fetch a region's map and elevation into a folder that `serve` opens."""
+    # Imported here, so that the other commands and `--help` start without them.
+    from earth_view.places.download.folder import fill_folder
+    from earth_view.places.download.geofabrik import find_region, read_regions
+    from earth_view.places.download.plan import make_plan
+    from earth_view.places.download.progress import progress_bar
+    from terrain.caching.disk import DiskCache
+    from terrain.sources.remote.fetch import Fetcher, is_url
+
+    for option, url in (("--geofabrik-url", geofabrik_url), ("--glo30-url", glo30_url)):
+        if not is_url(url):
+            raise InvalidInputError(f"{option}: should begin with http:// or https://")
+    out = out.expanduser()
+    # Nothing here is worth caching, so this cache is never opened.
+    fetcher = Fetcher(DiskCache(out), offline=offline)
+    with _resumable("download"):
+        found = find_region(read_regions(fetcher, geofabrik_url.rstrip("/")), region)
+        plan = make_plan(fetcher, found, glo30_url.rstrip("/"), force=force or dry_run)
+        print(plan.describe(), flush=True)
+        if dry_run:
+            return
+        with progress_bar(plan) as on_progress:
+            fill_folder(fetcher, plan, out, on_progress)
+    print(f"Done. Open it with: earth-view serve {shlex.quote(str(out))}")
+
+
 @app.command(epilog=_EXAMPLES.rpartition("\n")[0])
 def serve(
     place: Annotated[
-        str | None,
-        typer.Argument(
-            envvar="EARTH_VIEW_PLACE",
-            help="A folder of elevation and OSM files, a baked file or its URL, or 'practice'."
-            " Without any source, the public ones.",
-        ),
+        str | None, _place("a baked file or its URL, or 'practice'. Without any source, the public ones.")
     ] = None,
-    at: Annotated[
-        str | None, typer.Option(envvar="EARTH_VIEW_AT", metavar="LAT,LON", help="Where to start.")
-    ] = None,
-    host: Annotated[
-        str, typer.Option(envvar="EARTH_VIEW_HOST", help="The address to listen on.")
-    ] = "127.0.0.1",
+    at: Annotated[str | None, _option("at", "Where to start.", "LAT,LON")] = None,
+    host: Annotated[str, _option("host", "The address to listen on.")] = "127.0.0.1",
     port: Annotated[
-        int | None,
-        typer.Option(envvar="EARTH_VIEW_PORT", min=0, max=65535, help="8000, or a free one if that is busy."),
+        int | None, _option("port", "8000, or a free one if that is busy.", min=0, max=65535)
     ] = None,
     token: Annotated[
-        str | None,
-        typer.Option(
-            envvar="EARTH_VIEW_TOKEN", metavar="TOKEN", help="Serve whoever has this secret, anywhere."
-        ),
+        str | None, _option("token", "Serve whoever has this secret, anywhere.", "TOKEN")
     ] = None,
-    public: Annotated[
-        bool, typer.Option("--public", envvar="EARTH_VIEW_PUBLIC", help="Serve anyone, anywhere.")
-    ] = False,
+    public: Annotated[bool, _option("public", "Serve anyone, anywhere.")] = False,
     allow_origin: Annotated[
         list[str] | None,
-        typer.Option(
-            envvar="EARTH_VIEW_ALLOW_ORIGIN",
-            metavar="ORIGIN",
-            help="Let pages on this origin, or * for all, embed the view. It may be repeated.",
+        _option(
+            "allow-origin",
+            "Let pages on this origin, or * for all, embed the view. It may be repeated.",
+            "ORIGIN",
         ),
     ] = None,
-    no_browser: Annotated[
-        bool, typer.Option("--no-browser", envvar="EARTH_VIEW_NO_BROWSER", help="Only print the URL.")
-    ] = False,
-    offline: Annotated[
-        bool, typer.Option("--offline", envvar="EARTH_VIEW_OFFLINE", help="Contact nothing but loopback.")
-    ] = False,
+    no_browser: Annotated[bool, _option("no-browser", "Only print the URL.")] = False,
+    offline: _Offline = False,
     cache: _Cache = None,
-    cache_size: Annotated[
-        int,
-        typer.Option(envvar="EARTH_VIEW_CACHE_SIZE", min=1, metavar="MB", help="The limit on the cache."),
-    ] = 2048,
+    cache_size: Annotated[int, _option("cache-size", "The limit on the cache.", "MB", min=1)] = 2048,
     data: Annotated[
-        Path | None,
-        typer.Option(
-            envvar="EARTH_VIEW_DATA",
-            metavar="DIR",
-            help="Where stamps are kept. By default your data folder.",
-        ),
+        Path | None, _option("data", "Where stamps are kept. By default your data folder.", "DIR")
     ] = None,
     tile_max_age: Annotated[
-        int,
-        typer.Option(
-            envvar="EARTH_VIEW_TILE_MAX_AGE",
-            min=0,
-            metavar="SECONDS",
-            help="How long browsers and CDNs may keep tiles.",
-        ),
+        int, _option("tile-max-age", "How long browsers and CDNs may keep tiles.", "SECONDS", min=0)
     ] = 0,
     workers: Annotated[
-        int | None,
-        typer.Option(
-            envvar="EARTH_VIEW_WORKERS", min=1, help="Tile builders. By default one a core, up to 4."
-        ),
+        int | None, _option("workers", "Tile builders. By default one a core, up to 4.", min=1)
     ] = None,
     dem: _Dem = None,
     osm: _Osm = None,
     bathymetry: _Bathymetry = None,
     imagery: Annotated[
         str | None,
-        typer.Option(
-            envvar="EARTH_VIEW_IMAGERY",
-            metavar="FILE_OR_URL",
-            help="Pictures to drape on the land: a tile set or a GeoTIFF.",
-        ),
+        _option("imagery", "Pictures to drape on the land: a tile set or a GeoTIFF.", "FILE_OR_URL"),
     ] = None,
     pack: Annotated[
         list[Path] | None,
-        typer.Option(
-            envvar="EARTH_VIEW_PACK",
-            metavar="DIR_OR_ZIP",
-            help="Add vehicle types, models and sounds. It may be repeated, and a later pack wins.",
+        _option(
+            "pack",
+            "Add vehicle types, models and sounds. It may be repeated, and a later pack wins.",
+            "DIR_OR_ZIP",
         ),
     ] = None,
-    online: Annotated[
-        bool,
-        typer.Option("--online", envvar="EARTH_VIEW_ONLINE", help="Put the public sources under your own."),
-    ] = False,
+    online: Annotated[bool, _option("online", "Put the public sources under your own.")] = False,
     dem_unit: _DemUnit = None,
     dem_crs: _DemCrs = None,
     raw_dem: _RawDem = False,
-    river_currents: Annotated[
-        bool,
-        typer.Option(
-            "--river-currents", envvar="EARTH_VIEW_RIVER_CURRENTS", help="Let rivers flow, at a guess."
-        ),
-    ] = False,
+    river_currents: Annotated[bool, _option("river-currents", "Let rivers flow, at a guess.")] = False,
 ) -> None:
     """Serve a place, and open its page."""
     # First, so that it imports on the other core. A baked file or its URL needs no workers.
@@ -263,24 +245,12 @@ def serve(
     epilog="Example: earth-view bake places/monaco --out monaco.pmtiles --bbox 7.40,43.72,7.44,43.76"
 )
 def bake(
-    out: Annotated[Path, typer.Option(envvar="EARTH_VIEW_OUT", metavar="FILE", help="The archive to write.")],
-    place: Annotated[
-        str | None,
-        typer.Argument(envvar="EARTH_VIEW_PLACE", help="A folder of elevation and OSM files, or 'practice'."),
-    ] = None,
-    bbox: Annotated[
-        str | None,
-        typer.Option(envvar="EARTH_VIEW_BBOX", metavar="W,S,E,N", help="Only this part, in degrees."),
-    ] = None,
-    scheduler: Annotated[
-        str | None,
-        typer.Option(envvar="EARTH_VIEW_SCHEDULER", metavar="ADDRESS", help="Work on this Dask cluster."),
-    ] = None,
+    out: Annotated[Path, _option("out", "The archive to write.", "FILE")],
+    place: Annotated[str | None, _place("or 'practice'.")] = None,
+    bbox: Annotated[str | None, _option("bbox", "Only this part, in degrees.", "W,S,E,N")] = None,
+    scheduler: Annotated[str | None, _option("scheduler", "Work on this Dask cluster.", "ADDRESS")] = None,
     workers: Annotated[
-        int | None,
-        typer.Option(
-            envvar="EARTH_VIEW_WORKERS", min=1, help="Local processes. By default one for each core."
-        ),
+        int | None, _option("workers", "Local processes. By default one for each core.", min=1)
     ] = None,
     cache: _Cache = None,
     dem: _Dem = None,
@@ -301,13 +271,19 @@ def bake(
     from earth_view.places.place import SourceOptions
 
     options = SourceOptions(dem or (), osm or (), bathymetry or (), online, dem_unit, dem_crs, raw_dem)
-    # A bake that is stopped has failed, unlike a server.
+    with _resumable("bake"):
+        bake_place(place, out, options, bbox=box, scheduler=scheduler, cache=cache, workers=workers)
+    print(f"Done, {out.stat().st_size / 1e6:,.1f} MB. Open it with: earth-view serve {shlex.quote(str(out))}")
+
+
+@contextmanager
+def _resumable(job: str) -> Iterator[None]:
+    """A job that is stopped has failed, unlike a server."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        bake_place(place, out, options, bbox=box, scheduler=scheduler, cache=cache, workers=workers)
+        yield
     except KeyboardInterrupt:
-        raise EarthViewError("the bake was stopped; the same command goes on from here") from None
-    print(f"Done, {out.stat().st_size / 1e6:,.1f} MB. Open it with: earth-view serve {shlex.quote(str(out))}")
+        raise EarthViewError(f"the {job} was stopped; the same command goes on from here") from None
 
 
 def _box(text: str) -> tuple[float, float, float, float]:
