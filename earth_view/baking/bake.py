@@ -46,7 +46,25 @@ def bake(
     cache: Location | None = None,
     workers: int | None = None,
 ) -> None:
-    """`bbox` is west, south, east and north in degrees. Called again after a failure, it goes on."""
+    """Build all of a place's tiles into one PMTiles file, which `Earth.open` opens from a disk or a URL.
+
+    The file appears only once it is whole. After a failure, the same call goes on from where it stopped.
+
+    Args:
+        place: A folder of elevation and OSM files, `"practice"`, or None if `options` names the sources.
+        out: The file to write. An existing one is replaced only if it is a baked place.
+        options: Further sources, as an `earth_view.places.place.SourceOptions`. All must be on this machine.
+        bbox: Bake only this part: west, south, east and north, in degrees.
+        scheduler: The address of a Dask scheduler, whose workers then build the tiles.
+        cache: The folder for the map's index. By default it is the user's cache folder.
+        workers: How many local processes build tiles. By default there is one for each core.
+
+    Raises:
+        InvalidInputError: An argument is malformed, or a source is on another host.
+        SourceError: A source cannot be read, or changes during the bake.
+        RefusedError: The place is too large, or another bake is writing the same file.
+        EarthViewError: A worker fails, or the file cannot be written.
+    """
     if place is not None and is_archive(place):
         raise InvalidInputError(
             "PLACE: should be a folder or 'practice'. Give other sources to --dem or --osm"

@@ -1,6 +1,8 @@
 """What a place's folder holds."""
 
 import json
+import logging
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -17,6 +19,8 @@ from sim.specs import Model
 from terrain.errors import SourceError
 from terrain.sources.omissions import Omissions, reason_for, suffix_of
 from terrain.sources.remote.tilesets import is_tile_set
+
+log = logging.getLogger(__name__)
 
 MANIFEST = "place.json"
 MANIFEST_VERSION = 1
@@ -77,11 +81,17 @@ def read_manifest(folder: Path) -> PlaceManifest:
                 f"{path.name} is of version {version}, and this earth-view reads up to version"
                 f" {MANIFEST_VERSION}: upgrade earth-view"
             )
-        return PlaceManifest.model_validate_json(text)
+        manifest = PlaceManifest.model_validate_json(text)
     except ValidationError as error:
         raise SourceError(f"{path.name}: {describe_errors(error)}") from error
     except (json.JSONDecodeError, RecursionError) as error:
         raise SourceError(f"{path.name} is not valid JSON: {error}") from error
+    if manifest.home and abs(heading := manifest.home.heading) > 2 * math.tau:
+        advice = f"if it is in degrees, write {math.radians(heading):.4f}"
+        log.warning(
+            "%s: home.heading is read as radians, and %g is over two turns: %s", path.name, heading, advice
+        )
+    return manifest
 
 
 def credit_lines(folder: Path) -> list[str]:

@@ -4,6 +4,8 @@ from sim.specs import Latitude, Longitude, Model
 
 
 class SearchResult(Model):
+    """A position that a search has found, in degrees, with what is known of it."""
+
     name: str
     latitude: Latitude
     longitude: Longitude

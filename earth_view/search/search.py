@@ -32,7 +32,19 @@ _GEOD = pyproj.Geod(ellps="WGS84")
 
 
 class Search:
-    """Nothing is read before a name is first asked for. Threads may share it."""
+    """Finds positions by name, by coordinates or by a link to a map. `Earth.search` uses one.
+
+    It reads the names when one is first asked for. Threads may share it. Close it when you are done.
+
+    Args:
+        names: The paths of OpenStreetMap files whose names it finds. There may be none.
+        cache: The folder in which it keeps its index of those names.
+        fingerprint: Any text that changes when the files do, so that the index is made again.
+        bounds: West, south, east and north, in degrees. The files' names outside it are left out.
+        fetcher: Makes the HTTP requests of `geocoder` and `map_tiles`, which both need one.
+        geocoder: The URL of a Photon server to ask as well, such as `earth_view.search.PHOTON`.
+        map_tiles: Vector tile sets, whose names `labels` gives too.
+    """
 
     def __init__(
         self,
@@ -45,7 +57,6 @@ class Search:
         geocoder: str | None = None,
         map_tiles: Sequence[TileSet] = (),
     ) -> None:
-        """Own names are kept within `bounds`: west, south, east and north. `geocoder` is a Photon URL."""
         if geocoder and not fetcher:
             raise InvalidInputError("geocoder: needs a fetcher")
         if map_tiles and not fetcher:
@@ -56,7 +67,12 @@ class Search:
         self._geocoder = geocoder
 
     def find(self, text: str) -> list[SearchResult]:
-        """The best first. The geocoder's failure is raised only if nothing else was found."""
+        """Return the positions that a name, coordinates or a link may mean, the best first.
+
+        Raises:
+            InvalidInputError: The text is empty, too long, or a position that cannot be read.
+            SourceError: A map file cannot be read, or the geocoder fails and nothing else was found.
+        """
         subject = _subject_of(text)
         if isinstance(subject, Point):
             points = [subject] if read_link(text.strip()) else readings_of(text, subject)
@@ -91,7 +107,10 @@ class Search:
         return own + others[:_MOST_GEOCODED]
 
     def labels(self, z: int, x: int, y: int) -> list[Label]:
-        """The foremost names in a tile, from the map files and the vector tiles."""
+        """Return the foremost settlements, waters, islands, peaks and airfields of a Web-Mercator tile.
+
+        Raises `NotFoundError` for a zoom that has no names, and `InvalidInputError` for a tile off the map.
+        """
         if z not in ZOOMS:
             raise NotFoundError(f"z: names tiles run from zoom {ZOOMS[0]} to {ZOOMS[-1]}, not {z}")
         if not (0 <= x < 2**z and 0 <= y < 2**z):
@@ -103,6 +122,7 @@ class Search:
         return choose_labels(labels, tile)
 
     def close(self) -> None:
+        """Close the index of names."""
         self._gazetteer.close()
 
 

@@ -14,6 +14,7 @@ from affine import Affine
 from pytest import approx
 
 from earth_view import Earth, SourceError, create_app
+from earth_view.places.folders import read_manifest
 from earth_view.places.place import SourceOptions, find_place
 from terrain.caching.disk import DiskCache
 from terrain.elevation.dem import Dem
@@ -254,3 +255,11 @@ def test_a_newer_manifest_asks_for_an_upgrade(folder):
     (folder / "place.json").write_text('{"version": 2, "layers": []}')
     with pytest.raises(SourceError, match=r"place\.json is of version 2.*upgrade"):
         place_of(folder)
+
+
+@pytest.mark.parametrize(("heading", "advice"), [(90, ["1.5708"]), (-180, ["-3.1416"]), (12.5, []), (-3, [])])
+def test_a_home_s_heading_that_looks_like_degrees_is_kept_with_a_warning(tmp_path, caplog, heading, advice):
+    home = {"latitude": 47, "longitude": 8, "heading": heading}
+    (tmp_path / "place.json").write_text(json.dumps({"home": home}))
+    assert read_manifest(tmp_path).home.heading == heading
+    assert [message.partition("if it is in degrees, write ")[2] for message in caplog.messages] == advice
