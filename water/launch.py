@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -34,41 +35,25 @@ def find_launch(
     reach: float,
 ) -> Launch | None:
     """The nearest spot within `reach` metres where a hull fits at any heading, facing open water."""
-    found = (_search(waters, obstacles, footprint, point, length, reach, x) for x in _SHORE_CLEARANCES)
-    return next(filter(None, found), None)
-
-
-def _search(
-    waters: Callable[[Bounds], list[Geometry]],
-    obstacles: Callable[[Bounds], list[Geometry]],
-    footprint: Geometry,
-    point: Floats,
-    length: float,
-    reach: float,
-    clearance: float,
-) -> Launch | None:
-    scale = ground_scale(point[1])
-    here = shapely.points(point)
-    radius = min(_FIRST_SEARCH, reach)
-    while True:
-        bodies = waters(around(point, radius + _LOOK_AHEAD))
-        water = area_of(shapely.union_all(bodies).intersection(footprint))
+    scale, here = ground_scale(point[1]), shapely.points(point)
+    radii = [min(_FIRST_SEARCH, reach)]
+    while radii[-1] < reach:
+        radii.append(min(4 * radii[-1], reach))
+    for clearance, radius in product(_SHORE_CLEARANCES, radii):
+        water = area_of(
+            shapely.union_all(waters(around(point, radius + _LOOK_AHEAD))).intersection(footprint)
+        )
         if not water.is_empty:
             shapely.prepare(water)
-            water = area_of(
-                water.difference(
-                    shapely.union_all([x for x in obstacles(water.bounds) if water.intersects(x)])
-                )
-            )
+            in_the_way = [x for x in obstacles(water.bounds) if water.intersects(x)]
+            water = area_of(water.difference(shapely.union_all(in_the_way)))
         room = polygons_of(water.buffer(-(length / 2 + clearance) / scale))
         room = room[shapely.area(room) > (_ROOM_TO_TURN * length / scale) ** 2]
         paths = shapely.shortest_line(room, here)
         if len(room) and shapely.length(paths).min() * scale <= radius:
             spot = shapely.get_coordinates(paths[shapely.length(paths).argmin()])[0]
             return Launch(spot, _towards_open_water(water, spot, scale))
-        if radius >= reach:
-            return None
-        radius = min(4 * radius, reach)
+    return None
 
 
 def _towards_open_water(water: Geometry, spot: Floats, scale: float) -> float:

@@ -37,7 +37,11 @@ _EDGE_CHUNK = 128
 
 
 class HeightField(Protocol):
-    """Heights on the map. Beyond its footprint a layer carries on from its edge."""
+    """Heights on the map, whose units are the metres of Web Mercator (EPSG:3857).
+
+    `heights` takes rows of (x, y), also beyond the `footprint`, and gives metres above sea level. It may omit
+    detail finer than `spacing`, and need have no smooth slope unless `smooth`.
+    """
 
     @property
     def footprint(self) -> Geometry: ...

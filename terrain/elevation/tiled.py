@@ -9,9 +9,10 @@ from cachetools import LRUCache, cached
 from PIL import Image
 from scipy import ndimage
 
-from terrain.arrays import Floats, Ints
-from terrain.elevation.chunks import by_chunk
+from terrain.arrays import Floats
+from terrain.elevation.chunks import neighbourhoods, stitched
 from terrain.elevation.interpolation import interpolate_in, pixel_weights
+from terrain.elevation.mosaic import Stencil
 from terrain.elevation.spikes import without_spikes
 from terrain.errors import SourceError, UnavailableError
 from terrain.geodesy.mercator import HALF_WORLD, ground_scale
@@ -72,21 +73,20 @@ class TiledElevation:
     def heights(self, points: Floats, spacing: float, *, smooth: bool) -> Floats:
         zoom = min(max(self._zoom_for(max(spacing, _FINEST)), self._zooms[0]), self._zooms[-1])
         low, high = np.reshape(self.footprint.bounds, (2, 2))
-        centred = (np.clip(points, low, high) * (1, -1) + HALF_WORLD) * (
-            2**zoom * self._size / 2 / HALF_WORLD
-        ) - 0.5
-        heights = interpolate_in(partial(self._window, zoom), centred, smooth)
+        scale, read = 2**zoom * self._size / 2 / HALF_WORLD, partial(self._window, zoom)
+        pixels = (np.clip(points, low, high) * (1, -1) + HALF_WORLD) * scale
+        heights = interpolate_in(read, pixels - 0.5, smooth)
         if (is_doubtful := np.isnan(heights)).any():
-            whole = np.floor(centred[is_doubtful]).astype(np.int64)
-            values = self._neighbourhoods(whole, zoom)
+            stencil = Stencil.at(pixels[is_doubtful], 0)
+            values = neighbourhoods(read, stencil.corners, self._size)
             is_void = np.isnan(values)
             if is_void.all(axis=(1, 2)).any() and spacing <= _PHYSICS_SPACING and not self._tiles.is_listed:
                 raise UnavailableError(f"{self._tiles.name} has no elevation here")
             # Beside a tile that is absent, the pixels that are there stand in.
             means = np.nansum(values, axis=(1, 2)) / np.maximum((~is_void).sum(axis=(1, 2)), 1)
-            values = np.where(is_void, means[:, None, None], values)
-            across, down = (pixel_weights(x, smooth) for x in (centred[is_doubtful] - whole).T)
-            heights[is_doubtful] = np.einsum("nij,ni,nj->n", values, down, across)
+            heights[is_doubtful] = stencil.interpolate(
+                np.where(is_void, means[:, None, None], values), smooth
+            )
         return heights
 
     def _first_tile_size(self) -> int:
@@ -107,31 +107,11 @@ class TiledElevation:
     def _zoom_for(self, spacing: float) -> int:
         return math.ceil(math.log2(2 * HALF_WORLD / self._size / spacing) - 1e-6)
 
-    def _neighbourhoods(self, pixels: Ints, zoom: int) -> Floats:
-        """The 4 × 4 pixels about each."""
-        values, corners = np.empty((len(pixels), 4, 4), np.float32), pixels - 1
-        tiles = corners // self._size
-        keys = (tiles - tiles.min(axis=0)) @ (1 << 32, 1)
-        order = np.argsort(keys, kind="stable")
-        for chosen in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
-            columns, rows = corners[chosen].T
-            left, top = columns.min(), rows.min()
-            window = self._window(zoom, range(left, columns.max() + 4), range(top, rows.max() + 4))
-            values[chosen] = np.lib.stride_tricks.sliding_window_view(window, (4, 4))[
-                rows - top, columns - left
-            ]
-        return values
-
     def _window(self, zoom: int, columns: range, rows: range) -> Floats:
         """Pixels go on across the antimeridian, and repeat beyond the poles."""
         size, last = self._size, 2**zoom * self._size - 1
         inside = range(min(max(rows[0], 0), last), min(max(rows[-1], 0), last) + 1)
-        window = np.block(
-            [
-                [self._tile(zoom, x % 2**zoom, y)[down, across] for x, across in by_chunk(columns, size)]
-                for y, down in by_chunk(inside, size)
-            ]
-        )
+        window = stitched(lambda x, y: self._tile(zoom, x % 2**zoom, y), columns, inside, size)
         if zoom > self._zooms[0] and (is_void := np.isnan(window)).any():
             (left, right), (top, bottom) = (
                 np.flatnonzero(is_void.any(axis=x))[[0, -1]] + (0, 1) for x in (0, 1)

@@ -8,13 +8,9 @@ from terrain.geodesy.mercator import ground_scales
 from terrain.layout import BRIDGE
 from terrain.roads.grading.least_squares import Limits
 from terrain.roads.grading.overlaps import Overlaps
-from terrain.roads.grading.rows import rows_of, slope_rows
-from terrain.roads.grading.site import (
-    FREEBOARD,
-    Site,
-    belief_in_quays,
-)
-from terrain.roads.grading.standards import steepest_grades, usual_grades
+from terrain.roads.grading.rows import Rows, rows_of
+from terrain.roads.grading.site import FREEBOARD, Site, belief_in_quays
+from terrain.roads.grading.standards import usual_grades
 from terrain.roads.grading.targets import Targets
 from terrain.roads.network import Network
 from terrain.roads.road import Road, mitres
@@ -44,13 +40,18 @@ _QUAY_WEIGHT = 3.0
 
 
 def limits_of(
-    network: Network, site: Site, targets: Targets, overlaps: Overlaps, gaps: sparse.csr_matrix
+    network: Network,
+    site: Site,
+    slopes: Rows,
+    steepest: Floats,
+    targets: Targets,
+    overlaps: Overlaps,
+    gaps: Rows,
 ) -> list[Limits]:
     """`gaps` gives the height of the first of each overlap above the second."""
-    slopes = slope_rows(network)
     return [
-        _grade_limits(network, slopes).weighted(_GRADE_WEIGHT),
-        _usual_limits(network, slopes, targets.trend, targets.doubt).weighted(_USUAL_GRADE_WEIGHT),
+        _grade_limits(network, slopes, steepest).weighted(_GRADE_WEIGHT),
+        _usual_limits(network, slopes, steepest, targets).weighted(_USUAL_GRADE_WEIGHT),
         _quay_limits(network, site).weighted(_QUAY_WEIGHT),
         _wedge_limits(network).weighted(_WEDGE_WEIGHT),
         _tilt_limits(network).weighted(_GRADE_WEIGHT),
@@ -62,20 +63,20 @@ def limits_of(
     ]
 
 
-def _grade_limits(network: Network, slopes: sparse.csr_matrix) -> Limits:
+def _grade_limits(network: Network, slopes: Rows, steepest: Floats) -> Limits:
     """The limit holds in the inner lane of a bend, which is shorter than the centre line."""
-    steepest = steepest_grades(network) * np.concatenate([_inner_shares(road) for road in network.roads])
+    steepest = steepest * np.concatenate([_inner_shares(road) for road in network.roads])
     root = np.sqrt(network.edge_lengths)
     rows = sparse.diags(root) @ slopes
     return Limits.either_way(rows, steepest * root)
 
 
-def _usual_limits(network: Network, slopes: sparse.csr_matrix, trend: Floats, doubt: Floats) -> Limits:
+def _usual_limits(network: Network, slopes: Rows, steepest: Floats, targets: Targets) -> Limits:
     """They hold as far as the DEM is in doubt. A good one may show a road to be steeper, or to dip."""
-    doubt = doubt[network.edges].mean(axis=1)
-    least, greatest = usual_grades(network, trend, doubt)
+    doubt = targets.doubt[network.edges].mean(axis=1)
+    least, greatest = usual_grades(network, targets.trend, doubt)
     root = np.sqrt(network.edge_lengths) * smoothstep(*_DOUBTS, doubt) ** 2
-    rows, steepest = sparse.diags(root) @ slopes, steepest_grades(network)
+    rows = sparse.diags(root) @ slopes
     has_least, has_greatest = (root > 0) & (least > -steepest), (root > 0) & (greatest < steepest)
     return Limits(
         sparse.vstack([rows[has_least], -rows[has_greatest]]),
@@ -151,7 +152,7 @@ def _aqueduct_limits(network: Network, site: Site) -> Limits:
     return _bound(network, np.where(is_under, site.overhead - LEVEL_SPACING, np.nan), -1.0)
 
 
-def _headroom_limits(overlaps: Overlaps, gaps: sparse.csr_matrix) -> Limits:
+def _headroom_limits(overlaps: Overlaps, gaps: Rows) -> Limits:
     return Limits(
         gaps[overlaps.pass_over], np.minimum(_PARTING * overlaps.run[overlaps.pass_over], LEVEL_SPACING)
     )

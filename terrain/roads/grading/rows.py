@@ -1,5 +1,7 @@
 """Linear terms in the unknowns: a height at each vertex, and then a crossfall at each station."""
 
+from typing import TypeAlias
+
 import numpy as np
 from scipy import sparse
 
@@ -7,26 +9,28 @@ from terrain.arrays import Floats, Ints, unit
 from terrain.roads.grading.overlaps import Spots
 from terrain.roads.network import Network
 
+Rows: TypeAlias = sparse.csr_matrix
 
-def rows_of(network: Network, unknowns: Ints, factors: Floats) -> sparse.csr_matrix:
+
+def rows_of(network: Network, unknowns: Ints, factors: Floats) -> Rows:
     """One row for each row of `unknowns`, which number the heights and then the crossfalls."""
     numbers = np.repeat(np.arange(len(unknowns)), unknowns.shape[1])
     entries = np.broadcast_to(factors, unknowns.shape).ravel(), (numbers, unknowns.ravel())
     return sparse.csr_matrix(entries, shape=(len(unknowns), len(network) + network.station_count))
 
 
-def surface_rows(network: Network, spots: Spots) -> sparse.csr_matrix:
+def surface_rows(network: Network, spots: Spots) -> Rows:
     """The height at each spot."""
     shares = np.column_stack([1 - spots.along, spots.along])
     unknowns = np.hstack([network.edges[spots.edges], len(network) + network.edge_stations[spots.edges]])
     return rows_of(network, unknowns, np.hstack([shares, shares * spots.left[:, None]]))
 
 
-def slope_rows(network: Network) -> sparse.csr_matrix:
+def slope_rows(network: Network) -> Rows:
     return rows_of(network, network.edges, np.outer(1 / network.edge_lengths, [-1.0, 1.0]))
 
 
-def bend_rows(network: Network, stiffness: Floats) -> sparse.csr_matrix:
+def bend_rows(network: Network, stiffness: Floats) -> Rows:
     """The change of grade along each way through a vertex that a driver would call going on."""
     arms = np.concatenate([network.edges, network.edges[:, ::-1]])
     order = np.argsort(arms[:, 0], kind="stable")

@@ -12,11 +12,9 @@ from terrain.arrays import Floats
 from terrain.roads.grading.constraints import limits_of
 from terrain.roads.grading.least_squares import solve_within, squared
 from terrain.roads.grading.overlaps import find_overlaps
-from terrain.roads.grading.rows import bend_rows, rows_of, slope_rows, surface_rows
-from terrain.roads.grading.site import (
-    LEAST_DOUBT,
-    Site,
-)
+from terrain.roads.grading.rows import Rows, bend_rows, rows_of, slope_rows, surface_rows
+from terrain.roads.grading.site import LEAST_DOUBT, Site
+from terrain.roads.grading.standards import steepest_grades
 from terrain.roads.grading.targets import targets_of
 from terrain.roads.network import Network
 
@@ -49,8 +47,9 @@ class Grading(NamedTuple):
 def grade(network: Network, site: Site) -> Grading:
     stiffness = network.per_edge([_STIFFNESS_BY_CLASS.get(r.kind, _ROAD_STIFFNESS) for r in network.roads])
     bends = bend_rows(network, stiffness)
-    tension = sparse.diags(_TENSION * np.sqrt(network.edge_lengths)) @ slope_rows(network)
-    targets = targets_of(network, site, squared(tension, _HUMP_STIFFNESS**2 * bends))
+    slopes, steepest = slope_rows(network), steepest_grades(network)
+    tension = sparse.diags(_TENSION * np.sqrt(network.edge_lengths)) @ slopes
+    targets = targets_of(network, site, slopes, steepest, squared(tension, _HUMP_STIFFNESS**2 * bends))
     # On the ground it would flatten a road's free end, if it did not slacken with the DEM's hold.
     on_ground = network.per_edge([road.is_on_ground for road in network.roads])
     slack = np.where(on_ground, LEAST_DOUBT / targets.doubt[network.edges].mean(axis=1), 1.0)
@@ -61,12 +60,12 @@ def grade(network: Network, site: Site) -> Grading:
     )
     weights, heights = (np.pad(x, (0, network.station_count)) for x in (targets.weights, targets.heights))
     smoothness = squared(sparse.diags(slack) @ tension, bends, meetings, *_tilts(network, stiffness))
-    limits = limits_of(network, site, targets, overlaps, gaps)
+    limits = limits_of(network, site, slopes, steepest, targets, overlaps, gaps)
     solved = solve_within(sparse.diags(weights) + smoothness, weights * heights, limits)
     return Grading(*np.split(solved, [len(network)]))
 
 
-def _tilts(network: Network, stiffness: Floats) -> list[sparse.csr_matrix]:
+def _tilts(network: Network, stiffness: Floats) -> list[Rows]:
     """The crossfall at both ends of each edge, and its change along the edge."""
     ends, root = len(network) + network.edge_stations, np.sqrt(network.edge_lengths)[:, None]
     cost = _TILT_COST * stiffness[:, None]

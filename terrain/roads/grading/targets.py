@@ -9,16 +9,8 @@ from scipy.sparse.linalg import SuperLU
 from terrain.arrays import Floats, Ints, smoothstep
 from terrain.roads.grading.cholesky import solve_in_order
 from terrain.roads.grading.least_squares import factorise, squared
-from terrain.roads.grading.rows import bend_rows, slope_rows
-from terrain.roads.grading.site import (
-    FREEBOARD,
-    LEAST_DOUBT,
-    Site,
-    believed_heights,
-    clear_of,
-    doubt_of,
-)
-from terrain.roads.grading.standards import steepest_grades
+from terrain.roads.grading.rows import Rows, bend_rows
+from terrain.roads.grading.site import FREEBOARD, LEAST_DOUBT, Site, believed_heights, clear_of, doubt_of
 from terrain.roads.network import Network
 
 # A rise of the DEM above its trend is a roof or trees if it is this many edges long and metres high.
@@ -43,7 +35,7 @@ class Targets(NamedTuple):
     """For each edge, the grade of the ground over a long way."""
 
 
-def targets_of(network: Network, site: Site, smoothness: sparse.csr_matrix) -> Targets:
+def targets_of(network: Network, site: Site, slopes: Rows, steepest: Floats, smoothness: Rows) -> Targets:
     """What `smoothness` would smooth away may be a hump."""
     on_ground, count = network.per_edge([road.is_on_ground for road in network.roads]), len(network)
     # A bridge or tunnel whose approaches the extract lacks stands on its own ends.
@@ -54,8 +46,10 @@ def targets_of(network: Network, site: Site, smoothness: sparse.csr_matrix) -> T
     ground = np.fmax(_without_humps(network, site.ground, metres, smoother), site.water + FREEBOARD)
     doubt = doubt_of(network, site)
     ele = believed_heights(network, site, doubt)
-    trend = _trend(network, ground, metres * np.minimum(_TREND_DOUBT / doubt, 1.0) ** 2, smoother.perm_c)
-    weights = metres * (LEAST_DOUBT / doubt) ** 2 * _followable(network, ground)
+    trend = _trend(
+        network, slopes, ground, metres * np.minimum(_TREND_DOUBT / doubt, 1.0) ** 2, smoother.perm_c
+    )
+    weights = metres * (LEAST_DOUBT / doubt) ** 2 * _followable(network, ground, steepest)
     weights *= np.maximum(clear_of(network, [not road.is_on_ground for road in network.roads]), 2e-3)
     weights += own_hold
     total = weights + _ELE_WEIGHT * ~np.isnan(ele)
@@ -76,20 +70,18 @@ def _without_humps(network: Network, ground: Floats, weights: Floats, smoother: 
     return bare
 
 
-def _trend(network: Network, ground: Floats, weights: Floats, places: Ints) -> Floats:
+def _trend(network: Network, slopes: Rows, ground: Floats, weights: Floats, places: Ints) -> Floats:
     """`places` puts the vertices in a good order for solving."""
-    slopes, order = slope_rows(network), np.argsort(places)
+    order = np.argsort(places)
     bends = bend_rows(network, np.full(len(network.edges), _TREND_LENGTH))
     smoothness = squared(sparse.diags(np.sqrt(network.edge_lengths)) @ slopes, bends)[order][:, order]
-    heights = solve_in_order((sparse.diags(weights[order]) + smoothness).tocsr(), (weights * ground)[order])[
-        places
-    ]
-    return np.asarray(slopes[:, : len(network)] @ heights)
+    heights = solve_in_order((sparse.diags(weights[order]) + smoothness).tocsr(), (weights * ground)[order])
+    return np.asarray(slopes[:, : len(network)] @ heights[places])
 
 
-def _followable(network: Network, ground: Floats) -> Floats:
+def _followable(network: Network, ground: Floats, steepest: Floats) -> Floats:
     """Near 0 where a road cannot keep up with the ground. It would drag the roads that it joins along."""
-    rises = np.abs(np.diff(ground[network.edges])[:, 0]) / steepest_grades(network)
+    rises = np.abs(np.diff(ground[network.edges])[:, 0]) / steepest
     runs = np.maximum(network.vertex_sum(network.edge_lengths), 1e-9)
     steepness: Floats = network.vertex_sum(rises) / runs
     # Short steep stretches are dropped, and then short ledges between long ones are bridged.
