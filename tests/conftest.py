@@ -3,6 +3,7 @@ import os
 import runpy
 from contextlib import ExitStack
 from pathlib import Path
+from unittest import mock
 
 import loky
 import pytest
@@ -10,8 +11,10 @@ from hypothesis import settings
 from xdist.scheduler import LoadFileScheduling
 
 from earth_view import Earth
+from earth_view.places.source_types import SOURCE_TYPES
 from earth_view.runtime.memory import GC_THRESHOLD
 from earth_view.runtime.processes import start_fork_server
+from earth_view.tiles.products.registry import PRODUCTS
 from tests.support.server import Server
 from tests.support.shared import shared_path
 from tests.support.visits import Visit
@@ -41,6 +44,15 @@ def share_of_cores():
         patch.setenv("LOKY_MAX_CPU_COUNT", str(cores))
         patch.setenv("OPENBLAS_NUM_THREADS", str(cores))
         yield
+
+
+@pytest.fixture(autouse=True)
+def built_in_extensions():
+    """A product or a source that one test adds is gone for the next."""
+    types = SOURCE_TYPES.copy()
+    with mock.patch.dict(PRODUCTS):
+        yield
+    SOURCE_TYPES[:] = types
 
 
 @pytest.fixture(scope="session", autouse=True)

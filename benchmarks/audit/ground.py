@@ -10,10 +10,11 @@ from scipy.sparse.csgraph import dijkstra
 
 from benchmarks.audit.grades import stretches
 from benchmarks.audit.known_terrain import KnownTerrain
-from benchmarks.audit.place import open_sources
+from benchmarks.audit.place import local_place
 from benchmarks.places import SHARED, TYROL
 from earth_view import Earth
 from earth_view.runtime.resources import cache_folder
+from earth_view.tiles.summary import open_sources
 from terrain.arrays import Floats, lengths, with_heights
 from terrain.geodesy.mercator import to_degrees, to_map
 from terrain.roads.network import Network
@@ -48,8 +49,8 @@ def up_to_triesenberg(cache: Path) -> Floats:
         SHARED / "places/liechtenstein",
         np.array([to_map(latitude=x, longitude=y) for x, y in _CLIMB]),
     )
-    with open_sources(folder, cache) as sources:
-        found = sources.profiles.within((*(stops.min(axis=0) - 1000), *(stops.max(axis=0) + 1000)))
+    sources = open_sources(local_place(folder, cache))
+    found = sources.profiles.within((*(stops.min(axis=0) - 1000), *(stops.max(axis=0) + 1000)))
     profiles = [profile for profile in found if profile.road.kind == "secondary"]
     network = Network([profile.road for profile in profiles])
     heights = np.zeros(len(network))

@@ -12,9 +12,10 @@ from affine import Affine
 from rasterio.features import rasterize
 from scipy import ndimage
 
-from benchmarks.audit.place import open_sources
+from benchmarks.audit.place import local_place
 from earth_view import Earth
 from earth_view.places.place import SourceOptions
+from earth_view.tiles.summary import open_sources
 from terrain.arrays import Floats, Geometry, lattice
 from terrain.geodesy.mercator import around, to_map
 from terrain.sources.osm.features import FeatureKind, cover_of
@@ -82,20 +83,20 @@ class KnownTerrain:
     def _shapes(self, dem: Path) -> list[tuple[FeatureKind, Geometry, float | None]]:
         """In local metres, each with its mapped height. Of the covers, only forests."""
         to_local = pyproj.Transformer.from_crs(3857, self._local.crs, always_xy=True).transform
-        with open_sources(None, self._cache, SourceOptions([str(dem)], [str(self._osm)])) as sources:
-            return [
-                (kind, shapely.transform(x.shape, to_local, interleaved=False), tagged_height(x.tags))
-                for kind in (
-                    FeatureKind.COVER,
-                    FeatureKind.BUILDING,
-                    FeatureKind.ROAD,
-                    FeatureKind.WATER,
-                    FeatureKind.WATERWAY,
-                    FeatureKind.PAVING,
-                )
-                for x in sources.index.query(kind, self._bounds)
-                if kind != FeatureKind.COVER or cover_of(x.tags) == "forest"
-            ]
+        sources = open_sources(local_place(None, self._cache, SourceOptions([str(dem)], [str(self._osm)])))
+        return [
+            (kind, shapely.transform(x.shape, to_local, interleaved=False), tagged_height(x.tags))
+            for kind in (
+                FeatureKind.COVER,
+                FeatureKind.BUILDING,
+                FeatureKind.ROAD,
+                FeatureKind.WATER,
+                FeatureKind.WATERWAY,
+                FeatureKind.PAVING,
+            )
+            for x in sources.index.query(kind, self._bounds)
+            if kind != FeatureKind.COVER or cover_of(x.tags) == "forest"
+        ]
 
     def _clutter(self, shapes: list[tuple[FeatureKind, Geometry, float | None]]) -> Floats:
         """At a metre to the pixel, with heights that the map does not tell."""

@@ -3,7 +3,7 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -16,10 +16,10 @@ from benchmarks.audit.driver import Drive, drive
 from benchmarks.audit.grades import STEEP, main_stretches
 from benchmarks.audit.routes import random_routes, route_points
 from benchmarks.audit.tiles import Fault, TileAudit, audit_tile, edge_points
-from earth_view.places.place import SourceOptions, find_place
+from earth_view.places.place import Place, SourceOptions, find_place
 from earth_view.tiles.products.ground import ground
 from earth_view.tiles.sources import Sources
-from earth_view.tiles.summary import ensure_index
+from earth_view.tiles.summary import ensure_index, open_sources
 from earth_view.tiles.workers import Workers
 from terrain.arrays import Floats
 from terrain.caching.disk import DiskCache
@@ -29,7 +29,6 @@ from terrain.roads.graph import Link
 from terrain.sampling.resident_tiles import GroundTile, tile_of_key
 from terrain.shapes import contains
 from terrain.sources.osm.features import FeatureKind
-from terrain.sources.osm.index import FeatureIndex
 from terrain.sources.remote.fetch import Fetcher
 
 ROUTE_LENGTH = 2000.0
@@ -44,12 +43,8 @@ class Audit(NamedTuple):
     main_stretches: int
 
 
-@contextmanager
-def open_sources(folder: Path | None, cache: Path, options: SourceOptions | None = None) -> Iterator[Sources]:
-    """In this process."""
-    place = find_place(folder, Fetcher(DiskCache(cache), offline=True), options or SourceOptions())
-    with closing(FeatureIndex.open(ensure_index(place))) as index:
-        yield Sources.open(place, index)
+def local_place(folder: Path | None, cache: Path, options: SourceOptions | None = None) -> Place:
+    return find_place(folder, Fetcher(DiskCache(cache), offline=True), options or SourceOptions())
 
 
 def audit_place(
@@ -61,25 +56,19 @@ def audit_place(
     with_mesh: bool = True,
     length: float = ROUTE_LENGTH,
 ) -> Audit:
-    place = find_place(folder, Fetcher(DiskCache(cache), offline=True), SourceOptions())
-    index_path = ensure_index(place)
-    index, workers = FeatureIndex.open(index_path), Workers(place, index_path)
-    sources = Sources.open(place, index)
-    try:
-        with tempfile.TemporaryDirectory(dir=cache) as scratch:
-            jobs = [workers.submit(0, audit_tile, tile, Path(scratch), with_mesh) for tile in _tiles(sources)]
-            tiles = [job.result() for job in jobs]
-            links = [x for x in sources.lanes.links(sources.dem.footprint.bounds) if _is_inside(sources, x)]
-            heights = _road_heights(tiles)
-            stretches = main_stretches(sources.profiles.roads(sources.dem.footprint.bounds), heights)
-            paths = (
-                route_points(route, heights, length) for route in random_routes(links, routes, length, seed)
-            )
-            runs = [workers.submit(0, _drive, path, Path(scratch)) for path in paths]
-            drives = [run.result() for run in runs]
-    finally:
-        workers.close()
-        index.close()
+    sources = open_sources(place := local_place(folder, cache))
+    with (
+        tempfile.TemporaryDirectory(dir=cache) as scratch,
+        closing(Workers(place, ensure_index(place))) as workers,
+    ):
+        jobs = [workers.submit(0, audit_tile, tile, Path(scratch), with_mesh) for tile in _tiles(sources)]
+        tiles = [job.result() for job in jobs]
+        links = [x for x in sources.lanes.links(sources.dem.footprint.bounds) if _is_inside(sources, x)]
+        heights = _road_heights(tiles)
+        stretches = main_stretches(sources.profiles.roads(sources.dem.footprint.bounds), heights)
+        paths = (route_points(route, heights, length) for route in random_routes(links, routes, length, seed))
+        runs = [workers.submit(0, _drive, path, Path(scratch)) for path in paths]
+        drives = [run.result() for run in runs]
     gaps = list(_edge_gaps(tiles))
     faults = [fault for tile in tiles for fault in tile.faults] + [gap for gap in gaps if gap.size > 0.01]
     faults += [Fault(run.outcome, run.point, 1.0) for run in drives if run.outcome != "finished"]

@@ -9,15 +9,14 @@ import numpy as np
 import shapely
 
 from benchmarks.audit.drawn import drawn_points
-from earth_view.tiles.content import TileContent, content_of
+from earth_view.tiles.content import TileContent, TileSampler, content_of
 from earth_view.tiles.products.mesh import mesh_glb
 from earth_view.tiles.sources import Sources
-from terrain.arrays import Floats, Ints, distances_along, lattice
+from terrain.arrays import Floats, distances_along, lattice
 from terrain.geodesy.mercator import TileGrid
 from terrain.layout import BRIDGE, CELLS, TERRAIN, TUNNEL, WATER
 from terrain.roads.graph import Link
-from terrain.sampling.resident_tiles import ResidentTiles, tile_key
-from terrain.sampling.sampler import surfaces_at
+from terrain.sampling.resident_tiles import tile_key
 from terrain.shapes import contains
 from terrain.sources.osm.features import FeatureKind
 
@@ -51,28 +50,11 @@ class TileAudit(NamedTuple):
     road_heights: dict[tuple[int, int], Floats]
 
 
-class _Sampler:
-    def __init__(self, content: TileContent) -> None:
-        self.grid = content.grid
-        self._resident = ResidentTiles()
-        self._resident.add(tile_key(0, 0), content.ground)
-
-    def __call__(
-        self, points: Floats, below: Floats | float = np.inf, *, layers: bool = True
-    ) -> tuple[Ints, Floats]:
-        cells = np.clip(self.grid.to_cells(points), 0.0, CELLS - 1e-9)
-        surfaces, heights = np.empty(len(cells), np.int8), np.empty(len(cells))
-        surfaces_at(
-            self._resident.arrays, cells, np.full(len(cells), below, float), layers, surfaces, heights
-        )
-        return surfaces, heights
-
-
 def audit_tile(sources: Sources, tile: mercantile.Tile, folder: Path, with_mesh: bool) -> TileAudit:
     """Leaves the tile's ground in `folder`, for the test driver."""
     content = content_of(sources, tile)
     (folder / str(tile_key(tile.x, tile.y))).write_bytes(content.ground.to_bytes())
-    sample = _Sampler(content)
+    sample = TileSampler(content.grid, content.ground)
     faults, mesh_miss = [], 0.0
     if with_mesh:
         drawn = drawn_points(mesh_glb(sources, tile), _MESH_POINTS, np.random.default_rng([tile.x, tile.y]))
@@ -110,7 +92,7 @@ def edge_points(tile: mercantile.Tile) -> Floats:
     return TileGrid(tile).from_cells(np.transpose(sides, (0, 2, 1)))
 
 
-def _edges(sample: _Sampler) -> Floats:
+def _edges(sample: TileSampler) -> Floats:
     points = edge_points(sample.grid.tile).reshape(-1, 2)
     heights = [sample(points, layers=False)[1], sample(points)[1], sample(points, -np.inf)[1]]
     return np.reshape(heights, (3, 4, -1)).transpose(1, 0, 2)
@@ -123,7 +105,7 @@ def _lane_points(link: Link) -> tuple[Floats, Floats]:
     return np.column_stack([x, y]), chainage
 
 
-def _lane_faults(sample: _Sampler, link: Link, points: Floats, expected: Floats) -> Iterator[Fault]:
+def _lane_faults(sample: TileSampler, link: Link, points: Floats, expected: Floats) -> Iterator[Fault]:
     """`expected` is the profile's height, which picks the layer. It is NaN outside the tile."""
     surfaces, heights = sample(points, expected + 0.15)
     # Where roads blend, the surface can lie a little over the profile.
@@ -153,7 +135,7 @@ def _lane_faults(sample: _Sampler, link: Link, points: Floats, expected: Floats)
         yield from (Fault(check, points[i], sizes[i], link.road.feature.id) for i in np.flatnonzero(is_fault))
 
 
-def _crossings(content: TileContent, sample: _Sampler) -> Iterator[Fault]:
+def _crossings(content: TileContent, sample: TileSampler) -> Iterator[Fault]:
     """How far apart the map's bridges and tunnels are from the roads that they cross on another level."""
     for layer in content.surface.layers:
         own = layer.profile
@@ -174,7 +156,7 @@ def _crossings(content: TileContent, sample: _Sampler) -> Iterator[Fault]:
                     yield Fault("crossing", point, float(spacing), own.road.feature.id)
 
 
-def _lake_ranges(content: TileContent, sample: _Sampler) -> Iterator[tuple[int, tuple[float, float]]]:
+def _lake_ranges(content: TileContent, sample: TileSampler) -> Iterator[tuple[int, tuple[float, float]]]:
     """The lowest and highest water within each lake's outline in the map."""
     grid = content.grid
     points = grid.from_cells(lattice(*[np.arange(0.3, CELLS, 0.5)] * 2))

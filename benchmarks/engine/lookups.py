@@ -22,15 +22,13 @@ from earth_view.places.place import SourceOptions, find_place
 from earth_view.runtime.resources import cache_folder
 from earth_view.tiles.feed import keys_around
 from earth_view.tiles.products.terrarium import terrain_png
-from earth_view.tiles.sources import Sources
-from earth_view.tiles.summary import ensure_index
+from earth_view.tiles.summary import open_sources
 from sim.core import WorldCore
 from terrain.arrays import Floats, Geometry
 from terrain.caching.disk import DEFAULT_LIMIT, DiskCache
 from terrain.geodesy.frame import Frame
 from terrain.kernels.jit import kernel
 from terrain.sampling.sampler import Ground, ground_height
-from terrain.sources.osm.index import FeatureIndex
 from terrain.sources.remote.fetch import Fetcher
 from water.sampler import water_at
 
@@ -106,7 +104,7 @@ def terrarium() -> Iterator[Row]:
     """No tile is made twice, and both have the DEM open already."""
     fetcher = Fetcher(DiskCache(cache_folder(None), DEFAULT_LIMIT), offline=True)
     place = find_place(_FOLDER, fetcher, SourceOptions())
-    sources = Sources.open(place, FeatureIndex.open(ensure_index(place)))
+    sources = open_sources(place)
     tiles = list(mercantile.tiles(-7.4, 62.0, -6.5, 62.25, 12))
     np.random.default_rng(0).shuffle(tiles)
     ours, theirs = iter(tiles), iter(tiles)

@@ -27,9 +27,10 @@ from earth_view.search.labels import Label
 from earth_view.stamps.collection import Stamps
 from earth_view.stamps.keeping import Identity, KeptStamps
 from earth_view.tiles.place_data import PlaceData
+from earth_view.tiles.products.registry import PRODUCTS
 from earth_view.tiles.queries import GroundSample, WaterSample
 from earth_view.tiles.source_backend import SourceBackend
-from earth_view.tiles.store import PRODUCTS, TileBackend
+from earth_view.tiles.store import TileBackend
 from earth_view.tiles.summary import ensure_index, summarise
 from earth_view.worlds.parked import parked_near
 from earth_view.worlds.statuses import LightCar

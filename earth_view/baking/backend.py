@@ -5,25 +5,20 @@ import gzip
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Concatenate
 
 import mercantile
 
 from earth_view.baking.blocks import BakedMapQueries
-from earth_view.baking.layout import DEEPEST_ZOOM, query_tile
+from earth_view.baking.layout import BAKED_PRODUCTS, DEEPEST_ZOOM, query_tile
 from earth_view.baking.reader import BakedPlace
 from earth_view.tiles.map_queries import BLOCK_ZOOM, Block, MapQueries
-from earth_view.tiles.products.glb import TileGlb
-from earth_view.tiles.products.packing import pack
-from earth_view.tiles.store import PRODUCTS
-from earth_view.tiles.workers import Arguments, Result
+from earth_view.tiles.products.registry import PRODUCTS
+from earth_view.tiles.workers import CLOSED, Result
 from terrain.caching.stages import compress
 from terrain.errors import NotFoundError, RefusedError
-from terrain.geodesy.mercator import TileGrid
 
 # As many as the fetcher has connections.
 _READERS = 4
-_NO_FEATURES = b'{"type":"FeatureCollection","features":[]}'
 
 
 class BakedBackend:
@@ -57,15 +52,10 @@ class BakedBackend:
     def cancel(self, future: Future[bytes]) -> None:
         future.cancel()
 
-    def ask(
-        self,
-        question: Callable[Concatenate[MapQueries, Arguments], Result],
-        *args: Arguments.args,
-        **kwargs: Arguments.kwargs,
-    ) -> Result:
+    def ask(self, question: Callable[[MapQueries], Result]) -> Result:
         self._check_open()
         with self._queries_lock:
-            return question(self._queries, *args, **kwargs)
+            return question(self._queries)
 
     def close(self) -> None:
         self._is_closed = True
@@ -73,23 +63,21 @@ class BakedBackend:
 
     def _check_open(self) -> None:
         if self._is_closed:
-            raise RefusedError("this Earth has been closed")
+            raise RefusedError(CLOSED)
 
     def _read(self, product: str, tile: mercantile.Tile) -> bytes:
         self._check_open()
-        if product == "packed":
-            return compress(pack(gzip.decompress(self._read("mesh", tile)), tile.z))
-        return self._place.read(product, tile) or compress(_blank(product, tile))
+        blank, converts = PRODUCTS[product].blank, PRODUCTS[product].converts
+        if converts:
+            return compress(converts[1](gzip.decompress(self._read(converts[0], tile)), tile.z))
+        if product not in BAKED_PRODUCTS:
+            raise NotFoundError(f"a baked place holds no {product} tiles: open its sources instead")
+        if data := self._place.read(product, tile):
+            return data
+        if blank:
+            return compress(blank(tile))
+        raise NotFoundError(f"tile {tile.z}/{tile.x}/{tile.y} lies outside this place's data")
 
     def _read_block(self, block: Block) -> bytes | None:
         is_on_the_map = all(0 <= number < 2**BLOCK_ZOOM for number in block)
         return self._place.read("survey", query_tile(block)) if is_on_the_map else None
-
-
-def _blank(product: str, tile: mercantile.Tile) -> bytes:
-    """What a tile beyond the place holds."""
-    if product == "mesh":
-        return TileGlb(TileGrid(tile)).to_bytes({"geometricError": 0.0})
-    if PRODUCTS[product].suffix == "geojson":
-        return _NO_FEATURES
-    raise NotFoundError(f"tile {tile.z}/{tile.x}/{tile.y} lies outside this place's data")

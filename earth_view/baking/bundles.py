@@ -8,18 +8,18 @@ from functools import lru_cache
 import mercantile
 
 from earth_view.baking.blocks import pack_block
-from earth_view.baking.layout import NAMES_TILE, QUERY_ZOOM, block_of, pack, pack_names
+from earth_view.baking.layout import BAKED_PRODUCTS, NAMES_TILE, QUERY_ZOOM, block_of, pack, pack_names
 from earth_view.baking.recipe import Recipe
 from earth_view.places.place import Place
 from earth_view.search.gazetteer import entries_in
 from earth_view.tiles.map_queries import SourceMapQueries
+from earth_view.tiles.products.registry import PRODUCTS
 from earth_view.tiles.sources import Sources
-from earth_view.tiles.store import PRODUCTS, build_product
-from earth_view.tiles.summary import degree_bounds, ensure_index
+from earth_view.tiles.summary import degree_bounds, open_sources
 from terrain.arrays import Bounds
+from terrain.caching.stages import compress
 from terrain.errors import EarthViewError, SourceError
 from terrain.shapes import clip_area
-from terrain.sources.osm.index import FeatureIndex
 
 Bundles = list[tuple[mercantile.Tile, bytes]]
 
@@ -58,8 +58,8 @@ def _bundle(recipe: Recipe, key: str, tile: mercantile.Tile) -> bytes:
 def _parts(place: Place, sources: Sources, tile: mercantile.Tile) -> dict[str, bytes]:
     if tile.z == QUERY_ZOOM:
         return {"survey": pack_block(SourceMapQueries(sources), block_of(tile))}
-    names = [name for name, product in PRODUCTS.items() if product.is_baked and tile.z in product.zooms]
-    parts = {name: build_product(sources, name, tile) for name in names}
+    names = [name for name in BAKED_PRODUCTS if tile.z in PRODUCTS[name].zooms]
+    parts = {name: compress(PRODUCTS[name].build(sources, tile)) for name in names}
     if tile == NAMES_TILE:
         bounds = degree_bounds(sources.dem.footprint)
         parts["names"] = pack_names(entries_in(place.osm_paths, bounds, place.fetcher.cache.folder))
@@ -77,5 +77,5 @@ def _open(recipe: Recipe, key: str) -> tuple[Place, Sources]:
         raise SourceError(
             f"{worker} has other source files, or other versions of earth-view or its libraries"
         )
-    sources = Sources.open(place, FeatureIndex.open(ensure_index(place)))
+    sources = open_sources(place)
     return place, _CutSources(sources, recipe.box) if recipe.box else sources

@@ -24,6 +24,7 @@ METADATA_KEY = "earthView"
 DEEPEST_ZOOM = PHYSICS_ZOOM
 # Query blocks have a zoom to themselves, so that a search through many blocks reads no meshes.
 QUERY_ZOOM = DEEPEST_ZOOM + 1
+BAKED_PRODUCTS = "ground", "traffic", "mesh", "terrain", "lanes", "graph", "water"
 NAMES_TILE = mercantile.Tile(0, 0, 0)
 
 _CHECKSUM = struct.Struct("<I")

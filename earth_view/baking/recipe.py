@@ -50,8 +50,8 @@ class Recipe:
         # Offline, so that not even a redirect leads to a public server.
         fetcher = Fetcher(DiskCache(cache_folder(self.cache)), offline=True)
         place = find_place(self.folder, fetcher, self.options)
-        for tiles in (*place.dem_tiles, *place.map_tiles):
-            _local(tiles.location)
+        for source in (*place.dem_sources, *place.map_sources):
+            _local(source.location)
         return place
 
     def key(self, place: Place) -> str:
@@ -63,7 +63,9 @@ class Recipe:
 
 def _local(location: str) -> str:
     if not is_url(location):
-        return str(Path(location).expanduser().resolve())
+        path = Path(location).expanduser()
+        # What names no file may be of a source type of its own.
+        return str(path.resolve()) if path.exists() else location
     host = host_of(location)
     if not is_loopback(urlsplit(location).hostname or ""):
         raise InvalidInputError(f"{host} is not on this machine, and {_WHY_NOT_PUBLIC}")

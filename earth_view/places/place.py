@@ -19,16 +19,24 @@ from earth_view.places.folders import (
     read_manifest,
 )
 from earth_view.places.online import choose_online, geocoder
+from earth_view.places.source_types import (
+    SOURCE_TYPES,
+    ElevationSource,
+    ElevationTiles,
+    MapSource,
+    Source,
+    VectorTiles,
+)
+from terrain.caching.stages import code_key
 from terrain.elevation.selection import choose_terrain
-from terrain.errors import InvalidInputError, SourceError
+from terrain.errors import SourceError
 from terrain.sources.omissions import Omissions
 from terrain.sources.osm.formats import is_fictional, is_map
 from terrain.sources.rasters.files import DemFile, open_dem_files, open_remote_dem
 from terrain.sources.rasters.reference import HeightUnit
 from terrain.sources.remote.fetch import Fetcher, host_of, is_private, is_url
 from terrain.sources.remote.ranges import RemoteFile, file_name, remote_version
-from terrain.sources.remote.tilesets import TileSet, describe_tiles, is_tile_set
-from terrain.sources.vector.store import check_schema
+from terrain.sources.remote.tilesets import TileSet, describe_tiles
 from terrain.sources.versions import FileVersion
 from water.depth import has_land_and_sea
 
@@ -36,13 +44,10 @@ Location: TypeAlias = str | os.PathLike[str]
 
 log = logging.getLogger(__name__)
 
-# The zoom at which vector tile sets usually end, for one that does not say.
-_DEEPEST_MAP = 14
-
 
 @dataclass(frozen=True)
 class SourceOptions:
-    """What the user has named besides a folder."""
+    """The sources besides a folder. Each field is the argument of `Earth.open` that has its name."""
 
     dem: Sequence[str] = ()
     osm: Sequence[str] = ()
@@ -55,17 +60,16 @@ class SourceOptions:
 
 @dataclass(frozen=True)
 class Place:
-    """Among sources of one kind, files win over tile sets, and an earlier tile set over a later."""
+    """Among sources of one kind, files win over all others, and an earlier one over a later."""
 
     name: str
     fetcher: Fetcher
     dem_files: tuple[DemFile, ...]
-    dem_tiles: tuple[TileSet, ...]
+    dem_sources: tuple[ElevationSource, ...]
     raw_dem: bool
     """Its heights are to stand, roofs and treetops and all."""
     osm_files: tuple[FileVersion, ...]
-    overpass: str | None
-    map_tiles: tuple[TileSet, ...]
+    map_sources: tuple[MapSource, ...]
     bathymetry_files: tuple[DemFile, ...]
     geocoder: str | None
     home: GeoPose | None
@@ -82,8 +86,8 @@ class Place:
         return [Path(file.path) for file in self.osm_files]
 
     @property
-    def is_streamed(self) -> bool:
-        return bool(self.dem_tiles or self.map_tiles or self.overpass)
+    def map_tiles(self) -> list[TileSet]:
+        return [source.tiles for source in self.map_sources if isinstance(source, VectorTiles)]
 
 
 @dataclass
@@ -91,32 +95,36 @@ class _PlaceBuilder:
     fetcher: Fetcher
     options: SourceOptions
     dem_files: list[DemFile] = field(default_factory=list)
-    dem_tiles: list[TileSet] = field(default_factory=list)
     osm_files: list[FileVersion] = field(default_factory=list)
-    map_tiles: list[TileSet] = field(default_factory=list)
-    overpass: str | None = None
+    sources: list[Source] = field(default_factory=list)
     remote_files: list[str] = field(default_factory=list)
     omissions: Omissions = field(default_factory=Omissions)
 
+    @property
+    def dem_sources(self) -> tuple[ElevationSource, ...]:
+        return tuple(source for source in self.sources if isinstance(source, ElevationSource))
+
+    @property
+    def map_sources(self) -> tuple[MapSource, ...]:
+        return tuple(source for source in self.sources if isinstance(source, MapSource))
+
     def add_dem(self, location: str) -> None:
-        if is_tile_set(location):
-            self.dem_tiles.append(_tiles(location, self.fetcher, is_vector=False))
-        else:
+        if not self._add_source(location, ElevationSource):
             self.dem_files += self._rasters(
                 location, "elevation", self.options.dem_unit, self.options.dem_crs
             )
 
     def add_osm(self, location: str) -> None:
-        if is_url(location) and file_name(location) == "interpreter":
-            self.overpass = location
-        elif is_url(location) and "{z}" not in location and _is_named_as_map(file_name(location)):
-            raise InvalidInputError(f"--osm: {file_name(location)} cannot be streamed: download it first")
-        elif is_tile_set(location):
-            self.map_tiles.append(_tiles(location, self.fetcher, is_vector=True))
-        elif is_map(path := _file(location, "map")):
+        if not self._add_source(location, MapSource):
+            if not is_map(path := _file(location, "map")):
+                raise SourceError(f"{path.name} is not an OpenStreetMap file or a vector tile set")
             self.osm_files.append(FileVersion.of(path))
-        else:
-            raise SourceError(f"{path.name} is not an OpenStreetMap file or a vector tile set")
+
+    def _add_source(self, location: str, role: type) -> bool:
+        found = next((x for x in SOURCE_TYPES if issubclass(x, role) and x.accepts(location)), None)
+        if found:
+            self.sources.append(found.describe(location, self.fetcher))
+        return found is not None
 
     def add_folder(self, folder: Path, listing: Listing, taken: set[Path]) -> None:
         """Its sources go under those of the options, which have `taken` some of its files."""
@@ -134,7 +142,7 @@ class _PlaceBuilder:
                 unit=self.options.dem_unit,
                 crs=self.options.dem_crs,
             )
-        is_alone = not (self.dem_files or self.dem_tiles or self.options.online)
+        is_alone = not (self.dem_files or self.dem_sources or self.options.online)
         self.dem_files += choose_terrain(rasters, self.omissions, is_alone=is_alone)
 
     def beds(self, location: str) -> list[DemFile]:
@@ -178,29 +186,21 @@ def find_place(
         found.add_folder(folder, listing, {Path(x).resolve() for x in named if not is_url(x)})
     found.omissions.report()
     notice = _add_online(found) if options.online else None
-    if not (found.dem_files or found.dem_tiles):
+    if not (found.dem_files or found.dem_sources):
         where = f"no elevation file in {folder.resolve()}" if folder else "no elevation"
         raise SourceError(f"{where}: add a DEM such as a GeoTIFF, .hgt or .asc, or use --dem or --online")
     manifest = read_manifest(folder) if folder else PlaceManifest()
-    tiles = [tiles.key for tiles in (*found.dem_tiles, *found.map_tiles)]
-    identity = (
-        found.remote_files,
-        found.dem_files,
-        found.osm_files,
-        beds,
-        tiles,
-        found.overpass,
-        options.raw_dem,
-    )
+    found.sources.sort(key=lambda source: SOURCE_TYPES.index(type(source)))
+    sources = [(code_key(type(source)), source.location, source.version) for source in found.sources]
+    identity = found.remote_files, found.dem_files, found.osm_files, beds, sources, options.raw_dem
     return Place(
         manifest.name or (folder.resolve().name if folder else _name(found)),
         fetcher,
         tuple(found.dem_files),
-        tuple(found.dem_tiles),
+        found.dem_sources,
         options.raw_dem,
         tuple(found.osm_files),
-        found.overpass,
-        tuple(found.map_tiles),
+        found.map_sources,
         beds,
         geocoder() if options.online else None,
         manifest.home,
@@ -213,8 +213,7 @@ def find_place(
 
 def _add_online(found: _PlaceBuilder) -> str | None:
     elevation, features = choose_online(found.fetcher)
-    found.dem_tiles.append(elevation.tiles)
-    found.map_tiles.append(features.tiles)
+    found.sources += ElevationTiles(elevation.tiles), VectorTiles(features.tiles)
     notice = " ".join(filter(None, (elevation.notice, features.notice)))
     if notice:
         log.warning("%s", notice)
@@ -224,9 +223,9 @@ def _add_online(found: _PlaceBuilder) -> str | None:
 def _public_server(found: _PlaceBuilder) -> str | None:
     """An archive or a COG is one file, which its host means to be read in any amount."""
     if found.options.online:
-        return found.map_tiles[-1].name
-    servers = [tiles.location for tiles in (*found.dem_tiles, *found.map_tiles) if not tiles.is_listed]
-    return next((host_of(url) for url in (*servers, found.overpass) if url and not is_private(url)), None)
+        return found.map_sources[-1].name
+    servers = (x.location for x in (*found.dem_sources, *found.map_sources) if not x.is_archive)
+    return next((host_of(url) for url in servers if is_url(url) and not is_private(url)), None)
 
 
 def _file(location: str, role: str) -> Path:
@@ -236,27 +235,8 @@ def _file(location: str, role: str) -> Path:
     return path
 
 
-def _is_named_as_map(name: str) -> bool:
-    return not {".osm", ".pbf", ".o5m"}.isdisjoint(Path(name.lower()).suffixes)
-
-
-def _tiles(location: str, fetcher: Fetcher, *, is_vector: bool) -> TileSet:
-    tiles = (
-        describe_tiles(location, fetcher, deepest=_DEEPEST_MAP)
-        if is_vector
-        else describe_tiles(location, fetcher)
-    )
-    if tiles.is_vector not in (None, is_vector):
-        holds, option = ("map features", "--osm") if tiles.is_vector else ("images", "--dem")
-        raise InvalidInputError(f"{tiles.name} holds {holds}: give it to {option}")
-    if is_vector:
-        check_schema(tiles, fetcher)
-    return tiles
-
-
 def _name(found: _PlaceBuilder) -> str:
-    names = [*(file.name for file in found.dem_files), *(tiles.name for tiles in found.dem_tiles)]
-    return "Earth" if found.options.online else names[0]
+    return "Earth" if found.options.online else (found.dem_files or found.dem_sources)[0].name
 
 
 def _credits(found: _PlaceBuilder, manifest: PlaceManifest, notes: list[str]) -> tuple[str, ...]:
@@ -265,15 +245,13 @@ def _credits(found: _PlaceBuilder, manifest: PlaceManifest, notes: list[str]) ->
     required = [*notes, *elevation_credits(file.name for file in files)]
     others = f" and {len(files) - 1} more" if len(files) > 1 else ""
     own = manifest.attribution or [f"Elevation: {file.name}{others}" for file in files[:1] if not required]
-    has_map = (
-        found.map_tiles or found.overpass or not all(is_fictional(Path(x.path)) for x in found.osm_files)
-    )
+    has_map = found.map_sources or not all(is_fictional(Path(x.path)) for x in found.osm_files)
     is_credited = any(OPENSTREETMAP in line for line in own)
     lines = [
         *([OPENSTREETMAP] if has_map and not is_credited else []),
         *own,
         *required,
-        *(tiles.attribution or f"Elevation: {tiles.name}" for tiles in found.dem_tiles),
-        *((tiles.attribution or "").replace(OPENSTREETMAP, "").strip() for tiles in found.map_tiles),
+        *(source.attribution or f"Elevation: {source.name}" for source in found.dem_sources),
+        *((source.attribution or "").replace(OPENSTREETMAP, "").strip() for source in found.map_sources),
     ]
     return tuple(dict.fromkeys(filter(None, lines)))

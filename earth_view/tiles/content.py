@@ -38,6 +38,25 @@ _SMALLEST_BUILDING = {PHYSICS_ZOOM: 0.0, PHYSICS_ZOOM - 1: 0.15, PHYSICS_ZOOM - 
 _STEPS_REACH = 0.9
 
 
+class TileSampler:
+    """The surfaces and heights that solvers find on one ground tile. A point beyond it reads its edge."""
+
+    def __init__(self, grid: TileGrid, ground: GroundTile) -> None:
+        self.grid, self._resident = grid, ResidentTiles()
+        self._resident.add(tile_key(0, 0), ground)
+
+    def __call__(
+        self, points: Floats, below: Floats | float = np.inf, *, layers: bool = True
+    ) -> tuple[Ints, Floats]:
+        cells, ceilings = (
+            np.clip(self.grid.to_cells(points), 0.0, CELLS - 1e-9),
+            np.full(len(points), below, float),
+        )
+        surfaces, heights = np.empty(len(cells), np.int8), np.empty(len(cells))
+        surfaces_at(self._resident.arrays, cells, ceilings, layers, surfaces, heights)
+        return surfaces, heights
+
+
 class TileContent:
     """Each part is worked out when first asked for."""
 
@@ -175,11 +194,11 @@ class TileContent:
 
     def drawn_heights(self, points: Floats, below: Floats | float = np.inf) -> Floats:
         """Heights on the surface's triangles. A point beyond the tile reads its edge."""
-        return self._sample(points, below, layers=True)[1]
+        return self._sampler(points, below)[1]
 
     def land_at(self, points: Floats) -> tuple[Ints, Floats]:
         """Surfaces and heights, without bridges and tunnels. Beyond the tile, heights are the relief's."""
-        surfaces, heights = self._sample(points, np.inf, layers=False)
+        surfaces, heights = self._sampler(points, layers=False)
         if (is_beyond := ~self.grid.holds(points)).any():
             heights[is_beyond] = self.surface.relief.land(points[is_beyond])
         return surfaces, heights
@@ -189,18 +208,8 @@ class TileContent:
         return ground_tile(self.surface, with_aqueducts=False)
 
     @cached_property
-    def _resident(self) -> ResidentTiles:
-        resident = ResidentTiles()
-        resident.add(tile_key(0, 0), self._bare_ground)
-        return resident
-
-    def _sample(self, points: Floats, below: Floats | float, *, layers: bool) -> tuple[Ints, Floats]:
-        cells = np.clip(self.grid.to_cells(points), 0.0, CELLS - 1e-9)
-        surfaces, heights = np.empty(len(cells), np.int8), np.empty(len(cells))
-        surfaces_at(
-            self._resident.arrays, cells, np.full(len(cells), below, float), layers, surfaces, heights
-        )
-        return surfaces, heights
+    def _sampler(self) -> TileSampler:
+        return TileSampler(self.grid, self._bare_ground)
 
 
 # The page's mesh and the solvers' ground are usually asked for together. A city's takes 6 MB.

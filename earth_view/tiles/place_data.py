@@ -3,7 +3,7 @@
 import gzip
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 
 import mercantile
 import numpy as np
@@ -21,6 +21,7 @@ from earth_view.tiles.feed import (
     tile_of,
     touches,
 )
+from earth_view.tiles.products.registry import PRODUCTS
 from earth_view.tiles.queries import Queries
 from earth_view.tiles.store import TileBackend, TileStore
 from earth_view.tiles.summary import degree_bounds
@@ -30,7 +31,7 @@ from terrain.arrays import Bools, Floats, Geometry, Records
 from terrain.errors import InvalidInputError, NotFoundError, RefusedError
 from terrain.geodesy.frame import Position
 from terrain.geodesy.mercator import ground_scale, to_cells, to_degrees, to_map
-from terrain.roads.nearest import LaneSpot
+from terrain.roads.nearest import LaneSpot, nearest_lane
 from terrain.sampling.resident_tiles import GroundTile
 from terrain.sampling.roadside import BAY
 from terrain.shapes import contains, edges_of
@@ -70,13 +71,8 @@ class PlaceData:
 
     def begin_around(self, position: Position, metres: float) -> None:
         """Begin on the ground there: at once under the point, and around it after a first picture."""
-        for keys, priority in (
-            (keys_around(position, 0.0), NEEDED_NOW),
-            (keys_around(position, metres), FOR_THE_EYE + 1),
-        ):
-            for tile in map(tile_of, keys):
-                if touches(self._footprint, tile):
-                    self._store.request("ground", tile, priority)
+        self._request("ground", keys_around(position, 0.0), NEEDED_NOW)
+        self._request("ground", keys_around(position, metres), FOR_THE_EYE + 1)
 
     def build_around(self, position: Position, metres: float) -> None:
         """Wait for the ground there to be built, so that a view need not stand still while it loads it."""
@@ -104,9 +100,9 @@ class PlaceData:
             raise NotFoundError(f"z: {product} tiles run from zoom {zooms[0]} to {zooms[-1]}, not {z}")
         if not (0 <= x < 2**z and 0 <= y < 2**z):
             raise InvalidInputError(f"x and y: should be from 0 to {2**z - 1} at zoom {z}")
-        if product == "terrain" and not touches(self._footprint, mercantile.Tile(x, y, z)):
-            raise NotFoundError(f"tile {z}/{x}/{y} lies outside this place's data")
         address, client = mercantile.Tile(x, y, z), object()
+        if not (PRODUCTS[product].blank or touches(self._footprint, address)):
+            raise NotFoundError(f"tile {z}/{x}/{y} lies outside this place's data")
         future = self._store.request(product, address, FOR_THE_EYE + rank, client)
         try:
             while wait([future], _POLL_INTERVAL).not_done:
@@ -140,8 +136,9 @@ class PlaceData:
 
     def nearest_lane(self, start: GeoPose, taken: Geometry = None, *, in_tunnel: bool = False) -> LaneSpot:
         """Outside the area on the map that is `taken`."""
+        point, heading = _map_point(start), start.heading
         lane = self._backend.ask(
-            map_queries.nearest_lane, _map_point(start), start.heading, REACH, taken, in_tunnel
+            lambda x: nearest_lane(x, x.footprint, point, heading, REACH, taken, in_tunnel)
         )
         if lane is None:
             raise RefusedError(f"no mapped road within {REACH / 1000:g} km: move nearer to one")
@@ -152,7 +149,9 @@ class PlaceData:
         return pose_at(lane.point, lane.heading)
 
     def launch_site(self, start: GeoPose, length: float, taken: Geometry = None) -> GeoPose:
-        site = self._backend.ask(map_queries.launch_site, _map_point(start), length, REACH, taken)
+        site = self._backend.ask(
+            lambda x: map_queries.launch_site(x, _map_point(start), length, REACH, taken)
+        )
         if site is None:
             raise RefusedError(
                 f"no mapped water within {REACH / 1000:g} km that fits a boat of {length:g} m:"
@@ -162,22 +161,28 @@ class PlaceData:
 
     def stands(self, start: GeoPose, with_helipads: bool) -> list[GeoPose]:
         """Places to take off from, on the nearest runway or helipad first."""
-        found = self._backend.ask(airstrips.stands, _map_point(start), start.heading, REACH, with_helipads)
+        point, heading = _map_point(start), start.heading
+        found = self._backend.ask(lambda x: airstrips.stands(x, point, heading, REACH, with_helipads))
         return [pose_at(*stand) for each in found for stand in each]
 
     def ferry_routes(self, position: Position) -> list[Route]:
-        found = self._backend.ask(map_queries.ferry_routes, to_map(**position._asdict()), REACH)
+        found = self._backend.ask(lambda x: map_queries.ferry_routes(x, _map_point(position), REACH))
         return [Route(to_degrees(points)[:, ::-1], carries_cars) for points, carries_cars in found]
 
     def runway_heading(self, start: GeoPose) -> float:
-        return self._backend.ask(airstrips.runway_heading, _map_point(start), start.heading)
+        return self._backend.ask(lambda x: airstrips.runway_heading(x, _map_point(start), start.heading))
 
     def highest_ahead(self, start: GeoPose, distance: float) -> float:
-        return self._backend.ask(map_queries.highest_ahead, _map_point(start), start.heading, distance)
+        return self._backend.ask(
+            lambda x: map_queries.highest_ahead(x, _map_point(start), start.heading, distance)
+        )
+
+    def _request(self, product: str, keys: Iterable[int], priority: float) -> deque[Future[bytes]]:
+        tiles = (tile for tile in map(tile_of, keys) if touches(self._footprint, tile))
+        return deque(self._store.request(product, tile, priority) for tile in tiles)
 
     def _tiles(self, product: str, keys: Iterable[int], priority: float) -> Iterator[bytes]:
-        tiles = [tile for tile in map(tile_of, keys) if touches(self._footprint, tile)]
-        futures = deque(self._store.request(product, tile, priority) for tile in tiles)
+        futures = self._request(product, keys, priority)
         while futures:
             yield futures.popleft().result()
 

@@ -14,7 +14,6 @@ from terrain.caching.stages import UNCACHED, Stages
 from terrain.elevation.bare_earth.layer import BareEarth
 from terrain.elevation.dem import Dem
 from terrain.elevation.overlay import HeightField
-from terrain.elevation.tiled import TiledElevation
 from terrain.geodesy.mercator import HALF_WORLD
 from terrain.layout import CELLS, PHYSICS_ZOOM
 from terrain.roads.grading.site import Site
@@ -26,9 +25,6 @@ from terrain.sources.osm.index import FeatureIndex
 from terrain.sources.osm.source import FeatureSource
 from terrain.sources.osm.stack import StackedFeatures
 from terrain.sources.rasters.files import DemFile
-from terrain.sources.remote.overpass import OverpassFeatures
-from terrain.sources.vector.features import VectorFeatures
-from terrain.sources.vector.store import VectorStore
 from terrain.surface.platforms import Platforms
 from water.bodies import WaterBodies, WaterBody
 from water.depth import Bathymetry
@@ -70,20 +66,15 @@ class Sources:
     @classmethod
     def open(cls, place: Place, index: FeatureIndex, stages: Stages = UNCACHED) -> "Sources":
         """`index` is of the place's map files."""
-        maps: list[FeatureSource] = [VectorFeatures(VectorStore(x, place.fetcher)) for x in place.map_tiles]
         features: FeatureSource | None = None
-        for upper in reversed(maps):
-            features = StackedFeatures(upper, features, upper.mapped_area) if features else upper
-        if place.overpass:
-            features = OverpassFeatures(
-                place.overpass, place.fetcher, features or index, with_land=not features
-            )
+        for source in reversed(place.map_sources):
+            features = source.open(place.fetcher, features, index)
         if features is None:
             features = index
         elif place.osm_files:
             features = StackedFeatures(index, features, _covered_area(index))
-        tile_sets = (TiledElevation(tiles, place.fetcher) for tiles in place.dem_tiles)
-        dem = Dem(place.dem_files, features.is_sea if features.has_sea else None, *tile_sets)
+        others = (source.open(place.fetcher) for source in place.dem_sources)
+        dem = Dem(place.dem_files, features.is_sea if features.has_sea else None, *others)
         bare_zoom = None if place.raw_dem else _BARE_ZOOMS[-1]
         return cls(features, dem, Sea(features, dem), place.bathymetry_files, stages, bare_zoom)
 

@@ -6,19 +6,17 @@ from typing import TypeAlias
 import mercantile
 
 from earth_view.tiles.sources import Sources
-from terrain.caching.stages import Stages, compress
+from terrain.caching.stages import code_key, compress
 
 Builder: TypeAlias = Callable[[Sources, mercantile.Tile], bytes]
 
 
-def kept_product(build: Builder, sources: Sources, tile: mercantile.Tile) -> bytes:
-    """Return a tile, gzipped. It is built unless some process has done so."""
-    return sources.stages.of(build).once(_name(build, tile), lambda: compress(build(sources, tile)))
+def product_key(build: Builder, tile: mercantile.Tile) -> str:
+    return f"{code_key(build)}/{tile.z}/{tile.x}/{tile.y}"
 
 
-def product_at_hand(build: Builder, stages: Stages, tile: mercantile.Tile) -> bytes | None:
-    return stages.of(build).cached(_name(build, tile))
-
-
-def _name(build: Builder, tile: mercantile.Tile) -> str:
-    return f"{build.__name__}/{tile.z}/{tile.x}/{tile.y}"
+def cached_product(sources: Sources, build: Builder, tile: mercantile.Tile, key: str = "") -> bytes:
+    """Return a tile, gzipped, building it unless some process has. Only a script knows its builder's key."""
+    return sources.stages.of(Sources).once(
+        key or product_key(build, tile), lambda: compress(build(sources, tile))
+    )

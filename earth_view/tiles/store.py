@@ -4,41 +4,16 @@ import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from functools import partial
-from typing import Concatenate, NamedTuple, Protocol
+from typing import Protocol
 
 import mercantile
 from cachetools import LRUCache
 
 from earth_view.tiles.map_queries import MapQueries
-from earth_view.tiles.products import geojson, ground, mesh, packing, terrarium, traffic
-from earth_view.tiles.sources import Sources
-from earth_view.tiles.stages import Builder
-from earth_view.tiles.workers import Arguments, Result
-from terrain.caching.stages import compress
-from terrain.layout import PHYSICS_ZOOM
+from earth_view.tiles.workers import Result
 
 _MEMORY_BUDGET = 48 * 2**20
 
-
-class Product(NamedTuple):
-    build: Builder
-    suffix: str
-    media_type: str
-    zooms: range
-    is_baked: bool = True
-
-
-_PHYSICS_ONLY = range(PHYSICS_ZOOM, PHYSICS_ZOOM + 1)
-PRODUCTS = {
-    "ground": Product(ground.ground, "npy", "application/octet-stream", _PHYSICS_ONLY),
-    "traffic": Product(traffic.traffic, "npy", "application/octet-stream", _PHYSICS_ONLY),
-    "mesh": Product(mesh.mesh_glb, "glb", "model/gltf-binary", range(PHYSICS_ZOOM + 1)),
-    "packed": Product(packing.packed_mesh, "bin", "application/octet-stream", range(PHYSICS_ZOOM + 1), False),
-    "terrain": Product(terrarium.terrain_png, "png", "image/png", range(19)),
-    "lanes": Product(geojson.lanes_geojson, "geojson", "application/geo+json", range(12, 19)),
-    "graph": Product(geojson.graph_geojson, "geojson", "application/geo+json", range(12, 19)),
-    "water": Product(geojson.water_geojson, "geojson", "application/geo+json", range(19)),
-}
 
 _Address = tuple[str, mercantile.Tile]
 
@@ -61,12 +36,8 @@ class TileBackend(Protocol):
     def cancel(self, future: Future[bytes]) -> None:
         """Drop a job, unless it has begun."""
 
-    def ask(
-        self,
-        question: Callable[Concatenate[MapQueries, Arguments], Result],
-        *args: Arguments.args,
-        **kwargs: Arguments.kwargs,
-    ) -> Result: ...
+    def ask(self, question: Callable[[MapQueries], Result]) -> Result:
+        """Call a function, which may be pickled, with the place's map."""
 
     def close(self) -> None: ...
 
@@ -120,7 +91,3 @@ class TileStore:
     def _remember(self, address: _Address, data: bytes) -> None:
         if len(data) <= _MEMORY_BUDGET:
             self._memory[address] = data
-
-
-def build_product(sources: Sources, product: str, tile: mercantile.Tile) -> bytes:
-    return compress(PRODUCTS[product].build(sources, tile))

@@ -54,6 +54,11 @@ def ensure_index(place: Place) -> Path:
     return path
 
 
+def open_sources(place: Place) -> Sources:
+    """Open a place in this process, with no cache of stages."""
+    return Sources.open(place, FeatureIndex.open(ensure_index(place)))
+
+
 def _is_whole(index_path: Path) -> bool:
     """As far as its head and its length tell, since reading a country's would take a minute."""
     try:
@@ -96,10 +101,10 @@ def degree_bounds(footprint: Geometry) -> Bounds:
 
 
 def _home_area(place: Place, footprint: Geometry) -> Geometry:
-    """The user's own files, or else the smallest of the tile sets, and the Achensee if that holds it."""
+    """The user's own files, or else the smallest of the other sources, and the Achensee if that holds it."""
     if place.dem_files:
         return shapely.union_all([mosaic.footprint for mosaic in mosaics_of(place.dem_files, None)])
-    areas = (tiles.area.intersection(footprint) for tiles in (*place.dem_tiles, *place.map_tiles))
+    areas = (source.area.intersection(footprint) for source in (*place.dem_sources, *place.map_sources))
     area = min((area for area in areas if not area.is_empty), key=lambda area: area.area)
     achensee = shapely.Point(to_map(latitude=47.45, longitude=11.71))
     return achensee if area.contains(achensee) and not place.osm_files else area

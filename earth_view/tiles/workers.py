@@ -11,6 +11,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
+import cloudpickle
 import loky
 
 from earth_view.places.place import Place
@@ -27,6 +28,7 @@ Arguments = ParamSpec("Arguments")
 
 log = logging.getLogger(__name__)
 
+CLOSED = "this Earth has been closed"
 # Each worker holds up to 300 MB.
 _MOST_WORKERS = 4
 # A job whose worker dies is run again, unless it seems to be the cause.
@@ -49,23 +51,16 @@ class Workers:
     def __init__(
         self, place: Place, index_path: Path, count: int | None = None, stages: Stages = UNCACHED
     ) -> None:
-        self._count = count or min(loky.cpu_count(), _MOST_WORKERS)
-        self._setup = place, index_path, stages
+        self.count = count or min(loky.cpu_count(), _MOST_WORKERS)
+        # A fork server's own pickler cannot carry a source that a script defines.
+        self._setup = cloudpickle.dumps((place, index_path, stages))
         self._pool = self._start_pool()
         self._lock = threading.RLock()
         self._queue: list[_Job] = []
         self._order = itertools.count()
         self._turns = itertools.count(1)
-        self._running = 0
+        self.running = 0
         self._is_closed = False
-
-    @property
-    def has_idle(self) -> bool:
-        return self._running < self._count
-
-    @property
-    def is_idle(self) -> bool:
-        return not self._running
 
     def submit(
         self,
@@ -78,8 +73,8 @@ class Workers:
         future: Future[Result] = Future()
         with self._lock:
             if self._is_closed:
-                raise RefusedError("this Earth has been closed")
-            call = partial(_run, function, args, kwargs)
+                raise RefusedError(CLOSED)
+            call = partial(_run, function, *args, **kwargs)
             heapq.heappush(self._queue, _Job(priority, next(self._order), call, future))
         self._dispatch()
         return future
@@ -107,18 +102,18 @@ class Workers:
             self._is_closed = True
             waiting, self._queue = self._queue, []
         for job in waiting:
-            job.future.set_exception(RefusedError("this Earth has been closed"))
+            job.future.set_exception(RefusedError(CLOSED))
         self._pool.shutdown(kill_workers=True)
 
     def _start_pool(self) -> Any:
-        return start_pool(self._count, partial(_prepare, *self._setup))
+        return start_pool(self.count, partial(_prepare, self._setup))
 
     def _dispatch(self) -> None:
         started = []
         with self._lock:
-            while self._queue and self._running < self._count:
+            while self._queue and self.running < self.count:
                 job = self._take()
-                self._running += 1
+                self.running += 1
                 try:
                     started.append((job, self._hand_over(job)))
                 except loky.BrokenProcessPool:
@@ -146,16 +141,16 @@ class Workers:
         error = None if self._is_closed else done.exception()
         has_died = isinstance(error, loky.BrokenProcessPool)
         with self._lock:
-            self._running -= 1
+            self.running -= 1
             if is_retried := has_died and job.tries < _MOST_TRIES and not self._is_closed:
                 heapq.heappush(self._queue, job._replace(tries=job.tries + 1))
         self._dispatch()
-        if self.is_idle:
+        if not self.running:
             give_back_memory()
         if is_retried:
             return
         if self._is_closed:
-            job.future.set_exception(RefusedError("this Earth has been closed"))
+            job.future.set_exception(RefusedError(CLOSED))
         elif has_died:
             job.future.set_exception(
                 UnavailableError("tile workers keep dying on this job: is memory short?")
@@ -169,22 +164,22 @@ class Workers:
             job.future.set_result(result)
 
 
-_setup: list[tuple[Place, Path, Stages]] = []
+_setup: list[bytes] = []
 
 
-def _prepare(place: Place, index_path: Path, stages: Stages) -> None:
+def _prepare(setup: bytes) -> None:
     cache_warnings.unreported = []
-    _setup.append((place, index_path, stages))
+    _setup.append(setup)
 
 
 @cache
 def _sources() -> Sources:
-    place, index_path, stages = _setup[0]
+    place, index_path, stages = cloudpickle.loads(_setup[0])
     return Sources.open(place, FeatureIndex.open(index_path), stages)
 
 
 def _run(
-    function: Callable[..., Result], args: tuple[Any, ...], kwargs: dict[str, Any]
+    function: Callable[..., Result], /, *args: Any, **kwargs: Any
 ) -> tuple[Result, list[tuple[str, str]]]:
     try:
         return function(_sources(), *args, **kwargs), cache_warnings.unreported or []

@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import cloudpickle
 from numpy.typing import NDArray
 
 from terrain.caching.code import code_digest
@@ -57,6 +58,11 @@ class Stages:
 def digest_of(*parts: bytes) -> str:
     """A name for a stage by what goes into it."""
     return hashlib.sha256(b"".join(len(part).to_bytes(8) + part for part in parts)).hexdigest()[:32]
+
+
+def code_key(code: Callable[..., object]) -> str:
+    """Name a function or class by its module's code. A script's own is pickled whole, and named by that."""
+    return digest_of(cloudpickle.dumps(code), code_digest(code.__module__).encode())
 
 
 UNCACHED = Stages()

@@ -4,13 +4,9 @@ import mercantile
 import numpy as np
 import pyproj
 
-from earth_view.places.place import SourceOptions, find_place
+from benchmarks.audit.place import local_place
 from earth_view.tiles.content import TileContent
-from earth_view.tiles.sources import Sources
-from earth_view.tiles.summary import ensure_index
-from terrain.caching.disk import DiskCache
-from terrain.sources.osm.index import FeatureIndex
-from terrain.sources.remote.fetch import Fetcher
+from earth_view.tiles.summary import open_sources
 from tests.support.places import Sketch
 from tests.support.tiles import tiles_around
 
@@ -25,8 +21,7 @@ def sketch_on_a_corner(folder):
 
 def contents_of(sketch, cache, reach=300):
     sketch.write_osm()
-    place = find_place(sketch.folder, Fetcher(DiskCache(cache, 1 << 30), offline=True), SourceOptions())
-    sources = Sources.open(place, FeatureIndex.open(ensure_index(place)))
+    sources = open_sources(local_place(sketch.folder, cache))
     return [TileContent(sources, tile) for tile in tiles_around(sketch, reach, 15)]
 
 

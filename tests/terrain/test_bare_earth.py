@@ -13,10 +13,11 @@ from PIL import Image
 from pytest import approx
 from scipy import ndimage
 
-from benchmarks.audit.place import open_sources
+from benchmarks.audit.place import local_place
 from earth_view import Earth
 from earth_view.places.place import SourceOptions
 from earth_view.tiles.products.terrarium import terrain_png
+from earth_view.tiles.summary import open_sources
 from terrain.elevation.bare_earth.clutter import coverage
 from terrain.geodesy.mercator import TileGrid, around, to_map
 from tests.support.hosts import Host
@@ -82,10 +83,10 @@ def town(folder, heights, pixel, longitude=CORNER.lng):
 
 
 def heights_of(sketch, cache, east=EAST, north=NORTH, **choices):
-    with open_sources(
-        None if "osm" in choices else sketch.folder, cache, SourceOptions(**choices)
-    ) as sources:
-        return sources.dem.heights(to_map(**sketch.at(np.array(east), np.array(north))))
+    sources = open_sources(
+        local_place(None if "osm" in choices else sketch.folder, cache, SourceOptions(**choices))
+    )
+    return sources.dem.heights(to_map(**sketch.at(np.array(east), np.array(north))))
 
 
 def share_left(heights, pixel):
@@ -141,9 +142,9 @@ def test_a_road_and_a_long_river_in_a_wood_lie_on_it_also_beside_an_aqueduct(tmp
     sketch.way([(1380, -150), (1380, -180)], waterway="canal", bridge="aqueduct")
     sketch.way([(650, -150), (650, -850), (1200, -850), (1200, -150), (20_000, -150)], waterway="river")
     sketch.write_osm()
-    with open_sources(sketch.folder, cache) as sources:
-        profiles = sources.profiles.within(around(to_map(**sketch.at(1000, -300)), 300))
-        (level,) = sources.waters.levels_near(to_map(**sketch.at([1200], [-600])), 5)
+    sources = open_sources(local_place(sketch.folder, cache))
+    profiles = sources.profiles.within(around(to_map(**sketch.at(1000, -300)), 300))
+    (level,) = sources.waters.levels_near(to_map(**sketch.at([1200], [-600])), 5)
     (height,) = (profile.at(200.0) for profile in profiles if profile.road.feature.id == road)
     assert (height, level) == approx(terrain(np.array([1000, 1200]), -450), abs=0.3 * 16)
 
@@ -174,8 +175,8 @@ def test_terrain_tiles_show_it(roofed, cache, zoom, most):
     wood = roofed.at(1150, -300)
     tile = mercantile.tile(wood["longitude"], wood["latitude"], zoom)
     column, row = (TileGrid(tile).to_cells(to_map(**wood)) * 4).astype(int)
-    with open_sources(roofed.folder, cache) as sources:
-        red, green, _ = Image.open(io.BytesIO(terrain_png(sources, tile))).getpixel((int(column), int(row)))
+    sources = open_sources(local_place(roofed.folder, cache))
+    red, green, _ = Image.open(io.BytesIO(terrain_png(sources, tile))).getpixel((int(column), int(row)))
     assert red * 256 + green - 32768 == approx(terrain(1150, -300), abs=most * 16)
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from benchmarks.audit.place import open_sources
+from benchmarks.audit.place import local_place
+from earth_view.tiles.summary import open_sources
 from terrain.geodesy.mercator import around, to_map
 from terrain.sources.osm.measures import parse_incline
 from tests.support.places import Sketch, box, line
@@ -13,8 +14,8 @@ from tests.support.places import Sketch, box, line
 def graded(sketch, cache, way=1):
     """Metres along a way, and its heights there."""
     sketch.write_osm()
-    with open_sources(sketch.folder, cache) as sources:
-        profiles = sources.profiles.within(around(to_map(**sketch.at(0, 0)), 1600))
+    sources = open_sources(local_place(sketch.folder, cache))
+    profiles = sources.profiles.within(around(to_map(**sketch.at(0, 0)), 1600))
     profile = next(each for each in profiles if each.road.feature.id == way)
     along = np.arange(0, profile.road.stations.chainage[-1], 10.0)
     return along, profile.at(along)

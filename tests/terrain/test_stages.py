@@ -8,7 +8,7 @@ import grimp
 import numpy as np
 import shapely
 
-from earth_view.tiles.store import PRODUCTS
+from earth_view.tiles.products.registry import PRODUCTS
 from terrain.caching import code
 from terrain.caching.disk import DiskCache
 from terrain.caching.stages import Stages

@@ -14,8 +14,8 @@ from earth_view.search.labels import GROUPS
 from earth_view.service.access import TOKEN
 from earth_view.service.api import Api, TileAddress
 from earth_view.service.caching import cacheable
+from earth_view.tiles.products.registry import PRODUCTS, Product
 from earth_view.tiles.products.terrarium import TERRAIN_TILE_SIZE
-from earth_view.tiles.store import PRODUCTS
 from earth_view.worlds.parked import parked_in_tile
 from sim.parsing import parse
 from sim.specs import Model
@@ -23,14 +23,6 @@ from terrain.errors import NotFoundError
 from terrain.layout import PHYSICS_ZOOM
 
 _GEOJSON = "application/geo+json"
-_BUILT = {
-    "terrain": "Terrarium heights",
-    "lanes": "A line for each car lane",
-    "graph": "The links of the lane graph",
-    "water": "Water bodies and their levels",
-    "mesh": "What the page draws",
-    "packed": "The same in a compact form, which is the page's own",
-}
 
 
 class _Urgency(Model):
@@ -77,20 +69,21 @@ def tile_routes(earth: Earth) -> Api:
             raise NotFoundError("this service has no imagery: start it with --imagery")
         return cacheable(earth.imagery.tile(tile.z, tile.x, tile.y), "image/webp")
 
-    for product in _BUILT:
-        _add_built(api, earth, product)
+    for name, product in PRODUCTS.items():
+        if product.route:
+            _add_product(api, earth, name, product)
     return api
 
 
-def _add_built(api: Api, earth: Earth, product: str) -> None:
-    _, suffix, media_type, *_ = PRODUCTS[product]
-    folder = "mesh" if product == "packed" else product
+def _add_product(api: Api, earth: Earth, name: str, product: Product) -> None:
+    folder, dot, suffix = product.route.partition(".")
+    media_type = product.media_type
 
-    @api.on(f"GET /{folder}/<z>/<x>/<y>.{suffix}", _BUILT[product], name=product)
+    @api.on(f"GET /{folder}/<z>/<x>/<y>{dot}{suffix}", product.summary, name=name)
     def built(tile: TileAddress) -> Annotated[Response, media_type]:
         # In a header, so that a tile has one URL for caches. Nearer tiles are built first.
         urgency = parse(_Urgency, {"X-Tile-Distance": request.headers.get("X-Tile-Distance", 0)})
-        data = earth.place_data.tile(product, (tile.z, tile.x, tile.y), urgency.distance)
+        data = earth.place_data.tile(name, (tile.z, tile.x, tile.y), urgency.distance)
         return cacheable(data, media_type, is_gzipped=True)
 
 

@@ -31,12 +31,12 @@ def lanes_geojson(sources: Sources, tile: mercantile.Tile) -> bytes:
                     "inferred": road.section.inferred,
                 }
                 features += [(piece, properties) for piece in shapely.get_parts(pieces)]
-    return _feature_collection(features)
+    return feature_collection(features)
 
 
 def graph_geojson(sources: Sources, tile: mercantile.Tile) -> bytes:
     """Links are whole, so one that crosses an edge is the same in both tiles."""
-    return _feature_collection(
+    return feature_collection(
         (
             shapely.linestrings(link.points),
             {
@@ -68,10 +68,12 @@ def water_geojson(sources: Sources, tile: mercantile.Tile) -> bytes:
             properties = {"kind": body.kind, "height": round(float(height), 2), "name": body.name}
             features.append((shapely.orient_polygons(polygon), properties))
         free = free.difference(body.shape)
-    return _feature_collection(features)
+    return feature_collection(features)
 
 
-def _feature_collection(features: Iterable[tuple[Geometry, dict[str, Any]]]) -> bytes:
+def feature_collection(features: Iterable[tuple[Geometry, dict[str, Any]]]) -> bytes:
+    """Return GeoJSON for pairs of a shape in map units and its properties."""
+
     def in_degrees(shape: Geometry) -> Any:
         return shapely.transform(shape, lambda points: to_degrees(points).round(8)).__geo_interface__
 

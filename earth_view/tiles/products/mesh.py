@@ -14,6 +14,7 @@ from earth_view.tiles.content import BUILDING_ZOOM, TileContent, content_of
 from earth_view.tiles.products.glb import TileGlb
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Floats, Geometry, lattice
+from terrain.geodesy.mercator import TileGrid
 from terrain.layout import CELLS, PHYSICS_ZOOM, TUNNEL
 from terrain.roads.road import Road
 from terrain.scenery.aqueducts import trough_part
@@ -72,6 +73,10 @@ def mesh_glb(sources: Sources, tile: mercantile.Tile) -> bytes:
     for name, part in parts.items():
         glb.add(name, part)
     return glb.to_bytes(extras)
+
+
+def blank(tile: mercantile.Tile) -> bytes:
+    return TileGlb(TileGrid(tile)).to_bytes({"geometricError": 0.0})
 
 
 def _structures(content: TileContent) -> Iterator[Part]:

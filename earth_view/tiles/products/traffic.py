@@ -7,7 +7,7 @@ import numpy as np
 
 from earth_view.tiles.products.ground import ground
 from earth_view.tiles.sources import Sources
-from earth_view.tiles.stages import kept_product
+from earth_view.tiles.stages import cached_product
 from terrain.arrays import Floats, Records
 from terrain.geodesy.mercator import TileGrid, to_map
 from terrain.roads.traffic.build import traffic_tile
@@ -18,8 +18,7 @@ from terrain.sampling.resident_tiles import GroundTile
 def traffic(sources: Sources, tile: mercantile.Tile) -> bytes:
     paths = traffic_tile(TileGrid(tile), sources.lanes, sources.profiles, sources.dem.footprint)
     if len(paths.spots):
-        kept = kept_product(ground, sources, tile)
-        under = GroundTile.from_bytes(gzip.decompress(kept))
+        under = GroundTile.from_bytes(gzip.decompress(cached_product(sources, ground, tile)))
         paths.spots["blocked"] = is_blocked(paths.spots, TileGrid(tile), under.solids, _poses(under.bays))
     return paths.to_bytes()
 
