@@ -48,6 +48,11 @@ def lattice(xs: Floats, ys: Floats) -> Floats:
     return np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
 
 
+def bounds_of(points: Floats, margin: float) -> Bounds:
+    (west, south), (east, north) = points.min(axis=0) - margin, points.max(axis=0) + margin
+    return west, south, east, north
+
+
 def repeat_ranges(counts: Ints) -> tuple[Ints, Ints]:
     """Expand item i into counts[i] entries; returns each entry's item and its rank within it."""
     items = np.repeat(np.arange(len(counts)), counts)

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 from scipy import ndimage
 
-from terrain.arrays import Floats
+from terrain.arrays import Floats, bounds_of
 from terrain.elevation.bare_earth.clutter import woods_in
 from terrain.elevation.dem import Dem
 from terrain.geodesy.mercator import ground_scale
@@ -36,6 +36,6 @@ def ground_along(index: FeatureSource, dem: Dem, points: Floats, spacing: float)
 
 
 def _wooded(index: FeatureSource, points: Floats, reach: float) -> Floats:
-    woods = woods_in(index, (*(points.min(axis=0) - reach), *(points.max(axis=0) + reach)))
+    woods = woods_in(index, bounds_of(points, reach))
     near = shapely.STRtree(shapely.points(points)).query(woods, "dwithin", reach)[1]
     return np.isin(np.arange(len(points)), near).astype(float)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from terrain.arrays import Bounds, Floats, Geometry
+from terrain.arrays import Bounds, Floats, Geometry, bounds_of
 from terrain.elevation.dem import Dem
 from terrain.geodesy.mercator import ground_scale
 from terrain.shapes import Outline, area_of, clip_area, contains, polygons_of
@@ -58,9 +58,8 @@ class WaterBodies:
         """
         seas, aqueducts = self._sea.within(self._index, bounds, spacing), self.aqueducts.within(bounds)
         bodies = [WaterBody("sea", None, shape, flat(level)) for shape, level in seas]
-        for feature in sorted(
-            self._index.query(FeatureKind.WATER, bounds, spacing), key=lambda f: -f.shape.area
-        ):
+        outlines = self._index.query(FeatureKind.WATER, bounds, spacing)
+        for feature in sorted(outlines, key=lambda f: -f.shape.area):
             whole = feature.shape if feature.clip else self._without_islands(feature.shape)
             shape, name = clip_area(whole, bounds), feature.tags.get("name")
             for aqueduct in aqueducts:
@@ -70,16 +69,14 @@ class WaterBodies:
                 kind = "river" if self._rivers.is_river(feature) else "lake"
                 flows = kind == "river" and feature.tags.get("water") != "canal"
                 courses = partial(self._rivers.lines_in, feature) if flows else None
-                bodies.append(
-                    WaterBody(kind, name, shape, partial(self._outline_levels, feature, kind), courses)
-                )
+                levels = partial(self._outline_levels, feature, kind)
+                bodies.append(WaterBody(kind, name, shape, levels, courses))
         bodies = sorted((body for body in bodies if not body.shape.is_empty), key=lambda b: b.kind == "river")
         return bodies + self._waterways(bounds, spacing, bodies, aqueducts, streams)
 
     def levels_near(self, points: Floats, reach: float) -> Floats:
         """The level of the water at each point or within `reach` of it, or NaN. Streams do not count."""
-        (west, south), (east, north) = points.min(axis=0) - 2 * reach, points.max(axis=0) + 2 * reach
-        return nearest_water(self.within((west, south, east, north), streams=False), points, reach)[0]
+        return nearest_water(self.within(bounds_of(points, 2 * reach), streams=False), points, reach)[0]
 
     def _waterways(
         self, bounds: Bounds, spacing: float, areas: list[WaterBody], aqueducts: list[Aqueduct], streams: bool

@@ -13,7 +13,8 @@ from earth_view.baking.layout import BAKED_PRODUCTS, DEEPEST_ZOOM, query_tile
 from earth_view.baking.reader import BakedPlace
 from earth_view.tiles.map_queries import BLOCK_ZOOM, Block, MapQueries
 from earth_view.tiles.products.registry import PRODUCTS
-from earth_view.tiles.workers import CLOSED, Result
+from earth_view.tiles.store import TileBackend
+from earth_view.tiles.workers import CLOSED, Arguments, Result
 from terrain.caching.stages import compress
 from terrain.errors import NotFoundError, RefusedError
 
@@ -21,7 +22,7 @@ from terrain.errors import NotFoundError, RefusedError
 _READERS = 4
 
 
-class BakedBackend:
+class BakedBackend(TileBackend):
     """Threads suffice, since reading leaves the interpreter to the solvers."""
 
     def __init__(self, place: BakedPlace) -> None:
@@ -35,27 +36,14 @@ class BakedBackend:
     def zooms(self, product: str) -> range:
         return range(PRODUCTS[product].zooms.start, DEEPEST_ZOOM + 1)
 
-    def has_spare_core(self) -> bool:
-        return True
-
-    def cached(self, product: str, tile: mercantile.Tile) -> bytes | None:
-        """Even a file may lie on a slow disk."""
-        return None
-
     def submit(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
         self._check_open()
         return self._readers.submit(self._read, product, tile)
 
-    def prioritise(self, future: Future[bytes], priority: float) -> None:
-        """Reads are short, and go in turn."""
-
-    def cancel(self, future: Future[bytes]) -> None:
-        future.cancel()
-
-    def ask(self, question: Callable[[MapQueries], Result]) -> Result:
+    def ask(self, question: Callable[[MapQueries, *Arguments], Result], *args: *Arguments) -> Result:
         self._check_open()
         with self._queries_lock:
-            return question(self._queries)
+            return question(self._queries, *args)
 
     def close(self) -> None:
         self._is_closed = True

@@ -90,14 +90,12 @@ def bake(
             ) from error
 
 
-def _fill(
-    journal: Journal, executor: Executor, recipe: Recipe, key: str, tiles: list[mercantile.Tile]
-) -> None:
+def _fill(journal: Journal, pool: Executor, recipe: Recipe, key: str, tiles: list[mercantile.Tile]) -> None:
     done = {tile for tile, _, _ in journal.listing()}
     if done:
         log.info("Going on from the %s that are done", f"{len(done):,}")
     missing = [tile for tile in tiles if tile_id(tile) not in done]
-    batches = results(executor, partial(build_bundles, recipe, key), batches_of(missing))
+    batches = results(pool, partial(build_bundles, recipe, key), batches_of(missing))
     bundles = (bundle for batch in batches for bundle in batch)
     for tile, bundle in Progress("Baking", _LONG_BAKE).track("tiles", bundles, len(missing)):
         journal.add(tile_id(tile), bundle)

@@ -3,7 +3,6 @@
 import io
 import threading
 from pathlib import Path
-from typing import Protocol
 
 import mercantile
 import numpy as np
@@ -26,17 +25,9 @@ _SIZE, _FINEST_SIZE, _USUAL_SOURCE_SIZE = 512, 1024, 256
 _MOST_ENLARGEMENT, _MOST_REDUCTION = 6, 3
 
 
-class _Source(Protocol):
-    credit: str
-
-    def picture(self, tile: mercantile.Tile, size: int) -> Image.Image: ...
-
-
 class Imagery:
     def __init__(self, location: str, fetcher: Fetcher) -> None:
-        self._source: _Source = (
-            _TiledImagery(location, fetcher) if is_tile_set(location) else _RasterImagery(location)
-        )
+        self._source = _TiledImagery(location, fetcher) if is_tile_set(location) else _RasterImagery(location)
         self.credit = self._source.credit
 
     def tile(self, z: int, x: int, y: int) -> bytes:
@@ -74,12 +65,10 @@ class _TiledImagery:
         for z in [z for z in reversed(zooms) if z <= tile.z][: _MOST_ENLARGEMENT + 1]:
             across = 2 ** (tile.z - z)
             (x, column), (y, row) = divmod(tile.x, across), divmod(tile.y, across)
-            try:
+            with self._set.reading((z, x, y)):
                 if not (data := archive.get((z, x, y), _decoded)):
                     continue
                 image = _decoded(data)
-            except ValueError as error:
-                raise SourceError(f"tile {z}/{x}/{y} of {self._set.name}: {error}") from error
             box = np.multiply((column, row, column + 1, row + 1), 2 * image.size) / across
             return image.resize((side, side), Image.Resampling.BICUBIC, tuple(box.tolist()))
         return None

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from earth_view.search.photon import PHOTON
 from terrain.elevation.tiled import decode_heights
 from terrain.errors import SourceError, UnavailableError
-from terrain.sources.remote.archives import Check, Template
-from terrain.sources.remote.fetch import Fetcher
+from terrain.sources.remote.archives import Template
+from terrain.sources.remote.fetch import Check, Fetcher
 from terrain.sources.remote.tilesets import TileSet, describe_tiles
 from terrain.sources.vector.decoding import parse_tile
 

@@ -9,24 +9,10 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from earth_view.models import GeoPose
+from earth_view.places import folders, source_types
 from earth_view.places.credits import OPENSTREETMAP, elevation_credits
-from earth_view.places.folders import (
-    Listing,
-    PlaceManifest,
-    credit_lines,
-    list_folder,
-    name_in,
-    read_manifest,
-)
 from earth_view.places.online import choose_online, geocoder
-from earth_view.places.source_types import (
-    SOURCE_TYPES,
-    ElevationSource,
-    ElevationTiles,
-    MapSource,
-    Source,
-    VectorTiles,
-)
+from earth_view.places.source_types import ElevationSource, ElevationTiles, MapSource, Source, VectorTiles
 from terrain.caching.stages import code_key
 from terrain.elevation.selection import choose_terrain
 from terrain.errors import SourceError
@@ -121,12 +107,13 @@ class _PlaceBuilder:
             self.osm_files.append(FileVersion.of(path))
 
     def _add_source(self, location: str, role: type) -> bool:
-        found = next((x for x in SOURCE_TYPES if issubclass(x, role) and x.accepts(location)), None)
-        if found:
-            self.sources.append(found.describe(location, self.fetcher))
-        return found is not None
+        for source_type in source_types.SOURCE_TYPES:
+            if issubclass(source_type, role) and source_type.accepts(location):
+                self.sources.append(source_type.describe(location, self.fetcher))
+                return True
+        return False
 
-    def add_folder(self, folder: Path, listing: Listing, taken: set[Path]) -> None:
+    def add_folder(self, folder: Path, listing: folders.Listing, taken: set[Path]) -> None:
         """Its sources go under those of the options, which have `taken` some of its files."""
         for archive in map(str, listing.tile_sets):
             (self.add_osm if describe_tiles(archive, self.fetcher).is_vector else self.add_dem)(archive)
@@ -138,7 +125,7 @@ class _PlaceBuilder:
                 path,
                 self.fetcher.cache.folder,
                 self.omissions,
-                name=name_in(folder, path),
+                name=folders.name_in(folder, path),
                 unit=self.options.dem_unit,
                 crs=self.options.dem_crs,
             )
@@ -173,7 +160,7 @@ def find_place(
     folder: Path | None, fetcher: Fetcher, options: SourceOptions, imagery: str | None = None
 ) -> Place:
     found = _PlaceBuilder(fetcher, options)
-    listing = list_folder(folder, found.omissions) if folder else None
+    listing = folders.list_folder(folder, found.omissions) if folder else None
     for location in options.dem:
         found.add_dem(location)
     for location in options.osm:
@@ -189,8 +176,8 @@ def find_place(
     if not (found.dem_files or found.dem_sources):
         where = f"no elevation file in {folder.resolve()}" if folder else "no elevation"
         raise SourceError(f"{where}: add a DEM such as a GeoTIFF, .hgt or .asc, or use --dem or --online")
-    manifest = read_manifest(folder) if folder else PlaceManifest()
-    found.sources.sort(key=lambda source: SOURCE_TYPES.index(type(source)))
+    manifest = folders.read_manifest(folder) if folder else folders.PlaceManifest()
+    found.sources.sort(key=lambda source: source_types.SOURCE_TYPES.index(type(source)))
     sources = [(code_key(type(source)), source.location, source.version) for source in found.sources]
     identity = found.remote_files, found.dem_files, found.osm_files, beds, sources, options.raw_dem
     return Place(
@@ -204,7 +191,7 @@ def find_place(
         beds,
         geocoder() if options.online else None,
         manifest.home,
-        _credits(found, manifest, credit_lines(folder) if folder else []),
+        _credits(found, manifest, folders.credit_lines(folder) if folder else []),
         hashlib.sha256(repr(identity).encode()).hexdigest(),
         _public_server(found),
         notice,
@@ -239,7 +226,7 @@ def _name(found: _PlaceBuilder) -> str:
     return "Earth" if found.options.online else (found.dem_files or found.dem_sources)[0].name
 
 
-def _credits(found: _PlaceBuilder, manifest: PlaceManifest, notes: list[str]) -> tuple[str, ...]:
+def _credits(found: _PlaceBuilder, manifest: folders.PlaceManifest, notes: list[str]) -> tuple[str, ...]:
     """The manifest's replace only the line that names a file."""
     files = found.dem_files
     required = [*notes, *elevation_credits(file.name for file in files)]

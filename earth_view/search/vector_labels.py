@@ -11,7 +11,6 @@ from mapbox_vector_tile.Mapbox import vector_tile_pb2
 
 from earth_view.search.kinds import kind_of
 from earth_view.search.labels import GROUPS, Label
-from terrain.errors import SourceError
 from terrain.geodesy.mercator import TileGrid, to_degrees
 from terrain.sources.remote.fetch import Fetcher
 from terrain.sources.remote.tilesets import TileSet
@@ -53,11 +52,8 @@ def vector_labels(tiles: TileSet, fetcher: Fetcher, tile: mercantile.Tile) -> It
     for source in sources:
         if not tiles.area.intersects(shapely.box(*TileGrid(source).bounds)):
             continue
-        try:
-            layers = parse_tile(archive.get((source.z, source.x, source.y), parse_tile) or b"").layers
-        except ValueError as error:
-            address = f"{source.z}/{source.x}/{source.y}"
-            raise SourceError(f"cannot read tile {address} of {tiles.name}: {error}") from error
+        with tiles.reading(address := (source.z, source.x, source.y)):
+            layers = parse_tile(archive.get(address, parse_tile) or b"").layers
         for layer in layers:
             if layer.name in (*_POINT_LAYERS, *_WATER_LAYERS, _AIRFIELD_LAYER):
                 yield from _labels_in(layer, TileGrid(source))

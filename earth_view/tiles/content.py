@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from earth_view.tiles.sources import Sources
-from terrain.arrays import Bounds, Floats, Geometry, Ints, lattice
+from terrain.arrays import Bounds, Floats, Geometry, Ints, bounds_of, lattice
 from terrain.caching.stages import UNCACHED
 from terrain.geodesy.mercator import TileGrid
 from terrain.layout import CELLS, PHYSICS_ZOOM
@@ -63,10 +63,11 @@ class TileContent:
     def __init__(self, sources: Sources, tile: mercantile.Tile) -> None:
         self.sources = sources.at_zoom(tile.z)
         self.grid = TileGrid(tile)
+        self._near = self.grid.padded(self.grid.cell)
         self._smallest = _SMALLEST_BUILDING.get(tile.z, 0.2) * self.grid.cell
 
     def features(self, kind: FeatureKind, min_size: float = 0.0) -> list[Feature]:
-        return self.sources.index.query(kind, self.grid.padded(self.grid.cell), min_size)
+        return self.sources.index.query(kind, self._near, min_size)
 
     @cached_property
     def footprints(self) -> list[Feature]:
@@ -75,10 +76,7 @@ class TileContent:
     @cached_property
     def surrounding_footprints(self) -> list[Geometry]:
         bounds = self.grid.padded(towns.REACH / self.grid.scale)
-        return [
-            feature.shape
-            for feature in self.sources.index.query(FeatureKind.BUILDING, bounds, self._smallest)
-        ]
+        return [x.shape for x in self.sources.index.query(FeatureKind.BUILDING, bounds, self._smallest)]
 
     @cached_property
     def town(self) -> towns.Town:
@@ -88,13 +86,9 @@ class TileContent:
     def bounds(self) -> Bounds:
         """Of all that shapes the tile, or the land under the whole of a building that stands on its edge."""
         shapes = [feature.shape for feature in self.footprints] if self.grid.is_finest else []
-        west, south, east, north = shapely.total_bounds(
-            [shapely.box(*self.grid.padded(self.grid.cell)), *shapes]
-        )
-        margin = max(
-            REACH / self.grid.scale, (warp.RADIUS + 1 if self.grid.is_finest else 4) * self.grid.cell
-        )
-        return west - margin, south - margin, east + margin, north + margin
+        cells = warp.RADIUS + 1 if self.grid.is_finest else 4
+        corners = shapely.total_bounds([shapely.box(*self._near), *shapes]).reshape(2, 2)
+        return bounds_of(corners, max(REACH / self.grid.scale, cells * self.grid.cell))
 
     @cached_property
     def bodies(self) -> list[WaterBody]:
@@ -131,7 +125,7 @@ class TileContent:
 
     @cached_property
     def columns(self) -> list[Prism]:
-        area = shapely.box(*self.grid.padded(self.grid.cell))
+        area = shapely.box(*self._near)
         relief, aqueducts = self.surface.relief, self.surface.aqueducts
         return [
             *bridge_columns(relief, self.profiles, area),
@@ -154,7 +148,7 @@ class TileContent:
     def gates(self) -> tuple[Barriers, list[Feature]]:
         """Their pieces, and the features that those belong to."""
         index, roads = self.sources.index, self.sources.profiles.roads
-        gates = gates_in(index, roads, self.grid.padded(self.grid.cell)) if self.grid.is_finest else []
+        gates = gates_in(index, roads, self._near) if self.grid.is_finest else []
         return raise_gates(gates, self.profiles), [gate.feature for gate in gates]
 
     @cached_property

@@ -169,6 +169,12 @@ def ferry_routes(queries: MapQueries, point: Floats, reach: float) -> list[tuple
     ]
 
 
+def nearest_lane(
+    queries: MapQueries, point: Floats, heading: float, reach: float, taken: Geometry, in_tunnel: bool
+) -> nearest.LaneSpot | None:
+    return nearest.nearest_lane(queries, queries.footprint, point, heading, reach, taken, in_tunnel)
+
+
 def launch_site(
     queries: MapQueries, point: Floats, length: float, reach: float, taken: Geometry
 ) -> launch.Launch | None:

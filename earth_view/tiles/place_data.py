@@ -31,7 +31,7 @@ from terrain.arrays import Bools, Floats, Geometry, Records
 from terrain.errors import InvalidInputError, NotFoundError, RefusedError
 from terrain.geodesy.frame import Position
 from terrain.geodesy.mercator import ground_scale, to_cells, to_degrees, to_map
-from terrain.roads.nearest import LaneSpot, nearest_lane
+from terrain.roads.nearest import LaneSpot
 from terrain.sampling.resident_tiles import GroundTile
 from terrain.sampling.roadside import BAY
 from terrain.shapes import contains, edges_of
@@ -136,10 +136,8 @@ class PlaceData:
 
     def nearest_lane(self, start: GeoPose, taken: Geometry = None, *, in_tunnel: bool = False) -> LaneSpot:
         """Outside the area on the map that is `taken`."""
-        point, heading = _map_point(start), start.heading
-        lane = self._backend.ask(
-            lambda x: nearest_lane(x, x.footprint, point, heading, REACH, taken, in_tunnel)
-        )
+        point = _map_point(start)
+        lane = self._backend.ask(map_queries.nearest_lane, point, start.heading, REACH, taken, in_tunnel)
         if lane is None:
             raise RefusedError(f"no mapped road within {REACH / 1000:g} km: move nearer to one")
         return lane
@@ -149,9 +147,7 @@ class PlaceData:
         return pose_at(lane.point, lane.heading)
 
     def launch_site(self, start: GeoPose, length: float, taken: Geometry = None) -> GeoPose:
-        site = self._backend.ask(
-            lambda x: map_queries.launch_site(x, _map_point(start), length, REACH, taken)
-        )
+        site = self._backend.ask(map_queries.launch_site, _map_point(start), length, REACH, taken)
         if site is None:
             raise RefusedError(
                 f"no mapped water within {REACH / 1000:g} km that fits a boat of {length:g} m:"
@@ -161,21 +157,18 @@ class PlaceData:
 
     def stands(self, start: GeoPose, with_helipads: bool) -> list[GeoPose]:
         """Places to take off from, on the nearest runway or helipad first."""
-        point, heading = _map_point(start), start.heading
-        found = self._backend.ask(lambda x: airstrips.stands(x, point, heading, REACH, with_helipads))
+        found = self._backend.ask(airstrips.stands, _map_point(start), start.heading, REACH, with_helipads)
         return [pose_at(*stand) for each in found for stand in each]
 
     def ferry_routes(self, position: Position) -> list[Route]:
-        found = self._backend.ask(lambda x: map_queries.ferry_routes(x, _map_point(position), REACH))
+        found = self._backend.ask(map_queries.ferry_routes, _map_point(position), REACH)
         return [Route(to_degrees(points)[:, ::-1], carries_cars) for points, carries_cars in found]
 
     def runway_heading(self, start: GeoPose) -> float:
-        return self._backend.ask(lambda x: airstrips.runway_heading(x, _map_point(start), start.heading))
+        return self._backend.ask(airstrips.runway_heading, _map_point(start), start.heading)
 
     def highest_ahead(self, start: GeoPose, distance: float) -> float:
-        return self._backend.ask(
-            lambda x: map_queries.highest_ahead(x, _map_point(start), start.heading, distance)
-        )
+        return self._backend.ask(map_queries.highest_ahead, _map_point(start), start.heading, distance)
 
     def _request(self, product: str, keys: Iterable[int], priority: float) -> deque[Future[bytes]]:
         tiles = (tile for tile in map(tile_of, keys) if touches(self._footprint, tile))

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 from scipy.spatial import cKDTree
 
-from terrain.arrays import Bools, Bounds, Floats
+from terrain.arrays import Bools, Bounds, Floats, bounds_of
 from terrain.elevation.dem import Dem
 from terrain.geodesy.mercator import ground_scale
 from terrain.roads.grading.site import Site
@@ -34,8 +34,7 @@ _TOWN_REACH, _LEAST_LAKE = 100.0, 20_000.0
 def road_site(index: FeatureSource, dem: Dem, waters: WaterBodies, points: Floats, is_near: Bools) -> Site:
     """A way may run on for many kilometres, so only the points that are near get the bare earth."""
     scale = ground_scale(float(points[:, 1].mean()))
-    margin = _TOWN_REACH / scale
-    bounds = *(points.min(axis=0) - margin), *(points.max(axis=0) + margin)
+    bounds = bounds_of(points, _TOWN_REACH / scale)
     bodies = waters.within(bounds, streams=False)
     levels, distances = nearest_water(bodies, points, _WATERSIDE / scale)
     is_wet, overhead = distances == 0, np.full(len(points), np.nan)
@@ -74,7 +73,7 @@ def _quays(index: FeatureSource, bodies: list[WaterBody], points: Floats, scale:
     levels, distances = nearest_water(fronts, points, _QUAY_DISTANCES[-1] / scale)
     if len(near := np.flatnonzero(~np.isnan(levels))):
         reach = _TOWN_REACH / scale
-        bounds = *(points[near].min(axis=0) - reach), *(points[near].max(axis=0) + reach)
+        bounds = bounds_of(points[near], reach)
         corners = cKDTree(
             shapely.get_coordinates([house.shape for house in index.pieces(FeatureKind.BUILDING, bounds)])
         )

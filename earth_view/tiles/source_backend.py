@@ -16,7 +16,7 @@ from earth_view.tiles.map_queries import MapQueries, SourceMapQueries
 from earth_view.tiles.products.registry import PRODUCTS
 from earth_view.tiles.sources import Sources
 from earth_view.tiles.stages import cached_product, product_key
-from earth_view.tiles.workers import Result, Workers
+from earth_view.tiles.workers import Arguments, Result, Workers
 from terrain.arrays import lattice
 from terrain.caching.stages import Stages
 from terrain.geodesy.mercator import TileGrid
@@ -57,8 +57,8 @@ class SourceBackend:
     def cancel(self, future: Future[bytes]) -> None:
         self._workers.cancel(future)
 
-    def ask(self, question: Callable[[MapQueries], Result]) -> Result:
-        return self._workers.submit(NEEDED_NOW, _answer, question).result()
+    def ask(self, question: Callable[[MapQueries, *Arguments], Result], *args: *Arguments) -> Result:
+        return self._workers.submit(NEEDED_NOW, _answer, question, *args).result()
 
     def close(self) -> None:
         self._workers.close()
@@ -78,5 +78,5 @@ def _help_grade(sources: Sources, tile: mercantile.Tile) -> None:
 _queries_of = cache(SourceMapQueries)
 
 
-def _answer(sources: Sources, question: Callable[[MapQueries], Result]) -> Result:
-    return question(_queries_of(sources))
+def _answer(sources: Sources, question: Callable[..., Result], *args: object) -> Result:
+    return question(_queries_of(sources), *args)

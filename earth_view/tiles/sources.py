@@ -105,9 +105,8 @@ class Sources:
 
 def _covered_area(index: FeatureIndex) -> Geometry:
     """An extract is cut to a border, which its declared box says nothing of."""
-    points = np.vstack(
-        [index.occupied_points(kind, _HULL_SPACING) for kind in (FeatureKind.ROAD, FeatureKind.BUILDING)]
-    )
+    kinds = FeatureKind.ROAD, FeatureKind.BUILDING
+    points = np.vstack([index.occupied_points(kind, _HULL_SPACING) for kind in kinds])
     hull = shapely.concave_hull(shapely.multipoints(points), _HULL_RATIO)
     # Long straight roads leave notches between their ends.
     return hull.buffer(_HULL_NOTCH).buffer(-_HULL_NOTCH).intersection(index.mapped_area)

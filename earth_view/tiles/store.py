@@ -10,7 +10,7 @@ import mercantile
 from cachetools import LRUCache
 
 from earth_view.tiles.map_queries import MapQueries
-from earth_view.tiles.workers import Result
+from earth_view.tiles.workers import Arguments, Result
 
 _MEMORY_BUDGET = 48 * 2**20
 
@@ -19,27 +19,34 @@ _Address = tuple[str, mercantile.Tile]
 
 
 class TileBackend(Protocol):
-    """Where a place's gzipped tiles and its map queries come from: its sources, or a baked archive."""
+    """Where a place's gzipped tiles and its map queries come from: its sources, or a baked archive.
+
+    The defaults suit one whose jobs are short, and go in turn.
+    """
 
     def zooms(self, product: str) -> range: ...
-
-    def has_spare_core(self) -> bool: ...
-
-    def cached(self, product: str, tile: mercantile.Tile) -> bytes | None:
-        """The tile, if it takes no waiting."""
 
     def submit(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
         """A lower priority goes first."""
 
-    def prioritise(self, future: Future[bytes], priority: float) -> None: ...
+    def ask(self, question: Callable[[MapQueries, *Arguments], Result], *args: *Arguments) -> Result:
+        """Call a function with the place's map. A worker may have to import its module."""
+
+    def close(self) -> None: ...
+
+    def has_spare_core(self) -> bool:
+        return True
+
+    def cached(self, product: str, tile: mercantile.Tile) -> bytes | None:
+        """The tile, if it takes no waiting."""
+        return None
+
+    def prioritise(self, future: Future[bytes], priority: float) -> None:
+        return None
 
     def cancel(self, future: Future[bytes]) -> None:
         """Drop a job, unless it has begun."""
-
-    def ask(self, question: Callable[[MapQueries], Result]) -> Result:
-        """Call a function, which may be pickled, with the place's map."""
-
-    def close(self) -> None: ...
+        future.cancel()
 
 
 class TileStore:

@@ -1,6 +1,5 @@
 """Worker processes that take the most urgent job first."""
 
-import heapq
 import itertools
 import logging
 import math
@@ -9,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
 import cloudpickle
 import loky
@@ -24,7 +23,7 @@ from terrain.errors import RefusedError, UnavailableError
 from terrain.sources.osm.index import FeatureIndex
 
 Result = TypeVar("Result")
-Arguments = ParamSpec("Arguments")
+Arguments = TypeVarTuple("Arguments")
 
 log = logging.getLogger(__name__)
 
@@ -56,53 +55,44 @@ class Workers:
         self._setup = cloudpickle.dumps((place, index_path, stages))
         self._pool = self._start_pool()
         self._lock = threading.RLock()
-        self._queue: list[_Job] = []
+        self._queue: dict[Future[Any], _Job] = {}
         self._order = itertools.count()
         self._turns = itertools.count(1)
         self.running = 0
         self._is_closed = False
 
     def submit(
-        self,
-        priority: float,
-        function: Callable[Concatenate[Sources, Arguments], Result],
-        *args: Arguments.args,
-        **kwargs: Arguments.kwargs,
+        self, priority: float, function: Callable[[Sources, *Arguments], Result], *args: *Arguments
     ) -> Future[Result]:
         """Call `function(sources, ...)` in a worker. A lower priority goes first."""
         future: Future[Result] = Future()
         with self._lock:
             if self._is_closed:
                 raise RefusedError(CLOSED)
-            call = partial(_run, function, *args, **kwargs)
-            heapq.heappush(self._queue, _Job(priority, next(self._order), call, future))
+            call = partial(_run, function, *args)
+            self._queue[future] = _Job(priority, next(self._order), call, future)
         self._dispatch()
         return future
 
     def prioritise(self, future: Future[Any], priority: float) -> None:
         """Bring a waiting job forward."""
         with self._lock:
-            for place, job in enumerate(self._queue):
-                if job.future is future and priority < job.priority:
-                    self._queue[place] = job._replace(priority=priority)
-                    heapq.heapify(self._queue)
-                    return
+            if (job := self._queue.get(future)) and priority < job.priority:
+                self._queue[future] = job._replace(priority=priority)
 
     def cancel(self, future: Future[Any]) -> None:
         """Drop a job if it is still waiting."""
         with self._lock:
-            kept = [job for job in self._queue if job.future is not future]
-            is_waiting, self._queue = len(kept) < len(self._queue), kept
-            heapq.heapify(self._queue)
-        if is_waiting:
+            job = self._queue.pop(future, None)
+        if job:
             future.cancel()
 
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
-            waiting, self._queue = self._queue, []
-        for job in waiting:
-            job.future.set_exception(RefusedError(CLOSED))
+            waiting, self._queue = self._queue, {}
+        for future in waiting:
+            future.set_exception(RefusedError(CLOSED))
         self._pool.shutdown(kill_workers=True)
 
     def _start_pool(self) -> Any:
@@ -126,12 +116,10 @@ class Workers:
 
     def _take(self) -> _Job:
         """Jobs whose priority is infinite get some turns too, but none that a job of priority 0 waits for."""
-        is_their_turn = next(self._turns) % _SHARE_OF_LAST == 0 and self._queue[0].priority > 0
-        if is_their_turn and (last := [job for job in self._queue if job.priority == math.inf]):
-            self._queue.remove(job := min(last))
-            heapq.heapify(self._queue)
-            return job
-        return heapq.heappop(self._queue)
+        job = min(self._queue.values())
+        if next(self._turns) % _SHARE_OF_LAST == 0 and job.priority > 0:
+            job = min((each for each in self._queue.values() if each.priority == math.inf), default=job)
+        return self._queue.pop(job.future)
 
     def _hand_over(self, job: _Job) -> Any:
         with without_interrupts():
@@ -143,7 +131,7 @@ class Workers:
         with self._lock:
             self.running -= 1
             if is_retried := has_died and job.tries < _MOST_TRIES and not self._is_closed:
-                heapq.heappush(self._queue, job._replace(tries=job.tries + 1))
+                self._queue[job.future] = job._replace(tries=job.tries + 1)
         self._dispatch()
         if not self.running:
             give_back_memory()
@@ -178,10 +166,8 @@ def _sources() -> Sources:
     return Sources.open(place, FeatureIndex.open(index_path), stages)
 
 
-def _run(
-    function: Callable[..., Result], /, *args: Any, **kwargs: Any
-) -> tuple[Result, list[tuple[str, str]]]:
+def _run(function: Callable[..., Result], *args: Any) -> tuple[Result, list[tuple[str, str]]]:
     try:
-        return function(_sources(), *args, **kwargs), cache_warnings.unreported or []
+        return function(_sources(), *args), cache_warnings.unreported or []
     finally:
         give_back_memory()

@@ -41,12 +41,10 @@ def _rank(mosaic: Mosaic) -> float:
 
 
 class Dem:
-    """Where files of different grids overlap, the finest wins. All win over tile sets, and those in order."""
+    """Where files of different grids overlap, the finest wins. All win over `others`, and those in order."""
 
-    def __init__(
-        self, files: Sequence[DemFile], is_sea: SeaTest | None = None, *tile_sets: HeightField
-    ) -> None:
-        self._layers: list[HeightField] = [*mosaics_of(files, is_sea), *tile_sets]
+    def __init__(self, files: Sequence[DemFile], is_sea: SeaTest | None = None, *others: HeightField) -> None:
+        self._layers: list[HeightField] = [*mosaics_of(files, is_sea), *others]
         if not self._layers:
             raise SourceError("there is no elevation: neither a file nor an online source")
         self._top = self._stacked(lambda stack, *_: stack)

@@ -14,7 +14,7 @@ from terrain.elevation.chunks import neighbourhoods, stitched
 from terrain.elevation.interpolation import interpolate_in, pixel_weights
 from terrain.elevation.mosaic import Stencil
 from terrain.elevation.spikes import without_spikes
-from terrain.errors import SourceError, UnavailableError
+from terrain.errors import UnavailableError
 from terrain.geodesy.mercator import HALF_WORLD, ground_scale
 from terrain.layout import CELLS, PHYSICS_ZOOM
 from terrain.sources.remote.fetch import Fetcher, ForbiddenError
@@ -98,11 +98,9 @@ class TiledElevation:
         return _USUAL_SIZE if heights is None else len(heights)
 
     def _decoded(self, z: int, x: int, y: int) -> Floats | None:
-        try:
+        with self._tiles.reading((z, x, y)):
             data = self._archive.get((z, x, y), decode_heights)
             return decode_heights(data) if data else None
-        except ValueError as error:
-            raise SourceError(f"cannot read tile {z}/{x}/{y} of {self._tiles.name}: {error}") from error
 
     def _zoom_for(self, spacing: float) -> int:
         return math.ceil(math.log2(2 * HALF_WORLD / self._size / spacing) - 1e-6)

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import shapely
 
-from terrain.arrays import Bools, Floats, Geometry
+from terrain.arrays import Bools, Floats, Geometry, bounds_of
 from terrain.data_files import DATA
 from terrain.geodesy.mercator import from_degrees, to_degrees
 from terrain.shapes import contains
@@ -35,8 +35,7 @@ def may_be_sea(points: Floats, margin: float = COAST_ERROR) -> Bools:
     is_inland, reach = np.zeros(len(points), bool), 2 * max(abs(margin), COAST_ERROR)
     for turn in (-360, 0, 360) if len(points) else ():
         degrees = to_degrees(points) + np.array([turn, 0])
-        near = (*(degrees.min(axis=0) - reach), *(degrees.max(axis=0) + reach))
-        pieces = shapely.make_valid(shapely.clip_by_rect(_land(), *near))
+        pieces = shapely.make_valid(shapely.clip_by_rect(_land(), *bounds_of(degrees, reach)))
         for piece in pieces[shapely.area(pieces) > max(margin, 0) ** 2]:
             is_inland |= contains(piece.buffer(-margin, 1), degrees)
     return ~is_inland

@@ -101,23 +101,23 @@ def build_surface(
         *(layer.outline for layer in layers if layer.profile.road.surface == BRIDGE),
         *(aqueduct.outline() for aqueduct in aqueducts),
     ]
-    regions = [
+    zones = [
         _Zone(outside, OUTSIDE, Material.NOTHING, relief.land),
-        *_regions(grid, relief, pools, profiles, platforms, stages),
+        *_zones(grid, relief, pools, profiles, platforms, stages),
         *(_Zone(outline, TERRAIN, Material.LAND, relief.land) for outline in outlines),
     ]
-    regions = [region._replace(shape=clip_area(area_of(region.shape), bounds)) for region in regions]
-    regions = [region for region in regions if not region.shape.is_empty]
-    shapes = [shapely.transform(region.shape, grid.to_cells) for region in regions]
+    zones = [zone._replace(shape=clip_area(area_of(zone.shape), bounds)) for zone in zones]
+    zones = [zone for zone in zones if not zone.shape.is_empty]
+    shapes = [shapely.transform(zone.shape, grid.to_cells) for zone in zones]
     name = f"tessellation/{digest_of(*map(shapely.to_wkb, shapes))}"
     mesh = Tessellation(*stages.of(tessellate).columns(name, partial(tessellate, shapes)))
     # Last, so that NO_SHAPE indexes it.
-    regions.append(_Zone(None, TERRAIN, Material.LAND, relief.land))
-    heights = _corner_heights(grid, mesh, regions)
-    surfaces = np.array([region.surface for region in regions], np.int8)[mesh.shapes]
-    materials = np.array([region.material for region in regions])[mesh.shapes]
+    zones.append(_Zone(None, TERRAIN, Material.LAND, relief.land))
+    heights = _corner_heights(grid, mesh, zones)
+    surfaces = np.array([zone.surface for zone in zones], np.int8)[mesh.shapes]
+    materials = np.array([zone.material for zone in zones])[mesh.shapes]
     corners = grid.from_cells(mesh.points)[mesh.triangles]
-    is_free = np.array([not region.is_settled for region in regions])[mesh.shapes]
+    is_free = np.array([not zone.is_settled for zone in zones])[mesh.shapes]
     for level in levels:
         chosen = np.flatnonzero(is_free & contains(level.shell, corners.mean(axis=1)))
         bed = level.bed(corners[chosen].reshape(-1, 2))
@@ -134,11 +134,11 @@ def build_surface(
         is_under = is_free & (surfaces != WATER) & contains(aqueduct.outline(), corners.mean(axis=1))
         heights[is_under] = np.minimum(heights[is_under], aqueduct.level - TROUGH_DEPTH)
     bores = shapely.union_all([level.floor for level in levels if level.is_tunnel])
-    roadways = [(region.shape, region.material) for region in regions if region.is_roadway]
+    roadways = [(zone.shape, zone.material) for zone in zones if zone.is_roadway]
     return Surface(grid, mesh, heights, surfaces, materials, layers, relief, bores, roadways, aqueducts)
 
 
-def _regions(
+def _zones(
     grid: TileGrid,
     relief: Relief,
     pools: Sequence[WaterSurface],
@@ -164,15 +164,10 @@ def _regions(
         _Zone(areas.unpaved_runways, RUNWAY, Material.GRAVEL, relief.land, True),
         _Zone(areas.unpaved_roads, ROAD, Material.GRAVEL, relief.land, True),
         _Zone(areas.corners, ROAD, Material.ASPHALT, relief.land),
-        _Zone(
-            areas.sidewalks,
-            ROAD,
-            Material.CONCRETE,
-            lambda points: relief.land(points) + _KERB_HEIGHT,
-        ),
+        _Zone(areas.sidewalks, ROAD, Material.CONCRETE, lambda points: relief.land(points) + _KERB_HEIGHT),
     ]
     return [
-        *(region._replace(is_roadway=True) for region in roadways),
+        *(zone._replace(is_roadway=True) for zone in roadways),
         _Zone(piers, TERRAIN, Material.CONCRETE, relief.land),
         *(_Zone(p.shape, WATER, Material.WATER, partial(relief.water, p)) for p in pools if not p.is_minor),
         _Zone(pavings, ROAD, Material.ASPHALT, relief.land),
@@ -180,10 +175,10 @@ def _regions(
     ]
 
 
-def _corner_heights(grid: TileGrid, mesh: Tessellation, regions: Sequence[_Zone]) -> Floats:
+def _corner_heights(grid: TileGrid, mesh: Tessellation, zones: Sequence[_Zone]) -> Floats:
     heights = np.zeros(mesh.triangles.shape)
-    rules = list(dict.fromkeys(region.heights for region in regions))
-    rule_of_triangle = np.array([rules.index(region.heights) for region in regions])[mesh.shapes]
+    rules = list(dict.fromkeys(zone.heights for zone in zones))
+    rule_of_triangle = np.array([rules.index(zone.heights) for zone in zones])[mesh.shapes]
     for rule in np.unique(rule_of_triangle):
         chosen = rule_of_triangle == rule
         used, corner = np.unique(mesh.triangles[chosen], return_inverse=True)

@@ -58,9 +58,7 @@ class Platforms:
 
     def piers(self, bounds: Bounds, min_size: float = 0.0) -> list[Platform]:
         """Those that have water beside them."""
-        found = (
-            self._pier(feature.shape) for feature in self._index.query(FeatureKind.PIER, bounds, min_size)
-        )
+        found = (self._pier(x.shape) for x in self._index.query(FeatureKind.PIER, bounds, min_size))
         return [pier for pier in found if pier]
 
     def pavings(self, bounds: Bounds) -> list[Platform]:

@@ -14,6 +14,7 @@ from earth_view.places.source_types import SOURCE_TYPES, ElevationSource, MapSou
 from earth_view.tiles.products.registry import PRODUCTS, Product
 from terrain.geodesy.mercator import to_map
 from terrain.sources.osm.features import Feature, FeatureKind
+from tests.support.places import Sketch
 
 HERE = {"latitude": 47.0, "longitude": 8.0}
 X, Y, Z = mercantile.tile(8.0, 47.0, 15)
@@ -34,20 +35,21 @@ def add_plain(height):
 
 
 def test_a_product_is_served_described_cached_and_built_again_when_its_code_changes(tmp_path):
-    add_plain(50.0)
+    sketch = Sketch(tmp_path / "place", **HERE)
+    sketch.write_dem(lambda east, north: 50.0 + 0 * east)
     log = tmp_path / "builds"
 
     def add_product(word):
         def build(sources, tile):
             with log.open("a") as file:
                 file.write(word)
-            return f"{word} {tile.z} {sources.dem.raw.heights(to_map(**HERE)[None])[0]}".encode()
+            return f"{word} {tile.z} {sources.dem.raw.heights(to_map(**HERE)[None])[0]:.1f}".encode()
 
         PRODUCTS["note"] = Product(build, range(14, 16), "note.txt", "text/plain", "A note")
 
     for word in ("old", "old", "new"):
         add_product(word)
-        with Earth.open(dem="plain:", cache=tmp_path, workers=1) as earth:
+        with Earth.open(sketch.folder, cache=tmp_path, workers=1) as earth:
             client = create_app(earth).test_client()
             assert client.get(f"/tiles/note/{Z}/{X}/{Y}.txt").text == f"{word} 15 50.0"
     assert log.read_text() == "oldnew"

@@ -18,7 +18,7 @@ NAME = "http://127.0.0.1/dem.tif?v=1"
 
 class Opener:
     def __init__(self, data):
-        self.data, self.failure, self.first_lost, self.sent = data, None, math.inf, 0
+        self.data, self.first_lost, self.sent = data, math.inf, 0
 
     def __call__(self, path, mode="rb"):
         if path != NAME:
@@ -33,8 +33,7 @@ class File(io.BytesIO):
 
     def read(self, size=-1):
         if self.tell() >= self.opener.first_lost:
-            self.opener.failure = UnavailableError("no answer")
-            raise self.opener.failure
+            raise UnavailableError("no answer")
         data = super().read(size)
         self.opener.sent += len(data)
         return data

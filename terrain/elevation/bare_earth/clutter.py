@@ -49,9 +49,7 @@ def clutter_in(index: FeatureSource, grid: TileGrid) -> Clutter:
 
 
 def woods_in(index: FeatureSource, bounds: Bounds) -> Geometry:
-    return _shapes(
-        [cover for cover in index.pieces(FeatureKind.COVER, bounds) if cover_of(cover.tags) == "forest"]
-    )
+    return _shapes([x for x in index.pieces(FeatureKind.COVER, bounds) if cover_of(x.tags) == "forest"])
 
 
 def coverage(shapes: Geometry, values: Floats, grid: TileGrid) -> Floats:

@@ -82,10 +82,8 @@ class _Writer:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         # Keyed by their nodes, since extracts that overlap hold the same ways.
-        self._held: dict[FeatureKind, dict[tuple[int, ...], Feature]] = {
-            FeatureKind.COASTLINE: {},
-            FeatureKind.WATERWAY: {},
-        }
+        held = FeatureKind.COASTLINE, FeatureKind.WATERWAY
+        self._held: dict[FeatureKind, dict[tuple[int, ...], Feature]] = {kind: {} for kind in held}
         self._structures: dict[tuple[int, ...], Feature] = {}
         self._extents: list[Geometry] = []
         self._hull: Geometry = shapely.GeometryCollection()

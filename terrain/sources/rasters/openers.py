@@ -3,29 +3,19 @@
 import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Any, TypeAlias
 
-from terrain.errors import UnavailableError
-
-
-class Opener(Protocol):
-    """A picklable `opener=` for rasterio: it gives a file with `read`, `seek`, `tell` and `close`."""
-
-    @property
-    def failure(self) -> UnavailableError | None:
-        """The last such error that one of its files met."""
-
-    def __call__(self, path: str, /, mode: str = "rb") -> Any: ...
+# A picklable `opener=` for rasterio: it takes a path and a mode, and gives a file that can read and seek.
+Opener: TypeAlias = Callable[..., Any]
 
 
 @contextmanager
-def shielded(opener: Opener, address: str) -> Iterator[Callable[..., Any]]:
+def shielded(opener: Opener, address: str) -> Iterator[Opener]:
     """An opener whose files never raise. Their first error is raised when the block ends instead.
 
     That is so even if the block succeeds, since GDAL carries on without overviews or a CRS that it lost.
     """
     errors: list[Exception] = []
-    earlier = opener.failure
 
     def open_file(path: str, mode: str = "rb") -> _QuietFile:
         # Rasterio tries out other paths, and each could be a request.
@@ -41,8 +31,6 @@ def shielded(opener: Opener, address: str) -> Iterator[Callable[..., Any]]:
     finally:
         if errors:
             raise errors[0]
-        if opener.failure is not None and opener.failure is not earlier:
-            raise opener.failure
 
 
 class _QuietFile(io.IOBase):

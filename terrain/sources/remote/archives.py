@@ -4,7 +4,7 @@ import gzip
 import json
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -21,12 +21,11 @@ from pmtiles.tile import (
 )
 
 from terrain.errors import SourceError, UnavailableError
-from terrain.sources.remote.fetch import Fetcher, ForbiddenError, host_of
+from terrain.sources.remote.fetch import Check, Fetcher, ForbiddenError, host_of
 from terrain.sources.remote.ranges import RemoteFile, RemoteVersion
 from terrain.sources.versions import FileVersion, changed
 
 Address = tuple[int, int, int]
-Check = Callable[[bytes], object]
 
 TILE_SUFFIXES = (".png", ".webp", ".jpg", ".jpeg", ".pbf", ".mvt")
 _HEADER_SIZE = 127
@@ -40,9 +39,11 @@ class Archive(Protocol):
 
     def describe(self) -> dict[str, Any]:
         """What it says of itself, by TileJSON's names."""
+        return {}
 
     def addresses(self) -> Iterator[Address]:
         """Its tiles from the lowest zoom on, if it can list them. A planet has 300 million."""
+        return iter(())
 
 
 def unzipped(data: bytes) -> bytes:
@@ -52,7 +53,7 @@ def unzipped(data: bytes) -> bytes:
         raise ValueError(f"its gzip stream is broken ({error})") from None
 
 
-class Template:
+class Template(Archive):
     """`earlier` are the templates that the same set had before. What the cache has of them fills any gap."""
 
     def __init__(self, template: str, fetcher: Fetcher, earlier: Sequence[str] = ()) -> None:
@@ -99,12 +100,6 @@ class Template:
                     self._served = other
                     return True
         return False
-
-    def describe(self) -> dict[str, Any]:
-        return {}
-
-    def addresses(self) -> Iterator[Address]:
-        return iter(())
 
 
 class Withdrawn(Template):
@@ -220,7 +215,7 @@ def _coverage(zooms: list[int], columns: tuple[int, int], rows: tuple[int, int])
     return {"minzoom": zooms[0], "maxzoom": zooms[-1], "bounds": [west, south, east, north]}
 
 
-class PMTiles:
+class PMTiles(Archive):
     """A file, or a URL on a host that serves ranges."""
 
     def __init__(self, location: str, fetcher: Fetcher, version: FileVersion | RemoteVersion) -> None:
@@ -261,9 +256,6 @@ class PMTiles:
             "bounds": [header[f"{name}_e7"] / 1e7 for name in ("min_lon", "min_lat", "max_lon", "max_lat")],
             "format": "pbf" if header["tile_type"] == TileType.MVT else "png",
         }
-
-    def addresses(self) -> Iterator[Address]:
-        return iter(())
 
     def _read_directory(self, start: int, size: int) -> Any:
         data = self._read(start, size)

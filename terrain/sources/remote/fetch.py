@@ -24,6 +24,7 @@ _ABSENCE_PERIOD = 7 * 86400
 _CONNECTIONS = 4
 _ABSENT, _PRESENT = b"-", b"+"
 
+Check = Callable[[bytes], object]
 Inspect = Callable[[httpx.Headers], object]
 
 
@@ -76,7 +77,7 @@ class Fetcher:
     def get(
         self,
         url: str,
-        check: Callable[[bytes], object] = bytes,
+        check: Check = bytes,
         *,
         span: range | None = None,
         refresh: bool = False,
@@ -121,7 +122,7 @@ class Fetcher:
     def download(
         self,
         url: str,
-        check: Callable[[bytes], object] = bytes,
+        check: Check = bytes,
         *,
         span: range | None = None,
         timeout: float | None = None,
@@ -175,12 +176,7 @@ class Fetcher:
         return int(kept)
 
     def _attempt(
-        self,
-        url: str,
-        check: Callable[[bytes], object],
-        span: range | None,
-        timeout: float,
-        inspect: Inspect | None,
+        self, url: str, check: Check, span: range | None, timeout: float, inspect: Inspect | None
     ) -> bytes | None:
         headers = (
             {"Range": f"bytes={span.start}-{span.stop - 1}", "Accept-Encoding": "identity"} if span else {}

@@ -29,15 +29,7 @@ _CACHED_BLOCKS = 32
 # In seconds: how long a query may take, and how long the server is left alone after any failure.
 _TIMEOUT = 60
 _REST = 30.0
-_BUILT = (
-    FeatureKind.ROAD,
-    FeatureKind.PATH,
-    FeatureKind.BUILDING,
-    FeatureKind.PAVING,
-    FeatureKind.PIER,
-    FeatureKind.BARRIER,
-    FeatureKind.GATE,
-)
+_BUILT = tuple(map(FeatureKind, ("road", "path", "building", "paving", "pier", "barrier", "gate")))
 _LAND = (FeatureKind.WATER, FeatureKind.ISLET, FeatureKind.COVER)
 # For what is built and for the land, the latest first. Replies to the earlier ones may be in a cache.
 _QUERIES = (

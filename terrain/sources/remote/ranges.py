@@ -38,19 +38,14 @@ def file_name(url: str) -> str:
 
 
 class RemoteFile:
-    """It is also an `opener` for rasterio, which swallows errors: the last is kept in `failure`."""
+    """It is also an `opener` for rasterio."""
 
     def __init__(self, url: str, fetcher: Fetcher, version: RemoteVersion) -> None:
         self._url = url
         self._fetcher = fetcher
         self._version = version
-        self.failure: UnavailableError | None = None
 
     def __call__(self, name: str, mode: str = "rb") -> io.RawIOBase:
-        # GDAL also asks for sidecars.
-        if file_name(name) != file_name(self._url):
-            raise FileNotFoundError(name)
-        self.failure = None
         return _Reader(self)
 
     def read_exactly(self, start: int, size: int) -> bytes:
@@ -86,23 +81,13 @@ class _Reader(io.RawIOBase):
         self._file = file
         self._position = 0
 
-    def seekable(self) -> bool:
-        return True
-
-    def readable(self) -> bool:
-        return True
-
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         origin = self._file.size if whence == io.SEEK_END else self._position * (whence == io.SEEK_CUR)
         self._position = origin + offset
         return self._position
 
     def readinto(self, buffer: Any) -> int:
-        try:
-            data = self._file.read(self._position, len(buffer))
-        except UnavailableError as error:
-            self._file.failure = error
-            return 0
+        data = self._file.read(self._position, len(buffer))
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)

@@ -4,6 +4,8 @@ import html
 import json
 import re
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -63,6 +65,16 @@ class TileSet:
         if self.is_listed:
             return _archive(self.location, fetcher, self.version)
         return (Withdrawn if self.is_withdrawn else Template)(self.location, fetcher, self.earlier)
+
+    @contextmanager
+    def reading(self, address: Address) -> Iterator[None]:
+        """Within it, a `ValueError` says that this tile is damaged."""
+        try:
+            yield
+        except ValueError as error:
+            raise SourceError(
+                "cannot read tile {}/{}/{} of {}: {}".format(*address, self.name, error)
+            ) from error
 
     @property
     def key(self) -> object:

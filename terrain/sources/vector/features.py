@@ -51,11 +51,8 @@ class VectorFeatures:
         return [wholes[number] for number in sorted(wholes) if wholes[number].size >= min_size]
 
     def pieces(self, kind: FeatureKind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
-        if (
-            self._is_blank
-            or kind == FeatureKind.ISLET
-            or (kind == FeatureKind.BUILDING and self._zoom < _BUILDING_ZOOM)
-        ):
+        is_absent = kind == FeatureKind.BUILDING and self._zoom < _BUILDING_ZOOM
+        if self._is_blank or is_absent or kind == FeatureKind.ISLET:
             return []
         layers = (self._store.layer(tile, kind) for tile in self._tiles(bounds))
         return [piece for layer in layers for piece in layer.query(kind, bounds, min_size)]

@@ -1,7 +1,7 @@
 """The features of a vector tile set, tile by tile, and joined again where the tiles cut them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import lru_cache
 from itertools import count, islice
 
@@ -111,7 +111,7 @@ class VectorStore:
 
     def _read_tile(self, address: Address) -> DecodedTile:
         z, x, y = address
-        with self._reading(address):
+        with self.tiles.reading(address):
             data = self._archive.get((z, x % 2**z, y), parse_tile) if 0 <= y < 2**z else None
             return DecodedTile(address, data)
 
@@ -123,17 +123,8 @@ class VectorStore:
         return TileLayer(self._features(address, kind))
 
     def _features(self, address: Address, kind: FeatureKind) -> list[Feature]:
-        with self._reading(address):
+        with self.tiles.reading(address):
             return self._tile(address).features(kind)
-
-    @contextmanager
-    def _reading(self, address: Address) -> Iterator[None]:
-        try:
-            yield
-        except ValueError as error:
-            raise SourceError(
-                "cannot read tile {}/{}/{} of {}: {}".format(*address, self.tiles.name, error)
-            ) from error
 
     def _lines(self, address: Address, kind: FeatureKind) -> list[Feature]:
         (z, x, y), tile = address, self._tile(address)
