@@ -22,7 +22,8 @@ from terrain.sampling.traffic_tile import LONGEST_CAR, WIDEST_CAR
 
 Packs: TypeAlias = Sequence[str | os.PathLike[str]] | str | os.PathLike[str]
 
-_MEDIA = {"drive": ("land", "water"), "fly": ("air",), "boat": ("water",)}
+MODES: dict[str, Literal["drive", "fly", "boat"]] = {"land": "drive", "air": "fly", "water": "boat"}
+"""By medium. Mode drive takes boats as well."""
 
 
 class Catalogue:
@@ -45,7 +46,8 @@ class Catalogue:
         self._all = {name: self._type(document) for name, document in sorted(self._documents.items())}
         self.types = {name: x for name, x in self._all.items() if KINDS[x.kind].is_vehicle}
         defaults = {
-            x: self._named(f"defaults.{x}", *self._defaults[x], _kinds_of(x)) for x in (*_MEDIA, "walk")
+            x: self._named(f"defaults.{x}", *self._defaults[x], _kinds_of(x))
+            for x in (*MODES.values(), "walk")
         }
         self.person: WalkerType = defaults["walk"]
         cars = [(self._ambient(name), weight) for name, weight in self._cars[0].items()]
@@ -134,9 +136,9 @@ class Catalogue:
 
 
 def _kinds_of(mode: str) -> tuple[str, ...]:
-    return (
-        tuple(x.name for x in vehicle_kinds() if x.medium in _MEDIA[mode]) if mode in _MEDIA else ("walker",)
-    )
+    modes = (mode, "boat") if mode == "drive" else (mode,)
+    vehicles = tuple(kind.name for kind in vehicle_kinds() if MODES[kind.medium] in modes)
+    return ("walker",) if mode == "walk" else vehicles
 
 
 @cache

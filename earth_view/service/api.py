@@ -8,6 +8,7 @@ from flask import Blueprint, Response, request
 from pydantic import Field
 
 from earth_view.service.access import TOKEN
+from earth_view.service.replies import OfEachKind
 from sim.parsing import parse
 from sim.specs import Model
 from terrain.errors import InvalidInputError
@@ -72,7 +73,8 @@ class Api(Blueprint):
 
 
 def shape_of(hint: Any) -> Any:
-    return get_args(hint)[1] if get_origin(hint) is Annotated else hint
+    shape = get_args(hint)[1] if get_origin(hint) is Annotated else hint
+    return shape.resolve() if isinstance(shape, OfEachKind) else shape
 
 
 def _arguments(hints: dict[str, Any], parts: dict[str, Any]) -> dict[str, Any]:

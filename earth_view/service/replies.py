@@ -2,25 +2,33 @@
 
 from functools import reduce
 from operator import or_
-from typing import Annotated, Any, Literal
+from types import GenericAlias
+from typing import Annotated, Any, Literal, NamedTuple
 
 from flask import Response, jsonify, url_for
 
 from earth_view.models import GeoPose, Point
 from earth_view.worlds.statuses import WalkerStatus
-from sim.kinds.registry import KINDS
+from sim.kinds.registry import vehicle_kinds
+from sim.kinds.walker.specs import WalkerControls
 from sim.specs import Model
 from sim.statuses import Status
 
 
-def any_of(field: str, *more: type, vehicles_only: bool = False) -> Any:
-    """The union of a model that each kind has, for the OpenAPI document."""
-    models = (getattr(kind, field) for kind in KINDS.values() if kind.is_vehicle or not vehicles_only)
-    return reduce(or_, (*models, *more))
+class OfEachKind(NamedTuple):
+    """A shape that is worked out with the OpenAPI document, when a program has added its kinds."""
+
+    field: str
+    more: tuple[type, ...] = ()
+    is_list: bool = False
+
+    def resolve(self) -> Any:
+        shape = reduce(or_, (*(getattr(kind, self.field) for kind in vehicle_kinds()), *self.more))
+        return GenericAlias(list, shape) if self.is_list else shape
 
 
-AnyStatus = Annotated[Status, any_of("status", WalkerStatus, Status, vehicles_only=True)]
-AnyControls = any_of("controls")
+AnyStatus = Annotated[Status, OfEachKind("status", (WalkerStatus, Status))]
+AnyControls = OfEachKind("controls", (WalkerControls,))
 
 
 class Health(Model):
@@ -38,16 +46,18 @@ class PlaceInfo(Model):
     has_sea: bool
     has_imagery: bool
     notice: str | None
+    modes: dict[str, Literal["drive", "fly", "boat"]]
+    """The usual mode of each kind of vehicle."""
 
 
-class GroundAt(Model):
+class GroundReply(Model):
     state: Literal["ground", "unloaded"]
     height: float | None = None
     surface: Literal["terrain", "road", "bridge", "tunnel", "runway", "water"] | None = None
 
 
 class Grounds(Model):
-    results: list[GroundAt]
+    results: list[GroundReply]
 
 
 class WaterAt(Model):

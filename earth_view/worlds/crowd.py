@@ -1,12 +1,12 @@
 """All that moves about a player, as the page draws it."""
 
 import math
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from earth_view.worlds.airfield_plan import DECKS, AirfieldPlan
-from earth_view.worlds.messages import Crowd, CrowdAirfield, CrowdBodies
+from earth_view.worlds.messages import ROW, Crowd, CrowdAirfield
 from earth_view.worlds.players import Player
 from earth_view.worlds.statuses import LightCar
 from earth_view.worlds.world import EarthWorld
@@ -16,15 +16,12 @@ from terrain.geodesy.frame import Frame
 
 # The page is told of this many vehicles and walkers at most, the nearest to the player.
 _MOST_DRAWN = 500
-# The order of a row's values.
-_COLUMNS = tuple(CrowdBodies.__annotations__)
 
 
 def ambient_cars(world: EarthWorld) -> list[LightCar]:
-    return [
-        LightCar(**dict(zip(_COLUMNS[:9], row, strict=False)), speed=math.hypot(row[9], row[11]))
-        for row in _traffic_rows(world)
-    ]
+    cars = (dict(zip(ROW, row, strict=True)) for row in _traffic_rows(world))
+    speeds = ((car, math.hypot(car.pop("east"), car.pop("south")), car.pop("up")) for car in cars)
+    return [LightCar(**car, speed=speed) for car, speed, _ in speeds]
 
 
 def crowd_of(world: EarthWorld, player: Player) -> Crowd:
@@ -37,14 +34,11 @@ def crowd_of(world: EarthWorld, player: Player) -> Crowd:
         [body.id, body.design.id, body.color, *pose, body.kind.parts(body)]
         for _, body, pose in sorted(found, key=lambda entry: entry[0])[:_MOST_DRAWN]
     ]
-    columns = [*zip(*bodies, *_traffic_rows(world), strict=True)] or [()] * len(_COLUMNS)
     people = world.people.by_id.values()
     return {
         "time": world.time,
-        "bodies": cast(CrowdBodies, dict(zip(_COLUMNS, map(list, columns), strict=True))),
-        "riders": [
-            {"id": x.id, "color": x.color, "vehicle": x.body.id, "seat": x.seat.id} for x in people if x.seat
-        ],
+        "rows": bodies + _traffic_rows(world),
+        "riders": [(x.id, x.color, x.body.id, x.seat.id) for x in people if x.seat],
         "airfield": _airfield(world.airfield.plan) if world.airfield.plan else None,
         "stamps": world.stamps.version,
         "absent": sorted(world.parking.absent),
@@ -64,7 +58,7 @@ def _traffic_rows(world: EarthWorld) -> list[list[Any]]:
     cars = traffic.roads.cars[slots]
     poses = _poses(cars, world.frame).tolist()
     return [
-        [f"traffic-{serial}", traffic.looks[slot].design.id, traffic.looks[slot].color, *pose, None]
+        [f"traffic-{serial}", traffic.looks[slot].design.id, traffic.looks[slot].color, *pose]
         for slot, serial, pose in zip(slots.tolist(), cars["serial"].tolist(), poses, strict=True)
     ]
 

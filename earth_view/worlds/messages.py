@@ -1,6 +1,9 @@
 """What a view's WebSocket sends. It is described and not validated, which would slow every tick."""
 
-from typing import Literal, NotRequired
+from types import GenericAlias
+from typing import Annotated, Any, Literal, NotRequired
+
+from pydantic import Field
 
 # pydantic cannot read the one in `typing` before Python 3.12.
 from typing_extensions import TypedDict
@@ -39,29 +42,15 @@ class StateMessage(TypedDict):
     orbit: Orbit | None
 
 
-class CrowdBodies(TypedDict):
-    """Columns of one length. `east`, `up` and `south` are a velocity, and an ambient car has no `parts`."""
-
-    id: list[str]
-    type: list[str]
-    color: list[str | None]
-    latitude: list[float]
-    longitude: list[float]
-    altitude: list[float]
-    heading: list[float]
-    pitch: list[float]
-    roll: list[float]
-    east: list[float]
-    up: list[float]
-    south: list[float]
-    parts: list[dict[str, float] | None]
+def _row(**entries: Any) -> Any:
+    """An array whose entries have names in the OpenAPI document, and cost none on the wire."""
+    return GenericAlias(tuple, tuple(Annotated[kind, Field(title=name)] for name, kind in entries.items()))
 
 
-class CrowdRider(TypedDict):
-    id: str
-    color: str | None
-    vehicle: str
-    seat: str
+_POSE = "latitude", "longitude", "altitude", "heading", "pitch", "roll", "east", "up", "south"
+ROW = {"id": str, "type": str, "color": str | None, **dict.fromkeys(_POSE, float)}
+_CrowdRow: Any = _row(**ROW, parts=dict[str, float]) | _row(**ROW)
+_RiderRow: Any = _row(id=str, color=str | None, vehicle=str, seat=str)
 
 
 class CrowdAirfield(TypedDict):
@@ -78,8 +67,8 @@ class Crowd(TypedDict):
     """What is near the player. `stamps` rises with each change of those, and `absent` names emptied bays."""
 
     time: float
-    bodies: CrowdBodies
-    riders: list[CrowdRider]
+    rows: list[_CrowdRow]
+    riders: list[_RiderRow]
     airfield: CrowdAirfield | None
     stamps: int
     absent: list[str]

@@ -12,9 +12,12 @@ const read = (path) => readFileSync(file(path), "utf8");
 const typesOf = async (document) => astToString(await openapiTS(document, { arrayLength: true }));
 
 const described = execFileSync("python", ["-c", DESCRIBE], { cwd: file("../..") });
-// An array of a fixed length becomes a tuple. One that is only bounded would become a union of all its lengths.
+// An array of a fixed length becomes a tuple. One that is only bounded would become a union of all its lengths,
+// and one that lists its entries a tuple of tuples.
 const document = JSON.parse(described, (_, value) =>
-  value?.minItems === value?.maxItems ? value : { ...value, minItems: undefined, maxItems: undefined },
+  value?.minItems === value?.maxItems && !value?.prefixItems
+    ? value
+    : { ...value, minItems: undefined, maxItems: undefined },
 );
 writeFileSync(file("schema.d.ts"), await typesOf(document));
 

@@ -2,7 +2,7 @@
 interface components {
     schemas: {
         AircraftStatus: {
-            kind: ("car" | "aircraft" | "boat" | "walker") | null;
+            kind: string | null;
             id: string | null;
             type: string | null;
             label: string | null;
@@ -68,7 +68,7 @@ interface components {
             longitude: number | null;
         };
         BoatStatus: {
-            kind: ("car" | "aircraft" | "boat" | "walker") | null;
+            kind: string | null;
             id: string | null;
             type: string | null;
             label: string | null;
@@ -100,7 +100,7 @@ interface components {
             grounded: boolean;
         };
         CarStatus: {
-            kind: ("car" | "aircraft" | "boat" | "walker") | null;
+            kind: string | null;
             id: string | null;
             type: string | null;
             label: string | null;
@@ -150,7 +150,7 @@ interface components {
         Envelope: {
             format: string;
             version: number;
-            place: components["schemas"]["_Place"];
+            place: components["schemas"]["_SavedPlace"];
             checksum: string;
             contents: {
                 [key: string]: unknown;
@@ -190,7 +190,7 @@ interface components {
             flyable: boolean;
         };
         Status: {
-            kind: ("car" | "aircraft" | "boat" | "walker") | null;
+            kind: string | null;
             id: string | null;
             type: string | null;
             label: string | null;
@@ -222,7 +222,7 @@ interface components {
             seed: number;
         };
         WalkerStatus: {
-            kind: ("car" | "aircraft" | "boat" | "walker") | null;
+            kind: string | null;
             id: string | null;
             type: string | null;
             label: string | null;
@@ -269,7 +269,12 @@ interface components {
             missiles: number;
             score: number;
         };
-        _Place: {
+        _Probe: {
+            latitude: number;
+            longitude: number;
+            ground: number | null;
+        };
+        _SavedPlace: {
             name: string;
             bounds: [
                 number,
@@ -278,11 +283,6 @@ interface components {
                 number
             ];
             probe: components["schemas"]["_Probe"];
-        };
-        _Probe: {
-            latitude: number;
-            longitude: number;
-            ground: number | null;
         };
     };
     responses: never;

@@ -48,11 +48,7 @@ async function mount(options: MountOptions, lifetime: AbortController): Promise<
     service.get<BodyType[]>("api/types"),
     service.get<PersonType>("api/person"),
   ]);
-  for (const { kind, mode, spec, chase } of vehicles) {
-    learnKind(kind, mode);
-    // A kind that a program has added need not state one, and a chase camera stays about two lengths off.
-    spec.length ??= chase.distance / 2;
-  }
+  for (const [kind, mode] of Object.entries(place.modes)) learnKind(kind, mode);
   const types = new Map([...vehicles, person].map((type) => [type.id, type]));
   const stage = new Stage(canvas, place, settings);
   const scenery = new Scenery(stage, service, place.bounds, place.hasImagery);

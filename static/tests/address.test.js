@@ -67,9 +67,10 @@ test("a vehicle starts in the mode that goes with it", async (t) => {
   const types = [
     { id: "twin", kind: "aircraft" },
     { id: "dinghy", kind: "boat" },
-    { id: "blimp", kind: "airship", mode: "fly" },
+    { id: "blimp", kind: "airship" },
   ];
-  t.mock.method(globalThis, "fetch", async () => Response.json(types));
+  const modes = { aircraft: "fly", boat: "boat", airship: "fly" };
+  t.mock.method(globalThis, "fetch", async (path) => Response.json(path === "api/types" ? types : { modes }));
   const texts = [
     "vehicle=twin",
     "vehicle=dinghy",

@@ -56,21 +56,17 @@ test("without states a vehicle goes on for a quarter of a second, and never into
   near(altitude, 100);
 });
 
-test("the crowd's columns are read by name, and its bodies carried forward by their velocities", () => {
+test("the crowd's bodies are carried forward by their velocities", () => {
   const type = { id: "van", kind: "car", spec: {}, seats: [{ id: "driver", role: "driver" }] };
   const tileset = { tileAt: () => ({ address: { z: 15 } }) };
   const crowd = new Crowd({ earthToScene: new Matrix4() }, tileset, new Map([["van", type]]));
-  const alike = { latitude: 0, longitude: 0, heading: 0, pitch: 0, roll: 0, up: 0, south: 0, color: null };
-  const bodies = {
-    parts: [{ throttle: 1 }, null, {}],
-    east: [10, 0, 0],
-    altitude: [5, 7, 0],
-    type: ["van", "van", "of no pack"],
-    id: ["mine", "traffic-1", "other"],
-    ...Object.fromEntries(Object.entries(alike).map(([name, value]) => [name, [value, value, value]])),
-  };
-  const riders = ["player", "friend"].map((id) => ({ id, color: null, vehicle: "mine", seat: id }));
-  crowd.receive({ time: 3, bodies, riders, absent: [] });
+  const rows = [
+    ["mine", "van", null, 0, 0, 5, 0, 0, 0, 10, 0, 0, { throttle: 1 }],
+    ["traffic-1", "van", null, 0, 0, 7, 0, 0, 0, 0, 0, 0],
+    ["other", "of no pack", null, 0, 0, 0, 0, 0, 0, 0, 0, 0, {}],
+  ];
+  const riders = ["player", "friend"].map((id) => [id, null, "mine", id]);
+  crowd.receive({ time: 3, rows, riders, absent: [] });
   const [mine, ambient, ...others] = crowd.bodies(3.2, 0);
   const { x, y } = new Vector3().setFromMatrixPosition(mine.matrix);
   near(x, 6378137 + 5, 1e-6);

@@ -240,15 +240,14 @@ def test_a_real_time_view_runs_by_itself_and_streams(http, valley):
         statuses = (m["status"] for m in messages if "status" in m)
         moving = next(x for x in statuses if x["speed"] > 2 or x["time"] > 60)
         crowds = (m["crowd"] for m in messages if "crowd" in m)
-        crowd = next(x for x in crowds if len(x["bodies"]["id"]) > 1 or x["time"] > 120)
-        own, *_, ambient = (
-            dict(zip(crowd["bodies"], row, strict=True))
-            for row in zip(*crowd["bodies"].values(), strict=True)
-        )
+        crowd = next(x for x in crowds if len(x["rows"]) > 1 or x["time"] > 120)
+        schema = http.get("/api/openapi.json").json()["components"]["schemas"]["Crowd"]["properties"]["rows"]
+        names = [entry["title"] for entry in schema["items"]["anyOf"][0]["prefixItems"]]
+        own, *_, ambient = (dict(zip(names, row, strict=False)) for row in crowd["rows"])
         assert (own["id"], own["type"], own["parts"]["throttle"]) == (car["id"], car["type"], 1)
         assert (own["heading"], own["south"]) == approx((math.pi / 2, 0), abs=0.1) and own["east"] > 2
-        assert ambient["id"].startswith("traffic-") and ambient["parts"] is None
-        assert crowd["riders"] == [{"id": "player", "color": None, "vehicle": car["id"], "seat": "driver"}]
+        assert ambient["id"].startswith("traffic-") and "parts" not in ambient
+        assert crowd["riders"] == [["player", None, car["id"], "driver"]]
         assert moving["position"][0] > car["position"][0]
         assert moving["heading"] == approx(math.pi / 2, abs=0.01)
         assert http.get("/api/vehicleStatus").json()["id"] == car["id"]

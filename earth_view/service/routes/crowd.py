@@ -1,13 +1,12 @@
 """Routes for the vehicles, people, traffic and airfield of a view."""
 
 from collections.abc import Sequence
-from types import GenericAlias
 from typing import Annotated
 
 from flask import Response
 
 from earth_view.service.api import Api
-from earth_view.service.replies import AnyControls, AnyStatus, Named, any_of, created
+from earth_view.service.replies import AnyControls, AnyStatus, Named, OfEachKind, created
 from earth_view.service.routes.packs import GLB
 from earth_view.service.views import Views
 from earth_view.worlds.commands.actors import SetBehaviour, SpawnActor
@@ -20,7 +19,7 @@ from sim.specs import Model
 from sim.statuses import Status
 from sim.traffic.ambient import TrafficSettings
 
-_Statuses = Annotated[Sequence[Status], GenericAlias(list, any_of("status", vehicles_only=True))]
+_Statuses = Annotated[Sequence[Status], OfEachKind("status", is_list=True)]
 _Created = Annotated[Response, Named]
 
 

@@ -1,6 +1,5 @@
 """Routes for what the packs hold."""
 
-from types import GenericAlias
 from typing import Annotated
 
 from flask import Response
@@ -9,7 +8,7 @@ from earth_view.catalogue import Catalogue
 from earth_view.catalogue.schemas import FOLDER
 from earth_view.service.api import Api
 from earth_view.service.caching import cacheable
-from earth_view.service.replies import any_of
+from earth_view.service.replies import OfEachKind
 from sim.kinds.walker.specs import WalkerType
 from sim.vehicle_types import VehicleType
 from terrain.errors import NotFoundError
@@ -21,7 +20,7 @@ def pack_routes(catalogue: Catalogue) -> Api:
     api = Api("packs")
 
     @api.on("GET /api/types", "The vehicle types")
-    def types() -> Annotated[list[VehicleType], GenericAlias(list, any_of("document", vehicles_only=True))]:
+    def types() -> Annotated[list[VehicleType], OfEachKind("document", is_list=True)]:
         return list(catalogue.types.values())
 
     @api.on("GET /api/person", "The type of walkers and riders")

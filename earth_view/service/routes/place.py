@@ -8,10 +8,12 @@ from pydantic import Field
 
 import earth_view
 from earth_view.api.earth import Earth
+from earth_view.catalogue.catalogue import MODES
 from earth_view.models import MOST_POINTS, NearestLane
 from earth_view.search import SearchResult
 from earth_view.service.api import Api
-from earth_view.service.replies import GroundAt, Grounds, Health, PlaceInfo, WaterAt, Waters
+from earth_view.service.replies import GroundReply, Grounds, Health, PlaceInfo, WaterAt, Waters
+from sim.kinds.registry import vehicle_kinds
 from sim.specs import Heading, Latitude, Longitude, Model
 
 
@@ -81,6 +83,7 @@ def place_routes(earth: Earth) -> Api:
             has_sea=earth.has_sea,
             has_imagery=earth.imagery is not None,
             notice=earth.notice,
+            modes={kind.name: MODES[kind.medium] for kind in vehicle_kinds()},
         )
 
     @api.on("GET /search", "Positions for a name, coordinates or a link")
@@ -88,7 +91,7 @@ def place_routes(earth: Earth) -> Api:
         return [result.model_dump(exclude_none=True) for result in earth.search(query.q)]
 
     @api.on("GET /groundHeight", "The height and the surface at a point")
-    def ground_height(query: _GroundAt) -> Annotated[dict[str, Any], GroundAt]:
+    def ground_height(query: _GroundAt) -> Annotated[dict[str, Any], GroundReply]:
         return ground([(query.lat, query.lon)], query.below, query.wait)[0]
 
     @api.on("POST /groundHeight", "The height and the surface at many points")

@@ -24,9 +24,9 @@ export function kindOf({ kind }: { kind: string | null }): Kind {
   return KINDS.get(kind) ?? UNKNOWN;
 }
 
-/** A program can give the service more kinds. Until the mode of one is known, it counts as driven. */
-export function learnKind(kind: string | null, mode: Mode | undefined): void {
-  if (mode && !KINDS.has(kind)) KINDS.set(kind, plainKind(mode));
+/** A program can give the service more kinds. */
+export function learnKind(kind: string | null, mode: Mode): void {
+  if (!KINDS.has(kind)) KINDS.set(kind, plainKind(mode));
 }
 
 export function bindingsOf(status: Status, type: BodyType | undefined): Binding[] {

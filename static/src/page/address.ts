@@ -3,8 +3,7 @@
 import type { ModeOptions, MountOptions, Settings } from "../api/view";
 import { wrapHeading } from "../core/angles";
 import { SEAS, wavesOf } from "../core/seas";
-import { kindOf } from "../kinds/registry";
-import type { BodyType, Mode, Start } from "../service/types";
+import type { BodyType, Mode, Place, Start } from "../service/types";
 
 type Query = URLSearchParams;
 
@@ -59,9 +58,9 @@ async function modeOf(query: Query): Promise<string | null> {
   if (query.has("aircraft")) return "fly";
   if (query.get("boat") === "1") return "boat";
   if (!query.has("vehicle")) return null;
-  const types: BodyType[] = await (await fetch("api/types")).json();
-  const type = types.find(({ id }) => id === query.get("vehicle"));
-  return type ? (type.mode ?? kindOf(type).mode) : "drive";
+  const get = async (path: string) => (await fetch(path)).json();
+  const [types, { modes }]: [BodyType[], Place] = await Promise.all([get("api/types"), get("api/place")]);
+  return modes[types.find(({ id }) => id === query.get("vehicle"))?.kind ?? ""] ?? "drive";
 }
 
 function listOf(query: Query, name: string, count: number, meaning: string): number[] | undefined {

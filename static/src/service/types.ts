@@ -1,6 +1,6 @@
 // The service's JSON, by the page's names for it. `npm run typecheck` generates the schema.
 import type { components, paths } from "../../openapi/schema";
-import type { Mode, Status } from "../api/wire";
+import type { Status } from "../api/wire";
 
 export type * from "../api/wire";
 
@@ -20,7 +20,7 @@ export type Place = Schemas["PlaceInfo"];
 export type Bounds = Place["bounds"];
 export type SearchResult = Schemas["SearchResult"];
 export type SoundDesign = Schemas["Sound"];
-export type SoundLayer = Schemas["Layer"];
+export type SoundLayer = Schemas["PulseTrain"];
 export type Seat = Schemas["Seat"];
 export type Attitude = Pick<Status, "heading" | "pitch" | "roll">;
 export type CrowdState = Schemas["CrowdMessage"]["crowd"];
@@ -29,10 +29,9 @@ export type Parts = State["parts"];
 
 /** Of a vehicle or a person. Which of the optional fields it has depends on its kind. */
 export interface BodyType
-  extends Omit<Schemas["CarType"], "kind" | "spec" | "mode">,
+  extends Omit<Schemas["CarType"], "kind" | "spec">,
     Partial<Pick<Schemas["AircraftType"], "arcade" | "airfieldLabel">> {
   kind: string;
-  mode?: Mode;
   spec: { length: number; solver?: string } & Partial<
     Schemas["CarSpec"] & Schemas["BoatSpec"] & Omit<Schemas["AirplaneSpec"], "solver">
   >;

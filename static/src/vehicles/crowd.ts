@@ -15,8 +15,7 @@ const [LONGEST_GUESS, CORRECTION_LAG] = [0.3, 0.12];
 const JUMP = 4;
 const JACKETS = ["#3d5a80", "#8a3b3b", "#4f6f52", "#30343b", "#b9a37e", "#6b4f8a", "#d8d8d4"];
 
-type Columns = CrowdState["bodies"];
-type CrowdRow = { [Name in keyof Columns]: Columns[Name][number] };
+type CrowdRow = ReturnType<typeof named>;
 
 /** The vehicles and people that the service reports besides the player, moved smoothly between reports. */
 export class Crowd {
@@ -31,18 +30,17 @@ export class Crowd {
     private readonly types: Map<string, BodyType>,
   ) {}
 
-  receive({ time, bodies, riders, absent }: CrowdState): void {
+  receive({ time, rows, riders, absent }: CrowdState): void {
     const known = this.remotes;
     this.remotes = new Map();
-    for (const [i, id] of bodies.id.entries()) {
-      const row = rowOf(bodies, i);
-      const type = this.types.get(row.type);
+    for (const row of rows.map(named)) {
+      const [id, type] = [row.id, this.types.get(row.type)];
       if (type && id !== PLAYER)
         this.remotes.set(id, (known.get(id) ?? new RemoteBody(type)).receive(row, time));
     }
     this.riders = new Map();
-    for (const { vehicle, ...rider } of riders)
-      if (rider.id !== PLAYER) this.riders.set(vehicle, [...this.ridersOf(vehicle), rider]);
+    for (const [id, color, vehicle, seat] of riders)
+      if (id !== PLAYER) this.riders.set(vehicle, [...this.ridersOf(vehicle), { id, color, seat }]);
     this.absent = new Set(absent);
   }
 
@@ -118,10 +116,23 @@ class RemoteBody {
   }
 }
 
-function rowOf(columns: Columns, index: number): CrowdRow {
-  const row: Record<string, unknown> = {};
-  for (const name in columns) row[name] = columns[name as keyof Columns][index];
-  return row as CrowdRow;
+function named(row: CrowdState["rows"][number]) {
+  const [
+    id,
+    type,
+    color,
+    latitude,
+    longitude,
+    altitude,
+    heading,
+    pitch,
+    roll,
+    east,
+    up,
+    south,
+    parts = null,
+  ] = row;
+  return { id, type, color, latitude, longitude, altitude, heading, pitch, roll, east, up, south, parts };
 }
 
 /** Ambient cars are drawn with someone at the wheel, who is no actor. */

@@ -2,7 +2,7 @@ import type { CameraOptions, Connection, FlightOptions, ModeOptions, OrbitSettin
 import { checkOrbit, OrbitCamera } from "../cameras/orbit";
 import { checkChoice, checkNumber, given } from "../core/checks";
 import { earthPoint } from "../core/ellipsoid";
-import { kindOf, learnKind, restartOf, vehicleOf } from "../kinds/registry";
+import { kindOf, restartOf, vehicleOf } from "../kinds/registry";
 import type { SceneView } from "../scene/scene-view";
 import type { Service } from "../service/service";
 import { Stream } from "../service/stream";
@@ -91,7 +91,6 @@ export class Player {
       return { mode, vehicle, heading, ...here, ...given(rest) };
     };
     return this.change("mode", body, (state) => {
-      learnKind(state.status.kind, mode);
       this.cutTo(state, given({ distance, elevation }));
     });
   }
