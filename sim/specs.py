@@ -94,12 +94,12 @@ class Spec(Model):
 
     @property
     def breadth(self) -> float:
-        """Over all, across."""
+        """The width over all, in metres."""
         return getattr(self, "width", self.length)
 
     @property
     def outline(self) -> list[tuple[float, ...]]:
-        """Its collision boxes, each as right, ahead, length, width and top."""
+        """The collision boxes in metres, each as right, ahead, length, width and top."""
         return [(0.0, 0.0, self.length, self.breadth, getattr(self, "height", self.length))]
 
 
@@ -112,6 +112,7 @@ class FlightSpec(Spec):
 
     @property
     def can_hover(self) -> bool:
+        """Whether it can start from a helipad."""
         return False
 
 

@@ -15,6 +15,7 @@ from earth_view.places.source_types import SOURCE_TYPES
 from earth_view.runtime.memory import GC_THRESHOLD
 from earth_view.runtime.processes import start_fork_server
 from earth_view.tiles.products.registry import PRODUCTS
+from sim.kinds import registry
 from tests.support.server import Server
 from tests.support.shared import shared_path
 from tests.support.visits import Visit
@@ -48,9 +49,9 @@ def share_of_cores():
 
 @pytest.fixture(autouse=True)
 def built_in_extensions():
-    """A product or a source that one test adds is gone for the next."""
+    """A product, a source or a kind that one test adds is gone for the next."""
     types = SOURCE_TYPES.copy()
-    with mock.patch.dict(PRODUCTS):
+    with mock.patch.dict(PRODUCTS), mock.patch.dict(registry.KINDS), mock.patch.dict(registry._BY_SPEC):
         yield
     SOURCE_TYPES[:] = types
 

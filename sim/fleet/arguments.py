@@ -58,9 +58,7 @@ def split_controls(
                 raise InvalidInputError(f"{name}: unknown control; the controls are {', '.join(known)}")
             if groups:
                 raise InvalidInputError(f"{name}: none of these vehicles has it")
-        values = one_for_each(
-            name, numbers(name, given, -math.inf, math.inf, optional=given is not None), count
-        )
+        values = one_for_each(name, numbers(name, given, -math.inf, math.inf, optional=True), count)
         for kind in takers:
             own = found[kind][name] = values[groups[kind]]
             # If the kind's model takes the extremes and the least whole value, it takes them all.

@@ -30,7 +30,7 @@ class Spawn(NamedTuple):
     airspeed: float | None
 
 
-class _Turn(Model):
+class _HeadingCheck(Model):
     heading: Heading
 
 
@@ -49,7 +49,7 @@ def spawn_rows(count: int | None, height_name: str, **given: ArrayLike | None) -
         for name, values in given.items()
     }
     for heading in (columns["heading"].min(initial=0), columns["heading"].max(initial=0)):
-        parse(_Turn, {"heading": heading})
+        parse(_HeadingCheck, {"heading": heading})
     sizes = [x.size for x in columns.values() if x.size != 1]
     count = max(sizes, default=1) if count is None else count
     return np.column_stack([one_for_each(name, values, count) for name, values in columns.items()])

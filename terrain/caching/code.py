@@ -38,6 +38,9 @@ def _imports(module: str) -> set[str]:
     package = module if path and path.stem == "__init__" else module.rpartition(".")[0]
     for origin, listed in _IMPORT.findall(_source(module).decode(errors="replace")):
         names = re.findall(r"([\w.]+)(?: as \w+)?", listed)
+        # More dots than there are packages can only be prose.
+        if origin.startswith("." * (package.count(".") + 1 + bool(package))):
+            continue
         if origin:
             origin = resolve_name(origin, package)
             is_package = (start := _path(origin)) and start.stem == "__init__"

@@ -1,14 +1,13 @@
 """All that relies on the private interfaces of numba and llvmlite.
 
-pyproject.toml holds numba to the releases that this was tested with. Before widening the range, run the tests
-under the new release. The linter refuses such imports in any other module.
+pyproject.toml holds numba to the releases that this was tested with. Run the tests under a new release
+before you widen the range. The linter refuses such imports in any other module.
 """
 
 import importlib
 import math
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -30,9 +29,7 @@ from numba.extending import NativeValue, infer_getattr, intrinsic, models, regis
 
 from terrain.caching.cache_warnings import warn_of_cache
 from terrain.caching.code import ROOT, code_digest
-
-if sys.platform != "win32":
-    import fcntl
+from terrain.caching.locks import build_lock
 
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 INLINED: set[Callable[..., Any]] = set()
@@ -73,16 +70,9 @@ class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
         except OSError as error:
             warn_of_cache(ROOT, f"compiled solvers cannot be kept: {error.strerror}")
 
-    @contextmanager
-    def turn(self) -> Iterator[None]:
+    def turn(self) -> AbstractContextManager[bool]:
         """While one process compiles a kernel, the others wait and then load it."""
-        with ExitStack() as stack:
-            # Without a lock, the work is only done twice.
-            with suppress(OSError):
-                if sys.platform != "win32":
-                    lock = Path(self.cache_path, f"{self._impl.filename_base}.lock")
-                    fcntl.lockf(stack.enter_context(lock.open("w")), fcntl.LOCK_EX)
-            yield
+        return build_lock(Path(self.cache_path), self._impl.filename_base)
 
 
 class _Callee(CPUDispatcher):  # type: ignore[misc]

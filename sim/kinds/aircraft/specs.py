@@ -93,6 +93,7 @@ class AircraftSpec(FlightSpec):
 
     @property
     def engines_by_id(self) -> dict[str, Engine]:
+        """The engines by their ids. A single engine is `main`."""
         raise NotImplementedError
 
     @property

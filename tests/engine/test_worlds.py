@@ -1,0 +1,176 @@
+"""What any world can have, whichever front it is run by."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from earth_view import InvalidInputError, NotFoundError, RefusedError, View, create_app
+from earth_view.models import GeoPose
+
+EAST, WEST = math.pi / 2, -math.pi / 2
+
+
+def second_seat(view, plain, east, north):
+    return View(view._world, GeoPose(**plain.sketch.at(east, north)))
+
+
+def test_two_players_share_time_meet_and_keep_their_own_seats(plain):
+    host = plain.view("drive", -100, -2, EAST)
+    guest = second_seat(host, plain, -70, -2)
+    parked = guest.set_mode("drive", vehicle="van", heading=EAST)
+    guest.set_view("cockpit")
+    host.control(throttle=1)
+    host.step(5)
+    mine, theirs = host.vehicle_status(), guest.vehicle_status()
+    assert (mine.time, mine.view, mine.riders) == (5, "chase", {"driver": "player"})
+    assert (theirs.time, theirs.view, theirs.riders) == (5, "cockpit", {"driver": "guest-1"})
+    assert plain.where(mine)[0] < plain.where(theirs)[0] > plain.where(parked)[0] + 1
+    assert {row[0] for row in guest.crowd()["rows"]} >= {mine.id, theirs.id}
+    assert set(guest.track.export("csv").split()[1].split(",")) >= {"van"}
+
+
+def test_a_guest_rides_along_and_can_neither_steer_nor_shoot_nor_be_restored_away(plain):
+    host = plain.view("fly", 0, 0, EAST, vehicle="stunt-plane")
+    saved, guest = host.snapshot(), second_seat(host, plain, 0, 0)
+    car = guest.set_mode("drive")
+    with pytest.raises(RefusedError, match="nothing that has weapons"):
+        guest.fire_missile()
+    assert host.fire_missile().weapons.missiles > 0
+    host.vehicles.board(car.id, force=True)
+    with pytest.raises(RefusedError, match="only the driver steers"):
+        host.control(throttle=1)
+    with pytest.raises(RefusedError, match="other players"):
+        host.restore(saved)
+    assert guest.vehicle_status().riders == {"driver": "guest-1", "front": "player"}
+
+
+def test_traffic_keeps_near_each_player(plain):
+    host = plain.earth.view(**plain.sketch.at(-300, -300), traffic={"density": 0, "radius": 150})
+    second_seat(host, plain, 300, 300)
+    host.traffic.set(density=30)
+    sums = np.array([sum(plain.where(car)) for car in host.traffic.cars()])
+    assert (sums < -380).any() and (sums > 380).any() and (abs(sums) > 380).all()
+
+
+def in_traffic(plain, **options):
+    fleet = plain.earth.fleet(traffic={"density": 12, "radius": 300}, parked_cars=True, **options)
+    cars = fleet.scatter("sedan", 12, radius=200, **plain.sketch.at(0, -150))
+    fleet.add("sedan", **plain.sketch.at(np.linspace(-900, 900, 70), np.linspace(350, 900, 70)))
+    fleet.add("sedan", **plain.sketch.at(np.full(6, -10.0), np.arange(-287.0, -260, 5)), heading=EAST)
+    fleet.control(throttle=0.5)
+    fleet.control(cars, throttle=0.2)
+    return fleet
+
+
+@pytest.fixture(scope="module")
+def busy(plain):
+    fleet = in_traffic(plain)
+    fleet.step(8)
+    return fleet.snapshot()["contents"]
+
+
+@pytest.mark.parametrize(("threads", "steps"), [(2, [8]), (2, [0.37] * 21 + [0.23]), (1, [1 / 120] * 960)])
+def test_traffic_and_parked_cars_are_the_same_however_a_fleet_is_stepped(plain, busy, threads, steps):
+    fleet = in_traffic(plain, threads=threads)
+    for seconds in steps:
+        fleet.step(seconds)
+    assert fleet.snapshot()["contents"] == busy
+    assert len(fleet) == len(fleet.states()) == 88 and len(fleet.traffic.cars()) > 20
+
+
+def test_a_restored_fleet_has_its_traffic_and_parked_cars(plain, busy):
+    fleet, other = in_traffic(plain), plain.earth.fleet()
+    fleet.step(3.3)
+    other.restore(json.dumps(fleet.snapshot()))
+    other.step(4.7)
+    assert other.snapshot()["contents"] == busy and busy["streets"]["absent"]
+
+
+@pytest.mark.parametrize("parked_cars", [False, True])
+def test_a_fleet_meets_parked_cars_only_if_it_has_them(plain, parked_cars):
+    east, north = min(map(plain.where, plain.earth.parked_cars(**plain.sketch.at(35, -275))))
+    fleet = plain.earth.fleet(parked_cars=parked_cars)
+    car = fleet.add("sedan", **plain.sketch.at(east - 25, north), heading=EAST)
+    fleet.control(throttle=0.15)
+    speeds = [(fleet.step(0.1), fleet.states(car).speed)[1] for _ in range(120)]
+    assert (np.diff(speeds).min() < -1) == parked_cars and plain.where(fleet.states(car))[0] > east - 6
+
+
+def test_ambient_cars_queue_behind_a_fleet_s_car(plain):
+    fleet = plain.earth.fleet(traffic={"density": 25, "radius": 400})
+    lane = plain.earth.nearest_lane(**plain.sketch.at(90, -2), heading=EAST)
+    fleet.add("van", latitude=lane.latitude, longitude=lane.longitude, heading=lane.heading)
+    fleet.step(90)
+    east, north = plain.where(lane)
+    queue = [
+        at[0]
+        for car in fleet.traffic.cars()
+        if abs((at := plain.where(car))[1] - north) < 1 and not car.speed
+    ]
+    assert 5 < east - max(x for x in queue if x < east) < 10
+    fleet.traffic.set(density=0)
+    assert fleet.traffic.cars() == [] and plain.where(fleet.states(0)) == approx((east, north), abs=1e-3)
+
+
+@pytest.mark.parametrize("options", [{"traffic": {}}, {"parked_cars": True}])
+def test_traffic_and_parked_cars_need_collisions(plain, options):
+    with pytest.raises(InvalidInputError, match=r"needs? collisions"):
+        plain.earth.fleet(collisions=False, **options)
+
+
+def some_vehicles(plain):
+    view = plain.earth.view(**plain.sketch.at(0, 0))
+    spots = ("sedan", -200, 2), ("van", -100, 152), ("speedboat", 0, -700), ("oh6", 200, 200)
+    return view, [view.vehicles.spawn(name, **plain.sketch.at(*at), heading=WEST) for name, *at in spots]
+
+
+def test_a_batch_does_what_single_controls_do_and_is_recorded(plain):
+    (batch, ids), (single, _), replay = some_vehicles(plain), some_vehicles(plain), plain.earth.view()
+    batch.start_recording()
+    batch.step(0.25), single.step(0.25)
+    batch.vehicles.control(np.array(ids), throttle=np.array([0.2, 0.6, 1.0, 0.0]), engine=True)
+    for name, throttle in zip(ids, (0.2, 0.6, 1.0), strict=False):
+        single.vehicles.control(name, throttle=throttle)
+    single.vehicles.control(ids[3], engine=True)
+    batch.step(2), single.step(2)
+    replay.step(replay.replay(batch.stop_recording()))
+    assert batch.vehicles.list() == single.vehicles.list() == replay.vehicles.list()
+    assert batch.vehicles.status(ids[1]).speed > 1 and batch.vehicles.status(ids[3]).engine
+
+
+@pytest.mark.parametrize(
+    ("more", "controls", "error", "cause"),
+    [
+        ([], {"throttle": [1, 1, 2, 0]}, InvalidInputError, "throttle: should be less"),
+        ([], {"throttle": 1, "anchor": [0, 0, 0.5, 0]}, InvalidInputError, "anchor: should be a valid bool"),
+        ([], {"throttle": [1, 1]}, InvalidInputError, "one for each vehicle"),
+        ([], {"throttle": 1, "thrust": 1}, InvalidInputError, "thrust: unknown control"),
+        (["car-9"], {"throttle": 1}, NotFoundError, "car-9"),
+    ],
+)
+def test_a_refused_batch_changes_nothing(plain, more, controls, error, cause):
+    view, ids = some_vehicles(plain)
+    before = view.snapshot()
+    with pytest.raises(error, match=cause):
+        view.vehicles.control(ids + more, **controls)
+    assert view.snapshot() == before
+
+
+def test_a_batch_goes_over_http(plain):
+    http = create_app(plain.earth).test_client()
+    view = f"/api/views/{http.post('/api/views', json={'clock': 'manual'}).json['id']}"
+    ids = [
+        http.post(f"{view}/vehicles", json={"type": "van", **plain.sketch.at(x, 2)}).json["id"]
+        for x in (-200, 200)
+    ]
+    assert (
+        http.patch(f"{view}/vehicles", json={"ids": ids, "controls": {"throttle": [0.5, -1]}}).status_code
+        == 204
+    )
+    assert [http.patch(f"{view}/vehicles/{name}/controls", json={}).json["throttle"] for name in ids] == [
+        0.5,
+        -1,
+    ]
