@@ -38,3 +38,6 @@ class Conditions(Model):
 
     water: Water = Water()
     wind: tuple[WindSpeed, WindSpeed] = (0.0, 0.0)
+
+
+CALM = Conditions(water=Water(waves=()))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sim.conditions import CALM, Conditions
 from sim.kinds.bodies import Body, Pool
 from sim.kinds.kind import Kind
 from sim.kinds.registry import KINDS, kind_of
@@ -27,7 +28,7 @@ from terrain.sampling.colliders import NO_COLLIDERS
 from terrain.sampling.resident_tiles import ResidentTiles
 from terrain.sampling.sampler import Ground
 from terrain.sampling.traffic_tile import LONGEST_CAR
-from water.waves import WaveSpec, carry_waves, wave_train
+from water.waves import carry_waves, wave_train
 
 # A body this far from a new anchor sleeps, well before the frame stops being true for it.
 _SLEEP_DISTANCE = FRAME_RADIUS / 2
@@ -62,22 +63,18 @@ class WorldCore:
         self,
         frame: Frame,
         terrain: Terrain,
-        *,
-        waves: Sequence[WaveSpec] = (),
-        current: tuple[float, float] = (0.0, 0.0),
-        wind: tuple[float, float] = (0.0, 0.0),
+        conditions: Conditions = CALM,
         systems: Sequence[System] = (),
-        threads: int | None = 1,
-        collisions: bool = True,
+        stepper: Stepper | None = None,
     ) -> None:
         self.frame = frame
         self.systems = systems
-        self.stepper = Stepper(threads, collisions)
+        self.stepper = stepper or Stepper()
         self.spare = 0.0
         """The part of a step that carries over."""
-        self.waves = wave_train(waves)
-        self.current = float(current[0]), float(current[1])
-        self.wind = float(wind[0]), float(wind[1])
+        self.conditions = conditions
+        """As they were given. `waves`, `current` and `wind` turn with the frame."""
+        self.reset_conditions()
         self.bodies: dict[str, Body] = {}
         self.pools: dict[str, Pool] = {}
         """Of the bodies that are awake, by kind."""
@@ -111,14 +108,14 @@ class WorldCore:
 
     @property
     def ground(self) -> Ground:
-        ground = Ground(
-            self.resident.arrays,
-            _METRE_CELLS if self.resident.arrays.host.is_present else self.frame.cell_fit,
-            self._terrain.edges,
-            self._terrain.has_currents,
-            self.colliders,
-        )
+        arrays, terrain = self.resident.arrays, self._terrain
+        fit = _METRE_CELLS if arrays.host.is_present else self.frame.cell_fit
+        ground = Ground(arrays, fit, terrain.edges, terrain.has_currents, self.colliders)
         return ground._replace(slabs=self.decks.slabs_in(self.frame)) if self.decks else ground
+
+    def reset_conditions(self) -> None:
+        water = self.conditions.water
+        self.waves, self.current, self.wind = wave_train(water.waves), water.current, self.conditions.wind
 
     def new_id(self, kind: str) -> str:
         self.named[kind] += 1

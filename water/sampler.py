@@ -56,10 +56,8 @@ def current_at(ground: Ground, x: float, z: float, otherwise: tuple[float, float
 def _cell_current(resident: TileArrays, u: float, v: float) -> tuple[float, float]:
     column, row = math.floor(u), math.floor(v)
     cell = find_slot(resident, _tile_key(column // CELLS, row // CELLS)), row % CELLS, column % CELLS
-    east, south = (
-        resident.currents[cell[0], cell[1], cell[2], 0],
-        resident.currents[cell[0], cell[1], cell[2], 1],
-    )
+    east = resident.currents[cell[0], cell[1], cell[2], 0]
+    south = resident.currents[cell[0], cell[1], cell[2], 1]
     return (east * CURRENT_STEP, south * CURRENT_STEP) if east or south else (math.nan, math.nan)
 
 

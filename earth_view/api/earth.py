@@ -26,7 +26,7 @@ from earth_view.search.gazetteer import Names
 from earth_view.search.labels import Label
 from earth_view.stamps.collection import Stamps
 from earth_view.stamps.keeping import Identity, KeptStamps
-from earth_view.tiles.place_data import PlaceData
+from earth_view.tiles.place_data import PlaceData, pose_at
 from earth_view.tiles.products.registry import PRODUCTS
 from earth_view.tiles.queries import GroundSample, WaterSample
 from earth_view.tiles.source_backend import SourceBackend
@@ -38,12 +38,12 @@ from earth_view.worlds.systems import FLEET_SYSTEMS, VIEW_SYSTEMS, start_traffic
 from earth_view.worlds.world import ELBOW_ROOM, EarthWorld, Setting
 from sim.conditions import Conditions
 from sim.parsing import parse
+from sim.stepping.stepper import Stepper
 from sim.traffic.ambient import TrafficSettings
 from terrain.caching.code import code_digest
 from terrain.caching.disk import DEFAULT_LIMIT, DiskCache
 from terrain.caching.locks import in_use
 from terrain.errors import InvalidInputError, RefusedError
-from terrain.geodesy.mercator import to_degrees
 from terrain.sources.remote.fetch import Fetcher, is_url
 
 
@@ -251,17 +251,11 @@ class Earth:
         """
         start = parse(GeoPose, {"latitude": latitude, "longitude": longitude, "heading": heading})
         lane = self.place_data.nearest_lane(start)
-        found_longitude, found_latitude = to_degrees(lane.point).tolist()
+        found = pose_at(lane.point, lane.heading)
+        height = self.ground_height(latitude=found.latitude, longitude=found.longitude, below=lane.height + 1)
+        distance = pyproj.Geod(ellps="WGS84").inv(longitude, latitude, found.longitude, found.latitude)[2]
         return NearestLane(
-            latitude=found_latitude,
-            longitude=found_longitude,
-            heading=lane.heading,
-            height=self.ground_height(
-                latitude=found_latitude, longitude=found_longitude, below=lane.height + 1
-            ),
-            width=lane.width,
-            way_id=lane.way_id,
-            distance=pyproj.Geod(ellps="WGS84").inv(longitude, latitude, found_longitude, found_latitude)[2],
+            **dict(found), height=height, width=lane.width, way_id=lane.way_id, distance=distance
         )
 
     def parked_cars(self, *, latitude: float, longitude: float, radius: float = 200.0) -> list[LightCar]:
@@ -287,8 +281,8 @@ class Earth:
             wind: (east, south) in m/s.
             traffic: Settings such as `{"density": 6}`. By default there is none.
         """
-        given = {name: value for name, value in locals().items() if name != "self" and value is not None}
-        return self.create_view(parse(ViewRequest, given | {"clock": "manual"}))
+        start = {"latitude": latitude, "longitude": longitude, "heading": heading}
+        return self.create_view(_request(**start, water=water, wind=wind, traffic=traffic))
 
     def fleet(
         self,
@@ -309,18 +303,11 @@ class Earth:
             parked_cars: Whether the map's parked cars are there.
         """
         self.check_batch_use("a fleet")
-        given = {"water": water, "wind": wind, "traffic": traffic}
-        request = parse(ViewRequest, {name: value for name, value in given.items() if value is not None})
+        request = _request(water=water, wind=wind, traffic=traffic)
         if parked_cars and not collisions:
             raise InvalidInputError("parked_cars: they need collisions")
-        world = EarthWorld(
-            self.setting,
-            self.home.position,
-            request.conditions,
-            FLEET_SYSTEMS,
-            threads=threads,
-            collisions=collisions,
-        )
+        stepper = Stepper(threads, collisions)
+        world = EarthWorld(self.setting, self.home.position, request.conditions, FLEET_SYSTEMS, stepper)
         world.parking.is_on = bool(parked_cars)
         start_traffic(world, request.traffic or TrafficSettings(density=0))
         return Fleet(world, self.home)
@@ -353,6 +340,10 @@ class Earth:
             world, request.traffic or (TrafficSettings(density=0) if is_manual else TrafficSettings())
         )
         return view
+
+
+def _request(**given: Any) -> ViewRequest:
+    return parse(ViewRequest, {name: x for name, x in given.items() if x is not None} | {"clock": "manual"})
 
 
 def _listed(locations: Sequence[Location] | Location) -> tuple[str, ...]:

@@ -82,14 +82,9 @@ class Fleet(BaseFleet[EarthWorld]):
         Cars start in lanes, boats on open water and aircraft in flight, all clear of each other. Too little
         room raises `RefusedError`.
         """
-        fields = {
-            "count": count,
-            "latitude": latitude,
-            "longitude": longitude,
-            "radius": radius,
-            "seed": seed,
-        }
-        request, design = parse(ScatterRequest, fields), self._world.catalogue.find(type, "type")
+        fields = {"latitude": latitude, "longitude": longitude, "radius": radius, "seed": seed}
+        request = parse(ScatterRequest, fields | {"count": count})
+        design = self._world.catalogue.find(type, "type")
         types = self._types(design, request.count)
         rows = scatter(self._world.place_data, design, request, request.resolve(self._home), self._taken())
         ids = self._add(types, spawns := spawns_for(self._world, [design.spec] * len(rows), rows))
@@ -108,10 +103,8 @@ class Fleet(BaseFleet[EarthWorld]):
         airspeed: ArrayLike | None = None,
     ) -> None:
         """Start existing vehicles afresh at new points, which are given as for `add`."""
-        bodies, given = (
-            self._bodies(ids),
-            {"latitude": latitude, "longitude": longitude, "altitude": altitude},
-        )
+        bodies = self._bodies(ids)
+        given = {"latitude": latitude, "longitude": longitude, "altitude": altitude}
         rows = spawn_rows(len(bodies), "altitude", **given, heading=heading, airspeed=airspeed)
         self._place(bodies, spawns := spawns_for(self._world, [x.spec for x in bodies], rows, {*bodies}))
         self._arrive(spawns)

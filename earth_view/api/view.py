@@ -45,10 +45,8 @@ class View:
     """
 
     def __init__(self, world: EarthWorld, start: GeoPose) -> None:
-        self._world, self._player = (
-            world,
-            world.join(Placement(start, surface_height(world.place_data, start))),
-        )
+        self._world = world
+        self._player = world.join(Placement(start, surface_height(world.place_data, start)))
         self.id, self.clock = secrets.token_urlsafe(16), "manual" if world.is_manual else "realtime"
         self.vehicles, self.actors = Vehicles(world, self.do, self._player), Actors(world, self.do)
         self.airfield, self.traffic = Airfield(world, self.do), AmbientTraffic(world, self.do)

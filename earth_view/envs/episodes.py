@@ -15,6 +15,7 @@ from sim.conditions import Conditions
 from sim.fleet.starts import settle
 from sim.kinds.registry import kind_of
 from sim.physics.body import STEPS_PER_SECOND
+from sim.stepping.stepper import Stepper
 from sim.tasks import lanes, waypoints
 from sim.tasks.courses import LARGEST_OBSERVATION, POINT, PROGRESS, Trials
 from sim.vehicle_types import VehicleType
@@ -93,9 +94,8 @@ class Episodes:
         earth.place_data.check_inside(middle)
         if kind_of(vehicle.spec).medium == "water":
             middle = earth.place_data.launch_site(middle, vehicle.spec.length)
-        world = self._world = EarthWorld(
-            earth.setting, middle.position, conditions, threads=options.threads, collisions=False
-        )
+        stepper = Stepper(options.threads, collisions=False)
+        world = self._world = EarthWorld(earth.setting, middle.position, conditions, (), stepper)
         frame, radius, self._judge = world.frame, options.radius or task.radius, _JUDGES[options.task]
         tries = task.courses(
             earth.place_data, frame, radius, vehicle, np.random.default_rng(options.course_seed)

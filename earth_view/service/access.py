@@ -32,7 +32,6 @@ class Access:
             raise InvalidInputError("--token and --public: give one or the other")
         self.origins = Origins(allow_origins, trusts_proxy=bool(token or public))
         self.token = token
-        self.is_public = public
         self.is_private = not (token or public)
         """To this machine."""
 

@@ -109,10 +109,8 @@ class KeptStamps:
     def _find(self, place: Identity) -> int:
         """By its location. A place that has been moved is known by its bounds."""
         location = place.location.encode(errors="backslashreplace").decode()
-        name, bounds = (
-            place.name.encode(errors="replace").decode(),
-            ",".join(f"{x:.4f}" for x in place.bounds),
-        )
+        name = place.name.encode(errors="replace").decode()
+        bounds = ",".join(f"{x:.4f}" for x in place.bounds)
         known = self._database.execute("SELECT id, location, bounds FROM places ORDER BY id DESC").fetchall()
         same = (number for number, where, _ in known if where == location)
         moved = (number for number, where, spans in known if spans == bounds and _is_gone(where))

@@ -30,10 +30,8 @@ def colliders_of(rows: Records, frame: Frame) -> StaticColliders:
 
 def solid_rows(stamp: Stamp, design: VehicleType) -> Records:
     """Its collision boxes, each reaching down to the ground."""
-    pose, outline = (
-        (stamp.latitude, stamp.longitude, stamp.heading),
-        np.multiply(design.spec.outline, stamp.scale),
-    )
+    pose = stamp.latitude, stamp.longitude, stamp.heading
+    outline = np.multiply(design.spec.outline, stamp.scale)
     rows = [
         (*pose, right, ahead, length / 2, width / 2, stamp.altitude, stamp.altitude + top)
         for right, ahead, length, width, top in outline.tolist()

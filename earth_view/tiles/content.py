@@ -48,10 +48,8 @@ class TileSampler:
     def __call__(
         self, points: Floats, below: Floats | float = np.inf, *, layers: bool = True
     ) -> tuple[Ints, Floats]:
-        cells, ceilings = (
-            np.clip(self.grid.to_cells(points), 0.0, CELLS - 1e-9),
-            np.full(len(points), below, float),
-        )
+        cells = np.clip(self.grid.to_cells(points), 0.0, CELLS - 1e-9)
+        ceilings = np.full(len(points), below, float)
         surfaces, heights = np.empty(len(cells), np.int8), np.empty(len(cells))
         surfaces_at(self._resident.arrays, cells, ceilings, layers, surfaces, heights)
         return surfaces, heights

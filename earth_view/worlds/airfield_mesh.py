@@ -38,10 +38,8 @@ def airfield_glb(plan: AirfieldPlan) -> bytes:
         ends = (-end, _START_LIGHT), (end, _END_LIGHT)
         lights += [(along, side * right, colour) for along, colour in ends for side in (-1, 1)]
     for along, right, colour in lights:
-        patch, top = (
-            Patch(along, along + _LIGHT_SIDE, right, right + _LIGHT_SIDE),
-            plan.height + _LIGHT_SIDE / 2,
-        )
+        patch = Patch(along, along + _LIGHT_SIDE, right, right + _LIGHT_SIDE)
+        top = plan.height + _LIGHT_SIDE / 2
         structures.append(solid(_block(patch, plan.height, top, top), colour, Finish.GLOWING))
     parts = {
         "roads": merge([_paving([runway], plan.height, _ASPHALT), _paving(pavement, plan.height, _PAVEMENT)]),

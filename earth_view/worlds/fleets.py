@@ -16,7 +16,6 @@ from terrain.arrays import Floats
 from terrain.errors import RefusedError
 from terrain.geodesy.frame import Frame
 from terrain.geodesy.mercator import ground_scales, to_cells, to_map
-from water.waves import wave_train
 
 # In metres from the fleet's middle. Its frame holds for 6 km more, which nothing flies between two checks.
 REACH = 24_000.0
@@ -61,10 +60,8 @@ def spawns_for(
     """For rows of `spawn_rows`. The frame moves to them only once none is refused."""
     if not len(rows):
         return []
-    (latitudes, longitudes), staying = (
-        rows[:, :2].T.copy(),
-        points_of(world, lambda body: body not in leaving),
-    )
+    latitudes, longitudes = rows[:, :2].T.copy()
+    staying = points_of(world, lambda body: body not in leaving)
     frame = world.frame if len(staying) else Frame(latitude=latitudes[0], longitude=longitudes[0])
     points = np.vstack([np.column_stack(frame.to_locals(latitudes, longitudes)), staying])
     if not len(staying) or not (points**2).sum(axis=1).max() <= REACH**2:
@@ -79,12 +76,7 @@ def spawns_for(
         world.move_to(frame)
         if not (leaving or len(staying)):
             # Wind and waves start true to north, however far from home the first vehicles are.
-            water = world.conditions.water
-            world.waves, world.current, world.wind = (
-                wave_train(water.waves),
-                water.current,
-                world.conditions.wind,
-            )
+            world.reset_conditions()
     return spawns
 
 

@@ -79,11 +79,12 @@ class Moves(NamedTuple):
         start = world.place_data.nearest_inside(player.pose)
         with world.changing():
             body = player.require_steering().body
-            design, in_tunnel = world.catalogue.types.get(body.design.id), layer_of(body, None) == TUNNEL
+            design = world.catalogue.types.get(body.design.id)
+            level = body.state.y if layer_of(body, None) == TUNNEL else None
         if design is None:
             self.walk_from(world.place_data.lane_start(start))
             return
-        options = StartOptions(scale=None if body.scale == 1 else body.scale, in_tunnel=in_tunnel)
+        options = StartOptions(scale=None if body.scale == 1 else body.scale, level=level)
         placement = world.airfield.bases.get(body.id) or find_placement(world, design, start, options, body)
         self._build_for(placement, ELBOW_ROOM)
         with world.changing():
@@ -216,6 +217,5 @@ def _room_for(length: float) -> float:
 
 def _can_stay(vehicle: Body) -> bool:
     """A car brakes and a boat anchors. An aircraft under way would crash, and a wreck is of no use."""
-    return vehicle.kind.medium != "air" or not (
-        why_not_stopped(vehicle) or vehicle.kind.impact(vehicle.state)
-    )
+    kind = vehicle.kind
+    return kind.medium != "air" or not (why_not_stopped(vehicle) or kind.impact(vehicle.state))

@@ -55,7 +55,8 @@ class StartOptions(NamedTuple):
     speed: float | None = None
     airborne: bool | None = None
     scale: float | None = None
-    in_tunnel: bool = False
+    level: float | None = None
+    """The height that the player comes from, which tells a tunnel from the road above it."""
 
 
 def find_placement(
@@ -71,7 +72,7 @@ def find_placement(
     if medium == "water":
         return afloat(world, vehicle, start, leaving)
     if not isinstance(spec, FlightSpec):
-        return _in_lane(world, spec, start, leaving, options.in_tunnel)
+        return _in_lane(world, spec, start, leaving, _is_in_tunnel(world.place_data, start, options.level))
     if options.airborne is False:
         return _on_runway(world, spec, start, leaving)
     if options.altitude is None and (getattr(vehicle, "arcade", False) or options.scale):
@@ -123,7 +124,7 @@ def _taken_ground(world: WorldCore, spec: Spec, start: GeoPose, leaving: Body | 
     return shapely.union_all(shapes) if shapes else None
 
 
-def is_in_tunnel(place_data: PlaceData, start: GeoPose, level: float | None) -> bool:
+def _is_in_tunnel(place_data: PlaceData, start: GeoPose, level: float | None) -> bool:
     if level is None:
         return False
     found = place_data.queries.sample(

@@ -25,6 +25,7 @@ from sim.kinds.bodies import Body
 from sim.kinds.walker.wayfinding import HORIZON
 from sim.parking import Parking
 from sim.people.seating import People
+from sim.stepping.stepper import Stepper
 from terrain.errors import RefusedError
 from terrain.geodesy.frame import Frame, Position
 
@@ -62,25 +63,12 @@ class EarthWorld(WorldCore):
         anchor: Position,
         conditions: Conditions,
         systems: Sequence[System] = (),
-        *,
+        stepper: Stepper | None = None,
         is_manual: bool = True,
-        threads: int | None = 1,
-        collisions: bool = True,
     ) -> None:
         self.place_data, self.catalogue, self.stamps = self._setting = setting
         self.streamer = TileStreamer(self.place_data, self.stamps, waits=is_manual)
-        super().__init__(
-            Frame(**anchor._asdict()),
-            self.streamer.terrain,
-            waves=conditions.water.waves,
-            current=conditions.water.current,
-            wind=conditions.wind,
-            systems=systems,
-            threads=threads,
-            collisions=collisions,
-        )
-        self.conditions = conditions
-        """As they were given, and not turned with the frame."""
+        super().__init__(Frame(**anchor._asdict()), self.streamer.terrain, conditions, systems, stepper)
         self.is_manual, self.paused, self.lock = is_manual, False, threading.RLock()
         self.players: dict[str, Player] = {}
         self.people = People(self, self.catalogue.person, self.catalogue.person.spec)
@@ -96,16 +84,8 @@ class EarthWorld(WorldCore):
 
     def blank(self, anchor: Position, conditions: Conditions) -> "EarthWorld":
         """Return an empty world like this one, to be filled and then adopted."""
-        threads, collisions = self.stepper.threads, self.stepper.collisions
-        world = EarthWorld(
-            self._setting,
-            anchor,
-            conditions,
-            self.systems,
-            is_manual=self.is_manual,
-            threads=threads,
-            collisions=collisions,
-        )
+        stepper = Stepper(self.stepper.threads, self.stepper.collisions)
+        world = EarthWorld(self._setting, anchor, conditions, self.systems, stepper, self.is_manual)
         world.reach = self.reach
         return world
 
@@ -114,9 +94,8 @@ class EarthWorld(WorldCore):
         if self.players.keys() != other.players.keys():
             raise RefusedError("other players are in this world: it cannot go back to a saved state")
         for name, player in self.players.items():
-            vars(player).update(
-                vars(other.players[name]) | {"track": player.track, "has_left": player.has_left}
-            )
+            own = {"track": player.track, "has_left": player.has_left}
+            vars(player).update(vars(other.players[name]) | own)
         other.streamer.hooks = self.hooks
         self.streamer.give_up()
         vars(self).update({name: value for name, value in vars(other).items() if name not in _LASTING})

@@ -142,10 +142,8 @@ def _sea_floor(shore: Raster, lowland: Raster, rng: np.random.Generator) -> Rast
 
 def _level_airfield(height: Raster, shore: Raster) -> Raster:
     """Level the field, and keep the ground beneath a funnel that rises from each end of the runway."""
-    east, north = (
-        grid.axis()[None, :] - layout.RUNWAY_CENTRE[0],
-        grid.axis()[:, None] - layout.RUNWAY_CENTRE[1],
-    )
+    east = grid.axis()[None, :] - layout.RUNWAY_CENTRE[0]
+    north = grid.axis()[:, None] - layout.RUNWAY_CENTRE[1]
     sine, cosine = np.sin(layout.RUNWAY_BEARING), np.cos(layout.RUNWAY_BEARING)
     beyond = np.maximum(abs(east * sine + north * cosine) - layout.RUNWAY_LENGTH / 2, 0)
     aside = np.maximum(abs(east * cosine - north * sine) - 100 - 0.1 * beyond, 0)

@@ -36,16 +36,10 @@ class _HeadingCheck(Model):
 
 def spawn_rows(count: int | None, height_name: str, **given: ArrayLike | None) -> Floats:
     """A row for each vehicle, of the arguments in their order. The height and airspeed may be NaN."""
-    ranges = {
-        "latitude": (-90.0, 90.0),
-        "longitude": (-180.0, 180.0),
-        height_name: (LOWEST, HIGHEST),
-        "airspeed": (0.0, FASTEST),
-    }
+    optional = {height_name: (LOWEST, HIGHEST), "airspeed": (0.0, FASTEST)}
+    ranges = optional | {"latitude": (-90.0, 90.0), "longitude": (-180.0, 180.0)}
     columns = {
-        name: numbers(
-            name, values, *ranges.get(name, (-FARTHEST, FARTHEST)), optional=name in (height_name, "airspeed")
-        )
+        name: numbers(name, values, *ranges.get(name, (-FARTHEST, FARTHEST)), optional=name in optional)
         for name, values in given.items()
     }
     for heading in (columns["heading"].min(initial=0), columns["heading"].max(initial=0)):
@@ -70,15 +64,21 @@ def settle(
         return Spawn((x, y, z), heading, spec.start_speed if math.isnan(airspeed) else airspeed)
     if not math.isnan(airspeed):
         raise InvalidInputError("airspeed: only an aircraft that is given a height takes it")
-    if kind_of(spec).medium == "water":
+    return Spawn((x, level_at(spec, ground, x, z, None if math.isnan(y) else y), z), heading, None)
+
+
+def level_at(spec: Spec, ground: Ground, x: float, z: float, y: float | None, label: str = "") -> float:
+    """The water, the top surface, or the highest under a height."""
+    kind = kind_of(spec)
+    if kind.medium == "water":
         surface, height = water_at(ground, x, z)
         if surface != WATER:
-            raise RefusedError("a boat needs water, and this point has none")
+            raise RefusedError(f"a {label or kind.name} needs water, and this point is dry")
     else:
-        surface, height = ground_height(ground, x, z, math.inf if math.isnan(y) else y + _SLACK)
+        surface, height = ground_height(ground, x, z, math.inf if y is None else y + _SLACK)
         if surface < 0 or surface == WATER:
-            raise RefusedError("it needs dry ground, and this point has none")
-    return Spawn((x, height, z), heading, None)
+            raise RefusedError(f"{f'a {label}' if label else 'it'} needs dry ground, and this point has none")
+    return height
 
 
 def settle_all(specs: Sequence[Spec], ground: Ground, rows: Floats) -> list[Spawn]:

@@ -15,6 +15,7 @@ from sim.core import Terrain, WorldCore
 from sim.fleet.starts import HIGHEST, LOWEST
 from sim.parsing import parse
 from sim.physics.body import STEPS_PER_SECOND
+from sim.stepping.stepper import Stepper
 from terrain.arrays import Records
 from terrain.errors import InvalidInputError
 from terrain.geodesy.frame import Frame
@@ -92,7 +93,7 @@ class Environment:
             raise InvalidInputError(f"environment: should have some of {', '.join(NAMES)}")
         return cls(**given)
 
-    def new_world(self, threads: int | None = 1, collisions: bool = True) -> "HostedWorld":
+    def new_world(self, stepper: Stepper | None = None) -> "HostedWorld":
         """Return an empty world on this environment, for `sim.World` to run."""
         addresses = {
             name: getattr(callback, "address", 0) or ctypes.cast(callback, ctypes.c_void_p).value or 0
@@ -101,16 +102,7 @@ class Environment:
         # A flat world has no place on the Earth, and never re-anchors.
         frame = Frame(latitude=0.0, longitude=0.0)
         terrain = Terrain(ResidentTiles(Host(True, **addresses)), np.zeros((0, 4)), frame.anchor)
-        water, wind = self._conditions.water, self._conditions.wind
-        world = HostedWorld(
-            frame,
-            terrain,
-            waves=water.waves,
-            current=water.current,
-            wind=wind,
-            threads=threads,
-            collisions=collisions,
-        )
+        world = HostedWorld(frame, terrain, self._conditions, (), stepper)
         world.environment = self
         return world
 

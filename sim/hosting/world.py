@@ -11,6 +11,7 @@ from sim.fleet.starts import settle_all, spawn_rows
 from sim.hosting.environment import Environment, HostedWorld
 from sim.kinds.walker.specs import WalkerSpec
 from sim.people.cabins import free_exits, why_not_stopped
+from sim.stepping.stepper import Stepper
 from terrain.errors import RefusedError
 
 # Who needs room to get out. Only the size matters.
@@ -30,7 +31,7 @@ class World(BaseFleet[HostedWorld]):
 
     def __init__(self, environment: Any = None, *, threads: int | None = 1, collisions: bool = True) -> None:
         self._environment = Environment.of(environment)
-        super().__init__(self._environment.new_world(threads, collisions))
+        super().__init__(self._environment.new_world(Stepper(threads, collisions)))
 
     def add(
         self,

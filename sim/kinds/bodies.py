@@ -91,11 +91,9 @@ class Body:
     def build(self) -> None:
         """Fill in what its type and its scale settle of a blank record."""
         state, spec, outline = self.state, self.spec, self.spec.outline
-        state["spec"], state.radius, state.box_count = (
-            figures(spec, state.dtype["spec"]),
-            spec.length,
-            len(outline),
-        )
+        state["spec"] = figures(spec, state.dtype["spec"])
+        state.radius = spec.length
+        state.box_count = len(outline)
         state.bound_radius, state.bound_height = math.hypot(spec.length, spec.breadth) / 2, outline[0][4]
         state.shoved_mass = math.inf
         self.kind.build(self)

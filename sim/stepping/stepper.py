@@ -46,7 +46,7 @@ def _kernels(pool: Pool, around: StepContext) -> list[int]:
 class Stepper:
     """Plain threads, since numba's own are unsafe beside a fork or a second caller."""
 
-    def __init__(self, threads: int | None, collisions: bool) -> None:
+    def __init__(self, threads: int | None = 1, collisions: bool = True) -> None:
         if threads is None:
             usable = (
                 os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1)

@@ -71,10 +71,8 @@ class Traffic:
         if frame is self._frame and tiles.keys() == self.tiles.keys():
             return
         self._frame, self.tiles = frame, dict(tiles)
-        old, network = (
-            self.roads.network,
-            LaneNetwork.from_tiles([tiles[key] for key in sorted(tiles)], frame),
-        )
+        old = self.roads.network
+        network = LaneNetwork.from_tiles([tiles[key] for key in sorted(tiles)], frame)
         self.roads = roads = self.roads._replace(network=network)
         renumbered = find_nodes(network.nodes, old.nodes["key"])
         for slot in self.slots.tolist():

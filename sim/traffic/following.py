@@ -118,14 +118,8 @@ def _think(roads: TrafficState, slot: int, boxes: Broadphase, bodies: int) -> No
     car.is_watchful = False
     for i in range(bodies):
         body = boxes.records[i]
-        reach = (
-            wanted
-            - car.along
-            + body.half_length
-            + body.half_width
-            + car.length
-            + _BODY_FORESIGHT * math.hypot(body.vx, body.vz)
-        )
+        reach = wanted - car.along + body.half_length + body.half_width + car.length
+        reach += _BODY_FORESIGHT * math.hypot(body.vx, body.vz)
         if not body.parked and max(abs(body.x - car.x), abs(body.z - car.z)) < reach:
             car.is_watchful = True
             speed = min(speed, _speed_before_body(roads, slot, body))

@@ -167,10 +167,8 @@ class LaneGraph:
     def _departures(self, rule: Restriction, road: Road, entry: int) -> Iterator[tuple[int, ...]]:
         """Each way of leaving the only route that a restriction allows."""
         for count in range(1, len(rule.via_ways) + 1):
-            allowed, nodes = (
-                rule.via_ways[count : count + 1] or rule.to_ways,
-                set(road.feature.nodes) - {entry},
-            )
+            allowed = rule.via_ways[count : count + 1] or rule.to_ways
+            nodes = set(road.feature.nodes) - {entry}
             met = {
                 other.feature.id: other
                 for other in self._roads(road.line.bounds)

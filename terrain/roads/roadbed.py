@@ -76,11 +76,9 @@ def _edges(profile: Profile, joints: Joints) -> Records:
     edges = np.zeros(len(spans), _EDGE)
     edges["x"], edges["y"] = points[:-1].T
     edges["east"], edges["north"] = unit(spans).T
-    edges["length"], edges["scale"], edges["half_width"] = (
-        lengths(spans) * road.scale,
-        road.scale,
-        road.half_width,
-    )
+    edges["length"] = lengths(spans) * road.scale
+    edges["scale"] = road.scale
+    edges["half_width"] = road.half_width
     run = np.maximum(edges["length"], SHORTEST_EDGE)
     edges["height"], edges["grade"] = heights[:-1], np.diff(heights) / run
     edges["crossfall"], edges["twist"] = crossfalls[:-1], np.diff(crossfalls) / run

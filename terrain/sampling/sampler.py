@@ -61,12 +61,8 @@ def _triangle_height(triangles: Floats, index: int, u: float, v: float) -> float
     """NaN off the triangle. Corners run so that their barycentric weights are positive inside."""
     # Flat, since working out nine addresses from the shape takes as long as the test.
     corners, first = triangles.flat, 9 * index
-    au, av, bu, bv = (
-        corners[first] - u,
-        corners[first + 1] - v,
-        corners[first + 3] - u,
-        corners[first + 4] - v,
-    )
+    au, av = corners[first] - u, corners[first + 1] - v
+    bu, bv = corners[first + 3] - u, corners[first + 4] - v
     cu, cv = corners[first + 6] - u, corners[first + 7] - v
     a, b, c = bv * cu - bu * cv, cv * au - cu * av, av * bu - au * bv
     if min(a, b, c) < -_EDGE_TOLERANCE or a + b + c <= _EDGE_TOLERANCE:

@@ -58,11 +58,9 @@ def roof_huts(shapes: Geometry, decks: Floats, scale: float) -> tuple[Floats, In
     along[shape[by_length]] = unit(ends - starts)[by_length] / scale
     middles = shapely.point_on_surface(shapes)
     roofs = np.flatnonzero(shapely.distance(middles, shapely.boundary(shapes)) * scale > 1.6 * _HUT[0])
-    centre, along, decks = (
-        shapely.get_coordinates(middles[roofs]),
-        along[roofs],
-        np.tile(decks[roofs, None], 2),
-    )
+    centre = shapely.get_coordinates(middles[roofs])
+    along = along[roofs]
+    decks = np.tile(decks[roofs, None], 2)
     ring = [
         centre + x * _HUT[0] * along + y * _HUT[1] * leftward(along)
         for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))

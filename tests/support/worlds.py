@@ -5,6 +5,7 @@ import numpy as np
 import pyproj
 
 from earth_view.catalogue import core_catalogue
+from sim.conditions import Conditions
 from sim.core import Terrain, WorldCore
 from terrain.geodesy.frame import Frame, Position
 from terrain.layout import CELLS, OUTSIDE, PHYSICS_ZOOM, TERRAIN
@@ -38,7 +39,9 @@ class Field:
         self.terrain = Terrain(
             ResidentTiles(), np.hstack([outline[:-1], outline[1:]]), Position(*middle[::-1])
         )
-        self.world = WorldCore(Frame(latitude=latitude, longitude=longitude), self.terrain, **conditions)
+        wind = conditions.pop("wind", (0, 0))
+        conditions = Conditions(water={"waves": (), **conditions}, wind=wind)
+        self.world = WorldCore(Frame(latitude=latitude, longitude=longitude), self.terrain, conditions)
 
     @property
     def ground(self):

@@ -2,11 +2,12 @@
 
 from earth_view.models import Altitude, Color, GeoPose
 from earth_view.worlds.commands.command import Command
-from earth_view.worlds.commands.vehicles import find_vehicle, level_at
+from earth_view.worlds.commands.vehicles import find_vehicle
 from earth_view.worlds.players import Player
 from earth_view.worlds.reports import person_status
 from earth_view.worlds.statuses import Behaviour, WalkerStatus
 from earth_view.worlds.world import EarthWorld
+from sim.fleet.starts import level_at
 from sim.people.goals import assign
 from sim.people.seating import ActorGoal, Person
 from terrain.errors import InvalidInputError, NotFoundError, RefusedError
@@ -35,7 +36,7 @@ class SpawnActor(GeoPose, Command):
             if len(world.people.by_id) >= MOST_ACTORS:
                 raise RefusedError(f"a view holds at most {MOST_ACTORS:,} people: remove one first")
             x, z, heading = world.to_local(self)
-            site = x, level_at(world, world.people.walker, (x, z), self.altitude, "person"), z
+            site = x, level_at(world.people.walker, world.ground, x, z, self.altitude, "person"), z
             person = world.people.add(world.new_id("actor"), site, heading, self.color, "passenger")
             world.parking.wake_around(x, z)
             return person.id

@@ -7,11 +7,10 @@ from pydantic import Field
 from earth_view.models import Altitude, GeoPose, Mode, Orbit, PartialPose, Scale
 from earth_view.worlds.commands.command import Command
 from earth_view.worlds.moves import Moves
-from earth_view.worlds.placement import StartOptions, find_placement, is_in_tunnel
+from earth_view.worlds.placement import StartOptions, find_placement
 from earth_view.worlds.players import Player
 from earth_view.worlds.world import EarthWorld
 from sim.kinds.bodies import Body
-from sim.kinds.registry import kind_of
 from sim.specs import Share
 from sim.vehicle_types import VehicleType
 from terrain.errors import InvalidInputError, RefusedError
@@ -66,11 +65,8 @@ class SetMode(PartialPose, Command):
             elif request.airfield:
                 moves.go_to_airfield(design, start)
             else:
-                in_tunnel = kind_of(design.spec).medium == "land" and is_in_tunnel(
-                    world.place_data, start, level
-                )
                 options = StartOptions(
-                    request.altitude, request.speed, request.airborne, request.scale, in_tunnel
+                    request.altitude, request.speed, request.airborne, request.scale, level
                 )
                 moves.take(design, find_placement(world, design, start, options, leaving))
             with world.changing():
@@ -92,10 +88,8 @@ class SetMode(PartialPose, Command):
         stamp = world.stamps.get(self.stamp)
         if not stamp.flyable:
             raise RefusedError(f"stamp: {stamp.id} is a {stamp.type}, which is no aircraft")
-        own = {
-            "vehicle": stamp.type,
-            **{x: getattr(stamp, x) for x in ("latitude", "longitude", "heading", "scale")},
-        }
+        own = {name: stamp[name] for name in ("latitude", "longitude", "heading", "scale")}
+        own = {"vehicle": stamp.type, **own}
         if given := [name for name in own if getattr(self, name) is not None]:
             raise InvalidInputError(f"{given[0]}: the stamp sets it")
         return self.model_copy(update=own), stamp.color
@@ -123,11 +117,10 @@ class SetMode(PartialPose, Command):
             names, reach = own[-1:], _STOPPING_DISTANCE
         else:
             return None
-        found = moves.empty_vehicles(names, start, reach)
-        return next(
-            (x for x in found if x.design is wanted or (self.vehicle is None and x.kind.name == wanted.kind)),
-            None,
-        )
+        for body in moves.empty_vehicles(names, start, reach):
+            if body.design is wanted or (self.vehicle is None and body.kind.name == wanted.kind):
+                return body
+        return None
 
 
 class Recover(Command):

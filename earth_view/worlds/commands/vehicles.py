@@ -14,6 +14,7 @@ from earth_view.worlds.players import Player
 from earth_view.worlds.reports import publish, vehicle_status
 from earth_view.worlds.systems import greet
 from earth_view.worlds.world import ELBOW_ROOM, EarthWorld
+from sim.fleet.starts import level_at
 from sim.kinds.bodies import Body
 from sim.kinds.registry import kind_of
 from sim.parking import bay_of
@@ -21,15 +22,12 @@ from sim.people.goals import assign
 from sim.people.seating import ActorGoal
 from sim.physics.rotation import Vector
 from sim.physics.sites import SiteQuery, find_site
-from sim.specs import Spec
 from sim.statuses import Status
 from sim.vehicle_types import VehicleType
 from terrain.errors import NotFoundError, RefusedError
 from terrain.geodesy.frame import Position
 from terrain.geodesy.mercator import to_degrees
-from terrain.layout import WATER
 from terrain.sampling.roadside import bay_point
-from terrain.sampling.sampler import ground_height
 from water.sampler import water_at
 
 MOST_VEHICLES, MOST_AVOIDED = 10_000, 1000
@@ -90,7 +88,7 @@ class SpawnVehicle(_Spawning):
     """Picks the level: the highest surface at or under it."""
 
     def _site(self, world: EarthWorld, design: VehicleType, pose: Vector, reach: float) -> Vector:
-        return pose[0], level_at(world, design.spec, pose[:2], self.altitude, design.label), pose[1]
+        return pose[0], level_at(design.spec, world.ground, *pose[:2], self.altitude, design.label), pose[1]
 
 
 class SpawnVehicleNear(_Spawning):
@@ -195,21 +193,6 @@ def require_present(world: EarthWorld, vehicle: Body) -> Body:
     if world.bodies.get(vehicle.id) is not vehicle:
         raise NotFoundError(f"no vehicle has the id {vehicle.id!r}")
     return vehicle
-
-
-def level_at(
-    world: EarthWorld, spec: Spec, point: tuple[float, float], altitude: float | None, label: str
-) -> float:
-    """The water, the top surface, or the highest under an altitude, which may be a little too low."""
-    if kind_of(spec).medium == "water":
-        surface, height = water_at(world.ground, *point)
-        if surface != WATER:
-            raise RefusedError(f"a {label} needs water, and this point is dry")
-        return height
-    surface, height = ground_height(world.ground, *point, math.inf if altitude is None else altitude + 0.5)
-    if surface < 0 or surface == WATER:
-        raise RefusedError(f"a {label} needs dry ground, and this point has none")
-    return height
 
 
 def _await_placing(world: EarthWorld, vehicle_id: str) -> None:

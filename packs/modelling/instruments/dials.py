@@ -95,10 +95,8 @@ def scale(dial: Dial) -> Mesh:
 
 def needle(name: str, zero: float, length: float = 0.046, width: float = 0.004, layer: int = 3) -> Part:
     """It rests `zero` degrees clockwise from the top."""
-    across, along = (
-        np.array([0, 1, 1, -1, -1]) * width / 2,
-        [length, 0.6 * length, -0.01, -0.01, 0.6 * length],
-    )
+    across = np.array([0, 1, 1, -1, -1]) * width / 2
+    along = [length, 0.6 * length, -0.01, -0.01, 0.6 * length]
     blade = join(facets(points(across, along, 0), NEEDLE), _disc(0.005, NEEDLE, 8))
     return Part(name, blade.turned("z", np.radians(zero)).moved(z=-layer * LAYER))
 

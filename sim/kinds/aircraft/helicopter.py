@@ -105,13 +105,8 @@ def _ground_effect(craft: Record) -> float:
     if math.isnan(craft.floor):
         return 1.0
     radius = craft.spec.rotor_diameter / 2
-    return float(
-        1.0
-        / (
-            1.0
-            - (radius / (4 * max((craft.y - craft.floor) / craft.scale + craft.hub_height, radius / 2))) ** 2
-        )
-    )
+    height = max((craft.y - craft.floor) / craft.scale + craft.hub_height, radius / 2)
+    return float(1.0 / (1.0 - (radius / (4 * height)) ** 2))
 
 
 @kernel

@@ -97,16 +97,12 @@ def foul_samples(
         return 0, 0
     spec, fit = boat.spec, around.ground.cell_fit
     half_length, half_beam = box.half_length + _SKIN + margin, box.half_width + _SKIN + margin
-    along, across = (
-        math.ceil(2 * half_length * _TAPER_STRETCH / _SPACING),
-        math.ceil(2 * half_beam / _SPACING),
-    )
+    along = math.ceil(2 * half_length * _TAPER_STRETCH / _SPACING)
+    across = math.ceil(2 * half_beam / _SPACING)
     # Across a hull, the map is linear to a millimetre.
     u, v = frame_to_cells(fit, box.x, box.z)
-    bow, side = (
-        frame_to_cells(fit, box.x + box.sin, box.z - box.cos),
-        frame_to_cells(fit, box.x + box.cos, box.z + box.sin),
-    )
+    bow = frame_to_cells(fit, box.x + box.sin, box.z - box.cos)
+    side = frame_to_cells(fit, box.x + box.cos, box.z + box.sin)
     foul = outside = 0
     for i in range(along + 1):
         # From the end that leads, which is the likelier to touch.

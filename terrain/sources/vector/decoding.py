@@ -101,10 +101,8 @@ class DecodedTile:
 
 def _meaningful(layer: Any) -> tuple[list[Any], list[tuple[FeatureKind, Tags]]]:
     """Its features that are of some kind, and the kind and tags of each."""
-    keys, values = (
-        list(layer.keys),
-        [next((x for _, x in value.ListFields()), None) for value in layer.values],
-    )
+    keys = list(layer.keys)
+    values = [next((x for _, x in value.ListFields()), None) for value in layer.values]
 
     @cache
     def meaning(is_area: bool, *pairs: int) -> tuple[FeatureKind | None, Tags]:

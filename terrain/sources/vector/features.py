@@ -85,10 +85,8 @@ class VectorFeatures:
 
     def _tiles(self, bounds: Bounds) -> list[Address]:
         low, high = np.reshape(self._store.area.bounds, (2, 2))
-        (west, south), (east, north) = (
-            np.maximum(bounds[:2], low) - _TOUCH,
-            np.minimum(bounds[2:], high) + _TOUCH,
-        )
+        west, south = np.maximum(bounds[:2], low) - _TOUCH
+        east, north = np.minimum(bounds[2:], high) + _TOUCH
         size = 2 * HALF_WORLD / 2**self._zoom
         columns, rows = (
             range(math.floor((first + HALF_WORLD) / size), math.floor((last + HALF_WORLD) / size) + 1)
