@@ -77,14 +77,21 @@ def _kind(name: str, specs: Sequence[Spec]) -> None:
     pool_table(world.pools.values(), world.bare_context())
 
 
-_OF_KINDS = {name: Solver(partial(_kind, name), type(kind).step) for name, kind in KINDS.items()}
-# By the medium, so that what takes longest, and what fewest wait for, comes last.
-_IN_TURN = sorted(_OF_KINDS, key=lambda name: ("land", "water", "air").index(KINDS[name].medium))
+def solver_of(name: str) -> Solver:
+    return Solver(partial(_kind, name), type(KINDS[name]).step)
+
+
+# Those that any process has. What takes longest, and what fewest wait for, comes last.
 SOLVERS = {
     "world": Solver(_world, advance),
-    "car": _OF_KINDS["car"],
+    "car": solver_of("car"),
     "traffic": Solver(_traffic, step_traffic),
-    **{name: _OF_KINDS[name] for name in _IN_TURN},
+    **{
+        kind.name: solver_of(kind.name)
+        for medium in ("land", "water", "air")
+        for kind in KINDS.values()
+        if kind.medium == medium and type(kind).__module__.startswith("sim.")
+    },
 }
 
 

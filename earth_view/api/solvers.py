@@ -8,8 +8,9 @@ from typing import Any
 
 from earth_view.catalogue import Catalogue
 from earth_view.runtime.processes import start_pool, without_interrupts
+from sim.kinds.registry import KINDS, kind_of
 from sim.specs import Spec
-from sim.warming import SOLVERS
+from sim.warming import SOLVERS, solver_of
 from terrain.kernels.jit import is_yet_to_keep
 
 log = logging.getLogger(__name__)
@@ -55,7 +56,8 @@ class Solvers:
         The second of those leaves its core to the picture, until someone waits for a mode.
         """
         specs = [*(each.spec for each in catalogue.types.values()), catalogue.person.spec]
-        self._queue, self._unready = list(SOLVERS), set(SOLVERS)
+        self._queue = list({**SOLVERS, **KINDS})
+        self._unready = set(self._queue)
         for may_start in (lambda: True, lambda: self._queue[0] in self._wanted or has_spare_core()):
             threading.Thread(
                 target=self._work, args=(specs, may_start), name="earth-view solvers", daemon=True
@@ -73,17 +75,22 @@ class Solvers:
         pool = None
         while name := self._take(may_start):
             try:
-                if is_yet_to_keep(SOLVERS[name].last):
+                # Another process would not know a kind that this program has added.
+                solver, known = (
+                    SOLVERS.get(name) or solver_of(name),
+                    [x for x in specs if kind_of(x).name in SOLVERS],
+                )
+                if name in SOLVERS and is_yet_to_keep(solver.last):
                     log.info("Compiling the %s solver, which only a first start does", name)
                     with self._changed, without_interrupts():
                         if self._is_closed:
                             return
                         self._pools.append(pool := pool or start_pool(1, niceness=_NICENESS))
-                        job = pool.submit(SOLVERS[name].prepare, specs)
+                        job = pool.submit(solver.prepare, known)
                     wait([job])
                 # This loads its kernels, and compiles whatever has failed there.
                 if not self._is_closed:
-                    SOLVERS[name].prepare(specs)
+                    solver.prepare(specs)
             except Exception:
                 log.exception("The %s solver could not be prepared", name)
                 pool = None

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable
 from concurrent.futures import wait
+from contextlib import nullcontext
 from typing import Any, TypeVar, overload
 
 import numpy as np
@@ -61,11 +62,13 @@ class View:
 
     def do(self, command: Runnable[Any]) -> Any:
         """Run a command, as each other change does. Return its result, or else the player's status."""
-        try:
-            outcome = command.run(self._world, self._player)
-        finally:
-            publish(self._world)
-        return self.report.status if outcome is None else outcome
+        # No other thread's step may come between this one and its status.
+        with self._world.lock if isinstance(command, Tick) else nullcontext():
+            try:
+                outcome = command.run(self._world, self._player)
+            finally:
+                publish(self._world)
+            return self.report.status if outcome is None else outcome
 
     def vehicle_status(self) -> Status:
         """Return the status of the player's vehicle, of the player on foot, or of an orbit's focus."""

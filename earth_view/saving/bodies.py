@@ -101,8 +101,12 @@ def load_world(saved: SavedWorld, conditions: Conditions, spare: float, like: Ea
 def fits_its_id(body: Body, world: EarthWorld) -> bool:
     """Whether no later body will get its id, and its bay is empty if it is parked."""
     prefix, _, number = body.id.rpartition("-")
-    is_to_come = prefix != "parked" and number.isdecimal() and int(number[:18]) > world.named[prefix]
-    return not is_to_come and (body.id in world.parking.absent or not body.state.parked)
+    is_to_come = (
+        prefix not in ("parked", "") and number.isdecimal() and int(number[:18]) > world.named[prefix]
+    )
+    return not is_to_come and (
+        not body.state.parked or (prefix == "parked" and body.id in world.parking.absent)
+    )
 
 
 def saved_type(catalogue: Catalogue, type_id: str, kind: str) -> Any:

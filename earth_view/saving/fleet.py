@@ -39,8 +39,8 @@ def load_fleet(saved: FleetSnapshot, like: EarthWorld) -> EarthWorld:
         if is_of_fleet(body):
             fits = name == str(int(name[:18])) and int(name) < world.named["vehicle"] and world.is_awake(body)
         else:
-            fits = name.startswith(("parked-", "ferry-")) and fits_its_id(body, world)
-        if not (fits and body.kind.is_vehicle):
+            fits = name.startswith(("parked-", "ferry-"))
+        if not (fits and body.kind.is_vehicle and fits_its_id(body, world)):
             raise InvalidInputError(f"world.order: the body {name!r} is none of a fleet's")
     settle_world(world, world.place_data)
     return world

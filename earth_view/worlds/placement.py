@@ -26,6 +26,7 @@ from terrain.geodesy.mercator import ground_scale, to_map
 from terrain.layout import TUNNEL
 from terrain.sampling.sampler import ground_height
 from terrain.sampling.solids import is_solid
+from water.sampler import water_at
 
 # A flight starts clear of the terrain that it would reach in this many seconds.
 _CLEAR_FOR = 60.0
@@ -219,20 +220,23 @@ def afloat(
             position = frame.to_position(*to_frame(site.heading, metres, 0.0))
             out = GeoPose(**position._asdict(), heading=site.heading)
             is_avoided = avoided.intersects(_disc(out, length / 2))
-            if not is_avoided and _has_way_ahead(world, boat, out, leaving):
-                return Placement(out, 0.0)
+            if not is_avoided and (found := _with_way_ahead(world, boat, out, leaving)):
+                return found
         taken.append(_disc(site, length * 4**attempt))
     raise RefusedError(
         f"the mapped water here is too shallow or too crowded for a {boat.label}: try a smaller boat"
     )
 
 
-def _has_way_ahead(world: EarthWorld, boat: VehicleType, start: GeoPose, leaving: Body | None) -> bool:
+def _with_way_ahead(
+    world: EarthWorld, boat: VehicleType, start: GeoPose, leaving: Body | None
+) -> Placement | None:
     spec, can_float = boat.spec, kind_of(boat.spec).can_float
     with world.working_at(start.position, 2 * spec.length):
         (x, z, heading), around = world.to_local(start), world.context(leaving)
         east, south = to_frame(heading, spec.length / 2, 0.0)
-        return all(can_float(spec, around, *at, heading) for at in ((x, z), (x + east, z + south)))
+        has_room = all(can_float(spec, around, *at, heading) for at in ((x, z), (x + east, z + south)))
+        return Placement(start, water_at(world.ground, x, z)[1]) if has_room else None
 
 
 def _disc(middle: Point, metres: float) -> Geometry:

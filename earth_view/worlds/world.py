@@ -34,7 +34,7 @@ ELBOW_ROOM = HORIZON + 15.0
 # The frame is re-anchored when the players are this many metres from its anchor.
 _REANCHOR_DISTANCE = 5_000.0
 # What a restore leaves as it is.
-_LASTING = "lock", "players", "placing", "paused", "boat_rule", "cuts", "restores"
+_LASTING = "lock", "players", "placing", "paused", "boat_rule", "cuts", "restores", "revision"
 
 
 class Setting(NamedTuple):
@@ -101,7 +101,7 @@ class EarthWorld(WorldCore):
         vars(self).update({name: value for name, value in vars(other).items() if name not in _LASTING})
         for part in (self.people, self.parking, self.ferries, self.ferry_service):
             part.world = self
-        self.cuts, self.restores = self.cuts + is_cut, self.restores + 1
+        self.cuts, self.restores, self.revision = self.cuts + is_cut, self.restores + 1, self.revision + 1
 
     def join(self, focus: Placement) -> Player:
         """Add a player, in orbit."""

@@ -32,7 +32,7 @@ class BaseFleet(Generic[Core]):
 
     def __init__(self, world: Core) -> None:
         self._world = world
-        self._directory: tuple[Core, int, Ints] | None = None
+        self._directory: tuple[int, Ints] = -1, np.zeros(0, int)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -145,13 +145,13 @@ class BaseFleet(Generic[Core]):
     def _places(self) -> Ints:
         """By id: the number of each one's pool, or -1 once it is gone, and its row."""
         world = self._world
-        if self._directory is None or self._directory[:2] != (world, world.revision):
+        if self._directory[0] != world.revision:
             places = np.full((2, world.named["vehicle"]), -1)
             for number, pool in enumerate(world.pools.values()):
                 rows = {int(body.id): body.row for body in pool.bodies if is_of_fleet(body)}
                 places[0, [*rows]], places[1, [*rows]] = number, [*rows.values()]
-            self._directory = world, world.revision, places
-        return self._directory[2]
+            self._directory = world.revision, places
+        return self._directory[1]
 
 
 def is_of_fleet(body: Body) -> bool:

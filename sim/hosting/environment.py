@@ -4,6 +4,7 @@ import ctypes
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numba
@@ -14,7 +15,7 @@ from sim.conditions import STRONGEST_WIND, Conditions
 from sim.core import Terrain, WorldCore
 from sim.fleet.starts import HIGHEST, LOWEST
 from sim.parsing import parse
-from sim.physics.body import STEPS_PER_SECOND
+from sim.physics.body import STEPS_PER_SECOND, StepContext
 from sim.stepping.stepper import Stepper
 from terrain.arrays import Records
 from terrain.errors import InvalidInputError
@@ -105,6 +106,12 @@ class Environment:
         world = HostedWorld(frame, terrain, self._conditions, (), stepper)
         world.environment = self
         return world
+
+    @cached_property
+    def for_single_steps(self) -> tuple[WorldCore, StepContext]:
+        """The empty world, and the view of it, that `step_car` and the like work in."""
+        world = self.new_world()
+        return world, world.bare_context()
 
     @property
     def has_failed(self) -> bool:

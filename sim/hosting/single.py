@@ -4,7 +4,6 @@ A state is the solver's own record. It belongs to no `World`, so nothing else st
 """
 
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,7 +19,6 @@ from terrain.errors import InvalidInputError
 
 # Longer steps than this, in seconds, would let a car pass through a wall.
 _LONGEST_STEP = 1 / 30
-_WORLDS: WeakKeyDictionary[Environment, tuple[WorldCore, StepContext]] = WeakKeyDictionary()
 
 
 def initial_car(
@@ -114,7 +112,4 @@ def _step(
 def _world_of(environment: Environment) -> tuple[WorldCore, StepContext]:
     if not isinstance(environment, Environment):
         raise InvalidInputError("environment: should be a sim.Environment; Environment.of(host) makes one")
-    if environment not in _WORLDS:
-        world = environment.new_world()
-        _WORLDS[environment] = world, world.bare_context()
-    return _WORLDS[environment]
+    return environment.for_single_steps

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
-from sim.physics.body import WAKING_DISTANCE, WAKING_TIME, StepContext
+from sim.physics.body import WAKING_DISTANCE, WAKING_TIME, StepContext, to_frame
 from sim.physics.broadphase import place_upright_box
 from sim.physics.rotation import Quaternion, Vector, to_angles
 from sim.schema import Schema
@@ -66,7 +66,8 @@ class Kind:
     """Those that do nothing in a fleet."""
     floor_field: ClassVar[str] = "y"
     layer_field: ClassVar[str | None] = None
-    """The fields with the height of what is under it, and with that surface's kind."""
+    """The fields with the height of what is under it, and with that surface's kind. One that bounces, or
+    rides on waves, needs a floor of its own, by which it is fitted to changed ground."""
 
     def build(self, body: "Body") -> None:
         """Fill in what a blank state takes from the spec, beyond its plain numbers."""
@@ -78,6 +79,7 @@ class Kind:
     def start(self, body: "Body", around: StepContext, time: float, airspeed: float | None) -> None:
         """Finish a new state, whose position is on its surface unless it has an airspeed."""
         body.state.grounded = self.medium != "water" and airspeed is None
+        body.state.vx, body.state.vz = to_frame(body.state.heading, airspeed or 0.0, 0.0)
 
     def renew(self, body: "Body", old: Record) -> None:
         """Keep what outlasts a fresh start."""
@@ -129,7 +131,9 @@ class Kind:
         state.heading, state.pitch, state.roll = to_angles(attitude)
 
     def floor(self, state: Record) -> float:
-        """Return the height of what it stands on, floats on or flies over. It is NaN beyond the data."""
+        """Return the height of what it stands on, floats on or flies over. It is NaN if unknown."""
+        if self.floor_field == "y" and self.medium == "air" and not state.grounded:
+            return math.nan
         return float(np.mean(state[self.floor_field]))
 
     def footprints(self, state: Record) -> list[Vector]:

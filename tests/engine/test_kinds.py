@@ -5,22 +5,58 @@ import math
 import pickle
 import re
 from pathlib import Path
+from typing import Literal
 from unittest import mock
 
 import numpy as np
 import pytest
+from pydantic import create_model
 from pytest import approx
 
 import sim
 from earth_view import Earth, InvalidInputError, RefusedError, create_app
+from earth_view.api import solvers
 from sim.kinds import registry
 from sim.kinds.car.kind import Car
+from sim.physics.body import state_type, to_frame
 from sim.schema import Schema
+from sim.specs import FlightSpec
+from sim.vehicle_types import VehicleType
+from sim.warming import Solver
+from terrain.kernels.jit import kernel
 from tests.support.packs import write_pack
 
 MODES = {"land": "drive", "water": "boat", "air": "fly"}
 EXTENDING = (Path(__file__).parents[2] / "docs/extending.md").read_text("utf-8")
-each_kind = pytest.mark.parametrize("name", [*(kind.name for kind in registry.vehicle_kinds()), "rover"])
+each_kind = pytest.mark.parametrize(
+    "name", [*(kind.name for kind in registry.vehicle_kinds()), "rover", "raft", "blimp"]
+)
+
+
+@kernel
+def glide(body, around, time, dt):
+    body.speed = 8 * body.controls.throttle
+    body.vx, body.vz = to_frame(body.heading, body.speed, 0.0)
+    body.x, body.z = body.x + body.vx * dt, body.z + body.vz * dt
+
+
+def register_plain(example, name, medium):
+    """A kind with nothing but what it must have. Returns how its type differs from the rover's."""
+    flies = medium == "air"
+    spec = create_model(f"{name}Spec", __base__=(example["RoverSpec"], FlightSpec)[: 1 + flies])
+    document = create_model(f"{name}Type", __base__=VehicleType, kind=(Literal[name], ...), spec=(spec, ...))
+    state = state_type((spec,), example["RoverControls"], "speed")
+    own = {
+        "name": name,
+        "medium": medium,
+        "specs": (spec,),
+        "document": document,
+        "state": state,
+        "step": glide,
+    }
+    sim.register_kind(type(name, (example["Rover"],), own))
+    flight = {"startSpeed": 8, "startClearance": 200} if flies else {}
+    return {"id": name, "kind": name, "spec": example["SCOUT"]["spec"] | flight}
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +64,10 @@ def earth(plain, cache, tmp_path_factory):
     example = {}
     with mock.patch.dict(registry.KINDS), mock.patch.dict(registry._BY_SPEC):
         exec(re.search(r"```python\n(.*?)\nwith tempfile", EXTENDING, re.DOTALL)[1], example)
-        pack = write_pack(tmp_path_factory.mktemp("pack"), example["SCOUT"])
+        plain_types = (
+            example["SCOUT"] | register_plain(example, *x) for x in (("raft", "water"), ("blimp", "air"))
+        )
+        pack = write_pack(tmp_path_factory.mktemp("pack"), example["SCOUT"], *plain_types)
         with Earth.open(plain.sketch.folder, packs=pack, cache=cache, workers=1) as opened:
             yield opened
 
@@ -55,6 +94,8 @@ def test_it_moves_the_way_it_points_and_reports_its_speed(earth, plain, name):
     east, north = np.subtract(plain.where(after), plain.where(before))
     assert (after.kind, after.riders) == (name, {after.seat: "player"})
     assert math.hypot(east, north) / 0.1 == approx(after.speed, rel=0.1) and after.speed > 1
+    flies = registry.KINDS[name].medium == "air"
+    assert after.altitude > 60 if flies else after.altitude == approx(50, abs=1)
     assert math.cos(math.atan2(east, north) - after.heading) > 0.99
 
 
@@ -128,6 +169,21 @@ def test_an_added_kind_is_served_and_meets_the_others(earth, plain):
     assert http.post(f"{view}/alight").json["kind"] == "walker"
     schemas = http.get("/api/openapi.json").json["components"]["schemas"]
     assert "topSpeed" in schemas["RoverSpec"]["properties"]
+
+
+def test_an_added_kind_is_compiled_ahead_of_a_clock_that_needs_it(earth, monkeypatch):
+    prepared, compiler = [], solvers.Solvers()
+    monkeypatch.setattr(solvers, "SOLVERS", {})
+    monkeypatch.setattr(solvers, "solver_of", lambda name: Solver(lambda _: prepared.append(name), None))
+    compiler.prepare(earth.catalogue, lambda: False)
+    compiler.wait("blimp")
+    compiler.close()
+    assert "blimp" in prepared
+
+
+def test_a_start_with_a_control_that_the_kind_lacks_is_refused(earth):
+    with pytest.raises(InvalidInputError, match="power: the Scout has no such control"):
+        earth.view().set_mode("fly", vehicle="blimp", power=0.5)
 
 
 def test_a_snapshot_of_a_kind_that_is_not_registered_is_refused_by_name(earth, plain):

@@ -1,13 +1,18 @@
 """What any world can have, whichever front it is run by."""
 
+import gc
 import json
 import math
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from pytest import approx
 
-from earth_view import InvalidInputError, NotFoundError, RefusedError, View, create_app
+import sim
+from earth_view import InvalidInputError, NotFoundError, RefusedError, View, create_app, vehicle_types
+from earth_view.formats.envelope import checksum
 from earth_view.models import GeoPose
 
 EAST, WEST = math.pi / 2, -math.pi / 2
@@ -174,3 +179,56 @@ def test_a_batch_goes_over_http(plain):
         0.5,
         -1,
     ]
+
+
+def test_a_restored_fleet_has_the_snapshot_s_ids_whatever_it_had_before(plain):
+    fleet, saved = plain.earth.fleet(), {}
+    fleet.scatter("sedan", 3, radius=200)
+    whole = fleet.snapshot()
+    for gone in range(3):
+        fleet.restore(whole)
+        fleet.remove(gone)
+        saved[gone] = fleet.snapshot()
+    for gone, snapshot in saved.items():
+        fleet.restore(snapshot)
+        assert fleet.states().id.tolist() == [number for number in range(3) if number != gone]
+
+
+def test_a_fleet_s_own_car_cannot_be_forged_into_a_parked_one(plain):
+    fleet = plain.earth.fleet(parked_cars=True)
+    fleet.add("sedan", **plain.sketch.at(0, 0))
+    saved = fleet.snapshot()
+    saved["contents"]["world"]["pools"][0]["states"]["parked"] = [True]
+    saved["contents"]["streets"]["absent"] = ["0"]
+    with pytest.raises(InvalidInputError, match="none of a fleet's"):
+        fleet.restore(saved | {"checksum": checksum(saved | {"checksum": ""})})
+
+
+def test_each_thread_s_step_returns_its_own_status(plain):
+    view = plain.view("drive", -100, -2, EAST)
+    with ThreadPoolExecutor(3) as pool:
+        times = sorted(status.time for status in pool.map(view.step, [1 / 120] * 600))
+    assert times == approx(np.arange(1, 601) / 120)
+
+
+def test_an_environment_that_was_stepped_in_is_freed():
+    environment = sim.Environment()
+    sim.step_car(sim.initial_car(vehicle_types()["sedan"], environment), environment)
+    kept = weakref.ref(environment)
+    del environment
+    gc.collect()
+    assert kept() is None
+
+
+def test_a_fleet_s_traffic_ferries_and_parked_cars_follow_it_to_a_new_frame(plain):
+    fleet, other = plain.earth.fleet(traffic={"density": 12}, parked_cars=True), plain.earth.fleet()
+    car = fleet.add("sedan", **plain.sketch.at(8000, 8000))
+    fleet.step(1)
+    assert fleet.traffic.cars() == []
+    fleet.place(car, **plain.sketch.at(35, -298))
+    fleet.step(25)
+    other.restore(saved := fleet.snapshot())
+    assert {name.partition("-")[0] for name in saved["contents"]["world"]["order"]} >= {"0", "ferry"}
+    assert len(fleet.traffic.cars()) > 20 and len(fleet) == 1
+    fleet.step(2), other.step(2)
+    assert other.snapshot() == fleet.snapshot()

@@ -11,6 +11,7 @@ from earth_view.worlds.placement import StartOptions, find_placement
 from earth_view.worlds.players import Player
 from earth_view.worlds.world import EarthWorld
 from sim.kinds.bodies import Body
+from sim.kinds.registry import kind_of
 from sim.specs import Share
 from sim.vehicle_types import VehicleType
 from terrain.errors import InvalidInputError, RefusedError
@@ -106,7 +107,10 @@ class SetMode(PartialPose, Command):
             if self.vehicle is not None:
                 raise InvalidInputError(f"vehicle: mode {self.mode} takes none")
             return None
-        return world.catalogue.for_mode(self.mode, self.vehicle)
+        design = world.catalogue.for_mode(self.mode, self.vehicle)
+        if self.power is not None and "power" not in kind_of(design.spec).controls.model_fields:
+            raise InvalidInputError(f"power: the {design.label} has no such control")
+        return design
 
     def _waiting(self, moves: Moves, wanted: VehicleType, start: GeoPose) -> Body | None:
         """An empty one that stands on the very spot, or the one that was left for this orbit."""
