@@ -22,7 +22,7 @@ from sim.stepping.loop import build_broadphase
 from sim.stepping.stepper import Stepper, pool_table
 from sim.traffic.ambient import Traffic
 from sim.weapons.system import WeaponSystem
-from terrain.arrays import Floats
+from terrain.arrays import Floats, Records
 from terrain.geodesy.frame import FRAME_RADIUS, Frame, FrameShift, Position, metre_cells, turn_clockwise
 from terrain.sampling.colliders import NO_COLLIDERS
 from terrain.sampling.resident_tiles import ResidentTiles
@@ -82,6 +82,7 @@ class WorldCore:
         """It rises whenever bodies may have changed rows."""
         self._new_pools()
         self._box_count = 0
+        self._table: tuple[int, Records] = -1, None
         self.traffic = Traffic(frame)
         self.decks: Decks | None = None
         self.colliders = NO_COLLIDERS
@@ -236,12 +237,17 @@ class WorldCore:
         shooters = self.weapons.state_of(shooter if shooter and self.is_awake(shooter) else None)
         address = shooters.ctypes.data if len(shooters) else 0
         systems = CompiledSystems(self.traffic.roads, self.weapons.projectiles, shooters, address)
-        return self.stepper.advance(pool_table(self.pools.values(), around), systems, around, steps, pause)
+        return self.stepper.advance(self._pool_table(around), systems, around, steps, pause)
+
+    def _pool_table(self, around: StepContext) -> Records:
+        if self._table[0] != self.revision:
+            self._table = self.revision, pool_table(self.pools.values(), around)
+        return self._table[1]
 
     def context(self, without: Body | None = None) -> StepContext:
         """With a box about everything as it stands now."""
         around = self.bare_context()
-        build_broadphase(pool_table(self.pools.values(), around), self.traffic.roads, around.boxes)
+        build_broadphase(self._pool_table(around), self.traffic.roads, around.boxes)
         if without and self.is_awake(without):
             records = around.boxes.records
             records["top"][records["owner"] == without.state.box] = -math.inf

@@ -106,7 +106,7 @@ class Fleet(BaseFleet[EarthWorld]):
         bodies = self._bodies(ids)
         given = {"latitude": latitude, "longitude": longitude, "altitude": altitude}
         rows = spawn_rows(len(bodies), "altitude", **given, heading=heading, airspeed=airspeed)
-        self._place(bodies, spawns := spawns_for(self._world, [x.spec for x in bodies], rows, {*bodies}))
+        self._place(bodies, spawns := spawns_for(self._world, [x.spec for x in bodies], rows, bodies))
         self._arrive(spawns)
 
     def snapshot(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Keeps a fleet's frame about its vehicles, wherever they are put and go."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
+from itertools import filterfalse
 
 import numpy as np
 import shapely
@@ -27,14 +28,14 @@ _FOOTING = 30.0
 _CORNERS = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
 
 
-def points_of(world: EarthWorld, is_wanted: Callable[[Body], bool] = lambda _: True) -> Floats:
+def points_of(world: EarthWorld, without: Collection[Body] = (), *, flying: bool = True) -> Floats:
     """(x, z) of a fleet's own vehicles."""
     found: list[Floats] = [np.zeros((0, 2))]
-    for pool in world.pools.values():
-        states = pool.states[["x", "z"]][
-            [body.row for body in pool.bodies if is_of_fleet(body) and is_wanted(body)]
-        ]
-        found.append(np.column_stack([states["x"], states["z"]]))
+    for pool in (x for x in world.pools.values() if x.bodies and (flying or x.kind.medium != "air")):
+        # Only streets add bodies that are not the fleet's.
+        others = filterfalse(is_of_fleet, pool.bodies) if world.parking.absent or world.named["ferry"] else ()
+        rows = [body.row for body in (*others, *without) if body.pool is pool]
+        found.append(np.delete(np.column_stack([pool.states["x"], pool.states["z"]]), rows, 0))
     return np.concatenate(found)
 
 
@@ -61,7 +62,7 @@ def spawns_for(
     if not len(rows):
         return []
     latitudes, longitudes = rows[:, :2].T.copy()
-    staying = points_of(world, lambda body: body not in leaving)
+    staying = points_of(world, leaving)
     frame = world.frame if len(staying) else Frame(latitude=latitudes[0], longitude=longitudes[0])
     points = np.vstack([np.column_stack(frame.to_locals(latitudes, longitudes)), staying])
     if not len(staying) or not (points**2).sum(axis=1).max() <= REACH**2:

@@ -64,7 +64,7 @@ def _centres(world: EarthWorld) -> list[tuple[Position, float]]:
         speeds = {x: math.hypot(x.person.body.state.vx, x.person.body.state.vz) for x in players if x.person}
         return [(player.position, speeds.get(player, 0.0)) for player in players]
     # One stands for all in its square, which is so small that no car appears close to any of them.
-    points = points_of(world, lambda body: body.kind.medium != "air")
+    points = points_of(world, flying=False)
     firsts = np.unique(points // (out_of_sight(world.traffic.settings) / 2), axis=0, return_index=True)[1]
     return [(world.frame.to_position(x, z), 0.0) for x, z in points[np.sort(firsts)].tolist()]
 

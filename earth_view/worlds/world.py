@@ -34,7 +34,7 @@ ELBOW_ROOM = HORIZON + 15.0
 # The frame is re-anchored when the players are this many metres from its anchor.
 _REANCHOR_DISTANCE = 5_000.0
 # What a restore leaves as it is.
-_LASTING = "lock", "players", "placing", "paused", "boat_rule", "cuts", "restores", "revision"
+_LASTING = "lock", "players", "placing", "paused", "boat_rule", "cuts", "restores"
 
 
 class Setting(NamedTuple):
@@ -96,12 +96,12 @@ class EarthWorld(WorldCore):
         for name, player in self.players.items():
             own = {"track": player.track, "has_left": player.has_left}
             vars(player).update(vars(other.players[name]) | own)
-        other.streamer.hooks = self.hooks
+        other.streamer.hooks, other.revision = self.hooks, max(self.revision, other.revision) + 1
         self.streamer.give_up()
         vars(self).update({name: value for name, value in vars(other).items() if name not in _LASTING})
         for part in (self.people, self.parking, self.ferries, self.ferry_service):
             part.world = self
-        self.cuts, self.restores, self.revision = self.cuts + is_cut, self.restores + 1, self.revision + 1
+        self.cuts, self.restores = self.cuts + is_cut, self.restores + 1
 
     def join(self, focus: Placement) -> Player:
         """Add a player, in orbit."""

@@ -1,6 +1,5 @@
 """Checks of what callers hand to a fleet."""
 
-import math
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -16,14 +15,17 @@ from terrain.arrays import Floats, Ints
 from terrain.errors import InvalidInputError
 
 
-def numbers(
-    name: str, values: ArrayLike | None, low: float, high: float, *, optional: bool = False
-) -> Floats:
-    """One that is `optional` may be None, or NaN in places."""
+def numbers(name: str, values: ArrayLike | None) -> Floats:
+    """None is NaN."""
     try:
-        found = np.asarray(math.nan if values is None and optional else values, float)
+        return np.asarray(values, float)
     except (TypeError, ValueError, OverflowError):
         raise InvalidInputError(f"{name}: should be a number or an array of numbers") from None
+
+
+def within(name: str, values: ArrayLike | None, low: float, high: float, *, optional: bool = False) -> Floats:
+    """One that is `optional` may be None, or NaN in places."""
+    found = numbers(name, values)
     is_sound = ((found >= low) & (found <= high)) | (optional & np.isnan(found))
     if not is_sound.all():
         raise InvalidInputError(
@@ -48,7 +50,7 @@ def batch_controls(kind: Kind) -> list[str]:
 def split_controls(
     controls: Mapping[str, ArrayLike], count: int, groups: Mapping[Kind, Ints]
 ) -> dict[Kind, dict[str, Floats]]:
-    """Return each kind's values, given its places among `count` vehicles. It passes over what it lacks."""
+    """Return each kind's values, or one for all, given its places among `count` vehicles."""
     found: dict[Kind, dict[str, Floats]] = {kind: {} for kind in groups}
     for name, given in controls.items():
         takers = [kind for kind in groups if name in batch_controls(kind)]
@@ -58,12 +60,18 @@ def split_controls(
                 raise InvalidInputError(f"{name}: unknown control; the controls are {', '.join(known)}")
             if groups:
                 raise InvalidInputError(f"{name}: none of these vehicles has it")
-        values = one_for_each(name, numbers(name, given, -math.inf, math.inf, optional=True), count)
+        values = numbers(name, given)
         for kind in takers:
-            own = found[kind][name] = values[groups[kind]]
+            own = values if values.size == 1 else one_for_each(name, values, count)[groups[kind]]
             # If the kind's model takes the extremes and the least whole value, it takes them all.
-            for value in {own.min(), own.max(), own[np.abs(own - np.rint(own)).argmax()]}:
+            probes = (
+                own.flat
+                if own.size == 1
+                else (own.min(), own.max(), own[np.abs(own - np.rint(own)).argmax()])
+            )
+            for value in probes:
                 parse(kind.controls, {name: float(value)})
+            found[kind][name] = own.ravel()
     return found
 
 

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sim.core import WorldCore
-from sim.fleet.arguments import numbers, spec_and_design, split_controls
+from sim.fleet.arguments import spec_and_design, split_controls, within
 from sim.fleet.starts import Spawn
 from sim.kinds.bodies import Body, Pool
 from terrain.arrays import Ints, Records
@@ -66,7 +66,7 @@ class BaseFleet(Generic[Core]):
 
     def step(self, seconds: float) -> None:
         """Advance time in steps of 1/120 s. A remainder carries over to the next call."""
-        given = numbers("seconds", seconds, 0.0, _LONGEST_STEP)
+        given = within("seconds", seconds, 0.0, _LONGEST_STEP)
         if given.ndim:
             raise InvalidInputError("seconds: should be one number")
         self._world.run(float(given))
@@ -105,7 +105,7 @@ class BaseFleet(Generic[Core]):
         states = np.zeros(len(ids), fields)
         states["id"], states["airspeed"], states["altitude_agl"] = ids, np.nan, np.nan
         for pool, rows, own in self._by_pool(ids):
-            read = cache(lambda name, pool=pool, rows=rows: pool.states[name][rows])
+            read = partial(_column, np.asarray(pool.states), rows)
             common = {name: read(name) for name in (*_MOTION, "grounded", "near_edge")}
             for name, values in (common | pool.kind.columns(read)).items():
                 states[name][own] = values
@@ -152,6 +152,10 @@ class BaseFleet(Generic[Core]):
                 places[0, [*rows]], places[1, [*rows]] = number, [*rows.values()]
             self._directory = world.revision, places
         return self._directory[1]
+
+
+def _column(states: Records, rows: Ints, name: str) -> Any:
+    return states[name][rows]
 
 
 def is_of_fleet(body: Body) -> bool:

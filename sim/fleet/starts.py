@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.fleet.arguments import numbers, one_for_each
+from sim.fleet.arguments import one_for_each, within
 from sim.kinds.registry import kind_of
 from sim.parsing import parse
 from sim.physics.rotation import Vector
@@ -39,7 +39,7 @@ def spawn_rows(count: int | None, height_name: str, **given: ArrayLike | None) -
     optional = {height_name: (LOWEST, HIGHEST), "airspeed": (0.0, FASTEST)}
     ranges = optional | {"latitude": (-90.0, 90.0), "longitude": (-180.0, 180.0)}
     columns = {
-        name: numbers(name, values, *ranges.get(name, (-FARTHEST, FARTHEST)), optional=name in optional)
+        name: within(name, values, *ranges.get(name, (-FARTHEST, FARTHEST)), optional=name in optional)
         for name, values in given.items()
     }
     for heading in (columns["heading"].min(initial=0), columns["heading"].max(initial=0)):

@@ -67,7 +67,7 @@ class Stepper:
         self, pools: Records, systems: CompiledSystems, around: StepContext, steps: int, pause: bool
     ) -> list[int]:
         """Take steps, and return the keys of the tiles that are lacking. Without steps it only looks."""
-        count, last = int(pools["count"].sum()), self.steps + steps
+        count, last = sum(pools["count"].tolist()), self.steps + steps
         if (count + 1, self.collisions) != (len(self._islands.members), self._islands.collide):
             self._islands = Islands.with_room_for(count, self.collisions)
         # A shot may need a tile in any step, and only between runs do all islands stand at one time.
@@ -83,6 +83,8 @@ class Stepper:
                 find_islands(*shared, around.ground, min(run, last - self.steps)) or not pause
             ):
                 self._share_out(shared, own, (self.steps, min(self.steps + run, last), run))
+        if steps and pause and self.steps == last:
+            return []
         missing = self._islands.members["missing"]
         return sorted(set(missing[missing != NO_TILE].tolist()))
 

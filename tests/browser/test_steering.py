@@ -25,7 +25,8 @@ window.loudness = () => {
 # As if a program had given the service a kind of its own.
 BOATS_AS_HOVERCRAFT = """
 const parse = JSON.parse;
-JSON.parse = (text) => parse(text, (key, x) => (key === "kind" && x === "boat" ? "hovercraft" : x));
+JSON.parse = (text) => parse(text, (key, x) =>
+  key === "modes" ? { ...x, hovercraft: "boat" } : key === "kind" && x === "boat" ? "hovercraft" : x);
 Response.prototype.json = async function () { return JSON.parse(await this.text()); };
 """
 

@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 
 from earth_view import Earth
+from earth_view.worlds.reports import publish
 from sim.core import WorldCore
 from tests.support.hosts import Host
 from tests.support.tiles import height_image
@@ -39,9 +40,11 @@ def test_nothing_jumps_when_the_frame_moves(ocean, monkeypatch, latitude, longit
     reanchor, pairs = WorldCore.reanchor, []
 
     def watched(world, x, z):
-        before = view._new_report()
+        publish(world)
+        before = view.report
         reanchor(world, x, z)
-        pairs.append((before, view._new_report()))
+        publish(world)
+        pairs.append((before, view.report))
 
     monkeypatch.setattr(WorldCore, "reanchor", watched)
     sizes = []

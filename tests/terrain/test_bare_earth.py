@@ -189,7 +189,6 @@ def test_water_and_runways_lie_on_it_and_a_save_from_the_roofs_comes_down(roofed
         view = raw.view(**at(750, -500))
         view.vehicles.spawn("van", **at(750, -450), heading=math.pi)
         view.actors.spawn(**at(1150, -300))
-        view.vehicles.finish_placing()
         saved = view.snapshot()
     with Earth.open(roofed.folder, cache=cache, workers=1) as earth:
         assert earth.water_at(**at(950, -510)).height == approx(terrain(950, -510), abs=2)

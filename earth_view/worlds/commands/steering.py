@@ -58,7 +58,7 @@ class SetBatchControls(Command):
             for body in bodies:
                 require_present(world, body)
             for kind, places in groups.items():
-                columns = {name: column.tolist() for name, column in values[kind].items()}
+                columns = {name: np.resize(x, len(places)).tolist() for name, x in values[kind].items()}
                 for row, place in enumerate(places.tolist() if columns else ()):
                     changes = {name: column[row] for name, column in columns.items()}
                     SetControls(changes=changes).apply(world, bodies[place])
