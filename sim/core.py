@@ -16,6 +16,7 @@ from sim.physics.body import STEPS_PER_SECOND, UPKEEP_STEPS, StepContext, whole_
 from sim.physics.broadphase import LARGEST_RADIUS, NO_BOX, Broadphase
 from sim.physics.decks import Decks
 from sim.physics.rotation import Vector
+from sim.piloting import Pilot
 from sim.specs import Design, Spec
 from sim.stepping.islands import CompiledSystems
 from sim.stepping.loop import build_broadphase
@@ -76,6 +77,8 @@ class WorldCore:
         """As they were given. `waves`, `current` and `wind` turn with the frame."""
         self.reset_conditions()
         self.bodies: dict[str, Body] = {}
+        self.pilots: dict[Body, Pilot] = {}
+        """Of the bodies whose autopilot is engaged."""
         self.pools: dict[str, Pool] = {}
         """Of the bodies that are awake, by kind."""
         self.revision = 0
@@ -157,6 +160,7 @@ class WorldCore:
 
     def place(self, body: Body, position: Vector, heading: float, airspeed: float | None = None) -> None:
         """Start a body afresh: at rest on what is under it, or given an airspeed, in trimmed flight."""
+        self.take_over(body)
         if not self.is_awake(body):
             self.pool_of(body.kind).add(body)
             self.revision += 1
@@ -168,7 +172,13 @@ class WorldCore:
         body.set_controls(body.kind.controls())
         body.kind.start(body, self.bare_context(), self.time, airspeed)
 
+    def take_over(self, body: Body) -> None:
+        """Disengage a body's autopilot, if it has one."""
+        if pilot := self.pilots.pop(body, None):
+            pilot.release(body)
+
     def remove(self, body: Body) -> None:
+        self.take_over(body)
         del self.bodies[body.id]
         body.pool.remove(body)
         self.revision, self._box_count = self.revision + 1, self._box_count - len(body.spec.outline)

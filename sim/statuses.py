@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from sim.piloting import AutopilotStatus
 from sim.specs import Result
 
 
@@ -32,6 +33,7 @@ class Status(Result):
     """The one that the player, or this person, is in."""
     steers: bool = False
     """Whether the player's controls act on it."""
+    autopilot: AutopilotStatus | None = None
 
 
 class VehicleStatus(Status):

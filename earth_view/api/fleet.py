@@ -1,7 +1,7 @@
 """`earth.fleet()`: many vehicles on a real place, steered and read as arrays."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,29 @@ from earth_view.api.members import AmbientTraffic
 from earth_view.formats.envelope import Document, seal, unseal
 from earth_view.models import GeoPose
 from earth_view.saving.fleet import FleetSnapshot, load_fleet, save_fleet
+from earth_view.worlds.autopilots.autopilot import Itinerary
+from earth_view.worlds.commands.autopilot import engage_all
 from earth_view.worlds.fleets import spawns_for
 from earth_view.worlds.scattering import ScatterRequest, scatter
 from earth_view.worlds.systems import keep_traffic
 from earth_view.worlds.world import EarthWorld
+from sim.fleet.arguments import numbers, one_for_each
 from sim.fleet.fleet import STATE, BaseFleet, is_many
 from sim.fleet.starts import Spawn, spawn_rows
 from sim.parsing import parse
 from sim.physics.body import WAKING_DISTANCE
+from sim.piloting import AutopilotStatus
 from terrain.arrays import Floats, Ints, Records
 from terrain.geodesy.frame import FRAME_RADIUS, Position
 
-_GEODETIC = [*STATE, ("latitude", "f8"), ("longitude", "f8"), ("altitude", "f8")]
+_GEODETIC = [
+    *STATE,
+    ("latitude", "f8"),
+    ("longitude", "f8"),
+    ("altitude", "f8"),
+    ("autopilot", "U9"),
+    ("remaining", "f8"),
+]
 
 
 class Fleet(BaseFleet[EarthWorld]):
@@ -109,6 +120,50 @@ class Fleet(BaseFleet[EarthWorld]):
         self._place(bodies, spawns := spawns_for(self._world, [x.spec for x in bodies], rows, bodies))
         self._arrive(spawns)
 
+    def go_to(
+        self,
+        ids: ArrayLike | None = None,
+        /,
+        *,
+        latitude: ArrayLike,
+        longitude: ArrayLike,
+        altitude: ArrayLike | None = None,
+        altitude_agl: ArrayLike | None = None,
+        speed: ArrayLike | None = None,
+        land: bool = False,
+    ) -> None:
+        """Send vehicles by autopilot to one goal, or each to its own. See `View.follow` for the arguments.
+
+        The columns `autopilot` and `remaining` of `states` then say how each trip stands. If any vehicle has
+        no way, `RefusedError` names it, and none is sent.
+        """
+        bodies = self._bodies(ids)
+        given = {"latitude": latitude, "longitude": longitude, "altitude": altitude}
+        given |= {"altitude_agl": altitude_agl, "speed": speed}
+        columns = [one_for_each(name, numbers(name, x), len(bodies)).tolist() for name, x in given.items()]
+        goals = (
+            {name: x for name, x in zip(given, row, strict=True) if not math.isnan(x)}
+            for row in zip(*columns, strict=True)
+        )
+        engage_all(self._world, bodies, [parse(Itinerary, {"waypoints": [x], "land": land}) for x in goals])
+
+    def follow(
+        self, ids: ArrayLike | None, waypoints: Sequence[Mapping[str, Any]], land: bool = False
+    ) -> None:
+        """Send vehicles by autopilot along the same waypoints, which are given as for `View.follow`."""
+        bodies, itinerary = self._bodies(ids), parse(Itinerary, {"waypoints": waypoints, "land": land})
+        engage_all(self._world, bodies, [itinerary] * len(bodies))
+
+    def autopilots(self, ids: ArrayLike | None = None) -> list[AutopilotStatus | None]:
+        """Return each vehicle's `state`, `remaining` metres and `problem`, or None if it has no autopilot."""
+        pilots = self._world.pilots
+        return [pilots[body].status(body) if body in pilots else None for body in self._bodies(ids)]
+
+    def disengage(self, ids: ArrayLike | None = None) -> None:
+        """Switch off the autopilots of some vehicles, by default all."""
+        for body in self._bodies(ids):
+            self._world.take_over(body)
+
     def snapshot(self) -> dict[str, Any]:
         """Return the fleet's whole state as a dictionary for `json.dump`."""
         position = next((body.position for body in self._bodies(self.ids[:1])), self.frame)
@@ -145,4 +200,9 @@ class Fleet(BaseFleet[EarthWorld]):
             states["latitude"], states["longitude"] = frame.to_positions(x, z)
             states["altitude"] = states["y"]
             states["heading"] = (states["heading"] + frame.north_offsets(x, z)) % math.tau
+        states["remaining"], world = np.nan, self._world
+        for row, number in enumerate(ids.tolist() if world.pilots else ()):
+            if pilot := world.pilots.get(body := world.bodies[str(number)]):
+                trip = pilot.status(body)
+                states["autopilot"][row], states["remaining"][row] = trip.state, trip.remaining
         return states

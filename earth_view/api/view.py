@@ -1,7 +1,7 @@
 """`View`: one player's seat in a world."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import wait
 from contextlib import nullcontext
 from typing import Any, TypeVar, overload
@@ -15,6 +15,8 @@ from earth_view.models import Camera, GeoPose, Mode
 from earth_view.saving.commands import Restore, StartRecording, StartReplay, TakeRecording
 from earth_view.saving.snapshot import save_view
 from earth_view.tiles.queries import checked_degrees
+from earth_view.worlds.autopilots.autopilot import Itinerary
+from earth_view.worlds.commands.autopilot import Disengage, Engage
 from earth_view.worlds.commands.command import Runnable
 from earth_view.worlds.commands.modes import Recover, SetMode
 from earth_view.worlds.commands.settings import SetCamera, Step, Tick
@@ -26,6 +28,7 @@ from earth_view.worlds.players import HOST, Placement, Report
 from earth_view.worlds.reports import Hull, hull_of, publish
 from earth_view.worlds.world import EarthWorld
 from sim.conditions import Conditions
+from sim.parsing import parse
 from sim.specs import Model
 from sim.statuses import Status
 from terrain.geodesy.frame import Position
@@ -112,6 +115,42 @@ class View:
     def control(self, **changes: Any) -> Model:
         """Set some controls of what the player steers, such as `throttle=0.5`, and return them all."""
         return self.do(SetControls(changes=changes))
+
+    def go_to(
+        self,
+        *,
+        latitude: float,
+        longitude: float,
+        altitude: float | None = None,
+        altitude_agl: float | None = None,
+        speed: float | None = None,
+        land: bool = False,
+        vehicle: str | None = None,
+    ) -> Status:
+        """Send the player's vehicle to a goal by autopilot, and return the status. See `follow`."""
+        goal = {"latitude": latitude, "longitude": longitude, "altitude": altitude}
+        return self.follow([goal | {"altitude_agl": altitude_agl, "speed": speed}], land, vehicle=vehicle)
+
+    def follow(
+        self, waypoints: Sequence[Mapping[str, Any]], land: bool = False, *, vehicle: str | None = None
+    ) -> Status:
+        """Engage the autopilot, which steers as time is stepped until a control is set. Return the status.
+
+        Args:
+            waypoints: Each has `latitude` and `longitude`, and may have a `speed` in m/s. An aircraft's may
+                have an `altitude` above sea level, or an `altitude_agl` above the ground.
+            land: An aircraft lands on the runway or helipad that is nearest to the last waypoint.
+            vehicle: The id of a vehicle other than the player's. The status is then that vehicle's.
+
+        Raises:
+            RefusedError: There is no way.
+        """
+        itinerary = parse(Itinerary, {"waypoints": waypoints, "land": land})
+        return self.do(Engage.of({"vehicle": vehicle, "itinerary": itinerary}))
+
+    def disengage(self, vehicle: str | None = None) -> Status:
+        """Switch off the autopilot of the player's vehicle, or of another, and return its status."""
+        return self.do(Disengage.of(locals()))
 
     def fire_missile(self) -> Status:
         """Fire a missile from the player's armed aircraft in the next step, and return the status."""

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, ValidationInfo
 
 from earth_view.catalogue import Catalogue
 from earth_view.models import Color, Point, Scale
+from earth_view.worlds.autopilots.registry import autopilot_for
 from earth_view.worlds.world import EarthWorld
 from sim.conditions import MOST_WAVES, STRONGEST_CURRENT, STRONGEST_WIND, Conditions
 from sim.core import WorldCore
@@ -66,9 +67,11 @@ class SavedWorld(Model):
     order: list[str]
     """Of all bodies, by when they were added."""
     pools: list[_SavedPool]
+    trips: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """By the id of each body whose autopilot is engaged, in that autopilot's own form."""
 
 
-def save_world(world: WorldCore) -> SavedWorld:
+def save_world(world: EarthWorld) -> SavedWorld:
     pools = dict.fromkeys(body.pool for body in world.bodies.values())
     return SavedWorld(
         steps=world.steps,
@@ -80,6 +83,7 @@ def save_world(world: WorldCore) -> SavedWorld:
         named=dict(world.named),
         order=list(world.bodies),
         pools=[_save_pool(pool, world) for pool in pools],
+        trips={body.id: world.autopilots[body.kind.name].save(body) for body in world.pilots},
     )
 
 
@@ -96,6 +100,17 @@ def load_world(saved: SavedWorld, conditions: Conditions, spare: float, like: Ea
         _load_pool(pool, world, f"world.pools.{number}")
     world.bodies = {name: world.bodies[name] for name in saved.order}
     return world
+
+
+def load_trips(saved: SavedWorld, world: EarthWorld) -> None:
+    """After the traffic, in whose right of way cars take part."""
+    for name, trip in saved.trips.items():
+        if (body := world.bodies.get(name)) is None:
+            raise InvalidInputError(f"world.trips: no vehicle has the id {name[:40]!r}")
+        autopilot = autopilot_for(world, body)
+        autopilot.warm_up(body)
+        autopilot.load(body, trip)
+        world.pilots[body] = autopilot
 
 
 def fits_its_id(body: Body, world: EarthWorld) -> bool:

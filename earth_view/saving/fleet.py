@@ -1,6 +1,6 @@
 """A fleet's whole state."""
 
-from earth_view.saving.bodies import SavedWorld, Spare, fits_its_id, load_world, save_world
+from earth_view.saving.bodies import SavedWorld, Spare, fits_its_id, load_trips, load_world, save_world
 from earth_view.saving.ground import settle_world
 from earth_view.saving.traffic import SavedStreets, load_streets, save_streets
 from earth_view.worlds.world import EarthWorld
@@ -43,4 +43,5 @@ def load_fleet(saved: FleetSnapshot, like: EarthWorld) -> EarthWorld:
         if not (fits and body.kind.is_vehicle and fits_its_id(body, world)):
             raise InvalidInputError(f"world.order: the body {name!r} is none of a fleet's")
     settle_world(world, world.place_data)
+    load_trips(saved.world, world)
     return world

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from earth_view.models import Camera, Color, GeoPose, Orbit, Point, Scale
-from earth_view.saving.bodies import SavedWorld, Spare, fits_its_id, load_world, save_world
+from earth_view.saving.bodies import SavedWorld, Spare, fits_its_id, load_trips, load_world, save_world
 from earth_view.saving.ground import settle_view
 from earth_view.saving.traffic import SavedStreets, load_streets, save_streets
 from earth_view.tiles.feed import keys_around
@@ -131,6 +131,7 @@ def load_view(saved: Snapshot, like: EarthWorld, tiles: list[int] | None = None)
     load_streets(saved, world)
     _check_ids(world)
     settle_view(world)
+    load_trips(saved.world, world)
     if tiles is None and host.person:
         tiles = keys_around(host.position, ELBOW_ROOM)
     world.streamer.load(tiles or [], world)

@@ -82,6 +82,8 @@ def vehicle_status(world: EarthWorld, vehicle: Body, player: Person | None, **mo
     riders = {seat: rider.id for seat, rider in world.people.riders(vehicle).items()}
     if player and player.seat and player.body is vehicle:
         fields |= {"seat": player.seat.id, "steers": player.steers}
+    if pilot := world.pilots.get(vehicle):
+        fields["autopilot"] = pilot.status(vehicle)
     if vehicle is world.weapons.shooter:
         fields["weapons"] = world.weapons.status()
     return kind.status(**fields, color=vehicle.color, riders=riders)

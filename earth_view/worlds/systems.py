@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 from earth_view.tiles.feed import keys_around
+from earth_view.worlds.autopilots.autopilot import PERIOD, QUICK_PERIOD
+from earth_view.worlds.autopilots.registry import steer_all
 from earth_view.worlds.fleets import CHECK_STEPS, keep_together, points_of
 from earth_view.worlds.players import Player
 from earth_view.worlds.world import ELBOW_ROOM, EarthWorld
@@ -110,6 +112,17 @@ def _keep_targets(world: EarthWorld) -> None:
     world.weapons.keep_targets(ground_at)
 
 
+def _autopilots(period: int) -> System:
+    """It is on while that is the shortest period among the autopilots that are at work."""
+
+    def is_on(world: EarthWorld) -> object:
+        engaged = world.pilots.values()
+        return engaged and period == min(x.period for x in world.autopilots.values() if x in engaged)
+
+    return System(steer_all, is_on, period)
+
+
+_AUTOPILOTS = _autopilots(PERIOD), _autopilots(QUICK_PERIOD)
 _PARKING = System(_wake_parked_cars, lambda world: world.parking.is_on)
 _FERRIES = System(lambda world: world.ferries.steer(), lambda world: world.ferries.voyages)
 _TRAFFIC = System(keep_traffic, lambda world: len(world.traffic.roads.cars))
@@ -122,6 +135,13 @@ VIEW_SYSTEMS = (
     System(_prefetch),
     System(_keep_targets),
     _TRAFFIC,
+    *_AUTOPILOTS,
     System(EarthWorld.note_tracks),
 )
-FLEET_SYSTEMS = System(keep_together, period=CHECK_STEPS, is_early=True), _PARKING, _FERRIES, _TRAFFIC
+FLEET_SYSTEMS = (
+    System(keep_together, period=CHECK_STEPS, is_early=True),
+    _PARKING,
+    _FERRIES,
+    _TRAFFIC,
+    *_AUTOPILOTS,
+)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from earth_view.catalogue import Catalogue
 from earth_view.models import GeoPose
@@ -14,6 +14,7 @@ from earth_view.stamps.collection import Stamps
 from earth_view.tiles.feed import keys_around
 from earth_view.tiles.place_data import PlaceData
 from earth_view.worlds.airfield_plan import AirfieldPlan
+from earth_view.worlds.autopilots.autopilot import Autopilot
 from earth_view.worlds.ferries import FerryService
 from earth_view.worlds.players import HOST, Placement, Player
 from earth_view.worlds.replay_hooks import ReplayHooks
@@ -76,6 +77,8 @@ class EarthWorld(WorldCore):
         self.ferries = Ferries(self, self.catalogue.ferries)
         self.ferry_service = FerryService(self.streamer, self.people, self.ferries)
         self.airfield = AirfieldState()
+        self.autopilots: dict[str, Autopilot[Any]] = {}
+        """By kind, once one has been engaged."""
         self.placing: dict[str, Future[None]] = {}
         """The vehicles whose terrain has not come yet."""
         self.cuts = self.restores = 0
@@ -99,7 +102,7 @@ class EarthWorld(WorldCore):
         other.streamer.hooks, other.revision = self.hooks, max(self.revision, other.revision) + 1
         self.streamer.give_up()
         vars(self).update({name: value for name, value in vars(other).items() if name not in _LASTING})
-        for part in (self.people, self.parking, self.ferries, self.ferry_service):
+        for part in (self.people, self.parking, self.ferries, self.ferry_service, *self.autopilots.values()):
             part.world = self
         self.cuts, self.restores = self.cuts + is_cut, self.restores + 1
 

@@ -56,11 +56,14 @@ class BaseFleet(Generic[Core]):
         """Set controls, such as `throttle` or `roll`, each to one value or to one for each vehicle.
 
         `ids` is an id, an array of them or a mask, and by default all. A kind that lacks a control passes
-        it over. A value out of range raises `InvalidInputError`, and changes nothing.
+        it over, and the others' autopilots let go. A value out of range raises `InvalidInputError`, and
+        changes nothing.
         """
         parts = self._by_pool(chosen := self._chosen(ids))
         values = split_controls(controls, len(chosen), {pool.kind: own for pool, _, own in parts})
         for pool, rows, _ in parts:
+            for row in rows.tolist() if self._world.pilots and values[pool.kind] else ():
+                self._world.take_over(pool.bodies[row])
             for name, column in values[pool.kind].items():
                 pool.states["controls"][name][rows] = column
 

@@ -206,4 +206,5 @@ class People:
         if person.seat is None:
             self.world.remove(person.body)
         elif person.steers:
+            self.world.take_over(person.body)
             person.body.control(**person.body.kind.hands_off, **person.body.kind.unattended)

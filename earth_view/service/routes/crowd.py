@@ -9,7 +9,9 @@ from earth_view.service.api import Api
 from earth_view.service.replies import AnyControls, AnyStatus, Named, OfEachKind, created
 from earth_view.service.routes.packs import GLB
 from earth_view.service.views import Views
+from earth_view.worlds.autopilots.autopilot import Itinerary
 from earth_view.worlds.commands.actors import SetBehaviour, SpawnActor
+from earth_view.worlds.commands.autopilot import Engage
 from earth_view.worlds.commands.modes import Release
 from earth_view.worlds.commands.settings import BuildAirfield, SetTraffic
 from earth_view.worlds.commands.steering import SetBatchControls, SetControls
@@ -62,6 +64,14 @@ def crowd_routes(views: Views) -> Api:
         view_id: str, name: str, body: Annotated[bytes, AnyControls]
     ) -> Annotated[Model, AnyControls]:
         return views.get(view_id).do(SetControls(vehicle=name, changes=body))
+
+    @api.on("PUT /vehicles/<name>/autopilot", "Hand a vehicle over to its autopilot")
+    def engage(view_id: str, name: str, body: Itinerary) -> AnyStatus:
+        return views.get(view_id).do(Engage(vehicle=name, itinerary=body))
+
+    @api.on("DELETE /vehicles/<name>/autopilot", "Switch that off")
+    def disengage(view_id: str, name: str) -> AnyStatus:
+        return views.get(view_id).disengage(name)
 
     @api.on("PUT /vehicles/<name>/engines/<engine>", "Fail or mend an engine")
     def engine(view_id: str, name: str, engine: str, body: EngineFailure) -> AnyStatus:

@@ -14,6 +14,8 @@ from earth_view.service.access import Access
 from earth_view.service.api import Api
 from earth_view.service.replies import AnyControls, AnyStatus, ViewInfo, WaveHeights, created
 from earth_view.service.views import Views
+from earth_view.worlds.autopilots.autopilot import Itinerary
+from earth_view.worlds.commands.autopilot import Disengage, Engage
 from earth_view.worlds.commands.modes import Recover, SetMode
 from earth_view.worlds.commands.settings import SetCamera, SetPaused, Step
 from earth_view.worlds.commands.steering import FireMissile, SetConditions, SetControls
@@ -63,6 +65,14 @@ def view_routes(earth: Earth, views: Views, access: Access) -> Api:
     @api.on("PATCH /views/<view_id>/controls", "Set some of the player's controls")
     def controls(view_id: str, body: Annotated[bytes, AnyControls]) -> Annotated[Model, AnyControls]:
         return views.steer(view_id, SetControls(changes=body))
+
+    @api.on("PUT /views/<view_id>/autopilot", "Hand the player's vehicle over to its autopilot")
+    def engage(view_id: str, body: Itinerary) -> AnyStatus:
+        return views.steer(view_id, Engage(itinerary=body))
+
+    @api.on("DELETE /views/<view_id>/autopilot", "Switch that off")
+    def disengage(view_id: str) -> AnyStatus:
+        return views.steer(view_id, Disengage())
 
     @api.on("POST /views/<view_id>/step", "Advance a manual clock")
     def step(view_id: str, body: Step) -> AnyStatus:

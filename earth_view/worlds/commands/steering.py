@@ -38,6 +38,8 @@ class SetControls(Command):
             raise RefusedError(f"guns: the {body.design.label} has none that the player can fire")
         if not body.kind.is_vehicle and (given.get("forward") or given.get("right")):
             assign(world.people, world.people.by_id[body.id], None)
+        if given:
+            world.take_over(body)
         body.kind.steer(body, given)
         world.hooks.note_input("controls", body.id, parsed.model_dump(mode="json", exclude_unset=True))
         return body.controls()
@@ -68,6 +70,8 @@ class LetGo(Command):
     def run(self, world: EarthWorld, player: Player) -> Model:
         with world.lock:
             body = player.require_steering().body
+            if body in world.pilots:
+                return body.controls()
             return SetControls(changes=dict(body.kind.hands_off)).apply(world, body)
 
 

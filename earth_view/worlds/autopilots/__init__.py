@@ -1,0 +1,1 @@
+"""Autopilots on the Earth: they plan by the map, and steer with the kernels of `sim.autopilots`."""

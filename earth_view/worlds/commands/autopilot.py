@@ -1,0 +1,74 @@
+"""Engaging an autopilot, and letting go."""
+
+from collections.abc import Sequence
+
+from earth_view.worlds.autopilots.autopilot import Itinerary, Origin
+from earth_view.worlds.autopilots.registry import autopilot_for
+from earth_view.worlds.commands.command import Command
+from earth_view.worlds.commands.vehicles import find_vehicle, require_present
+from earth_view.worlds.players import Player
+from earth_view.worlds.reports import publish, vehicle_status
+from earth_view.worlds.world import EarthWorld
+from sim.kinds.bodies import Body
+from sim.statuses import Status
+from terrain.errors import InvalidInputError, RefusedError
+
+
+class Engage(Command):
+    vehicle: str | None = None
+    """By default, what the player steers."""
+    itinerary: Itinerary
+
+    def run(self, world: EarthWorld, player: Player) -> Status:
+        body = _vehicle(world, player, self.vehicle)
+        engage_all(world, [body], [self.itinerary])
+        return _status(world, player, body)
+
+
+class Disengage(Command):
+    vehicle: str | None = None
+
+    def run(self, world: EarthWorld, player: Player) -> Status:
+        body = _vehicle(world, player, self.vehicle)
+        with world.changing():
+            world.take_over(body)
+        return _status(world, player, body)
+
+
+def engage_all(world: EarthWorld, bodies: Sequence[Body], itineraries: Sequence[Itinerary]) -> None:
+    """A refusal for any of them changes nothing."""
+    with world.lock:
+        origins = [Origin.of(body) for body in bodies]
+        autopilots = [autopilot_for(world, body) for body in bodies]
+    plans = []
+    for autopilot, origin, itinerary in zip(autopilots, origins, itineraries, strict=True):
+        try:
+            if itinerary.land and origin.body.kind.medium != "air":
+                raise InvalidInputError(f"land: the {origin.body.design.label} does not fly")
+            plans.append(autopilot.plan(origin, itinerary))
+        except RefusedError as error:
+            raise RefusedError(f"vehicle {origin.body.id}: {error}") if len(bodies) > 1 else error from None
+    for autopilot, body in dict(zip(autopilots, bodies, strict=True)).items():
+        autopilot.warm_up(body)
+    with world.changing():
+        for body in bodies:
+            require_present(world, body)
+        for autopilot, body, plan in zip(autopilots, bodies, plans, strict=True):
+            world.take_over(body)
+            autopilot.engage(body, plan)
+            world.pilots[body] = autopilot
+
+
+def _vehicle(world: EarthWorld, player: Player, name: str | None) -> Body:
+    if name is not None:
+        return find_vehicle(world, name)
+    with world.lock:
+        return player.require_steering().body
+
+
+def _status(world: EarthWorld, player: Player, body: Body) -> Status:
+    with world.lock:
+        publish(world)
+        if player.person and player.person.body is body:
+            return player.report.status
+        return vehicle_status(world, require_present(world, body), player.person)
