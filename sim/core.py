@@ -234,10 +234,10 @@ class WorldCore:
             return self._advance(steps, pause)
         boats = [body for pool in self.pools.values() if pool.kind.medium == "water" for body in pool.bodies]
         for _ in range(steps):
-            before = [(boat.state.x, boat.state.z, boat.state.heading) for boat in boats]
+            before = [((x.state.x, x.state.z, x.state.heading), x.state.odometer) for x in boats]
             missing = self._advance(1, pause)
-            for boat, pose in zip(boats, before, strict=True):
-                _hold_back(boat, pose, self.boat_rule)
+            for boat, (pose, odometer) in zip(boats, before, strict=True):
+                _hold_back(boat, pose, odometer, self.boat_rule)
             if pause and missing:
                 break
         return missing
@@ -321,13 +321,14 @@ class WorldCore:
         return StepContext(self.ground, self._boxes, self.waves, self.current, self.wind, self._middle)
 
 
-def _hold_back(boat: Body, before: Vector, can_occupy: Callable[[Body], bool]) -> None:
+def _hold_back(boat: Body, before: Vector, odometer: float, can_occupy: Callable[[Body], bool]) -> None:
     """One that was where it may not be is free to go on."""
     state = boat.state
     after = state.x, state.z, state.heading
     if after != before and not can_occupy(boat):
         state.x, state.z, state.heading = before
         if can_occupy(boat):
+            state.odometer = odometer
             boat.kind.hold_back(state)
         else:
             state.x, state.z, state.heading = after

@@ -37,7 +37,8 @@ class Schema:
     may_be_nan: tuple[str, ...] = ()
 
     def plus(self, ranges: Mapping[str, Range], **changes: Any) -> "Schema":
-        return replace(self, ranges={**self.ranges, **ranges}, **changes)
+        fields = {**self.fields, **changes.pop("fields", {})}
+        return replace(self, ranges={**self.ranges, **ranges}, fields=fields, **changes)
 
     @property
     def columns(self) -> dict[str, Range]:
@@ -69,7 +70,15 @@ class Schema:
 
 
 MOTION = Schema({"x z": IN_FRAME, "y": HEIGHT, "vx vy vz heading pitch roll": USUAL})
-BODY_SCHEMA = MOTION.plus({"waiting resting near_edge grounded": FLAG})
+BODY_SCHEMA = MOTION.plus(
+    {
+        "waiting resting near_edge grounded": FLAG,
+        "odometer energy scrapes_until touches_until": (0.0, 1e30),
+        "contact_count": COUNT,
+    },
+    # A car's column `contacts` has the heights of its wheels.
+    fields={"contact_count": "contacts"},
+)
 
 
 def _listed(values: Any) -> list[Any]:

@@ -34,6 +34,12 @@ class Status(Result):
     steers: bool = False
     """Whether the player's controls act on it."""
     autopilot: AutopilotStatus | None = None
+    odometer: float = 0.0
+    """The metres that it has travelled."""
+    energy: float = 0.0
+    """The joules of work that its engines have done."""
+    contacts: int = 0
+    """How many times it has hit something, or has been hit."""
 
 
 class VehicleStatus(Status):

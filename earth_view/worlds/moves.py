@@ -16,6 +16,7 @@ from sim.kinds.bodies import Body
 from sim.people.cabins import SETTING_DOWN_REACH, standing_room_near, why_not_stopped
 from sim.people.seating import Person
 from sim.physics.body import to_frame
+from sim.physics.totals import TOTALS
 from sim.settling import layer_of
 from sim.vehicle_types import VehicleType
 from terrain.errors import RefusedError
@@ -90,7 +91,11 @@ class Moves(NamedTuple):
         with world.changing():
             if world.bodies.get(body.id) is body:
                 x, z, heading = self._go_to(placement.start, body.spec.length)
+                totals = {name: body.state[name] for name in TOTALS}
                 world.place(body, (x, placement.altitude, z), heading, placement.airspeed)
+                # The trip goes on, and a crash is not to be wiped from it.
+                for name, total in totals.items():
+                    body.state[name] = total
                 body.control(**body.kind.attended)
                 greet(world, player)
 

@@ -11,6 +11,7 @@ from sim.core import WorldCore
 from sim.kinds.bodies import Body
 from sim.people.seating import People, Person
 from sim.physics.rotation import Vector
+from sim.physics.totals import TOTALS
 from sim.statuses import Status
 from terrain.geodesy.frame import turn_clockwise
 
@@ -76,7 +77,7 @@ def _in_body(world: EarthWorld, player: Player, person: Person) -> Report:
 
 def vehicle_status(world: EarthWorld, vehicle: Body, player: Person | None, **more: Any) -> Status:
     state, kind = vehicle.state, vehicle.kind
-    fields = _pose(world, vehicle, (state.x, state.y, state.z)) | more
+    fields = _pose(world, vehicle, (state.x, state.y, state.z)) | _totals(vehicle) | more
     fields |= kind.describe(vehicle, world.resident, fields["heading"])
     fields |= {"kind": kind.name, "id": vehicle.id, "type": vehicle.design.id, "label": vehicle.design.label}
     riders = {seat: rider.id for seat, rider in world.people.riders(vehicle).items()}
@@ -96,6 +97,7 @@ def person_status(people: People, person: Person, **more: Any) -> WalkerStatus:
     )
     return WalkerStatus(
         **_pose(people.world, person.body, person.position),
+        **({} if person.seat else _totals(person.body)),
         **more,
         kind="walker",
         id=person.id,
@@ -130,6 +132,11 @@ def _pose(world: WorldCore, body: Body, point: Vector) -> dict[str, Any]:
         "waiting_for_terrain": bool(state.waiting),
         "near_edge": bool(state.near_edge),
     }
+
+
+def _totals(body: Body) -> dict[str, Any]:
+    state = body.state
+    return {name: state[name].item() for name in TOTALS}
 
 
 def _behaviour(person: Person) -> Behaviour:

@@ -12,6 +12,7 @@ from sim.core import WorldCore
 from sim.fleet.arguments import spec_and_design, split_controls, within
 from sim.fleet.starts import Spawn
 from sim.kinds.bodies import Body, Pool
+from sim.physics.totals import TOTALS
 from terrain.arrays import Ints, Records
 from terrain.errors import InvalidInputError, NotFoundError, RefusedError
 
@@ -24,6 +25,7 @@ STATE = [
     ("id", "i8"),
     *((name, "f8") for name in (*_MOTION, "speed", "airspeed", "altitude_agl")),
     *((name, "?") for name in ("grounded", "blocked", "stalled", "crashed", "near_edge")),
+    *zip(TOTALS, ("f8", "f8", "i8"), strict=True),
 ]
 
 
@@ -75,7 +77,7 @@ class BaseFleet(Generic[Core]):
         self._world.run(float(given))
 
     def states(self, ids: ArrayLike | None = None) -> Records:
-        """Return a record array of positions, attitudes, speeds and flags, or for a single id one record.
+        """Return a record array of positions, attitudes, speeds, flags and totals, or for one id a record.
 
         It is a copy, in metres, seconds and radians. `states().dtype.names` lists its fields.
         """
@@ -109,7 +111,7 @@ class BaseFleet(Generic[Core]):
         states["id"], states["airspeed"], states["altitude_agl"] = ids, np.nan, np.nan
         for pool, rows, own in self._by_pool(ids):
             read = partial(_column, np.asarray(pool.states), rows)
-            common = {name: read(name) for name in (*_MOTION, "grounded", "near_edge")}
+            common = {name: read(name) for name in (*_MOTION, *TOTALS, "grounded", "near_edge")}
             for name, values in (common | pool.kind.columns(read)).items():
                 states[name][own] = values
         states["heading"] %= math.tau

@@ -14,6 +14,7 @@ from sim.hosting.environment import Environment
 from sim.kinds.registry import KINDS, kind_of
 from sim.parsing import parse
 from sim.physics.body import DT, StepContext
+from sim.physics.totals import count_step
 from terrain.arrays import Record
 from terrain.errors import InvalidInputError
 
@@ -106,7 +107,9 @@ def _step(
         levers[control] = getattr(checked, control)
     with environment.asking(state.base):
         if not (kind.is_resting and kind.is_resting(state)):
+            before = state.x, state.y, state.z
             kind.step(state, around, float(time), float(dt))
+            count_step(state, *before, kind.medium != "water")
 
 
 def _world_of(environment: Environment) -> tuple[WorldCore, StepContext]:

@@ -28,11 +28,17 @@ _ROUNDING = 1e-6
 # `box` on, stay within `bound_radius` and `bound_height`. `shoved_mass` is infinite if nothing can shove it.
 # One that is `resting` needs neither steps nor tiles, and one that is `waiting` lacks a tile. It is
 # `near_edge` of the place's data, and `parked` while it stands untouched in the bay that the map put it in.
-_NUMBERS = "x y z vx vy vz heading pitch roll radius bound_radius bound_height shoved_mass"
+# Its solver adds to `energy`. The stepper keeps `odometer` and `contacts`, by what it `hits_...` in a step.
+# Its last contact lasts until the odometer reads `scrapes_until`, or with a body, the time `touches_until`.
+_NUMBERS = (
+    "x y z vx vy vz heading pitch roll radius bound_radius bound_height shoved_mass"
+    " odometer energy scrapes_until touches_until"
+)
+_FLAGS = "waiting resting near_edge grounded parked hits_scenery hits_body"
 _FIELDS = [
     *((name, "f8") for name in _NUMBERS.split()),
-    *((name, "i8") for name in ("box", "box_count")),
-    *((name, "?") for name in ("waiting", "resting", "near_edge", "grounded", "parked")),
+    *((name, "i8") for name in ("contacts", "box", "box_count")),
+    *((name, "?") for name in _FLAGS.split()),
 ]
 BODY = np.dtype(_FIELDS, align=True)
 

@@ -20,7 +20,8 @@ _FEW = 12
 
 
 # `shove` is the speed that others have given it in this step. What cannot be shoved has an infinite mass.
-# `owner` is the first box of its body, which is marked `struck` when an aircraft flies into any.
+# `owner` is the first box of its body, which is marked `struck` when an aircraft flies into any, and
+# `touched` when anything runs into any.
 BOX = np.dtype(
     [
         *((name, "f8") for name in (*Box._fields, "vx", "vz", "mass", "shove")),
@@ -28,6 +29,7 @@ BOX = np.dtype(
         ("owner", "i4"),
         ("parked", "?"),
         ("struck", "?"),
+        ("touched", "?"),
     ],
     align=True,
 )
@@ -100,7 +102,8 @@ def place_upright_box(state: Record, boxes: Broadphase) -> None:
 def insert_box(boxes: Broadphase, index: int, owner: int, mass: float, parked: bool) -> None:
     """Enter a box that has been moved to its place."""
     box, grid = boxes.records[index], boxes.grid[0]
-    box.mass, box.shove, box.owner, box.parked, box.struck = mass, 0.0, owner, parked, False
+    box.mass, box.shove, box.owner, box.parked = mass, 0.0, owner, parked
+    box.struck = box.touched = False
     if grid.buckets and box.half_length**2 + box.half_width**2 <= boxes.radius**2:
         slot = bucket_at(boxes.heads[: grid.buckets], box.x, box.z)
         box.next, boxes.heads[slot] = boxes.heads[slot], index

@@ -32,7 +32,9 @@ POOL = np.dtype(
         *((name, "i8") for name in ("address", "stride", "count", *KERNELS)),
         ("margin", "f8"),
         ("lookahead", "f8"),
-    ]
+        ("climbs", "?"),
+    ],
+    align=True,
 )
 # Members are numbered through the pools. One can touch nothing farther than `reach` from its (x, z), or
 # outside `low` to `high`. `parent` leads to the lowest number of its island, which `is_active` if any of its

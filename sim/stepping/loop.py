@@ -4,13 +4,14 @@ import math
 
 from sim.physics.body import DT, StepContext
 from sim.physics.broadphase import NO_BOX, Broadphase, clear_boxes, insert_box, move_box
+from sim.physics.totals import count_meeting, count_step
 from sim.stepping.islands import CompiledSystems, Islands, body_at, find_islands, is_at_rest
 from sim.traffic.claims import TrafficState
 from sim.traffic.following import THINKING_STEPS, ambient_box, step_traffic
 from sim.weapons.projectiles import step_projectiles
 from terrain.arrays import Ints, Record, Records
 from terrain.kernels.internals import call_at
-from terrain.kernels.jit import kernel
+from terrain.kernels.jit import inlined_kernel, kernel
 from terrain.sampling.resident_tiles import NO_TILE
 from terrain.sampling.sampler import Ground, missing_tile
 
@@ -73,7 +74,7 @@ def _step_alone(pool: Record, member: Record, around: StepContext, first: int, l
         _mark(pool, member, around.ground)
         if body.resting or body.waiting:
             break
-        call_at(pool.step, body, around, step * DT, DT)
+        _step(pool, body, around, step)
 
 
 @kernel
@@ -105,7 +106,7 @@ def _step_together(
         for number in order:
             pool, body = pools[members[number].pool], body_at(members[number].address)
             if not (body.resting or body.waiting):
-                call_at(pool.step, body, around, step * DT, DT)
+                _step(pool, body, around, step)
                 call_at(pool.place_boxes, body, boxes)
         for number in order:
             if pools[members[number].pool].react:
@@ -114,6 +115,15 @@ def _step_together(
             step_projectiles(systems.projectiles, systems.shooters[0], around.ground, DT)
         if has_traffic:
             step_traffic(systems.traffic, boxes, count, step, DT)
+        for number in order:
+            count_meeting(body_at(members[number].address), boxes, step * DT)
+
+
+@inlined_kernel
+def _step(pool: Record, body: Record, around: StepContext, step: int) -> None:
+    x, y, z = body.x, body.y, body.z
+    call_at(pool.step, body, around, step * DT, DT)
+    count_step(body, x, y, z, pool.climbs)
 
 
 @kernel

@@ -27,11 +27,15 @@ _ADDRESSES: dict[Kind, list[int]] = {}
 def pool_table(pools: Iterable[Pool], around: StepContext) -> Records:
     """A kind's kernels are compiled, or loaded, when the first of its bodies is in one."""
     rows = [
-        (x.address, x.states.itemsize, len(x.bodies), *_kernels(x, around), x.kind.margin, x.kind.lookahead)
+        (x.address, x.states.itemsize, len(x.bodies), *_kernels(x, around), *_traits(x.kind))
         for x in pools
         if x.bodies
     ]
     return np.array(rows, POOL)
+
+
+def _traits(kind: Kind) -> tuple[float, float, bool]:
+    return kind.margin, kind.lookahead, kind.medium != "water"
 
 
 def _kernels(pool: Pool, around: StepContext) -> list[int]:

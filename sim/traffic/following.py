@@ -4,6 +4,7 @@ import math
 
 from sim.physics.body import STEPS_PER_SECOND, wrap_angle
 from sim.physics.broadphase import NO_BOX, Broadphase, box_in_the_way, move_box
+from sim.physics.totals import touch_box
 from sim.traffic.claims import (
     TrafficState,
     claim_next_stop,
@@ -200,7 +201,9 @@ def _drive(roads: TrafficState, slot: int, boxes: Broadphase, box: int, dt: floa
     take_pose(roads, slot)
     if car.is_watchful:
         # A body may have cut in since the driver last looked.
-        if box_in_the_way(boxes, ambient_box(car), box, False) != NO_BOX:
+        other = box_in_the_way(boxes, ambient_box(car), box, False)
+        if other != NO_BOX:
+            touch_box(boxes, other)
             car.along, car.tail, car.speed = along, tail, 0.0
             take_pose(roads, slot)
         move_box(boxes.records[box], ambient_box(car), car.vx, car.vz)

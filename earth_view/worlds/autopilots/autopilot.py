@@ -22,7 +22,7 @@ PERIOD, QUICK_PERIOD = 12, 4
 
 class Waypoint(Point):
     altitude: Altitude | None = None
-    altitude_agl: Annotated[float, Field(ge=0, le=15_000, alias="altitudeAGL")] | None = None
+    altitude_agl: Annotated[float | None, Field(ge=0, le=15_000, alias="altitudeAGL")] = None
     speed: Speed | None = None
     """The most on the way to it, or an aircraft's airspeed."""
 

@@ -74,6 +74,7 @@ def run_propellers(plane: Record, throttle: float, dt: float) -> None:
         spin(plane, engine, idle + (1.0 - idle) * lever, dt)
         power = clamp((engine.rpm - idle) / (1.0 - idle), 0.0, lever) * is_running(plane, engine)
         engine.thrust = propeller_thrust(engine, power, plane.airspeed)
+        plane.energy += power * engine.power * dt
 
 
 @kernel

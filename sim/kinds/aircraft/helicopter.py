@@ -47,7 +47,8 @@ def fly_helicopter(craft: Record, around: StepContext, dt: float) -> None:
     mast = rotate(attitude, (rotor.axis_x, rotor.axis_y, rotor.axis_z))
     craft.airspeed = math.sqrt(dot(air, air))
     spin(craft, rotor, 1.0, dt)
-    rotor.thrust = _rotor_thrust(craft, air, mast, lever_of(rotor, craft.controls.power))
+    rotor.thrust, power = _rotor_thrust(craft, air, mast, lever_of(rotor, craft.controls.power))
+    craft.energy += power * dt
     thrust = scale(mast, rotor.thrust + _heave_damping(craft, air, mast) * (not is_running(craft, rotor)))
     accelerate(craft, add(thrust, _fuselage_drag(craft, attitude, air)), dt)
     follow_stick(craft, helicopter_stick(craft, around), (rotor.rpm**2, rotor.rpm**2), dt)
@@ -72,17 +73,19 @@ def trim_helicopter(craft: Record) -> None:
         mast = direction(needed)
         wanted = math.sqrt(dot(needed, needed)) - _heave_damping(craft, air, mast)
         craft.controls.power = clamp(wanted / max(_full_thrust(craft, air), 1.0), 0.0, 1.0)
-        rotor.thrust = _rotor_thrust(craft, air, mast, craft.controls.power)
+        rotor.thrust = _rotor_thrust(craft, air, mast, craft.controls.power)[0]
     set_attitude(craft, from_angles(craft.heading, pitch, roll))
 
 
 @kernel
-def _rotor_thrust(craft: Record, air: Vector, mast: Vector, collective: float) -> float:
-    """What the blades' pitch asks for, as far as there is power."""
+def _rotor_thrust(craft: Record, air: Vector, mast: Vector, collective: float) -> tuple[float, float]:
+    """What the blades' pitch asks for, as far as there is power, and the watts that it takes at the shaft."""
     if not is_running(craft, craft.engines[0]):
-        return 0.0
+        return 0.0, 0.0
     asked = collective * _full_thrust(craft, air) + _heave_damping(craft, air, mast)
-    return min(asked, _thrust_in_power(craft, air, mast))
+    power, inflow = _power_and_inflow(craft, air, mast)
+    thrust = min(asked, power / inflow)
+    return thrust, max(thrust, 0.0) * inflow / craft.spec.figure_of_merit
 
 
 @kernel
@@ -110,13 +113,13 @@ def _ground_effect(craft: Record) -> float:
 
 
 @kernel
-def _thrust_in_power(craft: Record, air: Vector, mast: Vector) -> float:
+def _power_and_inflow(craft: Record, air: Vector, mast: Vector) -> tuple[float, float]:
     """By momentum theory: FM·P = T·(climb + induced speed), which in a hover is √(W / 2ρA)."""
     spec, density = craft.spec, density_at(craft)
     hover_square = spec.mass * GRAVITY / (density * math.pi * spec.rotor_diameter**2 / 2)
     induced = hover_square / math.sqrt(dot(air, air) + hover_square) / _ground_effect(craft)
     power = spec.figure_of_merit * craft.engines[0].power * (density / SEA_LEVEL_DENSITY) ** _POWER_LAPSE
-    return float(power / (max(dot(air, mast), 0.0) + induced))
+    return float(power), float(max(dot(air, mast), 0.0) + induced)
 
 
 @kernel

@@ -11,6 +11,7 @@ from sim.kinds.aircraft.undercarriage import feel_ground, feel_slope
 from sim.physics.body import GRAVITY, StepContext, to_frame
 from sim.physics.broadphase import NO_BOX, Broadphase, move_box
 from sim.physics.rotation import from_angles
+from sim.physics.totals import hit
 from terrain.arrays import Record
 from terrain.kernels.jit import kernel
 from terrain.sampling.host import ask
@@ -43,6 +44,7 @@ def step_aircraft(craft: Record, around: StepContext, time: float, dt: float) ->
         _travel(craft, dt)
         impact = feel_ground(craft, around.ground)
         if impact:
+            hit(craft, around.boxes, NO_BOX)
             crash(craft, impact)
         return
     pieces = max(math.ceil(travel / SAMPLE_SPACING), 1)
@@ -51,7 +53,10 @@ def step_aircraft(craft: Record, around: StepContext, time: float, dt: float) ->
         impact, other = _move(craft, around, dt / pieces)
         if not impact:
             continue
-        if was_grounded and (speed < _BUMP_SPEED or not has_data(around.ground, craft.x, craft.z)):
+        is_at_edge = was_grounded and not has_data(around.ground, craft.x, craft.z)
+        if not is_at_edge:
+            hit(craft, around.boxes, other)
+        if is_at_edge or (was_grounded and speed < _BUMP_SPEED):
             craft.x, craft.y, craft.z, craft.floor = start
             craft.vx = craft.vy = craft.vz = 0.0
             craft.grounded = True

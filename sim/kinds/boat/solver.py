@@ -26,6 +26,7 @@ from sim.physics.body import (
     wrap_angle,
 )
 from sim.physics.broadphase import NO_BOX, Broadphase, box_in_the_way, move_box
+from sim.physics.totals import hit
 from sim.specs import Spec, figures
 from terrain.arrays import Record
 from terrain.kernels.jit import kernel
@@ -116,6 +117,8 @@ def _follow_route(boat: Record, around: StepContext, dt: float) -> None:
     boat.off_course = abs(error) > _OFF_COURSE
     wanted = 0.0 if boat.yielding or boat.off_course else boat.aim_speed
     boat.headway = approach(speed, wanted, spec.thrust / spec.mass * (1 + 2 * (wanted == 0)) * dt)
+    thrust = spec.mass * (boat.headway - speed) / dt + _hull_drag(spec, speed)
+    boat.energy += min(abs(thrust), spec.thrust) * abs(speed) * dt
     boat.vx, boat.vz = to_frame(boat.heading, boat.headway, 0.0)
     fastest = max(2 * abs(speed) / spec.turning_radius, _THRUSTER_RATE)
     boat.yaw_rate = relax(boat.yaw_rate, clamp(error / 4, -fastest, fastest), 1.0, dt)
@@ -146,6 +149,7 @@ def _make_way(boat: Record, ahead: float, right: float, current: tuple[float, fl
     spec, throttle = boat.spec, boat.controls.throttle
     effort = throttle if throttle > 0 else throttle * spec.astern_share
     ahead += (effort * spec.thrust - _hull_drag(spec, ahead)) / spec.mass * dt
+    boat.energy += abs(effort * spec.thrust * (boat.headway + ahead) / 2) * dt
     right = relax(right, 0.0, 1.0 / spec.sideways_damping, dt)
     x, z = to_frame(boat.heading, ahead, right)
     boat.vx, boat.vz = x + current[0], z + current[1]
@@ -190,6 +194,11 @@ def _move(boat: Record, around: StepContext, dt: float) -> None:
             boat.vx, boat.vz = to_frame(boat.heading, ahead * keep_ahead, sideways)
             boat.x, boat.z, boat.heading, boat.yaw_rate = x, z, heading, boat.yaw_rate * keep_turn
             break
+        if not boat.held_up:
+            other = box_in_the_way(around.boxes, box, boat.box, True)
+            # The edge of the data stops it too, but is nothing to hit.
+            if other != NO_BOX or has_touched or not has_left:
+                hit(boat, around.boxes, other)
         boat.held_up = True
     if boat.grounded or boat.near_edge or aground >= 0:
         foul, outside = foul_samples(boat, around, boat_box(boat), _FENDER, 0.0)

@@ -73,7 +73,9 @@ def _drive_force(car: Record, rise: float) -> float:
 def accelerate(car: Record, pedals: Pair, grip: float, slope: Pair, dt: float) -> None:
     """`slope` is the sine and the cosine of its pitch."""
     spec, (drive, brake), (rise, run) = car.spec, pedals, slope
+    before = car.speed
     air_drag = 0.5 * SEA_LEVEL_DENSITY * spec.drag_area * car.speed * abs(car.speed)
     car.speed += ((drive * grip - air_drag) / spec.mass - GRAVITY * rise) * dt
     friction = max(spec.rolling_resistance, brake * grip * spec.grip) * GRAVITY * run
     car.speed = approach(car.speed, 0.0, friction * dt)
+    car.energy += max(drive * grip * (before + car.speed) / 2, 0.0) * dt

@@ -27,7 +27,7 @@ class Car(Kind):
     controls, state = CarControls, CAR
     step, is_resting, react = step_car, is_car_resting, take_shove
     hands_off, unattended, attended = {"throttle": 0.0, "steering": 0.0}, {"brake": True}, {"brake": False}
-    floor_field, layer_field = "contacts", "layer"
+    floor_field, layer_field = "wheel_heights", "layer"
     schema = BODY_SCHEMA.plus(
         {
             "speed steer_angle wheel_angle room layer": USUAL,
@@ -37,7 +37,7 @@ class Car(Kind):
             "controls.throttle controls.steering": SIGNED,
             "controls.brake": SHARE,
         },
-        fields={"held_up": "blocked_for"},
+        fields={"held_up": "blocked_for", "contacts": "wheel_heights"},
     )
 
     def build(self, body: Body) -> None:
@@ -81,7 +81,7 @@ class Car(Kind):
         state.speed = to_body(state.heading, state.vx, state.vz)[0] / math.cos(state.pitch)
 
     def footprints(self, state: Record) -> list[Vector]:
-        ahead, right, heights = state.spec.wheelbase / 2, state.spec.track / 2, state.contacts.tolist()
+        ahead, right, heights = state.spec.wheelbase / 2, state.spec.track / 2, state.wheel_heights.tolist()
         wheels = (to_frame(state.heading, a * ahead, b * right) for a in (1, -1) for b in (-1, 1))
         return [(state.x + x, y, state.z + z) for (x, z), y in zip(wheels, heights, strict=True)]
 

@@ -25,6 +25,7 @@ from sim.physics.body import (
 )
 from sim.physics.broadphase import NO_BOX, Broadphase, box_in_the_way
 from sim.physics.footing import runs_into_solid
+from sim.physics.totals import hit
 from terrain.arrays import Record
 from terrain.kernels.jit import kernel
 from terrain.layout import TERRAIN
@@ -41,7 +42,7 @@ CAR = state_type(
     CarControls,
     "speed steer_angle wheel_angle blocked_for room room_y tightest",
     "",
-    ("contacts", "f8", (4,)),
+    ("wheel_heights", "f8", (4,)),
     ("layer", "i8"),
 )
 
@@ -94,12 +95,12 @@ def car_box(car: Record) -> Box:
 def set_down_car(car: Record, ground: Ground) -> None:
     """Stand a car on the surface just under its present height."""
     for wheel in range(4):
-        car.contacts[wheel] = car.y + 1.0
+        car.wheel_heights[wheel] = car.y + 1.0
     _, contacts, car.layer = touch(car, ground, car_box(car))
     for wheel in range(4):
         # A wheel over water or a wall takes the height that the car was put at.
         is_near = abs(contacts[wheel] - car.y) < car.spec.wheelbase / 2
-        car.contacts[wheel] = contacts[wheel] if is_near else car.y
+        car.wheel_heights[wheel] = contacts[wheel] if is_near else car.y
     car.y, car.pitch, car.roll = stance(car, contacts_of(car))
     car.grounded = True
 
@@ -121,6 +122,8 @@ def _roll_on(car: Record, around: StepContext, level_speed: float, dt: float) ->
         return
     blocker = _move(car, around, (car.vx * dt, car.vz * dt), turn)
     car.near_edge = blocker == EDGE
+    if blocker != FREE and blocker != EDGE:
+        hit(car, around.boxes, max(blocker, NO_BOX))
     if blocker != FREE and not _slide(car, around, level_speed * dt, turn):
         _strike(car, around, blocker)
     car.wheel_angle = spun(car.wheel_angle, car.speed * dt / car.spec.wheel_radius)
@@ -178,7 +181,7 @@ def _move(car: Record, around: StepContext, shift: tuple[float, float], turn: fl
         return OBSTACLE
     car.x, car.z, car.heading, car.layer, car.parked = x, z, heading, layer, False
     for wheel in range(4):
-        car.contacts[wheel] = contacts[wheel]
+        car.wheel_heights[wheel] = contacts[wheel]
     return FREE
 
 

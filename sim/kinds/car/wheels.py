@@ -35,10 +35,10 @@ def touch(car: Record, ground: Ground, box: Box) -> tuple[int, Contacts, int]:
     """What the wheels would meet at a pose: the worst blocker, their heights, and the layer."""
     x, z, ahead, right = box.x, box.z, car.spec.wheelbase / 2, car.spec.track / 2
     ahead_x, ahead_z, right_x, right_z = ahead * box.sin, -ahead * box.cos, right * box.cos, right * box.sin
-    a = _touch_wheel(car, ground, car.contacts[0], x + ahead_x - right_x, z + ahead_z - right_z)
-    b = _touch_wheel(car, ground, car.contacts[1], x + ahead_x + right_x, z + ahead_z + right_z)
-    c = _touch_wheel(car, ground, car.contacts[2], x - ahead_x - right_x, z - ahead_z - right_z)
-    d = _touch_wheel(car, ground, car.contacts[3], x - ahead_x + right_x, z - ahead_z + right_z)
+    a = _touch_wheel(car, ground, car.wheel_heights[0], x + ahead_x - right_x, z + ahead_z - right_z)
+    b = _touch_wheel(car, ground, car.wheel_heights[1], x + ahead_x + right_x, z + ahead_z + right_z)
+    c = _touch_wheel(car, ground, car.wheel_heights[2], x - ahead_x - right_x, z - ahead_z - right_z)
+    d = _touch_wheel(car, ground, car.wheel_heights[3], x - ahead_x + right_x, z - ahead_z + right_z)
     layer = a[2] if a[2] >= BRIDGE and a[2] == b[2] == c[2] == d[2] else TERRAIN
     return min(a[0], b[0], c[0], d[0]), (a[1], b[1], c[1], d[1]), layer
 
@@ -59,7 +59,7 @@ def _touch_wheel(car: Record, ground: Ground, contact: float, x: float, z: float
 
 @kernel
 def contacts_of(car: Record) -> Contacts:
-    return car.contacts[0], car.contacts[1], car.contacts[2], car.contacts[3]
+    return car.wheel_heights[0], car.wheel_heights[1], car.wheel_heights[2], car.wheel_heights[3]
 
 
 @kernel

@@ -6,6 +6,7 @@ from sim.kinds.walker.specs import WalkerControls, WalkerSpec
 from sim.physics.body import GRAVITY, StepContext, state_type, to_frame, wrap_angle
 from sim.physics.broadphase import NO_BOX, Broadphase, box_in_the_way, move_box
 from sim.physics.footing import HIGHEST_STEP, STEEPEST_SLOPE, footing, runs_into_solid
+from sim.physics.totals import hit
 from terrain.arrays import Record
 from terrain.geodesy.frame import turn_clockwise
 from terrain.kernels.jit import kernel
@@ -167,7 +168,17 @@ def _walk_on(walker: Record, around: StepContext, dt: float) -> None:
             walker.x, walker.z, walker.surface, walker.floor = x, z, surface, floor
             walker.vx, walker.vz = vx, vz
             return
+        if dodge == 0:
+            _bump(walker, around, _box_at(walker.spec, x, walker.floor, z))
     walker.vx = walker.vz = 0.0
+
+
+@kernel
+def _bump(walker: Record, around: StepContext, box: Box) -> None:
+    """To stop at a shore, a drop or a steep slope is to hit nothing."""
+    other = box_in_the_way(around.boxes, box, walker.box, True)
+    if other != NO_BOX or runs_into_solid(around.ground, box, walker_box(walker)):
+        hit(walker, around.boxes, other)
 
 
 @kernel
