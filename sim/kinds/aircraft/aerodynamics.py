@@ -42,7 +42,12 @@ class Airflow(NamedTuple):
 
 @inlined_kernel
 def relative_airflow(plane: Record, attitude: Quaternion) -> Airflow:
-    velocity = plane.vx - plane.wind_x, plane.vy, plane.vz - plane.wind_z
+    return airflow_at(plane, attitude, (plane.vx - plane.wind_x, plane.vy, plane.vz - plane.wind_z))
+
+
+@inlined_kernel
+def airflow_at(plane: Record, attitude: Quaternion, velocity: Vector) -> Airflow:
+    """For a velocity through the air."""
     speed, along = math.sqrt(dot(velocity, velocity)), direction(velocity)
     left = rotate(attitude, LEFT)
     attack = angle_of(-dot(along, rotate(attitude, UP)), dot(along, rotate(attitude, FORWARD)))

@@ -32,7 +32,7 @@ def fly_airplane(plane: Record, around: StepContext, dt: float) -> None:
     _run_systems(plane, flow, power, dt)
     wing, (thrust, moment, propwash) = lift(plane, flow), total_thrust(plane)
     accelerate(plane, add(add(wing, drag(plane, flow)), rotate(attitude, thrust)), dt)
-    follow_stick(plane, (pitch, roll), _authority(plane, flow, propwash), dt)
+    follow_stick(plane, (pitch, roll), control_authority(plane, flow, propwash), dt)
     _yaw_with_thrust(plane, moment, dt)
     set_attitude(plane, turned(attitude, scale(_rotation_rate(plane, attitude, flow, wing), dt)))
     if plane.grounded:
@@ -77,7 +77,7 @@ def _run_systems(plane: Record, flow: Airflow, throttle: float, dt: float) -> No
 
 
 @kernel
-def _authority(plane: Record, flow: Airflow, propwash: float) -> tuple[float, float]:
+def control_authority(plane: Record, flow: Airflow, propwash: float) -> tuple[float, float]:
     """Of the ailerons, and of the elevator and rudder."""
     spec = plane.spec
     attached = 1.0 - (1.0 - spec.stalled_authority) * flow.separation

@@ -49,8 +49,8 @@ def fly_helicopter(craft: Record, around: StepContext, dt: float) -> None:
     spin(craft, rotor, 1.0, dt)
     rotor.thrust, power = _rotor_thrust(craft, air, mast, lever_of(rotor, craft.controls.power))
     craft.energy += power * dt
-    thrust = scale(mast, rotor.thrust + _heave_damping(craft, air, mast) * (not is_running(craft, rotor)))
-    accelerate(craft, add(thrust, _fuselage_drag(craft, attitude, air)), dt)
+    thrust = scale(mast, rotor.thrust + heave_damping(craft, air, mast) * (not is_running(craft, rotor)))
+    accelerate(craft, add(thrust, fuselage_drag(craft, attitude, air)), dt)
     follow_stick(craft, helicopter_stick(craft, around), (rotor.rpm**2, rotor.rpm**2), dt)
     set_attitude(craft, turned(attitude, scale(_rotation_rate(craft, attitude, air, thrust), dt)))
     if craft.grounded:
@@ -65,14 +65,14 @@ def trim_helicopter(craft: Record) -> None:
     air = craft.vx - craft.wind_x, 0.0, craft.vz - craft.wind_z
     rotor.rpm = 1.0 * (not rotor.failed)
     for _ in range(12):
-        drag = _fuselage_drag(craft, from_angles(craft.heading, pitch, roll), air)
+        drag = fuselage_drag(craft, from_angles(craft.heading, pitch, roll), air)
         needed = add(scale(drag, -1.0), scale(UP, craft.spec.mass * GRAVITY))
         ahead, right = to_body(craft.heading, needed[0], needed[2])
         pitch = math.atan2(rotor.axis_z, rotor.axis_y) - math.atan2(ahead, needed[1])
         roll = math.atan2(right, math.hypot(ahead, needed[1]))
         mast = direction(needed)
-        wanted = math.sqrt(dot(needed, needed)) - _heave_damping(craft, air, mast)
-        craft.controls.power = clamp(wanted / max(_full_thrust(craft, air), 1.0), 0.0, 1.0)
+        wanted = math.sqrt(dot(needed, needed)) - heave_damping(craft, air, mast)
+        craft.controls.power = clamp(wanted / max(full_thrust(craft, air), 1.0), 0.0, 1.0)
         rotor.thrust = _rotor_thrust(craft, air, mast, craft.controls.power)[0]
     set_attitude(craft, from_angles(craft.heading, pitch, roll))
 
@@ -82,14 +82,14 @@ def _rotor_thrust(craft: Record, air: Vector, mast: Vector, collective: float) -
     """What the blades' pitch asks for, as far as there is power, and the watts that it takes at the shaft."""
     if not is_running(craft, craft.engines[0]):
         return 0.0, 0.0
-    asked = collective * _full_thrust(craft, air) + _heave_damping(craft, air, mast)
+    asked = collective * full_thrust(craft, air) + heave_damping(craft, air, mast)
     power, inflow = _power_and_inflow(craft, air, mast)
     thrust = min(asked, power / inflow)
     return thrust, max(thrust, 0.0) * inflow / craft.spec.figure_of_merit
 
 
 @kernel
-def _full_thrust(craft: Record, air: Vector) -> float:
+def full_thrust(craft: Record, air: Vector) -> float:
     spec, level_square = craft.spec, air[0] ** 2 + air[2] ** 2
     translation = 1.0 + spec.translational_lift * level_square / (level_square + spec.translational_speed**2)
     thrust = spec.rotor_thrust * craft.engines[0].rpm ** 2 * density_at(craft) / SEA_LEVEL_DENSITY
@@ -97,7 +97,7 @@ def _full_thrust(craft: Record, air: Vector) -> float:
 
 
 @kernel
-def _heave_damping(craft: Record, air: Vector, mast: Vector) -> float:
+def heave_damping(craft: Record, air: Vector, mast: Vector) -> float:
     spec = craft.spec
     return float(-spec.heave_damping * spec.mass * craft.engines[0].rpm * dot(air, mast))
 
@@ -123,7 +123,7 @@ def _power_and_inflow(craft: Record, air: Vector, mast: Vector) -> tuple[float, 
 
 
 @kernel
-def _fuselage_drag(craft: Record, attitude: Quaternion, air: Vector) -> Vector:
+def fuselage_drag(craft: Record, attitude: Quaternion, air: Vector) -> Vector:
     """½ρ·|V|·V times the drag area, along each of its axes."""
     left = craft.drag_area[0] * dot(air, rotate(attitude, LEFT))
     up = craft.drag_area[1] * dot(air, rotate(attitude, UP))
