@@ -16,7 +16,7 @@ from earth_view.saving.commands import Restore, StartRecording, StartReplay, Tak
 from earth_view.saving.snapshot import save_view
 from earth_view.tiles.queries import checked_degrees
 from earth_view.worlds.autopilots.autopilot import Itinerary
-from earth_view.worlds.commands.autopilot import Disengage, Engage
+from earth_view.worlds.commands.autopilot import Disengage, Engage, itinerary_of
 from earth_view.worlds.commands.command import Runnable
 from earth_view.worlds.commands.modes import Recover, SetMode
 from earth_view.worlds.commands.settings import SetCamera, Step, Tick
@@ -147,6 +147,14 @@ class View:
         """
         itinerary = parse(Itinerary, {"waypoints": waypoints, "land": land})
         return self.do(Engage.of({"vehicle": vehicle, "itinerary": itinerary}))
+
+    def itinerary(self, vehicle: str | None = None) -> Itinerary | None:
+        """Return the `waypoints` and `land` that the autopilot was given, or None while it is off.
+
+        Args:
+            vehicle: The id of a vehicle other than the one that the player is in.
+        """
+        return itinerary_of(self._world, self._player, vehicle)
 
     def disengage(self, vehicle: str | None = None) -> Status:
         """Switch off the autopilot of the player's vehicle, or of another, and return its status."""

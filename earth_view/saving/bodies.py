@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, ValidationInfo
 
 from earth_view.catalogue import Catalogue
 from earth_view.models import Color, Point, Scale
+from earth_view.worlds.autopilots.autopilot import Itinerary
 from earth_view.worlds.autopilots.registry import autopilot_for
 from earth_view.worlds.world import EarthWorld
 from sim.conditions import MOST_WAVES, STRONGEST_CURRENT, STRONGEST_WIND, Conditions
@@ -69,6 +70,8 @@ class SavedWorld(Model):
     pools: list[_SavedPool]
     trips: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """By the id of each body whose autopilot is engaged, in that autopilot's own form."""
+    itineraries: dict[str, Itinerary] = Field(default_factory=dict)
+    """What each of them was told."""
 
 
 def save_world(world: EarthWorld) -> SavedWorld:
@@ -84,6 +87,7 @@ def save_world(world: EarthWorld) -> SavedWorld:
         order=list(world.bodies),
         pools=[_save_pool(pool, world) for pool in pools],
         trips={body.id: world.autopilots[body.kind.name].save(body) for body in world.pilots},
+        itineraries={body.id: x.itinerary for body, x in world.engagements.items()},
     )
 
 
@@ -111,6 +115,8 @@ def load_trips(saved: SavedWorld, world: EarthWorld) -> None:
         autopilot.warm_up(body)
         autopilot.load(body, trip)
         world.pilots[body] = autopilot
+        if name in saved.itineraries:
+            world.note_itinerary(body, saved.itineraries[name])
 
 
 def fits_its_id(body: Body, world: EarthWorld) -> bool:

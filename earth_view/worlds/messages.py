@@ -29,6 +29,7 @@ class StateMessage(TypedDict):
 
     A wave is its amplitude, its wave vector east and south, its frequency, and its phase here and now.
     `cuts` rises with each restore, and `orbit` is the camera that was saved with an orbit.
+    While the autopilot is engaged, `itinerary` is a number that changes when it is given another.
     """
 
     status: Status
@@ -36,6 +37,7 @@ class StateMessage(TypedDict):
     parts: dict[str, float]
     waves: list[tuple[float, float, float, float, float]]
     gallery: NotRequired[ProjectileRows]
+    itinerary: NotRequired[int]
     paused: bool
     tape: Literal["recording", "full", "replaying"] | None
     cuts: int

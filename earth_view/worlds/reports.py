@@ -65,11 +65,13 @@ def _in_body(world: EarthWorld, player: Player, person: Person) -> Report:
         status = person_status(world.people, person, view=camera, steers=True)
     east, south = turn_clockwise(state.vx, state.vz, north := body.north)
     velocity = (0, 0, 0) if state.waiting else (east, state.vy, south)
-    scene = {
+    scene: dict[str, Any] = {
         "velocity": velocity,
         "parts": body.kind.parts(body),
         "waves": waves_at(world, state.x, state.z, north),
     }
+    if engagement := world.engagements.get(body):
+        scene["itinerary"] = engagement.number
     if body is world.weapons.shooter:
         scene["gallery"] = projectile_rows(world.weapons, state, north)
     return Report(status, scene)

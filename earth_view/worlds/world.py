@@ -14,7 +14,7 @@ from earth_view.stamps.collection import Stamps
 from earth_view.tiles.feed import keys_around
 from earth_view.tiles.place_data import PlaceData
 from earth_view.worlds.airfield_plan import AirfieldPlan
-from earth_view.worlds.autopilots.autopilot import Autopilot
+from earth_view.worlds.autopilots.autopilot import Autopilot, Engagement, Itinerary
 from earth_view.worlds.ferries import FerryService
 from earth_view.worlds.players import HOST, Placement, Player
 from earth_view.worlds.replay_hooks import ReplayHooks
@@ -79,6 +79,8 @@ class EarthWorld(WorldCore):
         self.airfield = AirfieldState()
         self.autopilots: dict[str, Autopilot[Any]] = {}
         """By kind, once one has been engaged."""
+        self.engagements: dict[Body, Engagement] = {}
+        self._engaged = 0
         self.placing: dict[str, Future[None]] = {}
         """The vehicles whose terrain has not come yet."""
         self.cuts = self.restores = 0
@@ -112,6 +114,14 @@ class EarthWorld(WorldCore):
             player = Player(self.new_id("guest") if self.players else HOST, self.people, focus)
             self.players[player.id] = player
             return player
+
+    def note_itinerary(self, body: Body, itinerary: Itinerary) -> None:
+        self._engaged += 1
+        self.engagements[body] = Engagement(self._engaged, itinerary)
+
+    def take_over(self, body: Body) -> None:
+        self.engagements.pop(body, None)
+        super().take_over(body)
 
     @contextmanager
     def changing(self) -> Iterator[None]:

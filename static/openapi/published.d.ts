@@ -25,6 +25,7 @@ interface components {
             color: string | null;
             seat: string | null;
             steers: boolean;
+            autopilot: components["schemas"]["AutopilotStatus"] | null;
             riders: {
                 [key: string]: string;
             };
@@ -60,6 +61,11 @@ interface components {
                 [key: string]: string;
             };
         };
+        AutopilotStatus: {
+            state: "following" | "arrived" | "blocked";
+            remaining: number;
+            problem: string | null;
+        };
         Behaviour: {
             kind: "board" | "alight" | "walk" | "idle";
             vehicle: string | null;
@@ -91,6 +97,7 @@ interface components {
             color: string | null;
             seat: string | null;
             steers: boolean;
+            autopilot: components["schemas"]["AutopilotStatus"] | null;
             riders: {
                 [key: string]: string;
             };
@@ -123,6 +130,7 @@ interface components {
             color: string | null;
             seat: string | null;
             steers: boolean;
+            autopilot: components["schemas"]["AutopilotStatus"] | null;
             riders: {
                 [key: string]: string;
             };
@@ -213,6 +221,7 @@ interface components {
             color: string | null;
             seat: string | null;
             steers: boolean;
+            autopilot: components["schemas"]["AutopilotStatus"] | null;
         };
         TrafficSettings: {
             density: number;
@@ -245,6 +254,7 @@ interface components {
             color: string | null;
             seat: string | null;
             steers: boolean;
+            autopilot: components["schemas"]["AutopilotStatus"] | null;
             grounded: boolean;
             vehicle: string | null;
             nearby: components["schemas"]["Nearby"] | null;

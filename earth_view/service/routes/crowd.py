@@ -8,6 +8,7 @@ from flask import Response
 from earth_view.service.api import Api
 from earth_view.service.replies import AnyControls, AnyStatus, Named, OfEachKind, created
 from earth_view.service.routes.packs import GLB
+from earth_view.service.routes.views import require_itinerary
 from earth_view.service.views import Views
 from earth_view.worlds.autopilots.autopilot import Itinerary
 from earth_view.worlds.commands.actors import SetBehaviour, SpawnActor
@@ -68,6 +69,10 @@ def crowd_routes(views: Views) -> Api:
     @api.on("PUT /vehicles/<name>/autopilot", "Hand a vehicle over to its autopilot")
     def engage(view_id: str, name: str, body: Itinerary) -> AnyStatus:
         return views.get(view_id).do(Engage(vehicle=name, itinerary=body))
+
+    @api.on("GET /vehicles/<name>/autopilot", "Where that autopilot was told to go")
+    def itinerary(view_id: str, name: str) -> Itinerary:
+        return require_itinerary(views.get(view_id), name)
 
     @api.on("DELETE /vehicles/<name>/autopilot", "Switch that off")
     def disengage(view_id: str, name: str) -> AnyStatus:

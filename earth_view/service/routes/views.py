@@ -21,6 +21,7 @@ from earth_view.worlds.commands.settings import SetCamera, SetPaused, Step
 from earth_view.worlds.commands.steering import FireMissile, SetConditions, SetControls
 from sim.conditions import Conditions
 from sim.specs import Latitude, Longitude, Model
+from terrain.errors import NotFoundError
 
 
 class WavesRequest(Model):
@@ -70,6 +71,10 @@ def view_routes(earth: Earth, views: Views, access: Access) -> Api:
     def engage(view_id: str, body: Itinerary) -> AnyStatus:
         return views.steer(view_id, Engage(itinerary=body))
 
+    @api.on("GET /views/<view_id>/autopilot", "Where that autopilot was told to go")
+    def itinerary(view_id: str) -> Itinerary:
+        return require_itinerary(views.get(view_id))
+
     @api.on("DELETE /views/<view_id>/autopilot", "Switch that off")
     def disengage(view_id: str) -> AnyStatus:
         return views.steer(view_id, Disengage())
@@ -113,6 +118,12 @@ def view_routes(earth: Earth, views: Views, access: Access) -> Api:
         return views.last_steered().vehicle_status()
 
     return api
+
+
+def require_itinerary(view: View, vehicle: str | None = None) -> Itinerary:
+    if (itinerary := view.itinerary(vehicle)) is None:
+        raise NotFoundError("the autopilot is not engaged")
+    return itinerary
 
 
 def _describe(view: View) -> ViewInfo:

@@ -38,6 +38,13 @@ class Itinerary(Model):
     land: bool = False
 
 
+class Engagement(NamedTuple):
+    """What an autopilot was told. Its number tells a client that it has been told something new."""
+
+    number: int
+    itinerary: Itinerary
+
+
 class Origin(NamedTuple):
     """A vehicle as its trip is planned. The world runs on meanwhile, so it is no use to read its state."""
 

@@ -53,10 +53,19 @@ def engage_all(world: EarthWorld, bodies: Sequence[Body], itineraries: Sequence[
     with world.changing():
         for body in bodies:
             require_present(world, body)
-        for autopilot, body, plan in zip(autopilots, bodies, plans, strict=True):
+        for autopilot, body, plan, itinerary in zip(autopilots, bodies, plans, itineraries, strict=True):
             world.take_over(body)
             autopilot.engage(body, plan)
             world.pilots[body] = autopilot
+            world.note_itinerary(body, itinerary)
+
+
+def itinerary_of(world: EarthWorld, player: Player, vehicle: str | None) -> Itinerary | None:
+    """By default of what the player is in, whether at its controls or not."""
+    body = None if vehicle is None else find_vehicle(world, vehicle)
+    with world.lock:
+        body = body or (player.person.body if player.person else None)
+        return world.engagements[body].itinerary if body in world.engagements else None
 
 
 def _vehicle(world: EarthWorld, player: Player, name: str | None) -> Body:
