@@ -57,6 +57,7 @@ def keep_traffic(world: EarthWorld) -> None:
     if (tiles := world.streamer.traffic(keys)) is not None:
         traffic.use(tiles, frame)
     points = np.reshape([frame.to_local(**position._asdict()) for position, _ in centres], (-1, 2))
+    world.prepare_autopilots()
     traffic.populate(points, world.catalogue.mix, world.context().boxes)
 
 

@@ -175,6 +175,10 @@ class EarthWorld(WorldCore):
             if person := player.person:
                 player.track.note(person.body, self.time)
 
+    def prepare_autopilots(self) -> None:
+        for autopilot in self.autopilots.values():
+            autopilot.prepare()
+
     def _run_until_due(self, most: int) -> int:
         hooks = self.hooks
         steps = super()._run_until_due(hooks.begin_run(most))
@@ -186,6 +190,7 @@ class EarthWorld(WorldCore):
         if self._has_changed:
             self.note_tracks()
         streamer.collect(self)
+        self.prepare_autopilots()
         try:
             while self.steps < first + steps:
                 if missing := self.advance(first + steps - self.steps, pause=streamer.waits):

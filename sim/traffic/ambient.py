@@ -64,7 +64,8 @@ class Traffic:
 
     def start_over(self, settings: TrafficSettings) -> None:
         self.settings, self.is_fresh = settings, True
-        self.roads = TrafficState.empty(self.roads.network, settings.limit if settings.density else 0)
+        old, slots = self.roads, settings.limit if settings.density else 0
+        self.roads = TrafficState.empty(old.network, slots)._replace(guests=old.guests, tally=old.tally)
 
     def use(self, tiles: Mapping[int, TrafficTile], frame: Frame) -> None:
         """Drive on these tiles from now on. A car whose way is no longer whole vanishes."""

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.physics.broadphase import NO_BOX, bucket, bucket_at, bucket_span, empty_buckets
+from sim.traffic.guests import USUAL_CLAIMS, Guests, guest_rival
 from sim.traffic.network import LONGEST_STRETCH, LaneNetwork
 from terrain.arrays import Ints, Record, Records
 from terrain.kernels.jit import by_reference, kernel
@@ -19,11 +20,9 @@ from terrain.sampling.boxes import overlaps
 # The most nodes that one car holds.
 RING = 256
 # Whoever must give way claims the turn only this many metres before the line, and so comes after the rest.
-_GIVE_WAY_DISTANCE = 4.0
-# The usual number of nodes that a car holds, which sizes the grid.
-_USUAL_CLAIMS = 32
+GIVE_WAY_DISTANCE = 4.0
 # No node's box reaches farther from its middle, in metres.
-_NODE_RADIUS = 3.6
+NODE_RADIUS = 3.6
 
 # `along` is in the car's own metres, and `order` counts all claims as they were made.
 CLAIM = np.dtype([("node", "i8"), ("along", "f8"), ("order", "i8"), ("next", "i8")])
@@ -53,11 +52,13 @@ class TrafficState(NamedTuple):
     heads: Ints
     tally: Ints
     """Of the claims that were ever made, as one number."""
+    guests: Guests
 
     @classmethod
     def empty(cls, network: LaneNetwork, slots: int) -> "TrafficState":
         cars, claims = np.zeros(slots, AMBIENT), np.zeros(slots * RING, CLAIM)
-        return cls(network, cars, claims, empty_buckets(slots * _USUAL_CLAIMS // 4), np.zeros(1, np.int64))
+        heads = empty_buckets(slots * USUAL_CLAIMS // 4)
+        return cls(network, cars, claims, heads, np.zeros(1, np.int64), Guests.with_room_for(0))
 
 
 @kernel
@@ -92,8 +93,8 @@ def index_claim(roads: TrafficState, slot: int, number: int) -> None:
 @kernel
 def rival(roads: TrafficState, slot: int, node: Record, before: int, stops_only: bool) -> int:
     """The slot of another car whose claim overlaps a node and is earlier than `before`, or NO_BOX."""
-    west, east = bucket_span(node.x, 2 * _NODE_RADIUS)
-    north, south = bucket_span(node.z, 2 * _NODE_RADIUS)
+    west, east = bucket_span(node.x, 2 * NODE_RADIUS)
+    north, south = bucket_span(node.z, 2 * NODE_RADIUS)
     for row in range(north, south):
         for column in range(west, east):
             index = roads.heads[bucket(roads.heads, column, row)]
@@ -109,19 +110,28 @@ def rival(roads: TrafficState, slot: int, node: Record, before: int, stops_only:
 
 
 @kernel
+def is_claimed(roads: TrafficState, slot: int, node: Record, before: int, stops_only: bool) -> bool:
+    """Whether it has a `rival` there, or a car with an autopilot is one."""
+    return (
+        rival(roads, slot, node, before, stops_only) != NO_BOX
+        or guest_rival(roads.guests, node, NODE_RADIUS, before, stops_only) != NO_BOX
+    )
+
+
+@kernel
 def claim_next_stop(roads: TrafficState, slot: int) -> bool:
     """Claim all the way to the next stop, or nothing."""
     car, nodes = roads.cars[slot], roads.network.nodes
     last = claim_of(roads, slot, car.head)
-    is_at_line = last.along - car.along < _GIVE_WAY_DISTANCE
+    is_at_line = last.along - car.along < GIVE_WAY_DISTANCE
     for number in range(car.head + 1, car.tail + RING):
         here = nodes[last.node]
         if here.first == here.last:
             break
-        is_urgent = number - car.head > RING - LONGEST_STRETCH - _USUAL_CLAIMS
+        is_urgent = number - car.head > RING - LONGEST_STRETCH - USUAL_CLAIMS
         chosen = _choose(roads.network, here, _chance(car.turn_seed, number), is_urgent)
         node = nodes[chosen]
-        if (node.gives_way and not is_at_line) or rival(roads, slot, node, 0, True) != NO_BOX:
+        if (node.gives_way and not is_at_line) or is_claimed(roads, slot, node, 0, True):
             break
         claim = claim_of(roads, slot, number)
         distance = max(np.hypot(node.x - here.x, node.z - here.z), 1e-3)

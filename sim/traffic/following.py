@@ -6,35 +6,38 @@ from sim.physics.body import STEPS_PER_SECOND, wrap_angle
 from sim.physics.broadphase import NO_BOX, Broadphase, box_in_the_way, move_box
 from sim.physics.totals import touch_box
 from sim.traffic.claims import (
+    NODE_RADIUS,
     TrafficState,
     claim_next_stop,
     claim_of,
     index_claim,
     index_claims,
+    is_claimed,
     node_of,
     rival,
 )
+from sim.traffic.guests import PATH, guest_rival
 from terrain.arrays import Record
 from terrain.kernels.jit import kernel, late_kernel
 from terrain.sampling.boxes import Box, overlaps, upright
 
 # Drivers think on every so many steps.
 THINKING_STEPS = 12
-_THINKING_TIME = THINKING_STEPS / STEPS_PER_SECOND
+THINKING_TIME = THINKING_STEPS / STEPS_PER_SECOND
 # In m/s², and the seconds that are kept behind a leader.
-_ACCELERATION, _BRAKING, _HEADWAY = 2.0, 2.5, 1.0
-_HARDEST_BRAKING = 7.5
+ACCELERATION, BRAKING, HEADWAY = 2.0, 2.5, 1.0
+HARDEST_BRAKING = 7.5
 # A car has to get right to its stop to free the nodes behind it, so it never creeps slower, in m/s.
-_CREEP = 0.6
+CREEP = 0.6
 # Claims reach this many seconds and metres beyond the braking distance.
-_FORESIGHT, _LEAST_CLAIM = 2.5, 8.0
+_FORESIGHT, LEAST_CLAIM = 2.5, 8.0
 # After five seconds at a standstill a driver thinks of another way, and after three times that pushes in.
-_PATIENCE = round(5.0 / _THINKING_TIME)
-_IMPATIENT = 3 * _PATIENCE
+_PATIENCE = round(5.0 / THINKING_TIME)
+IMPATIENT = 3 * _PATIENCE
 # The metres that are kept before and beside a body, and the seconds for which its path is foreseen.
-_BODY_GAP, _BODY_SIDE_GAP, _BODY_FORESIGHT = 1.5, 0.15, 2.0
+BODY_GAP, _BODY_SIDE_GAP, BODY_FORESIGHT = 1.5, 0.15, 2.0
 # The cosine of the angle within which two go the same way.
-_SAME_WAY = 0.7
+SAME_WAY = 0.7
 
 
 @late_kernel
@@ -44,7 +47,7 @@ def step_traffic(roads: TrafficState, boxes: Broadphase, bodies: int, step: int,
     if step % THINKING_STEPS == 0:
         index_claims(roads)
         for slot in range(slots):
-            roads.cars[slot].is_impatient = roads.cars[slot].waited > _IMPATIENT
+            roads.cars[slot].is_impatient = roads.cars[slot].waited > IMPATIENT
         # Those who have waited long come first, and each time another, so that none always loses a stop.
         for turn in range(2 * slots):
             slot = (turn + step * 7919) % slots
@@ -65,8 +68,8 @@ def enter_traffic(roads: TrafficState, slot: int, number: int, boxes: Broadphase
     """Stand a slot's car at a stop, unless another has claimed it or a body is there."""
     car, node, claim = roads.cars[slot], roads.network.nodes[number], claim_of(roads, slot, 0)
     box = upright(node.x, node.bottom, node.z, node.heading, (2 * car.length, car.width, car.height))
-    is_claimed = rival(roads, slot, node, roads.tally[0] + 1, False) != NO_BOX
-    if is_claimed or box_in_the_way(boxes, box, NO_BOX, False) != NO_BOX:
+    is_taken = is_claimed(roads, slot, node, roads.tally[0] + 1, False)
+    if is_taken or box_in_the_way(boxes, box, NO_BOX, False) != NO_BOX:
         return False
     roads.tally[0] += 1
     claim.node, claim.along, claim.order = number, 0.0, roads.tally[0]
@@ -95,44 +98,42 @@ def take_pose(roads: TrafficState, slot: int) -> None:
 @kernel
 def sight_of(car: Record, body_speed: float, seconds: float) -> float:
     """How far from where it is now a driver may look out for a body within some seconds."""
-    speed = car.speed + _ACCELERATION * (seconds + _THINKING_TIME)
-    return float(
-        _look_ahead(speed) + _LEAST_CLAIM + speed * seconds + car.length + _BODY_FORESIGHT * body_speed
-    )
+    speed = car.speed + ACCELERATION * (seconds + THINKING_TIME)
+    return float(look_ahead(speed) + LEAST_CLAIM + speed * seconds + car.length + BODY_FORESIGHT * body_speed)
 
 
 @kernel
-def _look_ahead(speed: float) -> float:
-    return speed * (speed / (2 * _BRAKING) + _FORESIGHT)
+def look_ahead(speed: float) -> float:
+    return speed * (speed / (2 * BRAKING) + _FORESIGHT)
 
 
 @kernel
 def _think(roads: TrafficState, slot: int, boxes: Broadphase, bodies: int) -> None:
     car = roads.cars[slot]
-    wanted = car.along + _look_ahead(car.speed) + _LEAST_CLAIM
+    wanted = car.along + look_ahead(car.speed) + LEAST_CLAIM
     while claim_of(roads, slot, car.head).along < wanted and claim_next_stop(roads, slot):
         pass
     car.waited = car.waited + 1 if car.speed == 0 else 0
     car.turn_seed += car.waited % _PATIENCE == _PATIENCE - 1
-    speed = min(car.speed + _ACCELERATION * _THINKING_TIME, _speed_for_road(roads, slot))
-    speed = min(speed, max(_speed_behind_claims(roads, slot), _CREEP))
+    speed = min(car.speed + ACCELERATION * THINKING_TIME, _speed_for_road(roads, slot))
+    speed = min(speed, max(_speed_behind_claims(roads, slot), CREEP))
     car.is_watchful = False
     for i in range(bodies):
         body = boxes.records[i]
         reach = wanted - car.along + body.half_length + body.half_width + car.length
-        reach += _BODY_FORESIGHT * math.hypot(body.vx, body.vz)
+        reach += BODY_FORESIGHT * math.hypot(body.vx, body.vz)
         if not body.parked and max(abs(body.x - car.x), abs(body.z - car.z)) < reach:
             car.is_watchful = True
             speed = min(speed, _speed_before_body(roads, slot, body))
-    speed = max(speed, car.speed - _HARDEST_BRAKING * _THINKING_TIME)
+    speed = max(speed, car.speed - HARDEST_BRAKING * THINKING_TIME)
     car.speed = speed if car.along < car.limit else 0.0
 
 
 @kernel
-def _safe_speed(gap: float, leader: float, headway: float) -> float:
+def safe_speed(gap: float, leader: float, headway: float) -> float:
     """That from which a car can stop behind a leader who brakes as hard (Krauss, 1998)."""
-    slack = _BRAKING * headway
-    return max(math.sqrt(max(slack**2 + leader**2 + 2 * _BRAKING * gap, 0.0)) - slack, 0.0)
+    slack = BRAKING * headway
+    return max(math.sqrt(max(slack**2 + leader**2 + 2 * BRAKING * gap, 0.0)) - slack, 0.0)
 
 
 @kernel
@@ -140,9 +141,9 @@ def _speed_for_road(roads: TrafficState, slot: int) -> float:
     """Under the limit and the bends' speeds, here and by the time that it gets to each node."""
     car, speed = roads.cars[slot], math.inf
     for number in range(car.tail, car.head + 1):
-        gap = claim_of(roads, slot, max(number - 1, car.tail)).along - car.along - car.speed * _THINKING_TIME
+        gap = claim_of(roads, slot, max(number - 1, car.tail)).along - car.along - car.speed * THINKING_TIME
         speed = min(
-            speed, _safe_speed(max(gap, 0.0), node_of(roads, slot, number).speed * car.speed_factor, 0.0)
+            speed, safe_speed(max(gap, 0.0), node_of(roads, slot, number).speed * car.speed_factor, 0.0)
         )
     return speed
 
@@ -150,44 +151,70 @@ def _speed_for_road(roads: TrafficState, slot: int) -> float:
 @kernel
 def _speed_behind_claims(roads: TrafficState, slot: int) -> float:
     """Moves `clear` on, as far as no earlier claim is left."""
-    car, other = roads.cars[slot], NO_BOX
+    car, other, guest = roads.cars[slot], NO_BOX, NO_BOX
     while car.clear < car.head:
-        order = claim_of(roads, slot, car.clear + 1).order
-        other = rival(roads, slot, node_of(roads, slot, car.clear + 1), order, False)
-        if other != NO_BOX:
+        node, order = node_of(roads, slot, car.clear + 1), claim_of(roads, slot, car.clear + 1).order
+        other = rival(roads, slot, node, order, False)
+        guest = guest_rival(roads.guests, node, NODE_RADIUS, order, False)
+        if other != NO_BOX or guest != NO_BOX:
             break
         car.clear += 1
     car.limit = claim_of(roads, slot, car.clear).along
-    speed = _safe_speed(claim_of(roads, slot, car.head).along - car.along, 0.0, _THINKING_TIME)
-    if other == NO_BOX:
-        return speed
-    node, leader = node_of(roads, slot, car.clear + 1), roads.cars[other]
-    tail = node_of(roads, other, leader.tail)
-    if overlaps(node, tail) and node.sin * tail.sin + node.cos * tail.cos > _SAME_WAY:
-        progress = leader.along - claim_of(roads, other, leader.tail).along
-        return min(speed, _safe_speed(car.limit - car.along + progress, leader.speed, _HEADWAY))
-    return min(speed, _safe_speed(car.limit - car.along, 0.0, _THINKING_TIME))
+    speed = safe_speed(claim_of(roads, slot, car.head).along - car.along, 0.0, THINKING_TIME)
+    node, gap = node_of(roads, slot, min(car.clear + 1, car.head)), car.limit - car.along
+    if other != NO_BOX:
+        speed = min(speed, speed_behind_ambient(roads, other, node, gap))
+    if guest != NO_BOX:
+        speed = min(speed, speed_behind_guest(roads, guest, node, gap))
+    return speed
+
+
+@kernel
+def speed_behind_ambient(roads: TrafficState, slot: int, node: Record, gap: float) -> float:
+    """For one who has to wait for that car before a node, some metres on."""
+    leader = roads.cars[slot]
+    progress = leader.along - claim_of(roads, slot, leader.tail).along
+    return _speed_behind(node, node_of(roads, slot, leader.tail), gap, progress, leader.speed)
+
+
+@kernel
+def speed_behind_guest(roads: TrafficState, slot: int, node: Record, gap: float) -> float:
+    leader = roads.guests.cars[slot]
+    tail = roads.guests.nodes[slot * PATH + leader.tail]
+    return _speed_behind(node, tail, gap, leader.along - tail.along, max(leader.speed, 0.0))
+
+
+@kernel
+def _speed_behind(node: Record, tail: Record, gap: float, progress: float, speed: float) -> float:
+    if overlaps(node, tail) and node.sin * tail.sin + node.cos * tail.cos > SAME_WAY:
+        return safe_speed(gap + progress, speed, HEADWAY)
+    return safe_speed(gap, 0.0, THINKING_TIME)
+
+
+@kernel
+def foreseen(body: Record) -> Box:
+    """The room that a body is about to take."""
+    reach, heading = math.hypot(body.vx, body.vz) * BODY_FORESIGHT, math.atan2(body.vx, -body.vz)
+    size = reach + 2 * body.half_length, 2 * body.half_width, body.top - body.bottom
+    ahead = BODY_FORESIGHT / 2
+    return upright(body.x + body.vx * ahead, body.bottom, body.z + body.vz * ahead, heading, size)
 
 
 @kernel
 def _speed_before_body(roads: TrafficState, slot: int, body: Record) -> float:
     """A body that crosses is also given the room that it is about to take, if the car can still stop."""
-    car, speed = roads.cars[slot], math.hypot(body.vx, body.vz)
-    reach, heading = speed * _BODY_FORESIGHT, math.atan2(body.vx, -body.vz)
-    size = reach + 2 * body.half_length, 2 * body.half_width, body.top - body.bottom
-    ahead = _BODY_FORESIGHT / 2
-    path = upright(body.x + body.vx * ahead, body.bottom, body.z + body.vz * ahead, heading, size)
+    car, speed, path = roads.cars[slot], math.hypot(body.vx, body.vz), foreseen(body)
     for number in range(car.tail + 1, car.clear + 1):
         node = node_of(roads, slot, number)
         size = car.length, car.width + 2 * _BODY_SIDE_GAP, car.height
         box = upright(node.x, node.bottom, node.z, node.heading, size)
-        gap = claim_of(roads, slot, number - 1).along - car.along - _BODY_GAP
+        gap = claim_of(roads, slot, number - 1).along - car.along - BODY_GAP
         away = body.vx * node.sin - body.vz * node.cos
         if overlaps(box, body):
-            return _safe_speed(gap, max(away, 0.0), _HEADWAY)
-        is_crossing = abs(away) < _SAME_WAY * speed and gap > car.speed**2 / (4 * _BRAKING)
+            return safe_speed(gap, max(away, 0.0), HEADWAY)
+        is_crossing = abs(away) < SAME_WAY * speed and gap > car.speed**2 / (4 * BRAKING)
         if is_crossing and overlaps(box, path):
-            return max(_safe_speed(gap, 0.0, _THINKING_TIME), car.speed - 2 * _BRAKING * _THINKING_TIME)
+            return max(safe_speed(gap, 0.0, THINKING_TIME), car.speed - 2 * BRAKING * THINKING_TIME)
     return math.inf
 
 

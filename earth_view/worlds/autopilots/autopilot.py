@@ -85,6 +85,9 @@ class Autopilot(ABC, Generic[Plan]):
     def engage(self, body: Body, plan: Plan) -> None:
         """Take over a body that has no autopilot."""
 
+    def prepare(self) -> None:
+        """Bring up to date what the stepper and the traffic read of it. It is called before either."""
+
     @abstractmethod
     def steer(self) -> None:
         """Set the controls for the next `period` of steps."""

@@ -38,8 +38,12 @@ class Disengage(Command):
 def engage_all(world: EarthWorld, bodies: Sequence[Body], itineraries: Sequence[Itinerary]) -> None:
     """A refusal for any of them changes nothing."""
     with world.lock:
-        origins = [Origin.of(body) for body in bodies]
         autopilots = [autopilot_for(world, body) for body in bodies]
+    # First, since in real time a vehicle goes far while kernels are compiled.
+    for autopilot, body in dict(zip(autopilots, bodies, strict=True)).items():
+        autopilot.warm_up(body)
+    with world.lock:
+        origins = [Origin.of(require_present(world, body)) for body in bodies]
     plans = []
     for autopilot, origin, itinerary in zip(autopilots, origins, itineraries, strict=True):
         try:
@@ -48,8 +52,6 @@ def engage_all(world: EarthWorld, bodies: Sequence[Body], itineraries: Sequence[
             plans.append(autopilot.plan(origin, itinerary))
         except RefusedError as error:
             raise RefusedError(f"vehicle {origin.body.id}: {error}") if len(bodies) > 1 else error from None
-    for autopilot, body in dict(zip(autopilots, bodies, strict=True)).items():
-        autopilot.warm_up(body)
     with world.changing():
         for body in bodies:
             require_present(world, body)
