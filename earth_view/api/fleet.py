@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earth_view.api.members import AmbientTraffic
+from earth_view.api.tracks import Tracks
 from earth_view.formats.envelope import Document, seal, unseal
 from earth_view.models import GeoPose
 from earth_view.saving.fleet import FleetSnapshot, load_fleet, save_fleet
@@ -43,12 +44,14 @@ class Fleet(BaseFleet[EarthWorld]):
 
     Attributes:
         traffic: The ambient cars, which keep near the fleet's land and water vehicles.
+        tracks: Where vehicles have been, once they are told to keep a track.
     """
 
     def __init__(self, world: EarthWorld, home: GeoPose) -> None:
         super().__init__(world)
         self._home, world.reach = home, FRAME_RADIUS
         self.traffic = AmbientTraffic(world, lambda command: command.run(world, None))
+        self.tracks = Tracks(world, self._bodies)
 
     @property
     def frame(self) -> Position:

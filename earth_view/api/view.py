@@ -4,12 +4,14 @@ import secrets
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import wait
 from contextlib import nullcontext
+from functools import partial
 from typing import Any, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from earth_view.api.members import Actors, Airfield, AmbientTraffic, Vehicles
+from earth_view.api.tracks import Tracks
 from earth_view.formats.envelope import Document, seal
 from earth_view.models import Camera, GeoPose, Mode
 from earth_view.saving.commands import Restore, StartRecording, StartReplay, TakeRecording
@@ -21,6 +23,7 @@ from earth_view.worlds.commands.command import Runnable
 from earth_view.worlds.commands.modes import Recover, SetMode
 from earth_view.worlds.commands.settings import SetCamera, Step, Tick
 from earth_view.worlds.commands.steering import FireMissile, SetConditions, SetControls
+from earth_view.worlds.commands.vehicles import find_vehicles
 from earth_view.worlds.crowd import crowd_of
 from earth_view.worlds.messages import Crowd
 from earth_view.worlds.placement import surface_height
@@ -46,6 +49,7 @@ class View:
     Attributes:
         vehicles, actors, airfield, traffic: The other things in the world.
         track: Where the player has been.
+        tracks: Where vehicles have been, once they are told to keep a track.
     """
 
     def __init__(self, world: EarthWorld, start: GeoPose) -> None:
@@ -54,7 +58,7 @@ class View:
         self.id, self.clock = secrets.token_urlsafe(16), "manual" if world.is_manual else "realtime"
         self.vehicles, self.actors = Vehicles(world, self.do, self._player), Actors(world, self.do)
         self.airfield, self.traffic = Airfield(world, self.do), AmbientTraffic(world, self.do)
-        self.track = self._player.track
+        self.track, self.tracks = self._player.track, Tracks(world, partial(find_vehicles, world))
         publish(world)
 
     @overload

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from earth_view.models import Camera, GeoPose, Orbit
 from earth_view.runtime.callers import check_still_wanted
-from earth_view.worlds.track import Track
+from earth_view.worlds.tracks.track import PlayerTrack
 from sim.people.seating import People, Person
 from sim.statuses import Status
 from terrain.errors import RefusedError
@@ -39,7 +39,7 @@ class Player:
     """By whether the player is seated."""
     mode_vehicles: list[str] = field(default_factory=list)
     """The vehicles that its modes have made, the oldest first."""
-    track: Track = field(default_factory=Track)
+    track: PlayerTrack = field(default_factory=PlayerTrack)
     has_left: bool = False
     report: Report = field(init=False)
     """The latest state. It is replaced whole, so reading it needs no lock."""

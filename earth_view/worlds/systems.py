@@ -9,9 +9,11 @@ from earth_view.worlds.autopilots.autopilot import PERIOD, QUICK_PERIOD
 from earth_view.worlds.autopilots.registry import steer_all
 from earth_view.worlds.fleets import CHECK_STEPS, keep_together, points_of
 from earth_view.worlds.players import Player
+from earth_view.worlds.tracks.log import FINEST_PERIOD
 from earth_view.worlds.world import ELBOW_ROOM, EarthWorld
 from sim.core import System
 from sim.people.goals import pursue
+from sim.physics.body import UPKEEP_STEPS
 from sim.traffic.ambient import VANISHING, TrafficSettings, out_of_sight
 from terrain.errors import InvalidInputError
 from terrain.geodesy.frame import Position
@@ -123,6 +125,11 @@ def _autopilots(period: int) -> System:
     return System(steer_all, is_on, period)
 
 
+def _tracks(period: int) -> System:
+    return System(lambda world: world.track_log.note(world), lambda x: x.track_log.period == period, period)
+
+
+_TRACKS = _tracks(UPKEEP_STEPS), _tracks(FINEST_PERIOD)
 _AUTOPILOTS = _autopilots(PERIOD), _autopilots(QUICK_PERIOD)
 _PARKING = System(_wake_parked_cars, lambda world: world.parking.is_on)
 _FERRIES = System(lambda world: world.ferries.steer(), lambda world: world.ferries.voyages)
@@ -137,6 +144,7 @@ VIEW_SYSTEMS = (
     System(_keep_targets),
     _TRAFFIC,
     *_AUTOPILOTS,
+    *_TRACKS,
     System(EarthWorld.note_tracks),
 )
 FLEET_SYSTEMS = (
@@ -145,4 +153,5 @@ FLEET_SYSTEMS = (
     _FERRIES,
     _TRAFFIC,
     *_AUTOPILOTS,
+    *_TRACKS,
 )

@@ -19,6 +19,7 @@ from earth_view.worlds.ferries import FerryService
 from earth_view.worlds.players import HOST, Placement, Player
 from earth_view.worlds.replay_hooks import ReplayHooks
 from earth_view.worlds.streaming import TileStreamer
+from earth_view.worlds.tracks.log import TrackLog
 from sim.conditions import Conditions
 from sim.core import System, WorldCore
 from sim.ferries import Ferries
@@ -35,7 +36,7 @@ ELBOW_ROOM = HORIZON + 15.0
 # The frame is re-anchored when the players are this many metres from its anchor.
 _REANCHOR_DISTANCE = 5_000.0
 # What a restore leaves as it is.
-_LASTING = "lock", "players", "placing", "paused", "boat_rule", "cuts", "restores"
+_LASTING = "lock", "players", "placing", "paused", "boat_rule", "cuts", "restores", "track_log"
 
 
 class Setting(NamedTuple):
@@ -77,6 +78,7 @@ class EarthWorld(WorldCore):
         self.ferries = Ferries(self, self.catalogue.ferries)
         self.ferry_service = FerryService(self.streamer, self.people, self.ferries)
         self.airfield = AirfieldState()
+        self.track_log = TrackLog()
         self.autopilots: dict[str, Autopilot[Any]] = {}
         """By kind, once one has been engaged."""
         self.engagements: dict[Body, Engagement] = {}

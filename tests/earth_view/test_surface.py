@@ -37,7 +37,7 @@ def test_dir_shows_what_is_imported_on_first_use():
 
 def test_each_public_class_and_method_has_a_docstring(earth):
     view = earth.view()
-    members = view.vehicles, view.actors, view.airfield, view.traffic, view.track, earth.stamps
+    members = view.vehicles, view.actors, view.airfield, view.traffic, view.track, view.tracks, earth.stamps
     things = [getattr(package, name) for package in (earth_view, sim) for name in package.__all__]
     things += [*map(type, members), Search, bake, earth_view.envs.scripted_policy]
     for owner in [base for x in things if inspect.isclass(x) for base in x.__mro__]:

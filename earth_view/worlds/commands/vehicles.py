@@ -2,7 +2,7 @@
 
 import math
 from concurrent import futures
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -14,6 +14,7 @@ from earth_view.worlds.players import Player
 from earth_view.worlds.reports import publish, vehicle_status
 from earth_view.worlds.systems import greet
 from earth_view.worlds.world import ELBOW_ROOM, EarthWorld
+from sim.fleet.fleet import is_many
 from sim.fleet.starts import level_at
 from sim.kinds.bodies import Body
 from sim.kinds.registry import kind_of
@@ -187,6 +188,15 @@ def find_vehicle(world: EarthWorld, vehicle_id: str) -> Body:
     if body is None or not body.kind.is_vehicle:
         raise NotFoundError(f"no vehicle has the id {vehicle_id!r}")
     return body
+
+
+def find_vehicles(world: EarthWorld, ids: Any) -> list[Body]:
+    """Given an id or several, or None for all but the parked cars that nothing has touched."""
+    if ids is not None:
+        return [find_vehicle(world, str(name)) for name in (ids if is_many(ids) else [ids])]
+    futures.wait(list(world.placing.values()))
+    with world.lock:
+        return [body for body in world.bodies.values() if body.kind.is_vehicle and not body.state.parked]
 
 
 def require_present(world: EarthWorld, vehicle: Body) -> Body:

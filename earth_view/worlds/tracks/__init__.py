@@ -1,0 +1,1 @@
+"""Where the player and other vehicles have been."""
