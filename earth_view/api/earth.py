@@ -209,9 +209,14 @@ class Earth:
         """The west, south, east and north edges of the place's data, in degrees."""
         return self.place_data.bounds
 
-    def search(self, text: str) -> list[SearchResult]:
-        """Return the positions that a name, coordinates or a link to a map stand for, the best first."""
-        return self._search.find(text)
+    def search(
+        self, text: str, *, latitude: float | None = None, longitude: float | None = None
+    ) -> list[SearchResult]:
+        """Return the positions that a name, an address, coordinates or a link stand for, the best first.
+
+        Of equally good results, those near `latitude` and `longitude` come first.
+        """
+        return self._search.find(text, latitude=latitude, longitude=longitude)
 
     def labels(self, z: int, x: int, y: int) -> list[Label]:
         """Return the foremost settlements, waters, islands, peaks and airfields of a tile."""

@@ -1,6 +1,8 @@
 """From named shapes to one entry for each real thing, though a street is mapped in many pieces."""
 
 import math
+import sys
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -11,10 +13,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from earth_view.search.kinds import PATH, POND, SETTLEMENTS, STREET, TERRITORIES, Category
-from earth_view.search.reader import NamedShape
+from earth_view.search.reader import Address, NamedShape
 from earth_view.search.results import SearchResult
 from earth_view.search.settlements import METRES_PER_DEGREE, Settlements
-from earth_view.search.spelling import fold
+from earth_view.search.spelling import fold, spellings
 from terrain.arrays import Geometry
 
 Bounds = tuple[float, float, float, float]
@@ -33,6 +35,8 @@ class NameEntry(NamedTuple):
     prominence: float
     around: tuple[str, ...] = ()
     """The settlements that people might say it is in, the likeliest first."""
+    houses: tuple[tuple[str, float, float], ...] = ()
+    """The number, latitude and longitude of each. An entry that has any stands only for their addresses."""
 
 
 class _Piece(NamedTuple):
@@ -45,14 +49,26 @@ class _Piece(NamedTuple):
     box: Bounds
 
 
-def entries_of(things: Iterable[NamedShape], bounds: Bounds) -> Iterator[NameEntry]:
+class _Row(NamedTuple):
+    """Houses whose addresses differ only by the number. A country has millions, so they are kept small."""
+
+    numbers: list[str]
+    points: "array[float]"
+
+
+def entries_of(things: Iterable[NamedShape | Address], bounds: Bounds) -> Iterator[NameEntry]:
     """Of what lies within the bounds, each with the settlement that it is nearest to."""
     area = _area_of(bounds)
     namesakes: dict[tuple[str, str], list[_Piece]] = defaultdict(list)
-    for name, forms, kind, shape in things:
-        if not (part := _within(shape, area)).is_empty:
-            piece = _Piece(name, tuple(forms), kind, _middle(part), part.bounds)
-            namesakes[fold(name), _family(kind)].append(piece)
+    rows: dict[Address, _Row] = defaultdict(lambda: _Row([], array("d")))
+    for thing in things:
+        if isinstance(thing, Address):
+            row = rows[Address(thing.street, "", thing.towns, thing.areas, (0.0, 0.0))]
+            row.numbers.append(sys.intern(thing.number))
+            row.points.extend(thing.point)
+        elif not (part := _within(thing.shape, area)).is_empty:
+            piece = _Piece(thing.name, tuple(thing.forms), thing.kind, _middle(part), part.bounds)
+            namesakes[fold(thing.name), _family(thing.kind)].append(piece)
     groups = [group for pieces in namesakes.values() for group in _groups(pieces)]
     settlements = Settlements([_entry(group).result for group in groups if _kind(group).label in SETTLEMENTS])
     for group in groups:
@@ -61,6 +77,30 @@ def entries_of(things: Iterable[NamedShape], bounds: Bounds) -> Iterator[NameEnt
         around = settlements.around(result, [piece.point for piece in group])
         near = around[0] if around and around[0] != result.name else None
         yield entry._replace(result=result.model_copy(update={"near": near}), around=around)
+    for address, row in rows.items():
+        yield from _address_entries(address, row, area, settlements)
+
+
+def _address_entries(
+    address: Address, row: _Row, area: Geometry, settlements: Settlements
+) -> Iterator[NameEntry]:
+    """One for each settlement that the houses are nearest to, since few maps give each its town."""
+    points = np.reshape(row.points, (-1, 2)).round(7)
+    inside = np.flatnonzero(shapely.intersects_xy(area, points)).tolist()
+    by_town: dict[str | None, list[tuple[str, float, float]]] = defaultdict(list)
+    for i, town in zip(inside, settlements.of_each(points[inside]), strict=True):
+        by_town[town].append((row.numbers[i], float(points[i, 1]), float(points[i, 0])))
+    for town, houses in by_town.items():
+        towns, (_, latitude, longitude) = (*address.towns, *filter(None, [town])), houses[0]
+        result = SearchResult(
+            name=address.street,
+            latitude=latitude,
+            longitude=longitude,
+            kind="address",
+            near=next(iter(towns), None),
+        )
+        around = tuple(dict.fromkeys((*address.towns, *address.areas, *towns)))
+        yield NameEntry(result, frozenset(spellings(address.street)), 0.0, around, tuple(houses))
 
 
 def _area_of(bounds: Bounds) -> Geometry:
@@ -77,6 +117,8 @@ def _within(shape: Geometry, area: Geometry) -> Geometry:
 
 def _middle(shape: Geometry) -> tuple[float, float]:
     """On the thing itself: on a winding street, and in a lake but not on its island."""
+    if isinstance(shape, shapely.Point):
+        return shape.x, shape.y
     largest = max(shapely.get_parts(shape), key=lambda part: (part.area, part.length))
     if largest.area:
         # A degree of longitude is the shorter, and a circle in degrees would slide along a square lake.
@@ -91,6 +133,8 @@ def _middle(shape: Geometry) -> tuple[float, float]:
 
 def _family(kind: Category) -> str:
     """A street may go on as a path, and a town's point lies in a district of its name."""
+    if kind.is_site:
+        return "site"
     if kind.label == PATH.label:
         return STREET.label
     return "settlement" if kind.label in (*SETTLEMENTS, *TERRITORIES) else kind.label

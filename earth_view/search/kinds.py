@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from earth_view.search.labels import GROUPS
+
 
 class Category(NamedTuple):
     label: str
@@ -12,10 +14,13 @@ class Category(NamedTuple):
     span: float = 0.0
     """Its usual size in metres, for one that is mapped as a point."""
     elevation: float | None = None
+    is_site: bool = False
+    """Whether it is a building or what is in one, which maps often have twice: as an outline and a point."""
 
 
 STREET = Category("street", 30)
 PATH = Category("path", 15)
+HOUSE = Category("house", 12, is_site=True)
 POND = Category("pond", 25)
 SETTLEMENTS = {"city": 6000.0, "town": 2000.0, "village": 1000.0, "hamlet": 400.0}
 """With their usual sizes, in metres."""
@@ -55,6 +60,18 @@ _ROWS = (
     ("historic", "*", 28, 0),
     ("waterway", "stream", 25, 0),
     ("tourism", "hotel camp_site", 20, 0),
+    ("amenity", "parking", 14, 0),
+    *((key, "*", 20, 0) for key in ("amenity", "shop", "healthcare", "tourism", "leisure")),
+    *((key, "*", 18, 0) for key in ("office", "craft", "club", "emergency")),
+    ("building", "church chapel cathedral mosque synagogue temple castle", 33, 0),
+    *((key, "*", 16, 0) for key in ("aeroway", "man_made", "building", "landuse")),
+)
+_SITES = ("amenity", "tourism", "historic", "leisure")
+# Nobody sets out for these, and their names are mostly dedications or those of what stands beside them.
+_FURNITURE = re.compile(
+    "no|bench|waste_.*|recycling|vending_machine|post_box|telephone|clock|hunting_stand|grit_bin|information"
+    "|parking_(space|entrance)|bicycle_parking|picnic_table|fire_hydrant|defibrillator|surveillance|survey_point"
+    "|pipeline|street_cabinet|runway|taxiway"
 )
 _TABLE = [(key, frozenset(values.split()), prominence, span) for key, values, prominence, span in _ROWS]
 _STREETS = re.compile(
@@ -65,7 +82,7 @@ _PATHS = ("track", "path", "footway", "cycleway", "bridleway", "steps")
 _LABELS = {"aerodrome": "airfield", "water": "lake", "administrative": "district"}
 # A name in a language, unlike `name:etymology`, or another name that the thing goes by.
 _NAME_KEY = re.compile(
-    r"(?:(?:alt|official|short|old|loc|int|nat|reg)_)?name(?::[a-z]{2,3}(?:[-_]\w+)*)?|iata|icao"
+    r"(?:(?:alt|official|short|old|loc|int|nat|reg)_)?name(?::[a-z]{2,3}(?:[-_]\w+)*)?|iata|icao|addr:housename"
 )
 # Population and height only order things of one kind, so they add less than this to its prominence.
 _TIEBREAK = 3.0
@@ -76,16 +93,25 @@ def kind_of(tags: Mapping[str, str], *, is_way: bool) -> Category | None:
     highway = tags.get("highway", "")
     if is_way and _STREETS.match(highway):
         return STREET
+    is_path = is_way and highway in _PATHS
     for key, values, prominence, span in _TABLE:
         value = tags.get(key)
         # A boundary's ways bear the names of both its sides, or that of a stream.
-        if value and (value in values or "*" in values) and not (is_way and value == "administrative"):
+        if not value or (is_way and value == "administrative"):
+            continue
+        if value in values or ("*" in values and not _is_passed_over(key, value, is_path)):
             word = key if value == "yes" else tags.get("water", value) if value == "water" else value
-            label = _LABELS.get(word, word).replace("_", " ")
-            return Category(
-                label, prominence + _tiebreak(tags), span, _summit(tags) if label in _SUMMITS else None
-            )
-    return PATH if is_way and highway in _PATHS else None
+            label = _LABELS.get(word, word).split(";")[0].replace("_", " ")
+            is_site = key in _SITES or key == "building" or "*" in values
+            # Mappers make up values, and a `building=city` is no city.
+            label = key.replace("_", " ") if "*" in values and label in (*GROUPS, *TERRITORIES) else label
+            summit = _summit(tags) if label in _SUMMITS else None
+            return Category(label, prominence + _tiebreak(tags), span, summit, is_site)
+    return PATH if is_path else HOUSE if "addr:housename" in tags else None
+
+
+def _is_passed_over(key: str, value: str, is_path: bool) -> bool:
+    return bool(_FURNITURE.fullmatch(value)) or (is_path and key != "historic")
 
 
 def names_of(tags: Mapping[str, str]) -> set[str]:

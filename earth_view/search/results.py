@@ -10,7 +10,7 @@ class SearchResult(Model):
     latitude: Latitude
     longitude: Longitude
     kind: str | None = None
-    """Such as `town`, `peak`, `street` or `coordinates`."""
+    """Such as `town`, `peak`, `street`, `address`, `restaurant` or `coordinates`."""
     near: str | None = None
     """What tells it from others of its name: the nearest settlement, or its town, state and country."""
     span: float | None = None

@@ -16,6 +16,7 @@ from earth_view.search.photon import ask_photon
 from earth_view.search.results import SearchResult
 from earth_view.search.spelling import fold
 from earth_view.search.vector_labels import vector_labels
+from sim.parsing import parse
 from terrain.errors import InvalidInputError, NotFoundError, SourceError
 from terrain.sources.remote.fetch import Fetcher
 from terrain.sources.remote.tilesets import TileSet
@@ -32,7 +33,7 @@ _GEOD = pyproj.Geod(ellps="WGS84")
 
 
 class Search:
-    """Finds positions by name, by coordinates or by a link to a map. `Earth.search` uses one.
+    """Finds positions by name, by address, by coordinates or by a link to a map. `Earth.search` uses one.
 
     It reads the names when one is first asked for. Threads may share it. Close it when you are done.
 
@@ -66,13 +67,22 @@ class Search:
         self._fetcher = fetcher
         self._geocoder = geocoder
 
-    def find(self, text: str) -> list[SearchResult]:
-        """Return the positions that a name, coordinates or a link may mean, the best first.
+    def find(
+        self, text: str, *, latitude: float | None = None, longitude: float | None = None
+    ) -> list[SearchResult]:
+        """Return the positions that a name, an address, coordinates or a link may mean, the best first.
+
+        Of equally good results in the map files, those near `latitude` and `longitude` come first. That
+        position is never sent to the geocoder.
 
         Raises:
             InvalidInputError: The text is empty, too long, or a position that cannot be read.
             SourceError: A map file cannot be read, or the geocoder fails and nothing else was found.
         """
+        near = None
+        if latitude is not None or longitude is not None:
+            given = {"latitude": latitude, "longitude": longitude}
+            near = parse(Point, {name: x for name, x in given.items() if x is not None}).position
         subject = _subject_of(text)
         if isinstance(subject, Point):
             points = [subject] if read_link(text.strip()) else readings_of(text, subject)
@@ -82,7 +92,7 @@ class Search:
                 )
                 for x in points
             ]
-        own = self._gazetteer.find(subject, _MOST_OWN)
+        own = self._gazetteer.find(subject, _MOST_OWN, near)
         # Where somebody is, or means to go, is not sent to a server.
         if looks_like_position(subject):
             if not own:
@@ -138,4 +148,5 @@ def _subject_of(text: str) -> Point | str:
 
 def _are_same(one: SearchResult, other: SearchResult) -> bool:
     distance: float = _GEOD.inv(one.longitude, one.latitude, other.longitude, other.latitude)[2]
-    return fold(one.name) == fold(other.name) and distance < _SAME_PLACE
+    # A house's number may come before or after its street.
+    return sorted(fold(one.name).split()) == sorted(fold(other.name).split()) and distance < _SAME_PLACE

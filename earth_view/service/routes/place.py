@@ -33,6 +33,8 @@ class _LaneAt(_At):
 
 class _SearchQuery(Model):
     q: str
+    lat: Latitude | None = None
+    lon: Longitude | None = None
 
 
 class _Wait(Model):
@@ -86,9 +88,10 @@ def place_routes(earth: Earth) -> Api:
             modes={kind.name: MODES[kind.medium] for kind in vehicle_kinds()},
         )
 
-    @api.on("GET /search", "Positions for a name, coordinates or a link")
+    @api.on("GET /search", "Positions for a name, an address, coordinates or a link")
     def search(query: _SearchQuery) -> Annotated[list[dict[str, Any]], list[SearchResult]]:
-        return [result.model_dump(exclude_none=True) for result in earth.search(query.q)]
+        found = earth.search(query.q, latitude=query.lat, longitude=query.lon)
+        return [result.model_dump(exclude_none=True) for result in found]
 
     @api.on("GET /groundHeight", "The height and the surface at a point")
     def ground_height(query: _GroundAt) -> Annotated[dict[str, Any], GroundReply]:
