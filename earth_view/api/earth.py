@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NoReturn, Self
 
 import pyproj
 from numpy.typing import ArrayLike
@@ -197,6 +197,9 @@ class Earth:
     def __deepcopy__(self, _: object) -> Self:
         """It is a handle on processes and files. Gymnasium copies the arguments that it is given."""
         return self
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("an Earth cannot go to another process: send the place's path, and open it there")
 
     def __enter__(self) -> Self:
         return self

@@ -45,6 +45,8 @@ def start_pool(count: int, prepare: Callable[[], None] | None = None, niceness: 
     """
     import loky
 
+    # A worker of Dask or of multiprocessing may have no children, lest they outlive it. Ours do not.
+    multiprocessing.current_process().daemon = False
     return loky.ProcessPoolExecutor(
         count,
         context=_fork_server,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from earth_view.catalogue import Catalogue
 from earth_view.models import GeoPose
@@ -88,6 +88,9 @@ class EarthWorld(WorldCore):
         self.cuts = self.restores = 0
         """How often a page has had to start its picture afresh, and how often the state was replaced."""
         self._has_changed = True
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a view or a fleet cannot go to another process: send its snapshot() instead")
 
     def blank(self, anchor: Position, conditions: Conditions) -> "EarthWorld":
         """Return an empty world like this one, to be filled and then adopted."""

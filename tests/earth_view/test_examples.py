@@ -1,8 +1,10 @@
 import re
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -16,7 +18,7 @@ RESULTS = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in EXAMPLES.glob("*.py")))
+@pytest.mark.parametrize("name", sorted({path.name for path in EXAMPLES.glob("*.py")} - {"trips.py"}))
 def test_an_example_does_what_it_says(name, cache, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("EARTH_VIEW_CACHE", str(cache))
@@ -25,3 +27,15 @@ def test_an_example_does_what_it_says(name, cache, tmp_path, monkeypatch, capsys
     printed, (pattern, least) = capsys.readouterr().out, RESULTS[name]
     assert int(re.search(pattern, printed)[1]) >= least
     assert {path.name for path in tmp_path.iterdir()} == set(re.findall(r"\w+\.(?:png|gpx|geojson)", printed))
+
+
+@pytest.mark.long
+def test_trips_on_dask_are_gathered_into_one_table(cache, tmp_path, monkeypatch):
+    monkeypatch.setenv("EARTH_VIEW_CACHE", str(cache))
+    command = [sys.executable, EXAMPLES / "trips.py", "--trips", "4", "--radius", "300"]
+    printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    table = pd.read_csv(tmp_path / "trips.csv")
+    assert "Arrived: 4 of 4" in printed and table.trip.tolist() == [0, 1, 2, 3]
+    assert (table.distance / table.time).between(1, 15).all() and not table.contacts.any()
+    # Rolling alone takes some 200 J for each metre.
+    assert (table.energy / table.distance).between(100, 3000).all()

@@ -97,6 +97,7 @@ def test_it_moves_the_way_it_points_and_reports_its_speed(earth, plain, name):
     flies = registry.KINDS[name].medium == "air"
     assert after.altitude > 60 if flies else after.altitude == approx(50, abs=1)
     assert math.cos(math.atan2(east, north) - after.heading) > 0.99
+    assert after.odometer - before.odometer == approx(math.hypot(east, north), rel=0.02)
 
 
 @each_kind
@@ -165,6 +166,7 @@ def test_an_added_kind_is_served_and_meets_the_others(earth, plain):
     end = http.post(f"{view}/step", json={"seconds": 8}).json
     gap = (earth.catalogue.types["van"].spec.length + 3.8) / 2
     assert plain.sketch.local(end["latitude"], end["longitude"])[0] == approx(east + 15 - gap, abs=0.1)
+    assert [x["contacts"] for x in http.get(f"{view}/vehicles").json] == [1, 1]
     assert http.get("/api/place").json["modes"]["rover"] == "drive"
     assert http.post(f"{view}/alight").json["kind"] == "walker"
     schemas = http.get("/api/openapi.json").json["components"]["schemas"]

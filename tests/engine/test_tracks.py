@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import multiprocessing
 import pickle
 import sys
 
@@ -151,6 +152,22 @@ def test_what_a_job_hands_back_can_be_pickled(fleet, plain):
     for result in (status, fleet.snapshot(), plain.earth.home, plain.earth.search("47, 8")):
         assert pickle.loads(pickle.dumps(result)) == result
     assert pickle.loads(pickle.dumps(RefusedError("no way"))).args == ("no way",)
+    for handle in (plain.earth, view, fleet):
+        with pytest.raises(TypeError, match="cannot go to another process: send"):
+            pickle.dumps(handle)
+
+
+@pytest.mark.long
+def test_a_daemon_such_as_a_worker_of_dask_can_build_tiles(plain, tmp_path):
+    place = f"{str(plain.sketch.folder)!r}, cache={str(tmp_path)!r}, workers=1"
+    script = (
+        f"import earth_view\nwith earth_view.Earth.open({place}) as earth:\n"
+        f"    assert earth.ground_height(**{plain.sketch.at(5000, 5000)}) == 50"
+    )
+    daemon = multiprocessing.get_context("spawn").Process(target=exec, args=(script, {}), daemon=True)
+    daemon.start()
+    daemon.join()
+    assert daemon.exitcode == 0
 
 
 def test_bad_input_names_its_cause_and_starts_nothing(fleet):

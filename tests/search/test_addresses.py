@@ -24,6 +24,7 @@ def house(number, street="High Street", **more):
     return {"addr:housenumber": number, "addr:street": street} | {f"addr:{x}": y for x, y in more.items()}
 
 
+ODD_WORDS = ["12", "a", "High", "St", "OR", "x1", "9" * 20, *',-"*+½٣²é ']
 POINTS = [
     ((0, 0), {"place": "town", "name": "Ashby"}),
     ((6000, 0), {"place": "village", "name": "Mühlau"}),
@@ -179,34 +180,7 @@ def test_the_numbers_of_a_house(tag, numbers):
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
-@given(
-    st.lists(
-        st.sampled_from(
-            [
-                *[
-                    "12",
-                    "a",
-                    "High",
-                    "St",
-                    ",",
-                    "-",
-                    '"',
-                    "*",
-                    "+",
-                    "OR",
-                    "½",
-                    "٣",
-                    "²",
-                    "é",
-                    "x1",
-                    "99999999999999999999",
-                ],
-                " ",
-            ]
-        ),
-        max_size=8,
-    )
-)
+@given(st.lists(st.sampled_from(ODD_WORDS), max_size=8))
 def test_no_text_upsets_it(search, words):
     for text in ("".join(words), " ".join(words)):
         try:

@@ -69,7 +69,10 @@ export class Presenter {
     });
     const { viewport, labels, markers, minimap } = this.annotations;
     this.panels = new Panels(canvas, place, types, signal, {
-      find: (q, search) => service.get(`api/search?${new URLSearchParams({ q })}`, search),
+      find: (q, search) => {
+        const near = { lat: String(player.status.latitude), lon: String(player.status.longitude) };
+        return service.get(`api/search?${new URLSearchParams({ q, ...near })}`, search);
+      },
       go: (result) => this.lookAt(result),
       onMode: (mode, options) => this.enter(mode, options),
       onVehicle: (vehicle) => this.changeVehicle(vehicle),
