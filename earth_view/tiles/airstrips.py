@@ -8,12 +8,15 @@ import shapely
 
 from earth_view.tiles.map_queries import MapQueries, cells_of
 from terrain.arrays import Floats, Geometry, lattice, lengths
-from terrain.geodesy.mercator import around, ground_scale, true_heading
-from terrain.shapes import contains
+from terrain.geodesy.frame import Position
+from terrain.geodesy.mercator import around, ground_scale, to_degrees, true_heading
+from terrain.shapes import contains, segments_of
 
 # In metres: a shorter runway is for models, and these are the starts that are tried from its end.
 _SHORTEST_RUNWAY = 250.0
 _STARTS = (25.0, 55.0, 85.0)
+# A runway that bends by fewer metres is straight.
+_STRAIGHT = 5.0
 # A runway is followed this many metres beyond a piece that was found, since a map may have it in several.
 _BEYOND = 1500.0
 # A new runway is judged by the land in this strip about its middle, and by a climb of 1 in 10 from its end.
@@ -45,6 +48,26 @@ def stands(
         for distance, each in sorted(found, key=lambda entry: entry[0])
         if distance * scale <= reach
     ]
+
+
+class Airstrips(NamedTuple):
+    runways: list[tuple[Position, Position]]
+    """The ends of each straight stretch."""
+    helipads: list[Position]
+
+
+def airstrips(queries: MapQueries, point: Floats, reach: float) -> Airstrips:
+    """Those within the data, and about as far as the reach."""
+    scale = ground_scale(point[1])
+    inside = shapely.get_parts([x.intersection(queries.footprint) for x in _runways(queries, point, reach)])
+    starts, ends, _ = segments_of(shapely.simplify(inside, _STRAIGHT / scale))
+    is_long = lengths(ends - starts) * scale >= _SHORTEST_RUNWAY
+    runways = list(zip(_positions(starts[is_long]), _positions(ends[is_long]), strict=True))
+    return Airstrips(runways, _positions(queries.helipads(around(point, reach))))
+
+
+def _positions(points: Floats) -> list[Position]:
+    return [Position(latitude, longitude) for longitude, latitude in to_degrees(points).tolist()]
 
 
 def runway_heading(queries: MapQueries, point: Floats, preferred: float) -> float:

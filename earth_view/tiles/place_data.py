@@ -12,6 +12,7 @@ import shapely
 from earth_view.models import GeoPose, Point
 from earth_view.runtime.callers import check_still_wanted
 from earth_view.tiles import airstrips, map_queries
+from earth_view.tiles.airstrips import Airstrips
 from earth_view.tiles.feed import (
     FOR_THE_EYE,
     NEEDED_NOW,
@@ -21,6 +22,7 @@ from earth_view.tiles.feed import (
     tile_of,
     touches,
 )
+from earth_view.tiles.obstacles import Obstacles, block_heights
 from earth_view.tiles.products.registry import PRODUCTS
 from earth_view.tiles.queries import Queries
 from earth_view.tiles.store import TileBackend, TileStore
@@ -55,6 +57,7 @@ class PlaceData:
         self._store = TileStore(backend)
         self.bounds = degree_bounds(footprint)
         self.queries = Queries(GroundFeed(self._store, footprint, _QUERY_TILES), has_currents)
+        self.obstacles = Obstacles(lambda blocks: backend.ask(block_heights, blocks))
 
     def new_terrain(self) -> tuple[Terrain, GroundFeed]:
         """An empty terrain of this place for one world, and the feed that fills it."""
@@ -159,6 +162,9 @@ class PlaceData:
         """Places to take off from, on the nearest runway or helipad first."""
         found = self._backend.ask(airstrips.stands, _map_point(start), start.heading, REACH, with_helipads)
         return [pose_at(*stand) for each in found for stand in each]
+
+    def airstrips_near(self, position: Position) -> Airstrips:
+        return self._backend.ask(airstrips.airstrips, _map_point(position), REACH)
 
     def ferry_routes(self, position: Position) -> list[Route]:
         found = self._backend.ask(map_queries.ferry_routes, _map_point(position), REACH)
