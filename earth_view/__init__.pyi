@@ -1,6 +1,7 @@
 # Each is imported on first use, so that `--help` and the tile workers do not load what they do not need.
 from .api.earth import Earth as Earth
 from .api.fleet import Fleet as Fleet
+from .api.routes import Route as Route
 from .api.view import View as View
 from .api.waves import sample_waves as sample_waves
 from .catalogue import vehicle_types as vehicle_types

@@ -7,10 +7,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Literal, NoReturn, Self
 
+import numpy as np
 import pyproj
 from numpy.typing import ArrayLike
 
 from earth_view.api.fleet import Fleet
+from earth_view.api.routes import Route, RouteQuery, find_route
 from earth_view.api.solvers import Solvers
 from earth_view.api.view import View
 from earth_view.baking.backend import BakedBackend
@@ -29,6 +31,7 @@ from earth_view.stamps.keeping import Identity, KeptStamps
 from earth_view.tiles.place_data import PlaceData, pose_at
 from earth_view.tiles.products.registry import PRODUCTS
 from earth_view.tiles.queries import GroundSample, WaterSample
+from earth_view.tiles.routing.models import RouteMode, Streaming
 from earth_view.tiles.source_backend import SourceBackend
 from earth_view.tiles.store import TileBackend
 from earth_view.tiles.summary import ensure_index, summarise
@@ -102,7 +105,9 @@ class Earth:
         """Something that the page should tell each visitor."""
         self.home = summary.home
         """Where a view starts unless it is told otherwise."""
-        self.place_data = PlaceData(summary.name, summary.footprint, self._backend, river_currents)
+        self.place_data = PlaceData(
+            summary.name, summary.footprint, self._backend, river_currents, _streaming_of(place)
+        )
         self.catalogue = catalogue or core_catalogue()
         ground = cache_key(place.fingerprint + code_digest(PRODUCTS["ground"].build.__module__))
         kept = KeptStamps(data, Identity(location, self.name, self.bounds, ground))
@@ -266,6 +271,31 @@ class Earth:
             **dict(found), height=height, width=lane.width, way_id=lane.way_id, distance=distance
         )
 
+    def route(
+        self,
+        points: ArrayLike,
+        mode: RouteMode = "drive",
+        vehicle: str | None = None,
+        *,
+        heading: float | None = None,
+        ferries: bool = True,
+        heights: bool = True,
+    ) -> Route:
+        """Return the quickest way through some points, or raise `RefusedError` to say why there is none.
+
+        Args:
+            points: Two or more of (latitude, longitude). Each goes to the nearest way that can be used.
+            mode: `"drive"`, `"walk"` or `"boat"`.
+            vehicle: The id of a type, whose size and weight count. By default it is the mode's usual one.
+            heading: The way that a car faces at the first point, in radians clockwise from north.
+            ferries: Whether a drive or a walk may take them.
+            heights: If false, the line's heights are zero, and a first route in an area is found sooner.
+        """
+        listed = points.tolist() if isinstance(points, np.ndarray) else points
+        options = {"heading": heading, "ferries": ferries, "heights": heights}
+        query = parse(RouteQuery, {"points": listed, "mode": mode, "vehicle": vehicle, **options})
+        return find_route(self.place_data, self.catalogue, query)
+
     def parked_cars(self, *, latitude: float, longitude: float, radius: float = 200.0) -> list[LightCar]:
         """Return the parked cars that the map has within `radius` metres of a point, the nearest first."""
         circle = parse(Circle, {"latitude": latitude, "longitude": longitude, "radius": radius})
@@ -348,6 +378,12 @@ class Earth:
             world, request.traffic or (TrafficSettings(density=0) if is_manual else TrafficSettings())
         )
         return view
+
+
+def _streaming_of(place: Place | BakedPlace) -> Streaming:
+    if isinstance(place, BakedPlace):
+        return "none"
+    return "public" if place.public_server else "map" if place.map_sources else "none"
 
 
 def _request(**given: Any) -> ViewRequest:

@@ -9,9 +9,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import mercantile
 
 from earth_view.baking.blocks import BakedMapQueries
-from earth_view.baking.layout import BAKED_PRODUCTS, DEEPEST_ZOOM, query_tile
+from earth_view.baking.layout import BAKED_PRODUCTS, DEEPEST_ZOOM
 from earth_view.baking.reader import BakedPlace
-from earth_view.tiles.map_queries import BLOCK_ZOOM, Block, MapQueries
+from earth_view.tiles.map_queries import MapQueries
 from earth_view.tiles.products.registry import PRODUCTS
 from earth_view.tiles.store import TileBackend
 from earth_view.tiles.workers import CLOSED, Arguments, Result
@@ -29,7 +29,7 @@ class BakedBackend(TileBackend):
         self._place = place
         self._readers = ThreadPoolExecutor(_READERS, "baked")
         # A copy, since threads cannot share a prepared shape.
-        self._queries = BakedMapQueries(copy.copy(place.summary.footprint), self._read_block)
+        self._queries = BakedMapQueries(copy.copy(place.summary.footprint), self._read_part)
         self._queries_lock = threading.Lock()
         self._is_closed = False
 
@@ -66,6 +66,6 @@ class BakedBackend(TileBackend):
             return compress(blank(tile))
         raise NotFoundError(f"tile {tile.z}/{tile.x}/{tile.y} lies outside this place's data")
 
-    def _read_block(self, block: Block) -> bytes | None:
-        is_on_the_map = all(0 <= number < 2**BLOCK_ZOOM for number in block)
-        return self._place.read("survey", query_tile(block)) if is_on_the_map else None
+    def _read_part(self, part: str, tile: mercantile.Tile) -> bytes | None:
+        is_on_the_map = 0 <= tile.x < 2**tile.z and 0 <= tile.y < 2**tile.z
+        return self._place.read(part, tile) if is_on_the_map else None

@@ -1,34 +1,51 @@
 """Map queries in blocks: written from a place's sources, and read back without them."""
 
 import gzip
+import json
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
+import mercantile
 import numpy as np
 import shapely
 
-from earth_view.baking.layout import zipped
+from earth_view.baking.lanes import links_of, read_stretches
+from earth_view.baking.layout import query_tile, zipped
+from earth_view.baking.ways import Ways, unpack_ways
+from earth_view.tiles.content import TileSampler
 from earth_view.tiles.map_queries import (
     BLOCK_CELLS,
+    BLOCK_ZOOM,
     CACHED_BLOCKS,
+    EDGE,
+    FERRY_MARGIN,
+    MAIN_ROAD,
     Block,
     MapQueries,
     block_bounds,
     blocks_in,
+    cells_of,
     in_order,
     meets,
+    padded,
     rows_within,
 )
 from sim.specs import Model
 from terrain.arrays import Bounds, Floats, Geometry, Ints
-from terrain.geodesy.mercator import ground_scale
+from terrain.caching.stages import UNCACHED
+from terrain.geodesy.mercator import TileGrid, ground_scale
+from terrain.layout import CELLS, PHYSICS_ZOOM, WATER
+from terrain.roads.graph import Link, Stretch
 from terrain.roads.profiles import Profile
 from terrain.roads.road import Road
+from terrain.roads.walkways import is_walkable
+from terrain.sampling.resident_tiles import GroundTile
 from terrain.sources.osm.features import Feature, FeatureKind
 
 # A block also keeps the roads this many metres from it, whose lanes or paving may reach into it.
 _MARGIN = 60.0
+_CACHED_PARTS = 32
 
 
 class _StoredRoad(Model):
@@ -113,12 +130,56 @@ def _profile(stored: _StoredRoad, roads: Callable[[Bounds], list[Road]]) -> Prof
 
 
 class BakedMapQueries:
-    """`read` gives what `pack_block` wrote, or None beyond the place."""
+    """`read` gives a gzipped part of a tile, or None if the archive has no such thing."""
 
-    def __init__(self, footprint: Geometry, read: Callable[[Block], bytes | None]) -> None:
-        self.footprint = footprint
+    stages = UNCACHED
+
+    def __init__(self, footprint: Geometry, read: Callable[[str, mercantile.Tile], bytes | None]) -> None:
+        self.footprint = self.files_area = footprint
         self._read = read
         self._block = lru_cache(CACHED_BLOCKS)(self._load)
+        self._lanes = lru_cache(_CACHED_PARTS)(self._load_lanes)
+        self._ways = lru_cache(_CACHED_PARTS)(self._load_ways)
+        self._ground = lru_cache(_CACHED_PARTS)(self._load_ground)
+
+    def stretches(self, bounds: Bounds) -> list[Stretch]:
+        return [stretch for stretch, _ in self._lanes_in(bounds)]
+
+    def links(self, bounds: Bounds) -> list[Link]:
+        return [link for lanes in self._lanes_in(bounds) for link in links_of(*lanes)]
+
+    def main_roads(self, bounds: Bounds) -> list[Feature]:
+        return [road.feature for road in self.roads(bounds) if road.feature.prominence >= MAIN_ROAD]
+
+    def walkways(self, block: Block) -> list[Feature]:
+        return self._ways(block).walkways
+
+    def gates(self, block: Block) -> list[Feature]:
+        return self._ways(block).gates
+
+    def street_names(self, block: Block) -> list[Feature]:
+        return self._ways(block).names
+
+    def ferry_ways(self, block: Block) -> list[tuple[Feature, bool]]:
+        return self._ways(block).ferries
+
+    def water_levels(self, points: Floats) -> Floats:
+        levels = np.full(len(points), np.nan)
+        tiles = cells_of(points) // CELLS
+        for x, y in np.unique(tiles, axis=0).tolist():
+            if ground := self._ground(tile := mercantile.Tile(x, y, PHYSICS_ZOOM)):
+                own = (tiles == (x, y)).all(axis=1)
+                surfaces, heights = TileSampler(TileGrid(tile), ground)(points[own], layers=False)
+                levels[own] = np.where(surfaces == WATER, heights, np.nan)
+        return levels
+
+    def bed(self, block: Block) -> Floats:
+        heights = np.full((BLOCK_CELLS + 1,) * 2, np.nan, np.float32)
+        for tile in mercantile.children(*block, BLOCK_ZOOM):
+            if ground := self._ground(tile):
+                row, column = tile.y % 2 * CELLS, tile.x % 2 * CELLS
+                heights[row : row + CELLS + 1, column : column + CELLS + 1] = ground.bed
+        return heights
 
     def roads(self, bounds: Bounds) -> list[Road]:
         roads = {p.road.key: p.road for block in self._blocks(bounds) for p in block.profiles}
@@ -162,8 +223,35 @@ class BakedMapQueries:
     def _blocks(self, bounds: Bounds) -> list[_Contents]:
         return [self._block(block) for block in blocks_in(bounds)]
 
+    def _lanes_in(self, bounds: Bounds) -> list[tuple[Stretch, Floats]]:
+        box, found = shapely.box(*bounds), {}
+        for stretch, ends in (x for block in blocks_in(bounds) for x in self._lanes(block)):
+            first, last = sorted((stretch.arm.vertex, stretch.end))
+            if meets(stretch.arm.road.line, bounds) and box.intersects(
+                shapely.linestrings(stretch.arm.road.points[first : last + 1])
+            ):
+                found[stretch.arm.id] = stretch, ends
+        return list(found.values())
+
+    def _load_lanes(self, block: Block) -> list[tuple[Stretch, Floats]]:
+        data = self._read("graph", mercantile.Tile(*block, BLOCK_ZOOM))
+        return read_stretches(json.loads(gzip.decompress(data))["features"], self.roads) if data else []
+
+    def _load_ways(self, block: Block) -> Ways:
+        if data := self._read("ways", query_tile(block)):
+            return unpack_ways(data)
+        # An archive from before there were routes has only what its survey holds.
+        streets = [x.feature for x in self.roads(padded(block_bounds(block), EDGE))]
+        ferries = self.ferries(padded(block_bounds(block), FERRY_MARGIN))
+        routes = [(Feature(FeatureKind.FERRY, 0, {}, line), cars) for line, cars in ferries]
+        return Ways([x for x in streets if is_walkable(x.tags)], [], [], routes)
+
+    def _load_ground(self, tile: mercantile.Tile) -> GroundTile | None:
+        data = self._read("ground", tile)
+        return GroundTile.from_bytes(gzip.decompress(data)) if data else None
+
     def _load(self, block: Block) -> _Contents:
-        if (data := self._read(block)) is None:
+        if (data := self._read("survey", query_tile(block))) is None:
             return _NOTHING
         stored = _StoredBlock.model_validate_json(gzip.decompress(data))
         return _Contents(

@@ -10,6 +10,7 @@ import mercantile
 from earth_view.baking.blocks import pack_block
 from earth_view.baking.layout import BAKED_PRODUCTS, NAMES_TILE, QUERY_ZOOM, block_of, pack, pack_names
 from earth_view.baking.recipe import Recipe
+from earth_view.baking.ways import pack_ways
 from earth_view.places.place import Place
 from earth_view.search.gazetteer import entries_in
 from earth_view.tiles.map_queries import SourceMapQueries
@@ -57,7 +58,8 @@ def _bundle(recipe: Recipe, key: str, tile: mercantile.Tile) -> bytes:
 
 def _parts(place: Place, sources: Sources, tile: mercantile.Tile) -> dict[str, bytes]:
     if tile.z == QUERY_ZOOM:
-        return {"survey": pack_block(SourceMapQueries(sources), block_of(tile))}
+        queries, block = SourceMapQueries(sources), block_of(tile)
+        return {"survey": pack_block(queries, block), "ways": pack_ways(queries, block)}
     names = [name for name in BAKED_PRODUCTS if tile.z in PRODUCTS[name].zooms]
     parts = {name: compress(PRODUCTS[name].build(sources, tile)) for name in names}
     if tile == NAMES_TILE:

@@ -25,6 +25,8 @@ DEEPEST_ZOOM = PHYSICS_ZOOM
 # Query blocks have a zoom to themselves, so that a search through many blocks reads no meshes.
 QUERY_ZOOM = DEEPEST_ZOOM + 1
 BAKED_PRODUCTS = "ground", "traffic", "mesh", "terrain", "lanes", "graph", "water"
+# Earlier archives lack these, and earlier readers pass over them.
+OPTIONAL_PARTS = ("ways",)
 NAMES_TILE = mercantile.Tile(0, 0, 0)
 
 _CHECKSUM = struct.Struct("<I")

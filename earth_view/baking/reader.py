@@ -9,7 +9,15 @@ from pathlib import Path
 import mercantile
 from pydantic import ValidationError
 
-from earth_view.baking.layout import FORMAT_VERSION, METADATA_KEY, NAMES_TILE, Metadata, unpack, unpack_names
+from earth_view.baking.layout import (
+    FORMAT_VERSION,
+    METADATA_KEY,
+    NAMES_TILE,
+    OPTIONAL_PARTS,
+    Metadata,
+    unpack,
+    unpack_names,
+)
 from earth_view.places.place import Location
 from earth_view.places.practice import PRACTICE
 from earth_view.search.entries import NameEntry
@@ -60,7 +68,9 @@ class BakedPlace:
         """The gzipped product, or None for a tile beyond the place."""
         with self._reading():
             bundle = self._archive.get((tile.z, tile.x, tile.y))
-            return None if bundle is None else unpack(bundle)[product]
+            if bundle is None:
+                return None
+            return unpack(bundle).get(product) if product in OPTIONAL_PARTS else unpack(bundle)[product]
 
     def names(self) -> list[NameEntry]:
         with self._reading():

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from flask import Response, jsonify, url_for
 
+from earth_view.api.routes import Step
 from earth_view.models import GeoPose, Point
 from earth_view.worlds.statuses import WalkerStatus
 from sim.kinds.registry import vehicle_kinds
@@ -69,6 +70,28 @@ class WaterAt(Model):
 
 class Waters(Model):
     results: list[WaterAt]
+
+
+class RouteLine(Model):
+    type: Literal["LineString"]
+    coordinates: list[tuple[float, float, float]]
+    """Longitude, latitude and height."""
+
+
+class RouteProperties(Model):
+    distance: float
+    duration: float
+    ascent: float
+    descent: float
+    way_ids: list[int]
+    steps: list[Step]
+    legs: list[float]
+
+
+class RouteFeature(Model):
+    type: Literal["Feature"]
+    geometry: RouteLine
+    properties: RouteProperties
 
 
 class ViewInfo(Model):

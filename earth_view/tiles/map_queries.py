@@ -1,7 +1,7 @@
 """Questions about a place that are not tiles. A baked place answers them alike."""
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import product
 from typing import Protocol
 
@@ -10,15 +10,22 @@ import shapely
 
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Bounds, Floats, Geometry, Ints, lattice, with_heights
+from terrain.caching.stages import Stages
 from terrain.geodesy.mercator import HALF_WORLD, around, ground_scale
 from terrain.roads import nearest
 from terrain.roads.ferries import carries_cars
+from terrain.roads.graph import Link, Stretch
 from terrain.roads.profiles import Profile
 from terrain.roads.road import Road
+from terrain.roads.walkways import Walkways
 from terrain.shapes import area_of, clip_area, contains
-from terrain.sources.osm.features import ROAD_PROMINENCE, FeatureKind, is_runway
+from terrain.sources.osm.features import ROAD_PROMINENCE, Feature, FeatureKind, is_runway
+from terrain.sources.osm.index import FeatureIndex
+from terrain.sources.osm.source import FeatureSource
+from terrain.sources.osm.stack import StackedFeatures
 from terrain.sources.osm.storeys import building_height
 from water import launch
+from water.bodies import WaterBody
 
 Block = tuple[int, int]
 
@@ -37,6 +44,9 @@ _CORRIDOR_SPACING = 25.0
 _TOWER_SIZE, _TOWER_REACH = 15.0, 2000.0
 # Vector tiles of this zoom have ferry routes well enough, and a few cover a search.
 _FERRY_ZOOM = 12
+# In map units. What ends on a block's edge is in it, and so is a ferry that may land in it.
+EDGE, FERRY_MARGIN = 1.0, 600.0
+MAIN_ROAD = ROAD_PROMINENCE["tertiary"]
 
 
 class MapQueries(nearest.RoadMap, Protocol):
@@ -44,6 +54,40 @@ class MapQueries(nearest.RoadMap, Protocol):
 
     @property
     def footprint(self) -> Geometry: ...
+
+    @property
+    def stages(self) -> Stages:
+        """Where what is worked out from the map can be kept."""
+
+    @property
+    def files_area(self) -> Geometry:
+        """Where the map is that of the place's own files, rather than streamed."""
+
+    def stretches(self, bounds: Bounds) -> list[Stretch]:
+        """The lane graph's arms that pass through the bounds, each whole."""
+
+    def links(self, bounds: Bounds) -> list[Link]:
+        """Their lanes."""
+
+    def main_roads(self, bounds: Bounds) -> list[Feature]:
+        """Those of the files that are tertiary or greater."""
+
+    def walkways(self, block: Block) -> list[Feature]:
+        """The roads and paths that are open on foot, and share a vertex wherever they meet."""
+
+    def gates(self, block: Block) -> list[Feature]: ...
+
+    def street_names(self, block: Block) -> list[Feature]:
+        """Named lines along the roads of vector tiles that do not name the roads themselves."""
+
+    def ferry_ways(self, block: Block) -> list[tuple[Feature, bool]]:
+        """Like `ferries`, with their ids and tags, and those that pass near the block."""
+
+    def water_levels(self, points: Floats) -> Floats:
+        """NaN on land."""
+
+    def bed(self, block: Block) -> Floats:
+        """The measured height under water at the corners of its cells, in rows from the north, or NaN."""
 
     def water(self, block: Block) -> Geometry:
         """The block's sea, lakes and rivers, within the footprint."""
@@ -70,7 +114,52 @@ class SourceMapQueries:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self.footprint = sources.dem.footprint
+        self.stages = sources.stages
         self._water = lru_cache(CACHED_BLOCKS)(self._outline_water)
+        self._bodies = lru_cache(CACHED_BLOCKS)(self._find_bodies)
+        self._walkways = Walkways(sources.index)
+        self._files, self.files_area = _files_of(sources.index)
+
+    def stretches(self, bounds: Bounds) -> list[Stretch]:
+        return self._sources.lanes.stretches(bounds)
+
+    def links(self, bounds: Bounds) -> list[Link]:
+        return self._sources.lanes.links(bounds)
+
+    def main_roads(self, bounds: Bounds) -> list[Feature]:
+        found = self._files.query(FeatureKind.ROAD, bounds, MAIN_ROAD) if self._files else []
+        return sorted(found, key=lambda road: (road.id, road.nodes[0]))
+
+    def walkways(self, block: Block) -> list[Feature]:
+        return self._walkways.within(padded(block_bounds(block), EDGE))
+
+    def gates(self, block: Block) -> list[Feature]:
+        return self._sources.index.query(FeatureKind.GATE, padded(block_bounds(block), EDGE))
+
+    def street_names(self, block: Block) -> list[Feature]:
+        return self._sources.index.query(FeatureKind.STREET_NAME, padded(block_bounds(block), EDGE))
+
+    def ferry_ways(self, block: Block) -> list[tuple[Feature, bool]]:
+        routes, bounds = self._sources.at_zoom(_FERRY_ZOOM).index, padded(block_bounds(block), FERRY_MARGIN)
+        found = (
+            x for x in routes.query(FeatureKind.FERRY, bounds) if x.shape.intersects(shapely.box(*bounds))
+        )
+        return [(x, carries_cars(x, routes, self._sources.index)) for x in found]
+
+    def water_levels(self, points: Floats) -> Floats:
+        levels = np.full(len(points), np.nan)
+        for block, own in by_block(points):
+            for body in self._bodies(block):
+                if len(wet := own[np.isnan(levels[own]) & contains(body.shape, points[own])]):
+                    levels[wet] = body.levels(points[wet])
+        return levels
+
+    def bed(self, block: Block) -> Floats:
+        if not self._sources.bathymetry.depth_signs:
+            return np.full((BLOCK_CELLS + 1,) * 2, np.nan)
+        levels = partial(self._sources.waters.levels_near, reach=2 * _CELL_SIZE)
+        heights = self._sources.bathymetry.bed_heights(block_corners(block), _CELL_SIZE, levels)
+        return heights.astype(np.float32).reshape(BLOCK_CELLS + 1, -1)
 
     def roads(self, bounds: Bounds) -> list[Road]:
         roads = (road for road in self._sources.profiles.roads(bounds) if meets(road.line, bounds))
@@ -122,8 +211,46 @@ class SourceMapQueries:
         bounds = block_bounds(block)
         if (inside := clip_area(self.footprint, bounds)).is_empty:
             return inside
-        bodies = self._sources.waters.within(bounds, streams=False)
-        return area_of(shapely.union_all([body.shape for body in bodies]).intersection(inside))
+        return area_of(shapely.union_all([body.shape for body in self._bodies(block)]).intersection(inside))
+
+    def _find_bodies(self, block: Block) -> list[WaterBody]:
+        return self._sources.waters.within(block_bounds(block), streams=False)
+
+
+def _files_of(index: FeatureSource) -> tuple[FeatureIndex | None, Geometry]:
+    if isinstance(index, FeatureIndex):
+        return index, shapely.box(-2 * HALF_WORLD, -HALF_WORLD, 2 * HALF_WORLD, HALF_WORLD)
+    if isinstance(index, StackedFeatures) and isinstance(index.upper, FeatureIndex):
+        return index.upper, index.area
+    return None, shapely.Polygon()
+
+
+def padded(bounds: Bounds, margin: float) -> Bounds:
+    west, south, east, north = bounds
+    return west - margin, south - margin, east + margin, north + margin
+
+
+def block_corners(block: Block) -> Floats:
+    """The corners of its cells, in rows from the north."""
+    west, south, east, north = block_bounds(block)
+    return lattice(np.linspace(west, east, BLOCK_CELLS + 1), np.linspace(north, south, BLOCK_CELLS + 1))
+
+
+def by_block(points: Floats) -> list[tuple[Block, Ints]]:
+    """Each block that holds some of the points, with their indices."""
+    blocks, owners = np.unique(cells_of(points) // BLOCK_CELLS, axis=0, return_inverse=True)
+    groups = np.split(np.argsort(owners.ravel(), kind="stable"), np.cumsum(np.bincount(owners.ravel()))[:-1])
+    return [((x, y), own) for (x, y), own in zip(blocks.tolist(), groups, strict=False)]
+
+
+def land_heights(queries: MapQueries, points: Floats) -> Floats:
+    """Metres above sea level, between the cells of the height lattice."""
+    first, shares = np.divmod((points * (1, -1) + HALF_WORLD) / _CELL_SIZE - 0.5, 1.0)
+    heights = np.zeros(len(points))
+    for corner in product((0, 1), repeat=2):
+        weights = np.where(corner, shares, 1 - shares).prod(axis=1)
+        heights += weights * queries.land(first.astype(int) + corner) / 10
+    return heights
 
 
 def cells_of(points: Floats) -> Ints:

@@ -1,9 +1,11 @@
 """What the views of one place share: its extent, its tiles, and searches through its map."""
 
 import gzip
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, wait
+from typing import TYPE_CHECKING
 
 import mercantile
 import numpy as np
@@ -25,6 +27,7 @@ from earth_view.tiles.feed import (
 from earth_view.tiles.obstacles import Obstacles, block_heights
 from earth_view.tiles.products.registry import PRODUCTS
 from earth_view.tiles.queries import Queries
+from earth_view.tiles.routing.models import RoutePlan, RouteRequest, Streaming
 from earth_view.tiles.store import TileBackend, TileStore
 from earth_view.tiles.summary import degree_bounds
 from sim.core import Terrain
@@ -38,6 +41,9 @@ from terrain.sampling.resident_tiles import GroundTile
 from terrain.sampling.roadside import BAY
 from terrain.shapes import contains, edges_of
 
+if TYPE_CHECKING:
+    from earth_view.tiles.routing.router import Router
+
 # How far a road, a runway or water is looked for, in metres.
 REACH = 5_000.0
 # About 60 kB each.
@@ -48,9 +54,17 @@ _POLL_INTERVAL = 0.1
 
 class PlaceData:
     def __init__(
-        self, name: str, footprint: Geometry, backend: TileBackend, has_currents: bool = False
+        self,
+        name: str,
+        footprint: Geometry,
+        backend: TileBackend,
+        has_currents: bool = False,
+        streaming: Streaming = "none",
     ) -> None:
         self.name = name
+        self._streaming = streaming
+        self._router: Router | None = None
+        self._router_lock = threading.Lock()
         self._has_currents = has_currents
         self._footprint = footprint
         self._backend = backend
@@ -169,6 +183,21 @@ class PlaceData:
     def ferry_routes(self, position: Position) -> list[Route]:
         found = self._backend.ask(map_queries.ferry_routes, _map_point(position), REACH)
         return [Route(to_degrees(points)[:, ::-1], carries_cars) for points, carries_cars in found]
+
+    def route(self, request: RouteRequest) -> RoutePlan:
+        """Return the quickest way, or raise `RefusedError` to say why there is none. Threads may share it."""
+        with self._router_lock:
+            if self._router is None:
+                # Only now, so that a program without routes does not load the router.
+                from earth_view.tiles.routing.router import Router
+
+                self._router = Router(self._backend, self._streaming)
+        latitudes, longitudes = np.transpose(request.points)
+        points = to_map(latitude=latitudes, longitude=longitudes)
+        is_inside = shapely.intersects(shapely.points(points), self._footprint)
+        for number in np.flatnonzero(~is_inside).tolist():
+            self.check_inside(GeoPose(latitude=latitudes[number], longitude=longitudes[number]))
+        return self._router.route(request, points)
 
     def runway_heading(self, start: GeoPose) -> float:
         return self._backend.ask(airstrips.runway_heading, _map_point(start), start.heading)

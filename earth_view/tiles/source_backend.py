@@ -1,6 +1,6 @@
 """A place's tiles and map queries, built from its sources on demand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from functools import cache
 from pathlib import Path
@@ -9,6 +9,7 @@ import mercantile
 import numpy as np
 
 from earth_view.places.place import Place
+from earth_view.runtime.callers import check_still_wanted
 from earth_view.runtime.resources import cache_key
 from earth_view.tiles.content import content_of
 from earth_view.tiles.feed import FOR_THE_EYE, NEEDED_NOW
@@ -24,6 +25,8 @@ from terrain.layout import CELLS
 
 # A ground tile needs up to four blocks of graded roads, and its own worker begins with one.
 _OTHER_BLOCKS = 3
+# After the ground that vehicles need, and before what is only looked at.
+_FOR_A_ROUTE = FOR_THE_EYE - 1
 
 
 class SourceBackend:
@@ -59,6 +62,20 @@ class SourceBackend:
 
     def ask(self, question: Callable[[MapQueries, *Arguments], Result], *args: *Arguments) -> Result:
         return self._workers.submit(NEEDED_NOW, _answer, question, *args).result()
+
+    def ask_each(
+        self, question: Callable[[MapQueries, *Arguments], Result], calls: Iterable[tuple[*Arguments]]
+    ) -> list[Result]:
+        futures = [self._workers.submit(_FOR_A_ROUTE, _answer, question, *args) for args in calls]
+        try:
+            answers = []
+            for future in futures:
+                check_still_wanted()
+                answers.append(future.result())
+            return answers
+        finally:
+            for future in futures:
+                self._workers.cancel(future)
 
     def close(self) -> None:
         self._workers.close()

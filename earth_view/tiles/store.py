@@ -1,7 +1,7 @@
 """Tiles by address: from memory, else from the place's backend."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import Future
 from functools import partial
 from typing import Protocol
@@ -9,6 +9,7 @@ from typing import Protocol
 import mercantile
 from cachetools import LRUCache
 
+from earth_view.runtime.callers import check_still_wanted
 from earth_view.tiles.map_queries import MapQueries
 from earth_view.tiles.workers import Arguments, Result
 
@@ -31,6 +32,16 @@ class TileBackend(Protocol):
 
     def ask(self, question: Callable[[MapQueries, *Arguments], Result], *args: *Arguments) -> Result:
         """Call a function with the place's map. A worker may have to import its module."""
+
+    def ask_each(
+        self, question: Callable[[MapQueries, *Arguments], Result], calls: Iterable[tuple[*Arguments]]
+    ) -> list[Result]:
+        """Like `ask`, for several sets of arguments. It gives way to the ground that vehicles need."""
+        answers = []
+        for arguments in calls:
+            check_still_wanted()
+            answers.append(self.ask(question, *arguments))
+        return answers
 
     def close(self) -> None: ...
 

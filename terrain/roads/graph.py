@@ -49,10 +49,10 @@ class Link(NamedTuple):
     @property
     def pace(self) -> float:
         """How fast traffic goes. The law may allow 100 km/h on a country lane where nobody does that."""
-        return min(self.limit.speed, usual_speed(self.road.kind)) if self.limit.inferred else self.limit.speed
+        return _pace(self.limit, self.road)
 
 
-class _Arm(NamedTuple):
+class Arm(NamedTuple):
     """The lanes that leave a vertex of a road in one direction: `step` is 1 along the way, or -1."""
 
     road: Road
@@ -70,17 +70,57 @@ class _Arm(NamedTuple):
         return lanes if self.road.is_single_track else [x for x in lanes if x.direction == self.direction]
 
     @property
+    def id(self) -> str:
+        nodes = self.road.feature.nodes
+        return f"{self.road.feature.id}/{nodes[self.vertex]}/{nodes[self.vertex + self.step]}"
+
+    @property
     def ids(self) -> list[str]:
-        way, nodes = self.road.feature.id, self.road.feature.nodes
-        return [
-            f"{way}/{nodes[self.vertex]}/{nodes[self.vertex + self.step]}/{i}" for i in range(len(self.lanes))
-        ]
+        """Those of its links."""
+        return [f"{self.id}/{i}" for i in range(len(self.lanes))]
 
     @property
     def outward(self) -> Floats:
         here = self.road.stations.chainage[self.road.stations.vertices[self.vertex]]
         start, end = self.road.at(np.array([here, here + self.step * ARM_LENGTH]))
         return np.asarray(end - start)
+
+
+class Stretch(NamedTuple):
+    """An arm as far as the next junction, with where it leads. Each of its lanes is a link."""
+
+    arm: Arm
+    end: int
+    """The vertex of that junction."""
+    exits: dict[Arm, float]
+    """Each with the degrees by which it turns to the left."""
+    banned: tuple[tuple[int, ...], ...]
+    limit: SpeedLimit
+    gates: tuple[bool, bool] = (False, False)
+    """Whether one stands at its start, and at its end."""
+
+    @property
+    def back(self) -> Arm:
+        return Arm(self.arm.road, self.end, -self.arm.step)
+
+    @property
+    def pace(self) -> float:
+        return _pace(self.limit, self.arm.road)
+
+    def links(self) -> Iterator[Link]:
+        arm, end, road, lanes = self.arm, self.end, self.arm.road, self.arm.lanes
+        # Arrows are for the junction at which their way ends.
+        arrows = [lane.turns if end in (0, len(road.points) - 1) else () for lane in lanes]
+        spine = road.spine
+        rows = np.arange(spine.vertices[arm.vertex], spine.vertices[end] + arm.step, arm.step)
+        for name, lane, onward in zip(arm.ids, lanes, _connect(arrows, self.exits), strict=True):
+            aside = max(lane.width / 2 - _KERB_DISTANCE, 0.0) * road.is_single_track
+            offsets = road.lane_offsets(lane, spine.chainage) + aside * arm.step * (
+                1 if road.keep_left else -1
+            )
+            points = road.offset(spine.points, offsets)[rows]
+            line = _short_of_gates(points, spine.chainage[rows], *self.gates)
+            yield Link(name, road, lane, arm.direction, *line, self.limit, tuple(onward), self.banned)
 
 
 class LaneGraph:
@@ -93,6 +133,10 @@ class LaneGraph:
 
     def links(self, bounds: Bounds) -> list[Link]:
         """The whole of each link whose way passes through `bounds`."""
+        return [link for stretch in self.stretches(bounds) for link in stretch.links()]
+
+    def stretches(self, bounds: Bounds) -> list[Stretch]:
+        """The same, without working out where each lane lies."""
         box = shapely.box(*bounds)
         own = [road for road in self._roads(bounds) if road.is_open and road.line.intersects(box)]
         if not own:
@@ -106,7 +150,7 @@ class LaneGraph:
             for vertex, node in enumerate(road.feature.nodes if road.is_open else ()):
                 if (road.key, vertex) not in closed:
                     at_node[node].append((road, vertex))
-        links: list[Link] = []
+        stretches = []
         for road in own:
             nodes = road.feature.nodes
             gates = {i for i in range(len(nodes)) if (road.key, i) in closed}
@@ -114,42 +158,27 @@ class LaneGraph:
             for first, last in pairwise(sorted(cuts)):
                 if box.intersects(shapely.linestrings(road.points[first : last + 1])):
                     for start, end, step in ((first, last, 1), (last, first, -1)):
-                        meeting = () if end in gates else at_node[nodes[end]]
-                        links += self._links(_Arm(road, start, step), end, meeting, gates)
-        return links
+                        if (arm := Arm(road, start, step)).lanes:
+                            meeting = () if end in gates else at_node[nodes[end]]
+                            stretches.append(self._stretch(arm, end, meeting, gates))
+        return stretches
 
-    def _links(
-        self, arm: _Arm, end: int, meeting: Sequence[tuple[Road, int]], gates: set[int]
-    ) -> Iterator[Link]:
-        road, lanes = arm.road, arm.lanes
-        if not lanes:
-            return
-        back = _Arm(road, end, -arm.step)
+    def _stretch(self, arm: Arm, end: int, meeting: Sequence[tuple[Road, int]], gates: set[int]) -> Stretch:
+        road = arm.road
+        back = Arm(road, end, -arm.step)
         exits = [
             way_out
             for other, vertex in meeting
             for step in (1, -1)
             if 0 <= vertex + step < len(other.points)
             and (other.key, vertex, step) != (road.key, end, back.step)
-            if (way_out := _Arm(other, vertex, step)).lanes
+            if (way_out := Arm(other, vertex, step)).lanes
         ]
         exits, banned = self._restrict(back, exits)
-        # Arrows are for the junction at which their way ends.
-        arrows = [lane.turns if end in (0, len(road.points) - 1) else () for lane in lanes]
-        successors = _connect(arrows, _angles(back, exits))
-        spine = road.spine
-        rows = np.arange(spine.vertices[arm.vertex], spine.vertices[end] + arm.step, arm.step)
         limit = self._limits.of(road, arm.direction)
-        for name, lane, onward in zip(arm.ids, lanes, successors, strict=True):
-            aside = max(lane.width / 2 - _KERB_DISTANCE, 0.0) * road.is_single_track
-            offsets = road.lane_offsets(lane, spine.chainage) + aside * arm.step * (
-                1 if road.keep_left else -1
-            )
-            points = road.offset(spine.points, offsets)[rows]
-            line = _short_of_gates(points, spine.chainage[rows], arm.vertex in gates, end in gates)
-            yield Link(name, road, lane, arm.direction, *line, limit, tuple(onward), banned)
+        return Stretch(arm, end, turn_angles(back, exits), banned, limit, (arm.vertex in gates, end in gates))
 
-    def _restrict(self, back: _Arm, exits: list[_Arm]) -> tuple[list[_Arm], tuple[tuple[int, ...], ...]]:
+    def _restrict(self, back: Arm, exits: list[Arm]) -> tuple[list[Arm], tuple[tuple[int, ...], ...]]:
         way, node = back.road.feature.id, back.road.feature.nodes[back.vertex]
         banned: list[tuple[int, ...]] = []
         for rule in self._index.restrictions(way):
@@ -181,6 +210,10 @@ class LaneGraph:
             entry = min(nodes.intersection(road.feature.nodes))
 
 
+def _pace(limit: SpeedLimit, road: Road) -> float:
+    return min(limit.speed, usual_speed(road.kind)) if limit.inferred else limit.speed
+
+
 def _short_of_gates(points: Floats, chainage: Floats, at_start: bool, at_end: bool) -> tuple[Floats, Floats]:
     if not (at_start or at_end):
         return points, chainage
@@ -191,24 +224,24 @@ def _short_of_gates(points: Floats, chainage: Floats, at_start: bool, at_end: bo
     return np.column_stack([np.interp(kept, chainage[order], values[order]) for values in points.T]), kept
 
 
-def _angles(back: _Arm, exits: Sequence[_Arm]) -> dict[_Arm, float]:
-    """Degrees to the left."""
-    ahead = -back.outward
-    angles = {arm: math.degrees(math.atan2(cross(ahead, arm.outward), ahead @ arm.outward)) for arm in exits}
+def turn_angles(back: Arm, exits: Sequence[Arm]) -> dict[Arm, float]:
+    """Return the degrees to the left of each exit. A U-turn is left out, unless there is no other way on."""
+    ahead, outward = -back.outward, {arm: arm.outward for arm in exits}
+    angles = {arm: math.degrees(math.atan2(cross(ahead, out), ahead @ out)) for arm, out in outward.items()}
     return {arm: angle for arm, angle in angles.items() if abs(angle) < SHARPEST_TURN} or angles
 
 
-def _connect(arrows: Sequence[tuple[str, ...]], exits: dict[_Arm, float]) -> list[list[str]]:
+def _connect(arrows: Sequence[tuple[str, ...]], exits: dict[Arm, float]) -> list[list[str]]:
     """For each lane, the lanes that it leads to. Without arrows, turns are made from the outer lanes."""
     successors: list[list[str]] = [[] for _ in arrows]
     if not exits:
         return successors
 
-    def nearest(angle: float) -> _Arm:
+    def nearest(angle: float) -> Arm:
         return min(exits, key=lambda arm: abs(exits[arm] - angle))
 
     main = nearest(0)
-    feeders: dict[_Arm, list[int]] = {arm: [] for arm in exits}
+    feeders: dict[Arm, list[int]] = {arm: [] for arm in exits}
     for place, names in enumerate(arrows):
         angles = [_ARROWS[name] for name in names if name in _ARROWS]
         served = {nearest(angle) for angle in angles if abs(exits[nearest(angle)] - angle) < _ARROW_SPREAD}

@@ -6,9 +6,10 @@ import numpy as np
 import shapely
 from shapely.ops import substring
 
-from terrain.arrays import Geometry
+from terrain.arrays import Floats, Geometry
 from terrain.layout import BRIDGE
 from terrain.roads.profiles import Profile
+from terrain.roads.road import Road
 from terrain.shapes import contains
 from terrain.surface.aqueducts import TROUGH_DEPTH, Aqueduct
 from terrain.surface.buildings import Prism
@@ -16,17 +17,22 @@ from terrain.surface.relief import Relief
 
 # In metres.
 _SPACING = 28.0
-_RADIUS = 0.9
+COLUMN_RADIUS = 0.9
 _FOOTING = 6.0
 _DECK_DEPTH = 0.9
+
+
+def column_chainages(road: Road) -> Floats:
+    """Return the metres along a bridge at which its columns stand."""
+    length = road.stations.chainage[-1]
+    return np.linspace(0, length, round(length / _SPACING) + 1)[1:-1]
 
 
 def bridge_columns(relief: Relief, profiles: Sequence[Profile], area: shapely.Polygon) -> Iterator[Prism]:
     """Those whose middles lie in `area`. None stands in another road."""
     for profile in profiles:
         road = profile.road
-        length = road.stations.chainage[-1]
-        chainage = np.linspace(0, length, round(length / _SPACING) + 1)[1:-1]
+        chainage = column_chainages(road)
         if road.surface != BRIDGE or not len(chainage):
             continue
         feet, tops = road.at(chainage), profile.at(chainage) - _DECK_DEPTH
@@ -34,10 +40,12 @@ def bridge_columns(relief: Relief, profiles: Sequence[Profile], area: shapely.Po
         for other, *_ in profiles:
             if other.level < road.level:
                 is_free &= ~shapely.dwithin(
-                    other.line, shapely.points(feet), (other.half_width + 2.5 * _RADIUS) / other.scale
+                    other.line, shapely.points(feet), (other.half_width + 2.5 * COLUMN_RADIUS) / other.scale
                 )
         for foot, top, ground in zip(feet[is_free], tops[is_free], relief.land(feet)[is_free], strict=True):
-            yield Prism(shapely.Point(foot).buffer(_RADIUS / road.scale, 2), min(ground, top) - _FOOTING, top)
+            yield Prism(
+                shapely.Point(foot).buffer(COLUMN_RADIUS / road.scale, 2), min(ground, top) - _FOOTING, top
+            )
 
 
 def aqueduct_columns(
@@ -52,10 +60,10 @@ def aqueduct_columns(
         scale, top = aqueduct.scale, aqueduct.level - TROUGH_DEPTH
         for line in shapely.get_parts(aqueduct.line):
             for along in np.linspace(0, line.length, round(line.length * scale / _SPACING) + 1)[1:-1]:
-                piece = substring(line, along - _RADIUS / scale, along + _RADIUS / scale)
+                piece = substring(line, along - COLUMN_RADIUS / scale, along + COLUMN_RADIUS / scale)
                 wall = piece.buffer(aqueduct.width / 2 / scale, cap_style="flat")
                 is_free = not shapely.intersects(waters, wall).any() and not any(
-                    x.road.line.dwithin(wall, (x.road.half_width + _RADIUS) / scale) for x in profiles
+                    x.road.line.dwithin(wall, (x.road.half_width + COLUMN_RADIUS) / scale) for x in profiles
                 )
                 if is_free and area.contains(wall.centroid):
                     ground = relief.land(shapely.get_coordinates(wall)).min()

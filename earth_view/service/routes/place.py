@@ -8,11 +8,12 @@ from pydantic import Field
 
 import earth_view
 from earth_view.api.earth import Earth
+from earth_view.api.routes import RouteQuery, find_route
 from earth_view.catalogue.catalogue import MODES
 from earth_view.models import MOST_POINTS, NearestLane
 from earth_view.search import SearchResult
 from earth_view.service.api import Api
-from earth_view.service.replies import GroundReply, Grounds, Health, PlaceInfo, WaterAt, Waters
+from earth_view.service.replies import GroundReply, Grounds, Health, PlaceInfo, RouteFeature, WaterAt, Waters
 from sim.kinds.registry import vehicle_kinds
 from sim.specs import Heading, Latitude, Longitude, Model
 
@@ -112,6 +113,10 @@ def place_routes(earth: Earth) -> Api:
     @api.on("GET /nearestLane", "The nearest car lane")
     def nearest_lane(query: _LaneAt) -> NearestLane:
         return earth.nearest_lane(latitude=query.lat, longitude=query.lon, heading=query.heading)
+
+    @api.on("POST /route", "The quickest way through some points, by car, on foot or by boat")
+    def route(body: RouteQuery) -> Annotated[dict[str, Any], RouteFeature]:
+        return find_route(earth.place_data, earth.catalogue, body).__geo_interface__
 
     return api
 

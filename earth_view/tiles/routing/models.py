@@ -8,6 +8,8 @@ from sim.specs import Spec
 from terrain.arrays import Floats
 
 RouteMode: TypeAlias = Literal["drive", "walk", "boat"]
+Streaming: TypeAlias = Literal["none", "map", "public"]
+"""What a place reads piece by piece: nothing, its map, or anything from a public server."""
 Maneuver: TypeAlias = Literal[
     "depart",
     "straight",
@@ -40,6 +42,10 @@ class RouteRequest(NamedTuple):
     """Ids of ways that it must not enter. It may start on one."""
     heights: bool = True
     """Without them, the line's heights, the ascent and the descent are zero."""
+
+    def position(self, number: int) -> str:
+        """Return one of the points as a message has it."""
+        return "{:.5f},{:.5f}".format(*self.points[number])
 
 
 class RouteArm(NamedTuple):

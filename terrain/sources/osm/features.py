@@ -14,6 +14,10 @@ Tags: TypeAlias = Mapping[str, str]
 class FeatureKind(StrEnum):
     ROAD = "road"
     PATH = "path"
+    UNDERPASS = "underpass"
+    """A path in a tunnel or through a building. It is not drawn, and routes on foot take it."""
+    STREET_NAME = "street_name"
+    """A named line along a street, from vector tiles whose roads have no names of their own."""
     FERRY = "ferry"
     PAVING = "paving"
     PIER = "pier"
@@ -216,8 +220,8 @@ def line_kind(tags: Tags) -> FeatureKind | None:
         return FeatureKind.FERRY
     if tags.get("waterway") in _WATERWAY_WIDTHS:
         return FeatureKind.WATERWAY
-    if tags.get("highway") in _PATHS and not is_set(tags, "tunnel"):
-        return FeatureKind.PATH
+    if tags.get("highway") in _PATHS:
+        return FeatureKind.UNDERPASS if is_set(tags, "tunnel") else FeatureKind.PATH
     return FeatureKind.CLIFF if tags.get("natural") == "cliff" else None
 
 

@@ -29,7 +29,9 @@ _CACHED_BLOCKS = 32
 # In seconds: how long a query may take, and how long the server is left alone after any failure.
 _TIMEOUT = 60
 _REST = 30.0
-_BUILT = tuple(map(FeatureKind, ("road", "path", "building", "paving", "pier", "barrier", "gate")))
+_BUILT = tuple(
+    map(FeatureKind, ("road", "path", "underpass", "building", "paving", "pier", "barrier", "gate"))
+)
 _LAND = (FeatureKind.WATER, FeatureKind.ISLET, FeatureKind.COVER)
 # For what is built and for the land, the latest first. Replies to the earlier ones may be in a cache.
 _QUERIES = (

@@ -16,7 +16,7 @@ from terrain.sources.osm.features import Feature, FeatureKind, Tags, area_kind, 
 from terrain.sources.remote.archives import Address, unzipped
 from terrain.sources.vector.geometry import AREA, LINE, single_shapes
 from terrain.sources.vector.one_ways import unmerged
-from terrain.sources.vector.schemas import SEA, layers_with, tags_of
+from terrain.sources.vector.schemas import SEA, STREET_NAME, layers_with, tags_of
 
 # A feature's id is its tile's address and its number there, above any of OpenStreetMap's and exact in JSON.
 _NUMBER_BITS, _ROW_BITS, _COLUMN_BITS = 16, 15, 16
@@ -112,6 +112,8 @@ def _meaningful(layer: Any) -> tuple[list[Any], list[tuple[FeatureKind, Tags]]]:
         tags = tags_of(layer.name, attributes, is_area)
         if tags == SEA:
             return FeatureKind.SEA, tags
+        if STREET_NAME in tags:
+            return FeatureKind.STREET_NAME, {"name": tags[STREET_NAME]}
         return area_kind(tags) if is_area or tags.get("man_made") == "pier" else line_kind(tags), tags
 
     features, meanings = [], []

@@ -12,6 +12,7 @@ Attributes: TypeAlias = Mapping[str, Any]
 Translated: TypeAlias = dict[str, str]
 
 SEA = {"natural": "sea"}
+STREET_NAME = "addr:street"
 _PATHS = {"path", "footway", "cycleway", "bridleway", "steps", "pedestrian"}
 _ROAD_NAMES = {"minor": "residential", "alley": "service", "driveway": "service", "parking_aisle": "service"}
 _WATERWAYS = {"river", "canal", "stream", "ditch", "drain"}
@@ -50,7 +51,7 @@ def _road(attributes: Attributes, is_area: bool) -> Translated:
     if "pier" in kinds:
         return {"man_made": "pier"}
     if "ferry" in kinds and not is_area:
-        return {"route": "ferry"}
+        return {"route": "ferry", **_level(attributes)}
     if airside := next((kind for kind in kinds if kind in _AIRSIDE), None):
         return {"aeroway": airside, **({"area": "yes"} if is_area else _level(attributes))}
     kind = next((kind for kind in kinds if kind in ROAD_PROMINENCE or kind in _PATHS), None)
@@ -63,6 +64,11 @@ def _road(attributes: Attributes, is_area: bool) -> Translated:
         tags["oneway"] = "-1" if is_reversed else str(attributes["oneway"]).lower()
     copied = {key: str(attributes[key]) for key in ("access", "motorcar", "surface") if attributes.get(key)}
     return tags | copied | _level(attributes)
+
+
+def _street_name(attributes: Attributes, is_area: bool) -> Translated:
+    name = attributes.get("name") or attributes.get("ref")
+    return {STREET_NAME: str(name)} if name and not is_area else {}
 
 
 def _water(attributes: Attributes, is_area: bool) -> Translated:
@@ -118,6 +124,7 @@ _TRANSLATORS: dict[str, Callable[[Attributes, bool], Translated]] = {
     ),
     **dict.fromkeys(("pier_lines", "pier_polygons"), lambda *_: {"man_made": "pier"}),
     **dict.fromkeys(("water", "waterway", "water_polygons", "water_lines", "physical_line"), _water),
+    **dict.fromkeys(("transportation_name", "street_labels"), _street_name),
     "ocean": lambda *_: SEA,
     **dict.fromkeys(("building", "buildings"), _building),
     **dict.fromkeys(("landcover", "landuse", "land", "sites", "natural"), _land),
@@ -125,7 +132,8 @@ _TRANSLATORS: dict[str, Callable[[Attributes, bool], Translated]] = {
 KNOWN_LAYERS = frozenset(_TRANSLATORS)
 
 _GROUPS: dict[object, tuple[FeatureKind, ...]] = {
-    _road: (FeatureKind.ROAD, FeatureKind.PATH, FeatureKind.PIER, FeatureKind.PAVING, FeatureKind.FERRY),
+    _road: tuple(map(FeatureKind, ("road", "path", "underpass", "pier", "paving", "ferry"))),
+    _street_name: (FeatureKind.STREET_NAME,),
     _water: (FeatureKind.WATER, FeatureKind.SEA, FeatureKind.WATERWAY),
     _building: (FeatureKind.BUILDING,),
     _land: (FeatureKind.COVER, FeatureKind.PAVING, FeatureKind.PIER),

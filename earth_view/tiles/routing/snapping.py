@@ -1,0 +1,166 @@
+"""Where on a network a route starts and ends."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from earth_view.tiles.routing.heights import road_heights
+from earth_view.tiles.routing.kernels import flood
+from earth_view.tiles.routing.network import Network, Profile, fits
+from earth_view.tiles.routing.sheets import tiles_in
+from terrain.arrays import Floats, Ints, lengths
+from terrain.geodesy.mercator import around, ground_scale
+
+# A point goes to a way within so many metres, which is looked for in these steps.
+REACH = 2000.0
+_RADII = 50.0, 400.0, REACH
+# In metres: how much farther off a way counts as if it is a tunnel, or does not run as the vehicle faces.
+_UNDERGROUND, _ASKEW = 30.0, 4.0
+_ALIGNED = math.cos(math.pi / 4)
+# Levels are told apart among the ways this many metres beyond the nearest. A height may be out by the second.
+_LEVELS_REACH, _HEIGHT_SLACK = 10.0, 2.5
+# Arms that pass within these metres of one point share it.
+SAME_SPOT = 0.3
+# The seconds that it counts as to start against the way that the vehicle faces.
+_TURNING_ROUND = 60.0
+# Fewer arms than this are a fragment, if they lead to no others or none lead to them. A point passes over one
+# for a way that is no fragment, or has so many times its length.
+_FRAGMENT, _MUCH_LONGER = 200, 5.0
+# That way may be these metres off, and so many more for each metre to the fragment, which is then less
+# likely to be what was meant.
+_PASSING_OVER, _PER_METRE = 200.0, 10.0
+_MOST_TRIES = 20
+
+
+class Spot(NamedTuple):
+    arm: int
+    along: float
+    """In metres."""
+    cost: float = 0.0
+    """The seconds that it counts as to start or end there."""
+
+
+class Nearby(NamedTuple):
+    """The point of each segment that is nearest to some point."""
+
+    arms: Ints
+    feet: Floats
+    """Map x, map y and metres along the arm."""
+    distances: Floats
+    headings: Floats
+
+
+class Stop(NamedTuple):
+    """One of the points that a route is asked for."""
+
+    point: Floats
+    heading: float | None = None
+    altitude: float | None = None
+    is_first: bool = False
+
+
+class Snap(NamedTuple):
+    spots: list[Spot]
+    distance: float
+
+
+def nearby(network: Network, point: Floats, radius: float) -> Nearby:
+    west, south, east, north = bounds = around(point, radius)
+    network.load(tiles := tiles_in(bounds, network.layer.zoom))
+    parts = []
+    for boxes, *columns in (network.segments[tile] for tile in tiles):
+        rows = np.flatnonzero(
+            (boxes[0] <= east) & (boxes[1] <= north) & (boxes[2] >= west) & (boxes[3] >= south)
+        )
+        parts.append([column[rows] for column in columns])
+    starts, ends, arms = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+    spans = ends - starts
+    (x, y, _), (to_x, to_y) = spans.T, (point - starts[:, :2]).T
+    feet = starts + spans * ((to_x * x + to_y * y) / np.maximum(x * x + y * y, 1e-18)).clip(0, 1)[:, None]
+    return Nearby(arms, feet, lengths(feet[:, :2] - point) * ground_scale(point[1]), np.arctan2(x, y))
+
+
+def snap(
+    network: Network, profile: Profile, stop: Stop, reach: float = REACH, without: Ints | None = None
+) -> Snap | None:
+    """Return the arms through the nearest point of a way that the profile may use."""
+    for radius in (min(each, reach) for each in _RADII):
+        near = nearby(network, stop.point, radius)
+        graph = network.graph
+        arms, is_usable = graph.arms[near.arms], graph.costs(profile)[near.arms] < np.inf
+        if stop.is_first and profile.avoid:
+            is_usable = fits(arms, profile)
+        if without is not None:
+            is_usable &= ~np.isin(near.arms, without)
+        # Any point of the paving is on the road, but its middle settles ties.
+        gaps = np.maximum(near.distances - arms["half_width"], 0.0) + near.distances / 10
+        gaps[~is_usable | (near.distances > radius)] = np.inf
+        if stop.heading is not None:
+            gaps += _ASKEW * (np.cos(near.headings - stop.heading) < _ALIGNED)
+        if stop.altitude is None:
+            gaps += _UNDERGROUND * arms["is_tunnel"]
+        elif len(gaps):
+            gaps += _off_level(network, near, gaps, stop.altitude)
+        if len(gaps) and gaps[best := gaps.argmin()] < (radius if radius < reach else np.inf):
+            same = np.flatnonzero((gaps < np.inf) & (lengths(near.feet - near.feet[best]) < SAME_SPOT))
+            return Snap(_spots(network, near, same, best, stop), float(near.distances[best]))
+        if radius == reach:
+            break
+    return None
+
+
+def _spots(network: Network, near: Nearby, rows: Ints, best: np.intp, stop: Stop) -> list[Spot]:
+    arms, spots = network.graph.arms, dict[int, Spot]()
+    for row in sorted(rows.tolist(), key=lambda row: near.distances[row]):
+        arm, along, first = int(near.arms[row]), float(near.feet[row, 2]), near.arms[best]
+        # Another way passes the same point only at a junction, or on another level.
+        if arms[arm]["way"] == arms[first]["way"] or min(along, arms[arm]["length"] - along) < SAME_SPOT:
+            turn = 0.0 if stop.heading is None else (1 - math.cos(near.headings[row] - stop.heading)) / 2
+            spots.setdefault(arm, Spot(arm, along, _TURNING_ROUND * turn))
+    return sorted(spots.values(), key=lambda spot: network.ids[spot.arm])
+
+
+def _off_level(network: Network, near: Nearby, gaps: Floats, altitude: float) -> Floats:
+    """The metres that ways count as farther off for being above or below a vehicle."""
+    graph, extra = network.graph, np.zeros(len(gaps))
+    rows = np.flatnonzero(gaps < gaps.min() + _LEVELS_REACH)
+    arms = graph.arms[near.arms[rows]]
+    if (arms["is_bridge"] | arms["is_tunnel"]).any() and len(set(arms["way"].tolist())) > 1:
+        points = [
+            first + np.searchsorted(graph.points[first : first + count - 1, 2], along)
+            for first, count, along in zip(arms["first"], arms["count"], near.feet[rows, 2], strict=True)
+        ]
+        errors = np.nan_to_num(np.abs(road_heights(network, np.array(points), arms["way"]) - altitude))
+        # Against the best of them, so that they all stay ahead of the ways that are farther off.
+        extra[rows] = _LEVELS_REACH * np.maximum(errors - errors.min() - _HEIGHT_SLACK, 0.0)
+    return extra
+
+
+def fragment(network: Network, profile: Profile, spots: list[Spot], is_onward: bool) -> Ints | None:
+    """Return all the arms that some spots lead to, or that lead to them, unless they are many."""
+    found = np.empty(_FRAGMENT + len(spots), np.int64)
+    found[: len(spots)] = [spot.arm for spot in spots]
+    while True:
+        graph = network.graph
+        links = (graph.onward, graph.targets) if is_onward else (graph.backward, graph.feeders)
+        if (count := flood(*links, graph.costs(profile), found, len(spots))) >= 0:
+            return graph.arms["base"][found[:count]] if count < len(found) else None
+        arm = np.array([-1 - count])
+        network.load_at(graph.ends(arm) if is_onward else graph.points[graph.arms["first"][arm]])
+
+
+def past_fragment(
+    network: Network, profile: Profile, stop: Stop, nearest: Snap, arms: Ints, is_onward: bool
+) -> Snap | None:
+    """Return a way near a point that has more to offer than the fragment of `arms`, which is the nearest."""
+    wanted = _MUCH_LONGER * network.graph.arms["length"][arms].sum()
+    reach = min(_PASSING_OVER + _PER_METRE * nearest.distance, REACH)
+    for _ in range(_MOST_TRIES):
+        if not (other := snap(network, profile, stop, reach, arms)):
+            break
+        own = fragment(network, profile, other.spots, is_onward)
+        if own is None or network.graph.arms["length"][own].sum() > wanted:
+            return other
+        arms = np.concatenate([arms, own])
+    return None
