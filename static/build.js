@@ -35,6 +35,30 @@ await build({
   ],
   loader: { ".glsl": "text", ".css": "text" },
 });
+// Fetched when a first trip is shown. It has only the arithmetic of three.js, since two renderers' classes
+// would not work together: the module hands it the few that it draws with.
+const ARITHMETIC = `export * from "three/src/constants.js";
+${["MathUtils", "Matrix4", "Vector3"].map((name) => `export { ${name} } from "three/src/math/${name}.js";`).join("")}`;
+await build({
+  entryPoints: ["src/navigation/navigation.ts"],
+  outdir: "dist",
+  bundle: true,
+  format: "esm",
+  minify: true,
+  plugins: [
+    {
+      name: "arithmetic",
+      setup(bundle) {
+        bundle.onResolve({ filter: /^three$/ }, () => ({ path: "three", namespace: "arithmetic" }));
+        bundle.onLoad({ filter: /^/, namespace: "arithmetic" }, () => ({
+          contents: ARITHMETIC,
+          resolveDir: ".",
+        }));
+      },
+    },
+  ],
+  loader: { ".glsl": "text", ".css": "text" },
+});
 // These hold only types, so joined they are the module's declarations, in one file that needs no other.
 const types = ["openapi/published.d.ts", "src/api/wire.ts", "src/api/view.ts"].map((path) =>
   readFileSync(path, "utf8").replace(/^import [^;]*;\n/gm, ""),

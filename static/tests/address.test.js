@@ -14,7 +14,8 @@ function bookmark(t, search, status, events = {}, camera = {}) {
   globalThis.history = { replaceState: (_state, _title, search) => Object.assign(location, { search }) };
   const listeners = new Map();
   const view = { settings: () => DEFAULT_SETTINGS, camera: () => camera, vehicleStatus: () => status };
-  const begin = keepAddress({ ...view, on: (type, listener) => listeners.set(type, listener) });
+  const directions = { current: () => events.directions ?? null };
+  const begin = keepAddress({ ...view, directions, on: (type, listener) => listeners.set(type, listener) });
   for (const [type, event] of Object.entries(events)) listeners.get(type)(event);
   begin();
   t.mock.timers.tick(1000);
@@ -110,4 +111,13 @@ test("a parked aircraft's bookmark starts it cold, on its level and on its airfi
 test("the bookmark of an unknown kind has the mode that it was taken in", (t) => {
   const written = query(bookmark(t, "", statusOf("hovercraft"), { mode: { mode: "boat" } }));
   assert.deepEqual([written.get("mode"), written.get("vehicle")], ["boat", "hovercraft-type"]);
+});
+
+test("the bookmark of a trip has its goal and its autopilot", (t) => {
+  const directions = { waypoints: [{ latitude: 47.5, longitude: 8 }], state: "ready" };
+  const status = statusOf("car", { autopilot: { state: "following" } });
+  assert.match(
+    bookmark(t, "?land=on", status, { directions }),
+    /^(?!.*land).*to=47.500000,8.000000&autopilot=on/,
+  );
 });

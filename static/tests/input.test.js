@@ -70,6 +70,64 @@ test("a boat's throttle weighs the anchor, and Space opposes the way until that 
   near(controls.throttle, 0);
 });
 
+/** Hands that have let go for an autopilot. What they sent before is forgotten. */
+function handedOver(kind, pressed, fields) {
+  const own = hands(kind, fields);
+  for (const [code, depth] of Object.entries(pressed)) own.controller.set(code, depth);
+  own.controller.handOver();
+  const last = { ...own.controls };
+  for (const name of Object.keys(last)) delete own.controls[name];
+  own.status.autopilot = { state: "following", remaining: 100 };
+  return { ...own, last };
+}
+
+test("under an autopilot nothing is sent for a release, a blur, a new link or a stick that drifts", () => {
+  const { controller, controls, commands, last, status, tap } = handedOver("car", {
+    KeyW: 1,
+    StickLeft: 0.8,
+  });
+  assert.deepEqual(last, { throttle: 0, steering: 0 });
+  controller.set("KeyW", 0);
+  for (const right of [-0.85, -0.5, 0, 0.03, 0.1, 0.02]) setStick(controller, right, 0);
+  tap("KeyV");
+  controller.releaseAll();
+  controller.adopt(bindingsOf(status, undefined));
+  controller.sendHeld();
+  assert.deepEqual([controls, commands], [{}, ["view"]]);
+});
+
+test("a touch takes over all that the hands hold, so no brake or steering of the autopilot's is left", () => {
+  const { controller, controls } = handedOver("car", {});
+  controller.set("PadRT", 0.05);
+  controller.set("PadRT", 0.3);
+  assert.deepEqual(controls, { throttle: 0.3, steering: 0, brake: false });
+  controller.set("PadRT", 0);
+  assert.equal(controls.throttle, 0);
+});
+
+test("a lever and a switch go on from where the autopilot has put them, and a held lever stops", (t) => {
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  const { controller, controls, status, tap } = handedOver(
+    "aircraft",
+    { PageUp: 1 },
+    { power: 0.1, flaps: false },
+  );
+  t.mock.timers.tick(1000);
+  controller.set("PageUp", 0);
+  assert.deepEqual(controls, {});
+  Object.assign(status, { power: 0.8, flaps: true });
+  tap("PageDown");
+  tap("KeyF");
+  near(controls.power, 0.79);
+  assert.equal(controls.flaps, false);
+});
+
+test("when the autopilot goes off, a key that is held acts, and still hands leave a program's controls alone", () => {
+  const [holding, still] = [handedOver("car", { KeyW: 1 }), handedOver("car", {})];
+  for (const { controller } of [holding, still]) controller.resume();
+  assert.deepEqual([holding.controls.throttle, still.controls], [1, {}]);
+});
+
 test("a stamp that is turned round and round is never sent more than one turn", () => {
   const element = () => ({ setAttribute() {}, append() {} });
   Object.assign(globalThis, { document: { createElement: element }, Option: Object });

@@ -32,3 +32,12 @@ export function fakeClock(t) {
 
 /** Lets every promise that can settle do so. */
 export const settled = () => new Promise(setImmediate);
+
+/** Numbers from 0 to 1 that are the same in every run. */
+export function seeded(seed) {
+  let state = seed;
+  return () => {
+    state = (state * 48271) % 2147483647;
+    return state / 2147483647;
+  };
+}

@@ -1,6 +1,7 @@
 // The module's public types. The build joins this file and those that it imports into `earth-view.d.ts`.
 import type {
   AirfieldStatus,
+  AutopilotStatus,
   Behaviour,
   Camera,
   Conditions,
@@ -9,6 +10,8 @@ import type {
   LightCar,
   Mode,
   Position,
+  Route,
+  RouteStep,
   Saved,
   Stamp,
   Start,
@@ -16,6 +19,7 @@ import type {
   Tape,
   TrafficSettings,
   Water,
+  Waypoint,
 } from "./wire";
 
 /** Puts a view on a canvas. Rejects with the cause, such as a browser without WebGL 2. */
@@ -124,6 +128,10 @@ export interface ViewEvents {
   click: Position & { altitude: number };
   /** A marker was clicked. */
   marker: Marker;
+  /** They have been asked for, planned, refused or cleared, or a turn, a waypoint or the goal has been reached. */
+  directions: Directions | null;
+  /** That of the player's vehicle has been switched on or off, has arrived, or is blocked or free again. */
+  autopilot: AutopilotStatus | null;
 }
 
 export interface EarthView {
@@ -137,6 +145,7 @@ export interface EarthView {
   readonly traffic: Traffic;
   readonly markers: Markers;
   readonly saves: Saves;
+  readonly directions: DirectionsHandle;
   /** Returns a function that removes the listener. */
   on<Type extends keyof ViewEvents>(type: Type, listener: (event: ViewEvents[Type]) => void): () => void;
   vehicleStatus(): Status;
@@ -147,6 +156,13 @@ export interface EarthView {
   /** Start afresh near here: in the nearest lane, on open water, or in the air. */
   recover(): Promise<Status>;
   fireMissile(): Promise<Status>;
+  /** Find the way through some points, and show nothing. Rejects with why there is none. */
+  route(points: [latitude: number, longitude: number][], options?: RouteOptions): Promise<Route>;
+  /** Engage the autopilot, and show its trip. It steers until a control is touched. */
+  goTo(goal: Waypoint & AutopilotOptions): Promise<Status>;
+  follow(waypoints: Waypoint[], options?: AutopilotOptions): Promise<Status>;
+  /** Switch off the autopilot of the player's vehicle, or of the one with that id. */
+  disengage(vehicle?: string): Promise<Status>;
   camera(): CameraState;
   /** Leave any vehicle and glide to an orbit. Resolves to true on arrival, or to false if it was cut short. */
   flyTo(options: FlightOptions): Promise<boolean>;
@@ -185,6 +201,58 @@ export interface Saves {
   load(saved: Saved | Blob): Promise<void>;
   /** Where the player has been. */
   track(format: "gpx" | "geojson" | "csv"): Promise<string>;
+}
+
+export interface RouteOptions {
+  mode?: "drive" | "walk" | "boat";
+  /** A type's id, whose size and weight the way has to allow. */
+  vehicle?: string;
+  /** Of the vehicle at the first point. */
+  heading?: number;
+}
+
+export interface AutopilotOptions {
+  /** An aircraft lands on the runway or helipad that is nearest to the goal. */
+  land?: boolean;
+  /** The id of a vehicle other than the player's. Its trip is not shown. */
+  vehicle?: string;
+}
+
+export interface DirectionsOptions {
+  /** The goal's name, which is shown as text. */
+  label?: string;
+  /** Whether an aircraft's autopilot is to land there. */
+  land?: boolean;
+}
+
+export interface Directions extends Required<DirectionsOptions> {
+  /** Those that have not been passed. The last is the goal. */
+  waypoints: Waypoint[];
+  mode: Exclude<Mode, "orbit">;
+  state: "planning" | "ready" | "refused" | "arrived";
+  /** Why there is no way. */
+  problem: string | null;
+  /** Null for an aircraft, whose way is a straight line. */
+  route: Route | null;
+  /** The metres and the seconds that are left, where they are known. */
+  remaining: number | null;
+  duration: number | null;
+  /** The next turn, and the metres to it. */
+  next: { step: RouteStep; distance: number } | null;
+}
+
+/** The way to a goal, on the ground and on the minimap. It is planned again as the player strays or changes vehicle. */
+export interface DirectionsHandle {
+  /**
+   * Show the way to a goal, or through waypoints. An autopilot that is engaged goes there instead.
+   * If there is no way it rejects, and the goal stays for another vehicle to try.
+   */
+  show(goal: Waypoint | Waypoint[], options?: DirectionsOptions): Promise<Directions>;
+  current(): Directions | null;
+  /** Hand over to the autopilot. From an orbit, a vehicle is taken at the route's start. */
+  engage(): Promise<Status>;
+  /** This also switches the autopilot off. */
+  clear(): Promise<void>;
 }
 
 export interface MarkerOptions extends Position {

@@ -24,6 +24,12 @@ export type EngineStatus = Schemas["EngineStatus"];
 /** Of the middle of its runway. */
 export type AirfieldStatus = Schemas["AirfieldStatus"];
 export type Stamp = Schemas["Stamp"];
+export type Waypoint = Position & Partial<Schemas["Waypoint"]>;
+export type Itinerary = { waypoints: Waypoint[]; land?: boolean };
+export type AutopilotStatus = Schemas["AutopilotStatus"];
+/** A GeoJSON Feature. */
+export type Route = Schemas["RouteFeature"];
+export type RouteStep = Route["properties"]["steps"][number];
 /** A snapshot, a recording or the stamps. It is to be stored and handed back whole. */
 export type Saved = Pick<Schemas["Envelope"], "format" | "version">;
 /** A recording is `full` once it has reached its size limit. */

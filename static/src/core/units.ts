@@ -11,8 +11,8 @@ interface Scale {
   step: number;
 }
 
-export const KNOTS = 3600 / 1852;
-const [FOOT, MILE] = [0.3048, 1609.344];
+export const [FOOT, MILE, NAUTICAL_MILE] = [0.3048, 1609.344, 1852];
+export const KNOTS = 3600 / NAUTICAL_MILE;
 
 /** Sailors and pilots go by knots and feet, unless everything is to be metric. */
 export function scalesOf(medium: Medium, units: Units): Scales {

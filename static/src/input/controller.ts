@@ -8,6 +8,8 @@ const LEVER_MILLISECONDS = [150, 40] as const;
 
 // Throttle for each m/s.
 const OPPOSING_GAIN = 4;
+// The share of its travel by which a stick or trigger has to move to take over. One that drifts moves less.
+const TAKE_OVER = 0.15;
 
 export interface ControlListener {
   status(): Status;
@@ -17,24 +19,51 @@ export interface ControlListener {
 
 /** Turns keys, sticks and buttons into controls as they move, so that a slow frame does not delay them. */
 export class Controller {
+  /** How often a touch has ended a time of hands off. */
+  takeOvers = 0;
   /** How far each is pressed, from 0 to 1. */
   private readonly held = new Map<string, number>();
   private bindings: Binding[] = [];
   /** Where the levers and switches stand. */
   private settings: Controls = {};
   private leverTimer = 0;
+  /** While hands are off: the least that each has been pressed since, and whether any has moved unsent. */
+  private handsOff: { rests: Map<string, number>; hasMoved: boolean } | undefined;
 
   constructor(private readonly listener: ControlListener) {}
 
   /** Take over a vehicle as it stands, with what is pressed now. */
   adopt(bindings: Binding[]): void {
-    const status = this.listener.status();
-    [this.bindings, this.settings] = [bindings, {}];
-    for (const binding of bindings) {
-      if (binding.type === "lever") this.settings[binding.control] = status[binding.control] ?? 0;
-      if (binding.type === "switch") this.settings[binding.control] = Boolean(status[binding.shownBy]);
-    }
+    [this.bindings, this.handsOff] = [bindings, undefined];
+    this.readSettings();
+    if (this.listener.status().autopilot) this.letGo();
     if (this.held.size) this.sendHeld();
+  }
+
+  /** Send nothing until a control is pressed anew, since any change would switch an autopilot off. */
+  letGo(): void {
+    clearTimeout(this.leverTimer);
+    this.handsOff ??= { rests: new Map(this.held), hasMoved: false };
+  }
+
+  /** The same, but what is pressed comes up first, since an autopilot may take a while to plan. */
+  handOver(): void {
+    const pressed = Object.entries(this.heldControls()).filter(([, value]) => value);
+    this.send(Object.fromEntries(pressed.map(([control, value]) => [control, value === true ? false : 0])));
+    this.letGo();
+  }
+
+  /** No autopilot steers. Hands that have been still stay off, as a program may have taken over. */
+  resume(): void {
+    if (this.handsOff && (this.handsOff.hasMoved || [...this.held.keys()].some((code) => this.steers(code))))
+      this.takeOver();
+  }
+
+  /** Levers and switches go on from where the autopilot has them, and the rest are as the hands have them. */
+  takeOver(): void {
+    this.handsOff = undefined;
+    this.readSettings();
+    this.sendHeld();
   }
 
   isBound(code: string): boolean {
@@ -50,6 +79,8 @@ export class Controller {
     if (depth === before) return;
     if (depth) this.held.set(code, depth);
     else this.held.delete(code);
+    const wasOff = Boolean(this.handsOff) && this.steers(code);
+    if (wasOff && !this.grips(code, depth)) return;
     const binding = this.bindingOf(code);
     if (
       binding?.type === "axis" &&
@@ -59,7 +90,7 @@ export class Controller {
     )
       this.put(binding.releases, false);
     if (binding?.type === "axis" || binding?.type === "hold") this.sendHeld([binding]);
-    else if (before) return;
+    else if (before && !wasOff) return;
     else if (binding?.type === "command") this.listener.onCommand(binding.command);
     else if (binding?.type === "switch") this.flip(binding);
     else if (binding?.type === "lever") this.moveLever(binding, 0);
@@ -86,12 +117,40 @@ export class Controller {
   }
 
   sendHeld(bindings = this.bindings): void {
-    const controls = this.heldControls(bindings);
-    if (Object.keys(controls).length) this.listener.onControls(controls);
+    this.send(this.heldControls(bindings));
   }
 
   dispose(): void {
     clearTimeout(this.leverTimer);
+  }
+
+  private send(controls: Controls): void {
+    if (!this.handsOff && Object.keys(controls).length) this.listener.onControls(controls);
+  }
+
+  private readSettings(): void {
+    const status = this.listener.status();
+    this.settings = {};
+    for (const binding of this.bindings) {
+      if (binding.type === "lever") this.settings[binding.control] = status[binding.control] ?? 0;
+      if (binding.type === "switch") this.settings[binding.control] = Boolean(status[binding.shownBy]);
+    }
+  }
+
+  /** Takes over if a move is meant: not a release, and more than noise. */
+  private grips(code: string, depth: number): boolean {
+    const handsOff = this.handsOff as NonNullable<Controller["handsOff"]>;
+    const rest = Math.min(handsOff.rests.get(code) ?? 0, depth);
+    handsOff.rests.set(code, rest);
+    handsOff.hasMoved = true;
+    if (depth - rest < TAKE_OVER) return false;
+    this.takeOvers++;
+    this.takeOver();
+    return true;
+  }
+
+  private steers(code: string): boolean {
+    return "control" in (this.bindingOf(code) ?? {});
   }
 
   private bindingOf(code: string): Binding | undefined {
@@ -112,7 +171,7 @@ export class Controller {
 
   private put(control: string, value: number | boolean): void {
     this.settings[control] = value;
-    this.listener.onControls({ [control]: value });
+    this.send({ [control]: value });
   }
 
   private axis(binding: Binding & { type: "axis" }): number {

@@ -3,7 +3,7 @@ import { WalkingCamera } from "../cameras/walking";
 import type { Binding, Command, Device } from "../kinds/bindings";
 import { bindingsOf, kindOf } from "../kinds/registry";
 import type { SceneView } from "../scene/scene-view";
-import type { Controls } from "../service/types";
+import type { Controls, Status } from "../service/types";
 import { Controller } from "./controller";
 import { Gamepads } from "./gamepad";
 import { listenToKeys } from "./keyboard";
@@ -29,6 +29,7 @@ export class Input {
   private readonly pointer: Pointer;
   private readonly gamepads: Gamepads;
   private bindings: Binding[] = [];
+  private itinerary: number | undefined;
   private device: Device = matchMedia("(pointer: coarse)").matches ? "touch" : "keys";
 
   constructor(
@@ -59,10 +60,15 @@ export class Input {
     addEventListener("beforeunload", (event) => this.guardFlight(event), { signal });
   }
 
+  /** Whether a click with the device in use does that. */
+  get capturesMouse(): boolean {
+    return this.device !== "touch" && this.scene.camera instanceof WalkingCamera;
+  }
+
   /** Take over what the player is in now. */
   adopt(): void {
     const { state, type } = this.scene;
-    this.bindings = bindingsOf(state.status, type);
+    [this.bindings, this.itinerary] = [bindingsOf(state.status, type), state.itinerary];
     this.controller.adopt(this.bindings);
     this.touch.show(this.bindings, Boolean(state.status.kind));
     if (!state.status.kind) this.pointer.free();
@@ -77,7 +83,26 @@ export class Input {
 
   /** Call with each new status. */
   follow(): void {
-    this.controller.follow();
+    const { controller } = this;
+    const { itinerary } = this.scene.state;
+    if (itinerary !== this.itinerary) controller[itinerary === undefined ? "resume" : "letGo"]();
+    this.itinerary = itinerary;
+    controller.follow();
+  }
+
+  /** Hands are off from before `engage` asks, and a control that is touched before its answer wins. */
+  async handOver(engage: () => Promise<Status>): Promise<Status> {
+    const { controller } = this;
+    const { takeOvers } = controller;
+    controller.handOver();
+    try {
+      const status = await engage();
+      if (controller.takeOvers !== takeOvers) controller.takeOver();
+      return status;
+    } catch (error) {
+      if (!this.scene.state.status.autopilot) controller.resume();
+      throw error;
+    }
   }
 
   update(elapsed: number): void {

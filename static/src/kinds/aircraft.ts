@@ -2,6 +2,7 @@ import { formatRounded } from "../core/units";
 import type { BodyType, Status } from "../service/types";
 import {
   AHEAD,
+  AUTOPILOT,
   axis,
   type Binding,
   command,
@@ -16,7 +17,7 @@ import {
   WEAPONS,
 } from "./bindings";
 import type { Engine, EngineInputs } from "./engines";
-import { compass, type Gauges, type Reading, reading } from "./gauges";
+import { compass, type Gauges, isPiloted, type Reading, reading } from "./gauges";
 import type { Kind } from "./kind";
 
 // In metres. Under the first height every foot counts. Under the second, at full size, it restarts higher.
@@ -52,6 +53,7 @@ const ARCADE = [
   command("swap", ["KeyC", "PadRight"], "C", "Swap the feeds"),
   view("Cockpit or chase feed"),
   recover("Start again"),
+  AUTOPILOT,
   command("end", ["Escape", "PadBack"], "Esc", "End the flight", "End"),
 ];
 
@@ -129,7 +131,7 @@ function warning({ status, type, scales, presses }: Gauges): string {
   if (status.stalled) return "Stall. Lower the nose.";
   if (status.turningBack) return "Edge of the map. Turning back.";
   if (status.nearEdge) return "Edge of the map ahead";
-  if (!(status.steers && status.grounded)) return "";
+  if (!(status.steers && status.grounded) || isPiloted(status)) return "";
   if (status.rpm === 0) return `Press ${presses.engine} to start the engine, or ${presses.door} to get out.`;
   const rotation = (status.power ?? 0) > 0.5 && rotationSpeed(status, type);
   if (!rotation) return "";

@@ -15,7 +15,18 @@ export type Binding = { help: [keys: string, action: string]; touch?: string[] }
   | { type: "note"; finger?: string; pad?: string }
 );
 export type Command =
-  Mode | "recover" | "view" | "door" | "missile" | "end" | "swap" | "help" | "pause" | "mute" | "search";
+  | Mode
+  | "recover"
+  | "view"
+  | "door"
+  | "missile"
+  | "end"
+  | "swap"
+  | "autopilot"
+  | "help"
+  | "pause"
+  | "mute"
+  | "search";
 export type Device = "keys" | "touch" | "pad";
 type Pair = { more: string[]; less: string[] };
 
@@ -75,6 +86,7 @@ const LOOK: Binding = { type: "note", help: ["Drag", "Look around"], finger: "Dr
 export const STEER = axis("steering", SIDEWAYS, "A D", "Steer");
 const GET_OUT = command("door", ["KeyE", "PadB"], "E", "Get out", "Get out");
 export const BOAT = command("boat", ["KeyB", "PadRight"], "B", "Launch a boat");
+export const AUTOPILOT = command("autopilot", ["KeyT", "PadRS"], "T", "Autopilot on, off");
 export const TO_ORBIT = command("orbit", ["PadBack"], "", "Orbit");
 export const PASSENGER = [view("Seat or chase camera"), GET_OUT, LOOK, TO_ORBIT];
 /** They are left out of a vehicle that has none. */
@@ -91,7 +103,7 @@ export const ALWAYS = [
 
 /** What ends the list of a vehicle. `seat` names the camera inside it, and `reset` what R does. */
 export function inVehicle(seat: string, reset: string): Binding[] {
-  return [view(`${seat} or chase camera`), GET_OUT, recover(reset), LOOK, TO_ORBIT];
+  return [view(`${seat} or chase camera`), GET_OUT, recover(reset), AUTOPILOT, LOOK, TO_ORBIT];
 }
 
 export function codesOf(binding: Binding): string[] {

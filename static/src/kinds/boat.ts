@@ -1,6 +1,6 @@
 import { type Binding, inVehicle, PEDALS, SHIFT, STEER } from "./bindings";
 import { throttledEngines } from "./engines";
-import { compass, reading, terrainWarning } from "./gauges";
+import { compass, isPiloted, reading, terrainWarning } from "./gauges";
 import type { Kind } from "./kind";
 
 // In m/s. A boat that is faster than this over the ground cannot be left.
@@ -40,7 +40,8 @@ export const boat: Kind = {
   },
   warning(gauges) {
     const { anchored, steers, speed, headway = 0, grounded } = gauges.status;
-    const isDrifting = steers && speed > STOPPED && Math.abs(headway) < STOPPED / 2;
+    const isDrifting =
+      steers && !isPiloted(gauges.status) && speed > STOPPED && Math.abs(headway) < STOPPED / 2;
     const underWay = isDrifting
       ? `Drifting. Press ${gauges.presses.anchor} to anchor.`
       : grounded

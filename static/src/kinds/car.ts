@@ -1,6 +1,6 @@
 import { axis, hold, inVehicle, PEDALS, STEER } from "./bindings";
 import { throttledEngines } from "./engines";
-import { basicReadings, terrainWarning } from "./gauges";
+import { basicReadings, isPiloted, terrainWarning } from "./gauges";
 import type { Kind } from "./kind";
 
 const BINDINGS = [
@@ -18,7 +18,9 @@ export const car: Kind = {
   readings: basicReadings,
   warning: (gauges) =>
     terrainWarning(gauges) ||
-    (gauges.status.blocked ? `Blocked. Back up, or press ${gauges.presses.reset} for the nearest lane.` : ""),
+    (gauges.status.blocked && !isPiloted(gauges.status)
+      ? `Blocked. Back up, or press ${gauges.presses.reset} for the nearest lane.`
+      : ""),
   mapSpan: 900,
   pitchShare: 1,
   engines: (body) => (body.riders.length ? throttledEngines(body) : []),

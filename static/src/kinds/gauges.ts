@@ -39,3 +39,8 @@ export function terrainWarning({ status }: Gauges): string {
   if (status.waitingForTerrain) return "Waiting for terrain";
   return status.nearEdge ? "Edge of the map" : "";
 }
+
+/** Advice is then left out, since to follow it would be to take over. */
+export function isPiloted({ autopilot }: Status): boolean {
+  return autopilot?.state === "following";
+}

@@ -1,4 +1,4 @@
-import { AHEAD, axis, type Binding, BOAT, command, SIDEWAYS } from "./bindings";
+import { AHEAD, AUTOPILOT, axis, type Binding, BOAT, command, SIDEWAYS } from "./bindings";
 import { terrainWarning } from "./gauges";
 import type { Kind } from "./kind";
 
@@ -21,6 +21,7 @@ const BINDINGS: Binding[] = [
   command("drive", ["PadLeft"], "", "Drive"),
   command("fly", ["PadUp"], "", "Fly"),
   BOAT,
+  AUTOPILOT,
 ];
 
 /** What a player without a body has. */

@@ -11,7 +11,7 @@ import { Viewport } from "./viewport";
 
 export interface AnnotationsListener {
   onMarker(marker: Marker): void;
-  onMapClick(position: Position): void;
+  onMapClick(position: Position, click: MouseEvent): void;
 }
 
 /** What tells where things are: the names, a host's markers and the minimap. None of it is drawn by WebGL. */

@@ -22,6 +22,13 @@ const [IMAGE_SIZES, SMALLEST_IMAGE, SEAM] = [[32, 96, 384], 1, 0.7];
 const REDRAW_MILLISECONDS = 66;
 const VOID = "#18222d";
 
+/** More to draw on the map. A point of `mapPoint` is at `point * world - corner`, in pixels. */
+export interface MapOverlay {
+  /** Changes when it has to be drawn again. */
+  version: string;
+  draw(pen: CanvasRenderingContext2D, world: number, corner: [left: number, top: number]): void;
+}
+
 /** A map around the player with north up. */
 export class Minimap {
   private readonly canvas = element("canvas", { width: `${SIZE}`, height: `${SIZE}` });
@@ -35,6 +42,7 @@ export class Minimap {
     this.scale,
   );
   units: Settings["units"] = "mixed";
+  overlay: MapOverlay | undefined;
   private readonly task = new FrameTask();
   private images = new Map<Tile, HTMLCanvasElement>();
   private painted = 0;
@@ -46,14 +54,14 @@ export class Minimap {
     private readonly tileset: Tileset,
     private readonly markers: MarkerLayer,
     private readonly hasSea: boolean,
-    onPick: (position: Position) => void,
+    onPick: (position: Position, click: MouseEvent) => void,
   ) {
     // Closed, so that a tool that looks through a host's page for its canvas finds only that one.
     this.face.attachShadow({ mode: "closed" }).append(this.canvas);
     this.canvas.style.cssText = "display: block; width: 100%";
-    this.canvas.onclick = ({ offsetX, offsetY }) => {
+    this.canvas.onclick = (click) => {
       const metres = (pixels: number) => (pixels / this.canvas.clientWidth - 0.5) * this.span;
-      onPick(moved(this.middle, metres(offsetX), metres(offsetY)));
+      onPick(moved(this.middle, metres(click.offsetX), metres(click.offsetY)), click);
     };
   }
 
@@ -80,6 +88,7 @@ export class Minimap {
     pen.fillStyle = this.hasSea ? WATER : VOID;
     pen.fillRect(0, 0, SIZE, SIZE);
     this.drawTiles(pen, world, left, top);
+    this.overlay?.draw(pen, world, [left, top]);
     for (const marker of this.markers.handle.list()) {
       const [across, down] = mapPoint(marker);
       dot(pen, across * world - left, down * world - top, marker.color ?? MARKER_COLOUR);
@@ -91,7 +100,7 @@ export class Minimap {
   }
 
   private get ground(): string {
-    return `${this.tileset.arrivals} ${this.painted}`;
+    return `${this.tileset.arrivals} ${this.painted} ${this.overlay?.version}`;
   }
 
   private drawTiles(pen: CanvasRenderingContext2D, world: number, left: number, top: number): void {

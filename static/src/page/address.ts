@@ -3,7 +3,7 @@
 import type { ModeOptions, MountOptions, Settings } from "../api/view";
 import { wrapHeading } from "../core/angles";
 import { SEAS, wavesOf } from "../core/seas";
-import type { BodyType, Mode, Place, Start } from "../service/types";
+import type { BodyType, Mode, Place, Start, Waypoint } from "../service/types";
 
 type Query = URLSearchParams;
 
@@ -51,6 +51,27 @@ export function airfieldOf(query: Query): Start | undefined {
   return latitude === undefined
     ? undefined
     : ({ latitude, longitude, heading: wrapHeading(heading) } as Start);
+}
+
+export interface Trip {
+  waypoints: Waypoint[];
+  label?: string;
+  land?: boolean;
+  autopilot?: boolean;
+}
+
+/** An address holds only the goal. After a reload, `kept` has its name and the waypoints before it too. */
+export function tripOf(query: Query, kept?: Trip): Trip | undefined {
+  const [latitude, longitude] = pairOf(query, "to", "LAT,LON in degrees, such as 62.055,-7.235") ?? [];
+  if (latitude === undefined || longitude === undefined) return undefined;
+  const isSame = Array.isArray(kept?.waypoints) && goalOf(kept) === query.get("to");
+  const { waypoints, label } = isSame ? kept : { waypoints: [{ latitude, longitude }], label: undefined };
+  return { waypoints, label, land: switchOf(query, "land"), autopilot: switchOf(query, "autopilot") };
+}
+
+export function goalOf({ waypoints }: Trip): string | undefined {
+  const goal = waypoints.at(-1);
+  return goal && `${goal.latitude.toFixed(6)},${goal.longitude.toFixed(6)}`;
 }
 
 async function modeOf(query: Query): Promise<string | null> {

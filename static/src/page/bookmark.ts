@@ -4,7 +4,7 @@ import type { EarthView } from "../api/view";
 import { wrapHeading } from "../core/angles";
 import { seaOf } from "../core/seas";
 import { kindOf, learnKind, restartOf } from "../kinds/registry";
-import { GENTLE_CURRENT, SEA_NAMES } from "./address";
+import { GENTLE_CURRENT, goalOf, SEA_NAMES, type Trip } from "./address";
 
 /** What has no value is taken out of the address. */
 type Entries = Record<string, string | false | null | undefined>;
@@ -34,12 +34,18 @@ export function keepAddress(view: EarthView): () => void {
   const write = () => {
     isHeld = false;
     const query = new URLSearchParams(location.search);
-    for (const [name, value] of Object.entries({ ...noted, ...stateOf(view) })) {
+    const trip = tripIn(view);
+    const way: Entries = {
+      to: trip && goalOf(trip),
+      land: trip?.land && "on",
+      autopilot: trip?.autopilot && "on",
+    };
+    for (const [name, value] of Object.entries({ ...noted, ...stateOf(view), ...way })) {
       if (value && value !== USUAL[name]) query.set(name, value);
       else query.delete(name);
     }
     const search = `?${query}`.replaceAll("%2C", ",").replaceAll("%3A", ":");
-    if (search !== location.search) history.replaceState(history.state, "", search + location.hash);
+    if (search !== location.search) history.replaceState({ trip }, "", search + location.hash);
   };
   const note = (entries: Entries = {}) => {
     Object.assign(noted, entries);
@@ -47,7 +53,7 @@ export function keepAddress(view: EarthView): () => void {
     isHeld = true;
   };
   const flow = (speeds: number[]) => String(speeds.map((speed) => Number(speed.toFixed(3))));
-  view.on("camera", () => note());
+  for (const type of ["camera", "directions", "autopilot"] as const) view.on(type, () => note());
   view.on("mode", ({ mode }) => {
     // This bundle has a table of its own.
     learnKind(view.vehicleStatus().kind, mode);
@@ -75,6 +81,13 @@ export function keepAddress(view: EarthView): () => void {
     isHeld = false;
     note();
   };
+}
+
+function tripIn(view: EarthView): Trip | undefined {
+  const [directions, { autopilot, steers }] = [view.directions.current(), view.vehicleStatus()];
+  if (!directions || directions.state === "arrived") return undefined;
+  const { waypoints, label, land } = directions;
+  return { waypoints, label, land, autopilot: Boolean(autopilot && steers) };
 }
 
 function stateOf(view: EarthView): Entries {

@@ -3,7 +3,7 @@ import type { EarthView, Settings } from "../api/view";
 import { given } from "../core/checks";
 import { mountEarthView } from "../earth-view";
 import type { Camera } from "../service/types";
-import { airfieldOf, mountOptionsOf, startOf } from "./address";
+import { airfieldOf, mountOptionsOf, startOf, tripOf } from "./address";
 import { keepAddress } from "./bookmark";
 
 declare global {
@@ -49,6 +49,7 @@ function rememberSettings(view: EarthView, asked: Partial<Settings>): void {
 async function open(): Promise<void> {
   const canvas = document.querySelector("canvas") as HTMLCanvasElement;
   const [options, airfield, start] = [given(mountOptionsOf(query)), airfieldOf(query), await startOf(query)];
+  const trip = tripOf(query, history.state?.trip);
   canvas.addEventListener("earthviewpicture", () => notice.classList.add("over-picture"));
   const view = await mountEarthView({ canvas, ...options });
   notice.remove();
@@ -59,6 +60,8 @@ async function open(): Promise<void> {
     if (airfield) await view.airfield.build(airfield);
     if (start) await view.setMode(...start);
     if (start && query.has("view")) await view.setView(query.get("view") as Camera);
+    if (trip) await view.directions.show(trip.waypoints, trip);
+    if (trip?.autopilot) await view.directions.engage();
   } catch {
     // The view shows a refusal itself, and stays as it is.
   }

@@ -50,7 +50,7 @@ export class Service {
   }
 
   async send<Reply>(
-    method: "POST" | "PUT" | "PATCH",
+    method: "POST" | "PUT" | "PATCH" | "DELETE",
     path: string,
     body: object,
     keepalive = false,

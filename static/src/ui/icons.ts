@@ -8,6 +8,7 @@ const PATHS = {
   fly: "M12 2.5c1 0 1.5 1.5 1.5 3V9l8 4.5v2l-8-2V18l2.5 2v1.5l-4-1-4 1V20l2.5-2v-4.5l-8 2v-2l8-4.5V5.5c0-1.5.5-3 1.5-3",
   boat: "M3 16.5h18L18 21H6zM12 16.5V3l7 10.5h-7M9 7l-4.5 6.5H9z",
   runway: "M9 4 4 20M15 4l5 16M12 5v2M12 10.5v3M12 17v3",
+  directions: "M6 20v-7a4 4 0 0 1 4-4h9M15 5l4 4-4 4",
   pause: "M8.5 5v14M15.5 5v14",
   play: "M8 5v14l11-7z",
   sound: "M4 9.5v5h3.5L12 18.5v-13L7.5 9.5zM15.5 9a4 4 0 0 1 0 6M18 6.5a7.5 7.5 0 0 1 0 11",
@@ -21,12 +22,16 @@ const PATHS = {
 export type IconName = keyof typeof PATHS;
 
 export function icon(name: IconName): SVGElement {
+  return strokes(PATHS[name]);
+}
+
+export function strokes(outline: string): SVGElement {
   const [image, path] = ["svg", "path"].map((tag) =>
     document.createElementNS("http://www.w3.org/2000/svg", tag),
   ) as [SVGElement, SVGElement];
   image.setAttribute("viewBox", "0 0 24 24");
   image.setAttribute("aria-hidden", "true");
-  path.setAttribute("d", PATHS[name]);
+  path.setAttribute("d", outline);
   image.append(path);
   return image;
 }

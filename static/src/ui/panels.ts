@@ -8,7 +8,7 @@ import type { Box } from "../map/viewport";
 import type { BodyType, Mode, Place, Position, Status, Tape } from "../service/types";
 import { Help } from "./help";
 import { Hud } from "./hud";
-import { Menu } from "./menu";
+import { Menu, type MenuItem } from "./menu";
 import { MODES, ModeBar } from "./modes";
 import { Notices } from "./notices";
 import { Overlay } from "./overlay";
@@ -22,6 +22,7 @@ export interface PanelsListener extends SavingListener, SearchListener, Settings
   onMode(mode: Mode, options?: ModeOptions): Promise<unknown>;
   /** Change to another type of the same mode. It never rejects. */
   onVehicle(type: string): Promise<unknown>;
+  onGoal(goal: Position & { name?: string }): void;
   onPrompt(): void;
   onSwap(): void;
   onLayout(width: number, height: number, covered: Box[]): void;
@@ -148,13 +149,20 @@ export class Panels {
 
   /** The menu for a click on the ground, at so many pixels from the canvas's top left. */
   offerModes(x: number, y: number, { latitude, longitude, altitude }: Location): void {
-    const items = MODES.slice(1).map(([mode, label]) => ({
+    const starts = MODES.slice(1).map(([mode, label]) => ({
       label: `${label} from here`,
       icon: mode,
       act: () => this.listener.onMode(mode, { latitude, longitude }),
     }));
     const note = `Elevation ${heightText(altitude, this.units)}`;
-    this.menu.open(x, y, coordinates({ latitude, longitude }), items, note);
+    const goal = { latitude, longitude };
+    this.menu.open(x, y, coordinates(goal), [...starts, this.directionsTo(goal)], note);
+  }
+
+  /** The same for a player who is under way. */
+  offerDirections(x: number, y: number, { latitude, longitude }: Position): void {
+    const goal = { latitude, longitude };
+    this.menu.open(x, y, coordinates(goal), [this.directionsTo(goal)]);
   }
 
   toggleHelp(): void {
@@ -163,6 +171,10 @@ export class Panels {
 
   dispose(): void {
     for (const part of [this.search, this.help, this.notices, this.overlay]) part.dispose();
+  }
+
+  private directionsTo(goal: Position): MenuItem {
+    return { label: "Directions to here", icon: "directions", act: () => this.listener.onGoal(goal) };
   }
 
   /** It closes what is open, and then does nothing else, such as end a flight. */

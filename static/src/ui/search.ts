@@ -1,4 +1,4 @@
-import { element, setText } from "../core/dom";
+import { button, element, setHidden, setText } from "../core/dom";
 import type { SearchResult } from "../service/types";
 import { icon } from "./icons";
 
@@ -6,6 +6,8 @@ export interface SearchListener {
   find(text: string, signal: AbortSignal): Promise<SearchResult[]>;
   /** Rejects with why it cannot be gone to. */
   go(result: SearchResult): Promise<void>;
+  /** Makes it the goal, and leaves the player where they are. */
+  onGoal(result: SearchResult): void;
 }
 
 /** A combobox that searches on Enter. Only the canvas steers, so no key typed here moves a vehicle. */
@@ -29,6 +31,13 @@ export class SearchBox {
     hidden: "",
   });
   private readonly note = element("p", { hidden: "" });
+  private readonly offer = button(
+    { class: "offer", hidden: "" },
+    () => this.submit(true),
+    icon("directions"),
+    "Directions",
+    element("kbd", {}, "Shift+Enter"),
+  );
   readonly form = element(
     "form",
     { class: "search", role: "search" },
@@ -37,12 +46,15 @@ export class SearchBox {
       { class: "panel" },
       icon("search"),
       this.input,
+      this.offer,
       element("div", { role: "status" }, this.note),
       this.list,
     ),
   );
   private results: SearchResult[] = [];
   private selected = 0;
+  /** Whether the results were asked for as goals. */
+  private areGoals = false;
   private request = new AbortController();
 
   constructor(
@@ -51,9 +63,7 @@ export class SearchBox {
   ) {
     this.form.onsubmit = (event) => {
       event.preventDefault();
-      const result = this.results[this.selected];
-      if (result) this.go(result);
-      else this.search(this.input.value.trim());
+      this.submit(false);
     };
     // The overlay keeps a click from taking the focus, which this one must.
     this.input.onmousedown = (event) => event.stopPropagation();
@@ -71,8 +81,25 @@ export class SearchBox {
     this.request.abort();
   }
 
-  private async search(text: string): Promise<void> {
+  private submit(isGoal: boolean): void {
+    const result = this.results[this.selected];
+    if (result) this.choose(result, isGoal);
+    else this.search(this.input.value.trim(), isGoal);
+  }
+
+  private choose(result: SearchResult, isGoal = false): void {
+    if (!(isGoal || this.areGoals)) {
+      this.go(result);
+      return;
+    }
+    this.listener.onGoal(result);
+    this.input.value = "";
+    this.leave();
+  }
+
+  private async search(text: string, areGoals: boolean): Promise<void> {
     this.close();
+    this.areGoals = areGoals;
     if (!text) return;
     const { signal } = this.request;
     this.show([], "Searching…");
@@ -80,7 +107,7 @@ export class SearchBox {
       const results = await this.listener.find(text, signal);
       if (signal.aborted) return;
       const [first, second] = results;
-      if (first && !second) this.go(first);
+      if (first && !second) this.choose(first);
       else this.show(results, first ? "" : `Nothing found for “${text}”`);
     } catch (error) {
       if (!signal.aborted) this.show([], (error as Error).message, true);
@@ -92,6 +119,7 @@ export class SearchBox {
     if (event.isComposing) return;
     const count = this.results.length;
     if (event.key === "Escape") this.leave();
+    else if (event.key === "Enter" && event.shiftKey) this.submit(true);
     else if (event.key === "ArrowDown" && count) this.select((this.selected + 1) % count);
     else if (event.key === "ArrowUp" && count) this.select((this.selected + count - 1) % count);
     else return;
@@ -128,6 +156,7 @@ export class SearchBox {
     this.results = results;
     this.list.replaceChildren(...results.map((result, index) => this.option(result, index)));
     this.list.hidden = !results.length;
+    setHidden(this.offer, Boolean(results.length || note || !this.input.value.trim()));
     this.input.ariaExpanded = String(results.length > 0);
     this.note.classList.toggle("error", isError);
     setText(this.note, note);
@@ -136,8 +165,11 @@ export class SearchBox {
 
   private option(result: SearchResult, index: number): HTMLElement {
     const about = element("small", {}, [result.kind, result.near].filter(Boolean).join(" · "));
-    const option = element("li", { id: `result-${index}`, role: "option" }, result.name, about);
-    option.onclick = () => this.go(result);
+    const label = { title: "Directions (Shift+Enter)", "aria-label": "Directions", tabindex: "-1" };
+    const directions = element("button", { type: "button", ...label }, icon("directions"));
+    const name = element("span", {}, result.name, about);
+    const option = element("li", { id: `result-${index}`, role: "option" }, name, directions);
+    option.onclick = ({ target }) => this.choose(result, directions.contains(target as Node));
     return option;
   }
 

@@ -19,6 +19,8 @@ export class Events {
     airfield: new Set(),
     click: new Set(),
     marker: new Set(),
+    directions: new Set(),
+    autopilot: new Set(),
   };
 
   on<Type extends keyof ViewEvents>(type: Type, listener: (event: ViewEvents[Type]) => void): () => void {

@@ -80,7 +80,7 @@ export class FrameLoop {
     scene.update(elapsed, viewport.height);
     if (isDrawn) this.context.stage.draw(presenter.panels.inset);
     presenter.update(elapsed);
-    if (this.waiting.length && scene.isComplete && presenter.annotations.isComplete) this.release();
+    if (this.waiting.length && scene.isComplete && presenter.isComplete) this.release();
     if (this.eye === viewport.eye) return;
     this.eye = viewport.eye;
     this.onCamera();

@@ -6,7 +6,7 @@ import { kindOf, restartOf, vehicleOf } from "../kinds/registry";
 import type { SceneView } from "../scene/scene-view";
 import type { Service } from "../service/service";
 import { Stream } from "../service/stream";
-import type { Controls, Mode, Post, State, Status, Tape } from "../service/types";
+import type { Controls, Itinerary, Mode, Post, State, Status, Tape } from "../service/types";
 import type { Events } from "./events";
 
 type ModeRequest = Post<"/api/views/{view_id}/mode">;
@@ -34,6 +34,8 @@ export interface PlayerListener {
 export class Player {
   isPaused = false;
   tape: Tape = null;
+  /** The vehicle that was left for the present orbit. */
+  left: Status | undefined;
   private readonly stream: Stream;
   private readonly idlers: ((status: Status) => void)[] = [];
   private changes: Promise<unknown> = Promise.resolve();
@@ -45,8 +47,6 @@ export class Player {
   private connection: Connection | undefined;
   private toldOf = "";
   private cuts = 0;
-  /** The vehicle that was left for the present orbit. */
-  private left: Status | undefined;
 
   constructor(
     private readonly id: string,
@@ -197,6 +197,22 @@ export class Player {
       } finally {
         this.withheld = undefined;
       }
+    });
+  }
+
+  /** Engages the autopilot, or without an itinerary switches it off. */
+  setAutopilot(itinerary?: Itinerary): Promise<Status> {
+    return this.enqueue(async () => {
+      const status = await this.routes.send<Status>(
+        itinerary ? "PUT" : "DELETE",
+        "autopilot",
+        itinerary ?? {},
+      );
+      this.listener.onOutcome();
+      const shown = this.scene.state;
+      if (isSameSeat(status, shown.status) && status.time >= shown.status.time)
+        this.scene.receive({ ...shown, status: { ...shown.status, autopilot: status.autopilot } });
+      return status;
     });
   }
 

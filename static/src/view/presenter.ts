@@ -5,12 +5,13 @@ import type { Command } from "../kinds/bindings";
 import { kindOf, restartOf } from "../kinds/registry";
 import { Annotations } from "../map/annotations";
 import type { PickResult, SceneView } from "../scene/scene-view";
-import type { Conditions, ConditionsChange, Health, Mode, SearchResult } from "../service/types";
+import type { Conditions, ConditionsChange, Health, Mode, Position, SearchResult } from "../service/types";
 import { Panels } from "../ui/panels";
 import { describe } from "../ui/search";
 import { StampEditor } from "../ui/stamp-editor";
 import type { ViewContext } from "./context";
 import type { Events } from "./events";
+import { Guidance } from "./guidance";
 import { describeModeChange } from "./mode-change";
 import type { Player } from "./player";
 import type { Preferences } from "./preferences";
@@ -50,8 +51,10 @@ export class Presenter {
   readonly panels: Panels;
   readonly annotations: Annotations;
   readonly input: Input;
+  readonly guidance: Guidance;
   private readonly editor: StampEditor;
   private hadMenu = false;
+  private hadFocus = false;
   private isPreparing = false;
   private readAt = 0;
 
@@ -65,7 +68,7 @@ export class Presenter {
     const types = [...world.types.values()].filter((type) => type !== world.person);
     this.annotations = new Annotations(stage, service, scene, place.hasSea, {
       onMarker: (marker) => events.emit("marker", marker),
-      onMapClick: (position) => player.status.kind ?? player.flyTo(position).catch(ignore),
+      onMapClick: (position, click) => this.clickMap(position, click),
     });
     const { viewport, labels, markers, minimap } = this.annotations;
     this.panels = new Panels(canvas, place, types, signal, {
@@ -74,6 +77,7 @@ export class Presenter {
         return service.get(`api/search?${new URLSearchParams({ q, ...near })}`, search);
       },
       go: (result) => this.lookAt(result),
+      onGoal: (goal) => this.showWayTo(goal, goal.name),
       onMode: (mode, options) => this.enter(mode, options),
       onVehicle: (vehicle) => this.changeVehicle(vehicle),
       onSettings: (changes) => preferences.change(changes),
@@ -94,7 +98,10 @@ export class Presenter {
       onDone: () => canvas.focus({ preventScroll: true }),
     });
     this.input = new Input(canvas, scene, signal, {
-      onControls: (controls) => player.steer(controls),
+      onControls: (controls) => {
+        player.steer(controls);
+        if (Object.values(controls).some(Boolean)) panels.menu.close();
+      },
       onCommand: (command) => this.runCommand(command),
       onClick: (x, y) => this.click(x, y),
       onDrag: () => panels.menu.close(),
@@ -102,6 +109,14 @@ export class Presenter {
     });
     const hosted = { minimap: minimap.panel, palette: this.editor.panel, touch: this.input.touch.panel };
     panels.arrange({ layers: [labels.layer, markers.layer], ...hosted }, context.hasPanels);
+    const { input, annotations, report } = this;
+    this.guidance = new Guidance(context, {
+      ...parts,
+      input,
+      annotations,
+      report,
+      notices: panels.notices.panel,
+    });
     this.watchSolvers().catch(ignore);
     this.listen();
     this.showRole();
@@ -115,6 +130,11 @@ export class Presenter {
     this.panels.notices.showMessage(error?.message ?? "");
     if (error) this.parts.events.emit("message", { text: error.message });
   };
+
+  /** Whether all that is drawn over the place has caught up with the camera. */
+  get isComplete(): boolean {
+    return this.annotations.isComplete && this.guidance.isComplete;
+  }
 
   showRole(): void {
     const { state, type } = this.parts.scene;
@@ -141,6 +161,7 @@ export class Presenter {
   update(elapsed: number): void {
     const { scene } = this.parts;
     this.annotations.update(elapsed);
+    this.guidance.update(elapsed);
     if (performance.now() - this.readAt < READING_MILLISECONDS || !this.context.hasPanels) return;
     this.readAt = performance.now();
     const { arrivals, pending, failure } = scene.scenery.tileset;
@@ -163,7 +184,7 @@ export class Presenter {
   }
 
   dispose(): void {
-    for (const part of [this.input, this.panels, this.annotations]) part.dispose();
+    for (const part of [this.guidance, this.input, this.panels, this.annotations]) part.dispose();
   }
 
   private listen(): void {
@@ -183,8 +204,9 @@ export class Presenter {
     canvas.addEventListener("webglcontextrestored", () => showFault("graphics", ""), { signal });
     const notePress = () => {
       this.hadMenu = this.panels.menu.isOpen;
+      this.hadFocus = canvas.matches(":focus");
     };
-    canvas.addEventListener("pointerdown", notePress, { signal });
+    canvas.addEventListener("pointerdown", notePress, { signal, capture: true });
     canvas.addEventListener("keydown", ({ key }) => key === "Escape" && this.editor.putToolDown(), {
       signal,
     });
@@ -192,13 +214,36 @@ export class Presenter {
 
   private click(x: number, y: number): void {
     this.panels.menu.close();
-    if (this.parts.player.status.kind) return;
+    if (this.parts.player.status.kind) {
+      this.clickUnderWay(x, y);
+      return;
+    }
     const pick = this.pick(x, y);
     const { hasPanels } = this.context;
     if ((hasPanels && this.editor.click(pick, x, y)) || !pick.surface) return;
     // A click beside a menu only puts it away.
     if (hasPanels && !this.hadMenu) this.panels.offerModes(x, y, pick.surface);
     this.parts.events.emit("click", pick.surface);
+  }
+
+  /** A click that takes the focus, captures the mouse or puts a menu away does only that. */
+  private clickUnderWay(x: number, y: number): void {
+    if (!this.context.hasPanels || this.hadMenu || !this.hadFocus || this.input.capturesMouse) return;
+    const { surface } = this.pick(x, y);
+    if (surface) this.panels.offerDirections(x, y, surface);
+  }
+
+  private clickMap(position: Position, { clientX, clientY }: MouseEvent): void {
+    const [{ player }, { canvas }] = [this.parts, this.context];
+    const { left, top, width } = canvas.getBoundingClientRect();
+    const scale = canvas.clientWidth / width;
+    if (player.status.kind)
+      this.panels.offerDirections((clientX - left) * scale, (clientY - top) * scale, position);
+    else player.flyTo(position).catch(ignore);
+  }
+
+  private showWayTo({ latitude, longitude }: Position, label?: string): void {
+    this.guidance.directions.show({ latitude, longitude }, { label }).catch(ignore);
   }
 
   /** Someone who picks a mode means to go, so that ends a pause. An orbit draws back from the vehicle. */
@@ -245,6 +290,7 @@ export class Presenter {
       door: () => player.isBusy || this.parts.onDoor().catch(ignore),
       end: () => player.endFlight().catch(ignore),
       missile: () => player.isPaused || this.parts.fireMissile().catch(this.report),
+      autopilot: () => this.guidance.toggle(),
       swap: () => Object.assign(scene, { isSwapped: !scene.isSwapped }),
     };
     (acts[command] ?? (() => this.enter(command as Mode)))();

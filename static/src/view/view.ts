@@ -47,6 +47,7 @@ export function createView(context: ViewContext): EarthView {
   const saves = savesOf(service, routes, player);
   const handles = { saves, stamps, traffic, setConditions, fireMissile, onDoor };
   const presenter: Presenter = new Presenter(context, { scene, player, preferences, events, ...handles });
+  const { guidance } = presenter;
   const showSurroundings = () => {
     traffic.settings().then(showTraffic, ignore);
     routes.get<Conditions>("conditions").then(showConditions, ignore);
@@ -80,6 +81,11 @@ export function createView(context: ViewContext): EarthView {
     traffic,
     saves,
     markers: presenter.annotations.markers.handle,
+    directions: guidance.directions,
+    route: (points, options) => service.send("POST", "api/route", { ...options, points }),
+    goTo: ({ land, vehicle, ...goal }) => guidance.follow([goal], { land, vehicle }),
+    follow: (waypoints, options) => guidance.follow(waypoints, options),
+    disengage: (vehicle) => guidance.disengage(vehicle),
     on: (type, listener) => events.on(type, listener),
     vehicleStatus: () => player.status,
     setMode: (mode, options) => player.setMode(mode, options),
