@@ -278,6 +278,7 @@ class Earth:
         vehicle: str | None = None,
         *,
         heading: float | None = None,
+        altitude: float | None = None,
         ferries: bool = True,
         heights: bool = True,
     ) -> Route:
@@ -288,11 +289,12 @@ class Earth:
             mode: `"drive"`, `"walk"` or `"boat"`.
             vehicle: The id of a type, whose size and weight count. By default it is the mode's usual one.
             heading: The way that a car faces at the first point, in radians clockwise from north.
+            altitude: The height of the first point, which tells a bridge from the road under it.
             ferries: Whether a drive or a walk may take them.
             heights: If false, the line's heights are zero, and a first route in an area is found sooner.
         """
         listed = points.tolist() if isinstance(points, np.ndarray) else points
-        options = {"heading": heading, "ferries": ferries, "heights": heights}
+        options = {"heading": heading, "altitude": altitude, "ferries": ferries, "heights": heights}
         query = parse(RouteQuery, {"points": listed, "mode": mode, "vehicle": vehicle, **options})
         return find_route(self.place_data, self.catalogue, query)
 

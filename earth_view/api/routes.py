@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from earth_view.catalogue import Catalogue
+from earth_view.models import Altitude
 from earth_view.tiles.place_data import PlaceData
 from earth_view.tiles.routing.models import Maneuver, RouteMode, RouteRequest
 from sim.kinds.registry import KINDS
@@ -24,12 +25,14 @@ class RouteQuery(Model):
     """The id of a type of car or boat. By default it is the mode's usual one."""
     heading: Heading | None = None
     """The way that a car faces at the first point."""
+    altitude: Altitude | None = None
+    """Of the first point, which tells a bridge from the road under it."""
     ferries: bool = True
     heights: bool = True
     """Without them the heights, the ascent and the descent are zero, and a first answer comes sooner."""
 
 
-class Step(Result):
+class RouteStep(Result):
     """What to do at a point, with the name of the way on, and the metres and seconds to the next step.
 
     `turn` is the kind of maneuver, and `exit` the number of a roundabout's exit.
@@ -64,7 +67,7 @@ class Route:
     descent: float
     line: Floats = field(repr=False)
     way_ids: list[int] = field(repr=False)
-    steps: list[Step] = field(repr=False)
+    steps: list[RouteStep] = field(repr=False)
     legs: list[float] = field(repr=False)
 
     @property
@@ -85,12 +88,11 @@ class Route:
 
 def find_route(place: PlaceData, catalogue: Catalogue, query: RouteQuery) -> Route:
     spec = _spec_for(catalogue, query)
+    start = query.heading, query.altitude
     plan = place.route(
-        RouteRequest(
-            query.points, query.mode, spec, query.heading, ferries=query.ferries, heights=query.heights
-        )
+        RouteRequest(query.points, query.mode, spec, *start, ferries=query.ferries, heights=query.heights)
     )
-    steps = [Step(**step._asdict()) for step in plan.steps]
+    steps = [RouteStep(**step._asdict()) for step in plan.steps]
     totals = plan.distance, plan.duration, plan.ascent, plan.descent
     return Route(*totals, plan.line, plan.way_ids, steps, plan.legs)
 

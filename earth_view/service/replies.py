@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from flask import Response, jsonify, url_for
 
-from earth_view.api.routes import Step
+from earth_view.api.routes import RouteStep
 from earth_view.models import GeoPose, Point
 from earth_view.worlds.statuses import WalkerStatus
 from sim.kinds.registry import vehicle_kinds
@@ -84,7 +84,7 @@ class RouteProperties(Model):
     ascent: float
     descent: float
     way_ids: list[int]
-    steps: list[Step]
+    steps: list[RouteStep]
     legs: list[float]
 
 

@@ -26,6 +26,9 @@ interface components {
             seat: string | null;
             steers: boolean;
             autopilot: components["schemas"]["AutopilotStatus"] | null;
+            odometer: number;
+            energy: number;
+            contacts: number;
             riders: {
                 [key: string]: string;
             };
@@ -98,6 +101,9 @@ interface components {
             seat: string | null;
             steers: boolean;
             autopilot: components["schemas"]["AutopilotStatus"] | null;
+            odometer: number;
+            energy: number;
+            contacts: number;
             riders: {
                 [key: string]: string;
             };
@@ -131,6 +137,9 @@ interface components {
             seat: string | null;
             steers: boolean;
             autopilot: components["schemas"]["AutopilotStatus"] | null;
+            odometer: number;
+            energy: number;
+            contacts: number;
             riders: {
                 [key: string]: string;
             };
@@ -184,6 +193,38 @@ interface components {
             latitude: number;
             longitude: number;
         };
+        RouteFeature: {
+            type: "Feature";
+            geometry: components["schemas"]["RouteLine"];
+            properties: components["schemas"]["RouteProperties"];
+        };
+        RouteLine: {
+            type: "LineString";
+            coordinates: [
+                number,
+                number,
+                number
+            ][];
+        };
+        RouteProperties: {
+            distance: number;
+            duration: number;
+            ascent: number;
+            descent: number;
+            wayIds: number[];
+            steps: components["schemas"]["RouteStep"][];
+            legs: number[];
+        };
+        RouteStep: {
+            instruction: string;
+            name: string;
+            distance: number;
+            duration: number;
+            latitude: number;
+            longitude: number;
+            turn: "depart" | "straight" | "slight left" | "left" | "sharp left" | "slight right" | "right" | "sharp right" | "uturn" | "roundabout" | "ferry" | "waypoint" | "arrive";
+            exit: number | null;
+        };
         Stamp: {
             latitude: number;
             longitude: number;
@@ -222,6 +263,9 @@ interface components {
             seat: string | null;
             steers: boolean;
             autopilot: components["schemas"]["AutopilotStatus"] | null;
+            odometer: number;
+            energy: number;
+            contacts: number;
         };
         TrafficSettings: {
             density: number;
@@ -255,6 +299,9 @@ interface components {
             seat: string | null;
             steers: boolean;
             autopilot: components["schemas"]["AutopilotStatus"] | null;
+            odometer: number;
+            energy: number;
+            contacts: number;
             grounded: boolean;
             vehicle: string | null;
             nearby: components["schemas"]["Nearby"] | null;
@@ -273,6 +320,13 @@ interface components {
             wavelength: number;
             direction: number;
             speed: number;
+        };
+        Waypoint: {
+            latitude: number;
+            longitude: number;
+            altitude: number | null;
+            altitudeAGL: number | null;
+            speed: number | null;
         };
         WeaponsStatus: {
             rounds: number;

@@ -16,7 +16,9 @@ function routeOf(corners, steps) {
     .map((corner) => at(...corner))
     .map((each) => [each.longitude, each.latitude, 0]);
   const stepOf = ([turn, distance, duration]) => ({ turn, distance, duration, instruction: `Go ${turn}` });
-  return { geometry: { coordinates }, properties: { steps: steps.map(stepOf) } };
+  const metresTo = (i) => steps.slice(0, i).reduce((sum, [, distance]) => sum + distance, 0);
+  const legs = steps.flatMap(([turn], i) => (["waypoint", "arrive"].includes(turn) ? metresTo(i) : []));
+  return { geometry: { coordinates }, properties: { steps: steps.map(stepOf), legs } };
 }
 
 // biome-ignore format: a table

@@ -207,8 +207,11 @@ export interface RouteOptions {
   mode?: "drive" | "walk" | "boat";
   /** A type's id, whose size and weight the way has to allow. */
   vehicle?: string;
-  /** Of the vehicle at the first point. */
+  /** Of the vehicle at the first point. The altitude tells a bridge from the road under it. */
   heading?: number;
+  altitude?: number;
+  ferries?: boolean;
+  heights?: boolean;
 }
 
 export interface AutopilotOptions {

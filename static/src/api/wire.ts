@@ -29,7 +29,7 @@ export type Itinerary = { waypoints: Waypoint[]; land?: boolean };
 export type AutopilotStatus = Schemas["AutopilotStatus"];
 /** A GeoJSON Feature. */
 export type Route = Schemas["RouteFeature"];
-export type RouteStep = Route["properties"]["steps"][number];
+export type RouteStep = Schemas["RouteStep"];
 /** A snapshot, a recording or the stamps. It is to be stored and handed back whole. */
 export type Saved = Pick<Schemas["Envelope"], "format" | "version">;
 /** A recording is `full` once it has reached its size limit. */

@@ -172,14 +172,10 @@ export class Navigation {
   }
 
   private findRoute(traveller: Traveller, waypoints: Waypoint[]): Promise<Route> {
-    const { mode, vehicle, heading } = traveller;
+    const { mode, vehicle, altitude } = traveller;
+    const heading = mode === "drive" ? traveller.heading : undefined;
     const points = [traveller, ...waypoints].map(({ latitude, longitude }) => [latitude, longitude]);
-    return this.host.service.send("POST", "api/route", {
-      points,
-      mode,
-      vehicle,
-      ...(mode === "drive" && { heading }),
-    });
+    return this.host.service.send("POST", "api/route", { points, mode, vehicle, heading, altitude });
   }
 
   private async handOver(waypoints: Waypoint[], land: boolean): Promise<Status> {

@@ -108,7 +108,7 @@ export class Trip {
       plan =
         traveller.mode === "fly"
           ? { ...Course.straight([traveller, ...waypoints]), route: null, turns: [] }
-          : planOf(await this.listener.findRoute(traveller, waypoints), waypoints);
+          : planOf(await this.listener.findRoute(traveller, waypoints));
     } catch (error) {
       problem = (error as Error).message;
     }
@@ -194,11 +194,11 @@ function isSameVehicle(a: Traveller, b: Traveller): boolean {
   return a.mode === b.mode && a.vehicle === b.vehicle;
 }
 
-function planOf(route: Route, waypoints: Waypoint[]): Plan {
+function planOf(route: Route): Plan {
   const course = new Course(
     route.geometry.coordinates.map(([longitude, latitude, altitude]) => ({ latitude, longitude, altitude })),
   );
-  const { steps } = route.properties;
+  const { steps, legs } = route.properties;
   // The service measures a little differently, which over a long way would add up to a missed turn.
   const scale = course.length / steps.reduce((sum, { distance }) => sum + distance, 0) || 0;
   let sum = 0;
@@ -206,9 +206,7 @@ function planOf(route: Route, waypoints: Waypoint[]): Plan {
     sum += distance;
     return Math.min(scale * (sum - distance), course.length);
   });
-  const stops = turns.filter((_, i) => steps[i]?.turn === "waypoint");
-  const between = waypoints.slice(0, -1).map((_, i) => stops[i] ?? course.length);
-  return { course, route, turns, stops: [...between, course.length] };
+  return { course, route, turns, stops: legs.map((leg) => scale * leg) };
 }
 
 function secondsLeft({ route, turns, course }: Plan, along: number): number {
