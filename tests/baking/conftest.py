@@ -23,6 +23,9 @@ def draw_cove(folder):
     sketch.area(box(-150, 200, -120, 230), building="yes", height=120, name="Tower")
     sketch.area(box(200, 170, 240, 190), amenity="parking")
     sketch.way([(-450, 450), (450, 470)], aeroway="runway")
+    sketch.way([(-300, 150), (-300, 300), (100, 300)], highway="footway")
+    sketch.way([(350, 150), (350, 250), (350, 251), (350, 350)], highway="residential")
+    sketch.node((350, 251), barrier="bollard")
     sketch.node((300, 300), aeroway="helipad")
     sketch.write_osm()
     return sketch

@@ -13,7 +13,9 @@ from pytest import approx
 from earth_view import Earth, RefusedError, create_app
 from earth_view.baking.bake import bake
 from earth_view.models import GeoPose
+from terrain.geodesy.mercator import around, to_map
 from tests.support.hosts import Host
+from tests.support.routes import degrees, links_in
 
 EAST, NORTH = np.meshgrid(np.linspace(-590, 590, 60), np.linspace(-590, 590, 60))
 STARTS = [(0, 0, 0.0), (100, 150, 2.0), (-130, 100, 0.0), (420, -450, 5.0), (-300, 480, math.pi)]
@@ -79,6 +81,26 @@ def test_lanes_and_starts_are_the_same(baked, unbaked, cove, east, north, headin
     for mode in ("drive", "fly", "boat"):
         found, expected = (earth.view(**start).set_mode(mode) for earth in (baked, unbaked))
         assert found == expected, mode
+
+
+@pytest.mark.parametrize(
+    ("mode", "points"),
+    [
+        ("drive", [(-400, 150), (350, 200), (-100, 150)]),
+        ("walk", [(-400, 150), (0, 300), (350, 340)]),
+        ("boat", [(-200, 0), (200, 0)]),
+    ],
+)
+def test_routes_are_the_same(baked, unbaked, cove, mode, points):
+    found, wanted = (earth.route(degrees(cove, points), mode) for earth in (baked, unbaked))
+    assert_allclose(found.line, wanted.line, rtol=0, atol=1e-4)
+    assert (found.steps, found.way_ids) == (wanted.steps, wanted.way_ids) and found.distance > 400
+
+
+def test_the_links_of_the_lane_graph_are_the_same(baked, unbaked, cove):
+    bounds = around(to_map(**cove.at(0, 0)), 450)
+    found, wanted = (sorted(x._backend.ask(links_in, bounds)) for x in (baked, unbaked))
+    assert found == wanted and len(found) >= 8
 
 
 def test_parked_cars_and_traffic_are_the_same(baked, unbaked, cove):

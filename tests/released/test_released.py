@@ -179,6 +179,14 @@ def test_a_baked_place_has_its_ground_names_and_traffic(town):
     assert view.step(2.0).speed > 1
 
 
+def test_a_baked_place_from_before_there_were_routes_has_them(town):
+    spot = EXPECTED["town.pmtiles"]
+    points = [(spot["latitude"], spot["longitude"] + east) for east in (0, 0.001)]
+    for mode in ("drive", "walk"):
+        found = town.route(points, mode)
+        assert 40 < found.distance < 2000 and found.line[0, 2] == approx([*spot.values()][-1], abs=3)
+
+
 def test_a_baked_place_serves_every_kind_of_tile(town):
     spot = EXPECTED["town.pmtiles"]
     x, y, z = mercantile.tile(spot["longitude"], spot["latitude"], 15)

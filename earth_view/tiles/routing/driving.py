@@ -21,6 +21,8 @@ from terrain.sources.osm.features import ROAD_PROMINENCE
 FASTEST = 130 / 3.6
 # How many times its seconds count. These are for getting to what lies on them, and are no short cuts.
 _RELUCTANCES = {"service": 1.5, "track": 2.0, "raceway": 20.0}
+# The seconds that it counts as to turn into one, so that a yard or a car park does not cut a corner.
+_OFF_THE_STREETS = 60.0
 _NOT_FOR_THROUGH_TRAFFIC, _UNPAVED, _SINGLE_TRACK = 3.0, 1.3, 1.2
 # In seconds: for a right angle, for giving way to a greater road, and for turning round.
 _RIGHT_ANGLE, _GIVING_WAY, _TURNING_ROUND = 5.0, 3.0, 20.0
@@ -100,7 +102,8 @@ def _turns(name: str, stretch: Stretch) -> Iterator[tuple[Arm, Turn]]:
         is_greater = ROAD_PROMINENCE[arm.road.kind] > ROAD_PROMINENCE[road.kind] and "link" not in road.kind
         enters_ring = is_roundabout(arm.road.feature.tags) and not is_roundabout(road.feature.tags)
         seconds = _RIGHT_ANGLE * (angle / 90) ** 2 + _GIVING_WAY * (is_greater or enters_ring)
-        yield arm, Turn(name, arm.id, angle, seconds)
+        leaves_streets = arm.road.kind in _RELUCTANCES and road.kind not in _RELUCTANCES
+        yield arm, Turn(name, arm.id, angle, seconds, _OFF_THE_STREETS * leaves_streets)
     if not stretch.exits and (back := stretch.back).lanes:
         penalty = _NARROW_DEAD_END if road.is_single_track else _DEAD_END
         yield back, Turn(name, back.id, 180.0, _TURNING_ROUND, penalty, is_back=True)

@@ -55,17 +55,24 @@ def connected(network: Network, profile: Profile, stops: list[Stop], snaps: list
         sides = (leg, leg + 1, True), (leg + 1, leg, False)
         is_cut_off = False
         for own, other, is_onward in sides:
-            arms = fragment(network, profile, snaps[own].spots, is_onward)
-            if arms is not None and not any(spot.arm in arms for spot in snaps[other].spots):
-                is_cut_off = True
-                snaps[own] = (
-                    past_fragment(network, profile, stops[own], snaps[own], arms, is_onward) or snaps[own]
-                )
+            if (arms := _cut_off(network, profile, snaps[own], snaps[other], is_onward)) is not None:
+                past = past_fragment(network, profile, stops[own], snaps[own], arms, is_onward)
+                snaps[own], is_cut_off = past or snaps[own], True
         for own, other, is_onward in sides if is_cut_off else ():
-            arms = fragment(network, profile, snaps[own].spots, is_onward)
-            if arms is not None and not any(spot.arm in arms for spot in snaps[other].spots):
+            if _cut_off(network, profile, snaps[own], snaps[other], is_onward) is not None:
                 raise NoWayError(leg)
     return snaps
+
+
+def _cut_off(network: Network, profile: Profile, own: Snap, other: Snap, is_onward: bool) -> Ints | None:
+    """The fragment that one end of a leg is on, unless the other end is on it too."""
+    if (arms := fragment(network, profile, own.spots, is_onward)) is None:
+        return None
+    graph, others = network.graph, [spot.arm for spot in other.spots]
+    if not is_onward:
+        # The start may be on an arm that is closed, and so in no fragment.
+        others += [x for arm in others for x in graph.arms["base"][graph.targets[slice(*graph.onward[arm])]]]
+    return None if np.isin(others, arms).any() else arms
 
 
 def find_legs(

@@ -21,7 +21,7 @@ _PARALLEL = 0.8
 
 class Joint(NamedTuple):
     points: Floats
-    """What the way gains, ending at the twin's node."""
+    """The way's part outside, made to end at the twin's node."""
     node: int
 
 
@@ -38,14 +38,16 @@ def joining_vertex(way: Feature, outside: Floats, area: Geometry, upper: Queryab
     ]
     if not twins:
         return None
+    if joint := _short_of_edge(outside, twins, slack):
+        return joint
     line, spots = shapely.linestrings(inside), shapely.get_coordinates([x.shape for x in twins])
     along, aside = line.project(shapely.points(spots)), line.distance(shapely.points(spots))
     costs = np.where((along > 0) & (along < gap) & (aside < slack), along + _SIDEWAYS * aside, np.inf)
     if np.isinf(costs[best := costs.argmin()]):
-        return _along_twin(inside, twins, slack)
+        return _along_twin(outside, inside, twins, slack)
     reached = distances_along(inside)
     passed = inside[(reached > 0) & (reached < along[best] - slack)]
-    return Joint(np.vstack([passed, spots[best]]), [node for x in twins for node in x.nodes][best])
+    return Joint(np.vstack([outside, passed, spots[best]]), [node for x in twins for node in x.nodes][best])
 
 
 def _inside(line: Geometry, cut: Floats, area: Geometry) -> Floats | None:
@@ -58,7 +60,23 @@ def _inside(line: Geometry, cut: Floats, area: Geometry) -> Floats | None:
     return None
 
 
-def _along_twin(inside: Floats, twins: list[Feature], slack: float) -> Joint | None:
+def _short_of_edge(outside: Floats, twins: list[Feature], slack: float) -> Joint | None:
+    """For a twin that runs over the edge, and has a node before the way has one."""
+    cut, last = shapely.points(outside[-1]), shapely.linestrings(outside[:-3:-1])
+    options = [
+        (last.project(spot) + _SIDEWAYS * last.distance(spot), node, spot.coords[0])
+        for twin in twins
+        if twin.shape.dwithin(cut, slack)
+        for node, spot in zip(twin.nodes, shapely.points(twin.shape.coords), strict=True)
+        if last.dwithin(spot, slack) and 0 < last.project(spot) < last.length - slack
+    ]
+    if not options:
+        return None
+    _, node, point = min(options)
+    return Joint(np.vstack([outside[:-1], point]), node)
+
+
+def _along_twin(outside: Floats, inside: Floats, twins: list[Feature], slack: float) -> Joint | None:
     """For a twin that runs over the edge, and whose next node is far off."""
     cut, inward = shapely.points(inside[0]), unit(inside[1] - inside[0])
     for twin in sorted(
@@ -69,5 +87,5 @@ def _along_twin(inside: Floats, twins: list[Feature], slack: float) -> Joint | N
         cosine = unit(points[first + 1] - points[first]) @ inward
         vertex = first + int(cosine > 0)
         if abs(cosine) > _PARALLEL and (points[vertex] - inside[0]) @ inward > 0:
-            return Joint(points[vertex, None], twin.nodes[vertex])
+            return Joint(np.vstack([outside, points[vertex]]), twin.nodes[vertex])
     return None

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
 import shapely
 from cachetools import LRUCache
 
@@ -20,7 +19,7 @@ _CACHED_CUTS = 4096
 
 
 class StackedFeatures:
-    """Within `area` the upper map wins. The lower one's ways end at the first node of their twins in it."""
+    """Within `area` the upper map wins. The lower one's ways end at a node of their twins, by its edge."""
 
     def __init__(self, upper: FeatureSource, lower: FeatureSource, area: Geometry) -> None:
         self.upper, self._lower, self.area = upper, lower, area
@@ -89,7 +88,7 @@ class StackedFeatures:
         if feature.kind in _WAYS and len(feature.nodes) != 1:
             for _ in range(2):
                 if joint := joining_vertex(feature, line, self.area, self.upper):
-                    line = np.vstack([line, joint.points])
+                    line = joint.points
                     known[tuple(line[-1].tolist())] = joint.node
                 line = line[::-1]
         points = map(tuple, line.tolist())
