@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from pytest import approx
 
 from tests.browser.acts import hold, open_at, press, status, watched_page
+from tests.browser.test_layout import SIZES, clashes
 
 WIDTH, HEIGHT = 390, 700
 
@@ -16,7 +17,7 @@ WIDTH, HEIGHT = 390, 700
 def blue_on_the_road(page):
     """The share of the picture ahead of the car that has the route's colour."""
     page.evaluate("earthView.whenLoaded().then(earthView.render)")
-    ahead = {"x": WIDTH / 4, "y": 0.43 * HEIGHT, "width": WIDTH / 2, "height": 0.1 * HEIGHT}
+    ahead = {"x": WIDTH / 4, "y": 0.37 * HEIGHT, "width": WIDTH / 2, "height": 0.12 * HEIGHT}
     red, _, blue = np.asarray(Image.open(io.BytesIO(page.screenshot(clip=ahead))).convert("RGB"), int).T
     return np.mean(blue - red > 110)
 
@@ -39,6 +40,11 @@ def test_a_goal_is_picked_shown_handed_over_taken_back_and_reached(browser, vale
         expect(card).to_contain_text("300 mArrive at Mill Road")
         assert status(page)["kind"] == "car"
         assert blue_on_the_road(page) > 0.005
+        for width, height in [*SIZES, (WIDTH, HEIGHT)]:
+            page.set_viewport_size({"width": width, "height": height})
+            expect(page.locator(".earth-view-overlay")).to_have_css("width", f"{width}px")
+            expect(page.locator(".earth-view-overlay")).to_have_css("height", f"{height}px")
+            assert not list(clashes(page, width, height, None)), (width, height)
 
         # Neither the release of a key that was down, nor a blur, takes over. A touch does.
         page.keyboard.down("w")
@@ -46,10 +52,12 @@ def test_a_goal_is_picked_shown_handed_over_taken_back_and_reached(browser, vale
         sent.clear()
         page.keyboard.up("w")
         field.focus()
+        field.press("Escape")
         assert hold(page, "", f"s.time > {status(page)['time'] + 1}")["autopilot"]["state"] == "following"
         assert set(sent) <= {"ping"}
         expect(card).to_contain_text("Autopilot: following")
-        page.touchscreen.tap(WIDTH / 2, 0.3 * HEIGHT)
+        page.touchscreen.tap(WIDTH / 2, 0.45 * HEIGHT)
+        expect(page.get_by_role("button", name="Directions to here")).to_be_visible()
         page.get_by_role("button", name="Brake").tap()
         expect(button).to_have_attribute("aria-pressed", "false")
 

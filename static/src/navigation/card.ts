@@ -10,7 +10,7 @@ const SIGNS: Record<string, string> = {
   turn: "M6 21v-8a4 4 0 0 1 4-4h10M15.5 4.5 20 9l-4.5 4.5",
   sharp: "M7 21V5l11 11M18.5 9.5v7h-7",
   uturn: "M17 21V9a4.5 4.5 0 0 0-9 0v8M3.5 13 8 17.5l4.5-4.5",
-  roundabout: "M10 22v-5a4.5 4.5 0 1 0 0-9 4.5 4.5 0 0 0 0 9M13.3 9.2 19 3.5M14 3.5h5v5",
+  roundabout: "M12 23v-5a8 8 0 1 0 0-16 8 8 0 0 0 0 16",
   ferry: "M3 14h18l-3 6H6zM6.5 14V8h11v6M12 8V4",
   arrive: "M6 21V4h12l-2.5 4 2.5 4H6",
 };
@@ -52,7 +52,11 @@ export class Card {
       strokes(WHEEL),
       element("span", {}, "Autopilot"),
     );
-    this.land = button({ title: "Land on the nearest runway or helipad" }, listener.onLand, "Land");
+    this.land = button(
+      { class: "land", title: "Land on the nearest runway or helipad" },
+      listener.onLand,
+      "Land",
+    );
     this.panel = element(
       "section",
       { class: "directions panel", "aria-label": "Directions", hidden: "" },
@@ -75,8 +79,13 @@ export class Card {
   show(wording: Wording, mood: string, { autopilot, land, isBusy }: Offers): void {
     const { panel, sign } = this;
     setHidden(panel, false);
-    for (const [name, target] of Object.entries(this.texts)) setText(target, wording[name as keyof Wording]);
+    for (const [name, target] of Object.entries(this.texts))
+      setText(target, wording[name as keyof Card["texts"]]);
     if (panel.dataset.mood !== mood) panel.dataset.mood = mood;
+    if (sign.dataset.exit !== wording.exit) {
+      if (wording.exit) sign.dataset.exit = wording.exit;
+      else delete sign.dataset.exit;
+    }
     if (sign.dataset.turn !== wording.sign) {
       sign.dataset.turn = wording.sign;
       const name = wording.sign

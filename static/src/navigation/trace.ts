@@ -5,7 +5,7 @@ import type { Course } from "./course";
 
 export const GOAL_COLOUR = "#e8374a";
 // In the map's pixels: the line's casing and core, the goal's dot, and how near the rim that may come.
-const [CASING, CORE, DOT, RIM] = [10, 6, 8, 14];
+const [CASING, CORE, DOT, RIM] = [14, 8, 8, 14];
 
 /** What is left of a course, on the minimap. A goal beyond the map lies on its rim. */
 export class Trace implements MapOverlay {
@@ -47,8 +47,8 @@ export class Trace implements MapOverlay {
         [x, y] = [nextX, nextY];
       }
       for (const [lineWidth, strokeStyle] of [
-        [CASING, "#fff"],
-        [CORE, "#1f7cf2"],
+        [CASING, "#0a2a5c"],
+        [CORE, "#38a1ff"],
       ])
         Object.assign(pen, { lineWidth, strokeStyle, lineJoin: "round", lineCap: "round" }).stroke(line);
     }

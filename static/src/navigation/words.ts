@@ -5,6 +5,8 @@ import type { AutopilotStatus, RouteStep } from "../service/types";
 /** What the card says. */
 export interface Wording {
   sign: RouteStep["turn"] | "none";
+  /** Which of a roundabout's. */
+  exit?: string;
   /** The large figure, or word. */
   headline: string;
   instruction: string;
@@ -14,6 +16,7 @@ export interface Wording {
   note: string;
 }
 
+const NO_BREAK = "\u00a0";
 const BY_MODE = { drive: "by car", walk: "on foot", boat: "by boat", fly: "by air" };
 
 /** No finer than can be read while it counts down. */
@@ -49,14 +52,15 @@ export function wordingOf(directions: Directions, autopilot: AutopilotStatus | n
     return { sign: "arrive", headline: "Arrived", instruction: label, summary: "", note };
   const far = (metres: number) => distanceText(metres, mode, units);
   const left = [duration !== null && durationText(duration), remaining !== null && far(remaining)];
-  const summary = left.filter(Boolean).join(" · ");
+  const summary = left.flatMap((text) => (text ? text.replaceAll(" ", NO_BREAK) : [])).join(" · ");
   if (state !== "ready") {
     const headline = state === "planning" ? "Finding a way…" : `No way ${BY_MODE[mode]}`;
     return { sign: "none", headline, instruction: `To ${goal}`, summary, note };
   }
   if (next) {
     const instruction = next.step.turn === "arrive" && label ? `Arrive at ${label}` : next.step.instruction;
-    return { sign: next.step.turn, headline: far(next.distance), instruction, summary, note };
+    const { turn, exit } = next.step;
+    return { sign: turn, exit: exit?.toString(), headline: far(next.distance), instruction, summary, note };
   }
   const instruction = directions.land ? `Land near ${goal}` : `Fly to ${goal}`;
   return { sign: "arrive", headline: far(remaining ?? 0), instruction, summary: left[0] || "", note };
