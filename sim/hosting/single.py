@@ -107,7 +107,7 @@ def _step(
         levers[control] = getattr(checked, control)
     with environment.asking(state.base):
         if not (kind.is_resting and kind.is_resting(state)):
-            before = state.x, state.y, state.z
+            before = state.item()[:3]
             kind.step(state, around, float(time), float(dt))
             count_step(state, *before, kind.medium != "water")
 
