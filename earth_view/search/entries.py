@@ -13,7 +13,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from earth_view.search.kinds import PATH, POND, SETTLEMENTS, STREET, TERRITORIES, Category
-from earth_view.search.reader import Address, NamedShape
+from earth_view.search.reader import NamedShape, StreetAddress
 from earth_view.search.results import SearchResult
 from earth_view.search.settlements import METRES_PER_DEGREE, Settlements
 from earth_view.search.spelling import fold, spellings
@@ -56,14 +56,14 @@ class _Row(NamedTuple):
     points: "array[float]"
 
 
-def entries_of(things: Iterable[NamedShape | Address], bounds: Bounds) -> Iterator[NameEntry]:
+def entries_of(things: Iterable[NamedShape | StreetAddress], bounds: Bounds) -> Iterator[NameEntry]:
     """Of what lies within the bounds, each with the settlement that it is nearest to."""
     area = _area_of(bounds)
     namesakes: dict[tuple[str, str], list[_Piece]] = defaultdict(list)
-    rows: dict[Address, _Row] = defaultdict(lambda: _Row([], array("d")))
+    rows: dict[StreetAddress, _Row] = defaultdict(lambda: _Row([], array("d")))
     for thing in things:
-        if isinstance(thing, Address):
-            row = rows[Address(thing.street, "", thing.towns, thing.areas, (0.0, 0.0))]
+        if isinstance(thing, StreetAddress):
+            row = rows[StreetAddress(thing.street, "", thing.towns, thing.areas, (0.0, 0.0))]
             row.numbers.append(sys.intern(thing.number))
             row.points.extend(thing.point)
         elif not (part := _within(thing.shape, area)).is_empty:
@@ -82,7 +82,7 @@ def entries_of(things: Iterable[NamedShape | Address], bounds: Bounds) -> Iterat
 
 
 def _address_entries(
-    address: Address, row: _Row, area: Geometry, settlements: Settlements
+    address: StreetAddress, row: _Row, area: Geometry, settlements: Settlements
 ) -> Iterator[NameEntry]:
     """One for each settlement that the houses are nearest to, since few maps give each its town."""
     points = np.reshape(row.points, (-1, 2)).round(7)

@@ -40,7 +40,7 @@ class NamedShape(NamedTuple):
     """In degrees."""
 
 
-class Address(NamedTuple):
+class StreetAddress(NamedTuple):
     street: str
     number: str
     towns: tuple[str, ...]
@@ -50,7 +50,7 @@ class Address(NamedTuple):
     """The longitude and the latitude."""
 
 
-def read_names(path: Path, cache: Path) -> Iterator[NamedShape | Address]:
+def read_names(path: Path, cache: Path) -> Iterator[NamedShape | StreetAddress]:
     """As much as can be read of the file. What is no sorted PBF is first made into one, in the cache."""
     try:
         with TemporaryDirectory(dir=cache) as scratch:
@@ -60,7 +60,7 @@ def read_names(path: Path, cache: Path) -> Iterator[NamedShape | Address]:
         log.warning("Search leaves out the names in %s: %s", path.name, error)
 
 
-def _read(file: osmium.io.File) -> Iterator[NamedShape | Address]:
+def _read(file: osmium.io.File) -> Iterator[NamedShape | StreetAddress]:
     locations = osmium.NodeLocationsForWays(osmium.index.create_map("flex_mem"))
     locations.ignore_errors()
     wkb = osmium.geom.WKBFactory()
@@ -125,13 +125,13 @@ def _kind(tags: Tags, *, is_way: bool) -> Category | None:
     return kind_of(tags, is_way=is_way) if tags.keys() & _TITLE_KEYS else None
 
 
-def _addressed(tags: Tags, street: str | None, points: list[tuple[float, float]]) -> Iterator[Address]:
+def _addressed(tags: Tags, street: str | None, points: list[tuple[float, float]]) -> Iterator[StreetAddress]:
     """`street` is that of a relation which the house is in."""
     street = tags.get("addr:street") or street or tags.get("addr:place")
     if street and points and _NUMBER in tags:
         towns, areas = (tuple(filter(None, map(tags.get, keys))) for keys in (_TOWN_KEYS, _AREA_KEYS))
         longitude, latitude = (sum(values) / len(points) for values in zip(*points, strict=True))
-        yield Address(street, tags[_NUMBER], towns, areas, (longitude, latitude))
+        yield StreetAddress(street, tags[_NUMBER], towns, areas, (longitude, latitude))
 
 
 def _corners(way: Any) -> list[tuple[float, float]]:
