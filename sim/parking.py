@@ -11,9 +11,11 @@ from scipy.spatial import cKDTree
 from sim.core import WorldCore
 from sim.kinds.bodies import Body, Pool
 from sim.physics.body import WAKING_DISTANCE, WAKING_TIME
+from sim.physics.broadphase import BOX, Broadphase, clear_boxes, insert_box
 from sim.traffic.mix import Appearance, CarMix
 from terrain.arrays import Bools, Floats, Record, Records
 from terrain.geodesy.frame import Frame
+from terrain.kernels.jit import kernel
 
 # The share of the bays that hold a car.
 _OCCUPANCY = 0.62
@@ -52,6 +54,7 @@ class _Lot(NamedTuple):
     frame: Frame
     cars: list[ParkedCar]
     points: Floats
+    boxes: Records
 
 
 class Parking:
@@ -63,6 +66,7 @@ class Parking:
         self._mix = mix
         self._lots: dict[int, _Lot] = {}
         self._all: tuple[list[ParkedCar], cKDTree] = [], cKDTree(np.zeros((0, 2)))
+        self._boxes: tuple[list[ParkedCar], Broadphase, Floats, dict[str, int]] | None = None
 
     def update(self, wanted: Container[Body | None]) -> None:
         """Wake the cars that something may reach before the next update, and drop those that nothing can.
@@ -95,6 +99,19 @@ class Parking:
             i for i in tree.query_ball_point((x, z), radius + _CAR_RADIUS) if cars[i].id not in self.absent
         ]
         return np.column_stack([tree.data[found], np.full(len(found), _CAR_RADIUS)])
+
+    def boxes(self) -> Broadphase:
+        """A box about each car of the resident tiles that is still only a bay."""
+        cars = self._nearby()[0]
+        if self._boxes is None or self._boxes[0] is not cars:
+            records = np.concatenate([np.zeros(0, BOX), *(lot.boxes for lot in self._lots.values())])
+            boxes = Broadphase.with_room_for(len(cars), _CAR_RADIUS)._replace(records=records)
+            insert_parked(boxes)
+            self._boxes = cars, boxes, records["top"].copy(), {car.id: i for i, car in enumerate(cars)}
+        _, boxes, tops, rows = self._boxes
+        boxes.records["top"] = tops
+        boxes.records["top"][[rows[name] for name in self.absent if name in rows]] = -np.inf
+        return boxes
 
     def wake(self, discs: Floats) -> None:
         """Those within any of some rows of (x, z, radius)."""
@@ -129,7 +146,28 @@ class Parking:
         latitudes, longitudes = (
             np.array([car.bay[name] for car in cars]) for name in ("latitude", "longitude")
         )
-        return _Lot(frame, cars, np.column_stack(frame.to_locals(latitudes, longitudes)))
+        boxes = np.zeros(len(cars), BOX)
+        boxes["x"], boxes["z"] = x, z = frame.to_locals(latitudes, longitudes)
+        rows = [
+            (a.bay["heading"], a.bay["height"], a.look.spec.length, a.look.spec.width, a.look.spec.height)
+            for a in cars
+        ]
+        headings, boxes["bottom"], lengths, widths, heights = np.reshape(rows, (-1, 5)).T
+        headings = headings - (frame.north_offset(x[0], z[0]) if cars else 0.0)
+        boxes["sin"], boxes["cos"], boxes["top"] = (
+            np.sin(headings),
+            np.cos(headings),
+            boxes["bottom"] + heights,
+        )
+        boxes["half_length"], boxes["half_width"] = lengths / 2, widths / 2
+        return _Lot(frame, cars, np.column_stack([x, z]), boxes)
+
+
+@kernel
+def insert_parked(boxes: Broadphase) -> None:
+    clear_boxes(boxes, len(boxes.records))
+    for index in range(len(boxes.records)):
+        insert_box(boxes, index, index, 0.0, True)
 
 
 def _is_low(pool: Pool) -> Bools:

@@ -58,6 +58,8 @@ class BakedBackend(TileBackend):
         blank, converts = PRODUCTS[product].blank, PRODUCTS[product].converts
         if converts:
             return compress(converts[1](gzip.decompress(self._read(converts[0], tile)), tile.z))
+        if derive := PRODUCTS[product].derives:
+            return compress(self.ask(derive, tile))
         if product not in BAKED_PRODUCTS:
             raise NotFoundError(f"a baked place holds no {product} tiles: open its sources instead")
         if data := self._place.read(product, tile):

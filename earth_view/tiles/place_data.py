@@ -24,6 +24,7 @@ from earth_view.tiles.feed import (
     tile_of,
     touches,
 )
+from earth_view.tiles.lane_tiles import LaneTiles
 from earth_view.tiles.obstacles import Obstacles, block_heights
 from earth_view.tiles.products.registry import PRODUCTS
 from earth_view.tiles.queries import Queries
@@ -70,6 +71,7 @@ class PlaceData:
         self._backend = backend
         self._store = TileStore(backend)
         self.bounds = degree_bounds(footprint)
+        self.lane_tiles = LaneTiles(self._store, footprint)
         self.queries = Queries(GroundFeed(self._store, footprint, _QUERY_TILES), has_currents)
         self.obstacles = Obstacles(lambda blocks: backend.ask(block_heights, blocks))
 

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 InputKind = Literal["controls", "conditions", "missile"]
-Source = Literal["traffic", "ferries"]
+Source = Literal["traffic", "ferries", "lanes"]
 
 
 class ReplayHooks:

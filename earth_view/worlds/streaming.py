@@ -85,6 +85,15 @@ class TileStreamer:
             self.hooks.note_lateness("ferries")
         return has_come
 
+    def has_lanes(self, keys: Iterable[int]) -> bool:
+        """Whether an autopilot can have these tiles of lanes now."""
+        futures = self.place_data.lane_tiles.request(keys, NEEDED_SOON)
+        if self.waits or self.hooks.is_playing:
+            return not self.hooks.was_late("lanes")
+        if not (has_come := all(x.done() and not x.exception() for x in futures)):
+            self.hooks.note_lateness("lanes")
+        return has_come
+
     def give_up(self) -> None:
         """On all that has not come."""
         self.feed.keep_only(())

@@ -128,8 +128,7 @@ def claim_next_stop(roads: TrafficState, slot: int) -> bool:
         here = nodes[last.node]
         if here.first == here.last:
             break
-        is_urgent = number - car.head > RING - LONGEST_STRETCH - USUAL_CLAIMS
-        chosen = _choose(roads.network, here, _chance(car.turn_seed, number), is_urgent)
+        chosen = next_node(roads.network, car, here, number)
         node = nodes[chosen]
         if (node.gives_way and not is_at_line) or is_claimed(roads, slot, node, 0, True):
             break
@@ -144,6 +143,13 @@ def claim_next_stop(roads: TrafficState, slot: int) -> bool:
             roads.tally[0] += 1
             return True
     return False
+
+
+@kernel
+def next_node(network: LaneNetwork, car: Record, here: Record, number: int) -> int:
+    """Where a car would go from a node, with the claim of some number."""
+    is_urgent = number - car.head > RING - LONGEST_STRETCH - USUAL_CLAIMS
+    return _choose(network, here, _chance(car.turn_seed, number), is_urgent)
 
 
 @kernel

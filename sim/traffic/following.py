@@ -29,6 +29,8 @@ ACCELERATION, BRAKING, HEADWAY = 2.0, 2.5, 1.0
 HARDEST_BRAKING = 7.5
 # A car has to get right to its stop to free the nodes behind it, so it never creeps slower, in m/s.
 CREEP = 0.6
+# Behind a body it comes ever nearer to a stop.
+_STANDSTILL = 0.05
 # Claims reach this many seconds and metres beyond the braking distance.
 _FORESIGHT, LEAST_CLAIM = 2.5, 8.0
 # After five seconds at a standstill a driver thinks of another way, and after three times that pushes in.
@@ -113,7 +115,7 @@ def _think(roads: TrafficState, slot: int, boxes: Broadphase, bodies: int) -> No
     wanted = car.along + look_ahead(car.speed) + LEAST_CLAIM
     while claim_of(roads, slot, car.head).along < wanted and claim_next_stop(roads, slot):
         pass
-    car.waited = car.waited + 1 if car.speed == 0 else 0
+    car.waited = car.waited + 1 if car.speed < _STANDSTILL else 0
     car.turn_seed += car.waited % _PATIENCE == _PATIENCE - 1
     speed = min(car.speed + ACCELERATION * THINKING_TIME, _speed_for_road(roads, slot))
     speed = min(speed, max(_speed_behind_claims(roads, slot), CREEP))

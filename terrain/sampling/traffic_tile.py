@@ -1,5 +1,6 @@
 """A tile of traffic paths: spots a step apart along each lane and turn, and which lead on to which."""
 
+import hashlib
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ LONGEST_CAR, WIDEST_CAR = 5.1, 2.0
 # Spots this close in height are on one level.
 LEVEL_HEIGHT = 2.5
 HALF_LENGTH = LONGEST_CAR / 2 + 0.3
+# The metres between the spots of a lane, and how many keys one lane or turn has.
+LANE_STEP, KEYS_EACH = 2.0, 2**16
 
 # `x` and `y` are on the map. `half_width` covers a car on its way to the spots before and after.
 # `speed` is the limit, or less in a bend. `demand` is how busy the road is, and `step` the metres to the
@@ -33,6 +36,11 @@ SPOT = np.dtype(
 )
 # The chance of taking a step is its share of the weights of those that leave the same spot.
 STEP = np.dtype([("start", "i8"), ("end", "i8"), ("weight", "f4")])
+
+
+def first_key(name: str) -> int:
+    """Of the spots of a link, by its id, or of a turn, by the ids of its two links with `>` between them."""
+    return (int.from_bytes(hashlib.blake2b(name.encode(), digest_size=6).digest()) >> 1) * KEYS_EACH
 
 
 class TrafficTile(NamedTuple):

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import mercantile
 
-from earth_view.tiles.products import geojson, ground, mesh, packing, terrarium, traffic
+from earth_view.tiles.map_queries import MapQueries
+from earth_view.tiles.products import all_lanes, geojson, ground, mesh, packing, terrarium, traffic
 from earth_view.tiles.stages import Builder
 from terrain.layout import PHYSICS_ZOOM
 
@@ -26,6 +27,7 @@ class Product(NamedTuple):
         blank: Gives a tile that holds nothing. Without it, a tile outside the place's data is not found.
         converts: For a baked place: a product that it holds, and what turns that one's bytes and zoom into
             this one's bytes.
+        derives: For a baked place: what makes the tile's bytes from its `MapQueries`.
     """
 
     build: Builder
@@ -35,6 +37,7 @@ class Product(NamedTuple):
     summary: str = ""
     blank: Callable[[mercantile.Tile], bytes] | None = None
     converts: tuple[str, Callable[[bytes, int], bytes]] | None = None
+    derives: Callable[[MapQueries, mercantile.Tile], bytes] | None = None
 
 
 def _geojson(build: Builder, zooms: range, route: str, summary: str) -> Product:
@@ -44,6 +47,7 @@ def _geojson(build: Builder, zooms: range, route: str, summary: str) -> Product:
 PRODUCTS = {
     "ground": Product(ground.ground, _FINEST),
     "traffic": Product(traffic.traffic, _FINEST),
+    "all-lanes": Product(all_lanes.all_lanes, _FINEST, derives=all_lanes.from_queries),
     "terrain": Product(terrarium.terrain_png, range(19), "terrain.png", "image/png", "Terrarium heights"),
     "lanes": _geojson(geojson.lanes_geojson, range(12, 19), "lanes.geojson", "A line for each car lane"),
     "graph": _geojson(geojson.graph_geojson, range(12, 19), "graph.geojson", "The links of the lane graph"),

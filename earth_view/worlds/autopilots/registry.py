@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from earth_view.worlds.world import EarthWorld
 
 AUTOPILOTS = {
-    "car": "earth_view.worlds.autopilots.driving:CarAutopilot",
+    "car": "earth_view.worlds.autopilots.driving.autopilot:CarAutopilot",
     "aircraft": "earth_view.worlds.autopilots.flying:AircraftAutopilot",
     "boat": "earth_view.worlds.autopilots.boating:BoatAutopilot",
 }

@@ -1,7 +1,7 @@
 """A tile's traffic paths, from the lane graph and the road profiles around it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from scipy import sparse
@@ -16,7 +16,7 @@ from terrain.sampling.traffic_tile import HALF_LENGTH, LEVEL_HEIGHT, STEP, WIDES
 from terrain.shapes import contains
 
 # How busy each class of road is. It also ranks them for giving way. Other classes have no traffic.
-_DEMAND = {
+DEMAND = {
     **{"motorway": 10.0, "trunk": 9.0, "primary": 8.0, "secondary": 6.0, "tertiary": 4.0},
     **{"motorway_link": 3.4, "trunk_link": 3.3, "primary_link": 3.2, "secondary_link": 3.1},
     **{"tertiary_link": 3.0, "unclassified": 1.5, "road": 1.5, "residential": 1.0, "living_street": 0.3},
@@ -25,7 +25,7 @@ _DEMAND = {
 }
 _STRAIGHT_PREFERENCE = 2.0
 # In metres: paths this near to the tile bear on its berths, and they are made of lanes within the second.
-_NEAR, _MARGIN = 25.0, 100.0
+NEAR, MARGIN = 25.0, 100.0
 # Spots that overlap and are at most this many steps apart are in line: a car at one just follows the other.
 _IN_LINE = 8
 # A car waits only where its lane is about straight, so that those behind it are never in its way.
@@ -35,40 +35,43 @@ _SPARE = 0.04
 
 
 def traffic_tile(grid: TileGrid, lanes: LaneGraph, profiles: Profiles, footprint: Geometry) -> TrafficTile:
-    bounds = grid.padded(_MARGIN / grid.scale)
-    links = {link.id: link for link in lanes.links(bounds) if link.road.kind in _DEMAND}
+    bounds = grid.padded(MARGIN / grid.scale)
+    links = {link.id: link for link in lanes.links(bounds) if link.road.kind in DEMAND}
     if not links:
         return TrafficTile.empty()
     heights = {profile.road.key: profile for profile in profiles.within(bounds)}
-    spots, steps = _join(links, {name: lane_spots(x, heights.get(x.road.key)) for name, x in links.items()})
+    own = {name: lane_spots(x, heights.get(x.road.key)) for name, x in links.items()}
+    spots, steps = join(links, own, _turns(links, own))
     points = np.column_stack([spots["x"], spots["y"]])
-    low, high = np.reshape(grid.padded(_NEAR / grid.scale), (2, 2))
+    low, high = np.reshape(grid.padded(NEAR / grid.scale), (2, 2))
     is_near = ((points > low) & (points < high)).all(axis=1)
     spots, points = spots[is_near], points[is_near]
-    spots["berth"] &= ~_is_crossed(spots, steps, (points - grid.centre) * grid.scale)
+    spots["berth"][crossings(spots, steps, (points - grid.centre) * grid.scale)] = False
     spots = spots[grid.holds(points) & contains(footprint, points)]
     return TrafficTile(spots, steps[np.isin(steps["start"], spots["key"])])
 
 
-def _join(links: dict[str, Link], lanes: dict[str, Records]) -> tuple[Records, Records]:
+def join(
+    links: dict[str, Link], lanes: dict[str, Records], turns: Iterable[tuple[Link, Link, Turn]]
+) -> tuple[Records, Records]:
     """All spots and steps. A lane is used from the first turn that joins it to the last that leaves it."""
     exits: dict[str, list[tuple[Link, Turn]]] = defaultdict(list)
     entries: dict[str, list[int]] = defaultdict(list)
     feeders: dict[str, list[Link]] = defaultdict(list)
-    for start, end, turn in _turns(links, lanes):
+    for start, end, turn in turns:
         exits[start.id].append((end, turn))
         entries[end.id].append(turn.joins)
         feeders[end.id].append(start)
     spots, steps = [], []
     for name, link in links.items():
-        lane, demand = lanes[name], _DEMAND[link.road.kind]
+        lane, demand = lanes[name], _demand(link)
         lane["demand"] = demand
         # A roundabout that filled up would lock, so nobody waits in one.
         lane["berth"] = (lane["half_width"] < _STRAIGHT_HALF_WIDTH) & (not _is_roundabout(link))
         onward = np.zeros(len(lane))
         for end, turn in exits[name]:
             preference = _STRAIGHT_PREFERENCE if abs(turn.angle) < STRAIGHT_ON else 1
-            weight = (_DEMAND[end.road.kind] or 1) * preference
+            weight = (_demand(end) or 1) * preference
             turn.spots["demand"] = demand
             turn.spots["gives_way"] = _gives_way(link, turn.angle, feeders[end.id], len(exits[name]))
             keys = lane["key"][turn.leaves], *turn.spots["key"], lanes[end.id]["key"][turn.joins]
@@ -88,12 +91,16 @@ def _turns(links: dict[str, Link], lanes: dict[str, Records]) -> Iterator[tuple[
         by_start[link.road.key, link.chainage[0]].append(link)
     for name, link in links.items():
         ends = [links[onward] for onward in link.successors if onward in links]
-        ends = [end for end in ends if bool(_DEMAND[end.road.kind]) == bool(_DEMAND[link.road.kind])]
+        ends = [end for end in ends if bool(DEMAND[end.road.kind]) == bool(DEMAND[link.road.kind])]
         for end in ends:
             yield link, end, turn_between(link, lanes[name], end, lanes[end.id])
         backs = [x for x in by_start[link.road.key, link.chainage[-1]] if x.direction != link.direction]
         if backs and not ends and (turn := turn_back(link, lanes[name], backs[0], lanes[backs[0].id])):
             yield link, backs[0], turn
+
+
+def _demand(link: Link) -> float:
+    return DEMAND.get(link.road.kind, 0.0)
 
 
 def _is_roundabout(link: Link) -> bool:
@@ -104,7 +111,7 @@ def _gives_way(link: Link, angle: float, feeders: list[Link], choices: int) -> b
     """To a roundabout, to a busier road, and when turning across oncoming traffic."""
 
     def rank(each: Link) -> tuple[bool, float]:
-        return _is_roundabout(each), _DEMAND[each.road.kind]
+        return _is_roundabout(each), _demand(each)
 
     is_two_way = any(lane.direction != link.direction for lane in link.road.section.lanes if lane.for_cars)
     crosses = is_two_way and choices > 1 and angle * (1 if link.road.keep_left else -1) > STRAIGHT_ON
@@ -117,18 +124,18 @@ def _steps(keys: Ints, weights: Floats | float) -> Records:
     return steps
 
 
-def _is_crossed(spots: Records, steps: Records, points: Floats) -> Bools:
-    """Whether a car at each spot would touch one at some spot that is not in line with it."""
-    is_crossed = np.zeros(len(spots), bool)
-    if len(spots):
-        widths = spots["half_width"] + _SPARE
-        a, b = cKDTree(points).query_pairs(2 * np.hypot(HALF_LENGTH, widths.max()), output_type="ndarray").T
-        touch = _overlap(spots[a], spots[b], points[b] - points[a])
-        if touch.any():
-            a, b, reach = a[touch], b[touch], _reach(spots, steps)
-            apart = ~np.asarray(reach[a, b] + reach[b, a]).ravel()
-            is_crossed[a[apart]] = is_crossed[b[apart]] = True
-    return is_crossed
+def crossings(spots: Records, steps: Records, points: Floats) -> Ints:
+    """The pairs of spots at which two cars would touch, and which are not in line."""
+    if not len(spots):
+        return np.zeros((0, 2), int)
+    widths = spots["half_width"] + _SPARE
+    pairs: Ints = cKDTree(points).query_pairs(2 * np.hypot(HALF_LENGTH, widths.max()), output_type="ndarray")
+    a, b = pairs.T
+    pairs = pairs[_overlap(spots[a], spots[b], points[b] - points[a])]
+    if len(pairs):
+        (a, b), reach = pairs.T, _reach(spots, steps)
+        pairs = pairs[~np.asarray(reach[a, b] + reach[b, a]).ravel()]
+    return pairs
 
 
 def _overlap(a: Records, b: Records, offsets: Floats) -> Bools:

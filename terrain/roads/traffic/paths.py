@@ -1,6 +1,5 @@
 """The curves that traffic drives: each lane smoothed, and a turn from it into each lane that follows."""
 
-import hashlib
 import math
 from typing import NamedTuple
 
@@ -10,10 +9,10 @@ from scipy import ndimage
 from terrain.arrays import Floats, Records, cross, distances_along, leftward, lengths
 from terrain.roads.graph import Link
 from terrain.roads.profiles import Profile
-from terrain.sampling.traffic_tile import SPOT, WIDEST_CAR
+from terrain.sampling.traffic_tile import LANE_STEP, SPOT, WIDEST_CAR, first_key
 
-# Metres between spots.
-_LANE_STEP, _TURN_STEP = 2.0, 1.2
+# Metres between the spots of a turn.
+_TURN_STEP = 1.2
 # In metres: corners of a way are rounded over the first, and drivers judge a bend over the second.
 _ROUNDING, _BEND_LENGTH = 2.0, 6.0
 # Sideways m/s² on a lane and in a turn, and the least speed in m/s.
@@ -29,7 +28,6 @@ _LOCK_RADIUS, _END_ROOM, _NARROWEST = 4.0, 6.0, 2.2
 _SIDE_GAP = 0.08
 # A car that turns by one radian between two spots sweeps about this many metres beyond both.
 _SWEEP = 0.9
-_INDEX_BITS = 16
 
 
 class Turn(NamedTuple):
@@ -46,9 +44,9 @@ def lane_spots(link: Link, profile: Profile | None) -> Records:
     """Heights are NaN where the profile has none."""
     scale = link.road.scale
     along = distances_along(link.points) * scale
-    wanted, step = np.linspace(0, along[-1], max(round(along[-1] / _LANE_STEP), 1) + 1, retstep=True)
+    wanted, step = np.linspace(0, along[-1], max(round(along[-1] / LANE_STEP), 1) + 1, retstep=True)
     x, y, chainage = (np.interp(wanted, along, values) for values in (*link.points.T, link.chainage))
-    points = _smoothed(np.column_stack([x, y]), _ROUNDING / _LANE_STEP)
+    points = _smoothed(np.column_stack([x, y]), _ROUNDING / LANE_STEP)
     spots = _spots(link.id, points, _headings(points), scale)
     spots["height"] = profile.at(chainage, link.road.lane_offsets(link.lane, chainage)) if profile else np.nan
     if profile:
@@ -56,7 +54,7 @@ def lane_spots(link: Link, profile: Profile | None) -> Records:
         spots["roll"] = np.arctan(crossfall) * (1 if link.direction == "forward" else -1)
     step = max(float(step), 1e-3)
     spots["pitch"] = np.arctan(np.gradient(spots["height"]) / step)
-    bends = ndimage.gaussian_filter1d(np.gradient(np.unwrap(spots["heading"])), _BEND_LENGTH / _LANE_STEP)
+    bends = ndimage.gaussian_filter1d(np.gradient(np.unwrap(spots["heading"])), _BEND_LENGTH / LANE_STEP)
     spots["speed"] = _safe_speeds(np.abs(bends) / step, _COMFORT, link.pace)
     return spots
 
@@ -77,13 +75,13 @@ def turn_between(start: Link, before: Records, end: Link, after: Records) -> Tur
         is_open = start.road.is_on_ground and end.road.is_on_ground
         lead = (_TURN_LEAD if is_open else _WALLED_LEAD) * max(math.tan(min(abs(angle), 2.4) / 2), 0.8)
         leads = lead + np.array(shortfalls)
-    leads = leads.clip(_LANE_STEP, _LONGEST_LEAD)
-    leaves = max(len(before) - 1 - round(leads[0] / _LANE_STEP), len(before) // 2)
-    joins = min(round(leads[1] / _LANE_STEP), len(after) // 2)
+    leads = leads.clip(LANE_STEP, _LONGEST_LEAD)
+    leaves = max(len(before) - 1 - round(leads[0] / LANE_STEP), len(before) // 2)
+    joins = min(round(leads[1] / LANE_STEP), len(after) // 2)
     first, last, scale = before[leaves], after[joins], start.road.scale
     points = _cubic(first, last, scale)
     headings = np.unwrap([first["heading"], *_headings(points)[1:-1], last["heading"]])
-    if lengths(points[-1] - points[0]) * scale < _LANE_STEP:
+    if lengths(points[-1] - points[0]) * scale < LANE_STEP:
         headings = np.linspace(headings[0], headings[0] + angle, len(points))
     spots = _spots(f"{start.id}>{end.id}", points, headings, scale)
     passed = np.concatenate([before[leaves:], after[: joins + 1]])
@@ -95,7 +93,7 @@ def turn_between(start: Link, before: Records, end: Link, after: Records) -> Tur
 
 def turn_back(start: Link, before: Records, end: Link, after: Records) -> Turn | None:
     """Three arcs at a dead end, the second in reverse. None where the road is too narrow."""
-    leaves = max(len(before) - 1 - round(_END_ROOM / _LANE_STEP), len(before) // 2)
+    leaves = max(len(before) - 1 - round(_END_ROOM / LANE_STEP), len(before) // 2)
     joins = min(len(before) - 1 - leaves, len(after) // 2)
     first, scale = before[leaves], start.road.scale
     ahead, across = _direction(first["heading"]), (_point(after[joins]) - _point(first)) * scale
@@ -125,8 +123,7 @@ def turn_back(start: Link, before: Records, end: Link, after: Records) -> Turn |
 
 def _spots(name: str, points: Floats, headings: Floats, scale: float) -> Records:
     spots = np.zeros(len(points), SPOT)
-    prefix = int.from_bytes(hashlib.blake2b(name.encode(), digest_size=6).digest()) >> 1
-    spots["key"] = (prefix << _INDEX_BITS) + np.arange(len(points))
+    spots["key"] = first_key(name) + np.arange(len(points))
     spots["x"], spots["y"], spots["heading"] = *points.T, headings
     steps, turns = lengths(np.diff(points, axis=0)) * scale, np.abs(np.diff(np.unwrap(headings)))
     spots["step"] = np.append(steps, steps[-1])

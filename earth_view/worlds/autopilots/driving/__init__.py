@@ -1,0 +1,1 @@
+"""The autopilot of cars, on the Earth."""

@@ -1,0 +1,185 @@
+"""What a driver does when its path fails it: swerve, manoeuvre, back up, take another route, or give up."""
+
+import math
+
+from earth_view.worlds.autopilots.autopilot import Origin
+from earth_view.worlds.autopilots.driving.drivers import Drivers
+from earth_view.worlds.autopilots.driving.jams import make_room, obstacle_of
+from earth_view.worlds.autopilots.driving.journey import FARTHEST_ROAD, plan_journey
+from sim.autopilots.car.roster import CUT
+from sim.autopilots.car.search import FROM_THE_CAR, MOST_VISITS, Search
+from sim.autopilots.car.state import AT_END, DEAD_END, GOAL, HELD_UP, OBSTACLE, REFUGE, STRAYED, STUCK
+from sim.autopilots.car.swerving import PASSED
+from sim.kinds.bodies import Body
+from sim.physics.body import to_frame
+from terrain.errors import EarthViewError
+
+# The metres of a step and of room to spare, the reach and the visits of each search, in the order of trying.
+_ON_THE_WAY = (1.0, 0.25, 40.0, 3_000), (1.0, 0.1, 40.0, 3_000)
+_STANDING = (1.0, 0.15, 60.0, 4_000), (2.0, 0.15, FARTHEST_ROAD + 30, 20_000), (0.5, -0.01, 40.0, MOST_VISITS)
+# A car that can get no nearer has arrived within these metres of its goal, or of that of a car before it.
+_NEAR_ENOUGH = 25.0
+# The longest queue for one goal, in metres.
+_LONGEST_QUEUE = 500.0
+# It has got over a setback after this many metres, and takes another route after so many in one place.
+_RECOVERY, _MOST_SETBACKS = 25.0, 5
+# It is on another road this many metres from its line, and tries to do without at most so many ways.
+_OFF_ROUTE, _MOST_CLOSED = 8.0, 12
+# Having backed up for a car with no autopilot, it waits this many seconds for that to come.
+_HOLDING = 30.0
+
+
+def meet_need(drivers: Drivers, body: Body) -> None:
+    roster = drivers.roster
+    trip = roster.trip(body)
+    if trip.is_there:
+        # Making room has ended, in one way or another.
+        drivers.arrive(body)
+    elif trip.need == OBSTACLE:
+        _get_round(drivers, body, int(roster.path(body)[trip.checked].spot))
+    elif trip.need == HELD_UP:
+        _pass_body(drivers, body)
+    elif trip.need == AT_END and trip.ending == GOAL:
+        drivers.arrive(body)
+    elif trip.need == AT_END and trip.ending == REFUGE:
+        drivers.start_again(body)
+    elif _has_tried_enough(drivers, body):
+        _reroute(drivers, body, drivers.spot(body), "the car cannot get any farther")
+    elif trip.need == STRAYED:
+        if drivers.start_again(body) > _OFF_ROUTE:
+            _reroute(drivers, body, None, "the car has left its route")
+    else:
+        _find_way_out(drivers, body)
+
+
+def try_again(drivers: Drivers, body: Body) -> None:
+    """Now and then, a driver that has given up looks whether its way has come free."""
+    journey, problem = drivers.journeys[body], drivers.journeys[body].problem
+    if drivers.world.steps >= journey.retry_at and drivers.world.is_awake(body):
+        drivers.start_again(body)
+        spot = drivers.spot(body)
+        if not _manoeuvre(drivers, body, FROM_THE_CAR, spot + 2, _STANDING[:1]):
+            drivers.give_up(body, problem or "")
+
+
+def _get_round(drivers: Drivers, body: Body, spot: int) -> bool:
+    """Past what is just after a point of the line. Failing that, the path ends before it."""
+    roster, world = drivers.roster, drivers.world
+    start = roster.swerve(world, drivers.around, body, spot)
+    if start == PASSED or _manoeuvre(drivers, body, start, spot + 2, _ON_THE_WAY):
+        return True
+    trip, line, path = roster.trip(body), roster.line(body), roster.path(body)
+    # To a goal that it cannot reach it goes as near as it can.
+    end = max(trip.checked - 1, start) if line[spot].left < _NEAR_ENOUGH else start
+    roster.change_path(world, body, CUT, end)
+    trip.ending, path[end].can_stop, drivers.journeys[body].obstacle_at = (
+        DEAD_END,
+        True,
+        float(line[spot].left),
+    )
+    return False
+
+
+def _pass_body(drivers: Drivers, body: Body) -> None:
+    roster, other = drivers.roster, obstacle_of(drivers, body)
+    if other in drivers.journeys:
+        if roster.trip(other).is_driving:
+            return
+        goals = (
+            body.frame.to_local(**drivers.journeys[x].waypoints[-1].position._asdict()) for x in (body, other)
+        )
+        is_same_goal = roster.trip(other).is_there and math.dist(*goals) < _NEAR_ENOUGH
+        if is_same_goal and drivers.left(body) < _LONGEST_QUEUE:
+            drivers.arrive(body)
+            return
+    trip, guest, path = roster.trip(body), roster.guest(body), roster.path(body)
+    ahead = path[guest.tail : trip.checked + 1]
+    last = ahead[max(int((ahead["along"] <= guest.along + trip.gap + 0.01).sum()) - 1, 0)]
+    _get_round(drivers, body, int(last.spot))
+    drivers.journeys[body].obstacle = other.id if other else None
+
+
+def _find_way_out(drivers: Drivers, body: Body) -> None:
+    """From a standstill, at a dead end or stuck."""
+    roster, journey, car = drivers.roster, drivers.journeys[body], body.state
+    trip, line, spot, taboo = roster.trip(body), roster.line(body), drivers.spot(body), (0.0, 0.0, 0.0)
+    if trip.need == STUCK:
+        radius, sense = 0.5 * journey.setbacks, math.copysign(1.0, car.controls.throttle)
+        x, z = to_frame(car.heading, sense * (radius + 0.1), 0.0)
+        taboo, spot = (car.x + x, car.z + z, radius), spot + 1
+    else:
+        spot = max(spot, int((line["left"][: trip.points] > journey.obstacle_at).sum()))
+    spot = min(spot, trip.points - 1)
+    if line[spot].left < _NEAR_ENOUGH / 2 and drivers.left(body) < _NEAR_ENOUGH:
+        drivers.arrive(body)
+        return
+    if not drivers.can_see(body, _STANDING[1][2]):
+        journey.setbacks -= 1
+    elif not _manoeuvre(drivers, body, FROM_THE_CAR, spot + 2, _STANDING, taboo):
+        other, journey.obstacle = drivers.world.bodies.get(journey.obstacle or ""), None
+        is_oncoming = other and math.cos(other.state.heading - car.heading) < 0 and not other.state.parked
+        if other and is_oncoming and journey.setbacks == 1 and make_room(drivers, body, [body], far=True):
+            trip.holding = _HOLDING + roster.path(body)[trip.traced].along
+            return
+        what = (
+            f"the {other.design.label} {other.id} stands in the way" if other else "the road is closed ahead"
+        )
+        _reroute(drivers, body, spot, what)
+
+
+def _manoeuvre(
+    drivers: Drivers,
+    body: Body,
+    start: int,
+    beyond: int,
+    attempts: tuple[tuple[float, float, float, int], ...],
+    taboo: tuple[float, float, float] = (0.0, 0.0, 0.0),
+) -> bool:
+    """Back to the line, at a point or after it."""
+    roster = drivers.roster
+    beyond = min(beyond, int(roster.trip(body).points) - 1)
+    ahead = 0.0 if start == FROM_THE_CAR else roster.path(body)[start].along - roster.guest(body).along
+    return any(
+        drivers.can_see(body, ahead + attempt[2])
+        and roster.search(drivers.world, drivers.around, body, Search(int(start), beyond, *attempt, taboo))
+        for attempt in attempts
+    )
+
+
+def _has_tried_enough(drivers: Drivers, body: Body) -> bool:
+    journey, left = drivers.journeys[body], drivers.left(body)
+    if left < journey.setback_at - _RECOVERY:
+        journey.setbacks, journey.setback_at = 0, left
+    journey.setbacks += 1
+    return journey.setbacks > _MOST_SETBACKS
+
+
+def _reroute(drivers: Drivers, body: Body, closed: int | None, problem: str) -> None:
+    """From where the car is, and without the way that a point of its line is on."""
+    journey, left, avoid = drivers.journeys[body], drivers.left(body), drivers.journeys[body].avoid
+    if left < _NEAR_ENOUGH and closed is not None:
+        drivers.arrive(body)
+        return
+    if closed is not None:
+        line = drivers.roster.line(body)[: drivers.roster.trip(body).points]
+        ways = [
+            int(journey.course.arms[arm].id.partition("/")[0]) for arm in line["arm"][closed:][:6].tolist()
+        ]
+        # It may leave the way that it is on, and so has to do without the next.
+        avoid = list(dict.fromkeys([*avoid, ways[-1]]))
+        if avoid == journey.avoid or len(avoid) > _MOST_CLOSED:
+            drivers.give_up(body, f"{problem}, and there is no other way")
+            return
+    try:
+        departure = plan_journey(
+            drivers.world.place_data, Origin.of(body), journey.waypoints_after(left), avoid
+        )
+    except EarthViewError as error:
+        drivers.give_up(body, f"{problem}, and {error if closed is None else 'there is no other way'}")
+        return
+    if closed is None:
+        departure.journey.setbacks, departure.journey.setback_at = (
+            journey.setbacks,
+            departure.journey.course.length,
+        )
+    drivers.set_out(body, departure)
