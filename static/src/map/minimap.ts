@@ -88,12 +88,13 @@ export class Minimap {
     pen.fillStyle = this.hasSea ? WATER : VOID;
     pen.fillRect(0, 0, SIZE, SIZE);
     this.drawTiles(pen, world, left, top);
+    drawBeam(pen, orbit.heading);
     this.overlay?.draw(pen, world, [left, top]);
     for (const marker of this.markers.handle.list()) {
       const [across, down] = mapPoint(marker);
       dot(pen, across * world - left, down * world - top, marker.color ?? MARKER_COLOUR);
     }
-    drawPlayer(pen, orbit.heading, kind ? heading : undefined);
+    drawPlayer(pen, kind ? heading : undefined);
     const { text, metres } = roundLength(this.span / 2.5, this.units);
     setText(this.scale, text);
     this.scale.style.width = `${((100 * metres) / this.span).toFixed(0)}%`;
@@ -136,8 +137,8 @@ export class Minimap {
   }
 }
 
-/** The camera's field of view, and an arrow for a player or a dot for an orbit. */
-function drawPlayer(pen: CanvasRenderingContext2D, looking: number, heading: number | undefined): void {
+/** The camera's field of view. */
+function drawBeam(pen: CanvasRenderingContext2D, looking: number): void {
   pen.translate(SIZE / 2, SIZE / 2);
   const beam = pen.createRadialGradient(0, 0, 0, 0, 0, SIZE / 2.6);
   beam.addColorStop(0, "rgb(255 255 255 / 65%)");
@@ -147,6 +148,12 @@ function drawPlayer(pen: CanvasRenderingContext2D, looking: number, heading: num
   pen.moveTo(0, 0);
   pen.arc(0, 0, SIZE / 2.6, looking - Math.PI / 2 - 0.6, looking - Math.PI / 2 + 0.6);
   pen.fill();
+  pen.resetTransform();
+}
+
+/** An arrow for a player, or a dot for an orbit. */
+function drawPlayer(pen: CanvasRenderingContext2D, heading: number | undefined): void {
+  pen.translate(SIZE / 2, SIZE / 2);
   if (heading === undefined) {
     dot(pen, 0, 0, "#1f7cf2");
     return;

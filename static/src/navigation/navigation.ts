@@ -204,7 +204,10 @@ export class Navigation {
     const hasPilot = current.mode !== "walk" && (status.steers || !status.kind);
     const isOffered =
       hasPilot && (autopilot || current.mode === "fly" || ["planning", "ready"].includes(current.state));
-    this.card.show(wordingOf(current, autopilot, host.units()), autopilot?.state ?? current.state, {
+    const wording = wordingOf(current, autopilot, host.units());
+    // A service's very first one has to be compiled.
+    if (this.requests) wording.note = "Autopilot: getting ready…";
+    this.card.show(wording, autopilot?.state ?? current.state, {
       autopilot: isOffered ? Boolean(autopilot) : undefined,
       land: isOffered && current.mode === "fly" ? current.land : undefined,
       isBusy: this.requests > 0,

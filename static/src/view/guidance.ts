@@ -127,6 +127,7 @@ export class Guidance {
     if (lifetime.signal.aborted) throw new Error("this view has been disposed of");
     const { viewport, minimap, markers } = annotations;
     const pins = new MarkerLayer(scene.scenery.tileset, viewport, () => {});
+    pins.layer.inert = true;
     markers.layer.after(pins.layer);
     this.navigation = new module.Navigation({
       three: { BufferAttribute, BufferGeometry, Mesh, ShaderMaterial },
