@@ -54,7 +54,7 @@ class Edge(NamedTuple):
 def _run(program: str, *arguments: object) -> float:
     """Returns its seconds of processor time."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    command = [Path(sysconfig.get_path("scripts"), program), *map(str, arguments), "--no-warnings"]
+    command = [str(Path(sysconfig.get_path("scripts"), program)), *map(str, arguments), "--no-warnings"]
     subprocess.run(command, check=True, capture_output=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime

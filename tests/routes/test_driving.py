@@ -69,6 +69,8 @@ def town(tmp_path_factory, visit):
     sketch.way([(0, y), (500, y), (1000, y)], STREET)
     sketch.way([(500, y), (500, y + 20), (500, y + 60), (540, y + 60)], highway="service")
     sketch.node((500, y + 20), barrier="gate", access="private")
+    sketch.way([(900, y + 100), (910, y + 100)], STREET, oneway="yes")
+    sketch.way([(700, y + 70), (1000, y + 70)], STREET)
 
     y = ROWS["ferry"]
     WAYS["ferry"] = [
@@ -201,6 +203,10 @@ def test_a_point_passes_over_a_gated_yard(town):
     assert route(town, (0, y), (540, y + 60)).distance == approx(520, abs=0.1)
     assert route(town, (540, y + 60), (0, y)).distance == approx(520, abs=0.1)
     assert route(town, (540, y + 60), (500, y + 30)).distance == approx(70, abs=0.1)
+
+
+def test_a_point_passes_over_one_fragment_after_another(town):
+    assert route(town, (905, ROWS["gated"] + 100), (0, ROWS["gated"])).distance == approx(905, abs=0.1)
 
 
 def test_it_takes_a_car_ferry_in_its_mapped_time(town):

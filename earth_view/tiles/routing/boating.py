@@ -206,7 +206,7 @@ def _levels_along(queries: MapQueries, line: Floats) -> Floats:
             f"the water's level changes by {falls.max():.1f} m at {latitude:.5f},{longitude:.5f},"
             " as at a dam, a lock or a fall"
         )
-    return np.interp(along, steps, levels)
+    return np.asarray(np.interp(along, steps, levels))
 
 
 def _size(hull: Hull) -> str:

@@ -51,7 +51,7 @@ class Fairway:
 
     def _weights(self, points: Floats) -> Floats:
         share = self.openness(points)
-        return (
+        return np.asarray(
             1
             + _INSHORE * (1 - share) ** 2
             + _SCRAPING * (1 - share) / (1 + 2 * share * self._offing / self._margin)
@@ -133,7 +133,9 @@ class Fairway:
         line, t = [points[:1]], np.linspace(0, 1, _ARC_POINTS)[:, None]
         for (incoming, outgoing), corner in zip(pairwise(np.diff(points, axis=0)), points[1:-1], strict=True):
             angle = abs(math.atan2(cross(incoming, outgoing), incoming @ outgoing))
-            reach = min(self._radius * math.tan(angle / 2), lengths(incoming) / 2, lengths(outgoing) / 2)
+            reach = min(
+                self._radius * math.tan(angle / 2), math.hypot(*incoming) / 2, math.hypot(*outgoing) / 2
+            )
             for _ in range(_HALVINGS):
                 sharp = np.array([corner - unit(incoming) * reach, corner, corner + unit(outgoing) * reach])
                 arc = (1 - t) ** 2 * sharp[0] + 2 * t * (1 - t) * corner + t**2 * sharp[2]

@@ -84,7 +84,8 @@ def seconds_on(arms: Records, profile: Profile) -> Floats:
 
 
 def fits(arms: Records, profile: Profile) -> Records:
-    sizes = zip(("most_height", "most_width", "most_length", "most_mass"), profile, strict=False)
+    names = "most_height", "most_width", "most_length", "most_mass"
+    sizes = zip(names, (profile.height, profile.width, profile.length, profile.mass), strict=True)
     # In single precision, as the limits are, so that a vehicle of just that size passes.
     is_open = np.all([arms[name] >= np.float32(size) for name, size in sizes], axis=0)
     return is_open if profile.ferries else is_open & ~arms["is_ferry"]

@@ -9,7 +9,7 @@ import numpy as np
 from earth_view.runtime.callers import check_still_wanted
 from earth_view.tiles.routing.kernels import EXHAUSTED, INCOMPLETE, a_star
 from earth_view.tiles.routing.network import Graph, Network, Profile
-from earth_view.tiles.routing.snapping import SAME_SPOT, Snap, Spot, Stop, fragment, past_fragment
+from earth_view.tiles.routing.snapping import SAME_SPOT, Snap, Spot, Stop, cut_off, past_fragment
 from terrain.arrays import Floats, Ints
 from terrain.geodesy.mercator import ground_scale
 
@@ -55,24 +55,13 @@ def connected(network: Network, profile: Profile, stops: list[Stop], snaps: list
         sides = (leg, leg + 1, True), (leg + 1, leg, False)
         is_cut_off = False
         for own, other, is_onward in sides:
-            if (arms := _cut_off(network, profile, snaps[own], snaps[other], is_onward)) is not None:
-                past = past_fragment(network, profile, stops[own], snaps[own], arms, is_onward)
-                snaps[own], is_cut_off = past or snaps[own], True
+            if cut_off(network, profile, snaps[own], snaps[other], is_onward) is not None:
+                snaps[own] = past_fragment(network, profile, stops[own], snaps[own], snaps[other], is_onward)
+                is_cut_off = True
         for own, other, is_onward in sides if is_cut_off else ():
-            if _cut_off(network, profile, snaps[own], snaps[other], is_onward) is not None:
+            if cut_off(network, profile, snaps[own], snaps[other], is_onward) is not None:
                 raise NoWayError(leg)
     return snaps
-
-
-def _cut_off(network: Network, profile: Profile, own: Snap, other: Snap, is_onward: bool) -> Ints | None:
-    """The fragment that one end of a leg is on, unless the other end is on it too."""
-    if (arms := fragment(network, profile, own.spots, is_onward)) is None:
-        return None
-    graph, others = network.graph, [spot.arm for spot in other.spots]
-    if not is_onward:
-        # The start may be on an arm that is closed, and so in no fragment.
-        others += [x for arm in others for x in graph.arms["base"][graph.targets[slice(*graph.onward[arm])]]]
-    return None if np.isin(others, arms).any() else arms
 
 
 def find_legs(

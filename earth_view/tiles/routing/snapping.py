@@ -1,7 +1,7 @@
 """Where on a network a route starts and ends."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,7 +30,7 @@ _FRAGMENT, _MUCH_LONGER = 200, 5.0
 # That way may be these metres off, and so many more for each metre to the fragment, which is then less
 # likely to be what was meant.
 _PASSING_OVER, _PER_METRE = 200.0, 10.0
-_MOST_TRIES = 20
+_MOST_TRIES = 50
 
 
 class Spot(NamedTuple):
@@ -68,7 +68,7 @@ class Snap(NamedTuple):
 def nearby(network: Network, point: Floats, radius: float) -> Nearby:
     west, south, east, north = bounds = around(point, radius)
     network.load(tiles := tiles_in(bounds, network.layer.zoom))
-    parts = []
+    parts: list[list[Any]] = []
     for boxes, *columns in (network.segments[tile] for tile in tiles):
         rows = np.flatnonzero(
             (boxes[0] <= east) & (boxes[1] <= north) & (boxes[2] >= west) & (boxes[3] >= south)
@@ -143,24 +143,42 @@ def fragment(network: Network, profile: Profile, spots: list[Spot], is_onward: b
     found[: len(spots)] = [spot.arm for spot in spots]
     while True:
         graph = network.graph
-        links = (graph.onward, graph.targets) if is_onward else (graph.backward, graph.feeders)
-        if (count := flood(*links, graph.costs(profile), found, len(spots))) >= 0:
+        ranges, others = (graph.onward, graph.targets) if is_onward else (graph.backward, graph.feeders)
+        if (count := flood(ranges, others, graph.costs(profile), found, len(spots))) >= 0:
             return graph.arms["base"][found[:count]] if count < len(found) else None
         arm = np.array([-1 - count])
         network.load_at(graph.ends(arm) if is_onward else graph.points[graph.arms["first"][arm]])
 
 
+def cut_off(network: Network, profile: Profile, own: Snap, other: Snap, is_onward: bool) -> Ints | None:
+    """Return the fragment that one end of a leg is on, unless the other end is on it too."""
+    if (arms := fragment(network, profile, own.spots, is_onward)) is None:
+        return None
+    graph, others = network.graph, [spot.arm for spot in other.spots]
+    if not is_onward:
+        # The start may be on an arm that is closed, and so in no fragment.
+        others += [x for arm in others for x in graph.arms["base"][graph.targets[slice(*graph.onward[arm])]]]
+    return None if np.isin(others, arms).any() else arms
+
+
 def past_fragment(
-    network: Network, profile: Profile, stop: Stop, nearest: Snap, arms: Ints, is_onward: bool
-) -> Snap | None:
-    """Return a way near a point that has more to offer than the fragment of `arms`, which is the nearest."""
-    wanted = _MUCH_LONGER * network.graph.arms["length"][arms].sum()
+    network: Network, profile: Profile, stop: Stop, nearest: Snap, other: Snap, is_onward: bool
+) -> Snap:
+    """Return a way near a point that is better than the nearest, which is cut off from the other end."""
+    passed = fragment(network, profile, nearest.spots, is_onward)
+    if passed is None:
+        return nearest
+    best, wanted = nearest, _MUCH_LONGER * network.graph.arms["length"][passed].sum()
     reach = min(_PASSING_OVER + _PER_METRE * nearest.distance, REACH)
     for _ in range(_MOST_TRIES):
-        if not (other := snap(network, profile, stop, reach, arms)):
+        if not (found := snap(network, profile, stop, reach, passed)):
             break
-        own = fragment(network, profile, other.spots, is_onward)
-        if own is None or network.graph.arms["length"][own].sum() > wanted:
-            return other
-        arms = np.concatenate([arms, own])
-    return None
+        if (arms := fragment(network, profile, found.spots, is_onward)) is None:
+            return found
+        if network.graph.arms["length"][arms].sum() > wanted:
+            if cut_off(network, profile, found, other, is_onward) is None:
+                return found
+            # The other end may yet be moved onto it.
+            best = found if best is nearest else best
+        passed = np.concatenate([passed, arms])
+    return best

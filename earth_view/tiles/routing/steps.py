@@ -34,7 +34,7 @@ class Cue(NamedTuple):
 
 def departure(heading: float, name: str) -> Cue:
     point = _COMPASS[round(heading / math.tau * len(_COMPASS)) % len(_COMPASS)]
-    return Cue(0, "depart", f"Head {point}" + (f" on {name}" if name else ""), name)
+    return Cue(0, "depart", f"Head {point}" + (f" on {_spoken(name)}" if name else ""), name)
 
 
 def arrival(row: int, leg: int, is_last: bool, name: str) -> Cue:
@@ -103,7 +103,12 @@ def measured(cues: Sequence[Cue], line: Floats, distances: Floats, seconds: Floa
 
 
 def _onto(words: str, name: str) -> str:
-    return f"{words} onto {name}" if name else words
+    return f"{words} onto {_spoken(name)}" if name else words
+
+
+def _spoken(name: str) -> str:
+    """A road without a name goes by its number."""
+    return f"road {name}" if name.isdigit() else name
 
 
 def _ordinal(number: int) -> str:
