@@ -51,7 +51,7 @@ def tour(earth: "earth_view.Earth", aircraft: str, points: tuple[tuple[float, fl
     heights, state = np.array([status.altitude_agl for status in statuses]), statuses[-1].autopilot.state
     print(
         f"{aircraft}: {state} after {len(heights) / 10:.0f} s and {statuses[-1].odometer / 1000:.1f} km,"
-        f" at {heights.min():.0f} m above the ground at the least, and {np.median(heights):.0f} m in the median"
+        f" at {heights.min():.0f} m above the ground or more, and {np.median(heights):.0f} m in the median"
     )
     view.close()
     return bool(state == "arrived" and heights.min() >= _LEAST)

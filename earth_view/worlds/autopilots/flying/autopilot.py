@@ -64,7 +64,7 @@ class AircraftAutopilot(PathFollower[Notes]):
         compile_for(look_out, *tables, around)
 
     def plan(self, origin: Origin, itinerary: Itinerary) -> Trip[Notes]:
-        """One that has flown on too far meanwhile is planned for again, which is quick with the map at hand."""
+        """One that has flown on too far meanwhile is planned for again, which is quick the second time."""
         body, world = origin.body, self.world
         for number, waypoint in enumerate(itinerary.waypoints):
             if not world.place_data.has_data(waypoint):

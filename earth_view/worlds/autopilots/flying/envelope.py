@@ -174,7 +174,8 @@ class Envelope:
         shortfall = lowest[0] - start - min(self._brief.climb, 0.0) * (start - floor[0] > 2 * LEAST_HEIGHT[0])
         is_hold = samples.stage == HOLD
         floor[is_hold] = floor[is_hold].max(initial=-math.inf)
-        clear = rounded(falling_late(rising_early(floor + height, rise), fall), along, speeds)
+        clear = falling_late(rising_early(floor + height, rise), fall)
+        clear = rounded(clear, along, speeds, self._brief.craft["spec"]["control_lag"])
         wanted = np.maximum(clear, altitude)
         y = rising_late(falling_late(np.append(start, wanted[1:]), fall), rise)
         if is_hold.any():

@@ -44,7 +44,7 @@ class _Survey:
 
 
 class Runway:
-    """A straight one. It is surveyed when its heights are first needed, and then becomes a strip of the chart."""
+    """A straight one. It is surveyed when its heights are first needed, and the chart then knows it."""
 
     def __init__(self, chart: Chart, first: complex, last: complex, span: float) -> None:
         self.first, self.last, self.length = first, last, abs(last - first)

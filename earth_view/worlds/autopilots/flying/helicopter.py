@@ -83,16 +83,16 @@ class _Planner:
         self._brief, self._legs, self._pad, self._most = brief, legs, pad, _acceleration(brief)
         tilt = 0.4 * brief.craft["spec"]["pitch_limit"]
         self._fastest = HelicopterPerformance(brief.craft, brief.density(brief.y)).fastest(tilt)
-        self._check_ceiling(brief.y)
+        self._fastest = max(self._fastest, 2 * _HOVERING)
         if abs(brief.wind) > 0.8 * self._fastest:
             raise RefusedError(f"the wind of {abs(brief.wind):.0f} m/s is too strong for the {brief.label}")
 
     def flight(self) -> Flight:
         samples = self._track().samples()
-        heights = self._heights(samples)
-        self._check_ceiling(heights.max())
+        heights, top = self._heights(samples)
+        self._check_ceiling(top)
         numbers = column(self._legs, "number", samples.leg).astype(int)
-        can = HelicopterPerformance(self._brief.craft, self._brief.density(heights.max()))
+        can = HelicopterPerformance(self._brief.craft, self._brief.density(top))
         climb = min(can.climb(share * self._fastest) for share in (0.15, 0.5))
         speeds = self._speeds(samples, heights, _CLIMB_SHARE * climb)
         path = self._brief.chart.path(samples, numbers, heights, heights, speeds)
@@ -135,7 +135,8 @@ class _Planner:
         near = distance / max(2.5 * math.sin(min(angle, math.pi / 2)), 1e-6)
         return max(min(widest, near, _SWING / max(1 - math.cos(angle), 1e-6)), 1e-3)
 
-    def _heights(self, samples: Samples) -> Floats:
+    def _heights(self, samples: Samples) -> tuple[Floats, float]:
+        """And the highest of them that it has to reach. It may start above that."""
         brief, along, left = self._brief, samples.along, samples.along[-1] - samples.along
         height, altitude = (column(self._legs, name, samples.leg) for name in ("height", "altitude"))
         # The point at which a leg ends is the first of the next.
@@ -152,14 +153,16 @@ class _Planner:
             height = np.minimum(height, _VERTICAL + _GRADIENT / 2 * left)
             altitude = np.minimum(altitude, floor[-1] + _VERTICAL + _GRADIENT * left)
         rise = summed(self._gradients(samples, start), along)
-        clear = rounded(falling_late(rising_early(floor + height, rise), rise), along, samples.speed)
+        clear = falling_late(rising_early(floor + height, rise), rise)
+        clear = rounded(clear, along, samples.speed, brief.craft["spec"]["control_lag"])
         heights = np.maximum(clear, altitude)
+        top = float(heights.max())
         heights[0] = max(start, clear[0])
         heights = np.maximum(rising_late(falling_late(heights, rise), rise), clear)
         if self._pad is None:
             # It rises or sinks on the spot to the height that was asked for.
             heights[-1] = wanted
-        return heights
+        return heights, top
 
     def _gradients(self, samples: Samples, start: float) -> Floats:
         """Steep enough to reach each waypoint's altitude."""

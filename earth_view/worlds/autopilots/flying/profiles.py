@@ -11,8 +11,8 @@ from terrain.arrays import Floats, Ints
 
 # A height above the ground is above all that lies within this share of it to each side, up to so many metres.
 _WIDTH_SHARE, _WIDEST = 0.5, 80.0
-# In seconds: changes of slope are spread over the first, in steps of the second.
-_ROUNDING, _TICK = 6.0, 0.5
+# Changes of slope are spread over so many times the lag of the controls, and at least these seconds.
+_LAGS, _ROUNDING, _TICK = 30.0, 6.0, 0.5
 
 
 def column(legs: Sequence[Leg], name: str, numbers: Ints) -> Floats:
@@ -26,15 +26,15 @@ def corridor(height: Floats, breadth: float) -> Floats:
 
 
 def reaches(along: Floats) -> Floats:
-    """The metres before and after each point that it stands for, with some to spare for the outside of a turn."""
+    """The metres before and after each point that it stands for, and some more for the outside of a turn."""
     gaps = np.diff(along)
     return np.asarray(0.55 * np.maximum(np.append(gaps, 0.0), np.append(0.0, gaps)))
 
 
-def rounded(heights: Floats, along: Floats, speeds: Floats) -> Floats:
+def rounded(heights: Floats, along: Floats, speeds: Floats, lag: float) -> Floats:
     """With its corners rounded off, and nowhere lower."""
     times = summed(1 / speeds, along)
-    ticks, size = np.arange(0.0, times[-1] + _TICK, _TICK), round(_ROUNDING / _TICK) | 1
+    ticks, size = np.arange(0.0, times[-1] + _TICK, _TICK), round(max(_LAGS * lag, _ROUNDING) / _TICK) | 1
     sharp = np.interp(ticks, times, heights)
     smooth = uniform_filter1d(sharp, size, mode="nearest")
     smooth += uniform_filter1d(maximum_filter1d(sharp - smooth, size).clip(0), size, mode="nearest")

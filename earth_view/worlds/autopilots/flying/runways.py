@@ -29,7 +29,7 @@ _LINED_UP = 0.25
 _AIMS = 2.4, 5.0, 9.0
 # The seconds that a final approach takes, in the order of choice, and its usual and its steepest slope.
 _FINALS, _USUAL_SLOPE, _STEEPEST_SLOPE = (30.0, 18.0, 55.0, 100.0), 0.055, 0.11
-# Before the threshold it clears everything by these metres, and by this share of the distance up to the third.
+# Before the threshold it clears all by these metres, and by this share of the distance, up to the third.
 _OVER_FENCE, _CLEARING, _CLEARED = 1.0, 0.015, 30.0
 _SPACING = 20.0
 
