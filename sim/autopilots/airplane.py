@@ -195,7 +195,8 @@ def _configure(plane: Record, stage: int, airspeed: float, wanted: float) -> Non
     is_braking = excess > 0 if controls.flaps else excess > 1 and controls.power == 0
     controls.flaps = stage >= FINAL or is_slow or is_slowing or is_braking
     is_dragging = stage == APPROACH and excess > (0 if controls.gear else 2) and controls.power < 0.2
-    is_down = stage >= FINAL or is_dragging or (height < _GEAR_HEIGHT and controls.gear > 0)
+    is_low = height < (_GEAR_HEIGHT if plane.vy > 0 else _GATE)
+    is_down = stage >= FINAL or is_dragging or (is_low and controls.gear > 0)
     controls.gear = is_down or not plane.spec.retractable_gear
 
 

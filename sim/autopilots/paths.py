@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.physics.body import clamp
-from sim.schema import ANY, FAR, FLAG, HEIGHT, Schema
+from sim.schema import FAR, FLAG, HEIGHT, Schema
 from terrain.arrays import Floats, Record, Records
 from terrain.geodesy.frame import frame_to_cells
 from terrain.kernels.jit import kernel
@@ -19,19 +19,20 @@ from terrain.sampling.resident_tiles import TILES_ACROSS
 
 MOST_POINTS = 200_000
 NO_TRIP = -1
-# `along` is the distance from its start, and `turned` the sum of its turns to the right. It is safe down to
-# `lowest`. `stage` and `leg`, the number of the waypoint that is being made for, hold until the next point.
+# `along` is the distance from its start, and `turned` the sum of its turns to the right. An aircraft is safe
+# down to `lowest`, and a boat has so much `room` to either side. That, the `stage`, and the `leg`, which is
+# the number of the waypoint that is being made for, hold until the next point.
 POINT = np.dtype(
     [
-        *((name, "f8") for name in ("u", "v", "y", "lowest", "along", "turned", "speed")),
+        *((name, "f8") for name in ("u", "v", "y", "lowest", "room", "along", "turned", "speed")),
         *((name, "i4") for name in ("stage", "leg")),
     ],
     align=True,
 )
 POINT_SCHEMA = Schema(
-    {"u v along turned": FAR, "y lowest": HEIGHT, "speed": (0.0, 2000.0), "stage leg": (0, 10_000)}
+    {"u v along turned room": FAR, "y lowest": HEIGHT, "speed": (0.0, 2000.0), "stage leg": (0, 10_000)}
 )
-TRIP_SCHEMA = Schema({"index": (0, MOST_POINTS), "along": ANY, "goal left": FAR, "has_arrived": FLAG})
+TRIP_SCHEMA = Schema({"index": (0, MOST_POINTS), "along goal left": FAR, "has_arrived": FLAG})
 
 _WORLD = CELLS * TILES_ACROSS
 # So many points at most are passed at a time, so that one that is far off its path does not skip a loop.
@@ -91,12 +92,12 @@ def offset_of(lens: Lens, point: Record) -> tuple[float, float]:
 @kernel
 def locate(trip: Record, path: Records, lens: Lens) -> Fix:
     """Move a trip on to where its vehicle is. Between two points, the path is an arc."""
-    ahead, right, course = _on_chord(path, trip.index, lens)
+    ahead, right, course = on_chord(path, trip.index, lens)
     for _ in range(_MOST_PASSED):
         if ahead < 1.0 or trip.index >= len(path) - 2:
             break
         trip.index += 1
-        ahead, right, course = _on_chord(path, trip.index, lens)
+        ahead, right, course = on_chord(path, trip.index, lens)
     start, end = path[trip.index], path[trip.index + 1]
     length, turn, share = end.along - start.along, end.turned - start.turned, clamp(ahead, 0.0, 1.0)
     trip.along = start.along + ahead * length
@@ -104,7 +105,7 @@ def locate(trip: Record, path: Records, lens: Lens) -> Fix:
 
 
 @kernel
-def _on_chord(path: Records, index: int, lens: Lens) -> tuple[float, float, float]:
+def on_chord(path: Records, index: int, lens: Lens) -> tuple[float, float, float]:
     """The share of a chord that is behind the vehicle, the metres to its right, and its heading."""
     (x, z), end = offset_of(lens, path[index]), offset_of(lens, path[index + 1])
     east, south = end[0] - x, end[1] - z
@@ -112,21 +113,21 @@ def _on_chord(path: Records, index: int, lens: Lens) -> tuple[float, float, floa
     return -(x * east + z * south) / length**2, (x * south - z * east) / length, math.atan2(east, -south)
 
 
-class Sample(NamedTuple):
+class PathSample(NamedTuple):
     y: float
     turned: float
     speed: float
 
 
 @kernel
-def sample(trip: Record, path: Records, ahead: float) -> Sample:
+def sample(trip: Record, path: Records, ahead: float) -> PathSample:
     """The path so many metres ahead of a vehicle, or at its end."""
     index, along = trip.index, trip.along + ahead
     while index < len(path) - 2 and path[index + 1].along < along:
         index += 1
     start, end = path[index], path[index + 1]
     share = clamp((along - start.along) / max(end.along - start.along, 1e-6), 0.0, 1.0)
-    return Sample(
+    return PathSample(
         start.y + (end.y - start.y) * share,
         start.turned + (end.turned - start.turned) * share,
         math.sqrt(start.speed**2 + (end.speed**2 - start.speed**2) * share),

@@ -5,6 +5,7 @@ import itertools
 import math
 import threading
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -73,12 +74,12 @@ class BoatRouter:
         trip, legs, start, metres = _Trip(Hull(**figures), only_files, detour), [], points[0], 0.0
         for number, goal in enumerate(points[1:]):
             try:
-                line, openness = self._leg(trip, start, goal)
+                line, *room = self._leg(trip, start, goal)
                 (levels,) = self._backend.ask_each(_levels_along, [(line,)])
             except _NoWayError as error:
                 ends = (request.position(number + i) for i in (0, 1))
                 raise RefusedError("no way by boat from {} to {}: {}".format(*ends, error)) from None
-            legs.append(np.column_stack([line, levels * request.heights, openness]))
+            legs.append(np.column_stack([line, levels * request.heights, *room]))
             start, metres = line[-1], metres + ground_lengths(line).sum()
             check_length(metres)
         return _plan(legs, trip.hull)
@@ -93,8 +94,8 @@ class BoatRouter:
                 self._kept.update(found)
         return {key[0]: found[key] for key in keys}
 
-    def _leg(self, trip: _Trip, start: Floats, goal: Floats) -> tuple[Floats, Floats]:
-        """Its points, and the openness of the water at each."""
+    def _leg(self, trip: _Trip, start: Floats, goal: Floats) -> tuple[Floats, Floats, Floats]:
+        """Its points, and the openness of the water and the leeway at each."""
         scale, hull = ground_scale((start[1] + goal[1]) / 2), trip.hull
         blocks, ends = self._passage(trip, start, goal)
         near = ((x + east, y + south) for x, y in blocks for east in (-1, 0, 1) for south in (-1, 0, 1))
@@ -112,7 +113,7 @@ class BoatRouter:
             raise _NoWayError(_apart(hull))
         if math.dist(first, last) > _TOUCH:
             line = shapely.get_coordinates(shapely.linestrings(line).segmentize(_SPACING / scale))
-        return line, fairway.openness(line)
+        return line, fairway.openness(line), fairway.leeway(line) * scale
 
     def _pools_near(self, trip: _Trip, point: Floats) -> dict[_Pool, Floats]:
         """Each with its point that is nearest."""
@@ -218,7 +219,7 @@ def _apart(hull: Hull) -> str:
 
 
 def _plan(legs: list[Floats], hull: Hull) -> RoutePlan:
-    """Each leg has rows of map x, map y, level and openness."""
+    """Each leg has rows of map x, map y, level, openness and leeway."""
     rows = np.concatenate(legs)
     metres = np.append(0.0, ground_lengths(rows))
     speeds = hull.top_speed * (_INSHORE_SPEED + (_CRUISE - _INSHORE_SPEED) * rows[:, 3])
@@ -228,7 +229,8 @@ def _plan(legs: list[Floats], hull: Hull) -> RoutePlan:
         first = last + 1 - len(leg)
         cues += _course_changes(leg[:, :2], distances[first : last + 1], first, hull)
         cues.append(arrival(last, number, last == ends[-1], ""))
-    return finished(rows[:, :2], rows[:, 2], distances, np.cumsum(metres / speeds), cues, ends, [], [])
+    plan = finished(rows[:, :2], rows[:, 2], distances, np.cumsum(metres / speeds), cues, ends, [], [])
+    return replace(plan, leeway=rows[np.searchsorted(distances, plan.distances, "right") - 1, 4])
 
 
 def _course_changes(points: Floats, distances: Floats, offset: int, hull: Hull) -> Iterator[Cue]:

@@ -20,6 +20,8 @@ _INSHORE, _SCRAPING = 4.0, 4.0
 # A straighter line may cost this share of the offing more than what it replaces, and a rounded corner so
 # many times as much.
 _STRAIGHTER, _ROUNDER = 0.01, 1.15
+# Leeway is measured at so many points of each stretch, out to so many offings.
+_LEEWAY_SAMPLES, _MOST_LEEWAY = 11, 4.0
 # In map units, for rounding.
 _SLACK = 0.05
 _MOST_SAMPLES, _ARC_POINTS, _HALVINGS = 20_000, 7, 5
@@ -48,6 +50,12 @@ class Fairway:
         """Return how far points are from the shore, from 0 on it to 1 at the hull's offing."""
         distances = self._shore.query(points, distance_upper_bound=self._offing)[0]
         return np.asarray(np.minimum(distances / self._offing, 1.0))
+
+    def leeway(self, line: Floats) -> Floats:
+        """Return the least distance to the shore from each point to the next, as far as some offings."""
+        ends, most = np.vstack([line[1:], line[-1]]), _MOST_LEEWAY * self._offing
+        spots = np.linspace(line, ends, _LEEWAY_SAMPLES)
+        return np.asarray(self._shore.query(spots, distance_upper_bound=most)[0].min(axis=0).clip(max=most))
 
     def _weights(self, points: Floats) -> Floats:
         share = self.openness(points)

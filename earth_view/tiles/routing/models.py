@@ -96,3 +96,5 @@ class RoutePlan:
     """Metres along the line at which each point after the first is reached."""
     arms: list[RouteArm]
     """By car only."""
+    leeway: Floats | None = None
+    """By boat only: the metres by which it can leave the line, from each point to the next."""

@@ -23,7 +23,7 @@ Notes = TypeVar("Notes", bound=Model)
 
 
 @dataclass
-class Trip(Generic[Notes]):
+class PathTrip(Generic[Notes]):
     records: Records
     """The one record that kernels keep of it."""
     path: Records
@@ -51,14 +51,14 @@ class Tables(NamedTuple):
     points: Records
 
 
-class _SavedTrip(Model):
+class _SavedPath(Model):
     record: Columns
     count: Annotated[int, Field(ge=2, le=MOST_POINTS)]
     path: Columns
     notes: dict[str, Any]
 
 
-class PathFollower(Autopilot[Trip[Notes]]):
+class PathFollower(Autopilot[PathTrip[Notes]]):
     kind: ClassVar[str]
     record_type: ClassVar[np.dtype[Any]]
     schema: ClassVar[Schema]
@@ -68,15 +68,15 @@ class PathFollower(Autopilot[Trip[Notes]]):
 
     def __init__(self, world: "EarthWorld") -> None:
         super().__init__(world)
-        self.trips: dict[Body, Trip[Notes]] = {}
+        self.trips: dict[Body, PathTrip[Notes]] = {}
         self._packed: tuple[Records, Records] | None = None
         self._tables: tuple[int, Tables] | None = None
 
-    def problem(self, body: Body, trip: Trip[Notes]) -> str | None:
+    def problem(self, body: Body, trip: PathTrip[Notes]) -> str | None:
         """Why a vehicle that is awake cannot go on."""
         raise NotImplementedError
 
-    def keep(self, body: Body, trip: Trip[Notes]) -> None:
+    def keep(self, body: Body, trip: PathTrip[Notes]) -> None:
         self.trips[body], self._packed = trip, None
 
     def release(self, body: Body) -> None:
@@ -121,11 +121,11 @@ class PathFollower(Autopilot[Trip[Notes]]):
     def load(self, body: Body, saved: dict[str, Any]) -> None:
         where = f"world.trips.{body.id}"
         try:
-            stored = parse(_SavedTrip, saved, stored=True)
+            stored = parse(_SavedPath, saved, stored=True)
             notes = parse(self.notes_type, stored.notes, stored=True)
         except InvalidInputError as error:
             raise InvalidInputError(f"{where}: {error}") from None
-        trip = Trip(np.zeros(1, self.record_type), np.zeros(stored.count, POINT), notes)
+        trip = PathTrip(np.zeros(1, self.record_type), np.zeros(stored.count, POINT), notes)
         self.schema.read(stored.record, trip.records, f"{where}.record")
         POINT_SCHEMA.read(stored.path, trip.path, f"{where}.path")
         if beyond := [name for name in self.indices if trip.record[name] > stored.count - 2]:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from earth_view.tiles.place_data import REACH
-from earth_view.worlds.autopilots.flying.briefing import Briefing, Flight, Leg
-from earth_view.worlds.autopilots.flying.envelope import ASKED, SLOW, TIGHT, Care, Envelope, Heights
+from earth_view.worlds.autopilots.flying.briefing import Briefing, Flight, FlightLeg
+from earth_view.worlds.autopilots.flying.envelope import ASKED, SLOW, TIGHT, Care, FlightEnvelope, Heights
 from earth_view.worlds.autopilots.flying.fields import NAMING, Runway, runways_near
 from earth_view.worlds.autopilots.flying.runways import Final, finals, take_offs, wind_rank
-from earth_view.worlds.autopilots.tracks import LEFT, RIGHT, Track
+from earth_view.worlds.autopilots.ground_tracks import LEFT, RIGHT, GroundTrack
 from sim.autopilots.flights import APPROACH, CRUISE, HOLD, ROLLOUT
 from terrain.errors import RefusedError
 
@@ -30,7 +30,7 @@ _NEAR_ENOUGH = 25.0
 _SAME_AIRFIELD = 1000.0
 
 
-def plan_airplane(brief: Briefing, legs: Sequence[Leg], landing: Leg | None) -> Flight:
+def plan_airplane(brief: Briefing, legs: Sequence[FlightLeg], landing: FlightLeg | None) -> Flight:
     """`landing` leads to the last waypoint."""
     legs, runways = list(legs), []
     if landing:
@@ -72,11 +72,13 @@ def _approaches(brief: Briefing, runways: list[Runway], goal: complex) -> _Appro
     raise refusals[0]
 
 
-def _first_that_works(brief: Briefing, legs: list[Leg], ending: Leg, landing: _Approaches | None) -> Flight:
+def _first_that_works(
+    brief: Briefing, legs: list[FlightLeg], ending: FlightLeg, landing: _Approaches | None
+) -> Flight:
     starts = _starts(brief)
     refusal = RefusedError()
     for care in (ASKED, SLOW, TIGHT):
-        planner = _Planner(brief, legs, ending, care)
+        planner = _AirplanePlanner(brief, legs, ending, care)
         for start in starts:
             for track in islice(planner.departures(start), _MOST_DEPARTURES):
                 if (
@@ -90,7 +92,7 @@ def _first_that_works(brief: Briefing, legs: list[Leg], ending: Leg, landing: _A
 
 
 class _Start(NamedTuple):
-    track: Track
+    track: GroundTrack
     """Up to where it is airborne."""
     runway: Runway | None
     speed: float
@@ -100,20 +102,20 @@ def _starts(brief: Briefing) -> list[_Start]:
     if brief.is_grounded:
         return [_Start(track, end.runway, track.speed) for end, track in take_offs(brief)]
     course = cmath.phase(brief.velocity) if abs(brief.velocity) > 1.0 else brief.heading
-    return [_Start(Track(0j, course), None, abs(brief.velocity - brief.wind))]
+    return [_Start(GroundTrack(0j, course), None, abs(brief.velocity - brief.wind))]
 
 
-class _Planner:
-    def __init__(self, brief: Briefing, legs: list[Leg], ending: Leg, care: Care) -> None:
+class _AirplanePlanner:
+    def __init__(self, brief: Briefing, legs: list[FlightLeg], ending: FlightLeg, care: Care) -> None:
         self._brief, self._legs, self._ending = brief, legs, ending
-        self._envelope = Envelope(brief, [*legs, ending], care)
+        self._envelope = FlightEnvelope(brief, [*legs, ending], care)
         self._faults: dict[str, int] = {}
         """Why tracks have failed, each with how far it had got."""
 
     def refusal(self) -> RefusedError:
         return RefusedError(max(self._faults, key=self._faults.__getitem__))
 
-    def departures(self, start: _Start) -> Iterator[Track]:
+    def departures(self, start: _Start) -> Iterator[GroundTrack]:
         """Tracks through all the waypoints, along which it can clear the terrain."""
         envelope = self._envelope
         track = start.track.marked(CRUISE, 0, envelope.speeds[0])
@@ -130,7 +132,7 @@ class _Planner:
             elif heights.shortfall > 0:
                 yield from self._after_circling(start, away, heights.shortfall)
 
-    def hold(self, start: _Start, track: Track) -> Flight | None:
+    def hold(self, start: _Start, track: GroundTrack) -> Flight | None:
         """It circles to the side that has the lower ground. The last of two laps is repeated."""
         track, found = track.marked(HOLD, len(self._legs), self._envelope.speeds[-1]), []
         for side in (RIGHT, LEFT):
@@ -146,7 +148,7 @@ class _Planner:
             self._envelope.path(heights), {"goal": track.length, "loop_to": loop_to, "loop_from": loop_from}
         )
 
-    def landing(self, start: _Start, track: Track, approaches: _Approaches) -> Flight | None:
+    def landing(self, start: _Start, track: GroundTrack, approaches: _Approaches) -> Flight | None:
         radius = self._radius(start, track)
         track = track.marked(APPROACH, len(self._legs), self._envelope.speeds[-1])
         for group in approaches.groups:
@@ -163,16 +165,18 @@ class _Planner:
                     )
         return None
 
-    def _heights(self, start: _Start, track: Track, progress: int, final: Final | None = None) -> Heights:
+    def _heights(
+        self, start: _Start, track: GroundTrack, progress: int, final: Final | None = None
+    ) -> Heights:
         heights = self._envelope.heights(track, start.runway, start.speed, final)
         if heights.fault:
             self._faults[heights.fault] = max(progress, self._faults.get(heights.fault, 0))
         return heights
 
-    def _radius(self, start: _Start, track: Track) -> float:
+    def _radius(self, start: _Start, track: GroundTrack) -> float:
         return self._envelope.radius(start.speed, track.length - start.track.length, track.speed)
 
-    def _after_circling(self, start: _Start, track: Track, shortfall: float) -> Iterator[Track]:
+    def _after_circling(self, start: _Start, track: GroundTrack, shortfall: float) -> Iterator[GroundTrack]:
         radius = self._radius(start, track)
         laps = math.ceil(1.1 * shortfall / (math.tau * radius * self._envelope.climb(track.speed)))
         for side in (RIGHT, LEFT) if laps <= _MOST_LAPS else ():
@@ -180,7 +184,7 @@ class _Planner:
             if self._heights(start, through, 1).is_sound:
                 yield through
 
-    def _through_waypoints(self, start: _Start, track: Track) -> Track:
+    def _through_waypoints(self, start: _Start, track: GroundTrack) -> GroundTrack:
         """It passes over each, on a heading between those of the legs that meet there."""
         envelope, level, level_at = self._envelope, self._brief.y, start.track.length
         for number, leg in enumerate(self._legs):
@@ -205,15 +209,15 @@ class _Planner:
         return track
 
     def _over(
-        self, track: Track, point: complex, heading: float, radius: float, leads_to_line: bool
-    ) -> Track:
+        self, track: GroundTrack, point: complex, heading: float, radius: float, leads_to_line: bool
+    ) -> GroundTrack:
         """On that heading. If that takes a loop, it is worth it only to turn onto a long line."""
         aligned, direct = track.join(point, heading, radius, radius), self._near(track, point, radius)
         is_nearly = abs(math.remainder(direct.heading - heading, math.tau)) < math.pi / 4
         is_looping = aligned.length > direct.length + math.pi * radius
         return direct if is_looping and (is_nearly or not leads_to_line) else aligned
 
-    def _near(self, track: Track, point: complex, radius: float) -> Track:
+    def _near(self, track: GroundTrack, point: complex, radius: float) -> GroundTrack:
         """One that lies just inside its turn is passed as closely as it can be, without a loop."""
         side = math.copysign(1.0, track.bearing(point))
         spoke = -cmath.rect(side * radius, track.heading) * 1j
@@ -223,12 +227,12 @@ class _Planner:
             return track.turn(angle, radius)
         return track if abs(point - track.point) < 0.05 * radius else track.toward(point, radius)
 
-    def _joins(self, track: Track, radius: float, final: Final) -> list[Track]:
+    def _joins(self, track: GroundTrack, radius: float, final: Final) -> list[GroundTrack]:
         last = self._envelope.radius(0.0, 0.0, self._envelope.slowest)
         return track.joins(final.fix, cmath.phase(final.end.direction), radius, last)
 
     def _after_descending(
-        self, start: _Start, tracks: tuple[Track, Track], final: Final, high: Heights
+        self, start: _Start, tracks: tuple[GroundTrack, GroundTrack], final: Final, high: Heights
     ) -> Heights:
         """With laps to lose height: at the start of the final approach, or else before the way there."""
         (track, way), slowest = tracks, self._envelope.slowest

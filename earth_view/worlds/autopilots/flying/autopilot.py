@@ -11,7 +11,7 @@ from earth_view.worlds.autopilots.autopilot import MOST_WAYPOINTS, QUICK_PERIOD,
 from earth_view.worlds.autopilots.flying.airplane import LEAD_IN, plan_airplane, plan_circling
 from earth_view.worlds.autopilots.flying.briefing import Briefing, Flight
 from earth_view.worlds.autopilots.flying.helicopter import plan_helicopter, plan_hover
-from earth_view.worlds.autopilots.following import PathFollower, Trip
+from earth_view.worlds.autopilots.following import PathFollower, PathTrip
 from sim.autopilots import flights
 from sim.autopilots.aircraft import look_out, steer_aircraft
 from sim.kinds.aircraft.impacts import IMPACTS
@@ -63,13 +63,12 @@ class AircraftAutopilot(PathFollower[Notes]):
         compile_for(steer_aircraft, *tables, around.ground.cell_fit, (0.0, 0.0))
         compile_for(look_out, *tables, around)
 
-    def plan(self, origin: Origin, itinerary: Itinerary) -> Trip[Notes]:
+    def plan(self, origin: Origin, itinerary: Itinerary) -> PathTrip[Notes]:
         """One that has flown on too far meanwhile is planned for again, which is quick the second time."""
         body, world = origin.body, self.world
         for number, waypoint in enumerate(itinerary.waypoints):
             if not world.place_data.has_data(waypoint):
                 raise RefusedError(f"waypoints.{number}: it lies outside this place's data")
-        self.warm_up(body)
         for _ in range(2):
             with world.lock:
                 brief, began, trip = Briefing(world, body), world.time, self._blank_trip(body, itinerary)
@@ -78,12 +77,12 @@ class AircraftAutopilot(PathFollower[Notes]):
                 break
         return trip
 
-    def engage(self, body: Body, plan: Trip[Notes]) -> None:
+    def engage(self, body: Body, plan: PathTrip[Notes]) -> None:
         body.control(engine=True, engines={})
         plan.notes = plan.notes.model_copy(update={"planned_at": self.world.steps})
         self.keep(body, plan)
 
-    def keep(self, body: Body, trip: Trip[Notes]) -> None:
+    def keep(self, body: Body, trip: PathTrip[Notes]) -> None:
         super().keep(body, trip)
         self._checked = None
 
@@ -93,10 +92,10 @@ class AircraftAutopilot(PathFollower[Notes]):
         is_standing = state.grounded and not (state.vx or state.vz)
         body.control(pitch=0.0, roll=0.0, yaw=0.0, brake=bool(state.controls.brake and is_standing))
 
-    def problem(self, body: Body, trip: Trip[Notes]) -> str | None:
+    def problem(self, body: Body, trip: PathTrip[Notes]) -> str | None:
         record, state = trip.record, body.state
         if trouble := _trouble(state, body.design.label):
-            return None if record["has_arrived"] and state.grounded and not state.impact else trouble
+            return None if record["has_touched"] and state.grounded and not state.impact else trouble
         if record["is_obstructed"] and state.grounded and not record["has_touched"]:
             return "something stands in its way"
         return trip.notes.problem
@@ -128,7 +127,7 @@ class AircraftAutopilot(PathFollower[Notes]):
         plan = self.world.airfield.plan
         return (*plan.frame.anchor, plan.heading, plan.height) if plan else None
 
-    def _review(self, body: Body, trip: Trip[Notes]) -> None:
+    def _review(self, body: Body, trip: PathTrip[Notes]) -> None:
         """Plan anew, if this is the time for it."""
         record, notes, state = trip.record, trip.notes, body.state
         alarm, age = int(record["alarm"]), self.world.steps - notes.planned_at
@@ -145,7 +144,7 @@ class AircraftAutopilot(PathFollower[Notes]):
         elif is_due and (alarm > flights.STRAYED or not _is_busy(body, trip)):
             self._plan_anew(body, trip, alarm)
 
-    def _plan_anew(self, body: Body, old: Trip[Notes], alarm: int) -> None:
+    def _plan_anew(self, body: Body, old: PathTrip[Notes], alarm: int) -> None:
         """Where there is no way on, it waits in the air, and failing that keeps to its old path."""
         itinerary, brief = old.notes.itinerary, Briefing(self.world, body)
         trip, first = self._blank_trip(body, itinerary), int(old.path["leg"][old.record["index"]])
@@ -165,16 +164,16 @@ class AircraftAutopilot(PathFollower[Notes]):
         trip.notes = trip.notes.model_copy(update=changes)
         self.keep(body, trip)
 
-    def _blank_trip(self, body: Body, itinerary: Itinerary) -> Trip[Notes]:
+    def _blank_trip(self, body: Body, itinerary: Itinerary) -> PathTrip[Notes]:
         """With what it is planned for."""
         notes = Notes(itinerary=itinerary, airfield=self._airfield())
-        trip, engines = Trip(np.zeros(1, self.record_type), None, notes), body.state.engines
+        trip, engines = PathTrip(np.zeros(1, self.record_type), None, notes), body.state.engines
         trip.record["wind_east"], trip.record["wind_south"] = self.world.conditions.wind
         trip.record["engines"] = body.state.engine_count - engines["failed"].sum()
         trip.record["over"] = flights.NO_HEIGHT
         return trip
 
-    def _fill(self, trip: Trip[Notes], flight: Flight) -> None:
+    def _fill(self, trip: PathTrip[Notes], flight: Flight) -> None:
         trip.path = flight.path
         for name, value in flight.fields.items():
             trip.record[name] = value
@@ -199,7 +198,7 @@ def _plan(brief: Briefing, itinerary: Itinerary, first: int) -> Flight:
     return (plan_helicopter if brief.craft["is_helicopter"] else plan_airplane)(brief, legs, landing)
 
 
-def _waiting(brief: Briefing, old: Trip[Notes], first: int, *, is_settled: bool) -> Flight:
+def _waiting(brief: Briefing, old: PathTrip[Notes], first: int, *, is_settled: bool) -> Flight:
     if not (is_settled or brief.is_grounded or _trouble(brief.craft, brief.label)):
         with suppress(EarthViewError):
             flight = (plan_hover if brief.craft["is_helicopter"] else plan_circling)(brief, first)
@@ -209,7 +208,7 @@ def _waiting(brief: Briefing, old: Trip[Notes], first: int, *, is_settled: bool)
     return Flight(old.path, {name: old.record[name] for name in kept.split()})
 
 
-def _is_busy(body: Body, trip: Trip[Notes]) -> bool:
+def _is_busy(body: Body, trip: PathTrip[Notes]) -> bool:
     """Whether it is taking off or landing."""
     state, stage = body.state, trip.path["stage"][trip.record["index"]]
     if state.is_helicopter:

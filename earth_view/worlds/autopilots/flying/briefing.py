@@ -9,7 +9,7 @@ import numpy as np
 
 from earth_view.worlds.autopilots.autopilot import Waypoint
 from earth_view.worlds.autopilots.flying.chart import Chart
-from earth_view.worlds.autopilots.tracks import Points
+from earth_view.worlds.autopilots.ground_tracks import Points
 from sim.kinds.bodies import Body
 from sim.physics.body import air_density
 from terrain.arrays import Floats, Record, Records
@@ -27,7 +27,7 @@ USUAL_HEIGHT, LEAST_HEIGHT, UNDER_ALTITUDE = (300.0, 150.0), (30.0, 15.0), (60.0
 _STANDING = 1.0
 
 
-class Leg(NamedTuple):
+class FlightLeg(NamedTuple):
     """The way to a waypoint."""
 
     number: int
@@ -72,7 +72,7 @@ class Briefing:
         points = self.chart.points(*self._frame.to_positions(x, z))
         return points, y / self.chart.scale, radius / self.chart.scale
 
-    def legs(self, waypoints: Sequence[Waypoint], first: int) -> list[Leg]:
+    def legs(self, waypoints: Sequence[Waypoint], first: int) -> list[FlightLeg]:
         """From the waypoint of that number on."""
         legs = [self.leg(number, each) for number, each in enumerate(waypoints) if number >= first]
         points = np.array([0j, *(leg.point for leg in legs)])
@@ -81,7 +81,7 @@ class Briefing:
             raise RefusedError(f"a flight can be {longest:,.0f} km long, and this one is {needed:,.0f} km")
         return legs
 
-    def leg(self, number: int, waypoint: Waypoint) -> Leg:
+    def leg(self, number: int, waypoint: Waypoint) -> FlightLeg:
         scale, kind = self.chart.scale, int(self.craft["is_helicopter"])
         if waypoint.altitude is not None:
             altitude, height = waypoint.altitude / scale, UNDER_ALTITUDE[kind]
@@ -91,9 +91,11 @@ class Briefing:
         # Houses and masts do not shrink with a model.
         height = max(height, LEAST_HEIGHT[kind] / min(scale, 1.0))
         is_free = waypoint.altitude is None and waypoint.altitude_agl is None
-        return Leg(number, self.chart.point(waypoint.position), altitude, height, is_free, waypoint.speed)
+        return FlightLeg(
+            number, self.chart.point(waypoint.position), altitude, height, is_free, waypoint.speed
+        )
 
-    def free_leg(self, number: int, point: complex) -> Leg:
+    def free_leg(self, number: int, point: complex) -> FlightLeg:
         return self.leg(number, Waypoint(**self.chart.position(point)._asdict()))
 
 

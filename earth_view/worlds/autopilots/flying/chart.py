@@ -7,7 +7,7 @@ import numpy as np
 
 from earth_view.tiles.place_data import PlaceData
 from earth_view.worlds.airfield_plan import DECKS, AirfieldPlan
-from earth_view.worlds.autopilots.tracks import Points, Samples
+from earth_view.worlds.autopilots.ground_tracks import Points, Samples
 from sim.autopilots.paths import POINT
 from terrain.arrays import Bools, Floats, Ints, Records
 from terrain.geodesy.frame import Frame, Position

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earth_view.worlds.autopilots.flying.briefing import LEAST_HEIGHT, Briefing, Leg
+from earth_view.worlds.autopilots.flying.briefing import LEAST_HEIGHT, Briefing, FlightLeg
 from earth_view.worlds.autopilots.flying.fields import Runway
 from earth_view.worlds.autopilots.flying.performance import AirplanePerformance
 from earth_view.worlds.autopilots.flying.profiles import column, corridor, reaches, rounded
 from earth_view.worlds.autopilots.flying.runways import Final
-from earth_view.worlds.autopilots.tracks import (
+from earth_view.worlds.autopilots.ground_tracks import (
     Samples,
-    Track,
+    GroundTrack,
     braked,
     falling_early,
     falling_late,
@@ -67,10 +67,10 @@ class Heights(NamedTuple):
         return self.fault is None
 
 
-class Envelope:
+class FlightEnvelope:
     """For the air at the highest waypoint. The last of its legs is the hold or the approach."""
 
-    def __init__(self, brief: Briefing, legs: Sequence[Leg], care: Care) -> None:
+    def __init__(self, brief: Briefing, legs: Sequence[FlightLeg], care: Care) -> None:
         self._brief, self._legs, self._care, self._wind = brief, legs, care, abs(brief.wind)
         top = max(brief.y, *(max(x.altitude, brief.chart.ground(x.point) + x.height) for x in legs))
         self._can = can = self._performance_at(top)
@@ -100,7 +100,7 @@ class Envelope:
         return self._brief.chart.path(heights.samples, numbers, heights.y, heights.lowest, heights.speeds)
 
     def heights(
-        self, track: Track, runway: Runway | None, first_speed: float, final: Final | None
+        self, track: GroundTrack, runway: Runway | None, first_speed: float, final: Final | None
     ) -> Heights:
         """Of a track that begins on a runway or in the air, and may end with a final approach."""
         samples = track.samples()

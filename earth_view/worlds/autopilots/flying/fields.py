@@ -11,7 +11,7 @@ from earth_view.tiles.feed import keys_around
 from earth_view.tiles.place_data import REACH
 from earth_view.worlds.airfield_plan import RUNWAY_LENGTH, STANDS
 from earth_view.worlds.autopilots.flying.chart import Chart
-from earth_view.worlds.autopilots.tracks import Points
+from earth_view.worlds.autopilots.ground_tracks import Points
 from terrain.arrays import Floats
 from terrain.geodesy.frame import Frame
 from terrain.layout import WATER

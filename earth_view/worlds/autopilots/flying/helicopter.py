@@ -7,13 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from earth_view.tiles.place_data import REACH
-from earth_view.worlds.autopilots.flying.briefing import Briefing, Flight, Leg
+from earth_view.worlds.autopilots.flying.briefing import Briefing, Flight, FlightLeg
 from earth_view.worlds.autopilots.flying.fields import NAMING, pad_height, pads_near
 from earth_view.worlds.autopilots.flying.performance import HelicopterPerformance
 from earth_view.worlds.autopilots.flying.profiles import column, corridor, reaches, rounded
-from earth_view.worlds.autopilots.tracks import (
+from earth_view.worlds.autopilots.ground_tracks import (
     Samples,
-    Track,
+    GroundTrack,
     braked,
     falling_late,
     rising_early,
@@ -40,7 +40,7 @@ _HOVERING, _LEAST_CLIMB = 2.0, 0.5
 _MOST_PADS = 12
 
 
-def plan_helicopter(brief: Briefing, legs: Sequence[Leg], landing: Leg | None) -> Flight:
+def plan_helicopter(brief: Briefing, legs: Sequence[FlightLeg], landing: FlightLeg | None) -> Flight:
     """Without legs or a landing, it stops and hovers. `landing` leads to the last waypoint."""
     legs, pad = list(legs), None
     if landing:
@@ -50,14 +50,14 @@ def plan_helicopter(brief: Briefing, legs: Sequence[Leg], landing: Leg | None) -
         else:
             landing = brief.free_leg(landing.number + 1, point)
         legs.append(landing._replace(point=point))
-    return _Planner(brief, legs, pad).flight()
+    return _HelicopterPlanner(brief, legs, pad).flight()
 
 
 def plan_hover(brief: Briefing, number: int) -> Flight:
     """Where it can stop, until it can go on to the waypoint of that number."""
     point = brief.velocity * abs(brief.velocity) / (2 * PLANNED_SHARE * _acceleration(brief))
     leg = brief.free_leg(number, point)
-    return _Planner(brief, [leg._replace(altitude=brief.y, height=2 * _VERTICAL)], None).flight()
+    return _HelicopterPlanner(brief, [leg._replace(altitude=brief.y, height=2 * _VERTICAL)], None).flight()
 
 
 def _find_pad(brief: Briefing, goal: complex) -> tuple[complex, float]:
@@ -78,8 +78,8 @@ def _acceleration(brief: Briefing) -> float:
     return GRAVITY * math.tan(TILT_SHARE * min(spec["pitch_limit"], spec["bank_limit"], 0.6))
 
 
-class _Planner:
-    def __init__(self, brief: Briefing, legs: list[Leg], pad: float | None) -> None:
+class _HelicopterPlanner:
+    def __init__(self, brief: Briefing, legs: list[FlightLeg], pad: float | None) -> None:
         self._brief, self._legs, self._pad, self._most = brief, legs, pad, _acceleration(brief)
         tilt = 0.4 * brief.craft["spec"]["pitch_limit"]
         self._fastest = HelicopterPerformance(brief.craft, brief.density(brief.y)).fastest(tilt)
@@ -106,19 +106,19 @@ class _Planner:
         if HelicopterPerformance(brief.craft, brief.density(y)).climb(0.0) < _LEAST_CLIMB:
             raise RefusedError(f"the {brief.label} cannot climb to {y * brief.chart.scale:,.0f} m")
 
-    def _airspeed(self, leg: Leg) -> float:
+    def _airspeed(self, leg: FlightLeg) -> float:
         usual = max(_CRUISE_SHARE * self._fastest, 1.2 * abs(self._brief.wind))
         return min(leg.speed or usual, self._fastest)
 
-    def _track(self) -> Track:
+    def _track(self) -> GroundTrack:
         speed, first = abs(self._brief.velocity), self._legs[0].point
         if speed > _HOVERING:
-            track = Track(0j, cmath.phase(self._brief.velocity), CRUISE, 0, speed)
+            track = GroundTrack(0j, cmath.phase(self._brief.velocity), CRUISE, 0, speed)
             corner = self._radius(track, self._legs[0]) * self._turning * (abs(first) > speed**2 / self._most)
             track = track.straight(max(speed**2 - corner, 0.0) / (1.2 * self._most) + speed)
         else:
             heading = cmath.phase(first) if abs(first) > 1.0 else self._brief.heading
-            track = Track(cmath.rect(-1.0, heading), heading, CRUISE, 0, _HOVERING).straight(1.0)
+            track = GroundTrack(cmath.rect(-1.0, heading), heading, CRUISE, 0, _HOVERING).straight(1.0)
         for number, leg in enumerate(self._legs):
             track = track.marked(CRUISE, number, self._airspeed(leg))
             track = track.toward(leg.point, self._radius(track, leg))
@@ -128,7 +128,7 @@ class _Planner:
     def _turning(self) -> float:
         return 1.3 * PLANNED_SHARE * self._most
 
-    def _radius(self, track: Track, leg: Leg) -> float:
+    def _radius(self, track: GroundTrack, leg: FlightLeg) -> float:
         """Of the turn onto a leg. The waypoint has to lie well outside its circle."""
         angle, distance = abs(track.bearing(leg.point)), abs(leg.point - track.point)
         widest = (self._airspeed(leg) + abs(self._brief.wind)) ** 2 / self._turning

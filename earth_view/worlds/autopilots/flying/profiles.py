@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from earth_view.worlds.autopilots.flying.briefing import Leg
-from earth_view.worlds.autopilots.tracks import summed
+from earth_view.worlds.autopilots.flying.briefing import FlightLeg
+from earth_view.worlds.autopilots.ground_tracks import summed
 from terrain.arrays import Floats, Ints
 
 # A height above the ground is above all that lies within this share of it to each side, up to so many metres.
@@ -15,7 +15,7 @@ _WIDTH_SHARE, _WIDEST = 0.5, 80.0
 _LAGS, _ROUNDING, _TICK = 30.0, 6.0, 0.5
 
 
-def column(legs: Sequence[Leg], name: str, numbers: Ints) -> Floats:
+def column(legs: Sequence[FlightLeg], name: str, numbers: Ints) -> Floats:
     """A field of the leg of each point."""
     return np.array([getattr(leg, name) for leg in legs], float)[numbers]
 

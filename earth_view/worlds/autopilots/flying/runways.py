@@ -11,7 +11,7 @@ import numpy as np
 from earth_view.worlds.autopilots.flying.briefing import Briefing
 from earth_view.worlds.autopilots.flying.fields import HALF_WIDTH, End, runways_near
 from earth_view.worlds.autopilots.flying.performance import AirplanePerformance
-from earth_view.worlds.autopilots.tracks import RIGHT, Track
+from earth_view.worlds.autopilots.ground_tracks import RIGHT, GroundTrack
 from sim.autopilots.flights import FINAL, ROLLOUT, TAKE_OFF, TAXI
 from terrain.errors import RefusedError
 
@@ -21,6 +21,8 @@ _TAXI_SPEED, _WIND_STEP = 8.0, 2.0
 _CROSSWIND_SHARE = 0.35
 # It takes off with so many times the run that it needs, and taxis back for as much as the second gives.
 _RUN_FACTOR, _AMPLE = 1.25, 2.0
+# Turning round takes so many taxi radii of the runway's length.
+_TURNING_ROOM = 3.0
 # It may stand so many metres beyond a runway's end.
 _OVERRUN = 50.0
 # It is lined up within these radians, and within the metres of the taxi radius.
@@ -63,7 +65,7 @@ def _too_short(brief: Briefing, end: End, needed: float, what: str) -> RefusedEr
 # Taking off
 
 
-def take_offs(brief: Briefing) -> list[tuple[End, Track]]:
+def take_offs(brief: Briefing) -> list[tuple[End, GroundTrack]]:
     """Each way from where it stands to where it lifts off, the best first."""
     ends = [
         end
@@ -86,27 +88,26 @@ def take_offs(brief: Briefing) -> list[tuple[End, Track]]:
     return sorted(found, key=lambda way: (wind_rank(way[0], brief.wind), way[1].length))
 
 
-def _take_off(brief: Briefing, end: End) -> Track:
+def _take_off(brief: Briefing, end: End) -> GroundTrack:
     performance, length = _performance(brief, end), end.runway.length
     grade = max(end.height(length * share) - end.height(length * (share - 0.5)) for share in (0.5, 0.75, 1.0))
     run = max(performance.take_off_run(end.headwind(brief.wind), 2 * grade / length), 1.0)
     radius = 1.05 * brief.craft["spec"]["taxi_radius"]
-    track = Track(0j, brief.heading, TAXI, 0, _TAXI_SPEED)
+    track = GroundTrack(0j, brief.heading, TAXI, 0, _TAXI_SPEED)
     is_facing = (cmath.rect(1.0, brief.heading) / end.direction).real > 0
     back = End(end.runway, end.at(length), -end.direction)
     track = _line_up(track, end if is_facing else back, radius)
     if not is_facing or end.local(track.point).real + _RUN_FACTOR * run > length:
+        if (needed := _TURNING_ROOM * radius + _RUN_FACTOR * run) > length:
+            raise _too_short(brief, end, needed, "take off")
         if is_facing:
             track = _turn_round(track, end, radius)
-        # The turn ends two radii short of where it began.
-        start = max(length - _AMPLE * run, 8 * radius)
+        start = max(length - _AMPLE * run, _TURNING_ROOM * radius)
         track = _turn_round(track.straight(max(end.local(track.point).real - start, 0.0)), back, radius)
-    if (needed := end.local(track.point).real + _RUN_FACTOR * run) > length:
-        raise _too_short(brief, end, min(needed, 8 * radius + _RUN_FACTOR * run), "take off")
     return track.marked(TAKE_OFF, 0, performance.lift_off).straight(1.1 * run)
 
 
-def _line_up(track: Track, end: End, radius: float) -> Track:
+def _line_up(track: GroundTrack, end: End, radius: float) -> GroundTrack:
     local, heading = end.local(track.point), cmath.phase(end.direction)
     turn = math.remainder(heading - track.heading, math.tau)
     if abs(turn) < _LINED_UP and abs(local.imag) < radius / 2:
@@ -114,9 +115,9 @@ def _line_up(track: Track, end: End, radius: float) -> Track:
     return track.join(end.at(local.real + 4 * radius), heading, radius, radius)
 
 
-def _turn_round(track: Track, end: End, radius: float) -> Track:
+def _turn_round(track: GroundTrack, end: End, radius: float) -> GroundTrack:
     """From the centre line and back onto it, no farther than one radius to either side."""
-    if end.local(track.point).real + 3 * radius > end.runway.length + _OVERRUN / 3:
+    if end.local(track.point).real + _TURNING_ROOM * radius > end.runway.length + _OVERRUN / 3:
         raise RefusedError("there is no room to turn round at the runway's end: taxi back from it")
     swing = math.pi / 3 * RIGHT
     track = track.turn(-swing, radius).turn(swing + math.pi * RIGHT + swing, radius)
@@ -150,7 +151,7 @@ class Final(NamedTuple):
         """At the fix."""
         return self.end.height(self.aim) + self.slope * self.length
 
-    def flown(self, track: Track) -> Track:
+    def flown(self, track: GroundTrack) -> GroundTrack:
         """From the fix to the runway's far end."""
         track = track.marked(FINAL, track.leg, self.speed).straight(self.length)
         return track.marked(ROLLOUT, track.leg, self.speed).straight(self.end.runway.length - self.aim)

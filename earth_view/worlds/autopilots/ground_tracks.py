@@ -24,7 +24,7 @@ _CLOSEST, _WIDEST_TURN = 10.0, 0.15
 _SHORTEST = 0.5
 
 
-class Piece(NamedTuple):
+class TrackPiece(NamedTuple):
     start: complex
     heading: float
     length: float
@@ -49,7 +49,7 @@ class Samples(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Track:
+class GroundTrack:
     """It ends at `point`, along `heading`, which is never wrapped. New pieces get its present marks."""
 
     point: complex
@@ -58,7 +58,7 @@ class Track:
     leg: int = 0
     speed: float = 1.0
     length: float = 0.0
-    pieces: tuple[Piece, ...] = ()
+    pieces: tuple[TrackPiece, ...] = ()
 
     def marked(self, stage: int, leg: int, speed: float) -> Self:
         return replace(self, stage=stage, leg=leg, speed=speed)
@@ -119,7 +119,7 @@ class Track:
     def _with(self, end: complex, turn: float, length: float) -> Self:
         if length < _SHORTEST:
             return replace(self, point=end, heading=self.heading + turn)
-        piece = Piece(self.point, self.heading, length, turn / length, self.stage, self.leg, self.speed)
+        piece = TrackPiece(self.point, self.heading, length, turn / length, self.stage, self.leg, self.speed)
         moved = replace(self, point=end, heading=self.heading + turn, length=self.length + length)
         return replace(moved, pieces=(*self.pieces, piece))
 
@@ -154,7 +154,7 @@ def summed(rates: Floats | float, along: Floats) -> Floats:
     return np.append(0.0, np.cumsum(np.broadcast_to(rates, along.shape)[:-1] * np.diff(along)))
 
 
-def braked(speeds: Floats, along: Floats, braking: Floats | float) -> Floats:
-    """Slowed in time for each lower speed. One holds as far as the next point."""
-    speeds = np.minimum(speeds, np.append(speeds[0], speeds[:-1]))
+def braked(speeds: Floats, along: Floats, braking: float, at_points: Floats | float = math.inf) -> Floats:
+    """Slowed in time for each lower speed. Each of `speeds` holds as far as the next point."""
+    speeds = np.minimum(np.minimum(speeds, np.append(speeds[0], speeds[:-1])), at_points)
     return np.sqrt(falling_early(speeds**2, summed(2 * braking, along)).clip(0))
