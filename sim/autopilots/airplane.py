@@ -39,8 +39,8 @@ _STEEPEST_INTERCEPT = 0.7
 _SPEED_GAIN = 0.35
 # Heights in metres: the nose is straightened, the gear comes up, and it climbs whatever its path says.
 _DECRAB_HEIGHT, _GEAR_HEIGHT, _LOW = 2.5, 10.0, 20.0
-# Under this height a final approach has to be steady, and a glide ends with the gear down.
-_GATE = 60.0
+# Under this height, and in its last seconds, an approach has to be steady. A glide's gear comes down there.
+_GATE, _SHORT_FINAL = 60.0, 15.0
 # It asks for a new plan when it is this many metres beside its path, or under what is safe.
 _ASTRAY, _TOO_LOW = 150.0, 20.0
 # So many m/s too fast, the flaps come out as air brakes. The gear follows at twice that.
@@ -211,12 +211,13 @@ def _alarm(plane: Record, trip: Record, path: Records, fix: Fix, flow: Airflow) 
     if trip.is_obstructed:
         return OCCUPIED
     speed, slack = _ground_speed(plane), 8.0 + 0.25 * max(height, 0.0)
-    if point.stage == ROLLOUT:
-        if trip.along + speed**2 / (2 * trip.braking) > path[len(path) - 1].along:
-            return TOO_LONG
-        return UNSTABLE * (abs(fix.right) > slack)
-    if (path[trip.aim].along - trip.along) > 15 * speed and height > _GATE:
+    aim = path[trip.aim].along
+    if aim - trip.along > _SHORT_FINAL * speed and height > _GATE:
         return UNSTABLE * (abs(fix.right) > _ASTRAY)
+    if max(trip.along, aim + speed) + speed**2 / (2 * trip.braking) > path[len(path) - 1].along:
+        return TOO_LONG
+    if point.stage == ROLLOUT:
+        return UNSTABLE * (abs(fix.right) > slack)
     above = (plane.y - sample(trip, path, 0.0).y) / plane.scale
     return UNSTABLE * (max(abs(fix.right), above, -2 * above) > slack or flow.speed > 1.3 * point.speed)
 

@@ -132,7 +132,7 @@ def _bend(boat: Record, trip: Record, path: Records) -> float:
     """In radians per metre, of the route over which its rudder and its hull will have answered."""
     spec = boat.spec
     reach = math.hypot(boat.vx, boat.vz) * (spec.turn_lag + 2 / spec.sideways_damping) + spec.length / 2
-    return (sample(trip, path, reach).turned - sample(trip, path, 0.0).turned) / reach
+    return float((sample(trip, path, reach).turned - sample(trip, path, 0.0).turned) / reach)
 
 
 @kernel

@@ -1,6 +1,6 @@
 """A boat's lookout. It finds a line past the other boats, or else a speed at which to stop short of them.
 
-As in the rules of the road at sea, it prefers to go to starboard, and gives way to one that crosses from there.
+As the rules of the road say, it prefers to go to starboard, and gives way to one that crosses from there.
 """
 
 import math
@@ -27,7 +27,7 @@ _ANCHORAGE, _PATIENCE = 8.0, 15.0
 
 
 class Sighting(NamedTuple):
-    """Another boat, by the route. The own boat would touch it after `gap` metres, and be past it after `past`."""
+    """Another boat, by the route. It would be touched after `gap` metres, and left behind after `past`."""
 
     gap: float
     past: float
@@ -120,7 +120,7 @@ def _is_crossing(seen: Sighting) -> bool:
 
 @kernel
 def _swept(boat: Record, seen: Sighting, planned: float, has_autopilot: bool) -> tuple[float, float]:
-    """The band beside the route that it will be in while the own boat passes, at its planned or its own speed."""
+    """The band beside the route that it will be in while it is passed, at the planned speed or a lower."""
     slowest = max(math.hypot(boat.vx, boat.vz), planned / 3)
     soonest = max(seen.gap, 0.0) / max(planned - seen.speed_along, _STILL)
     latest = min(seen.past / max(slowest - seen.speed_along, _STILL), 3 * soonest + 10.0)

@@ -8,7 +8,7 @@ from terrain.kernels.jit import kernel
 # What has kept it from going on.
 NO_TROUBLE, AGROUND, CURRENT, BOAT_AHEAD, NO_WAY = range(5)
 
-# To pass others it keeps `aside` of its route, gets there `within` so many metres, and goes no faster than its
+# To pass others it keeps `aside` of its route, gets there `within` so many metres, and keeps under its speed
 # `limit`. It `is_crowded_out` if they lie about its goal. It has been no farther along than `farthest` for
 # `stalled` seconds, and touching something for `held` seconds. It gets clear of that by `backing` for some
 # seconds, with the throttle at `back_throttle`, and has made so many `tries`.

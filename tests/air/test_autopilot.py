@@ -19,7 +19,8 @@ OWN_TYPES = {
     "trainer": ("p51d", {
         "mass": 1100, "wingArea": 16.2, "span": 11, "staticThrust": 2600, "propellerEfficiency": 0.75,
         "engine": {"position": [0, 1.9, 2.22], "power": 120_000, "spoolTime": 1.5}, "zeroLiftDrag": 0.03,
-        "gearDrag": 0.003, "retractableGear": False, "referenceAirspeed": 45, "startSpeed": 55, "parkedPitch": 0,
+        "gearDrag": 0.003, "retractableGear": False, "referenceAirspeed": 45, "startSpeed": 55,
+        "parkedPitch": 0,
     }),
     "lifter": ("oh6", {
         "mass": 9000, "rotorDiameter": 16, "rotorThrust": 140_000, "dragArea": [20, 25, 3], "controlLag": 0.5,
@@ -175,13 +176,13 @@ def test_it_goes_round_for_a_car_on_the_runway_and_lands_when_that_has_gone(coun
 def test_it_goes_round_when_a_tailwind_spoils_its_approach_and_takes_the_other_end(country):
     view = start(country, "p51d", -5000, 0, EAST, altitude=200, speed=70)
     view.go_to(**country.sketch.at(0, 0), land=True)
-    fly(view, until=lambda status: status.altitude < 90)
-    for tailwind in range(2, 24, 2):
+    fly(view, until=lambda status: status.altitude < 105)
+    for tailwind in range(2, 32, 2):
         view.set_conditions(wind=(tailwind, 0))
         view.step(1)
     statuses = fly(view, 1500)
     last = statuses[-1]
-    assert min(x.altitude for x in statuses[:20]) < 45 and not any(x.grounded for x in statuses[:40])
+    assert statuses[0].altitude < 60 and not any(x.grounded for x in statuses[:60])
     assert (last.autopilot.state, last.phase, last.heading) == ("arrived", "landed", approx(WEST, abs=0.1))
 
 

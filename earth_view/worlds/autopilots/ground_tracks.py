@@ -157,4 +157,4 @@ def summed(rates: Floats | float, along: Floats) -> Floats:
 def braked(speeds: Floats, along: Floats, braking: float, at_points: Floats | float = math.inf) -> Floats:
     """Slowed in time for each lower speed. Each of `speeds` holds as far as the next point."""
     speeds = np.minimum(np.minimum(speeds, np.append(speeds[0], speeds[:-1])), at_points)
-    return np.sqrt(falling_early(speeds**2, summed(2 * braking, along)).clip(0))
+    return np.asarray(np.sqrt(falling_early(speeds**2, summed(2 * braking, along)).clip(0)))

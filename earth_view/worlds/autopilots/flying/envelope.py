@@ -13,8 +13,8 @@ from earth_view.worlds.autopilots.flying.performance import AirplanePerformance
 from earth_view.worlds.autopilots.flying.profiles import column, corridor, reaches, rounded
 from earth_view.worlds.autopilots.flying.runways import Final
 from earth_view.worlds.autopilots.ground_tracks import (
-    Samples,
     GroundTrack,
+    Samples,
     braked,
     falling_early,
     falling_late,
@@ -137,7 +137,7 @@ class FlightEnvelope:
         speeds = np.linspace(self.slowest, usual, 20)
         fitting = np.interp(widest, np.maximum.accumulate(self._can.radius(speeds, self._wind)), speeds)
         # A hold goes on at the speed of the last leg.
-        return np.where(np.abs(ways) > 1.0, fitting, np.roll(fitting, 1))
+        return np.asarray(np.where(np.abs(ways) > 1.0, fitting, np.roll(fitting, 1)))
 
     def _performance_at(self, y: float) -> AirplanePerformance:
         brief = self._brief
@@ -230,7 +230,7 @@ class FlightEnvelope:
         least = np.minimum(least, min(kept, first - 2.0) + np.minimum(rise / 4, _CLEARING * along))
         if final:
             least = np.minimum(least, _CLEARING * (along[-1] - along + final.length / 2))
-        return least
+        return np.asarray(least)
 
     def _leaves_data(self, samples: Samples, speeds: Floats) -> bool:
         """Whether it would be turned back, which happens a turn's radius before the edge."""

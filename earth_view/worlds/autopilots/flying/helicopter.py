@@ -12,8 +12,8 @@ from earth_view.worlds.autopilots.flying.fields import NAMING, pad_height, pads_
 from earth_view.worlds.autopilots.flying.performance import HelicopterPerformance
 from earth_view.worlds.autopilots.flying.profiles import column, corridor, reaches, rounded
 from earth_view.worlds.autopilots.ground_tracks import (
-    Samples,
     GroundTrack,
+    Samples,
     braked,
     falling_late,
     rising_early,

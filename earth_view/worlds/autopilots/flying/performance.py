@@ -7,7 +7,7 @@ import numpy as np
 
 from sim.autopilots.airplane import FLARE_TIME, LIFT_OFF, TOUCH_SINK
 from sim.physics.body import GRAVITY, SEA_LEVEL_DENSITY
-from terrain.arrays import Floats, Record, Records
+from terrain.arrays import Bools, Floats, Record, Records
 
 # Airspeeds as multiples of that of the stall: the least in a turn, and with the flaps on a final approach.
 _MANOEUVRING, _APPROACH = 1.38, 1.32
@@ -145,7 +145,7 @@ class HelicopterPerformance:
     def _drag(self, speed: Floats | float, axis: int) -> Floats:
         return np.asarray(0.5 * self._density * self._drag_area[axis] * speed**2)
 
-    def _can_hold(self, speed: Floats | float, climb: Floats | float) -> Floats:
+    def _can_hold(self, speed: Floats | float, climb: Floats | float) -> Bools:
         """Whether both the engine and the collective suffice."""
         spec, airspeed = self._spec, np.hypot(speed, climb)
         forward = self._drag(np.sqrt(airspeed * speed), 2)

@@ -22,7 +22,7 @@ def column(legs: Sequence[FlightLeg], name: str, numbers: Ints) -> Floats:
 
 def corridor(height: Floats, breadth: float) -> Floats:
     """The metres to each side of a track that have to be clear."""
-    return np.maximum((_WIDTH_SHARE * height).clip(max=_WIDEST), 1.5 * breadth)
+    return np.asarray(np.maximum((_WIDTH_SHARE * height).clip(max=_WIDEST), 1.5 * breadth))
 
 
 def reaches(along: Floats) -> Floats:
