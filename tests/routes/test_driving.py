@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from earth_view import InvalidInputError, RefusedError, create_app
+from earth_view import Earth, InvalidInputError, RefusedError, create_app
 from tests.support.places import Sketch, box, line
 from tests.support.routes import degrees, line_of, plan, route, turns_of
 
@@ -315,6 +315,16 @@ def test_a_drive_lies_on_the_surface_that_wheels_touch(hills):
     ground = hills.ground(east, north, below=height + 1)
     assert height == approx(ground.height, abs=0.1)
     assert set(ground.surface) == {"road", "bridge", "tunnel"}
+
+
+@pytest.mark.parametrize("mode", ["drive", "walk", "boat"])
+def test_a_place_without_a_map_has_no_routes(tmp_path, cache, mode):
+    Sketch(tmp_path).write_dem(5.0, pixel=200)
+    with (
+        Earth.open(tmp_path, cache=cache, workers=1) as earth,
+        pytest.raises(RefusedError, match="no mapped"),
+    ):
+        earth.route([(47, 8), (47, 8.001)], mode)
 
 
 def test_a_vehicles_altitude_tells_a_bridge_from_the_road_under_it(hills):

@@ -123,6 +123,12 @@ def test_random_trips_keep_the_hull_afloat(waters):
         assert all(path.distance(x) < water.distance(x) + 25 for x in shapely.points(ends))
 
 
+@pytest.mark.parametrize("point", [(-500, -500), (-500, -1), (-500, 30)])
+def test_a_boat_that_is_there_already_has_next_to_no_way_to_go(waters, point):
+    found = sail(waters, point, point, point)[0]
+    assert found.distance < 6.6 and turns_of(found) == ["depart", "waypoint", "arrive"]
+
+
 def test_a_channel_takes_the_boats_that_fit_it_down_its_middle(waters):
     path = sail(waters, (-300, CHANNEL + 100), (300, CHANNEL + 100))[1]
     assert path.distance(dumbbell(CHANNEL, 8).boundary) > 2.8
