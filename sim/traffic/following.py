@@ -123,8 +123,11 @@ def _think(roads: TrafficState, slot: int, boxes: Broadphase, bodies: int) -> No
     for i in range(bodies):
         body = boxes.records[i]
         reach = wanted - car.along + body.half_length + body.half_width + car.length
-        reach += BODY_FORESIGHT * math.hypot(body.vx, body.vz)
-        if not body.parked and max(abs(body.x - car.x), abs(body.z - car.z)) < reach:
+        apart = max(abs(body.x - car.x), abs(body.z - car.z))
+        # The root is slow, and most are too far for it to matter.
+        if body.parked or apart > reach + BODY_FORESIGHT * (abs(body.vx) + abs(body.vz)) + 1.0:
+            continue
+        if apart < reach + BODY_FORESIGHT * math.hypot(body.vx, body.vz):
             car.is_watchful = True
             speed = min(speed, _speed_before_body(roads, slot, body))
     speed = max(speed, car.speed - HARDEST_BRAKING * THINKING_TIME)

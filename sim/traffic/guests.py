@@ -18,7 +18,8 @@ USUAL_CLAIMS = 32
 # A node is the car's box at one pose, `along` metres down its path. The car gets there from the node before
 # at no more than `speed`, with its rear axle on an arc of some `curvature`, in the `sense` 1 or -1. The node
 # is nearest to the point `spot` of the car's line. Where it `can_wait` it blocks no junction, and where it
-# `can_stop` no other lane either. One that `is_planned` was fitted round obstacles.
+# `can_stop` no other lane either. One that `is_planned` was fitted round obstacles. Before it makes
+# for one that `halts`, the car stops to change gear or to turn its wheels.
 PATH_NODE = with_attributes(
     np.dtype(
         [
@@ -26,7 +27,7 @@ PATH_NODE = with_attributes(
             ("order", "i8"),
             *((name, "i4") for name in ("next", "spot")),
             ("sense", "i1"),
-            *((name, "?") for name in ("can_stop", "can_wait", "gives_way", "is_planned")),
+            *((name, "?") for name in ("can_stop", "can_wait", "gives_way", "is_planned", "halts")),
         ],
         align=True,
     )

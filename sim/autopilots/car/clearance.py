@@ -18,7 +18,9 @@ _OWN_LEVEL = 1.25
 # Off its lane, a driver takes no steeper grades than these, along the car and across it.
 _STEEPEST_AHEAD, _STEEPEST_ACROSS = 0.45, 0.33
 # An arc is tested every so many radians, and a straight every so many metres.
-_TEST_TURN, _TEST_DISTANCE = 0.06, 2.0
+_TEST_TURN, _TEST_DISTANCE = 0.04, 2.0
+# Between two tests a corner swings out by this many metres for each radian.
+_SWEEP = 1.5
 
 
 @kernel
@@ -75,6 +77,7 @@ def has_room(
     """
     curvature, metres = arc
     tests = 1 + int(max(abs(curvature * metres) / _TEST_TURN, abs(metres) / _TEST_DISTANCE - 0.01))
+    margin += _SWEEP * abs(curvature * metres) / tests
     for test in range(tests):
         box = body_at(car, rolled(car, end, curvature, -metres * test / tests), height, margin)
         if meets_solid(around.ground, box) or _is_over_the_side(around.ground, car, box):

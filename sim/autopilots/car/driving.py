@@ -28,7 +28,7 @@ from sim.autopilots.car.state import (
     easy_grip,
 )
 from sim.autopilots.car.steering import locate, work_controls
-from sim.autopilots.car.tracing import offsets, pose_of, trace_to
+from sim.autopilots.car.tracing import offsets, pose_of, rolled, trace_to
 from sim.physics.broadphase import NO_BOX
 from sim.traffic.claims import TrafficState
 from sim.traffic.following import (
@@ -54,6 +54,8 @@ from terrain.sampling.sampler import Ground, missing_tile
 
 # A driver looks its path over for this many metres beyond its braking distance, and keeps the second clear.
 _FORESIGHT, MARGIN = 45.0, 0.12
+# What a plan has left room for seems this many metres nearer at most.
+_PLAY = 0.04
 # What it looks at lies within this many metres more.
 _ELBOW_ROOM = 25.0
 # This many metres beside its lane, the ground may be anything.
@@ -217,7 +219,7 @@ def _speed_for_path(driver: Driver, speed: float) -> float:
         gap = max(path[number - 1].along - guest.along - speed * THINKING_TIME, 0.0)
         if 2 * braking * (gap - speed) > speed**2:
             return speed
-        if node.sense != path[guest.tail + 1].sense:
+        if node.halts and number > guest.tail + 1:
             last = number - 1
             break
         # Too fast already, it slows firmly but does not stand on the brakes.
@@ -229,15 +231,24 @@ def _speed_for_path(driver: Driver, speed: float) -> float:
 @kernel
 def _gap_to(driver: Driver, body: Record) -> float:
     """The metres along the path before it runs into a body, which are infinite if it does not."""
-    guest, path, car = driver.guest, driver.path, driver.car
-    own = body_at(car, pose_of(path[guest.tail]), path[guest.tail].bottom, 0.0)
+    guest, path = driver.guest, driver.path
     for number in range(guest.tail + 1, driver.trip.checked + 1):
         node = path[number]
-        if runs_into(node, path[guest.tail], body) and (
-            not node.is_planned or runs_into(body_at(car, pose_of(node), node.bottom, 0.0), own, body)
-        ):
+        if runs_into(node, path[guest.tail], body) and (not node.is_planned or _grazes(driver, number, body)):
             return float(path[number - 1].along - guest.along)
     return math.inf
+
+
+@kernel
+def _grazes(driver: Driver, number: int, body: Record) -> bool:
+    """On the way to a node that may have been planned close by the body."""
+    car, node, margin = driver.car, driver.path[number], min(driver.trip.margin, MARGIN) - _PLAY
+    own, metres = body_at(car, pose_of(car), car.y, margin), node.along - driver.path[number - 1].along
+    for share in (0.0, 0.25, 0.5, 0.75):
+        pose = rolled(car, pose_of(node), node.curvature, -node.sense * share * metres)
+        if runs_into(body_at(car, pose, node.bottom, margin), own, body):
+            return True
+    return False
 
 
 @kernel

@@ -61,7 +61,11 @@ def rival_at(roads: TrafficState, slot: int, node: Record, own: Record, question
             while index != NO_BOX:
                 owner, claim = index // PATH, guests.nodes[index]
                 if owner != slot:
-                    rank = _rank(node, own, claim, guests.cars[owner], index % PATH, claim.order, question)
+                    # One that makes room will soon stand at its stop.
+                    asked = (
+                        STOPS if question == STANDING and claim.is_planned and claim.can_stop else question
+                    )
+                    rank = _rank(node, own, claim, guests.cars[owner], index % PATH, claim.order, asked)
                     if rank and (rank > 1, owner) > (is_firm, found):
                         found, is_firm = owner, rank > 1
                 index = int(claim.next)

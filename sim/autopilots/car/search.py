@@ -24,6 +24,7 @@ from sim.autopilots.car.tracing import (
     rolled,
     set_node,
     tightest,
+    trace_to,
 )
 from sim.physics.body import wrap_angle
 from sim.traffic.claims import TrafficState
@@ -38,12 +39,16 @@ MOST_VISITS = 30_000
 _STEERING = (0.0, 0.3, -0.3, 1.0, -1.0)
 # In metres of driving forward on the road: one in reverse, one off the road, a change of gear, a full lock.
 _REVERSE_COST, _UNPAVED_COST, _GEAR_COST, _STEERING_COST = 1.6, 1.0, 3.0, 0.6
+# Of each radian by which a refuge is turned too far. More would keep the search from turning out at all.
+_ASKEW_COST = 1.5
 # The estimate is inflated, which finds a fair manoeuvre much sooner than the best.
 _GREED = 2.0
 # It may join the line at so many points, from within these metres and radians, and must keep to it so far.
 _JOINS, _JOIN_ASIDE, _JOIN_ASKEW, _TRIAL = 40, 1.5, 0.7, 8.0
 # The metres between a refuge and what it is clear of, and the speed of a manoeuvre in m/s.
 _REFUGE_GAP, _SPEED = 0.25, 4.0
+# With less room to spare than these metres, the car halts for any great turn of its wheels.
+_ROOMY = 0.2
 
 _STATE = np.dtype(
     [
@@ -80,6 +85,8 @@ class Search(NamedTuple):
     visits: int
     taboo: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """(x, z, radius) of a place to keep the car's middle out of."""
+    askew: float = math.pi
+    """The most that a refuge is turned from where the car starts."""
 
 
 @kernel
@@ -153,6 +160,8 @@ def _extend(car: Record, state: Record, onward: Record, curvature: float, metres
 def _estimate(driver: Driver, search: Search, clear_of: Records, state: Record) -> None:
     if len(clear_of):
         state.estimate = _metres_to_clear(body_at(driver.car, pose_of(state), state.y, _REFUGE_GAP), clear_of)
+        askew = abs(wrap_angle(state.heading - driver.car.heading)) - search.askew
+        state.estimate += _ASKEW_COST * max(askew, 0.0)
         return
     state.estimate = math.inf
     for spot in range(search.beyond, min(search.beyond + _JOINS, driver.trip.points)):
@@ -238,6 +247,8 @@ def _take(driver: Driver, search: Search, states: Records, last: int, is_refuge:
         driver.path[0].spot = spot
     else:
         cut_path(driver, search.start)
+    driver.trip.margin, driver.trip.rush = search.margin, 0.0
+    swing = driver.car.spec.steering_lock * (1.1 if search.margin > _ROOMY else 0.5)
     # Turn the chain of parents round.
     number, onward = last, 0
     while number:
@@ -245,14 +256,17 @@ def _take(driver: Driver, search: Search, states: Records, last: int, is_refuge:
         number, onward = parent, number
     while onward:
         state = states[onward]
-        node = add_node(driver, pose_of(state), state.y, state.curvature, state.sense * search.step)
+        node = add_node(driver, pose_of(state), state.y, (state.curvature, state.sense * search.step), swing)
         node.speed, node.is_planned = min(node.speed, _SPEED), True
         onward = int(state.parent)
     node, driver.trip.checked = driver.path[driver.trip.traced], driver.trip.traced
     if is_refuge:
         node.can_stop, driver.trip.ending = True, REFUGE
     else:
-        node.spot = states[last].spot
+        node.spot, end = states[last].spot, node.along + _TRIAL
+        # The trial is part of the manoeuvre.
+        while driver.path[driver.trip.traced].along < end and trace_to(driver, driver.trip.traced + 1):
+            driver.path[driver.trip.traced].is_planned, driver.trip.checked = True, driver.trip.traced
 
 
 @kernel

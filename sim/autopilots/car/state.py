@@ -44,8 +44,8 @@ LINE_POINT = with_attributes(
     )
 )
 # `row` is the car's in its pool, or -1. The line has so many `points`, and `is_whole` if it reaches the goal.
-# A car that `is_there` has arrived, and `is_driving` again only to make room.
-# The path is `traced` to one node and `checked` to another. `rush` is the square of the speed at which it
+# A car that `is_there` has arrived, and `is_driving` again only to make room. The path is `traced` to one node
+# and `checked` to another. Its last plan kept a `margin`, and `rush` is the square of the speed at which it
 # began. The car has `waited` or been `stuck` for some seconds, and is `holding` in a refuge for some more.
 # It waits for a `blocker`, perhaps only for one of its claims, or for a standing `obstacle`, by its box,
 # which is a `gap` ahead. `kerb` is 1 where traffic keeps right, or -1. One that `has_retreated` has just
@@ -53,7 +53,7 @@ LINE_POINT = with_attributes(
 TRIP = with_attributes(
     np.dtype(
         [
-            *((name, "f8") for name in ("rush", "waited", "stuck", "holding", "gap", "kerb")),
+            *((name, "f8") for name in ("rush", "waited", "stuck", "holding", "gap", "kerb", "margin")),
             *((name, "i8") for name in ("row", "points", "traced", "checked", "ending", "need")),
             *((name, "i8") for name in ("blocker", "obstacle", "missing")),
             *(

@@ -13,8 +13,8 @@ from terrain.kernels.jit import kernel
 _REACHED = 0.15
 # An error is put right over these seconds, and at least these metres.
 _SETTLING_TIME, _SETTLING_DISTANCE = 0.5, 1.3
-# The wheel is set for the path of the next seconds, and at least these metres.
-_PREVIEW_TIME, _PREVIEW = 0.25, 0.2
+# The wheel is set for the path of the next seconds. At a crawl it is for these metres before and behind.
+_PREVIEW_TIME, _PREVIEW = 0.25, 0.28
 # A car moves off once its wheels are within this many radians of where they should be.
 _WHEELS_SET = 0.08
 # So little throttle only keeps the car from holding itself.
@@ -34,7 +34,7 @@ def locate(driver: Driver) -> tuple[float, float]:
         # Along the arc, and across it.
         metres = ahead + curvature * ahead * (right - curvature * ahead**2 / 3)
         guest.along, guest.speed = node.along + metres * onward.sense, car.speed * onward.sense
-        is_last = guest.tail + 1 >= guest.clear or path[guest.tail + 2].sense != onward.sense
+        is_last = guest.tail + 1 >= guest.clear or path[guest.tail + 2].halts
         if guest.tail == guest.clear or guest.along < onward.along - _REACHED * is_last:
             askew = wrap_angle(car.heading - node.heading - curvature * metres)
             return right - curvature * metres**2 / 2, askew
@@ -45,7 +45,8 @@ def locate(driver: Driver) -> tuple[float, float]:
 def work_controls(driver: Driver, errors: tuple[float, float], speed: float) -> bool:
     """Steer, and make for a speed by the next round. Returns whether the car is meant to move."""
     car, (right, askew) = driver.car, errors
-    sense = driver.path[min(driver.guest.tail + 1, driver.trip.traced)].sense or 1
+    onward = driver.path[min(driver.guest.tail + 1, driver.trip.traced)]
+    sense = onward.sense or 1
     settling = max(_SETTLING_TIME * abs(car.speed), _SETTLING_DISTANCE)
     curvature = _curvature_ahead(driver) - right / settling**2 - 2 * sense * askew / settling
     usable = math.atan(car.spec.wheelbase * min(car.spec.grip * GRAVITY / car.speed**2, car.tightest))
@@ -55,7 +56,10 @@ def work_controls(driver: Driver, errors: tuple[float, float], speed: float) -> 
         # With straight wheels it rests, and costs no steps.
         angle = 0.0
     car.controls.steering = angle / usable
-    if speed == 0 or (is_standing and abs(angle - car.steer_angle) > _WHEELS_SET):
+    is_halted = is_standing or (
+        onward.halts and driver.guest.along < driver.path[driver.guest.tail].along + _REACHED
+    )
+    if speed == 0 or (is_halted and abs(angle - car.steer_angle) > _WHEELS_SET):
         _press_pedals(car, 1.0 if car.speed >= 0 else -1.0, 0.0)
         return False
     _press_pedals(car, float(sense), speed)
@@ -66,13 +70,18 @@ def work_controls(driver: Driver, errors: tuple[float, float], speed: float) -> 
 def _curvature_ahead(driver: Driver) -> float:
     """Its mean over the preview."""
     guest, path, last = driver.guest, driver.path, driver.trip.traced
-    reach, at, turn = guest.along + max(_PREVIEW_TIME * abs(guest.speed), _PREVIEW), guest.along, 0.0
+    ahead, onward = _PREVIEW_TIME * abs(guest.speed), path[min(guest.tail + 1, last)]
+    start, reach = guest.along - max(_PREVIEW - ahead / 4, 0.0), guest.along + max(ahead, _PREVIEW)
+    if onward.halts or path[guest.tail].sense == 0:
+        start = max(start, path[guest.tail].along)
+    at = max(start, path[guest.tail].along)
+    turn = path[guest.tail].curvature * (at - start)
     for number in range(guest.tail + 1, last + 1):
-        if at >= reach or path[number].sense != path[guest.tail + 1].sense:
+        if at >= reach or (path[number].halts and number > guest.tail + 1):
             break
         end = clamp(path[number].along, at, reach)
         at, turn = end, turn + path[number].curvature * (end - at)
-    return float(turn / (at - guest.along) if at > guest.along else path[min(guest.tail + 1, last)].curvature)
+    return float(turn / (at - start) if at > start else onward.curvature)
 
 
 @kernel

@@ -47,6 +47,7 @@ def swerve(drivers: Drivers, around: Surroundings, slot: int, obstacle: int, old
                 if _gets_past(driver, around, left, alongside, margin):
                     for number in range(soonest + 1, trip.checked + 1):
                         path[number].is_planned = True
+                    trip.margin = margin
                     return PASSED
     cut_path(driver, soonest)
     for spot in range(trip.points):

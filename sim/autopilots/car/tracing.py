@@ -142,7 +142,7 @@ def trace_to(driver: Driver, number: int) -> bool:
             trip.ending = GOAL if is_there else LOST
             last.can_stop |= is_there
         else:
-            _mark(driver, add_node(driver, pose, line[spot].y, curvature, metres), spot)
+            _mark(driver, add_node(driver, pose, line[spot].y, (curvature, metres), math.pi), spot)
     return True
 
 
@@ -159,8 +159,14 @@ def _mark(driver: Driver, node: Record, spot: int) -> None:
 
 
 @kernel
-def add_node(driver: Driver, pose: Pose, height: float, curvature: float, metres: float) -> Record:
-    """At the path's end. `metres` are negative in reverse."""
+def add_node(
+    driver: Driver, pose: Pose, height: float, arc: tuple[float, float], most_swing: float
+) -> Record:
+    """At the path's end, by an arc's curvature and length, which is negative in reverse.
+
+    To turn its wheels by more than some radians, the car halts.
+    """
+    curvature, metres = arc
     trip, spec = driver.trip, driver.car.spec
     last, node = driver.path[trip.traced], driver.path[trip.traced + 1]
     trip.traced += 1
@@ -169,8 +175,9 @@ def add_node(driver: Driver, pose: Pose, height: float, curvature: float, metres
     node.sense = 1 if metres > 0 else -1
     node.speed = max(math.sqrt(easy_grip(driver.car) / max(abs(curvature), 1e-9)), _CRAWL)
     node.speed = min(node.speed, _REVERSING if metres < 0 else math.inf)
-    if node.sense == last.sense:
-        swing = abs(math.atan(curvature * spec.wheelbase) - math.atan(last.curvature * spec.wheelbase))
+    swing = abs(math.atan(curvature * spec.wheelbase) - math.atan(last.curvature * spec.wheelbase))
+    node.halts = last.sense != 0 and (node.sense != last.sense or swing > most_swing)
+    if node.sense == last.sense and not node.halts:
         steerable = max(_STEERING_DISTANCE * abs(metres) * spec.steering_rate / max(swing, 1e-9), _CRAWL)
         node.speed, last.speed = min(node.speed, steerable), min(last.speed, steerable)
     return node
@@ -183,7 +190,7 @@ def set_node(car: Record, node: Record, pose: Pose, height: float, turn: float) 
     node.half_length = car.spec.length / 2 + _END_GAP
     node.half_width = car.spec.width / 2 + _SIDE_GAP + _SWEEP * turn
     node.bottom, node.top = height, height + LEVEL_HEIGHT
-    node.can_stop = node.can_wait = node.gives_way = node.is_planned = False
+    node.can_stop = node.can_wait = node.gives_way = node.is_planned = node.halts = False
 
 
 @kernel

@@ -23,7 +23,9 @@ _PATIENCE = 2.0
 # An ambient car that holds one up leaves after so many, if it waits in a cycle, or behind a body.
 _IN_A_CYCLE, _BEHIND_A_BODY = 5.0, 15.0
 # The metres of a step and of room to spare, the reach and the visits of the searches for a refuge.
-_NEAR, _FAR = (1.0, 0.15, 25.0, 1_500), (1.0, 0.05, 200.0, MOST_VISITS)
+_NEAR, _FAR = (1.0, 0.25, 25.0, 2_000), (1.0, 0.1, 200.0, MOST_VISITS)
+# A near refuge lies within this many radians of along the road, if there is such a one.
+_PARALLEL = 0.25
 # The most of a jam's cars that look for one in a round.
 _MOST_TRIES = 3
 # A car that has arrived makes room for an ambient car within these metres, if that holds a driver up.
@@ -93,8 +95,9 @@ def make_room(
     boxes = np.zeros(sum(map(len, parts)), BOX)
     for name in Box._fields:
         boxes[name] = np.concatenate([part[name] for part in parts])
-    search = Search(FROM_THE_CAR, 0, *attempt)
-    return bool(len(boxes)) and drivers.roster.search(world, drivers.around, body, search, boxes)
+    search = Search(FROM_THE_CAR, 0, *attempt, drivers.journeys[body].taboo)
+    searches = [search] if far else [search._replace(askew=_PARALLEL), search._replace(margin=_FAR[1])]
+    return any(len(boxes) and drivers.roster.search(world, drivers.around, body, x, boxes) for x in searches)
 
 
 def _cycles(blockers: dict[int, int]) -> Iterator[list[int]]:

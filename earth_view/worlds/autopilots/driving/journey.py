@@ -41,6 +41,8 @@ class Journey:
     obstacle: str | None = None
     obstacle_at: float = 0.0
     """What its path last had to end before, if that was a body, and with how many metres left."""
+    taboo: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """(x, z, radius) of where it was last stopped by something that it did not see."""
     setbacks: int = 0
     setback_at: float = 1e8
     """How often it has had to start again, and with how many metres left that began."""

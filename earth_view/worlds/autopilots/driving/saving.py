@@ -22,7 +22,7 @@ _ASIDE, _SIZE = (-20.0, 20.0), (0.0, 1000.0)
 _TRIP = Schema(
     {
         "rush waited stuck holding": (0.0, 1e12),
-        "kerb": SIGNED,
+        "kerb margin": SIGNED,
         "points": (1, LINE),
         "traced checked": (0, WINDOW),
         "ending": (0, DEAD_END),
@@ -50,7 +50,7 @@ _PATH = Schema(
         "half_length half_width": _SIZE,
         "order": COUNT,
         "spot": (0, LINE - 1),
-        "can_stop can_wait gives_way is_planned": FLAG,
+        "can_stop can_wait gives_way is_planned halts": FLAG,
     }
 )
 
@@ -65,6 +65,7 @@ class _SavedJourney(Model):
     room_at: _Count
     obstacle: str | None
     obstacle_at: float
+    taboo: tuple[float, float, float]
     setbacks: _Count
     setback_at: float
 

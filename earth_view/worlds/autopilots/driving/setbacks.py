@@ -13,12 +13,15 @@ from sim.autopilots.car.swerving import PASSED
 from sim.kinds.bodies import Body
 from sim.physics.body import to_frame
 from terrain.errors import EarthViewError
+from terrain.geodesy.mercator import ground_scale
 
 # The metres of a step and of room to spare, the reach and the visits of each search, in the order of trying.
 _ON_THE_WAY = (1.0, 0.25, 40.0, 3_000), (1.0, 0.1, 40.0, 3_000)
 _STANDING = (1.0, 0.15, 60.0, 4_000), (2.0, 0.15, FARTHEST_ROAD + 30, 20_000), (0.5, -0.01, 40.0, MOST_VISITS)
 # A car that can get no nearer has arrived within these metres of its goal, or of that of a car before it.
 _NEAR_ENOUGH = 25.0
+# This near, it does not even try to get round a wall or a parked car.
+_AT_THE_GOAL = 8.0
 # The longest queue for one goal, in metres.
 _LONGEST_QUEUE = 500.0
 # It has got over a setback after this many metres, and takes another route after so many in one place.
@@ -32,8 +35,14 @@ _HOLDING = 30.0
 def meet_need(drivers: Drivers, body: Body) -> None:
     roster = drivers.roster
     trip = roster.trip(body)
+    if trip.need == STUCK:
+        journey, car = drivers.journeys[body], body.state
+        radius = 0.5 * (1 + journey.setbacks)
+        x, z = to_frame(car.heading, math.copysign(radius + 0.1, car.controls.throttle), 0.0)
+        journey.taboo = float(car.x + x), float(car.z + z), radius
     if trip.is_there:
-        # Making room has ended, in one way or another.
+        # Making room has ended. If another has taken its refuge, it may be asked again at once.
+        drivers.journeys[body].room_at *= trip.need != HELD_UP
         drivers.arrive(body)
     elif trip.need == OBSTACLE:
         _get_round(drivers, body, int(roster.path(body)[trip.checked].spot))
@@ -62,22 +71,22 @@ def try_again(drivers: Drivers, body: Body) -> None:
             drivers.give_up(body, problem or "")
 
 
-def _get_round(drivers: Drivers, body: Body, spot: int) -> bool:
+def _get_round(drivers: Drivers, body: Body, spot: int) -> None:
     """Past what is just after a point of the line. Failing that, the path ends before it."""
     roster, world = drivers.roster, drivers.world
+    trip, line, path = roster.trip(body), roster.line(body), roster.path(body)
+    if line[spot].left < _AT_THE_GOAL and trip.need == OBSTACLE:
+        roster.change_path(world, body, CUT, end := max(trip.checked - 1, roster.guest(body).tail))
+        trip.ending, path[end].can_stop = GOAL, True
+        return
     start = roster.swerve(world, drivers.around, body, spot)
     if start == PASSED or _manoeuvre(drivers, body, start, spot + 2, _ON_THE_WAY):
-        return True
-    trip, line, path = roster.trip(body), roster.line(body), roster.path(body)
+        return
     # To a goal that it cannot reach it goes as near as it can.
     end = max(trip.checked - 1, start) if line[spot].left < _NEAR_ENOUGH else start
     roster.change_path(world, body, CUT, end)
-    trip.ending, path[end].can_stop, drivers.journeys[body].obstacle_at = (
-        DEAD_END,
-        True,
-        float(line[spot].left),
-    )
-    return False
+    trip.ending, path[end].can_stop = DEAD_END, True
+    drivers.journeys[body].obstacle_at = float(line[spot].left)
 
 
 def _pass_body(drivers: Drivers, body: Body) -> None:
@@ -85,11 +94,9 @@ def _pass_body(drivers: Drivers, body: Body) -> None:
     if other in drivers.journeys:
         if roster.trip(other).is_driving:
             return
-        goals = (
-            body.frame.to_local(**drivers.journeys[x].waypoints[-1].position._asdict()) for x in (body, other)
-        )
-        is_same_goal = roster.trip(other).is_there and math.dist(*goals) < _NEAR_ENOUGH
-        if is_same_goal and drivers.left(body) < _LONGEST_QUEUE:
+        own, theirs = (drivers.journeys[x].course.arms[-1] for x in (body, other))
+        is_same_goal = math.hypot(own.x - theirs.x, own.y - theirs.y) * ground_scale(own.y) < _NEAR_ENOUGH
+        if roster.trip(other).is_there and is_same_goal and drivers.left(body) < _LONGEST_QUEUE:
             drivers.arrive(body)
             return
     trip, guest, path = roster.trip(body), roster.guest(body), roster.path(body)
@@ -102,20 +109,16 @@ def _pass_body(drivers: Drivers, body: Body) -> None:
 def _find_way_out(drivers: Drivers, body: Body) -> None:
     """From a standstill, at a dead end or stuck."""
     roster, journey, car = drivers.roster, drivers.journeys[body], body.state
-    trip, line, spot, taboo = roster.trip(body), roster.line(body), drivers.spot(body), (0.0, 0.0, 0.0)
-    if trip.need == STUCK:
-        radius, sense = 0.5 * journey.setbacks, math.copysign(1.0, car.controls.throttle)
-        x, z = to_frame(car.heading, sense * (radius + 0.1), 0.0)
-        taboo, spot = (car.x + x, car.z + z, radius), spot + 1
-    else:
-        spot = max(spot, int((line["left"][: trip.points] > journey.obstacle_at).sum()))
+    trip, line, spot = roster.trip(body), roster.line(body), drivers.spot(body) + 1
+    if trip.need != STUCK:
+        spot = max(spot - 1, int((line["left"][: trip.points] > journey.obstacle_at).sum()))
     spot = min(spot, trip.points - 1)
     if line[spot].left < _NEAR_ENOUGH / 2 and drivers.left(body) < _NEAR_ENOUGH:
         drivers.arrive(body)
         return
     if not drivers.can_see(body, _STANDING[1][2]):
         journey.setbacks -= 1
-    elif not _manoeuvre(drivers, body, FROM_THE_CAR, spot + 2, _STANDING, taboo):
+    elif not _manoeuvre(drivers, body, FROM_THE_CAR, spot + 2, _STANDING):
         other, journey.obstacle = drivers.world.bodies.get(journey.obstacle or ""), None
         is_oncoming = other and math.cos(other.state.heading - car.heading) < 0 and not other.state.parked
         if other and is_oncoming and journey.setbacks == 1 and make_room(drivers, body, [body], far=True):
@@ -133,10 +136,9 @@ def _manoeuvre(
     start: int,
     beyond: int,
     attempts: tuple[tuple[float, float, float, int], ...],
-    taboo: tuple[float, float, float] = (0.0, 0.0, 0.0),
 ) -> bool:
     """Back to the line, at a point or after it."""
-    roster = drivers.roster
+    roster, taboo = drivers.roster, drivers.journeys[body].taboo
     beyond = min(beyond, int(roster.trip(body).points) - 1)
     ahead = 0.0 if start == FROM_THE_CAR else roster.path(body)[start].along - roster.guest(body).along
     return any(
