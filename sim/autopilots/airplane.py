@@ -45,6 +45,8 @@ _GATE, _SHORT_FINAL = 60.0, 15.0
 _ASTRAY, _TOO_LOW = 150.0, 20.0
 # So many m/s too fast, the flaps come out as air brakes. The gear follows at twice that.
 _OVERSPEED = 3.0
+# It touches down about so many seconds beyond its aim.
+_FLOAT = 2.0
 _STOPPED = 0.05
 
 
@@ -214,7 +216,8 @@ def _alarm(plane: Record, trip: Record, path: Records, fix: Fix, flow: Airflow) 
     aim = path[trip.aim].along
     if aim - trip.along > _SHORT_FINAL * speed and height > _GATE:
         return UNSTABLE * (abs(fix.right) > _ASTRAY)
-    if max(trip.along, aim + speed) + speed**2 / (2 * trip.braking) > path[len(path) - 1].along:
+    touch = trip.along if point.stage == ROLLOUT else aim + _FLOAT * speed
+    if touch + speed**2 / (2 * trip.braking) > path[len(path) - 1].along:
         return TOO_LONG
     if point.stage == ROLLOUT:
         return UNSTABLE * (abs(fix.right) > slack)
@@ -230,7 +233,7 @@ def _roll_on_wheels(plane: Record, trip: Record, path: Records, fix: Fix, flow: 
     controls, spec, stage = plane.controls, plane.spec, path[trip.index].stage
     controls.pitch, controls.roll, controls.gear = 0.0, 0.0, True
     _steer_wheels(plane, trip, path, fix, flow)
-    if stage > CRUISE or trip.is_halted or trip.is_obstructed or running_engines(plane) < plane.engine_count:
+    if stage >= FINAL or trip.is_halted or trip.is_obstructed or running_engines(plane) < plane.engine_count:
         # With the nose down and the flaps up, the wheels bear the weight and so can brake.
         controls.power, controls.brake, controls.flaps = 0.0, 1.0, False
         controls.pitch = -0.3 * (_ground_speed(plane) > _STOPPED)

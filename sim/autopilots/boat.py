@@ -25,6 +25,8 @@ _PIVOT, _PIVOTED = 0.8, 0.2
 _STEEPEST_INTERCEPT = 1.2
 # Backing and filling, it moves to and fro by about this share of its length.
 _TO_AND_FRO = 0.1
+# The throttle moves fully for an error of this share of its top speed.
+_THROTTLE_BAND = 0.12
 # As the solver's anchor holds, in m/s².
 _ANCHOR_HOLD = 1.5
 # It backs off after touching for these seconds, by this share of its length. After some tries it waits.
@@ -73,6 +75,8 @@ def _steer(
 ) -> None:
     speed = math.hypot(boat.vx, boat.vz)
     is_there = trip.goal - trip.along < speed * (speed / (2 * _ANCHOR_HOLD) + dt)
+    # It may touch a quay just short of its goal.
+    is_there |= boat.held_up and trip.goal - trip.along < boat.spec.length
     trip.is_anchoring |= is_there or (trip.is_crowded_out and speed < steerage_of(boat.spec))
     if trip.is_anchoring:
         trip.has_arrived |= boat.anchored and speed == 0
@@ -109,7 +113,14 @@ def _steer(
 @kernel
 def _wanted_speed(boat: Record, trip: Record, path: Records) -> float:
     """Over the ground."""
-    return min(sample(trip, path, 0.0).speed, sample(trip, path, math.hypot(boat.vx, boat.vz)).speed)
+    ahead = math.hypot(boat.vx, boat.vz) * _throttle_lag(boat.spec)
+    return min(sample(trip, path, 0.0).speed, sample(trip, path, ahead).speed)
+
+
+@kernel
+def _throttle_lag(spec: Record) -> float:
+    """The seconds in which it takes out an error in its speed."""
+    return float(max(_THROTTLE_BAND * spec.top_speed * spec.mass / spec.thrust, 0.5))
 
 
 @kernel
@@ -140,7 +151,7 @@ def _make_headway(boat: Record, headway: float) -> None:
     spec = boat.spec
     share = headway / spec.top_speed
     effort = share * (spec.linear_drag_share + (1.0 - spec.linear_drag_share) * abs(share))
-    effort += (headway - boat.headway) * spec.mass / spec.thrust
+    effort += (headway - boat.headway) * spec.mass / spec.thrust / _throttle_lag(spec)
     boat.controls.throttle = clamp(effort if effort > 0 else effort / max(spec.astern_share, 1e-6), -1.0, 1.0)
 
 
@@ -179,7 +190,9 @@ def _anchor(boat: Record) -> None:
 def _watch_progress(boat: Record, trip: Record, is_swept: bool, dt: float) -> None:
     """Back off from what it touches, and say when it gets no farther."""
     spec = boat.spec
-    trip.held = trip.held + dt if boat.held_up else max(trip.held - dt, 0.0)
+    # Backing off, it may scrape along for as long as it moves.
+    is_held = boat.held_up and (trip.backing == 0 or math.hypot(boat.vx, boat.vz) < dt * braking_of(spec))
+    trip.held = trip.held + dt if is_held else max(trip.held - dt, 0.0)
     trip.backing = max(trip.backing - dt, 0.0)
     if trip.along > trip.farthest + spec.length / 4 and not is_swept:
         trip.farthest, trip.stalled, trip.held, trip.tries, trip.trouble = trip.along, 0.0, 0.0, 0, NO_TROUBLE

@@ -88,6 +88,20 @@ def test_a_waypoints_speed_is_kept_and_each_waypoint_is_reached(firth):
     assert max(np.hypot(east - a, north - b).min() for a, b in corners) < 2
 
 
+def test_it_turns_back_short_of_a_waypoint_on_the_shore(firth):
+    fleet = launch(firth, [("tug", 1300, -300, NORTH)], current=(0, -0.5))
+    fleet.follow(None, [firth.sketch.at(1300, 20), firth.sketch.at(1350, -300)])
+    _, north = sail(firth, fleet, 600)
+    assert states_of(fleet) == ["arrived"] and fleet.states()["contacts"] == 0 and -60 < north.max() < -12
+
+
+def test_a_goal_where_it_lies_is_reached_at_once(firth):
+    fleet = launch(firth, [("tug", 1300, -300, SOUTH)])
+    send(firth, fleet, None, 1300, -300)
+    fleet.step(2)
+    assert states_of(fleet) == ["arrived"] and fleet.states()["odometer"] < 0.1
+
+
 def test_it_goes_up_a_flowing_river(firth):
     fleet = launch(firth, [("speedboat", -1900, -200, NORTH)])
     send(firth, fleet, None, -2000, 600)

@@ -1,6 +1,7 @@
 """The autopilot of boats. It follows a route by water, at speeds that suit its bends and its room."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,8 @@ from sim.autopilots.paths import POINT
 from sim.kinds.bodies import Body
 from sim.physics.body import DT, UPKEEP_STEPS
 from sim.specs import Model
-from terrain.arrays import Bools, Floats, Record, Records
-from terrain.geodesy.mercator import from_degrees, to_cells
+from terrain.arrays import Bools, Floats, Ints, Record, Records, lengths
+from terrain.geodesy.mercator import from_degrees, ground_scales, to_cells
 from terrain.kernels.jit import compile_for
 from terrain.sampling.resident_tiles import NO_TILE
 
@@ -24,10 +25,10 @@ from terrain.sampling.resident_tiles import NO_TILE
 _INSHORE, _CRUISE, _SEA_ROOM = 0.3, 0.8, 3.0
 # In a bend it keeps under this many m/s², and takes so many of its lags in turning for each radian.
 _CORNERING, _LAGS_PER_RADIAN = 1.5, 2.5
-# At a corner of more radians than these it turns on the spot.
-_SHARP = 0.7
-# Points of a route that are fewer metres apart are one.
-_SAME_POINT = 0.05
+# At a corner of more radians than the first it turns on the spot. From the second on, it turns back.
+_SHARP, _REVERSAL = 0.7, 2.2
+# In metres: points that are closer are one, and a shorter trip is none.
+_SAME_POINT, _SHORTEST = 0.05, 1.0
 _PROBLEMS = {
     voyages.AGROUND: "it is aground",
     voyages.CURRENT: "the current is too strong for it to make way",
@@ -58,9 +59,10 @@ class BoatAutopilot(PathFollower[NoNotes]):
         with self.world.lock:
             figures = body.state.spec.copy()
         limits = np.array([waypoint.speed or math.inf for waypoint in itinerary.waypoints])
-        trip = PathTrip(np.zeros(1, self.record_type), _path(route, figures, limits), NoNotes())
+        line = _with_room_to_turn(_line_of(route, figures["length"]), figures["length"])
+        trip = PathTrip(np.zeros(1, self.record_type), _path(line, figures, limits), NoNotes())
         record = trip.record
-        record["goal"], record["farthest"] = route.distance, -math.inf
+        record["goal"], record["farthest"] = line.along[-1], -math.inf
         record["within"] = record["limit"] = math.inf
         return trip
 
@@ -90,30 +92,70 @@ class BoatAutopilot(PathFollower[NoNotes]):
         steer_boats(*tables, around, self.period * DT)
 
 
-def _path(route: RoutePlan, spec: Record, limits: Floats) -> Records:
+class _SeaLine(NamedTuple):
+    """A line on the map. Its `room` and `leg` hold from each point to the next."""
+
+    points: Floats
+    along: Floats
+    room: Floats
+    leg: Ints
+
+    def at(self, along: Floats) -> "_SeaLine":
+        """Through its points at these distances."""
+        points = np.column_stack([np.interp(along, self.along, values) for values in self.points.T])
+        rows = (np.searchsorted(self.along, along, "right") - 1).clip(0)
+        return _SeaLine(points, along, self.room[rows], self.leg[rows])
+
+    @property
+    def turns(self) -> Floats:
+        """At each point but its ends, to the right."""
+        return np.diff(np.unwrap(np.arctan2(*np.diff(self.points, axis=0).T)))
+
+
+def _line_of(route: RoutePlan, length: float) -> _SeaLine:
+    """Where the goal is by the shore, it ends when the bow is there."""
+    assert route.leeway is not None
+    legs = np.searchsorted(route.legs[:-1], route.distances, "right")
+    line = _SeaLine(from_degrees(route.line[:, :2]), route.distances, route.leeway, legs)
+    end = route.distance - max(length / 2 - route.leeway[-1], 0.0)
+    if end < _SHORTEST:
+        # It anchors where it is.
+        ends = line.points[0] - np.array([(0.0, _SHORTEST), (0.0, 0.0)])
+        return _SeaLine(ends, np.array([-_SHORTEST, 0.0]), np.zeros(2), np.zeros(2, int))
+    is_kept = (np.diff(line.along, prepend=-1.0) > _SAME_POINT) & (line.along < end - _SAME_POINT)
+    return line.at(np.append(line.along[is_kept], end))
+
+
+def _with_room_to_turn(line: _SeaLine, length: float) -> _SeaLine:
+    """It turns back a length short of a waypoint at which the shore is nearer than that."""
+    is_tight = (np.abs(line.turns) > _REVERSAL) & (np.minimum(line.room[:-2], line.room[1:-1]) < length)
+    along = line.along
+    for apex in along[1:-1][is_tight].tolist():
+        if along[0] < apex - 2 * length and apex + 2 * length < along[-1]:
+            along = np.union1d(along[np.abs(along - apex) > 2 * length], [apex - length, apex + 2 * length])
+    line = line.at(along)
+    gaps = lengths(np.diff(line.points, axis=0)) * ground_scales(line.points[1:])
+    # A stretch that was cut is shorter than it was.
+    gaps = np.where(gaps < 0.98 * np.diff(along), gaps.clip(_SAME_POINT), np.diff(along))
+    return line._replace(along=along[0] + np.append(0.0, np.cumsum(gaps)))
+
+
+def _path(line: _SeaLine, spec: Record, limits: Floats) -> Records:
     """With a point close to each side of a corner, since a path runs in arcs from point to point."""
-    is_new = np.diff(route.distances, prepend=-1.0) > _SAME_POINT
-    points, distances = from_degrees(route.line[is_new, :2]), route.distances[is_new]
-    if len(points) < 2:
-        points, distances = points[0] + np.array([(0.0, 0.0), (0.0, 1.0)]), np.array([0.0, 1.0])
-    headings, gaps = np.unwrap(np.arctan2(*np.diff(points, axis=0).T)), np.diff(distances)
-    turns = np.diff(headings)
+    distances, gaps, turns = line.along, np.diff(line.along), line.turns
     is_sharp, near = np.abs(turns) > _SHARP, np.minimum(gaps / 3, spec["length"] / 4)
     is_corner = np.concatenate([[False], np.abs(turns) > 1e-3, [False]])
     beside = (distances[:-1] + near)[is_corner[:-1]], (distances[1:] - near)[is_corner[1:]]
-    along = np.sort(np.concatenate([distances, *beside]))
-    path = np.zeros(len(along), POINT)
-    on_map = np.column_stack([np.interp(along, distances, values) for values in points.T])
-    path["u"], path["v"] = to_cells(on_map).round(5).T
+    points, along, room, leg = line.at(np.sort(np.concatenate([distances, *beside])))
     turned = np.append(0.0, np.cumsum(turns * ~is_sharp))
     before = np.searchsorted(distances, along, "left").clip(1, len(gaps)) - 1
     after = np.searchsorted(distances, along, "right").clip(1, len(gaps)) - 1
+    path = np.zeros(len(along), POINT)
+    path["u"], path["v"] = to_cells(points).round(6).T
     path["along"], path["turned"] = along.round(3), ((turned[before] + turned[after]) / 2).round(5)
-    assert route.leeway is not None
-    path["room"] = route.leeway[np.searchsorted(route.distances, along, "right") - 1].round(1)
-    path["leg"] = np.searchsorted(route.legs, along, "right").clip(max=len(limits) - 1)
+    path["room"], path["leg"] = room.round(1), leg
     stops = np.append(distances[1:-1][is_sharp], along[-1])
-    path["speed"] = _speeds(path, spec, limits[path["leg"]], np.isin(along, stops)).round(2)
+    path["speed"] = _speeds(path, spec, limits[leg], np.isin(along, stops)).round(2)
     return path
 
 

@@ -17,8 +17,9 @@ from earth_view.worlds.autopilots.ground_tracks import LEFT, RIGHT, GroundTrack
 from sim.autopilots.flights import APPROACH, CRUISE, HOLD, ROLLOUT
 from terrain.errors import RefusedError
 
-# It flies straight for these seconds before its first turn: in flight, and after lifting off.
+# It flies straight for these seconds before its first turn: in flight, and from under the metres below.
 LEAD_IN, _CLIMB_OUT = 2.5, 12.0
+_LOW = 20.0
 # To get away from terrain it may turn by one of these angles, and then fly straight for some seconds.
 _ESCAPE_TURNS = 0.0, *(side * math.pi / 4 * n for n in (1, 2, 3, 4) for side in (RIGHT, LEFT))
 _ESCAPE_RUNS = 0.0, 15.0, 40.0, 90.0
@@ -117,9 +118,11 @@ class _AirplanePlanner:
 
     def departures(self, start: _Start) -> Iterator[GroundTrack]:
         """Tracks through all the waypoints, along which it can clear the terrain."""
-        envelope = self._envelope
+        envelope, craft = self._envelope, self._brief.craft
+        # As when it goes round.
+        is_low = craft["y"] - craft["floor"] < _LOW * craft["scale"] and craft["flap_position"] > 0
         track = start.track.marked(CRUISE, 0, envelope.speeds[0])
-        track = track.straight(max(start.speed, 20.0) * (_CLIMB_OUT if start.runway else LEAD_IN))
+        track = track.straight(max(start.speed, 20.0) * (_CLIMB_OUT if start.runway or is_low else LEAD_IN))
         for angle, seconds in sorted(
             product(_ESCAPE_TURNS, _ESCAPE_RUNS), key=lambda x: abs(x[0]) * 10 + x[1]
         ):
