@@ -145,7 +145,11 @@ class Fleet(BaseFleet[EarthWorld]):
         given |= {"altitude_agl": altitude_agl, "speed": speed}
         columns = [one_for_each(name, numbers(name, x), len(bodies)).tolist() for name, x in given.items()]
         goals = (
-            {name: x for name, x in zip(given, row, strict=True) if not math.isnan(x)}
+            {
+                name: x
+                for name, x in zip(given, row, strict=True)
+                if name in Position._fields or not math.isnan(x)
+            }
             for row in zip(*columns, strict=True)
         )
         engage_all(self._world, bodies, [parse(Itinerary, {"waypoints": [x], "land": land}) for x in goals])
