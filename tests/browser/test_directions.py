@@ -27,7 +27,7 @@ def test_a_goal_is_picked_shown_handed_over_taken_back_and_reached(browser, vale
         sent, fetched = [], []
         page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
         page.on("request", lambda request: fetched.append(request.url))
-        open_at(page, vale, -300, 0, mode="drive", heading=1.57, traffic="off", labels="off")
+        open_at(page, vale, -300, -2, mode="drive", heading=1.57, traffic="off", labels="off")
         card = page.get_by_role("region", name="Directions")
         button = card.get_by_role("button", name="Autopilot")
         assert blue_on_the_road(page) == 0

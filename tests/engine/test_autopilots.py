@@ -101,6 +101,19 @@ def test_what_is_refused_leaves_the_trip_as_it_was(plain, type):
     assert view.snapshot() == before
 
 
+def test_its_itinerary_can_be_read_back_also_after_a_restore(plain):
+    view, other = under_way(plain, "sedan", 1.0), plain.earth.view()
+    first = view.report.scene["itinerary"]
+    waypoints = [plain.sketch.at(0, 0) | {"speed": 5.0}, plain.sketch.at(150, 100)]
+    view.follow(waypoints)
+    assert view.report.scene["itinerary"] != first
+    other.restore(json.dumps(view.snapshot()))
+    for told in (view.itinerary(), view.itinerary(view.vehicle_status().id), other.itinerary()):
+        assert told.model_dump(exclude_none=True) == {"waypoints": waypoints, "land": False}
+    view.control(throttle=0.5)
+    assert view.itinerary() is None and "itinerary" not in view.report.scene
+
+
 def test_it_takes_a_vehicle(plain):
     view = plain.earth.view(**plain.sketch.at(0, 0))
     for mode, cause in (("orbit", "no vehicle"), ("walk", "on foot")):
