@@ -33,6 +33,8 @@ def test_a_goal_is_picked_shown_handed_over_taken_back_and_reached(browser, vale
         assert blue_on_the_road(page) == 0
         assert not any("navigation" in url for url in fetched)
 
+        page.keyboard.press("t")
+        expect(page.get_by_role("alert")).to_contain_text("Choose a goal first")
         field = page.get_by_role("combobox", name="Search")
         field.fill("mill")
         field.press("Enter")
@@ -96,3 +98,8 @@ def test_a_goal_is_picked_shown_handed_over_taken_back_and_reached(browser, vale
         assert httpx.post(f"{vale.url}/api/route", json={"points": points, "mode": "boat"}).status_code == 409
         expect(card).to_contain_text("No way by boat")
         expect(card.get_by_role("status")).to_contain_text("water")
+        page.set_viewport_size({"width": 568, "height": 320})
+        page.touchscreen.tap(284, 110)
+        page.keyboard.press("Escape")
+        expect(page.locator(".earth-view-overlay")).to_have_css("width", "568px")
+        assert not list(clashes(page, 568, 320, None))
