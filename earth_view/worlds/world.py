@@ -109,7 +109,8 @@ class EarthWorld(WorldCore):
         other.streamer.hooks, other.revision = self.hooks, max(self.revision, other.revision) + 1
         self.streamer.give_up()
         vars(self).update({name: value for name, value in vars(other).items() if name not in _LASTING})
-        for part in (self.people, self.parking, self.ferries, self.ferry_service, *self.autopilots.values()):
+        parts: list[Any] = [self.people, self.parking, self.ferries, self.ferry_service]
+        for part in (*parts, *self.autopilots.values()):
             part.world = self
         self.cuts, self.restores = self.cuts + is_cut, self.restores + 1
 

@@ -107,9 +107,9 @@ def _step(
         levers[control] = getattr(checked, control)
     with environment.asking(state.base):
         if not (kind.is_resting and kind.is_resting(state)):
-            before = state.item()[:3]
+            x, y, z = state.item()[:3]
             kind.step(state, around, float(time), float(dt))
-            count_step(state, *before, kind.medium != "water")
+            count_step(state, x, y, z, kind.medium != "water")
 
 
 def _world_of(environment: Environment) -> tuple[WorldCore, StepContext]:
