@@ -136,6 +136,12 @@ def test_an_airplane_passes_each_waypoint_at_its_height_and_speed_and_then_circl
     assert np.ptp(east) > 1000 and view.vehicle_status().autopilot.state == "arrived"
 
 
+def test_an_airplane_follows_a_close_row_of_waypoints_without_a_loop(country):
+    view = start(country, "p51d", -3000, -2000, EAST, altitude=300)
+    row = [country.sketch.at(east - 3000, 200 * math.cos(east / 1000) - 2200) for east in range(50, 5001, 50)]
+    assert view.follow(row).autopilot.remaining == approx(5050, rel=0.02)
+
+
 @pytest.mark.long
 def test_terrain_overrules_a_light_wind_in_the_choice_of_a_runways_end(country):
     view = start(country, "p51d", 2000, -5000, SOUTH, altitude=300, wind=(-2, 0))

@@ -27,6 +27,8 @@ _ESCAPE_RUNS = 0.0, 15.0, 40.0, 90.0
 _MOST_DEPARTURES, _MOST_APPROACHES, _MOST_LAPS = 3, 60, 60
 # It circles at a waypoint whose altitude it would miss by more metres than these.
 _NEAR_ENOUGH = 25.0
+# A waypoint that it would miss by this share of its turning radius is not worth a loop.
+_CLOSE = 0.05
 # Runways that are no more than this many metres farther than the nearest are of the same airfield.
 _SAME_AIRFIELD = 1000.0
 
@@ -222,13 +224,18 @@ class _AirplanePlanner:
 
     def _near(self, track: GroundTrack, point: complex, radius: float) -> GroundTrack:
         """One that lies just inside its turn is passed as closely as it can be, without a loop."""
+        if len(track.pieces) == 1:
+            behind = (track.point - point) / cmath.rect(1.0, track.heading)
+            if 0 <= behind.real <= track.length and abs(behind.imag) < _CLOSE * radius:
+                # It has flown over it before it could begin to turn.
+                return track
         side = math.copysign(1.0, track.bearing(point))
         spoke = -cmath.rect(side * radius, track.heading) * 1j
         from_centre = point - (track.point - spoke)
         angle = cmath.phase(from_centre / spoke)
-        if 0.95 * radius < abs(from_centre) < radius and side * angle >= 0:
+        if (1 - _CLOSE) * radius < abs(from_centre) < radius and side * angle >= 0:
             return track.turn(angle, radius)
-        return track if abs(point - track.point) < 0.05 * radius else track.toward(point, radius)
+        return track if abs(point - track.point) < _CLOSE * radius else track.toward(point, radius)
 
     def _joins(self, track: GroundTrack, radius: float, final: Final) -> list[GroundTrack]:
         last = self._envelope.radius(0.0, 0.0, self._envelope.slowest)
