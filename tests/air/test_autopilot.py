@@ -163,6 +163,37 @@ def test_it_takes_off_from_the_practice_airfield_and_lands_on_it(country, aircra
     assert last.altitude == approx(deck.altitude) and last.odometer > 2500
 
 
+@pytest.mark.long
+@pytest.mark.parametrize("aircraft", ["p51d", "oh6"])
+def test_it_waits_in_the_air_when_its_airfield_is_taken_away(country, aircraft):
+    view, site = start(country, aircraft, -7000, -1000, WEST, altitude=300), country.sketch.at(-7000, -2500)
+    view.airfield.build(**site, heading=EAST)
+    view.go_to(**site, land=True)
+    view.step(5)
+    view.airfield.remove()
+    waiting = view.step(70)
+    assert (waiting.autopilot.state, waiting.phase) == ("blocked", "flying")
+    assert "runway lies within 5 km" in waiting.autopilot.problem and waiting.autopilot.remaining > 1000
+    view.airfield.build(**site, heading=EAST)
+    last = fly(view)[-1]
+    assert (last.autopilot.state, last.phase) == ("arrived", "landed")
+
+
+@pytest.mark.long
+def test_it_gives_up_after_four_approaches(country):
+    view = start(country, "stunt-plane", -2500, 0, EAST, altitude=120, wind=(-5, 0), speed=40)
+    view.go_to(**country.sketch.at(0, 0), land=True)
+    for _ in range(4):
+        fly(view, until=lambda status: status.altitude < 40 and status.vertical_speed < 0)
+        van = view.vehicles.spawn("van", **country.sketch.at(-560, 0), heading=EAST)
+        view.vehicles.control(van, throttle=1.0)
+        view.step(6)
+        view.vehicles.remove(van)
+    waiting = view.step(100)
+    assert waiting.autopilot.problem == "it has gone round 4 times, the last since the runway was occupied"
+    assert waiting.altitude > 200
+
+
 def test_it_goes_round_for_a_car_on_the_runway_and_lands_when_that_has_gone(country):
     view = start(country, "stunt-plane", -2500, 0, EAST, altitude=120, wind=(-5, 0), speed=40)
     view.go_to(**country.sketch.at(0, 0), land=True)
