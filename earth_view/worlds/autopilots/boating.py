@@ -109,7 +109,7 @@ class _SeaLine(NamedTuple):
     @property
     def turns(self) -> Floats:
         """At each point but its ends, to the right."""
-        return np.diff(np.unwrap(np.arctan2(*np.diff(self.points, axis=0).T)))
+        return np.asarray(np.diff(np.unwrap(np.arctan2(*np.diff(self.points, axis=0).T))))
 
 
 def _line_of(route: RoutePlan, length: float) -> _SeaLine:
