@@ -37,11 +37,14 @@ from terrain.sampling.traffic_tile import LANE_STEP
 _LONGEST_STRETCH, _SHORT_STRETCH = 200, 30
 # Where it cannot see the next stop, a driver looks this many nodes ahead, and claims so many at a time.
 _SIGHT, _PORTION = 80, 15
+# So many nodes after a long stretch must be free of a queue.
+_EXIT = 24
 # The cosine of the angle beyond which another comes the other way.
 _ONCOMING = -0.3
-# What is asked of a node: whose stop it is, or who stands there. Or by a claim's order, who may pass first.
-STOPS, STANDING = -1, -2
-_STANDSTILL = 0.3
+# What is asked of a node: whose stop it is, who stands there, or whose stop it is who crawls.
+# Or else, by a claim's order, who may pass it first.
+STOPS, STANDING, CRAWLING = -1, -2, -3
+_STANDSTILL, _CRAWL = 0.3, 2.0
 _NOISE = 1e-3
 
 
@@ -88,6 +91,8 @@ def _rank(node: Record, own: Record, box: Record, car: Record, number: int, orde
     if question == STOPS:
         counts = number == car.head or number == car.old_head
         is_clear = node.sin * box.sin + node.cos * box.cos < _ONCOMING
+    elif question == CRAWLING:
+        counts = number == car.head and abs(car.speed) < _CRAWL
     elif question == STANDING:
         counts = is_clear and number <= car.tail + 1 and abs(car.speed) < _STANDSTILL
     else:
@@ -122,6 +127,8 @@ def claim_onward(roads: TrafficState, driver: Driver) -> bool:
             limit = min(limit, number - 1)
             if is_oncoming or not is_long or limit < first:
                 return False
+    if limit < sight and path[guest.head].can_stop and _has_queue(roads, driver, first, last + _EXIT):
+        return False
     end = limit if path[limit].can_stop else _place_to_wait(driver, limit, limit == sight)
     if end < first:
         return False
@@ -131,6 +138,17 @@ def claim_onward(roads: TrafficState, driver: Driver) -> bool:
         index_guest_claim(roads.guests, driver.slot * PATH + number)
     guest.head, driver.trip.blocker = end, NOBODY
     return True
+
+
+@kernel
+def _has_queue(roads: TrafficState, driver: Driver, first: int, last: int) -> bool:
+    """Whether another crawls between two nodes. A driver follows only a moving one into a long stretch."""
+    for number in range(first, last, 2):
+        if not trace_to(driver, number):
+            break
+        if rival_at(roads, driver.slot, driver.path[number], driver.path[first - 1], CRAWLING)[0] != NOBODY:
+            return True
+    return False
 
 
 @kernel

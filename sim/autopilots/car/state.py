@@ -43,7 +43,7 @@ LINE_POINT = with_attributes(
         align=True,
     )
 )
-# `row` is the car's in its pool, or -1. The line has so many `points`, and `is_whole` if it reaches the goal.
+# `row` is the car's in its pool, or -1. The line has so many `points`, and `is_whole` up to the goal.
 # A car that `is_there` has arrived, and `is_driving` again only to make room. The path is `traced` to one node
 # and `checked` to another. Its last plan kept a `margin`, and `rush` is the square of the speed at which it
 # began. The car has `waited` or been `stuck` for some seconds, and is `holding` in a refuge for some more.

@@ -1,5 +1,7 @@
 """What waiting cannot undo: drivers who wait for each other, and cars that stand in others' way."""
 
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import product
 
@@ -12,7 +14,7 @@ from sim.autopilots.car.search import FROM_THE_CAR, MOST_VISITS, Search
 from sim.autopilots.car.state import AMBIENT_CAR, NOBODY
 from sim.kinds.bodies import Body
 from sim.physics.broadphase import BOX, NO_BOX
-from sim.traffic.following import THINKING_TIME
+from sim.traffic.following import SAME_WAY, THINKING_TIME
 from terrain.arrays import Records
 from terrain.geodesy.mercator import ground_scale, to_degrees, to_map
 from terrain.sampling.boxes import Box
@@ -50,7 +52,11 @@ def clear_jams(drivers: Drivers) -> None:
     for first in [name for name, other in blockers.items() if other == NOBODY]:
         for body in _resting_before(drivers, first):
             _ask_for_room(drivers, body, [])
-        _send_away(drivers, first, _BEHIND_A_BODY)
+        if _send_away(drivers, first, _BEHIND_A_BODY):
+            # The rest of its queue would only take its place, one by one.
+            for name in _queue_behind([first], blockers):
+                if name <= AMBIENT_CAR:
+                    _send_away(drivers, name, _PATIENCE)
 
 
 def _add_ambient(drivers: Drivers, blockers: dict[int, int]) -> None:
@@ -66,11 +72,23 @@ def _add_ambient(drivers: Drivers, blockers: dict[int, int]) -> None:
             pending.append(blockers[name])
 
 
-def _send_away(drivers: Drivers, name: int, patience: float) -> None:
-    """An ambient car can neither back up nor pass."""
+def _send_away(drivers: Drivers, name: int, patience: float) -> bool:
+    """An ambient car can neither back up nor pass, and so leaves once it has waited for some seconds."""
     car = drivers.world.traffic.roads.cars[AMBIENT_CAR - name]
-    if car["waited"] * THINKING_TIME > patience:
+    if leaves := bool(car["waited"] * THINKING_TIME > patience):
         car["serial"] = 0
+    return leaves
+
+
+def _queue_behind(firsts: list[int], blockers: dict[int, int]) -> list[int]:
+    """Some cars, and then those who wait for them, directly or not."""
+    followers, queue = defaultdict[int, list[int]](list), list(firsts)
+    for name, other in blockers.items():
+        if name not in firsts:
+            followers[other].append(name)
+    for name in queue:
+        queue += followers[name]
+    return queue
 
 
 def obstacle_of(drivers: Drivers, body: Body) -> Body | None:
@@ -120,11 +138,12 @@ def _break(drivers: Drivers, slots: list[int], blockers: dict[int, int]) -> None
         if guest.head > guest.clear and (roster.trip(body).waits_for_claim or is_at_stop):
             roster.change_path(world, other, RETREAT, guest.clear)
             return
-    # The one with fewer behind it has the easier way back.
-    jam = sorted(slots, key=list(blockers.values()).count)
+    # It helps most to part two who cross or face each other. The one with fewer behind it gets away sooner.
+    follows = [_follows(*pair) for pair in zip(cycle, [*cycle[1:], cycle[0]], strict=True)]
+    behind = Counter(blockers.values())
+    ranks = [(follows[i] and follows[i - 1], behind[slot], slot) for i, slot in enumerate(slots)]
     # Those who are boxed in need the queues behind them to make room first.
-    for member in jam:
-        jam += [name for name, other in blockers.items() if other == member and name not in slots]
+    jam = _queue_behind([slot for *_, slot in sorted(ranks)], blockers)
     for name in [name for name in jam if name <= AMBIENT_CAR]:
         _send_away(drivers, name, _BEHIND_A_BODY)
     found = (body for slot in jam if slot >= 0 and (body := bodies[slot]))
@@ -134,6 +153,10 @@ def _break(drivers: Drivers, slots: list[int], blockers: dict[int, int]) -> None
         if make_room(drivers, body, [x for x in cycle if x is not body], far=far):
             roster.trip(body).waited = 0.0
             return
+
+
+def _follows(body: Body, other: Body) -> bool:
+    return bool(math.cos(body.state.heading - other.state.heading) > SAME_WAY)
 
 
 def _ask_for_room(drivers: Drivers, body: Body, others: list[Body]) -> None:
