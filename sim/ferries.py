@@ -30,7 +30,7 @@ _LOOK_AHEAD, _TURNING_ROOM = 1.2, 20.0
 _MOST_WEDGINGS = 4
 
 
-class Route(NamedTuple):
+class FerryRoute(NamedTuple):
     positions: Floats
     """Rows of (latitude, longitude)."""
     carries_cars: bool
@@ -110,7 +110,7 @@ class Ferries:
         ]
 
     def starts(
-        self, routes: Sequence[Route], x: float, z: float, seed: Sequence[int], is_fresh: bool
+        self, routes: Sequence[FerryRoute], x: float, z: float, seed: Sequence[int], is_fresh: bool
     ) -> list[Departure]:
         """A spot near (x, z), and a direction, on each route that has no ferry."""
         rng, starts = np.random.default_rng(seed), []

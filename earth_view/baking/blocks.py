@@ -12,7 +12,7 @@ import shapely
 
 from earth_view.baking.lanes import links_of, read_stretches
 from earth_view.baking.layout import query_tile, zipped
-from earth_view.baking.ways import Ways, unpack_ways
+from earth_view.baking.ways import BakedWays, unpack_ways
 from earth_view.tiles.content import TileSampler
 from earth_view.tiles.map_queries import (
     BLOCK_CELLS,
@@ -237,14 +237,14 @@ class BakedMapQueries:
         data = self._read("graph", mercantile.Tile(*block, BLOCK_ZOOM))
         return read_stretches(json.loads(gzip.decompress(data))["features"], self.roads) if data else []
 
-    def _load_ways(self, block: Block) -> Ways:
+    def _load_ways(self, block: Block) -> BakedWays:
         if data := self._read("ways", query_tile(block)):
             return unpack_ways(data)
         # An archive from before there were routes has only what its survey holds.
         streets = [x.feature for x in self.roads(padded(block_bounds(block), EDGE))]
         ferries = self.ferries(padded(block_bounds(block), FERRY_MARGIN))
         routes = [(Feature(FeatureKind.FERRY, 0, {}, line), cars) for line, cars in ferries]
-        return Ways([x for x in streets if is_walkable(x.tags)], [], [], routes)
+        return BakedWays([x for x in streets if is_walkable(x.tags)], [], [], routes)
 
     def _load_ground(self, tile: mercantile.Tile) -> GroundTile | None:
         data = self._read("ground", tile)

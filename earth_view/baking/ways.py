@@ -26,7 +26,7 @@ class _StoredWays(Model):
     ferries: list[tuple[_StoredFeature, bool]]
 
 
-class Ways(NamedTuple):
+class BakedWays(NamedTuple):
     walkways: list[Feature]
     gates: list[Feature]
     names: list[Feature]
@@ -43,9 +43,9 @@ def pack_ways(queries: MapQueries, block: Block) -> bytes:
     return zipped(stored.model_dump_json())
 
 
-def unpack_ways(data: bytes) -> Ways:
+def unpack_ways(data: bytes) -> BakedWays:
     stored = _StoredWays.model_validate_json(gzip.decompress(data))
-    return Ways(
+    return BakedWays(
         [_feature(x) for x in stored.walkways],
         [_feature(x) for x in stored.gates],
         [_feature(x) for x in stored.names],

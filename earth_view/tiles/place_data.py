@@ -32,7 +32,7 @@ from earth_view.tiles.routing.models import RoutePlan, RouteRequest, Streaming
 from earth_view.tiles.store import TileBackend, TileStore
 from earth_view.tiles.summary import degree_bounds
 from sim.core import Terrain
-from sim.ferries import Route
+from sim.ferries import FerryRoute
 from terrain.arrays import Bools, Floats, Geometry, Records
 from terrain.errors import InvalidInputError, NotFoundError, RefusedError
 from terrain.geodesy.frame import Position
@@ -182,9 +182,9 @@ class PlaceData:
     def airstrips_near(self, position: Position) -> Airstrips:
         return self._backend.ask(airstrips.airstrips, _map_point(position), REACH)
 
-    def ferry_routes(self, position: Position) -> list[Route]:
+    def ferry_routes(self, position: Position) -> list[FerryRoute]:
         found = self._backend.ask(map_queries.ferry_routes, _map_point(position), REACH)
-        return [Route(to_degrees(points)[:, ::-1], carries_cars) for points, carries_cars in found]
+        return [FerryRoute(to_degrees(points)[:, ::-1], carries_cars) for points, carries_cars in found]
 
     def route(self, request: RouteRequest) -> RoutePlan:
         """Return the quickest way, or raise `RefusedError` to say why there is none. Threads may share it."""

@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from earth_view.tiles.feed import keys_around
 from earth_view.worlds.streaming import TileStreamer
-from sim.ferries import Departure, Ferries, Route
+from sim.ferries import Departure, Ferries, FerryRoute
 from sim.kinds.bodies import Body
 from sim.people.seating import People
 from terrain.geodesy.frame import Position
@@ -23,7 +23,7 @@ class FerryService:
         self._people = people
         self.world = people.world
         self._ferries = ferries
-        self.search: tuple[Position, Future[list[Route]]] | None = None
+        self.search: tuple[Position, Future[list[FerryRoute]]] | None = None
         self.starts: list[Departure] = []
         self.next_try = 0.0
         self.is_fresh = True

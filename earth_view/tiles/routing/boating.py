@@ -19,7 +19,7 @@ from earth_view.tiles.routing.models import RoutePlan, RouteRequest
 from earth_view.tiles.routing.plans import check_length, finished
 from earth_view.tiles.routing.sheets import ground_lengths
 from earth_view.tiles.routing.steps import Cue, arrival, departure, turning
-from earth_view.tiles.routing.waters import Hull, Waters, navigable
+from earth_view.tiles.routing.waters import HullSize, NavigableWater, navigable
 from earth_view.tiles.store import TileBackend
 from terrain.arrays import Floats, Geometry, cross
 from terrain.errors import RefusedError
@@ -51,12 +51,12 @@ _TOUCH = 0.01
 _Pool = tuple[Block, int]
 
 
-class _NoWayError(Exception):
+class _NoPassageError(Exception):
     """Its text says why."""
 
 
 class _Trip(NamedTuple):
-    hull: Hull
+    hull: HullSize
     only_files: bool
     detour: float
 
@@ -66,17 +66,19 @@ class BoatRouter:
 
     def __init__(self, backend: TileBackend) -> None:
         self._backend = backend
-        self._kept: LRUCache[tuple[Block, Hull, bool], Waters] = LRUCache(_CACHED_BLOCKS)
+        self._kept: LRUCache[tuple[Block, HullSize, bool], NavigableWater] = LRUCache(_CACHED_BLOCKS)
         self._lock = threading.Lock()
 
     def route(self, request: RouteRequest, points: Floats, only_files: bool, detour: float) -> RoutePlan:
-        figures = {name: getattr(request.spec, name) for name in Hull._fields if hasattr(request.spec, name)}
-        trip, legs, start, metres = _Trip(Hull(**figures), only_files, detour), [], points[0], 0.0
+        figures = {
+            name: getattr(request.spec, name) for name in HullSize._fields if hasattr(request.spec, name)
+        }
+        trip, legs, start, metres = _Trip(HullSize(**figures), only_files, detour), [], points[0], 0.0
         for number, goal in enumerate(points[1:]):
             try:
                 line, *room = self._leg(trip, start, goal)
                 (levels,) = self._backend.ask_each(_levels_along, [(line,)])
-            except _NoWayError as error:
+            except _NoPassageError as error:
                 ends = (request.position(number + i) for i in (0, 1))
                 raise RefusedError("no way by boat from {} to {}: {}".format(*ends, error)) from None
             legs.append(np.column_stack([line, levels * request.heights, *room]))
@@ -84,7 +86,7 @@ class BoatRouter:
             check_length(metres)
         return _plan(legs, trip.hull)
 
-    def _waters(self, trip: _Trip, blocks: Iterable[Block]) -> dict[Block, Waters]:
+    def _waters(self, trip: _Trip, blocks: Iterable[Block]) -> dict[Block, NavigableWater]:
         keys = [(block, trip.hull, trip.only_files) for block in sorted(set(blocks))]
         with self._lock:
             found = {key: self._kept[key] for key in keys if key in self._kept}
@@ -103,14 +105,14 @@ class BoatRouter:
         rooms = polygons_of(water.buffer(-hull.margin / scale, 2))
         gaps = shapely.distance(rooms[:, None], ends).max(axis=1)
         if not len(rooms) or gaps.min() > 2 * hull.margin / scale:
-            raise _NoWayError(_apart(hull))
+            raise _NoPassageError(_apart(hull))
         room = rooms[gaps.argmin()]
         first, last = (_nearest(room, end) for end in ends)
         if not room.intersects(shapely.points(goal)):
             last = _with_room_to_swing(room, last, hull, scale)
         fairway = Fairway(room, hull, scale)
         if (line := fairway.line(first, last)) is None:
-            raise _NoWayError(_apart(hull))
+            raise _NoPassageError(_apart(hull))
         if math.dist(first, last) > _TOUCH:
             line = shapely.get_coordinates(shapely.linestrings(line).segmentize(_SPACING / scale))
         return line, fairway.openness(line), fairway.leeway(line) * scale
@@ -127,7 +129,7 @@ class BoatRouter:
                 reach = min(least + (0.0 if is_afloat else _PASSING_OVER), REACH)
                 return {key: _nearest(pools[key], spot) for key, gap in gaps.items() if gap <= reach}
         longitude, latitude = to_degrees(point).tolist()
-        raise _NoWayError(
+        raise _NoPassageError(
             f"no mapped water within {REACH:g} m of {latitude:.5f},{longitude:.5f} fits {_size(trip.hull)}"
         )
 
@@ -163,7 +165,7 @@ class BoatRouter:
                         push(cost + rest, None, shapely.points(end), pool)
                     for beyond, way_out in _gates(block, shape):
                         push(cost + math.dist(entry, way_out.centroid.coords[0]), beyond, way_out, pool)
-        raise _NoWayError(
+        raise _NoPassageError(
             "the search gave up before it found one: add a point between them" if queue else _apart(trip.hull)
         )
 
@@ -189,7 +191,7 @@ def _nearest(shape: Geometry, point: Geometry) -> Floats:
     return nearest
 
 
-def _with_room_to_swing(room: Geometry, point: Floats, hull: Hull, scale: float) -> Floats:
+def _with_room_to_swing(room: Geometry, point: Floats, hull: HullSize, scale: float) -> Floats:
     """A goal on the shore becomes one at which the boat can lie at any heading, if there is such close by."""
     spot = shapely.points(point)
     wide = room.intersection(spot.buffer(3 * hull.length / scale)).buffer(-hull.length / 2 / scale, 2)
@@ -203,22 +205,22 @@ def _levels_along(queries: MapQueries, line: Floats) -> Floats:
     levels = filled(queries.water_levels(points), steps)
     if (falls := np.abs(np.diff(levels))).max() > _HIGHEST_STEP:
         longitude, latitude = to_degrees(points[falls.argmax()]).tolist()
-        raise _NoWayError(
+        raise _NoPassageError(
             f"the water's level changes by {falls.max():.1f} m at {latitude:.5f},{longitude:.5f},"
             " as at a dam, a lock or a fall"
         )
     return np.asarray(np.interp(along, steps, levels))
 
 
-def _size(hull: Hull) -> str:
+def _size(hull: HullSize) -> str:
     return f"a boat that is {hull.beam:g} m wide, draws {hull.draft:g} m and stands {hull.height:g} m high"
 
 
-def _apart(hull: Hull) -> str:
+def _apart(hull: HullSize) -> str:
     return f"no water within reach joins them that is wide, deep and clear enough for {_size(hull)}"
 
 
-def _plan(legs: list[Floats], hull: Hull) -> RoutePlan:
+def _plan(legs: list[Floats], hull: HullSize) -> RoutePlan:
     """Each leg has rows of map x, map y, level, openness and leeway."""
     rows = np.concatenate(legs)
     metres = np.append(0.0, ground_lengths(rows))
@@ -233,7 +235,7 @@ def _plan(legs: list[Floats], hull: Hull) -> RoutePlan:
     return replace(plan, leeway=rows[np.searchsorted(distances, plan.distances, "right") - 1, 4])
 
 
-def _course_changes(points: Floats, distances: Floats, offset: int, hull: Hull) -> Iterator[Cue]:
+def _course_changes(points: Floats, distances: Floats, offset: int, hull: HullSize) -> Iterator[Cue]:
     steps = np.diff(points, axis=0)
     angles = np.degrees(np.arctan2(cross(steps[:-1], steps[1:]), (steps[:-1] * steps[1:]).sum(axis=1)))
     bends = np.flatnonzero(np.abs(angles) > 0.1)

@@ -9,7 +9,7 @@ import numpy as np
 from earth_view.tiles.map_queries import BLOCK_ZOOM, EDGE, MapQueries
 from earth_view.tiles.routing.ferries import with_ferries
 from earth_view.tiles.routing.naming import with_names
-from earth_view.tiles.routing.sheets import Draft, Edge, Edges, Layer, Turn, is_roundabout
+from earth_view.tiles.routing.sheets import Draft, Edge, Edges, Layer, SheetTurn, is_roundabout
 from terrain.arrays import bounds_of
 from terrain.geodesy.mercator import TileGrid
 from terrain.roads.access import ACCESS_KEYS
@@ -41,7 +41,7 @@ def _draft(queries: MapQueries, tile: mercantile.Tile) -> Draft:
 def _roads(queries: MapQueries, tile: mercantile.Tile) -> Draft:
     stretches = {x.arm.id: x for x in queries.stretches(TileGrid(tile).padded(EDGE))}
     edges: Edges = {name: _edge(stretch) for name, stretch in stretches.items()}
-    turns: list[Turn] = []
+    turns: list[SheetTurn] = []
     pending = [(name, stretch, _own_bans(stretch)) for name, stretch in stretches.items()]
     while pending:
         name, stretch, bans = pending.pop()
@@ -96,17 +96,17 @@ def _reluctance(road: Road) -> float:
     )
 
 
-def _turns(name: str, stretch: Stretch) -> Iterator[tuple[Arm, Turn]]:
+def _turns(name: str, stretch: Stretch) -> Iterator[tuple[Arm, SheetTurn]]:
     road = stretch.arm.road
     for arm, angle in stretch.exits.items():
         is_greater = ROAD_PROMINENCE[arm.road.kind] > ROAD_PROMINENCE[road.kind] and "link" not in road.kind
         enters_ring = is_roundabout(arm.road.feature.tags) and not is_roundabout(road.feature.tags)
         seconds = _RIGHT_ANGLE * (angle / 90) ** 2 + _GIVING_WAY * (is_greater or enters_ring)
         leaves_streets = arm.road.kind in _RELUCTANCES and road.kind not in _RELUCTANCES
-        yield arm, Turn(name, arm.id, angle, seconds, _OFF_THE_STREETS * leaves_streets)
+        yield arm, SheetTurn(name, arm.id, angle, seconds, _OFF_THE_STREETS * leaves_streets)
     if not stretch.exits and (back := stretch.back).lanes:
         penalty = _NARROW_DEAD_END if road.is_single_track else _DEAD_END
-        yield back, Turn(name, back.id, 180.0, _TURNING_ROUND, penalty, is_back=True)
+        yield back, SheetTurn(name, back.id, 180.0, _TURNING_ROUND, penalty, is_back=True)
 
 
 ROADS = Layer(_draft, BLOCK_ZOOM, FASTEST, 15.0)

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import Delaunay, cKDTree
 
-from earth_view.tiles.routing.waters import Hull
+from earth_view.tiles.routing.waters import HullSize
 from terrain.arrays import Floats, Geometry, cross, distances_along, lattice, lengths, unit
 from terrain.shapes import contains
 
@@ -30,7 +30,7 @@ _MOST_SAMPLES, _ARC_POINTS, _HALVINGS = 20_000, 7, 5
 class Fairway:
     """`room` is a polygon in which the hull's middle can be, and `scale` the metres in a map unit."""
 
-    def __init__(self, room: Geometry, hull: Hull, scale: float) -> None:
+    def __init__(self, room: Geometry, hull: HullSize, scale: float) -> None:
         self._room, self._loose = room, room.buffer(_SLACK, 1)
         shapely.prepare(self._loose)
         self._margin, self._offing = hull.margin / scale, hull.offing / scale

@@ -10,7 +10,7 @@ import mercantile
 import numpy as np
 import shapely
 
-from earth_view.tiles.routing.sheets import Draft, Edge, Edges, Turn, ground_lengths, tiles_in
+from earth_view.tiles.routing.sheets import Draft, Edge, Edges, SheetTurn, ground_lengths, tiles_in
 from terrain.arrays import Floats, lengths
 from terrain.geodesy.mercator import TileGrid, around, ground_scale
 from terrain.roads.access import one_way
@@ -59,9 +59,10 @@ def with_ferries(
         if is_landing := bool(len(gaps) and gaps.min() <= reaches[point]):
             (x, y), ramp = junctions[gaps.argmin()].tolist(), float(gaps.min()) / _ON_THE_RAMP
             boarding = product(entering.get((x, y), ()), leaving.get(point, ()))
-            turns += [Turn(a, b, 0.0, BOARDING + ramp) for a, b in boarding]
+            turns += [SheetTurn(a, b, 0.0, BOARDING + ramp) for a, b in boarding]
             turns += [
-                Turn(a, b, 0.0, ramp) for a, b in product(arriving.get(point, ()), exiting.get((x, y), ()))
+                SheetTurn(a, b, 0.0, ramp)
+                for a, b in product(arriving.get(point, ()), exiting.get((x, y), ()))
             ]
             edges |= {name: land[name] for name in (*entering.get((x, y), ()), *exiting.get((x, y), ()))}
         is_cut = point in ends and not is_landing
@@ -70,7 +71,7 @@ def with_ferries(
         for a, b in product(arriving.get(point, ()), onward):
             if not np.array_equal(crossings[a].points, crossings[b].points[::-1]):
                 is_change = is_landing and crossings[a].way != crossings[b].way
-                turns.append(Turn(a, b, 0.0, BOARDING * is_change))
+                turns.append(SheetTurn(a, b, 0.0, BOARDING * is_change))
     return edges | crossings, turns
 
 

@@ -7,7 +7,7 @@ import shapely
 from scipy import ndimage
 
 from earth_view.tiles.map_queries import MapQueries, by_block, land_heights
-from earth_view.tiles.routing.network import Network
+from earth_view.tiles.routing.network import RoutingGraph
 from terrain.arrays import Bools, Floats, Ints, bounds_of
 from terrain.geodesy.mercator import ground_scale
 from terrain.roads.road import STATION_SPACING
@@ -16,7 +16,7 @@ from terrain.roads.road import STATION_SPACING
 _STEP, _SMOOTHING = 10.0, 30.0
 
 
-def road_heights(network: Network, rows: Ints, ways: Ints) -> Floats:
+def road_heights(network: RoutingGraph, rows: Ints, ways: Ints) -> Floats:
     """Return the heights to which roads are graded, at some of a network's points. NaN is unknown."""
     graph = network.graph
     heights: Floats = graph.heights[rows]

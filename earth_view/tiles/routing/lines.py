@@ -13,7 +13,7 @@ from earth_view.tiles.map_queries import BLOCK_ZOOM, EDGE, MapQueries, block_bou
 from earth_view.tiles.routing.driving import FASTEST
 from earth_view.tiles.routing.ferries import with_ferries
 from earth_view.tiles.routing.naming import with_names
-from earth_view.tiles.routing.sheets import Draft, Edge, Edges, Layer, Turn, tiles_at
+from earth_view.tiles.routing.sheets import Draft, Edge, Edges, Layer, SheetTurn, tiles_at
 from terrain.arrays import Floats
 from terrain.geodesy.mercator import HALF_WORLD, TileGrid
 from terrain.roads.access import Direction, is_open, one_way
@@ -110,7 +110,7 @@ def _joined(ways: Sequence[Feature], tile: mercantile.Tile, rule: _Rule, closed:
                 leaving[ends[::step][0]].append((name, _bearing(own.tolist())))
                 arriving[ends[::step][-1]].append((name, back, _bearing(own[::-1].tolist())))
     turns = [
-        Turn(source, target, angle, penalty=_CORNER * abs(angle) / 90)
+        SheetTurn(source, target, angle, penalty=_CORNER * abs(angle) / 90)
         for node in arriving.keys() - closed
         for source, back, behind in arriving[node]
         for target, ahead in leaving[node]

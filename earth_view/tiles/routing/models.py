@@ -66,7 +66,7 @@ class RouteArm(NamedTuple):
     """Metres along the arm at which it is entered. Only the first arm of a route has any."""
 
 
-class RouteStep(NamedTuple):
+class PlanStep(NamedTuple):
     """What to do at a point, and the way from there to the next step."""
 
     instruction: str
@@ -91,7 +91,7 @@ class RoutePlan:
     ascent: float
     descent: float
     way_ids: list[int]
-    steps: list[RouteStep]
+    steps: list[PlanStep]
     legs: list[float]
     """Metres along the line at which each point after the first is reached."""
     arms: list[RouteArm]

@@ -27,7 +27,7 @@ _FERRY_SPACING = 500.0
 _CACHED_PROFILES = 8
 
 
-class Profile(NamedTuple):
+class RoutingProfile(NamedTuple):
     """What settles which arms a traveller may use, and how long each takes."""
 
     height: float = 0.0
@@ -60,10 +60,10 @@ class Graph:
         self.copies: dict[int, list[int]] = {}
         for arm in np.flatnonzero(self.arms["base"] != np.arange(len(self.arms))).tolist():
             self.copies.setdefault(int(self.arms["base"][arm]), []).append(arm)
-        self._costs: LRUCache[Profile, Floats] = LRUCache(_CACHED_PROFILES)
+        self._costs: LRUCache[RoutingProfile, Floats] = LRUCache(_CACHED_PROFILES)
         self._lock = threading.Lock()
 
-    def costs(self, profile: Profile) -> Floats:
+    def costs(self, profile: RoutingProfile) -> Floats:
         """Return what each arm counts as, in seconds. It is infinite where it is closed."""
         with self._lock:
             if profile not in self._costs:
@@ -78,12 +78,12 @@ class Graph:
         return points
 
 
-def seconds_on(arms: Records, profile: Profile) -> Floats:
+def seconds_on(arms: Records, profile: RoutingProfile) -> Floats:
     least = np.where(arms["is_ferry"], 0.0, arms["length"] / profile.top_speed)
     return np.asarray(np.maximum(arms["seconds"], least))
 
 
-def fits(arms: Records, profile: Profile) -> Records:
+def fits(arms: Records, profile: RoutingProfile) -> Records:
     names = "most_height", "most_width", "most_length", "most_mass"
     sizes = zip(names, (profile.height, profile.width, profile.length, profile.mass), strict=True)
     # In single precision, as the limits are, so that a vehicle of just that size passes.
@@ -108,7 +108,7 @@ def read_sheet(queries: MapQueries, layer: Layer, tile: mercantile.Tile, only_fi
     )
 
 
-class Network:
+class RoutingGraph:
     """Threads may share it. Arms keep their numbers as it grows."""
 
     def __init__(

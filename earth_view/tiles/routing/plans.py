@@ -8,7 +8,7 @@ import numpy as np
 
 from earth_view.tiles.routing.heights import estimated_heights, filled, road_heights
 from earth_view.tiles.routing.models import RouteArm, RoutePlan, RouteRequest
-from earth_view.tiles.routing.network import Graph, Network, Profile, seconds_on
+from earth_view.tiles.routing.network import Graph, RoutingGraph, RoutingProfile, seconds_on
 from earth_view.tiles.routing.search import Leg
 from earth_view.tiles.routing.sheets import ground_lengths
 from earth_view.tiles.routing.snapping import SAME_SPOT
@@ -24,7 +24,7 @@ LONGEST_LINE = 2_000_000.0
 _SECONDS_TO_CLIMB = 6.0
 
 
-class _Piece(NamedTuple):
+class _RoutePiece(NamedTuple):
     """A leg's part of the line."""
 
     arms: Records
@@ -35,7 +35,9 @@ class _Piece(NamedTuple):
     """Which of the arms each point is on."""
 
 
-def plan_of(network: Network, profile: Profile, request: RouteRequest, legs: list[Leg]) -> RoutePlan:
+def plan_of(
+    network: RoutingGraph, profile: RoutingProfile, request: RouteRequest, legs: list[Leg]
+) -> RoutePlan:
     graph = network.graph
     legs = [_trimmed(graph, leg, i == 0, i == len(legs) - 1) for i, leg in enumerate(legs)]
     metres = sum(graph.arms["length"][leg.arms[:-1]].sum() + leg.end - leg.begin for leg in legs)
@@ -117,7 +119,7 @@ def _trimmed(graph: Graph, leg: Leg, is_first: bool, is_last: bool) -> Leg:
     return leg
 
 
-def _piece(network: Network, leg: Leg, has_heights: bool, is_graded: bool) -> _Piece:
+def _piece(network: RoutingGraph, leg: Leg, has_heights: bool, is_graded: bool) -> _RoutePiece:
     graph = network.graph
     arms = graph.arms[leg.arms]
     owners, ranks = repeat_ranges(arms["count"])
@@ -140,7 +142,7 @@ def _piece(network: Network, leg: Leg, has_heights: bool, is_graded: bool) -> _P
             (points[:, 3],) = network.backend.ask_each(estimated_heights, [(points[:, :2], along, on_land)])
     points = points[first : last + 1]
     points[[0, -1]] = _between(points[0], points[1], leg.begin), _between(points[-2], points[-1], leg.end)
-    return _Piece(arms, graph.turns[leg.turns], points, owners[first : last + 1])
+    return _RoutePiece(arms, graph.turns[leg.turns], points, owners[first : last + 1])
 
 
 def _between(start: Floats, end: Floats, along: float) -> Floats:
@@ -153,7 +155,9 @@ def _first_heading(points: Floats) -> float:
     return math.atan2(east, north)
 
 
-def _add_arms(found: list[RouteArm], network: Network, piece: _Piece, metres: list[float], leg: int) -> None:
+def _add_arms(
+    found: list[RouteArm], network: RoutingGraph, piece: _RoutePiece, metres: list[float], leg: int
+) -> None:
     rows = piece.arms[["base", "lanes", "is_ferry"]].tolist()
     for i, (base, lanes, is_ferry) in enumerate(rows):
         if i == 0 and found:

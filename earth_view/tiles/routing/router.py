@@ -13,7 +13,7 @@ from earth_view.tiles.routing.boating import BoatRouter
 from earth_view.tiles.routing.driving import ROADS
 from earth_view.tiles.routing.lines import MAIN_ROADS, PATHS
 from earth_view.tiles.routing.models import RoutePlan, RouteRequest, Streaming
-from earth_view.tiles.routing.network import Network, Profile
+from earth_view.tiles.routing.network import RoutingGraph, RoutingProfile
 from earth_view.tiles.routing.plans import plan_of
 from earth_view.tiles.routing.search import Bound, Leg, NoWayError, connected, find_legs
 from earth_view.tiles.routing.sheets import Layer, ground_lengths, tiles_in
@@ -45,7 +45,7 @@ class Router:
 
     def __init__(self, backend: TileBackend, streaming: Streaming) -> None:
         self._backend, self._streaming = backend, streaming
-        self._networks: dict[tuple[Layer, bool], Network] = {}
+        self._networks: dict[tuple[Layer, bool], RoutingGraph] = {}
         self._boats = BoatRouter(backend)
         self._corridor = lru_cache(2)(self._new_corridor)
         self._lock = threading.Lock()
@@ -83,27 +83,27 @@ class Router:
             )
         return streaming
 
-    def _network(self, layer: Layer, only_files: bool) -> Network:
+    def _network(self, layer: Layer, only_files: bool) -> RoutingGraph:
         with self._lock:
             network = self._networks.get((layer, only_files))
             if network is None or len(network.ids) > _MOST_ARMS:
-                network = self._networks[layer, only_files] = Network(self._backend, layer, only_files)
+                network = self._networks[layer, only_files] = RoutingGraph(self._backend, layer, only_files)
             return network
 
-    def _new_corridor(self, tiles: frozenset[mercantile.Tile]) -> Network:
-        network = Network(self._backend, ROADS, True, tiles)
+    def _new_corridor(self, tiles: frozenset[mercantile.Tile]) -> RoutingGraph:
+        network = RoutingGraph(self._backend, ROADS, True, tiles)
         network.load(tiles)
         return network
 
     def _search(
         self,
         request: RouteRequest,
-        profile: Profile,
+        profile: RoutingProfile,
         stops: list[Stop],
         spans: Floats,
         only_files: bool,
         detour: float,
-    ) -> tuple[Network, list[Leg]]:
+    ) -> tuple[RoutingGraph, list[Leg]]:
         network = self._network(PATHS if request.mode == "walk" else ROADS, only_files)
         whole = [Bound(_BUDGET, detour)] * len(spans)
         if request.mode == "walk" or not only_files:
@@ -123,7 +123,7 @@ class Router:
         raise failure
 
     def _corridors(
-        self, profile: Profile, points: Floats, bounds: list[Bound]
+        self, profile: RoutingProfile, points: Floats, bounds: list[Bound]
     ) -> Iterator[frozenset[mercantile.Tile]]:
         """The tiles along the way by the main roads, and then more of them."""
         network = self._network(MAIN_ROADS, True)
@@ -146,7 +146,7 @@ class Router:
     def _why(
         self,
         request: RouteRequest,
-        profile: Profile,
+        profile: RoutingProfile,
         stops: list[Stop],
         spans: Floats,
         streaming: Streaming,
@@ -158,7 +158,7 @@ class Router:
         size = f"{profile.height:g} m high, {profile.width:g} m wide and {profile.mass / 1000:g} t"
         for easier, why in (
             (
-                Profile(ferries=profile.ferries, avoid=profile.avoid),
+                RoutingProfile(ferries=profile.ferries, avoid=profile.avoid),
                 f"the ways there are closed to a vehicle of {size}",
             ),
             (profile._replace(ferries=True), "the way there needs a ferry"),
@@ -187,15 +187,21 @@ def _in_files(queries: MapQueries, points: Floats) -> bool:
     return bool(contains(queries.files_area, points).all())
 
 
-def _profile_of(request: RouteRequest) -> Profile:
+def _profile_of(request: RouteRequest) -> RoutingProfile:
     if (spec := request.spec) is None or request.mode == "walk":
-        return Profile(ferries=request.ferries, avoid=request.avoid)
+        return RoutingProfile(ferries=request.ferries, avoid=request.avoid)
     height, top_speed = getattr(spec, "height", 0.0), getattr(spec, "top_speed", np.inf)
-    return Profile(height, spec.breadth, spec.length, spec.mass, top_speed, request.ferries, request.avoid)
+    return RoutingProfile(
+        height, spec.breadth, spec.length, spec.mass, top_speed, request.ferries, request.avoid
+    )
 
 
 def _legs(
-    network: Network, request: RouteRequest, profile: Profile, stops: list[Stop], bounds: list[Bound]
+    network: RoutingGraph,
+    request: RouteRequest,
+    profile: RoutingProfile,
+    stops: list[Stop],
+    bounds: list[Bound],
 ) -> list[Leg]:
     snaps = []
     for number, stop in enumerate(stops):
@@ -211,7 +217,7 @@ def _legs(
     return find_legs(network, profile, points, snaps, bounds, request.mode == "walk")
 
 
-def _main_roads_near(network: Network, profile: Profile, point: Floats) -> Snap:
+def _main_roads_near(network: RoutingGraph, profile: RoutingProfile, point: Floats) -> Snap:
     """Several, since the nearest may be a motorway with no junction there."""
     for radius in _MAIN_RADII:
         near = nearby(network, point, radius)

@@ -8,7 +8,7 @@ import numpy as np
 
 from earth_view.runtime.callers import check_still_wanted
 from earth_view.tiles.routing.kernels import EXHAUSTED, INCOMPLETE, a_star
-from earth_view.tiles.routing.network import Graph, Network, Profile
+from earth_view.tiles.routing.network import Graph, RoutingGraph, RoutingProfile
 from earth_view.tiles.routing.snapping import SAME_SPOT, Snap, Spot, Stop, cut_off, past_fragment
 from terrain.arrays import Floats, Ints
 from terrain.geodesy.mercator import ground_scale
@@ -48,7 +48,9 @@ class _Path(NamedTuple):
     legs: list[Leg]
 
 
-def connected(network: Network, profile: Profile, stops: list[Stop], snaps: list[Snap]) -> list[Snap]:
+def connected(
+    network: RoutingGraph, profile: RoutingProfile, stops: list[Stop], snaps: list[Snap]
+) -> list[Snap]:
     """Return the snaps, moved off fragments such as a gated car park, or raise `NoWayError`."""
     snaps = list(snaps)
     for leg in range(len(stops) - 1):
@@ -65,7 +67,12 @@ def connected(network: Network, profile: Profile, stops: list[Stop], snaps: list
 
 
 def find_legs(
-    network: Network, profile: Profile, points: Floats, snaps: list[Snap], bounds: list[Bound], can_turn: bool
+    network: RoutingGraph,
+    profile: RoutingProfile,
+    points: Floats,
+    snaps: list[Snap],
+    bounds: list[Bound],
+    can_turn: bool,
 ) -> list[Leg]:
     """`can_turn` is whether the traveller may turn round at a waypoint. It may raise `NoWayError`."""
     paths = {spot: _Path(spot.cost, []) for spot in snaps[0].spots}
@@ -88,8 +95,8 @@ def find_legs(
 
 
 def _extend(
-    network: Network,
-    profile: Profile,
+    network: RoutingGraph,
+    profile: RoutingProfile,
     paths: dict[Spot, _Path],
     goals: list[Spot],
     aim: tuple[float, ...],

@@ -64,7 +64,7 @@ class Edge(NamedTuple):
     """The arm that it is a copy of, for those who are part of the way through a restriction."""
 
 
-class Turn(NamedTuple):
+class SheetTurn(NamedTuple):
     source: str
     target: str
     angle: float
@@ -75,7 +75,7 @@ class Turn(NamedTuple):
 
 
 Edges: TypeAlias = dict[str, Edge]
-Draft: TypeAlias = tuple[Edges, list[Turn]]
+Draft: TypeAlias = tuple[Edges, list[SheetTurn]]
 
 
 class Sheet(NamedTuple):
@@ -132,13 +132,13 @@ def is_roundabout(tags: Tags) -> bool:
     return tags.get("junction") in ("roundabout", "circular")
 
 
-def make_sheet(edges: Edges, turns: Iterable[Turn]) -> Sheet:
+def make_sheet(edges: Edges, turns: Iterable[SheetTurn]) -> Sheet:
     """Everything is put in the order of its id, so that ties are settled alike whatever the source."""
     ids = sorted(edges)
     numbers, ordered = {name: i for i, name in enumerate(ids)}, [edges[name] for name in ids]
     arms = np.array([_row(x, numbers[x.base or name]) for name, x in zip(ids, ordered, strict=True)], ARM)
     points = _measure(arms, ordered) if ids else np.zeros((0, 3))
-    exits: dict[str, list[Turn]] = defaultdict(list)
+    exits: dict[str, list[SheetTurn]] = defaultdict(list)
     for turn in sorted(turns):
         if turn.target in numbers:
             exits[turn.source].append(turn)
@@ -186,7 +186,7 @@ def _measure(arms: Records, edges: list[Edge]) -> Floats:
     return np.column_stack([points, along])
 
 
-def _among(turn: Turn, exits: list[Turn], edges: Edges) -> tuple[float, bool, bool]:
+def _among(turn: SheetTurn, exits: list[SheetTurn], edges: Edges) -> tuple[float, bool, bool]:
     """A turn's `rival`, `is_back` and `passes_exit`."""
     others = [(x.angle, edges[x.target]) for x in exits if x is not turn and not x.is_back]
     rivals = (angle for angle, edge in others if edge.rank >= edges[turn.target].rank)

@@ -7,7 +7,7 @@ import numpy as np
 
 from earth_view.tiles.routing.heights import road_heights
 from earth_view.tiles.routing.kernels import flood
-from earth_view.tiles.routing.network import Network, Profile, fits
+from earth_view.tiles.routing.network import RoutingGraph, RoutingProfile, fits
 from earth_view.tiles.routing.sheets import tiles_in
 from terrain.arrays import Floats, Ints, lengths
 from terrain.geodesy.mercator import around, ground_scale
@@ -41,7 +41,7 @@ class Spot(NamedTuple):
     """The seconds that it counts as to start or end there."""
 
 
-class Nearby(NamedTuple):
+class NearbyWays(NamedTuple):
     """The point of each segment that is nearest to some point."""
 
     arms: Ints
@@ -65,7 +65,7 @@ class Snap(NamedTuple):
     distance: float
 
 
-def nearby(network: Network, point: Floats, radius: float) -> Nearby:
+def nearby(network: RoutingGraph, point: Floats, radius: float) -> NearbyWays:
     west, south, east, north = bounds = around(point, radius)
     network.load(tiles := tiles_in(bounds, network.layer.zoom))
     parts: list[list[Any]] = []
@@ -78,11 +78,15 @@ def nearby(network: Network, point: Floats, radius: float) -> Nearby:
     spans = ends - starts
     (x, y, _), (to_x, to_y) = spans.T, (point - starts[:, :2]).T
     feet = starts + spans * ((to_x * x + to_y * y) / np.maximum(x * x + y * y, 1e-18)).clip(0, 1)[:, None]
-    return Nearby(arms, feet, lengths(feet[:, :2] - point) * ground_scale(point[1]), np.arctan2(x, y))
+    return NearbyWays(arms, feet, lengths(feet[:, :2] - point) * ground_scale(point[1]), np.arctan2(x, y))
 
 
 def snap(
-    network: Network, profile: Profile, stop: Stop, reach: float = REACH, without: Ints | None = None
+    network: RoutingGraph,
+    profile: RoutingProfile,
+    stop: Stop,
+    reach: float = REACH,
+    without: Ints | None = None,
 ) -> Snap | None:
     """Return the arms through the nearest point of a way that the profile may use."""
     for radius in (min(each, reach) for each in _RADII):
@@ -110,7 +114,7 @@ def snap(
     return None
 
 
-def _spots(network: Network, near: Nearby, rows: Ints, best: np.intp, stop: Stop) -> list[Spot]:
+def _spots(network: RoutingGraph, near: NearbyWays, rows: Ints, best: np.intp, stop: Stop) -> list[Spot]:
     arms, spots = network.graph.arms, dict[int, Spot]()
     for row in sorted(rows.tolist(), key=lambda row: near.distances[row]):
         arm, along, first = int(near.arms[row]), float(near.feet[row, 2]), near.arms[best]
@@ -121,7 +125,7 @@ def _spots(network: Network, near: Nearby, rows: Ints, best: np.intp, stop: Stop
     return sorted(spots.values(), key=lambda spot: network.ids[spot.arm])
 
 
-def _off_level(network: Network, near: Nearby, gaps: Floats, altitude: float) -> Floats:
+def _off_level(network: RoutingGraph, near: NearbyWays, gaps: Floats, altitude: float) -> Floats:
     """The metres that ways count as farther off for being above or below a vehicle."""
     graph, extra = network.graph, np.zeros(len(gaps))
     rows = np.flatnonzero(gaps < gaps.min() + _LEVELS_REACH)
@@ -137,7 +141,9 @@ def _off_level(network: Network, near: Nearby, gaps: Floats, altitude: float) ->
     return extra
 
 
-def fragment(network: Network, profile: Profile, spots: list[Spot], is_onward: bool) -> Ints | None:
+def fragment(
+    network: RoutingGraph, profile: RoutingProfile, spots: list[Spot], is_onward: bool
+) -> Ints | None:
     """Return all the arms that some spots lead to, or that lead to them, unless they are many."""
     found = np.empty(_FRAGMENT + len(spots), np.int64)
     found[: len(spots)] = [spot.arm for spot in spots]
@@ -150,7 +156,9 @@ def fragment(network: Network, profile: Profile, spots: list[Spot], is_onward: b
         network.load_at(graph.ends(arm) if is_onward else graph.points[graph.arms["first"][arm]])
 
 
-def cut_off(network: Network, profile: Profile, own: Snap, other: Snap, is_onward: bool) -> Ints | None:
+def cut_off(
+    network: RoutingGraph, profile: RoutingProfile, own: Snap, other: Snap, is_onward: bool
+) -> Ints | None:
     """Return the fragment that one end of a leg is on, unless the other end is on it too."""
     if (arms := fragment(network, profile, own.spots, is_onward)) is None:
         return None
@@ -162,7 +170,7 @@ def cut_off(network: Network, profile: Profile, own: Snap, other: Snap, is_onwar
 
 
 def past_fragment(
-    network: Network, profile: Profile, stop: Stop, nearest: Snap, other: Snap, is_onward: bool
+    network: RoutingGraph, profile: RoutingProfile, stop: Stop, nearest: Snap, other: Snap, is_onward: bool
 ) -> Snap:
     """Return a way near a point that is better than the nearest, which is cut off from the other end."""
     passed = fragment(network, profile, nearest.spots, is_onward)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from earth_view.tiles.routing.models import Maneuver, RouteStep
+from earth_view.tiles.routing.models import Maneuver, PlanStep
 from terrain.arrays import Floats, Records
 
 # In degrees: the most by which a way goes straight on, bears off, and turns without doing so sharply.
@@ -90,12 +90,12 @@ def junction_cues(arms: Records, turns: Records, names: Sequence[str], rows: Seq
             yield cue
 
 
-def measured(cues: Sequence[Cue], line: Floats, distances: Floats, seconds: Floats) -> list[RouteStep]:
+def measured(cues: Sequence[Cue], line: Floats, distances: Floats, seconds: Floats) -> list[PlanStep]:
     rows = [cue.row for cue in cues]
     ends = [*rows[1:], rows[-1]]
     spans = (distances[ends] - distances[rows]).tolist(), (seconds[ends] - seconds[rows]).tolist()
     return [
-        RouteStep(cue.instruction, cue.name, distance, duration, latitude, longitude, cue.turn, cue.exit)
+        PlanStep(cue.instruction, cue.name, distance, duration, latitude, longitude, cue.turn, cue.exit)
         for cue, distance, duration, (longitude, latitude) in zip(
             cues, *spans, line[rows, :2].tolist(), strict=True
         )

@@ -22,7 +22,7 @@ _UNDER_KEEL, _UNDER_DECK = 0.2, 1.2
 _WIDEST_ROAD = 60.0
 
 
-class Hull(NamedTuple):
+class HullSize(NamedTuple):
     """In metres and seconds. Its `height` is above the water."""
 
     length: float = 6.0
@@ -43,13 +43,13 @@ class Hull(NamedTuple):
         return 25.0 + 2.0 * self.length
 
 
-class Waters(NamedTuple):
+class NavigableWater(NamedTuple):
     open: Geometry
     pools: Geometry
     """An array of the polygons in which the hull's middle can be, by what is in this block."""
 
 
-def navigable(queries: MapQueries, block: Block, hull: Hull, only_files: bool) -> Waters:
+def navigable(queries: MapQueries, block: Block, hull: HullSize, only_files: bool) -> NavigableWater:
     bounds = block_bounds(block)
     box, scale = shapely.box(*bounds), ground_scale(bounds[1])
     is_closed = only_files and not queries.files_area.intersects(box)
@@ -62,12 +62,12 @@ def navigable(queries: MapQueries, block: Block, hull: Hull, only_files: bool) -
         ]
         water = area_of(water.difference(shapely.union_all(obstacles)))
     if water.is_empty:
-        return Waters(water, polygons_of(water))
+        return NavigableWater(water, polygons_of(water))
     shore = shapely.clip_by_rect(water.boundary, *padded(bounds, -0.01))
-    return Waters(water, polygons_of(water.difference(shore.buffer(hull.margin / scale, 2))))
+    return NavigableWater(water, polygons_of(water.difference(shore.buffer(hull.margin / scale, 2))))
 
 
-def _roads(queries: MapQueries, water: Geometry, bounds: Bounds, hull: Hull) -> Iterator[Geometry]:
+def _roads(queries: MapQueries, water: Geometry, bounds: Bounds, hull: HullSize) -> Iterator[Geometry]:
     """Causeways, low bridges, and the columns of the others."""
     for road in queries.roads(padded(bounds, _WIDEST_ROAD)):
         if road.surface == TUNNEL or not water.dwithin(road.line, road.half_width / road.scale):
@@ -82,7 +82,7 @@ def _roads(queries: MapQueries, water: Geometry, bounds: Bounds, hull: Hull) -> 
             )
 
 
-def _low_spans(queries: MapQueries, bridge: Profile, hull: Hull) -> Geometry:
+def _low_spans(queries: MapQueries, bridge: Profile, hull: HullSize) -> Geometry:
     road = bridge.road
     points, chainage = road.stations.points, road.stations.chainage
     levels = queries.water_levels(points)
@@ -94,7 +94,7 @@ def _low_spans(queries: MapQueries, bridge: Profile, hull: Hull) -> Geometry:
     return shapely.buffer(shapely.linestrings(spans), road.half_width / road.scale, 2)
 
 
-def _shoals(queries: MapQueries, block: Block, hull: Hull) -> list[Geometry]:
+def _shoals(queries: MapQueries, block: Block, hull: HullSize) -> list[Geometry]:
     """Water whose depth has not been measured is taken to be deep enough, as the physics does."""
     bed = queries.bed(block)
     if np.isnan(bed).all():

@@ -3,7 +3,7 @@
 import math
 
 from sim.autopilots.car.state import Surroundings
-from sim.autopilots.car.tracing import Pose, rolled
+from sim.autopilots.car.tracing import CarPose, rolled
 from sim.physics.broadphase import NO_BOX, box_in_the_way
 from sim.physics.footing import HIGHEST_STEP, footing
 from terrain.arrays import Record
@@ -17,6 +17,8 @@ from terrain.sampling.solids import meets_solid
 _OWN_LEVEL = 1.25
 # Off its lane, a driver takes no steeper grades than these, along the car and across it.
 _STEEPEST_AHEAD, _STEEPEST_ACROSS = 0.45, 0.33
+# Walls are felt for at these shares of half the wheelbase, on a car that is wider by these metres.
+_ALONG_THE_SIDE, _FEELERS = (-1.2, -0.75, -0.25, 0.25, 0.75, 1.2), 0.2
 # An arc is tested every so many radians, and a straight every so many metres.
 _TEST_TURN, _TEST_DISTANCE = 0.04, 2.0
 # Between two tests a corner swings out by this many metres for each radian.
@@ -24,7 +26,7 @@ _SWEEP = 1.5
 
 
 @kernel
-def stance(ground: Ground, car: Record, pose: Pose, near: float, is_rough: bool) -> tuple[float, int]:
+def stance(ground: Ground, car: Record, pose: CarPose, near: float, is_rough: bool) -> tuple[float, int]:
     """The car's height at a pose, or NaN if it cannot stand there, and how many of six points are unpaved.
 
     Ground that `is_rough` is also tested for steps and slopes.
@@ -40,6 +42,13 @@ def stance(ground: Ground, car: Record, pose: Pose, near: float, is_rough: bool)
     is_even = max(bump, abs(a[0] - b[0] - c[0] + d[0])) < 0.85 * HIGHEST_STEP
     is_gentle = abs(a[0] + b[0] - c[0] - d[0]) < 2 * _STEEPEST_AHEAD * car.spec.wheelbase
     is_gentle &= abs(a[0] + c[0] - b[0] - d[0]) < 2 * _STEEPEST_ACROSS * car.spec.track
+    # The tip of a wall fits between those points.
+    outline = upright(
+        pose.x, height, pose.z, pose.heading, (car.spec.wheelbase, car.spec.width + _FEELERS, 0.0)
+    )
+    for ahead in _ALONG_THE_SIDE:
+        for aside in (-1.0, 1.0) if abs(ahead) < 1 else (-0.35, 0.35):
+            is_even &= not math.isnan(_under(ground, car, outline, ahead, aside)[0])
     unpaved = 0
     for _, surface in (a, b, c, d, left, right):
         unpaved += surface == TERRAIN
@@ -56,7 +65,7 @@ def _under(ground: Ground, car: Record, box: Box, ahead: float, right: float) ->
 
 
 @kernel
-def body_at(car: Record, pose: Pose, height: float, margin: float) -> Box:
+def body_at(car: Record, pose: CarPose, height: float, margin: float) -> Box:
     size = car.spec.length + 2 * margin, car.spec.width + 2 * margin, car.spec.height
     return upright(pose.x, height, pose.z, pose.heading, size)
 
@@ -65,7 +74,7 @@ def body_at(car: Record, pose: Pose, height: float, margin: float) -> Box:
 def has_room(
     around: Surroundings,
     car: Record,
-    end: Pose,
+    end: CarPose,
     height: float,
     arc: tuple[float, float],
     margin: float,

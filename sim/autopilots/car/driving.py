@@ -22,7 +22,7 @@ from sim.autopilots.car.state import (
     STUCK,
     WINDOW,
     Driver,
-    Drivers,
+    DriverTable,
     Surroundings,
     driver_at,
     easy_grip,
@@ -70,7 +70,7 @@ STANDSTILL = 0.3
 
 
 @kernel
-def find_missing_ground(drivers: Drivers, ground: Ground) -> bool:
+def find_missing_ground(drivers: DriverTable, ground: Ground) -> bool:
     """Whether any driver is `missing` a tile that it could look at."""
     found = False
     for slot in range(len(drivers.trips)):
@@ -85,7 +85,7 @@ def find_missing_ground(drivers: Drivers, ground: Ground) -> bool:
 
 @kernel
 def drive_all(
-    drivers: Drivers, roads: TrafficState, around: Surroundings, seen: Records, bodies: int
+    drivers: DriverTable, roads: TrafficState, around: Surroundings, seen: Records, bodies: int
 ) -> bool:
     """`around.standing` comes with a box for everything, and so many of those are bodies.
 

@@ -7,7 +7,7 @@ stop then give up theirs.
 
 import math
 
-from sim.autopilots.car.state import AMBIENT_CAR, NOBODY, Driver, Drivers, driver_at, easy_grip, hard_grip
+from sim.autopilots.car.state import AMBIENT_CAR, NOBODY, Driver, DriverTable, driver_at, easy_grip, hard_grip
 from sim.autopilots.car.tracing import retreat, trace_to
 from sim.physics.broadphase import NO_BOX, bucket, bucket_span
 from sim.traffic.claims import (
@@ -216,7 +216,7 @@ def stopping_speed(gap: float, braking: float) -> float:
 
 
 @kernel
-def index_all(drivers: Drivers, roads: TrafficState) -> None:
+def index_all(drivers: DriverTable, roads: TrafficState) -> None:
     """Fill both grids afresh, once nobody is left with a claim past the stop of one who has retreated."""
     is_settled = False
     while not is_settled:
@@ -239,7 +239,7 @@ def index_all(drivers: Drivers, roads: TrafficState) -> None:
 
 
 @kernel
-def _turn_back(drivers: Drivers, roads: TrafficState, owner: int, stop: Record, order: int) -> None:
+def _turn_back(drivers: DriverTable, roads: TrafficState, owner: int, stop: Record, order: int) -> None:
     """All others give up the later claims that run into a stop."""
     for slot in range(len(drivers.trips)):
         guest, first = drivers.guests.cars[slot], slot * PATH

@@ -7,8 +7,8 @@ import numpy as np
 
 from sim.autopilots.car.driving import drive_all, find_missing_ground
 from sim.autopilots.car.right_of_way import ambient_blocker
-from sim.autopilots.car.search import FROM_THE_CAR, Scratch, Search, find_manoeuvre
-from sim.autopilots.car.state import LINE, LINE_POINT, TRIP, Drivers, Surroundings, driver_at
+from sim.autopilots.car.search import FROM_THE_CAR, Attempt, Scratch, find_manoeuvre
+from sim.autopilots.car.state import LINE, LINE_POINT, TRIP, DriverTable, Surroundings, driver_at
 from sim.autopilots.car.swerving import swerve
 from sim.autopilots.car.tracing import begin_path, cut_path, retreat
 from sim.core import WorldCore
@@ -46,7 +46,7 @@ class Roster:
         self._trips, self._lines = np.zeros(0, TRIP), np.zeros(0, LINE_POINT)
         self._seen, self._shifts = np.zeros(0, BOX), np.zeros(LINE)
         self._revision = -1
-        self._drivers: Drivers | None = None
+        self._drivers: DriverTable | None = None
 
     @property
     def trips(self) -> Records:
@@ -93,7 +93,7 @@ class Roster:
         self.trip(body).is_driving = self.guest(body).is_claiming = False
         self.is_stale = True
 
-    def drivers(self, world: WorldCore) -> Drivers:
+    def drivers(self, world: WorldCore) -> DriverTable:
         """As they are in a world now, whose traffic is told of them."""
         if self._drivers is None or self._revision != world.revision:
             count, pool = len(self.bodies), world.pools["car"]
@@ -102,7 +102,7 @@ class Roster:
             self.trips["row"] = rows = [x.row if x and x.pool is pool else -1 for x in self.bodies]
             guests = self._room._replace(cars=self._room.cars[:count])
             guests.cars["is_claiming"] = self.trips["is_driving"] & (np.array(rows) >= 0)
-            self._drivers = Drivers(guests, self.trips, self._lines, pool.states)
+            self._drivers = DriverTable(guests, self.trips, self._lines, pool.states)
             self._revision, self.is_stale = world.revision, True
         if world.traffic.roads.guests is not self._drivers.guests:
             world.traffic.roads = world.traffic.roads._replace(guests=self._drivers.guests)
@@ -139,7 +139,12 @@ class Roster:
         return swerve(self.drivers(world), around, self.slots[body], int(spot), self._shifts)
 
     def search(
-        self, world: WorldCore, around: Surroundings, body: Body, search: Search, clear_of: Records = NO_BOXES
+        self,
+        world: WorldCore,
+        around: Surroundings,
+        body: Body,
+        search: Attempt,
+        clear_of: Records = NO_BOXES,
     ) -> bool:
         if len(clear_of):
             self.publish(world)
@@ -184,9 +189,9 @@ class Roster:
     def warm_up(self, world: WorldCore) -> None:
         """Compile the kernels."""
         guests, boxes = Guests.with_room_for(0), Broadphase.with_room_for(0, 0.0)
-        drivers = Drivers(guests, self._trips, self._lines, world.pools["car"].states)
+        drivers = DriverTable(guests, self._trips, self._lines, world.pools["car"].states)
         roads, around = world.traffic.roads, Surroundings(world.ground, boxes, boxes)
-        search = Search(FROM_THE_CAR, 0, 1.0, 0.0, 0.0, 0)
+        search = Attempt(FROM_THE_CAR, 0, 1.0, 0.0, 0.0, 0)
         compile_for(index_guests, guests)
         compile_for(insert_parked, boxes)
         compile_for(find_missing_ground, drivers, around.ground)
@@ -217,7 +222,7 @@ class Roster:
 
 
 @kernel
-def _change_path(drivers: Drivers, slot: int, change: int, number: int) -> None:
+def _change_path(drivers: DriverTable, slot: int, change: int, number: int) -> None:
     driver = driver_at(drivers, slot)
     if change == BEGIN:
         begin_path(driver)

@@ -10,7 +10,7 @@ import numpy as np
 
 from sim.autopilots.car.clearance import body_at, has_room, stance
 from sim.autopilots.car.right_of_way import STANDING, rival_at
-from sim.autopilots.car.state import NOBODY, REFUGE, WINDOW, Driver, Drivers, Surroundings, driver_at
+from sim.autopilots.car.state import NOBODY, REFUGE, WINDOW, Driver, DriverTable, Surroundings, driver_at
 from sim.autopilots.car.tracing import (
     add_node,
     aside_of,
@@ -27,6 +27,7 @@ from sim.autopilots.car.tracing import (
     trace_to,
 )
 from sim.physics.body import wrap_angle
+from sim.physics.broadphase import BOX
 from sim.traffic.claims import TrafficState
 from sim.traffic.guests import PATH_NODE
 from terrain.arrays import Ints, Record, Records
@@ -65,15 +66,16 @@ class Scratch(NamedTuple):
     """Its first entry is its size."""
     visited: Ints
     nodes: Records
+    near: Records
 
     @classmethod
     def new(cls) -> "Scratch":
         count = 2 * len(_STEERING) * MOST_VISITS + 2
         heap, visited = np.zeros(count, np.int32), np.zeros(2 << MOST_VISITS.bit_length(), np.int64)
-        return cls(np.zeros(count, _STATE), heap, visited, np.zeros(2, PATH_NODE))
+        return cls(np.zeros(count, _STATE), heap, visited, np.zeros(2, PATH_NODE), np.zeros(2048, BOX))
 
 
-class Search(NamedTuple):
+class Attempt(NamedTuple):
     start: int
     """A node of the path, or `FROM_THE_CAR`."""
     beyond: int
@@ -91,11 +93,11 @@ class Search(NamedTuple):
 
 @kernel
 def find_manoeuvre(
-    drivers: Drivers,
+    drivers: DriverTable,
     roads: TrafficState,
     around: Surroundings,
     slot: int,
-    search: Search,
+    search: Attempt,
     clear_of: Records,
     scratch: Scratch,
 ) -> bool:
@@ -132,16 +134,29 @@ def find_manoeuvre(
         if is_goal and number:
             _take(driver, search, states, number, len(clear_of) > 0)
             return True
+        near = scratch.near[: _list_near(driver.car, state, clear_of, scratch.near)]
         for sense in (1, -1) if state.depth < WINDOW - 20 else (0, 0):
             for share in _STEERING:
                 onward = states[count]
                 _extend(car, state, onward, share * tightest(car), sense * search.step)
                 if sense and not visited[_cell(car, visited, onward, search.step)[0]]:
                     onward.parent = number
-                    _estimate(driver, search, clear_of, onward)
+                    _estimate(driver, search, near, len(clear_of) > 0, onward)
                     _push(scratch, count)
                     count += 1
     return False
+
+
+@kernel
+def _list_near(car: Record, state: Record, boxes: Records, room: Records) -> int:
+    """Those that the car could overlap a step on. Returns how many they are."""
+    count = 0
+    for i in range(len(boxes)):
+        reach = car.spec.length / 2 + boxes[i].half_length + 3.0
+        if abs(boxes[i].x - state.x) < reach and abs(boxes[i].z - state.z) < reach and count < len(room):
+            room[count] = boxes[i]
+            count += 1
+    return count
 
 
 @kernel
@@ -157,8 +172,8 @@ def _extend(car: Record, state: Record, onward: Record, curvature: float, metres
 
 
 @kernel
-def _estimate(driver: Driver, search: Search, clear_of: Records, state: Record) -> None:
-    if len(clear_of):
+def _estimate(driver: Driver, search: Attempt, clear_of: Records, is_refuge: bool, state: Record) -> None:
+    if is_refuge:
         state.estimate = _metres_to_clear(body_at(driver.car, pose_of(state), state.y, _REFUGE_GAP), clear_of)
         askew = abs(wrap_angle(state.heading - driver.car.heading)) - search.askew
         state.estimate += _ASKEW_COST * max(askew, 0.0)
@@ -180,8 +195,7 @@ def _metres_to_clear(box: Box, others: Records) -> float:
     most = 0.0
     for i in range(len(others)):
         other = others[i]
-        x, z, reach = box.x - other.x, box.z - other.z, box.half_length + other.half_length + 2.0
-        depth = overlap_depth(box, other) if abs(x) < reach and abs(z) < reach else 0.0
+        x, z, depth = box.x - other.x, box.z - other.z, overlap_depth(box, other)
         if depth > 0:
             ahead, right = abs(x * other.sin - z * other.cos), abs(x * other.cos + z * other.sin)
             outside = max(ahead - other.half_length, right - other.half_width)
@@ -194,7 +208,7 @@ def _is_free(
     driver: Driver,
     roads: TrafficState,
     around: Surroundings,
-    search: Search,
+    search: Attempt,
     clear_of: Records,
     scratch: Scratch,
     state: Record,
@@ -217,7 +231,7 @@ def _is_free(
 
 
 @kernel
-def _joins_line(driver: Driver, around: Surroundings, search: Search, state: Record) -> bool:
+def _joins_line(driver: Driver, around: Surroundings, search: Attempt, state: Record) -> bool:
     """Whether pursuing the line from there goes well for a while."""
     car, line, pose, spot, height = driver.car, driver.line, pose_of(state), int(state.spot), state.y
     ahead, right, askew = offsets(line[spot], pose)
@@ -228,7 +242,7 @@ def _joins_line(driver: Driver, around: Surroundings, search: Search, state: Rec
         aside = aside_of(line[spot], pose)
         curvature, metres = pursue(driver, pose, spot, 0.0)
         if metres == 0:
-            return spot == driver.trip.points - 1
+            return bool(spot == driver.trip.points - 1)
         pose = rolled(car, pose, curvature, metres)
         spot, covered = nearest_point(driver, pose, spot), covered + metres
         height = stance(around.ground, car, pose, height, aside > _JOIN_ASIDE / 2)[0]
@@ -240,7 +254,7 @@ def _joins_line(driver: Driver, around: Surroundings, search: Search, state: Rec
 
 
 @kernel
-def _take(driver: Driver, search: Search, states: Records, last: int, is_refuge: bool) -> None:
+def _take(driver: Driver, search: Attempt, states: Records, last: int, is_refuge: bool) -> None:
     spot = driver.path[driver.guest.tail].spot
     if search.start == FROM_THE_CAR:
         begin_path(driver)

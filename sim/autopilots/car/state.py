@@ -44,9 +44,9 @@ LINE_POINT = with_attributes(
     )
 )
 # `row` is the car's in its pool, or -1. The line has so many `points`, and `is_whole` up to the goal.
-# A car that `is_there` has arrived, and `is_driving` again only to make room. The path is `traced` to one node
-# and `checked` to another. Its last plan kept a `margin`, and `rush` is the square of the speed at which it
-# began. The car has `waited` or been `stuck` for some seconds, and is `holding` in a refuge for some more.
+# A car that `is_there` has arrived, and `is_driving` again only to make room. The path is `traced` to one
+# node and `checked` to another. Its last plan kept a `margin`, and `rush` is the square of its first
+# speed. The car has `waited` or been `stuck` for some seconds, and is `holding` in a refuge for some more.
 # It waits for a `blocker`, perhaps only for one of its claims, or for a standing `obstacle`, by its box,
 # which is a `gap` ahead. `kerb` is 1 where traffic keeps right, or -1. One that `has_retreated` has just
 # given up claims, and `is_first` to claim again, as are those who have waited long.
@@ -74,7 +74,7 @@ TRIP = with_attributes(
 
 
 @by_reference
-class Drivers(NamedTuple):
+class DriverTable(NamedTuple):
     """Each has one slot in all of these."""
 
     guests: Guests
@@ -104,7 +104,7 @@ class Driver(NamedTuple):
 
 
 @njit(inline="always")  # type: ignore[untyped-decorator]
-def driver_at(drivers: Drivers, slot: int) -> Driver:
+def driver_at(drivers: DriverTable, slot: int) -> Driver:
     """It becomes part of its caller, since a kernel cannot return records in a tuple."""
     trip, guests = drivers.trips[slot], drivers.guests
     path, line = guests.nodes[slot * PATH : (slot + 1) * PATH], drivers.lines[slot * LINE : (slot + 1) * LINE]

@@ -3,7 +3,7 @@
 import math
 
 from sim.autopilots.car.driving import MARGIN, is_passable
-from sim.autopilots.car.state import GOAL, Driver, Drivers, Surroundings, driver_at, hard_grip
+from sim.autopilots.car.state import GOAL, Driver, DriverTable, Surroundings, driver_at, hard_grip
 from sim.autopilots.car.tracing import cut_path, trace_to
 from sim.physics.body import clamp
 from terrain.arrays import Floats
@@ -24,7 +24,7 @@ PASSED = -1
 
 
 @kernel
-def swerve(drivers: Drivers, around: Surroundings, slot: int, obstacle: int, old: Floats) -> int:
+def swerve(drivers: DriverTable, around: Surroundings, slot: int, obstacle: int, old: Floats) -> int:
     """Pass what is just after a point of the line. `old` is room for the shifts so far.
 
     Returns `PASSED`, or else the node from which a manoeuvre could begin. The path then ends at the obstacle.

@@ -29,15 +29,15 @@ _CRAWL, _REVERSING, _PASSING = 0.7, 2.0, 8.0
 _STEERING_DISTANCE = 0.5
 
 
-class Pose(NamedTuple):
+class CarPose(NamedTuple):
     x: float
     z: float
     heading: float
 
 
 @kernel
-def pose_of(record: Record) -> Pose:
-    return Pose(record.x, record.z, record.heading)
+def pose_of(record: Record) -> CarPose:
+    return CarPose(record.x, record.z, record.heading)
 
 
 @kernel
@@ -46,22 +46,22 @@ def tightest(car: Record) -> float:
 
 
 @kernel
-def rolled(car: Record, pose: Pose, curvature: float, metres: float) -> Pose:
+def rolled(car: Record, pose: CarPose, curvature: float, metres: float) -> CarPose:
     """Where the car's middle gets to as its rear axle runs along an arc."""
     turn, half = curvature * metres, car.spec.wheelbase / 2
     x, z = to_frame(pose.heading + turn / 2, metres * (1.0 - turn**2 / 24), 2 * half * math.sin(turn / 2))
-    return Pose(pose.x + x, pose.z + z, wrap_angle(pose.heading + turn))
+    return CarPose(pose.x + x, pose.z + z, wrap_angle(pose.heading + turn))
 
 
 @kernel
-def offsets(point: Record, pose: Pose) -> tuple[float, float, float]:
+def offsets(point: Record, pose: CarPose) -> tuple[float, float, float]:
     """How far a pose is ahead of a point of a line and to its right, and how far it is turned."""
     ahead, right = to_body(point.heading, pose.x - point.x, pose.z - point.z)
     return ahead, right, wrap_angle(pose.heading - point.heading)
 
 
 @kernel
-def nearest_point(driver: Driver, pose: Pose, first: int) -> int:
+def nearest_point(driver: Driver, pose: CarPose, first: int) -> int:
     line, best, least = driver.line, first, math.inf
     for spot in range(first, min(first + _NEAR_POINTS, driver.trip.points)):
         square = (line[spot].x - pose.x) ** 2 + (line[spot].z - pose.z) ** 2
@@ -73,7 +73,7 @@ def nearest_point(driver: Driver, pose: Pose, first: int) -> int:
 
 
 @kernel
-def pursue(driver: Driver, pose: Pose, spot: int, rush: float) -> tuple[float, float]:
+def pursue(driver: Driver, pose: CarPose, spot: int, rush: float) -> tuple[float, float]:
     """The curvature and length of the next step, by pure pursuit. The length is zero at the line's end.
 
     `rush` is the square of the least speed that the car can have here.
@@ -105,7 +105,7 @@ def pursue(driver: Driver, pose: Pose, spot: int, rush: float) -> tuple[float, f
 
 
 @kernel
-def has_lost(point: Record, pose: Pose, before: float) -> bool:
+def has_lost(point: Record, pose: CarPose, before: float) -> bool:
     """`before` is how far aside it was a step ago. One that is on its way back has not."""
     _, right, askew = offsets(point, pose)
     aside = abs(right - point.shift)
@@ -114,7 +114,7 @@ def has_lost(point: Record, pose: Pose, before: float) -> bool:
 
 
 @kernel
-def aside_of(point: Record, pose: Pose) -> float:
+def aside_of(point: Record, pose: CarPose) -> float:
     return float(abs(offsets(point, pose)[1] - point.shift))
 
 
@@ -160,7 +160,7 @@ def _mark(driver: Driver, node: Record, spot: int) -> None:
 
 @kernel
 def add_node(
-    driver: Driver, pose: Pose, height: float, arc: tuple[float, float], most_swing: float
+    driver: Driver, pose: CarPose, height: float, arc: tuple[float, float], most_swing: float
 ) -> Record:
     """At the path's end, by an arc's curvature and length, which is negative in reverse.
 
@@ -184,7 +184,7 @@ def add_node(
 
 
 @kernel
-def set_node(car: Record, node: Record, pose: Pose, height: float, turn: float) -> None:
+def set_node(car: Record, node: Record, pose: CarPose, height: float, turn: float) -> None:
     node.x, node.z, node.heading = pose
     node.sin, node.cos = math.sin(pose.heading), math.cos(pose.heading)
     node.half_length = car.spec.length / 2 + _END_GAP

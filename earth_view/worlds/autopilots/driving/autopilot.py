@@ -6,7 +6,7 @@ from earth_view.tiles.feed import NEEDED_SOON
 from earth_view.worlds.autopilots.autopilot import Autopilot, Itinerary, Origin
 from earth_view.worlds.autopilots.driving.drivers import Drivers
 from earth_view.worlds.autopilots.driving.jams import clear_jams
-from earth_view.worlds.autopilots.driving.journey import FEW_POINTS, Departure, plan_journey
+from earth_view.worlds.autopilots.driving.journey import FEW_POINTS, Outset, plan_journey
 from earth_view.worlds.autopilots.driving.saving import load_trip, save_trip
 from earth_view.worlds.autopilots.driving.setbacks import meet_need, try_again
 from sim.kinds.bodies import Body
@@ -24,7 +24,7 @@ _LONGEST_WAIT = 300.0
 _AHEAD = 1500.0
 
 
-class CarAutopilot(Autopilot[Departure]):
+class CarAutopilot(Autopilot[Outset]):
     def __init__(self, world: "EarthWorld") -> None:
         super().__init__(world)
         self.drivers = Drivers(self)
@@ -37,12 +37,12 @@ class CarAutopilot(Autopilot[Departure]):
             self.drivers.roster.warm_up(self.world)
             self._is_warm = True
 
-    def plan(self, origin: Origin, itinerary: Itinerary) -> Departure:
+    def plan(self, origin: Origin, itinerary: Itinerary) -> Outset:
         if any(x.altitude is not None or x.altitude_agl is not None for x in itinerary.waypoints):
             raise InvalidInputError("waypoints: a car keeps to the road, and takes no altitude")
         return plan_journey(self.world.place_data, origin, itinerary.waypoints, [])
 
-    def engage(self, body: Body, plan: Departure) -> None:
+    def engage(self, body: Body, plan: Outset) -> None:
         body.kind.steer(body, {})
         self.drivers.roster.add(body)
         self.drivers.set_out(body, plan)

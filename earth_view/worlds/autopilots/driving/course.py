@@ -39,7 +39,7 @@ COURSE_POINT = np.dtype([*LANE_SPOT.descr, ("along", "f8"), ("arm", "i4"), ("tur
 _SPOT_FIELDS = list(LANE_SPOT.names or ())
 
 
-class Arm(NamedTuple):
+class CourseArm(NamedTuple):
     id: Annotated[str, Field(pattern=r"^-?\d+/")]
     lanes: Annotated[int, Field(ge=1, le=64)]
     end: _Metres
@@ -48,22 +48,24 @@ class Arm(NamedTuple):
     """Where the route leaves it, on the map."""
 
 
-class Course(Model):
-    arms: Annotated[list[Arm], Field(min_length=1)]
+class CarCourse(Model):
+    arms: Annotated[list[CourseArm], Field(min_length=1)]
     tiles: list[tuple[_Metres, _Metres, Annotated[int, Field(ge=0, lt=TILES_ACROSS**2)]]]
     """From where to where along the route each is near."""
     legs: list[_Metres]
     """Where each of the last so many waypoints is reached."""
 
     @classmethod
-    def of(cls, route: RoutePlan) -> "Course":
+    def of(cls, route: RoutePlan) -> "CarCourse":
         line = from_degrees(route.line[:, :2])
 
         def at(metres: Floats) -> Floats:
             return np.column_stack([np.interp(metres, route.distances, values) for values in line.T])
 
         ends = at(np.array([arm.end for arm in route.arms])).round(2).tolist()
-        arms = [Arm(x.id, x.lanes, round(x.end, 2), *end) for x, end in zip(route.arms, ends, strict=True)]
+        arms = [
+            CourseArm(x.id, x.lanes, round(x.end, 2), *end) for x, end in zip(route.arms, ends, strict=True)
+        ]
         along = np.arange(0.0, route.distance + _CORRIDOR, _CORRIDOR)
         corners = at(along)[:, None] + _CORNERS * (1.5 * _CORRIDOR / ground_scales(at(along)))[:, None, None]
         keys, tiles = keys_of(to_cells(corners.reshape(-1, 2))).reshape(-1, 4), []
@@ -93,10 +95,10 @@ class Cursor(NamedTuple):
     along: _Metres
 
 
-class Stretch:
+class LanesAhead:
     """The lanes of a course from a cursor on, as far as so many points reach."""
 
-    def __init__(self, course: Course, tiles: list[Lanes], start: float, points: int) -> None:
+    def __init__(self, course: CarCourse, tiles: list[Lanes], start: float, points: int) -> None:
         self._arms, self._tiles, self._room = course.arms, tiles, points
         self._horizon = start + points * LANE_STEP + _FORESIGHT
         self._turns = ChainMap(*(tile.turns for tile in tiles))

@@ -6,7 +6,7 @@ import numpy as np
 
 from earth_view.tiles.feed import keys_around
 from earth_view.worlds.autopilots.autopilot import Autopilot
-from earth_view.worlds.autopilots.driving.journey import OLD_POINTS, Departure, Journey
+from earth_view.worlds.autopilots.driving.journey import OLD_POINTS, Journey, Outset
 from sim.autopilots.car.roster import BEGIN, Roster
 from sim.autopilots.car.state import LINE, Surroundings
 from sim.kinds.bodies import Body
@@ -42,7 +42,7 @@ class Drivers:
     def left(self, body: Body) -> float:
         return float(self.roster.line(body)[self.spot(body)].left)
 
-    def set_out(self, body: Body, departure: Departure) -> None:
+    def set_out(self, body: Body, departure: Outset) -> None:
         self.roster.carry(body)
         self.journeys[body], trip = departure.journey, self.roster.trip(body)
         line = departure.journey.line_of(departure.points, body.frame)

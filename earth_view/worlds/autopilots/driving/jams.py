@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
@@ -10,9 +10,10 @@ import numpy as np
 from earth_view.worlds.autopilots.driving.drivers import RETRY_STEPS, Drivers
 from sim.autopilots.car.right_of_way import ambient_blocker
 from sim.autopilots.car.roster import RETREAT
-from sim.autopilots.car.search import FROM_THE_CAR, MOST_VISITS, Search
+from sim.autopilots.car.search import FROM_THE_CAR, Attempt
 from sim.autopilots.car.state import AMBIENT_CAR, NOBODY
 from sim.kinds.bodies import Body
+from sim.physics.body import STEPS_PER_SECOND
 from sim.physics.broadphase import BOX, NO_BOX
 from sim.traffic.following import SAME_WAY, THINKING_TIME
 from terrain.arrays import Records
@@ -25,11 +26,11 @@ _PATIENCE = 2.0
 # An ambient car that holds one up leaves after so many, if it waits in a cycle, or behind a body.
 _IN_A_CYCLE, _BEHIND_A_BODY = 5.0, 15.0
 # The metres of a step and of room to spare, the reach and the visits of the searches for a refuge.
-_NEAR, _FAR = (1.0, 0.25, 25.0, 2_000), (1.0, 0.1, 200.0, MOST_VISITS)
+_NEAR, _FAR = (1.0, 0.25, 25.0, 1_500), (1.0, 0.1, 200.0, 10_000)
 # A near refuge lies within this many radians of along the road, if there is such a one.
 _PARALLEL = 0.25
-# The most of a jam's cars that look for one in a round.
-_MOST_TRIES = 3
+# The most of a jam's cars that look for one in a round, and of those whose ways it is clear of.
+_MOST_TRIES, _MOST_WAYS = 2, 3
 # A car that has arrived makes room for an ambient car within these metres, if that holds a driver up.
 _BEHIND = 12.0
 
@@ -100,22 +101,30 @@ def obstacle_of(drivers: Drivers, body: Body) -> Body | None:
     return None
 
 
-def make_room(
-    drivers: Drivers, body: Body, others: Iterable[Body], *, far: bool, lanes: bool = False
-) -> bool:
-    """Send a car to a refuge that is clear of some drivers' ways, and of the traffic's or of all `lanes`."""
-    attempt, world = _FAR if far else _NEAR, drivers.world
-    if not drivers.can_see(body, attempt[2]):
+def make_room(drivers: Drivers, body: Body, others: list[Body], *, far: bool, lanes: bool = False) -> bool:
+    """Send a car to a refuge that is clear of some drivers' ways.
+
+    One that is not `far` is also clear of the traffic's lanes, or of all `lanes`, if that can be.
+    """
+    world, reach = drivers.world, _FAR[2] if far else _NEAR[2]
+    if not drivers.can_see(body, reach):
         return False
-    parts = [part for other in others for part in _way_of(drivers, other)]
-    parts.append(_all_lanes(drivers, body) if lanes else world.traffic.roads.network.nodes)
-    parts = [_within(part, body, attempt[2] + 10.0) for part in parts]
-    boxes = np.zeros(sum(map(len, parts)), BOX)
-    for name in Box._fields:
-        boxes[name] = np.concatenate([part[name] for part in parts])
-    search = Search(FROM_THE_CAR, 0, *attempt, drivers.journeys[body].taboo)
-    searches = [search] if far else [search._replace(askew=_PARALLEL), search._replace(margin=_FAR[1])]
-    return any(len(boxes) and drivers.roster.search(world, drivers.around, body, x, boxes) for x in searches)
+    ways, taboo = [part for other in others for part in _way_of(drivers, other)], drivers.journeys[body].taboo
+    if far:
+        attempts = [(Attempt(FROM_THE_CAR, 0, *_FAR, taboo), ways)]
+    else:
+        best = [*ways, _all_lanes(drivers, body) if lanes else world.traffic.roads.network.nodes]
+        search = Attempt(FROM_THE_CAR, 0, *_NEAR, taboo)
+        tight = search._replace(margin=_FAR[1])
+        attempts = [(search._replace(askew=_PARALLEL), best), (tight, best), (tight, ways)]
+    for search, parts in attempts:
+        parts = [_within(part, body, reach + 10.0) for part in parts]
+        boxes = np.zeros(sum(map(len, parts)), BOX)
+        for name in Box._fields if parts else ():
+            boxes[name] = np.concatenate([part[name] for part in parts])
+        if len(boxes) and drivers.roster.search(world, drivers.around, body, search, boxes):
+            return True
+    return False
 
 
 def _cycles(blockers: dict[int, int]) -> Iterator[list[int]]:
@@ -149,8 +158,13 @@ def _break(drivers: Drivers, slots: list[int], blockers: dict[int, int]) -> None
     found = (body for slot in jam if slot >= 0 and (body := bodies[slot]))
     ready = [body for body in found if drivers.journeys[body].retry_at <= world.steps][:_MOST_TRIES]
     for far, body in product((False, True), ready):
-        drivers.journeys[body].retry_at = world.steps + RETRY_STEPS
-        if make_room(drivers, body, [x for x in cycle if x is not body], far=far):
+        # The longer a jam has lasted, the less a search is likely to find.
+        pause = max(RETRY_STEPS, round(roster.trip(body).waited / 2 * STEPS_PER_SECOND))
+        drivers.journeys[body].retry_at = world.steps + pause
+        others = [x for x in cycle if x is not body]
+        others.sort(key=lambda x: math.hypot(x.state.x - body.state.x, x.state.z - body.state.z))
+        if make_room(drivers, body, others[:_MOST_WAYS], far=far):
+            drivers.journeys[body].retry_at = world.steps + RETRY_STEPS
             roster.trip(body).waited = 0.0
             return
 
@@ -164,9 +178,7 @@ def _ask_for_room(drivers: Drivers, body: Body, others: list[Body]) -> None:
     journey, world = drivers.journeys.get(body), drivers.world
     if journey and not drivers.roster.trip(body).is_driving and journey.room_at <= world.steps:
         journey.room_at = world.steps + 3 * RETRY_STEPS
-        _ = make_room(drivers, body, others, far=False, lanes=True) or make_room(
-            drivers, body, others, far=False
-        )
+        make_room(drivers, body, others, far=False, lanes=True)
 
 
 def _resting_before(drivers: Drivers, name: int) -> list[Body]:

@@ -9,7 +9,7 @@ import numpy as np
 from earth_view.tiles.place_data import PlaceData
 from earth_view.tiles.routing.models import RouteRequest
 from earth_view.worlds.autopilots.autopilot import Origin, Waypoint
-from earth_view.worlds.autopilots.driving.course import Course, Cursor, Stretch
+from earth_view.worlds.autopilots.driving.course import CarCourse, Cursor, LanesAhead
 from sim.autopilots.car.state import LINE, LINE_POINT
 from terrain.arrays import Records
 from terrain.errors import RefusedError
@@ -29,7 +29,7 @@ FARTHEST_ROAD = 200.0
 class Journey:
     waypoints: list[Waypoint]
     """Those that its course leads to."""
-    course: Course
+    course: CarCourse
     cursor: Cursor
     avoid: list[int] = field(default_factory=list)
     """The ways that it has found closed."""
@@ -58,7 +58,9 @@ class Journey:
     def next_points(self, place_data: PlaceData) -> Records:
         """It moves the cursor on, and waits for tiles."""
         tiles = [place_data.lane_tiles.get(key) for key in self.next_tiles]
-        points, self.cursor = Stretch(self.course, tiles, self.cursor.along, NEW_POINTS).follow(self.cursor)
+        points, self.cursor = LanesAhead(self.course, tiles, self.cursor.along, NEW_POINTS).follow(
+            self.cursor
+        )
         return points
 
     def line_of(self, points: Records, frame: Frame) -> Records:
@@ -81,7 +83,7 @@ class Journey:
         return self.waypoints[int(np.searchsorted(self.course.legs[:-1], self.course.length - left)) :]
 
 
-class Departure(NamedTuple):
+class Outset(NamedTuple):
     journey: Journey
     points: Records
     keeps_left: bool
@@ -89,7 +91,7 @@ class Departure(NamedTuple):
 
 def plan_journey(
     place_data: PlaceData, origin: Origin, waypoints: list[Waypoint], avoid: list[int]
-) -> Departure:
+) -> Outset:
     """Raises `RefusedError` where there is no way."""
     stops = [(x.latitude, x.longitude) for x in (origin.pose, *waypoints)]
     request = RouteRequest(stops, "drive", origin.body.spec, origin.pose.heading, origin.altitude)
@@ -101,9 +103,9 @@ def plan_journey(
             f"the nearest road that leads there is {gap:.0f} m from the car:"
             f" bring it within {FARTHEST_ROAD:g} m"
         )
-    course = Course.of(route)
+    course = CarCourse.of(route)
     keys = course.keys(0.0, NEW_POINTS * LANE_STEP)
     place_data.lane_tiles.request(keys, 0.0)
-    stretch = Stretch(course, [place_data.lane_tiles.get(key) for key in keys], 0.0, NEW_POINTS)
+    stretch = LanesAhead(course, [place_data.lane_tiles.get(key) for key in keys], 0.0, NEW_POINTS)
     points, cursor = stretch.follow(stretch.start_at(here, route.arms[0].offset))
-    return Departure(Journey(waypoints, course, cursor, avoid), points, stretch.keeps_left)
+    return Outset(Journey(waypoints, course, cursor, avoid), points, stretch.keeps_left)

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from earth_view.worlds.autopilots.autopilot import MOST_WAYPOINTS, Waypoint
-from earth_view.worlds.autopilots.driving.course import Course, Cursor
+from earth_view.worlds.autopilots.driving.course import CarCourse, Cursor
 from earth_view.worlds.autopilots.driving.drivers import Drivers
 from earth_view.worlds.autopilots.driving.journey import Journey
 from sim.autopilots.car.state import DEAD_END, LINE, LINE_POINT, TRIP, WINDOW
@@ -57,7 +57,7 @@ _PATH = Schema(
 
 class _SavedJourney(Model):
     waypoints: Annotated[list[Waypoint], Field(min_length=1, max_length=MOST_WAYPOINTS)]
-    course: Course
+    course: CarCourse
     cursor: Cursor
     avoid: list[int]
     problem: str | None

@@ -7,7 +7,7 @@ from earth_view.worlds.autopilots.driving.drivers import Drivers
 from earth_view.worlds.autopilots.driving.jams import make_room, obstacle_of
 from earth_view.worlds.autopilots.driving.journey import FARTHEST_ROAD, plan_journey
 from sim.autopilots.car.roster import CUT
-from sim.autopilots.car.search import FROM_THE_CAR, MOST_VISITS, Search
+from sim.autopilots.car.search import FROM_THE_CAR, MOST_VISITS, Attempt
 from sim.autopilots.car.state import AT_END, DEAD_END, GOAL, HELD_UP, OBSTACLE, REFUGE, STRAYED, STUCK
 from sim.autopilots.car.swerving import PASSED
 from sim.kinds.bodies import Body
@@ -119,6 +119,9 @@ def _find_way_out(drivers: Drivers, body: Body) -> None:
     if not drivers.can_see(body, _STANDING[1][2]):
         journey.setbacks -= 1
     elif not _manoeuvre(drivers, body, FROM_THE_CAR, spot + 2, _STANDING):
+        if (distance := roster.nearest_point(body, spot)[1]) > _OFF_ROUTE:
+            drivers.give_up(body, f"the car finds no way to the road that leads there, {distance:.0f} m off")
+            return
         other, journey.obstacle = drivers.world.bodies.get(journey.obstacle or ""), None
         is_oncoming = other and math.cos(other.state.heading - car.heading) < 0 and not other.state.parked
         if other and is_oncoming and journey.setbacks == 1 and make_room(drivers, body, [body], far=True):
@@ -143,7 +146,7 @@ def _manoeuvre(
     ahead = 0.0 if start == FROM_THE_CAR else roster.path(body)[start].along - roster.guest(body).along
     return any(
         drivers.can_see(body, ahead + attempt[2])
-        and roster.search(drivers.world, drivers.around, body, Search(int(start), beyond, *attempt, taboo))
+        and roster.search(drivers.world, drivers.around, body, Attempt(int(start), beyond, *attempt, taboo))
         for attempt in attempts
     )
 
