@@ -1,114 +1,27 @@
-"""Random drives in each sample place, beside SUMO's duarouter, which comes with the extra `benchmarks`.
-
-The ends are junctions of SUMO's own network, from its largest strongly connected part. It is built with
-netconvert's defaults, and like the lane graph has U-turns only at dead ends. Neither router takes ferries.
-"""
+"""Random drives in each sample place, beside SUMO's duarouter. Neither router takes ferries."""
 
 import argparse
 import json
-import resource
-import subprocess
-import sysconfig
 import tempfile
 import time
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
-import osmium
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from benchmarks.engine.rows import race
 from benchmarks.places import SHARED
+from benchmarks.sumo import PLACES, Edge, Map, Trip, build_network, choose_trips, read_map, run
 from earth_view import Earth, RefusedError, Route
 from earth_view.tiles.routing.models import RouteRequest
-from terrain.roads.access import is_open, stops_cars
-from terrain.sources.osm.features import is_set, road_class
+from terrain.roads.access import is_open
+from terrain.sources.osm.features import road_class
 
-_PLACES = "faroe", "liechtenstein", "monaco", "rutland"
 _TIMED = "liechtenstein"
 _TOLERANCE = 0.1
-
-Trip = tuple[str, str]
-
-
-class Map(NamedTuple):
-    positions: dict[int, tuple[float, float]]
-    barriers: set[int]
-    tags: dict[int, dict[str, str]]
-    nodes: dict[int, list[int]]
-    """Of each way."""
-
-
-class Edge(NamedTuple):
-    start: str
-    end: str
-    way: int
-    length: float
-
-
-def _run(program: str, *arguments: object) -> float:
-    """Returns its seconds of processor time."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    command = [str(Path(sysconfig.get_path("scripts"), program)), *map(str, arguments), "--no-warnings"]
-    subprocess.run(command, check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
-def _read_map(source: Path, copy: Path) -> Map:
-    """Also writes the roads as XML, which is what netconvert reads."""
-    found = Map({}, set(), {}, {})
-    items: Any = osmium.FileProcessor(source).with_locations()
-    with osmium.BackReferenceWriter(copy, source, remove_tags=False) as writer:
-        for item in items.with_filter(osmium.filter.KeyFilter("highway", "barrier", "restriction")):
-            if item.is_node() and stops_cars(dict(item.tags)):
-                found.barriers.add(item.id)
-            elif item.is_way() and "highway" in item.tags:
-                found.tags[item.id], found.nodes[item.id] = dict(item.tags), [x.ref for x in item.nodes]
-                found.positions.update((x.ref, (x.lat, x.lon)) for x in item.nodes if x.location.valid())
-                writer.add(item)
-            elif item.is_relation():
-                writer.add(item)
-    return found
-
-
-def _build_network(roads: Path, out: Path) -> tuple[dict[str, Edge], list[str]]:
-    """Returns its edges, and those of its largest strongly connected part."""
-    options = "--no-internal-links", "--no-turnarounds.except-deadend", "--keep-edges.by-vclass=passenger"
-    _run("netconvert", "--osm-files", roads, "-o", out, *options)
-    root = ElementTree.parse(out).getroot()
-    edges = {
-        x.attrib["id"]: Edge(
-            x.attrib["from"],
-            x.attrib["to"],
-            abs(int(x.attrib["id"].split("#")[0])),
-            float(x[0].attrib["length"]),
-        )
-        for x in root.iterfind("edge")
-    }
-    numbers = {name: i for i, name in enumerate(edges)}
-    turns = np.array(
-        [[numbers[x.attrib[end]] for end in ("from", "to")] for x in root.iterfind("connection")]
-    )
-    graph = sparse.csr_matrix((np.ones(len(turns)), tuple(turns.T)), (len(edges),) * 2)
-    labels = connected_components(graph, connection="strong")[1]
-    return edges, [
-        name for name, label in zip(edges, labels, strict=True) if label == np.bincount(labels).argmax()
-    ]
-
-
-def _choose_trips(earth: Earth, osm: Map, edges: list[Edge], count: int, seed: int) -> list[Trip]:
-    """A point does not say which level it is on, so none is in a tunnel."""
-    buried = {end for x in edges if is_set(osm.tags[x.way], "tunnel") for end in (x.start, x.end)}
-    junctions = np.array(sorted({x.start for x in edges} - buried))
-    latitudes, longitudes = np.transpose([osm.positions[int(x)] for x in junctions])
-    junctions, random = junctions[earth.place_data.holds(latitudes, longitudes)], np.random.default_rng(seed)
-    return [(str(a), str(b)) for a, b in (random.choice(junctions, 2, replace=False) for _ in range(count))]
 
 
 def _duarouter(network: Path, trips: list[Trip]) -> tuple[float, dict[int, list[str]]]:
@@ -119,7 +32,7 @@ def _duarouter(network: Path, trips: list[Trip]) -> tuple[float, dict[int, list[
     )
     asked.write_text(f"<routes>{''.join(rows)}</routes>")
     options = "--junction-taz", "--routing-algorithm=astar", "--alternatives-output=NUL", "--ignore-errors"
-    seconds = _run("duarouter", "-n", network, "-r", asked, "-o", answered, *options)
+    seconds = run("duarouter", "-n", network, "-r", asked, "-o", answered, *options)
     vehicles = ElementTree.parse(answered).iterfind("vehicle")
     return seconds, {int(x.attrib["id"]): x[0].attrib["edges"].split() for x in vehicles}
 
@@ -184,9 +97,9 @@ def _route(earth: Earth, points: Any, heights: bool = False) -> Route | None:
 def compare(
     earth: Earth, source: Path, scratch: Path, count: int, seed: int, is_timed: bool
 ) -> dict[str, Any]:
-    network, osm = scratch / "net.xml", _read_map(source, scratch / "roads.osm")
-    edges, main = _build_network(scratch / "roads.osm", network)
-    trips = _choose_trips(earth, osm, [edges[name] for name in main], count, seed)
+    network, osm = scratch / "net.xml", read_map(source, scratch / "roads.osm")
+    edges, main = build_network(scratch / "roads.osm", network)
+    trips = choose_trips(earth, osm, [edges[name] for name in main], count, seed)
     pairs, known = (
         [[osm.positions[int(end)] for end in trip] for trip in trips],
         {x.way for x in edges.values()},
@@ -208,7 +121,7 @@ def compare(
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.routes", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=_PLACES, default=_PLACES)
+    parser.add_argument("--only", nargs="+", choices=PLACES, default=PLACES)
     parser.add_argument("--routes", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--no-timing", action="store_true", help="spare the grading of Liechtenstein's roads")
