@@ -19,13 +19,13 @@ from terrain.layout import PHYSICS_ZOOM
 
 # Raise this with any change to this module, to a query block, or to the ground or mesh tile's layout.
 # Archives of every earlier version must still open.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA_KEY = "earthView"
 DEEPEST_ZOOM = PHYSICS_ZOOM
 # Query blocks have a zoom to themselves, so that a search through many blocks reads no meshes.
 QUERY_ZOOM = DEEPEST_ZOOM + 1
 BAKED_PRODUCTS = "ground", "traffic", "mesh", "terrain", "lanes", "graph", "water"
-# Earlier archives lack these, and earlier readers pass over them.
+# Archives of version 1 lack these.
 OPTIONAL_PARTS = ("ways",)
 NAMES_TILE = mercantile.Tile(0, 0, 0)
 

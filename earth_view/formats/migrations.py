@@ -23,10 +23,17 @@ def _stamps_as_changes(document: dict[str, Any]) -> dict[str, Any]:
     return document
 
 
+def _ending_without_totals(document: dict[str, Any]) -> dict[str, Any]:
+    """Version 3 adds totals and trips to the state. A checksum that was taken before cannot cover them."""
+    if isinstance(contents := document.get("contents"), dict):
+        contents["endingHasTotals"] = False
+    return document
+
+
 # The first of a format's migrations reads its version 1, and their number gives today's version.
 MIGRATIONS: dict[Format, tuple[Migration, ...]] = {
-    "snapshot": (_as_it_is,),
-    "recording": (_stamps_as_changes,),
-    "fleet snapshot": (_as_it_is, _as_it_is),
+    "snapshot": (_as_it_is, _as_it_is),
+    "recording": (_stamps_as_changes, _ending_without_totals),
+    "fleet snapshot": (_as_it_is, _as_it_is, _as_it_is),
     "stamps": (),
 }

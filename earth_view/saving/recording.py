@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 # Of JSON. A recording ends by itself once it is this large, so that the service can still take it back.
 LARGEST_RECORDING = 48 * 2**20
 _Row = Annotated[int, Field(ge=0, le=MOST_STAMPS * MOST_HIT_BOXES)]
+_TOTALS = {"odometer", "energy", "contact_count", "scrapes_until", "touches_until"}
 SOLIDS = Schema(
     {
         "latitude longitude right ahead half_length half_width": USUAL,
@@ -102,6 +103,8 @@ class Recording(Model):
     """These two are built before a replay in real time begins."""
     ending: str
     """The checksum of the last state."""
+    ending_has_totals: bool = True
+    """Before version 3, that state had neither totals nor trips."""
 
 
 class Recorder(ReplayHooks):
@@ -209,5 +212,8 @@ class Recorder(ReplayHooks):
             self._size += len(event.model_dump_json())
 
 
-def state_checksum(world: EarthWorld) -> str:
-    return checksum(save_view(world).model_dump(mode="json", exclude={"spare", "orbit"}))
+def state_checksum(world: EarthWorld, has_totals: bool = True) -> str:
+    left_out: dict[str, Any] = {"spare": True, "orbit": True}
+    if not has_totals:
+        left_out["world"] = {"trips": True, "itineraries": True, "pools": {"__all__": {"states": _TOTALS}}}
+    return checksum(save_view(world).model_dump(mode="json", exclude=left_out))

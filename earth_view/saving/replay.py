@@ -59,7 +59,8 @@ class Replay(ReplayHooks):
             raise InvalidInputError(
                 "events: should begin with a snapshot, and be in the order of their steps"
             )
-        self._world, self._ending, self._steps = world, recording.ending, 0
+        self._world, self._steps = world, 0
+        self._ending, self._has_totals = recording.ending, recording.ending_has_totals
         self._events = deque(x for x in recording.events[1:] if not isinstance(x, Lateness))
         self._late = {(x.step, x.source) for x in recording.events if isinstance(x, Lateness)}
         self._solids = np.zeros(0, SOLID)
@@ -111,7 +112,7 @@ class Replay(ReplayHooks):
         finally:
             self._is_applying = False
         if self._steps == self._last:
-            if state_checksum(self._world) != self._ending:
+            if state_checksum(self._world, self._has_totals) != self._ending:
                 log.warning(
                     "A replay has not repeated its run exactly: the machine, release, packs or map differ"
                 )

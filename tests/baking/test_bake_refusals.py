@@ -42,8 +42,8 @@ def metadata_at(data):
         (lambda data, path: b"some other file", "is not a baked place"),
         (lambda data, path: rewritten(data, path, lambda notes: {}), "an ordinary PMTiles archive"),
         (
-            lambda data, path: rewritten(data, path, lambda notes: {"earthView": {"version": 2}}),
-            "of version 2, and this earth-view reads up to version 1: upgrade",
+            lambda data, path: rewritten(data, path, lambda notes: {"earthView": {"version": 3}}),
+            "of version 3, and this earth-view reads up to version 2: upgrade",
         ),
     ],
 )

@@ -1,5 +1,6 @@
 """The expected values are those of the folder that was baked."""
 
+import gzip
 import json
 import math
 
@@ -14,6 +15,7 @@ from earth_view import Earth, RefusedError, create_app
 from earth_view.baking.bake import bake
 from earth_view.models import GeoPose
 from terrain.geodesy.mercator import around, to_map
+from terrain.sampling.lane_tile import LaneTile
 from tests.support.hosts import Host
 from tests.support.routes import degrees, links_in
 
@@ -101,6 +103,20 @@ def test_the_links_of_the_lane_graph_are_the_same(baked, unbaked, cove):
     bounds = around(to_map(**cove.at(0, 0)), 450)
     found, wanted = (sorted(x._backend.ask(links_in, bounds)) for x in (baked, unbaked))
     assert found == wanted and len(found) >= 8
+
+
+@pytest.mark.parametrize("point", [(100, 100), (-100, 100), (100, -100)])
+def test_the_lanes_that_autopilots_follow_are_the_same(baked, unbaked, cove, point):
+    x, y, z = mercantile.tile(*reversed(cove.at(*point).values()), 15)
+    tiles = (earth.place_data.tile("all-lanes", (z, x, y)) for earth in (baked, unbaked))
+    found, wanted = (LaneTile.from_bytes(gzip.decompress(tile)) for tile in tiles)
+    assert (len(wanted.spots) > 100) == (point[1] > 0)
+    assert sorted(found.turns.tolist()) == sorted(wanted.turns.tolist())
+    assert_array_equal(found.spots["key"], wanted.spots["key"])
+    for field in wanted.spots.dtype.names:
+        # An archive rounds speed limits and has no crossfall, which alters a lane's slope a little.
+        slack = 0.02 if field == "speed" else 0.01
+        assert_allclose(found.spots[field], wanted.spots[field], rtol=0, atol=slack, err_msg=field)
 
 
 def test_parked_cars_and_traffic_are_the_same(baked, unbaked, cove):

@@ -1,6 +1,7 @@
 """What users stored with an earlier release. Each folder is frozen: a new version gets a new one.
 
-The files were written on the practice region, and `expected.json` has what their own release read from them.
+The files were written on the practice region, but for the sketched `hamlet.pmtiles`. `expected.json` has what
+their own release read from them.
 """
 
 import gzip
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import mercantile
 import numpy as np
+import pyproj
 import pytest
 import trimesh
 from pytest import approx
@@ -21,8 +23,9 @@ from sim.kinds.registry import KINDS
 from tests.support.places import Sketch
 
 V1 = Path(__file__).parent / "v1"
-V2, V3 = V1.with_name("v2"), V1.with_name("v3")
-EXPECTED = json.loads((V1 / "expected.json").read_text())
+V2, V3, V4 = (V1.with_name(name) for name in ("v2", "v3", "v4"))
+EXPECTED, EXPECTED_V4 = (json.loads((folder / "expected.json").read_text()) for folder in (V1, V4))
+TOTALS = {"odometer", "energy", "contact_count", "scrapes_until", "touches_until"}
 # The practice region's roads lie within these metres of where the first release had them.
 REGRADED = 0.05
 ON_THE_GROUND = {"y", "pitch", "roll", "contacts", "floor", "piers"}
@@ -43,8 +46,41 @@ def town(cache):
         yield earth
 
 
-def stored(name):
-    return json.loads((V1 / name).read_text())
+@pytest.fixture(scope="module")
+def hamlet(cache):
+    """Mill Lane is a U, 100 m wide. A footpath joins its two sides, 150 m from the bend."""
+    with Earth.open(V4 / "hamlet.pmtiles", cache=cache) as earth:
+        yield earth
+
+
+def stored(name, folder=V1):
+    return json.loads((folder / name).read_text())
+
+
+def resealed(document):
+    return document | {"checksum": envelope.checksum(document | {"checksum": ""})}
+
+
+def metres(found, goal):
+    ends = found.longitude, found.latitude, goal["longitude"], goal["latitude"]
+    return pyproj.Geod(ellps="WGS84").inv(*ends)[2]
+
+
+def assert_arrives(view, goal, within=4.0):
+    status = view.vehicle_status()
+    while status.autopilot.state != "arrived" and status.time < 300:
+        status = view.step(2.0)
+    assert (status.autopilot.state, status.contacts) == ("arrived", 0)
+    assert metres(status, goal) < within
+    return status
+
+
+def assert_in_mid_trip(status, name, slack):
+    expected = EXPECTED_V4[name]
+    assert metres(status, expected) <= slack and status.autopilot.state == "following"
+    assert status.autopilot.remaining == approx(expected["remaining"], abs=slack)
+    for total in ("odometer", "energy", "contacts"):
+        assert getattr(status, total) == approx(expected[total], rel=slack)
 
 
 def assert_as_expected(status, name, slack=0.01):
@@ -73,9 +109,16 @@ def assert_same_on_todays_ground(found, wanted):
     assert heights == approx(stored_heights, abs=REGRADED)
 
 
+def without_trips(saver):
+    """Earlier versions had no trips. Nor had they totals, whose columns are left out only while zero."""
+    contents = saver.snapshot()["contents"]
+    assert contents["world"].pop("trips") == contents["world"].pop("itineraries") == {}
+    return contents
+
+
 def without_streets(fleet):
     """Before version 3, a fleet had no traffic and no parked cars."""
-    contents = fleet.snapshot()["contents"]
+    contents = without_trips(fleet)
     assert not (contents.pop("parkedCars") or contents.pop("streets")["traffic"]["settings"]["density"])
     return contents
 
@@ -88,7 +131,7 @@ def test_each_expected_file_is_there():
 def test_a_snapshot_opens_whole_and_goes_on(practice, name):
     view = practice.view()
     assert_as_expected(view.restore(V1 / name), name)
-    found, wanted = view.snapshot()["contents"], stored(name)["contents"] | {"orbit": None}
+    found, wanted = without_trips(view), stored(name)["contents"] | {"orbit": None}
     # Ambient cars keep to their lanes, wherever those lie today.
     cars, stored_cars = (contents["traffic"].pop("cars") for contents in (found, wanted))
     assert_same_on_todays_ground(found, wanted)
@@ -121,7 +164,7 @@ def test_version_2_has_the_orbit_a_boats_shelter_and_keyframes(practice):
     view.restore(V2 / "snapshot-orbit.json")
     fleet.restore(V2 / "fleet.json")
     for name, opened in (
-        ("snapshot-orbit.json", view.snapshot()["contents"]),
+        ("snapshot-orbit.json", without_trips(view)),
         ("fleet.json", without_streets(fleet)),
     ):
         assert opened == json.loads((V2 / name).read_text())["contents"]
@@ -133,15 +176,69 @@ def test_version_2_has_the_orbit_a_boats_shelter_and_keyframes(practice):
 def test_a_fleet_of_version_3_has_its_traffic_and_parked_cars(practice):
     expected, fleet = json.loads((V3 / "expected.json").read_text())["fleet.json"], practice.fleet()
     fleet.restore(V3 / "fleet.json")
-    assert fleet.snapshot()["contents"] == json.loads((V3 / "fleet.json").read_text())["contents"]
+    assert without_trips(fleet) == json.loads((V3 / "fleet.json").read_text())["contents"]
     assert fleet.states().latitude.tolist() == approx(expected["latitude"], abs=1e-9)
     assert [car.id for car in fleet.traffic.cars()] == expected["traffic"]
+
+
+@pytest.mark.parametrize("is_same", [True, False])
+def test_a_recording_from_before_totals_is_judged_by_what_it_knew(practice, caplog, is_same):
+    """It is made here, since a frozen one repeats bit for bit only on the processor that wrote it."""
+    view, other = practice.view(), practice.view()
+    view.set_mode("drive")
+    view.start_recording()
+    view.control(throttle=0.5)
+    assert view.step(2.0).odometer > 0
+    recording, end = view.stop_recording(), without_trips(view)
+    del end["spare"], end["orbit"], recording["contents"]["endingHasTotals"]
+    for pool in end["world"]["pools"]:
+        pool["states"] = {name: values for name, values in pool["states"].items() if name not in TOTALS}
+    end["world"]["steps"] += not is_same
+    recording["contents"]["ending"] = envelope.checksum(end)
+    other.step(other.replay(resealed(recording | {"version": 2})))
+    assert ("not repeated its run exactly" not in caplog.text) == is_same
+
+
+def test_a_snapshot_of_version_3_has_its_trip_and_totals(practice):
+    view, name = practice.view(), "snapshot-trip.json"
+    assert_in_mid_trip(view.restore(V4 / name), name, 1e-6)
+    assert view.snapshot()["contents"] == stored(name, V4)["contents"]
+    goal = EXPECTED_V4[name]["goal"]
+    assert view.itinerary().model_dump(exclude_none=True)["waypoints"] == [goal]
+    assert_arrives(view, goal)
+
+
+def test_a_recording_of_version_3_plays_a_trip_that_then_goes_on(practice):
+    view, name = practice.view(), "recording-trip.json"
+    assert_in_mid_trip(view.step(view.replay(V4 / name)), name, 0.05)
+    assert_arrives(view, EXPECTED_V4[name]["goal"])
+
+
+@pytest.mark.long
+def test_a_fleet_of_version_4_has_the_trips_of_a_car_a_boat_and_two_aircraft(practice):
+    expected, fleet = dict(EXPECTED_V4["fleet.json"]), practice.fleet()
+    goals, remaining = expected.pop("goals"), expected.pop("remaining")
+    fleet.restore(V4 / "fleet.json")
+    assert fleet.snapshot()["contents"] == stored("fleet.json", V4)["contents"]
+    assert [x.remaining for x in fleet.autopilots() if x] == approx(remaining)
+    for column, values in expected.items():
+        assert any(values) and fleet.states()[column].tolist() == approx(values, rel=1e-10)
+    misses = {}
+    while len(misses) < len(goals) and fleet.time < 300:
+        fleet.step(0.5)
+        for state, goal in zip(fleet.states(), goals, strict=False):
+            if state.autopilot == "arrived":
+                misses.setdefault(int(state.id), (metres(state, goal), state.contacts))
+    # The airplane flies on as it arrives.
+    assert misses == {i: (approx(0, abs=within), 0) for i, within in enumerate((4, 15, 5, 100))}
 
 
 def test_each_column_that_was_ever_stored_is_still_read():
     """A solver may rename its fields, but a schema keeps its columns until a migration drops them."""
     schemas = {name: {*kind.schema.columns} for name, kind in KINDS.items()}
     for name, columns in json.loads((V3 / "columns.json").read_text()).items():
+        assert schemas[name] == {*columns.split()} | TOTALS
+    for name, columns in stored("columns.json", V4).items():
         assert schemas[name] == {*columns.split()}
 
 
@@ -187,6 +284,33 @@ def test_a_baked_place_from_before_there_were_routes_has_them(town):
         assert 40 < found.distance < 2000 and found.line[0, 2] == approx([*spot.values()][-1], abs=3)
 
 
+def test_a_car_drives_itself_on_a_baked_place_from_before_there_were_autopilots(town):
+    spot = {field: EXPECTED["town.pmtiles"][field] for field in ("latitude", "longitude")}
+    lane = town.nearest_lane(**spot | {"longitude": spot["longitude"] + 0.001})
+    view, goal = town.view(**spot), {"latitude": lane.latitude, "longitude": lane.longitude}
+    view.set_mode("drive")
+    view.go_to(**goal)
+    assert assert_arrives(view, goal).odometer > 40
+
+
+def test_a_baked_place_of_version_2_has_paths_and_addresses(hamlet):
+    expected = EXPECTED_V4["hamlet.pmtiles"]
+    ends = [(expected[x]["latitude"], expected[x]["longitude"]) for x in ("west", "east")]
+    walk, drive = (hamlet.route(ends, mode) for mode in ("walk", "drive"))
+    assert (walk.distance, drive.distance) == approx((100, 400), abs=2)
+    assert expected["path"] in walk.way_ids and "Church Path" in [step.name for step in walk.steps]
+    house = hamlet.search("12 Mill Lane")[0]
+    assert house.kind == "address" and metres(house, expected["house"]) < 0.05
+
+
+def test_a_car_drives_itself_on_a_baked_place_of_version_2(hamlet):
+    expected = EXPECTED_V4["hamlet.pmtiles"]
+    view = hamlet.view(**expected["west"], heading=0.0)
+    view.set_mode("drive")
+    view.go_to(**expected["east"])
+    assert assert_arrives(view, expected["east"]).odometer == approx(400, rel=0.05)
+
+
 def test_a_baked_place_serves_every_kind_of_tile(town):
     spot = EXPECTED["town.pmtiles"]
     x, y, z = mercantile.tile(spot["longitude"], spot["latitude"], 15)
@@ -219,9 +343,8 @@ def test_an_older_version_goes_through_each_later_migration(practice, monkeypatc
 
 @pytest.mark.parametrize(("version", "cause"), [(99, "upgrade earth-view"), (0, "of version 0")])
 def test_a_version_that_is_not_known_is_not_called_damaged(practice, version, cause):
-    document = stored("stamps.json") | {"version": version, "checksum": ""}
     with pytest.raises(InvalidInputError, match=cause):
-        practice.stamps.restore(document | {"checksum": envelope.checksum(document)})
+        practice.stamps.restore(resealed(stored("stamps.json") | {"version": version}))
 
 
 def test_the_data_folder_gives_its_stamps(cache, tmp_path):
