@@ -52,9 +52,7 @@ def _start(earth: Earth, fleet: Fleet, points: Any) -> tuple[int, Floats] | None
     here, others = np.array([lane.latitude, lane.longitude]), fleet.states()
     if (_metres(np.column_stack([others.latitude, others.longitude]), here) < _APART).any():
         return None
-    car = fleet.add(
-        "sedan", latitude=here[0], longitude=here[1], altitude=lane.height, heading=lane.heading
-    )
+    car = fleet.add("sedan", latitude=here[0], longitude=here[1], altitude=lane.height, heading=lane.heading)
     fleet.go_to(car, latitude=points[1][0], longitude=points[1][1])
     return car, route.line[-1, 1::-1]
 

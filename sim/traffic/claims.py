@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.physics.broadphase import NO_BOX, bucket, bucket_at, bucket_span, empty_buckets
-from sim.traffic.guests import USUAL_CLAIMS, Guests, guest_rival
+from sim.traffic.guests import STOPS, USUAL_CLAIMS, Guests, guest_rival, wisher
 from sim.traffic.network import LONGEST_STRETCH, LaneNetwork
 from terrain.arrays import Ints, Record, Records
 from terrain.kernels.jit import by_reference, kernel
@@ -114,7 +114,7 @@ def is_claimed(roads: TrafficState, slot: int, node: Record, before: int, stops_
     """Whether it has a `rival` there, or a car with an autopilot is one."""
     return (
         rival(roads, slot, node, before, stops_only) != NO_BOX
-        or guest_rival(roads.guests, node, NODE_RADIUS, before, stops_only) != NO_BOX
+        or guest_rival(roads.guests, node, NODE_RADIUS, STOPS if stops_only else before) != NO_BOX
     )
 
 
@@ -131,6 +131,8 @@ def claim_next_stop(roads: TrafficState, slot: int) -> bool:
         chosen = next_node(roads.network, car, here, number)
         node = nodes[chosen]
         if (node.gives_way and not is_at_line) or is_claimed(roads, slot, node, 0, True):
+            break
+        if wisher(roads.guests, node, node_of(roads, slot, car.head), NODE_RADIUS) != NO_BOX:
             break
         claim = claim_of(roads, slot, number)
         distance = max(np.hypot(node.x - here.x, node.z - here.z), 1e-3)

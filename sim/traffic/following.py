@@ -160,7 +160,7 @@ def _speed_behind_claims(roads: TrafficState, slot: int) -> float:
     while car.clear < car.head:
         node, order = node_of(roads, slot, car.clear + 1), claim_of(roads, slot, car.clear + 1).order
         other = rival(roads, slot, node, order, False)
-        guest = guest_rival(roads.guests, node, NODE_RADIUS, order, False)
+        guest = guest_rival(roads.guests, node, NODE_RADIUS, order)
         if other != NO_BOX or guest != NO_BOX:
             break
         car.clear += 1

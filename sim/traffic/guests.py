@@ -14,6 +14,7 @@ from terrain.sampling.boxes import Box, overlaps
 PATH = 320
 # The usual number of nodes that a car holds, which sizes the grid.
 USUAL_CLAIMS = 32
+STOPS, WISHES = -1, -2
 
 # A node is the car's box at one pose, `along` metres down its path. The car gets there from the node before
 # at no more than `speed`, with its rear axle on an arc of some `curvature`, in the `sense` 1 or -1. The node
@@ -33,11 +34,12 @@ PATH_NODE = with_attributes(
     )
 )
 # As for an ambient car. The nodes up to `clear` are the car's alone, whatever the order of the claims.
+# One that has waited long has a `wish` for so many nodes after its head, and nobody new may come into those.
 GUEST = with_attributes(
     np.dtype(
         [
             *((name, "f8") for name in ("along", "speed")),
-            *((name, "i8") for name in ("tail", "clear", "head", "old_head")),
+            *((name, "i8") for name in ("tail", "clear", "head", "old_head", "wish")),
             ("is_claiming", "?"),
         ],
         align=True,
@@ -68,7 +70,7 @@ def index_guests(guests: Guests) -> None:
     for slot in range(len(guests.cars)):
         car = guests.cars[slot]
         car.old_head = car.head
-        for number in range(car.tail, car.head + 1 if car.is_claiming else car.tail):
+        for number in range(car.tail, car.head + car.wish + 1 if car.is_claiming else car.tail):
             index_guest_claim(guests, slot * PATH + number)
 
 
@@ -80,8 +82,11 @@ def index_guest_claim(guests: Guests, index: int) -> None:
 
 
 @kernel
-def guest_rival(guests: Guests, node: Record, radius: float, before: int, stops_only: bool) -> int:
-    """The last slot with a claim that overlaps a node and is clear or earlier than `before`, or NO_BOX."""
+def guest_rival(guests: Guests, node: Record, radius: float, before: int) -> int:
+    """The last slot with a claim that overlaps a node and is clear or earlier than `before`, or NO_BOX.
+
+    Or instead of an order, `before` is `STOPS` or `WISHES`.
+    """
     found = NO_BOX
     if len(guests.cars):
         west, east = bucket_span(node.x, radius + guests.radius)
@@ -91,8 +96,23 @@ def guest_rival(guests: Guests, node: Record, radius: float, before: int, stops_
                 index = guests.heads[bucket(guests.heads, column, row)]
                 while index != NO_BOX:
                     claim, car, number = guests.nodes[index], guests.cars[index // PATH], index % PATH
-                    counts = number == car.head if stops_only else number <= car.clear or claim.order < before
+                    if before < 0:
+                        counts = number == car.head if before == STOPS else number > car.head
+                    else:
+                        counts = number <= car.clear or (number <= car.head and claim.order < before)
                     if counts and overlaps(node, claim):
                         found = max(found, index // PATH)
                     index = claim.next
     return found
+
+
+@kernel
+def wisher(guests: Guests, node: Record, own: Record, radius: float) -> int:
+    """Whom a car lets go first at a node, unless its `own` stop is in that one's way already. Or NO_BOX."""
+    slot = guest_rival(guests, node, radius, WISHES)
+    if slot != NO_BOX:
+        car = guests.cars[slot]
+        for number in range(car.head + 1, car.head + car.wish + 1):
+            if overlaps(own, guests.nodes[slot * PATH + number]):
+                return NO_BOX
+    return slot

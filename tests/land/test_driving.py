@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 
 from earth_view import InvalidInputError, RefusedError
+from earth_view.formats.envelope import checksum
 from tests.support.places import Sketch, box, line
 
 NORTH, EAST, SOUTH, WEST = 0.0, math.pi / 2, math.pi, 3 * math.pi / 2
@@ -217,8 +218,18 @@ def test_a_forged_trip_is_refused(town, part, column, value):
     fleet = Trips(town, [(-220, -1.6, EAST)], [(-120, 60)]).fleet
     fleet.step(3)
     saved = fleet.snapshot()
-    del saved["checksum"]
-    columns = saved["world"]["trips"]["0"][part]
+    columns = saved["contents"]["world"]["trips"]["0"][part]
     columns[column] = [value] * len(columns[column])
     with pytest.raises(InvalidInputError, match=r"world\.trips\.0"):
-        fleet.restore(saved)
+        fleet.restore(saved | {"checksum": checksum(saved | {"checksum": ""})})
+
+
+def test_a_car_from_a_side_street_is_let_across_a_stream_that_has_no_gap(town):
+    starts = [(-118.4, -12, NORTH)] + [(x, -1.6, EAST) for x in range(-230, -129, 10)]
+    starts += [(x, 1.6, WEST) for x in range(-100, 231, 10) if min(x % 120, -x % 120) > 10]
+    trip = Trips(town, starts, [(-120, 100)])
+    for car, (_, _, heading) in list(enumerate(starts))[1:]:
+        trip.fleet.go_to(car, **town.sketch.at(240 * math.sin(heading), 100), speed=2)
+    trip.fleet.step(70)
+    assert trip.fleet.states(0).autopilot == "arrived"
+    assert (trip.fleet.states().autopilot[1:] == "following").all()

@@ -64,6 +64,8 @@ _OFF_LANE = 0.6
 _STRAYED_ASIDE, _STRAYED_ASKEW = 0.6, 0.35
 # It stops this many metres behind what stands, so that it can pull out, and does so after these seconds.
 _ROOM_TO_PASS, _PASSING_PATIENCE = 6.0, 3.0
+# It asks to be let go first once it has waited the first of these seconds, and until the second.
+_WISH_PATIENCE, _WISH_CYCLE = 12.0, 45.0
 # Seconds of getting nowhere.
 _STUCK_AFTER = 2.0
 STANDSTILL = 0.3
@@ -91,7 +93,7 @@ def drive_all(
 
     `seen` is room for them. Returns whether any driver has a `need`.
     """
-    trips, guests = drivers.trips, drivers.guests.cars
+    trips, guests, has_wishes = drivers.trips, drivers.guests.cars, False
     for slot in range(len(trips)):
         trip = trips[slot]
         trip.need, trip.blocker, trip.obstacle, trip.waits_for_claim = NOTHING, NOBODY, NO_BOX, False
@@ -100,6 +102,7 @@ def drive_all(
             driver = driver_at(drivers, slot)
             locate(driver)
             _drop_passed(driver)
+            has_wishes |= _make_wish(driver)
             around.standing.records[driver.car.box].top = -math.inf
     index_all(drivers, roads)
     seen = seen[: _sort_out(around, seen, bodies, bodies + len(roads.cars))]
@@ -108,7 +111,7 @@ def drive_all(
         for slot in range(len(trips)):
             if trips[slot].is_first == is_first and guests[slot].is_claiming:
                 driver = driver_at(drivers, slot)
-                _drive(driver, roads, around, seen)
+                _drive(driver, roads, around, seen, has_wishes and not guests[slot].wish)
                 has_needs |= trips[slot].need != NOTHING
     return has_needs
 
@@ -129,6 +132,17 @@ def _drop_passed(driver: Driver) -> None:
 
 
 @kernel
+def _make_wish(driver: Driver) -> bool:
+    """Only now and then, since those who grant it may be holding up whoever is in the way."""
+    trip, guest = driver.trip, driver.guest
+    is_on = guest.tail == guest.head and trip.waited % _WISH_CYCLE > _WISH_PATIENCE
+    # One in a queue waits for the very next node, and has its turn anyway.
+    guest.wish = min(trip.wish, trip.traced - guest.head) if is_on and trip.wish > 2 else 0
+    trip.wish = 0
+    return bool(guest.wish > 0)
+
+
+@kernel
 def _sort_out(around: Surroundings, seen: Records, bodies: int, boxes: int) -> int:
     """List the bodies that neither claim nor are parked, and hide all boxes but those of standing ones."""
     count = 0
@@ -143,13 +157,13 @@ def _sort_out(around: Surroundings, seen: Records, bodies: int, boxes: int) -> i
 
 
 @kernel
-def _drive(driver: Driver, roads: TrafficState, around: Surroundings, seen: Records) -> None:
+def _drive(driver: Driver, roads: TrafficState, around: Surroundings, seen: Records, is_polite: bool) -> None:
     trip, guest, car, path = driver.trip, driver.guest, driver.car, driver.path
     errors, now = locate(driver), abs(car.speed)
     if trip.missing == NO_TILE:
         _look_over(driver, around)
     wanted = guest.along + look_ahead(now) + LEAST_CLAIM
-    while path[guest.head].along < wanted and claim_onward(roads, driver):
+    while path[guest.head].along < wanted and claim_onward(roads, driver, is_polite):
         pass
     speed = _speed_for_path(driver, max(guest.speed, 0.0) + ACCELERATION * THINKING_TIME)
     speed = speed_behind_claims(roads, driver, speed)

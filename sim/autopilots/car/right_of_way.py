@@ -1,8 +1,8 @@
-"""A driver's claims, by the rules of `sim.traffic.claims`, and with two more.
+"""A driver's claims, by the rules of `sim.traffic.claims`, and with three more.
 
 Where there is no stop for a long way, as on a single track, a driver may wait wherever it blocks no junction,
 but only while nobody comes the other way. And a driver may give claims up. Those who had claimed past its new
-stop then give up theirs.
+stop then give up theirs. A driver who has waited long is let go first by those who are not yet in its way.
 """
 
 import math
@@ -27,7 +27,7 @@ from sim.traffic.following import (
     speed_behind_ambient,
     speed_behind_guest,
 )
-from sim.traffic.guests import PATH, index_guest_claim, index_guests
+from sim.traffic.guests import PATH, STOPS, index_guest_claim, index_guests, wisher
 from terrain.arrays import Record
 from terrain.kernels.jit import kernel
 from terrain.sampling.boxes import overlap_depth
@@ -43,7 +43,7 @@ _EXIT = 24
 _ONCOMING = -0.3
 # What is asked of a node: whose stop it is, who stands there, or whose stop it is who crawls.
 # Or else, by a claim's order, who may pass it first.
-STOPS, STANDING, CRAWLING = -1, -2, -3
+STANDING, CRAWLING = STOPS - 2, STOPS - 3
 _STANDSTILL, _CRAWL = 0.3, 2.0
 _NOISE = 1e-3
 
@@ -63,7 +63,7 @@ def rival_at(roads: TrafficState, slot: int, node: Record, own: Record, question
             index = int(guests.heads[bucket(guests.heads, column, row)])
             while index != NO_BOX:
                 owner, claim = index // PATH, guests.nodes[index]
-                if owner != slot:
+                if owner != slot and index % PATH <= guests.cars[owner].head:
                     # One that makes room will soon stand at its stop.
                     asked = (
                         STOPS if question == STANDING and claim.is_planned and claim.can_stop else question
@@ -108,8 +108,8 @@ def runs_into(node: Record, own: Record, other: Record) -> bool:
 
 
 @kernel
-def claim_onward(roads: TrafficState, driver: Driver) -> bool:
-    """Claim to the next stop, or failing that, to a place to wait on a long stretch."""
+def claim_onward(roads: TrafficState, driver: Driver, is_polite: bool) -> bool:
+    """Claim to the next stop, or to a place to wait on a long stretch. One who `is_polite` grants wishes."""
     guest, path = driver.guest, driver.path
     first = last = guest.head + 1
     if not trace_to(driver, first):
@@ -119,8 +119,11 @@ def claim_onward(roads: TrafficState, driver: Driver) -> bool:
     is_long = not path[last].can_stop or last - first > _SHORT_STRETCH
     sight = last if path[last].can_stop else min(last, first + _SIGHT)
     limit, is_at_line = sight, path[guest.head].along - guest.along < GIVE_WAY_DISTANCE
+    driver.trip.wish = sight - guest.head
     for number in range(first, sight + 1):
         other, is_oncoming = rival_at(roads, driver.slot, path[number], path[guest.head], STOPS)
+        if other == NOBODY and is_polite:
+            other = wisher(roads.guests, path[number], path[guest.head], roads.guests.radius)
         if other != NOBODY and (is_oncoming or number <= limit):
             driver.trip.blocker = other
         if other != NOBODY or (path[number].gives_way and not is_at_line):
@@ -135,8 +138,10 @@ def claim_onward(roads: TrafficState, driver: Driver) -> bool:
     roads.tally[0] += 1
     for number in range(first, end + 1):
         path[number].order = roads.tally[0]
-        index_guest_claim(roads.guests, driver.slot * PATH + number)
-    guest.head, driver.trip.blocker = end, NOBODY
+        if number > guest.head + guest.wish:
+            index_guest_claim(roads.guests, driver.slot * PATH + number)
+    guest.wish = max(guest.head + guest.wish - end, 0)
+    guest.head, driver.trip.blocker, driver.trip.wish = end, NOBODY, 0
     return True
 
 
@@ -203,6 +208,7 @@ def ambient_blocker(roads: TrafficState, slot: int) -> int:
             break
         here = nodes[next_node(roads.network, car, here, number)]
         other = rival_at(roads, name, here, own, STOPS)[0]
+        other = wisher(roads.guests, here, own, NODE_RADIUS) if other == NOBODY else other
         if other != NOBODY:
             return other
     return NOBODY

@@ -49,13 +49,14 @@ LINE_POINT = with_attributes(
 # speed. The car has `waited` or been `stuck` for some seconds, and is `holding` in a refuge for some more.
 # It waits for a `blocker`, perhaps only for one of its claims, or for a standing `obstacle`, by its box,
 # which is a `gap` ahead. `kerb` is 1 where traffic keeps right, or -1. One that `has_retreated` has just
-# given up claims, and `is_first` to claim again, as are those who have waited long.
+# given up claims, and `is_first` to claim again, as are those who have waited long. It has failed to
+# claim so many nodes, which may become its `wish`.
 TRIP = with_attributes(
     np.dtype(
         [
             *((name, "f8") for name in ("rush", "waited", "stuck", "holding", "gap", "kerb", "margin")),
             *((name, "i8") for name in ("row", "points", "traced", "checked", "ending", "need")),
-            *((name, "i8") for name in ("blocker", "obstacle", "missing")),
+            *((name, "i8") for name in ("blocker", "obstacle", "missing", "wish")),
             *(
                 (name, "?")
                 for name in (

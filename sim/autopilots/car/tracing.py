@@ -201,7 +201,7 @@ def begin_path(driver: Driver) -> None:
     node.along = node.curvature = guest.along = trip.stuck = 0.0
     node.speed, trip.rush = abs(car.speed) + 1.0, max(car.speed, 0.0) ** 2
     node.order = node.sense = guest.tail = guest.clear = guest.head = trip.traced = trip.checked = 0
-    trip.ending, trip.has_retreated = OPEN, True
+    trip.ending, trip.has_retreated, guest.wish = OPEN, True, 0
     trip.is_driving = guest.is_claiming = True
 
 
@@ -210,6 +210,7 @@ def cut_path(driver: Driver, number: int) -> None:
     """Forget what follows a node, with its claims."""
     trip, guest = driver.trip, driver.guest
     trip.traced, trip.checked, trip.ending = number, min(trip.checked, number), OPEN
+    guest.wish = 0
     if guest.head > number:
         retreat(driver, number)
 
@@ -223,4 +224,4 @@ def retreat(driver: Driver, number: int) -> None:
         if path[stop].can_stop and path[stop].along >= soonest - _END_GAP:
             guest.head = stop
             break
-    guest.clear, driver.trip.has_retreated = min(guest.clear, guest.head), True
+    guest.clear, guest.wish, driver.trip.has_retreated = min(guest.clear, guest.head), 0, True

@@ -24,12 +24,12 @@ _TRIP = Schema(
         "rush waited stuck holding": (0.0, 1e12),
         "kerb margin": SIGNED,
         "points": (1, LINE),
-        "traced checked": (0, WINDOW),
+        "traced checked wish": (0, WINDOW),
         "ending": (0, DEAD_END),
         "is_whole is_driving is_there has_retreated": FLAG,
     }
 )
-_GUEST = Schema({"along": FAR, "speed": USUAL, "clear head": (0, WINDOW)})
+_GUEST = Schema({"along": FAR, "speed": USUAL, "clear head wish": (0, WINDOW)})
 _LINE = Schema(
     {
         "x z left": FAR,
@@ -108,7 +108,7 @@ def load_trip(drivers: Drivers, body: Body, document: dict[str, Any]) -> None:
     line, path = np.zeros(trip.points, LINE_POINT), np.zeros(trip.traced + 1, PATH_NODE)
     _LINE.read(saved.line, line, f"{where}.line")
     _PATH.read(saved.path, path, f"{where}.path")
-    fits = guest.clear <= guest.head <= trip.traced and trip.checked <= trip.traced
+    fits = guest.clear <= guest.head <= trip.traced - guest.wish and trip.checked <= trip.traced
     fits &= path["spot"].max() < trip.points and line["arm"].max() < len(arms)
     fits &= len(journey.course.legs) == len(journey.waypoints) and trip.is_whole == journey.is_whole
     if not fits or not (journey.is_whole or journey.cursor.lane < arms[journey.cursor.arm].lanes):
