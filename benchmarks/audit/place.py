@@ -1,10 +1,8 @@
 """The audit of a whole place: its tiles in worker processes, and then its routes."""
 
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,8 +14,8 @@ from benchmarks.audit.driver import Drive, drive
 from benchmarks.audit.grades import STEEP, main_stretches
 from benchmarks.audit.routes import random_routes, route_points
 from benchmarks.audit.tiles import Fault, TileAudit, audit_tile, edge_points
+from earth_view import Earth
 from earth_view.places.place import Place, SourceOptions, find_place
-from earth_view.tiles.products.ground import ground
 from earth_view.tiles.sources import Sources
 from earth_view.tiles.summary import ensure_index, open_sources
 from earth_view.tiles.workers import Workers
@@ -26,7 +24,6 @@ from terrain.caching.disk import DiskCache
 from terrain.geodesy.mercator import TileGrid, to_degrees
 from terrain.layout import PHYSICS_ZOOM
 from terrain.roads.graph import Link
-from terrain.sampling.resident_tiles import GroundTile, tile_of_key
 from terrain.shapes import contains
 from terrain.sources.osm.features import FeatureKind
 from terrain.sources.remote.fetch import Fetcher
@@ -57,18 +54,15 @@ def audit_place(
     length: float = ROUTE_LENGTH,
 ) -> Audit:
     sources = open_sources(place := local_place(folder, cache))
-    with (
-        tempfile.TemporaryDirectory(dir=cache) as scratch,
-        closing(Workers(place, ensure_index(place))) as workers,
-    ):
-        jobs = [workers.submit(0, audit_tile, tile, Path(scratch), with_mesh) for tile in _tiles(sources)]
+    with closing(Workers(place, ensure_index(place))) as workers:
+        jobs = [workers.submit(0, audit_tile, tile, with_mesh) for tile in _tiles(sources)]
         tiles = [job.result() for job in jobs]
         links = [x for x in sources.lanes.links(sources.dem.footprint.bounds) if _is_inside(sources, x)]
         heights = _road_heights(tiles)
         stretches = main_stretches(sources.profiles.roads(sources.dem.footprint.bounds), heights)
         paths = (route_points(route, heights, length) for route in random_routes(links, routes, length, seed))
-        runs = [workers.submit(0, _drive, path, Path(scratch)) for path in paths]
-        drives = [run.result() for run in runs]
+    with Earth.open(folder, cache=cache, offline=True) as earth:
+        drives = [drive(earth, path) for path in paths]
     gaps = list(_edge_gaps(tiles))
     faults = [fault for tile in tiles for fault in tile.faults] + [gap for gap in gaps if gap.size > 0.01]
     faults += [Fault(run.outcome, run.point, 1.0) for run in drives if run.outcome != "finished"]
@@ -108,15 +102,6 @@ def _road_heights(tiles: Sequence[TileAudit]) -> dict[tuple[int, int], Floats]:
     for tile in tiles:
         heights |= {key: np.fmax(own, heights.get(key, np.nan)) for key, own in tile.road_heights.items()}
     return heights
-
-
-def _drive(sources: Sources, route: Floats, folder: Path) -> Drive:
-    return drive(route, partial(_load, sources, folder))
-
-
-def _load(sources: Sources, folder: Path, key: int) -> GroundTile:
-    path, tile = folder / str(key), mercantile.Tile(*tile_of_key(key), PHYSICS_ZOOM)
-    return GroundTile.from_bytes(path.read_bytes() if path.exists() else ground(sources, tile))
 
 
 def _edge_gaps(tiles: Sequence[TileAudit]) -> Iterator[Fault]:

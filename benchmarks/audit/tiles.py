@@ -1,7 +1,6 @@
 """What is measured within one tile."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 import mercantile
@@ -16,7 +15,6 @@ from terrain.arrays import Floats, distances_along, lattice
 from terrain.geodesy.mercator import TileGrid
 from terrain.layout import BRIDGE, CELLS, TERRAIN, TUNNEL, WATER
 from terrain.roads.graph import Link
-from terrain.sampling.resident_tiles import tile_key
 from terrain.shapes import contains
 from terrain.sources.osm.features import FeatureKind
 
@@ -50,10 +48,8 @@ class TileAudit(NamedTuple):
     road_heights: dict[tuple[int, int], Floats]
 
 
-def audit_tile(sources: Sources, tile: mercantile.Tile, folder: Path, with_mesh: bool) -> TileAudit:
-    """Leaves the tile's ground in `folder`, for the test driver."""
+def audit_tile(sources: Sources, tile: mercantile.Tile, with_mesh: bool) -> TileAudit:
     content = content_of(sources, tile)
-    (folder / str(tile_key(tile.x, tile.y))).write_bytes(content.ground.to_bytes())
     sample = TileSampler(content.grid, content.ground)
     faults, mesh_miss = [], 0.0
     if with_mesh:

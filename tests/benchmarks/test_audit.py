@@ -5,7 +5,6 @@ import math
 import re
 import shutil
 
-import mercantile
 import numpy as np
 import pytest
 
@@ -17,8 +16,6 @@ from benchmarks.audit.place import audit_place
 from benchmarks.places import TYROL
 from earth_view import Earth
 from terrain.geodesy.mercator import to_map
-from terrain.layout import PHYSICS_ZOOM, ROAD
-from terrain.sampling.resident_tiles import GroundTile, tile_of_key
 from tests.support.places import Sketch
 
 EXTRACTS = [
@@ -90,13 +87,16 @@ def test_a_street_extract_meets_the_targets(shared, cache, tmp_path, name):
     assert "crossing" not in check(audit_place(tmp_path, cache, routes=30, length=200.0))
 
 
-@pytest.mark.parametrize(
-    ("step", "climb", "outcome"), [(0, 0, "finished"), (1, 0, "stuck"), (0, 6, "wrong level")]
-)
-def test_the_driver_does_not_finish_a_broken_road(step, climb, outcome):
-    tile = mercantile.tile(8.0, 47.0, PHYSICS_ZOOM)
-    edge = to_map(latitude=47.0, longitude=mercantile.bounds(tile).east)
-    route = np.array([(edge[0] + x, edge[1], 10.0 + climb * (x > 0), 14.0) for x in range(-150, 150)])
-    run = drive(route, lambda key: GroundTile.uniform(ROAD, 10.0 + step * (tile_of_key(key)[0] > tile.x)))
+@pytest.mark.parametrize(("is_broken", "outcome", "east"), [(False, "finished", 150), (True, "stuck", 0)])
+def test_the_driver_does_not_finish_a_broken_road(tmp_path, visit, is_broken, outcome, east):
+    sketch = Sketch(tmp_path)
+    sketch.write_dem(10.0, bounds=(-300, -300, 300, 300))
+    sketch.way([(-200, 0), (200, 0)], highway="primary", oneway="yes", lanes=1)
+    earth = visit(sketch).earth
+    for north in range(-75, 76, 15) if is_broken else ():
+        earth.stamps.add("van", **sketch.at(0, north), scale=3.0)
+    points = to_map(**sketch.at(np.arange(-150.0, 151), np.zeros(301)))
+    run = drive(earth, np.column_stack([points, np.full(301, 10.0)]))
     assert run.outcome == outcome
-    assert (math.dist(run.point, edge) < 30) == bool(step or climb)
+    assert math.dist(run.point, to_map(**sketch.at(east, 0))) < 30
+    assert run.bumped_at is run.unpaved_at is None

@@ -42,6 +42,8 @@ class RouteRequest(NamedTuple):
     """Ids of ways that it must not enter. It may start on one."""
     heights: bool = True
     """Without them, the line's heights, the ascent and the descent are zero."""
+    keeps_heading: bool = False
+    """It starts the way of `heading` wherever a road lets it, whatever turning round would save."""
 
     def position(self, number: int) -> str:
         """Return one of the points as a message has it."""

@@ -57,7 +57,10 @@ class Router:
         only_files, detour = streaming == "none", REACHES[streaming][1]
         if request.mode == "boat":
             return self._boats.route(request, points, only_files, detour)
-        stops = [Stop(points[0], request.heading, request.altitude, True), *map(Stop, points[1:])]
+        stops = [
+            Stop(points[0], request.heading, request.altitude, True, request.keeps_heading),
+            *map(Stop, points[1:]),
+        ]
         if request.mode == "walk":
             stops[0] = Stop(points[0], is_first=True)
         profile = _profile_of(request)

@@ -58,6 +58,7 @@ class Stop(NamedTuple):
     heading: float | None = None
     altitude: float | None = None
     is_first: bool = False
+    keeps_heading: bool = False
 
 
 class Snap(NamedTuple):
@@ -122,7 +123,8 @@ def _spots(network: RoutingGraph, near: NearbyWays, rows: Ints, best: np.intp, s
         if arms[arm]["way"] == arms[first]["way"] or min(along, arms[arm]["length"] - along) < SAME_SPOT:
             turn = 0.0 if stop.heading is None else (1 - math.cos(near.headings[row] - stop.heading)) / 2
             spots.setdefault(arm, Spot(arm, along, _TURNING_ROUND * turn))
-    return sorted(spots.values(), key=lambda spot: network.ids[spot.arm])
+    onward = [spot for spot in spots.values() if stop.keeps_heading and spot.cost < _TURNING_ROUND / 2]
+    return sorted(onward or spots.values(), key=lambda spot: network.ids[spot.arm])
 
 
 def _off_level(network: RoutingGraph, near: NearbyWays, gaps: Floats, altitude: float) -> Floats:

@@ -39,7 +39,7 @@ class Journey:
     room_at: int = 0
     """The step before which it makes no more room, once it has arrived or given up."""
     obstacle: str | None = None
-    obstacle_at: float = 0.0
+    obstacle_at: float = 1e8
     """What its path last had to end before, if that was a body, and with how many metres left."""
     taboo: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """(x, z, radius) of where it was last stopped by something that it did not see."""
@@ -90,11 +90,17 @@ class Outset(NamedTuple):
 
 
 def plan_journey(
-    place_data: PlaceData, origin: Origin, waypoints: list[Waypoint], avoid: list[int]
+    place_data: PlaceData,
+    origin: Origin,
+    waypoints: list[Waypoint],
+    avoid: list[int],
+    turns_round: bool = False,
 ) -> Outset:
     """Raises `RefusedError` where there is no way."""
     stops = [(x.latitude, x.longitude) for x in (origin.pose, *waypoints)]
     request = RouteRequest(stops, "drive", origin.body.spec, origin.pose.heading, origin.altitude)
+    if turns_round:
+        request = request._replace(heading=origin.pose.heading + math.pi, keeps_heading=True)
     route = place_data.route(request._replace(ferries=False, avoid=frozenset(avoid), heights=False))
     here = to_map(latitude=origin.pose.latitude, longitude=origin.pose.longitude)
     start = to_map(latitude=route.line[0, 1], longitude=route.line[0, 0])

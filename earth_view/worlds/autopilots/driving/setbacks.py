@@ -17,7 +17,9 @@ from terrain.geodesy.mercator import ground_scale
 
 # The metres of a step and of room to spare, the reach and the visits of each search, in the order of trying.
 _ON_THE_WAY = (1.0, 0.25, 40.0, 3_000), (1.0, 0.1, 40.0, 3_000)
-_STANDING = (1.0, 0.15, 60.0, 4_000), (2.0, 0.15, FARTHEST_ROAD + 30, 20_000), (0.5, -0.01, 40.0, MOST_VISITS)
+_STANDING = (1.0, 0.15, 60.0, 4_000), (2.0, 0.15, 60.0, 10_000), (0.5, -0.01, 40.0, MOST_VISITS)
+# Only a car that is off its route goes far across country.
+_TO_THE_ROAD = (2.0, 0.15, FARTHEST_ROAD + 30, MOST_VISITS)
 # A car that can get no nearer has arrived within these metres of its goal, or of that of a car before it.
 _NEAR_ENOUGH = 25.0
 # This near, it does not even try to get round a wall or a parked car.
@@ -28,6 +30,8 @@ _LONGEST_QUEUE = 500.0
 _RECOVERY, _MOST_SETBACKS = 25.0, 5
 # It is on another road this many metres from its line, and tries to do without at most so many ways.
 _OFF_ROUTE, _MOST_CLOSED = 8.0, 12
+# What stops a car is on the arm of the point that lies so many beyond its own.
+_PAST_THE_NOSE = 3
 # Having backed up for a car with no autopilot, it waits this many seconds for that to come.
 _HOLDING = 30.0
 
@@ -66,8 +70,7 @@ def try_again(drivers: Drivers, body: Body) -> None:
     journey, problem = drivers.journeys[body], drivers.journeys[body].problem
     if drivers.world.steps >= journey.retry_at and drivers.world.is_awake(body):
         drivers.start_again(body)
-        spot = drivers.spot(body)
-        if not _manoeuvre(drivers, body, FROM_THE_CAR, spot + 2, _STANDING[:1]):
+        if not _manoeuvre(drivers, body, FROM_THE_CAR, _spot_of_obstacle(drivers, body) + 2, _STANDING[:1]):
             drivers.give_up(body, problem or "")
 
 
@@ -109,17 +112,19 @@ def _pass_body(drivers: Drivers, body: Body) -> None:
 def _find_way_out(drivers: Drivers, body: Body) -> None:
     """From a standstill, at a dead end or stuck."""
     roster, journey, car = drivers.roster, drivers.journeys[body], body.state
-    trip, line, spot = roster.trip(body), roster.line(body), drivers.spot(body) + 1
-    if trip.need != STUCK:
-        spot = max(spot - 1, int((line["left"][: trip.points] > journey.obstacle_at).sum()))
-    spot = min(spot, trip.points - 1)
+    trip, line = roster.trip(body), roster.line(body)
+    spot = min(
+        drivers.spot(body) + 1 if trip.need == STUCK else _spot_of_obstacle(drivers, body), trip.points - 1
+    )
+    distance = roster.nearest_point(body, spot)[1]
+    attempts = (*_STANDING, _TO_THE_ROAD) if distance > _OFF_ROUTE else _STANDING
     if line[spot].left < _NEAR_ENOUGH / 2 and drivers.left(body) < _NEAR_ENOUGH:
         drivers.arrive(body)
         return
-    if not drivers.can_see(body, _STANDING[1][2]):
+    if not drivers.can_see(body, max(attempt[2] for attempt in attempts)):
         journey.setbacks -= 1
-    elif not _manoeuvre(drivers, body, FROM_THE_CAR, spot + 2, _STANDING):
-        if (distance := roster.nearest_point(body, spot)[1]) > _OFF_ROUTE:
+    elif not _manoeuvre(drivers, body, FROM_THE_CAR, spot + 2, attempts):
+        if distance > _OFF_ROUTE:
             drivers.give_up(body, f"the car finds no way to the road that leads there, {distance:.0f} m off")
             return
         other, journey.obstacle = drivers.world.bodies.get(journey.obstacle or ""), None
@@ -131,6 +136,12 @@ def _find_way_out(drivers: Drivers, body: Body) -> None:
             f"the {other.design.label} {other.id} stands in the way" if other else "the road is closed ahead"
         )
         _reroute(drivers, body, spot, what)
+
+
+def _spot_of_obstacle(drivers: Drivers, body: Body) -> int:
+    """The point of its line that a car's path last had to end before, unless it is past that."""
+    left = drivers.roster.line(body)["left"][: drivers.roster.trip(body).points]
+    return max(drivers.spot(body), int((left > drivers.journeys[body].obstacle_at).sum()))
 
 
 def _manoeuvre(
@@ -165,19 +176,19 @@ def _reroute(drivers: Drivers, body: Body, closed: int | None, problem: str) -> 
     if left < _NEAR_ENOUGH and closed is not None:
         drivers.arrive(body)
         return
+    turns_round = False
     if closed is not None:
-        line = drivers.roster.line(body)[: drivers.roster.trip(body).points]
-        ways = [
-            int(journey.course.arms[arm].id.partition("/")[0]) for arm in line["arm"][closed:][:6].tolist()
-        ]
-        # It may leave the way that it is on, and so has to do without the next.
-        avoid = list(dict.fromkeys([*avoid, ways[-1]]))
+        arms = drivers.roster.line(body)["arm"][: drivers.roster.trip(body).points].tolist()
+        arm = arms[min(closed + _PAST_THE_NOSE, len(arms) - 1)]
+        avoid = list(dict.fromkeys([*avoid, int(journey.course.arms[arm].id.partition("/")[0])]))
+        # A route may start on a way that it avoids.
+        turns_round = arm == arms[drivers.spot(body)]
         if avoid == journey.avoid or len(avoid) > _MOST_CLOSED:
             drivers.give_up(body, f"{problem}, and there is no other way")
             return
     try:
         departure = plan_journey(
-            drivers.world.place_data, Origin.of(body), journey.waypoints_after(left), avoid
+            drivers.world.place_data, Origin.of(body), journey.waypoints_after(left), avoid, turns_round
         )
     except EarthViewError as error:
         drivers.give_up(body, f"{problem}, and {error if closed is None else 'there is no other way'}")
