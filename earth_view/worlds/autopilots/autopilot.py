@@ -92,6 +92,12 @@ class Autopilot(ABC, Generic[Plan]):
     def steer(self) -> None:
         """Set the controls for the next `period` of steps."""
 
+    def why_asleep(self, body: Body) -> str | None:
+        """The problem of a vehicle that is too far away to be stepped."""
+        if self.world.is_awake(body):
+            return None
+        return f"it stands still, as does all that is over {self.world.reach / 1000:g} km from the player"
+
     @abstractmethod
     def status(self, body: Body) -> AutopilotStatus: ...
 

@@ -86,10 +86,8 @@ class PathFollower(Autopilot[PathTrip[Notes]]):
     def status(self, body: Body) -> AutopilotStatus:
         trip = self.trips[body]
         has_arrived, problem = trip.record["has_arrived"], self.problem(body, trip)
-        if not (has_arrived or problem or self.world.is_awake(body)):
-            problem = (
-                f"it stands still, as does all that is over {self.world.reach / 1000:g} km from the player"
-            )
+        if not (has_arrived or problem):
+            problem = self.why_asleep(body)
         remaining = trip.remaining * body.scale
         state: Any = "blocked" if problem else "arrived" if has_arrived else "following"
         return AutopilotStatus(state=state, remaining=remaining, problem=problem)

@@ -159,7 +159,12 @@ class Roster:
 
     def change_path(self, world: WorldCore, body: Body, change: int, number: int) -> None:
         """`BEGIN` it at the car and at a point of the line, or else `CUT` it or `RETREAT` to a node."""
-        _change_path(self.drivers(world), self.slots[body], change, int(number))
+        drivers, slot = self.drivers(world), self.slots[body]
+        if not world.is_awake(body):
+            # It has no row among the cars that are awake, and is not to claim anything yet.
+            drivers, self._revision = drivers._replace(cars=body.pool.states), -1
+            self._trips[slot].row = body.row
+        _change_path(drivers, slot, change, int(number))
         self.is_stale = True
 
     def nearest_point(self, body: Body, near: int) -> tuple[int, float]:

@@ -69,7 +69,7 @@ class CarAutopilot(Autopilot[Outset]):
 
     def status(self, body: Body) -> AutopilotStatus:
         drivers = self.drivers
-        problem = drivers.journeys[body].problem
+        problem = drivers.journeys[body].problem or self.why_asleep(body)
         if (trip := drivers.roster.trip(body)).is_there:
             return AutopilotStatus(state="arrived", remaining=0.0)
         if not problem and trip.waited > _LONGEST_WAIT:
