@@ -110,6 +110,10 @@ def test_it_turns_round_and_finds_the_road_from_a_field(town):
     Trips(town, [(-60, 121.6, WEST), (60, -60, NORTH)], [(-20, 120), (60, -240)]).run().check_arrived()
 
 
+def test_from_a_field_it_drives_to_a_goal_on_the_nearest_road(town):
+    Trips(town, [(60, -40, NORTH)], [(60, 0)]).run().check_arrived()
+
+
 def test_it_takes_the_lane_whose_arrow_points_its_way(town):
     trip = Trips(town, [(-280, 518.25, EAST)], [(0, 600)]).run()
     trip.check_arrived()
@@ -169,9 +173,11 @@ def test_many_cross_a_town_in_traffic_and_none_touches_another(town):
     Trips(town, starts, goals, traffic={"density": 8}).run().check_arrived(within=30)
 
 
-def test_twenty_vans_all_arrive_at_one_goal(town):
-    starts = [(-230 + 10 * i, -1.6, EAST) for i in range(10)] + [(230 - 10 * i, 1.6, WEST) for i in range(10)]
-    Trips(town, starts, [(0, 180)] * 20, "van").run().check_arrived(within=100)
+@pytest.mark.parametrize("gap", [9.7, 11.1])
+def test_twenty_vans_all_arrive_at_one_goal(town, gap):
+    starts = [(-230 + gap * i, -1.6, EAST) for i in range(10)]
+    starts += [(230 - 10 * i, 1.6, WEST) for i in range(10)]
+    Trips(town, starts, [(0, 180)] * 20, "van").run().check_arrived(within=20 * 6.5)
 
 
 def test_a_trip_has_the_same_bits_however_time_is_divided_and_after_a_restore(town):
@@ -233,3 +239,68 @@ def test_a_car_from_a_side_street_is_let_across_a_stream_that_has_no_gap(town):
     trip.fleet.step(70)
     assert trip.fleet.states(0).autopilot == "arrived"
     assert (trip.fleet.states().autopilot[1:] == "following").all()
+
+
+def test_without_collisions_each_drives_as_if_it_were_alone(town):
+    start, goal = (-220, -1.6, EAST), (120, 180)
+    alone = Trips(town, [start], [goal], collisions=False).run()
+    starts = [start, start, start, (1.6, -200, NORTH), (-60, -1.6, EAST)]
+    many = Trips(town, starts, [goal] * 4, collisions=False).run()
+    many.check_arrived()
+    assert many.east[: len(alone.east), :3] == approx(alone.east.repeat(3, axis=1), abs=0.05)
+
+
+@pytest.mark.parametrize("ahead", [-60, 15])
+def test_engaged_too_fast_to_stop_for_its_goal_it_turns_back(town, ahead):
+    view = town.view("drive", -235, -1.6, EAST)
+    view.control(throttle=1)
+    while (status := view.step(0.25)).speed < 25:
+        pass
+    goal = town.where(status)[0] + ahead, 0
+    view.go_to(**town.sketch.at(*goal))
+    assert {view.step(0.5).autopilot.state for _ in range(120)} == {"following", "arrived"}
+    assert math.dist(town.where(view.vehicle_status()), goal) < 5
+
+
+def test_it_does_not_squeeze_past_a_person(town):
+    view = town.view("drive", 40, 400, EAST)
+    person = view.actors.spawn(**town.sketch.at(60, 400))
+    view.go_to(**town.sketch.at(280, 400))
+    assert (view.step(25).contacts, view.actors.status(person).contacts) == (0, 0)
+    view.actors.remove(person)
+    assert view.step(100).autopilot.state == "arrived"
+
+
+def test_it_backs_up_to_the_wider_place_for_a_player_and_waits_there(town):
+    view = town.view("drive", 10, 400, WEST)
+    van = view.vehicles.spawn("van", **town.sketch.at(-20, 400), heading=EAST)
+    view.vehicles.when_placed(van)
+    view.go_to(**town.sketch.at(280, 400), vehicle=van)
+    view.step(65)
+    east, north = town.where(view.vehicles.status(van))
+    assert east == approx(-60, abs=10) and north < 398.2
+    view.control(throttle=0.3)
+    while town.where(status := view.step(0.5))[0] > -100:
+        assert not status.contacts
+    view.control(throttle=0, brake=True)
+    view.step(60)
+    assert (view.vehicles.status(van).autopilot.state, view.vehicles.status(van).contacts) == ("arrived", 0)
+
+
+def test_a_car_far_from_the_player_takes_a_goal_and_sets_out_when_it_wakes(tmp_path, visit):
+    sketch = Sketch(tmp_path)
+    sketch.write_dem(50.0, bounds=(-300, -300, 20_300, 300), pixel=100)
+    for east in (0, 20_000):
+        sketch.way(line((east - 100, 0), (east + 100, 0)), STREET)
+    place = visit(sketch)
+    view = place.view("walk", -80, 10, EAST)
+    van = view.vehicles.spawn("van", **sketch.at(-80, -1.6), heading=EAST)
+    view.vehicles.when_placed(van)
+    view.set_mode("drive", **sketch.at(20_000, -1.6), heading=EAST)
+    trip = view.go_to(**sketch.at(60, 0), vehicle=van).autopilot
+    assert trip.state == "blocked" and "15 km from the player" in trip.problem
+    assert view.step(5).odometer == 0
+    view.restore(json.dumps(view.snapshot()))
+    view.set_mode("walk", **sketch.at(0, 10))
+    view.step(30)
+    assert place.where(view.vehicles.status(van)) == approx((60, -1.6), abs=2)

@@ -138,7 +138,7 @@ def claim_onward(roads: TrafficState, driver: Driver, is_polite: bool) -> bool:
     roads.tally[0] += 1
     for number in range(first, end + 1):
         path[number].order = roads.tally[0]
-        if number > guest.head + guest.wish:
+        if number > guest.head + guest.wish and not driver.trip.is_alone:
             index_guest_claim(roads.guests, driver.slot * PATH + number)
     guest.wish = max(guest.head + guest.wish - end, 0)
     guest.head, driver.trip.blocker, driver.trip.wish = end, NOBODY, 0
@@ -224,6 +224,9 @@ def stopping_speed(gap: float, braking: float) -> float:
 @kernel
 def index_all(drivers: DriverTable, roads: TrafficState) -> None:
     """Fill both grids afresh, once nobody is left with a claim past the stop of one who has retreated."""
+    if len(drivers.trips) and drivers.trips[0].is_alone:
+        drivers.guests.heads[:] = NO_BOX
+        return
     is_settled = False
     while not is_settled:
         is_settled = True

@@ -26,6 +26,8 @@ BEGIN, CUT, RETREAT = range(3)
 NO_BOXES = np.zeros(0, BOX)
 # A node's box reaches at most this many metres beyond its car's.
 _BOX_GAP = 0.8
+# A driver takes a person to reach this many metres farther on each side.
+_PERSONAL_SPACE = 0.3
 # Looking for its place on its line, a driver counts each point from its last as this many metres more.
 _POINT_COST = 0.05
 # And a point that faces the other way, and each metre up or down, as so many.
@@ -100,6 +102,7 @@ class Roster:
             for body in [body for body, frame in self._frames.items() if frame is not body.pool.frame]:
                 self.carry(body)
             self.trips["row"] = rows = [x.row if x and x.pool is pool else -1 for x in self.bodies]
+            self.trips["is_alone"] = not world.stepper.collisions
             guests = self._room._replace(cars=self._room.cars[:count])
             guests.cars["is_claiming"] = self.trips["is_driving"] & (np.array(rows) >= 0)
             self._drivers = DriverTable(guests, self.trips, self._lines, pool.states)
@@ -127,6 +130,11 @@ class Roster:
         if len(self._seen) < len(context.boxes.records):
             self._seen = np.zeros(len(context.boxes.records), BOX)
         around = Surroundings(context.ground, context.boxes, bays)
+        if not world.stepper.collisions:
+            context.boxes.records["top"] = -math.inf
+        if people := world.pools["walker"].bodies:
+            for half in ("half_length", "half_width"):
+                context.boxes.records[half][[x.state.box for x in people]] += _PERSONAL_SPACE
         bodies = sum(int(pool.states["box_count"].sum()) for pool in world.pools.values() if pool.bodies)
         has_needs = drive_all(drivers, world.traffic.roads, around, self._seen, bodies)
         return around, self.bodies_at(self.trips["need"] > 0) if has_needs else []

@@ -50,7 +50,7 @@ LINE_POINT = with_attributes(
 # It waits for a `blocker`, perhaps only for one of its claims, or for a standing `obstacle`, by its box,
 # which is a `gap` ahead. `kerb` is 1 where traffic keeps right, or -1. One that `has_retreated` has just
 # given up claims, and `is_first` to claim again, as are those who have waited long. It has failed to
-# claim so many nodes, which may become its `wish`.
+# claim so many nodes, which may become its `wish`. One that `is_alone` is in a world without collisions.
 TRIP = with_attributes(
     np.dtype(
         [
@@ -65,6 +65,7 @@ TRIP = with_attributes(
                     "is_there",
                     "has_retreated",
                     "is_first",
+                    "is_alone",
                     "waits_for_claim",
                 )
             ),

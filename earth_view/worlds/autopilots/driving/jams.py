@@ -19,7 +19,7 @@ from sim.traffic.following import SAME_WAY, THINKING_TIME
 from terrain.arrays import Records
 from terrain.geodesy.mercator import ground_scale, to_degrees, to_map
 from terrain.sampling.boxes import Box
-from terrain.sampling.traffic_tile import HALF_LENGTH, LEVEL_HEIGHT, WIDEST_CAR
+from terrain.sampling.traffic_tile import HALF_LENGTH, KEYS_EACH, LEVEL_HEIGHT, WIDEST_CAR, first_key
 
 # Drivers look for the cause after they have stood for this many seconds.
 _PATIENCE = 2.0
@@ -104,16 +104,19 @@ def obstacle_of(drivers: Drivers, body: Body) -> Body | None:
 def make_room(drivers: Drivers, body: Body, others: list[Body], *, far: bool, lanes: bool = False) -> bool:
     """Send a car to a refuge that is clear of some drivers' ways.
 
-    One that is not `far` is also clear of the traffic's lanes, or of all `lanes`, if that can be.
+    One that is not `far` is also clear of the traffic's lanes, or of all `lanes`, if that can be. One that
+    is `far` has to be clear of the `lanes` that are not its own.
     """
     world, reach = drivers.world, _FAR[2] if far else _NEAR[2]
     if not drivers.can_see(body, reach):
         return False
-    ways, taboo = [part for other in others for part in _way_of(drivers, other)], drivers.journeys[body].taboo
+    ways = [part for other in others for part in _way_of(drivers, other)]
+    taboo = drivers.journeys[body].taboo_in(body.frame)
     if far:
+        ways += [_all_lanes(drivers, body, reach, own=False)] if lanes else []
         attempts = [(Attempt(FROM_THE_CAR, 0, *_FAR, taboo), ways)]
     else:
-        best = [*ways, _all_lanes(drivers, body) if lanes else world.traffic.roads.network.nodes]
+        best = [*ways, _all_lanes(drivers, body, 2 * reach) if lanes else world.traffic.roads.network.nodes]
         search = Attempt(FROM_THE_CAR, 0, *_NEAR, taboo)
         tight = search._replace(margin=_FAR[1])
         attempts = [(search._replace(askew=_PARALLEL), best), (tight, best), (tight, ways)]
@@ -147,6 +150,11 @@ def _break(drivers: Drivers, slots: list[int], blockers: dict[int, int]) -> None
         if guest.head > guest.clear and (roster.trip(body).waits_for_claim or is_at_stop):
             roster.change_path(world, other, RETREAT, guest.clear)
             return
+    # One that was only making room stays where it is, so that the others pass it or arrive behind it.
+    if there := [body for body in cycle if roster.trip(body).is_there]:
+        drivers.journeys[there[0]].room_at = world.steps + 3 * RETRY_STEPS
+        drivers.arrive(there[0])
+        return
     # It helps most to part two who cross or face each other. The one with fewer behind it gets away sooner.
     follows = [_follows(*pair) for pair in zip(cycle, [*cycle[1:], cycle[0]], strict=True)]
     behind = Counter(blockers.values())
@@ -197,13 +205,18 @@ def _way_of(drivers: Drivers, body: Body) -> tuple[Records, Records]:
     return path, _boxes(line["x"], line["z"], line["y"], line["heading"])
 
 
-def _all_lanes(drivers: Drivers, body: Body) -> Records:
+def _all_lanes(drivers: Drivers, body: Body, metres: float, *, own: bool = True) -> Records:
+    """Those near a car, with or without the ones of its `own` course."""
     course, tiles = drivers.journeys[body].course, drivers.world.place_data.lane_tiles
-    along = course.length - drivers.left(body)
-    keys = [key for first, last, key in course.tiles if first - 60 <= along <= last + 60]
+    along, reach = course.length - drivers.left(body), metres + 10.0
+    keys = [key for first, last, key in course.tiles if first - reach <= along <= last + reach]
     spots = np.concatenate([tiles.get(key).tile.spots for key in dict.fromkeys(keys)])
     here = to_map(**body.position._asdict())
-    spots = spots[np.hypot(spots["x"] - here[0], spots["y"] - here[1]) * ground_scale(here[1]) < 2 * _NEAR[2]]
+    spots = spots[np.hypot(spots["x"] - here[0], spots["y"] - here[1]) * ground_scale(here[1]) < metres]
+    if not own:
+        arms = [arm for arm in course.arms if arm.end > along - reach]
+        lanes = [first_key(f"{arm.id}/{lane}") for arm in arms for lane in range(arm.lanes)]
+        spots = spots[~np.isin(spots["key"] // KEYS_EACH * KEYS_EACH, lanes)]
     longitudes, latitudes = to_degrees(np.column_stack([spots["x"], spots["y"]])).T
     return _boxes(
         *body.frame.to_locals(latitudes, longitudes), spots["height"], spots["heading"] - body.north

@@ -42,7 +42,7 @@ class Journey:
     obstacle_at: float = 1e8
     """What its path last had to end before, if that was a body, and with how many metres left."""
     taboo: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    """(x, z, radius) of where it was last stopped by something that it did not see."""
+    """(latitude, longitude, radius) of where it was last stopped by something that it did not see."""
     setbacks: int = 0
     setback_at: float = 1e8
     """How often it has had to start again, and with how many metres left that began."""
@@ -52,8 +52,20 @@ class Journey:
         return self.cursor.arm >= len(self.course.arms)
 
     @property
+    def shortfall(self) -> float:
+        """The metres from where its course ends to the last waypoint."""
+        end, goal = self.course.arms[-1], to_map(**self.waypoints[-1].position._asdict())
+        return float(math.dist((end.x, end.y), goal) * ground_scale(end.y))
+
+    @property
     def next_tiles(self) -> list[int]:
         return self.course.keys(self.cursor.along, NEW_POINTS * LANE_STEP)
+
+    def taboo_in(self, frame: Frame) -> tuple[float, float, float]:
+        """(x, z, radius)."""
+        latitude, longitude, radius = self.taboo
+        x, z = frame.to_local(latitude=latitude, longitude=longitude) if radius else (0.0, 0.0)
+        return float(x), float(z), radius
 
     def next_points(self, place_data: PlaceData) -> Records:
         """It moves the cursor on, and waits for tiles."""

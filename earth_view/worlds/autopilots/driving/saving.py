@@ -13,7 +13,7 @@ from sim.autopilots.car.state import DEAD_END, LINE, LINE_POINT, TRIP, WINDOW
 from sim.kinds.bodies import Body
 from sim.parsing import parse
 from sim.schema import COUNT, FAR, FLAG, HEIGHT, SIGNED, USUAL, Columns, Schema
-from sim.specs import Model
+from sim.specs import Latitude, Longitude, Model
 from sim.traffic.guests import GUEST, PATH_NODE
 from terrain.errors import InvalidInputError
 
@@ -65,7 +65,7 @@ class _SavedJourney(Model):
     room_at: _Count
     obstacle: str | None
     obstacle_at: float
-    taboo: tuple[float, float, float]
+    taboo: tuple[Latitude, Longitude, float]
     setbacks: _Count
     setback_at: float
 

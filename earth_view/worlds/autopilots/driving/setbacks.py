@@ -34,6 +34,8 @@ _OFF_ROUTE, _MOST_CLOSED = 8.0, 12
 _PAST_THE_NOSE = 3
 # Having backed up for a car with no autopilot, it waits this many seconds for that to come.
 _HOLDING = 30.0
+# In m/s: faster than any manoeuvre.
+_FAST = 5.0
 
 
 def meet_need(drivers: Drivers, body: Body) -> None:
@@ -43,7 +45,10 @@ def meet_need(drivers: Drivers, body: Body) -> None:
         journey, car = drivers.journeys[body], body.state
         radius = 0.5 * (1 + journey.setbacks)
         x, z = to_frame(car.heading, math.copysign(radius + 0.1, car.controls.throttle), 0.0)
-        journey.taboo = float(car.x + x), float(car.z + z), radius
+        journey.taboo = *body.frame.to_position(car.x + x, car.z + z), radius
+    # One that was engaged at speed may stray again and again until it has slowed down.
+    is_braking = body.state.controls.brake > 0 or body.state.controls.throttle < 0
+    is_too_fast = trip.need == STRAYED and body.state.speed > _FAST and is_braking
     if trip.is_there:
         # Making room has ended. If another has taken its refuge, it may be asked again at once.
         drivers.journeys[body].room_at *= trip.need != HELD_UP
@@ -52,13 +57,13 @@ def meet_need(drivers: Drivers, body: Body) -> None:
         _get_round(drivers, body, int(roster.path(body)[trip.checked].spot))
     elif trip.need == HELD_UP:
         _pass_body(drivers, body)
-    elif trip.need == AT_END and trip.ending == GOAL:
+    elif trip.need == AT_END and trip.ending == GOAL and _off_line(drivers, body) <= _OFF_ROUTE:
         drivers.arrive(body)
     elif trip.need == AT_END and trip.ending == REFUGE:
-        drivers.start_again(body)
-    elif _has_tried_enough(drivers, body):
+        _leave_refuge(drivers, body)
+    elif not is_too_fast and _has_tried_enough(drivers, body):
         _reroute(drivers, body, drivers.spot(body), "the car cannot get any farther")
-    elif trip.need == STRAYED:
+    elif trip.need == STRAYED or (trip.need == AT_END and trip.ending == GOAL):
         if drivers.start_again(body) > _OFF_ROUTE:
             _reroute(drivers, body, None, "the car has left its route")
     else:
@@ -74,11 +79,34 @@ def try_again(drivers: Drivers, body: Body) -> None:
             drivers.give_up(body, problem or "")
 
 
+def _leave_refuge(drivers: Drivers, body: Body) -> None:
+    """Unless the car that it has backed up for has yet to pass."""
+    journey, trip, car = drivers.journeys[body], drivers.roster.trip(body), body.state
+    if trip.holding:
+        if (other := drivers.world.bodies.get(journey.obstacle or "")) and drivers.world.is_awake(other):
+            x, z = other.state.x - car.x, other.state.z - car.z
+            is_leaving = x * other.state.vx + z * other.state.vz > 0
+            if not (is_leaving and body.spec.length < math.hypot(x, z) < body.spec.length + _NEAR_ENOUGH):
+                return
+        trip.holding = 0.0
+    journey.obstacle = None
+    drivers.start_again(body)
+
+
+def _off_line(drivers: Drivers, body: Body) -> float:
+    return drivers.roster.nearest_point(body, drivers.spot(body))[1]
+
+
+def _is_near_enough(drivers: Drivers, body: Body) -> bool:
+    return max(drivers.left(body), _off_line(drivers, body)) < _NEAR_ENOUGH
+
+
 def _get_round(drivers: Drivers, body: Body, spot: int) -> None:
     """Past what is just after a point of the line. Failing that, the path ends before it."""
     roster, world = drivers.roster, drivers.world
     trip, line, path = roster.trip(body), roster.line(body), roster.path(body)
-    if line[spot].left < _AT_THE_GOAL and trip.need == OBSTACLE:
+    is_on_line = trip.checked > roster.guest(body).tail or _off_line(drivers, body) <= _OFF_ROUTE
+    if line[spot].left < _AT_THE_GOAL and trip.need == OBSTACLE and is_on_line:
         roster.change_path(world, body, CUT, end := max(trip.checked - 1, roster.guest(body).tail))
         trip.ending, path[end].can_stop = GOAL, True
         return
@@ -118,7 +146,7 @@ def _find_way_out(drivers: Drivers, body: Body) -> None:
     )
     distance = roster.nearest_point(body, spot)[1]
     attempts = (*_STANDING, _TO_THE_ROAD) if distance > _OFF_ROUTE else _STANDING
-    if line[spot].left < _NEAR_ENOUGH / 2 and drivers.left(body) < _NEAR_ENOUGH:
+    if line[spot].left < _NEAR_ENOUGH / 2 and _is_near_enough(drivers, body):
         drivers.arrive(body)
         return
     if not drivers.can_see(body, max(attempt[2] for attempt in attempts)):
@@ -129,8 +157,9 @@ def _find_way_out(drivers: Drivers, body: Body) -> None:
             return
         other, journey.obstacle = drivers.world.bodies.get(journey.obstacle or ""), None
         is_oncoming = other and math.cos(other.state.heading - car.heading) < 0 and not other.state.parked
-        if other and is_oncoming and journey.setbacks == 1 and make_room(drivers, body, [body], far=True):
-            trip.holding = _HOLDING + roster.path(body)[trip.traced].along
+        gives_way = is_oncoming and journey.setbacks == 1
+        if other and gives_way and make_room(drivers, body, [], far=True, lanes=True):
+            trip.holding, journey.obstacle = _HOLDING + roster.path(body)[trip.traced].along, other.id
             return
         what = (
             f"the {other.design.label} {other.id} stands in the way" if other else "the road is closed ahead"
@@ -152,7 +181,7 @@ def _manoeuvre(
     attempts: tuple[tuple[float, float, float, int], ...],
 ) -> bool:
     """Back to the line, at a point or after it."""
-    roster, taboo = drivers.roster, drivers.journeys[body].taboo
+    roster, taboo = drivers.roster, drivers.journeys[body].taboo_in(body.frame)
     beyond = min(beyond, int(roster.trip(body).points) - 1)
     ahead = 0.0 if start == FROM_THE_CAR else roster.path(body)[start].along - roster.guest(body).along
     return any(
@@ -173,7 +202,7 @@ def _has_tried_enough(drivers: Drivers, body: Body) -> bool:
 def _reroute(drivers: Drivers, body: Body, closed: int | None, problem: str) -> None:
     """From where the car is, and without the way that a point of its line is on."""
     journey, left, avoid = drivers.journeys[body], drivers.left(body), drivers.journeys[body].avoid
-    if left < _NEAR_ENOUGH and closed is not None:
+    if closed is not None and _is_near_enough(drivers, body):
         drivers.arrive(body)
         return
     turns_round = False
@@ -192,6 +221,10 @@ def _reroute(drivers: Drivers, body: Body, closed: int | None, problem: str) -> 
         )
     except EarthViewError as error:
         drivers.give_up(body, f"{problem}, and {error if closed is None else 'there is no other way'}")
+        return
+    # A goal on a way that is closed is taken to mean the nearest other road, however far off.
+    if closed is not None and departure.journey.shortfall > journey.shortfall + _NEAR_ENOUGH:
+        drivers.give_up(body, f"{problem}, and there is no other way")
         return
     if closed is None:
         departure.journey.setbacks, departure.journey.setback_at = (
