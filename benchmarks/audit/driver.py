@@ -45,7 +45,8 @@ def drive(earth: Earth, route: Floats) -> Drive:
     try:
         car = fleet.add("sedan", **start, heading=math.atan2(*(route[1, :2] - route[0, :2])))
         fleet.follow(car, [{"latitude": latitudes[row], "longitude": longitudes[row]} for row in rows])
-    except RefusedError:
+    except RefusedError as error:
+        print(error)
         return Drive("refused", route[0, :2], None, None, None)
     seen = [fleet.states(car)]
     while seen[-1].autopilot == "following" and fleet.time < seen[0].remaining * _SLOWEST + 60:

@@ -54,6 +54,9 @@ def keep_traffic(world: EarthWorld) -> None:
     slow = [position for position, speed in centres if speed <= _OUTRUNS_TRAFFIC]
     keys = traffic.tiles.keys() & {x for at, _ in centres for x in keys_around(at, reach + _TRAFFIC_SLACK)}
     keys.update(key for position in slow for key in keys_around(position, reach))
+    # Of a fleet that is spread wide, someone leaves a tile all the time, and each change joins them all anew.
+    if not world.players and len(traffic.tiles) < 2 * len(keys):
+        keys.update(traffic.tiles)
     if slow and traffic.settings.ferries:
         world.ferry_service.keep_up(slow[0])
     if (tiles := world.streamer.traffic(keys)) is not None:

@@ -96,7 +96,7 @@ class Traffic:
             return
         nearest = _ARMS_LENGTH if self.is_fresh else out_of_sight(settings)
         stops = np.empty(len(nodes), np.int64)
-        metres, count = measure_lanes(nodes, centres, (nearest, settings.radius), stops)
+        metres, count = measure_lanes(nodes, centres[np.argsort(centres[:, 0])], (nearest, settings.radius), stops)
         lacking = min(round(settings.density * metres / 1000), len(cars)) - (len(cars) - len(free))
         stops = stops[:count]
         self.is_fresh &= not len(stops)
@@ -127,16 +127,28 @@ class Traffic:
 
 @kernel
 def measure_lanes(nodes: Records, centres: Floats, ring: Pair, stops: Ints) -> tuple[float, int]:
-    """The metres of lane within the ring's outer radius, and how many `stops` it has listed in the ring."""
+    """The metres of lane within the ring's outer radius, and how many `stops` it has listed in the ring.
+
+    The centres are sorted by x.
+    """
     metres, count = 0.0, 0
     for i in range(len(nodes)):
         square = math.inf
-        for k in range(len(centres)):
+        for k in range(_first_beyond(centres, nodes[i].x - ring[1]), len(centres)):
             square = min(square, (nodes[i].x - centres[k, 0]) ** 2 + (nodes[i].z - centres[k, 1]) ** 2)
-            if square <= ring[0] ** 2:
+            if square <= ring[0] ** 2 or centres[k, 0] > nodes[i].x + ring[1]:
                 break
         if square < ring[1] ** 2 and nodes[i].leads_on and nodes[i].demand > 0:
             metres += nodes[i].step
             if nodes[i].can_stop and square > ring[0] ** 2:
                 stops[count], count = i, count + 1
     return metres, count
+
+
+@kernel
+def _first_beyond(centres: Floats, x: float) -> int:
+    low, high = 0, len(centres)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if centres[middle, 0] < x else (low, middle)
+    return low
