@@ -1,6 +1,6 @@
 """The audit of a whole place: its tiles in worker processes, and then its routes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -12,7 +12,7 @@ import shapely
 
 from benchmarks.audit.driver import Drive, drive
 from benchmarks.audit.grades import STEEP, main_stretches
-from benchmarks.audit.routes import random_routes, route_points
+from benchmarks.audit.routes import arm_of, height_at, plan_of, random_routes
 from benchmarks.audit.tiles import Fault, TileAudit, audit_tile, edge_points
 from earth_view import Earth
 from earth_view.places.place import Place, SourceOptions, find_place
@@ -60,9 +60,12 @@ def audit_place(
         links = [x for x in sources.lanes.links(sources.dem.footprint.bounds) if _is_inside(sources, x)]
         heights = _road_heights(tiles)
         stretches = main_stretches(sources.profiles.roads(sources.dem.footprint.bounds), heights)
-        paths = (route_points(route, heights, length) for route in random_routes(links, routes, length, seed))
+    lanes = Counter(map(arm_of, links))
     with Earth.open(folder, cache=cache, offline=True) as earth:
-        drives = [drive(earth, path) for path in paths]
+        drives = [
+            drive(earth, plan_of(route, lanes, length), height_at(route[0], heights))
+            for route in random_routes(links, routes, length, seed)
+        ]
     gaps = list(_edge_gaps(tiles))
     faults = [fault for tile in tiles for fault in tile.faults] + [gap for gap in gaps if gap.size > 0.01]
     faults += [Fault(run.outcome, run.point, 1.0) for run in drives if run.outcome != "finished"]

@@ -1,14 +1,13 @@
 """Seeded random routes through the lane graph."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 
 import numpy as np
 
-from terrain.arrays import Floats, distances_along
+from earth_view.tiles.routing.models import RouteArm, RoutePlan
+from terrain.arrays import Floats, distances_along, with_heights
+from terrain.geodesy.mercator import to_degrees
 from terrain.roads.graph import Link
-from terrain.roads.profiles import Profile
-from terrain.roads.traffic.paths import lane_spots, turn_between
 
 # The search from one start gives up after this many links.
 _MOST_TRIES = 400
@@ -59,18 +58,27 @@ def _is_banned(route: list[Link]) -> bool:
     return False
 
 
-def route_points(route: Sequence[Link], heights: Mapping[tuple[int, int], Floats], length: float) -> Floats:
-    """(map x, map y, height, pace) along the lanes and the turns between them, as traffic drives them."""
-    profiles = [Profile(x.road, heights[x.road.key], 0 * heights[x.road.key]) for x in route]
-    lanes = [lane_spots(link, profile) for link, profile in zip(route, profiles, strict=True)]
-    pieces, first = [], 0
-    for (start, before), (end, after) in pairwise(zip(route, lanes, strict=True)):
-        turn = turn_between(start, before, end, after)
-        pieces.append((np.concatenate([before[first : turn.leaves + 1], turn.spots]), start.pace))
-        first = turn.joins
-    pieces.append((lanes[-1][first:], route[-1].pace))
-    points = np.concatenate(
-        [np.column_stack([x["x"], x["y"], x["height"], np.full(len(x), pace)]) for x, pace in pieces]
-    )
-    metres = distances_along(points) * route[0].road.scale
-    return np.asarray(points[(metres >= _RUN_IN) & (metres <= length)])
+def plan_of(route: Sequence[Link], lanes: Mapping[str, int], length: float) -> RoutePlan:
+    """Its first metres. `lanes` has how many each arm has."""
+    points = np.concatenate([link.points for link in route])
+    along = distances_along(points) * route[0].road.scale - _RUN_IN
+    ends = along[np.cumsum([len(link.points) for link in route]) - 1].clip(0, None)
+    length = min(length, along[-1] - _RUN_IN)
+    distances = np.array([0.0, *along[(along > 0) & (along < length)], length])
+    line = to_degrees(np.column_stack([np.interp(distances, along, values) for values in points.T]))
+    arms = [
+        RouteArm(arm_of(link), lanes[arm_of(link)], start, min(end, length), 0, 0.0 if start else _RUN_IN)
+        for link, start, end in zip(route, [0.0, *ends], ends.tolist(), strict=False)
+        if start < length
+    ]
+    return RoutePlan(with_heights(line, 0.0), distances, length, 0.0, 0.0, 0.0, [], [], [length], arms)
+
+
+def arm_of(link: Link) -> str:
+    return link.id.rpartition("/")[0]
+
+
+def height_at(link: Link, heights: Mapping[tuple[int, int], Floats], metres: float = _RUN_IN) -> float:
+    """Of its road, some metres along it."""
+    chainage = link.chainage[0] + metres * np.sign(link.chainage[-1] - link.chainage[0])
+    return float(np.interp(chainage, link.road.stations.chainage, heights[link.road.key]))

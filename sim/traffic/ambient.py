@@ -96,7 +96,9 @@ class Traffic:
             return
         nearest = _ARMS_LENGTH if self.is_fresh else out_of_sight(settings)
         stops = np.empty(len(nodes), np.int64)
-        metres, count = measure_lanes(nodes, centres[np.argsort(centres[:, 0])], (nearest, settings.radius), stops)
+        metres, count = measure_lanes(
+            nodes, centres[np.argsort(centres[:, 0])], (nearest, settings.radius), stops
+        )
         lacking = min(round(settings.density * metres / 1000), len(cars)) - (len(cars) - len(free))
         stops = stops[:count]
         self.is_fresh &= not len(stops)

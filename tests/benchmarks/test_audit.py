@@ -15,6 +15,7 @@ from benchmarks.audit.known_terrain import KnownTerrain
 from benchmarks.audit.place import audit_place
 from benchmarks.places import TYROL
 from earth_view import Earth
+from earth_view.tiles.routing.models import RouteRequest
 from terrain.geodesy.mercator import to_map
 from tests.support.places import Sketch
 
@@ -95,8 +96,9 @@ def test_the_driver_does_not_finish_a_broken_road(tmp_path, visit, is_broken, ou
     earth = visit(sketch).earth
     for north in range(-75, 76, 15) if is_broken else ():
         earth.stamps.add("van", **sketch.at(0, north), scale=3.0)
-    points = to_map(**sketch.at(np.arange(-150.0, 151), np.zeros(301)))
-    run = drive(earth, np.column_stack([points, np.full(301, 10.0)]))
+    run = drive(
+        earth, earth.place_data.route(RouteRequest([[*sketch.at(x, 0).values()] for x in (-150, 150)])), 10.0
+    )
     assert run.outcome == outcome
     assert math.dist(run.point, to_map(**sketch.at(east, 0))) < 30
     assert run.bumped_at is run.unpaved_at is None

@@ -89,6 +89,7 @@ class Attempt(NamedTuple):
     """(x, z, radius) of a place to keep the car's middle out of."""
     askew: float = math.pi
     """The most that a refuge is turned from where the car starts."""
+    reverses: bool = True
 
 
 @kernel
@@ -139,7 +140,9 @@ def find_manoeuvre(
             for share in _STEERING:
                 onward = states[count]
                 _extend(car, state, onward, share * tightest(car), sense * search.step)
-                if sense and not visited[_cell(car, visited, onward, search.step)[0]]:
+                if (sense > 0 or (sense < 0 and search.reverses)) and not visited[
+                    _cell(car, visited, onward, search.step)[0]
+                ]:
                     onward.parent = number
                     _estimate(driver, search, near, len(clear_of) > 0, onward)
                     _push(scratch, count)

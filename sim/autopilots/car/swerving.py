@@ -19,7 +19,7 @@ _RAMPS, _LEAST_RAMP, _ALONGSIDE = (7.0, 2.0), 3.0, 5.5
 # It passes nothing this near to its goal, where it could not get back into its lane.
 _LAST_METRES = 16.0
 # A manoeuvre begins this many metres before the obstacle.
-_RUN_UP = 8.0
+_RUN_UP = 11.0
 PASSED = -1
 
 

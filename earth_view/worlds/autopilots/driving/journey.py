@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from earth_view.tiles.place_data import PlaceData
-from earth_view.tiles.routing.models import RouteRequest
+from earth_view.tiles.routing.models import RoutePlan, RouteRequest
 from earth_view.worlds.autopilots.autopilot import Origin, Waypoint
 from earth_view.worlds.autopilots.driving.course import CarCourse, Cursor, LanesAhead
 from sim.autopilots.car.state import LINE, LINE_POINT
-from terrain.arrays import Records
+from terrain.arrays import Floats, Records
 from terrain.errors import RefusedError
 from terrain.geodesy.frame import Frame
 from terrain.geodesy.mercator import ground_scale, to_degrees, to_map
@@ -121,6 +121,13 @@ def plan_journey(
             f"the nearest road that leads there is {gap:.0f} m from the car:"
             f" bring it within {FARTHEST_ROAD:g} m"
         )
+    return outset_along(place_data, route, here, waypoints, avoid)
+
+
+def outset_along(
+    place_data: PlaceData, route: RoutePlan, here: Floats, waypoints: list[Waypoint], avoid: list[int]
+) -> Outset:
+    """From a point on the map."""
     course = CarCourse.of(route)
     keys = course.keys(0.0, NEW_POINTS * LANE_STEP)
     place_data.lane_tiles.request(keys, 0.0)

@@ -3,6 +3,7 @@
 import math
 
 from earth_view.worlds.autopilots.autopilot import Origin
+from earth_view.worlds.autopilots.driving.course import CourseArm
 from earth_view.worlds.autopilots.driving.drivers import Drivers
 from earth_view.worlds.autopilots.driving.jams import make_room, obstacle_of
 from earth_view.worlds.autopilots.driving.journey import FARTHEST_ROAD, plan_journey
@@ -111,7 +112,9 @@ def _get_round(drivers: Drivers, body: Body, spot: int) -> None:
         trip.ending, path[end].can_stop = GOAL, True
         return
     start = roster.swerve(world, drivers.around, body, spot)
-    if start == PASSED or _manoeuvre(drivers, body, start, spot + 2, _ON_THE_WAY):
+    if start == PASSED or any(
+        _manoeuvre(drivers, body, start, spot + 2, _ON_THE_WAY, reverses=x) for x in (False, True)
+    ):
         return
     # To a goal that it cannot reach it goes as near as it can.
     end = max(trip.checked - 1, start) if line[spot].left < _NEAR_ENOUGH else start
@@ -126,7 +129,7 @@ def _pass_body(drivers: Drivers, body: Body) -> None:
         if roster.trip(other).is_driving:
             return
         own, theirs = (drivers.journeys[x].course.arms[-1] for x in (body, other))
-        is_same_goal = math.hypot(own.x - theirs.x, own.y - theirs.y) * ground_scale(own.y) < _NEAR_ENOUGH
+        is_same_goal = _metres_between(own, theirs) < _NEAR_ENOUGH
         if roster.trip(other).is_there and is_same_goal and drivers.left(body) < _LONGEST_QUEUE:
             drivers.arrive(body)
             return
@@ -179,6 +182,7 @@ def _manoeuvre(
     start: int,
     beyond: int,
     attempts: tuple[tuple[float, float, float, int], ...],
+    reverses: bool = True,
 ) -> bool:
     """Back to the line, at a point or after it."""
     roster, taboo = drivers.roster, drivers.journeys[body].taboo_in(body.frame)
@@ -186,7 +190,12 @@ def _manoeuvre(
     ahead = 0.0 if start == FROM_THE_CAR else roster.path(body)[start].along - roster.guest(body).along
     return any(
         drivers.can_see(body, ahead + attempt[2])
-        and roster.search(drivers.world, drivers.around, body, Attempt(int(start), beyond, *attempt, taboo))
+        and roster.search(
+            drivers.world,
+            drivers.around,
+            body,
+            Attempt(int(start), beyond, *attempt, taboo, reverses=reverses),
+        )
         for attempt in attempts
     )
 
@@ -226,9 +235,19 @@ def _reroute(drivers: Drivers, body: Body, closed: int | None, problem: str) -> 
     if closed is not None and departure.journey.shortfall > journey.shortfall + _NEAR_ENOUGH:
         drivers.give_up(body, f"{problem}, and there is no other way")
         return
+    old, new = journey.course.arms[-1], departure.journey.course.arms[-1]
+    if closed is not None and _metres_between(old, new) > _NEAR_ENOUGH:
+        # The goal lies on the closed way, so the new route ends on another.
+        drivers.give_up(body, f"{problem}, and there is no other way")
+        return
     if closed is None:
         departure.journey.setbacks, departure.journey.setback_at = (
             journey.setbacks,
             departure.journey.course.length,
         )
     drivers.set_out(body, departure)
+
+
+def _metres_between(a: CourseArm, b: CourseArm) -> float:
+    """Of their ends."""
+    return math.hypot(a.x - b.x, a.y - b.y) * ground_scale(a.y)
