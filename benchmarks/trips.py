@@ -23,8 +23,8 @@ from earth_view.tiles.routing.models import RouteRequest
 from terrain.arrays import Floats, Ints
 
 _TRAFFIC = {"density": 6}
-_VADUZ = {"latitude": 47.1410, "longitude": 9.5210}
-_TRIESENBERG = {"latitude": 47.1180, "longitude": 9.5433}
+_VADUZ: dict[str, Any] = {"latitude": 47.1410, "longitude": 9.5210}
+_TRIESENBERG: dict[str, Any] = {"latitude": 47.1180, "longitude": 9.5433}
 # Simulated seconds: between two looks at a fleet, and after which a trip has failed.
 _LOOK, _LONGEST = 10.0, 4 * 3600.0
 # A car has got there if it stands within these metres of where its route ends.
@@ -97,7 +97,7 @@ def routes(earth: Earth, trips: list[tuple[Trip, Any]]) -> dict[str, Any]:
     """In traffic, and as many at once as have room to start and fit one fleet's frame."""
     pending, totals, problems = [points for _, points in trips], Counter[str](), Counter[str]()
     while pending:
-        fleet, first, sent, later = earth.fleet(traffic=_TRAFFIC), None, [], []
+        fleet, first, sent, later = earth.fleet(traffic=_TRAFFIC), None, list[tuple[int, Floats]](), []
         for points in pending:
             line = earth.route(points, ferries=False, heights=False).line[:, 1::-1]
             first = (line.min(axis=0) + line.max(axis=0)) / 2 if first is None else first
@@ -123,7 +123,7 @@ def vans(earth: Earth, seed: int) -> dict[str, Any]:
 
 def thousand(earth: Earth, trips: list[tuple[Trip, Any]], scratch: Path) -> dict[str, Any]:
     """All start at once, with no other traffic. Workers build the tiles, and their time is not counted."""
-    fleet, sent, kept = earth.fleet(), [], []
+    fleet, sent, kept = earth.fleet(), list[tuple[int, Floats]](), []
     for trip, points in trips:
         try:
             if len(sent) < 1000 and (started := _start(earth, fleet, points)):

@@ -132,6 +132,6 @@ def test_an_empty_environment_installs_it_and_runs_the_readme_and_the_four_uses(
     settings = os.environ | {"NUMBA_BOUNDSCHECK": "0", "EARTH_VIEW_CACHE": str(tmp_path / "cache")}
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
     script = f"{example}\nPLACE = 'practice'{FOUR_USES}"
-    airspeed, speed, path = run(scripts / "python", "-c", script, cwd=tmp_path, env=settings).splitlines()
-    assert float(airspeed) > 105 and float(speed) > 1 and path.startswith(str(tmp_path / "venv"))
+    trip, path = run(scripts / "python", "-c", script, cwd=tmp_path, env=settings).splitlines()
+    assert re.fullmatch(r"arrived \d{3,4} m in [\d.]+ s", trip) and path.startswith(str(tmp_path / "venv"))
     assert run(scripts / "earth-view", "--version", cwd=tmp_path).startswith("earth-view 0.")

@@ -149,6 +149,13 @@ def test_it_takes_another_street_where_one_is_walled_off(town, wall):
     assert np.abs(trip.north + 120).max() > 115
 
 
+def test_a_waypoint_behind_a_closure_is_not_passed_over(town, wall):
+    wall(-240, -325, EAST)
+    view = town.view("drive", -241.6, -260, SOUTH)
+    view.follow([town.sketch.at(-240, -390), town.sketch.at(-180, -240)])
+    assert view.step(60).autopilot.state == "blocked"
+
+
 def test_with_no_other_way_it_says_that_it_is_blocked(town, wall):
     wall(-240, -325, EAST)
     trip = Trips(town, [(-241.6, -260, SOUTH)], [(-240, -390)]).run()

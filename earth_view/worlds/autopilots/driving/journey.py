@@ -11,10 +11,10 @@ from earth_view.tiles.routing.models import RoutePlan, RouteRequest
 from earth_view.worlds.autopilots.autopilot import Origin, Waypoint
 from earth_view.worlds.autopilots.driving.course import CarCourse, Cursor, LanesAhead
 from sim.autopilots.car.state import LINE, LINE_POINT
-from terrain.arrays import Floats, Records
+from terrain.arrays import Floats, Records, lengths
 from terrain.errors import RefusedError
 from terrain.geodesy.frame import Frame
-from terrain.geodesy.mercator import ground_scale, to_degrees, to_map
+from terrain.geodesy.mercator import from_degrees, ground_scale, to_degrees, to_map
 from terrain.sampling.traffic_tile import LANE_STEP
 
 # A line is lengthened by about so many points at a time, and keeps so many that the car has passed.
@@ -23,6 +23,8 @@ NEW_POINTS, OLD_POINTS = 220, 50
 FEW_POINTS = LINE - OLD_POINTS - NEW_POINTS - 62
 # A car finds its way to a road that is at most this many metres off.
 FARTHEST_ROAD = 200.0
+# One that can get no nearer has arrived within these metres of its goal, or of that of a car before it.
+NEAR_ENOUGH = 25.0
 
 
 @dataclass
@@ -50,12 +52,6 @@ class Journey:
     @property
     def is_whole(self) -> bool:
         return self.cursor.arm >= len(self.course.arms)
-
-    @property
-    def shortfall(self) -> float:
-        """The metres from where its course ends to the last waypoint."""
-        end, goal = self.course.arms[-1], to_map(**self.waypoints[-1].position._asdict())
-        return float(math.dist((end.x, end.y), goal) * ground_scale(end.y))
 
     @property
     def next_tiles(self) -> list[int]:
@@ -113,8 +109,13 @@ def plan_journey(
     request = RouteRequest(stops, "drive", origin.body.spec, origin.pose.heading, origin.altitude)
     if turns_round:
         request = request._replace(heading=origin.pose.heading + math.pi, keeps_heading=True)
-    route = place_data.route(request._replace(ferries=False, avoid=frozenset(avoid), heights=False))
+    request = request._replace(ferries=False, heights=False)
+    route = place_data.route(request._replace(avoid=frozenset(avoid)))
     here = to_map(latitude=origin.pose.latitude, longitude=origin.pose.longitude)
+    # A point on a way that is avoided is taken to mean the nearest other road, however far off.
+    moves = lengths(_leg_ends(route) - _leg_ends(place_data.route(request))) if avoid else np.zeros(1)
+    if moves.max() * ground_scale(here[1]) > NEAR_ENOUGH:
+        raise RefusedError("a waypoint lies on a road that is closed")
     start = to_map(latitude=route.line[0, 1], longitude=route.line[0, 0])
     if (gap := math.dist(here, start) * ground_scale(here[1])) > FARTHEST_ROAD:
         raise RefusedError(
@@ -134,3 +135,9 @@ def outset_along(
     stretch = LanesAhead(course, [place_data.lane_tiles.get(key) for key in keys], 0.0, NEW_POINTS)
     points, cursor = stretch.follow(stretch.start_at(here, route.arms[0].offset))
     return Outset(Journey(waypoints, course, cursor, avoid), points, stretch.keeps_left)
+
+
+def _leg_ends(route: RoutePlan) -> Floats:
+    """On the map."""
+    line = from_degrees(route.line[:, :2])
+    return np.column_stack([np.interp(route.legs, route.distances, values) for values in line.T])

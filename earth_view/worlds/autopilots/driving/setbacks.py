@@ -6,7 +6,7 @@ from earth_view.worlds.autopilots.autopilot import Origin
 from earth_view.worlds.autopilots.driving.course import CourseArm
 from earth_view.worlds.autopilots.driving.drivers import Drivers
 from earth_view.worlds.autopilots.driving.jams import make_room, obstacle_of
-from earth_view.worlds.autopilots.driving.journey import FARTHEST_ROAD, plan_journey
+from earth_view.worlds.autopilots.driving.journey import FARTHEST_ROAD, NEAR_ENOUGH, plan_journey
 from sim.autopilots.car.roster import CUT
 from sim.autopilots.car.search import FROM_THE_CAR, MOST_VISITS, Attempt
 from sim.autopilots.car.state import AT_END, DEAD_END, GOAL, HELD_UP, OBSTACLE, REFUGE, STRAYED, STUCK
@@ -21,8 +21,6 @@ _ON_THE_WAY = (1.0, 0.25, 40.0, 3_000), (1.0, 0.1, 40.0, 3_000)
 _STANDING = (1.0, 0.15, 60.0, 4_000), (2.0, 0.15, 60.0, 10_000), (0.5, -0.01, 40.0, MOST_VISITS)
 # Only a car that is off its route goes far across country.
 _TO_THE_ROAD = (2.0, 0.15, FARTHEST_ROAD + 30, MOST_VISITS)
-# A car that can get no nearer has arrived within these metres of its goal, or of that of a car before it.
-_NEAR_ENOUGH = 25.0
 # This near, it does not even try to get round a wall or a parked car.
 _AT_THE_GOAL = 8.0
 # The longest queue for one goal, in metres.
@@ -87,7 +85,7 @@ def _leave_refuge(drivers: Drivers, body: Body) -> None:
         if (other := drivers.world.bodies.get(journey.obstacle or "")) and drivers.world.is_awake(other):
             x, z = other.state.x - car.x, other.state.z - car.z
             is_leaving = x * other.state.vx + z * other.state.vz > 0
-            if not (is_leaving and body.spec.length < math.hypot(x, z) < body.spec.length + _NEAR_ENOUGH):
+            if not (is_leaving and body.spec.length < math.hypot(x, z) < body.spec.length + NEAR_ENOUGH):
                 return
         trip.holding = 0.0
     journey.obstacle = None
@@ -99,7 +97,7 @@ def _off_line(drivers: Drivers, body: Body) -> float:
 
 
 def _is_near_enough(drivers: Drivers, body: Body) -> bool:
-    return max(drivers.left(body), _off_line(drivers, body)) < _NEAR_ENOUGH
+    return max(drivers.left(body), _off_line(drivers, body)) < NEAR_ENOUGH
 
 
 def _get_round(drivers: Drivers, body: Body, spot: int) -> None:
@@ -117,7 +115,7 @@ def _get_round(drivers: Drivers, body: Body, spot: int) -> None:
     ):
         return
     # To a goal that it cannot reach it goes as near as it can.
-    end = max(trip.checked - 1, start) if line[spot].left < _NEAR_ENOUGH else start
+    end = max(trip.checked - 1, start) if line[spot].left < NEAR_ENOUGH else start
     roster.change_path(world, body, CUT, end)
     trip.ending, path[end].can_stop = DEAD_END, True
     drivers.journeys[body].obstacle_at = float(line[spot].left)
@@ -129,7 +127,7 @@ def _pass_body(drivers: Drivers, body: Body) -> None:
         if roster.trip(other).is_driving:
             return
         own, theirs = (drivers.journeys[x].course.arms[-1] for x in (body, other))
-        is_same_goal = _metres_between(own, theirs) < _NEAR_ENOUGH
+        is_same_goal = _metres_between(own, theirs) < NEAR_ENOUGH
         if roster.trip(other).is_there and is_same_goal and drivers.left(body) < _LONGEST_QUEUE:
             drivers.arrive(body)
             return
@@ -149,7 +147,7 @@ def _find_way_out(drivers: Drivers, body: Body) -> None:
     )
     distance = roster.nearest_point(body, spot)[1]
     attempts = (*_STANDING, _TO_THE_ROAD) if distance > _OFF_ROUTE else _STANDING
-    if line[spot].left < _NEAR_ENOUGH / 2 and _is_near_enough(drivers, body):
+    if line[spot].left < NEAR_ENOUGH / 2 and _is_near_enough(drivers, body):
         drivers.arrive(body)
         return
     if not drivers.can_see(body, max(attempt[2] for attempt in attempts)):
@@ -230,15 +228,6 @@ def _reroute(drivers: Drivers, body: Body, closed: int | None, problem: str) -> 
         )
     except EarthViewError as error:
         drivers.give_up(body, f"{problem}, and {error if closed is None else 'there is no other way'}")
-        return
-    # A goal on a way that is closed is taken to mean the nearest other road, however far off.
-    if closed is not None and departure.journey.shortfall > journey.shortfall + _NEAR_ENOUGH:
-        drivers.give_up(body, f"{problem}, and there is no other way")
-        return
-    old, new = journey.course.arms[-1], departure.journey.course.arms[-1]
-    if closed is not None and _metres_between(old, new) > _NEAR_ENOUGH:
-        # The goal lies on the closed way, so the new route ends on another.
-        drivers.give_up(body, f"{problem}, and there is no other way")
         return
     if closed is None:
         departure.journey.setbacks, departure.journey.setback_at = (
