@@ -25,6 +25,8 @@ from terrain.sampling.traffic_tile import HALF_LENGTH, KEYS_EACH, LEVEL_HEIGHT, 
 _PATIENCE = 2.0
 # An ambient car that holds one up leaves after so many, if it waits in a cycle, or behind a body.
 _IN_A_CYCLE, _BEHIND_A_BODY = 5.0, 15.0
+# And after a driver has waited so many, whichever it waits for does. New ones can keep a narrow road full.
+_LONGEST_WAIT = 90.0
 # The metres of a step and of room to spare, the reach and the visits of the searches for a refuge.
 _NEAR, _FAR = (1.0, 0.25, 25.0, 1_500), (1.0, 0.1, 200.0, 10_000)
 # A near refuge lies within this many radians of along the road, if there is such a one.
@@ -44,6 +46,9 @@ def clear_jams(drivers: Drivers) -> None:
         trips["is_driving"] & (trips["waited"] > _PATIENCE) & (trips["blocker"] != NOBODY)
     )
     blockers = dict(zip(waiting.tolist(), trips["blocker"][waiting].tolist(), strict=True))
+    for slot, name in blockers.items():
+        if name <= AMBIENT_CAR and trips["waited"][slot] > _LONGEST_WAIT:
+            drivers.world.traffic.roads.cars["serial"][AMBIENT_CAR - name] = 0
     _add_ambient(drivers, blockers)
     for cycle in _cycles(blockers):
         if min(cycle) <= AMBIENT_CAR:
