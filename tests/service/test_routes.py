@@ -239,7 +239,8 @@ def test_a_real_time_view_runs_by_itself_and_streams(http, valley):
         socket.send('{"throttle": 1}')
         statuses = (m["status"] for m in messages if "status" in m)
         moving = next(x for x in statuses if x["speed"] > 2 or x["time"] > 60)
-        crowds = (m["crowd"] for m in messages if "crowd" in m)
+        # A second at over 2 m/s takes it past the 2 m that are looked for, however soon the traffic comes.
+        crowds = (m["crowd"] for m in messages if "crowd" in m and m["crowd"]["time"] > moving["time"] + 1)
         crowd = next(x for x in crowds if len(x["rows"]) > 1 or x["time"] > 120)
         schema = http.get("/api/openapi.json").json()["components"]["schemas"]["Crowd"]["properties"]["rows"]
         names = [entry["title"] for entry in schema["items"]["anyOf"][0]["prefixItems"]]
