@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.engine.rows import race
 from benchmarks.places import SHARED
-from benchmarks.sumo import PLACES, Edge, Map, Trip, build_network, choose_trips, read_map, run
+from benchmarks.sumo import PLACES, Edge, Map, Trip, build_network, choose_trips, read_map, run, write_trips
 from earth_view import Earth, RefusedError, Route
 from earth_view.tiles.routing.models import RouteRequest
 from terrain.roads.access import is_open
@@ -27,10 +27,7 @@ _TOLERANCE = 0.1
 def _duarouter(network: Path, trips: list[Trip]) -> tuple[float, dict[int, list[str]]]:
     """Returns its seconds, and the edges of each trip."""
     asked, answered = network.with_name("trips.xml"), network.with_name("routes.xml")
-    rows = (
-        f'<trip id="{i}" depart="0" fromJunction="{a}" toJunction="{b}"/>' for i, (a, b) in enumerate(trips)
-    )
-    asked.write_text(f"<routes>{''.join(rows)}</routes>")
+    write_trips(asked, trips)
     options = "--junction-taz", "--routing-algorithm=astar", "--alternatives-output=NUL", "--ignore-errors"
     seconds = run("duarouter", "-n", network, "-r", asked, "-o", answered, *options)
     vehicles = ElementTree.parse(answered).iterfind("vehicle")

@@ -98,3 +98,11 @@ def choose_trips(earth: Earth, osm: Map, edges: list[Edge], count: int, seed: in
     latitudes, longitudes = np.transpose([osm.positions[int(x)] for x in junctions])
     junctions, random = junctions[earth.place_data.holds(latitudes, longitudes)], np.random.default_rng(seed)
     return [(str(a), str(b)) for a, b in (random.choice(junctions, 2, replace=False) for _ in range(count))]
+
+
+def write_trips(path: Path, trips: list[Trip]) -> None:
+    """As duarouter reads them. All depart at once, and each has its place in the list as its id."""
+    rows = (
+        f'<trip id="{i}" depart="0" fromJunction="{a}" toJunction="{b}"/>' for i, (a, b) in enumerate(trips)
+    )
+    path.write_text(f"<routes>{''.join(rows)}</routes>")

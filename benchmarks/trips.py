@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from benchmarks.places import SHARED
-from benchmarks.sumo import PLACES, Trip, build_network, choose_trips, read_map, run
+from benchmarks.sumo import PLACES, Trip, build_network, choose_trips, read_map, run, write_trips
 from earth_view import Earth, RefusedError
 from earth_view.api.fleet import Fleet
 from earth_view.tiles.routing.models import RouteRequest
@@ -132,10 +132,7 @@ def thousand(earth: Earth, trips: list[tuple[Trip, Any]], scratch: Path) -> dict
         except RefusedError:
             continue
     ours = _drive(fleet, *map(np.array, zip(*sent, strict=True)), leave=True)
-    rows = (
-        f'<trip id="{i}" depart="0" fromJunction="{a}" toJunction="{b}"/>' for i, (a, b) in enumerate(kept)
-    )
-    (scratch / "trips.xml").write_text(f"<routes>{''.join(rows)}</routes>")
+    write_trips(scratch / "trips.xml", kept)
     network, report = ("-n", scratch / "net.xml"), scratch / "report.xml"
     run("duarouter", *network, "-r", scratch / "trips.xml", "-o", scratch / "routes.xml", "--junction-taz")
     options = "--junction-taz", "--step-length=0.1", "--no-step-log", "--tripinfo-output", report

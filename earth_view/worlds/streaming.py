@@ -13,7 +13,7 @@ from earth_view.stamps.collection import Stamps
 from earth_view.stamps.solids import colliders_of
 from earth_view.tiles.feed import NEEDED_NOW, NEEDED_SOON, keys_of
 from earth_view.tiles.place_data import PlaceData
-from earth_view.worlds.replay_hooks import ReplayHooks
+from earth_view.worlds.replay_hooks import ReplayHooks, Source
 from sim.core import WorldCore
 from sim.kinds.bodies import Body
 from terrain.arrays import Records, lattice
@@ -79,19 +79,17 @@ class TileStreamer:
         return tiles
 
     def has_routes(self, search: Future[Any]) -> bool:
-        if self.waits or self.hooks.is_playing:
-            return not self.hooks.was_late("ferries")
-        if not (has_come := search.done() and not search.exception()):
-            self.hooks.note_lateness("ferries")
-        return has_come
+        return self._has_come("ferries", [search])
 
     def has_lanes(self, keys: Iterable[int]) -> bool:
         """Whether an autopilot can have these tiles of lanes now."""
-        futures = self.place_data.lane_tiles.request(keys, NEEDED_SOON)
+        return self._has_come("lanes", self.place_data.lane_tiles.request(keys, NEEDED_SOON))
+
+    def _has_come(self, source: Source, futures: Iterable[Future[Any]]) -> bool:
         if self.waits or self.hooks.is_playing:
-            return not self.hooks.was_late("lanes")
+            return not self.hooks.was_late(source)
         if not (has_come := all(x.done() and not x.exception() for x in futures)):
-            self.hooks.note_lateness("lanes")
+            self.hooks.note_lateness(source)
         return has_come
 
     def give_up(self) -> None:
