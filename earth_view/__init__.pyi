@@ -4,6 +4,7 @@ from .api.fleet import Fleet as Fleet
 from .api.routes import Route as Route
 from .api.view import View as View
 from .api.waves import sample_waves as sample_waves
+from .api.world import SharedWorld as SharedWorld
 from .catalogue import vehicle_types as vehicle_types
 from .errors import EarthViewError as EarthViewError
 from .errors import InvalidInputError as InvalidInputError

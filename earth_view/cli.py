@@ -140,7 +140,7 @@ def serve(
     cache: _Cache = None,
     cache_size: Annotated[int, _option("cache-size", "The limit on the cache.", "MB", min=1)] = 2048,
     data: Annotated[
-        Path | None, _option("data", "Where stamps are kept. By default your data folder.", "DIR")
+        Path | None, _option("data", "Where stamps and worlds are kept. By default your data folder.", "DIR")
     ] = None,
     tile_max_age: Annotated[
         int, _option("tile-max-age", "How long browsers and CDNs may keep tiles.", "SECONDS", min=0)

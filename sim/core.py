@@ -178,9 +178,32 @@ class WorldCore:
             pilot.release(body)
 
     def remove(self, body: Body) -> None:
+        self._forget(body)
+        body.pool.remove(body)
+
+    def hand_over(self, body: Body, other: "WorldCore") -> None:
+        """Give a body to another world, where it sleeps in the frame that it has now."""
+        state, controls = body.state.copy(), body.given_controls
+        self._forget(body)
+        other.admit(body, Pool(body.kind, body.frame))
+        # An autopilot that lets go changes them.
+        body.pool.states[body.row], body.given_controls = state, controls
+
+    def wake(self, body: Body) -> None:
+        """Unless it is too far from the anchor."""
+        if not self.is_awake(body) and self.distance_to(body.position) < self.reach:
+            old = body.frame
+            self.pool_of(body.kind).add(body)
+            _carry(body, old, self.frame)
+            self.revision += 1
+
+    def distance_to(self, position: Position) -> float:
+        """From the anchor, in the frame's metres."""
+        return math.hypot(*self.frame.to_local(**position._asdict()))
+
+    def _forget(self, body: Body) -> None:
         self.take_over(body)
         del self.bodies[body.id]
-        body.pool.remove(body)
         self.revision, self._box_count = self.revision + 1, self._box_count - len(body.spec.outline)
         if body is self.weapons.shooter:
             self.weapons.begin(None)
@@ -202,11 +225,14 @@ class WorldCore:
         steps, spare = whole_steps(self.spare, seconds)
         # After a failure, the clock stays where the world stopped.
         self.spare = 0.0
+        self.run_steps(steps, check)
+        self.spare = spare
+
+    def run_steps(self, steps: int, check: Callable[[], None] = lambda: None) -> None:
         while steps:
             steps -= self._run_until_due(steps)
             if steps:
                 check()
-        self.spare = spare
 
     def _run_until_due(self, most: int) -> int:
         first, systems = self.steps, [system for system in self.systems if system.is_on(self)]
@@ -288,7 +314,7 @@ class WorldCore:
     def visiting(self, position: Position) -> Iterator[None]:
         """Make the frame good at a point, however far off, for as long as it takes to put things there."""
         home, traffic, colliders = self.frame, self.traffic, self.colliders
-        if math.hypot(*home.to_local(**position._asdict())) < _VISIT_DISTANCE:
+        if self.distance_to(position) < _VISIT_DISTANCE:
             yield
             return
         self._change_frame(Frame(**position._asdict()))
@@ -308,10 +334,7 @@ class WorldCore:
         self.colliders = NO_COLLIDERS
         self._new_pools()
         for body in self.bodies.values():
-            if math.hypot(*frame.to_local(**body.position._asdict())) < self.reach:
-                old = body.frame
-                self.pool_of(body.kind).add(body)
-                _carry(body, old, frame)
+            self.wake(body)
 
     def bare_context(self) -> StepContext:
         """With room for every box, for a caller that inserts them itself or needs none."""

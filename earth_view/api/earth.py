@@ -2,6 +2,7 @@
 
 import os
 import re
+import secrets
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,13 +13,15 @@ import pyproj
 from numpy.typing import ArrayLike
 
 from earth_view.api.fleet import Fleet
+from earth_view.api.opening import ViewRequest, WorldRequest, new_world, seat_player
 from earth_view.api.routes import Route, RouteQuery, find_route
 from earth_view.api.solvers import Solvers
 from earth_view.api.view import View
+from earth_view.api.world import SharedWorld
 from earth_view.baking.backend import BakedBackend
 from earth_view.baking.reader import BakedPlace, is_archive
 from earth_view.catalogue import Catalogue, core_catalogue
-from earth_view.models import Circle, GeoPose, NearestLane, PartialPose
+from earth_view.models import Circle, GeoPose, NearestLane
 from earth_view.places.imagery import Imagery
 from earth_view.places.place import Location, Place, SourceOptions, find_place
 from earth_view.places.practice import PRACTICE, folder_of
@@ -35,11 +38,11 @@ from earth_view.tiles.routing.models import RouteMode, Streaming
 from earth_view.tiles.source_backend import SourceBackend
 from earth_view.tiles.store import TileBackend
 from earth_view.tiles.summary import ensure_index, summarise
+from earth_view.worlds.membership import share
 from earth_view.worlds.parked import parked_near
 from earth_view.worlds.statuses import LightCar
-from earth_view.worlds.systems import FLEET_SYSTEMS, VIEW_SYSTEMS, start_traffic
+from earth_view.worlds.systems import FLEET_SYSTEMS, start_traffic
 from earth_view.worlds.world import ELBOW_ROOM, EarthWorld, Setting
-from sim.conditions import Conditions
 from sim.parsing import parse
 from sim.stepping.stepper import Stepper
 from sim.traffic.ambient import TrafficSettings
@@ -48,18 +51,6 @@ from terrain.caching.disk import DEFAULT_LIMIT, DiskCache
 from terrain.caching.locks import in_use
 from terrain.errors import InvalidInputError, RefusedError
 from terrain.sources.remote.fetch import Fetcher, is_url
-
-
-class ViewRequest(PartialPose, Conditions):
-    clamp: bool = False
-    """Whether a start up to 5 km beyond the data moves to its edge, where it would be refused."""
-    clock: Literal["realtime", "manual"] = "realtime"
-    traffic: TrafficSettings | None = None
-    """By default there is some in real time, and none on a manual clock."""
-
-    @property
-    def conditions(self) -> Conditions:
-        return Conditions(water=self.water, wind=self.wind)
 
 
 class Earth:
@@ -96,6 +87,7 @@ class Earth:
             self._held.enter_context(in_use(index_path))
         place.fetcher.cache.trim()
         self._place = place
+        self.data, self.is_closed = data, False
         self.solvers = Solvers()
         self.name = summary.name
         self.attribution = [*summary.attribution, *([imagery.credit] if imagery else [])]
@@ -154,7 +146,7 @@ class Earth:
             dem_unit, dem_crs: The DEM's unit and coordinate system, where its files do not say.
             raw_dem: Keep the DEM's own heights, with its roofs and treetops.
             cache, cache_size: The folder for indexes and tiles, and its limit in bytes.
-            data: The folder that keeps the stamps. Without one they are not kept.
+            data: The folder that keeps the stamps, and a service's worlds. Without one they are not kept.
             river_currents: Let rivers flow.
             workers: How many processes build tiles. By default up to four.
         """
@@ -192,6 +184,7 @@ class Earth:
 
     def close(self) -> None:
         """End the worker processes and close the files. Views and fleets can then load no more tiles."""
+        self.is_closed = True
         self.solvers.close()
         self._backend.close()
         self._search.close()
@@ -312,6 +305,8 @@ class Earth:
         water: Any = None,
         wind: tuple[float, float] | None = None,
         traffic: Any = None,
+        world: SharedWorld | None = None,
+        name: str | None = None,
     ) -> View:
         """Return a view of a new world on a manual clock, in orbit about a point, by default home.
 
@@ -320,9 +315,33 @@ class Earth:
             water: `{"waves": [...], "current": (east, south)}`. By default there is a mild chop.
             wind: (east, south) in m/s.
             traffic: Settings such as `{"density": 6}`. By default there is none.
+            world, name: A shared world to join instead, by default near its players, and the name to go by.
         """
         start = {"latitude": latitude, "longitude": longitude, "heading": heading}
-        return self.create_view(_request(**start, water=water, wind=wind, traffic=traffic))
+        request = _request(**start, water=water, wind=wind, traffic=traffic, name=name)
+        if world is None:
+            return self.create_view(request)
+        if not isinstance(world, SharedWorld) or world.commons.regions[0].place_data is not self.place_data:
+            raise InvalidInputError("world: should be a SharedWorld of this Earth")
+        if not world.commons.is_shared:
+            raise RefusedError("world: it is private: call invite() on its view first")
+        return View(
+            seat_player(world.commons, request.model_copy(update={"clock": world.clock})), self.new_id()
+        )
+
+    def world(
+        self,
+        *,
+        latitude: float | None = None,
+        longitude: float | None = None,
+        heading: float | None = None,
+        water: Any = None,
+        wind: tuple[float, float] | None = None,
+        traffic: Any = None,
+    ) -> SharedWorld:
+        """Return a shared world on a manual clock, as for `view`. The first to join it is its maker."""
+        start = {"latitude": latitude, "longitude": longitude, "heading": heading}
+        return self.create_world(_request(**start, water=water, wind=wind, traffic=traffic))
 
     def fleet(
         self,
@@ -366,20 +385,18 @@ class Earth:
         self.solvers.prepare(self.catalogue, self._backend.has_spare_core)
 
     def create_view(self, request: ViewRequest) -> View:
-        """Return a view for the body of `POST /api/views`, which may ask for a real-time clock."""
-        start = request.resolve(self.home)
-        if request.clamp and self.place_data.is_near(start):
-            start = self.place_data.nearest_inside(start)
-        self.place_data.check_inside(start)
-        is_manual = request.clock == "manual"
-        world = EarthWorld(
-            self.setting, start.position, request.conditions, VIEW_SYSTEMS, is_manual=is_manual
-        )
-        view = View(world, start)
-        start_traffic(
-            world, request.traffic or (TrafficSettings(density=0) if is_manual else TrafficSettings())
-        )
-        return view
+        """Return a private view for the body of `POST /api/views`, which may ask for a real-time clock."""
+        commons = new_world(self.setting, request, self.home, self.new_id())
+        return View(seat_player(commons, request), self.new_id())
+
+    def create_world(self, request: WorldRequest) -> SharedWorld:
+        """Return a shared world for the body of `POST /api/worlds`."""
+        share(commons := new_world(self.setting, request, self.home, self.new_id()))
+        return SharedWorld(commons)
+
+    def new_id(self) -> str:
+        """Return an id for a view or a world, which nobody can guess."""
+        return secrets.token_urlsafe(16)
 
 
 def _streaming_of(place: Place | BakedPlace) -> Streaming:

@@ -50,8 +50,8 @@ class Fleet(BaseFleet[EarthWorld]):
     def __init__(self, world: EarthWorld, home: GeoPose) -> None:
         super().__init__(world)
         self._home, world.reach = home, FRAME_RADIUS
-        self.traffic = AmbientTraffic(world, lambda command: command.run(world, None))
-        self.tracks = Tracks(world, self._bodies)
+        self.traffic = AmbientTraffic(lambda: world, lambda command: command.run(world, None))
+        self.tracks = Tracks(lambda: world, self._bodies)
 
     @property
     def frame(self) -> Position:

@@ -1,6 +1,6 @@
 """`view.vehicles`, `view.actors`, `view.airfield`, and the `traffic` of a view or a fleet."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,8 +25,12 @@ from sim.traffic.ambient import TrafficSettings
 
 @dataclass(repr=False)
 class _Member:
-    _world: EarthWorld
+    _region: Callable[[], EarthWorld]
     _do: Executor
+
+    @property
+    def _world(self) -> EarthWorld:
+        return self._region()
 
 
 @dataclass(repr=False)
@@ -72,13 +76,13 @@ class Vehicles(_Member):
         """Return a vehicle's status. A parked car becomes a full vehicle for that."""
         vehicle = vehicles.find_vehicle(world := self._world, vehicle_id)
         with world.lock:
-            return vehicle_status(world, vehicles.require_present(world, vehicle), self._player.person)
+            return vehicle_status(world.commons.region_of(vehicle), vehicle, self._player.person)
 
     def list(self) -> Sequence[Status]:
         """Return the status of each vehicle, including the parked cars that are full vehicles just now."""
         with (world := self._world).lock:
-            found = [body for body in world.bodies.values() if body.kind.is_vehicle]
-            return [vehicle_status(world, body, self._player.person) for body in found]
+            found = [(x, body) for x in world.commons.regions for body in x.bodies.values()]
+            return [vehicle_status(x, body, self._player.person) for x, body in found if body.kind.is_vehicle]
 
     def control(self, vehicle_id: str | Sequence[str], **changes: Any) -> Model | None:
         """Set some controls of any vehicle, and return them all.
@@ -116,7 +120,7 @@ class Vehicles(_Member):
 
 
 class Actors(_Member):
-    """The people in a view's world. Except in orbit, the player is one, with the id `player`."""
+    """The people in a view's world. Except in orbit, each player is one: see `View.player`."""
 
     def spawn(
         self,
@@ -133,12 +137,12 @@ class Actors(_Member):
     def status(self, actor_id: str) -> WalkerStatus:
         """Return a person's status, or raise `NotFoundError`."""
         with self._world.lock:
-            return person_status(self._world.people, actors.find_actor(self._world, actor_id))
+            return person_status(*actors.find_actor(self._world, actor_id))
 
     def list(self) -> Sequence[WalkerStatus]:
         """Return the status of each person, whether on foot or in a seat."""
         with self._world.lock:
-            return [self.status(name) for name in self._world.people.by_id]
+            return [self.status(name) for name in self._world.commons.people]
 
     def remove(self, actor_id: str) -> None:
         """Remove a person other than a player."""

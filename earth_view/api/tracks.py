@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from earth_view.worlds.tracks.log import FINEST_PERIOD
+from earth_view.worlds.tracks.log import FINEST_PERIOD, TrackLog
 from earth_view.worlds.tracks.points import TrackData
 from earth_view.worlds.tracks.track import Track, TrackCopy
 from earth_view.worlds.world import EarthWorld
@@ -27,8 +27,21 @@ class Tracks(Track):
     `tracks[id]` is a copy of one vehicle's. A track outlasts its vehicle, and is no part of a snapshot.
     """
 
-    def __init__(self, world: EarthWorld, find: Callable[[Any], Sequence[Body]]) -> None:
-        self._world, self._find = world, find
+    def __init__(
+        self,
+        region: Callable[[], EarthWorld],
+        find: Callable[[Any], Sequence[Body]],
+        keeper: str | None = None,
+    ) -> None:
+        self._region, self._find, self._keeper = region, find, keeper
+
+    @property
+    def _world(self) -> EarthWorld:
+        return self._region()
+
+    @property
+    def _log(self) -> TrackLog:
+        return self._world.commons.track_logs[self._keeper]
 
     def start(self, ids: Any = None, *, every: float = 0.5) -> None:
         """Let vehicles keep tracks from now on. An unknown id raises `NotFoundError`, and then none starts.
@@ -40,25 +53,25 @@ class Tracks(Track):
         steps = parse(TrackSettings, {"every": every}).every * STEPS_PER_SECOND
         bodies, world = self._find(ids), self._world
         with world.lock:
-            world.track_log.start(world, self._present(bodies), round(steps / FINEST_PERIOD) * FINEST_PERIOD)
+            self._log.start(world, self._present(bodies), round(steps / FINEST_PERIOD) * FINEST_PERIOD)
 
     def stop(self, ids: Any = None) -> None:
         """End the tracks of some vehicles, by default all, where they are now. Their points stay."""
         bodies, world = self._find(ids), self._world
         with world.lock:
-            world.track_log.stop(world, self._present(bodies))
+            self._log.stop(world, self._present(bodies))
 
     def clear(self) -> None:
         """Forget all points. The vehicles that keep a track go on doing so."""
         with self._world.lock:
-            self._world.track_log.clear(self._world)
+            self._log.clear(self._world)
 
     def __getitem__(self, vehicle_id: str | int) -> Track:
         """Return a vehicle's track so far, or raise `RefusedError` if it has not been told to keep one."""
         with self._world.lock:
-            if data := self._world.track_log.read(name := str(vehicle_id)):
+            if data := self._log.read(name := str(vehicle_id)):
                 return TrackCopy(data)
-            if name in self._world.bodies:
+            if name in self._world.commons.bodies:
                 raise RefusedError(f"the vehicle {name} keeps no track: start one first")
         raise NotFoundError(f"no vehicle with the id {vehicle_id!r} has kept a track")
 
@@ -67,10 +80,10 @@ class Tracks(Track):
 
     def _read(self) -> TrackData:
         with self._world.lock:
-            data = self._world.track_log.read()
+            data = self._log.read()
         assert data
         return data
 
     def _present(self, bodies: Sequence[Body]) -> list[Body]:
         """Another thread may have removed some, or restored the world, since they were found."""
-        return list(dict.fromkeys(filter(None, (self._world.bodies.get(body.id) for body in bodies))))
+        return list(dict.fromkeys(filter(None, (self._world.commons.bodies.get(body.id) for body in bodies))))

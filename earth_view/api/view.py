@@ -1,10 +1,7 @@
 """`View`: one player's seat in a world."""
 
-import secrets
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import wait
-from contextlib import nullcontext
-from functools import partial
 from typing import Any, TypeVar, overload
 
 import numpy as np
@@ -12,28 +9,34 @@ from numpy.typing import ArrayLike
 
 from earth_view.api.members import Actors, Airfield, AmbientTraffic, Vehicles
 from earth_view.api.tracks import Tracks
+from earth_view.api.world import SharedWorld
 from earth_view.formats.envelope import Document, seal
-from earth_view.models import Camera, GeoPose, Mode
+from earth_view.models import Camera, Mode
 from earth_view.saving.commands import Restore, StartRecording, StartReplay, TakeRecording
+from earth_view.saving.shared import save_shared
 from earth_view.saving.snapshot import save_view
 from earth_view.tiles.queries import checked_degrees
 from earth_view.worlds.autopilots.autopilot import Itinerary
 from earth_view.worlds.commands.autopilot import Disengage, Engage, itinerary_of
 from earth_view.worlds.commands.command import Runnable
+from earth_view.worlds.commands.dispatch import execute
 from earth_view.worlds.commands.modes import Recover, SetMode
-from earth_view.worlds.commands.settings import SetCamera, Step, Tick
+from earth_view.worlds.commands.settings import SetCamera, Step
+from earth_view.worlds.commands.sharing import Invite, Rename, SendAway, SetWorld
 from earth_view.worlds.commands.steering import FireMissile, SetConditions, SetControls
 from earth_view.worlds.commands.vehicles import find_vehicles
+from earth_view.worlds.commons import WorldSettings
 from earth_view.worlds.crowd import crowd_of
+from earth_view.worlds.membership import leave, set_away
 from earth_view.worlds.messages import Crowd
-from earth_view.worlds.placement import surface_height
-from earth_view.worlds.players import HOST, Placement, Report
-from earth_view.worlds.reports import Hull, hull_of, publish
+from earth_view.worlds.players import Player, Report
+from earth_view.worlds.reports import Hull, hull_of, publish_own
 from earth_view.worlds.world import EarthWorld
 from sim.conditions import Conditions
 from sim.parsing import parse
 from sim.specs import Model
 from sim.statuses import Status
+from terrain.errors import RefusedError
 from terrain.geodesy.frame import Position
 from water.waves import wave_heights
 
@@ -50,16 +53,27 @@ class View:
         vehicles, actors, airfield, traffic: The other things in the world.
         track: Where the player has been.
         tracks: Where vehicles have been, once they are told to keep a track.
+        world: Its clock and its players. Others can join it once it `is_shared`.
     """
 
-    def __init__(self, world: EarthWorld, start: GeoPose) -> None:
-        self._world = world
-        self._player = world.join(Placement(start, surface_height(world.place_data, start)))
-        self.id, self.clock = secrets.token_urlsafe(16), "manual" if world.is_manual else "realtime"
-        self.vehicles, self.actors = Vehicles(world, self.do, self._player), Actors(world, self.do)
-        self.airfield, self.traffic = Airfield(world, self.do), AmbientTraffic(world, self.do)
-        self.track, self.tracks = self._player.track, Tracks(world, partial(find_vehicles, world))
-        publish(world)
+    def __init__(self, player: Player, view_id: str) -> None:
+        self._player, self._commons = player, player.world.commons
+        self.id, self.world = view_id, SharedWorld(self._commons)
+        self.clock = self.world.clock
+
+        def region() -> EarthWorld:
+            return player.world
+
+        self.vehicles, self.actors = Vehicles(region, self.do, player), Actors(region, self.do)
+        self.airfield, self.traffic = Airfield(region, self.do), AmbientTraffic(region, self.do)
+        self.track = player.track
+        self.tracks = Tracks(region, lambda ids: find_vehicles(player.world, ids), player.id)
+        with self._commons.lock:
+            publish_own(player)
+
+    @property
+    def _world(self) -> EarthWorld:
+        return self._player.world
 
     @overload
     def do(self, command: Runnable[None]) -> Status: ...
@@ -69,13 +83,7 @@ class View:
 
     def do(self, command: Runnable[Any]) -> Any:
         """Run a command, as each other change does. Return its result, or else the player's status."""
-        # No other thread's step may come between this one and its status.
-        with self._world.lock if isinstance(command, Tick) else nullcontext():
-            try:
-                outcome = command.run(self._world, self._player)
-            finally:
-                publish(self._world)
-            return self.report.status if outcome is None else outcome
+        return execute(command, self._player)
 
     def vehicle_status(self) -> Status:
         """Return the status of the player's vehicle, of the player on foot, or of an orbit's focus."""
@@ -96,6 +104,8 @@ class View:
         airfield: bool | None = None,
         stamp: str | None = None,
         scale: float | None = None,
+        near: str | None = None,
+        follow: bool | None = None,
         force: bool = False,
     ) -> Status:
         """Orbit, walk, or take a new vehicle in the nearest fitting spot, and return the status.
@@ -108,6 +118,7 @@ class View:
             speed, power: A flight's airspeed, and its power from 0 to 1.
             airborne, airfield: Start on a mapped runway if the first is false, or on the practice airfield.
             stamp, scale: Fly the aircraft of this stamp, or a model at this scale.
+            near, follow: Start by the player with this id, and in orbit keep to that player.
             force: Leave the present vehicle even if it is moving, or has no free exit.
         """
         return self.do(SetMode.of(locals()))
@@ -192,22 +203,27 @@ class View:
 
     def sample_waves(self, *, latitude: ArrayLike, longitude: ArrayLike, time: float | None = None) -> Any:
         """Return the waves' height above the mean level at some points, now or at a time of this view."""
-        with (world := self._world).lock:
+        with self._commons.lock:
+            world = self._world
             x, z = map(np.asarray, world.frame.to_locals(*checked_degrees(latitude, longitude)))
             heights = wave_heights(world.waves, x, z, world.time if time is None else time)
         return heights if heights.ndim else float(heights)
 
     def set_can_occupy(self, rule: Callable[[Hull], bool] | None) -> None:
         """Keep boats out of where `rule` returns false. It is given each moving boat's hull at each step."""
-        with self._world.lock:
-            self._world.boat_rule = rule and (lambda boat: rule(hull_of(boat)))
+        if not self.is_maker:
+            raise RefusedError("only the maker of this world may do that")
+        with self._commons.lock:
+            for region in self._commons.regions:
+                region.boat_rule = rule and (lambda boat: rule(hull_of(boat)))
 
     def snapshot(self) -> dict[str, Any]:
         """Return the world's whole state as a dictionary for `json.dump`. It leaves out the stamps."""
-        wait(list(self._world.placing.values()))
-        with (world := self._world).lock:
-            saved, position = save_view(world), world.players[HOST].position
-        return seal("snapshot", saved, world.place_data, position)
+        wait(list(self._commons.placing.values()))
+        with self._commons.lock:
+            is_shared, position = self.is_shared, self._player.position
+            saved = save_shared(self._commons, self.player) if is_shared else save_view(self._world)
+        return seal("world snapshot" if is_shared else "snapshot", saved, self._world.place_data, position)
 
     def restore(self, snapshot: Document) -> Status:
         """Go back to a snapshot, given as a dictionary, its JSON text or a `Path`, and return the status."""
@@ -234,9 +250,67 @@ class View:
         """Go to a recording's start, to play it as time is stepped. Return its length in seconds."""
         return self.do(StartReplay(recording=recording))
 
+    @property
+    def player(self) -> str:
+        """The player's id among the actors and riders: `player`, or for a guest `guest-1` and so on."""
+        return self._player.id
+
+    @property
+    def name(self) -> str:
+        """What the others in a shared world see the player as."""
+        return self._player.name
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether others can join its `world`."""
+        return self._commons.is_shared
+
+    @property
+    def is_maker(self) -> bool:
+        """Whether it may change the world's conditions, pause it, restore it and send others away."""
+        return self._player.is_maker
+
+    def invite(self, name: str | None = None) -> SharedWorld:
+        """Let others join this view's world, in which the player then goes by `name`, and return it."""
+        self.do(Invite.of(locals()))
+        return self.world
+
+    def rename(self, name: str) -> str:
+        """Change the player's name, and return it. One that another player has gets a number."""
+        self.do(Rename.of(locals()))
+        return self.name
+
+    def set_world(self, **changes: Any) -> WorldSettings:
+        """As a shared world's maker, set its `time_of_day` or whether it `is_open`. Return both."""
+        self.do(SetWorld.of(changes))
+        return self._commons.settings
+
+    def send_away(self, player: str) -> None:
+        """As a shared world's maker, remove the player with this id, and all that is that player's."""
+        self.do(SendAway.of(locals()))
+
+    @property
+    def is_away(self) -> bool:
+        """Whether the player waits out of the world. A real-time clock stops while all do."""
+        return self._player.is_away
+
+    def set_away(self, is_away: bool) -> None:
+        """Take the player and the player's vehicle out of the world as they are, or put them back."""
+        with self._commons.lock:
+            if not self.is_closed:
+                set_away(self._player, is_away)
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether it has been closed, or its player has been sent away."""
+        return self._player.has_left
+
     def close(self) -> None:
-        """End a step that is under way in another thread, and refuse any more."""
+        """End a step that is under way in another thread, and refuse any more. It leaves a shared world."""
         self._player.has_left = True
+        if self.is_shared:
+            with self._commons.lock:
+                leave(self._player)
 
     @property
     def report(self) -> Report:
@@ -246,22 +320,9 @@ class View:
     @property
     def paused(self) -> bool:
         """Whether a real-time clock has been stopped."""
-        return self._world.paused
+        return self._commons.paused
 
     def crowd(self) -> Crowd:
         """Return all vehicles and people near the player, as the page draws them."""
-        with self._world.lock:
+        with self._commons.lock:
             return crowd_of(self._world, self._player)
-
-    def catch_up(self, seconds: float) -> bool:
-        """Advance a real-time clock without ever waiting. Return false if another thread has the world."""
-        return bool(self.if_free(lambda: self.paused or self.do(Tick(seconds=seconds))))
-
-    def if_free(self, act: Callable[[], Outcome]) -> Outcome | None:
-        """Call a function and return its result, unless another thread has the world."""
-        if not self._world.lock.acquire(blocking=False):
-            return None
-        try:
-            return act()
-        finally:
-            self._world.lock.release()

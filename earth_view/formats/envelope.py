@@ -4,10 +4,11 @@ import hashlib
 import json
 import math
 import os
+import zlib
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from earth_view.formats.migrations import MIGRATIONS, Format
 from earth_view.models import Point
@@ -49,18 +50,44 @@ def version_of(kind: Format) -> int:
 
 def seal(kind: Format, contents: Model, place_data: PlaceData, position: Position) -> dict[str, Any]:
     """A place has to have data at `position` to open it."""
-    probe = _Probe(**position._asdict(), ground=_ground(place_data, position))
-    place = _SavedPlace(name=place_data.name, bounds=place_data.bounds, probe=probe).model_dump(mode="json")
-    document = {"format": _PREFIX + kind, "version": version_of(kind), "place": place, "checksum": ""}
+    document = _heading(kind, place_data, position, _ground(place_data, position))
     document["contents"] = contents.model_dump(mode="json")
     return document | {"checksum": checksum(document)}
 
 
+def pack(kind: Format, contents: Model, place_data: PlaceData, position: Position) -> bytes:
+    """For what is saved all the time. It is compressed, and zlib's checksum stands for the slower one."""
+    return zlib.compress(to_json(_heading(kind, place_data, position, None) | {"contents": contents}), 1)
+
+
+def unpack(kind: Format, data: bytes, model: type[Contents], place_data: PlaceData) -> Contents:
+    try:
+        document = read_document(kind, zlib.decompress(data))
+    except zlib.error:
+        raise InvalidInputError(f"this {kind} is damaged") from None
+    return open_document(kind, document, model, place_data, has_checksum=False)
+
+
 def unseal(kind: Format, given: Document, model: type[Contents], place_data: PlaceData | None) -> Contents:
     """If `place_data` is given, it must have data where the document was made."""
-    document = _read(kind, given)
+    return open_document(kind, read_document(kind, given), model, place_data)
+
+
+def is_of(kind: Format, document: dict[str, Any]) -> bool:
+    return bool(document.get("format") == _PREFIX + kind)
+
+
+def open_document(
+    kind: Format,
+    document: dict[str, Any],
+    model: type[Contents],
+    place_data: PlaceData | None,
+    *,
+    has_checksum: bool = True,
+) -> Contents:
+    """`unseal`, for what `read_document` has given."""
     found, version = document.get("format"), document.get("version")
-    if found != _PREFIX + kind:
+    if not is_of(kind, document):
         what = f"it is an {str(found)[:40]}" if str(found).startswith(_PREFIX) else "it names no such format"
         raise InvalidInputError(f"format: this is no earth-view {kind}: {what}")
     if isinstance(version, int) and version > version_of(kind):
@@ -68,7 +95,7 @@ def unseal(kind: Format, given: Document, model: type[Contents], place_data: Pla
             f"version: this {kind} is of version {version}, and this earth-view reads up to version"
             f" {version_of(kind)}: upgrade earth-view"
         )
-    if document.get("checksum") != checksum(document | {"checksum": ""}):
+    if has_checksum and document.get("checksum") != checksum(document | {"checksum": ""}):
         raise InvalidInputError(
             f"checksum: this {kind} is damaged, or has been edited: use a copy as earth-view saved it"
         )
@@ -93,7 +120,13 @@ def _number(text: str) -> float:
     return float(text) + 0.0
 
 
-def _read(kind: Format, given: Document) -> dict[str, Any]:
+def _heading(kind: Format, place_data: PlaceData, position: Position, ground: float | None) -> dict[str, Any]:
+    probe = _Probe(**position._asdict(), ground=ground)
+    place = _SavedPlace(name=place_data.name, bounds=place_data.bounds, probe=probe).model_dump(mode="json")
+    return {"format": _PREFIX + kind, "version": version_of(kind), "place": place, "checksum": ""}
+
+
+def read_document(kind: Format, given: Document) -> dict[str, Any]:
     try:
         text = Path(given).read_bytes() if isinstance(given, os.PathLike) else given
     except OSError as error:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
-Format = Literal["snapshot", "recording", "fleet snapshot", "stamps"]
+Format = Literal["snapshot", "recording", "fleet snapshot", "world snapshot", "stamps"]
 Migration: TypeAlias = Callable[[dict[str, Any]], dict[str, Any]]
 
 
@@ -35,5 +35,6 @@ MIGRATIONS: dict[Format, tuple[Migration, ...]] = {
     "snapshot": (_as_it_is, _as_it_is),
     "recording": (_stamps_as_changes, _ending_without_totals),
     "fleet snapshot": (_as_it_is, _as_it_is, _as_it_is),
+    "world snapshot": (),
     "stamps": (),
 }

@@ -48,7 +48,8 @@ def data_folder() -> Path | None:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         log.warning(
-            "Stamps will not outlast this run, since %s cannot be written to (%s): name a folder with --data",
+            "Stamps and worlds will not outlast this run, since %s cannot be written to (%s):"
+            " name a folder with --data",
             folder,
             error.strerror,
         )

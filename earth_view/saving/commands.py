@@ -1,28 +1,43 @@
 """Restoring, recording and replaying. Whatever can fail is done on a new world, which is adopted last."""
 
-from typing import Any
+from typing import Any, ClassVar
 
-from earth_view.formats.envelope import seal, unseal
+from earth_view.formats.envelope import is_of, open_document, read_document, seal, unseal
 from earth_view.saving.recording import Recorder, Recording
 from earth_view.saving.replay import Replay
+from earth_view.saving.shared import WorldSnapshot, fit_to_players, load_shared
 from earth_view.saving.snapshot import Snapshot, load_view
-from earth_view.worlds.commands.command import Command
-from earth_view.worlds.players import Player
+from earth_view.worlds.commands.command import Access, Command
+from earth_view.worlds.membership import claim_all
+from earth_view.worlds.players import HOST, Player
 from earth_view.worlds.replay_hooks import ReplayHooks
 from earth_view.worlds.world import EarthWorld
-from terrain.errors import RefusedError
+from terrain.errors import InvalidInputError, RefusedError
 
 
 class Restore(Command):
     snapshot: Any
 
     def run(self, world: EarthWorld, player: Player) -> None:
-        loaded = load_view(unseal("snapshot", self.snapshot, Snapshot, world.place_data), world)
+        document, commons = read_document("snapshot", self.snapshot), world.commons
+        if is_of("world snapshot", document):
+            saved = open_document("world snapshot", document, WorldSnapshot, world.place_data)
+            if saved.taker is None:
+                raise InvalidInputError("taker: should name the player who saved it")
+            loaded, taker = load_shared(saved, world).commons, saved.taker
+        else:
+            found = open_document("snapshot", document, Snapshot, world.place_data)
+            loaded, taker = load_view(found, world).commons, HOST
         with world.changing():
-            world.adopt(loaded)
+            world.adopt(fit_to_players(loaded, taker, commons))
+            if commons.is_shared:
+                claim_all(commons)
+                commons.notices += 1
 
 
 class StartRecording(Command):
+    access: ClassVar[Access] = "private"
+
     def run(self, world: EarthWorld, player: Player) -> None:
         with world.lock:
             _check_not_recording(world)
@@ -30,6 +45,7 @@ class StartRecording(Command):
 
 
 class TakeRecording(Command):
+    access: ClassVar[Access] = "private"
     stop: bool
 
     def run(self, world: EarthWorld, player: Player) -> dict[str, Any]:
@@ -45,6 +61,7 @@ class TakeRecording(Command):
 
 
 class StartReplay(Command):
+    access: ClassVar[Access] = "private"
     recording: Any
 
     def run(self, world: EarthWorld, player: Player) -> float:
@@ -59,3 +76,5 @@ class StartReplay(Command):
 def _check_not_recording(world: EarthWorld) -> None:
     if isinstance(world.hooks, Recorder):
         raise RefusedError("this view is recording: stop that first")
+    if world.commons.is_shared:
+        raise RefusedError("a shared world cannot be recorded or replayed")

@@ -5,7 +5,7 @@ import numpy as np
 from earth_view.tiles.feed import keys_around
 from earth_view.tiles.place_data import PlaceData
 from earth_view.worlds.airfield_plan import RADIUS, AirfieldPlan, plan_airfield
-from earth_view.worlds.players import HOST, Placement
+from earth_view.worlds.players import Placement
 from earth_view.worlds.world import EarthWorld
 from sim.core import WorldCore
 from sim.kinds.bodies import Body
@@ -45,16 +45,19 @@ def settle_world(world: WorldCore, place_data: PlaceData, deck: float | None = N
 
 
 def settle_view(world: EarthWorld) -> None:
-    place_data, saved, host = world.place_data, world.airfield.plan, world.players[HOST]
+    """With all its regions."""
+    place_data, saved = world.place_data, world.airfield.plan
     if saved and (plan := _replanned(saved, place_data)):
-        world.airfield.plan, world.decks = plan, plan.decks()
+        world.use_airfield(plan)
         for name, base in world.airfield.bases.items():
             if base.altitude == saved.height:
                 world.airfield.bases[name] = base._replace(altitude=plan.height)
-    if world.weapons.shooter in settle_world(world, place_data, saved.height if saved else None):
-        world.weapons.projectiles.targets["serial"] = 0
-    if host.person is None:
-        host.focus = _on_the_surface(host.focus, place_data)
+    for region in world.commons.regions:
+        if region.weapons.shooter in settle_world(region, place_data, saved.height if saved else None):
+            region.weapons.projectiles.targets["serial"] = 0
+    for player in world.commons.players.values():
+        if player.person is None:
+            player.focus = _on_the_surface(player.focus, place_data)
 
 
 def _replanned(saved: AirfieldPlan, place_data: PlaceData) -> AirfieldPlan | None:

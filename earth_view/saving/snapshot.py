@@ -1,5 +1,7 @@
-"""A view's whole state."""
+"""A private view's whole state, in the parts that a shared world's is made of too."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -10,7 +12,8 @@ from earth_view.saving.ground import settle_view
 from earth_view.saving.traffic import SavedStreets, load_streets, save_streets
 from earth_view.tiles.feed import keys_around
 from earth_view.worlds.airfield_plan import RADIUS, AirfieldPlan, Patch
-from earth_view.worlds.players import HOST, Placement
+from earth_view.worlds.commons import Commons
+from earth_view.worlds.players import HOST, Placement, Player
 from earth_view.worlds.world import ELBOW_ROOM, AirfieldState, EarthWorld
 from sim.conditions import Conditions
 from sim.fleet.starts import FASTEST, HIGHEST, LOWEST
@@ -71,15 +74,21 @@ class _SavedPractice(Model):
     gallery: dict[str, Columns]
 
 
-class Snapshot(SavedStreets):
+class SavedRegion(SavedStreets):
     world: SavedWorld
-    spare: Spare
-    conditions: Conditions
     people: list[_SavedPerson]
     practice: _SavedPractice
+
+
+class SavedCommons(Model):
+    spare: Spare
+    conditions: Conditions
     airfield: _SavedAirfield | None
     airfield_aircraft: dict[str, str]
     bases: dict[str, _SavedPlacement]
+
+
+class SavedSeat(Model):
     loans: list[str]
     focus: _SavedPlacement
     cameras: tuple[Camera, Camera]
@@ -87,55 +96,98 @@ class Snapshot(SavedStreets):
     orbit: Orbit | None = None
 
 
+class Snapshot(SavedSeat, SavedCommons, SavedRegion):
+    pass
+
+
 def save_view(world: EarthWorld) -> Snapshot:
-    """Needs the lock. Players other than the first are saved as actors."""
-    host, plan, weapons = world.players[HOST], world.airfield.plan, world.weapons
+    """Needs the lock."""
+    return Snapshot(
+        **dict(save_region(world)), **dict(save_commons(world)), **dict(save_seat(world.players[HOST]))
+    )
+
+
+def load_view(saved: Snapshot, like: EarthWorld, tiles: list[int] | None = None) -> EarthWorld:
+    """A new world for `like` to adopt, with these tiles resident, or else those about the player."""
+    world = load_regions([saved], saved, [(HOST, 0, saved)], like)
+    if tiles is None and (host := world.players[HOST]).person:
+        tiles = keys_around(host.position, ELBOW_ROOM)
+    world.streamer.load(tiles or [], world)
+    return world
+
+
+def save_region(world: EarthWorld) -> SavedRegion:
+    weapons = world.weapons
     columns = {
         name: schema.write(getattr(weapons.projectiles, name)) for name, schema in _PROJECTILES.items()
     }
     shooter = weapons.shooter.id if weapons.shooter else None
-    return Snapshot(
+    return SavedRegion(
         world=save_world(world),
-        spare=world.spare,
-        conditions=world.conditions,
         people=[_save_person(person) for person in world.people.by_id.values()],
         **dict(save_streets(world)),
         practice=_SavedPractice(shooter=shooter, is_fresh=weapons.is_fresh, gallery=columns),
+    )
+
+
+def save_commons(world: EarthWorld) -> SavedCommons:
+    plan = world.airfield.plan
+    return SavedCommons(
+        spare=world.spare,
+        conditions=world.conditions,
         airfield=plan
         and _SavedAirfield(
             **plan.frame.anchor._asdict(), heading=plan.heading, height=plan.height, piers=[*plan.piers]
         ),
         airfield_aircraft=world.airfield.aircraft,
         bases={name: _SavedPlacement(**base._asdict()) for name, base in world.airfield.bases.items()},
-        loans=host.mode_vehicles,
-        focus=_SavedPlacement(**host.focus._asdict()),
-        cameras=(host.cameras[False], host.cameras[True]),
-        orbit=host.orbit,
     )
 
 
-def load_view(saved: Snapshot, like: EarthWorld, tiles: list[int] | None = None) -> EarthWorld:
-    """A new world for `like` to adopt, with these tiles resident, or else those about the player."""
-    world = load_world(saved.world, saved.conditions, saved.spare, like)
-    host = world.join(Placement(**dict(saved.focus)))
-    host.cameras = dict(zip((False, True), saved.cameras, strict=True))
-    host.mode_vehicles, host.orbit = list(saved.loans), saved.orbit
+def save_seat(player: Player) -> SavedSeat:
+    return SavedSeat(
+        loans=player.mode_vehicles,
+        focus=_SavedPlacement(**player.focus._asdict()),
+        cameras=(player.cameras[False], player.cameras[True]),
+        orbit=player.orbit,
+    )
+
+
+def load_regions(
+    regions: Sequence[SavedRegion],
+    commons: SavedCommons,
+    seats: Sequence[tuple[str, int, SavedSeat]],
+    like: EarthWorld,
+) -> EarthWorld:
+    """Return the first region of a new world. A seat comes with its player's id and its region's number."""
+    worlds = [load_world(saved.world, commons.conditions, commons.spare, like) for saved in regions]
+    first = worlds[0]
+    _load_airfield(commons, first)
+    for saved, world in zip(regions, worlds, strict=True):
+        _load_people(saved.people, world)
+        _load_weapons(saved.practice, world)
+        load_streets(saved, world)
+        if world is not first:
+            first.add_region(world)
+    for name, number, seat in seats:
+        player = worlds[number].add_player(name, Placement(**dict(seat.focus)))
+        player.cameras = dict(zip((False, True), seat.cameras, strict=True))
+        player.mode_vehicles, player.orbit = list(seat.loans), seat.orbit
+    _check_ids(first.commons)
+    settle_view(first)
+    for saved, world in zip(regions, worlds, strict=True):
+        load_trips(saved.world, world)
+    return first
+
+
+def _load_airfield(saved: SavedCommons, world: EarthWorld) -> None:
     bases = {name: Placement(**dict(base)) for name, base in saved.bases.items()}
     world.airfield = AirfieldState(None, dict(saved.airfield_aircraft), bases)
     if field := saved.airfield:
         piers = [(Patch(*pier), foot) for pier, foot in field.piers]
-        plan = AirfieldPlan(Frame(**field.position._asdict()), field.heading, field.height, piers)
-        world.airfield.plan, world.decks = plan, plan.decks()
-    _load_people(saved.people, world)
-    _load_weapons(saved.practice, world)
-    load_streets(saved, world)
-    _check_ids(world)
-    settle_view(world)
-    load_trips(saved.world, world)
-    if tiles is None and host.person:
-        tiles = keys_around(host.position, ELBOW_ROOM)
-    world.streamer.load(tiles or [], world)
-    return world
+        world.use_airfield(
+            AirfieldPlan(Frame(**field.position._asdict()), field.heading, field.height, piers)
+        )
 
 
 def _save_person(person: Person) -> _SavedPerson:
@@ -179,11 +231,15 @@ def _load_weapons(saved: _SavedPractice, world: EarthWorld) -> None:
         )
 
 
-def _check_ids(world: EarthWorld) -> None:
-    """That what goes by an id is of the kind that its users take it for."""
-    for name, body in world.bodies.items():
-        is_misnamed = name == HOST if body.kind.is_vehicle else name not in world.people.by_id
-        if is_misnamed or not fits_its_id(body, world):
-            raise InvalidInputError(f"world.order: the body {name!r} does not fit the rest")
-    if any(x and x.kind.medium != "air" for x in map(world.bodies.get, world.airfield.aircraft.values())):
+def _check_ids(commons: Commons) -> None:
+    """That what goes by an id is of the kind that its users take it for, and is in one region alone."""
+    names = Counter(name for x in commons.regions for name in {*x.bodies, *x.people.by_id, *x.players})
+    for world in commons.regions:
+        for name, body in world.bodies.items():
+            is_misnamed = name in commons.players if body.kind.is_vehicle else name not in world.people.by_id
+            if is_misnamed or not fits_its_id(body, world):
+                raise InvalidInputError(f"world.order: the body {name!r} does not fit the rest")
+    if twice := next((name for name, count in names.items() if count > 1), None):
+        raise InvalidInputError(f"regions: {twice[:40]!r} is in two of them")
+    if any(x and x.kind.medium != "air" for x in map(commons.bodies.get, world.airfield.aircraft.values())):
         raise InvalidInputError("airfieldAircraft: should all be aircraft")

@@ -23,6 +23,7 @@ from earth_view.service.routes.saving import saving_routes
 from earth_view.service.routes.stamps import stamp_routes
 from earth_view.service.routes.tiles import tile_routes
 from earth_view.service.routes.views import view_routes
+from earth_view.service.routes.worlds import world_routes
 from earth_view.service.views import Views
 from terrain.errors import InvalidInputError
 
@@ -49,13 +50,18 @@ def create_app(
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_BODY
     app.json.sort_keys = False  # type: ignore[attr-defined]
     access = app.extensions[ACCESS_EXTENSION] = Access(allow_origins, token, public)
-    views = app.extensions[VIEWS_EXTENSION] = Views(earth.solvers)
+    views = app.extensions[VIEWS_EXTENSION] = Views(earth)
     access.guard(app)
     app.after_request(finish)
     app.register_error_handler(Exception, problem_response)
     tiles = tile_routes(earth)
     tiles.after_request(lambda response: keep_for(response, tile_max_age, is_shared=not token))
-    of_views = view_routes(earth, views, access), crowd_routes(views), saving_routes(views)
+    of_views = (
+        view_routes(earth, views, access),
+        world_routes(views),
+        crowd_routes(views),
+        saving_routes(views),
+    )
     apis = place_routes(earth), pack_routes(earth.catalogue), tiles, *of_views, stamp_routes(earth.stamps)
     for api in apis:
         app.register_blueprint(api)

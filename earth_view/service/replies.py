@@ -9,6 +9,8 @@ from flask import Response, jsonify, url_for
 
 from earth_view.api.routes import RouteStep
 from earth_view.models import GeoPose, Point
+from earth_view.worlds.commons import WorldSettings
+from earth_view.worlds.roster import PlayerStatus
 from earth_view.worlds.statuses import WalkerStatus
 from sim.kinds.registry import vehicle_kinds
 from sim.kinds.walker.specs import WalkerControls
@@ -100,6 +102,21 @@ class ViewInfo(Model):
     paused: bool
     tape: str | None
     frame: Point
+    world: str | None
+    """The id of its world, if that is shared."""
+    player: str
+    """The player's id among the actors and riders."""
+    name: str
+    is_maker: bool
+    away: bool
+
+
+class WorldInfo(WorldSettings):
+    id: str
+    time: float
+    clock: Literal["realtime", "manual"]
+    paused: bool
+    players: list[PlayerStatus]
 
 
 class WaveHeights(Model):

@@ -51,16 +51,17 @@ def run_server(earth: Earth, app: Any, listener: socket.socket, on_ready: Callab
 
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-            views.on_tick = partial(asyncio.get_running_loop().call_soon_threadsafe, streams.note_tick)
+            views.clock.on_tick = partial(asyncio.get_running_loop().call_soon_threadsafe, streams.note_tick)
             self._beat = asyncio.create_task(streams.beat())
             await super().startup(sockets)
             on_ready()
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             # Requests that wait for tiles end at once.
-            earth.close()
             http.give_up()
-            views.on_tick = lambda: None
+            views.close()
+            earth.close()
+            views.clock.on_tick = lambda: None
             await super().shutdown(sockets)
 
     config = uvicorn.Config(

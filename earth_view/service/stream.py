@@ -13,10 +13,11 @@ from pydantic_core import to_json
 from earth_view.api.view import View
 from earth_view.service.access import Access
 from earth_view.service.asgi import Message, Receive, Send, is_admitted
+from earth_view.service.clock import TICKS_PER_SECOND
 from earth_view.service.problems import problem
-from earth_view.service.views import TICKS_PER_SECOND, Views
+from earth_view.service.views import Views
 from earth_view.worlds.commands.steering import LetGo, SetControls
-from terrain.errors import EarthViewError, NotFoundError
+from terrain.errors import EarthViewError, NotFoundError, RefusedError
 
 # A page sends one for each input event, which is at most one a frame.
 MOST_MESSAGES_PER_SECOND = 500
@@ -24,7 +25,7 @@ MOST_MESSAGES_PER_SECOND = 500
 _BURST_SECONDS = 4
 MOST_STREAMS_PER_VIEW = 16
 _PATH = re.compile(r"/api/views/([^/]+)/stream")
-_NO_SUCH_VIEW, _TOO_MUCH = 4404, 4429
+_NO_SUCH_VIEW, _TOO_MUCH, _TRY_LATER = 4404, 4429, 1013
 # A page cannot send the protocol's own pings, by which it would time the link and notice a dead one.
 _PING = "ping"
 _TICKS_PER_CROWD = 5
@@ -55,7 +56,7 @@ class Streams:
         """Manual views have no clock to tell of their changes."""
         while True:
             await asyncio.sleep(1 / TICKS_PER_SECOND if self._open else 0.25)
-            if not self._views.is_ticking:
+            if not self._views.clock.is_ticking:
                 self.note_tick()
 
     async def serve(self, scope: Message, receive: Receive, send: Send) -> None:
@@ -77,19 +78,39 @@ class Streams:
             finally:
                 self._open -= Counter([view_id])
                 await self._let_go(view_id, send)
+                await self._go_away(view_id)
 
     async def _let_go(self, view_id: str, send: Send) -> None:
         """A stream that has ended can no longer say that its keys have come up."""
         if self._steerers.get(view_id) is send:
             del self._steerers[view_id]
             with contextlib.suppress(EarthViewError):
-                view = self._views.get(view_id)
-                while view.clock == "realtime" and view.if_free(lambda: view.do(LetGo())) is None:
+                view = self._views.peek(view_id)
+                while view.clock == "realtime" and view.world.if_free(lambda: view.do(LetGo())) is None:
                     await asyncio.sleep(_BUSY_SECONDS)
+
+    async def _go_away(self, view_id: str) -> None:
+        """The others would otherwise meet a vehicle that nobody steers."""
+        with contextlib.suppress(EarthViewError):
+            view = self._views.peek(view_id)
+            if view.is_shared and view.clock == "realtime":
+                await asyncio.to_thread(self._set_away, view)
+
+    def _set_away(self, view: View) -> None:
+        """Unless a new stream has come while this waited for the world."""
+        with view.world.commons.lock:
+            if not self._open[view.id]:
+                view.set_away(True)
 
     async def _run(self, view_id: str, receive: Receive, send: Send) -> None:
         if self._open[view_id] > MOST_STREAMS_PER_VIEW:
             raise _Closing(_TOO_MUCH, f"a view has at most {MOST_STREAMS_PER_VIEW} streams")
+        try:
+            await asyncio.to_thread(self._views.get, view_id)
+        except (NotFoundError, RefusedError):
+            raise _Closing(_NO_SUCH_VIEW, "no such view") from None
+        except EarthViewError:
+            raise _Closing(_TRY_LATER, "its world cannot be read now") from None
         jobs = self._take_controls(view_id, receive, send), self._send_states(view_id, send)
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
@@ -118,7 +139,7 @@ class Streams:
 
     async def _steer(self, view: View, text: str | bytes, send: Send) -> None:
         try:
-            while view.if_free(lambda: view.do(SetControls(changes=text))) is None:
+            while view.world.if_free(lambda: view.do(SetControls(changes=text))) is None:
                 await asyncio.sleep(_BUSY_SECONDS)
             self._views.note_steered(view)
             self._steerers[view.id] = send
@@ -127,14 +148,16 @@ class Streams:
 
     async def _send_states(self, view_id: str, send: Send) -> None:
         """Only the latest is sent, and only if it is new, so a slow client skips states and never lags."""
-        report, ticks = None, itertools.count()
+        report, notices, ticks = None, -1, itertools.count()
         crowd: dict[str, Any] = {}
         while True:
             view = self._view(view_id)
+            if view.is_shared and notices != (notices := view.world.commons.notices):
+                await _send_json(send, {"world": view.world.roster()})
             if view.report is not report:
                 report = view.report
                 await _send_json(send, {"status": report.status, **report.scene, "paused": view.paused})
-            if next(ticks) % _TICKS_PER_CROWD == 0 and (latest := view.if_free(view.crowd)):
+            if next(ticks) % _TICKS_PER_CROWD == 0 and (latest := view.world.if_free(view.crowd)):
                 previous, crowd = crowd, {**latest, "time": 0}
                 if crowd != previous:
                     await _send_json(send, {"crowd": latest})
@@ -142,7 +165,7 @@ class Streams:
 
     def _view(self, view_id: str) -> View:
         try:
-            return self._views.get(view_id)
+            return self._views.peek(view_id)
         except NotFoundError:
             raise _Closing(_NO_SUCH_VIEW, "no such view") from None
 

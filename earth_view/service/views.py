@@ -1,93 +1,124 @@
-"""The service's open views, and the clock that runs the real-time ones."""
+"""The service's views and worlds: which are open, which sleep in the data folder, and when they end."""
 
 import logging
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar, overload
+from weakref import WeakValueDictionary
 
-from earth_view.api.solvers import Solvers
+from earth_view.api.earth import Earth
+from earth_view.api.opening import ViewRequest, WorldRequest, seat_player
 from earth_view.api.view import View
+from earth_view.api.world import SharedWorld
+from earth_view.service.clock import Clock
+from earth_view.service.keeping import Keeper, OpenView, OpenWorld
 from earth_view.worlds.commands.command import Runnable
+from earth_view.worlds.commands.sharing import EndWorld, Invite, SendAway
 from sim.statuses import Status
-from terrain.errors import NotFoundError, RefusedError
+from terrain.errors import NotFoundError, RefusedError, SourceError
 
 log = logging.getLogger(__name__)
 
 Outcome = TypeVar("Outcome")
 
-TICKS_PER_SECOND = 60
+# Of private views and shared worlds together.
 MOST_VIEWS = 256
-# A view that nobody has asked about for this many seconds is closed. One that runs costs time meanwhile.
-IDLE_LIMITS = {"running": 600.0, "still": 3600.0}
-# A page that is left pauses its view. Idle for these seconds, a paused view gives way to a new one.
+# In seconds without use. A private view is closed after one of the first two, since one that runs costs time
+# meanwhile. A player of a shared world is away after the third. A world that is asleep leaves the memory.
+IDLE_LIMITS = {"running": 600.0, "still": 3600.0, "present": 120.0, "asleep": 60.0}
+# Idle for these seconds, a paused view gives way to a new one.
 _ABANDONED = 60.0
-# A view that takes over this share of a core leaves the common clock, and runs in slices of these seconds.
-_HEAVY, _SLICE = 0.15, 0.1
-# In seconds: its load is averaged over the first, and one that lags by more than the second skips the rest.
-_MEMORY, _LONGEST_LAG = 1.0, 3.0
-
-
-@dataclass
-class _OpenView:
-    view: View
-    used_at: float
-    ticked_at: float
-    load: float = 0.0
-    turn: Future[None] | None = None
-
-    @property
-    def idle_limit(self) -> float:
-        return IDLE_LIMITS["running" if self.view.clock == "realtime" and not self.view.paused else "still"]
+# In seconds: how often the worlds are looked after, and how often those that have expired are deleted.
+_ROUND, _SWEEP = 1.0, 3600.0
+_NO_VIEW = "this view is not open, or is so no longer: reload the page, or create a new one"
+_NO_WORLD = "no world has this id: it has been deleted or has expired, or the link is not whole"
 
 
 class Views:
-    """The clock's thread runs only while there is a real-time view."""
+    """A `visitor` is whoever asks, as far as the service can tell its visitors apart."""
 
-    def __init__(self, solvers: Solvers | None = None) -> None:
-        self._solvers = solvers or Solvers()
-        self._entries: dict[str, _OpenView] = {}
-        self._last_steered: View | None = None
+    def __init__(self, earth: Earth) -> None:
+        self._earth, self._keeper = earth, Keeper(earth)
+        self.clock = Clock(earth.solvers, self._note_failure)
+        self._worlds: dict[str, OpenWorld] = {}
+        self._homes: dict[str, OpenWorld] = {}
+        """By the ids of their views."""
+        self._loading: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._last_steered = ""
         self._lock = threading.RLock()
-        self._slow_lane = ThreadPoolExecutor(1, "earth-view heavy views")
-        self.is_ticking = False
-        self.on_tick: Callable[[], object] = lambda: None
+        self._has_rounds = self._is_closed = False
 
-    def check_room(self) -> None:
-        with self._lock:
-            self._drop_idle()
-            paused = [x for x in self._entries.values() if x.view.paused]
-            oldest = min(paused, key=lambda x: x.used_at, default=None)
-            if len(self._entries) >= MOST_VIEWS and oldest and time.monotonic() - oldest.used_at > _ABANDONED:
-                self.remove(oldest.view.id)
-            if len(self._entries) >= MOST_VIEWS:
-                raise RefusedError(f"{MOST_VIEWS} views are open, which is the limit: delete one first")
+    def open(self, request: ViewRequest, visitor: str = "") -> View:
+        """A new private view, or one that joins a shared world."""
+        if request.world is None:
+            self._check_room()
+            view = self._earth.create_view(request)
+            self._seat(entry := self._add(OpenWorld(view.world, visitor)), view, visitor)
+            self._keeper.keep_up(entry)
+            return view
+        entry = self._shared(request.world)
+        player = seat_player(entry.world.commons, request, may_be_maker=visitor == entry.visitor)
+        self._seat(entry, view := View(player, self._earth.new_id()), visitor)
+        self._save_now(entry)
+        return view
 
-    def add(self, view: View) -> None:
-        with self._lock:
-            self.check_room()
-            self._entries[view.id] = _OpenView(view, time.monotonic(), time.monotonic())
-            if view.clock == "realtime" and not self.is_ticking:
-                self.is_ticking = True
-                threading.Thread(target=self._tick, name="earth-view clock", daemon=True).start()
+    def open_world(self, request: WorldRequest, visitor: str = "") -> SharedWorld:
+        self._check_room()
+        entry = OpenWorld(self._earth.create_world(request), visitor)
+        self._keeper.save(entry)
+        return self._add(entry).world
 
-    def get(self, view_id: str) -> View:
-        entry = self._entries.get(view_id)
-        if entry is None:
-            raise NotFoundError(
-                "this view is not open, or is so no longer: reload the page, or create a new one"
-            )
-        entry.used_at = time.monotonic()
-        return entry.view
+    def get(self, view_id: str, *, wakes: bool = True) -> View:
+        """It may have to load the view's world. With `wakes`, a player who was away is back."""
+        if view_id not in self._homes and (world_id := self._kept_world_of(view_id)):
+            self._load(world_id)
+        view = self.peek(view_id)
+        if wakes and view.is_away:
+            view.set_away(False)
+            self.clock.run(view.world)
+        return view
+
+    def peek(self, view_id: str) -> View:
+        """A view that is open now. This never waits, and counts as a use."""
+        found = (entry := self._homes.get(view_id)) and entry.views.get(view_id)
+        if not found or found.view.is_closed:
+            raise NotFoundError(_NO_VIEW)
+        found.used_at = time.monotonic()
+        return found.view
+
+    def world(self, world_id: str) -> SharedWorld:
+        return self._shared(world_id).world
 
     def remove(self, view_id: str) -> None:
-        with self._lock:
-            self._entries.pop(self.get(view_id).id).view.close()
+        view = self.get(view_id, wakes=False)
+        entry = self._home_of(view)
+        view.close()
+        if entry.is_shared:
+            self._save_now(entry)
+        else:
+            self._end(entry)
+
+    def invite(self, view_id: str, command: Invite) -> SharedWorld:
+        view = self.get(view_id)
+        view.do(command)
+        self._save_now(self._home_of(view))
+        return view.world
+
+    def send_away(self, view_id: str, player: str) -> None:
+        view = self.get(view_id)
+        view.do(SendAway(player=player))
+        self._save_now(self._home_of(view))
+
+    def end_world(self, view_id: str) -> None:
+        view = self.get(view_id, wakes=False)
+        entry = self._home_of(view)
+        view.do(EndWorld())
+        self._end(entry)
 
     def note_steered(self, view: View) -> None:
-        self._last_steered = view
+        self._last_steered = view.id
 
     @overload
     def steer(self, view_id: str, command: Runnable[None]) -> Status: ...
@@ -103,48 +134,146 @@ class Views:
 
     def last_steered(self) -> View:
         """Or else the newest view."""
+        for view_id in (self._last_steered, *reversed(self._homes.copy())):
+            with suppress(NotFoundError):
+                return self.peek(view_id)
+        raise NotFoundError("no view is open: open the page, or POST /api/views")
+
+    def close(self) -> None:
+        """Keep every world as it is now."""
+        self._is_closed = True
+        for entry in self._worlds.copy().values():
+            self.clock.stop(entry.world.id)
+            if self._earth.data:
+                self._keeper.try_to_save(entry)
+            with entry.saving:
+                entry.is_gone = True
+        self._keeper.close()
+
+    def _home_of(self, view: View) -> OpenWorld:
+        if (entry := self._homes.get(view.id)) is None:
+            raise NotFoundError(_NO_VIEW)
+        return entry
+
+    def _kept_world_of(self, view_id: str) -> str | None:
+        return self._keeper.store.world_of(view_id) if view_id.isascii() else None
+
+    def _shared(self, world_id: str) -> OpenWorld:
+        entry = self._load(world_id)
+        if entry is None or not entry.is_shared:
+            raise NotFoundError(_NO_WORLD)
+        return entry
+
+    def _load(self, world_id: str) -> OpenWorld | None:
         with self._lock:
-            if self._last_steered and self._last_steered.id in self._entries:
-                return self.get(self._last_steered.id)
-            if not self._entries:
-                raise NotFoundError("no view is open: open the page, or POST /api/views")
-            return self.get(next(reversed(self._entries)))
+            loading = self._loading.setdefault(world_id, threading.Lock())
+        with loading:
+            with self._lock:
+                if entry := self._worlds.get(world_id):
+                    entry.asked_at = time.monotonic()
+                    return entry
+            if world_id.isascii() and (entry := self._keeper.load(world_id)):
+                self._check_room()
+                return self._add(entry)
+        return None
 
-    def _drop_idle(self) -> None:
-        now, entries = time.monotonic(), self._entries.items()
-        self._entries = {key: x for key, x in entries if now - x.used_at < x.idle_limit}
+    def _add(self, entry: OpenWorld) -> OpenWorld:
+        with self._lock:
+            self._worlds[entry.world.id] = entry
+            self._homes.update(dict.fromkeys(entry.views, entry))
+            if not self._has_rounds:
+                self._has_rounds = True
+                threading.Thread(target=self._make_rounds, name="earth-view keeper", daemon=True).start()
+        return entry
 
-    def _tick(self) -> None:
+    def _seat(self, entry: OpenWorld, view: View, visitor: str) -> None:
+        with self._lock:
+            entry.views = entry.views | {view.id: OpenView(view, visitor)}
+            self._homes[view.id] = entry
+        self.clock.run(entry.world)
+
+    def _save_now(self, entry: OpenWorld) -> None:
+        """Who is in a world is on disk before anyone is told so. If the disk fails, the rounds say that."""
+        with suppress(SourceError):
+            self._keeper.save(entry)
+
+    def _check_room(self) -> None:
+        for entry in self._worlds.copy().values():
+            self._retire_if_idle(entry)
+        for entry in sorted(self._worlds.copy().values(), key=lambda x: x.used_at):
+            if len(self._worlds) < MOST_VIEWS:
+                break
+            is_abandoned = entry.world.paused and time.monotonic() - entry.used_at > _ABANDONED
+            if entry.world.is_asleep or is_abandoned:
+                self._put_to_sleep(entry)
+        if len(self._worlds) >= MOST_VIEWS:
+            raise RefusedError(f"{MOST_VIEWS} views are open, which is the limit: delete one first")
+
+    def _make_rounds(self) -> None:
+        next_sweep = time.monotonic() + _SWEEP
         while True:
+            time.sleep(_ROUND)
             with self._lock:
-                self._drop_idle()
-                running = [entry for entry in self._entries.values() if entry.view.clock == "realtime"]
-                self.is_ticking = bool(running)
-            if not running:
-                return
-            for entry in running:
-                if not self._solvers.can_step:
-                    entry.ticked_at = time.monotonic()
-                elif entry.turn and not entry.turn.done():
-                    continue
-                elif entry.load > _HEAVY:
-                    entry.turn = self._slow_lane.submit(self._catch_up, entry, _SLICE)
-                else:
-                    self._catch_up(entry, _LONGEST_LAG)
-            self.on_tick()
-            time.sleep(-time.monotonic() % (1 / TICKS_PER_SECOND))
+                if not self._worlds or self._is_closed or self._earth.is_closed:
+                    self._has_rounds = False
+                    return
+            for entry in self._worlds.copy().values():
+                try:
+                    self._look_after(entry)
+                except Exception:
+                    log.exception("A world could not be kept")
+                    entry.next_save = time.monotonic() + _ABANDONED
+            if time.monotonic() > next_sweep:
+                next_sweep += _SWEEP
+                with suppress(SourceError):
+                    self._keeper.store.drop_expired()
 
-    def _catch_up(self, entry: _OpenView, most: float) -> None:
-        now, began = time.monotonic(), time.thread_time()
-        lag = min(now - entry.ticked_at, _LONGEST_LAG)
-        seconds = min(lag, most)
+    def _look_after(self, entry: OpenWorld) -> None:
+        with self._lock:
+            for name in [name for name, x in entry.views.items() if x.view.is_closed]:
+                entry.views = {other: x for other, x in entry.views.items() if other != name}
+                self._homes.pop(name, None)
+        if entry.is_shared and entry.world.clock == "realtime":
+            for each in entry.views.values():
+                if not each.view.is_away and time.monotonic() - each.used_at > IDLE_LIMITS["present"]:
+                    entry.world.if_free(partial(each.view.set_away, True))
+        self._keeper.keep_up(entry)
+        self._retire_if_idle(entry)
+
+    def _retire_if_idle(self, entry: OpenWorld) -> None:
+        world = entry.world
+        is_running = world.clock == "realtime" and not world.paused
+        limit = IDLE_LIMITS["asleep" if world.is_asleep else "running" if is_running else "still"]
+        if time.monotonic() - entry.used_at >= limit:
+            if entry.is_shared or world.is_asleep:
+                self._put_to_sleep(entry)
+            else:
+                self._end(entry)
+
+    def _put_to_sleep(self, entry: OpenWorld) -> None:
+        """It stays in memory if it cannot be saved, or is used meanwhile."""
+        used_at = entry.used_at
+        if self._keeper.try_to_save(entry):
+            with entry.saving, self._lock:
+                if entry.used_at == used_at and not entry.world.commons.in_use:
+                    self._drop(entry)
+
+    def _end(self, entry: OpenWorld) -> None:
+        # In this order, or a request in between would load it again.
         try:
-            if entry.view.catch_up(seconds):
-                entry.ticked_at = now - lag + seconds
-                entry.load = (entry.load * _MEMORY + time.thread_time() - began) / (_MEMORY + seconds)
-        except Exception as error:
-            # One view's fault must not stop the clock of the others. A closed Earth refuses, and is no fault.
-            if not isinstance(error, RefusedError):
-                log.exception("A view failed, and has been closed")
-            with self._lock:
-                self._entries.pop(entry.view.id, None)
+            self._keeper.forget(entry)
+        finally:
+            self._drop(entry)
+
+    def _note_failure(self, world_id: str) -> None:
+        """A shared world goes back to how it was last kept."""
+        if entry := self._worlds.get(world_id):
+            (self._drop if entry.is_shared or self._earth.is_closed else self._end)(entry)
+
+    def _drop(self, entry: OpenWorld) -> None:
+        with self._lock:
+            entry.is_gone = True
+            if self._worlds.get(entry.world.id) is entry:
+                self.clock.stop(entry.world.id)
+                del self._worlds[entry.world.id]
+                self._homes = {name: x for name, x in self._homes.items() if x is not entry}

@@ -1,16 +1,14 @@
 """The data folder, where a place's stamps outlast the process."""
 
 import itertools
-import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from earth_view.runtime.database import Database
 from terrain.errors import SourceError
 
 FILE_NAME = "earth-view.sqlite"
-# Each takes the file from one version to the next, so their number is today's version.
 _MIGRATIONS = (
     (
         "CREATE TABLE places (id INTEGER PRIMARY KEY, location TEXT UNIQUE NOT NULL, name TEXT NOT NULL,"
@@ -41,16 +39,11 @@ class KeptStamps:
     """
 
     def __init__(self, folder: Path | None, place: Identity) -> None:
-        self._path, self._ground = folder / FILE_NAME if folder else ":memory:", place.ground
-        with self._naming_errors():
-            if folder:
-                folder.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(
-                self._path, timeout=30, isolation_level=None, check_same_thread=False
-            )
+        self._ground = place.ground
+        self._database = Database(folder and folder / FILE_NAME, "stamps", _MIGRATIONS)
+        self.changing = self._database.changing
         try:
             with self.changing():
-                self._migrate()
                 self._place = self._find(place)
         except SourceError:
             self.close()
@@ -59,22 +52,14 @@ class KeptStamps:
     def close(self) -> None:
         self._database.close()
 
-    @contextmanager
-    def changing(self) -> Iterator[None]:
-        """All that is done within is on disk afterwards, or none of it."""
-        with self._naming_errors(), self._database:
-            self._database.execute("BEGIN IMMEDIATE")
-            yield
-
     def read(self) -> list[tuple[str, bool]]:
         """The oldest first, each with whether it was put on today's ground."""
         query = "SELECT stamp, ground = ? FROM stamps WHERE place = ? ORDER BY rowid"
-        with self._naming_errors():
-            return self._database.execute(query, (self._ground, self._place)).fetchall()
+        return self._database.execute(query, (self._ground, self._place))
 
     def has(self, stamp_id: str) -> bool:
         query = "SELECT 1 FROM stamps WHERE place = ? AND id = ?"
-        return self._database.execute(query, (self._place, stamp_id)).fetchone() is not None
+        return bool(self._database.execute(query, (self._place, stamp_id)))
 
     def skip_to(self, number: int) -> None:
         """New ids are to come after this one."""
@@ -84,7 +69,7 @@ class KeptStamps:
     def new_id(self) -> str:
         """None is given twice, so the id of a stamp that was removed never names another."""
         query = "SELECT last_stamp FROM places WHERE id = ?"
-        numbers = itertools.count(self._database.execute(query, (self._place,)).fetchone()[0] + 1)
+        numbers = itertools.count(self._database.execute(query, (self._place,))[0][0] + 1)
         self.skip_to(number := next(x for x in numbers if not self.has(f"stamp-{x}")))
         return f"stamp-{number}"
 
@@ -92,26 +77,15 @@ class KeptStamps:
         self._database.execute(_KEEP, (self._place, stamp_id, stamp, self._ground))
 
     def drop(self, stamp_ids: Iterable[str]) -> None:
-        rows = ((self._place, stamp_id) for stamp_id in stamp_ids)
-        self._database.executemany("DELETE FROM stamps WHERE place = ? AND id = ?", rows)
-
-    def _migrate(self) -> None:
-        (version,) = self._database.execute("PRAGMA user_version").fetchone()
-        if version > len(_MIGRATIONS):
-            raise SourceError(
-                f"{self._path} is of version {version}, and this earth-view reads up to version"
-                f" {len(_MIGRATIONS)}: upgrade earth-view"
-            )
-        for number, statements in enumerate(_MIGRATIONS[version:], version + 1):
-            for statement in (*statements, f"PRAGMA user_version = {number}"):
-                self._database.execute(statement)
+        for stamp_id in stamp_ids:
+            self._database.execute("DELETE FROM stamps WHERE place = ? AND id = ?", (self._place, stamp_id))
 
     def _find(self, place: Identity) -> int:
         """By its location. A place that has been moved is known by its bounds."""
         location = place.location.encode(errors="backslashreplace").decode()
         name = place.name.encode(errors="replace").decode()
         bounds = ",".join(f"{x:.4f}" for x in place.bounds)
-        known = self._database.execute("SELECT id, location, bounds FROM places ORDER BY id DESC").fetchall()
+        known = self._database.execute("SELECT id, location, bounds FROM places ORDER BY id DESC")
         same = (number for number, where, _ in known if where == location)
         moved = (number for number, where, spans in known if spans == bounds and _is_gone(where))
         number = next(same, None) or next(moved, None)
@@ -119,16 +93,8 @@ class KeptStamps:
             "INSERT INTO places (id, location, name, bounds) VALUES (?1, ?2, ?3, ?4)"
             " ON CONFLICT (id) DO UPDATE SET location = ?2, name = ?3, bounds = ?4"
         )
-        cursor = self._database.execute(query, (number, location, name, bounds))
-        return int(number or cursor.lastrowid or 0)
-
-    @contextmanager
-    def _naming_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, sqlite3.Error) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise SourceError(f"cannot keep stamps in {self._path}: {cause}") from error
+        self._database.execute(query, (number, location, name, bounds))
+        return int(number or self._database.execute("SELECT last_insert_rowid()")[0][0])
 
 
 def _is_gone(location: str) -> bool:

@@ -123,9 +123,9 @@ class GroundFeed:
         """After a failed build, callers that ask many times a second should wait."""
         return time.monotonic() < self._retry_at
 
-    def make_room(self) -> None:
+    def make_room(self, more: int = 0) -> None:
         """Start afresh when full. The few tiles still in use come straight back from the store's memory."""
-        if len(self.resident) >= self._capacity:
+        if len(self.resident) >= self._capacity + more:
             self.resident.clear()
 
     def _add(self, key: int, future: Future[bytes]) -> None:

@@ -31,7 +31,7 @@ def require_airfield(world: EarthWorld) -> AirfieldPlan:
 
 def airfield_status(world: EarthWorld) -> AirfieldStatus:
     plan = require_airfield(world)
-    aircraft = {name: x for name, x in world.airfield.aircraft.items() if x in world.bodies}
+    aircraft = {name: x for name, x in world.airfield.aircraft.items() if x in world.commons.bodies}
     pose = plan.frame.anchor._asdict() | {"heading": plan.heading, "altitude": plan.height}
     return AirfieldStatus(**pose, length=RUNWAY_LENGTH, aircraft=aircraft)
 
@@ -45,10 +45,10 @@ def raise_airfield(
     world.place_data.build_around(middle, RADIUS)
     with world.changing():
         world.load_around(middle, RADIUS)
-        take_down(world)
+        take_down(world, player)
         with world.visiting(middle):
             plan = plan_airfield(middle, heading % math.tau, world.ground, world.frame)
-        world.airfield.plan, world.decks = plan, plan.decks()
+        world.use_airfield(plan)
         for design in filter(is_based_there, world.catalogue.types.values()):
             # Packs may bring more than there are stands.
             with suppress(RefusedError):
@@ -61,6 +61,8 @@ def park(world: EarthWorld, player: Player, aircraft: VehicleType) -> Body:
     body = world.bodies.get(world.airfield.aircraft.get(aircraft.id, ""))
     if body and any(x is not player.person for x in world.people.riders(body).values()):
         body = None
+    if body and not world.people.may_drive(player.id, body):
+        body = None
     stand = free_stand(world, aircraft, body)
     world.load_around(stand.start.position)
     with world.visiting(stand.start.position):
@@ -69,13 +71,14 @@ def park(world: EarthWorld, player: Player, aircraft: VehicleType) -> Body:
             world.place(body, (x, stand.altitude, z), heading)
         else:
             body = world.spawn(aircraft.spec, (x, stand.altitude, z), heading, design=aircraft)
+    world.people.owners.pop(body.id, None)
     world.airfield.aircraft[aircraft.id], world.airfield.bases[body.id] = body.id, stand
     return body
 
 
 def free_stand(world: EarthWorld, aircraft: VehicleType, leaving: Body | None) -> Placement:
     """An aircraft can be put down over a walker."""
-    plan, vehicles = require_airfield(world), (x for x in world.bodies.values() if x.kind.is_vehicle)
+    plan, vehicles = require_airfield(world), (x for x in world.commons.bodies.values() if x.kind.is_vehicle)
     others = [(*plan.frame.to_local(**x.position._asdict()), x.state.y) for x in vehicles if x is not leaving]
     for stand in STANDS[isinstance(aircraft.spec, FlightSpec) and aircraft.spec.can_hover]:
         position = plan.position(*stand)
@@ -86,24 +89,35 @@ def free_stand(world: EarthWorld, aircraft: VehicleType, leaving: Body | None) -
     raise RefusedError(f"the airfield has no free stand for a {aircraft.label}")
 
 
-def take_down(world: EarthWorld) -> None:
-    airfield, plan = world.airfield, world.airfield.plan
+def take_down(world: EarthWorld, player: Player) -> None:
+    airfield, plan, commons = world.airfield, world.airfield.plan, world.commons
     if plan is None:
         return
-    world.load_around(plan.frame.anchor, RADIUS)
-    with world.visiting(plan.frame.anchor):
-        standing = [body for body in world.bodies.values() if _is_on_deck(world, plan, body)]
-        airfield.plan = world.decks = None
-        for body in standing:
-            if body.kind.is_vehicle:
-                world.people.remove_vehicle(body)
-            else:
-                world.people.set_down(world.people.by_id[body.id])
+    if not player.is_maker:
+        raise RefusedError("this world has a practice airfield, and only its maker moves or removes that")
+    standing: dict[EarthWorld, list[Body]] = {}
+    for region in commons.regions:
+        region.load_around(plan.frame.anchor, RADIUS)
+        with region.visiting(plan.frame.anchor):
+            standing[region] = [x for x in region.bodies.values() if _is_on_deck(region, plan, x)]
+    there = {body for bodies in standing.values() for body in bodies}
+    names = [*(body.id for body in there), *(x.id for x in commons.people.values() if x.body in there)]
+    if any(commons.owners.get(name, player.id) != player.id for name in names):
+        raise RefusedError("the practice airfield stays while another player has something on it")
+    world.use_airfield(None)
+    for region, bodies in standing.items():
+        with region.visiting(plan.frame.anchor):
+            for body in bodies:
+                if body.kind.is_vehicle:
+                    region.people.remove_vehicle(body)
+                else:
+                    region.people.set_down(region.people.by_id[body.id])
     airfield.bases = {name: x for name, x in airfield.bases.items() if x.altitude != plan.height}
     airfield.aircraft = {}
 
 
 def _is_on_deck(world: EarthWorld, plan: AirfieldPlan, body: Body) -> bool:
+    world.wake(body)
     state = body.state
     if not world.is_awake(body) or abs(state.y - plan.height) > _ON_DECK:
         return False

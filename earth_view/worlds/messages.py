@@ -9,6 +9,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from earth_view.models import Orbit
+from earth_view.worlds.roster import Roster
 from sim.statuses import Status
 
 
@@ -30,6 +31,7 @@ class StateMessage(TypedDict):
     A wave is its amplitude, its wave vector east and south, its frequency, and its phase here and now.
     `cuts` rises with each restore, and `orbit` is the camera that was saved with an orbit.
     While the autopilot is engaged, `itinerary` is a number that changes when it is given another.
+    `following` is the player whom an orbit keeps to.
     """
 
     status: Status
@@ -38,6 +40,7 @@ class StateMessage(TypedDict):
     waves: list[tuple[float, float, float, float, float]]
     gallery: NotRequired[ProjectileRows]
     itinerary: NotRequired[int]
+    following: NotRequired[str]
     paused: bool
     tape: Literal["recording", "full", "replaying"] | None
     cuts: int
@@ -80,3 +83,9 @@ class CrowdMessage(TypedDict):
     """Sent up to 12 times a second, when more than its time has changed."""
 
     crowd: Crowd
+
+
+class WorldMessage(TypedDict):
+    """Sent in a shared world when its players, its settings, its conditions or its traffic have changed."""
+
+    world: Roster

@@ -1,22 +1,29 @@
 """How a player gets from one body to another, and what becomes of the vehicle that is left."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from earth_view.models import GeoPose, Orbit
 from earth_view.tiles.feed import keys_around
 from earth_view.worlds.airfield import free_stand, is_based_there, park, raise_airfield
-from earth_view.worlds.placement import StartOptions, find_placement, surface_height
+from earth_view.worlds.placement import (
+    StartOptions,
+    at_arms_length,
+    clear_of_players,
+    find_placement,
+    is_crowded,
+    surface_height,
+)
 from earth_view.worlds.players import Placement, Player
+from earth_view.worlds.regions import heading_for, move_player
 from earth_view.worlds.systems import greet
 from earth_view.worlds.world import ELBOW_ROOM, EarthWorld
 from sim.kinds.bodies import Body
 from sim.people.cabins import SETTING_DOWN_REACH, standing_room_near, why_not_stopped
 from sim.people.seating import Person
 from sim.physics.body import to_frame
-from sim.physics.totals import TOTALS
 from sim.settling import layer_of
 from sim.vehicle_types import VehicleType
 from terrain.errors import RefusedError
@@ -35,44 +42,46 @@ class Moves(NamedTuple):
     """A move that searches the map takes the lock itself, so that the world runs on meanwhile."""
 
     world: EarthWorld
+    """The region that the player goes to, which in a shared world may be another than `player.world`."""
     player: Player
 
     def check_can_leave(self) -> None:
         if (person := self.player.person) and person.seat:
             try:
                 if not why_not_stopped(person.body):
-                    self.world.prepare_around(person.body)
-                self.world.people.find_exit(person)
+                    self.player.world.prepare_around(person.body)
+                self.player.world.people.find_exit(person)
             except RefusedError as refusal:
                 raise RefusedError(f"{refusal}, or set force to true") from None
 
     def has_dry_site(self, person: Person) -> bool:
         if person.seat:
-            self.world.prepare_around(person.body)
-        return not person.seat or self.world.people.dry_site(person) is not None
+            self.player.world.prepare_around(person.body)
+        return not person.seat or self.player.world.people.dry_site(person) is not None
 
     def mode_vehicle(self) -> Body | None:
         """The player's vehicle, if it is to go when the player does."""
         person = self.player.person
-        is_alone = person and len(self.world.people.riders(person.body)) == 1
+        is_alone = person and len(self.player.world.people.riders(person.body)) == 1
         return person.body if person and is_alone and person.body.id in self.player.mode_vehicles else None
 
     def empty_vehicles(self, names: list[str], start: GeoPose, reach: float) -> Iterator[Body]:
         frame = Frame(**start.position._asdict())
         for body in filter(None, map(self.world.bodies.get, names)):
             is_there = math.hypot(*frame.to_local(**body.position._asdict())) < reach
-            if is_there and _can_stay(body) and not self.world.people.riders(body):
+            is_free = not self.world.people.riders(body) and self.world.people.may_drive(self.player.id, body)
+            if is_there and is_free and _can_stay(body):
                 yield body
 
     def release(self) -> None:
         """Get out, wherever that is. The vehicle comes to a stop, unless it is an aircraft under way."""
         if (person := self.player.person) and person.seat:
-            vehicle, own = person.body, self.mode_vehicle()
-            self.world.prepare_around(vehicle)
-            self.world.people.set_down(person)
+            world, vehicle, own = self.player.world, person.body, self.mode_vehicle()
+            world.prepare_around(vehicle)
+            world.people.set_down(person)
             if not _can_stay(vehicle):
                 self._put_away(vehicle, own)
-            self.world.parking.wake_around(person.body.state.x, person.body.state.z)
+            world.parking.wake_around(person.body.state.x, person.body.state.z)
 
     def recover(self) -> None:
         """The vehicle and its riders start afresh nearby, or where it took off. A walker goes to a road."""
@@ -88,14 +97,12 @@ class Moves(NamedTuple):
         options = StartOptions(scale=None if body.scale == 1 else body.scale, level=level)
         placement = world.airfield.bases.get(body.id) or find_placement(world, design, start, options, body)
         self._build_for(placement, ELBOW_ROOM)
-        with world.changing():
-            if world.bodies.get(body.id) is body:
-                x, z, heading = self._go_to(placement.start, body.spec.length)
-                totals = {name: body.state[name] for name in TOTALS}
-                world.place(body, (x, placement.altitude, z), heading, placement.airspeed)
-                # The trip goes on, and a crash is not to be wiped from it.
-                for name, total in totals.items():
-                    body.state[name] = total
+        with heading_for(player, placement.start.position) as world, world.changing():
+            if player.person and player.person.body is body:
+                x, z, heading = Moves(world, player)._go_to(placement.start, body.spec.length)
+                move_player(player, world)
+                altitude = clear_of_players(world, player, design.spec, placement).altitude
+                world.start_again(body, (x, altitude, z), heading, placement.airspeed)
                 body.control(**body.kind.attended)
                 greet(world, player)
 
@@ -105,8 +112,7 @@ class Moves(NamedTuple):
         with world.changing():
             self._leave(keeps_vehicle=True)
             player.focus, player.orbit = focus, camera
-            if not any(other.person for other in world.players.values()):
-                world.keep_anchor_near(player, start.position)
+            world.keep_anchor_near(player, start.position)
             greet(world, player)
 
     def go_ashore(self, start: GeoPose) -> None:
@@ -133,25 +139,33 @@ class Moves(NamedTuple):
             if is_based_there(aircraft):
                 self.get_into(park(*self, aircraft))
                 return
-            stand = free_stand(world, aircraft, self.mode_vehicle())
-        self.take(aircraft, stand)
+            self._take_at(aircraft, free_stand(world, aircraft, self.mode_vehicle()))
 
-    def take(self, design: VehicleType, placement: Placement) -> None:
+    def take(self, design: VehicleType, search: Callable[[], Placement]) -> None:
+        """It searches again if another player has taken the spot meanwhile."""
+        world, player = self
+        while True:
+            with world.lock:
+                known = {x.person.body for x in world.players.values() if x.person}
+            self._build_for(placement := search(), _room_for(design.spec.length))
+            with world.changing():
+                comers = [x.person.body for x in world.players.values() if x.person and x is not player]
+                if not is_crowded(design.spec, placement, [x for x in comers if x not in known]):
+                    self._take_at(design, clear_of_players(world, player, design.spec, placement))
+                    return
+
+    def _take_at(self, design: VehicleType, placement: Placement) -> None:
         (world, player), (start, altitude, airspeed, scale) = self, placement
-        self._build_for(placement, _room_for(design.spec.length))
-        with world.changing():
-            x, z, heading = self._go_to(start, design.spec.length)
-            self._leave()
-            vehicle = world.spawn(
-                design.spec, (x, altitude, z), heading, airspeed, design=design, scale=scale
-            )
-            world.people.add_seated(player.id, vehicle, None)
-            if vehicle.kind.medium == "air" and airspeed is None:
-                world.airfield.bases[vehicle.id] = placement
-            player.mode_vehicles.append(vehicle.id)
-            if len(player.mode_vehicles) > _MOST_LEFT_BEHIND:
-                self._discard(player.mode_vehicles[0])
-            greet(world, player)
+        x, z, heading = self._go_to(start, design.spec.length)
+        self._leave()
+        vehicle = world.spawn(design.spec, (x, altitude, z), heading, airspeed, design=design, scale=scale)
+        world.people.add_seated(player.id, vehicle, None)
+        if vehicle.kind.medium == "air" and airspeed is None:
+            world.airfield.bases[vehicle.id] = placement
+        player.mode_vehicles.append(vehicle.id)
+        if len(player.mode_vehicles) > _MOST_LEFT_BEHIND:
+            self._discard(player.mode_vehicles[0])
+        greet(world, player)
 
     def walk_from(self, start: GeoPose, level: float | None = None, *, keeps_vehicle: bool = False) -> None:
         """From the nearest standing room, which failing any close by is on the nearest road."""
@@ -160,7 +174,7 @@ class Moves(NamedTuple):
             world.place_data.build_around(start.position, ELBOW_ROOM)
             with world.changing():
                 with world.working_at(start.position, ELBOW_ROOM):
-                    x, z, _ = world.to_local(start)
+                    x, z = at_arms_length(world, player, *world.to_local(start)[:2])
                     world.parking.wake_around(x, z, SETTING_DOWN_REACH)
                     point = x, math.inf if level is None else level, z
                     site = standing_room_near(point, world.people.walker, world.context())
@@ -193,11 +207,13 @@ class Moves(NamedTuple):
     def _leave(self, *, keeps_vehicle: bool = False) -> None:
         if person := self.player.person:
             own = self.mode_vehicle()
-            self.world.people.remove(person)
+            self.player.world.people.remove(person)
             if not (keeps_vehicle and _can_stay(person.body)):
                 self._put_away(person.body, own)
             elif own:
                 self.player.mode_vehicles.sort(key=own.id.__eq__)
+        self.player.following = None
+        self.player.move_to(self.world)
 
     def _put_away(self, vehicle: Body, own: Body | None) -> None:
         """Once the player has left it."""
@@ -205,14 +221,14 @@ class Moves(NamedTuple):
             self._discard(own.id)
         elif vehicle.id in self.world.airfield.aircraft.values() and why_not_stopped(vehicle):
             with suppress(RefusedError):
-                park(*self, self.world.catalogue.types[vehicle.design.id])
+                park(self.player.world, self.player, self.world.catalogue.types[vehicle.design.id])
 
     def _discard(self, name: str) -> None:
-        world, vehicle = self.world, self.world.bodies.get(name)
+        commons, vehicle = self.world.commons, self.world.commons.bodies.get(name)
         if name in self.player.mode_vehicles:
             self.player.mode_vehicles.remove(name)
-        world.airfield.bases.pop(name, None)
-        if vehicle and not world.people.riders(vehicle):
+        self.world.airfield.bases.pop(name, None)
+        if vehicle and not (world := commons.region_of(vehicle)).people.riders(vehicle):
             world.remove(vehicle)
 
 

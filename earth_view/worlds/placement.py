@@ -1,5 +1,6 @@
 """Where each kind of vehicle starts, given the point that the user chose."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import shapely
 from earth_view.models import Circle, GeoPose, Point
 from earth_view.tiles.place_data import REACH, PlaceData, pose_at
 from earth_view.worlds.airfield_plan import RADIUS
-from earth_view.worlds.players import Placement
+from earth_view.worlds.players import Placement, Player
 from earth_view.worlds.world import EarthWorld
 from sim.core import WorldCore
 from sim.kinds.bodies import Body
@@ -49,6 +50,7 @@ _CALM = 1.0
 _STEEPEST_STAND, _STAND_SLACK = 0.12, 6.0
 # A start on the ground at a given altitude finds its surface within these metres, up to this grade.
 _OWN_LEVEL, _ANY_SLOPE = 1.5, 0.7
+_PERSONAL_SPACE, _GOLDEN_ANGLE = 2.0, math.pi * (3 - math.sqrt(5))
 
 
 class StartOptions(NamedTuple):
@@ -80,6 +82,35 @@ def find_placement(
         return _just_above_ground(world, spec, start, options)
     flight = _in_the_air(world.place_data, spec, start, options)
     return _above_airfield(world, spec, flight) if options.altitude is None else flight
+
+
+def is_crowded(spec: Spec, placement: Placement, others: Sequence[Body]) -> bool:
+    """Whether a vehicle there could touch one of these."""
+    for body in others:
+        state, (x, z) = body.state, body.frame.to_local(**placement.start.position._asdict())
+        room = math.hypot(spec.length, spec.breadth) * placement.scale / 2 + state.bound_radius
+        if math.dist((x, placement.altitude, z), (state.x, state.y, state.z)) < room + _ROOM:
+            return True
+    return False
+
+
+def clear_of_players(world: EarthWorld, player: Player, spec: Spec, flight: Placement) -> Placement:
+    """Flights that players start at one point start above each other. Needs the lock."""
+    own = player.person and player.person.body
+    others = [x.person.body for x in world.players.values() if x.person and x.person.body is not own]
+    while flight.airspeed is not None and is_crowded(spec, flight, others):
+        flight = flight._replace(altitude=flight.altitude + spec.length * flight.scale)
+    return flight
+
+
+def at_arms_length(world: EarthWorld, player: Player, x: float, z: float) -> tuple[float, float]:
+    """The first point of a spiral about a point at which a walker is not in another player's face."""
+    others = [each.person.body.state for each in world.players.values() if each.person and each is not player]
+    turns = ((_PERSONAL_SPACE * math.sqrt(n), n * _GOLDEN_ANGLE) for n in itertools.count())
+    points = ((x + radius * math.sin(angle), z - radius * math.cos(angle)) for radius, angle in turns)
+    return next(
+        a for a in points if all(math.dist(a, (b.x, b.z)) > b.bound_radius + _PERSONAL_SPACE for b in others)
+    )
 
 
 def _on_runway(world: EarthWorld, spec: FlightSpec, start: GeoPose, leaving: Body | None) -> Placement:
@@ -211,6 +242,11 @@ def afloat(
 ) -> Placement:
     """A map's open water may be too shallow, or have a bridge or a boat in it."""
     length, taken = boat.spec.length, [_disc(circle, circle.radius) for circle in avoid]
+    with world.lock:
+        # Or each boat of a class would start twice as far out as the last.
+        others = {x.person.body for x in world.players.values() if x.person} - {leaving}
+        for other in (x for x in others if x.kind.medium == "water" and len(world.players) > 1):
+            taken.append(_disc(Point(**other.position._asdict()), other.spec.length))
     avoided = shapely.union_all(taken)
     for attempt in range(_LAUNCH_TRIES):
         site = world.place_data.launch_site(start, length, shapely.union_all(taken))

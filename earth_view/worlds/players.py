@@ -1,18 +1,21 @@
 """A player's own part of a world."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from earth_view.models import Camera, GeoPose, Orbit
 from earth_view.runtime.callers import check_still_wanted
 from earth_view.worlds.tracks.track import PlayerTrack
-from sim.people.seating import People, Person
+from sim.people.seating import Person
 from sim.statuses import Status
 from terrain.errors import RefusedError
 from terrain.geodesy.frame import Position
 
+if TYPE_CHECKING:
+    from earth_view.worlds.world import EarthWorld
+
 HOST = "player"
-"""The id of a world's first player, whose settings its snapshots hold."""
+"""The id of a private world's player, and of the maker of a shared one."""
 
 
 class Placement(NamedTuple):
@@ -31,7 +34,8 @@ class Report(NamedTuple):
 @dataclass(eq=False)
 class Player:
     id: str
-    people: People
+    world: "EarthWorld"
+    """The region that it is in."""
     focus: Placement
     """What an orbit looks at, which then counts as the player's position."""
     orbit: Orbit | None = None
@@ -39,15 +43,27 @@ class Player:
     """By whether the player is seated."""
     mode_vehicles: list[str] = field(default_factory=list)
     """The vehicles that its modes have made, the oldest first."""
+    following: str | None = None
+    """The player whom its orbit keeps to."""
+    name: str = ""
     track: PlayerTrack = field(default_factory=PlayerTrack)
+    is_away: bool = False
+    """It keeps its place and its vehicle, which wait out of the others' sight."""
     has_left: bool = False
     report: Report = field(init=False)
     """The latest state. It is replaced whole, so reading it needs no lock."""
 
+    def __post_init__(self) -> None:
+        start, altitude = self.focus.start, self.focus.altitude
+        status = Status(
+            time=0.0, **dict(start), altitude=altitude, position=(0.0, altitude, 0.0), view="orbit"
+        )
+        self.report = Report(status, {})
+
     @property
     def person(self) -> Person | None:
         """None in orbit."""
-        return self.people.by_id.get(self.id)
+        return self.world.people.by_id.get(self.id)
 
     @property
     def position(self) -> Position:
@@ -57,6 +73,15 @@ class Player:
     def pose(self) -> GeoPose:
         status = self.report.status
         return GeoPose(latitude=status.latitude, longitude=status.longitude, heading=status.heading)
+
+    @property
+    def is_maker(self) -> bool:
+        return self.id == HOST
+
+    def move_to(self, region: "EarthWorld") -> None:
+        """Its person, if it has one, has to be there."""
+        if region is not self.world:
+            self.world, region.players[self.id] = region, self.world.players.pop(self.id)
 
     def require_steering(self) -> Person:
         if (person := self.person) is None:

@@ -3,6 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
+from earth_view.worlds.commons import Commons
 from earth_view.worlds.players import Player, Report
 from earth_view.worlds.scene import projectile_rows, waves_at
 from earth_view.worlds.statuses import Behaviour, Nearby, WalkerStatus
@@ -33,16 +34,20 @@ def hull_of(boat: Body) -> Hull:
     return Hull(boat.id, boat.design.id, *boat.position, heading, boat.spec.length, boat.spec.breadth)
 
 
-def publish(world: EarthWorld) -> None:
-    """Renew each player's report."""
-    with world.lock:
-        for player in world.players.values():
-            status, scene = (
-                _in_body(world, player, person) if (person := player.person) else _in_orbit(world, player)
-            )
-            player.report = Report(
-                status, scene | {"cuts": world.cuts, "tape": world.hooks.state, "orbit": player.orbit}
-            )
+def publish(commons: Commons) -> None:
+    """Renew the report of each player who is present."""
+    with commons.lock:
+        for region in commons.regions:
+            for player in region.players.values() if region.is_running else ():
+                publish_own(player)
+
+
+def publish_own(player: Player) -> None:
+    """Needs the lock."""
+    world = player.world
+    status, scene = _in_body(world, player, person) if (person := player.person) else _in_orbit(world, player)
+    scene |= {"cuts": world.commons.cuts, "tape": world.hooks.state, "orbit": player.orbit}
+    player.report = Report(status, scene)
 
 
 def _in_orbit(world: EarthWorld, player: Player) -> Report:
@@ -53,7 +58,10 @@ def _in_orbit(world: EarthWorld, player: Player) -> Report:
         "position": (x, altitude, z),
         "heading": focus.heading % math.tau,
     }
-    scene = {"velocity": (0, 0, 0), "parts": {}, "waves": waves_at(world, x, z, frame.north_offset(x, z))}
+    waves = waves_at(world, x, z, frame.north_offset(x, z))
+    scene: dict[str, Any] = {"velocity": (0, 0, 0), "parts": {}, "waves": waves}
+    if player.following:
+        scene["following"] = player.following
     return Report(Status(time=world.time, view="orbit", **pose), scene)
 
 

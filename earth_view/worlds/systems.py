@@ -9,7 +9,7 @@ from earth_view.worlds.autopilots.autopilot import PERIOD, QUICK_PERIOD
 from earth_view.worlds.autopilots.registry import steer_all
 from earth_view.worlds.fleets import CHECK_STEPS, keep_together, points_of
 from earth_view.worlds.players import Player
-from earth_view.worlds.tracks.log import FINEST_PERIOD
+from earth_view.worlds.tracks.log import FINEST_PERIOD, TrackLog
 from earth_view.worlds.world import ELBOW_ROOM, EarthWorld
 from sim.core import System
 from sim.people.goals import pursue
@@ -23,11 +23,14 @@ from terrain.sampling.sampler import Ground
 _TRAFFIC_SLACK = 200.0
 # A player who is faster than this, in m/s, would be gone before new traffic had come.
 _OUTRUNS_TRAFFIC = 60.0
+# Each further player of a region makes room for so many more resident tiles.
+_TILES_OF_A_GUEST = 12
 
 
 def greet(world: EarthWorld, player: Player, *, is_new_here: bool = True) -> None:
     """After a player has changed bodies or places."""
-    world.traffic.is_fresh |= is_new_here
+    # Cars that appear close by would do so before the eyes of any others.
+    world.traffic.is_fresh |= is_new_here and len(world.players) == 1
     person = player.person
     if _shooting_player(world) in (None, player):
         world.weapons.begin(person.body if person and person.steers else None)
@@ -42,7 +45,8 @@ def start_traffic(world: EarthWorld, settings: TrafficSettings) -> None:
         raise InvalidInputError("traffic: it needs collisions")
     world.traffic.start_over(settings)
     world.ferry_service.stop()
-    keep_traffic(world)
+    if world.is_running:
+        keep_traffic(world)
 
 
 def keep_traffic(world: EarthWorld) -> None:
@@ -54,8 +58,8 @@ def keep_traffic(world: EarthWorld) -> None:
     slow = [position for position, speed in centres if speed <= _OUTRUNS_TRAFFIC]
     keys = traffic.tiles.keys() & {x for at, _ in centres for x in keys_around(at, reach + _TRAFFIC_SLACK)}
     keys.update(key for position in slow for key in keys_around(position, reach))
-    # Of a fleet that is spread wide, someone leaves a tile all the time, and each change joins them all anew.
-    if not world.players and len(traffic.tiles) < 2 * len(keys):
+    # Of many who are spread wide, someone leaves a tile all the time, and each change joins them all anew.
+    if len(world.players) != 1 and len(traffic.tiles) < 2 * len(keys):
         keys.update(traffic.tiles)
     if slow and traffic.settings.ferries:
         world.ferry_service.keep_up(slow[0])
@@ -90,10 +94,10 @@ def _pursue_goals(world: EarthWorld) -> None:
 
 
 def _follow_players(world: EarthWorld) -> None:
-    if player := next((player for player in world.players.values() if player.person), None):
+    if player := next((x for x in world.players.values() if x.person and not x.is_away), None):
         world.keep_anchor_near(player, player.position)
     world.sleep_distant()
-    world.streamer.feed.make_room()
+    world.streamer.feed.make_room(_TILES_OF_A_GUEST * (len(world.players) - 1))
 
 
 def _prefetch(world: EarthWorld) -> None:
@@ -115,6 +119,11 @@ def _keep_targets(world: EarthWorld) -> None:
 
     if world.weapons.shooter and not _shooting_player(world):
         world.weapons.begin(None)
+    if world.commons.is_shared and not world.weapons.shooter:
+        # A region has one target practice, which goes to the next who flies an armed aircraft there.
+        craft = (x.person.body for x in world.players.values() if x.person and x.person.steers)
+        if armed := next((x for x in craft if getattr(x.design, "weapons", None)), None):
+            world.weapons.begin(armed)
     world.weapons.keep_targets(ground_at)
 
 
@@ -129,7 +138,14 @@ def _autopilots(period: int) -> System:
 
 
 def _tracks(period: int) -> System:
-    return System(lambda world: world.track_log.note(world), lambda x: x.track_log.period == period, period)
+    def logs(world: EarthWorld) -> list[TrackLog]:
+        return [log for log in world.commons.track_logs.values() if log.period == period]
+
+    def note(world: EarthWorld) -> None:
+        for log in logs(world):
+            log.note(world)
+
+    return System(note, logs, period)
 
 
 _TRACKS = _tracks(UPKEEP_STEPS), _tracks(FINEST_PERIOD)

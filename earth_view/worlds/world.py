@@ -1,9 +1,8 @@
-"""A world on the Earth: vehicles, people, traffic, conditions and time, for any number of players."""
+"""A world on the Earth, or one region of it: vehicles, people, traffic and conditions in one frame."""
 
 import math
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NoReturn
@@ -15,11 +14,11 @@ from earth_view.tiles.feed import keys_around
 from earth_view.tiles.place_data import PlaceData
 from earth_view.worlds.airfield_plan import AirfieldPlan
 from earth_view.worlds.autopilots.autopilot import Autopilot, Engagement, Itinerary
+from earth_view.worlds.commons import Commons
 from earth_view.worlds.ferries import FerryService
-from earth_view.worlds.players import HOST, Placement, Player
+from earth_view.worlds.players import Placement, Player
 from earth_view.worlds.replay_hooks import ReplayHooks
 from earth_view.worlds.streaming import TileStreamer
-from earth_view.worlds.tracks.log import TrackLog
 from sim.conditions import Conditions
 from sim.core import System, WorldCore
 from sim.ferries import Ferries
@@ -27,6 +26,8 @@ from sim.kinds.bodies import Body
 from sim.kinds.walker.wayfinding import HORIZON
 from sim.parking import Parking
 from sim.people.seating import People
+from sim.physics.rotation import Vector
+from sim.physics.totals import TOTALS
 from sim.stepping.stepper import Stepper
 from terrain.errors import RefusedError
 from terrain.geodesy.frame import Frame, Position
@@ -36,7 +37,8 @@ ELBOW_ROOM = HORIZON + 15.0
 # The frame is re-anchored when the players are this many metres from its anchor.
 _REANCHOR_DISTANCE = 5_000.0
 # What a restore leaves as it is.
-_LASTING = "lock", "players", "placing", "paused", "boat_rule", "cuts", "restores", "track_log"
+_LASTING = "commons", "boat_rule"
+_LASTING_OF_PLAYER = "name", "track", "is_away", "has_left"
 
 
 class Setting(NamedTuple):
@@ -71,22 +73,20 @@ class EarthWorld(WorldCore):
         self.place_data, self.catalogue, self.stamps = self._setting = setting
         self.streamer = TileStreamer(self.place_data, self.stamps, waits=is_manual)
         super().__init__(Frame(**anchor._asdict()), self.streamer.terrain, conditions, systems, stepper)
-        self.is_manual, self.paused, self.lock = is_manual, False, threading.RLock()
+        self.is_manual = is_manual
+        self.commons = Commons(self)
         self.players: dict[str, Player] = {}
+        """Those in this region."""
+        self.is_running = True
+        """A region of a shared world is stepped only while a player is present in it."""
         self.people = People(self, self.catalogue.person, self.catalogue.person.spec)
         self.parking = Parking(self, self.catalogue.mix)
         self.ferries = Ferries(self, self.catalogue.ferries)
         self.ferry_service = FerryService(self.streamer, self.people, self.ferries)
         self.airfield = AirfieldState()
-        self.track_log = TrackLog()
         self.autopilots: dict[str, Autopilot[Any]] = {}
         """By kind, once one has been engaged."""
         self.engagements: dict[Body, Engagement] = {}
-        self._engaged = 0
-        self.placing: dict[str, Future[None]] = {}
-        """The vehicles whose terrain has not come yet."""
-        self.cuts = self.restores = 0
-        """How often a page has had to start its picture afresh, and how often the state was replaced."""
         self._has_changed = True
 
     def __reduce__(self) -> NoReturn:
@@ -99,31 +99,65 @@ class EarthWorld(WorldCore):
         world.reach = self.reach
         return world
 
+    @property
+    def lock(self) -> threading.RLock:
+        return self.commons.lock
+
+    def add_region(self, region: "EarthWorld") -> None:
+        """Make another a part of the same world."""
+        region.commons, region.named, region.boat_rule = self.commons, self.named, self.boat_rule
+        region.airfield, region.decks = self.airfield, self.decks
+        region.parking.absent, region.people.owners = self.parking.absent, self.people.owners
+        self.commons.regions = [*self.commons.regions, region]
+
     def adopt(self, other: "EarthWorld", *, is_cut: bool = True) -> None:
-        """Take over all the state of another, which is then of no use."""
-        if self.players.keys() != other.players.keys():
-            raise RefusedError("other players are in this world: it cannot go back to a saved state")
-        for name, player in self.players.items():
-            own = {"track": player.track, "has_left": player.has_left}
-            vars(player).update(vars(other.players[name]) | own)
+        """Take over all the state of another, which has the same players and is then of no use."""
+        commons, loaded = self.commons, other.commons
         other.streamer.hooks, other.revision = self.hooks, max(self.revision, other.revision) + 1
-        self.streamer.give_up()
+        for region in commons.regions:
+            region.streamer.give_up()
         vars(self).update({name: value for name, value in vars(other).items() if name not in _LASTING})
         parts: list[Any] = [self.people, self.parking, self.ferries, self.ferry_service]
         for part in (*parts, *self.autopilots.values()):
             part.world = self
-        self.cuts, self.restores = self.cuts + is_cut, self.restores + 1
+        commons.regions = [self]
+        for region in loaded.regions:
+            if region is not other:
+                self.add_region(region)
+        for name, player in commons.players.items():
+            state = vars(loaded.players[name]) | {x: vars(player)[x] for x in _LASTING_OF_PLAYER}
+            vars(player).update(state, world=self if state["world"] is other else state["world"])
+            player.world.players[name] = player
+        commons.itineraries = max(commons.itineraries, loaded.itineraries)
+        commons.cuts, commons.restores = commons.cuts + is_cut, commons.restores + 1
 
-    def join(self, focus: Placement) -> Player:
-        """Add a player, in orbit."""
-        with self.changing():
-            player = Player(self.new_id("guest") if self.players else HOST, self.people, focus)
-            self.players[player.id] = player
-            return player
+    def add_player(self, player_id: str, focus: Placement) -> Player:
+        """In orbit."""
+        player = self.players[player_id] = self.commons.players[player_id] = Player(player_id, self, focus)
+        return player
+
+    def use_airfield(self, plan: AirfieldPlan | None) -> None:
+        self.airfield.plan, decks = plan, plan.decks() if plan else None
+        for region in self.commons.regions:
+            region.decks = decks
 
     def note_itinerary(self, body: Body, itinerary: Itinerary) -> None:
-        self._engaged += 1
-        self.engagements[body] = Engagement(self._engaged, itinerary)
+        self.commons.itineraries += 1
+        self.engagements[body] = Engagement(self.commons.itineraries, itinerary)
+
+    def start_again(
+        self, body: Body, position: Vector, heading: float, airspeed: float | None = None
+    ) -> None:
+        """`place` it, with its totals. Its trip goes on, and a crash is not to be wiped from that."""
+        totals = {name: body.state[name] for name in TOTALS}
+        self.place(body, position, heading, airspeed)
+        for name, total in totals.items():
+            body.state[name] = total
+
+    def remove(self, body: Body) -> None:
+        if body.kind.is_vehicle:
+            self.people.owners.pop(body.id, None)
+        super().remove(body)
 
     def take_over(self, body: Body) -> None:
         self.engagements.pop(body, None)
@@ -132,6 +166,8 @@ class EarthWorld(WorldCore):
     @contextmanager
     def changing(self) -> Iterator[None]:
         with self.lock:
+            if self not in self.commons.regions:
+                raise RefusedError("the world was restored meanwhile: try again")
             self._has_changed = True
             self.hooks.note_change()
             yield
@@ -167,10 +203,10 @@ class EarthWorld(WorldCore):
         self.parking.wake_around(body.state.x, body.state.z)
 
     def keep_anchor_near(self, player: Player, position: Position) -> None:
-        """Near the middle of where a player is about to be, and of the others who are not in orbit."""
-        others = [x.position for x in self.players.values() if x is not player and x.person]
+        """Near the middle between where a player is about to be, and the others who are present."""
+        others = [x.position for x in self.players.values() if x is not player and not x.is_away]
         points = [self.frame.to_local(**each._asdict()) for each in (position, *others)]
-        x, z = (sum(values) / len(points) for values in zip(*points, strict=True))
+        x, z = ((min(values) + max(values)) / 2 for values in zip(*points, strict=True))
         if math.hypot(x, z) > _REANCHOR_DISTANCE:
             self.reanchor(x, z)
             self.streamer.use_solids(self.streamer.solids, self)

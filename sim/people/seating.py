@@ -65,6 +65,8 @@ class People:
 
     def __init__(self, world: WorldCore, design: Design, walker: WalkerSpec) -> None:
         self.by_id: dict[str, Person] = {}
+        self.owners: dict[str, str] = {}
+        """In a shared world, the player to whom each vehicle or person belongs. A player is their own."""
         self.world = world
         self.walker = walker
         self.design = design
@@ -94,8 +96,9 @@ class People:
         """Unless told which, a passenger never takes the wheel, and a driver does if it is free."""
         seats, label = vehicle.design.seats, vehicle.design.label
         taken = {name: rider for name, rider in self.riders(vehicle).items() if rider is not person}
+        may_drive = self.may_drive(person.id, vehicle)
         if seat_id is None:
-            free = [seat for seat in seats if seat.id not in taken]
+            free = [seat for seat in seats if seat.id not in taken and (may_drive or seat.role != "driver")]
             fitting = [seat for seat in free if seat.role == person.prefers]
             if not (fitting := fitting or (free if person.prefers == "driver" else [])):
                 raise RefusedError(f"the {label} has no free {'passenger ' * bool(free)}seat")
@@ -106,7 +109,13 @@ class People:
             raise InvalidInputError(f"seat: the {label} has no seat {seat_id!r}; its seats are {names}")
         if seat_id in taken:
             raise RefusedError(f"the seat {seat_id} of the {label} is taken by {taken[seat_id].id}")
+        if seat.role == "driver" and not may_drive:
+            raise RefusedError(f"the {label} is another player's: take a passenger's seat")
         return seat
+
+    def may_drive(self, person_id: str, vehicle: Body) -> bool:
+        owner = self.owners.get(person_id)
+        return self.owners.get(vehicle.id, owner) == owner
 
     def is_in_reach(self, person: Person, vehicle: Body) -> bool:
         is_here = self.world.is_awake(vehicle) and self.world.is_awake(person.body)
@@ -200,6 +209,8 @@ class People:
         person.body, person.seat, vehicle.state.parked = vehicle, seat, False
         if seat.role == "driver":
             vehicle.kind.steer(vehicle, vehicle.kind.attended)
+            if person.id in self.owners:
+                self.owners[vehicle.id] = self.owners[person.id]
 
     def _leave(self, person: Person) -> None:
         person.goal = person.problem = None

@@ -1,7 +1,7 @@
 """Which ambient cars there are: they come and go by their distance from the players."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Annotated
 
 import numpy as np
@@ -74,13 +74,35 @@ class Traffic:
         self._frame, self.tiles = frame, dict(tiles)
         old = self.roads.network
         network = LaneNetwork.from_tiles([tiles[key] for key in sorted(tiles)], frame)
-        self.roads = roads = self.roads._replace(network=network)
-        renumbered = find_nodes(network.nodes, old.nodes["key"])
-        for slot in self.slots.tolist():
+        self.roads = self.roads._replace(network=network)
+        self._renumber(self.slots, old)
+
+    def take_cars(self, other: "Traffic", slots: Ints, keys: Container[int]) -> None:
+        """Take over some cars of another, far from these, with those of its tiles that `keys` names."""
+        self.use({key: tile for key, tile in other.tiles.items() if key in keys} | self.tiles, self._frame)
+        roads, theirs = self.roads, other.roads
+        free = np.flatnonzero(roads.cars["serial"] == 0)[: len(slots)]
+        taken = slots[: len(free)]
+        roads.cars[free] = theirs.cars[taken]
+        roads.claims.reshape(-1, RING)[free] = theirs.claims.reshape(-1, RING)[taken]
+        self.looks |= {new: other.looks[old] for new, old in zip(free.tolist(), taken.tolist(), strict=True)}
+        self.made = max(self.made, other.made) + len(free)
+        roads.cars["serial"][free], theirs.cars["serial"][slots] = self.made - np.arange(len(free)), 0
+        self.come_after(other)
+        self._renumber(free, theirs.network)
+
+    def come_after(self, other: "Traffic") -> None:
+        """Let the claims that are made from now on give way to all that were made in another."""
+        self.roads.tally[0] = max(self.roads.tally[0], other.roads.tally[0])
+
+    def _renumber(self, slots: Ints, old: LaneNetwork) -> None:
+        roads = self.roads
+        renumbered = find_nodes(roads.network.nodes, old.nodes["key"])
+        for slot in slots.tolist():
             car = roads.cars[slot]
             held = slot * RING + np.arange(car["tail"], car["head"] + 1) % RING
             roads.claims["node"][held] = nodes = renumbered[roads.claims["node"][held]]
-            if (nodes < 0).any() or not network.nodes["can_stop"][nodes[-1]]:
+            if (nodes < 0).any() or not roads.network.nodes["can_stop"][nodes[-1]]:
                 car["serial"] = 0
             else:
                 take_pose(roads, slot)

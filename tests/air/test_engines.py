@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from pytest import approx
 
 from earth_view import InvalidInputError, NotFoundError
-from earth_view.api.earth import ViewRequest
+from earth_view.api.opening import ViewRequest
 from earth_view.catalogue import core_catalogue
 from sim.kinds.aircraft.specs import AirplaneSpec
 from tests.support.pilot import Pilot, altitude, bank, rudder
@@ -181,14 +181,14 @@ def test_at_a_gap_in_the_terrain_it_pauses_and_resumes_with_each_engine_intact(p
             view.vehicles.set_engine_failed(view.set_mode("fly", vehicle="twin", altitude=2000).id, "left")
             view.control(engines={"right": {"power": 0.9}}, yaw=0.2)
         flown = 0
-        while live.catch_up(1 / 120) and not live.vehicle_status().waiting_for_terrain:
+        while live.world.catch_up(1 / 120) and not live.vehicle_status().waiting_for_terrain:
             flown += 1
         held = live.vehicle_status()
-        live.catch_up(1.0)
+        live.world.catch_up(1.0)
     while (status := live.vehicle_status()).waiting_for_terrain:
         assert (status.position, status.engines) == (held.position, held.engines)
         time.sleep(0.02)
-        live.catch_up(1 / 120)
+        live.world.catch_up(1 / 120)
     unbroken = manual.step((flown + 1) / 120)
     assert (status.position, status.engines) == (unbroken.position, unbroken.engines)
     assert status.time > unbroken.time + 1

@@ -40,10 +40,10 @@ def test_nothing_jumps_when_the_frame_moves(ocean, monkeypatch, latitude, longit
     reanchor, pairs = WorldCore.reanchor, []
 
     def watched(world, x, z):
-        publish(world)
+        publish(world.commons)
         before = view.report
         reanchor(world, x, z)
-        publish(world)
+        publish(world.commons)
         pairs.append((before, view.report))
 
     monkeypatch.setattr(WorldCore, "reanchor", watched)

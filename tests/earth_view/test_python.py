@@ -9,7 +9,7 @@ from pytest import approx
 
 import earth_view
 from earth_view import InvalidInputError, RefusedError
-from earth_view.api.earth import ViewRequest
+from earth_view.api.opening import ViewRequest
 
 EAST = math.pi / 2
 
@@ -73,13 +73,13 @@ def test_a_real_time_vehicle_waits_for_its_terrain_and_loses_nothing(valley, tmp
         # Time is handed out far faster than tiles can be built.
         while not live.vehicle_status().waiting_for_terrain:
             assert live.vehicle_status().time < 100
-            live.catch_up(1.0)
+            live.world.catch_up(1.0)
         held = live.vehicle_status()
         assert held.airspeed == approx(plane.airspeed)
         while live.vehicle_status().waiting_for_terrain:
             assert live.vehicle_status().position == held.position
             time.sleep(0.02)
-            live.catch_up(1 / 120)
+            live.world.catch_up(1 / 120)
         resumed = live.vehicle_status()
         manual.set_mode("fly")
         unbroken = manual.step(round(resumed.position[0] / plane.airspeed * 120) / 120)

@@ -14,7 +14,7 @@ import shapely
 from pytest import approx
 
 from earth_view import EarthViewError, create_app
-from earth_view.api.earth import ViewRequest
+from earth_view.api.opening import ViewRequest
 from earth_view.formats.envelope import checksum
 from earth_view.tiles.feed import GroundFeed
 from tests.support.places import Sketch
@@ -168,10 +168,12 @@ def test_a_real_time_run_is_replayed_with_its_waits_for_terrain(plain, monkeypat
     view.start_recording()
     with monkeypatch.context() as patch:
         patch.setattr(GroundFeed, "collect", lambda _: [])
-        waits = sum(view.catch_up(0.25) and view.vehicle_status().waiting_for_terrain for _ in range(40))
-    while view.catch_up(0.25) and view.vehicle_status().waiting_for_terrain:
+        waits = sum(
+            view.world.catch_up(0.25) and view.vehicle_status().waiting_for_terrain for _ in range(40)
+        )
+    while view.world.catch_up(0.25) and view.vehicle_status().waiting_for_terrain:
         time.sleep(0.02)
-    view.catch_up(1)
+    view.world.catch_up(1)
     assert waits > 4
     assert replayed(plain, view.stop_recording()).vehicle_status() == view.vehicle_status()
     assert not caplog.records

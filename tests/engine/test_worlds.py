@@ -11,53 +11,10 @@ import pytest
 from pytest import approx
 
 import sim
-from earth_view import InvalidInputError, NotFoundError, RefusedError, View, create_app, vehicle_types
+from earth_view import InvalidInputError, NotFoundError, create_app, vehicle_types
 from earth_view.formats.envelope import checksum
-from earth_view.models import GeoPose
 
 EAST, WEST = math.pi / 2, -math.pi / 2
-
-
-def second_seat(view, plain, east, north):
-    return View(view._world, GeoPose(**plain.sketch.at(east, north)))
-
-
-def test_two_players_share_time_meet_and_keep_their_own_seats(plain):
-    host = plain.view("drive", -100, -2, EAST)
-    guest = second_seat(host, plain, -70, -2)
-    parked = guest.set_mode("drive", vehicle="van", heading=EAST)
-    guest.set_view("cockpit")
-    host.control(throttle=1)
-    host.step(5)
-    mine, theirs = host.vehicle_status(), guest.vehicle_status()
-    assert (mine.time, mine.view, mine.riders) == (5, "chase", {"driver": "player"})
-    assert (theirs.time, theirs.view, theirs.riders) == (5, "cockpit", {"driver": "guest-1"})
-    assert plain.where(mine)[0] < plain.where(theirs)[0] > plain.where(parked)[0] + 1
-    assert {row[0] for row in guest.crowd()["rows"]} >= {mine.id, theirs.id}
-    assert set(guest.track.export("csv").split()[1].split(",")) >= {"van"}
-
-
-def test_a_guest_rides_along_and_can_neither_steer_nor_shoot_nor_be_restored_away(plain):
-    host = plain.view("fly", 0, 0, EAST, vehicle="stunt-plane")
-    saved, guest = host.snapshot(), second_seat(host, plain, 0, 0)
-    car = guest.set_mode("drive")
-    with pytest.raises(RefusedError, match="nothing that has weapons"):
-        guest.fire_missile()
-    assert host.fire_missile().weapons.missiles > 0
-    host.vehicles.board(car.id, force=True)
-    with pytest.raises(RefusedError, match="only the driver steers"):
-        host.control(throttle=1)
-    with pytest.raises(RefusedError, match="other players"):
-        host.restore(saved)
-    assert guest.vehicle_status().riders == {"driver": "guest-1", "front": "player"}
-
-
-def test_traffic_keeps_near_each_player(plain):
-    host = plain.earth.view(**plain.sketch.at(-300, -300), traffic={"density": 0, "radius": 150})
-    second_seat(host, plain, 300, 300)
-    host.traffic.set(density=30)
-    sums = np.array([sum(plain.where(car)) for car in host.traffic.cars()])
-    assert (sums < -380).any() and (sums > 380).any() and (abs(sums) > 380).all()
 
 
 def in_traffic(plain, **options):

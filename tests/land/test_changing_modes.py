@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from earth_view import RefusedError
-from earth_view.api.earth import ViewRequest
+from earth_view.api.opening import ViewRequest
 from tests.support.places import Sketch, box, line
 
 EAST = math.pi / 2

@@ -6,7 +6,7 @@ import shapely
 from pytest import approx
 
 from earth_view import InvalidInputError, NotFoundError, RefusedError
-from earth_view.api.earth import ViewRequest
+from earth_view.api.opening import ViewRequest
 from tests.support.outlines import outline
 
 NORTH, EAST, SOUTH, WEST = np.arange(4) * math.pi / 2

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from earth_view import Earth, InvalidInputError
-from earth_view.api.earth import ViewRequest
+from earth_view.api.opening import ViewRequest
 from terrain.geodesy.mercator import TileGrid
 from terrain.roads.traffic.obstacles import is_blocked
 from terrain.sampling.traffic_tile import SPOT

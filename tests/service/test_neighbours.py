@@ -23,7 +23,7 @@ from earth_view import Earth, RefusedError, create_app
 from earth_view.api import solvers
 from earth_view.catalogue import core_catalogue
 from earth_view.runtime import callers
-from earth_view.service.views import Views
+from earth_view.service.clock import Clock
 from earth_view.tiles.place_data import PlaceData
 from sim.warming import Solver
 from tests.support.places import Sketch, line
@@ -167,7 +167,7 @@ def test_workers_end_with_a_script_that_is_killed(town, cache):
 class Burden:
     """A real-time view whose every step takes 30 ms of a core, or none."""
 
-    clock, paused, cost = "realtime", False, 0.03
+    clock, is_asleep, cost = "realtime", False, 0.03
 
     def __init__(self, name):
         self.id, self.threads, self.is_held, self.go_on = name, [], False, threading.Event()
@@ -179,22 +179,19 @@ class Burden:
             pass
         return not self.is_held or self.go_on.wait(60)
 
-    def close(self):
-        pass
-
 
 def test_a_heavy_view_leaves_the_common_clock_and_holds_up_nobody():
-    views, heavy, light = Views(), Burden("heavy"), Burden("light")
+    clock, heavy, light = Clock(solvers.Solvers(), print), Burden("heavy"), Burden("light")
     light.cost = 0
     for view in (heavy, light):
-        views.add(view)
+        clock.run(view)
     until(lambda: heavy.threads and light.threads and heavy.threads[-1] != light.threads[-1])
     heavy.is_held, turns, ticks = True, len(heavy.threads), len(light.threads)
     until(lambda: len(light.threads) > ticks + 30)
     assert len(heavy.threads) <= turns + 1
     heavy.go_on.set()
     for view in (heavy, light):
-        views.remove(view.id)
+        clock.stop(view.id)
 
 
 def test_the_service_answers_and_orbits_while_the_solvers_are_prepared(town, cache, monkeypatch):

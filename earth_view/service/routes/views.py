@@ -7,7 +7,8 @@ from flask import Response
 from pydantic import Field
 from werkzeug.exceptions import Forbidden
 
-from earth_view.api.earth import Earth, ViewRequest
+from earth_view.api.earth import Earth
+from earth_view.api.opening import ViewRequest
 from earth_view.api.view import View
 from earth_view.models import MOST_POINTS, Point
 from earth_view.service.access import Access
@@ -19,6 +20,7 @@ from earth_view.worlds.commands.autopilot import Disengage, Engage
 from earth_view.worlds.commands.modes import Recover, SetMode
 from earth_view.worlds.commands.settings import SetCamera, SetPaused, Step
 from earth_view.worlds.commands.steering import FireMissile, SetConditions, SetControls
+from earth_view.worlds.membership import PlayerName
 from sim.conditions import Conditions
 from sim.specs import Latitude, Longitude, Model
 from terrain.errors import NotFoundError
@@ -29,24 +31,34 @@ class WavesRequest(Model):
     time: Annotated[float, Field(ge=-1e9, le=1e9)] | None = None
 
 
+class ViewChange(Model):
+    paused: bool | None = None
+    name: PlayerName | None = None
+    away: bool = False
+    """The player waits out of the world, until the view is next used."""
+
+
 def view_routes(earth: Earth, views: Views, access: Access) -> Api:
     api = Api("views", "/api")
 
-    @api.on("POST /views", "Open a view", status=201)
+    @api.on("POST /views", "Open a private view, or join a shared world", status=201)
     def create(body: ViewRequest) -> Annotated[Response, ViewInfo]:
-        views.check_room()
-        view = earth.create_view(body)
-        views.add(view)
+        view = views.open(body)
         return created(_describe(view), ".read", view_id=view.id)
 
     @api.on("GET /views/<view_id>", "A view")
     def read(view_id: str) -> ViewInfo:
-        return _describe(views.get(view_id))
+        return _describe(views.get(view_id, wakes=False))
 
-    @api.on("PATCH /views/<view_id>", "Stop or restart a real-time clock")
-    def change(view_id: str, body: SetPaused) -> ViewInfo:
-        view = views.get(view_id)
-        view.do(body)
+    @api.on("PATCH /views/<view_id>", "Stop or restart a real-time clock, be away, or take a name")
+    def change(view_id: str, body: ViewChange) -> ViewInfo:
+        view = views.get(view_id, wakes=not body.away)
+        if body.paused is not None:
+            view.do(SetPaused(paused=body.paused))
+        if body.name is not None:
+            view.rename(body.name)
+        if body.away:
+            view.set_away(True)
         return _describe(view)
 
     @api.on("DELETE /views/<view_id>", "Close a view")
@@ -127,5 +139,12 @@ def require_itinerary(view: View, vehicle: str | None = None) -> Itinerary:
 
 
 def _describe(view: View) -> ViewInfo:
-    frame = Point(**view.frame._asdict())
-    return ViewInfo(id=view.id, clock=view.clock, paused=view.paused, tape=view.tape, frame=frame)
+    return ViewInfo(
+        **{
+            name: getattr(view, name)
+            for name in ("id", "clock", "paused", "tape", "player", "name", "is_maker")
+        },
+        frame=Point(**view.frame._asdict()),
+        world=view.world.id if view.is_shared else None,
+        away=view.is_away,
+    )

@@ -1,7 +1,10 @@
 """Putting people in a world, and giving them goals."""
 
+from collections.abc import Sequence
+from typing import ClassVar
+
 from earth_view.models import Altitude, Color, GeoPose
-from earth_view.worlds.commands.command import Command
+from earth_view.worlds.commands.command import Access, Command
 from earth_view.worlds.commands.vehicles import find_vehicle
 from earth_view.worlds.players import Player
 from earth_view.worlds.reports import person_status
@@ -9,7 +12,7 @@ from earth_view.worlds.statuses import Behaviour, WalkerStatus
 from earth_view.worlds.world import EarthWorld
 from sim.fleet.starts import level_at
 from sim.people.goals import assign
-from sim.people.seating import ActorGoal, Person
+from sim.people.seating import ActorGoal, People, Person
 from terrain.errors import InvalidInputError, NotFoundError, RefusedError
 from terrain.geodesy.frame import Position
 
@@ -26,6 +29,7 @@ _FIELDS = {
 
 
 class SpawnActor(GeoPose, Command):
+    access: ClassVar[Access] = "anyone"
     altitude: Altitude | None = None
     """Picks the level: the highest surface at or under it."""
     color: Color | None = None
@@ -33,40 +37,56 @@ class SpawnActor(GeoPose, Command):
     def run(self, world: EarthWorld, player: Player) -> str:
         world.place_data.check_inside(self)
         with world.working_at(self.position, _ROOM):
-            if len(world.people.by_id) >= MOST_ACTORS:
+            if len(world.commons.people) >= MOST_ACTORS:
                 raise RefusedError(f"a view holds at most {MOST_ACTORS:,} people: remove one first")
             x, z, heading = world.to_local(self)
             site = x, level_at(world.people.walker, world.ground, x, z, self.altitude, "person"), z
             person = world.people.add(world.new_id("actor"), site, heading, self.color, "passenger")
+            world.commons.give(person.id, player)
             world.parking.wake_around(x, z)
             return person.id
 
 
 class RemoveActor(Command):
+    access: ClassVar[Access] = "anyone"
     actor_id: str
+
+    @property
+    def subjects(self) -> Sequence[str | None]:
+        return [self.actor_id]
 
     def run(self, world: EarthWorld, player: Player) -> None:
         with world.changing():
-            if find_actor(world, self.actor_id).id in world.players:
+            people, person = find_actor(world, self.actor_id)
+            if person.id in world.commons.players:
                 raise RefusedError("the player cannot be removed: set the mode to orbit instead")
-            world.people.remove(find_actor(world, self.actor_id))
+            people.remove(person)
+            people.owners.pop(person.id, None)
 
 
 class SetBehaviour(Command):
+    access: ClassVar[Access] = "anyone"
     actor_id: str
     behaviour: Behaviour
+
+    @property
+    def subjects(self) -> Sequence[str | None]:
+        return [self.actor_id]
 
     def run(self, world: EarthWorld, player: Player) -> WalkerStatus:
         goal = _goal(world, self.behaviour)
         with world.changing():
-            assign(world.people, person := find_actor(world, self.actor_id), goal)
-            return person_status(world.people, person)
+            people, person = find_actor(world, self.actor_id)
+            assign(people, person, goal)
+            return person_status(people, person)
 
 
-def find_actor(world: EarthWorld, actor_id: str) -> Person:
-    if actor_id not in world.people.by_id:
-        raise NotFoundError(f"no actor has the id {actor_id!r}")
-    return world.people.by_id[actor_id]
+def find_actor(world: EarthWorld, actor_id: str) -> tuple[People, Person]:
+    """With the people of the region that it is in."""
+    for region in world.commons.regions:
+        if person := region.people.by_id.get(actor_id):
+            return region.people, person
+    raise NotFoundError(f"no actor has the id {actor_id!r}")
 
 
 def _goal(world: EarthWorld, behaviour: Behaviour) -> ActorGoal | None:

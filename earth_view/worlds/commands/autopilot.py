@@ -1,13 +1,14 @@
 """Engaging an autopilot, and letting go."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 from earth_view.worlds.autopilots.autopilot import Itinerary, Origin
 from earth_view.worlds.autopilots.registry import autopilot_for
-from earth_view.worlds.commands.command import Command
+from earth_view.worlds.commands.command import Access, Command
 from earth_view.worlds.commands.vehicles import find_vehicle, require_present
 from earth_view.worlds.players import Player
-from earth_view.worlds.reports import publish, vehicle_status
+from earth_view.worlds.reports import publish_own, vehicle_status
 from earth_view.worlds.world import EarthWorld
 from sim.kinds.bodies import Body
 from sim.statuses import Status
@@ -15,23 +16,33 @@ from terrain.errors import InvalidInputError, RefusedError
 
 
 class Engage(Command):
+    access: ClassVar[Access] = "anyone"
     vehicle: str | None = None
     """By default, what the player steers."""
     itinerary: Itinerary
 
+    @property
+    def subjects(self) -> Sequence[str | None]:
+        return [self.vehicle]
+
     def run(self, world: EarthWorld, player: Player) -> Status:
         body = _vehicle(world, player, self.vehicle)
-        engage_all(world, [body], [self.itinerary])
+        engage_all(world.commons.region_of(body), [body], [self.itinerary])
         return _status(world, player, body)
 
 
 class Disengage(Command):
+    access: ClassVar[Access] = "anyone"
     vehicle: str | None = None
+
+    @property
+    def subjects(self) -> Sequence[str | None]:
+        return [self.vehicle]
 
     def run(self, world: EarthWorld, player: Player) -> Status:
         body = _vehicle(world, player, self.vehicle)
         with world.changing():
-            world.take_over(body)
+            world.commons.region_of(body).take_over(body)
         return _status(world, player, body)
 
 
@@ -67,7 +78,8 @@ def itinerary_of(world: EarthWorld, player: Player, vehicle: str | None) -> Itin
     body = None if vehicle is None else find_vehicle(world, vehicle)
     with world.lock:
         body = body or (player.person.body if player.person else None)
-        return world.engagements[body].itinerary if body in world.engagements else None
+        engagement = body and world.commons.region_of(body).engagements.get(body)
+        return engagement.itinerary if engagement else None
 
 
 def _vehicle(world: EarthWorld, player: Player, name: str | None) -> Body:
@@ -79,7 +91,7 @@ def _vehicle(world: EarthWorld, player: Player, name: str | None) -> Body:
 
 def _status(world: EarthWorld, player: Player, body: Body) -> Status:
     with world.lock:
-        publish(world)
+        publish_own(player)
         if player.person and player.person.body is body:
             return player.report.status
-        return vehicle_status(world, require_present(world, body), player.person)
+        return vehicle_status(world.commons.region_of(body), body, player.person)

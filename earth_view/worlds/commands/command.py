@@ -1,6 +1,7 @@
 """The contract of a command."""
 
-from typing import Any, Protocol, Self, TypeVar, overload
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal, Protocol, Self, TypeVar, overload
 
 from earth_view.worlds.players import Player
 from earth_view.worlds.world import EarthWorld
@@ -11,7 +12,16 @@ from sim.statuses import Status
 Outcome = TypeVar("Outcome", covariant=True)
 
 
+Access = Literal["anyone", "maker", "private"]
+
+
 class Runnable(Protocol[Outcome]):
+    access: ClassVar[Access]
+    is_light: ClassVar[bool]
+
+    @property
+    def subjects(self) -> Sequence[str | None]: ...
+
     def run(self, world: EarthWorld, player: Player) -> Outcome:
         """Make the change on a player's behalf, or raise and change nothing.
 
@@ -30,6 +40,16 @@ class Executor(Protocol):
 
 
 class Command(Model):
+    access: ClassVar[Access] = "maker"
+    """Who may give it in a shared world. With `private`, nobody may."""
+    is_light: ClassVar[bool] = False
+    """It puts nobody anywhere, so the regions need no look afterwards."""
+
+    @property
+    def subjects(self) -> Sequence[str | None]:
+        """The ids of the vehicles and people that it changes, which must not be another player's."""
+        return ()
+
     @classmethod
     def of(cls, arguments: dict[str, Any]) -> Self:
         """From the `locals()` of a method whose parameters are its fields, or from a dictionary."""

@@ -1,14 +1,15 @@
 """Putting vehicles in a world, finding them, and getting a player in and out."""
 
 import math
+from collections.abc import Sequence
 from concurrent import futures
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from earth_view.models import Altitude, Circle, Color, GeoPose
-from earth_view.worlds.commands.command import Command
+from earth_view.worlds.commands.command import Access, Command
 from earth_view.worlds.placement import afloat
 from earth_view.worlds.players import Player
 from earth_view.worlds.reports import publish, vehicle_status
@@ -20,12 +21,12 @@ from sim.kinds.bodies import Body
 from sim.kinds.registry import kind_of
 from sim.parking import bay_of
 from sim.people.goals import assign
-from sim.people.seating import ActorGoal
+from sim.people.seating import ActorGoal, Person
 from sim.physics.rotation import Vector
 from sim.physics.sites import SiteQuery, find_site
 from sim.statuses import Status
 from sim.vehicle_types import VehicleType
-from terrain.errors import NotFoundError, RefusedError
+from terrain.errors import EarthViewError, NotFoundError, RefusedError
 from terrain.geodesy.frame import Position
 from terrain.geodesy.mercator import to_degrees
 from terrain.sampling.roadside import bay_point
@@ -42,29 +43,41 @@ _PLACERS = futures.ThreadPoolExecutor(4, "placing")
 
 
 class _Spawning(GeoPose, Command):
+    access: ClassVar[Access] = "anyone"
     type: str
     color: Color | None = None
 
     def run(self, world: EarthWorld, player: Player) -> str:
-        design = world.catalogue.find(self.type, "type")
+        design, commons = world.catalogue.find(self.type, "type"), world.commons
         world.place_data.check_inside(self)
         with world.changing():
-            if len(world.bodies) + len(world.placing) >= MOST_VEHICLES:
+            if sum(len(x.bodies) for x in commons.regions) + len(commons.placing) >= MOST_VEHICLES:
                 raise RefusedError(f"a view holds at most {MOST_VEHICLES:,} vehicles: remove one first")
-            job = world, world.new_id(design.kind), design, world.restores
+            job = world, world.new_id(design.kind), design, commons.restores
+            commons.give(job[1], player)
         if world.is_manual:
             self._place(*job)
         else:
-            placing = world.placing[job[1]] = _PLACERS.submit(self._place, *job)
+            placing = commons.placing[job[1]] = _PLACERS.submit(self._place, *job)
             if futures.wait([placing], _PATIENCE).done:
                 _await_placing(world, job[1])
         return job[1]
 
     def _place(self, world: EarthWorld, name: str, design: VehicleType, restores: int) -> None:
+        commons = world.commons
+        try:
+            with commons.using(world):
+                self._put(world, name, design, restores)
+        except EarthViewError:
+            with commons.lock:
+                commons.owners.pop(name, None)
+            raise
+
+    def _put(self, world: EarthWorld, name: str, design: VehicleType, restores: int) -> None:
         start, reaches = self._search(world, design)
         for reach in reaches:
             with world.working_at(start.position, reach + 2 * design.spec.length + 15.0):
-                if world.restores != restores:
+                if world.commons.restores != restores:
                     raise RefusedError("the view was restored before the vehicle could be placed")
                 x, z, heading = world.to_local(start)
                 site = self._site(world, design, (x, z, heading), reach)
@@ -74,7 +87,7 @@ class _Spawning(GeoPose, Command):
                     break
         else:
             raise RefusedError(f"there is no clear room for a {design.label} within {_SEARCHES[-1]:g} m")
-        publish(world)
+        publish(world.commons)
 
     def _search(self, world: EarthWorld, design: VehicleType) -> tuple[GeoPose, tuple[float, ...]]:
         """Where to look for a site, and within how many metres in turn."""
@@ -113,14 +126,19 @@ class SpawnVehicleNear(_Spawning):
 
 
 class SetEngineFailed(Command):
+    access: ClassVar[Access] = "anyone"
     vehicle_id: str
     engine: str
     failed: bool
 
+    @property
+    def subjects(self) -> Sequence[str | None]:
+        return [self.vehicle_id]
+
     def run(self, world: EarthWorld, player: Player) -> Status:
         vehicle = find_vehicle(world, self.vehicle_id)
         with world.changing():
-            engines = vehicle.kind.engines(require_present(world, vehicle))
+            world, engines = world.commons.region_of(vehicle), vehicle.kind.engines(vehicle)
             if self.engine not in engines:
                 known = f"its engines are {', '.join(engines)}" if engines else "it is no aircraft"
                 raise NotFoundError(f"{vehicle.id} has no engine {self.engine!r}: {known}")
@@ -130,17 +148,23 @@ class SetEngineFailed(Command):
 
 
 class RemoveVehicle(Command):
+    access: ClassVar[Access] = "anyone"
     vehicle_id: str
+
+    @property
+    def subjects(self) -> Sequence[str | None]:
+        return [self.vehicle_id]
 
     def run(self, world: EarthWorld, player: Player) -> None:
         vehicle = find_vehicle(world, self.vehicle_id)
-        with world.changing(), world.visiting(require_present(world, vehicle).position):
+        with world.changing(), (world := world.commons.region_of(vehicle)).visiting(vehicle.position):
             if world.people.riders(vehicle):
                 world.prepare_around(vehicle)
             world.people.remove_vehicle(vehicle)
 
 
 class Board(Command):
+    access: ClassVar[Access] = "anyone"
     vehicle: str | None = None
     seat: str | None = None
     force: bool = False
@@ -156,7 +180,15 @@ class Board(Command):
             vehicle = named or (people.vehicle_in_reach(person) if person and not person.seat else None)
             if vehicle is None:
                 raise RefusedError("no vehicle with a free seat stands in reach: walk up to one")
-            world.load_around(require_present(world, vehicle).position)
+            home = world.commons.region_of(vehicle)
+            if self.force and not people.may_drive(player.id, vehicle):
+                raise RefusedError(f"force: the {vehicle.design.label} is another player's: walk up to it")
+            if home is not world or (
+                self.force and len(world.players) > 1 and not (person and person.body is vehicle)
+            ):
+                self._board_afar(home, player, vehicle)
+                return
+            world.load_around(vehicle.position)
             if person is None:
                 people.add_seated(player.id, vehicle, self.seat)
             elif self.force or person.seat or people.is_in_reach(person, vehicle):
@@ -167,8 +199,23 @@ class Board(Command):
             world.keep_anchor_near(player, vehicle.position)
             greet(world, player, is_new_here=self.force)
 
+    def _board_afar(self, home: EarthWorld, player: Player, vehicle: Body) -> None:
+        """The frame stays with the other players. Regrouping then gives this one a frame that fits."""
+        if not self.force:
+            raise RefusedError(f"the {vehicle.design.label} is too far away")
+        person = player.person
+        seat = home.people.choose_seat(
+            person or Person(player.id, None, "driver", vehicle), vehicle, self.seat
+        )
+        if person:
+            player.world.people.remove(person)
+        player.move_to(home)
+        home.people.add_seated(player.id, vehicle, seat.id)
+
 
 class Alight(Command):
+    access: ClassVar[Access] = "anyone"
+
     def run(self, world: EarthWorld, player: Player) -> None:
         with world.changing():
             if (person := player.person) is None:
@@ -184,7 +231,7 @@ def find_vehicle(world: EarthWorld, vehicle_id: str) -> Body:
         position = Position(*to_degrees(bay_point(bay))[::-1].tolist())
         with world.working_at(position, ELBOW_ROOM):
             world.parking.wake_around(*world.frame.to_local(**position._asdict()))
-    body = world.bodies.get(vehicle_id)
+    body = world.commons.bodies.get(vehicle_id)
     if body is None or not body.kind.is_vehicle:
         raise NotFoundError(f"no vehicle has the id {vehicle_id!r}")
     return body
@@ -194,9 +241,11 @@ def find_vehicles(world: EarthWorld, ids: Any) -> list[Body]:
     """Given an id or several, or None for all but the parked cars that nothing has touched."""
     if ids is not None:
         return [find_vehicle(world, str(name)) for name in (ids if is_many(ids) else [ids])]
-    futures.wait(list(world.placing.values()))
+    futures.wait(list(world.commons.placing.values()))
     with world.lock:
-        return [body for body in world.bodies.values() if body.kind.is_vehicle and not body.state.parked]
+        return [
+            body for body in world.commons.bodies.values() if body.kind.is_vehicle and not body.state.parked
+        ]
 
 
 def require_present(world: EarthWorld, vehicle: Body) -> Body:
@@ -206,8 +255,8 @@ def require_present(world: EarthWorld, vehicle: Body) -> Body:
 
 
 def _await_placing(world: EarthWorld, vehicle_id: str) -> None:
-    if placing := world.placing.get(vehicle_id):
+    if placing := world.commons.placing.get(vehicle_id):
         try:
             placing.result()
         finally:
-            world.placing.pop(vehicle_id, None)
+            world.commons.placing.pop(vehicle_id, None)

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -43,7 +44,8 @@ class TrackLog:
         self._numbers: dict[Traveller, int] = {}
         self._active: dict[str, int] = {}
         """The period of each body that keeps a track now."""
-        self._groups: tuple[int, list[_Group]] = -1, []
+        self._groups: WeakKeyDictionary[EarthWorld, tuple[int, list[_Group]]] = WeakKeyDictionary()
+        """Of each region, with its revision."""
         self._points, self._owners, self._count = np.zeros(0, POINT), np.zeros(0, np.int32), 0
         self._began = now()
 
@@ -66,23 +68,22 @@ class TrackLog:
         """Those that keep a track begin it anew."""
         active = self._active
         vars(self).update(vars(TrackLog()), _active=active)
-        self._note_now(world, [world.bodies[name] for name in active if name in world.bodies])
+        self._note_now(world, list(filter(None, map(world.commons.bodies.get, active))))
         self._renew()
 
     def note(self, world: "EarthWorld") -> None:
         """Add a point for each vehicle that is due one."""
-        if self._groups[0] != world.revision:
+        if self._groups.get(world, (-1,))[0] != world.revision:
             # A parked car that goes back to being a bay may wake again.
-            gone = [name for name in self._active if name not in world.bodies and bay_of(name) is None]
+            known = world.commons.bodies
+            gone = [name for name in self._active if name not in known and bay_of(name) is None]
             for name in gone:
                 del self._active[name]
             if gone:
                 self._renew()
-            self._groups = (
-                world.revision,
-                self._group(world, filter(None, map(world.bodies.get, self._active))),
-            )
-        for pool, rows, numbers in self._groups[1]:
+            here = filter(None, map(world.bodies.get, self._active))
+            self._groups[world] = world.revision, self._group(world, here)
+        for pool, rows, numbers in self._groups[world][1]:
             if (is_due := world.steps % self._states["period"][numbers] == 0).any():
                 self._add(world, pool, rows[is_due], numbers[is_due])
 
@@ -102,11 +103,12 @@ class TrackLog:
     def _renew(self) -> None:
         is_fine = any(period % UPKEEP_STEPS for period in self._active.values())
         self.period = FINEST_PERIOD if is_fine else UPKEEP_STEPS if self._active else 0
-        self._groups = -1, []
+        self._groups.clear()
 
-    def _note_now(self, world: "EarthWorld", bodies: Iterable[Body]) -> None:
-        for group in self._group(world, bodies):
-            self._add(world, *group)
+    def _note_now(self, world: "EarthWorld", bodies: Collection[Body]) -> None:
+        for region in world.commons.regions:
+            for group in self._group(region, bodies):
+                self._add(region, *group)
 
     def _group(self, world: "EarthWorld", bodies: Iterable[Body]) -> list[_Group]:
         """A restore may give an id to a vehicle of another type, which is then another traveller."""
@@ -129,7 +131,7 @@ class TrackLog:
         return groups
 
     def _add(self, world: "EarthWorld", pool: Pool, rows: Ints, numbers: Ints) -> None:
-        self._make_room(len(rows), MOST_IN_A_VIEW if world.players else MOST_IN_A_FLEET)
+        self._make_room(len(rows), MOST_IN_A_VIEW if world.commons.players else MOST_IN_A_FLEET)
         points, own = _points_of(pool, rows, world.time), self._states[numbers]
         jumps = is_jump(own["last"], points, (own["period"] + 0.5) * DT)
         points["leg"] = own["last"]["leg"] + jumps

@@ -1,0 +1,92 @@
+"""The file in the data folder where a service's worlds outlast it."""
+
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from earth_view.runtime.database import Database
+
+FILE_NAME = "worlds.sqlite"
+# A world's `state` is a packed world snapshot, and it `expires` at a Unix time.
+_MIGRATIONS = (
+    (
+        "CREATE TABLE worlds (id TEXT PRIMARY KEY, visitor TEXT NOT NULL, expires REAL NOT NULL,"
+        " state BLOB NOT NULL)",
+        "CREATE TABLE seats (view TEXT PRIMARY KEY, world TEXT NOT NULL REFERENCES worlds ON DELETE CASCADE,"
+        " player TEXT NOT NULL, visitor TEXT NOT NULL)",
+        "CREATE INDEX seats_of_world ON seats (world)",
+    ),
+)
+_KEEP = "INSERT INTO worlds VALUES (?1, ?2, ?3, ?4) ON CONFLICT (id) DO UPDATE SET expires = ?3, state = ?4"
+
+
+class KeptSeat(NamedTuple):
+    player: str
+    visitor: str
+
+
+class KeptWorld(NamedTuple):
+    id: str
+    visitor: str
+    """Who made it."""
+    state: bytes
+    seats: Mapping[str, KeptSeat]
+    """By the ids of their views."""
+
+
+class WorldStore:
+    """It is for any number of threads. Without a `folder` it lasts only as long as the process."""
+
+    def __init__(self, folder: Path | None) -> None:
+        if folder:
+            # Whoever reads an id from it can steer that view. Opening it names any other fault.
+            with suppress(OSError):
+                (folder / FILE_NAME).touch(0o600)
+        self._database = Database(folder and folder / FILE_NAME, "worlds", _MIGRATIONS)
+        # A commit then outlasts the process at once, and only now and then waits for the disk.
+        for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
+            self._database.execute(f"PRAGMA {pragma}")
+        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        with self._lock:
+            self._database.close()
+
+    def keep(self, world: KeptWorld, seconds: float) -> None:
+        """For so long from now."""
+        execute = self._database.execute
+        with self._lock, self._database.changing():
+            execute(_KEEP, (world.id, world.visitor, time.time() + seconds, world.state))
+            known = {view for (view,) in execute("SELECT view FROM seats WHERE world = ?", (world.id,))}
+            for view in known - world.seats.keys():
+                execute("DELETE FROM seats WHERE view = ?", (view,))
+            for view in world.seats.keys() - known:
+                execute("INSERT INTO seats VALUES (?, ?, ?, ?)", (view, world.id, *world.seats[view]))
+
+    def world_of(self, view_id: str) -> str | None:
+        with self._lock:
+            found = self._database.execute("SELECT world FROM seats WHERE view = ?", (view_id,))
+        return found[0][0] if found else None
+
+    def read(self, world_id: str) -> KeptWorld | None:
+        execute, query = (
+            self._database.execute,
+            "SELECT visitor, state FROM worlds WHERE id = ? AND expires > ?",
+        )
+        with self._lock:
+            found = execute(query, (world_id, time.time()))
+            seats = execute("SELECT view, player, visitor FROM seats WHERE world = ?", (world_id,))
+        for visitor, state in found:
+            return KeptWorld(world_id, visitor, state, {view: KeptSeat(*seat) for view, *seat in seats})
+        return None
+
+    def drop(self, world_id: str) -> None:
+        with self._lock:
+            self._database.execute("DELETE FROM worlds WHERE id = ?", (world_id,))
+
+    def drop_expired(self) -> None:
+        with self._lock:
+            self._database.execute("DELETE FROM worlds WHERE expires <= ?", (time.time(),))
