@@ -8,7 +8,7 @@ import { Stage } from "./render/stage";
 import { preview } from "./scene/preview";
 import { Scenery } from "./scenery/scenery";
 import { Service } from "./service/service";
-import type { BodyType, PersonType, Place, Post, Status } from "./service/types";
+import type { BodyType, PersonType, Place, Post, Status, ViewInfo } from "./service/types";
 import { checkSettings, DEFAULT_SETTINGS } from "./view/preferences";
 import { createView } from "./view/view";
 
@@ -58,7 +58,7 @@ async function mount(options: MountOptions, lifetime: AbortController): Promise<
     signal.addEventListener("abort", prepareCanvas(canvas));
     if (render === "continuous") endPreview = preview(stage, scenery, place, camera);
     const request = { latitude, longitude, heading, clamp: options.clamp, water, wind, traffic };
-    const { id } = await service.send<{ id: string }>(
+    const { id, player } = await service.send<ViewInfo>(
       "POST",
       "api/views",
       request satisfies Omit<Post<"/api/views">, "water" | "traffic">,
@@ -68,7 +68,7 @@ async function mount(options: MountOptions, lifetime: AbortController): Promise<
     signal.addEventListener("abort", () => close().catch(() => {}));
     addEventListener("pagehide", ({ persisted }) => persisted || lifetime.abort(), { signal });
     const status = await service.get<Status>(`api/views/${id}/vehicleStatus`);
-    const world = { bounds: place.bounds, types, person };
+    const world = { bounds: place.bounds, types, person, player };
     const shown = { orbit: camera, settings, hasPanels: panels, drawsEveryFrame: render === "continuous" };
     return createView({ canvas, service, stage, scenery, place, world, id, status, lifetime, ...shown });
   } finally {

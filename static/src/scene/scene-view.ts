@@ -17,15 +17,7 @@ import { FARTHEST_SIGHT, type Stage } from "../render/stage";
 import { AirfieldScenery } from "../scenery/airfield";
 import type { Scenery } from "../scenery/scenery";
 import type { Service } from "../service/service";
-import {
-  type BodyType,
-  type Bounds,
-  type CrowdState,
-  type PersonType,
-  PLAYER,
-  type Stamp,
-  type State,
-} from "../service/types";
+import type { BodyType, Bounds, CrowdState, PersonType, Stamp, State } from "../service/types";
 import { GROUND_PARTS } from "../tiles/tile";
 import type { Body } from "../vehicles/body";
 import { Crowd } from "../vehicles/crowd";
@@ -47,6 +39,8 @@ export interface SceneContent {
   bounds: Bounds;
   types: Map<string, BodyType>;
   person: PersonType;
+  /** The id of this page's player among the actors. */
+  player: string;
 }
 
 /** What lies under a point of the canvas. */
@@ -85,6 +79,7 @@ export class SceneView {
   private isPaused = false;
   /** Where the player is drawn. */
   private pose: Pose | undefined;
+  private drawn: Body[] = [];
 
   constructor(
     private readonly stage: Stage,
@@ -97,7 +92,7 @@ export class SceneView {
   ) {
     this.models = new Models(service);
     this.vehicles = new VehicleRenderer(stage, this.models, world.person);
-    this.crowd = new Crowd(stage, this.scenery.tileset, world.types);
+    this.crowd = new Crowd(stage, this.scenery.tileset, world.types, world.player);
     this.parked = new ParkedCars(stage, service, this.scenery.tileset, world.types);
     this.airfield = new AirfieldScenery(stage, routes, this.scenery.tileset);
     this.projectiles = new Projectiles(stage);
@@ -145,6 +140,11 @@ export class SceneView {
 
   get type(): BodyType | undefined {
     return this.world.types.get(this.state.status.type ?? "");
+  }
+
+  /** A person, or the vehicle that they are in, as it was last drawn. */
+  bodyOf(actor: string): Body | undefined {
+    return this.drawn.find(({ id, riders }) => id === actor || riders.some((rider) => rider.id === actor));
   }
 
   /** Start afresh in another seat, on foot, or in orbit. */
@@ -230,6 +230,7 @@ export class SceneView {
       ...this.stamps.bodies(this.subject),
     ];
     const bodies = [...this.player(body), ...others.filter(({ id }) => id !== state.status.id)];
+    this.drawn = bodies;
     this.vehicles.show(bodies, lived);
     this.sound.update(
       this.isPaused || !this.isConnected ? [] : bodies,
@@ -290,7 +291,7 @@ export class SceneView {
     const { status, parts } = this.state;
     const { id, color, seat, speed } = status;
     if (!(type && id) || camera instanceof OrbitCamera || (camera.isInside && !seat)) return [];
-    const self = seat ? [{ id: PLAYER, color: null, seat, hasHead: !camera.isInside }] : [];
+    const self = seat ? [{ id: this.world.player, color: null, seat, hasHead: !camera.isInside }] : [];
     const riders = [...self, ...this.crowd.ridersOf(id)];
     return [{ id, type, color, matrix, speed, parts, riders, isPlayer: true }];
   }

@@ -8,9 +8,6 @@ type Schemas = components["schemas"];
 type Takes<Body> = { requestBody?: { content: { "application/json": Body } } };
 type OnlyStreamed = "paused" | "tape" | "cuts" | "orbit";
 
-/** The id of the player among the actors. */
-export const PLAYER = "player";
-
 /** What a route takes. The generator makes a field that has a default a required one, which this undoes. */
 export type Post<Path extends keyof paths> =
   paths[Path]["post"] extends Takes<infer Body> ? Partial<Body> : never;
@@ -25,6 +22,8 @@ export type Seat = Schemas["Seat"];
 export type Attitude = Pick<Status, "heading" | "pitch" | "roll">;
 export type CrowdState = Schemas["CrowdMessage"]["crowd"];
 export type AirfieldPlan = NonNullable<CrowdState["airfield"]>;
+export type ViewInfo = Schemas["ViewInfo"];
+export type Roster = Schemas["Roster"];
 export type Parts = State["parts"];
 
 /** Of a vehicle or a person. Which of the optional fields it has depends on its kind. */

@@ -2,7 +2,7 @@ import { MathUtils, Matrix4, Quaternion, Vector3 } from "three";
 import { type Location, localFrame } from "../core/ellipsoid";
 import { kindOf } from "../kinds/registry";
 import type { Stage } from "../render/stage";
-import { type BodyType, type CrowdState, type Parts, PLAYER } from "../service/types";
+import type { BodyType, CrowdState, Parts } from "../service/types";
 import { FINEST_ZOOM } from "../tiles/address";
 import type { Tileset } from "../tiles/tileset";
 import type { Body, Rider } from "./body";
@@ -28,6 +28,8 @@ export class Crowd {
     private readonly stage: Stage,
     private readonly tileset: Tileset,
     private readonly types: Map<string, BodyType>,
+    /** The id of this page's player among the actors. */
+    private readonly player: string,
   ) {}
 
   receive({ time, rows, riders, absent }: CrowdState): void {
@@ -35,12 +37,12 @@ export class Crowd {
     this.remotes = new Map();
     for (const row of rows.map(named)) {
       const [id, type] = [row.id, this.types.get(row.type)];
-      if (type && id !== PLAYER)
+      if (type && id !== this.player)
         this.remotes.set(id, (known.get(id) ?? new RemoteBody(type)).receive(row, time));
     }
     this.riders = new Map();
     for (const [id, color, vehicle, seat] of riders)
-      if (id !== PLAYER) this.riders.set(vehicle, [...this.ridersOf(vehicle), { id, color, seat }]);
+      if (id !== this.player) this.riders.set(vehicle, [...this.ridersOf(vehicle), { id, color, seat }]);
     this.absent = new Set(absent);
   }
 

@@ -6,7 +6,7 @@ import { kindOf, restartOf, vehicleOf } from "../kinds/registry";
 import type { SceneView } from "../scene/scene-view";
 import type { Service } from "../service/service";
 import { Stream } from "../service/stream";
-import type { Controls, Itinerary, Mode, Post, State, Status, Tape } from "../service/types";
+import type { Controls, Itinerary, Mode, Post, Roster, State, Status, Tape } from "../service/types";
 import type { Events } from "./events";
 
 type ModeRequest = Post<"/api/views/{view_id}/mode">;
@@ -24,6 +24,7 @@ export interface PlayerListener {
   /** The view has jumped to a saved state. */
   onLoad(): void;
   onState(): void;
+  onWorld(roster: Roster): void;
   /** The service may hold other controls than the hands do. */
   onHandOver(): void;
   /** A change has been made, or refused with an error. */
@@ -58,6 +59,7 @@ export class Player {
     this.stream = new Stream(routes.socketUrl("stream"), {
       onState: (state) => this.receive(state),
       onCrowd: (crowd) => scene.receiveCrowd(crowd),
+      onWorld: (roster) => listener.onWorld(roster),
       onConnection: (connection) => this.connect(connection),
     });
   }

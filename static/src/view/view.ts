@@ -23,6 +23,10 @@ export function createView(context: ViewContext): EarthView {
     onLoad: () => showSurroundings(),
     onHandOver: () => presenter.input.resend(),
     onState: () => presenter.input.follow(),
+    onWorld: ({ conditions, traffic }) => {
+      showConditions(conditions);
+      showTraffic(traffic);
+    },
     onOutcome: (error) => presenter.report(error),
   });
   const preferences = new Preferences(context.settings, stage, () => {
