@@ -101,9 +101,10 @@ class Views:
             self._end(entry)
 
     def invite(self, view_id: str, command: Invite) -> SharedWorld:
+        """An invitation is given only to a world that is kept."""
         view = self.get(view_id)
         view.do(command)
-        self._save_now(self._home_of(view))
+        self._keeper.save(self._home_of(view))
         return view.world
 
     def send_away(self, view_id: str, player: str) -> None:

@@ -28,18 +28,11 @@ from earth_view.tiles.place_data import PlaceData
 from sim.warming import Solver
 from tests.support.places import Sketch, line
 from tests.support.server import Server
+from tests.support.waiting import until
 
 TOKEN = "a-long-enough-token"
 SIGNED = {"Authorization": f"Bearer {TOKEN}"}
 HOUR = b'{"seconds": 3600}'
-
-
-def until(is_so):
-    """The limit only keeps a failure from hanging."""
-    deadline = time.monotonic() + 60
-    while not is_so():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.fixture(scope="module")
