@@ -1,4 +1,4 @@
-"""Fifty real-time views with traffic, and tile requests, for ten minutes: `python -m benchmarks.soak`."""
+"""Fifty real-time views with traffic, and tile requests."""
 
 import argparse
 import asyncio
@@ -88,11 +88,8 @@ def _milliseconds(seconds: list[float]) -> dict[str, int]:
     return dict(zip(("median", "p99", "max"), map(round, figures.tolist()), strict=True))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser("python -m benchmarks.soak", description=__doc__)
-    parser.add_argument("--views", type=int, default=50)
-    parser.add_argument("--minutes", type=float, default=10)
-    options, log, rng = parser.parse_args(), _Log(), random.Random(0)
+def run(options: argparse.Namespace) -> dict[str, Any]:
+    log, rng = _Log(), random.Random(0)
     tiles = list(mercantile.tiles(7.38, 43.71, 7.47, 43.77, (13, 14, 15)))
     paths = [
         f"/tiles/{x}/{t.z}/{t.x}/{t.y}.{y}" for t in tiles for x, y in (("mesh", "glb"), ("terrain", "png"))
@@ -111,7 +108,7 @@ def main() -> None:
             TileTraffic(url, lambda: rng.choice(paths), threads=2, pause=0.1) as asked,
         ):
             asyncio.run(_visit_all(addresses, 60 * options.minutes, log))
-    figures = {
+    return {
         "views": options.views,
         "minutes": options.minutes,
         "errors": len(log.errors + asked.errors),
@@ -126,8 +123,3 @@ def main() -> None:
             round(x.mean() / 1e6) for x in np.array_split(memory.samples, 10)
         ],
     }
-    print(json.dumps(figures, indent=1))
-
-
-if __name__ == "__main__":
-    main()
