@@ -109,7 +109,8 @@ def fit_to_players(loaded: Commons, taker: str, commons: Commons) -> EarthWorld:
     for name in commons.players.keys() - players.keys():
         world.add_player(name, Placement(GeoPose(**host.position._asdict()), level))
     world.named |= Counter(guest=commons.regions[0].named["guest"])
-    owners = {name: names.get(owner, HOST) for name, owner in loaded.owners.items()}
+    things = {*loaded.bodies, *loaded.people}
+    owners = {name: names.get(owner, HOST) for name, owner in loaded.owners.items() if name in things}
     loaded.owners.clear()
     if commons.is_shared:
         loaded.owners.update(owners)
