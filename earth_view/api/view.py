@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earth_view.api.members import Actors, Airfield, AmbientTraffic, Vehicles
+from earth_view.api.racing import Racing
 from earth_view.api.tracks import Tracks
 from earth_view.api.world import SharedWorld
 from earth_view.formats.envelope import Document, seal
@@ -51,6 +52,7 @@ class View:
 
     Attributes:
         vehicles, actors, airfield, traffic: The other things in the world.
+        race: The world's race, and the player's part in it.
         track: Where the player has been.
         tracks: Where vehicles have been, once they are told to keep a track.
         world: Its clock and its players. Others can join it once it `is_shared`.
@@ -66,6 +68,7 @@ class View:
 
         self.vehicles, self.actors = Vehicles(region, self.do, player), Actors(region, self.do)
         self.airfield, self.traffic = Airfield(region, self.do), AmbientTraffic(region, self.do)
+        self.race = Racing(player, self.do)
         self.track = player.track
         self.tracks = Tracks(region, lambda ids: find_vehicles(player.world, ids), player.id)
         with self._commons.lock:

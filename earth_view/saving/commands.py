@@ -3,6 +3,7 @@
 from typing import Any, ClassVar
 
 from earth_view.formats.envelope import is_of, open_document, read_document, seal, unseal
+from earth_view.saving.race import load_results
 from earth_view.saving.recording import Recorder, Recording
 from earth_view.saving.replay import Replay
 from earth_view.saving.shared import WorldSnapshot, fit_to_players, load_shared
@@ -24,12 +25,15 @@ class Restore(Command):
             saved = open_document("world snapshot", document, WorldSnapshot, world.place_data)
             if saved.taker is None:
                 raise InvalidInputError("taker: should name the player who saved it")
-            loaded, taker = load_shared(saved, world).commons, saved.taker
+            loaded, taker, race = load_shared(saved, world).commons, saved.taker, saved.race
         else:
             found = open_document("snapshot", document, Snapshot, world.place_data)
-            loaded, taker = load_view(found, world).commons, HOST
+            loaded, taker, race = load_view(found, world).commons, HOST, None
         with world.changing():
             world.adopt(fit_to_players(loaded, taker, commons))
+            # A race that the world has is kept, so that no result is lost.
+            if race and not commons.race:
+                commons.race = load_results(race)
             if commons.is_shared:
                 claim_all(commons)
                 commons.notices += 1
@@ -41,6 +45,8 @@ class StartRecording(Command):
     def run(self, world: EarthWorld, player: Player) -> None:
         with world.lock:
             _check_not_recording(world)
+            if (race := world.commons.race) and player.person and race.holds(player.person.body):
+                raise RefusedError("a wait on the grid cannot be recorded: start after the countdown")
             world.use_hooks(Recorder(world))
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from earth_view.models import GeoPose
+from earth_view.saving.race import SavedRace, load_race, save_race
 from earth_view.saving.snapshot import (
     SavedCommons,
     SavedRegion,
@@ -44,6 +45,7 @@ class WorldSnapshot(SavedCommons):
     is_shared: bool
     paused: bool
     has_had_maker: bool
+    race: SavedRace | None = None
 
     @model_validator(mode="after")
     def _check_players(self) -> Self:
@@ -74,6 +76,7 @@ def save_shared(commons: Commons, taker: str | None = None) -> WorldSnapshot:
         players=players,
         owners=commons.owners,
         taker=taker,
+        race=commons.race and save_race(commons.race),
     )
 
 
@@ -85,6 +88,7 @@ def load_shared(saved: WorldSnapshot, like: EarthWorld) -> EarthWorld:
     vars(commons).update({name: getattr(saved, name) for name in _OF_THE_SERVICE}, is_manual=like.is_manual)
     for each in saved.players:
         commons.players[each.id].name, commons.players[each.id].following = each.name, each.following
+    commons.race = saved.race and load_race(saved.race, commons)
     return world
 
 

@@ -19,6 +19,7 @@ from earth_view.service.problems import problem_response
 from earth_view.service.routes.crowd import crowd_routes
 from earth_view.service.routes.packs import pack_routes
 from earth_view.service.routes.place import place_routes
+from earth_view.service.routes.races import race_routes
 from earth_view.service.routes.saving import saving_routes
 from earth_view.service.routes.stamps import stamp_routes
 from earth_view.service.routes.tiles import tile_routes
@@ -59,6 +60,7 @@ def create_app(
     of_views = (
         view_routes(earth, views, access),
         world_routes(views),
+        race_routes(earth, views),
         crowd_routes(views),
         saving_routes(views),
     )

@@ -150,10 +150,13 @@ class Streams:
         """Only the latest is sent, and only if it is new, so a slow client skips states and never lags."""
         report, notices, ticks = None, -1, itertools.count()
         crowd: dict[str, Any] = {}
+        edition = None
         while True:
             view = self._view(view_id)
             if view.is_shared and notices != (notices := view.world.commons.notices):
                 await _send_json(send, {"world": view.world.roster()})
+            if edition != (edition := view.race.edition):
+                await _send_json(send, {"race": view.race.news()})
             if view.report is not report:
                 report = view.report
                 await _send_json(send, {"status": report.status, **report.scene, "paused": view.paused})

@@ -18,6 +18,7 @@ from sim.specs import Model
 from terrain.errors import NotFoundError
 
 if TYPE_CHECKING:
+    from earth_view.worlds.races.race import Race
     from earth_view.worlds.world import EarthWorld
 
 
@@ -42,6 +43,7 @@ class Commons:
         self.is_manual = first.is_manual
         self.is_shared = self.paused = self.has_had_maker = False
         self.settings = WorldSettings()
+        self.race: Race | None = None
         self.players: dict[str, Player] = {}
         self.track_logs: defaultdict[str | None, TrackLog] = defaultdict(TrackLog)
         """By the player who keeps each. A fleet has none."""

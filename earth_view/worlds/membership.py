@@ -125,6 +125,8 @@ def leave(player: Player) -> None:
         commons.owners.pop(name, None)
     del commons.players[player.id], player.world.players[player.id]
     commons.track_logs.pop(player.id, None)
+    if commons.race:
+        commons.race.review()
     # Nobody else could ever start the clock again.
     commons.paused &= not player.is_maker
     commons.notices += 1

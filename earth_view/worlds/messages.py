@@ -9,6 +9,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from earth_view.models import Orbit
+from earth_view.worlds.races.models import RaceStatus
 from earth_view.worlds.roster import Roster
 from sim.statuses import Status
 
@@ -89,3 +90,9 @@ class WorldMessage(TypedDict):
     """Sent in a shared world when its players, its settings, its conditions or its traffic have changed."""
 
     world: Roster
+
+
+class RaceMessage(TypedDict):
+    """Sent when the world's race has changed, and with null when it has been removed."""
+
+    race: RaceStatus | None

@@ -97,11 +97,16 @@ class Moves(NamedTuple):
         options = StartOptions(scale=None if body.scale == 1 else body.scale, level=level)
         placement = world.airfield.bases.get(body.id) or find_placement(world, design, start, options, body)
         self._build_for(placement, ELBOW_ROOM)
+        self.start_again(body, placement)
+
+    def start_again(self, body: Body, placement: Placement) -> None:
+        """Unless the player has left that vehicle meanwhile."""
+        player = self.player
         with heading_for(player, placement.start.position) as world, world.changing():
             if player.person and player.person.body is body:
                 x, z, heading = Moves(world, player)._go_to(placement.start, body.spec.length)
                 move_player(player, world)
-                altitude = clear_of_players(world, player, design.spec, placement).altitude
+                altitude = clear_of_players(world, player, body.spec, placement).altitude
                 world.start_again(body, (x, altitude, z), heading, placement.airspeed)
                 body.control(**body.kind.attended)
                 greet(world, player)
@@ -139,7 +144,7 @@ class Moves(NamedTuple):
             if is_based_there(aircraft):
                 self.get_into(park(*self, aircraft))
                 return
-            self._take_at(aircraft, free_stand(world, aircraft, self.mode_vehicle()))
+            self.take_at(aircraft, free_stand(world, aircraft, self.mode_vehicle()))
 
     def take(self, design: VehicleType, search: Callable[[], Placement]) -> None:
         """It searches again if another player has taken the spot meanwhile."""
@@ -151,10 +156,10 @@ class Moves(NamedTuple):
             with world.changing():
                 comers = [x.person.body for x in world.players.values() if x.person and x is not player]
                 if not is_crowded(design.spec, placement, [x for x in comers if x not in known]):
-                    self._take_at(design, clear_of_players(world, player, design.spec, placement))
+                    self.take_at(design, clear_of_players(world, player, design.spec, placement))
                     return
 
-    def _take_at(self, design: VehicleType, placement: Placement) -> None:
+    def take_at(self, design: VehicleType, placement: Placement) -> None:
         (world, player), (start, altitude, airspeed, scale) = self, placement
         x, z, heading = self._go_to(start, design.spec.length)
         self._leave()

@@ -9,6 +9,7 @@ from earth_view.worlds.autopilots.autopilot import PERIOD, QUICK_PERIOD
 from earth_view.worlds.autopilots.registry import steer_all
 from earth_view.worlds.fleets import CHECK_STEPS, keep_together, points_of
 from earth_view.worlds.players import Player
+from earth_view.worlds.races.race import JUDGING_STEPS
 from earth_view.worlds.tracks.log import FINEST_PERIOD, TrackLog
 from earth_view.worlds.world import ELBOW_ROOM, EarthWorld
 from sim.core import System
@@ -153,8 +154,14 @@ _AUTOPILOTS = _autopilots(PERIOD), _autopilots(QUICK_PERIOD)
 _PARKING = System(_wake_parked_cars, lambda world: world.parking.is_on)
 _FERRIES = System(lambda world: world.ferries.steer(), lambda world: world.ferries.voyages)
 _TRAFFIC = System(keep_traffic, lambda world: len(world.traffic.roads.cars))
+_RACE = System(
+    lambda world: world.commons.race.judge(world),
+    lambda world: (race := world.commons.race) and race.is_on(world),
+    JUDGING_STEPS,
+)
 
 VIEW_SYSTEMS = (
+    _RACE,
     _PARKING,
     System(_pursue_goals),
     System(_follow_players),

@@ -130,6 +130,8 @@ class EarthWorld(WorldCore):
             player.world.players[name] = player
         commons.itineraries = max(commons.itineraries, loaded.itineraries)
         commons.cuts, commons.restores = commons.cuts + is_cut, commons.restores + 1
+        if commons.race:
+            commons.race.review("the world was restored")
 
     def add_player(self, player_id: str, focus: Placement) -> Player:
         """In orbit."""
@@ -220,6 +222,12 @@ class EarthWorld(WorldCore):
     def prepare_autopilots(self) -> None:
         for autopilot in self.autopilots.values():
             autopilot.prepare()
+
+    def advance(self, steps: int, *, pause: bool) -> list[int]:
+        if (race := self.commons.race) is None:
+            return super().advance(steps, pause=pause)
+        with race.holding(self):
+            return super().advance(steps, pause=pause)
 
     def _run_until_due(self, most: int) -> int:
         hooks = self.hooks

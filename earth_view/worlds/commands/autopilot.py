@@ -27,6 +27,8 @@ class Engage(Command):
 
     def run(self, world: EarthWorld, player: Player) -> Status:
         body = _vehicle(world, player, self.vehicle)
+        if (race := world.commons.race) and race.holds(body):
+            raise RefusedError("the vehicle is held on the grid: engage its autopilot after the countdown")
         engage_all(world.commons.region_of(body), [body], [self.itinerary])
         return _status(world, player, body)
 

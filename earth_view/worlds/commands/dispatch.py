@@ -34,6 +34,8 @@ def _settle(commons: Commons, player: Player, *, is_light: bool) -> None:
     with commons.lock:
         commons.commands += 1
         if not is_light:
+            if commons.race:
+                commons.race.review()
             regroup(commons)
         if commons.is_manual or commons.paused:
             publish(commons)

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from earth_view.models import Altitude, GeoPose, Mode, Orbit, PartialPose, Scale
 from earth_view.worlds.commands.command import Access, Command
+from earth_view.worlds.commands.racing import recover_in_race
 from earth_view.worlds.moves import Moves
 from earth_view.worlds.placement import StartOptions, find_placement
 from earth_view.worlds.players import Player
@@ -164,7 +165,8 @@ class Recover(Command):
     access: ClassVar[Access] = "anyone"
 
     def run(self, world: EarthWorld, player: Player) -> None:
-        Moves(world, player).recover()
+        if not recover_in_race(player):
+            Moves(world, player).recover()
 
 
 class Release(Command):

@@ -1,0 +1,1 @@
+"""Races: laying out a course, and timing those who run it."""
