@@ -133,7 +133,8 @@ class RaceStatus(Result):
     """A race as one player sees it.
 
     Attributes:
-        course, finishes: Numbers that change with the course, and with its results and its ghost.
+        course, finishes: Numbers that change with the course, and with its results.
+        best: The ghost's time.
         entered, waiting: How many are in the order, and how many of those wait for a start.
         order: Those who have entered, the leader first. The stream has only the first five.
         own: This player's standing.
@@ -142,6 +143,7 @@ class RaceStatus(Result):
 
     course: int
     finishes: int
+    best: float | None
     entered: int
     waiting: int
     order: list[RaceStanding]

@@ -159,6 +159,7 @@ class Race:
         return RaceStatus(
             course=self.number,
             finishes=self.finishes,
+            best=self.ghost.time if self.ghost else None,
             entered=len(order),
             waiting=sum(racer.state == "waiting" for racer in self._held),
             order=[racer.standing() for racer in order[:most]],

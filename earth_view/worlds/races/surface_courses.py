@@ -132,7 +132,7 @@ def _route(
 
 
 def _lead_of(tried: RoutePlan, plain: RoutePlan) -> float:
-    """The metres before the start, if it goes on from there as the plain route does, and never turns round."""
+    """The metres before the start, if it goes on as the plain route does, and never turns round."""
     line, lead = RaceLine(tried.line, tried.distances), tried.legs[0]
     is_same = math.isclose(tried.distance - lead, plain.legs[0], rel_tol=0.01, abs_tol=2.0)
     turns = line.turns(np.arange(0.0, lead + 10.0, 2.0), 4.0)
