@@ -5,9 +5,9 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from benchmarks.soak import views
+from benchmarks.soak import kills, views
 
-TRIALS: dict[str, Callable[[argparse.Namespace], dict[str, Any]]] = {"views": views.run}
+TRIALS: dict[str, Callable[[argparse.Namespace], dict[str, Any]]] = {"views": views.run, "kills": kills.run}
 
 
 def main() -> None:

@@ -204,7 +204,8 @@ class Views:
         for entry in sorted(self._worlds.copy().values(), key=lambda x: x.used_at):
             if len(self._worlds) < MOST_VIEWS:
                 break
-            is_abandoned = entry.world.paused and time.monotonic() - entry.used_at > _ABANDONED
+            is_still = entry.world.paused or (entry.is_shared and entry.world.clock == "manual")
+            is_abandoned = is_still and time.monotonic() - entry.used_at > _ABANDONED
             if entry.world.is_asleep or is_abandoned:
                 self._put_to_sleep(entry)
         if len(self._worlds) >= MOST_VIEWS:

@@ -115,6 +115,7 @@ class Moves(NamedTuple):
         world, player = self
         focus = Placement(start, surface_height(world.place_data, start))
         with world.changing():
+            player.check_member()
             self._leave(keeps_vehicle=True)
             player.focus, player.orbit = focus, camera
             world.keep_anchor_near(player, start.position)
@@ -205,6 +206,7 @@ class Moves(NamedTuple):
 
     def _go_to(self, start: GeoPose, length: float) -> tuple[float, float, float]:
         """Everything that can fail comes before the first change."""
+        self.player.check_member()
         self.world.load_around(start.position, _room_for(length))
         self.world.keep_anchor_near(self.player, start.position)
         return self.world.to_local(start)

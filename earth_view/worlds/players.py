@@ -92,7 +92,11 @@ class Player:
             )
         return person
 
-    def check_waiting(self) -> None:
+    def check_member(self) -> None:
+        """It may be sent away while one of its commands searches the map."""
         if self.has_left:
-            raise RefusedError("this view has been closed")
+            raise RefusedError("this view has been closed, or its player has been sent away")
+
+    def check_waiting(self) -> None:
+        self.check_member()
         check_still_wanted()

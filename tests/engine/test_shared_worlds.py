@@ -172,6 +172,23 @@ def test_a_player_who_is_sent_away_takes_everything_along(plain, pair, join):
         join(ann.world, "Bob")
 
 
+@pytest.mark.parametrize("mode", ["drive", "walk", None])
+def test_one_who_is_sent_away_during_a_command_leaves_nothing_behind(plain, pair, monkeypatch, mode):
+    ann, bob = pair
+    at, place_data = plain.sketch.at(150, 150), plain.earth.place_data
+
+    def meanwhile(_):
+        monkeypatch.undo()
+        ann.send_away(bob.player)
+
+    monkeypatch.setattr(place_data, "check_inside", meanwhile)
+    with pytest.raises(RefusedError, match="sent away"):
+        bob.set_mode(mode, **at) if mode else bob.actors.spawn(**at)
+    assert (
+        len(ann.vehicles.list()) == len(ann.actors.list()) == len(ann.snapshot()["contents"]["players"]) == 1
+    )
+
+
 def test_a_maker_who_leaves_has_no_heir(pair, join):
     ann, bob = pair
     ann.close()

@@ -37,6 +37,7 @@ class SpawnActor(GeoPose, Command):
     def run(self, world: EarthWorld, player: Player) -> str:
         world.place_data.check_inside(self)
         with world.working_at(self.position, _ROOM):
+            player.check_member()
             if len(world.commons.people) >= MOST_ACTORS:
                 raise RefusedError(f"a view holds at most {MOST_ACTORS:,} people: remove one first")
             x, z, heading = world.to_local(self)

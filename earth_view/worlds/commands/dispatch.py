@@ -48,8 +48,7 @@ def _check_allowed(command: Runnable[object], player: Player) -> None:
     commons = player.world.commons
     if not commons.is_shared:
         return
-    if player.has_left:
-        raise RefusedError("this view has left its world, or has been sent away")
+    player.check_member()
     if command.access == "private":
         raise RefusedError("a shared world cannot be recorded or replayed")
     if command.access == "maker" and not player.is_maker:

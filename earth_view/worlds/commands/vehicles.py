@@ -51,6 +51,7 @@ class _Spawning(GeoPose, Command):
         design, commons = world.catalogue.find(self.type, "type"), world.commons
         world.place_data.check_inside(self)
         with world.changing():
+            player.check_member()
             if sum(len(x.bodies) for x in commons.regions) + len(commons.placing) >= MOST_VEHICLES:
                 raise RefusedError(f"a view holds at most {MOST_VEHICLES:,} vehicles: remove one first")
             job = world, world.new_id(design.kind), design, commons.restores
@@ -172,6 +173,7 @@ class Board(Command):
     def run(self, world: EarthWorld, player: Player) -> None:
         named = None if self.vehicle is None else find_vehicle(world, self.vehicle)
         with world.changing():
+            player.check_member()
             person, people = player.person, world.people
             if person is None and not (named and self.force):
                 raise RefusedError(
