@@ -63,6 +63,14 @@ test("the next turn, the distance and the time count down, each stretch at its o
   assert.equal(asked.length, 1);
 });
 
+test("a car that faces against its route is told to turn round", async (t) => {
+  const { go } = await tripBy(t);
+  const back = wordingOf(await go(100, 0, { heading: 1.5 * Math.PI, speed: 0 }), null, "metric");
+  assert.deepEqual([back.sign, back.headline], ["uturn", "Wrong way"]);
+  for (const heading of [0, Math.PI / 2, Math.PI])
+    assert.equal((await go(100, 0, { heading, speed: 0 })).next.step.turn, "left");
+});
+
 test("a trip is forgotten once the traveller has gone on from its goal", async (t) => {
   const { go, trip } = await tripBy(t);
   await go(400, 299);

@@ -1,5 +1,5 @@
 import { MathUtils, Vector3 } from "three";
-import { earthPoint, type Location, locationOf } from "../core/ellipsoid";
+import { earthPoint, type Location, localFrame, locationOf } from "../core/ellipsoid";
 import type { Position } from "../service/types";
 
 // A point of the line counts as so much farther off for each metre that it lies ahead, and by these metres
@@ -56,6 +56,16 @@ export class Course {
     const [from, to] = this.corners.slice(i, i + 2) as [Location, Location];
     const point = new Vector3().lerpVectors(this.pointOf(i), this.pointOf(i + 1), share);
     return { ...locationOf(point), altitude: MathUtils.lerp(from.altitude, to.altitude, share) };
+  }
+
+  /** The true heading in which it runs at a point. */
+  headingAt(along: number): number {
+    const i = this.pieceAt(along);
+    const toLocal = localFrame(this.corners[i] as Location).invert();
+    const { x: east, z: south } = this.pointOf(i + 1)
+      .clone()
+      .applyMatrix4(toLocal);
+    return Math.atan2(east, -south);
   }
 
   /** Where a traveller is along a stretch of it, and how many metres off. `motion` is Earth-centred. */

@@ -43,6 +43,9 @@ const FORGOTTEN = 8;
 const REST_MILLISECONDS = 2000;
 // In m/s. Slower motion has no direction to go by, and a slower aircraft's speed says nothing of the time left.
 const [MOVING, UNDER_WAY] = [0.8, 10];
+// The cosine of 135°, which no car in a bend is off its line.
+const FACING_BACK = -Math.SQRT1_2;
+const TURN_ROUND = { turn: "uturn", instruction: "Turn round when you can", exit: null } as const;
 
 /** The way to one goal: it plans, follows the traveller along, and plans again when they stray. */
 export class Trip {
@@ -79,8 +82,17 @@ export class Trip {
     const flight =
       remaining !== null && traveller.mode === "fly" && speed > UNDER_WAY ? remaining / speed : null;
     const step = route?.properties.steps[this.nextTurn];
-    const next = step ? { step, distance: Math.max((plan?.turns[this.nextTurn] ?? 0) - along, 0) } : null;
+    const turn = step ? { step, distance: Math.max((plan?.turns[this.nextTurn] ?? 0) - along, 0) } : null;
+    const next = step && this.facesBack ? { step: { ...step, ...TURN_ROUND }, distance: 0 } : turn;
     return { ...known, route, remaining, duration: plan && route ? secondsLeft(plan, along) : flight, next };
+  }
+
+  /** A route begins behind a car if going on would be a long way round. An autopilot turns by itself. */
+  private get facesBack(): boolean {
+    const { plan, along, traveller } = this;
+    if (!plan || traveller.mode !== "drive" || traveller.heading === undefined || traveller.autopilot)
+      return false;
+    return Math.cos(traveller.heading - plan.course.headingAt(along)) < FACING_BACK;
   }
 
   get hasArrived(): boolean {

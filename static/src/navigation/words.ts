@@ -60,7 +60,8 @@ export function wordingOf(directions: Directions, autopilot: AutopilotStatus | n
   if (next) {
     const instruction = next.step.turn === "arrive" && label ? `Arrive at ${label}` : next.step.instruction;
     const { turn, exit } = next.step;
-    return { sign: turn, exit: exit?.toString(), headline: far(next.distance), instruction, summary, note };
+    const headline = turn === "uturn" && !next.distance ? "Wrong way" : far(next.distance);
+    return { sign: turn, exit: exit?.toString(), headline, instruction, summary, note };
   }
   const instruction = directions.land ? `Land near ${goal}` : `Fly to ${goal}`;
   return { sign: "arrive", headline: far(remaining ?? 0), instruction, summary: left[0] || "", note };
