@@ -51,7 +51,14 @@ def test_the_wheel_ships_its_types_the_page_and_the_packs(wheel):
         names = set(archive.namelist())
     page = (
         f"earth_view/static/dist/{x}"
-        for x in ("index.html", "earth-view.js", "navigation.js", "earth-view.d.ts", "three.LICENSE.txt")
+        for x in (
+            "index.html",
+            "earth-view.js",
+            "navigation.js",
+            "players.js",
+            "earth-view.d.ts",
+            "three.LICENSE.txt",
+        )
     )
     packs = (
         f"earth_view/packs/{x}"

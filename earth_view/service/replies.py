@@ -117,6 +117,8 @@ class WorldInfo(WorldSettings):
     clock: Literal["realtime", "manual"]
     paused: bool
     players: list[PlayerStatus]
+    kept_for: float
+    """The seconds for which it is kept after its last use."""
 
 
 class WaveHeights(Model):

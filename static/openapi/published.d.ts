@@ -185,9 +185,27 @@ interface components {
             roll: number;
             speed: number;
         };
+        Member: {
+            player: string;
+            name: string;
+            isMaker: boolean;
+            away: boolean;
+        };
         Nearby: {
             id: string;
             label: string;
+        };
+        PlayerStatus: {
+            player: string;
+            name: string;
+            isMaker: boolean;
+            away: boolean;
+            kind: string | null;
+            type: string | null;
+            vehicle: string | null;
+            latitude: number;
+            longitude: number;
+            altitude: number;
         };
         Point: {
             latitude: number;

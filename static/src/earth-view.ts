@@ -8,7 +8,8 @@ import { Stage } from "./render/stage";
 import { preview } from "./scene/preview";
 import { Scenery } from "./scenery/scenery";
 import { Service } from "./service/service";
-import type { BodyType, PersonType, Place, Post, Status, ViewInfo } from "./service/types";
+import type { BodyType, PersonType, Place, Status, WorldInfo } from "./service/types";
+import { closeView, openView } from "./view/opening";
 import { checkSettings, DEFAULT_SETTINGS } from "./view/preferences";
 import { createView } from "./view/view";
 
@@ -33,12 +34,13 @@ export async function mountEarthView(options: MountOptions): Promise<EarthView> 
 
 /** Whatever it makes is undone when `lifetime` ends, also if it fails half-way. */
 async function mount(options: MountOptions, lifetime: AbortController): Promise<EarthView> {
-  const { canvas, camera = {}, water, wind, traffic, panels = true, render = "continuous" } = options;
+  const { canvas, camera = {}, keep = false, panels = true, render = "continuous" } = options;
   const { quality, time, units, labels, muted, token } = options;
   const settings = { ...DEFAULT_SETTINGS, ...given({ quality, time, units, labels, muted }) };
   checkSettings(settings);
   checkOrbit(camera);
   checkChoice("panels", panels, [true, false]);
+  checkChoice("keep", keep, [true, false]);
   checkChoice("render", render, ["continuous", "demand"]);
   const { signal } = lifetime;
   const server = options.server ?? new URL("..", import.meta.url);
@@ -54,23 +56,30 @@ async function mount(options: MountOptions, lifetime: AbortController): Promise<
   const scenery = new Scenery(stage, service, place.bounds, place.hasImagery);
   let endPreview = () => {};
   try {
-    const { latitude, longitude, heading } = camera;
     signal.addEventListener("abort", prepareCanvas(canvas));
     if (render === "continuous") endPreview = preview(stage, scenery, place, camera);
-    const request = { latitude, longitude, heading, clamp: options.clamp, water, wind, traffic };
-    const { id, player } = await service.send<ViewInfo>(
-      "POST",
-      "api/views",
-      request satisfies Omit<Post<"/api/views">, "water" | "traffic">,
-    );
-    const close = () =>
-      new Service(server, token).fetch(`api/views/${id}`, { method: "DELETE", keepalive: true });
-    signal.addEventListener("abort", () => close().catch(() => {}));
+    const seat = await openView(service, options);
+    const { id, player } = seat;
+    signal.addEventListener("abort", () => closeView(new Service(server, token), seat, keep).catch(() => {}));
     addEventListener("pagehide", ({ persisted }) => persisted || lifetime.abort(), { signal });
     const status = await service.get<Status>(`api/views/${id}/vehicleStatus`);
+    const shared = seat.world ? await service.get<WorldInfo>(`api/worlds/${seat.world}`) : undefined;
+    const isResumed = id === options.resume;
+    // The service knows only roughly where an orbit was.
+    if (isResumed && !status.kind)
+      Object.assign(status, given({ latitude: camera.latitude, longitude: camera.longitude }));
     const world = { bounds: place.bounds, types, person, player };
     const shown = { orbit: camera, settings, hasPanels: panels, drawsEveryFrame: render === "continuous" };
-    return createView({ canvas, service, stage, scenery, place, world, id, status, lifetime, ...shown });
+    const opened = {
+      id,
+      status,
+      seat,
+      shared,
+      name: options.name,
+      isKept: keep,
+      isNew: !(isResumed || shared),
+    };
+    return createView({ canvas, service, stage, scenery, place, world, lifetime, ...opened, ...shown });
   } finally {
     endPreview();
     // Last, since the picture's parts free themselves through its renderer.

@@ -15,7 +15,12 @@ function bookmark(t, search, status, events = {}, camera = {}) {
   const listeners = new Map();
   const view = { settings: () => DEFAULT_SETTINGS, camera: () => camera, vehicleStatus: () => status };
   const directions = { current: () => events.directions ?? null };
-  const begin = keepAddress({ ...view, directions, on: (type, listener) => listeners.set(type, listener) });
+  const begin = keepAddress({
+    ...view,
+    directions,
+    world: { current: () => events.world ?? null },
+    on: (type, listener) => listeners.set(type, listener),
+  });
   for (const [type, event] of Object.entries(events)) listeners.get(type)(event);
   begin();
   t.mock.timers.tick(1000);
@@ -120,4 +125,10 @@ test("the bookmark of a trip has its goal and its autopilot", (t) => {
     bookmark(t, "?land=on", status, { directions }),
     /^(?!.*land).*to=47.500000,8.000000&autopilot=on/,
   );
+});
+
+test("in a shared world the address is an invitation, with no start, name or conditions in it", (t) => {
+  const events = { world: { id: "abc" }, traffic: { density: 0 } };
+  const written = bookmark(t, "?quality=low&name=Ann&mode=drive&sea=rough", statusOf("car"), events);
+  assert.equal(written, "?quality=low&world=abc");
 });

@@ -20,10 +20,13 @@ MOUNT = """async ([url, id, options]) => {
 }"""
 
 
-@contextmanager
 def watched_page(browser, width, height, **options):
+    return watched(browser.new_page(viewport={"width": width, "height": height}, **options))
+
+
+@contextmanager
+def watched(page):
     """It fails on a script or shader error, a breach of the page's policy, or a request beyond loopback."""
-    page = browser.new_page(viewport={"width": width, "height": height}, **options)
     page.set_default_timeout(PATIENCE_MILLISECONDS)
     faults = []
     page.on("pageerror", faults.append)

@@ -7,6 +7,7 @@ from flask import Response
 from earth_view.api.opening import WorldRequest
 from earth_view.api.world import SharedWorld
 from earth_view.service.api import Api
+from earth_view.service.keeping import KEPT_FOR
 from earth_view.service.replies import WorldInfo, created
 from earth_view.service.views import Views
 from earth_view.worlds.commands.settings import Step
@@ -54,4 +55,6 @@ def world_routes(views: Views) -> Api:
 
 def _describe(world: SharedWorld) -> WorldInfo:
     clock = {"time": world.time, "clock": world.clock, "paused": world.paused}
-    return WorldInfo(id=world.id, players=world.players(), **clock, **dict(world.settings))
+    return WorldInfo(
+        id=world.id, players=world.players(), kept_for=KEPT_FOR[True], **clock, **dict(world.settings)
+    )

@@ -8,7 +8,9 @@ import type {
   ConditionsChange,
   Controls,
   LightCar,
+  Member,
   Mode,
+  PlayerStatus,
   Position,
   Route,
   RouteStep,
@@ -42,6 +44,14 @@ export interface MountOptions extends Partial<Settings> {
   server?: string | URL;
   /** That of a service which was started with `--token`. */
   token?: string;
+  /** The id of a shared world to join. Without one, the view's world is private. */
+  world?: string;
+  /** What the other players see this one as. */
+  name?: string;
+  /** Keep the view on the service when it is disposed of, or its page is left, so that it can be resumed. */
+  keep?: boolean;
+  /** The `id` of a view that was kept, to go on with. If that is gone, a new one is opened. */
+  resume?: string;
 }
 
 export interface Settings {
@@ -98,6 +108,8 @@ export interface ModeOptions extends CameraOptions {
   /** The id of a stamp to fly from, which sets the type, the position and the scale. */
   stamp?: string;
   scale?: number;
+  /** The id of another player, by whom to start. */
+  near?: string;
   /** Leave a vehicle that is moving or airborne. */
   force?: boolean;
 }
@@ -119,7 +131,7 @@ export interface ViewEvents {
   /** A recording or a replay has begun or ended. */
   tape: Tape;
   settings: Settings;
-  /** This page has set them, or has loaded a save. */
+  /** This page or the maker of its world has set them, or has loaded a save. */
   conditions: Conditions;
   traffic: TrafficSettings;
   /** The middle and the heading of the practice airfield, when that is raised or removed. */
@@ -132,6 +144,10 @@ export interface ViewEvents {
   directions: Directions | null;
   /** That of the player's vehicle has been switched on or off, has arrived, or is blocked or free again. */
   autopilot: AutopilotStatus | null;
+  /** The world has been shared, or its players, its settings or the player who is followed have changed. */
+  world: SharedWorld;
+  /** The view is in its shared world no longer, and is closed. `text` says why, in words that are fit to show. */
+  left: { reason: "left" | "removed" | "deleted"; text: string };
 }
 
 export interface EarthView {
@@ -146,6 +162,7 @@ export interface EarthView {
   readonly markers: Markers;
   readonly saves: Saves;
   readonly directions: DirectionsHandle;
+  readonly world: WorldHandle;
   /** Returns a function that removes the listener. */
   on<Type extends keyof ViewEvents>(type: Type, listener: (event: ViewEvents[Type]) => void): () => void;
   vehicleStatus(): Status;
@@ -187,8 +204,47 @@ export interface EarthView {
   whenLoaded(): Promise<void>;
   /** Draw now, and say what that took. Only a view mounted with `render: "demand"` needs it. */
   render(): { drawCalls: number; triangles: number };
-  /** Frees everything, and closes the view on the service. The canvas can be mounted again. */
+  /** Frees everything, and closes the view on the service unless it is kept. The canvas can be mounted again. */
   dispose(): void;
+}
+
+export interface SharedWorld {
+  /** Whoever has it can join. */
+  id: string;
+  /** The address of the service's page that joins it. */
+  link: string;
+  /** The id of this view's own player. */
+  player: string;
+  isMaker: boolean;
+  /** Whether new players may join. */
+  isOpen: boolean;
+  players: Member[];
+  /** The id of the player whom the camera follows. */
+  following: string | null;
+}
+
+/** Sharing a view's world with other players. A `player` is an id from `players`. */
+export interface WorldHandle {
+  /** Null while the world is private. */
+  current(): SharedWorld | null;
+  /** Let others join, as the world's maker. It can never be made private again. */
+  invite(name?: string): Promise<SharedWorld>;
+  /** Where each player is now, and in what. */
+  players(): Promise<PlayerStatus[]>;
+  /** Start beside a player, by default in the mode that this player is in. */
+  goTo(player: string, options?: ModeOptions & { mode?: Mode }): Promise<Status>;
+  /** Leave any vehicle and follow a player with the camera. Null stops that, as any change of mode does. */
+  follow(player: string | null): Promise<void>;
+  /** Walk to a player's vehicle, which has to stand still, and take a passenger's seat. */
+  ride(player: string): Promise<Status>;
+  /** A name that another player has gets a number. */
+  rename(name: string): Promise<void>;
+  /** For good, with all that is this player's. */
+  leave(): Promise<void>;
+  /** Only the maker may do these. */
+  sendAway(player: string): Promise<void>;
+  setOpen(isOpen: boolean): Promise<void>;
+  delete(): Promise<void>;
 }
 
 export interface Saves {

@@ -27,6 +27,8 @@ export type Stamp = Schemas["Stamp"];
 export type Waypoint = Position & Partial<Schemas["Waypoint"]>;
 export type Itinerary = { waypoints: Waypoint[]; land?: boolean };
 export type AutopilotStatus = Schemas["AutopilotStatus"];
+export type Member = Schemas["Member"];
+export type PlayerStatus = Schemas["PlayerStatus"];
 /** A GeoJSON Feature. */
 export type Route = Schemas["RouteFeature"];
 export type RouteStep = Schemas["RouteStep"];

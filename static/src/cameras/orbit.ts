@@ -57,6 +57,11 @@ export class OrbitCamera implements CameraControl {
     return { ...this.now };
   }
 
+  set orbitPose(pose: OrbitPose) {
+    this.stop();
+    this.now = pose;
+  }
+
   /** Where a flight ends, or else where it is. */
   get destination(): OrbitPose {
     return { ...(this.flight?.path.to ?? this.now) };

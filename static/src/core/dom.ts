@@ -36,3 +36,11 @@ export function button(
     onclick: onClick,
   });
 }
+
+/** Disables some controls and says why, or with no reason enables them. */
+export function lock(controls: Iterable<HTMLElement>, reason: string): void {
+  for (const control of controls) {
+    control.toggleAttribute("disabled", Boolean(reason));
+    control.title = reason || (control.ariaLabel ?? "");
+  }
+}

@@ -47,7 +47,7 @@ export class Input {
     this.gamepads = new Gamepads(canvas, this.controller, () => this.use("pad"));
     this.touch = new TouchControls(this.controller);
     this.pointer = new Pointer(canvas, signal, {
-      camera: () => scene.camera,
+      camera: () => scene.control,
       wantsCapture: () => scene.camera instanceof WalkingCamera,
       isArmed: () => Boolean(scene.state.status.weapons) && this.device !== "touch",
       onClick: listener.onClick,
@@ -107,16 +107,16 @@ export class Input {
 
   update(elapsed: number): void {
     this.gamepads.poll();
-    const { camera } = this.scene;
+    const { camera, control } = this.scene;
     const reach = KEY_DRAG * Math.min(elapsed, 1);
     const held = this.controller.heldControls();
-    const along = (control: string) => Number(held[control] ?? 0) * reach;
+    const along = (name: string) => Number(held[name] ?? 0) * reach;
     const [right, down] = this.gamepads.look;
     const [turn, tilt] = [along("turn") + right * reach, along("tilt") + down * reach];
-    if (turn || tilt) camera.drag(turn, tilt, true);
+    if (turn || tilt) control.drag(turn, tilt, true);
     if (camera instanceof OrbitCamera) {
-      camera.drag(-along("right"), along("ahead"), false);
-      camera.zoom(Math.exp(-KEY_ZOOM * along("zoom")));
+      if (along("right") || along("ahead")) control.drag(-along("right"), along("ahead"), false);
+      control.zoom(Math.exp(-KEY_ZOOM * along("zoom")));
     } else if (camera instanceof WalkingCamera) {
       const heading = camera.takeTurn();
       if (heading !== undefined) this.steer({ heading });

@@ -125,10 +125,11 @@ function arcadeReadings({
 }
 
 function warning({ status, type, scales, presses }: Gauges): string {
-  if (status.crashed) return `Crashed: ${status.impact}. Press ${presses.reset} to fly again.`;
+  const advice = (text: string) => (status.steers ? ` ${text}` : "");
+  if (status.crashed) return `Crashed: ${status.impact}.${advice(`Press ${presses.reset} to fly again.`)}`;
   if (status.waitingForTerrain) return "Waiting for terrain";
   if (type?.arcade && status.grounded) return status.phase?.toUpperCase() ?? "";
-  if (status.stalled) return "Stall. Lower the nose.";
+  if (status.stalled) return `Stall.${advice("Lower the nose.")}`;
   if (status.turningBack) return "Edge of the map. Turning back.";
   if (status.nearEdge) return "Edge of the map ahead";
   if (!(status.steers && status.grounded) || isPiloted(status)) return "";

@@ -18,7 +18,7 @@ export const car: Kind = {
   readings: basicReadings,
   warning: (gauges) =>
     terrainWarning(gauges) ||
-    (gauges.status.blocked && !isPiloted(gauges.status)
+    (gauges.status.blocked && gauges.status.steers && !isPiloted(gauges.status)
       ? `Blocked. Back up, or press ${gauges.presses.reset} for the nearest lane.`
       : ""),
   mapSpan: 900,

@@ -43,6 +43,8 @@ export class Minimap {
   );
   units: Settings["units"] = "mixed";
   overlay: MapOverlay | undefined;
+  /** It lies over the markers, and may change all the time. */
+  players: MapOverlay | undefined;
   private readonly task = new FrameTask();
   private images = new Map<Tile, HTMLCanvasElement>();
   private painted = 0;
@@ -80,7 +82,7 @@ export class Minimap {
       (SIZE / this.span) * 2 * Math.PI * EARTH_RADIUS * Math.cos(MathUtils.degToRad(orbit.latitude));
     const [left, top] = mapPoint(orbit).map((share) => share * world - SIZE / 2) as [number, number];
     const pose = [left, top, 60 * orbit.heading, kind ? 60 * heading : -1].map(Math.round);
-    const look = `${pose} ${this.ground} ${this.markers.version} ${this.units}`;
+    const look = `${pose} ${this.ground} ${this.markers.version} ${this.players?.version} ${this.units}`;
     if (look === this.drawn.look) return;
     this.drawn = { look, ground: this.ground, at: now };
     const pen = penOf(this.canvas);
@@ -94,6 +96,7 @@ export class Minimap {
       const [across, down] = mapPoint(marker);
       dot(pen, across * world - left, down * world - top, marker.color ?? MARKER_COLOUR);
     }
+    this.players?.draw(pen, world, [left, top]);
     drawPlayer(pen, kind ? heading : undefined);
     const { text, metres } = roundLength(this.span / 2.5, this.units);
     setText(this.scale, text);

@@ -1,6 +1,6 @@
 // Keeps the page's address up to date, so that a reload or a link comes back here.
 
-import type { EarthView } from "../api/view";
+import type { CameraOptions, EarthView } from "../api/view";
 import { wrapHeading } from "../core/angles";
 import { seaOf } from "../core/seas";
 import { kindOf, learnKind, restartOf } from "../kinds/registry";
@@ -26,6 +26,14 @@ const STARTS = [
   "view",
 ];
 
+// In a shared world the address is an invitation, and keeps only these, which say how one page looks.
+const OWN = ["render", "panels", "quality", "units", "labels"];
+
+/** The address of a private view that starts where this one is. */
+export function addressOf(view: EarthView): string {
+  return searchOf(ownPart(), stateOf(view));
+}
+
 /** Returns what starts the writing. Until then it only listens. */
 export function keepAddress(view: EarthView): () => void {
   let isHeld = true;
@@ -33,19 +41,19 @@ export function keepAddress(view: EarthView): () => void {
   const noted: Entries = Object.fromEntries(STARTS.map((name) => [name, null]));
   const write = () => {
     isHeld = false;
-    const query = new URLSearchParams(location.search);
     const trip = tripIn(view);
     const way: Entries = {
       to: trip && goalOf(trip),
       land: trip?.land && "on",
       autopilot: trip?.autopilot && "on",
     };
-    for (const [name, value] of Object.entries({ ...noted, ...stateOf(view), ...way })) {
-      if (value && value !== USUAL[name]) query.set(name, value);
-      else query.delete(name);
-    }
-    const search = `?${query}`.replaceAll("%2C", ",").replaceAll("%3A", ":");
-    if (search !== location.search) history.replaceState({ trip }, "", search + location.hash);
+    const world = view.world.current();
+    const search = world
+      ? searchOf(ownPart(), { world: world.id })
+      : searchOf(new URLSearchParams(location.search), { ...noted, ...stateOf(view), ...way });
+    const state = { ...history.state, trip, camera: world ? cameraOf(view) : undefined };
+    if (search !== location.search || JSON.stringify(state) !== JSON.stringify(history.state))
+      history.replaceState(state, "", search + location.hash);
   };
   const note = (entries: Entries = {}) => {
     Object.assign(noted, entries);
@@ -54,6 +62,8 @@ export function keepAddress(view: EarthView): () => void {
   };
   const flow = (speeds: number[]) => String(speeds.map((speed) => Number(speed.toFixed(3))));
   for (const type of ["camera", "directions", "autopilot"] as const) view.on(type, () => note());
+  // At once, since until then a reload would not know that the view is a shared world's.
+  view.on("world", ({ id }) => new URLSearchParams(location.search).get("world") !== id && write());
   view.on("mode", ({ mode }) => {
     // This bundle has a table of its own.
     learnKind(view.vehicleStatus().kind, mode);
@@ -81,6 +91,26 @@ export function keepAddress(view: EarthView): () => void {
     isHeld = false;
     note();
   };
+}
+
+function ownPart(): URLSearchParams {
+  return new URLSearchParams(
+    [...new URLSearchParams(location.search)].filter(([name]) => OWN.includes(name)),
+  );
+}
+
+function searchOf(query: URLSearchParams, entries: Entries): string {
+  for (const [name, value] of Object.entries(entries)) {
+    if (value && value !== USUAL[name]) query.set(name, value);
+    else query.delete(name);
+  }
+  return `?${query}`.replaceAll("%2C", ",").replaceAll("%3A", ":");
+}
+
+function cameraOf(view: EarthView): CameraOptions | undefined {
+  const { latitude, longitude, heading, distance, elevation } = view.camera();
+  const orbit = { latitude, longitude, heading, distance, elevation: Math.max(elevation, 0) };
+  return view.vehicleStatus().kind ? undefined : orbit;
 }
 
 function tripIn(view: EarthView): Trip | undefined {

@@ -1,10 +1,15 @@
 // The service's own page: one host of the embeddable module.
-import type { EarthView, Settings } from "../api/view";
+import type { EarthView, MountOptions, Settings } from "../api/view";
 import { given } from "../core/checks";
 import { mountEarthView } from "../earth-view";
+import { Service } from "../service/service";
 import type { Camera } from "../service/types";
-import { airfieldOf, mountOptionsOf, startOf, tripOf } from "./address";
+import { airfieldOf, mountOptionsOf, startOf, type Trip, tripOf } from "./address";
 import { keepAddress } from "./bookmark";
+import { join, keepMembership, meet, rememberedName } from "./joining";
+import { notice, showEnd } from "./notice";
+import { findSeat, holdSeat } from "./seats";
+import { recall, remember } from "./storage";
 
 declare global {
   interface Window {
@@ -12,17 +17,12 @@ declare global {
   }
 }
 
-const STORED = "earth-view settings";
+// What holds for a whole world is its maker's to choose, and no link's.
+const SHARED = ["sea", "current", "wind", "traffic", "airfield"];
 
 const query = new URLSearchParams(location.search);
-const notice = document.querySelector("#notice") as HTMLElement;
-
-/** A browser may refuse its storage, and what is in it may be another version's. */
-function attempt(act: () => void): void {
-  try {
-    act();
-  } catch {}
-}
+const world = query.get("world")?.trim();
+if (world !== undefined) for (const name of SHARED) query.delete(name);
 
 /** Those that the address does not give come from the last visit. */
 function rememberSettings(view: EarthView, asked: Partial<Settings>): void {
@@ -33,35 +33,68 @@ function rememberSettings(view: EarthView, asked: Partial<Settings>): void {
     muted: view.setMuted,
   };
   const names = Object.keys(setters) as (keyof typeof setters)[];
-  for (const name of names) {
-    const restore = () => setters[name](JSON.parse(localStorage.getItem(`${STORED} ${name}`) ?? "") as never);
-    if (!(name in asked)) attempt(restore);
+  for (const name of names.filter((each) => !(each in asked))) {
+    try {
+      setters[name](recall(`settings ${name}`) as never);
+    } catch {
+      // There is none, or it is another version's.
+    }
   }
   let known = view.settings();
   view.on("settings", (settings) => {
     for (const name of names.filter((each) => settings[each] !== known[each])) {
-      attempt(() => localStorage.setItem(`${STORED} ${name}`, JSON.stringify(settings[name])));
+      remember(`settings ${name}`, settings[name]);
     }
     known = settings;
   });
 }
 
+async function mount(
+  canvas: HTMLCanvasElement,
+  options: Partial<MountOptions>,
+): Promise<[EarthView, isResumed: boolean]> {
+  const service = new Service(new URL(".", location.href));
+  const { resume, hasLost } = await findSeat(service, world);
+  const camera = resume && world !== undefined ? (history.state?.camera ?? {}) : options.camera;
+  const water = world === undefined ? options.water : undefined;
+  const mountAs = (who: Pick<MountOptions, "name">) =>
+    mountEarthView({ ...options, canvas, camera, water, world, resume, keep: true, ...who });
+  const view = await (world === undefined || resume
+    ? mountAs({ name: rememberedName() || undefined })
+    : join(service, world, { name: query.get("name"), hasLost }, mountAs));
+  return [view, view.id === resume];
+}
+
+/** Puts a new view as the address asks. */
+async function begin(view: EarthView, start: Awaited<ReturnType<typeof startOf>>): Promise<void> {
+  // An airfield would be raised for all.
+  if (start && world !== undefined) start[1].airfield = undefined;
+  if (world !== undefined && !query.has("at") && query.get("mode") !== "orbit") await meet(view, start);
+  else if (start) await view.setMode(...start);
+  if (start && query.has("view")) await view.setView(query.get("view") as Camera);
+}
+
 async function open(): Promise<void> {
   const canvas = document.querySelector("canvas") as HTMLCanvasElement;
   const [options, airfield, start] = [given(mountOptionsOf(query)), airfieldOf(query), await startOf(query)];
-  const trip = tripOf(query, history.state?.trip);
+  const kept: Trip | undefined = history.state?.trip;
+  const asked = tripOf(query, kept);
   canvas.addEventListener("earthviewpicture", () => notice.classList.add("over-picture"));
-  const view = await mountEarthView({ canvas, ...options });
+  const [view, isResumed] = await mount(canvas, options);
   notice.remove();
   canvas.focus();
+  holdSeat(view.id);
+  keepMembership(view);
   rememberSettings(view, options);
   const beginWriting = keepAddress(view);
+  const trip = isResumed ? kept : asked;
   try {
-    if (airfield) await view.airfield.build(airfield);
-    if (start) await view.setMode(...start);
-    if (start && query.has("view")) await view.setView(query.get("view") as Camera);
-    if (trip) await view.directions.show(trip.waypoints, trip);
-    if (trip?.autopilot) await view.directions.engage();
+    if (airfield && !isResumed) await view.airfield.build(airfield);
+    if (!isResumed) await begin(view, start);
+    // An autopilot that has gone on shows its own trip, but does not know the goal's name.
+    if (trip && (trip.label || !view.vehicleStatus().autopilot))
+      await view.directions.show(trip.waypoints, trip);
+    if (trip?.autopilot && !isResumed) await view.directions.engage();
   } catch {
     // The view shows a refusal itself, and stays as it is.
   }
@@ -69,9 +102,6 @@ async function open(): Promise<void> {
   window.earthView = view;
 }
 
-open().catch((error: Error) => {
-  const home = Object.assign(document.createElement("a"), { href: ".", textContent: "Start again" });
-  notice.className = "";
-  notice.role = "alert";
-  notice.replaceChildren(error.message, home);
-});
+open().catch((error: Error) =>
+  showEnd(error.message, { [world === undefined ? "Start again" : "Explore alone"]: "." }),
+);

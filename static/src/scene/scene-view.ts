@@ -2,10 +2,11 @@ import { MathUtils, Matrix4, type Vector2, Vector3 } from "three";
 import type { OrbitSettings } from "../api/view";
 import { Sound } from "../audio/sound";
 import { AerobaticCamera } from "../cameras/aerobatic";
-import type { BodyCamera } from "../cameras/camera";
+import type { BodyCamera, CameraControl } from "../cameras/camera";
 import { ChaseCamera } from "../cameras/chase";
 import { CockpitCamera } from "../cameras/cockpit";
 import type { OrbitPose } from "../cameras/flight";
+import { FollowCamera } from "../cameras/follow";
 import { ObserverCamera } from "../cameras/observer";
 import { OrbitCamera } from "../cameras/orbit";
 import { WalkingCamera } from "../cameras/walking";
@@ -68,6 +69,8 @@ export class SceneView {
   /** Whether the close feed is the large one, and the observer's the inset. */
   isSwapped = false;
   private observer: ObserverCamera | undefined;
+  /** While there is one, it moves the orbit. */
+  private follower: FollowCamera | undefined;
   private readonly projectiles: Projectiles;
   private readonly stamps: StampLayer;
   private readonly crowd: Crowd;
@@ -106,6 +109,11 @@ export class SceneView {
 
   get state(): State {
     return this.motion.state;
+  }
+
+  /** What drags and zooms go to. */
+  get control(): CameraControl {
+    return this.follower ?? this.camera;
   }
 
   /** The point that the camera looks at. */
@@ -151,13 +159,24 @@ export class SceneView {
   cutTo(state: State, orbit: OrbitSettings): void {
     this.isSwapped &&= state.status.id === this.state.status.id;
     if (this.camera instanceof OrbitCamera) this.camera.stop();
-    [this.motion, this.pose] = [new Motion(state), undefined];
-    this.motion.setPaused(this.isPaused);
+    this.restart(state);
+    this.follower = undefined;
     this.camera = this.newCamera(orbit);
     this.observer = this.type?.arcade
       ? new ObserverCamera(this.stage, this.scenery.tileset, this.type)
       : undefined;
+  }
+
+  /** Go on from a state that need not follow the last one, with the same camera. */
+  restart(state: State): void {
+    [this.motion, this.pose] = [new Motion(state), undefined];
+    this.motion.setPaused(this.isPaused);
     this.projectiles.receive(state);
+  }
+
+  /** Fetch again what may have changed unseen, as while the service was away. */
+  refresh(): void {
+    this.stamps.refresh();
   }
 
   setPaused(isPaused: boolean): void {
@@ -216,6 +235,8 @@ export class SceneView {
     const body = this.placePlayer(pose);
     if (camera instanceof ChaseCamera)
       camera.trough = Math.max((state.parts.waterLevel ?? pose.altitude) - pose.altitude, 0);
+    this.time = state.status.time + pose.lead;
+    this.drawn = crowd.bodies(this.time, lived);
     this.aim(body, elapsed);
     const boat =
       kindOf(state.status).medium === "water" ? new Vector3().setFromMatrixPosition(body) : undefined;
@@ -223,12 +244,7 @@ export class SceneView {
       camera instanceof OrbitCamera ? camera.focus.altitude : pose.altitude - (state.status.altitudeAGL ?? 0);
     scenery.refine(screenHeight, boat, this.stage.camera.position.y - ground < LOW);
     scenery.showWaves(state, pose.lead);
-    this.time = state.status.time + pose.lead;
-    const others = [
-      ...crowd.bodies(this.time, lived),
-      ...this.parked.bodies(crowd.absent),
-      ...this.stamps.bodies(this.subject),
-    ];
+    const others = [...this.drawn, ...this.parked.bodies(crowd.absent), ...this.stamps.bodies(this.subject)];
     const bodies = [...this.player(body), ...others.filter(({ id }) => id !== state.status.id)];
     this.drawn = bodies;
     this.vehicles.show(bodies, lived);
@@ -251,7 +267,11 @@ export class SceneView {
     // Paused, a camera stays where it is dragged, as it does by a vehicle that stands.
     const status = this.isPaused ? { ...this.state.status, speed: 0 } : this.state.status;
     stage.inset.visible = false;
-    if (camera instanceof OrbitCamera) camera.update(elapsed);
+    const { following } = this.state;
+    this.follower = following ? (this.follower ?? new FollowCamera(stage, this.scenery.tileset)) : undefined;
+    if (camera instanceof OrbitCamera && following && this.follower)
+      camera.orbitPose = this.follower.update(this.bodyOf(following), status, elapsed);
+    else if (camera instanceof OrbitCamera) camera.update(elapsed);
     else if (!observer) camera.update(body, status, elapsed);
     else {
       for (const feed of this.isSwapped ? [observer, camera] : [camera, observer]) {

@@ -42,7 +42,15 @@ export class Service {
     });
     if (response.ok) return response;
     const problem = await response.json().catch(() => ({}));
-    throw new Error(problem.detail ?? `the service answered ${response.status} for ${path}`);
+    const { status } = response;
+    throw Object.assign(new Error(problem.detail ?? `the service answered ${status} for ${path}`), {
+      status,
+    });
+  }
+
+  /** Undefined if the service has no such thing. */
+  find<Reply>(path: string): Promise<Reply | undefined> {
+    return this.get<Reply>(path).catch((error) => (error.status === 404 ? undefined : Promise.reject(error)));
   }
 
   async get<Reply>(path: string, signal?: AbortSignal): Promise<Reply> {

@@ -23,6 +23,7 @@ export type Attitude = Pick<Status, "heading" | "pitch" | "roll">;
 export type CrowdState = Schemas["CrowdMessage"]["crowd"];
 export type AirfieldPlan = NonNullable<CrowdState["airfield"]>;
 export type ViewInfo = Schemas["ViewInfo"];
+export type WorldInfo = Schemas["WorldInfo"];
 export type Roster = Schemas["Roster"];
 export type Parts = State["parts"];
 

@@ -35,7 +35,8 @@ export class Hud {
     this.prompt.append(this.promptKey, this.promptText);
   }
 
-  update(status: Status, type: BodyType | undefined, units: Units, device: Device): void {
+  /** `rider` is the name of another player, who sits in the vehicle that is in reach. */
+  update(status: Status, type: BodyType | undefined, units: Units, device: Device, rider?: string): void {
     const { nearby, street, speedLimit, speedLimitInferred } = status;
     this.dashboard.classList.toggle(
       "aside",
@@ -44,7 +45,7 @@ export class Hud {
     setHidden(this.prompt, !nearby);
     const speed = signScale(speedLimit ?? 0, units);
     setText(this.promptKey, device === "touch" ? "" : PRESS[device].door);
-    setText(this.promptText, nearby ? `Get in the ${nearby.label}` : "");
+    setText(this.promptText, nearby ? (rider ? `Ride with ${rider}` : `Get in the ${nearby.label}`) : "");
     setText(this.street, street ?? "");
     setText(this.limit, speedLimit ? formatRounded(speedLimit * speed.factor) : "");
     const caption = speed.unit === scalesOf("land", units).speed.unit ? "" : speed.unit;

@@ -57,7 +57,7 @@ export class ModeBar {
     this.picker.replaceChildren(
       ...choices.map(({ id, label }) => new Option(label, id, false, id === status.type)),
     );
-    setHidden(this.picker, !choices.length);
+    setHidden(this.picker, !(choices.length && status.steers));
   }
 
   private add(label: string, image: IconName, mode: Mode, options?: ModeOptions): HTMLButtonElement {

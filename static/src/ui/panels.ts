@@ -1,5 +1,5 @@
 import type { ModeOptions, Settings } from "../api/view";
-import { button, element, setHidden, setText } from "../core/dom";
+import { button, dialog, element, lock, setHidden, setText } from "../core/dom";
 import type { Location } from "../core/ellipsoid";
 import { heightText, type Units } from "../core/units";
 import type { Binding, Device } from "../kinds/bindings";
@@ -44,12 +44,14 @@ export class Panels {
   readonly search: SearchBox;
   /** Where the second feed is drawn. */
   readonly inset: HTMLElement;
+  /** What fills it is fetched when it is first needed. */
+  readonly players = dialog("players", "Invite");
+  readonly toolbar: Toolbar;
   private readonly overlay: Overlay;
   private readonly hud = new Hud();
   private readonly help = new Help();
   private readonly saving: SavingDialog;
   private readonly modes: ModeBar;
-  private readonly toolbar: Toolbar;
   private readonly position = element("p");
   private device: Device = "keys";
   private units: Units = "mixed";
@@ -65,7 +67,12 @@ export class Panels {
     this.search = new SearchBox(canvas, listener);
     this.settings = new SettingsDialog(listener);
     this.saving = new SavingDialog(place.name, listener);
-    const dialogs = { save: this.saving.dialog, settings: this.settings.dialog, help: this.help.dialog };
+    const dialogs = {
+      players: this.players,
+      save: this.saving.dialog,
+      settings: this.settings.dialog,
+      help: this.help.dialog,
+    };
     this.toolbar = new Toolbar(dialogs, listener, () => this.menu.close());
     const onMode: PanelsListener["onMode"] = (mode, options) => {
       this.overlay.focusCanvas();
@@ -102,7 +109,15 @@ export class Panels {
       modes.bar,
       modes.picker,
       this.toolbar.bar,
-      element("div", { class: "side" }, this.saving.dialog, this.settings.dialog, help.dialog, palette),
+      element(
+        "div",
+        { class: "side" },
+        this.players,
+        this.saving.dialog,
+        this.settings.dialog,
+        help.dialog,
+        palette,
+      ),
       notices.panel,
       notices.progress,
       minimap,
@@ -136,15 +151,22 @@ export class Panels {
     this.notices.showPaused(isPaused);
   }
 
+  /** In a shared world. `refusal` says why what only its maker may do is disabled, and is empty for the maker. */
+  showRights(refusal: string, hasSharedTime: boolean): void {
+    lock([this.toolbar.pause], refusal);
+    this.settings.lock(refusal, hasSharedTime);
+    this.saving.lock(refusal);
+  }
+
   showTape(tape: Tape): void {
     this.saving.showTape(tape);
     this.notices.showTape(tape);
   }
 
   /** Only what has changed is written. */
-  showReadings(subject: Position, status: Status, type: BodyType | undefined): void {
+  showReadings(subject: Position, status: Status, type: BodyType | undefined, rider?: string): void {
     setText(this.position, coordinates(subject));
-    this.hud.update(status, type, this.units, this.device);
+    this.hud.update(status, type, this.units, this.device, rider);
   }
 
   /** The menu for a click on the ground, at so many pixels from the canvas's top left. */

@@ -1,5 +1,5 @@
 import type { Saves } from "../api/view";
-import { button, dialog, element } from "../core/dom";
+import { button, dialog, element, lock, setText } from "../core/dom";
 import type { Tape } from "../service/types";
 import { row } from "./settings";
 
@@ -17,6 +17,8 @@ const DOWNLOAD_MILLISECONDS = 30_000;
 export class SavingDialog {
   readonly dialog = dialog("saving", "Save and load");
   private readonly record: HTMLButtonElement;
+  private readonly load: HTMLButtonElement;
+  private readonly note = element("p", { class: "note", hidden: "" });
   private isRecording = false;
 
   constructor(
@@ -38,6 +40,7 @@ export class SavingDialog {
         ? this.download("recording.json", await saves.stopRecording())
         : saves.startRecording();
     this.record = button({}, () => this.attempt(toggleRecording));
+    this.load = button({}, () => picker.click(), "A moment, recording or stamps…");
     const tracks = Object.entries(TRACKS).map(([format, label]) =>
       saver(label, `track.${format}`, () => saves.track(format as keyof typeof TRACKS)),
     );
@@ -48,12 +51,10 @@ export class SavingDialog {
         saver("The stamps", "stamps.json", saves.stamps),
       ),
       group("Record", this.record),
-      group(
-        "Load",
-        button({}, () => picker.click(), "A moment, recording or stamps…"),
-      ),
+      group("Load", this.load),
       group("Track", ...tracks),
       picker,
+      this.note,
     );
     this.showTape(null);
   }
@@ -61,6 +62,14 @@ export class SavingDialog {
   showTape(tape: Tape): void {
     this.isRecording = tape === "recording" || tape === "full";
     this.record.textContent = this.isRecording ? "Stop and save" : "Start recording";
+  }
+
+  /** In a shared world. With a reason, loading is disabled too. */
+  lock(reason: string): void {
+    const unrecorded = "A shared world cannot be recorded or replayed.";
+    lock([this.record], unrecorded);
+    lock([this.load], reason);
+    setText(this.note, `${unrecorded} ${reason || "A moment that you load is restored for all players."}`);
   }
 
   private attempt(act: () => Promise<unknown>): void {

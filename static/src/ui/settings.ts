@@ -1,5 +1,5 @@
 import type { Settings } from "../api/view";
-import { button, dialog, element } from "../core/dom";
+import { button, dialog, element, lock, setText } from "../core/dom";
 import type { ConditionsChange } from "../service/types";
 import { ConditionsPanel } from "./conditions";
 import { TrafficButton } from "./traffic";
@@ -26,6 +26,7 @@ export class SettingsDialog {
     "aria-label": "Time of day",
   });
   private readonly clock = element("output");
+  private readonly note = element("p", { class: "note", hidden: "" });
   /** Each is pressed while a setting has a value. */
   private readonly choices: [HTMLButtonElement, keyof Settings, unknown][] = [];
 
@@ -53,7 +54,15 @@ export class SettingsDialog {
       element("h2", {}, "Traffic, sea and wind"),
       this.traffic.button,
       this.conditions.panel,
+      this.note,
     );
+  }
+
+  /** With a reason, what holds for a whole world is disabled. */
+  lock(reason: string, hasSharedTime: boolean): void {
+    lock(this.dialog.querySelectorAll(".traffic, .conditions :is(input, select)"), reason);
+    lock(this.dialog.querySelectorAll(".time :is(input, button)"), hasSharedTime ? reason : "");
+    setText(this.note, reason || "The time, the traffic, the sea and the wind change for all players.");
   }
 
   /** `hour` is the local solar time that the picture has. */

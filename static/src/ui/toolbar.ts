@@ -9,20 +9,20 @@ export interface ToolbarListener {
 /** Pause, mute, and the buttons of the dialogs, of which one is open at a time. */
 export class Toolbar {
   readonly bar = element("div", { class: "toolbar panel", role: "group", "aria-label": "View" });
-  private readonly pause: HTMLButtonElement;
+  readonly pause: HTMLButtonElement;
   private readonly mute: HTMLButtonElement;
   private readonly openers = new Map<HTMLElement, HTMLButtonElement>();
 
   constructor(
-    dialogs: Record<"save" | "settings" | "help", HTMLElement>,
+    dialogs: Record<"players" | "save" | "settings" | "help", HTMLElement>,
     listener: ToolbarListener,
     private readonly onOpen: () => void,
   ) {
     this.pause = this.add("Pause", "pause", listener.onPause);
     this.mute = this.add("Mute", "sound", listener.onMute);
     this.mute.className = "mute";
-    const labels = { save: "Save and load", settings: "Settings", help: "Help" };
-    for (const name of ["save", "settings", "help"] as const) {
+    const labels = { players: "Invite", save: "Save and load", settings: "Settings", help: "Help" };
+    for (const name of ["players", "save", "settings", "help"] as const) {
       const opener = this.add(labels[name], name, () => this.toggle(dialogs[name]));
       this.openers.set(dialogs[name], opener);
     }
@@ -32,6 +32,10 @@ export class Toolbar {
 
   get hasOpenDialog(): boolean {
     return [...this.openers.keys()].some(({ hidden }) => !hidden);
+  }
+
+  openerOf(dialog: HTMLElement): HTMLButtonElement {
+    return this.openers.get(dialog) as HTMLButtonElement;
   }
 
   /** Any other is closed. */

@@ -41,10 +41,15 @@ export class StampLayer {
     this.version = version;
   }
 
+  /** A service that has restarted counts its changes anew. */
+  refresh(): void {
+    this.fetched = undefined;
+  }
+
   bodies(around: Position): Body[] {
     const middle = new Vector3().setFromMatrixPosition(localFrame(around));
     const isStale = this.fetched?.version !== this.version || this.fetched.middle.distanceTo(middle) > STRAY;
-    if (this.version && isStale && !this.pending) this.fetch(around, middle);
+    if ((this.version || this.standing.length) && isStale && !this.pending) this.fetch(around, middle);
     return this.standing.map(({ stamp, body, toEarth, clamp }) => {
       body.matrix.multiplyMatrices(this.stage.earthToScene, toEarth);
       clamp.settle(body.matrix, stamp, this.tileset);

@@ -21,6 +21,8 @@ export class Events {
     marker: new Set(),
     directions: new Set(),
     autopilot: new Set(),
+    world: new Set(),
+    left: new Set(),
   };
 
   on<Type extends keyof ViewEvents>(type: Type, listener: (event: ViewEvents[Type]) => void): () => void {

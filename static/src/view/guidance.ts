@@ -7,6 +7,7 @@ import { MarkerLayer } from "../map/markers";
 import type { Navigation } from "../navigation/navigation";
 import type { SceneView } from "../scene/scene-view";
 import type { Status, Waypoint } from "../service/types";
+import { importBundle } from "./bundles";
 import type { ViewContext } from "./context";
 import type { Events } from "./events";
 import type { Player } from "./player";
@@ -30,7 +31,6 @@ export interface GuidanceParts {
 export class Guidance {
   private navigation: Navigation | undefined;
   private loading: Promise<Navigation> | undefined;
-  private failures = 0;
   private seen = { vehicle: "", itinerary: "", autopilot: "" };
 
   readonly directions: DirectionsHandle = {
@@ -116,15 +116,13 @@ export class Guidance {
   }
 
   private async fetchNavigation(): Promise<Navigation> {
-    const { service, stage, lifetime, hasPanels } = this.context;
+    const { service, stage, hasPanels } = this.context;
     const { scene, player, preferences, events, annotations, notices } = this.parts;
-    // A browser remembers that a module has failed, so another try needs another address.
-    const url = service.url(`static/navigation.js${this.failures ? `?try=${this.failures}` : ""}`);
-    const module: typeof import("../navigation/navigation") = await import(url.href).catch((cause) => {
-      this.failures++;
-      throw new Error(`the script for directions could not be loaded from ${url.host}`, { cause });
-    });
-    if (lifetime.signal.aborted) throw new Error("this view has been disposed of");
+    const module = await importBundle<typeof import("../navigation/navigation")>(
+      this.context,
+      "navigation",
+      "directions",
+    );
     const { viewport, minimap, markers } = annotations;
     const pins = new MarkerLayer(scene.scenery.tileset, viewport, () => {});
     pins.layer.inert = true;

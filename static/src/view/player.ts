@@ -47,7 +47,8 @@ export class Player {
   private wayBack: [Mode, ModeOptions] = ["orbit", {}];
   private connection: Connection | undefined;
   private toldOf = "";
-  private cuts = 0;
+  /** Whether the next state is the first over a new connection. */
+  private isReconnecting = true;
 
   constructor(
     private readonly id: string,
@@ -55,6 +56,8 @@ export class Player {
     private readonly scene: SceneView,
     private readonly events: Events,
     private readonly listener: PlayerListener,
+    /** How often the world has been restored, if that is known. */
+    private cuts: number | undefined,
   ) {
     this.stream = new Stream(routes.socketUrl("stream"), {
       onState: (state) => this.receive(state),
@@ -83,7 +86,7 @@ export class Player {
     const vehicle = [named, aircraft].find((choice) => typeof choice === "string");
     const body = (): ModeRequest => {
       const { camera } = this.scene;
-      if (!(camera instanceof OrbitCamera) || rest.stamp) return { mode, vehicle, ...rest };
+      if (!(camera instanceof OrbitCamera) || rest.stamp || rest.near) return { mode, vehicle, ...rest };
       const { latitude, longitude, heading } = camera.destination;
       const hasPosition = rest.latitude !== undefined || rest.longitude !== undefined;
       // Without a position, the service gives back the vehicle that was left.
@@ -95,6 +98,12 @@ export class Player {
     return this.change("mode", body, (state) => {
       this.cutTo(state, given({ distance, elevation }));
     });
+  }
+
+  /** Orbit about another player. */
+  follow(near: string): Promise<Status> {
+    const body = (): ModeRequest => ({ mode: "orbit", near, follow: true, force: true });
+    return this.change("mode", body, (state) => this.cutTo({ ...state, following: near }));
   }
 
   async jumpTo(options: CameraOptions): Promise<void> {
@@ -151,8 +160,8 @@ export class Player {
   /** Tell the service where an orbit's camera is, so that a save holds it. */
   async noteOrbit(): Promise<void> {
     await this.enqueue(async () => {
-      const { camera } = this.scene;
-      if (!(camera instanceof OrbitCamera) || this.tape === "replaying") return;
+      const { camera, state } = this.scene;
+      if (!(camera instanceof OrbitCamera) || state.following || this.tape === "replaying") return;
       const { latitude, longitude, heading, distance, elevation } = camera.destination;
       const body: ModeRequest = {
         mode: "orbit",
@@ -166,10 +175,13 @@ export class Player {
     });
   }
 
-  /** While the page lies in the back/forward cache, its view is paused. Returns what wakes it. */
-  sleep(): () => void {
+  /** For a page in the back/forward cache. Returns what wakes it. A player who is away comes back by the stream. */
+  sleep(how: "pause" | "away" | "disconnect"): () => void {
     const wasPaused = this.isPaused;
     this.stream.suspend();
+    this.isReconnecting = true;
+    if (how === "away") this.routes.send("PATCH", `../${this.id}`, { away: true }, true).catch(() => {});
+    if (how !== "pause") return () => {};
     const pausing = this.routes.send("PATCH", `../${this.id}`, { paused: true }, true).catch(() => {});
     return () => pausing.then(() => this.setPaused(wasPaused)).catch(() => {});
   }
@@ -232,7 +244,7 @@ export class Player {
       return;
     const { latitude, longitude, distance } = camera.orbitPose;
     const spot = `${latitude.toFixed(3)} ${longitude.toFixed(3)}`;
-    if (this.tape === "replaying") return;
+    if (this.tape === "replaying" || scene.state.following) return;
     if (distance > SEES_TRAFFIC || spot === this.toldOf || scene.scenery.tileset.pending) return;
     this.toldOf = spot;
     if (earthPoint(camera.focus).distanceTo(earthPoint(this.status)) >= STRAY) this.noteOrbit();
@@ -259,9 +271,15 @@ export class Player {
       this.tape = tape;
       this.events.emit("tape", tape);
     }
-    if (cuts !== this.cuts) {
+    // A service that has restarted goes on from a little earlier, and counts its cuts from 0.
+    const isSetBack = this.isReconnecting && this.connection && status.time < shown.time;
+    this.isReconnecting = false;
+    if (cuts !== this.cuts || isSetBack) {
+      const isRestored = cuts > (this.cuts ?? cuts);
       this.cuts = cuts;
-      this.cutTo(state, state.orbit ?? {});
+      if (isRestored || !isSameSeat(status, shown)) this.cutTo(state, state.orbit ?? {});
+      else this.scene.restart(state);
+      this.pause(isPaused);
       this.listener.onLoad();
       if (isHandedOver) this.listener.onHandOver();
       this.events.emit("status", status);
@@ -287,6 +305,7 @@ export class Player {
   private connect(connection: Connection): void {
     const before = this.connection;
     this.connection = connection;
+    this.isReconnecting = connection !== "open";
     if (connection === "open") this.listener.onHandOver();
     if (before || connection !== "open") this.events.emit("connection", connection);
   }

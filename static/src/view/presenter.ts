@@ -1,5 +1,5 @@
 import { Vector2 } from "three";
-import type { Connection, ModeOptions, Saves, Stamps, Traffic } from "../api/view";
+import type { Connection, ModeOptions, Saves, Stamps, Traffic, Vehicles } from "../api/view";
 import { Input } from "../input/input";
 import type { Command } from "../kinds/bindings";
 import { kindOf, restartOf } from "../kinds/registry";
@@ -15,6 +15,7 @@ import { Guidance } from "./guidance";
 import { describeModeChange } from "./mode-change";
 import type { Player } from "./player";
 import type { Preferences } from "./preferences";
+import { Sharing } from "./sharing";
 
 // In metres. A search result is seen whole, but with its surroundings and from within the haze.
 const [NEAREST_RESULT, FARTHEST_RESULT] = [600, 12_000];
@@ -40,6 +41,7 @@ export interface ViewParts {
   events: Events;
   saves: Saves;
   stamps: Stamps;
+  vehicles: Vehicles;
   traffic: Traffic;
   setConditions(change: ConditionsChange): Promise<Conditions>;
   onDoor(): Promise<unknown>;
@@ -52,6 +54,7 @@ export class Presenter {
   readonly annotations: Annotations;
   readonly input: Input;
   readonly guidance: Guidance;
+  readonly sharing: Sharing;
   private readonly editor: StampEditor;
   private hadMenu = false;
   private hadFocus = false;
@@ -80,7 +83,8 @@ export class Presenter {
       onGoal: (goal) => this.showWayTo(goal, goal.name),
       onMode: (mode, options) => this.enter(mode, options),
       onVehicle: (vehicle) => this.changeVehicle(vehicle),
-      onSettings: (changes) => preferences.change(changes),
+      onSettings: ({ time, ...changes }) =>
+        time === undefined ? preferences.change(changes) : this.sharing.setTime(time),
       onDensity: (density) => parts.traffic.set({ density }).catch(this.report),
       onConditions: (change) => parts.setConditions(change).catch(this.report),
       saves: parts.saves,
@@ -117,6 +121,7 @@ export class Presenter {
       report,
       notices: panels.notices.panel,
     });
+    this.sharing = new Sharing(context, { ...parts, panels, annotations, report });
     this.watchSolvers().catch(ignore);
     this.listen();
     this.showRole();
@@ -133,7 +138,7 @@ export class Presenter {
 
   /** Whether all that is drawn over the place has caught up with the camera. */
   get isComplete(): boolean {
-    return this.annotations.isComplete && this.guidance.isComplete;
+    return this.annotations.isComplete && this.guidance.isComplete && this.sharing.isComplete;
   }
 
   showRole(): void {
@@ -162,13 +167,14 @@ export class Presenter {
     const { scene } = this.parts;
     this.annotations.update(elapsed);
     this.guidance.update(elapsed);
+    this.sharing.update();
     if (performance.now() - this.readAt < READING_MILLISECONDS || !this.context.hasPanels) return;
     this.readAt = performance.now();
     const { arrivals, pending, failure } = scene.scenery.tileset;
     // Without a connection every tile fails, and that has been said.
     const note = (scene.isConnected && failure) || (this.isPreparing ? "Preparing the vehicles" : undefined);
     this.panels.notices.showProgress(arrivals, pending, note);
-    this.panels.showReadings(scene.subject, scene.state.status, scene.type);
+    this.panels.showReadings(scene.subject, scene.state.status, scene.type, this.sharing.riderInReach);
   }
 
   /** A service's very first start compiles them, and no mode but orbit starts until it has. */
@@ -198,8 +204,12 @@ export class Presenter {
     events.on("tape", (tape) => this.panels.showTape(tape));
     events.on("connection", (connection) => {
       scene.isConnected = connection === "open";
-      showFault("connection", CONNECTION_NOTES[connection]);
+      if (scene.isConnected) scene.refresh();
+      // The event `left` then says why.
+      const hasLeft = connection === "closed" && this.context.seat.world;
+      showFault("connection", hasLeft ? "" : CONNECTION_NOTES[connection]);
     });
+    events.on("left", ({ text }) => showFault("connection", text));
     canvas.addEventListener("webglcontextlost", () => showFault("graphics", GRAPHICS_NOTE), { signal });
     canvas.addEventListener("webglcontextrestored", () => showFault("graphics", ""), { signal });
     const notePress = () => {
@@ -246,7 +256,7 @@ export class Presenter {
     this.guidance.directions.show({ latitude, longitude }, { label }).catch(ignore);
   }
 
-  /** Someone who picks a mode means to go, so that ends a pause. An orbit draws back from the vehicle. */
+  /** Someone who picks a mode means to go, so that ends a private pause. An orbit draws back from the vehicle. */
   private async enter(mode: Mode, options: ModeOptions = {}): Promise<void> {
     const { player, scene } = this.parts;
     const [before, { latitude, longitude }] = [player.status, { ...scene.subject, ...options }];
@@ -254,7 +264,7 @@ export class Presenter {
       if (mode === "orbit") await player.startFlight({});
       else await player.setMode(mode, { ...options, force: true });
       this.panels.notices.showInfo(describeModeChange(before, player.status, { latitude, longitude }));
-      if (player.isPaused && mode !== "orbit") await player.setPaused(false);
+      if (player.isPaused && mode !== "orbit" && !this.context.seat.world) await player.setPaused(false);
     } catch {
       // The player has reported it.
     }
@@ -283,7 +293,11 @@ export class Presenter {
       help: () => this.panels.toggleHelp(),
       search: () => this.panels.search.focus(),
       mute: () => preferences.change({ muted: !preferences.current.muted }),
-      pause: () => player.setPaused(!player.isPaused).catch(ignore),
+      pause: () => {
+        const { refusal } = this.sharing;
+        if (refusal) this.panels.notices.showInfo(refusal);
+        else player.setPaused(!player.isPaused).catch(ignore);
+      },
       recover: () => player.recover().catch(ignore),
       view: () => player.change("view", otherView).catch(ignore),
       // A second press would ask to get out of what has been left already.

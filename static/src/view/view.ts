@@ -1,6 +1,6 @@
 import type { CameraState, EarthView } from "../api/view";
 import { SceneView } from "../scene/scene-view";
-import type { Conditions, Status, TrafficSettings } from "../service/types";
+import type { Conditions, Roster, Status, TrafficSettings } from "../service/types";
 import type { ViewContext } from "./context";
 import { Events } from "./events";
 import { FrameLoop } from "./frame-loop";
@@ -18,17 +18,29 @@ export function createView(context: ViewContext): EarthView {
   const scene = new SceneView(stage, scenery, service, routes, world, atRest(status), orbit);
   scene.airfield.onChange = (at) =>
     events.emit("airfield", at && { latitude: at.latitude, longitude: at.longitude, heading: at.heading });
-  const player = new Player(id, routes, scene, events, {
-    onCut: () => presenter.showRole(),
-    onLoad: () => showSurroundings(),
-    onHandOver: () => presenter.input.resend(),
-    onState: () => presenter.input.follow(),
-    onWorld: ({ conditions, traffic }) => {
-      showConditions(conditions);
-      showTraffic(traffic);
+  let lastRoster: Roster | undefined;
+  const player = new Player(
+    id,
+    routes,
+    scene,
+    events,
+    {
+      onCut: () => presenter.showRole(),
+      onLoad: () => showSurroundings(),
+      onHandOver: () => presenter.input.resend(),
+      onState: () => presenter.input.follow(),
+      onWorld: (roster) => {
+        const changed = (name: "conditions" | "traffic") =>
+          JSON.stringify(roster[name]) !== JSON.stringify(lastRoster?.[name]);
+        if (changed("conditions")) showConditions(roster.conditions);
+        if (changed("traffic")) showTraffic(roster.traffic);
+        lastRoster = roster;
+        sharing.receive(roster);
+      },
+      onOutcome: (error) => presenter.report(error),
     },
-    onOutcome: (error) => presenter.report(error),
-  });
+    context.isNew ? 0 : undefined,
+  );
   const preferences = new Preferences(context.settings, stage, () => {
     presenter.showSettings();
     events.emit("settings", { ...preferences.current });
@@ -49,9 +61,10 @@ export function createView(context: ViewContext): EarthView {
   const fireMissile = () => routes.send<Status>("POST", "missile", {});
   const onDoor = () => (player.status.seat ? vehicles.alight() : vehicles.board(player.status.nearby?.id));
   const saves = savesOf(service, routes, player);
-  const handles = { saves, stamps, traffic, setConditions, fireMissile, onDoor };
+  const handles = { saves, stamps, vehicles, traffic, setConditions, fireMissile, onDoor };
   const presenter: Presenter = new Presenter(context, { scene, player, preferences, events, ...handles });
-  const { guidance } = presenter;
+  const { guidance, sharing } = presenter;
+  if (context.shared) sharing.receive(context.shared);
   const showSurroundings = () => {
     traffic.settings().then(showTraffic, ignore);
     routes.get<Conditions>("conditions").then(showConditions, ignore);
@@ -64,7 +77,10 @@ export function createView(context: ViewContext): EarthView {
   };
   const loop = new FrameLoop(context, scene, player, presenter, () => events.emit("camera", camera()));
   const { signal } = lifetime;
-  const onHide = () => addEventListener("pageshow", player.sleep(), { signal, once: true });
+  const onHide = () => {
+    const wake = player.sleep(context.seat.world ? "disconnect" : context.isKept ? "away" : "pause");
+    addEventListener("pageshow", wake, { signal, once: true });
+  };
   addEventListener("pagehide", onHide, { signal });
   // A recording ends with its view.
   const isRecording = () => player.tape === "recording" || player.tape === "full";
@@ -86,6 +102,7 @@ export function createView(context: ViewContext): EarthView {
     saves,
     markers: presenter.annotations.markers.handle,
     directions: guidance.directions,
+    world: sharing.handle,
     route: (points, options) => service.send("POST", "api/route", { ...options, points }),
     goTo: ({ land, vehicle, ...goal }) => guidance.follow([goal], { land, vehicle }),
     follow: (waypoints, options) => guidance.follow(waypoints, options),
@@ -103,7 +120,7 @@ export function createView(context: ViewContext): EarthView {
     setPaused: (paused) => player.setPaused(paused),
     settings: () => ({ ...preferences.current }),
     setQuality: (quality) => preferences.change({ quality }),
-    setTime: (time) => preferences.change({ time }),
+    setTime: (time) => sharing.setTime(time),
     setUnits: (units) => preferences.change({ units }),
     setLabels: (labels) => preferences.change({ labels }),
     setMuted: (muted) => preferences.change({ muted }),
