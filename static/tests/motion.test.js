@@ -59,7 +59,7 @@ test("without states a vehicle goes on for a quarter of a second, and never into
 test("the crowd's bodies are carried forward by their velocities", () => {
   const type = { id: "van", kind: "car", spec: {}, seats: [{ id: "driver", role: "driver" }] };
   const tileset = { tileAt: () => ({ address: { z: 15 } }) };
-  const crowd = new Crowd({ earthToScene: new Matrix4() }, tileset, new Map([["van", type]]));
+  const crowd = new Crowd({ earthToScene: new Matrix4() }, tileset, new Map([["van", type]]), "player");
   const rows = [
     ["mine", "van", null, 0, 0, 5, 0, 0, 0, 10, 0, 0, { throttle: 1 }],
     ["traffic-1", "van", null, 0, 0, 7, 0, 0, 0, 0, 0, 0],
