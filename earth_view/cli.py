@@ -127,6 +127,20 @@ def serve(
         str | None, _option("token", "Serve whoever has this secret, anywhere.", "TOKEN")
     ] = None,
     public: Annotated[bool, _option("public", "Serve anyone, anywhere.")] = False,
+    quota: Annotated[
+        list[str] | None,
+        _option("quota", "Change a quota of each visitor, such as views=4. It may be repeated.", "NAME=N"),
+    ] = None,
+    address_quota: Annotated[
+        list[str] | None, _option("address-quota", "Likewise for all the visitors at one address.", "NAME=N")
+    ] = None,
+    proxy: Annotated[
+        list[str] | None,
+        _option("proxy", "Believe the X-Forwarded-For of this address. It may be repeated.", "ADDRESS"),
+    ] = None,
+    name: Annotated[
+        str | None, _option("name", "Begin ids with this, so that a proxy can tell processes apart.", "NAME")
+    ] = None,
     allow_origin: Annotated[
         list[str] | None,
         _option(
@@ -176,6 +190,8 @@ def serve(
 
     from earth_view.models import GeoPose
     from earth_view.service.access import Access, is_loopback
+    from earth_view.service.quotas import Quotas
+    from earth_view.service.visitors import proxy_networks
     from sim.parsing import parse
 
     if Access(allow_origin or (), token, public).is_private and not is_loopback(host):
@@ -183,13 +199,18 @@ def serve(
             f"--host: other machines can reach {host}, so it needs --token TOKEN, or --public"
         )
     start = None if at is None else parse(GeoPose, _coordinates(at))
+    quotas = _pairs("--quota", quota), _pairs("--address-quota", address_quota)
+    Quotas.of(*quotas, is_public=public)
+    proxies = proxy_networks(proxy or ())
 
     # Only now, so that a mistyped option is named at once.
     import pyproj
 
     from earth_view.runtime.resources import data_folder
+    from earth_view.service.processes import check_name
     from earth_view.service.server import listen, run_server
 
+    process = "" if name is None else check_name(name)
     if offline:
         # PROJ can be set to download datum grids, which it does by itself.
         pyproj.network.set_network_enabled(False)  # type: ignore[attr-defined]
@@ -216,12 +237,13 @@ def serve(
             earth.notice = f"This is the fictional practice region, because {error}."
             print(earth.notice, file=sys.stderr)
         stack.enter_context(earth)
+        earth.process = process
         if start:
             earth.place_data.check_inside(start)
             earth.home = start
         earth.warm_up()
-        name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-        url = f"http://{name}:{listener.getsockname()[1]}/"
+        shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        url = f"http://{shown}:{listener.getsockname()[1]}/"
 
         def announce() -> None:
             print(f"{earth.name} is at {url} (Ctrl+C stops it)", flush=True)
@@ -233,11 +255,13 @@ def serve(
                 ).start()
 
         options: dict[str, Any] = {"token": token, "public": public, "tile_max_age": tile_max_age}
+        options["quota"], options["address_quota"] = quotas
         run_server(
             earth,
             earth_view.create_app(earth, allow_origins=allow_origin or (), **options),
             listener,
             announce,
+            proxies,
         )
 
 
@@ -294,6 +318,13 @@ def _box(text: str) -> tuple[float, float, float, float]:
             f"--bbox: should be W,S,E,N in degrees, such as 7.40,43.72,7.44,43.76, not {text!r}"
         ) from None
     return west, south, east, north
+
+
+def _pairs(option: str, texts: list[str] | None) -> dict[str, float]:
+    try:
+        return {name: float(number) for name, number in (text.split("=") for text in texts or ())}
+    except ValueError:
+        raise InvalidInputError(f"{option}: should be NAME=NUMBER, such as views=4") from None
 
 
 def _coordinates(text: str) -> dict[str, str]:

@@ -88,6 +88,8 @@ class Earth:
         place.fetcher.cache.trim()
         self._place = place
         self.data, self.is_closed = data, False
+        self.process = ""
+        """The name of this process among those of one service. Its ids begin with that."""
         self.solvers = Solvers()
         self.name = summary.name
         self.attribution = [*summary.attribution, *([imagery.credit] if imagery else [])]
@@ -396,7 +398,12 @@ class Earth:
 
     def new_id(self) -> str:
         """Return an id for a view or a world, which nobody can guess."""
-        return secrets.token_urlsafe(16)
+        return f"{self.process}.{secrets.token_urlsafe(16)}".removeprefix(".")
+
+
+def process_of(view_or_world: str) -> str:
+    """The name of the process that made an id, which may be empty."""
+    return view_or_world.rpartition(".")[0]
 
 
 def _streaming_of(place: Place | BakedPlace) -> Streaming:

@@ -1,5 +1,6 @@
 """`SharedWorld`: a world that several views have joined."""
 
+import time
 from collections.abc import Callable
 from typing import Literal, TypeVar
 
@@ -73,7 +74,7 @@ class SharedWorld:
 
     def catch_up(self, seconds: float) -> bool:
         """Advance a real-time clock without ever waiting. Return false if another thread has the world."""
-        return self.if_free(lambda: self.paused or self._tick(seconds)) is not None
+        return self.if_free(lambda: self.paused or self.commons.is_held or self._tick(seconds)) is not None
 
     def if_free(self, act: Callable[[], Outcome]) -> Outcome | None:
         """Call a function and return its result, unless another thread has the world."""
@@ -85,6 +86,8 @@ class SharedWorld:
             self.commons.lock.release()
 
     def _tick(self, seconds: float) -> bool:
+        began = time.thread_time()
         regions.run(self.commons, seconds)
         publish(self.commons)
+        self.commons.clock_cost += time.thread_time() - began
         return True

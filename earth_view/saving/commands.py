@@ -8,6 +8,7 @@ from earth_view.saving.recording import Recorder, Recording
 from earth_view.saving.replay import Replay
 from earth_view.saving.shared import WorldSnapshot, fit_to_players, load_shared
 from earth_view.saving.snapshot import Snapshot, load_view
+from earth_view.worlds.allowance import check_adoption
 from earth_view.worlds.commands.command import Access, Command
 from earth_view.worlds.membership import claim_all
 from earth_view.worlds.players import HOST, Player
@@ -29,8 +30,11 @@ class Restore(Command):
         else:
             found = open_document("snapshot", document, Snapshot, world.place_data)
             loaded, taker, race = load_view(found, world).commons, HOST, None
-        with world.changing():
-            world.adopt(fit_to_players(loaded, taker, commons))
+        with world.lock:
+            fitted = fit_to_players(loaded, taker, commons)
+            check_adoption(commons, loaded)
+            with world.changing():
+                world.adopt(fitted)
             # A race that the world has is kept, so that no result is lost.
             if race and not commons.race:
                 commons.race = load_results(race)
@@ -47,6 +51,7 @@ class StartRecording(Command):
             _check_not_recording(world)
             if (race := world.commons.race) and player.person and race.holds(player.person.body):
                 raise RefusedError("a wait on the grid cannot be recorded: start after the countdown")
+            world.commons.allowance.check_recording()
             world.use_hooks(Recorder(world))
 
 

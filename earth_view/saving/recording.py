@@ -155,7 +155,7 @@ class Recorder(ReplayHooks):
 
     def begin_run(self, steps: int) -> int:
         self._catch_up()
-        if self._size > LARGEST_RECORDING and not self._finished:
+        if self._size > LARGEST_RECORDING * self._world.commons.allowance.share and not self._finished:
             self._finished = self.finish()
             log.warning("A recording is full after %g s, and takes in no more", self._finished.seconds)
         return steps

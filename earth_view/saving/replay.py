@@ -20,6 +20,7 @@ from earth_view.saving.recording import (
 )
 from earth_view.saving.snapshot import load_view
 from earth_view.stamps.solids import SOLID
+from earth_view.worlds.allowance import check_adoption
 from earth_view.worlds.commands.steering import SetConditions, SetControls
 from earth_view.worlds.players import HOST
 from earth_view.worlds.replay_hooks import InputKind, ReplayHooks, Source
@@ -47,7 +48,7 @@ class Replay(ReplayHooks):
         return "replaying"
 
     def __init__(self, recording: Recording, world: EarthWorld) -> None:
-        """This changes nothing yet, and needs no lock."""
+        """This changes nothing yet, and its caller needs no lock."""
         steps, first = [event.step for event in recording.events], recording.events[0]
         self._last = round(recording.seconds * STEPS_PER_SECOND)
         if (
@@ -148,6 +149,7 @@ class Replay(ReplayHooks):
 
     def _load(self, change: StateChange) -> EarthWorld:
         loaded = load_view(change.snapshot, self._world, change.tiles)
+        check_adoption(self._world.commons, loaded.commons)
         loaded.streamer.waits = change.tiles is None
         return loaded
 

@@ -7,34 +7,48 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from earth_view.runtime.callers import Visitor
 from earth_view.runtime.database import Database
 
 FILE_NAME = "worlds.sqlite"
 # A world's `state` is a packed world snapshot, and it `expires` at a Unix time.
 _MIGRATIONS = (
     (
-        "CREATE TABLE worlds (id TEXT PRIMARY KEY, visitor TEXT NOT NULL, expires REAL NOT NULL,"
-        " state BLOB NOT NULL)",
+        "CREATE TABLE worlds (id TEXT PRIMARY KEY, visitor TEXT NOT NULL, address TEXT NOT NULL,"
+        " is_shared INTEGER NOT NULL, expires REAL NOT NULL, state BLOB NOT NULL)",
         "CREATE TABLE seats (view TEXT PRIMARY KEY, world TEXT NOT NULL REFERENCES worlds ON DELETE CASCADE,"
-        " player TEXT NOT NULL, visitor TEXT NOT NULL)",
+        " player TEXT NOT NULL, visitor TEXT NOT NULL, address TEXT NOT NULL)",
         "CREATE INDEX seats_of_world ON seats (world)",
+        "CREATE INDEX worlds_of_visitor ON worlds (visitor)",
+        "CREATE INDEX worlds_of_address ON worlds (address)",
     ),
 )
-_KEEP = "INSERT INTO worlds VALUES (?1, ?2, ?3, ?4) ON CONFLICT (id) DO UPDATE SET expires = ?3, state = ?4"
+_KEEP = (
+    "INSERT INTO worlds VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
+    " ON CONFLICT (id) DO UPDATE SET is_shared = ?4, expires = ?5, state = ?6"
+)
 
 
 class KeptSeat(NamedTuple):
     player: str
-    visitor: str
+    visitor: Visitor
 
 
 class KeptWorld(NamedTuple):
     id: str
-    visitor: str
+    visitor: Visitor
     """Who made it."""
+    is_shared: bool
     state: bytes
     seats: Mapping[str, KeptSeat]
     """By the ids of their views."""
+
+
+class KeptSize(NamedTuple):
+    world: str
+    visitor: Visitor
+    is_shared: bool
+    size: int
 
 
 class WorldStore:
@@ -59,12 +73,13 @@ class WorldStore:
         """For so long from now."""
         execute = self._database.execute
         with self._lock, self._database.changing():
-            execute(_KEEP, (world.id, world.visitor, time.time() + seconds, world.state))
+            execute(_KEEP, (world.id, *world.visitor, world.is_shared, time.time() + seconds, world.state))
             known = {view for (view,) in execute("SELECT view FROM seats WHERE world = ?", (world.id,))}
             for view in known - world.seats.keys():
                 execute("DELETE FROM seats WHERE view = ?", (view,))
             for view in world.seats.keys() - known:
-                execute("INSERT INTO seats VALUES (?, ?, ?, ?)", (view, world.id, *world.seats[view]))
+                player, visitor = world.seats[view]
+                execute("INSERT INTO seats VALUES (?, ?, ?, ?, ?)", (view, world.id, player, *visitor))
 
     def world_of(self, view_id: str) -> str | None:
         with self._lock:
@@ -72,16 +87,25 @@ class WorldStore:
         return found[0][0] if found else None
 
     def read(self, world_id: str) -> KeptWorld | None:
-        execute, query = (
-            self._database.execute,
-            "SELECT visitor, state FROM worlds WHERE id = ? AND expires > ?",
-        )
+        execute = self._database.execute
+        query = "SELECT is_shared, state, visitor, address FROM worlds WHERE id = ? AND expires > ?"
         with self._lock:
             found = execute(query, (world_id, time.time()))
-            seats = execute("SELECT view, player, visitor FROM seats WHERE world = ?", (world_id,))
-        for visitor, state in found:
-            return KeptWorld(world_id, visitor, state, {view: KeptSeat(*seat) for view, *seat in seats})
+            rows = execute("SELECT view, player, visitor, address FROM seats WHERE world = ?", (world_id,))
+        seats = {view: KeptSeat(player, Visitor(*visitor)) for view, player, *visitor in rows}
+        for is_shared, state, *visitor in found:
+            return KeptWorld(world_id, Visitor(*visitor), bool(is_shared), state, seats)
         return None
+
+    def sizes(self, visitor: Visitor) -> list[KeptSize]:
+        """Of the worlds that were made by a visitor or from that address, the first to expire first."""
+        query = (
+            "SELECT id, is_shared, length(state), visitor, address FROM worlds"
+            " WHERE (visitor = ? OR address = ?) AND expires > ? ORDER BY expires"
+        )
+        with self._lock:
+            rows = self._database.execute(query, (*visitor, time.time()))
+        return [KeptSize(name, Visitor(*maker), bool(shared), size) for name, shared, size, *maker in rows]
 
     def drop(self, world_id: str) -> None:
         with self._lock:

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
@@ -12,13 +12,16 @@ from flask import Flask, Response
 from earth_view.api.earth import Earth
 from earth_view.runtime.resources import PAGE
 from earth_view.service.access import Access
-from earth_view.service.api import LARGEST_BODY
+from earth_view.service.api import LARGEST_BODY, LARGEST_DOCUMENT
 from earth_view.service.caching import cacheable, finish, keep_for
+from earth_view.service.metering import Meter
 from earth_view.service.openapi import openapi
 from earth_view.service.problems import problem_response
+from earth_view.service.quotas import Quotas
 from earth_view.service.routes.crowd import crowd_routes
 from earth_view.service.routes.packs import pack_routes
 from earth_view.service.routes.place import place_routes
+from earth_view.service.routes.quota import quota_routes
 from earth_view.service.routes.races import race_routes
 from earth_view.service.routes.saving import saving_routes
 from earth_view.service.routes.stamps import stamp_routes
@@ -29,6 +32,7 @@ from earth_view.service.views import Views
 from terrain.errors import InvalidInputError
 
 VIEWS_EXTENSION, ACCESS_EXTENSION = "earth_view.views", "earth_view.access"
+METER_EXTENSION = "earth_view.meter"
 
 
 def create_app(
@@ -37,22 +41,29 @@ def create_app(
     allow_origins: Iterable[str] | str = (),
     token: str | None = None,
     public: bool = False,
+    quota: Mapping[str, object] | None = None,
+    address_quota: Mapping[str, object] | None = None,
     tile_max_age: int = 0,
 ) -> Flask:
     """Return a Flask app with the page and every route but the WebSocket, which needs `earth-view serve`.
 
     It answers only to this machine's own names, unless it has a `token` or is `public`. Pages on
     `allow_origins`, such as `https://example.org`, or `*` for all, may use it too. Caches may keep a tile
-    for `tile_max_age` seconds.
+    for `tile_max_age` seconds. A public one has quotas for each visitor and for each address, which `quota`
+    and `address_quota` change, such as `{"views": 4}`.
     """
+    quotas = Quotas.of(quota or {}, address_quota or {}, is_public=public)
     if not (isinstance(tile_max_age, int) and tile_max_age >= 0):
         raise InvalidInputError(f"tile_max_age: should be a whole number of seconds, not {tile_max_age!r}")
     app = Flask(__name__, static_folder=PAGE, static_url_path="/static")
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_BODY
     app.json.sort_keys = False  # type: ignore[attr-defined]
     access = app.extensions[ACCESS_EXTENSION] = Access(allow_origins, token, public)
-    views = app.extensions[VIEWS_EXTENSION] = Views(earth)
+    meter = app.extensions[METER_EXTENSION] = Meter(quotas, LARGEST_DOCUMENT) if public else None
+    views = app.extensions[VIEWS_EXTENSION] = Views(earth, meter)
     access.guard(app)
+    if meter:
+        meter.guard(app)
     app.after_request(finish)
     app.register_error_handler(Exception, problem_response)
     tiles = tile_routes(earth)
@@ -64,7 +75,8 @@ def create_app(
         crowd_routes(views),
         saving_routes(views),
     )
-    apis = place_routes(earth), pack_routes(earth.catalogue), tiles, *of_views, stamp_routes(earth.stamps)
+    of_visitors = stamp_routes(earth.stamps, meter), quota_routes(meter, views, earth.stamps)
+    apis = place_routes(earth, public), pack_routes(earth.catalogue), tiles, *of_views, *of_visitors
     for api in apis:
         app.register_blueprint(api)
 

@@ -6,11 +6,12 @@ import time
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from earth_view.api.earth import Earth
+from earth_view.api.earth import Earth, process_of
 from earth_view.api.opening import reopen_world
 from earth_view.api.view import View
 from earth_view.api.world import SharedWorld
 from earth_view.formats.envelope import pack, unpack
+from earth_view.runtime.callers import Visitor
 from earth_view.saving.shared import WorldSnapshot, save_shared
 from earth_view.saving.store import KeptSeat, KeptWorld, WorldStore
 from terrain.errors import InvalidInputError, RefusedError, SourceError
@@ -32,14 +33,14 @@ _PATIENCE = 0.1
 @dataclass(eq=False)
 class OpenView:
     view: View
-    visitor: str
+    visitor: Visitor
     used_at: float = field(default_factory=time.monotonic)
 
 
 @dataclass(eq=False)
 class OpenWorld:
     world: SharedWorld
-    visitor: str
+    visitor: Visitor
     """Who made it."""
     views: dict[str, OpenView] = field(default_factory=dict)
     """It is replaced whole, so reading it needs no lock."""
@@ -101,7 +102,8 @@ class Keeper:
             state = pack("world snapshot", saved, self._earth.place_data, position)
             entry.next_save = time.monotonic() + max(_PERIOD, (time.thread_time() - began) / _LARGEST_SHARE)
             seats = {name: KeptSeat(x.view.player, x.visitor) for name, x in views.items()}
-            self.store.keep(KeptWorld(commons.id, entry.visitor, state, seats), KEPT_FOR[entry.is_shared])
+            kept = KeptWorld(commons.id, entry.visitor, entry.is_shared, state, seats)
+            self.store.keep(kept, KEPT_FOR[kept.is_shared])
             entry.saved_as = mark
 
     def try_to_save(self, entry: OpenWorld) -> bool:
@@ -128,9 +130,10 @@ class Keeper:
 
     def load(self, world_id: str) -> OpenWorld | None:
         """One that cannot be opened here stays as it is kept."""
-        if (kept := self.store.read(world_id)) is None:
-            return None
         earth = self._earth
+        # Another process may be running it from the same folder.
+        if process_of(world_id) != earth.process or (kept := self.store.read(world_id)) is None:
+            return None
         earth.solvers.wait("car")
         try:
             saved = unpack("world snapshot", kept.state, WorldSnapshot, earth.place_data)

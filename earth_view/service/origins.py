@@ -11,7 +11,7 @@ ANY = "*"
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 PREFLIGHT = {
     "Access-Control-Allow-Methods": "GET, POST, PUT, PATCH, DELETE",
-    "Access-Control-Allow-Headers": "Authorization, Content-Type, X-Tile-Distance",
+    "Access-Control-Allow-Headers": "Authorization, Content-Type, X-Tile-Distance, X-Visitor-Key",
     # In seconds, and the most that Chromium honours.
     "Access-Control-Max-Age": "7200",
 }

@@ -6,6 +6,7 @@ from http import HTTPStatus
 from flask import Response, request
 from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
 
+from earth_view.errors import QuotaError
 from sim.specs import Model
 from terrain.errors import (
     ChangedError,
@@ -23,6 +24,7 @@ _STATUSES = {
     InvalidInputError: 422,
     NotFoundError: 404,
     RefusedError: 409,
+    QuotaError: 429,
     UnavailableError: 503,
     ChangedError: 503,
 }
@@ -54,13 +56,19 @@ def too_large(limit: int) -> str:
     return f"body: it is larger than the limit of {limit >> 20} MiB"
 
 
+def problem_headers(error: Exception) -> list[tuple[str, str]]:
+    if isinstance(error, QuotaError) and error.retry_after:
+        return [("Retry-After", str(error.retry_after)), ("Access-Control-Expose-Headers", "Retry-After")]
+    return [h for h in error.get_headers() if h[0] == "Allow"] if isinstance(error, HTTPException) else []
+
+
 def problem_response(error: Exception) -> Response:
     if isinstance(error, RequestEntityTooLarge):
         error.description = too_large(request.max_content_length or 0)
     elif isinstance(error, NotFound):
         error.description = f"no route or file is at {request.path[:200]}: /api/openapi.json lists the routes"
     found = problem(error)
-    headers = [h for h in error.get_headers() if h[0] == "Allow"] if isinstance(error, HTTPException) else []
+    headers = problem_headers(error)
     if found.status == HTTPStatus.UNAUTHORIZED:
         headers.append(("WWW-Authenticate", "Bearer"))
     return Response(found.model_dump_json(), found.status, headers, content_type=MEDIA_TYPE)

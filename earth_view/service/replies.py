@@ -48,6 +48,8 @@ class PlaceInfo(Model):
     attribution: list[str]
     has_sea: bool
     has_imagery: bool
+    has_quotas: bool
+    """Whether the service is public, so that a client should send a visitor's key."""
     notice: str | None
     modes: dict[str, Literal["drive", "fly", "boat"]]
     """The usual mode of each kind of vehicle."""

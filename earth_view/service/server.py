@@ -4,7 +4,7 @@ import asyncio
 import errno
 import os
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,8 +12,9 @@ import uvicorn
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from earth_view.api.earth import Earth
-from earth_view.service.app import ACCESS_EXTENSION, VIEWS_EXTENSION
+from earth_view.service.app import ACCESS_EXTENSION, METER_EXTENSION, VIEWS_EXTENSION
 from earth_view.service.asgi import Http, Message, Receive, Send
+from earth_view.service.metered_streams import MeteredStreams
 from earth_view.service.stream import Streams
 from terrain.errors import EarthViewError
 
@@ -38,16 +39,20 @@ def listen(host: str, port: int | None) -> socket.socket:
     return listener
 
 
-def run_server(earth: Earth, app: Any, listener: socket.socket, on_ready: Callable[[], None]) -> None:
-    """Serve an app from `create_app` until interrupted."""
+def run_server(
+    earth: Earth, app: Any, listener: socket.socket, on_ready: Callable[[], None], proxies: Sequence[str] = ()
+) -> None:
+    """Serve an app from `create_app` until interrupted. Only `proxies` may say whom a request is from."""
     views, access = app.extensions[VIEWS_EXTENSION], app.extensions[ACCESS_EXTENSION]
     if not access.is_private:
         # They shape only the addresses in replies, so a client that forges them misleads itself alone.
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=0, x_proto=1, x_host=1, x_prefix=1)
-    http, streams = Http(app, access), Streams(views, access)
+    meter, streams = app.extensions[METER_EXTENSION], Streams(views, access)
+    http = Http(app, access, meter)
+    websockets = MeteredStreams(streams, views, meter.budgets) if meter else streams
 
     async def application(scope: Message, receive: Receive, send: Send) -> None:
-        await (streams if scope["type"] == "websocket" else http).serve(scope, receive, send)
+        await (websockets if scope["type"] == "websocket" else http).serve(scope, receive, send)
 
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
@@ -67,6 +72,7 @@ def run_server(earth: Earth, app: Any, listener: socket.socket, on_ready: Callab
     config = uvicorn.Config(
         application,
         lifespan="off",
+        forwarded_allow_ips=list(proxies) if meter else None,
         log_level="warning",
         ws="websockets-sansio",
         ws_max_size=_LARGEST_MESSAGE,

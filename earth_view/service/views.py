@@ -3,17 +3,22 @@
 import logging
 import threading
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from typing import Any, TypeVar, overload
 from weakref import WeakValueDictionary
 
-from earth_view.api.earth import Earth
+from earth_view.api.earth import Earth, process_of
 from earth_view.api.opening import ViewRequest, WorldRequest, seat_player
 from earth_view.api.view import View
 from earth_view.api.world import SharedWorld
+from earth_view.runtime.callers import ANYONE, Visitor
 from earth_view.service.clock import Clock
+from earth_view.service.holdings import Holdings
 from earth_view.service.keeping import Keeper, OpenView, OpenWorld
+from earth_view.service.metering import Meter
+from earth_view.service.quotas import Holding
+from earth_view.service.visitors import has_key
 from earth_view.worlds.commands.command import Runnable
 from earth_view.worlds.commands.sharing import EndWorld, Invite, SendAway
 from sim.statuses import Status
@@ -37,9 +42,9 @@ _NO_WORLD = "no world has this id: it has been deleted or has expired, or the li
 
 
 class Views:
-    """A `visitor` is whoever asks, as far as the service can tell its visitors apart."""
+    """With a `meter` the service is public, and its visitors have quotas."""
 
-    def __init__(self, earth: Earth) -> None:
+    def __init__(self, earth: Earth, meter: Meter | None = None) -> None:
         self._earth, self._keeper = earth, Keeper(earth)
         self.clock = Clock(earth.solvers, self._note_failure)
         self._worlds: dict[str, OpenWorld] = {}
@@ -49,26 +54,34 @@ class Views:
         self._last_steered = ""
         self._lock = threading.RLock()
         self._has_rounds = self._is_closed = False
+        self.holdings = meter and Holdings(
+            meter, self._keeper, self._worlds, earth.process, self._end_sleeper
+        )
 
-    def open(self, request: ViewRequest, visitor: str = "") -> View:
+    def open(self, request: ViewRequest, visitor: Visitor = ANYONE) -> View:
         """A new private view, or one that joins a shared world."""
         if request.world is None:
-            self._check_room()
-            view = self._earth.create_view(request)
-            self._seat(entry := self._add(OpenWorld(view.world, visitor)), view, visitor)
+            with self._adding("views", visitor, takes_disk=True):
+                self._check_room()
+                view = self._earth.create_view(request)
+                self._seat(entry := self._add(OpenWorld(view.world, visitor)), view, visitor)
             self._keeper.keep_up(entry)
             return view
         entry = self._shared(request.world)
-        player = seat_player(entry.world.commons, request, may_be_maker=visitor == entry.visitor)
-        self._seat(entry, view := View(player, self._earth.new_id()), visitor)
+        with self._adding("views", visitor):
+            player = seat_player(entry.world.commons, request, may_be_maker=visitor.id == entry.visitor.id)
+            self._seat(entry, view := View(player, self._earth.new_id()), visitor)
+        if self.holdings:
+            self.holdings.limit_seats(entry, visitor)
         self._save_now(entry)
         return view
 
-    def open_world(self, request: WorldRequest, visitor: str = "") -> SharedWorld:
-        self._check_room()
-        entry = OpenWorld(self._earth.create_world(request), visitor)
-        self._keeper.save(entry)
-        return self._add(entry).world
+    def open_world(self, request: WorldRequest, visitor: Visitor = ANYONE) -> SharedWorld:
+        with self._adding("worlds", visitor, takes_disk=True):
+            self._check_room()
+            entry = OpenWorld(self._earth.create_world(request), visitor)
+            self._keeper.save(entry)
+            return self._add(entry).world
 
     def get(self, view_id: str, *, wakes: bool = True) -> View:
         """It may have to load the view's world. With `wakes`, a player who was away is back."""
@@ -76,9 +89,15 @@ class Views:
             self._load(world_id)
         view = self.peek(view_id)
         if wakes and view.is_away:
-            view.set_away(False)
+            with self._adding("views", self.visitor_of(view_id) or ANYONE):
+                view.set_away(False)
             self.clock.run(view.world)
         return view
+
+    def visitor_of(self, view_id: str) -> Visitor | None:
+        """Of a view that is open now."""
+        found = (entry := self._homes.get(view_id)) and entry.views.get(view_id)
+        return found.visitor if found else None
 
     def peek(self, view_id: str) -> View:
         """A view that is open now. This never waits, and counts as a use."""
@@ -103,8 +122,10 @@ class Views:
     def invite(self, view_id: str, command: Invite) -> SharedWorld:
         """An invitation is given only to a world that is kept."""
         view = self.get(view_id)
-        view.do(command)
-        self._keeper.save(self._home_of(view))
+        entry = self._home_of(view)
+        with nullcontext() if entry.is_shared else self._adding("worlds", entry.visitor, takes_disk=True):
+            view.do(command)
+        self._keeper.save(entry)
         return view.world
 
     def send_away(self, view_id: str, player: str) -> None:
@@ -116,6 +137,16 @@ class Views:
         view = self.get(view_id, wakes=False)
         entry = self._home_of(view)
         view.do(EndWorld())
+        self._end(entry)
+
+    def discard(self, world_id: str, visitor: Visitor) -> None:
+        """For one who has lost the maker's view, since the world counts towards a quota."""
+        entry = self._shared(world_id)
+        # Without a key, anyone at the same address could be asking.
+        if visitor.id != entry.visitor.id or (entry.world.commons.players and not has_key(visitor)):
+            raise RefusedError("only the maker of this world may do that, through their view or their key")
+        for each in entry.views.values():
+            each.view.close()
         self._end(entry)
 
     def note_steered(self, view: View) -> None:
@@ -151,13 +182,32 @@ class Views:
                 entry.is_gone = True
         self._keeper.close()
 
+    def _adding(
+        self, name: Holding, visitor: Visitor, *, takes_disk: bool = False
+    ) -> AbstractContextManager[None]:
+        return self.holdings.adding(name, visitor, takes_disk=takes_disk) if self.holdings else nullcontext()
+
+    def _end_sleeper(self, world_id: str) -> None:
+        """A private world, unless it has woken or is waking."""
+        with self._lock:
+            loading = self._loading.setdefault(world_id, threading.Lock())
+        if loading.acquire(blocking=False):
+            try:
+                if (entry := self._worlds.get(world_id)) is None:
+                    self._keeper.store.drop(world_id)
+                elif entry.world.is_asleep and not entry.is_shared:
+                    self._end(entry)
+            finally:
+                loading.release()
+
     def _home_of(self, view: View) -> OpenWorld:
         if (entry := self._homes.get(view.id)) is None:
             raise NotFoundError(_NO_VIEW)
         return entry
 
     def _kept_world_of(self, view_id: str) -> str | None:
-        return self._keeper.store.world_of(view_id) if view_id.isascii() else None
+        is_ours = view_id.isascii() and process_of(view_id) == self._earth.process
+        return self._keeper.store.world_of(view_id) if is_ours else None
 
     def _shared(self, world_id: str) -> OpenWorld:
         entry = self._load(world_id)
@@ -174,11 +224,15 @@ class Views:
                     entry.asked_at = time.monotonic()
                     return entry
             if world_id.isascii() and (entry := self._keeper.load(world_id)):
-                self._check_room()
-                return self._add(entry)
+                # The players of a manual clock are there at once.
+                with nullcontext() if entry.world.is_asleep else self._adding("views", entry.visitor):
+                    self._check_room()
+                    return self._add(entry)
         return None
 
     def _add(self, entry: OpenWorld) -> OpenWorld:
+        if self.holdings:
+            self.holdings.watch(entry)
         with self._lock:
             self._worlds[entry.world.id] = entry
             self._homes.update(dict.fromkeys(entry.views, entry))
@@ -187,7 +241,7 @@ class Views:
                 threading.Thread(target=self._make_rounds, name="earth-view keeper", daemon=True).start()
         return entry
 
-    def _seat(self, entry: OpenWorld, view: View, visitor: str) -> None:
+    def _seat(self, entry: OpenWorld, view: View, visitor: Visitor) -> None:
         with self._lock:
             entry.views = entry.views | {view.id: OpenView(view, visitor)}
             self._homes[view.id] = entry
@@ -225,6 +279,7 @@ class Views:
                 except Exception:
                     log.exception("A world could not be kept")
                     entry.next_save = time.monotonic() + _ABANDONED
+            self._earth.stamps.refresh()
             if time.monotonic() > next_sweep:
                 next_sweep += _SWEEP
                 with suppress(SourceError):
@@ -239,6 +294,8 @@ class Views:
             for each in entry.views.values():
                 if not each.view.is_away and time.monotonic() - each.used_at > IDLE_LIMITS["present"]:
                     entry.world.if_free(partial(each.view.set_away, True))
+        if self.holdings:
+            self.holdings.charge_clock(entry)
         self._keeper.keep_up(entry)
         self._retire_if_idle(entry)
 

@@ -4,9 +4,9 @@ import logging
 import math
 import threading
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -14,6 +14,7 @@ from pydantic import Field
 from earth_view.catalogue import Catalogue
 from earth_view.formats.envelope import Document, seal, unseal
 from earth_view.models import GeoPose
+from earth_view.runtime.callers import ANYONE, Visitor, check_still_wanted
 from earth_view.stamps.keeping import KeptStamps
 from earth_view.stamps.models import Stamp, StampChange, StampRequest
 from earth_view.stamps.solids import SOLID, solid_rows
@@ -22,7 +23,7 @@ from sim.parsing import given_fields, parse
 from sim.physics.body import to_frame
 from sim.specs import FlightSpec, Model
 from terrain.arrays import Records
-from terrain.errors import EarthViewError, NotFoundError, RefusedError
+from terrain.errors import EarthViewError, NotFoundError, RefusedError, SourceError
 from terrain.geodesy.frame import Frame, Position
 
 log = logging.getLogger(__name__)
@@ -44,19 +45,41 @@ class _SavedStamps(Model):
     stamps: Annotated[list[_SavedStamp], Field(max_length=MOST_STAMPS)]
 
 
+class _Placed(NamedTuple):
+    stamp: Stamp
+    solids: Records
+    owner: Visitor
+    digest: int
+    """Of its text in the data folder."""
+
+
+class Stamper(NamedTuple):
+    """A visitor of a public service, who may change only their own stamps."""
+
+    visitor: Visitor
+    check_counts: Callable[[int, int], None]
+    """It raises if the visitor, and the visitor's address, may not have so many."""
+
+
 class Stamps:
-    """The models that stand in a place, which all its views and fleets meet. It is safe across threads."""
+    """The models that stand in a place, which all its views and fleets meet. It is safe across threads.
+
+    A change is the operator's, who may change any stamp, unless a public service says whom it is `by`.
+    """
 
     def __init__(self, place_data: PlaceData, catalogue: Catalogue, kept: KeptStamps) -> None:
         self.version = 0
         """It rises with each change."""
         self._place_data = place_data
         self._catalogue = catalogue
-        self._stamps: dict[str, tuple[Stamp, Records]] = {}
+        self._stamps: dict[str, _Placed] = {}
         self._solids: tuple[int, Records] = 0, np.zeros(0, SOLID)
         self._kept = kept
-        self._lock = threading.Lock()
-        if unsettled := self._read_kept():
+        self._lock = threading.RLock()
+        unsettled, unknown = self._read_kept()
+        for name, count in unknown.items():
+            log.warning("Stamps of the type %s are kept, and show once its --pack is given: %d", name, count)
+        if unsettled:
             # Their ground may take minutes to build.
             threading.Thread(
                 target=self._resettle, args=(unsettled,), name="earth-view stamps", daemon=True
@@ -76,28 +99,44 @@ class Stamps:
         heading: float = 0.0,
         scale: float = 1.0,
         color: str | None = None,
+        by: Stamper | None = None,
     ) -> Stamp:
         """Stand a vehicle type's model on the ground or the water, and return the new stamp.
 
         `heading` is in radians, `scale` from 0.02 to 4, and `color` like `#336699`.
         """
         where = {"latitude": latitude, "longitude": longitude, "heading": heading}
-        stamp = self._settled(
-            parse(StampRequest, {"type": type, "scale": scale, "color": color, **where}), ""
-        )
+        request = parse(StampRequest, {"type": type, "scale": scale, "color": color, **where})
+        self._check_room(1, (), by)
+        stamp = self._settled(request, "")
         with self._lock:
-            return self._commit([stamp])[0]
+            self.refresh()
+            return self._commit([stamp], by=by)[0]
 
     def get(self, stamp_id: str) -> Stamp:
         """Return the stamp with this id, or raise `NotFoundError`."""
-        if (found := self._stamps.get(stamp_id)) is None:
-            raise NotFoundError(f"no stamp has the id {stamp_id!r}")
-        return found[0]
+        return self._find(stamp_id, None)
 
     def list(self) -> Sequence[Stamp]:
         """Return all stamps, the oldest first."""
         with self._lock:
-            return [stamp for stamp, _ in self._stamps.values()]
+            self.refresh()
+            return [x.stamp for x in self._stamps.values()]
+
+    def refresh(self) -> None:
+        """Take in what other processes have changed in the data folder, as reading or changing does."""
+        with self._lock, suppress(SourceError):
+            self._read_kept()
+
+    def owners(self) -> dict[str, Visitor]:
+        """Return who placed each stamp on a public service, by its id. The operator's are left out."""
+        with self._lock:
+            return {name: x.owner for name, x in self._stamps.items() if x.owner.id}
+
+    def counts(self, visitor: Visitor) -> tuple[int, int]:
+        """Return how many a public service's visitor has placed, and how many came from that address."""
+        owners = self.owners().values()
+        return sum(x.id == visitor.id for x in owners), sum(x.address == visitor.address for x in owners)
 
     def near(self, position: Position, radius: float) -> Sequence[Stamp]:
         """Return the stamps within `radius` metres of a position, the nearest first."""
@@ -106,9 +145,11 @@ class Stamps:
         distances = np.hypot(*Frame(**position._asdict()).to_locals(*degrees))
         return [stamps[i] for i in np.argsort(distances, kind="stable") if distances[i] <= radius]
 
-    def change(self, stamp_id: str, changes: dict[str, Any] | bytes | str) -> Stamp:
+    def change(
+        self, stamp_id: str, changes: dict[str, Any] | bytes | str, *, by: Stamper | None = None
+    ) -> Stamp:
         """Change some of a stamp's `latitude`, `longitude`, `heading`, `scale` and `color`, and return it."""
-        change, old = parse(StampChange, changes), self.get(stamp_id)
+        change, old = parse(StampChange, changes), self._find(stamp_id, by)
         fields = {**dict(change.resolve(old)), "scale": change.scale or old.scale}
         color = given_fields(change).get("color", old.color)
         request = StampRequest(
@@ -116,19 +157,19 @@ class Stamps:
         )
         stamp = self._settled(request, stamp_id)
         with self._lock:
-            self.get(stamp_id)
+            self._find(stamp_id, by)
             return self._commit([stamp], are_new=False)[0]
 
-    def remove(self, stamp_id: str) -> None:
+    def remove(self, stamp_id: str, *, by: Stamper | None = None) -> None:
         """Remove the stamp with this id, or raise `NotFoundError`."""
         with self._lock:
-            self._commit([], removed=[self.get(stamp_id).id])
+            self._commit([], removed=[self._find(stamp_id, by).id])
 
     def solids(self) -> Records:
         """Return the stamps' collision boxes. It is the same array until a stamp changes."""
         with self._lock:
             if self._solids[0] != self.version:
-                rows = np.frombuffer(b"".join(rows.tobytes() for _, rows in self._stamps.values()), SOLID)
+                rows = np.frombuffer(b"".join(x.solids.tobytes() for x in self._stamps.values()), SOLID)
                 self._solids = self.version, rows
             return self._solids[1]
 
@@ -145,29 +186,63 @@ class Stamps:
         )
         return seal("stamps", saved, self._place_data, Position(*probe))
 
-    def restore(self, snapshot: Document) -> None:
+    def restore(self, snapshot: Document, *, by: Stamper | None = None) -> None:
         """Replace all stamps by those of a snapshot, its JSON text or its `Path`. It is all or none."""
-        stamps = self._unsealed(snapshot)
-        with self._lock:
-            self._commit(stamps, removed=[*self._stamps])
+        self._load(snapshot, by, lambda owner: by is None or owner.id == by.visitor.id)
 
-    def merge(self, snapshot: Document) -> None:
+    def merge(self, snapshot: Document, *, by: Stamper | None = None) -> None:
         """Add a snapshot's stamps that are not there yet. Each keeps its id, unless another has that."""
-        stamps = self._unsealed(snapshot)
-        with self._lock:
-            present = {_request_of(stamp) for stamp, _ in self._stamps.values()}
-            self._commit([stamp for stamp in stamps if _request_of(stamp) not in present])
+        self._load(snapshot, by, lambda owner: False)
 
-    def _unsealed(self, snapshot: Document) -> Sequence[Stamp]:
-        saved = unseal("stamps", snapshot, _SavedStamps, None).stamps
-        return [self._settled(_request_of(x), x.id) for x in {x.id: x for x in saved}.values()]
+    def _load(self, snapshot: Document, by: Stamper | None, is_replaced: Callable[[Visitor], bool]) -> None:
+        """A saved stamp is left out if one like it stays."""
+        saved = {x.id: _request_of(x) for x in unseal("stamps", snapshot, _SavedStamps, None).stamps}
+
+        def changes() -> tuple[Sequence[str], set[str]]:
+            with self._lock:
+                self.refresh()
+                removed = {name for name, x in self._stamps.items() if is_replaced(x.owner)}
+                staying = {_request_of(x.stamp) for name, x in self._stamps.items() if name not in removed}
+            return [name for name, request in saved.items() if request not in staying], removed
+
+        added, removed = changes()
+        self._check_room(len(added), removed, by)
+        settled = {}
+        for name in added:
+            check_still_wanted()
+            # A visitor must not take an id that was another's, nor use up the numbers.
+            settled[name] = self._settled(saved[name], name if by is None or name in removed else "")
+        with self._lock:
+            saved = {name: _request_of(stamp) for name, stamp in settled.items()}
+            added, removed = changes()
+            self._commit([settled[name] for name in added], removed=removed, by=by)
+
+    def _find(self, stamp_id: str, by: Stamper | None) -> Stamp:
+        with self._lock:
+            self.refresh()
+            found = self._stamps.get(stamp_id)
+        if found is None:
+            raise NotFoundError(f"no stamp has the id {stamp_id!r}")
+        if by and found.owner.id != by.visitor.id:
+            raise RefusedError(f"{stamp_id} is another's: a visitor can change only their own stamps")
+        return found.stamp
+
+    def _check_room(self, added: int, removed: Collection[str], by: Stamper | None) -> None:
+        if by and added > len(removed):
+            by.check_counts(*(count + added - len(removed) for count in self.counts(by.visitor)))
+        if added and len(self._stamps) - len(removed) + added > MOST_STAMPS:
+            raise RefusedError(f"a place holds at most {MOST_STAMPS:,} stamps: remove one first")
 
     def _commit(
-        self, stamps: Sequence[Stamp], *, removed: Collection[str] = (), are_new: bool = True
+        self,
+        stamps: Sequence[Stamp],
+        *,
+        removed: Collection[str] = (),
+        are_new: bool = True,
+        by: Stamper | None = None,
     ) -> Sequence[Stamp]:
         """To the disk first, so that nobody sees what a kill could undo. Needs the lock."""
-        if are_new and stamps and len(self._stamps) - len(removed) + len(stamps) > MOST_STAMPS:
-            raise RefusedError(f"a place holds at most {MOST_STAMPS:,} stamps: remove one first")
+        self._check_room(len(stamps) * are_new, removed, by)
         kept, done = self._kept, []
         with kept.changing():
             kept.drop(removed)
@@ -175,32 +250,36 @@ class Stamps:
             kept.skip_to(max((number for number in numbers if number < _HIGHEST_FOLLOWED), default=0))
             for stamp in stamps:
                 name = kept.new_id() if not stamp.id or (are_new and kept.has(stamp.id)) else stamp.id
-                done.append(stamp.model_copy(update={"id": name}))
-                kept.keep(name, done[-1].model_dump_json())
+                # One that the operator changes or restores stays its owner's.
+                owner = old.owner if (old := self._stamps.get(name)) else by.visitor if by else ANYONE
+                text = (stamp := stamp.model_copy(update={"id": name})).model_dump_json()
+                kept.keep(name, text, owner)
+                done.append(self._placed(stamp, owner, text))
         for name in removed:
             del self._stamps[name]
-        for stamp in done:
-            self._show(stamp)
+        self._stamps.update({x.stamp.id: x for x in done})
         self.version += 1
-        return done
+        return [x.stamp for x in done]
 
-    def _show(self, stamp: Stamp) -> None:
-        self._stamps[stamp.id] = stamp, solid_rows(stamp, self._catalogue.types[stamp.type])
+    def _placed(self, stamp: Stamp, owner: Visitor, text: str) -> _Placed:
+        return _Placed(stamp, solid_rows(stamp, self._catalogue.types[stamp.type]), owner, hash(text))
 
-    def _read_kept(self) -> Sequence[Stamp]:
-        """Returns those whose ground may have changed."""
-        unsettled, unknown = [], Counter[str]()
-        for text, is_settled in self._kept.read():
-            stamp = Stamp.model_validate_json(text)
-            if stamp.type in self._catalogue.types:
-                self._show(stamp)
-                self.version = 1
+    def _read_kept(self) -> tuple[Sequence[Stamp], Counter[str]]:
+        """Returns the new ones whose ground may have changed, and how many are of each unknown type."""
+        if (rows := self._kept.read()) is None:
+            return (), Counter()
+        unsettled, unknown, found, is_changed = [], Counter[str](), {}, False
+        for name, text, is_settled, owner in rows:
+            if (old := self._stamps.get(name)) and (old.digest, old.owner) == (hash(text), owner):
+                found[name] = old
+            elif (stamp := Stamp.model_validate_json(text)).type in self._catalogue.types:
+                found[name], is_changed = self._placed(stamp, owner, text), True
                 unsettled += [] if is_settled else [stamp]
             else:
                 unknown[stamp.type] += 1
-        for name, count in unknown.items():
-            log.warning("Stamps of the type %s are kept, and show once its --pack is given: %d", name, count)
-        return unsettled
+        is_changed |= len(found) != len(self._stamps)
+        self._stamps, self.version = found, self.version + is_changed
+        return unsettled, unknown
 
     def _resettle(self, stamps: Sequence[Stamp]) -> None:
         """One whose ground cannot be had now stays as it is."""
@@ -210,6 +289,7 @@ class Stamps:
                 with suppress(EarthViewError):
                     pairs.append((old, self._settled(_request_of(old), old.id)))
             with self._lock, suppress(EarthViewError):
+                self.refresh()
                 untouched = [new for old, new in pairs if self._stamps.get(old.id, (None,))[0] is old]
                 self._commit(untouched, are_new=False)
 

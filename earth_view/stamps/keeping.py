@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from earth_view.runtime.callers import Visitor
 from earth_view.runtime.database import Database
 from terrain.errors import SourceError
 
@@ -16,9 +17,14 @@ _MIGRATIONS = (
         "CREATE TABLE stamps (place INTEGER NOT NULL REFERENCES places, id TEXT NOT NULL,"
         " stamp TEXT NOT NULL, ground TEXT NOT NULL, UNIQUE (place, id))",
     ),
+    # The visitor of a public service who placed it. Both are empty for the operator.
+    (
+        "ALTER TABLE stamps ADD COLUMN visitor TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE stamps ADD COLUMN address TEXT NOT NULL DEFAULT ''",
+    ),
 )
 _KEEP = (
-    "INSERT INTO stamps VALUES (?, ?, ?, ?)"
+    "INSERT INTO stamps VALUES (?, ?, ?, ?, ?, ?)"
     " ON CONFLICT (place, id) DO UPDATE SET stamp = excluded.stamp, ground = excluded.ground"
 )
 
@@ -32,6 +38,14 @@ class Identity(NamedTuple):
     """Changes whenever the ground may have."""
 
 
+class KeptStamp(NamedTuple):
+    id: str
+    text: str
+    is_settled: bool
+    """Whether it was put on today's ground."""
+    owner: Visitor
+
+
 class KeptStamps:
     """A place's stamps as JSON by id. Not thread-safe, but several processes may share the file.
 
@@ -41,6 +55,7 @@ class KeptStamps:
     def __init__(self, folder: Path | None, place: Identity) -> None:
         self._ground = place.ground
         self._database = Database(folder and folder / FILE_NAME, "stamps", _MIGRATIONS)
+        self._read_at = None
         self.changing = self._database.changing
         try:
             with self.changing():
@@ -52,10 +67,14 @@ class KeptStamps:
     def close(self) -> None:
         self._database.close()
 
-    def read(self) -> list[tuple[str, bool]]:
-        """The oldest first, each with whether it was put on today's ground."""
-        query = "SELECT stamp, ground = ? FROM stamps WHERE place = ? ORDER BY rowid"
-        return self._database.execute(query, (self._ground, self._place))
+    def read(self) -> list[KeptStamp] | None:
+        """The oldest first. None if no other process has written to the file since they were last read."""
+        ((version,),) = self._database.execute("PRAGMA data_version")
+        if version == self._read_at:
+            return None
+        query = "SELECT id, stamp, ground = ?, visitor, address FROM stamps WHERE place = ? ORDER BY rowid"
+        rows, self._read_at = self._database.execute(query, (self._ground, self._place)), version
+        return [KeptStamp(name, text, is_settled, Visitor(*owner)) for name, text, is_settled, *owner in rows]
 
     def has(self, stamp_id: str) -> bool:
         query = "SELECT 1 FROM stamps WHERE place = ? AND id = ?"
@@ -73,8 +92,9 @@ class KeptStamps:
         self.skip_to(number := next(x for x in numbers if not self.has(f"stamp-{x}")))
         return f"stamp-{number}"
 
-    def keep(self, stamp_id: str, stamp: str) -> None:
-        self._database.execute(_KEEP, (self._place, stamp_id, stamp, self._ground))
+    def keep(self, stamp_id: str, stamp: str, owner: Visitor) -> None:
+        """One that is there already keeps its owner."""
+        self._database.execute(_KEEP, (self._place, stamp_id, stamp, self._ground, *owner))
 
     def drop(self, stamp_ids: Iterable[str]) -> None:
         for stamp_id in stamp_ids:

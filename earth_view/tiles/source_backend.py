@@ -9,7 +9,7 @@ import mercantile
 import numpy as np
 
 from earth_view.places.place import Place
-from earth_view.runtime.callers import check_still_wanted
+from earth_view.runtime.callers import check_still_wanted, current_payer
 from earth_view.runtime.resources import cache_key
 from earth_view.tiles.content import content_of
 from earth_view.tiles.feed import FOR_THE_EYE, NEEDED_NOW
@@ -44,6 +44,8 @@ class SourceBackend:
         return self._stages.of(Sources).cached(product_key(PRODUCTS[product].build, tile))
 
     def submit(self, product: str, tile: mercantile.Tile, priority: float) -> Future[bytes]:
+        if payer := current_payer.get():
+            payer.check_building()
         is_first = product == "ground" and priority == NEEDED_NOW and not self._workers.running
         build = PRODUCTS[product].build
         future = self._workers.submit(priority, cached_product, build, tile, product_key(build, tile))

@@ -4,6 +4,7 @@ import itertools
 import logging
 import math
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cache, partial
@@ -14,6 +15,7 @@ import cloudpickle
 import loky
 
 from earth_view.places.place import Place
+from earth_view.runtime.callers import Payer, current_payer
 from earth_view.runtime.memory import give_back_memory
 from earth_view.runtime.processes import start_pool, without_interrupts
 from earth_view.tiles.sources import Sources
@@ -41,6 +43,7 @@ class _Job(NamedTuple):
     order: int
     call: Callable[[], Any]
     future: Future[Any]
+    payer: Payer | None
     tries: int = 1
 
 
@@ -58,6 +61,8 @@ class Workers:
         self._queue: dict[Future[Any], _Job] = {}
         self._order = itertools.count()
         self._turns = itertools.count(1)
+        self._last_turns: dict[str, int] = {}
+        """Of the visitors who have had one since the queue was last empty."""
         self.running = 0
         self._is_closed = False
 
@@ -70,7 +75,7 @@ class Workers:
             if self._is_closed:
                 raise RefusedError(CLOSED)
             call = partial(_run, function, *args)
-            self._queue[future] = _Job(priority, next(self._order), call, future)
+            self._queue[future] = _Job(priority, next(self._order), call, future, current_payer.get())
         self._dispatch()
         return future
 
@@ -117,9 +122,21 @@ class Workers:
     def _take(self) -> _Job:
         """Jobs whose priority is infinite get some turns too, but none that a job of priority 0 waits for."""
         job = min(self._queue.values())
-        if next(self._turns) % _SHARE_OF_LAST == 0 and job.priority > 0:
+        if (turn := next(self._turns)) % _SHARE_OF_LAST == 0 and job.priority > 0:
             job = min((each for each in self._queue.values() if each.priority == math.inf), default=job)
-        return self._queue.pop(job.future)
+        if job.payer:
+            job = self._in_turn(turn)
+        del self._queue[job.future]
+        if not self._queue:
+            self._last_turns.clear()
+        return job
+
+    def _in_turn(self, turn: int) -> _Job:
+        """A public service's visitors take turns, since each may claim that its own tiles are urgent."""
+        jobs = ((job, job.payer.visitor.id) for job in self._queue.values() if job.payer)
+        job, visitor = min(jobs, key=lambda x: (x[0].priority > 0, self._last_turns.get(x[1], 0), x[0]))
+        self._last_turns[visitor] = turn
+        return job
 
     def _hand_over(self, job: _Job) -> Any:
         with without_interrupts():
@@ -146,7 +163,9 @@ class Workers:
         elif error:
             job.future.set_exception(error)
         else:
-            result, warnings = done.result()
+            result, warnings, seconds = done.result()
+            if job.payer:
+                job.payer.pay_for_building(seconds)
             for warning in warnings:
                 cache_warnings.warn_of_cache(*warning)
             job.future.set_result(result)
@@ -166,8 +185,9 @@ def _sources() -> Sources:
     return Sources.open(place, FeatureIndex.open(index_path), stages)
 
 
-def _run(function: Callable[..., Result], *args: Any) -> tuple[Result, list[tuple[str, str]]]:
+def _run(function: Callable[..., Result], *args: Any) -> tuple[Result, list[tuple[str, str]], float]:
+    began = time.process_time()
     try:
-        return function(_sources(), *args), cache_warnings.unreported or []
+        return function(_sources(), *args), cache_warnings.unreported or [], time.process_time() - began
     finally:
         give_back_memory()

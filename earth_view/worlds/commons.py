@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import AwareDatetime, Field
 
 from earth_view.models import GeoPose
+from earth_view.worlds.allowance import Allowance
 from earth_view.worlds.players import Player
 from earth_view.worlds.tracks.log import TrackLog
 from sim.kinds.bodies import Body
@@ -55,6 +56,11 @@ class Commons:
         """How many have been given to autopilots, have been run, and have changed what `roster_of` gives."""
         self.in_use = Counter[object]()
         """The players and regions that a command is at work on, which regrouping leaves where they are."""
+        self.allowance = Allowance()
+        self.clock_cost = 0.0
+        """The seconds of processor time that its real-time clock has taken."""
+        self.is_held = False
+        """Its real-time clock waits, because no player who is present has processor time left."""
 
     @property
     def steps(self) -> int:

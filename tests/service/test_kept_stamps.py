@@ -83,6 +83,18 @@ def test_two_processes_on_one_place_lose_none(meadow, reopen):
         assert earth.stamps.list() == made
 
 
+def test_each_process_sees_what_the_other_changes(meadow, reopen):
+    with reopen() as one, reopen() as other:
+        stamp = one.stamps.add("van", **meadow.at(0, 0))
+        changed = other.stamps.change(stamp.id, {"scale": 2})
+        assert one.stamps.list() == [changed] and len(solids := one.stamps.solids())
+        one.stamps.refresh()
+        assert one.stamps.solids() is solids
+        other.stamps.remove(stamp.id)
+        one.stamps.refresh()
+        assert not len(one.stamps.solids())
+
+
 def test_one_of_a_pack_that_is_not_given_waits_for_it(meadow, reopen, caplog):
     pack = "tests/released/v1/rally.zip"
     with reopen(packs=pack) as earth, reopen() as plain:

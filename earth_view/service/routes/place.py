@@ -50,7 +50,7 @@ class GroundPoints(Points):
     below: float | None = None
 
 
-def place_routes(earth: Earth) -> Api:
+def place_routes(earth: Earth, has_quotas: bool) -> Api:
     api = Api("place", "/api")
 
     def ground(points: list[tuple[float, float]], below: float | None, wait: bool) -> list[dict[str, Any]]:
@@ -85,6 +85,7 @@ def place_routes(earth: Earth) -> Api:
             attribution=earth.attribution,
             has_sea=earth.has_sea,
             has_imagery=earth.imagery is not None,
+            has_quotas=has_quotas,
             notice=earth.notice,
             modes={kind.name: MODES[kind.medium] for kind in vehicle_kinds()},
         )

@@ -13,8 +13,10 @@ from earth_view.api.view import View
 from earth_view.models import MOST_POINTS, Point
 from earth_view.service.access import Access
 from earth_view.service.api import Api
+from earth_view.service.processes import name_other_process
 from earth_view.service.replies import AnyControls, AnyStatus, ViewInfo, WaveHeights, created
 from earth_view.service.views import Views
+from earth_view.service.visitors import asker
 from earth_view.worlds.autopilots.autopilot import Itinerary
 from earth_view.worlds.commands.autopilot import Disengage, Engage
 from earth_view.worlds.commands.modes import Recover, SetMode
@@ -43,7 +45,9 @@ def view_routes(earth: Earth, views: Views, access: Access) -> Api:
 
     @api.on("POST /views", "Open a private view, or join a shared world", status=201)
     def create(body: ViewRequest) -> Annotated[Response, ViewInfo]:
-        view = views.open(body)
+        if body.world is not None:
+            name_other_process(earth, body.world)
+        view = views.open(body, asker())
         return created(_describe(view), ".read", view_id=view.id)
 
     @api.on("GET /views/<view_id>", "A view")

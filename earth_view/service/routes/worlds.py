@@ -10,6 +10,7 @@ from earth_view.service.api import Api
 from earth_view.service.keeping import KEPT_FOR
 from earth_view.service.replies import WorldInfo, created
 from earth_view.service.views import Views
+from earth_view.service.visitors import asker
 from earth_view.worlds.commands.settings import Step
 from earth_view.worlds.commands.sharing import Invite, SetWorld
 
@@ -19,12 +20,16 @@ def world_routes(views: Views) -> Api:
 
     @api.on("POST /worlds", "Make a shared world. Its id is the invitation", status=201)
     def create(body: WorldRequest) -> Annotated[Response, WorldInfo]:
-        world = views.open_world(body)
+        world = views.open_world(body, asker())
         return created(_describe(world), ".read", world_id=world.id)
 
     @api.on("GET /worlds/<world_id>", "A shared world and its players")
     def read(world_id: str) -> WorldInfo:
         return _describe(views.world(world_id))
+
+    @api.on("DELETE /worlds/<world_id>", "Delete a world that is empty, or was made with the asker's key")
+    def discard(world_id: str) -> None:
+        views.discard(world_id, asker())
 
     @api.on("POST /worlds/<world_id>/step", "Advance a shared world's manual clock")
     def step(world_id: str, body: Step) -> WorldInfo:

@@ -40,6 +40,7 @@ class SpawnActor(GeoPose, Command):
             player.check_member()
             if len(world.commons.people) >= MOST_ACTORS:
                 raise RefusedError(f"a view holds at most {MOST_ACTORS:,} people: remove one first")
+            world.commons.allowance.check_vehicles({player.id: 1})
             x, z, heading = world.to_local(self)
             site = x, level_at(world.people.walker, world.ground, x, z, self.altitude, "person"), z
             person = world.people.add(world.new_id("actor"), site, heading, self.color, "passenger")

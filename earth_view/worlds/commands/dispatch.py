@@ -3,12 +3,14 @@
 from contextlib import nullcontext
 from typing import TypeVar
 
+from earth_view.worlds.allowance import is_parked
 from earth_view.worlds.commands.command import Runnable
 from earth_view.worlds.commands.settings import Step
 from earth_view.worlds.commons import Commons
 from earth_view.worlds.players import Player
 from earth_view.worlds.regions import regroup
 from earth_view.worlds.reports import publish, publish_own
+from sim.parking import bay_of
 from sim.statuses import Status
 from terrain.errors import RefusedError
 
@@ -22,12 +24,31 @@ def execute(command: Runnable[Outcome], player: Player) -> Outcome | Status:
     with commons.lock if is_step else nullcontext():
         with commons.lock:
             _check_allowed(command, player)
+            if parked := _parked_among(command, commons):
+                commons.allowance.check_vehicles({player.id: len(parked)})
         try:
             with nullcontext() if is_step else commons.using(player):
                 outcome = command.run(player.world, player)
+            if parked:
+                _claim(parked, player)
         finally:
             _settle(commons, player, is_light=command.is_light)
         return player.report.status if outcome is None else outcome
+
+
+def _parked_among(command: Runnable[object], commons: Commons) -> set[str]:
+    """The map's parked cars that it is about to make full vehicles of."""
+    names = {name for name in command.subjects if name and bay_of(name) is not None}
+    return {name for name in names if (body := commons.bodies.get(name)) is None or is_parked(body)}
+
+
+def _claim(parked: set[str], player: Player) -> None:
+    """A parked car is the player's who steers it from afar, as it is the player's who gets in."""
+    commons = player.world.commons
+    with commons.lock:
+        for name in parked - commons.owners.keys():
+            if (body := commons.bodies.get(name)) and not (is_parked(body) or player.has_left):
+                commons.give(name, player)
 
 
 def _settle(commons: Commons, player: Player, *, is_light: bool) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from earth_view.models import Altitude, Circle, Color, GeoPose
+from earth_view.runtime.callers import charged
 from earth_view.worlds.commands.command import Access, Command
 from earth_view.worlds.placement import afloat
 from earth_view.worlds.players import Player
@@ -54,12 +55,13 @@ class _Spawning(GeoPose, Command):
             player.check_member()
             if sum(len(x.bodies) for x in commons.regions) + len(commons.placing) >= MOST_VEHICLES:
                 raise RefusedError(f"a view holds at most {MOST_VEHICLES:,} vehicles: remove one first")
+            commons.allowance.check_vehicles({player.id: 1})
             job = world, world.new_id(design.kind), design, commons.restores
             commons.give(job[1], player)
         if world.is_manual:
             self._place(*job)
         else:
-            placing = commons.placing[job[1]] = _PLACERS.submit(self._place, *job)
+            placing = commons.placing[job[1]] = _PLACERS.submit(charged(self._place), *job)
             if futures.wait([placing], _PATIENCE).done:
                 _await_placing(world, job[1])
         return job[1]

@@ -131,7 +131,8 @@ class TrackLog:
         return groups
 
     def _add(self, world: "EarthWorld", pool: Pool, rows: Ints, numbers: Ints) -> None:
-        self._make_room(len(rows), MOST_IN_A_VIEW if world.commons.players else MOST_IN_A_FLEET)
+        most = MOST_IN_A_VIEW if world.commons.players else MOST_IN_A_FLEET
+        self._make_room(len(rows), int(most * world.commons.allowance.share))
         points, own = _points_of(pool, rows, world.time), self._states[numbers]
         jumps = is_jump(own["last"], points, (own["period"] + 0.5) * DT)
         points["leg"] = own["last"]["leg"] + jumps
