@@ -1,4 +1,7 @@
-"""Chromium for tests, benchmarks and the gallery. Run as a script, it installs one if there is none."""
+"""Chromium for tests, benchmarks and the gallery. Run as a script, it installs one if there is none.
+
+With `--system --long`, it also installs what the long tests need: Firefox and nginx.
+"""
 
 import os
 import shutil
@@ -39,6 +42,10 @@ def find_browser() -> str | None:
     return own if Path(own).exists() else None
 
 
+def find_nginx() -> str | None:
+    return shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
+
+
 @contextmanager
 def open_browser() -> Iterator["Browser"]:
     from playwright.sync_api import sync_playwright
@@ -54,13 +61,13 @@ def _on_path() -> str | None:
 
 def _install_from_system() -> None:
     # Without a GPU, Firefox draws WebGL through Mesa, on a virtual screen.
-    firefox = (
-        ["firefox-esr", "libegl1", "libgl1", "libgl1-mesa-dri", "xvfb"] if "--firefox" in sys.argv else []
-    )
+    firefox = ["firefox-esr", "libegl1", "libgl1", "libgl1-mesa-dri", "xvfb"]
     has_firefox = shutil.which("firefox-esr") or shutil.which("firefox")
-    packages = [*([] if _on_path() else ["chromium"]), *([] if has_firefox else firefox)]
+    packages = [] if _on_path() else ["chromium"]
+    if "--long" in sys.argv:
+        packages += [*([] if has_firefox else firefox), *([] if find_nginx() else ["nginx"])]
     if packages and hasattr(os, "geteuid") and os.geteuid() == 0 and shutil.which("apt-get"):
-        print(f"Installing {packages[0]} for the browser tests.", file=sys.stderr)
+        print(f"Installing {packages[0]} for the tests.", file=sys.stderr)
         subprocess.call(["apt-get", "update", "-qq"])
         subprocess.call(["apt-get", "install", "-y", "-qq", *packages], stdout=subprocess.DEVNULL)
 

@@ -131,6 +131,7 @@ class Stamps:
     def owners(self) -> dict[str, Visitor]:
         """Return who placed each stamp on a public service, by its id. The operator's are left out."""
         with self._lock:
+            self.refresh()
             return {name: x.owner for name, x in self._stamps.items() if x.owner.id}
 
     def counts(self, visitor: Visitor) -> tuple[int, int]:

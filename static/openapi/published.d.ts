@@ -243,7 +243,7 @@ interface components {
             turn: "depart" | "straight" | "slight left" | "left" | "sharp left" | "slight right" | "right" | "sharp right" | "uturn" | "roundabout" | "ferry" | "waypoint" | "arrive";
             exit: number | null;
         };
-        Stamp: {
+        StampInfo: {
             latitude: number;
             longitude: number;
             heading: number;
@@ -255,6 +255,7 @@ interface components {
             pitch: number;
             roll: number;
             flyable: boolean;
+            isOwn: boolean | null;
         };
         Status: {
             kind: string | null;

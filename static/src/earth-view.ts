@@ -50,6 +50,7 @@ async function mount(options: MountOptions, lifetime: AbortController): Promise<
     service.get<BodyType[]>("api/types"),
     service.get<PersonType>("api/person"),
   ]);
+  if (place.hasQuotas) service.identify();
   for (const [kind, mode] of Object.entries(place.modes)) learnKind(kind, mode);
   const types = new Map([...vehicles, person].map((type) => [type.id, type]));
   const stage = new Stage(canvas, place, settings);

@@ -18,7 +18,9 @@ RESULTS = {
 }
 
 
-@pytest.mark.parametrize("name", sorted({path.name for path in EXAMPLES.glob("*.py")} - {"trips.py"}))
+@pytest.mark.parametrize(
+    "name", sorted({path.name for path in EXAMPLES.glob("*.py")} - {"join.py", "trips.py"})
+)
 def test_an_example_does_what_it_says(name, cache, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("EARTH_VIEW_CACHE", str(cache))

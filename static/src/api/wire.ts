@@ -23,7 +23,7 @@ export type LightCar = Schemas["LightCar"];
 export type EngineStatus = Schemas["EngineStatus"];
 /** Of the middle of its runway. */
 export type AirfieldStatus = Schemas["AirfieldStatus"];
-export type Stamp = Schemas["Stamp"];
+export type Stamp = Schemas["StampInfo"];
 export type Waypoint = Position & Partial<Schemas["Waypoint"]>;
 export type Itinerary = { waypoints: Waypoint[]; land?: boolean };
 export type AutopilotStatus = Schemas["AutopilotStatus"];

@@ -1,3 +1,8 @@
+import { visitorKey } from "./visitor";
+
+/** By the addresses of the services that have quotas. */
+const keys = new Map<string, string>();
+
 /** How long a failed download waits for its next try. */
 export const RETRY_MILLISECONDS = 4000;
 
@@ -12,6 +17,11 @@ export class Service {
     private readonly lifetime?: AbortSignal,
   ) {
     this.base = new URL(String(server).replace(/\/?$/, "/"), location.href);
+  }
+
+  /** From now on, all requests to this service say which visitor they are from. */
+  identify(): void {
+    if (!keys.has(this.base.href)) keys.set(this.base.href, visitorKey(this.base));
   }
 
   url(path: string): URL {
@@ -34,6 +44,7 @@ export class Service {
     const signal = init?.signal ?? this.lifetime;
     const headers = new Headers(init?.headers);
     if (this.token) headers.set("Authorization", `Bearer ${this.token}`);
+    for (const [base, key] of keys) if (this.base.href.startsWith(base)) headers.set("X-Visitor-Key", key);
     const response = await fetch(this.url(path), { ...init, headers, signal }).catch((cause: unknown) => {
       if (this.lifetime?.aborted) throw new Error("this view has been disposed of");
       // A browser does not tell a script which of the two it was.

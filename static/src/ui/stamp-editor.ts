@@ -76,7 +76,8 @@ export class StampEditor {
       const isSoon = this.lastUse.time - lastUse.time < DOUBLE_CLICK_MILLISECONDS;
       if (isSoon && Math.hypot(x - lastUse.x, y - lastUse.y) < DOUBLE_CLICK_PIXELS) return true;
     }
-    if (stamp && tool === "erase") stamps.remove(stamp.id).catch(listener.onError);
+    if (stamp?.isOwn === false && tool === "erase") listener.onError(new Error("This stamp is not yours."));
+    else if (stamp && tool === "erase") stamps.remove(stamp.id).catch(listener.onError);
     else if (stamp) this.openMenu(stamp, x, y);
     else if (typeof tool === "string") return tool === "erase";
     else if (isUnderDeck)
@@ -128,8 +129,13 @@ export class StampEditor {
       change({ heading });
     };
     const label = this.types.find(({ id }) => id === stamp.type)?.label ?? stamp.type;
+    const flight = stamp.flyable ? [{ label: "Enter / Fly", act: () => listener.onFly(stamp) }] : [];
+    if (stamp.isOwn === false) {
+      this.menu.open(x, y, label, flight, "Not yours");
+      return;
+    }
     this.menu.open(x, y, label, [
-      ...(stamp.flyable ? [{ label: "Enter / Fly", act: () => listener.onFly(stamp) }] : []),
+      ...flight,
       { label: "Turn", act: turn, staysOpen: true },
       {
         label: scale === 1 ? "Make a model" : "Make full size",
