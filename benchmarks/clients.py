@@ -74,18 +74,18 @@ class TileTraffic(_Background):
 
 
 class Memory(_Background):
-    """The resident bytes of a process and its children, twice a second. Shared pages count once, on Linux."""
+    """The resident bytes of a process and its children, each `period`. Shared pages count once, on Linux."""
 
-    def __init__(self, process_id: int) -> None:
+    def __init__(self, process_id: int, period: float = 0.5) -> None:
         super().__init__(1)
-        self._process = psutil.Process(process_id)
+        self._process, self._period = psutil.Process(process_id), period
         self.samples: list[int] = []
 
     def _turn(self) -> None:
         with suppress(psutil.NoSuchProcess):
             family = self._process, *self._process.children(recursive=True)
             self.samples.append(sum(_share_of_memory(process) for process in family))
-        self._stop.wait(0.5)
+        self._stop.wait(self._period)
 
 
 def _share_of_memory(process: psutil.Process) -> int:

@@ -5,9 +5,13 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from benchmarks.soak import kills, views
+from benchmarks.soak import kills, views, world
 
-TRIALS: dict[str, Callable[[argparse.Namespace], dict[str, Any]]] = {"views": views.run, "kills": kills.run}
+TRIALS: dict[str, Callable[[argparse.Namespace], dict[str, Any]]] = {
+    "world": world.run,
+    "views": views.run,
+    "kills": kills.run,
+}
 
 
 def main() -> None:

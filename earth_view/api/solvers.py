@@ -8,15 +8,23 @@ from typing import Any
 
 from earth_view.catalogue import Catalogue
 from earth_view.runtime.processes import start_pool, without_interrupts
+from earth_view.worlds.replication.kernels import compile_kernels, pack_changes
+from sim import warming
 from sim.kinds.registry import KINDS, kind_of
 from sim.specs import Spec
-from sim.warming import SOLVERS, solver_of
+from sim.warming import Solver, solver_of
 from terrain.kernels.jit import is_yet_to_keep
 
 log = logging.getLogger(__name__)
 
 # A real-time view has traffic and parked cars, whatever its mode.
 _OF_EVERY_VIEW = "world", "car", "traffic"
+_STREAM = "stream"
+SOLVERS = {
+    **{name: warming.SOLVERS[name] for name in _OF_EVERY_VIEW},
+    _STREAM: Solver(compile_kernels, pack_changes),
+    **warming.SOLVERS,
+}
 # In seconds: how often the second compiler looks whether its core is free.
 _GLANCE = 0.2
 # A compiler gets more of the processors than a tile worker, since driving waits longest for it.
@@ -41,6 +49,11 @@ class Solvers:
     @property
     def can_step(self) -> bool:
         return self._unready.isdisjoint(_OF_EVERY_VIEW)
+
+    @property
+    def can_pack(self) -> bool:
+        """Whether the kernels of the compact stream are ready."""
+        return _STREAM not in self._unready
 
     def wait(self, kind: str) -> None:
         """Put what a kind needs first, and wait until that is ready."""

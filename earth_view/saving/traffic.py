@@ -184,8 +184,6 @@ def _load_ferries(saved: SavedFerries, world: EarthWorld) -> None:
 
 def _held(slots: Any, cars: Any) -> Any:
     """Where the claims that these cars hold are, one car after the other."""
-    spans = (
-        slot * RING + np.arange(car["tail"], car["head"] + 1) % RING
-        for slot, car in zip(slots, cars, strict=True)
-    )
-    return np.concatenate([np.zeros(0, int), *spans])
+    counts = cars["head"] + 1 - cars["tail"]
+    numbers = np.arange(counts.sum()) + np.repeat(cars["tail"] - (np.cumsum(counts) - counts), counts)
+    return np.repeat(slots, counts) * RING + numbers % RING

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from earth_view.api.solvers import Solvers
 from earth_view.api.world import SharedWorld
@@ -14,16 +15,34 @@ from terrain.errors import RefusedError
 log = logging.getLogger(__name__)
 
 TICKS_PER_SECOND = 60
+# The rate of shared worlds, and of all in a busy service. It leaves 30 when a few are missed.
+FEWEST_TICKS_PER_SECOND = 32
+# The service is busy from when its common clock takes the first share of a core, until it takes the second.
+_BUSY, _AT_EASE = 0.35, 0.15
 # A world that takes over this share of a core leaves the common clock, and runs in slices of these seconds.
 _HEAVY, _SLICE = 0.15, 0.1
 # In seconds: its load is averaged over the first, and one that lags by more than the second skips the rest.
 _MEMORY, _LONGEST_LAG = 1.0, 3.0
+# A world that another thread has is tried again after so many seconds.
+_RETRY = 0.004
+
+
+class Audience(Protocol):
+    """It is called in the clock's threads, and must not wait."""
+
+    def before_tick(self, world: SharedWorld) -> None: ...
+
+    def after_tick(self, world: SharedWorld) -> None: ...
+
+    def after_round(self) -> None:
+        """All worlds that were due together have had their tick."""
 
 
 @dataclass
 class _Running:
     world: SharedWorld
     ticked_at: float = field(default_factory=time.monotonic)
+    due_at: float = 0.0
     load: float = 0.0
     turn: Future[None] | None = None
 
@@ -33,12 +52,15 @@ class Clock:
 
     def __init__(self, solvers: Solvers, on_failure: Callable[[str], object]) -> None:
         """`on_failure` is given the id of a world that has failed, and is no longer run."""
-        self._solvers, self._on_failure = solvers, on_failure
+        self.solvers, self._on_failure = solvers, on_failure
         self._running: dict[str, _Running] = {}
         self._lock = threading.Lock()
-        self._slow_lane = ThreadPoolExecutor(1, "earth-view heavy worlds")
-        self.is_ticking = False
-        self.on_tick: Callable[[], object] = lambda: None
+        self._alarm = threading.Event()
+        """Set when a world is due sooner than the clock had planned for."""
+        # By whether they are shared, so that a class never waits for one visitor's thousand vehicles.
+        self._slow_lanes = {x: ThreadPoolExecutor(1, "earth-view heavy worlds") for x in (False, True)}
+        self._is_busy = self.is_ticking = False
+        self.audience: Audience | None = None
 
     def run(self, world: SharedWorld) -> None:
         """Until it falls asleep. A manual clock is left alone."""
@@ -61,26 +83,50 @@ class Clock:
                 self.is_ticking = bool(running)
             if not running:
                 return
-            for entry in running:
-                if not self._solvers.can_step:
-                    entry.ticked_at = time.monotonic()
-                elif entry.turn and not entry.turn.done():
-                    continue
-                elif entry.load > _HEAVY:
-                    entry.turn = self._slow_lane.submit(self._catch_up, entry, _SLICE)
-                else:
-                    self._catch_up(entry, _LONGEST_LAG)
-            self.on_tick()
-            time.sleep(-time.monotonic() % (1 / TICKS_PER_SECOND))
+            self._go_round(running)
+            self._alarm.wait(min(entry.due_at for entry in running) - time.monotonic())
+            self._alarm.clear()
+
+    def _go_round(self, running: list[_Running]) -> None:
+        """Ticks lie on one grid of times, so that the event loop sends for all while the clock rests."""
+        load, now, has_ticked = sum(x.load for x in running if x.load <= _HEAVY), time.monotonic(), False
+        self._is_busy = load > (_AT_EASE if self._is_busy else _BUSY)
+        for entry in (x for x in running if x.due_at <= now):
+            is_shared = entry.world.commons.is_shared
+            rate = FEWEST_TICKS_PER_SECOND if self._is_busy or is_shared else TICKS_PER_SECOND
+            entry.due_at = (now * rate // 1 + 1) / rate
+            if not self.solvers.can_step:
+                entry.ticked_at = now
+            elif entry.turn and not entry.turn.done():
+                entry.due_at = now + _RETRY
+            elif entry.load > _HEAVY:
+                entry.turn = self._slow_lanes[is_shared].submit(self._take_turn, entry)
+            else:
+                self._catch_up(entry, _LONGEST_LAG)
+                has_ticked = True
+        if has_ticked and self.audience:
+            self.audience.after_round()
+
+    def _take_turn(self, entry: _Running) -> None:
+        self._catch_up(entry, _SLICE)
+        if self.audience:
+            self.audience.after_round()
 
     def _catch_up(self, entry: _Running, most: float) -> None:
-        now, began = time.monotonic(), time.thread_time()
+        now, began, audience = time.monotonic(), time.thread_time(), self.audience
         lag = min(now - entry.ticked_at, _LONGEST_LAG)
         seconds = min(lag, most)
         try:
-            if entry.world.catch_up(seconds):
-                entry.ticked_at = now - lag + seconds
-                entry.load = (entry.load * _MEMORY + time.thread_time() - began) / (_MEMORY + seconds)
+            if audience:
+                audience.before_tick(entry.world)
+            if not entry.world.catch_up(seconds):
+                entry.due_at = now + _RETRY
+                self._alarm.set()
+                return
+            if audience:
+                audience.after_tick(entry.world)
+            entry.ticked_at = now - lag + seconds
+            entry.load = (entry.load * _MEMORY + time.thread_time() - began) / (_MEMORY + seconds)
         except Exception as error:
             # One world's fault must not stop the others' clock. A closed Earth refuses, and is no fault.
             if not isinstance(error, RefusedError):

@@ -1,6 +1,7 @@
 """The service's worlds as it holds them in memory, and the keeping of them in the data folder."""
 
 import logging
+import random
 import threading
 import time
 from dataclasses import dataclass, field
@@ -20,8 +21,8 @@ log = logging.getLogger(__name__)
 
 # The seconds for which a world is kept after its last use, by whether it is shared.
 KEPT_FOR = {True: 30 * 24 * 3600.0, False: 3600.0}
-# One that changes is saved after so many seconds. With the rounds' own second, it is then under 5 s old.
-_PERIOD = 2.5
+# One that changes is saved after between so many seconds, by chance, so that saves do not come all at once.
+_PERIOD = 3.0, 4.0
 # Saving takes at most this share of the time, so a world of thousands of vehicles is saved less often.
 _LARGEST_SHARE = 0.05
 # One that is used but does not change is saved after so many seconds, so that it does not expire.
@@ -95,12 +96,14 @@ class Keeper:
                 return
             try:
                 began, mark, saved = time.thread_time(), entry.mark, save_shared(commons)
+                read_at = time.monotonic()
                 views = {name: x for name, x in entry.views.items() if not x.view.is_closed}
                 position = next((x.position for x in commons.players.values()), commons.start.position)
             finally:
                 commons.lock.release()
             state = pack("world snapshot", saved, self._earth.place_data, position)
-            entry.next_save = time.monotonic() + max(_PERIOD, (time.thread_time() - began) / _LARGEST_SHARE)
+            pause = max(random.uniform(*_PERIOD), (time.thread_time() - began) / _LARGEST_SHARE)
+            entry.next_save = read_at + pause
             seats = {name: KeptSeat(x.view.player, x.visitor) for name, x in views.items()}
             kept = KeptWorld(commons.id, entry.visitor, entry.is_shared, state, seats)
             self.store.keep(kept, KEPT_FOR[kept.is_shared])

@@ -11,7 +11,7 @@ from earth_view.catalogue.schemas import Untitled
 from earth_view.service.api import Api, Operation, TileAddress, shape_of
 from earth_view.service.problems import MEDIA_TYPE, Problem
 from earth_view.service.replies import AnyStatus
-from earth_view.worlds.messages import CrowdMessage, RaceMessage, StateMessage, WorldMessage
+from earth_view.worlds.messages import ChangesMessage, CrowdMessage, RaceMessage, StateMessage, WorldMessage
 
 _PART = re.compile(r"<(\w+)>")
 _JSON = "application/json"
@@ -32,9 +32,8 @@ def openapi(apis: Sequence[Api]) -> dict[str, Any]:
     roles: dict[str, _Mode] = {"body": "validation", "return": "serialization"}
     shapes = {(shape_of(x.hints.get(role)), mode) for _, x in operations for role, mode in roles.items()}
     # OpenAPI has no paths for a WebSocket, so its messages are only among the components.
-    shapes |= {
-        (shape, roles["return"]) for shape in (Problem, StateMessage, CrowdMessage, WorldMessage, RaceMessage)
-    }
+    messages = StateMessage, CrowdMessage, ChangesMessage, WorldMessage, RaceMessage
+    shapes |= {(shape, roles["return"]) for shape in (Problem, *messages)}
     adapters = [
         (shape, mode, TypeAdapter(shape))
         for shape, mode in sorted(shapes, key=repr)

@@ -4,8 +4,8 @@ import asyncio
 import errno
 import os
 import socket
+import sys
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import uvicorn
@@ -20,6 +20,8 @@ from terrain.errors import EarthViewError
 
 DEFAULT_PORT = 8000
 _LARGEST_MESSAGE = 64 * 1024
+# The clock gives up the GIL in each kernel, and then waits up to so many seconds for a busy thread to do so.
+_SWITCH_INTERVAL = 0.001
 
 
 def listen(host: str, port: int | None) -> socket.socket:
@@ -50,13 +52,14 @@ def run_server(
     meter, streams = app.extensions[METER_EXTENSION], Streams(views, access)
     http = Http(app, access, meter)
     websockets = MeteredStreams(streams, views, meter.budgets) if meter else streams
+    sys.setswitchinterval(_SWITCH_INTERVAL)
 
     async def application(scope: Message, receive: Receive, send: Send) -> None:
         await (websockets if scope["type"] == "websocket" else http).serve(scope, receive, send)
 
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-            views.clock.on_tick = partial(asyncio.get_running_loop().call_soon_threadsafe, streams.note_tick)
+            views.clock.audience = streams
             self._beat = asyncio.create_task(streams.beat())
             await super().startup(sockets)
             on_ready()
@@ -66,7 +69,7 @@ def run_server(
             http.give_up()
             views.close()
             earth.close()
-            views.clock.on_tick = lambda: None
+            views.clock.audience = None
             await super().shutdown(sockets)
 
     config = uvicorn.Config(

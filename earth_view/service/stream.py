@@ -2,21 +2,22 @@
 
 import asyncio
 import contextlib
-import itertools
 import re
 import time
 from collections import Counter
-from typing import Any
-
-from pydantic_core import to_json
+from functools import partial
+from urllib.parse import parse_qs
 
 from earth_view.api.view import View
+from earth_view.api.world import SharedWorld
 from earth_view.service.access import Access
 from earth_view.service.asgi import Message, Receive, Send, is_admitted
+from earth_view.service.channel import Channel, Subscriber
 from earth_view.service.clock import TICKS_PER_SECOND
-from earth_view.service.problems import problem
 from earth_view.service.views import Views
+from earth_view.worlds.commands.dispatch import execute_unreported
 from earth_view.worlds.commands.steering import LetGo, SetControls
+from earth_view.worlds.commons import Commons
 from terrain.errors import EarthViewError, NotFoundError, RefusedError
 
 # A page sends one for each input event, which is at most one a frame.
@@ -25,11 +26,14 @@ MOST_MESSAGES_PER_SECOND = 500
 _BURST_SECONDS = 4
 MOST_STREAMS_PER_VIEW = 16
 _PATH = re.compile(r"/api/views/([^/]+)/stream")
-_NO_SUCH_VIEW, _TOO_MUCH, _TRY_LATER = 4404, 4429, 1013
+_BAD_REQUEST, _NO_SUCH_VIEW, _TOO_MUCH, _FAULT, _TRY_LATER = 4422, 4404, 4429, 1011, 1013
 # A page cannot send the protocol's own pings, by which it would time the link and notice a dead one.
-_PING = "ping"
-_TICKS_PER_CROWD = 5
+_PING, _PONG = "ping", '{"pong":true}'
 _BUSY_SECONDS = 0.002
+# A stream is not read while so many inputs wait for its world, or so many messages for its client.
+_MOST_WAITING = 256
+# In seconds: how often a stream that is sent nothing looks whether its view is still there.
+_GLANCE = 0.2
 
 
 class _Closing(Exception):
@@ -45,19 +49,43 @@ class Streams:
         self._open = Counter[str]()
         self._steerers: dict[str, Send] = {}
         """The stream that last steered each view."""
-        self._tick = asyncio.Event()
+        self._channels: dict[Commons, Channel] = {}
+        self._loop: asyncio.AbstractEventLoop | None = None
 
-    def note_tick(self) -> None:
-        """In the event loop, when the clock has been round."""
-        self._tick.set()
-        self._tick.clear()
+    def before_tick(self, world: SharedWorld) -> None:
+        if channel := self._channels.get(world.commons):
+            channel.take_inputs()
+
+    def after_tick(self, world: SharedWorld) -> None:
+        if channel := self._channels.get(world.commons):
+            channel.ticked_at = time.monotonic()
+            channel.tell()
+
+    def after_round(self) -> None:
+        if self._loop and self._channels:
+            # The loop may have closed.
+            with contextlib.suppress(RuntimeError):
+                self._loop.call_soon_threadsafe(self._wake)
 
     async def beat(self) -> None:
-        """Manual views have no clock to tell of their changes."""
+        """See to the worlds that no clock ticks: manual ones, those asleep, and all before the solvers."""
+        self._loop, glanced_at = asyncio.get_running_loop(), 0.0
         while True:
-            await asyncio.sleep(1 / TICKS_PER_SECOND if self._open else 0.25)
-            if not self._views.clock.is_ticking:
-                self.note_tick()
+            now = time.monotonic()
+            untended = [x for x in self._channels.values() if now - x.ticked_at > _GLANCE]
+            for channel in untended:
+                channel.take_inputs()
+                channel.tell()
+            is_due = now - glanced_at >= _GLANCE
+            glanced_at = now if is_due else glanced_at
+            self._wake(everyone=is_due)
+            await asyncio.sleep(1 / TICKS_PER_SECOND if untended else _GLANCE)
+
+    def _wake(self, *, everyone: bool = False) -> None:
+        for channel in self._channels.values():
+            for subscriber in channel.subscribers:
+                if everyone or subscriber.outbox:
+                    subscriber.has_mail.set()
 
     async def serve(self, scope: Message, receive: Receive, send: Send) -> None:
         await receive()
@@ -72,7 +100,7 @@ class Streams:
         # Sending to a client that has gone raises OSError.
         with contextlib.suppress(OSError):
             try:
-                await self._run(view_id, receive, send)
+                await self._run(view_id, _is_compact(scope), receive, send)
             except _Closing as closing:
                 await send({"type": "websocket.close", "code": closing.args[0], "reason": closing.args[1]})
             finally:
@@ -102,16 +130,17 @@ class Streams:
             if not self._open[view.id]:
                 view.set_away(True)
 
-    async def _run(self, view_id: str, receive: Receive, send: Send) -> None:
+    async def _run(self, view_id: str, is_compact: bool, receive: Receive, send: Send) -> None:
         if self._open[view_id] > MOST_STREAMS_PER_VIEW:
             raise _Closing(_TOO_MUCH, f"a view has at most {MOST_STREAMS_PER_VIEW} streams")
         try:
-            await asyncio.to_thread(self._views.get, view_id)
+            view = await asyncio.to_thread(self._views.get, view_id)
         except (NotFoundError, RefusedError):
             raise _Closing(_NO_SUCH_VIEW, "no such view") from None
         except EarthViewError:
             raise _Closing(_TRY_LATER, "its world cannot be read now") from None
-        jobs = self._take_controls(view_id, receive, send), self._send_states(view_id, send)
+        channel, subscriber = self._subscribe(view, is_compact=is_compact)
+        jobs = self._take_controls(channel, subscriber, receive, send), self._send_mail(subscriber, send)
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -121,56 +150,79 @@ class Streams:
         finally:
             for task in tasks:
                 task.cancel()
+            channel.subscribers = [x for x in channel.subscribers if x is not subscriber]
+            if not channel.subscribers:
+                del self._channels[view.world.commons]
+            # Or one of them could come after its controls have been let go.
+            while not channel.take_inputs():
+                await asyncio.sleep(_BUSY_SECONDS)
 
-    async def _take_controls(self, view_id: str, receive: Receive, send: Send) -> None:
+    def _subscribe(self, view: View, *, is_compact: bool) -> tuple[Channel, Subscriber]:
+        if (channel := self._channels.get(view.world.commons)) is None:
+            channel = self._channels[view.world.commons] = Channel(view.world, self._views.clock.solvers)
+        subscriber = Subscriber(view, is_compact=is_compact)
+        channel.subscribers = [*channel.subscribers, subscriber]
+        if time.monotonic() - channel.ticked_at > _GLANCE:
+            channel.tell()
+        return channel, subscriber
+
+    async def _take_controls(
+        self, channel: Channel, subscriber: Subscriber, receive: Receive, send: Send
+    ) -> None:
         """Each is a ping, or a body for the controls route. A bad one is answered, and changes nothing."""
-        paid_until = 0.0
+        paid_until, view = 0.0, subscriber.view
         while (message := await receive())["type"] == "websocket.receive":
             paid_until = max(paid_until, time.monotonic()) + 1 / MOST_MESSAGES_PER_SECOND
             if paid_until > time.monotonic() + _BURST_SECONDS:
                 raise _Closing(_TOO_MUCH, f"more than {MOST_MESSAGES_PER_SECOND} messages a second")
             text = message.get("text") or message.get("bytes") or ""
             if text == _PING:
-                await _send_json(send, {"pong": True})
+                subscriber.post(_PONG)
             else:
-                await self._steer(self._view(view_id), text, send)
+                self._check_open(view)
+                is_full = channel.queue(subscriber, partial(self._steer, view, text, send)) > _MOST_WAITING
+                # A manual world has no next tick, and its client counts on the order of what it sends.
+                while (is_full or view.clock == "manual") and not channel.take_inputs():
+                    await asyncio.sleep(_BUSY_SECONDS)
+            if subscriber.outbox:
+                subscriber.has_mail.set()
             # A backlog would otherwise be read without a turn for anyone else.
-            await asyncio.sleep(0)
+            await asyncio.sleep(_GLANCE if len(subscriber.outbox) > _MOST_WAITING else 0)
 
-    async def _steer(self, view: View, text: str | bytes, send: Send) -> None:
+    def _steer(self, view: View, text: str | bytes, send: Send) -> None:
+        """Needs the lock."""
+        command, commons = SetControls(changes=text), view.world.commons
+        if commons.is_manual or commons.paused or view.is_away or view.is_closed:
+            view.do(command)
+        else:
+            execute_unreported(command, commons.player(view.player))
+        self._views.note_steered(view)
+        self._steerers[view.id] = send
+
+    async def _send_mail(self, subscriber: Subscriber, send: Send) -> None:
+        while not subscriber.has_failed:
+            subscriber.has_mail.clear()
+            self._check_open(subscriber.view)
+            while subscriber.outbox:
+                data = subscriber.outbox.popleft()
+                await send({"type": "websocket.send", "text" if isinstance(data, str) else "bytes": data})
+            await subscriber.has_mail.wait()
+        raise _Closing(_FAULT, "the service has failed, and its log says why")
+
+    def _check_open(self, view: View) -> None:
+        """This counts as a use of it."""
         try:
-            while view.world.if_free(lambda: view.do(SetControls(changes=text))) is None:
-                await asyncio.sleep(_BUSY_SECONDS)
-            self._views.note_steered(view)
-            self._steerers[view.id] = send
-        except EarthViewError as error:
-            await _send_json(send, {"problem": problem(error).model_dump()})
-
-    async def _send_states(self, view_id: str, send: Send) -> None:
-        """Only the latest is sent, and only if it is new, so a slow client skips states and never lags."""
-        report, notices, ticks = None, -1, itertools.count()
-        crowd: dict[str, Any] = {}
-        edition = None
-        while True:
-            view = self._view(view_id)
-            if view.is_shared and notices != (notices := view.world.commons.notices):
-                await _send_json(send, {"world": view.world.roster()})
-            if edition != (edition := view.race.edition):
-                await _send_json(send, {"race": view.race.news()})
-            if view.report is not report:
-                report = view.report
-                await _send_json(send, {"status": report.status, **report.scene, "paused": view.paused})
-            if next(ticks) % _TICKS_PER_CROWD == 0 and (latest := view.world.if_free(view.crowd)):
-                previous, crowd = crowd, {**latest, "time": 0}
-                if crowd != previous:
-                    await _send_json(send, {"crowd": latest})
-            await self._tick.wait()
-
-    def _view(self, view_id: str) -> View:
-        try:
-            return self._views.peek(view_id)
+            if self._views.peek(view.id) is not view:
+                raise _Closing(_TRY_LATER, "its world has been loaded again")
         except NotFoundError:
             raise _Closing(_NO_SUCH_VIEW, "no such view") from None
+
+
+def _is_compact(scope: Message) -> bool:
+    asked = parse_qs(scope["query_string"].decode("latin-1")).get("format", ["json"])
+    if asked not in (["json"], ["compact"]):
+        raise _Closing(_BAD_REQUEST, "format: should be json or compact")
+    return asked == ["compact"]
 
 
 def _guarded(send: Send) -> Send:
@@ -183,7 +235,3 @@ def _guarded(send: Send) -> Send:
             raise ConnectionError from error
 
     return guarded
-
-
-async def _send_json(send: Send, document: dict[str, Any]) -> None:
-    await send({"type": "websocket.send", "text": to_json(document).decode()})

@@ -36,7 +36,7 @@ IDLE_LIMITS = {"running": 600.0, "still": 3600.0, "present": 120.0, "asleep": 60
 # Idle for these seconds, a paused view gives way to a new one.
 _ABANDONED = 60.0
 # In seconds: how often the worlds are looked after, and how often those that have expired are deleted.
-_ROUND, _SWEEP = 1.0, 3600.0
+_ROUND, _SWEEP = 0.1, 3600.0
 _NO_VIEW = "this view is not open, or is so no longer: reload the page, or create a new one"
 _NO_WORLD = "no world has this id: it has been deleted or has expired, or the link is not whole"
 

@@ -11,6 +11,7 @@ import mercantile
 import numpy as np
 import shapely
 
+from earth_view.tiles.shared_ground import SharedGround, SharedTiles
 from earth_view.tiles.store import TileStore
 from terrain.arrays import Floats, Geometry, Ints
 from terrain.errors import RefusedError
@@ -64,8 +65,10 @@ def touches(footprint: Geometry, tile: mercantile.Tile) -> bool:
 class GroundFeed:
     """Not thread-safe: its owner holds the lock."""
 
-    def __init__(self, store: TileStore, footprint: Geometry, capacity: int) -> None:
-        self.resident = ResidentTiles()
+    def __init__(
+        self, store: TileStore, footprint: Geometry, capacity: int, shared: SharedGround | None = None
+    ) -> None:
+        self.resident = SharedTiles(shared) if shared else ResidentTiles()
         self._store = store
         self._footprint = footprint
         self._capacity = capacity
@@ -127,10 +130,19 @@ class GroundFeed:
         """Start afresh when full. The few tiles still in use come straight back from the store's memory."""
         if len(self.resident) >= self._capacity + more:
             self.resident.clear()
+        elif isinstance(self.resident, SharedTiles):
+            self.resident.keep_up()
 
     def _add(self, key: int, future: Future[bytes]) -> None:
         data = future.result()
-        self.resident.add(key, GroundTile.from_bytes(gzip.decompress(data)) if data else GroundTile.uniform())
+
+        def read() -> GroundTile:
+            return GroundTile.from_bytes(gzip.decompress(data)) if data else GroundTile.uniform()
+
+        if isinstance(self.resident, SharedTiles):
+            self.resident.borrow(key, read)
+        else:
+            self.resident.add(key, read())
 
     def _note_failure(self, key: int, error: BaseException) -> None:
         # Only a closed Earth refuses.

@@ -29,6 +29,7 @@ from earth_view.tiles.obstacles import Obstacles, block_heights
 from earth_view.tiles.products.registry import PRODUCTS
 from earth_view.tiles.queries import Queries
 from earth_view.tiles.routing.models import RoutePlan, RouteRequest, Streaming
+from earth_view.tiles.shared_ground import SharedGround
 from earth_view.tiles.store import TileBackend, TileStore
 from earth_view.tiles.summary import degree_bounds
 from sim.core import Terrain
@@ -71,13 +72,16 @@ class PlaceData:
         self._backend = backend
         self._store = TileStore(backend)
         self.bounds = degree_bounds(footprint)
+        self._shared_ground = SharedGround()
         self.lane_tiles = LaneTiles(self._store, footprint)
         self.queries = Queries(GroundFeed(self._store, footprint, _QUERY_TILES), has_currents)
         self.obstacles = Obstacles(lambda blocks: backend.ask(block_heights, blocks))
 
-    def new_terrain(self) -> tuple[Terrain, GroundFeed]:
+    def new_terrain(self, *, is_shared: bool = False) -> tuple[Terrain, GroundFeed]:
         """An empty terrain of this place for one world, and the feed that fills it."""
-        feed = GroundFeed(self._store, self._footprint, _VIEW_TILES)
+        feed = GroundFeed(
+            self._store, self._footprint, _VIEW_TILES, self._shared_ground if is_shared else None
+        )
         starts, ends, _ = edges_of(self._footprint)
         longitude, latitude = to_degrees(
             shapely.get_coordinates(self._footprint.point_on_surface())[0]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from earth_view.worlds.airfield_plan import DECKS, AirfieldPlan
+from earth_view.worlds.airfield_plan import DECKS
 from earth_view.worlds.messages import ROW, Crowd, CrowdAirfield
 from earth_view.worlds.players import Player
 from earth_view.worlds.statuses import LightCar
@@ -14,8 +14,8 @@ from sim.kinds.bodies import Body
 from terrain.arrays import Floats, Records
 from terrain.geodesy.frame import Frame
 
-# The page is told of this many vehicles and walkers at most, the nearest to the player.
-_MOST_DRAWN = 500
+# The page is told of this many vehicles and walkers at most, the nearest to the player, and of all players.
+MOST_DRAWN = 500
 
 
 def ambient_cars(world: EarthWorld) -> list[LightCar]:
@@ -30,22 +30,26 @@ def crowd_of(world: EarthWorld, player: Player) -> Crowd:
     for pool in (pool for pool in world.pools.values() if pool.bodies):
         distances = np.hypot(pool.states["x"] - x, pool.states["z"] - z).tolist()
         found += zip(distances, pool.bodies, _poses(pool.states, world.frame).tolist(), strict=True)
+    ridden = {x.person.body for x in world.players.values() if x.person}
     bodies = [
         [body.id, body.design.id, body.color, *pose, body.kind.parts(body)]
-        for _, body, pose in sorted(found, key=lambda entry: entry[0])[:_MOST_DRAWN]
+        for number, (_, body, pose) in enumerate(sorted(found, key=lambda entry: entry[0]))
+        if number < MOST_DRAWN or body in ridden
     ]
     people = world.people.by_id.values()
     return {
         "time": world.time,
         "rows": bodies + _traffic_rows(world),
         "riders": [(x.id, x.color, x.body.id, x.seat.id) for x in people if x.seat],
-        "airfield": _airfield(world.airfield.plan) if world.airfield.plan else None,
+        "airfield": airfield_of(world),
         "stamps": world.stamps.version,
         "absent": sorted(world.parking.absent),
     }
 
 
-def _airfield(plan: AirfieldPlan) -> CrowdAirfield:
+def airfield_of(world: EarthWorld) -> CrowdAirfield | None:
+    if (plan := world.airfield.plan) is None:
+        return None
     latitude, longitude = plan.frame.anchor
     return CrowdAirfield(
         latitude=latitude, longitude=longitude, altitude=plan.height, heading=plan.heading, decks=DECKS

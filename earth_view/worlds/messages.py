@@ -86,6 +86,29 @@ class CrowdMessage(TypedDict):
     crowd: Crowd
 
 
+_SeatRow: Any = _row(id=str, color=str | None, seat=str)
+_OccupantRow: Any = _row(
+    slot=int, id=str, type=str, color=str | None, parts=list[str] | None, riders=list[_SeatRow]
+)
+
+
+class CrowdChanges(TypedDict, total=False):
+    """What is not a pose. `absent` names the bays that were emptied, and `present` those filled again."""
+
+    removed: list[int]
+    added: list[_OccupantRow]
+    absent: list[str]
+    present: list[str]
+    airfield: CrowdAirfield | None
+    stamps: int
+
+
+class ChangesMessage(TypedDict):
+    """Sent only in the compact format, before the binary message with the poses that go with it."""
+
+    changes: CrowdChanges
+
+
 class WorldMessage(TypedDict):
     """Sent in a shared world when its players, its settings, its conditions or its traffic have changed."""
 

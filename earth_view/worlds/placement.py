@@ -20,7 +20,7 @@ from sim.physics.body import to_frame
 from sim.physics.sites import SiteQuery, find_site
 from sim.specs import FlightSpec, Spec
 from sim.vehicle_types import VehicleType
-from terrain.arrays import Geometry, lattice
+from terrain.arrays import Floats, Geometry, lattice, lengths
 from terrain.errors import RefusedError
 from terrain.geodesy.frame import Frame
 from terrain.geodesy.mercator import ground_scale, to_map
@@ -134,26 +134,32 @@ def _above_airfield(world: EarthWorld, spec: FlightSpec, flight: Placement) -> P
     return flight
 
 
-def _taken_ground(world: WorldCore, spec: Spec, start: GeoPose, leaving: Body | None) -> Geometry:
-    """The area on the map in which a new car's middle would be too close to something."""
+def _things_about(world: WorldCore, leaving: Body | None) -> Floats:
+    """The latitude, longitude, heading, length and width of all that a new car keeps clear of."""
     cars = world.traffic.roads.cars[world.traffic.slots]
-    things = [(world.frame, car) for car in cars[["x", "z", "heading", "length", "width"]].tolist()]
-    for body in world.bodies.values():
-        if body is not leaving and not body.state.parked:
-            state, size = body.state, (body.spec.length, body.spec.breadth)
-            things.append((body.frame, (state.x, state.z, state.heading, *size)))
-    middle, shapes = to_map(latitude=start.latitude, longitude=start.longitude), []
-    scale = ground_scale(middle[1])
-    for frame, (x, z, heading, length, width) in things:
-        point = to_map(**frame.to_position(x, z)._asdict())
-        if np.hypot(*(point - middle)) * scale < _NEAR:
-            ahead = np.array([np.sin(heading), np.cos(heading)]) * (length / 2) / scale
-            outline = shapely.linestrings([point - ahead, point + ahead]).buffer(
-                width / 2 / scale, cap_style="flat"
-            )
-            # The new car may lie any way, so a disc of its half diagonal stands for it.
-            shapes.append(outline.buffer((np.hypot(spec.length, spec.breadth) / 2 + _ROOM) / scale, 4))
-    return shapely.union_all(shapes) if shapes else None
+    positions = world.frame.to_positions(cars["x"].copy(), cars["z"].copy())
+    bodies = [
+        (*body.position, body.state.heading, body.spec.length, body.spec.breadth)
+        for body in world.bodies.values()
+        if body is not leaving and not body.state.parked
+    ]
+    ambient = np.column_stack([*positions, cars["heading"], cars["length"], cars["width"]])
+    return np.concatenate([ambient, np.reshape(bodies, (-1, 5))])
+
+
+def _taken_ground(things: Floats, spec: Spec, start: GeoPose) -> Geometry:
+    """The area on the map in which a new car's middle would be too close to one of these."""
+    middle = to_map(latitude=start.latitude, longitude=start.longitude)
+    points, scale = to_map(latitude=things[:, 0], longitude=things[:, 1]), ground_scale(middle[1])
+    if not (is_near := lengths(points - middle) * scale < _NEAR).any():
+        return None
+    points, (heading, length, width) = points[is_near], things[is_near, 2:].T
+    ahead = np.column_stack([np.sin(heading), np.cos(heading)]) * (length[:, None] / 2) / scale
+    axes = shapely.linestrings(np.stack([points - ahead, points + ahead], axis=1))
+    outlines = shapely.buffer(axes, width / 2 / scale, cap_style="flat")
+    # The new car may lie any way, so a disc of its half diagonal stands for it.
+    room = (np.hypot(spec.length, spec.breadth) / 2 + _ROOM) / scale
+    return shapely.union_all(shapely.buffer(outlines, room, quad_segs=4))
 
 
 def _is_in_tunnel(place_data: PlaceData, start: GeoPose, level: float | None) -> bool:
@@ -210,7 +216,8 @@ def _in_lane(
     """A map's lane may run into a wall, or off a quay."""
     tried = []
     with world.changing():
-        taken = _taken_ground(world, spec, start, leaving)
+        things = _things_about(world, leaving)
+    taken = _taken_ground(things, spec, start)
     for _ in range(_LANE_TRIES):
         lane = world.place_data.nearest_lane(start, taken, in_tunnel=in_tunnel)
         room = max((lane.width - spec.breadth) / 2 - _KERB_GAP, 0.0)

@@ -8,8 +8,6 @@ import numpy as np
 from sim.core import WorldCore
 from sim.weapons.system import WeaponSystem
 from terrain.arrays import Record, Records
-from terrain.geodesy.frame import turn_clockwise
-from water.waves import wave_phase
 
 
 def projectile_rows(weapons: WeaponSystem, state: Record, north: float) -> dict[str, Any]:
@@ -32,12 +30,15 @@ def projectile_rows(weapons: WeaponSystem, state: Record, north: float) -> dict[
 
 def waves_at(world: WorldCore, x: float, z: float, north: float) -> list[tuple[float, ...]]:
     """(amplitude, wave vector east and south, frequency, phase) of each wave, here and now."""
+    sin, cos, time = math.sin(north), math.cos(north), world.time
+    x, z = float(x), float(z)
     return [
         (
-            wave.amplitude,
-            *turn_clockwise(wave.kx, wave.kz, north),
-            wave.frequency,
-            wave_phase(wave, x, z, world.time) % math.tau,
+            size,
+            kx * cos - kz * sin,
+            kx * sin + kz * cos,
+            rate,
+            (kx * x + kz * z - rate * time + phase) % math.tau,
         )
-        for wave in world.waves
+        for size, kx, kz, rate, phase in world.waves.tolist()
     ]

@@ -4,7 +4,7 @@ A manual clock waits for them. A real-time one does without, and that is all tha
 """
 
 from collections.abc import Collection, Iterable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ from earth_view.tiles.place_data import PlaceData
 from earth_view.worlds.replay_hooks import ReplayHooks, Source
 from sim.core import WorldCore
 from sim.kinds.bodies import Body
+from sim.traffic.ambient import Traffic
+from sim.traffic.network import LaneNetwork
 from terrain.arrays import Records, lattice
 from terrain.geodesy.frame import Frame, move_to_cells
 from terrain.sampling.traffic_tile import TrafficTile
@@ -26,6 +28,8 @@ _PREFETCH_RADIUS = 120.0
 _PREFETCH_SECONDS = np.arange(0.0, 30.1, 1.0)
 # With its middles, since near the poles a tile is smaller than the square that is fetched.
 _SQUARE = lattice(np.linspace(-1, 1, 3), np.linspace(-1, 1, 3))
+# Joining a town's lanes takes several ticks, for which a real-time clock does not wait.
+_JOINER = ThreadPoolExecutor(1, "earth-view lanes")
 
 
 class TileStreamer:
@@ -34,13 +38,14 @@ class TileStreamer:
         self.stamps = stamps
         self.waits = waits
         self.hooks = ReplayHooks()
-        self.terrain, self.feed = place_data.new_terrain()
+        self.terrain, self.feed = place_data.new_terrain(is_shared=not waits)
         self.solids = stamps.solids()
         """Of the stamps, as the world has them."""
         self.needed_tiles: int | None = None
         """How many a fleet had soon after it last dropped them all."""
         self._traffic_feed = place_data.new_traffic_feed()
         self._stamped_in: Frame | None = None
+        self._joining: tuple[frozenset[int], Frame, Future[LaneNetwork]] | None = None
 
     def load(self, keys: Iterable[int], world: WorldCore) -> None:
         self.feed.load(keys)
@@ -69,14 +74,31 @@ class TileStreamer:
     def wait_for_traffic(self, keys: Collection[int]) -> dict[int, TrafficTile]:
         return self._traffic_feed.gather(keys, wait=True) or {}
 
-    def traffic(self, keys: Collection[int]) -> dict[int, TrafficTile] | None:
-        """All of these tiles, or None while some have not come."""
+    def supply_traffic(self, traffic: Traffic, keys: Collection[int], frame: Frame) -> None:
+        """Have it drive on these tiles, once all have come and are joined up."""
         if self.hooks.was_late("traffic"):
-            return None
-        tiles = self._traffic_feed.gather(keys, wait=self.waits or self.hooks.is_playing)
-        if tiles is None:
+            return
+        waits = self.waits or self.hooks.is_playing
+        if (tiles := self._traffic_feed.gather(keys, wait=waits)) is None:
             self.hooks.note_lateness("traffic")
-        return tiles
+        elif waits or tiles.keys() == traffic.tiles.keys():
+            self._joining = None
+            traffic.use(tiles, frame)
+        elif network := self._joined(tiles, frame):
+            traffic.use(tiles, frame, network)
+        else:
+            self.hooks.note_lateness("traffic")
+
+    def _joined(self, tiles: dict[int, TrafficTile], frame: Frame) -> LaneNetwork | None:
+        if self._joining is None or self._joining[:2] != (tiles.keys(), frame):
+            if self._joining:
+                self._joining[2].cancel()
+            work = _JOINER.submit(LaneNetwork.from_tiles, [tiles[key] for key in sorted(tiles)], frame)
+            self._joining = frozenset(tiles), frame, work
+        elif (work := self._joining[2]).done():
+            self._joining = None
+            return work.result()
+        return None
 
     def has_routes(self, search: Future[Any]) -> bool:
         return self._has_come("ferries", [search])
@@ -98,19 +120,18 @@ class TileStreamer:
         self.wait_for_traffic(())
 
     def prefetch(self, bodies: list[Body]) -> None:
-        """Along their ways."""
+        """Along their ways. They are all in one frame."""
         if self.feed.is_backing_off or not bodies or (self.hooks.is_playing and not self.waits):
             return
-        wanted: dict[int, float] = {}
-        for body in bodies:
-            state = body.state
-            middles = np.add(np.multiply.outer(_PREFETCH_SECONDS, (state.vx, state.vz)), (state.x, state.z))
-            points = (middles[:, None] + _SQUARE * (_PREFETCH_RADIUS + state.radius)).reshape(-1, 2)
-            move_to_cells(body.frame.cell_fit, points)
-            keys, firsts = np.unique(keys_of(points), return_index=True)
-            times = _PREFETCH_SECONDS[firsts // len(_SQUARE)]
-            for key, seconds in zip(keys.tolist(), times.tolist(), strict=True):
-                wanted[key] = min(seconds, wanted.get(key, seconds))
+        states = [body.state for body in bodies]
+        x, z, vx, vz, radii = np.array([(a.x, a.z, a.vx, a.vz, a.radius) for a in states]).T
+        middles = np.multiply.outer(_PREFETCH_SECONDS, np.transpose([vx, vz])) + np.transpose([x, z])
+        squares = np.multiply.outer(_PREFETCH_RADIUS + radii, _SQUARE)
+        points = np.ascontiguousarray((middles[:, :, None] + squares).reshape(-1, 2))
+        move_to_cells(bodies[0].frame.cell_fit, points)
+        keys, firsts = np.unique(keys_of(points), return_index=True)
+        times = _PREFETCH_SECONDS[firsts // (len(_SQUARE) * len(bodies))]
+        wanted = dict(zip(keys.tolist(), times.tolist(), strict=True))
         for key in sorted(wanted, key=wanted.__getitem__):
             self.feed.request([key], NEEDED_SOON + wanted[key])
         self.feed.keep_only(wanted)

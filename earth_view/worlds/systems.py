@@ -64,8 +64,7 @@ def keep_traffic(world: EarthWorld) -> None:
         keys.update(traffic.tiles)
     if slow and traffic.settings.ferries:
         world.ferry_service.keep_up(slow[0])
-    if (tiles := world.streamer.traffic(keys)) is not None:
-        traffic.use(tiles, frame)
+    world.streamer.supply_traffic(traffic, keys, frame)
     points = np.reshape([frame.to_local(**position._asdict()) for position, _ in centres], (-1, 2))
     world.prepare_autopilots()
     traffic.populate(points, world.catalogue.mix, world.context().boxes)

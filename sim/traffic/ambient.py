@@ -67,13 +67,13 @@ class Traffic:
         old, slots = self.roads, settings.limit if settings.density else 0
         self.roads = TrafficState.empty(old.network, slots)._replace(guests=old.guests, tally=old.tally)
 
-    def use(self, tiles: Mapping[int, TrafficTile], frame: Frame) -> None:
-        """Drive on these tiles from now on. A car whose way is no longer whole vanishes."""
+    def use(self, tiles: Mapping[int, TrafficTile], frame: Frame, network: LaneNetwork | None = None) -> None:
+        """Drive on these tiles, which may be joined up already. A car whose way is cut vanishes."""
         if frame is self._frame and tiles.keys() == self.tiles.keys():
             return
         self._frame, self.tiles = frame, dict(tiles)
         old = self.roads.network
-        network = LaneNetwork.from_tiles([tiles[key] for key in sorted(tiles)], frame)
+        network = network or LaneNetwork.from_tiles([tiles[key] for key in sorted(tiles)], frame)
         self.roads = self.roads._replace(network=network)
         self._renumber(self.slots, old)
 

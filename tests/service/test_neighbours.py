@@ -160,7 +160,7 @@ def test_workers_end_with_a_script_that_is_killed(town, cache):
 class Burden:
     """A real-time view whose every step takes 30 ms of a core, or none."""
 
-    clock, is_asleep, cost = "realtime", False, 0.03
+    clock, is_asleep, cost, commons = "realtime", False, 0.03, SimpleNamespace(is_shared=False)
 
     def __init__(self, name):
         self.id, self.threads, self.is_held, self.go_on = name, [], False, threading.Event()
@@ -223,7 +223,7 @@ def test_driving_does_not_wait_for_the_aircraft_and_a_mode_brings_its_solver_for
         flying = pool.submit(compiler.wait, "aircraft")
         until(lambda: len(order) == 5)
         assert order[-1] == "aircraft" and not flying.done()
-        may_go_on.release(3)
+        may_go_on.release(4)
     until(lambda: not compiler.are_preparing)
 
 

@@ -51,6 +51,13 @@ def _claim(parked: set[str], player: Player) -> None:
                 commons.give(name, player)
 
 
+def execute_unreported(command: Runnable[object], player: Player) -> None:
+    """For a light command while a real-time clock runs, whose next tick reports it. Needs the lock."""
+    _check_allowed(command, player)
+    command.run(player.world, player)
+    player.world.commons.commands += 1
+
+
 def _settle(commons: Commons, player: Player, *, is_light: bool) -> None:
     with commons.lock:
         commons.commands += 1

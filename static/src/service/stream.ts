@@ -1,5 +1,6 @@
 import type { Connection } from "../api/view";
-import type { Controls, CrowdState, Roster, State } from "./types";
+import { CompactReader } from "./compact";
+import type { Controls, CrowdChanges, CrowdState, Roster, State } from "./types";
 
 export interface StreamListener {
   onState(state: State): void;
@@ -48,14 +49,30 @@ export class Stream {
   }
 
   private connect(): void {
-    this.socket = new WebSocket(this.url.href.replace(/^http/, "ws"));
+    const [url, reader] = [new URL(this.url), new CompactReader()];
+    url.searchParams.set("format", "compact");
+    this.socket = new WebSocket(url.href.replace(/^http/, "ws"));
+    this.socket.binaryType = "arraybuffer";
     this.silentBeats = 0;
-    this.socket.onmessage = ({ data }) => this.read(JSON.parse(data));
+    this.socket.onmessage = ({ data }) => this.decode(data, reader);
     this.socket.onclose = ({ code }) => {
       if (code === NO_SUCH_VIEW) this.dispose();
       else this.drop();
       this.report(code === NO_SUCH_VIEW ? "closed" : "lost");
     };
+  }
+
+  private decode(data: string | ArrayBuffer, reader: CompactReader): void {
+    if (typeof data === "string") {
+      const message: Partial<State> & { changes?: CrowdChanges } = JSON.parse(data);
+      if (message.status) reader.noteState(data);
+      if (message.changes) reader.noteChanges(message.changes);
+      this.read(message);
+      return;
+    }
+    const { state, crowd } = reader.read(data);
+    if (state) this.read(state);
+    if (crowd && this.socket) this.read({ crowd });
   }
 
   /** The only problems are controls that were on their way when the vehicle changed, so they are not read. */

@@ -21,6 +21,7 @@ export type SoundLayer = Schemas["PulseTrain"];
 export type Seat = Schemas["Seat"];
 export type Attitude = Pick<Status, "heading" | "pitch" | "roll">;
 export type CrowdState = Schemas["CrowdMessage"]["crowd"];
+export type CrowdChanges = Schemas["CrowdChanges"];
 export type AirfieldPlan = NonNullable<CrowdState["airfield"]>;
 export type ViewInfo = Schemas["ViewInfo"];
 export type WorldInfo = Schemas["WorldInfo"];

@@ -37,8 +37,10 @@ export class Crowd {
     this.remotes = new Map();
     for (const row of rows.map(named)) {
       const [id, type] = [row.id, this.types.get(row.type)];
-      if (type && id !== this.player)
-        this.remotes.set(id, (known.get(id) ?? new RemoteBody(type)).receive(row, time));
+      if (!type || id === this.player) continue;
+      // In another region of a shared world, an ambient car's id is another car's.
+      const remote = known.get(id);
+      this.remotes.set(id, (remote?.type === type ? remote : new RemoteBody(type)).receive(row, time));
     }
     this.riders = new Map();
     for (const [id, color, vehicle, seat] of riders)

@@ -1,0 +1,117 @@
+"""All that moves in one region, as one table for all who watch it. Its users hold the world's lock."""
+
+import struct
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from earth_view.worlds.replication.kernels import (
+    COLUMNS,
+    IS_BUSY,
+    PLAYER,
+    POSE_COLUMNS,
+    RANK,
+    SERIAL,
+    TIME,
+    VEHICLE,
+    VX,
+    VZ,
+)
+from earth_view.worlds.world import EarthWorld
+from sim.kinds.bodies import Body
+from terrain.arrays import Floats, Records
+
+_LARGEST_HALF = float(np.finfo(np.float16).max)
+_Rider = tuple[str, str | None, str]
+
+
+class Census:
+    """Ambient cars have the first slots. A body keeps its own for as long as it is there.
+
+    A parked car that stands untouched in its bay has none, since a client draws that from its tile.
+    """
+
+    def __init__(self, world: EarthWorld) -> None:
+        self.world, self._cars = world, world.traffic.roads.cars
+        self.first_body = len(self._cars)
+        self.table: Floats = np.zeros((self.first_body, COLUMNS))
+        self.slots: dict[Body, int] = {}
+        self.absent: frozenset[str] = frozenset()
+        """The parked cars that have left their bays. It stays the same object while they are the same."""
+        self._occupants: dict[int, tuple[Body, str | None, list[_Rider] | None]] = {}
+        self._part_names: dict[int, list[str]] = {}
+        self._parts: dict[int, bytes] = {}
+        self._free: list[int] = []
+        self._made = 0
+
+    @property
+    def is_outdated(self) -> bool:
+        """After a restore, or a fresh start of the traffic, its serial numbers would mean other cars."""
+        return self._cars is not self.world.traffic.roads.cars
+
+    def renew(self) -> None:
+        world, cars = self.world, self._cars
+        riders: dict[Body, list[_Rider]] = defaultdict(list)
+        for person in world.people.by_id.values():
+            if person.seat:
+                riders[person.body].append((person.id, person.color, person.seat.id))
+        former, self.slots, self._parts, in_bays = self.slots, {}, {}, set[str]()
+        for pool in (pool for pool in world.pools.values() if pool.bodies):
+            states, is_parked = pool.states, pool.states["parked"]
+            in_bays.update(pool.bodies[row].id for row in is_parked.nonzero()[0].tolist())
+            rows = (~is_parked).nonzero()[0]
+            bodies = map(pool.bodies.__getitem__, rows.tolist())
+            slots = np.array([self._slot_of(x, former.pop(x, None), riders.get(x)) for x in bodies], int)
+            self.table[slots, :POSE_COLUMNS] = _poses(states)[rows]
+            self.table[slots, IS_BUSY] = ~states["resting"][rows]
+            self.table[slots[states["waiting"][rows]], VX : VZ + 1] = 0.0
+        for slot in former.values():
+            self.table[slot, SERIAL] = 0
+            del self._occupants[slot]
+            self._free.append(slot)
+        table, ambient = self.table, self.table[: self.first_body]
+        table[self.first_body :, RANK], table[:, TIME] = VEHICLE, world.time
+        ridden = (self.slots.get(person.body) for x in world.players.values() if (person := x.person))
+        table[[slot for slot in ridden if slot is not None], RANK] = PLAYER
+        ambient[:, :POSE_COLUMNS], ambient[:, SERIAL] = _poses(cars), cars["serial"]
+        ambient[:, IS_BUSY] = cars["speed"] > 0
+        if (absent := world.parking.absent - in_bays) != self.absent:
+            self.absent = frozenset(absent)
+
+    def describe(self, slot: int) -> tuple[Any, ...]:
+        """As `CrowdChanges.added` has it."""
+        if slot < self.first_body:
+            look = self.world.traffic.looks[slot]
+            return slot, f"traffic-{int(self.table[slot, SERIAL])}", look.design.id, look.color, None, ()
+        body, color, riders = self._occupants[slot]
+        return slot, body.id, body.design.id, color, self._part_names[slot], riders or ()
+
+    def parts_of(self, slot: int) -> bytes:
+        """Of a body, as floats of 16 bits."""
+        if (packed := self._parts.get(slot)) is None:
+            body, names = self._occupants[slot][0], self._part_names[slot]
+            parts = body.kind.parts(body)
+            values = (max(min(parts.get(name, 0.0), _LARGEST_HALF), -_LARGEST_HALF) for name in names)
+            packed = self._parts[slot] = struct.pack(f"<{len(names)}e", *values)
+        return packed
+
+    def _slot_of(self, body: Body, slot: int | None, riders: list[_Rider] | None) -> int:
+        """With another colour or other riders it gets another serial, so that it is described anew."""
+        if slot is None:
+            if not self._free:
+                count, more = len(self.table), len(self.table) - self.first_body + 4
+                self.table = np.concatenate([self.table, np.zeros((more, COLUMNS))])
+                self._free += reversed(range(count, count + more))
+            slot = self._free.pop()
+        if self._occupants.get(slot) != (occupant := (body, body.color, riders)):
+            self._made += 1
+            self._occupants[slot], self._part_names[slot] = occupant, list(body.kind.parts(body))
+            self.table[slot, SERIAL] = self._made
+        self.slots[body] = slot
+        return slot
+
+
+def _poses(records: Records) -> Floats:
+    numbers: Floats = records.view(np.float64).reshape(len(records), records.itemsize // 8)
+    return numbers[:, :POSE_COLUMNS]

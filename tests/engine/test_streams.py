@@ -1,0 +1,224 @@
+"""The compact stream, read by a client of its documented format, and held against the plain one."""
+
+import json
+import math
+
+import numpy as np
+import pyproj
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pydantic_core import to_json
+from pytest import approx
+
+from benchmarks.soak.compact import Reader
+from earth_view.api.solvers import Solvers
+from earth_view.service import channel as channels
+from earth_view.service.channel import Channel, Subscriber
+from earth_view.tiles.feed import keys_around
+from earth_view.worlds import crowd
+from earth_view.worlds.replication import replica
+from earth_view.worlds.replication.states import StatePacker
+from terrain.geodesy.frame import Frame, Position
+from terrain.sampling.sampler import Ground, ground_height
+
+EAST, TICK = math.pi / 2, 1 / 30
+GEOD = pyproj.Geod(ellps="WGS84")
+
+
+class Client:
+    """Of a manual world, whose time also passes for the channel."""
+
+    def __init__(self, view, monkeypatch, *, is_compact=True):
+        monkeypatch.setattr(channels, "time", type("Clock", (), {"monotonic": lambda: view.world.time}))
+        self.view, self.reader, self.messages = view, Reader(), []
+        self.channel, self.subscriber = (
+            Channel(view.world, Solvers()),
+            Subscriber(view, is_compact=is_compact),
+        )
+        self.channel.subscribers = [self.subscriber]
+
+    def hear(self, seconds=0.0):
+        """Until it has been told the crowd as it is now."""
+        for _ in range(round(seconds / TICK)):
+            self.view.world.step(TICK)
+            self.tick()
+        for _ in range(5):
+            self.tick()
+        return {row[0]: row for row in map(self.reader.row, self.reader.occupants)}
+
+    def tick(self):
+        self.channel.tell()
+        while self.subscriber.outbox:
+            self.messages.append(self.subscriber.outbox.popleft())
+            self.reader.take(self.messages[-1])
+        assert not self.subscriber.has_failed
+
+    def check(self, seconds=0.0):
+        """The state is exact, and each row within the documented centimetre and 2 mm for each metre."""
+        heard, eye, truth = self.hear(seconds), self.view.vehicle_status(), self.view.crowd()
+        state = {"status": eye, **self.view.report.scene, "paused": False}
+        assert json.loads(self.reader.text) == json.loads(to_json(state))
+        rows = {row[0]: row for row in truth["rows"]}
+        in_bays = {x.id for x in self.view.vehicles.list() if x.kind == "car" and x.parked}
+        assert self.reader.absent == set(truth["absent"]) - in_bays
+        assert heard.keys() <= rows.keys() - in_bays
+        for name, row in rows.items():
+            metres = GEOD.inv(eye.longitude, eye.latitude, row[4], row[3])[2]
+            if name in in_bays or (name.startswith("traffic") and metres > self.view.traffic.settings.radius):
+                continue
+            own, allowed = heard[name], 0.025 + 0.002 * math.hypot(metres, row[5] - eye.altitude)
+            assert own[:3] == row[:3] and len(own) == len(row)
+            assert math.hypot(GEOD.inv(own[4], own[3], row[4], row[3])[2], own[5] - row[5]) < allowed
+            assert all(
+                abs(math.remainder(a - b, math.tau)) < allowed
+                for a, b in zip(own[6:9], row[6:9], strict=True)
+            )
+            assert own[9:12] == approx(row[9:12], abs=4 * allowed)
+        riders = {(x, color, o[1], seat) for o in self.reader.occupants.values() for x, color, seat in o[5]}
+        assert riders == set(truth["riders"])
+        return heard
+
+
+@pytest.fixture
+def pair(plain):
+    ann = plain.view("drive", -100, -2, EAST)
+    ann.traffic.set(density=15)
+    bob = plain.earth.view(world=ann.invite("Ann"), **plain.sketch.at(-70, -2), heading=EAST)
+    bob.set_mode("drive", vehicle="van")
+    return ann, bob
+
+
+VALUES = st.booleans() | st.integers(-(2**63), 2**63) | st.floats(allow_nan=False, allow_infinity=False)
+TEXTS = st.sampled_from(["", "true", 'a"1,2', "\\", '\\"-3e5', "é 7", None])
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(st.lists(st.tuples(TEXTS, st.lists(VALUES, min_size=2, max_size=3), VALUES), min_size=2, max_size=6))
+def test_packed_states_keep_every_digit_and_any_text(states):
+    packer, reader, last = StatePacker(), Reader(), None
+    for text, values, value in states:
+        state = {"status": {"street": text, "1": values, 'f"t': value}}
+        packed = packer.pack(whole := to_json(state))
+        assert (packed is not None) == (last == (last := (text, len(values))))
+        reader.take(len(packed).to_bytes(2, "little") + packed if packed else whole.decode())
+        assert repr(json.loads(reader.text)) == repr(json.loads(whole))
+
+
+def test_a_client_follows_players_and_traffic_to_within_two_pixels(pair, monkeypatch):
+    ann, bob = pair
+    client = Client(ann, monkeypatch)
+    bob.control(throttle=0.5, steering=0.2)
+    for _ in range(12):
+        heard = client.check(0.4)
+    van = bob.vehicle_status()
+    assert len(heard) > 50 and van.speed > 3
+    assert (
+        heard[van.id][12]["throttle"] == 0.5 and heard[van.id][12].keys() == bob.report.scene["parts"].keys()
+    )
+
+
+def test_it_follows_changes_of_seat_region_traffic_and_time(plain, pair, monkeypatch):
+    ann, bob = pair
+    client, saved = Client(ann, monkeypatch), ann.snapshot()
+    client.check(0.2)
+    bob.set_mode("walk")
+    assert "guest-1" in client.check(0.2)
+    ann.traffic.set(density=3, limit=10, seed=5)
+    assert 2 < len(client.check(0.6)) <= 13
+    ann.set_mode("fly", **plain.sketch.at(8000, 8000), altitude=400)
+    assert list(client.check(0.2)) == [ann.vehicle_status().id]
+    ann.restore(saved)
+    assert len(client.check(0.2)) > 50
+    bob.close()
+    assert all("guest-1" not in str(x) for x in client.check(0.2).values())
+
+
+def test_a_parked_car_is_told_of_only_once_it_is_taken(plain, monkeypatch):
+    view = plain.view("walk", 35, -255)
+    client, car = Client(view, monkeypatch), next(x for x in view.vehicles.list() if x.parked)
+    assert list(client.check()) == ["player"] and not client.reader.absent
+    view.actors.board("player", car.id, force=True)
+    assert list(client.check()) == [car.id] and client.reader.absent == {car.id}
+
+
+def test_a_tight_budget_holds_and_goes_to_the_nearest(pair, monkeypatch):
+    ann, bob = pair
+    ann.traffic.set(density=50)
+    ann.step(3)
+    monkeypatch.setitem(channels.BYTES_PER_SECOND, True, budget := 11_000)
+    client = Client(ann, monkeypatch)
+    bob.control(throttle=0.2, steering=0.1)
+    assert len(client.hear(1)) > 150
+    client.messages.clear()
+    van, own = client.hear(3)[bob.vehicle_status().id], bob.vehicle_status()
+    assert 0.7 * budget < sum(len(x) + 56 for x in client.messages) / 3 < 1.1 * budget
+    assert GEOD.inv(van[4], van[3], own.longitude, own.latitude)[2] < 0.3
+
+
+def test_a_followed_player_comes_with_every_state(plain, pair, monkeypatch):
+    ann, bob = pair
+    bob.set_mode("orbit", near="player", follow=True)
+    ann.control(throttle=1)
+    client = Client(bob, monkeypatch)
+    client.hear()
+    slot = next(slot for slot, x in client.reader.occupants.items() if x[1] == ann.vehicle_status().id)
+    for _ in range(20):
+        status = ann.step(TICK)
+        client.tick()
+        assert client.reader.row(slot)[3:5] == approx([status.latitude, status.longitude], abs=6e-8)
+
+
+def test_only_the_nearest_vehicles_are_told_of_but_all_players(plain, pair, monkeypatch):
+    ann, bob = pair
+    ann.traffic.set(density=0)
+    bob.set_mode("drive", **plain.sketch.at(280, 0))
+    cars = [ann.vehicles.add("sedan", **plain.sketch.at(east, 2)).id for east in (-60, -30, 30, 60)]
+    for module in (crowd, replica):
+        monkeypatch.setattr(module, "MOST_DRAWN", 2)
+    players = {x.vehicle_status().id for x in pair}
+    assert Client(ann, monkeypatch).hear().keys() == {*cars[:2], *players}
+    assert {row[0] for row in ann.crowd()["rows"]} == {cars[0], *players}
+
+
+@pytest.mark.parametrize("is_compact", [False, True])
+def test_a_still_world_says_nothing_and_a_slow_client_skips_states(pair, monkeypatch, is_compact):
+    ann = pair[0]
+    client = Client(ann, monkeypatch, is_compact=is_compact)
+    client.hear(0.2)
+    count = len(client.messages)
+    client.hear()
+    assert len(client.messages) == count
+    ann.control(throttle=1)
+    for _ in range(60):
+        ann.step(TICK)
+        client.channel.tell()
+    assert len(client.subscriber.outbox) < 8
+    client.hear()
+    assert json.loads(client.reader.text)["status"]["time"] == ann.world.time
+    assert is_compact == any(isinstance(x, bytes) for x in client.messages)
+
+
+def test_real_time_worlds_share_their_ground_and_each_has_only_its_own_tiles(plain):
+    (a, first), (b, second) = (plain.earth.place_data.new_terrain(is_shared=True) for _ in range(2))
+    own, alone = plain.earth.place_data.new_terrain()
+    near, far = (keys_around(Position(**plain.sketch.at(east, 0)), 1.0) for east in (0, 3000))
+    second.load(far)
+    for feed in (first, alone):
+        feed.load(near)
+    second.make_room()
+    assert a.resident.arrays.triangles is b.resident.arrays.triangles
+    assert (list(a.resident), list(b.resident)) == (near, far)
+    frame = Frame(**plain.sketch.at(0, 0))
+    found = [
+        [
+            ground_height(Ground(x.resident.arrays, frame.cell_fit, x.edges), east, 0.0, math.inf)
+            for east in (0.0, 3000.0)
+        ]
+        for x in (a, b, own)
+    ]
+    np.testing.assert_equal(found[0], found[2])
+    assert np.isfinite([[height for _, height in x] for x in found[:2]]).tolist() == [
+        [True, False],
+        [False, True],
+    ]
