@@ -15,7 +15,8 @@ function message(values, time, poses, parts = []) {
   if (poses) at = bytes.writeUInt16LE(poses.length, bytes.writeDoubleLE(time, at));
   for (const { slot, east, north, heading, speed } of poses ?? []) {
     at = bytes.writeUInt16LE(slot, at);
-    for (const degrees of [north / NORTH, east / EAST]) at = bytes.writeInt32LE(Math.round(degrees * 1e7), at);
+    for (const degrees of [north / NORTH, east / EAST])
+      at = bytes.writeInt32LE(Math.round(degrees * 1e7), at);
     at = bytes.writeFloatLE(5, at);
     const velocity = [Math.sin(heading), 0, -Math.cos(heading)].map((share) => share * speed * 32);
     for (const each of [(heading * 2 ** 15) / Math.PI, 0, 0, ...velocity])
@@ -54,7 +55,13 @@ for (const delay of [0, 0.1])
     const [speed, radius, frame, random] = [15, 40, 1 / 60, seeded(1)];
     const poseAt = (time) => {
       const heading = (speed * time) / radius;
-      return { slot: 0, east: radius * (1 - Math.cos(heading)), north: radius * Math.sin(heading), heading, speed };
+      return {
+        slot: 0,
+        east: radius * (1 - Math.cos(heading)),
+        north: radius * Math.sin(heading),
+        heading,
+        speed,
+      };
     };
     const reader = new CompactReader();
     const crowd = new Crowd({ earthToScene: new Matrix4() }, {}, new Map([["van", {}]]), "player");

@@ -125,7 +125,7 @@ def test_it_follows_changes_of_seat_region_traffic_and_time(plain, pair, monkeyp
     bob.set_mode("walk")
     assert "guest-1" in client.check(0.2)
     ann.traffic.set(density=3, limit=10, seed=5)
-    assert 2 < len(client.check(0.6)) <= 13
+    assert 0 < sum(name.startswith("traffic") for name in client.check(0.6)) <= 10
     ann.set_mode("fly", **plain.sketch.at(8000, 8000), altitude=400)
     assert list(client.check(0.2)) == [ann.vehicle_status().id]
     ann.restore(saved)
@@ -135,10 +135,10 @@ def test_it_follows_changes_of_seat_region_traffic_and_time(plain, pair, monkeyp
 
 
 def test_a_parked_car_is_told_of_only_once_it_is_taken(plain, monkeypatch):
-    view = plain.view("walk", 35, -255)
+    view = plain.view("walk", 35, -255, EAST)
     client, car = Client(view, monkeypatch), next(x for x in view.vehicles.list() if x.parked)
     assert list(client.check()) == ["player"] and not client.reader.absent
-    view.actors.board("player", car.id, force=True)
+    view.vehicles.board(car.id, force=True)
     assert list(client.check()) == [car.id] and client.reader.absent == {car.id}
 
 
@@ -173,7 +173,7 @@ def test_only_the_nearest_vehicles_are_told_of_but_all_players(plain, pair, monk
     ann, bob = pair
     ann.traffic.set(density=0)
     bob.set_mode("drive", **plain.sketch.at(280, 0))
-    cars = [ann.vehicles.add("sedan", **plain.sketch.at(east, 2)).id for east in (-60, -30, 30, 60)]
+    cars = [ann.vehicles.spawn("sedan", **plain.sketch.at(east, 2)) for east in (-60, -30, 30, 60)]
     for module in (crowd, replica):
         monkeypatch.setattr(module, "MOST_DRAWN", 2)
     players = {x.vehicle_status().id for x in pair}
