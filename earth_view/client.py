@@ -183,7 +183,7 @@ class RemoteView:
 
     def rename(self, name: str) -> str:
         """Change the player's name, and return it. One that another player has gets a number."""
-        self.name = self._call("PATCH", f"views/{self.id}", {"name": name})["name"]
+        self.name = str(self._call("PATCH", f"views/{self.id}", {"name": name})["name"])
         return self.name
 
     def close(self) -> None:

@@ -1,10 +1,10 @@
 """`SharedWorld`: a world that several views have joined."""
 
-import time
 from collections.abc import Callable
 from typing import Literal, TypeVar
 
 from earth_view.runtime.callers import check_still_wanted
+from earth_view.runtime.cpu import working_time
 from earth_view.worlds import regions
 from earth_view.worlds.commands.settings import Step
 from earth_view.worlds.commons import Commons, WorldSettings
@@ -86,8 +86,8 @@ class SharedWorld:
             self.commons.lock.release()
 
     def _tick(self, seconds: float) -> bool:
-        began = time.thread_time()
+        began = working_time()
         regions.run(self.commons, seconds)
         publish(self.commons)
-        self.commons.clock_cost += time.thread_time() - began
+        self.commons.clock_cost += working_time() - began
         return True

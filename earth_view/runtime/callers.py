@@ -1,14 +1,10 @@
 """Who has asked for the work in hand. Long work asks here, now and then, whether it is to go on."""
 
 import threading
-import time
-from collections.abc import Callable
 from contextvars import ContextVar
-from typing import NamedTuple, ParamSpec, Protocol
+from typing import NamedTuple, Protocol
 
 from terrain.errors import RefusedError
-
-Parameters = ParamSpec("Parameters")
 
 
 class Visitor(NamedTuple):
@@ -53,18 +49,3 @@ def check_still_wanted() -> None:
         raise RefusedError("the request was given up, or the service is stopping")
     if payer := current_payer.get():
         payer.check()
-
-
-def charged(work: Callable[Parameters, None]) -> Callable[Parameters, None]:
-    """For work that a request hands to another thread."""
-    if (payer := current_payer.get()) is None:
-        return work
-
-    def run(*args: Parameters.args, **options: Parameters.kwargs) -> None:
-        began = time.thread_time()
-        try:
-            work(*args, **options)
-        finally:
-            payer.pay(time.thread_time() - began)
-
-    return run

@@ -2,13 +2,14 @@
 
 import math
 import threading
-from time import monotonic, thread_time
+from time import monotonic
 from typing import Literal
 
 from cachetools import LRUCache
 
 from earth_view.errors import QuotaError
 from earth_view.runtime.callers import Visitor
+from earth_view.runtime.cpu import working_time
 from earth_view.service.quotas import Quota, Quotas
 
 Work = Literal["cpu", "tiles"]
@@ -103,10 +104,10 @@ class Bill:
     def __init__(self, budgets: Budgets, visitor: Visitor, *, is_for_scenery: bool, may_stop: bool) -> None:
         self.visitor = visitor
         self._budgets, self._is_for_scenery, self._may_stop = budgets, is_for_scenery, may_stop
-        self._paid_until = thread_time()
+        self._paid_until = working_time()
 
     def settle(self) -> None:
-        before, self._paid_until = self._paid_until, thread_time()
+        before, self._paid_until = self._paid_until, working_time()
         self.pay(self._paid_until - before)
 
     def check(self) -> None:

@@ -54,8 +54,8 @@ class Views:
         self._last_steered = ""
         self._lock = threading.RLock()
         self._has_rounds = self._is_closed = False
-        self.holdings = meter and Holdings(
-            meter, self._keeper, self._worlds, earth.process, self._end_sleeper
+        self.holdings = (
+            Holdings(meter, self._keeper, self._worlds, earth.process, self._end_sleeper) if meter else None
         )
 
     def open(self, request: ViewRequest, visitor: Visitor = ANYONE) -> View:

@@ -17,7 +17,7 @@ import pytest
 import trimesh
 from pytest import approx
 
-from earth_view import Earth, InvalidInputError
+from earth_view import Earth, InvalidInputError, create_app
 from earth_view.formats import envelope
 from sim.kinds.registry import KINDS
 from tests.support.places import Sketch
@@ -356,3 +356,28 @@ def test_the_data_folder_gives_its_stamps(cache, tmp_path):
             ("stamp-3", "van", 43.9551, 0, 1, "#336699"),
         ]
         assert earth.stamps.add("van", latitude=43.955, longitude=-34.984).id == "stamp-4"
+
+
+@pytest.mark.parametrize(
+    ("version", "key", "own"),
+    [
+        ("v1", "the-key-of-a-pupil", [False, False]),
+        ("v5", "the-key-of-a-pupil", [False, True, False]),
+        ("v5", None, [False, False, True]),
+    ],
+)
+def test_the_data_folder_knows_whose_each_stamp_is(cache, tmp_path, version, key, own):
+    """Those from before there were owners are the operator's."""
+    shutil.copy(V1.with_name(version) / "earth-view.sqlite", tmp_path)
+    with Earth.open("practice", cache=cache, data=tmp_path, workers=1) as earth:
+        http = create_app(earth, public=True).test_client()
+        http.environ_base |= {"REMOTE_ADDR": "192.0.2.1"} | ({"HTTP_X_VISITOR_KEY": key} if key else {})
+        stamps = http.get("/api/stamps").json
+        assert [x["isOwn"] for x in stamps] == own
+        assert http.get("/api/quota").json["address"]["stamps"]["used"] == 2 * any(own)
+        if version == "v5":
+            assert [(x["type"], x["latitude"], x["heading"], x["scale"], x["color"]) for x in stamps] == [
+                ("van", 43.9551, 0, 1, "#336699"),
+                ("sedan", 43.9552, 1.5, 2, None),
+                ("stunt-plane", 43.9553, 0, 0.09, None),
+            ]

@@ -8,12 +8,14 @@ from contextvars import Context
 from types import SimpleNamespace
 
 import mercantile
+import numba
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from earth_view import Earth, InvalidInputError, QuotaError, create_app
 from earth_view.runtime.callers import Visitor, current_payer
+from earth_view.runtime.cpu import working_time
 from earth_view.service import budgets, holdings, views
 from earth_view.service.app import METER_EXTENSION, VIEWS_EXTENSION
 from earth_view.service.quotas import Quotas
@@ -39,10 +41,9 @@ def yard(tmp_path_factory):
 @pytest.fixture(scope="module")
 def place(yard, cache):
     with Earth.open(yard.folder, cache=cache, workers=1) as earth:
-        # Nobody is to be charged for compiling.
+        # The tiles are then built, and all that a step needs is imported.
         view = earth.view()
         view.set_mode("drive")
-        view.actors.spawn(**yard.at(0, 60))
         view.step(0.6)
         yield earth
 
@@ -338,6 +339,12 @@ def test_a_long_step_stops_part_way_and_the_others_at_that_address_go_on(public,
     assert used(hog, "cpu") >= 0.25 and hog.get("/").status_code == 200
     now.seconds += int(hog.get(busy).headers["Retry-After"])
     assert 0 < hog.get(f"{busy}/vehicleStatus").json["time"] < 3600
+
+
+def test_nobody_pays_for_compiling_a_kernel():
+    before = working_time(), time.thread_time()
+    assert numba.njit(lambda x: x + 1)(1) == 2
+    assert working_time() - before[0] < (time.thread_time() - before[1]) / 2
 
 
 def test_a_world_runs_while_anyone_in_it_has_time_and_each_pays_for_their_own(public, now, yard):

@@ -41,7 +41,7 @@ def stamp_routes(stamps: Stamps, meter: Meter | None) -> Api:
     api = Api("stamps", "/api/stamps")
 
     def stamper() -> Stamper | None:
-        return meter and Stamper(asker(), partial(meter.quotas.check, "stamps"))
+        return Stamper(asker(), partial(meter.quotas.check, "stamps")) if meter else None
 
     def shown(found: Sequence[Stamp]) -> Sequence[Stamp]:
         if meter is None:

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from earth_view.models import Altitude, Circle, Color, GeoPose
-from earth_view.runtime.callers import charged
+from earth_view.runtime.cpu import charged
 from earth_view.worlds.commands.command import Access, Command
 from earth_view.worlds.placement import afloat
 from earth_view.worlds.players import Player

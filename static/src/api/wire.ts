@@ -23,7 +23,8 @@ export type LightCar = Schemas["LightCar"];
 export type EngineStatus = Schemas["EngineStatus"];
 /** Of the middle of its runway. */
 export type AirfieldStatus = Schemas["AirfieldStatus"];
-export type Stamp = Schemas["StampInfo"];
+/** Only a public service says whether it `isOwn`. */
+export type Stamp = Omit<Schemas["StampInfo"], "isOwn"> & { isOwn?: boolean };
 export type Waypoint = Position & Partial<Schemas["Waypoint"]>;
 export type Itinerary = { waypoints: Waypoint[]; land?: boolean };
 export type AutopilotStatus = Schemas["AutopilotStatus"];
