@@ -38,9 +38,13 @@ await build({
 // Each is fetched when it is first needed. It has only the arithmetic of three.js, since two renderers' classes
 // would not work together: the module hands it the few that it draws with.
 const ARITHMETIC = `export * from "three/src/constants.js";
-${["MathUtils", "Matrix4", "Vector3"].map((name) => `export { ${name} } from "three/src/math/${name}.js";`).join("")}`;
+${["MathUtils", "Matrix4", "Quaternion", "Vector3"].map((name) => `export { ${name} } from "three/src/math/${name}.js";`).join("")}`;
 await build({
-  entryPoints: { navigation: "src/navigation/navigation.ts", players: "src/players/players.ts" },
+  entryPoints: {
+    navigation: "src/navigation/navigation.ts",
+    players: "src/players/players.ts",
+    race: "src/race/race.ts",
+  },
   outdir: "dist",
   bundle: true,
   format: "esm",

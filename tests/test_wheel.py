@@ -56,6 +56,7 @@ def test_the_wheel_ships_its_types_the_page_and_the_packs(wheel):
             "earth-view.js",
             "navigation.js",
             "players.js",
+            "race.js",
             "earth-view.d.ts",
             "three.LICENSE.txt",
         )

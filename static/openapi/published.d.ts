@@ -173,6 +173,12 @@ interface components {
                 [key: string]: unknown;
             };
         };
+        GridSlot: {
+            latitude: number;
+            longitude: number;
+            heading: number;
+            altitude: number;
+        };
         LightCar: {
             latitude: number;
             longitude: number;
@@ -210,6 +216,82 @@ interface components {
         Point: {
             latitude: number;
             longitude: number;
+        };
+        RaceCourse: {
+            mode: "drive" | "fly" | "boat";
+            vehicle: string;
+            distance: number;
+            gates: components["schemas"]["RaceGate"][];
+            grid: components["schemas"]["GridSlot"][];
+            line: [
+                number,
+                number,
+                number
+            ][];
+            waypoints: components["schemas"]["Waypoint"][];
+        };
+        RaceGate: {
+            latitude: number;
+            longitude: number;
+            heading: number;
+            altitude: number;
+            width: number;
+            height: number;
+            along: number;
+        };
+        RaceGhost: {
+            player: string;
+            name: string;
+            vehicle: string;
+            autopilot: boolean;
+            penalty: number;
+            time: number;
+            splits: number[];
+            runs: number;
+            poses: [
+                number,
+                number,
+                number,
+                number,
+                number,
+                number,
+                number
+            ][];
+        };
+        RaceResult: {
+            player: string;
+            name: string;
+            vehicle: string;
+            autopilot: boolean;
+            penalty: number;
+            time: number;
+            splits: number[];
+            runs: number;
+        };
+        RaceStanding: {
+            player: string;
+            name: string;
+            vehicle: string;
+            autopilot: boolean;
+            penalty: number;
+            place: number;
+            state: "waiting" | "countdown" | "racing" | "finished" | "retired";
+            gates: number;
+            split: number | null;
+            startsAt: number | null;
+            beganAt: number | null;
+            problem: string | null;
+        };
+        RaceStatus: {
+            course: number;
+            finishes: number;
+            best: number | null;
+            entered: number;
+            waiting: number;
+            order: components["schemas"]["RaceStanding"][];
+            own: components["schemas"]["RaceStanding"] | null;
+            mayStart: boolean;
+            mayChange: boolean;
         };
         RouteFeature: {
             type: "Feature";

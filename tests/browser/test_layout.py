@@ -16,7 +16,7 @@ from tests.browser.acts import MOUNT, open_at, watched_page
 
 SIZES = [(640, 360), (667, 331), (667, 375), (844, 340), (568, 320), (320, 568), (360, 640)]
 PANELS = """:is(.search .panel, header > *, nav, .picker, .toolbar, .palette, .minimap, .hud, .hint, .road,
-  .prompt, .directions, .warning, .inset, .stick, .touch button, footer):visible"""
+  .prompt, .directions, .race, .warning, .inset, .stick, .touch button, footer):visible"""
 BOXES = """all => all.map((each) => ({
   ...each.getBoundingClientRect().toJSON(), name: each.className || each.innerText,
   isTouch: Boolean(each.closest(".touch")) }))"""

@@ -100,7 +100,7 @@ def test_an_autopilot_finishes_in_the_time_that_its_track_gives(plain, vehicle):
     view, (mode, points) = plain.earth.view(), COURSES[vehicle]
     course = set_race(plain, view, points, mode, vehicle=vehicle)
     assert plain.where(course.gates[0]) == approx(points[0], abs=2)
-    assert plain.where(course.gates[-1]) == approx(points[-1], abs=30)
+    assert plain.where(course.gates[-1]) == approx(points[-1], abs=2)
     assert len(course.grid) == 32
     assert view.race.enter().type == vehicle
     view.race.start(1)
@@ -117,6 +117,19 @@ def test_an_autopilot_finishes_in_the_time_that_its_track_gives(plain, vehicle):
     for time, latitude, longitude, *_ in ghost.poses:
         there = [np.interp(times[0] + time, [x[2] for x in track], [x[i] for x in track]) for i in (0, 1)]
         assert plain.sketch.local(latitude, longitude) == approx(there, abs=0.3)
+
+
+def test_those_who_stop_after_the_finish_leave_it_free_for_the_rest(plain):
+    world = plain.earth.world(**plain.sketch.at(0, 0))
+    views = [plain.earth.view(world=world) for _ in range(8)]
+    course = set_race(plain, views[0], [(-100, 0), (40, 0)])
+    for view in views:
+        view.race.enter()
+    views[0].race.start(0)
+    for view in views:
+        view.follow(course.waypoints)
+    world.step(80)
+    assert len(views[0].race.results()) == 8
 
 
 def test_gates_span_the_road_and_follow_each_turn(plain):
@@ -340,7 +353,7 @@ def test_a_run_is_recorded_from_the_end_of_its_countdown(solo):
         (STRAIGHT, {"vehicle": "tug"}, InvalidInputError, "vehicle"),
         ([(10, 0), (10, 0)], {}, RefusedError, "too short"),
         ([(10, 0), (40, 0)], {}, RefusedError, "too short"),
-        ([(-300, -300), (300, 300)] * 14, {}, RefusedError, "may be 30 km"),
+        ([(-300, -300), (300, 300)] * 14, {}, RefusedError, "may be 25 km"),
         ([(0, 0), (20, 0)], {"mode": "fly"}, RefusedError, "waypoints.1: should be 100 m"),
         ([(0, 0), (20_000, 0)], {"mode": "fly"}, RefusedError, "waypoints.1: it lies outside"),
         ([(-8900, 0), (0, 0)], {"mode": "fly"}, RefusedError, "grid before it"),

@@ -20,11 +20,13 @@ from terrain.arrays import Floats
 from terrain.errors import RefusedError
 from terrain.layout import BRIDGE, ROAD, RUNWAY, TUNNEL
 
-# In metres. A longer drive has only estimated heights.
-LONGEST_COURSE = 30_000.0
+# In metres. A drive of over 30 km has only estimated heights, and this leaves room for the grid.
+LONGEST_COURSE = 25_000.0
+# Two routes through the same points are one if their lengths differ by less than this many metres.
+_SAME_WAY = 10.0
 # In radians: a turn that gets a gate, and one that a grid cannot lie in.
 _TURN, _REVERSAL = 0.7, 2.2
-# Where a way to the start is looked for, in radians from straight behind it.
+# Where a way to the start or on from the finish is looked for, in radians from straight on.
 _BEARINGS = 0.0, 0.8, -0.8, 1.6, -1.6
 # In metres: where a road's edges are felt for, how far its level may differ, and the verge within an arch.
 _FEELERS, _OWN_LEVEL, _VERGE = np.arange(0.0, 12.1, 0.25), 1.5, 1.0
@@ -40,7 +42,7 @@ class _Layout(NamedTuple):
     run_up: float
     """From the first row to the start line."""
     run_off: float
-    """From the finish to the route's end, where an autopilot stops, and from a turn to its gate."""
+    """The least from the finish to the route's end, where autopilots stop, and from a turn to its gate."""
     closest: float
     farthest: float
     """From one gate to the next."""
@@ -61,15 +63,20 @@ def surface_course(
     place_data: PlaceData, request: RaceRequest, design: VehicleType, slots: int
 ) -> RaceCourse:
     layout = _Layout.of(design.spec, request.mode == "boat")
-    plan, ends = _route(place_data, request, design.spec, layout.run_up + (slots + 1) * layout.pitch)
-    line = RaceLine.through(plan.line)
-    ends, finish = np.interp(ends, plan.distances, line.distances).tolist(), line.length - layout.run_off
+    room = layout.run_up + (slots + 1) * layout.pitch
+    plan, ends = _route(place_data, request, design.spec, room)
+    # One-way streets can make the ways to the start and from the finish much longer than is of use.
+    kept = np.union1d(plan.distances, cuts := np.clip([ends[0] - room, ends[-1] + room], 0, plan.distance))
+    kept = kept[(cuts[0] <= kept) & (kept <= cuts[1])]
+    line = RaceLine.through(np.column_stack(RaceLine(plan.line, plan.distances).at(kept)))
+    ends = np.interp(ends, kept, line.distances).tolist()
+    finish = min(ends[-1], line.length - layout.run_off)
 
     def edges(along: Floats) -> Floats:
-        return (
-            _road_edges(place_data, line, along)
-            if plan.leeway is None
-            else _fairway(line, plan.leeway, layout, along)
+        if plan.leeway is None:
+            return _road_edges(place_data, line, along)
+        return _fairway(
+            layout, plan.leeway[(np.searchsorted(plan.distances, along + cuts[0], "right") - 1).clip(0)]
         )
 
     start, grid = _grid(line, layout, _rows(layout, ends[0], finish, slots), edges, ends[0], slots)
@@ -87,7 +94,7 @@ def surface_course(
         )
         for at, (left, right) in zip(places, edges(np.array(places)).tolist(), strict=True)
     ]
-    stops = [line.slot(at).position._asdict() for at in (start, *vias, line.length)]
+    stops = [line.slot(at).position._asdict() for at in (start, *vias, finish, line.length)]
     return RaceCourse(
         mode=request.mode,
         vehicle=design.id,
@@ -100,43 +107,52 @@ def surface_course(
 
 
 def _route(
-    place_data: PlaceData, race: RaceRequest, spec: Spec, lead: float
+    place_data: PlaceData, race: RaceRequest, spec: Spec, room: float
 ) -> tuple[RoutePlan, list[float]]:
-    """With a way that leads up to the first waypoint, if there is one, and the metres to each waypoint."""
-    points, is_boat = [tuple(x.position) for x in race.waypoints], race.mode == "boat"
-    facing = (None, None) if is_boat else (race.heading, race.waypoints[0].altitude)
-    request = RouteRequest(
-        points, "boat" if is_boat else "drive", spec, *facing, ferries=False, heights=False
-    )  # type: ignore[arg-type]
+    """With some metres before and after the waypoints, if there is a way, and the metres to each waypoint."""
+    points = [x.position for x in race.waypoints]
+    if race.mode == "boat":
+        request = RouteRequest(points, "boat", spec, heights=False)
+    else:
+        facing = race.heading, race.waypoints[0].altitude
+        request = RouteRequest(points, "drive", spec, *facing, ferries=False, heights=False)
     plain = place_data.route(request)
     if plain.distance > LONGEST_COURSE:
         raise RefusedError(
             f"waypoints: the way is {plain.distance / 1000:.1f} km long, and a race by car or boat may be"
             f" {LONGEST_COURSE / 1000:g} km"
         )
-    first, longest, behind = RaceLine(plain.line, plain.distances).slot(0.0), 0.0, None
+    request = _extended(place_data, request, room) or request
+    longer = _extended(place_data, request, -room)
+    plan, first = place_data.route((longer or request)._replace(heights=True)), int(longer is not None)
+    return plan, [0.0, *plan.legs][first : first + len(points)]
+
+
+def _extended(place_data: PlaceData, request: RouteRequest, metres: float) -> RouteRequest | None:
+    """By about so far after its end, or if negative before its start, and otherwise the same."""
+    plain, room, longest, found = place_data.route(request), abs(metres), 0.0, None
+    end = RaceLine(plain.line, plain.distances).slot(plain.distance if metres > 0 else 0.0)
     for bearing in _BEARINGS:
-        point = shifted(first, -lead * math.cos(bearing), lead * math.sin(bearing)).position
+        point = shifted(end, metres * math.cos(bearing), metres * math.sin(bearing)).position
+        tried = request._replace(points=[*request.points, point])
+        if metres < 0:
+            tried = request._replace(points=[point, *request.points], heading=None, altitude=None)
         with suppress(RefusedError):
-            tried = place_data.route(
-                request._replace(points=[point, *request.points[:2]], heading=None, altitude=None)
+            plan = place_data.route(tried)
+            joint = plan.legs[-2 if metres > 0 else 0]
+            added = plan.distance - joint if metres > 0 else joint
+            turns = RaceLine(plan.line, plan.distances).turns(
+                joint + np.sign(metres) * np.arange(-10.0, room, 2.0), 4.0
             )
-            if (metres := _lead_of(tried, plain)) > longest:
-                longest, behind = metres, point
-        if longest > lead / 2:
+            if (
+                abs(plan.distance - added - plain.distance) < _SAME_WAY
+                and turns.max() < _REVERSAL
+                and added > longest
+            ):
+                longest, found = added, tried
+        if longest > room / 2:
             break
-    if behind is None:
-        return (plan := place_data.route(request._replace(heights=True))), [0.0, *plan.legs]
-    whole = request._replace(points=[behind, *request.points], heading=None, altitude=None, heights=True)
-    return (plan := place_data.route(whole)), plan.legs
-
-
-def _lead_of(tried: RoutePlan, plain: RoutePlan) -> float:
-    """The metres before the start, if it goes on as the plain route does, and never turns round."""
-    line, lead = RaceLine(tried.line, tried.distances), tried.legs[0]
-    is_same = math.isclose(tried.distance - lead, plain.legs[0], rel_tol=0.01, abs_tol=2.0)
-    turns = line.turns(np.arange(0.0, lead + 10.0, 2.0), 4.0)
-    return lead if is_same and turns.max() < _REVERSAL else 0.0
+    return found
 
 
 def _road_edges(place_data: PlaceData, line: RaceLine, along: Floats) -> Floats:
@@ -154,8 +170,8 @@ def _road_edges(place_data: PlaceData, line: RaceLine, along: Floats) -> Floats:
     return reach
 
 
-def _fairway(line: RaceLine, leeway: Floats, layout: _Layout, along: Floats) -> Floats:
-    room = leeway[(np.searchsorted(line.distances, along, "right") - 1).clip(0)] + layout.lane / 2
+def _fairway(layout: _Layout, leeway: Floats) -> Floats:
+    room = leeway + layout.lane / 2
     return np.outer(room.clip(max=max(layout.abreast * layout.lane, 2 * layout.narrowest) / 2), (-1, 1))
 
 

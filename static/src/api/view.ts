@@ -12,6 +12,10 @@ import type {
   Mode,
   PlayerStatus,
   Position,
+  RaceCourse,
+  RaceGhost,
+  RaceResult,
+  RaceStatus,
   Route,
   RouteStep,
   Saved,
@@ -148,6 +152,8 @@ export interface ViewEvents {
   world: SharedWorld;
   /** The view is in its shared world no longer, and is closed. `text` says why, in words that are fit to show. */
   left: { reason: "left" | "removed" | "deleted"; text: string };
+  /** The world's race has been set up or removed, or somebody has entered, started, passed a gate or finished. */
+  race: RaceStatus | null;
 }
 
 export interface EarthView {
@@ -163,6 +169,7 @@ export interface EarthView {
   readonly saves: Saves;
   readonly directions: DirectionsHandle;
   readonly world: WorldHandle;
+  readonly race: RaceHandle;
   /** Returns a function that removes the listener. */
   on<Type extends keyof ViewEvents>(type: Type, listener: (event: ViewEvents[Type]) => void): () => void;
   vehicleStatus(): Status;
@@ -312,6 +319,44 @@ export interface DirectionsHandle {
   engage(): Promise<Status>;
   /** This also switches the autopilot off. */
   clear(): Promise<void>;
+}
+
+export interface RacePoint extends Position {
+  /** Of a ring, unless that is too low. At a car's start it tells a bridge from the road under it. */
+  altitude?: number;
+}
+
+export interface RaceOptions {
+  mode?: RaceCourse["mode"];
+  /** The id of the type that the course is laid out for. */
+  vehicle?: string;
+  /** The way that cars face at the first waypoint. */
+  heading?: number;
+  /** How many places the grid should have. */
+  slots?: number;
+  /** Whether guests may start it while the maker is present. */
+  anyoneStarts?: boolean;
+}
+
+/** The world's race. Without one, all but `set` and `current` reject. */
+export interface RaceHandle {
+  /** As the world's maker, lay out a race in place of any other and its results. */
+  set(waypoints: RacePoint[], options?: RaceOptions): Promise<RaceCourse>;
+  remove(): Promise<void>;
+  /** Take a new vehicle on the grid, by default of the race's type. */
+  enter(vehicle?: string): Promise<Status>;
+  /** Leave the grid or give up a run, and keep the vehicle. */
+  withdraw(): Promise<Status>;
+  /** Let all who wait on the grid go after so many seconds, by default five. */
+  start(countdown?: number): Promise<RaceStatus>;
+  /** What the last `race` event gave. Its order has only the leaders. */
+  current(): RaceStatus | null;
+  status(): Promise<RaceStatus>;
+  course(): Promise<RaceCourse>;
+  /** Each player's best run, the fastest first. */
+  results(): Promise<RaceResult[]>;
+  /** Rejects until somebody has finished. */
+  ghost(): Promise<RaceGhost>;
 }
 
 export interface MarkerOptions extends Position {

@@ -33,6 +33,12 @@ export type PlayerStatus = Schemas["PlayerStatus"];
 /** A GeoJSON Feature. */
 export type Route = Schemas["RouteFeature"];
 export type RouteStep = Schemas["RouteStep"];
+export type RaceCourse = Schemas["RaceCourse"];
+export type RaceGate = Schemas["RaceGate"];
+export type RaceGhost = Schemas["RaceGhost"];
+export type RaceResult = Schemas["RaceResult"];
+export type RaceStanding = Schemas["RaceStanding"];
+export type RaceStatus = Schemas["RaceStatus"];
 /** A snapshot, a recording or the stamps. It is to be stored and handed back whole. */
 export type Saved = Pick<Schemas["Envelope"], "format" | "version">;
 /** A recording is `full` once it has reached its size limit. */

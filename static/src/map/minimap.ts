@@ -42,7 +42,9 @@ export class Minimap {
     this.scale,
   );
   units: Settings["units"] = "mixed";
+  /** A trip, and under it a race. */
   overlay: MapOverlay | undefined;
+  underlay: MapOverlay | undefined;
   /** It lies over the markers, and may change all the time. */
   players: MapOverlay | undefined;
   private readonly task = new FrameTask();
@@ -91,6 +93,7 @@ export class Minimap {
     pen.fillRect(0, 0, SIZE, SIZE);
     this.drawTiles(pen, world, left, top);
     drawBeam(pen, orbit.heading);
+    this.underlay?.draw(pen, world, [left, top]);
     this.overlay?.draw(pen, world, [left, top]);
     for (const marker of this.markers.handle.list()) {
       const [across, down] = mapPoint(marker);
@@ -104,7 +107,7 @@ export class Minimap {
   }
 
   private get ground(): string {
-    return `${this.tileset.arrivals} ${this.painted} ${this.overlay?.version}`;
+    return `${this.tileset.arrivals} ${this.painted} ${this.overlay?.version} ${this.underlay?.version}`;
   }
 
   private drawTiles(pen: CanvasRenderingContext2D, world: number, left: number, top: number): void {

@@ -1,5 +1,5 @@
 import { button, element, setHidden, setText } from "../core/dom";
-import { strokes } from "../ui/icons";
+import { icon, strokes } from "../ui/icons";
 import styles from "./card.css";
 import type { Wording } from "./words";
 
@@ -20,6 +20,7 @@ const CROSS = "M6.5 6.5l11 11M17.5 6.5l-11 11";
 export interface CardListener {
   onAutopilot(): void;
   onLand(): void;
+  onRace(): void;
   onClear(): void;
 }
 
@@ -28,6 +29,7 @@ export interface Offers {
   autopilot: boolean | undefined;
   land: boolean | undefined;
   isBusy: boolean;
+  race: boolean;
 }
 
 /** The next turn, what is left, how the autopilot stands, and the buttons for it all. */
@@ -41,6 +43,7 @@ export class Card {
   };
   private readonly autopilot: HTMLButtonElement;
   private readonly land: HTMLButtonElement;
+  private readonly race: HTMLButtonElement;
   private readonly panel: HTMLElement;
 
   constructor(parent: HTMLElement, listener: CardListener) {
@@ -57,12 +60,13 @@ export class Card {
       listener.onLand,
       "Land",
     );
+    this.race = button({ class: "flag", ...named("Race this route") }, listener.onRace, icon("flag"));
     this.panel = element(
       "section",
       { class: "directions panel", "aria-label": "Directions", hidden: "" },
       element("div", { class: "turn" }, this.sign, element("p", {}, headline, instruction)),
       button({ class: "clear", ...named("Clear the route") }, listener.onClear, strokes(CROSS)),
-      element("div", { class: "acts" }, summary, this.land, this.autopilot),
+      element("div", { class: "acts" }, summary, this.race, this.land, this.autopilot),
       element("p", { class: "note", role: "status" }, note),
     );
     const sheet = new CSSStyleSheet();
@@ -76,9 +80,10 @@ export class Card {
   }
 
   /** `mood` colours the note. Only what has changed is written. */
-  show(wording: Wording, mood: string, { autopilot, land, isBusy }: Offers): void {
+  show(wording: Wording, mood: string, { autopilot, land, isBusy, race }: Offers): void {
     const { panel, sign } = this;
     setHidden(panel, false);
+    setHidden(this.race, !race);
     for (const [name, target] of Object.entries(this.texts))
       setText(target, wording[name as keyof Card["texts"]]);
     if (panel.dataset.mood !== mood) panel.dataset.mood = mood;

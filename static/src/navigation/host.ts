@@ -31,6 +31,8 @@ export interface NavigationHost {
   start(mode: Mode, from: Status | Start): Promise<Status>;
   follow(waypoints: Waypoint[], land: boolean): Promise<Status>;
   disengage(): Promise<Status>;
+  mayRace(): boolean;
+  onRace(): void;
   onToggle(): void;
   onChange(directions: Directions | null): void;
   onProblem(text: string): void;

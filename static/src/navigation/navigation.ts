@@ -36,6 +36,7 @@ export class Navigation {
       host.notices &&
       new Card(host.notices, {
         onAutopilot: host.onToggle,
+        onRace: host.onRace,
         onLand: () => this.toggleLanding().catch(ignore),
         onClear: () => this.clear().catch(ignore),
       });
@@ -211,6 +212,7 @@ export class Navigation {
       autopilot: isOffered ? Boolean(autopilot) : undefined,
       land: isOffered && current.mode === "fly" ? current.land : undefined,
       isBusy: this.requests > 0,
+      race: current.state === "ready" && current.mode !== "walk" && !autopilot && host.mayRace(),
     });
   }
 }

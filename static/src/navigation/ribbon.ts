@@ -37,7 +37,7 @@ export class Ribbon {
   /** The course that the meshes have. Those of the last one stay until the next is laid. */
   private drawn: Course | undefined;
 
-  constructor(private readonly host: NavigationHost) {
+  constructor(private readonly host: Pick<NavigationHost, "three" | "stage" | "scene" | "viewport">) {
     const { three, stage } = host;
     const layer = (opacity: number, settings = {}) => {
       const material = new three.ShaderMaterial({

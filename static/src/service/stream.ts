@@ -1,11 +1,12 @@
 import type { Connection } from "../api/view";
 import { CompactReader } from "./compact";
-import type { Controls, CrowdChanges, CrowdState, Roster, State } from "./types";
+import type { Controls, CrowdChanges, CrowdState, RaceStatus, Roster, State } from "./types";
 
 export interface StreamListener {
   onState(state: State): void;
   onCrowd(crowd: CrowdState): void;
   onWorld(roster: Roster): void;
+  onRace(race: RaceStatus | null): void;
   onConnection(connection: Connection): void;
 }
 
@@ -76,11 +77,14 @@ export class Stream {
   }
 
   /** The only problems are controls that were on their way when the vehicle changed, so they are not read. */
-  private read(message: Partial<State> & { crowd?: CrowdState; world?: Roster; pong?: true }): void {
+  private read(
+    message: Partial<State> & { crowd?: CrowdState; world?: Roster; race?: RaceStatus | null; pong?: true },
+  ): void {
     this.silentBeats = 0;
     if (message.status) this.listener.onState(message as State);
     else if (message.crowd) this.listener.onCrowd(message.crowd);
     else if (message.world) this.listener.onWorld(message.world);
+    else if (message.race !== undefined) this.listener.onRace(message.race);
     else if (message.pong && this.pingedAt !== undefined) {
       this.trips = [...this.trips, (performance.now() - this.pingedAt) / 1000].slice(-TIMED_TRIPS);
       [this.roundTrip, this.pingedAt] = [Math.min(...this.trips), undefined];

@@ -9,6 +9,7 @@ const PATHS = {
   boat: "M3 16.5h18L18 21H6zM12 16.5V3l7 10.5h-7M9 7l-4.5 6.5H9z",
   runway: "M9 4 4 20M15 4l5 16M12 5v2M12 10.5v3M12 17v3",
   directions: "M6 20v-7a4 4 0 0 1 4-4h9M15 5l4 4-4 4",
+  flag: "M5 21V4h15v10H5M10 4v10M15 4v10M5 9h15",
   pause: "M8.5 5v14M15.5 5v14",
   play: "M8 5v14l11-7z",
   sound: "M4 9.5v5h3.5L12 18.5v-13L7.5 9.5zM15.5 9a4 4 0 0 1 0 6M18 6.5a7.5 7.5 0 0 1 0 11",

@@ -23,6 +23,8 @@ export interface PanelsListener extends SavingListener, SearchListener, Settings
   /** Change to another type of the same mode. It never rejects. */
   onVehicle(type: string): Promise<unknown>;
   onGoal(goal: Position & { name?: string }): void;
+  mayRace(): boolean;
+  onRace(point: Position): void;
   onPrompt(): void;
   onSwap(): void;
   onLayout(width: number, height: number, covered: Box[]): void;
@@ -178,13 +180,22 @@ export class Panels {
     }));
     const note = `Elevation ${heightText(altitude, this.units)}`;
     const goal = { latitude, longitude };
-    this.menu.open(x, y, coordinates(goal), [...starts, this.directionsTo(goal)], note);
+    this.menu.open(
+      x,
+      y,
+      coordinates(goal),
+      [...starts, this.directionsTo(goal), ...this.race("from", goal)],
+      note,
+    );
   }
 
   /** The same for a player who is under way. */
   offerDirections(x: number, y: number, { latitude, longitude }: Position): void {
-    const goal = { latitude, longitude };
-    this.menu.open(x, y, coordinates(goal), [this.directionsTo(goal)]);
+    const [goal, isOnFoot] = [{ latitude, longitude }, this.overlay.frame.dataset.mode === "walk"];
+    this.menu.open(x, y, coordinates(goal), [
+      this.directionsTo(goal),
+      ...this.race(isOnFoot ? "from" : "to", goal),
+    ]);
   }
 
   toggleHelp(): void {
@@ -197,6 +208,11 @@ export class Panels {
 
   private directionsTo(goal: Position): MenuItem {
     return { label: "Directions to here", icon: "directions", act: () => this.listener.onGoal(goal) };
+  }
+
+  private race(way: "from" | "to", point: Position): MenuItem[] {
+    const act = () => this.listener.onRace(point);
+    return this.listener.mayRace() ? [{ label: `Race ${way} here`, icon: "flag", act }] : [];
   }
 
   /** It closes what is open, and then does nothing else, such as end a flight. */

@@ -23,6 +23,7 @@ export class Events {
     autopilot: new Set(),
     world: new Set(),
     left: new Set(),
+    race: new Set(),
   };
 
   on<Type extends keyof ViewEvents>(type: Type, listener: (event: ViewEvents[Type]) => void): () => void {

@@ -78,6 +78,7 @@ export class FrameLoop {
     if (this.isOver) return;
     this.player.update();
     scene.update(elapsed, viewport.height);
+    presenter.racing.prepare();
     if (isDrawn) this.context.stage.draw(presenter.panels.inset);
     presenter.update(elapsed);
     if (this.waiting.length && scene.isComplete && presenter.isComplete) this.release();

@@ -25,6 +25,7 @@ export interface GuidanceParts {
   /** What the card goes into. */
   notices: HTMLElement;
   report(error: Error): void;
+  racing(): { isOffered: boolean; pickDirections(): void };
 }
 
 /** Directions and the autopilot. The code that plans and draws a trip is fetched when there first is one. */
@@ -137,6 +138,8 @@ export class Guidance {
       start: (mode, from) => player.setMode(mode, "kind" in from ? restartOf(from) : from),
       follow: (waypoints, land) => this.follow(waypoints, { land }),
       disengage: () => this.disengage(),
+      mayRace: () => this.parts.racing().isOffered,
+      onRace: () => this.parts.racing().pickDirections(),
       onToggle: () => this.toggle(),
       onChange: (directions) => events.emit("directions", directions),
       onProblem: (text) => events.emit("message", { text }),

@@ -6,7 +6,17 @@ import { kindOf, restartOf, vehicleOf } from "../kinds/registry";
 import type { SceneView } from "../scene/scene-view";
 import type { Service } from "../service/service";
 import { Stream } from "../service/stream";
-import type { Controls, Itinerary, Mode, Post, Roster, State, Status, Tape } from "../service/types";
+import type {
+  Controls,
+  Itinerary,
+  Mode,
+  Post,
+  RaceStatus,
+  Roster,
+  State,
+  Status,
+  Tape,
+} from "../service/types";
 import type { Events } from "./events";
 
 type ModeRequest = Post<"/api/views/{view_id}/mode">;
@@ -25,6 +35,7 @@ export interface PlayerListener {
   onLoad(): void;
   onState(): void;
   onWorld(roster: Roster): void;
+  onRace(race: RaceStatus | null): void;
   /** The service may hold other controls than the hands do. */
   onHandOver(): void;
   /** A change has been made, or refused with an error. */
@@ -63,6 +74,7 @@ export class Player {
       onState: (state) => this.receive(state),
       onCrowd: (crowd) => scene.receiveCrowd(crowd),
       onWorld: (roster) => listener.onWorld(roster),
+      onRace: (race) => listener.onRace(race),
       onConnection: (connection) => this.connect(connection),
     });
   }

@@ -15,6 +15,7 @@ import { Guidance } from "./guidance";
 import { describeModeChange } from "./mode-change";
 import type { Player } from "./player";
 import type { Preferences } from "./preferences";
+import { Racing } from "./racing";
 import { Sharing } from "./sharing";
 
 // In metres. A search result is seen whole, but with its surroundings and from within the haze.
@@ -55,6 +56,7 @@ export class Presenter {
   readonly input: Input;
   readonly guidance: Guidance;
   readonly sharing: Sharing;
+  readonly racing: Racing;
   private readonly editor: StampEditor;
   private hadMenu = false;
   private hadFocus = false;
@@ -81,6 +83,8 @@ export class Presenter {
       },
       go: (result) => this.lookAt(result),
       onGoal: (goal) => this.showWayTo(goal, goal.name),
+      mayRace: () => this.racing.isOffered,
+      onRace: (point) => this.racing.pickAt(point),
       onMode: (mode, options) => this.enter(mode, options),
       onVehicle: (vehicle) => this.changeVehicle(vehicle),
       onSettings: ({ time, ...changes }) =>
@@ -120,8 +124,14 @@ export class Presenter {
       annotations,
       report,
       notices: panels.notices.panel,
+      racing: () => this.racing,
     });
     this.sharing = new Sharing(context, { ...parts, panels, annotations, report });
+    this.racing = new Racing(
+      context,
+      { ...parts, annotations, report, notices: panels.notices.panel },
+      this.guidance,
+    );
     this.watchSolvers().catch(ignore);
     this.listen();
     this.showRole();
@@ -138,7 +148,12 @@ export class Presenter {
 
   /** Whether all that is drawn over the place has caught up with the camera. */
   get isComplete(): boolean {
-    return this.annotations.isComplete && this.guidance.isComplete && this.sharing.isComplete;
+    return (
+      this.annotations.isComplete &&
+      this.guidance.isComplete &&
+      this.sharing.isComplete &&
+      this.racing.isComplete
+    );
   }
 
   showRole(): void {
@@ -168,6 +183,7 @@ export class Presenter {
     this.annotations.update(elapsed);
     this.guidance.update(elapsed);
     this.sharing.update();
+    this.racing.update(elapsed);
     if (performance.now() - this.readAt < READING_MILLISECONDS || !this.context.hasPanels) return;
     this.readAt = performance.now();
     const { arrivals, pending, failure } = scene.scenery.tileset;
@@ -190,7 +206,8 @@ export class Presenter {
   }
 
   dispose(): void {
-    for (const part of [this.guidance, this.input, this.panels, this.annotations]) part.dispose();
+    for (const part of [this.guidance, this.racing, this.input, this.panels, this.annotations])
+      part.dispose();
   }
 
   private listen(): void {
@@ -224,6 +241,7 @@ export class Presenter {
 
   private click(x: number, y: number): void {
     this.panels.menu.close();
+    if (this.racing.takeClick(() => this.pick(x, y).surface)) return;
     if (this.parts.player.status.kind) {
       this.clickUnderWay(x, y);
       return;
@@ -244,6 +262,7 @@ export class Presenter {
   }
 
   private clickMap(position: Position, { clientX, clientY }: MouseEvent): void {
+    if (this.racing.takeClick(() => position)) return;
     const [{ player }, { canvas }] = [this.parts, this.context];
     const { left, top, width } = canvas.getBoundingClientRect();
     const scale = canvas.clientWidth / width;

@@ -37,6 +37,7 @@ export function createView(context: ViewContext): EarthView {
         lastRoster = roster;
         sharing.receive(roster);
       },
+      onRace: (race) => presenter.racing.receive(race),
       onOutcome: (error) => presenter.report(error),
     },
     context.isNew ? 0 : undefined,
@@ -103,6 +104,7 @@ export function createView(context: ViewContext): EarthView {
     markers: presenter.annotations.markers.handle,
     directions: guidance.directions,
     world: sharing.handle,
+    race: presenter.racing.handle,
     route: (points, options) => service.send("POST", "api/route", { ...options, points }),
     goTo: ({ land, vehicle, ...goal }) => guidance.follow([goal], { land, vehicle }),
     follow: (waypoints, options) => guidance.follow(waypoints, options),
