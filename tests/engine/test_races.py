@@ -128,7 +128,10 @@ def test_those_who_stop_after_the_finish_leave_it_free_for_the_rest(plain):
     views[0].race.start(0)
     for view in views:
         view.follow(course.waypoints)
-    world.step(80)
+    for _ in range(8):
+        world.step(10)
+        # They make room for each other at the goal, which their saved trips have to hold.
+        json.dumps(views[0].snapshot())
     assert len(views[0].race.results()) == 8
 
 

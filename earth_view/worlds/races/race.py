@@ -152,7 +152,7 @@ class Race:
     def edition(self, player: Player) -> object:
         """It changes at once with a player's own run, and up to twice a second with the others'."""
         own = self.racers.get(player.id)
-        return self._edition, player.world.commons.notices, own and (own.state, len(own.splits), own.penalty)
+        return self._edition, self.may_start(player), own and (own.state, len(own.splits), own.penalty)
 
     def status(self, player: Player, most: int | None = None) -> RaceStatus:
         own, order = self.racers.get(player.id), self._order

@@ -50,7 +50,8 @@ def meet_need(drivers: Drivers, body: Body) -> None:
     is_too_fast = trip.need == STRAYED and body.state.speed > _FAST and is_braking
     if trip.is_there:
         # Making room has ended. If another has taken its refuge, it may be asked again at once.
-        drivers.journeys[body].room_at *= trip.need != HELD_UP
+        if trip.need == HELD_UP:
+            drivers.journeys[body].room_at = 0
         drivers.arrive(body)
     elif trip.need == OBSTACLE:
         _get_round(drivers, body, int(roster.path(body)[trip.checked].spot))
