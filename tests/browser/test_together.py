@@ -95,17 +95,15 @@ def test_two_pages_meet_by_a_link_and_see_each_other_move(page, other, vale, rou
         expect(page.get_by_role("listitem")).to_contain_text([f"{MARKUP}Sedan"])
         page.keyboard.press("Escape")
 
-        for driver, name, watcher in ((other, MARKUP, page), (page, "Ann", other)):
-            if not status(driver)["kind"]:
-                driver.evaluate("at => earthView.setMode('drive', at)", vale.at(100, 0))
-            watch(watcher, vale, place_of(vale, status(driver))[0])
+        for driver, name, watcher, east in ((other, MARKUP, page, 50), (page, "Ann", other, 200)):
+            # Out of the other car's way.
+            start = driver.evaluate("at => earthView.setMode('drive', at)", vale.at(east, 0))
+            watch(watcher, vale, east)
             before = until_drawn_where_it_is(watcher, vale, name, driver)
             driver.locator("canvas").focus()
-            # Away from the other car, whichever side that is on.
-            is_behind = place_of(vale, bo)[0] < place_of(vale, ann)[0]
-            hold(driver, "s" if is_behind else "w", "s.odometer > 5")
-            hold(driver, "Space", "s.speed < 0.01")
-            watch(watcher, vale, place_of(vale, status(driver))[0] + 10)
+            hold(driver, "w", f"s.odometer > {start['odometer'] + 5}")
+            stopped = hold(driver, "Space", "s.speed < 0.01")
+            watch(watcher, vale, place_of(vale, stopped)[0] + 10)
             assert math.dist(before, until_drawn_where_it_is(watcher, vale, name, driver)) > 4
 
 
@@ -275,7 +273,7 @@ def test_open_pages_go_on_after_the_service_is_killed(page, other, vale, cache, 
         server.process.kill()
         for each in (page, other):
             expect(each.get_by_role("alert")).to_contain_text("connection to the service is lost")
-            each.evaluate("window.times = [], earthView.on('status', ({ time }) => times.push(time))")
+            each.evaluate("window.times = [], void earthView.on('status', ({ time }) => times.push(time))")
         shown = status(page)["time"]
     with running(vale, cache, tmp_path, urlsplit(url).port):
         for each in (page, other):
@@ -307,7 +305,7 @@ def test_embedded_views_share_a_world_and_a_token_is_told_of(page, other, site, 
     assert not [x for x in page.evaluate("performance.getEntries().map((x) => x.name)") if "players" in x]
     world = page.evaluate("oneView.world.invite('Ann')")
     assert world["link"] == f"{vale.url}/?world={world['id']}" and world["isMaker"]
-    page.evaluate("oneView.on('world', ({ players }) => (window.names = players.map((x) => x.name)))")
+    page.evaluate("void oneView.on('world', ({ players }) => (window.names = players.map((x) => x.name)))")
     guest = page.evaluate(MOUNT, [vale.url, "two", {"world": world["id"], "name": "Ann"}])
     page.wait_for_function("() => String(window.names) === 'Ann,Ann 2'")
     page.evaluate("oneView.setMode('drive')")

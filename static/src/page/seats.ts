@@ -13,7 +13,10 @@ export async function findSeat(
   let hasLost = false;
   for (const id of new Set([history.state?.view, ...(world === undefined ? [] : seatsIn(world))])) {
     if (typeof id !== "string") continue;
-    const view = await service.find<ViewInfo>(`api/views/${encodeURIComponent(id)}`);
+    // The address can stand in for a private view that cannot be had, but not for a place in a world.
+    const view = await service
+      .find<ViewInfo>(`api/views/${encodeURIComponent(id)}`)
+      .catch((error) => (world === undefined ? undefined : Promise.reject(error)));
     // A tab that has crashed leaves its mark behind, but its player is then away.
     if (view && (view.world ?? undefined) === world && (view.away || !recall(`held ${id}`)))
       return { resume: id, hasLost };

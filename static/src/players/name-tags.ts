@@ -77,6 +77,8 @@ export class NameTags {
       tag.row = row >= 0 && names++ < MOST_NAMES ? row : -1;
       const fading = MathUtils.clamp(Math.log(distance / NEAR) / Math.log(FAR / NEAR), 0, 1);
       tag.element.style.opacity = MathUtils.lerp(1, FAINTEST, fading).toFixed(2);
+      // No dot or stem lies over a nearer name.
+      tag.element.style.zIndex = `${tag.row < 0 ? 0 : MOST_TAGS - index}`;
       tag.element.style.setProperty("--lift", `${Math.max(tag.row, 0) * ROW}px`);
       tag.element.classList.toggle("crowded", tag.row < 0);
     }

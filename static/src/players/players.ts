@@ -25,7 +25,7 @@ export class Players {
   private readonly blips: Blips;
   private readonly dialog: PlayersDialog;
   private readonly companion = element("span", { dir: "auto" });
-  private readonly stop = button({}, () => this.attempt(() => this.visits.follow(null)), "Stop");
+  private readonly stop = button({ hidden: "" }, () => this.attempt(() => this.visits.follow(null)), "Stop");
   /** Whom the player follows, or rides with. */
   private readonly company = element(
     "div",

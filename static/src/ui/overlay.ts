@@ -16,7 +16,7 @@ const OSM_COPYRIGHT = "https://www.openstreetmap.org/copyright";
 const FIT_MILLISECONDS = 400;
 // The panels that stay long enough for names to make way.
 const LASTING =
-  ".search, header > *, nav, .picker, .toolbar, .palette, .minimap, .hud, .paused, .directions, .company, .race, .touch > *, footer";
+  ".search, header > *, nav, .picker, .toolbar, .palette, .minimap, .hud, .road > *, .paused, .directions, .company, .race, .touch > *, footer";
 
 /** The box over the canvas that holds all else. It has a shadow root, so no style passes in or out. */
 export class Overlay {

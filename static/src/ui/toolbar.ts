@@ -24,6 +24,7 @@ export class Toolbar {
     const labels = { players: "Invite", save: "Save and load", settings: "Settings", help: "Help" };
     for (const name of ["players", "save", "settings", "help"] as const) {
       const opener = this.add(labels[name], name, () => this.toggle(dialogs[name]));
+      opener.dataset.opens = name;
       this.openers.set(dialogs[name], opener);
     }
     this.toggle(undefined);
