@@ -1,7 +1,8 @@
 """Pages in one shared world: meeting, what only its maker may do, and coming back."""
 
 import math
-from contextlib import ExitStack, contextmanager
+import sqlite3
+from contextlib import ExitStack, closing, contextmanager
 from urllib.parse import urlsplit
 
 import httpx
@@ -137,6 +138,11 @@ def test_a_guest_has_the_makers_weather_and_clock_and_cannot_change_them(page, o
     click(other, "Drive", "car")
     click(page, "Walk", "walker")
     assert httpx.get(f"{vale.url}/api/views/{view_id(page)}").json()["paused"]
+    # The maker's snapshot takes the guest back too.
+    page.evaluate("async () => void (window.saved = await earthView.saves.snapshot())")
+    click(other, "Orbit", None)
+    page.evaluate("earthView.saves.load(saved)")
+    hold(other, "", "s.kind === 'car'")
     other.get_by_role("button", name="Save and load").click()
     expect(other.get_by_role("button", name="Start recording")).to_be_disabled()
     expect(other.get_by_role("alert")).to_have_count(0)
@@ -246,6 +252,11 @@ def test_a_reload_keeps_the_seat_a_second_tab_gets_another_and_the_link_brings_t
         expect(second.get_by_label("Your name")).to_have_value("Bodil")
 
 
+def copy_database(source, target):
+    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
+        old.backup(new)
+
+
 @contextmanager
 def running(sketch, cache, data, port=0):
     server = Server(sketch.folder, cache, "--data", str(data), "--port", str(port), "--workers", "1")
@@ -263,29 +274,29 @@ def test_open_pages_go_on_after_the_service_is_killed(page, other, vale, cache, 
         car = ready(page)
         link = invite(page, "Ann")
         page.keyboard.press("Escape")
-        # The count of restores is then not 0, as it is after a restart.
-        page.evaluate("async () => earthView.saves.load(await earthView.saves.snapshot())")
         join(other, f"{link}&mode=orbit", "Bo")
+        # A kill may come just after a save. To go back to this one makes sure that the world is set back.
+        copy_database(tmp_path / "worlds.sqlite", tmp_path / "earlier")
         watch(other, vale, -190)
         until_drawn_where_it_is(other, vale, "Ann", page)
-        hold(page, "", f"s.time > {status(page)['time'] + 1}")
+        hold(page, "", f"s.time > {status(page)['time'] + 4}")
         camera, own = other.evaluate("earthView.camera()"), view_id(page)
         server.process.kill()
         for each in (page, other):
             expect(each.get_by_role("alert")).to_contain_text("connection to the service is lost")
             each.evaluate("window.times = [], void earthView.on('status', ({ time }) => times.push(time))")
         shown = status(page)["time"]
+    copy_database(tmp_path / "earlier", tmp_path / "worlds.sqlite")
     with running(vale, cache, tmp_path, urlsplit(url).port):
         for each in (page, other):
             expect(each.get_by_role("alert")).to_have_count(0)
-        # What the page shows first is from before the kill, and is not dropped for that.
-        assert shown - 5 < min(x.evaluate("times[0]") for x in (page, other)) < shown + 5
+        assert min(each.evaluate("times[0]") for each in (page, other)) < shown - 2
         page.locator("canvas").focus()
         hold(page, "w", "s.odometer > 5")
         assert (hold(page, "Space", "s.speed < 0.01")["id"], view_id(page)) == (car["id"], own)
         assert other.evaluate("earthView.camera().position") == approx(camera["position"], abs=1)
         watch(other, vale, place_of(vale, status(page))[0] + 10)
-        assert until_drawn_where_it_is(other, vale, "Ann", page)[0] > -196
+        assert abs(until_drawn_where_it_is(other, vale, "Ann", page)[0] + 200) > 4
         with other.expect_response(lambda reply: "/api/stamps?" in reply.url and reply.ok):
             httpx.post(f"{url}/api/stamps", json={"type": "van", **vale.at(-180, 30)}, timeout=60)
         with other.expect_response(lambda reply: "/tiles/mesh/" in reply.url and reply.ok):
