@@ -5,12 +5,13 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from benchmarks.soak import kills, views, world
+from benchmarks.soak import kills, views, visitors, world
 
 TRIALS: dict[str, Callable[[argparse.Namespace], dict[str, Any]]] = {
     "world": world.run,
     "views": views.run,
     "kills": kills.run,
+    "visitors": visitors.run,
 }
 
 

@@ -64,6 +64,7 @@ def create_app(
     access.guard(app)
     if meter:
         meter.guard(app)
+        meter.budgets.is_clock_running = lambda: views.clock.is_ticking
     app.after_request(finish)
     app.register_error_handler(Exception, problem_response)
     tiles = tile_routes(earth)

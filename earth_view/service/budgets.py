@@ -2,7 +2,8 @@
 
 import math
 import threading
-from time import monotonic
+from collections.abc import Callable
+from time import monotonic, sleep
 from typing import Literal
 
 from cachetools import LRUCache
@@ -24,6 +25,11 @@ _RESTART = 0.1
 _RESERVE, _KNOWN_FOR, _LIGHT_USE = 0.5, 60.0, 0.8
 # The last share of a visitor's time for tiles is kept for the ground that vehicles need.
 _FOR_THE_GROUND = 0.25
+# While real-time worlds run, the requests of all who are so many seconds into their savings are held to this
+# share of a core together. Threads have no priorities in Python, so they would else take the clock's turns.
+_HEAVY_USE, _SHARE_OF_HEAVY = 1.5, 0.35
+# In seconds: a request rests for at most the first at a time, and works for the second between two rests.
+_LONGEST_REST, _SLICE = 1.0, 0.002
 # One that is forgotten is as if full.
 _MOST_REMEMBERED = 50_000
 
@@ -59,6 +65,18 @@ class Budgets:
         self._buckets = [LRUCache[tuple[Work, str], _Bucket](_MOST_REMEMBERED) for _ in quotas]
         """Of visitors, and of addresses."""
         self._lock = threading.Lock()
+        self._rests_until = 0.0
+        self.is_clock_running: Callable[[], bool] = lambda: False
+
+    def rest_after(self, visitor: Visitor, seconds: float) -> float:
+        """Return the seconds for which a request should pause, now that it has worked for so long."""
+        with self._lock:
+            own, now = self._of("cpu", visitor)[0], monotonic()
+            if own.size - own.level < _HEAVY_USE or not self.is_clock_running():
+                return 0.0
+            until = max(self._rests_until, now - seconds) + seconds / _SHARE_OF_HEAVY
+            self._rests_until = min(until, now + _LONGEST_REST)
+            return max(self._rests_until - now, 0.0)
 
     def charge(self, work: Work, visitor: Visitor, seconds: float, *, with_address: bool = True) -> None:
         with self._lock:
@@ -106,14 +124,22 @@ class Bill:
         self._budgets, self._is_for_scenery, self._may_stop = budgets, is_for_scenery, may_stop
         self._paid_until = working_time()
 
-    def settle(self) -> None:
+    def begin(self) -> None:
+        if self._may_stop and (rest := self._budgets.rest_after(self.visitor, 0.0)):
+            sleep(rest)
+
+    def settle(self) -> float:
+        """Pay for the thread's work so far, and return the seconds to rest after that."""
         before, self._paid_until = self._paid_until, working_time()
-        self.pay(self._paid_until - before)
+        self.pay(seconds := self._paid_until - before)
+        return self._budgets.rest_after(self.visitor, seconds)
 
     def check(self) -> None:
-        self.settle()
-        if self._may_stop:
+        if self._may_stop and working_time() - self._paid_until > _SLICE:
+            rest = self.settle()
             self._budgets.check("cpu", self.visitor)
+            if rest:
+                sleep(rest)
 
     def check_building(self) -> None:
         if self._may_stop:

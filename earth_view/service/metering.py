@@ -39,6 +39,7 @@ class Meter:
                 is_tile, may_stop = path.startswith("/tiles/"), _may_refuse(method, path)
                 g.bill = Bill(self.budgets, visitor, is_for_scenery=is_tile, may_stop=may_stop)
                 current_payer.set(g.bill)
+                g.bill.begin()
 
         @app.teardown_request
         def close_bill(_: BaseException | None) -> None:

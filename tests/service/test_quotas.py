@@ -387,6 +387,20 @@ def test_new_keys_do_not_use_up_the_time_of_those_who_were_there(now):
         all_of_them.check("cpu", visitor)
 
 
+@pytest.mark.parametrize(("is_running", "share"), [(True, 0.35), (False, 1.0)])
+def test_heavy_use_makes_way_for_real_time_worlds_and_light_use_never_waits(now, is_running, share):
+    time_left = budgets.Budgets(Quotas.of({}, {}, is_public=True))
+    time_left.is_clock_running = lambda: is_running
+    time_left.charge("cpu", hog := Visitor("hog", HOME), 10.0)
+    now.seconds = 1.0
+    for _ in range(100):
+        now.seconds += 0.01
+        rest = time_left.rest_after(hog, 0.01)
+        assert time_left.rest_after(Visitor("ann", HOME), 0.01) == 0
+        now.seconds += rest
+    assert 1 / (now.seconds - 1) == pytest.approx(share)
+
+
 @given(st.lists(st.tuples(st.floats(0, 20), st.floats(0, 30)), max_size=40))
 def test_no_pattern_of_use_gets_more_than_the_quota_and_retry_after_is_true(turns):
     with pytest.MonkeyPatch.context() as patch:
