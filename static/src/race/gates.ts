@@ -9,7 +9,7 @@ const SHOWN = 3;
 const HIDDEN_OPACITY = 0.3;
 const [SIDES, RING_PIECES, CORNER_PIECES] = [8, 40, 5];
 // In metres: posts reach so far under the ground, for the sake of slopes.
-const FOOTING = 2;
+const FOOTING = 1;
 
 type Flat = [right: number, up: number];
 

@@ -86,8 +86,9 @@ export class RaceView {
     if (shown) shown.plot.next = own?.gates;
     // The directions have a line of their own.
     const line = host.minimap.overlay ? undefined : shown?.line;
-    const passed = own && shown?.course.gates[own.gates - 1];
-    this.ribbon.update(elapsed, line, shown?.course.mode ?? "drive", passed?.along ?? 0);
+    const [from = 0, to = 0] = own ? [-1, 0].map((i) => shown?.course.gates[own.gates + i]?.along) : [];
+    const along = own && line ? line.locate(host.scene.subject, from, to - from).along : 0;
+    this.ribbon.update(elapsed, line, shown?.course.mode ?? "drive", along);
     host.pins.update(elapsed);
     host.minimap.underlay = this.picker?.plot ?? shown?.plot;
   }
