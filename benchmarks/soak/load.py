@@ -93,7 +93,7 @@ def _wire_bytes(player: _Player) -> int:
 
 async def _play(url: str, players: list[_Player], seconds: float, server: psutil.Process) -> dict[str, Any]:
     async with httpx.AsyncClient(base_url=url, timeout=None, limits=_POOL) as http:
-        tasks = []
+        tasks: list[asyncio.Task[None]] = []
         for player in players:
             address = f"{url.replace('http', 'ws', 1)}{player.view}/stream?format=compact"
             player.stream = stream = await connect(address, proxy=None, max_queue=None)

@@ -2,13 +2,15 @@
 
 import argparse
 import random
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from benchmarks.soak.drivers import Motorist, airplane, boat, helicopter
+from benchmarks.soak.drivers import Driver, Motorist, airplane, boat, helicopter
 from benchmarks.soak.load import soak
 
-_MIX = *[partial(Motorist, None)] * 13, *[partial(Motorist, "van")] * 4, boat, helicopter, airplane
+_CARS = [partial(Motorist, None)] * 13 + [partial(Motorist, "van")] * 4
+_MIX: list[Callable[[random.Random], Driver]] = [*_CARS, boat, helicopter, airplane]
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:

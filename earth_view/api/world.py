@@ -72,9 +72,13 @@ class SharedWorld:
         """Whether no player is present."""
         return self.commons.is_asleep
 
-    def catch_up(self, seconds: float) -> bool:
-        """Advance a real-time clock without ever waiting. Return false if another thread has the world."""
-        return self.if_free(lambda: self.paused or self.commons.is_held or self._tick(seconds)) is not None
+    def catch_up(self, seconds: float, *, reports: bool = True) -> bool:
+        """Advance a real-time clock without ever waiting. Return false if another thread has the world.
+
+        Without `reports`, the players' statuses stay as they were until the caller renews them.
+        """
+        commons = self.commons
+        return bool(self.if_free(lambda: commons.paused or commons.is_held or self._tick(seconds, reports)))
 
     def if_free(self, act: Callable[[], Outcome]) -> Outcome | None:
         """Call a function and return its result, unless another thread has the world."""
@@ -85,9 +89,10 @@ class SharedWorld:
         finally:
             self.commons.lock.release()
 
-    def _tick(self, seconds: float) -> bool:
+    def _tick(self, seconds: float, reports: bool) -> bool:
         began = working_time()
         regions.run(self.commons, seconds)
-        publish(self.commons)
+        if reports:
+            publish(self.commons)
         self.commons.clock_cost += working_time() - began
         return True

@@ -1,8 +1,4 @@
-"""What passes between one world and its streams at each tick.
-
-The thread that has just stepped a world makes all its messages, while that is still in the processor's cache.
-The event loop only sends them.
-"""
+"""What passes between one world and its streams at each tick."""
 
 import asyncio
 import logging
@@ -17,12 +13,14 @@ from pydantic_core import to_json
 from earth_view.api.solvers import Solvers
 from earth_view.api.view import View
 from earth_view.api.world import SharedWorld
+from earth_view.runtime.cpu import working_time
 from earth_view.service.problems import problem
 from earth_view.worlds.crowd import MOST_DRAWN, crowd_of
 from earth_view.worlds.players import Player, Report
 from earth_view.worlds.replication.census import Census
 from earth_view.worlds.replication.replica import Replica
 from earth_view.worlds.replication.states import StatePacker
+from earth_view.worlds.reports import publish
 from earth_view.worlds.world import EarthWorld
 from terrain.errors import EarthViewError
 
@@ -75,6 +73,8 @@ class Channel:
         """It is replaced whole, so reading it needs no lock."""
         self.ticked_at = 0.0
         """When a real-time clock last saw to it."""
+        self.has_ticked = False
+        """The players' reports are older than the world, and are left to it to renew."""
         self._inputs: deque[tuple[Subscriber, Callable[[], object]]] = deque()
         self._telling = threading.Lock()
         self._told_at = time.monotonic()
@@ -99,10 +99,22 @@ class Channel:
         """Fill the outboxes. If another thread has the world, they get only the latest states."""
         if self._telling.acquire(blocking=False):
             try:
-                if self.world.if_free(lambda: self._tell(has_world=True)) is None:
+                if self.world.if_free(self._tell_all) is None and not self.has_ticked:
                     self._tell(has_world=False)
+            except Exception:
+                _fail(*self.subscribers)
             finally:
                 self._telling.release()
+
+    def _tell_all(self) -> bool:
+        commons, began, has_ticked = self.world.commons, working_time(), self.has_ticked
+        self.has_ticked = False
+        if has_ticked and not (commons.paused or commons.is_held):
+            publish(commons)
+        self._tell(has_world=True)
+        if has_ticked:
+            commons.clock_cost += working_time() - began
+        return True
 
     def _take_inputs(self) -> bool:
         while self._inputs:
@@ -115,7 +127,7 @@ class Channel:
                 _fail(subscriber)
         return True
 
-    def _tell(self, *, has_world: bool) -> bool:
+    def _tell(self, *, has_world: bool) -> None:
         commons, now = self.world.commons, time.monotonic()
         rate, seconds, self._told_at = BYTES_PER_SECOND[commons.is_shared], now - self._told_at, now
         self._ticks += has_world
@@ -134,7 +146,6 @@ class Channel:
                     _fail(subscriber)
         if has_world and len(self._censuses) > len(self._renewed):
             self._censuses = {x: census for x, census in self._censuses.items() if x in commons.regions}
-        return True
 
     def _tell_news(self, subscriber: Subscriber, now: float) -> None:
         """What changes seldom."""
@@ -198,7 +209,8 @@ class Channel:
         return self._crowds[region]
 
 
-def _fail(subscriber: Subscriber) -> None:
-    """One stream's fault must not end its world."""
+def _fail(*subscribers: Subscriber) -> None:
+    """A stream's fault must not end its world, or the streams of others."""
     log.exception("A stream failed, and has been closed")
-    subscriber.has_failed = True
+    for subscriber in subscribers:
+        subscriber.has_failed = True

@@ -1,6 +1,7 @@
 """The clock that runs the service's real-time worlds."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -18,9 +19,13 @@ TICKS_PER_SECOND = 60
 # The rate of shared worlds, and of all in a busy service. It leaves 30 when a few are missed.
 FEWEST_TICKS_PER_SECOND = 32
 # The service is busy from when its common clock takes the first share of a core, until it takes the second.
-_BUSY, _AT_EASE = 0.35, 0.15
-# A world that takes over this share of a core leaves the common clock, and runs in slices of these seconds.
-_HEAVY, _SLICE = 0.15, 0.1
+_BUSY, _AT_EASE = 0.2, 0.1
+# A world that takes over this share of a core leaves the common clock.
+_HEAVY = 0.15
+# A tick is worth at most so many seconds, so a service that cannot keep up runs slow and goes on answering.
+_SLICE = 0.1
+# The audience hears of the worlds that have ticked after so many seconds' work, and works beside the rest.
+_BATCH = 0.005
 # In seconds: its load is averaged over the first, and one that lags by more than the second skips the rest.
 _MEMORY, _LONGEST_LAG = 1.0, 3.0
 # A world that another thread has is tried again after so many seconds.
@@ -30,12 +35,13 @@ _RETRY = 0.004
 class Audience(Protocol):
     """It is called in the clock's threads, and must not wait."""
 
-    def before_tick(self, world: SharedWorld) -> None: ...
+    def before_tick(self, world: SharedWorld) -> bool:
+        """Return whether it watches that world, and so will renew its reports after the tick."""
 
-    def after_tick(self, world: SharedWorld) -> None: ...
+    def after_tick(self, world: SharedWorld, *, is_heavy: bool) -> None: ...
 
-    def after_round(self) -> None:
-        """All worlds that were due together have had their tick."""
+    def after_batch(self) -> None:
+        """Some worlds have had their tick."""
 
 
 @dataclass
@@ -88,9 +94,9 @@ class Clock:
             self._alarm.clear()
 
     def _go_round(self, running: list[_Running]) -> None:
-        """Ticks lie on one grid of times, so that the event loop sends for all while the clock rests."""
-        load, now, has_ticked = sum(x.load for x in running if x.load <= _HEAVY), time.monotonic(), False
-        self._is_busy = load > (_AT_EASE if self._is_busy else _BUSY)
+        """Ticks lie on one grid of times. The same work for one world after another keeps the caches warm."""
+        load, now = sum(x.load for x in running if x.load <= _HEAVY), time.monotonic()
+        self._is_busy, batch_ends = load > (_AT_EASE if self._is_busy else _BUSY), math.inf
         for entry in (x for x in running if x.due_at <= now):
             is_shared = entry.world.commons.is_shared
             rate = FEWEST_TICKS_PER_SECOND if self._is_busy or is_shared else TICKS_PER_SECOND
@@ -102,29 +108,34 @@ class Clock:
             elif entry.load > _HEAVY:
                 entry.turn = self._slow_lanes[is_shared].submit(self._take_turn, entry)
             else:
-                self._catch_up(entry, _LONGEST_LAG)
-                has_ticked = True
-        if has_ticked and self.audience:
-            self.audience.after_round()
+                batch_ends = min(batch_ends, time.monotonic() + _BATCH)
+                self._catch_up(entry, is_heavy=False)
+                if time.monotonic() >= batch_ends:
+                    batch_ends = math.inf
+                    self._end_batch()
+        if batch_ends < math.inf:
+            self._end_batch()
 
     def _take_turn(self, entry: _Running) -> None:
-        self._catch_up(entry, _SLICE)
-        if self.audience:
-            self.audience.after_round()
+        self._catch_up(entry, is_heavy=True)
+        self._end_batch()
 
-    def _catch_up(self, entry: _Running, most: float) -> None:
-        now, began, audience = time.monotonic(), time.thread_time(), self.audience
+    def _end_batch(self) -> None:
+        if audience := self.audience:
+            audience.after_batch()
+
+    def _catch_up(self, entry: _Running, *, is_heavy: bool) -> None:
+        now, began, audience, world = time.monotonic(), time.thread_time(), self.audience, entry.world
         lag = min(now - entry.ticked_at, _LONGEST_LAG)
-        seconds = min(lag, most)
+        seconds = min(lag, _SLICE)
         try:
-            if audience:
-                audience.before_tick(entry.world)
-            if not entry.world.catch_up(seconds):
+            is_watched = audience is not None and audience.before_tick(world)
+            if not world.catch_up(seconds, reports=not is_watched):
                 entry.due_at = now + _RETRY
                 self._alarm.set()
                 return
-            if audience:
-                audience.after_tick(entry.world)
+            if audience and is_watched:
+                audience.after_tick(world, is_heavy=is_heavy)
             entry.ticked_at = now - lag + seconds
             entry.load = (entry.load * _MEMORY + time.thread_time() - began) / (_MEMORY + seconds)
         except Exception as error:

@@ -52,16 +52,22 @@ class Streams:
         self._channels: dict[Commons, Channel] = {}
         self._loop: asyncio.AbstractEventLoop | None = None
 
-    def before_tick(self, world: SharedWorld) -> None:
+    def before_tick(self, world: SharedWorld) -> bool:
         if channel := self._channels.get(world.commons):
             channel.take_inputs()
+        return channel is not None
 
-    def after_tick(self, world: SharedWorld) -> None:
+    def after_tick(self, world: SharedWorld, *, is_heavy: bool) -> None:
+        """Kernels run without the GIL, so the event loop reports some views while the clock steps more.
+
+        What could hold it up for long is made here.
+        """
         if channel := self._channels.get(world.commons):
-            channel.ticked_at = time.monotonic()
-            channel.tell()
+            channel.ticked_at, channel.has_ticked = time.monotonic(), True
+            if is_heavy or world.commons.is_shared:
+                channel.tell()
 
-    def after_round(self) -> None:
+    def after_batch(self) -> None:
         if self._loop and self._channels:
             # The loop may have closed.
             with contextlib.suppress(RuntimeError):
@@ -83,6 +89,8 @@ class Streams:
 
     def _wake(self, *, everyone: bool = False) -> None:
         for channel in self._channels.values():
+            if channel.has_ticked:
+                channel.tell()
             for subscriber in channel.subscribers:
                 if everyone or subscriber.outbox:
                     subscriber.has_mail.set()

@@ -14,7 +14,6 @@ from sim.people.seating import People, Person
 from sim.physics.rotation import Vector
 from sim.physics.totals import TOTALS
 from sim.statuses import Status
-from terrain.geodesy.frame import turn_clockwise
 
 
 class Hull(NamedTuple):
@@ -71,8 +70,9 @@ def _in_body(world: EarthWorld, player: Player, person: Person) -> Report:
         status = vehicle_status(world, body, person, view=camera)
     else:
         status = person_status(world.people, person, view=camera, steers=True)
-    east, south = turn_clockwise(state.vx, state.vz, north := body.north)
-    velocity = (0, 0, 0) if state.waiting else (east, state.vy, south)
+    north, level = body.north, complex(state.vx, state.vz)
+    level *= complex(math.cos(north), math.sin(north))
+    velocity = (0, 0, 0) if state.waiting else (level.real, float(state.vy), level.imag)
     scene: dict[str, Any] = {
         "velocity": velocity,
         "parts": body.kind.parts(body),
@@ -125,7 +125,8 @@ def person_status(people: People, person: Person, **more: Any) -> WalkerStatus:
 
 
 def _pose(world: WorldCore, body: Body, point: Vector) -> dict[str, Any]:
-    state, (x, y, z) = body.state, point
+    # pyproj and pydantic are quicker with Python's own floats.
+    state, (x, y, z) = body.state, map(float, point)
     latitude, longitude = body.frame.to_position(x, z)
     heading = (state.heading + body.frame.north_offset(x, z)) % math.tau
     if body.frame is not world.frame:

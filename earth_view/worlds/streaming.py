@@ -90,7 +90,7 @@ class TileStreamer:
             self.hooks.note_lateness("traffic")
 
     def _joined(self, tiles: dict[int, TrafficTile], frame: Frame) -> LaneNetwork | None:
-        if self._joining is None or self._joining[:2] != (tiles.keys(), frame):
+        if self._joining is None or self._joining[:2] != (frozenset(tiles), frame):
             if self._joining:
                 self._joining[2].cancel()
             work = _JOINER.submit(LaneNetwork.from_tiles, [tiles[key] for key in sorted(tiles)], frame)

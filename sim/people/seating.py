@@ -90,7 +90,7 @@ class People:
 
     def riders(self, vehicle: Body) -> dict[str, Person]:
         """By seat."""
-        return {x.seat.id: x for x in self.by_id.values() if x.seat and x.body is vehicle}
+        return {x.seat.id: x for x in self.by_id.values() if x.body is vehicle and x.seat}
 
     def choose_seat(self, person: Person, vehicle: Body, seat_id: str | None) -> Seat:
         """Unless told which, a passenger never takes the wheel, and a driver does if it is free."""

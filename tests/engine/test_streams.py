@@ -2,6 +2,7 @@
 
 import json
 import math
+import threading
 
 import numpy as np
 import pyproj
@@ -12,6 +13,7 @@ from pydantic_core import to_json
 from pytest import approx
 
 from benchmarks.soak.compact import Reader
+from earth_view.api.opening import ViewRequest
 from earth_view.api.solvers import Solvers
 from earth_view.service import channel as channels
 from earth_view.service.channel import Channel, Subscriber
@@ -19,8 +21,10 @@ from earth_view.tiles.feed import keys_around
 from earth_view.worlds import crowd
 from earth_view.worlds.replication import replica
 from earth_view.worlds.replication.states import StatePacker
+from sim.traffic.network import LaneNetwork
 from terrain.geodesy.frame import Frame, Position
 from terrain.sampling.sampler import Ground, ground_height
+from tests.support.waiting import until
 
 EAST, TICK = math.pi / 2, 1 / 30
 GEOD = pyproj.Geod(ellps="WGS84")
@@ -222,3 +226,21 @@ def test_real_time_worlds_share_their_ground_and_each_has_only_its_own_tiles(pla
         [True, False],
         [False, True],
     ]
+
+
+def test_a_real_time_clock_runs_on_while_lanes_are_joined_and_its_recording_replays(plain, monkeypatch):
+    may_join, join = threading.Event(), LaneNetwork.from_tiles
+    live = plain.earth.create_view(ViewRequest(**plain.sketch.at(0, 0), traffic={"density": 0}))
+    live.set_mode("drive")
+    live.start_recording()
+    monkeypatch.setattr(LaneNetwork, "from_tiles", lambda *x: (not x[0] or may_join.wait(60)) and join(*x))
+    live.traffic.set(density=10)
+    while live.world.time < 2:
+        live.world.catch_up(0.1)
+    assert not live.traffic.cars()
+    may_join.set()
+    until(lambda: live.world.catch_up(0.1) and live.traffic.cars())
+    live.world.catch_up(2.0)
+    recording, again = live.stop_recording(), plain.earth.view()
+    again.step(again.replay(recording))
+    assert again.traffic.cars() == live.traffic.cars()

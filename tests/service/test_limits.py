@@ -10,6 +10,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
+from benchmarks.soak.compact import Reader
 from earth_view import create_app
 from earth_view.service import views
 
@@ -80,6 +81,22 @@ def test_a_bad_message_is_answered_and_a_flood_is_cut_off(http):
             for _ in range(20_000):
                 stream.send("ping")
             next_with(stream, "nothing")
+
+
+def test_the_compact_format_steers_in_real_time_and_an_unknown_one_is_refused(http):
+    view, reader = driving(http, traffic={"density": 0}), Reader()
+    url = f"ws://{http.base_url.netloc.decode()}{view}/stream?format="
+    with connect(f"{url}compact", max_queue=None) as stream:
+        stream.send('{"throttle": 0.25}')
+        own = {"throttle": 0}
+        while not own["throttle"]:
+            reader.take(message := stream.recv(60))
+            if isinstance(message, bytes) and reader.occupants:
+                own = reader.row(*reader.occupants)[-1]
+        assert own["throttle"] == json.loads(reader.text)["parts"]["throttle"] == 0.25
+    with connect(f"{url}tiny") as stream, pytest.raises(ConnectionClosed, match=r"4422.*json or compact"):
+        stream.recv(60)
+    http.delete(view)
 
 
 def test_stalled_clients_and_a_long_step_hold_up_no_other(http):

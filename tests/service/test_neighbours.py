@@ -165,7 +165,7 @@ class Burden:
     def __init__(self, name):
         self.id, self.threads, self.is_held, self.go_on = name, [], False, threading.Event()
 
-    def catch_up(self, seconds):
+    def catch_up(self, seconds, reports):
         self.threads.append(threading.current_thread().name)
         end = time.thread_time() + self.cost
         while time.thread_time() < end:

@@ -72,7 +72,7 @@ class Census:
             self._free.append(slot)
         table, ambient = self.table, self.table[: self.first_body]
         table[self.first_body :, RANK], table[:, TIME] = VEHICLE, world.time
-        ridden = (self.slots.get(person.body) for x in world.players.values() if (person := x.person))
+        ridden = (self.slots.get(x.person.body) for x in world.players.values() if x.person)
         table[[slot for slot in ridden if slot is not None], RANK] = PLAYER
         ambient[:, :POSE_COLUMNS], ambient[:, SERIAL] = _poses(cars), cars["serial"]
         ambient[:, IS_BUSY] = cars["speed"] > 0

@@ -145,4 +145,6 @@ class PlayerTrack(Track):
             self._points[: self._count] = self._points[self._count :]
             self._legs = {leg: x for leg, x in self._legs.items() if leg >= self._points["leg"][0]}
         elif self._count == len(self._points):
-            self._points = np.resize(self._points, 2 * self._count)
+            # Its second half takes no memory until it is written.
+            self._points, old = np.empty(2 * self._count, POINT), self._points
+            self._points[: self._count] = old
