@@ -22,7 +22,7 @@ _PUPILS, _INPUTS_PER_SECOND = 25, 5
 _PHASE, _RETRY = 25.0, 0.25
 _HOGS_VIEWS = 8
 _TILES = [
-    f"/tiles/mesh/{z}/{x}/{y}.glb" for x, y, z in mercantile.tiles(7.38, 43.71, 7.47, 43.77, (13, 14, 15))
+    f"/tiles/mesh/{z}/{x}/{y}.glb" for x, y, z in mercantile.tiles(7.40, 43.72, 7.44, 43.76, (13, 14, 15))
 ]
 
 
@@ -85,9 +85,9 @@ async def _hog(url: str, name: str, log: _Log) -> None:
         await asyncio.gather(*map(step, views))
 
 
-async def _phase(log: _Log) -> dict[str, Any]:
+async def _phase(log: _Log, seconds: float = _PHASE) -> dict[str, Any]:
     log.states, log.latencies, log.refusals, began = 0, [], [], time.perf_counter()
-    await asyncio.sleep(_PHASE)
+    await asyncio.sleep(seconds)
     seconds, (median, p99) = time.perf_counter() - began, np.percentile(log.latencies, (50, 99)) * 1000
     return {
         "states a second": round(log.states / _PUPILS / seconds, 1),
@@ -121,6 +121,8 @@ async def _trial(url: str) -> dict[str, Any]:
             if (reply := await http.get(path, headers={"Accept-Encoding": "gzip"})).status_code != 404:
                 reply.raise_for_status()
         driver = Motorist(None, random.Random(number))
+        if (reply := await http.post("/api/route", json={"points": [driver.start, TOWN]})).status_code != 409:
+            reply.raise_for_status()
         return http, driver, await _seat(http, driver.start, world=world)
 
     seats = await asyncio.gather(*(arrive(*each) for each in enumerate(pupils)))
@@ -128,7 +130,8 @@ async def _trial(url: str) -> dict[str, Any]:
     async with asyncio.TaskGroup() as group:
         tasks = [group.create_task(_drive(*seat, log)) for seat in seats]
         await asyncio.sleep(_PHASE / 3)
-        figures["with a hog that is past its quota"] = await _phase(log)
+        # Long enough for it to be refused, let in and refused again.
+        figures["with a hog that is past its quota"] = await _phase(log, 2 * _PHASE)
         hog.cancel()
         figures["alone"] = await _phase(log)
         figures["% of quotas used while driving"] = await _shares_used(pupils[-1])
