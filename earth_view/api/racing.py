@@ -74,7 +74,7 @@ class Racing:
     def status(self) -> RaceStatus | None:
         """Return the live `order` and the player's `own` standing, or None if there is no race."""
         with self._commons.lock:
-            return (race := self._commons.race) and race.status(self._player)
+            return race.status(self._player) if (race := self._commons.race) else None
 
     def course(self) -> RaceCourse:
         """Return the gates, the grid, the line, and the waypoints for an autopilot."""
@@ -96,7 +96,7 @@ class Racing:
 
     def news(self) -> RaceStatus | None:
         """Return the `status` with only the leaders in its order. It never waits for the world."""
-        return (race := self._commons.race) and race.status(self._player, _LEADERS)
+        return race.status(self._player, _LEADERS) if (race := self._commons.race) else None
 
     def _renamed(self, run: Run) -> Run:
         player = self._commons.players.get(run.player)

@@ -88,7 +88,7 @@ def load_shared(saved: WorldSnapshot, like: EarthWorld) -> EarthWorld:
     vars(commons).update({name: getattr(saved, name) for name in _OF_THE_SERVICE}, is_manual=like.is_manual)
     for each in saved.players:
         commons.players[each.id].name, commons.players[each.id].following = each.name, each.following
-    commons.race = saved.race and load_race(saved.race, commons)
+    commons.race = load_race(saved.race, commons) if saved.race else None
     return world
 
 

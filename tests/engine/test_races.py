@@ -304,6 +304,21 @@ def test_the_clock_runs_on_for_one_who_is_away(plain, pair):
     assert finish(bob).split == approx(best + 10, abs=0.01)
 
 
+def test_one_who_is_put_aside_on_coming_back_gains_nothing(plain, pair):
+    ann, bob = pair
+    ann.set_mode("drive", **plain.sketch.at(0, 150))
+    bob.race.enter()
+    bob.control(throttle=1)
+    ann.race.start(0)
+    run_until(bob, lambda x: x.gates == 1)
+    spot = bob.vehicle_status()
+    bob.set_away(True)
+    ann.vehicles.spawn("van", latitude=spot.latitude, longitude=spot.longitude, heading=EAST)
+    bob.set_away(False)
+    ann.step(1)
+    assert (own(bob).state, own(bob).problem) == ("retired", "was moved")
+
+
 def test_only_the_maker_changes_it_and_nobody_is_entered_by_another(plain, pair):
     ann, bob = pair
     before = plain.where(bob.set_mode("drive"))

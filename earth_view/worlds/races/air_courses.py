@@ -90,7 +90,7 @@ def _rings(place_data: PlaceData, request: RaceRequest, spacing: float) -> Float
         )
     rows = [given[0]]
     for (a, b), length in zip(pairwise(given), lengths, strict=True):
-        between = GEOD.npts(*a[:2], *b[:2], count) if (count := int(length / spacing) - 1) > 0 else []
+        between = GEOD.npts(a[0], a[1], b[0], b[1], count) if (count := int(length / spacing) - 1) > 0 else []
         altitudes = np.linspace(a[2], b[2], len(between) + 2)[1:-1]
         rows += [
             *(np.array([*point, altitude]) for point, altitude in zip(between, altitudes, strict=True)),
@@ -116,7 +116,7 @@ def _highest(place_data: PlaceData, start: tuple[float, float], end: tuple[float
             for x in (length, 0)
         )
     )
-    origin = (np.full(ahead.size, x) for x in start)
+    longitude, latitude = (np.full(ahead.size, x) for x in start)
     bearings = bearing + np.degrees(np.arctan2(right, ahead)).ravel()
-    longitudes, latitudes, _ = GEOD.fwd(*origin, bearings, np.hypot(ahead, right).ravel())
+    longitudes, latitudes, _ = GEOD.fwd(longitude, latitude, bearings, np.hypot(ahead, right).ravel())
     return float(place_data.obstacles.heights(to_map(latitude=latitudes, longitude=longitudes)).max())

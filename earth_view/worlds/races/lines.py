@@ -42,7 +42,7 @@ class RaceLine(NamedTuple):
     def turns(self, along: Floats, reach: float) -> Floats:
         """The radians by which it turns from some metres before each point to as many after it."""
         ends = (self.heading((along + x).clip(0, self.length)) for x in (-reach, reach))
-        return np.abs(wrapped(next(ends) - next(ends)))
+        return np.asarray(np.abs(wrapped(next(ends) - next(ends))))
 
     def slot(self, along: float, right: float = 0.0) -> GridSlot:
         longitude, latitude, height = map(float, self.at(along))

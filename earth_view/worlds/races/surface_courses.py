@@ -161,7 +161,7 @@ def _road_edges(place_data: PlaceData, line: RaceLine, along: Floats) -> Floats:
     longitude, latitude, height, bearing, metres = np.broadcast_arrays(
         *(x[:, None, None] for x in line.at(along)), sideways[..., None], _FEELERS
     )
-    longitudes, latitudes, _ = GEOD.fwd(*(x.copy() for x in (longitude, latitude, bearing, metres)))
+    longitudes, latitudes, _ = GEOD.fwd(longitude.copy(), latitude.copy(), bearing.copy(), metres.copy())
     surfaces, heights, _ = place_data.queries.sample(
         latitudes, longitudes, height + _OWN_LEVEL, layers=True, wait=True
     )
