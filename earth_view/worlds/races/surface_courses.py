@@ -32,7 +32,7 @@ _BEARINGS = 0.0, 0.8, -0.8, 1.6, -1.6
 _FEELERS, _OWN_LEVEL, _VERGE = np.arange(0.0, 12.1, 0.25), 1.5, 1.0
 
 
-class _Layout(NamedTuple):
+class _Spacings(NamedTuple):
     """In metres."""
 
     pitch: float
@@ -51,7 +51,7 @@ class _Layout(NamedTuple):
     """Of a gate."""
 
     @classmethod
-    def of(cls, spec: Spec, is_boat: bool) -> "_Layout":
+    def of(cls, spec: Spec, is_boat: bool) -> "_Spacings":
         length, breadth = spec.length, spec.breadth
         if is_boat:
             gates = max(10 * length, 80.0), max(20 * length, 400.0), max(4 * breadth, 20.0), max(breadth, 8.0)
@@ -62,7 +62,7 @@ class _Layout(NamedTuple):
 def surface_course(
     place_data: PlaceData, request: RaceRequest, design: VehicleType, slots: int
 ) -> RaceCourse:
-    layout = _Layout.of(design.spec, request.mode == "boat")
+    layout = _Spacings.of(design.spec, request.mode == "boat")
     room = layout.run_up + (slots + 1) * layout.pitch
     plan, ends = _route(place_data, request, design.spec, room)
     # One-way streets can make the ways to the start and from the finish much longer than is of use.
@@ -170,12 +170,12 @@ def _road_edges(place_data: PlaceData, line: RaceLine, along: Floats) -> Floats:
     return reach
 
 
-def _fairway(layout: _Layout, leeway: Floats) -> Floats:
+def _fairway(layout: _Spacings, leeway: Floats) -> Floats:
     room = leeway + layout.lane / 2
     return np.outer(room.clip(max=max(layout.abreast * layout.lane, 2 * layout.narrowest) / 2), (-1, 1))
 
 
-def _rows(layout: _Layout, wanted: float, finish: float, slots: int) -> Floats:
+def _rows(layout: _Spacings, wanted: float, finish: float, slots: int) -> Floats:
     """Where the grid could have rows: before the wanted start, and if need be up to halfway."""
     rows = wanted - layout.run_up + layout.pitch * np.arange(-slots, slots + math.ceil(layout.run_up) + 1)
     return rows[(rows > layout.pitch / 2) & (rows + layout.run_up <= (wanted + finish) / 2)]
@@ -183,7 +183,7 @@ def _rows(layout: _Layout, wanted: float, finish: float, slots: int) -> Floats:
 
 def _grid(
     line: RaceLine,
-    layout: _Layout,
+    layout: _Spacings,
     rows: Floats,
     edges: Callable[[Floats], Floats],
     wanted: float,
@@ -207,7 +207,7 @@ def _grid(
 
 
 def _gate_places(
-    line: RaceLine, layout: _Layout, start: float, finish: float, vias: list[float]
+    line: RaceLine, layout: _Spacings, start: float, finish: float, vias: list[float]
 ) -> list[float]:
     """Just after each waypoint and each turn, the sharpest first, and then evenly in the gaps."""
     places, spots = [start, finish], np.arange(start, finish, layout.run_off / 4)
