@@ -34,7 +34,7 @@ _LONGEST_REST, _SLICE = 1.0, 0.002
 _MOST_REMEMBERED = 50_000
 
 
-class _Bucket:
+class _TokenBucket:
     def __init__(self, quota: Quota, work: Work) -> None:
         self.rate = float(getattr(quota, work)) / 60
         self.size = self.level = 60 * self.rate * _MINUTES[work]
@@ -62,7 +62,7 @@ class Budgets:
 
     def __init__(self, quotas: Quotas) -> None:
         self._quotas = quotas
-        self._buckets = [LRUCache[tuple[Work, str], _Bucket](_MOST_REMEMBERED) for _ in quotas]
+        self._buckets = [LRUCache[tuple[Work, str], _TokenBucket](_MOST_REMEMBERED) for _ in quotas]
         """Of visitors, and of addresses."""
         self._lock = threading.Lock()
         self._rests_until = 0.0
@@ -106,11 +106,11 @@ class Budgets:
         with self._lock:
             return [(x.size - x.level) / _MINUTES[work] for x in self._of(work, visitor)]
 
-    def _of(self, work: Work, visitor: Visitor) -> list[_Bucket]:
+    def _of(self, work: Work, visitor: Visitor) -> list[_TokenBucket]:
         found = []
         for buckets, name, quota in zip(self._buckets, visitor, self._quotas, strict=True):
             if (bucket := buckets.get((work, name))) is None:
-                bucket = buckets[work, name] = _Bucket(quota, work)
+                bucket = buckets[work, name] = _TokenBucket(quota, work)
             bucket.fill()
             found.append(bucket)
         return found
