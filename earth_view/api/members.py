@@ -24,7 +24,7 @@ from sim.traffic.ambient import TrafficSettings
 
 
 @dataclass(repr=False)
-class _Member:
+class _ViewPart:
     _region: Callable[[], EarthWorld]
     _do: Executor
 
@@ -34,7 +34,7 @@ class _Member:
 
 
 @dataclass(repr=False)
-class Vehicles(_Member):
+class Vehicles(_ViewPart):
     """The vehicles of a view's world. An unknown id raises `NotFoundError`."""
 
     _player: Player
@@ -119,7 +119,7 @@ class Vehicles(_Member):
         return self._do(Release())
 
 
-class Actors(_Member):
+class Actors(_ViewPart):
     """The people in a view's world. Except in orbit, each player is one: see `View.player`."""
 
     def spawn(
@@ -159,7 +159,7 @@ class Actors(_Member):
         )
 
 
-class Airfield(_Member):
+class Airfield(_ViewPart):
     """The practice airfield, a runway on piers with parked aircraft. A world has at most one."""
 
     def build(
@@ -185,7 +185,7 @@ class Airfield(_Member):
         self._do(RemoveAirfield())
 
 
-class AmbientTraffic(_Member):
+class AmbientTraffic(_ViewPart):
     """The cars and ferries that come and go by themselves."""
 
     @property

@@ -34,7 +34,7 @@ _POINT_COST = 0.05
 _ABOUT_FACE_COST, _LEVEL_COST = 4.0, 3.0
 
 
-class Roster:
+class DriverRoster:
     """Drivers take their turns in the order in which they were added, however their slots change."""
 
     def __init__(self) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from earth_view.tiles.feed import keys_around
 from earth_view.worlds.autopilots.autopilot import Autopilot
 from earth_view.worlds.autopilots.driving.journey import OLD_POINTS, Journey, Outset
-from sim.autopilots.car.roster import BEGIN, Roster
+from sim.autopilots.car.roster import BEGIN, DriverRoster
 from sim.autopilots.car.state import LINE, Surroundings
 from sim.kinds.bodies import Body
 from sim.physics.body import STEPS_PER_SECOND
@@ -28,7 +28,7 @@ class Drivers:
 
     def __init__(self, autopilot: Autopilot[Any]) -> None:
         self._autopilot = autopilot
-        self.roster = Roster()
+        self.roster = DriverRoster()
         self.journeys: dict[Body, Journey] = {}
 
     @property
