@@ -15,6 +15,7 @@ from tests.support.links import Link
 from tests.support.server import Server
 
 WIDTH, HEIGHT = 640, 360
+MESH = "**/tiles/mesh/**"
 SECRET = "a-long-enough-secret"
 
 
@@ -270,6 +271,8 @@ def running(sketch, cache, data, port=0):
 def test_open_pages_go_on_after_the_service_is_killed(page, other, vale, cache, tmp_path):
     with running(vale, cache, tmp_path) as (server, url):
         at = "{latitude},{longitude}".format(**vale.at(-200, 0))
+        # They are still wanted after the restart.
+        page.route(MESH, lambda route: route.abort())
         page.goto(f"{url}/?render=demand&mode=drive&traffic=off&heading=1.571&at={at}")
         car = ready(page)
         link = invite(page, "Ann")
@@ -299,10 +302,8 @@ def test_open_pages_go_on_after_the_service_is_killed(page, other, vale, cache, 
         assert abs(until_drawn_where_it_is(other, vale, "Ann", page)[0] + 200) > 4
         with other.expect_response(lambda reply: "/api/stamps?" in reply.url and reply.ok):
             httpx.post(f"{url}/api/stamps", json={"type": "van", **vale.at(-180, 30)}, timeout=60)
-        with other.expect_response(lambda reply: "/tiles/mesh/" in reply.url and reply.ok):
-            other.evaluate(
-                "at => earthView.jumpTo({ ...at, distance: 9000, elevation: 0.2 })", vale.at(1100, 1300)
-            )
+        page.unroute(MESH)
+        page.wait_for_function("() => earthView.pick(320, 300)")
 
 
 @pytest.mark.long
