@@ -113,30 +113,23 @@ class Streams:
                 await send({"type": "websocket.close", "code": closing.args[0], "reason": closing.args[1]})
             finally:
                 self._open -= Counter([view_id])
-                await self._let_go(view_id, send)
-                await self._go_away(view_id)
+                if has_steered := self._steerers.get(view_id) is send:
+                    del self._steerers[view_id]
+                # Nothing waits for it, so a class that leaves at once does not hold up a shutdown.
+                asyncio.get_running_loop().run_in_executor(None, self._see_off, view_id, has_steered)
 
-    async def _let_go(self, view_id: str, send: Send) -> None:
-        """A stream that has ended can no longer say that its keys have come up."""
-        if self._steerers.get(view_id) is send:
-            del self._steerers[view_id]
-            with contextlib.suppress(EarthViewError):
-                view = self._views.peek(view_id)
-                while view.clock == "realtime" and view.world.if_free(lambda: view.do(LetGo())) is None:
-                    await asyncio.sleep(_BUSY_SECONDS)
-
-    async def _go_away(self, view_id: str) -> None:
-        """The others would otherwise meet a vehicle that nobody steers."""
+    def _see_off(self, view_id: str, has_steered: bool) -> None:
+        """An ended stream cannot say that its keys have come up, and nobody should meet its empty vehicle."""
         with contextlib.suppress(EarthViewError):
             view = self._views.peek(view_id)
-            if view.is_shared and view.clock == "realtime":
-                await asyncio.to_thread(self._set_away, view)
-
-    def _set_away(self, view: View) -> None:
-        """Unless a new stream has come while this waited for the world."""
-        with view.world.commons.lock:
-            if not self._open[view.id]:
-                view.set_away(True)
+            if view.clock == "realtime":
+                with view.world.commons.lock:
+                    # A new stream may have come while this waited for the world.
+                    if has_steered and view_id not in self._steerers:
+                        with contextlib.suppress(EarthViewError):
+                            view.do(LetGo())
+                    if view.is_shared and not self._open[view_id]:
+                        view.set_away(True)
 
     async def _run(self, view_id: str, is_compact: bool, receive: Receive, send: Send) -> None:
         if self._open[view_id] > MOST_STREAMS_PER_VIEW:

@@ -13,6 +13,7 @@ from earth_view.api.opening import ViewRequest, WorldRequest, seat_player
 from earth_view.api.view import View
 from earth_view.api.world import SharedWorld
 from earth_view.runtime.callers import ANYONE, Visitor
+from earth_view.runtime.memory import give_back_memory
 from earth_view.service.clock import Clock
 from earth_view.service.holdings import Holdings
 from earth_view.service.keeping import Keeper, OpenView, OpenWorld
@@ -37,6 +38,8 @@ IDLE_LIMITS = {"running": 600.0, "still": 3600.0, "present": 120.0, "asleep": 60
 _ABANDONED = 60.0
 # In seconds: how often the worlds are looked after, and how often those that have expired are deleted.
 _ROUND, _SWEEP = 0.1, 3600.0
+# Saves and rebuilt lanes leave holes in the heap, which go back to the system after so many seconds.
+_TRIM = 15.0
 _NO_VIEW = "this view is not open, or is so no longer: reload the page, or create a new one"
 _NO_WORLD = "no world has this id: it has been deleted or has expired, or the link is not whole"
 
@@ -266,7 +269,7 @@ class Views:
             raise RefusedError(f"{MOST_VIEWS} views are open, which is the limit: delete one first")
 
     def _make_rounds(self) -> None:
-        next_sweep = time.monotonic() + _SWEEP
+        next_sweep, next_trim = time.monotonic() + _SWEEP, time.monotonic() + _TRIM
         while True:
             time.sleep(_ROUND)
             with self._lock:
@@ -280,6 +283,9 @@ class Views:
                     log.exception("A world could not be kept")
                     entry.next_save = time.monotonic() + _ABANDONED
             self._earth.stamps.refresh()
+            if time.monotonic() > next_trim:
+                next_trim = time.monotonic() + _TRIM
+                give_back_memory()
             if time.monotonic() > next_sweep:
                 next_sweep += _SWEEP
                 with suppress(SourceError):
