@@ -52,6 +52,11 @@ export class Service {
       throw new Error(`the service at ${this.base.host} does not answer${refusal}`, { cause });
     });
     if (response.ok) return response;
+    // A page asks for its world before it knows of quotas. Without a key, it shares one with any script.
+    if (response.status === 429 && !headers.has("X-Visitor-Key")) {
+      this.identify();
+      return this.fetch(path, init);
+    }
     const problem = await response.json().catch(() => ({}));
     const { status } = response;
     throw Object.assign(new Error(problem.detail ?? `the service answered ${status} for ${path}`), {
