@@ -165,6 +165,9 @@ class Moves(NamedTuple):
         x, z, heading = self._go_to(start, design.spec.length)
         self._leave()
         vehicle = world.spawn(design.spec, (x, altitude, z), heading, airspeed, design=design, scale=scale)
+        if vehicle.kind.medium == "land" and not player.is_maker:
+            # Or a whole class would drive the same red car.
+            vehicle.color = player.color
         world.people.add_seated(player.id, vehicle, None)
         if vehicle.kind.medium == "air" and airspeed is None:
             world.airfield.bases[vehicle.id] = placement

@@ -1,5 +1,6 @@
 """A player's own part of a world."""
 
+import colorsys
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 HOST = "player"
 """The id of a private world's player, and of the maker of a shared one."""
+_GOLDEN_TURN = (3 - 5**0.5) / 2
 
 
 class Placement(NamedTuple):
@@ -77,6 +79,12 @@ class Player:
     @property
     def is_maker(self) -> bool:
         return self.id == HOST
+
+    @property
+    def color(self) -> str:
+        """Steps of the golden angle keep the hues of any number of players apart. The maker's is red."""
+        hue = _GOLDEN_TURN * int(self.id.partition("-")[2] or 0) % 1
+        return "#" + bytes(round(255 * x) for x in colorsys.hsv_to_rgb(hue, 0.7, 0.9)).hex()
 
     def move_to(self, region: "EarthWorld") -> None:
         """Its person, if it has one, has to be there."""

@@ -124,9 +124,10 @@ def move_player(player: Player, target: EarthWorld) -> None:
 def _keep_following(commons: Commons, present: list[Player]) -> None:
     for player in (x for x in present if x.following):
         leader = commons.players.get(player.following or "")
-        if leader is None or leader.is_away or player.person:
+        if leader is None or player.person:
             player.following = None
-        elif player not in commons.in_use:
+        # A leader whose page reloads is away for a moment.
+        elif not (leader.is_away or player in commons.in_use):
             altitude = leader.person.body.state.y if leader.person else leader.focus.altitude
             pose = GeoPose(**leader.position._asdict(), heading=player.focus.start.heading)
             player.focus = Placement(pose, float(altitude))

@@ -12,6 +12,7 @@ class Member(Result):
 
     player: str
     name: str
+    color: str
     is_maker: bool
     away: bool
 
@@ -57,4 +58,6 @@ def roster_of(commons: Commons) -> Roster:
 
 
 def _member(player: Player) -> Member:
-    return Member(player=player.id, name=player.name, is_maker=player.is_maker, away=player.is_away)
+    return Member(
+        player=player.id, name=player.name, color=player.color, is_maker=player.is_maker, away=player.is_away
+    )

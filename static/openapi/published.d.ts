@@ -194,6 +194,7 @@ interface components {
         Member: {
             player: string;
             name: string;
+            color: string;
             isMaker: boolean;
             away: boolean;
         };
@@ -204,6 +205,7 @@ interface components {
         PlayerStatus: {
             player: string;
             name: string;
+            color: string;
             isMaker: boolean;
             away: boolean;
             kind: string | null;

@@ -75,6 +75,8 @@ def test_a_class_that_starts_at_once_on_one_spot_is_near_and_apart(plain, join, 
         starts = list(pool.map(lambda view: view.set_mode(mode), views))
     gaps = [math.hypot(metres(a, b), a.altitude - b.altitude) for a, b in combinations(starts, 2)]
     assert min(gaps) > 1.5 and max(gaps) < 400
+    colors = [player.color for player in world.players()]
+    assert len({*colors}) == 8 and (mode != "drive" or [x.color for x in starts[1:]] == colors[1:])
     world.step(2)
     assert not any(view.vehicle_status().contacts for view in views)
 
@@ -236,6 +238,10 @@ def test_an_orbit_follows_a_player_anywhere(plain, pair):
     ann.set_mode("fly", **plain.sketch.at(7000, 7000), heading=WEST)
     assert metres(ann.step(3), bob.vehicle_status()) < 0.01 and bob.report.scene["following"] == "player"
     assert bob.frame == ann.frame
+    ann.set_away(True)
+    ann.world.step(1)
+    ann.set_away(False)
+    assert metres(ann.step(1), bob.vehicle_status()) < 0.01
     joined = bob.set_mode("fly", near="player")
     assert metres(joined, ann.vehicle_status()) == approx(80, abs=0.1) and "following" not in bob.report.scene
     assert joined.altitude == approx(ann.vehicle_status().altitude + 10)

@@ -8,6 +8,8 @@ import gzip
 import io
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import mercantile
@@ -23,7 +25,7 @@ from sim.kinds.registry import KINDS
 from tests.support.places import Sketch
 
 V1 = Path(__file__).parent / "v1"
-V2, V3, V4 = (V1.with_name(name) for name in ("v2", "v3", "v4"))
+V2, V3, V4, V5 = (V1.with_name(name) for name in ("v2", "v3", "v4", "v5"))
 EXPECTED, EXPECTED_V4 = (json.loads((folder / "expected.json").read_text()) for folder in (V1, V4))
 TOTALS = {"odometer", "energy", "contact_count", "scrapes_until", "touches_until"}
 # The practice region's roads lie within these metres of where the first release had them.
@@ -381,3 +383,36 @@ def test_the_data_folder_knows_whose_each_stamp_is(cache, tmp_path, version, key
                 ("sedan", 43.9552, 1.5, 2, None),
                 ("stunt-plane", 43.9553, 0, 0.09, None),
             ]
+
+
+def test_a_world_snapshot_has_its_players_regions_and_race(practice):
+    expected, world = stored("expected.json", V5), practice.world()
+    views = [practice.view(world=world) for _ in range(3)]
+    views[0].restore(V5 / "snapshot-world.json")
+    for view, wanted in zip(views, expected["views"].values(), strict=False):
+        assert {field: view.vehicle_status()[field] for field in wanted} == approx(wanted, abs=1e-7)
+    assert views[0].frame != views[1].frame == views[2].frame and views[0].conditions.wind == (2, 0)
+    assert views[0].race.results()[0].time == expected["best"]
+    assert len(views[0].race.ghost().poses) == expected["poses"]
+    assert len(views[0].traffic.cars()) == expected["ambient"] > 0
+    assert (
+        views[1].step(1.0).kind == "aircraft"
+        and metres(views[2].vehicle_status(), views[1].vehicle_status()) < 1
+    )
+
+
+def test_the_data_folder_gives_its_worlds_with_their_ids(cache, tmp_path):
+    expected = stored("expected.json", V5)
+    with closing(sqlite3.connect(shutil.copy(V5 / "worlds.sqlite", tmp_path))) as database, database:
+        database.execute("UPDATE worlds SET expires = 1e12")
+    with Earth.open("practice", cache=cache, data=tmp_path, workers=1) as earth:
+        http = create_app(earth).test_client()
+        world = http.get(f"/api/worlds/{expected['world']}").json
+        assert [x["name"] for x in world["players"]] == expected["names"] and world["timeOfDay"] == 17.5
+        for view, wanted in expected["views"].items():
+            status = http.get(f"/api/views/{view}/vehicleStatus").json
+            assert {field: status[field] for field in wanted} == approx(wanted, abs=1e-7)
+        maker, guest = (f"/api/views/{view}" for view in list(expected["views"])[:2])
+        assert http.get(f"{guest}/race/results").json[0]["time"] == expected["best"]
+        car = http.get(f"{maker}/vehicleStatus").json["id"]
+        assert [http.delete(f"{view}/vehicles/{car}").status_code for view in (guest, maker)] == [409, 204]

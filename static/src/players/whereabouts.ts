@@ -11,7 +11,6 @@ const HEADROOM = 0.35;
 
 /** Another player, as far as this page knows. */
 export interface Sighting extends Member {
-  color: string;
   /** Earth-centred, just above the player. */
   point?: Vector3;
   location?: Location;
@@ -48,20 +47,19 @@ export class Whereabouts {
     const others = world.players.filter(({ player }) => player !== world.player);
     const sightings = others.map((member): Sighting => {
       const [body, status] = [scene.bodyOf(member.player), this.reported.get(member.player)];
-      const known = { ...member, color: colorOf(member.player) };
       if (body) {
         const top = new Vector3().setFromMatrixPosition(body.matrix);
         top.y += (heightOf(body.type) + HEADROOM) * body.matrix.getMaxScaleOnAxis();
         const point = stage.toEarth(top);
         const seat = body.riders.find(({ id }) => id === member.player)?.seat;
         const drives = body.type.seats.some(({ id, role }) => id === seat && role === "driver");
-        return { ...known, point, location: locationOf(point), body: body.id, type: body.type, drives };
+        return { ...member, point, location: locationOf(point), body: body.id, type: body.type, drives };
       }
       isWanted ||= !member.away;
-      if (!status || member.away) return known;
+      if (!status || member.away) return member;
       const type = types.get(status.type ?? "");
       const point = earthPoint(status, status.altitude + (type ? heightOf(type) : 0));
-      return { ...known, point, location: status, body: type && (status.vehicle ?? status.player), type };
+      return { ...member, point, location: status, body: type && (status.vehicle ?? status.player), type };
     });
     const wait = Math.max(SHORTEST_WAIT, WAIT_PER_PLAYER * others.filter(({ away }) => !away).length);
     const isDue = !this.asked.isPending && performance.now() - this.asked.at > wait;
@@ -69,12 +67,6 @@ export class Whereabouts {
     if (isWanted && isDue && scene.isConnected) this.ask(world).catch(() => {});
     return sightings.sort((a, b) => Number(b.drives ?? 0) - Number(a.drives ?? 0));
   }
-}
-
-/** The same on every page. Steps of the golden angle keep the hues of any number of players apart. */
-export function colorOf(player: string): string {
-  const number = Number(player.replace(/\D/g, ""));
-  return `oklch(80% 0.15 ${((85 + 137.508 * number) % 360).toFixed(0)})`;
 }
 
 function heightOf({ spec }: BodyType): number {
