@@ -27,7 +27,7 @@ from terrain.errors import EarthViewError
 log = logging.getLogger(__name__)
 
 # By whether the world is shared: the bytes a second of a compact stream, and the ticks between its crowds.
-BYTES_PER_SECOND, _TICKS_PER_POSES = {True: 25_000, False: 100_000}, {True: 2, False: 4}
+BYTES_PER_SECOND, _TICKS_PER_POSES = {True: 25_000, False: 100_000}, {True: 3, False: 4}
 _TICKS_PER_CROWD = 5
 # What WebSocket, TCP and IP add to a message.
 _HEADER_BYTES = 56
@@ -53,6 +53,8 @@ class Subscriber:
         self.crowd: bytes | None = None
         """The last in the plain format, without its time."""
         self.states, self.replica = StatePacker(), Replica()
+        self.phase = random.randrange(12)
+        """It spreads the crowds of a class over the ticks."""
         self.credit = 0.0
         """The bytes that it may be sent now."""
 
@@ -109,6 +111,7 @@ class Channel:
     def _tell_all(self) -> bool:
         commons, began, has_ticked = self.world.commons, working_time(), self.has_ticked
         self.has_ticked = False
+        self._take_inputs()
         if has_ticked and not (commons.paused or commons.is_held):
             publish(commons)
         self._tell(has_world=True)
@@ -165,9 +168,14 @@ class Channel:
         commons, state = self.world.commons, b""
         if (report := player.report) is not subscriber.report:
             subscriber.report = report
-            state = to_json({"status": report.status, **report.scene, "paused": commons.paused})
+            # The model's own serializer need not find out what each field is.
+            status = report.status.__pydantic_serializer__.to_json(report.status)
+            state = b'{"status":%b,%b' % (status, to_json({**report.scene, "paused": commons.paused})[1:])
         if subscriber.is_compact and self._solvers.can_pack:
-            is_due = player.following or self._ticks % _TICKS_PER_POSES[commons.is_shared] == 0
+            is_due = (
+                player.following
+                or (self._ticks + subscriber.phase) % _TICKS_PER_POSES[commons.is_shared] == 0
+            )
             self._tell_compactly(subscriber, player, state, with_crowd=has_world and bool(is_due))
             return
         if state:

@@ -29,11 +29,14 @@ _BATCH = 0.005
 # In seconds: its load is averaged over the first, and one that lags by more than the second skips the rest.
 _MEMORY, _LONGEST_LAG = 1.0, 3.0
 # A world that another thread has is tried again after so many seconds.
-_RETRY = 0.004
+_RETRY = 0.003
 
 
 class Audience(Protocol):
     """It is called in the clock's threads, and must not wait."""
+
+    def is_behind(self, world: SharedWorld) -> bool:
+        """Whether it is about to report that world's last tick, for which it needs the world."""
 
     def before_tick(self, world: SharedWorld) -> bool:
         """Return whether it watches that world, and so will renew its reports after the tick."""
@@ -96,6 +99,7 @@ class Clock:
     def _go_round(self, running: list[_Running]) -> None:
         """Ticks lie on one grid of times. The same work for one world after another keeps the caches warm."""
         load, now = sum(x.load for x in running if x.load <= _HEAVY), time.monotonic()
+        audience = self.audience
         self._is_busy, batch_ends = load > (_AT_EASE if self._is_busy else _BUSY), math.inf
         for entry in (x for x in running if x.due_at <= now):
             is_shared = entry.world.commons.is_shared
@@ -103,7 +107,7 @@ class Clock:
             entry.due_at = (now * rate // 1 + 1) / rate
             if not self.solvers.can_step:
                 entry.ticked_at = now
-            elif entry.turn and not entry.turn.done():
+            elif (entry.turn and not entry.turn.done()) or (audience and audience.is_behind(entry.world)):
                 entry.due_at = now + _RETRY
             elif entry.load > _HEAVY:
                 entry.turn = self._slow_lanes[is_shared].submit(self._take_turn, entry)

@@ -52,6 +52,12 @@ class Streams:
         self._channels: dict[Commons, Channel] = {}
         self._loop: asyncio.AbstractEventLoop | None = None
 
+    def is_behind(self, world: SharedWorld) -> bool:
+        channel = self._channels.get(world.commons)
+        return (
+            channel is not None and channel.has_ticked and time.monotonic() - channel.ticked_at < _GLANCE / 2
+        )
+
     def before_tick(self, world: SharedWorld) -> bool:
         if channel := self._channels.get(world.commons):
             channel.take_inputs()
@@ -60,11 +66,12 @@ class Streams:
     def after_tick(self, world: SharedWorld, *, is_heavy: bool) -> None:
         """Kernels run without the GIL, so the event loop reports some views while the clock steps more.
 
-        What could hold it up for long is made here.
+        It also reports shared worlds: beside a busy loop, each of a player's small kernels would hand over
+        the GIL. A heavy view could hold it up for long, and is reported here.
         """
         if channel := self._channels.get(world.commons):
             channel.ticked_at, channel.has_ticked = time.monotonic(), True
-            if is_heavy or world.commons.is_shared:
+            if is_heavy and not world.commons.is_shared:
                 channel.tell()
 
     def after_batch(self) -> None:

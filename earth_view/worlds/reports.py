@@ -12,7 +12,6 @@ from sim.core import WorldCore
 from sim.kinds.bodies import Body
 from sim.people.seating import People, Person
 from sim.physics.rotation import Vector
-from sim.physics.totals import TOTALS
 from sim.statuses import Status
 
 
@@ -75,7 +74,8 @@ def _in_body(world: EarthWorld, player: Player, person: Person) -> Report:
     velocity = (0, 0, 0) if state.waiting else (level.real, float(state.vy), level.imag)
     scene: dict[str, Any] = {
         "velocity": velocity,
-        "parts": body.kind.parts(body),
+        # NumPy's floats take several times as long to write as JSON.
+        "parts": {name: x if type(x) is int else float(x) for name, x in body.kind.parts(body).items()},
         "waves": waves_at(world, state.x, state.z, north),
     }
     if engagement := world.engagements.get(body):
@@ -147,7 +147,7 @@ def _pose(world: WorldCore, body: Body, point: Vector) -> dict[str, Any]:
 
 def _totals(body: Body) -> dict[str, Any]:
     state = body.state
-    return {name: state[name].item() for name in TOTALS}
+    return {"odometer": float(state.odometer), "energy": float(state.energy), "contacts": int(state.contacts)}
 
 
 def _behaviour(person: Person) -> Behaviour:

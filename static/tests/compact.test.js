@@ -70,7 +70,7 @@ for (const delay of [0, 0.1])
     for (let time = 0; time < 6; time += frame) {
       for (; arrival <= time; arrival = sent + delay + 0.04 * random()) {
         crowd.receive(reader.read(message("", sent, [poseAt(sent)])).crowd);
-        sent += 1 / 16;
+        sent += 3 / 32;
       }
       const drawn = new Vector3().setFromMatrixPosition(crowd.bodies(time, frame)[0].matrix);
       if (time > 1) {

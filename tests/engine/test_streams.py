@@ -21,8 +21,10 @@ from earth_view.tiles.feed import keys_around
 from earth_view.worlds import crowd
 from earth_view.worlds.replication import replica
 from earth_view.worlds.replication.states import StatePacker
+from sim.kinds.car.streets import street_of
 from sim.traffic.network import LaneNetwork
 from terrain.geodesy.frame import Frame, Position
+from terrain.sampling.roadside import BAY, SIGN, Roadside
 from terrain.sampling.sampler import Ground, ground_height
 from tests.support.waiting import until
 
@@ -40,7 +42,7 @@ class Client:
             Channel(view.world, Solvers()),
             Subscriber(view, is_compact=is_compact),
         )
-        self.channel.subscribers = [self.subscriber]
+        self.channel.subscribers, self.channel._ticks, self.subscriber.phase = [self.subscriber], 0, 0
 
     def hear(self, seconds=0.0):
         """Until it has been told the crowd as it is now."""
@@ -244,3 +246,15 @@ def test_a_real_time_clock_runs_on_while_lanes_are_joined_and_its_recording_repl
     recording, again = live.stop_recording(), plain.earth.view()
     again.step(again.replay(recording))
     assert again.traffic.cars() == live.traffic.cars()
+
+
+def test_a_cars_street_is_the_one_that_a_search_of_the_whole_tile_finds(plain):
+    rng, signs = np.random.default_rng(0), np.zeros(400, SIGN)
+    car = plain.view("drive", 0, 0, EAST).world.commons.players["player"].person.body
+    signs["x"], signs["y"] = rng.uniform(0, 1200, (2, 400)) + np.array([[0], [8e6]])
+    signs["east"], signs["north"] = rng.normal(0, 80, (2, 400))
+    signs["half_width"], signs["name"] = rng.uniform(1, 12, 400), np.arange(400)
+    roadside = Roadside(np.zeros(0, BAY), signs, np.arange(400).astype(str))
+    points = [np.array([along, 8e6 + along]) for along in np.arange(0.0, 1200.0, 3.0)]
+    whole = [roadside.street_at(point, 0.0, 1.0) for point in points]
+    assert [street_of(car, roadside, point, 0.0, 1.0) for point in points] == whole and len(set(whole)) > 20

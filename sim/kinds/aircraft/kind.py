@@ -1,5 +1,6 @@
 """The descriptor of airplanes and helicopters, which share one record."""
 
+import inspect
 import math
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -21,6 +22,9 @@ from terrain.sampling.sampler import Ground
 
 # On changed ground it keeps its altitude, unless that leaves less clearance than it had, up to these metres.
 _CLEARANCE = 30.0
+
+# As plain Python, since handing a large record to a kernel takes far longer than they do.
+_is_running, _lever_of = inspect.unwrap(is_running), inspect.unwrap(lever_of)
 
 
 class Aircraft(Kind):
@@ -74,7 +78,7 @@ class Aircraft(Kind):
         craft, names = body.state, ("rpm", "rotor_angle", "thrust")
         engines = {
             name: EngineStatus(
-                **{x: own[x] for x in names}, running=is_running(craft, own), failed=bool(own.failed)
+                **{x: own[x] for x in names}, running=_is_running(craft, own), failed=bool(own.failed)
             )
             for name, own in self.engines(body).items()
         }
@@ -121,7 +125,7 @@ class Aircraft(Kind):
         }
         for name, engine in self.engines(body).items():
             own = {"rpm": engine.rpm, "rotorAngle": engine.rotor_angle}
-            own |= {"power": lever_of(engine, controls.power), "running": int(is_running(craft, engine))}
+            own |= {"power": _lever_of(engine, controls.power), "running": int(_is_running(craft, engine))}
             found |= {f"engines.{name}.{source}": value for source, value in own.items()}
         return found
 

@@ -7,6 +7,7 @@ from typing import Any
 from sim.kinds.bodies import Body
 from sim.kinds.car.solver import CAR, is_car_resting, set_down_car, step_car, take_shove
 from sim.kinds.car.specs import CarControls, CarSpec, CarStatus, CarType
+from sim.kinds.car.streets import street_of
 from sim.kinds.kind import Controls, Kind
 from sim.physics.body import StepContext, to_body, to_frame
 from sim.physics.rotation import Quaternion, Vector
@@ -56,7 +57,7 @@ class Car(Kind):
         car = body.state
         u, v = frame_to_cells(body.frame.cell_fit, car.x, car.z)
         roadside = tiles.roadsides.get(tile_key(int(u // CELLS), int(v // CELLS)))
-        street = roadside.street_at(from_cell(u, v), car.y, heading) if roadside else None
+        street = street_of(body, roadside, from_cell(u, v), car.y, heading) if roadside else None
         name, limit, is_inferred = street or (None, None, False)
         return {
             "speed": abs(car.speed),
