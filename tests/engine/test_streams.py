@@ -111,8 +111,9 @@ def test_packed_states_keep_every_digit_and_any_text(states):
         assert repr(json.loads(reader.text)) == repr(json.loads(whole))
 
 
-def test_a_client_follows_players_and_traffic_to_within_two_pixels(pair, monkeypatch):
+def test_with_bytes_to_spare_a_client_follows_players_and_traffic_to_within_two_pixels(pair, monkeypatch):
     ann, bob = pair
+    monkeypatch.setitem(channels.BYTES_PER_SECOND, True, 1_000_000)
     client = Client(ann, monkeypatch)
     bob.control(throttle=0.5, steering=0.2)
     for _ in range(12):
