@@ -13,6 +13,7 @@ from earth_view.worlds.commands.command import Access, Command
 from earth_view.worlds.membership import claim_all
 from earth_view.worlds.players import HOST, Player
 from earth_view.worlds.replay_hooks import ReplayHooks
+from earth_view.worlds.reports import publish_own
 from earth_view.worlds.world import EarthWorld
 from terrain.errors import InvalidInputError, RefusedError
 
@@ -41,6 +42,9 @@ class Restore(Command):
             if commons.is_shared:
                 claim_all(commons)
                 commons.notices += 1
+                # Nothing else reports those who are away.
+                for each in commons.players.values():
+                    publish_own(each)
 
 
 class StartRecording(Command):

@@ -145,9 +145,13 @@ def save_commons(world: EarthWorld) -> SavedCommons:
 
 
 def save_seat(player: Player) -> SavedSeat:
+    # An orbit can follow an aircraft to any height. Loading puts it on the surface anyway.
+    focus = (
+        player.focus if LOWEST <= player.focus.altitude <= HIGHEST else player.focus._replace(altitude=0.0)
+    )
     return SavedSeat(
         loans=player.mode_vehicles,
-        focus=_SavedPlacement(**player.focus._asdict()),
+        focus=_SavedPlacement(**focus._asdict()),
         cameras=(player.cameras[False], player.cameras[True]),
         orbit=player.orbit,
     )

@@ -56,14 +56,17 @@ def raise_airfield(
         return airfield_status(world)
 
 
-def park(world: EarthWorld, player: Player, aircraft: VehicleType) -> Body:
-    """Put its own aircraft of a type back on a stand, or a new one if others are aboard. Needs the lock."""
-    body = world.bodies.get(world.airfield.aircraft.get(aircraft.id, ""))
+def park(world: EarthWorld, player: Player, aircraft: VehicleType, leaving: Body | None = None) -> Body:
+    """Put its own aircraft of a type back on a stand, or a new one if that is in use. Needs the lock.
+
+    The vehicle `leaving` is about to go, so its stand is free.
+    """
+    body = world.bodies.get(old := world.airfield.aircraft.get(aircraft.id, ""))
     if body and any(x is not player.person for x in world.people.riders(body).values()):
         body = None
     if body and not world.people.may_drive(player.id, body):
         body = None
-    stand = free_stand(world, aircraft, body)
+    stand = free_stand(world, aircraft, body or leaving)
     world.load_around(stand.start.position)
     with world.visiting(stand.start.position):
         x, z, heading = world.to_local(stand.start)
@@ -71,6 +74,9 @@ def park(world: EarthWorld, player: Player, aircraft: VehicleType) -> Body:
             world.place(body, (x, stand.altitude, z), heading)
         else:
             body = world.spawn(aircraft.spec, (x, stand.altitude, z), heading, design=aircraft)
+            # Or the old one would block a stand, or fly on empty, once its player starts again.
+            if owner := world.commons.players.get(world.people.owners.get(old, "")):
+                owner.mode_vehicles.append(old)
     world.people.owners.pop(body.id, None)
     world.airfield.aircraft[aircraft.id], world.airfield.bases[body.id] = body.id, stand
     return body

@@ -32,7 +32,10 @@ def _check_name(name: str) -> str:
         raise ValueError("should be one line of text, with no control characters")
     if all(unicodedata.category(x)[0] in "CZM" for x in name):
         raise ValueError("should have something to see in it")
-    return unicodedata.normalize("NFC", name)
+    # Composing makes some letters longer.
+    if len(name := unicodedata.normalize("NFC", name)) > LONGEST_NAME:
+        raise ValueError(f"should have at most {LONGEST_NAME} characters")
+    return name
 
 
 PlayerName = Annotated[

@@ -143,7 +143,7 @@ class Moves(NamedTuple):
             raise_airfield(*self, start.model_copy(update={"heading": self.player.pose.heading}), None)
         with world.changing():
             if is_based_there(aircraft):
-                self.get_into(park(*self, aircraft))
+                self.get_into(park(*self, aircraft, self.mode_vehicle()))
                 return
             self.take_at(aircraft, free_stand(world, aircraft, self.mode_vehicle()))
 

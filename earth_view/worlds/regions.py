@@ -13,6 +13,7 @@ from scipy.spatial import cKDTree
 
 from earth_view.models import GeoPose
 from earth_view.tiles.feed import keys_around
+from earth_view.worlds.allowance import is_parked
 from earth_view.worlds.autopilots.registry import autopilot_for
 from earth_view.worlds.commons import Commons
 from earth_view.worlds.grouping import MEETING, groups_of, on_the_globe
@@ -84,6 +85,8 @@ def regroup(commons: Commons) -> None:
     if present:
         _put_aside_absent(commons)
         _share_out_bodies(commons, present)
+    if not commons.in_use:
+        _store_left_behind(commons)
     used = [x for x in commons.regions if x.players or x.bodies or x in commons.in_use]
     for region in commons.regions:
         if not region.is_running and region not in commons.in_use:
@@ -197,6 +200,20 @@ def _share_out_bodies(commons: Commons, present: list[Player]) -> None:
             if (target := present[number].world) is not region and distance < _OUT_OF_REACH:
                 move_body(body, region, target)
                 target.wake(body)
+
+
+def _store_left_behind(commons: Commons) -> None:
+    """In one region, or each far trip would leave one for good. Ferries and parked cars come again anyway."""
+    deserted = [x for x in commons.regions if x.bodies and not x.players]
+    for region in deserted:
+        region.ferry_service.stop()
+        for body in list(region.bodies.values()):
+            if is_parked(body):
+                region.remove(body)
+                region.parking.absent.discard(body.id)
+            elif region is not deserted[0]:
+                move_body(body, region, deserted[0])
+                deserted[0].wake(body)
 
 
 def _is_in_use(player: Player) -> bool:

@@ -419,3 +419,68 @@ def test_groups_fit_a_frame_and_part_only_far_apart_or_in_a_chain_that_is_too_lo
     assert all(apart[np.ix_(group, group)].max() < 14_200 for group in groups)
     if apart.max() < 13_800:
         assert all(apart[np.ix_(a, b)].min() > 2950 for a, b in combinations(groups, 2))
+
+
+def test_a_name_is_measured_as_it_is_kept(pair):
+    # Unicode's composed form writes this letter as three characters.
+    with pytest.raises(InvalidInputError, match=r"name: .*40"):
+        pair[1].rename("\ufb2c" * 40)
+    assert len(pair[1].rename("\ufb2c" * 13)) == 39
+
+
+def test_what_is_left_on_far_trips_does_not_take_a_region_each(plain, pair):
+    ann, bob = pair
+    ann.set_mode("orbit", **plain.sketch.at(-8000, -8000))
+    vans = {}
+    for north in (7900, 7940, 7980):
+        bob.set_mode("orbit", **plain.sketch.at(8000, north))
+        van = bob.vehicles.spawn("van", **plain.sketch.at(8000, north), heading=EAST)
+        vans[van] = bob.vehicles.status(van)
+        bob.set_mode("orbit", **plain.sketch.at(-8000, -8000))
+    saved = ann.snapshot()
+    assert len(saved["contents"]["regions"]) == 2
+    ann.restore(saved)
+    assert all(metres(bob.vehicles.status(name), status) < 1e-6 for name, status in vans.items())
+    bob.set_mode("drive", **plain.sketch.at(7970, 7980), heading=EAST, altitude=50)
+    bob.control(throttle=1)
+    assert bob.step(6).contacts and bob.vehicles.status(van).contacts
+
+
+def test_a_restore_tells_where_a_player_who_is_away_waits(plain, pair):
+    ann, bob = pair
+    van = bob.set_mode("drive", vehicle="van", **plain.sketch.at(200, 148))
+    bob.set_away(True)
+    ann.restore(ann.snapshot())
+    listed = ann.world.players()[1]
+    assert (listed.away, listed.type) == (True, "van") and metres(listed, van) < 1e-6
+
+
+def test_a_vehicle_is_not_placed_for_one_who_has_been_sent_away(plain, pair, monkeypatch):
+    ann, bob = pair
+
+    def meanwhile(*_):
+        monkeypatch.undo()
+        ann.send_away(bob.player)
+
+    monkeypatch.setattr(plain.earth.place_data, "build_around", meanwhile)
+    with pytest.raises(RefusedError, match="sent away"):
+        bob.vehicles.spawn("van", **plain.sketch.at(150, 150))
+    assert len(ann.vehicles.list()) == 1
+
+
+def test_players_who_start_again_at_the_airfield_leave_no_aircraft_behind(pair):
+    counts = []
+    for _ in range(3):
+        for view in pair:
+            view.set_mode("fly", airfield=True, force=True)
+        counts.append(len(pair[0].vehicles.list()))
+    assert len(set(counts)) == 1
+
+
+def test_a_world_is_saved_while_an_orbit_follows_a_player_at_any_height(pair):
+    ann, bob = pair
+    ann.set_mode("fly", altitude=15_000, force=True)
+    bob.set_mode("orbit", near="player", follow=True)
+    ann.world.commons.players["player"].person.body.state.y = 31_000
+    assert ann.step(0.5).altitude > 30_000
+    assert ann.restore(ann.snapshot()).altitude > 30_000

@@ -56,30 +56,36 @@ class _Spawning(GeoPose, Command):
             if sum(len(x.bodies) for x in commons.regions) + len(commons.placing) >= MOST_VEHICLES:
                 raise RefusedError(f"a view holds at most {MOST_VEHICLES:,} vehicles: remove one first")
             commons.allowance.check_vehicles({player.id: 1})
-            job = world, world.new_id(design.kind), design, commons.restores
-            commons.give(job[1], player)
+            name = world.new_id(design.kind)
+            job = world, player, name, design, commons.restores
+            commons.give(name, player)
         if world.is_manual:
             self._place(*job)
         else:
-            placing = commons.placing[job[1]] = _PLACERS.submit(charged(self._place), *job)
+            placing = commons.placing[name] = _PLACERS.submit(charged(self._place), *job)
             if futures.wait([placing], _PATIENCE).done:
-                _await_placing(world, job[1])
-        return job[1]
+                _await_placing(world, name)
+        return name
 
-    def _place(self, world: EarthWorld, name: str, design: VehicleType, restores: int) -> None:
+    def _place(
+        self, world: EarthWorld, player: Player, name: str, design: VehicleType, restores: int
+    ) -> None:
         commons = world.commons
         try:
             with commons.using(world):
-                self._put(world, name, design, restores)
+                self._put(world, player, name, design, restores)
         except EarthViewError:
             with commons.lock:
-                commons.owners.pop(name, None)
+                # After a restore, the id may be another vehicle's.
+                if commons.restores == restores:
+                    commons.owners.pop(name, None)
             raise
 
-    def _put(self, world: EarthWorld, name: str, design: VehicleType, restores: int) -> None:
+    def _put(self, world: EarthWorld, player: Player, name: str, design: VehicleType, restores: int) -> None:
         start, reaches = self._search(world, design)
         for reach in reaches:
             with world.working_at(start.position, reach + 2 * design.spec.length + 15.0):
+                player.check_member()
                 if world.commons.restores != restores:
                     raise RefusedError("the view was restored before the vehicle could be placed")
                 x, z, heading = world.to_local(start)
@@ -87,6 +93,8 @@ class _Spawning(GeoPose, Command):
                 if not math.isnan(site[0]):
                     world.spawn(design.spec, site, heading, body_id=name, design=design, color=self.color)
                     world.parking.wake_around(site[0], site[2])
+                    # The command may have ended long ago, and a paused world is saved only if this rises.
+                    world.commons.commands += 1
                     break
         else:
             raise RefusedError(f"there is no clear room for a {design.label} within {_SEARCHES[-1]:g} m")
