@@ -51,6 +51,8 @@ class OpenWorld:
     """It is held from reading a state to writing it, so that an older one never follows a newer."""
     saved_as: object = None
     next_save: float = 0.0
+    is_unsaveable: bool = False
+    """The last try has failed, and not because of the disk."""
 
     @property
     def is_shared(self) -> bool:
@@ -90,40 +92,54 @@ class Keeper:
 
     def save(self, entry: OpenWorld, *, patience: float = -1) -> None:
         """Raises `SourceError`. It does nothing if the world is not free within the seconds of `patience`."""
-        commons = entry.world.commons
-        with entry.saving:
-            if entry.is_gone or not commons.lock.acquire(timeout=patience):
-                return
+        # Another saver may itself be waiting for the world, for as long as a step takes.
+        if entry.saving.acquire(timeout=patience):
             try:
-                began, mark, saved = time.thread_time(), entry.mark, save_shared(commons)
-                read_at = time.monotonic()
-                views = {name: x for name, x in entry.views.items() if not x.view.is_closed}
-                position = next((x.position for x in commons.players.values()), commons.start.position)
+                self._write(entry, patience)
             finally:
-                commons.lock.release()
-            state = pack("world snapshot", saved, self._earth.place_data, position)
-            pause = max(random.uniform(*_PERIOD), (time.thread_time() - began) / _LARGEST_SHARE)
-            entry.next_save = read_at + pause
-            seats = {name: KeptSeat(x.view.player, x.visitor) for name, x in views.items()}
-            kept = KeptWorld(commons.id, entry.visitor, entry.is_shared, state, seats)
-            self.store.keep(kept, KEPT_FOR[kept.is_shared])
-            entry.saved_as = mark
+                entry.saving.release()
 
-    def try_to_save(self, entry: OpenWorld) -> bool:
-        """If it has changed. Return whether it is now kept as it is. A full disk stops no world."""
+    def try_to_save(self, entry: OpenWorld, *, patience: float = _PATIENCE) -> bool:
+        """If it has changed. Return whether it is now kept as it is. No failure stops it, or other worlds."""
         try:
             if entry.mark != entry.saved_as:
-                self.save(entry, patience=_PATIENCE)
+                self.save(entry, patience=patience)
         except SourceError as error:
             if not self._has_warned:
                 log.warning("Worlds may not outlast this run: %s", error)
             self._has_warned = True
+        except Exception:
+            if not entry.is_unsaveable:
+                log.exception("A world could not be kept")
+            entry.is_unsaveable, entry.next_save = True, time.monotonic() + max(_PERIOD)
         return entry.mark == entry.saved_as
 
     def keep_up(self, entry: OpenWorld) -> None:
-        """Save it if that is due. Without a data folder there is no use in that."""
+        """Save it if that is due. Without a data folder there is no use in that.
+
+        A manual world that is busy is not waited for, so whoever steps it has to call this afterwards.
+        """
         if self._earth.data and time.monotonic() >= entry.next_save:
-            self.try_to_save(entry)
+            self.try_to_save(entry, patience=0.0 if entry.world.clock == "manual" else _PATIENCE)
+
+    def _write(self, entry: OpenWorld, patience: float) -> None:
+        commons = entry.world.commons
+        if entry.is_gone or not commons.lock.acquire(timeout=patience):
+            return
+        try:
+            began, mark, saved = time.thread_time(), entry.mark, save_shared(commons)
+            read_at = time.monotonic()
+            views = {name: x for name, x in entry.views.items() if not x.view.is_closed}
+            position = next((x.position for x in commons.players.values()), commons.start.position)
+        finally:
+            commons.lock.release()
+        state = pack("world snapshot", saved, self._earth.place_data, position)
+        pause = max(random.uniform(*_PERIOD), (time.thread_time() - began) / _LARGEST_SHARE)
+        entry.next_save = read_at + pause
+        seats = {name: KeptSeat(x.view.player, x.visitor) for name, x in views.items()}
+        kept = KeptWorld(commons.id, entry.visitor, entry.is_shared, state, seats)
+        self.store.keep(kept, KEPT_FOR[kept.is_shared])
+        entry.saved_as, entry.is_unsaveable = mark, False
 
     def forget(self, entry: OpenWorld) -> None:
         with entry.saving:

@@ -223,6 +223,9 @@ class Streams:
             if self._views.peek(view.id) is not view:
                 raise _Closing(_TRY_LATER, "its world has been loaded again")
         except NotFoundError:
+            # A page gives up for good on a view that is no more.
+            if view.is_shared and not view.is_closed:
+                raise _Closing(_TRY_LATER, "its world has to be loaded again") from None
             raise _Closing(_NO_SUCH_VIEW, "no such view") from None
 
 

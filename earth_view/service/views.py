@@ -21,9 +21,10 @@ from earth_view.service.metering import Meter
 from earth_view.service.quotas import Holding
 from earth_view.service.visitors import has_key
 from earth_view.worlds.commands.command import Runnable
+from earth_view.worlds.commands.settings import Step
 from earth_view.worlds.commands.sharing import EndWorld, Invite, SendAway
 from sim.statuses import Status
-from terrain.errors import NotFoundError, RefusedError, SourceError
+from terrain.errors import NotFoundError, RefusedError, SourceError, UnavailableError
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +56,7 @@ class Views:
         """By the ids of their views."""
         self._loading: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._last_steered = ""
+        self._next_sweep = time.monotonic() + _SWEEP
         self._lock = threading.RLock()
         self._has_rounds = self._is_closed = False
         self.holdings = (
@@ -88,13 +90,18 @@ class Views:
 
     def get(self, view_id: str, *, wakes: bool = True) -> View:
         """It may have to load the view's world. With `wakes`, a player who was away is back."""
-        if view_id not in self._homes and (world_id := self._kept_world_of(view_id)):
-            self._load(world_id)
-        view = self.peek(view_id)
+        # With the lock, so that its world cannot be put to sleep between the look and the use.
+        with self._lock:
+            view = self.peek(view_id) if view_id in self._homes else None
+        if view is None:
+            if world_id := self._kept_world_of(view_id):
+                self._load(world_id)
+            view = self.peek(view_id)
         if wakes and view.is_away:
+            entry = self._home_of(view)
             with self._adding("views", self.visitor_of(view_id) or ANYONE):
                 view.set_away(False)
-            self.clock.run(view.world)
+            self._run(entry)
         return view
 
     def visitor_of(self, view_id: str) -> Visitor | None:
@@ -113,6 +120,12 @@ class Views:
     def world(self, world_id: str) -> SharedWorld:
         return self._shared(world_id).world
 
+    def step_world(self, world_id: str, seconds: float) -> SharedWorld:
+        entry = self._shared(world_id)
+        entry.world.step(seconds)
+        self._keeper.keep_up(entry)
+        return entry.world
+
     def remove(self, view_id: str) -> None:
         view = self.get(view_id, wakes=False)
         entry = self._home_of(view)
@@ -127,6 +140,8 @@ class Views:
         view = self.get(view_id)
         entry = self._home_of(view)
         with nullcontext() if entry.is_shared else self._adding("worlds", entry.visitor, takes_disk=True):
+            # First, so that a disk that fails leaves it private.
+            self._keeper.save(entry)
             view.do(command)
         self._keeper.save(entry)
         return view.world
@@ -144,6 +159,11 @@ class Views:
 
     def discard(self, world_id: str, visitor: Visitor) -> None:
         """For one who has lost the maker's view, since the world counts towards a quota."""
+        # One that cannot be opened, or not now, can still be deleted.
+        with self._loading_of(world_id):
+            if has_key(visitor) and world_id not in self._worlds and self._is_kept_for(world_id, visitor):
+                self._keeper.store.drop(world_id)
+                return
         entry = self._shared(world_id)
         # Without a key, anyone at the same address could be asking.
         if visitor.id != entry.visitor.id or (entry.world.commons.players and not has_key(visitor)):
@@ -165,6 +185,8 @@ class Views:
         view = self.get(view_id)
         result = view.do(command)
         self.note_steered(view)
+        if isinstance(command, Step) and (entry := self._homes.get(view_id)):
+            self._keeper.keep_up(entry)
         return result
 
     def last_steered(self) -> View:
@@ -192,8 +214,7 @@ class Views:
 
     def _end_sleeper(self, world_id: str) -> None:
         """A private world, unless it has woken or is waking."""
-        with self._lock:
-            loading = self._loading.setdefault(world_id, threading.Lock())
+        loading = self._loading_of(world_id)
         if loading.acquire(blocking=False):
             try:
                 if (entry := self._worlds.get(world_id)) is None:
@@ -202,6 +223,14 @@ class Views:
                     self._end(entry)
             finally:
                 loading.release()
+
+    def _loading_of(self, world_id: str) -> threading.Lock:
+        with self._lock:
+            return self._loading.setdefault(world_id, threading.Lock())
+
+    def _is_kept_for(self, world_id: str, maker: Visitor) -> bool:
+        kept = self._keeper.store.sizes(maker) if process_of(world_id) == self._earth.process else []
+        return any(x.world == world_id and x.is_shared and x.visitor.id == maker.id for x in kept)
 
     def _home_of(self, view: View) -> OpenWorld:
         if (entry := self._homes.get(view.id)) is None:
@@ -219,9 +248,7 @@ class Views:
         return entry
 
     def _load(self, world_id: str) -> OpenWorld | None:
-        with self._lock:
-            loading = self._loading.setdefault(world_id, threading.Lock())
-        with loading:
+        with self._loading_of(world_id):
             with self._lock:
                 if entry := self._worlds.get(world_id):
                     entry.asked_at = time.monotonic()
@@ -229,7 +256,8 @@ class Views:
             if world_id.isascii() and (entry := self._keeper.load(world_id)):
                 # The players of a manual clock are there at once.
                 with nullcontext() if entry.world.is_asleep else self._adding("views", entry.visitor):
-                    self._check_room()
+                    # A page that is refused gives its view up, and there may be room in a moment.
+                    self._check_room(UnavailableError)
                     return self._add(entry)
         return None
 
@@ -246,16 +274,23 @@ class Views:
 
     def _seat(self, entry: OpenWorld, view: View, visitor: Visitor) -> None:
         with self._lock:
+            self._run(entry)
             entry.views = entry.views | {view.id: OpenView(view, visitor)}
             self._homes[view.id] = entry
-        self.clock.run(entry.world)
+
+    def _run(self, entry: OpenWorld) -> None:
+        """Nothing would ever save or stop one that has been let go of during the request."""
+        with self._lock:
+            if entry.is_gone:
+                raise UnavailableError("this world was put away or deleted meanwhile: try again")
+            self.clock.run(entry.world)
 
     def _save_now(self, entry: OpenWorld) -> None:
         """Who is in a world is on disk before anyone is told so. If the disk fails, the rounds say that."""
         with suppress(SourceError):
             self._keeper.save(entry)
 
-    def _check_room(self) -> None:
+    def _check_room(self, error: type[Exception] = RefusedError) -> None:
         for entry in self._worlds.copy().values():
             self._retire_if_idle(entry)
         for entry in sorted(self._worlds.copy().values(), key=lambda x: x.used_at):
@@ -266,10 +301,10 @@ class Views:
             if entry.world.is_asleep or is_abandoned:
                 self._put_to_sleep(entry)
         if len(self._worlds) >= MOST_VIEWS:
-            raise RefusedError(f"{MOST_VIEWS} views are open, which is the limit: delete one first")
+            raise error(f"{MOST_VIEWS} views are open, which is the limit: delete one first")
 
     def _make_rounds(self) -> None:
-        next_sweep, next_trim = time.monotonic() + _SWEEP, time.monotonic() + _TRIM
+        next_trim = time.monotonic() + _TRIM
         while True:
             time.sleep(_ROUND)
             with self._lock:
@@ -286,8 +321,8 @@ class Views:
             if time.monotonic() > next_trim:
                 next_trim = time.monotonic() + _TRIM
                 give_back_memory()
-            if time.monotonic() > next_sweep:
-                next_sweep += _SWEEP
+            if time.monotonic() > self._next_sweep:
+                self._next_sweep = time.monotonic() + _SWEEP
                 with suppress(SourceError):
                     self._keeper.store.drop_expired()
 
@@ -316,11 +351,14 @@ class Views:
                 self._end(entry)
 
     def _put_to_sleep(self, entry: OpenWorld) -> None:
-        """It stays in memory if it cannot be saved, or is used meanwhile."""
-        used_at = entry.used_at
-        if self._keeper.try_to_save(entry):
+        """It stays in memory if the disk fails, or it is used meanwhile.
+
+        One that cannot be saved goes back to how it was last kept, or it would never leave.
+        """
+        used_at, mark = entry.used_at, entry.mark
+        if self._keeper.try_to_save(entry) or entry.is_unsaveable:
             with entry.saving, self._lock:
-                if entry.used_at == used_at and not entry.world.commons.in_use:
+                if (entry.used_at, entry.mark) == (used_at, mark) and not entry.world.commons.in_use:
                     self._drop(entry)
 
     def _end(self, entry: OpenWorld) -> None:

@@ -206,6 +206,15 @@ def test_kept_worlds_count_until_their_maker_deletes_one(public):
     made(ann, "/api/worlds")
 
 
+def test_a_maker_who_is_past_the_quota_of_views_can_delete_a_kept_world(public):
+    service = public(views=1)
+    world = made(ann := service.visitor("ann"), "/api/worlds")
+    joined(ann, world)
+    service.views.close()
+    made(ann := public(views=1).visitor("ann"), "/api/views")
+    assert ann.delete(world).status_code == 204 and ann.get(world).status_code == 404
+
+
 def test_a_script_without_a_key_is_the_maker_of_its_own_world(public):
     service = public()
     script, pupil = service.visitor(None), service.visitor("pupil")

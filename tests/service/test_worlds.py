@@ -1,5 +1,6 @@
 """Shared worlds over HTTP, and worlds that outlast the service."""
 
+import asyncio
 import gc
 import json
 import sqlite3
@@ -17,6 +18,7 @@ from websockets.sync.client import connect
 from earth_view import Earth, create_app
 from earth_view.service import keeping, views
 from earth_view.service.app import VIEWS_EXTENSION
+from earth_view.service.stream import Streams
 from tests.support.server import Server
 from tests.support.waiting import until
 
@@ -182,8 +184,91 @@ def test_a_data_folder_that_fails_stops_no_private_view_and_promises_no_world(st
         assert http.post(f"{view}/mode", json={"mode": "drive"}).json["kind"] == "car"
         for refused in (http.post("/api/worlds"), http.post(f"{view}/world")):
             assert refused.status_code == 500 and "cannot keep worlds" in refused.json["detail"]
-        assert http.delete(view).status_code == 204
+        assert http.get(view).json["world"] is None and http.delete(view).status_code == 204
     assert caplog.text.count("Worlds may not outlast this run") == 1
+
+
+def test_a_world_that_cannot_be_saved_troubles_no_other_and_leaves_the_memory(start, monkeypatch, caplog):
+    with start() as http, monkeypatch.context() as patch:
+        broken, sound = (classroom(http, **MANUAL)[0] for _ in range(2))
+        service, save = http.application.extensions[VIEWS_EXTENSION], keeping.save_shared
+        patch.setattr(keeping, "save_shared", lambda x: 1 / 0 if broken.endswith(x.id) else save(x))
+        assert http.post(f"{broken}/step", json={"seconds": 1}).json["time"] == 1
+        with monkeypatch.context() as idle:
+            idle.setitem(views.IDLE_LIMITS, "still", 0.0)
+            until(lambda: not service._worlds)
+        for world in (broken, sound):
+            assert http.post(f"{world}/step", json={"seconds": 2}).json["time"] == 2
+        service.close()
+    with start() as http:
+        assert [http.get(x).json["time"] for x in (broken, sound)] == [0, 2]
+    assert "A world could not be kept" in caplog.text
+
+
+def test_a_save_that_waits_for_a_long_step_holds_up_no_other(start, monkeypatch):
+    monkeypatch.setattr(keeping, "_PERIOD", (0.0, 0.0))
+    with start() as http:
+        service = http.application.extensions[VIEWS_EXTENSION]
+        (_, ann, _), (_, bob, _) = (classroom(http, **MANUAL) for _ in range(2))
+        busy, other = service._worlds.values()
+        with busy.saving, busy.world.commons.lock:
+            for view, wind in ((ann, 1), (bob, 2), (bob, 3)):
+                http.patch(f"{view}/conditions", json={"wind": [wind, 0]})
+                until(lambda: other.saved_as == other.mark)
+            assert busy.saved_as != busy.mark
+
+
+def test_a_manual_world_that_is_never_free_is_saved_by_whoever_steps_it(start, monkeypatch):
+    monkeypatch.setattr(views.Views, "_look_after", lambda *_: None)
+    with start() as http:
+        world, ann, _ = classroom(http, **MANUAL)
+        (entry,) = http.application.extensions[VIEWS_EXTENSION]._worlds.values()
+        for path in (world, ann):
+            entry.next_save = 0.0
+            assert http.post(f"{path}/step", json={"seconds": 1}).status_code == 200
+            assert entry.saved_as == entry.mark
+
+
+def test_a_world_that_is_deleted_during_a_join_does_not_run_on(start, monkeypatch):
+    with start() as http:
+        world, seat = http.post("/api/worlds", json=QUIET).location, views.seat_player
+        service = http.application.extensions[VIEWS_EXTENSION]
+
+        def meanwhile(commons, *args, **more):
+            service.discard(commons.id, views.ANYONE)
+            return seat(commons, *args, **more)
+
+        monkeypatch.setattr(views, "seat_player", meanwhile)
+        body = {"world": world.rpartition("/")[2]}
+        assert [http.post("/api/views", json=body).status_code for _ in range(2)] == [503, 404]
+        assert not service.clock.is_ticking
+
+
+def test_a_stream_is_told_to_come_again_while_its_world_is_kept(start, monkeypatch):
+    monkeypatch.setattr("earth_view.service.stream.is_admitted", lambda *_: True)
+    with start() as http:
+        service, ann = http.application.extensions[VIEWS_EXTENSION], classroom(http, **MANUAL)[1]
+
+        def close_code(meanwhile):
+            sent, events = [], [lambda: None, meanwhile]
+
+            async def receive():
+                events.pop(0)()
+                return {"type": "websocket.receive", "text": "{}"}
+
+            async def send(message):
+                sent.append(message)
+
+            asyncio.run(
+                Streams(service, None).serve({"path": f"{ann}/stream", "query_string": b""}, receive, send)
+            )
+            return sent[-1]["code"]
+
+        assert close_code(lambda: service._note_failure(*service._worlds)) == 1013
+        with monkeypatch.context() as patch:
+            patch.setattr(views, "MOST_VIEWS", 0)
+            assert close_code(None) == 1013
+        assert close_code(lambda: http.delete(ann)) == 4404
 
 
 def test_many_who_join_at_once_are_all_kept(start):

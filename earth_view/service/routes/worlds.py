@@ -33,9 +33,7 @@ def world_routes(views: Views) -> Api:
 
     @api.on("POST /worlds/<world_id>/step", "Advance a shared world's manual clock")
     def step(world_id: str, body: Step) -> WorldInfo:
-        world = views.world(world_id)
-        world.step(body.seconds)
-        return _describe(world)
+        return _describe(views.step_world(world_id, body.seconds))
 
     @api.on("POST /views/<view_id>/world", "Let others join a view's world")
     def invite(view_id: str, body: Invite) -> WorldInfo:
