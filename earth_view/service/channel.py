@@ -109,8 +109,8 @@ class Channel:
                 self._telling.release()
 
     def _tell_all(self) -> bool:
-        commons, began, has_ticked = self.world.commons, working_time(), self.has_ticked
-        self.has_ticked = False
+        commons, has_ticked, self.has_ticked = self.world.commons, self.has_ticked, False
+        began = working_time() if has_ticked else 0.0
         self._take_inputs()
         if has_ticked and not (commons.paused or commons.is_held):
             publish(commons)

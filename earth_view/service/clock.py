@@ -19,7 +19,7 @@ TICKS_PER_SECOND = 60
 # The rate of shared worlds, and of all in a busy service. It leaves 30 when a few are missed.
 FEWEST_TICKS_PER_SECOND = 32
 # The service is busy from when its common clock takes the first share of a core, until it takes the second.
-_BUSY, _AT_EASE = 0.2, 0.1
+_BUSY, _AT_EASE = 0.33, 0.15
 # A world that takes over this share of a core leaves the common clock.
 _HEAVY = 0.15
 # A tick is worth at most so many seconds, so a service that cannot keep up runs slow and goes on answering.
@@ -50,6 +50,8 @@ class Audience(Protocol):
 @dataclass
 class _Running:
     world: SharedWorld
+    cost: float
+    """Its `clock_cost` at the last tick."""
     ticked_at: float = field(default_factory=time.monotonic)
     due_at: float = 0.0
     load: float = 0.0
@@ -75,10 +77,13 @@ class Clock:
         """Until it falls asleep. A manual clock is left alone."""
         with self._lock:
             if world.id not in self._running and world.clock == "realtime" and not world.is_asleep:
-                self._running[world.id] = _Running(world)
+                self._running[world.id] = _Running(world, world.commons.clock_cost)
                 if not self.is_ticking:
                     self.is_ticking = True
                     threading.Thread(target=self._tick, name="earth-view clock", daemon=True).start()
+
+    def is_running(self, world_id: str) -> bool:
+        return world_id in self._running and self.solvers.can_step
 
     def stop(self, world_id: str) -> None:
         with self._lock:
@@ -129,7 +134,7 @@ class Clock:
             audience.after_batch()
 
     def _catch_up(self, entry: _Running, *, is_heavy: bool) -> None:
-        now, began, audience, world = time.monotonic(), time.thread_time(), self.audience, entry.world
+        now, audience, world = time.monotonic(), self.audience, entry.world
         lag = min(now - entry.ticked_at, _LONGEST_LAG)
         seconds = min(lag, _SLICE)
         try:
@@ -141,7 +146,9 @@ class Clock:
             if audience and is_watched:
                 audience.after_tick(world, is_heavy=is_heavy)
             entry.ticked_at = now - lag + seconds
-            entry.load = (entry.load * _MEMORY + time.thread_time() - began) / (_MEMORY + seconds)
+            # Asking for a thread's time invites the scheduler to set it aside, GIL and all, so not again.
+            cost, entry.cost = world.commons.clock_cost - entry.cost, world.commons.clock_cost
+            entry.load = (entry.load * _MEMORY + cost) / (_MEMORY + seconds)
         except Exception as error:
             # One world's fault must not stop the others' clock. A closed Earth refuses, and is no fault.
             if not isinstance(error, RefusedError):

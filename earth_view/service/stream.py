@@ -85,7 +85,7 @@ class Streams:
         self._loop, glanced_at = asyncio.get_running_loop(), 0.0
         while True:
             now = time.monotonic()
-            untended = [x for x in self._channels.values() if now - x.ticked_at > _GLANCE]
+            untended = [x for x in self._channels.values() if not self._views.clock.is_running(x.world.id)]
             for channel in untended:
                 channel.take_inputs()
                 channel.tell()

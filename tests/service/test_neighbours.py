@@ -160,16 +160,15 @@ def test_workers_end_with_a_script_that_is_killed(town, cache):
 class Burden:
     """A real-time view whose every step takes 30 ms of a core, or none."""
 
-    clock, is_asleep, cost, commons = "realtime", False, 0.03, SimpleNamespace(is_shared=False)
+    clock, is_asleep, cost = "realtime", False, 0.03
 
     def __init__(self, name):
         self.id, self.threads, self.is_held, self.go_on = name, [], False, threading.Event()
+        self.commons = SimpleNamespace(is_shared=False, clock_cost=0.0)
 
     def catch_up(self, seconds, reports):
         self.threads.append(threading.current_thread().name)
-        end = time.thread_time() + self.cost
-        while time.thread_time() < end:
-            pass
+        self.commons.clock_cost += self.cost
         return not self.is_held or self.go_on.wait(60)
 
 
