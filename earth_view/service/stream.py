@@ -135,8 +135,11 @@ class Streams:
                     if has_steered and view_id not in self._steerers:
                         with contextlib.suppress(EarthViewError):
                             view.do(LetGo())
-                    if view.is_shared and not self._open[view_id]:
+                    if has_gone := view.is_shared and not self._open[view_id]:
                         view.set_away(True)
+                # One that came just now has found the player present, and would be left with a frozen view.
+                if has_gone and self._open[view_id]:
+                    self._views.get(view_id)
 
     async def _run(self, view_id: str, is_compact: bool, receive: Receive, send: Send) -> None:
         if self._open[view_id] > MOST_STREAMS_PER_VIEW:

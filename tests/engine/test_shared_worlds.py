@@ -15,6 +15,7 @@ from pytest import approx
 from earth_view import Earth, InvalidInputError, NotFoundError, RefusedError
 from earth_view.formats.envelope import checksum
 from earth_view.worlds import membership
+from earth_view.worlds.commands import autopilot
 from earth_view.worlds.grouping import groups_of, on_the_globe
 from tests.support.places import Sketch
 
@@ -484,3 +485,24 @@ def test_a_world_is_saved_while_an_orbit_follows_a_player_at_any_height(pair):
     ann.world.commons.players["player"].person.body.state.y = 31_000
     assert ann.step(0.5).altitude > 30_000
     assert ann.restore(ann.snapshot()).altitude > 30_000
+
+
+def test_no_autopilot_is_engaged_in_a_car_that_another_has_taken_meanwhile(plain, pair, join, monkeypatch):
+    ann, bob = pair
+    left = join(ann.world, "Eve", "drive", 100, -2)
+    car = left.vehicle_status().id
+    ann.set_mode("walk", near=left.player)
+    ann.vehicles.board(car)
+    ann.step(5)
+    left.close()
+    ann.vehicles.alight()
+
+    def meanwhile(*args):
+        monkeypatch.undo()
+        ann.vehicles.board(car, force=True)
+        return autopilot.autopilot_for(*args)
+
+    monkeypatch.setattr(autopilot, "autopilot_for", meanwhile)
+    with pytest.raises(RefusedError, match="belongs to Ann"):
+        bob.go_to(**plain.sketch.at(200, -2), vehicle=car)
+    assert ann.vehicle_status().autopilot is None

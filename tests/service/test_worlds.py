@@ -271,6 +271,21 @@ def test_a_stream_is_told_to_come_again_while_its_world_is_kept(start, monkeypat
         assert close_code(lambda: http.delete(ann)) == 4404
 
 
+def test_a_page_that_comes_back_as_it_is_seen_off_is_present(start, monkeypatch):
+    with start() as http:
+        service, ann = http.application.extensions[VIEWS_EXTENSION], classroom(http, **QUIET)[1]
+        view, streams = service.get(ann.rpartition("/")[2]), Streams(service, None)
+        set_away = view.set_away
+
+        def meanwhile(is_away):
+            streams._open[view.id] = 1
+            set_away(is_away)
+
+        monkeypatch.setattr(view, "set_away", meanwhile)
+        streams._see_off(view.id, has_steered=False)
+        assert streams._open[view.id] and not http.get(ann).json["away"]
+
+
 def test_many_who_join_at_once_are_all_kept(start):
     with start() as http:
         world, names = http.post("/api/worlds", json=QUIET).location, [f"Pupil {x}" for x in range(12)]

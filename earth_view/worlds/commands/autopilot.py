@@ -1,11 +1,12 @@
 """Engaging an autopilot, and letting go."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from earth_view.worlds.autopilots.autopilot import Itinerary, Origin
 from earth_view.worlds.autopilots.registry import autopilot_for
 from earth_view.worlds.commands.command import Access, Command
+from earth_view.worlds.commands.dispatch import check_allowed
 from earth_view.worlds.commands.vehicles import find_vehicle, require_present
 from earth_view.worlds.players import Player
 from earth_view.worlds.reports import publish_own, vehicle_status
@@ -29,7 +30,9 @@ class Engage(Command):
         body = _vehicle(world, player, self.vehicle)
         if (race := world.commons.race) and race.holds(body):
             raise RefusedError("the vehicle is held on the grid: engage its autopilot after the countdown")
-        engage_all(world.commons.region_of(body), [body], [self.itinerary])
+        engage_all(
+            world.commons.region_of(body), [body], [self.itinerary], lambda: check_allowed(self, player)
+        )
         return _status(world, player, body)
 
 
@@ -48,8 +51,13 @@ class Disengage(Command):
         return _status(world, player, body)
 
 
-def engage_all(world: EarthWorld, bodies: Sequence[Body], itineraries: Sequence[Itinerary]) -> None:
-    """A refusal for any of them changes nothing."""
+def engage_all(
+    world: EarthWorld,
+    bodies: Sequence[Body],
+    itineraries: Sequence[Itinerary],
+    check: Callable[[], None] = lambda: None,
+) -> None:
+    """A refusal for any of them changes nothing. `check` may refuse too, once their ways are planned."""
     with world.lock:
         autopilots = [autopilot_for(world, body) for body in bodies]
     # First, since in real time a vehicle goes far while kernels are compiled.
@@ -66,6 +74,7 @@ def engage_all(world: EarthWorld, bodies: Sequence[Body], itineraries: Sequence[
         except RefusedError as error:
             raise RefusedError(f"vehicle {origin.body.id}: {error}") if len(bodies) > 1 else error from None
     with world.changing():
+        check()
         for body in bodies:
             require_present(world, body)
         for autopilot, body, plan, itinerary in zip(autopilots, bodies, plans, itineraries, strict=True):

@@ -23,7 +23,7 @@ def execute(command: Runnable[Outcome], player: Player) -> Outcome | Status:
     # No other thread's step may come between this one and its status.
     with commons.lock if is_step else nullcontext():
         with commons.lock:
-            _check_allowed(command, player)
+            check_allowed(command, player)
             if parked := _parked_among(command, commons):
                 commons.allowance.check_vehicles({player.id: len(parked)})
         try:
@@ -53,7 +53,7 @@ def _claim(parked: set[str], player: Player) -> None:
 
 def execute_unreported(command: Runnable[object], player: Player) -> None:
     """For a light command while a real-time clock runs, whose next tick reports it. Needs the lock."""
-    _check_allowed(command, player)
+    check_allowed(command, player)
     command.run(player.world, player)
     player.world.commons.commands += 1
 
@@ -72,7 +72,8 @@ def _settle(commons: Commons, player: Player, *, is_light: bool) -> None:
             publish_own(player)
 
 
-def _check_allowed(command: Runnable[object], player: Player) -> None:
+def check_allowed(command: Runnable[object], player: Player) -> None:
+    """Needs the lock. A command that has let go of it for long asks again, since owners change."""
     commons = player.world.commons
     if not commons.is_shared:
         return
