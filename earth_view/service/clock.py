@@ -24,8 +24,9 @@ _BUSY, _AT_EASE = 0.33, 0.15
 _HEAVY = 0.15
 # A tick is worth at most so many seconds, so a service that cannot keep up runs slow and goes on answering.
 _SLICE = 0.1
-# The audience hears of the worlds that have ticked after so many seconds' work, and works beside the rest.
-_BATCH = 0.005
+# In a round of more than so many seconds, the audience hears of some worlds early. Any sooner, and the two
+# threads lose more by handing over the GIL than they gain by working side by side.
+_BATCH = 0.1
 # In seconds: its load is averaged over the first, and one that lags by more than the second skips the rest.
 _MEMORY, _LONGEST_LAG = 1.0, 3.0
 # A world that another thread has is tried again after so many seconds.

@@ -64,10 +64,9 @@ class Streams:
         return channel is not None
 
     def after_tick(self, world: SharedWorld, *, is_heavy: bool) -> None:
-        """Kernels run without the GIL, so the event loop reports some views while the clock steps more.
+        """The event loop reports it, since beside a busy loop each small kernel would hand over the GIL.
 
-        It also reports shared worlds: beside a busy loop, each of a player's small kernels would hand over
-        the GIL. A heavy view could hold it up for long, and is reported here.
+        A heavy view could hold the loop up for long, and is reported here.
         """
         if channel := self._channels.get(world.commons):
             channel.ticked_at, channel.has_ticked = time.monotonic(), True
