@@ -58,7 +58,7 @@ def _traffic(_: Sequence[Spec]) -> None:
     measure_lanes(roads.network.nodes, np.zeros((1, 2)), (0.0, 1.0), np.zeros(1, np.int64))
     enter_traffic(roads, 0, 0, boxes)
     take_pose(roads, 0)
-    compile_for(step_traffic, roads, boxes, 0, 0, DT)
+    compile_for(step_traffic, roads, boxes, 0, 0, 0, DT)
 
 
 def _kind(name: str, specs: Sequence[Spec]) -> None:

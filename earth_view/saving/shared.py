@@ -58,7 +58,8 @@ class WorldSnapshot(SavedCommons):
 
 
 def save_shared(commons: Commons, taker: str | None = None) -> WorldSnapshot:
-    """Needs the lock."""
+    """Needs the lock. A private view in real time could not repeat its run anyway, and saves no ambient cars."""
+    with_cars = commons.is_shared or commons.is_manual
     players = [
         _SavedPlayer(
             **dict(save_seat(x)),
@@ -72,7 +73,7 @@ def save_shared(commons: Commons, taker: str | None = None) -> WorldSnapshot:
     return WorldSnapshot(
         **dict(save_commons(commons.regions[0])),
         **{name: getattr(commons, name) for name in _OF_THE_SERVICE},
-        regions=[save_region(region) for region in commons.regions],
+        regions=[save_region(region, with_cars=with_cars) for region in commons.regions],
         players=players,
         owners=commons.owners,
         taker=taker,

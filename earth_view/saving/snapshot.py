@@ -116,7 +116,7 @@ def load_view(saved: Snapshot, like: EarthWorld, tiles: list[int] | None = None)
     return world
 
 
-def save_region(world: EarthWorld) -> SavedRegion:
+def save_region(world: EarthWorld, *, with_cars: bool = True) -> SavedRegion:
     weapons = world.weapons
     columns = {
         name: schema.write(getattr(weapons.projectiles, name)) for name, schema in _PROJECTILES.items()
@@ -125,7 +125,7 @@ def save_region(world: EarthWorld) -> SavedRegion:
     return SavedRegion(
         world=save_world(world),
         people=[_save_person(person) for person in world.people.by_id.values()],
-        **dict(save_streets(world)),
+        **dict(save_streets(world, with_cars=with_cars)),
         practice=_SavedPractice(shooter=shooter, is_fresh=weapons.is_fresh, gallery=columns),
     )
 

@@ -89,9 +89,10 @@ class SavedStreets(Model):
     ferries: SavedFerries
 
 
-def save_streets(world: EarthWorld) -> SavedStreets:
+def save_streets(world: EarthWorld, *, with_cars: bool = True) -> SavedStreets:
+    """Without its ambient cars, which are most of a world's bytes, the traffic starts afresh."""
     absent = sorted(world.parking.absent)
-    return SavedStreets(absent=absent, traffic=_save_traffic(world), ferries=_save_ferries(world))
+    return SavedStreets(absent=absent, traffic=_save_traffic(world, with_cars), ferries=_save_ferries(world))
 
 
 def load_streets(saved: SavedStreets, world: EarthWorld) -> None:
@@ -100,9 +101,9 @@ def load_streets(saved: SavedStreets, world: EarthWorld) -> None:
     _load_ferries(saved.ferries, world)
 
 
-def _save_traffic(world: EarthWorld) -> SavedTraffic:
+def _save_traffic(world: EarthWorld, with_cars: bool) -> SavedTraffic:
     traffic = world.traffic
-    roads, slots = traffic.roads, traffic.slots
+    roads, slots = traffic.roads, traffic.slots[: None if with_cars else 0]
     held = roads.claims[_held(slots, roads.cars[slots])]
     claims = np.zeros(len(held), _CLAIM)
     claims["key"], claims["along"] = roads.network.nodes["key"][held["node"]], held["along"]
@@ -111,7 +112,7 @@ def _save_traffic(world: EarthWorld) -> SavedTraffic:
         settings=traffic.settings.model_dump(exclude={"seed"}),
         seed=str(traffic.settings.seed),
         tiles=sorted(traffic.tiles),
-        is_fresh=traffic.is_fresh,
+        is_fresh=traffic.is_fresh or not with_cars,
         made=traffic.made,
         claimed=int(roads.tally[0]),
         looks=[(slot, traffic.looks[slot].design.id, traffic.looks[slot].color) for slot in slots.tolist()],

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -43,6 +44,9 @@ class Audience(Protocol):
         """Return whether it watches that world, and so will renew its reports after the tick."""
 
     def after_tick(self, world: SharedWorld, *, is_heavy: bool) -> None: ...
+
+    def standing_aside(self) -> AbstractContextManager[None]:
+        """Around a round of a busy service. This alone may wait, for the audience to end its work."""
 
     def after_batch(self) -> None:
         """Some worlds have had their tick."""
@@ -98,7 +102,8 @@ class Clock:
                 self.is_ticking = bool(running)
             if not running:
                 return
-            self._go_round(running)
+            with self.audience.standing_aside() if self.audience and self._is_busy else nullcontext():
+                self._go_round(running)
             self._alarm.wait(min(entry.due_at for entry in running) - time.monotonic())
             self._alarm.clear()
 

@@ -3,9 +3,11 @@
 import asyncio
 import contextlib
 import re
+import threading
 import time
 from collections import Counter
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import partial, reduce
 from urllib.parse import parse_qs
 
 from earth_view.api.view import View
@@ -34,6 +36,10 @@ _BUSY_SECONDS = 0.002
 _MOST_WAITING = 256
 # In seconds: how often a stream that is sent nothing looks whether its view is still there.
 _GLANCE = 0.2
+# The event loop's passes from a socket to its stream's task, or back. Inputs that wait then show in this state.
+_PASSES = 2
+# In seconds: the longest that the event loop and the clock wait for each other.
+_LONGEST_TURN = 0.08
 
 
 class _Closing(Exception):
@@ -73,11 +79,33 @@ class Streams:
             if is_heavy and not world.commons.is_shared:
                 channel.tell()
 
+    @contextlib.contextmanager
+    def standing_aside(self) -> Iterator[None]:
+        """The event loop and the clock take turns. Side by side, they hand over the GIL at every kernel."""
+        is_parked, is_over = threading.Event(), threading.Event()
+
+        def park() -> None:
+            is_parked.set()
+            is_over.wait(_LONGEST_TURN)
+
+        if self._post(park, 12):
+            is_parked.wait(_LONGEST_TURN)
+        try:
+            yield
+        finally:
+            is_over.set()
+
     def after_batch(self) -> None:
-        if self._loop and self._channels:
+        self._post(self._wake, _PASSES)
+
+    def _post(self, act: Callable[[], None], passes: int) -> bool:
+        """Have the event loop call it after so many passes, if there are streams."""
+        if loop := self._channels and self._loop:
             # The loop may have closed.
             with contextlib.suppress(RuntimeError):
-                self._loop.call_soon_threadsafe(self._wake)
+                loop.call_soon_threadsafe(reduce(lambda x, _: partial(loop.call_soon, x), range(passes), act))
+                return True
+        return False
 
     async def beat(self) -> None:
         """See to the worlds that no clock ticks: manual ones, those asleep, and all before the solvers."""

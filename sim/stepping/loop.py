@@ -114,7 +114,7 @@ def _step_together(
         if has_systems and len(systems.shooters):
             step_projectiles(systems.projectiles, systems.shooters[0], around.ground, DT)
         if has_traffic:
-            step_traffic(systems.traffic, boxes, count, step, DT)
+            step_traffic(systems.traffic, boxes, count, step, last - 1, DT)
         for number in order:
             count_meeting(body_at(members[number].address), boxes, step * DT)
 

@@ -43,8 +43,13 @@ SAME_WAY = 0.7
 
 
 @late_kernel
-def step_traffic(roads: TrafficState, boxes: Broadphase, bodies: int, step: int, dt: float) -> None:
-    """The first `bodies` boxes are those of full vehicles and walkers, and the cars' own follow."""
+def step_traffic(
+    roads: TrafficState, boxes: Broadphase, bodies: int, step: int, last: int, dt: float
+) -> None:
+    """The first `bodies` boxes are those of full vehicles and walkers, and the cars' own follow.
+
+    A car that watches no body is posed only before drivers think, and in the `last` step of a run.
+    """
     slots = len(roads.cars)
     if step % THINKING_STEPS == 0:
         index_claims(roads)
@@ -55,9 +60,15 @@ def step_traffic(roads: TrafficState, boxes: Broadphase, bodies: int, step: int,
             slot = (turn + step * 7919) % slots
             if roads.cars[slot].serial and roads.cars[slot].is_impatient == (turn < slots):
                 _think(roads, slot, boxes, bodies)
+    is_seen = step == last or (step + 1) % THINKING_STEPS == 0
     for slot in range(slots):
-        if roads.cars[slot].serial:
-            _drive(roads, slot, boxes, bodies + slot, dt)
+        car = roads.cars[slot]
+        if car.serial:
+            tail = car.tail
+            _drive(roads, slot, boxes, bodies + slot, is_seen, dt)
+            if car.tail != tail or step % THINKING_STEPS == 0:
+                node = node_of(roads, slot, car.tail)
+                car.serial *= node.first != node.last
 
 
 @kernel
@@ -117,7 +128,7 @@ def _think(roads: TrafficState, slot: int, boxes: Broadphase, bodies: int) -> No
         pass
     car.waited = car.waited + 1 if car.speed < _STANDSTILL else 0
     car.turn_seed += car.waited % _PATIENCE == _PATIENCE - 1
-    speed = min(car.speed + ACCELERATION * THINKING_TIME, _speed_for_road(roads, slot))
+    speed = _speed_for_road(roads, slot, car.speed + ACCELERATION * THINKING_TIME)
     speed = min(speed, max(_speed_behind_claims(roads, slot), CREEP))
     car.is_watchful = False
     for i in range(bodies):
@@ -142,11 +153,14 @@ def safe_speed(gap: float, leader: float, headway: float) -> float:
 
 
 @kernel
-def _speed_for_road(roads: TrafficState, slot: int) -> float:
-    """Under the limit and the bends' speeds, here and by the time that it gets to each node."""
-    car, speed = roads.cars[slot], math.inf
+def _speed_for_road(roads: TrafficState, slot: int, speed: float) -> float:
+    """At most `speed`, and under the limit and the bends' speeds by the time that it gets to each node."""
+    car = roads.cars[slot]
     for number in range(car.tail, car.head + 1):
         gap = claim_of(roads, slot, max(number - 1, car.tail)).along - car.along - car.speed * THINKING_TIME
+        # It could stop before this one, and before all that follow.
+        if 2 * BRAKING * gap > speed**2 + 1.0:
+            break
         speed = min(
             speed, safe_speed(max(gap, 0.0), node_of(roads, slot, number).speed * car.speed_factor, 0.0)
         )
@@ -224,13 +238,14 @@ def _speed_before_body(roads: TrafficState, slot: int, body: Record) -> float:
 
 
 @kernel
-def _drive(roads: TrafficState, slot: int, boxes: Broadphase, box: int, dt: float) -> None:
+def _drive(roads: TrafficState, slot: int, boxes: Broadphase, box: int, is_seen: bool, dt: float) -> None:
     car = roads.cars[slot]
     along, tail = car.along, car.tail
     car.along = min(along + car.speed * dt, car.limit)
     while car.tail < car.head and claim_of(roads, slot, car.tail + 1).along <= car.along:
         car.tail += 1
-    take_pose(roads, slot)
+    if is_seen or car.is_watchful:
+        take_pose(roads, slot)
     if car.is_watchful:
         # A body may have cut in since the driver last looked.
         other = box_in_the_way(boxes, ambient_box(car), box, False)
@@ -239,6 +254,3 @@ def _drive(roads: TrafficState, slot: int, boxes: Broadphase, box: int, dt: floa
             car.along, car.tail, car.speed = along, tail, 0.0
             take_pose(roads, slot)
         move_box(boxes.records[box], ambient_box(car), car.vx, car.vz)
-    node = node_of(roads, slot, car.tail)
-    if node.first == node.last:
-        car.serial = 0
