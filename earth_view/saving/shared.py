@@ -58,7 +58,7 @@ class WorldSnapshot(SavedCommons):
 
 
 def save_shared(commons: Commons, taker: str | None = None) -> WorldSnapshot:
-    """Needs the lock. A private view in real time could not repeat its run anyway, and saves no ambient cars."""
+    """Needs the lock. A private real-time view, whose runs never repeat, saves no ambient cars."""
     with_cars = commons.is_shared or commons.is_manual
     players = [
         _SavedPlayer(

@@ -1,11 +1,10 @@
 """The clock that runs the service's real-time worlds."""
 
 import logging
-import math
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -25,9 +24,6 @@ _BUSY, _AT_EASE = 0.33, 0.15
 _HEAVY = 0.15
 # A tick is worth at most so many seconds, so a service that cannot keep up runs slow and goes on answering.
 _SLICE = 0.1
-# In a round of more than so many seconds, the audience hears of some worlds early. Any sooner, and the two
-# threads lose more by handing over the GIL than they gain by working side by side.
-_BATCH = 0.1
 # In seconds: its load is averaged over the first, and one that lags by more than the second skips the rest.
 _MEMORY, _LONGEST_LAG = 1.0, 3.0
 # A world that another thread has is tried again after so many seconds.
@@ -75,6 +71,7 @@ class Clock:
         """Set when a world is due sooner than the clock had planned for."""
         # By whether they are shared, so that a class never waits for one visitor's thousand vehicles.
         self._slow_lanes = {x: ThreadPoolExecutor(1, "earth-view heavy worlds") for x in (False, True)}
+        self._second_hand = ThreadPoolExecutor(1, "earth-view clock")
         self._is_busy = self.is_ticking = False
         self.audience: Audience | None = None
 
@@ -110,8 +107,8 @@ class Clock:
     def _go_round(self, running: list[_Running]) -> None:
         """Ticks lie on one grid of times. The same work for one world after another keeps the caches warm."""
         load, now = sum(x.load for x in running if x.load <= _HEAVY), time.monotonic()
-        audience = self.audience
-        self._is_busy, batch_ends = load > (_AT_EASE if self._is_busy else _BUSY), math.inf
+        audience, due = self.audience, []
+        self._is_busy = load > (_AT_EASE if self._is_busy else _BUSY)
         for entry in (x for x in running if x.due_at <= now):
             is_shared = entry.world.commons.is_shared
             rate = FEWEST_TICKS_PER_SECOND if self._is_busy or is_shared else TICKS_PER_SECOND
@@ -123,13 +120,21 @@ class Clock:
             elif entry.load > _HEAVY:
                 entry.turn = self._slow_lanes[is_shared].submit(self._take_turn, entry)
             else:
-                batch_ends = min(batch_ends, time.monotonic() + _BATCH)
+                due.append(entry)
+        if due:
+            self._tick_all(iter(due))
+
+    def _tick_all(self, due: Iterator[_Running]) -> None:
+        """In a busy service two threads share them, so one runs a kernel while the other has the GIL."""
+
+        def work() -> None:
+            for entry in due:
                 self._catch_up(entry, is_heavy=False)
-                if time.monotonic() >= batch_ends:
-                    batch_ends = math.inf
-                    self._end_batch()
-        if batch_ends < math.inf:
-            self._end_batch()
+
+        others = [self._second_hand.submit(work)] if self._is_busy else []
+        work()
+        wait(others)
+        self._end_batch()
 
     def _take_turn(self, entry: _Running) -> None:
         self._catch_up(entry, is_heavy=True)

@@ -36,8 +36,9 @@ _BUSY_SECONDS = 0.002
 _MOST_WAITING = 256
 # In seconds: how often a stream that is sent nothing looks whether its view is still there.
 _GLANCE = 0.2
-# The event loop's passes from a socket to its stream's task, or back. Inputs that wait then show in this state.
-_PASSES = 2
+# The event loop makes so many passes before it reports, so that inputs that wait show in these states, and so
+# many before it stands aside, so that those states and other replies are sent.
+_PASSES_TO_READ, _PASSES_TO_SEND = 2, 12
 # In seconds: the longest that the event loop and the clock wait for each other.
 _LONGEST_TURN = 0.08
 
@@ -88,7 +89,7 @@ class Streams:
             is_parked.set()
             is_over.wait(_LONGEST_TURN)
 
-        if self._post(park, 12):
+        if self._post(park, _PASSES_TO_SEND):
             is_parked.wait(_LONGEST_TURN)
         try:
             yield
@@ -96,7 +97,7 @@ class Streams:
             is_over.set()
 
     def after_batch(self) -> None:
-        self._post(self._wake, _PASSES)
+        self._post(self._wake, _PASSES_TO_READ)
 
     def _post(self, act: Callable[[], None], passes: int) -> bool:
         """Have the event loop call it after so many passes, if there are streams."""
