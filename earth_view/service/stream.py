@@ -7,7 +7,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import partial, reduce
+from functools import partial
 from urllib.parse import parse_qs
 
 from earth_view.api.view import View
@@ -99,12 +99,14 @@ class Streams:
     def after_batch(self) -> None:
         self._post(self._wake, _PASSES_TO_READ)
 
-    def _post(self, act: Callable[[], None], passes: int) -> bool:
+    def _post(self, act: Callable[[], object], passes: int) -> bool:
         """Have the event loop call it after so many passes, if there are streams."""
         if loop := self._channels and self._loop:
             # The loop may have closed.
             with contextlib.suppress(RuntimeError):
-                loop.call_soon_threadsafe(reduce(lambda x, _: partial(loop.call_soon, x), range(passes), act))
+                for _ in range(passes):
+                    act = partial(loop.call_soon, act)
+                loop.call_soon_threadsafe(act)
                 return True
         return False
 

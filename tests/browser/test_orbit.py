@@ -87,11 +87,11 @@ def test_the_ground_stays_under_the_pointer_in_a_pan_and_a_zoom_and_shift_tilts(
     assert ground_under(vale, turned, 360, 220) == approx(ground_under(vale, zoomed, 360, 220), abs=1)
 
 
-def test_a_click_on_the_ground_offers_four_starts_from_there(page, vale):
+def test_a_click_on_the_ground_offers_four_starts_and_a_race_from_there(page, vale):
     east, north = ground_under(vale, page.evaluate(AT_REST), 450, 170)
     page.mouse.click(450, 170)
     offers = page.get_by_role("button", name="from here")
-    expect(offers).to_have_text([f"{mode} from here" for mode in ("Walk", "Drive", "Fly", "Boat")])
+    expect(offers).to_have_text([f"{mode} from here" for mode in ("Walk", "Drive", "Fly", "Boat", "Race")])
     expect(page.locator(".menu")).to_contain_text("Elevation 200 m")
     offers.first.click()
     walker = hold(page, "", "s.kind === 'walker'")

@@ -7,6 +7,7 @@ import sqlite3
 import stat
 import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 
 import httpx
@@ -259,9 +260,10 @@ def test_a_stream_is_told_to_come_again_while_its_world_is_kept(start, monkeypat
             async def send(message):
                 sent.append(message)
 
-            asyncio.run(
-                Streams(service, None).serve({"path": f"{ann}/stream", "query_string": b""}, receive, send)
-            )
+            scope = {"path": f"{ann}/stream", "query_string": b""}
+            # Playwright may be running a loop on this thread.
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(asyncio.run, Streams(service, None).serve(scope, receive, send)).result()
             return sent[-1]["code"]
 
         assert close_code(lambda: service._note_failure(*service._worlds)) == 1013
