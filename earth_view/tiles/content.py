@@ -27,6 +27,7 @@ from terrain.surface.parking.bays import Bays, planned_stalls, usable_bays
 from terrain.surface.platforms import Platform
 from terrain.surface.relief import REACH
 from terrain.surface.supports import aqueduct_columns, bridge_columns
+from terrain.surface.verges import Verges
 from water.bodies import WaterBody
 from water.currents import cell_currents
 
@@ -120,6 +121,10 @@ class TileContent:
     @cached_property
     def buildings(self) -> list[Building]:
         return raise_buildings(self.footprints, self.surface.relief, self.profiles)
+
+    @cached_property
+    def verges(self) -> Verges:
+        return Verges(self.surface, [feature.shape for feature in self.footprints])
 
     @cached_property
     def columns(self) -> list[Prism]:

@@ -64,7 +64,10 @@ class GroundTile(NamedTuple):
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "GroundTile":
-        return cls(*unpack(data, len(cls._fields)))
+        """A tile from an earlier archive lacks the last fields, which are then empty."""
+        arrays = unpack(data)
+        lacking = cls.uniform()[len(arrays) :] if len(arrays) < len(cls._fields) else ()
+        return cls(*arrays, *lacking)
 
     def to_bytes(self) -> bytes:
         return pack(self)

@@ -14,6 +14,7 @@ from terrain.scenery.parts import Part
 
 FORMAT_VERSION = 1
 _CLAMP, _POINTS, _TRIANGLES = 33071, 0, 4
+_BUILT = "structures", "furniture"
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 # For other viewers. The page has its own shaders.
 _BASE_COLOURS = {"water": [0.02, 0.09, 0.14, 1.0], "trees": [0.04, 0.1, 0.03, 1.0]}
@@ -54,7 +55,7 @@ class TileGlb:
             key: column[kept] for key, column in zip(("POSITION", *part.attributes), columns, strict=True)
         }
         values["POSITION"] = self._to_frame(corners[kept])
-        if name not in ("structures", "trees", "water"):
+        if name not in (*_BUILT, "trees", "water"):
             values["TEXCOORD_0"] = np.clip(self._grid.to_cells(corners[kept, :2]) / CELLS, 0, 1)
         glb = self._glb
         primitive = {
@@ -96,7 +97,7 @@ def _material(name: str) -> dict[str, Any]:
     finish: dict[str, Any] = {"metallicFactor": 0.0, "baseColorFactor": _BASE_COLOURS.get(name, [1.0] * 4)}
     if name == "terrain":
         finish["baseColorTexture"] = {"index": 0}
-    return {"name": name, "pbrMetallicRoughness": finish, "doubleSided": name == "structures"}
+    return {"name": name, "pbrMetallicRoughness": finish, "doubleSided": name in _BUILT}
 
 
 def _weld(rows: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -80,10 +80,12 @@ export class Materials {
     structures: new MeshBasicMaterial({ side: DoubleSide, colorWrite: false }),
     trees: this.treeShadow({ DISTANT: true }),
   };
+  private readonly structures = this.surface(structures, { vertexColors: true, side: DoubleSide });
   private readonly parts: Record<string, ShaderMaterial> = {
     water: this.surface(water),
     roads: this.surface(roads, { vertexColors: true }),
-    structures: this.surface(structures, { vertexColors: true, side: DoubleSide }),
+    structures: this.structures,
+    furniture: this.structures,
     markings: this.surface(roads, {
       vertexColors: true,
       polygonOffset: true,

@@ -14,6 +14,8 @@ import { readWaterHeights } from "./water-readback";
 const RIPPLE_PERIOD = 4096;
 // In metres. Farther off, paint on a road is under a pixel wide. A runway's is wider, and has few corners.
 const [MARKING_RANGE, FEW_CORNERS] = [400, 12_000];
+// In metres. Farther off, a post is a fraction of a pixel wide.
+const FURNITURE_RANGE = 300;
 
 /** The place itself: its tiles, the detail near the camera, and the waves. */
 export class Scenery implements Backdrop {
@@ -62,6 +64,11 @@ export class Scenery implements Backdrop {
     for (const tile of tiles) {
       const [structures, markings] = [tile.meshes.get("structures"), tile.meshes.get("markings")];
       if (structures) structures.castShadow = sun.shadesScenery && tile.distanceTo(lit) < 1.5 * sun.radius;
+      const furniture = tile.meshes.get("furniture");
+      if (furniture) {
+        furniture.visible = tile.distanceTo(eye) < FURNITURE_RANGE;
+        furniture.castShadow = sun.shadesScenery && tile.distanceTo(lit) < sun.radius;
+      }
       const isCheap = (markings?.geometry.index?.count ?? 0) < FEW_CORNERS;
       if (markings) markings.visible = isCheap || tile.distanceTo(eye) < MARKING_RANGE;
     }

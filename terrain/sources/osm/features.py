@@ -37,6 +37,18 @@ class FeatureKind(StrEnum):
     """A node that stops cars, such as a bollard or a locked gate. Its id is the node's."""
     SPOT_HEIGHT = "spot_height"
     """A node whose `ele` is that of the ground."""
+    BUILDING_PART = "building_part"
+    RAIL = "rail"
+    STATION = "station"
+    """A node at or near which trains or trams stop."""
+    TRAFFIC_CONTROL = "traffic_control"
+    """A node of signals, a stop or give-way sign, a crossing or a level crossing. Its id is the node's."""
+    LANDMARK = "landmark"
+    """A node of something that stands by itself, such as a tree, a lamp, a pylon or a buoy."""
+    TREE_ROW = "tree_row"
+    POWER_LINE = "power_line"
+    AERIALWAY = "aerialway"
+    MARINA = "marina"
 
 
 class Feature(NamedTuple):
@@ -98,6 +110,31 @@ _OPEN_AIR_PARKING = {
     "half_on_kerb",
     "shoulder",
 }
+RAILWAYS = {"rail", "narrow_gauge", "light_rail", "tram", "subway", "funicular", "preserved"}
+AERIALWAYS = {"cable_car", "gondola", "mixed_lift", "chair_lift", "drag_lift", "t-bar", "j-bar", "platter"}
+# These may share their way with another feature, as a tram does with its street.
+_LINE_TAGS = {
+    FeatureKind.RAIL: {"railway": RAILWAYS},
+    FeatureKind.TREE_ROW: {"natural": {"tree_row"}},
+    FeatureKind.POWER_LINE: {"power": {"line", "minor_line"}},
+    FeatureKind.AERIALWAY: {"aerialway": AERIALWAYS},
+}
+_BUOYS = ("lateral", "cardinal", "isolated_danger", "safe_water", "special_purpose")
+NODE_TAGS = {
+    FeatureKind.STATION: {"railway": {"station", "halt", "stop", "tram_stop"}},
+    FeatureKind.TRAFFIC_CONTROL: {
+        "highway": {"traffic_signals", "stop", "give_way", "crossing"},
+        "railway": {"level_crossing"},
+    },
+    FeatureKind.LANDMARK: {
+        "natural": {"tree"},
+        "highway": {"street_lamp", "bus_stop"},
+        "power": {"tower", "pole", "generator"},
+        "man_made": {"mast", "tower", "communications_tower", "lighthouse"},
+        "aerialway": {"pylon", "station"},
+        "seamark:type": {"light_major", "light_minor", "mooring", *(f"buoy_{x}" for x in _BUOYS)},
+    },
+}
 _BARRIERS = {"wall", "city_wall", "retaining_wall", "fence", "hedge", "guard_rail", "jersey_barrier"}
 
 _COVERS = {
@@ -118,6 +155,7 @@ _COVER_OF_VALUE = {value: cover for cover, values in _COVERS.items() for value i
 
 AREA_KEYS = (
     "building",
+    "building:part",
     "natural",
     "landuse",
     "leisure",
@@ -128,7 +166,18 @@ AREA_KEYS = (
     "place",
     "barrier",
 )
-LINE_KEYS = ("highway", "aeroway", "natural", "waterway", "man_made", "route")
+LINE_KEYS = (
+    "highway",
+    "aeroway",
+    "natural",
+    "waterway",
+    "man_made",
+    "route",
+    "railway",
+    "power",
+    "aerialway",
+)
+NODE_KEYS = ("aeroway", "barrier", "ele", *sorted({key for tags in NODE_TAGS.values() for key in tags}))
 
 
 def is_set(tags: Tags, key: str) -> bool:
@@ -225,6 +274,22 @@ def line_kind(tags: Tags) -> FeatureKind | None:
     return FeatureKind.CLIFF if tags.get("natural") == "cliff" else None
 
 
+def line_kinds(tags: Tags) -> list[FeatureKind]:
+    kinds = [line_kind(tags), FeatureKind.BARRIER if "barrier" in tags and is_barrier(tags) else None]
+    return [kind for kind in kinds if kind] + ([] if is_set(tags, "area") else _matching(tags, _LINE_TAGS))
+
+
+def node_kinds(tags: Tags) -> list[FeatureKind]:
+    """Of all generators, only wind turbines show."""
+    if tags.get("power") == "generator" and tags.get("generator:source") != "wind":
+        return []
+    return _matching(tags, NODE_TAGS)
+
+
+def _matching(tags: Tags, table: Mapping[FeatureKind, Mapping[str, set[str]]]) -> list[FeatureKind]:
+    return [kind for kind, own in table.items() if any(tags.get(key) in own[key] for key in own)]
+
+
 def area_kind(tags: Tags) -> FeatureKind | None:
     """A pier is an area even where it is mapped as a line."""
     if _is_underground(tags):
@@ -245,9 +310,14 @@ def area_kind(tags: Tags) -> FeatureKind | None:
 
 
 def area_kinds(tags: Tags) -> list[FeatureKind]:
-    """An islet may be a wood as well. One in the sea is drawn by the coastline."""
+    """An islet may be a wood as well, and a marina water. An islet in the sea is drawn by the coastline."""
     is_islet = tags.get("place") in ("islet", "island") and tags.get("natural") != "coastline"
-    return [kind for kind in (area_kind(tags), FeatureKind.ISLET if is_islet else None) if kind]
+    others = {
+        FeatureKind.ISLET: is_islet,
+        FeatureKind.BUILDING_PART: is_set(tags, "building:part") and not _is_underground(tags),
+        FeatureKind.MARINA: tags.get("leisure") == "marina",
+    }
+    return [kind for kind in (area_kind(tags), *(kind for kind in others if others[kind])) if kind]
 
 
 def _is_underground(tags: Tags) -> bool:

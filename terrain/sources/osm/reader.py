@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ from terrain.roads.access import stops_cars
 from terrain.shapes import area_of
 from terrain.sources.osm.features import (
     AREA_KEYS,
+    NODE_KEYS,
     Feature,
     FeatureKind,
     Tags,
@@ -27,7 +28,8 @@ from terrain.sources.osm.features import (
     is_barrier,
     is_spot_height,
     is_water,
-    line_kind,
+    line_kinds,
+    node_kinds,
     pier_width,
 )
 from terrain.sources.osm.ordering import UNREADABLE, in_order
@@ -37,6 +39,7 @@ from terrain.sources.osm.ways import Ways, read_ways
 
 # In metres.
 _HELIPAD_RADIUS = 9.0
+_NODE_BATCH = 10_000
 
 
 class _Multipolygon(NamedTuple):
@@ -69,7 +72,8 @@ class OsmReader:
             ordered = in_order(self._path, self._scratch, self._number, Progress(self._job))
             file = osmium.io.File(str(ordered), "pbf")
             self._scan_relations(file)
-            take(list(_node_features(file)))
+            for features in _node_features(file):
+                take(features)
             with _location_table(self._scratch / "locations") as locations:
                 locator = osmium.NodeLocationsForWays(locations)
                 locator.ignore_errors()
@@ -103,14 +107,7 @@ class OsmReader:
 
     def _lines(self, ways: Ways) -> Iterator[Feature]:
         """A way comes in several pieces where the file lacks some of its nodes."""
-        kinds = [
-            [
-                kind
-                for kind in (line_kind(tags), "barrier" in tags and is_barrier(tags) and FeatureKind.BARRIER)
-                if kind
-            ]
-            for tags in ways.tags
-        ]
+        kinds = list(map(line_kinds, ways.tags))
         is_line, points = np.array(list(map(bool, kinds))), ways.points
         way, rank = repeat_ranges(ways.counts)
         is_missing = np.isnan(points[:, 0])
@@ -159,7 +156,7 @@ class OsmReader:
         if FeatureKind.PIER in kinds and len(points) >= 2 and (not is_closed or tags.get("area") == "no"):
             reach = pier_width(tags) / 2 / ground_scale(points[0, 1])
             shape = shapely.linestrings(points).buffer(reach, cap_style="square", join_style="mitre")
-        elif not is_closed and (number in self._members or line_kind(tags)):
+        elif not is_closed and (number in self._members or line_kinds(tags)):
             return []
         else:
             self.broken += 1
@@ -212,19 +209,26 @@ class OsmReader:
             )
 
 
-def _node_features(file: Any) -> Iterator[Feature]:
-    """Gates, spot heights, and helipads, whose ids are negated to keep them apart from ways'."""
-    nodes: Any = osmium.FileProcessor(file, osmium.osm.NODE)
-    for node in nodes.with_filter(osmium.filter.KeyFilter("aeroway", "barrier", "ele")):
-        if node.location.valid():
-            tags, point = dict(node.tags), from_degrees(np.array([node.lon, node.lat]))
-            if stops_cars(tags):
-                yield Feature(FeatureKind.GATE, node.id, tags, shapely.points(point))
-            if is_spot_height(tags):
-                yield Feature(FeatureKind.SPOT_HEIGHT, node.id, {"ele": tags["ele"]}, shapely.points(point))
-            if tags.get("aeroway") == "helipad":
-                pad = shapely.points(point).buffer(_HELIPAD_RADIUS / ground_scale(point[1]), 4)
-                yield from _areas(area_kinds(tags), -node.id, tags, pad)
+def _node_features(file: Any) -> Iterator[list[Feature]]:
+    """In batches, since a country has millions of trees."""
+    nodes: Any = osmium.FileProcessor(file, osmium.osm.NODE).with_filter(osmium.filter.KeyFilter(*NODE_KEYS))
+    rows = ((node.id, dict(node.tags), (node.lon, node.lat)) for node in nodes if node.location.valid())
+    while batch := list(islice(rows, _NODE_BATCH)):
+        ids, tags, degrees = zip(*batch, strict=True)
+        points = shapely.points(from_degrees(np.array(degrees)))
+        yield [feature for row in zip(ids, tags, points, strict=True) for feature in _features_of_node(*row)]
+
+
+def _features_of_node(number: int, tags: Tags, point: Geometry) -> Iterator[Feature]:
+    yield from (Feature(kind, number, tags, point) for kind in node_kinds(tags))
+    if stops_cars(tags):
+        yield Feature(FeatureKind.GATE, number, tags, point)
+    if is_spot_height(tags):
+        yield Feature(FeatureKind.SPOT_HEIGHT, number, {"ele": tags["ele"]}, point)
+    if tags.get("aeroway") == "helipad":
+        # Its id is negated, to keep it apart from a way's.
+        pad = point.buffer(_HELIPAD_RADIUS / ground_scale(point.y), 4)
+        yield from _areas(area_kinds(tags), -number, tags, pad)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from terrain.sources.osm.source import FeatureSource
 
 _CUT_AREAS = (FeatureKind.SEA, FeatureKind.COVER)
 _WAYS = (FeatureKind.ROAD, FeatureKind.PATH, FeatureKind.UNDERPASS)
-_LINES = (*_WAYS, FeatureKind.WATERWAY, FeatureKind.BARRIER)
+_LINES = (*_WAYS, FeatureKind.WATERWAY, FeatureKind.BARRIER, FeatureKind.RAIL, FeatureKind.TREE_ROW)
 _CACHED_CUTS = 4096
 
 

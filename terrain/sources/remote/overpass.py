@@ -17,7 +17,7 @@ from terrain.arrays import Bools, Bounds, Floats
 from terrain.errors import UnavailableError
 from terrain.geodesy.mercator import to_degrees
 from terrain.layout import PHYSICS_ZOOM
-from terrain.sources.osm.features import Feature, FeatureKind
+from terrain.sources.osm.features import NODE_TAGS, Feature, FeatureKind
 from terrain.sources.osm.index import FeatureIndex
 from terrain.sources.osm.indexing import build_index
 from terrain.sources.osm.restrictions import Restriction
@@ -29,19 +29,31 @@ _CACHED_BLOCKS = 32
 # In seconds: how long a query may take, and how long the server is left alone after any failure.
 _TIMEOUT = 60
 _REST = 30.0
-_BUILT = tuple(
-    map(FeatureKind, ("road", "path", "underpass", "building", "paving", "pier", "barrier", "gate"))
+_BUILT = (
+    *map(
+        FeatureKind, ("road", "path", "underpass", "building", "building_part", "paving", "pier", "barrier")
+    ),
+    *map(FeatureKind, ("gate", "rail", "tree_row", "power_line", "aerialway", "marina")),
+    *NODE_TAGS,
 )
 _LAND = (FeatureKind.WATER, FeatureKind.ISLET, FeatureKind.COVER)
+_WAYS = (
+    "way[highway];wr[building];wr[aeroway];wr[amenity=parking];rel[type=restriction];"
+    "wr[man_made=pier];wr[man_made=quay];wr[man_made=breakwater];wr[man_made=groyne];"
+    "wr[barrier];node[barrier];node[aeroway=helipad];"
+)
+_STREET_LIFE = (
+    'wr["building:part"];wr[leisure=marina];way[natural=tree_row];nw[railway];nw[power];nw[aerialway];'
+    'node[highway];node[natural=tree];node[man_made];node["seamark:type"];'
+)
+_AREAS = (
+    "wr[natural][natural!=coastline];wr[landuse];wr[leisure];wr[place=islet];"
+    "wr[waterway=riverbank];wr[waterway=dock];"
+)
 # For what is built and for the land, the latest first. Replies to the earlier ones may be in a cache.
 _QUERIES = (
-    (
-        "way[highway];wr[building];wr[aeroway];wr[amenity=parking];rel[type=restriction];"
-        "wr[man_made=pier];wr[man_made=quay];wr[man_made=breakwater];wr[man_made=groyne];"
-        "wr[barrier];node[barrier];node[aeroway=helipad];",
-        "wr[natural][natural!=coastline];wr[landuse];wr[leisure];wr[place=islet];"
-        "wr[waterway=riverbank];wr[waterway=dock];",
-    ),
+    (_WAYS + _STREET_LIFE, _AREAS),
+    (_WAYS, _AREAS),
     (
         "way[highway];wr[building];wr[aeroway];wr[amenity=parking];wr[man_made=pier];rel[type=restriction];"
         "wr[barrier];node[aeroway=helipad];",

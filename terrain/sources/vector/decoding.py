@@ -12,11 +12,19 @@ from mapbox_vector_tile.Mapbox import vector_tile_pb2
 from terrain.arrays import Bounds, Geometry, Ints
 from terrain.geodesy.mercator import HALF_WORLD, ground_scale
 from terrain.roads.access import one_way
-from terrain.sources.osm.features import Feature, FeatureKind, Tags, area_kind, line_kind, pier_width
+from terrain.sources.osm.features import (
+    Feature,
+    FeatureKind,
+    Tags,
+    area_kinds,
+    line_kinds,
+    node_kinds,
+    pier_width,
+)
 from terrain.sources.remote.archives import Address, unzipped
-from terrain.sources.vector.geometry import AREA, LINE, single_shapes
+from terrain.sources.vector.geometry import AREA, LINE, POINT, single_shapes
 from terrain.sources.vector.one_ways import unmerged
-from terrain.sources.vector.schemas import SEA, STREET_NAME, layers_with, tags_of
+from terrain.sources.vector.schemas import POINT_LAYERS, SEA, STREET_NAME, layers_with, tags_of
 
 # A feature's id is its tile's address and its number there, above any of OpenStreetMap's and exact in JSON.
 _NUMBER_BITS, _ROW_BITS, _COLUMN_BITS = 16, 15, 16
@@ -101,7 +109,7 @@ class DecodedTile:
 
 def _meaningful(layer: Any) -> tuple[list[Any], list[tuple[FeatureKind, Tags]]]:
     """Its features that are of some kind, and the kind and tags of each."""
-    keys = list(layer.keys)
+    keys, has_points = list(layer.keys), layer.name in POINT_LAYERS
     values = [next((x for _, x in value.ListFields()), None) for value in layer.values]
 
     @cache
@@ -114,11 +122,13 @@ def _meaningful(layer: Any) -> tuple[list[Any], list[tuple[FeatureKind, Tags]]]:
             return FeatureKind.SEA, tags
         if STREET_NAME in tags:
             return FeatureKind.STREET_NAME, {"name": tags[STREET_NAME]}
-        return area_kind(tags) if is_area or tags.get("man_made") == "pier" else line_kind(tags), tags
+        is_area |= tags.get("man_made") == "pier"
+        kinds = node_kinds(tags) if has_points else area_kinds(tags) if is_area else line_kinds(tags)
+        return next(iter(kinds), None), tags
 
     features, meanings = [], []
     for feature in layer.features:
-        if feature.type in (LINE, AREA):
+        if feature.type in ((POINT,) if has_points else (LINE, AREA)):
             kind, tags = meaning(feature.type == AREA, *feature.tags)
             if kind:
                 features.append(feature)
@@ -127,7 +137,7 @@ def _meaningful(layer: Any) -> tuple[list[Any], list[tuple[FeatureKind, Tags]]]:
 
 
 def _clipped(shapes: Geometry, extent: int) -> tuple[Geometry, Ints]:
-    """Single lines and polygons without the buffer, in which neighbours overlap, and the shape of each."""
+    """Single parts without the buffer, in which neighbours overlap, and the shape of each."""
     dimensions, boxes = shapely.get_dimensions(shapes), shapely.bounds(shapes)
     is_area, is_cut = dimensions == 2, (boxes.min(axis=1) < 0) | (boxes.max(axis=1) > extent)
     broken = is_area & ~shapely.is_valid(shapes)
@@ -136,7 +146,12 @@ def _clipped(shapes: Geometry, extent: int) -> tuple[Geometry, Ints]:
         shapes[is_cut & is_area], shapely.box(0, 0, extent, extent)
     )
     # An overlay would split a line where it crosses itself, and might reverse it.
-    shapes[is_cut & ~is_area] = shapely.clip_by_rect(shapes[is_cut & ~is_area], 0, 0, extent, extent)
+    is_cut &= dimensions == 1
+    shapes[is_cut] = shapely.clip_by_rect(shapes[is_cut], 0, 0, extent, extent)
     parts, owners = shapely.get_parts(shapes, return_index=True)
-    is_kept = (shapely.get_dimensions(parts) == dimensions[owners]) & (shapely.length(parts) > 0)
+    # A point on an edge belongs to the tile east or south of it.
+    corners = shapely.bounds(parts)[:, :2]
+    is_held = ((corners >= 0) & (corners < extent)).all(axis=1)
+    is_kept = np.where(dimensions[owners] == 0, is_held, shapely.length(parts) > 0)
+    is_kept &= shapely.get_dimensions(parts) == dimensions[owners]
     return parts[is_kept], owners[is_kept]

@@ -14,7 +14,8 @@ from terrain.sources.remote.archives import Address
 from terrain.sources.vector.decoding import address_of
 from terrain.sources.vector.store import VectorStore
 
-_JOINED = (FeatureKind.BUILDING, FeatureKind.PAVING, FeatureKind.PIER)
+_BUILT = (FeatureKind.BUILDING, FeatureKind.BUILDING_PART)
+_JOINED = (*_BUILT, FeatureKind.PAVING, FeatureKind.PIER, FeatureKind.MARINA)
 # The schemas have no buildings under this zoom, and at it they merge each block into one.
 _BUILDING_ZOOM = 13
 # A set whose first zoom is this many finer than the one wanted would cost too many tiles, and is left out.
@@ -51,7 +52,7 @@ class VectorFeatures:
         return [wholes[number] for number in sorted(wholes) if wholes[number].size >= min_size]
 
     def pieces(self, kind: FeatureKind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
-        is_absent = kind == FeatureKind.BUILDING and self._zoom < _BUILDING_ZOOM
+        is_absent = kind in _BUILT and self._zoom < _BUILDING_ZOOM
         if self._is_blank or is_absent or kind == FeatureKind.ISLET:
             return []
         layers = (self._store.layer(tile, kind) for tile in self._tiles(bounds))

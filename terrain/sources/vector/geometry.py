@@ -9,12 +9,12 @@ import shapely
 
 from terrain.arrays import Floats, Geometry, Ints, cross
 
-LINE, AREA = 2, 3
+POINT, LINE, AREA = 1, 2, 3
 _MOVE_TO, _CLOSE_PATH = 1, 7
 
 
 def single_shapes(features: Sequence[Any]) -> tuple[Geometry, Ints]:
-    """The lines and polygons of some line and area features, in order, and the feature of each."""
+    """The points, lines and polygons of some features, in order, and the feature of each."""
     commands = list(chain.from_iterable(feature.geometry for feature in features))
     ends = np.cumsum([len(feature.geometry) for feature in features], dtype=int).tolist()
     values, sizes, owners = _paths(commands, ends)
@@ -25,10 +25,13 @@ def single_shapes(features: Sequence[Any]) -> tuple[Geometry, Ints]:
     # Each feature's pen starts at the tile's corner.
     totals = np.vstack([(0, 0), np.cumsum(zigzag >> 1 ^ -(zigzag & 1), axis=0)])
     points = (totals[1:] - totals[np.searchsorted(owners[path], owners[path])]).astype(float)
-    is_area = np.array([feature.type == AREA for feature in features])[owners]
+    types = np.array([feature.type for feature in features])[owners]
+    is_area, is_point = types == AREA, (types == POINT) & (sizes > 0)
     shapes = np.full(len(sizes), None, object)
+    if is_point.any():
+        shapely.multipoints(points[is_point[path]], indices=path[is_point[path]], out=shapes)
     for make, chosen in (
-        (shapely.linestrings, ~is_area & (sizes > 1)),
+        (shapely.linestrings, (types == LINE) & (sizes > 1)),
         (shapely.linearrings, is_area & (sizes > 2)),
     ):
         if chosen.any():

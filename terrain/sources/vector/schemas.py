@@ -6,7 +6,7 @@ A layer's name and its attributes tell the schemas apart, so none has to be name
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
-from terrain.sources.osm.features import ROAD_PROMINENCE, FeatureKind
+from terrain.sources.osm.features import AERIALWAYS, NODE_TAGS, RAILWAYS, ROAD_PROMINENCE, FeatureKind
 
 Attributes: TypeAlias = Mapping[str, Any]
 Translated: TypeAlias = dict[str, str]
@@ -27,6 +27,13 @@ _COVER_NAMES = {
     "rock": "bare_rock",
 }
 _AIRSIDE = {"runway", "taxiway", "apron", "helipad"}
+_POINT_KEYS = {
+    **dict.fromkeys(("traffic_signals", "give_way", "crossing", "street_lamp", "bus_stop"), "highway"),
+    **dict.fromkeys(("station", "halt", "tram_stop", "level_crossing"), "railway"),
+    "tree": "natural",
+    "lighthouse": "man_made",
+}
+POINT_LAYERS = ("poi", "pois", "public_transport")
 # OpenMapTiles gives this height to a building that has none.
 _UNKNOWN_HEIGHT = 5
 
@@ -52,6 +59,8 @@ def _road(attributes: Attributes, is_area: bool) -> Translated:
         return {"man_made": "pier"}
     if "ferry" in kinds and not is_area:
         return {"route": "ferry", **_level(attributes)}
+    if not is_area and (track := _track(attributes, kinds)):
+        return track
     if airside := next((kind for kind in kinds if kind in _AIRSIDE), None):
         return {"aeroway": airside, **({"area": "yes"} if is_area else _level(attributes))}
     kind = next((kind for kind in kinds if kind in ROAD_PROMINENCE or kind in _PATHS), None)
@@ -62,8 +71,29 @@ def _road(attributes: Attributes, is_area: bool) -> Translated:
     if attributes.get("oneway"):
         is_reversed = attributes.get("oneway_reverse") or str(attributes["oneway"]) == "-1"
         tags["oneway"] = "-1" if is_reversed else str(attributes["oneway"]).lower()
-    copied = {key: str(attributes[key]) for key in ("access", "motorcar", "surface") if attributes.get(key)}
-    return tags | copied | _level(attributes)
+    if kind in _PATHS and kinds[0] in ("crossing", "sidewalk"):
+        tags["footway"] = kinds[0]
+    return tags | _copied(attributes, "access", "motorcar", "surface") | _level(attributes)
+
+
+def _track(attributes: Attributes, kinds: list[str]) -> Translated:
+    """Only its most specific kind counts, since a disused line is of the class `rail` too."""
+    if kinds and kinds[0] in RAILWAYS:
+        return {"railway": kinds[0], **_copied(attributes, "service"), **_level(attributes)}
+    return {"aerialway": kinds[0]} if kinds and kinds[0] in AERIALWAYS else {}
+
+
+def _copied(attributes: Attributes, *keys: str) -> Translated:
+    return {key: str(attributes[key]) for key in keys if attributes.get(key)}
+
+
+def _point(attributes: Attributes, is_area: bool) -> Translated:
+    """Shortbread keeps OpenStreetMap's keys, and the other two name only the value."""
+    kind = next(iter(_kinds(attributes)), "")
+    if kind == "aerialway_station" or (kind == "station" and attributes.get("class") == "aerialway"):
+        return {"aerialway": "station"}
+    named = {_POINT_KEYS[kind]: kind} if kind in _POINT_KEYS else {}
+    return named | _copied(attributes, "man_made", "tower:type")
 
 
 def _street_name(attributes: Attributes, is_area: bool) -> Translated:
@@ -95,7 +125,7 @@ def _water(attributes: Attributes, is_area: bool) -> Translated:
 
 def _building(attributes: Attributes, is_area: bool) -> Translated:
     kinds = _kinds(attributes)
-    if not is_area or attributes.get("hide_3d") or "building_part" in kinds:
+    if not is_area or attributes.get("hide_3d"):
         return {}
     rendered = attributes.get("render_height")
     values = {
@@ -104,7 +134,8 @@ def _building(attributes: Attributes, is_area: bool) -> Translated:
         "layer": attributes.get("layer"),
         "building:colour": attributes.get("colour"),
     }
-    return {"building": "roof" if "roof" in kinds else "yes", **{k: str(v) for k, v in values.items() if v}}
+    key = "building:part" if "building_part" in kinds else "building"
+    return {key: "roof" if "roof" in kinds else "yes", **{k: str(v) for k, v in values.items() if v}}
 
 
 def _land(attributes: Attributes, is_area: bool) -> Translated:
@@ -120,8 +151,19 @@ def _land(attributes: Attributes, is_area: bool) -> Translated:
 
 _TRANSLATORS: dict[str, Callable[[Attributes, bool], Translated]] = {
     **dict.fromkeys(
-        ("transportation", "streets", "roads", "aeroway", "transit", "street_polygons", "ferries"), _road
+        (
+            "transportation",
+            "streets",
+            "roads",
+            "aeroway",
+            "transit",
+            "street_polygons",
+            "ferries",
+            "aerialways",
+        ),
+        _road,
     ),
+    **dict.fromkeys(POINT_LAYERS, _point),
     **dict.fromkeys(("pier_lines", "pier_polygons"), lambda *_: {"man_made": "pier"}),
     **dict.fromkeys(("water", "waterway", "water_polygons", "water_lines", "physical_line"), _water),
     **dict.fromkeys(("transportation_name", "street_labels"), _street_name),
@@ -129,14 +171,18 @@ _TRANSLATORS: dict[str, Callable[[Attributes, bool], Translated]] = {
     **dict.fromkeys(("building", "buildings"), _building),
     **dict.fromkeys(("landcover", "landuse", "land", "sites", "natural"), _land),
 }
-KNOWN_LAYERS = frozenset(_TRANSLATORS)
+# Points alone make no map.
+KNOWN_LAYERS = frozenset(_TRANSLATORS).difference(POINT_LAYERS)
 
 _GROUPS: dict[object, tuple[FeatureKind, ...]] = {
-    _road: tuple(map(FeatureKind, ("road", "path", "underpass", "pier", "paving", "ferry"))),
+    _road: tuple(
+        map(FeatureKind, ("road", "path", "underpass", "pier", "paving", "ferry", "rail", "aerialway"))
+    ),
+    _point: tuple(NODE_TAGS),
     _street_name: (FeatureKind.STREET_NAME,),
     _water: (FeatureKind.WATER, FeatureKind.SEA, FeatureKind.WATERWAY),
-    _building: (FeatureKind.BUILDING,),
-    _land: (FeatureKind.COVER, FeatureKind.PAVING, FeatureKind.PIER),
+    _building: (FeatureKind.BUILDING, FeatureKind.BUILDING_PART),
+    _land: (FeatureKind.COVER, FeatureKind.PAVING, FeatureKind.PIER, FeatureKind.MARINA),
 }
 
 

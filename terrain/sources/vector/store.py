@@ -120,7 +120,7 @@ class VectorStore:
             return TileLayer(self._roads(address))
         if kind in (FeatureKind.WATERWAY, FeatureKind.COURSE):
             return TileLayer([feature for feature in self._waterways(address) if feature.kind == kind])
-        if kind in (FeatureKind.PATH, FeatureKind.UNDERPASS):
+        if kind in (FeatureKind.PATH, FeatureKind.UNDERPASS, FeatureKind.RAIL):
             return TileLayer(self._lines(address, kind))
         return TileLayer(self._features(address, kind))
 
