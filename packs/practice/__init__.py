@@ -17,9 +17,10 @@ from .grid import Points, Raster
 from .osm import Feature, write_osm
 from .relief import Island, raise_island
 from .roads import build_earthworks, lay_country_roads, open_view, road_surface
+from .street_life import street_life
 from .streets import MAIN, lay_streets
 
-__all__ = ["write_practice_region"]
+__all__ = ["write_practice_region", "write_street_life"]
 
 DEFAULT_SEED = 7
 # UTM zone 25 north, at 44° N 35° W: open Atlantic, so that nobody takes the island for a real one.
@@ -28,19 +29,25 @@ CENTRE = np.array([339_600.0, 4_873_800.0])
 HOME_ANGLE = 15
 # Heights are rounded to a power of two near 2 cm, which halves the file.
 HEIGHT_STEP = 1 / 64
+_BORDER = shapely.get_coordinates(shapely.box(*np.array([-1, -1, 1, 1]) * grid.EXTENT / 2).segmentize(1000))
 
 
 def write_practice_region(folder: Path, seed: int = DEFAULT_SEED) -> None:
-    """Write `elevation.tif`, `map.osm.pbf` and `place.json`. On one machine a seed gives the same bytes.
+    """Write the DEM, both map files and `place.json`. On one machine a seed gives the same bytes.
 
     The seed varies the mountains, shores, country roads, buildings and land cover, but not the plan.
     """
     height, features = _generate(np.random.default_rng(seed))
     folder.mkdir(parents=True, exist_ok=True)
     _write_elevation(folder / "elevation.tif", height)
-    border = shapely.box(*np.array([-1, -1, 1, 1]) * grid.EXTENT / 2).segmentize(1000)
-    write_osm(folder / "map.osm.pbf", features, shapely.get_coordinates(border), _to_lon_lat)
+    write_osm(folder / "map.osm.pbf", features, _BORDER, _to_lon_lat)
+    write_street_life(folder)
     _write_place(folder / "place.json")
+
+
+def write_street_life(folder: Path) -> None:
+    """Write `street-life.osm.pbf`. It follows from the plan alone, so it can change while the land stays."""
+    write_osm(folder / "street-life.osm.pbf", street_life(), _BORDER, _to_lon_lat, folder / "map.osm.pbf")
 
 
 def _generate(rng: np.random.Generator) -> tuple[Raster, list[Feature]]:

@@ -3,6 +3,7 @@
 import filecmp
 import json
 import math
+import shutil
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path
@@ -18,9 +19,9 @@ from scipy import ndimage, sparse
 from shapely import LineString, Point, Polygon
 
 from earth_view.places.practice import PRACTICE_FOLDER
-from packs.practice import write_practice_region
+from packs.practice import write_practice_region, write_street_life
 
-FILES = ("elevation.tif", "map.osm.pbf", "place.json")
+FILES = ("elevation.tif", "map.osm.pbf", "street-life.osm.pbf", "place.json")
 CAMERA_HEIGHT = 5.0
 
 
@@ -100,6 +101,16 @@ def test_the_generator_repeats_itself_and_keeps_to_the_plan(tmp_path):
         write_practice_region(folder)
     assert filecmp.cmpfiles(first, second, FILES, shallow=False)[0] == list(FILES)
     assert filecmp.cmp(first / "place.json", PRACTICE_FOLDER / "place.json", shallow=False)
+
+
+def test_the_street_life_is_what_its_generator_writes(tmp_path):
+    def elements(folder):
+        items = osmium.FileProcessor(folder / "street-life.osm.pbf")
+        return [(x.id, dict(x.tags), [n.ref for n in x.nodes] if x.is_way() else None) for x in items]
+
+    shutil.copy(PRACTICE_FOLDER / "map.osm.pbf", tmp_path)
+    write_street_life(tmp_path)
+    assert elements(tmp_path) == elements(PRACTICE_FOLDER)
 
 
 def test_the_dem_is_an_ordinary_geotiff_in_the_open_atlantic(region):

@@ -1,0 +1,10 @@
+"""What stands in and beside the streets. Each module gives one kind of thing."""
+
+from ..osm import Feature
+from . import landmarks
+
+
+def street_life() -> list[Feature]:
+    return [
+        *landmarks.features(),
+    ]
