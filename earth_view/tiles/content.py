@@ -102,6 +102,16 @@ class TileContent:
         return self.sources.profiles.within(self.bounds) if self.grid.is_finest else []
 
     @cached_property
+    def tracks(self) -> list[Profile]:
+        """Of railways and tram lines. They have no lanes, and are none of the `profiles`."""
+        return self.sources.profiles.tracks_within(self.bounds) if self.grid.is_finest else []
+
+    @cached_property
+    def ways(self) -> list[Profile]:
+        """All that shapes the ground, and that buildings and columns make room for."""
+        return self.profiles + self.tracks
+
+    @cached_property
     def platforms(self) -> list[Platform]:
         if self.grid.tile.z < BUILDING_ZOOM:
             return []
@@ -115,12 +125,12 @@ class TileContent:
         )
         stages = self.sources.stages if self.profiles else UNCACHED
         return build_surface(
-            self.grid, self.sources.dem, self.bodies, self.profiles, self.platforms, aqueducts, stages
+            self.grid, self.sources.dem, self.bodies, self.ways, self.platforms, aqueducts, stages
         )
 
     @cached_property
     def buildings(self) -> list[Building]:
-        return raise_buildings(self.footprints, self.surface.relief, self.profiles)
+        return raise_buildings(self.footprints, self.surface.relief, self.ways)
 
     @cached_property
     def verges(self) -> Verges:
@@ -131,8 +141,8 @@ class TileContent:
         area = shapely.box(*self._near)
         relief, aqueducts = self.surface.relief, self.surface.aqueducts
         return [
-            *bridge_columns(relief, self.profiles, area),
-            *aqueduct_columns(relief, aqueducts, self.profiles, [x.shape for x in self.bodies], area),
+            *bridge_columns(relief, self.ways, area),
+            *aqueduct_columns(relief, aqueducts, self.ways, [x.shape for x in self.bodies], area),
         ]
 
     @cached_property
@@ -171,6 +181,7 @@ class TileContent:
             x.shape.buffer(_STEPS_REACH / self.grid.scale) for x in self.paths if x.tags["highway"] == "steps"
         ]
         hazards = [*steps, *(body.shape for body in self.bodies)]
+        hazards += [x.road.outline() for x in self.tracks if x.road.is_on_ground]
         return usable_bays(planned, self.grid.scale, self.land_at, self.surface.relief, self.solids, hazards)
 
     @cached_property
@@ -192,6 +203,10 @@ class TileContent:
     def drawn_heights(self, points: Floats, below: Floats | float = np.inf) -> Floats:
         """Heights on the surface's triangles. A point beyond the tile reads its edge."""
         return self._sampler(points, below)[1]
+
+    def drawn_at(self, points: Floats, below: Floats) -> tuple[Ints, Floats]:
+        """The same, with what each surface is."""
+        return self._sampler(points, below)
 
     def land_at(self, points: Floats) -> tuple[Ints, Floats]:
         """Surfaces and heights, without bridges and tunnels. Beyond the tile, heights are the relief's."""

@@ -21,15 +21,16 @@ _BEYOND, _OVERRUN = 0.5, 3.0
 class Joints:
     def __init__(self, roads: Sequence[Road]) -> None:
         self._roads = roads
-        self._at: dict[int, list[tuple[Road, int]]] = defaultdict(list)
+        self._at: dict[tuple[bool, int], list[tuple[Road, int]]] = defaultdict(list)
         for road in roads:
             for vertex, node in enumerate(road.feature.nodes):
-                self._at[node].append((road, vertex))
+                self._at[road.is_railway, node].append((road, vertex))
 
     def others_at(self, road: Road, vertex: int) -> list[tuple[Road, int]]:
         """The roads at one of a road's vertices, each with its own vertex there."""
         own = road.key, vertex % len(road.points)
-        return [(other, at) for other, at in self._at[road.feature.nodes[vertex]] if (other.key, at) != own]
+        met = self._at[road.is_railway, road.feature.nodes[vertex]]
+        return [(other, at) for other, at in met if (other.key, at) != own]
 
     def is_square(self, road: Road, end: int) -> bool:
         """At a dead end, an abutment or a portal, where a road on another level may pass close by."""
@@ -41,13 +42,13 @@ class Joints:
         found = []
         for meeting in self._at.values():
             roads = [(road, vertex) for road, vertex in meeting if road.is_on_ground and road.is_paved]
-            if len(roads) > 1:
+            if len(roads) > 1 and not roads[0][0].is_railway:
                 found.append((roads[0][0].points[roads[0][1]], max(r.half_width / r.scale for r, _ in roads)))
         return found
 
     def wedges(self) -> list[Geometry]:
         """The insides of sharp turns, as far as a kerb that rounds them may lie."""
-        paved = [road for road in self._roads if road.is_paved]
+        paved = [road for road in self._roads if not road.is_railway and road.is_paved]
         if not paved:
             return []
         tips, sides = find_wedges(paved)

@@ -15,20 +15,25 @@ from terrain.roads.road import SHORTEST_EDGE, Road
 _SOURCES_AT_ONCE = 256
 # What the step between two vertices that share their paving counts as, in metres.
 _SHORTCUT_LENGTH = 2.0
+# Within this many metres of a portal, a road may have been raised to pass over a railway's tunnel.
+_CUT_AND_COVER = 30.0
 
 
 class Network:
-    """Vertices are stations; edges join neighbouring stations of a road."""
+    """Vertices are stations; edges join neighbouring stations of a road.
+
+    A railway shares no vertex with a road. They meet at a level crossing because they overlap there.
+    """
 
     def __init__(self, roads: Sequence[Road]) -> None:
         self.roads = roads
         self.vertices_of: list[Ints] = []
         """For each road, the vertex at each of its stations."""
-        shared: dict[int, int] = {}
+        by_mode: tuple[dict[int, int], ...] = {}, {}
         count = 0
         for road in roads:
             vertices = np.arange(count, count + len(road.stations.points))
-            count += len(vertices)
+            count, shared = count + len(vertices), by_mode[road.is_railway]
             for station, node in zip(road.stations.vertices.tolist(), road.feature.nodes, strict=True):
                 vertices[station] = shared.setdefault(node, vertices[station])
             self.vertices_of.append(vertices)
@@ -71,6 +76,12 @@ class Network:
     def from_portal(self) -> Floats:
         """Metres into a tunnel, and zero in the open."""
         return self.distances_from(self.touches([road.surface != TUNNEL for road in self.roads]))
+
+    @cached_property
+    def is_bored(self) -> Bools:
+        """Deep in a railway's tunnel, which goes round the roads and has no say in their heights."""
+        is_rail = self.touches([road.is_railway for road in self.roads])
+        return is_rail & (self.from_portal > _CUT_AND_COVER)
 
     def spread(self, values: Floats, steps: int, pick: np.ufunc) -> Floats:
         """At each vertex, the least or the greatest of the values within some edges of it."""

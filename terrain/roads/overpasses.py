@@ -10,6 +10,7 @@ import shapely
 
 from terrain.geodesy.mercator import around
 from terrain.layout import BRIDGE
+from terrain.roads.railways import is_built, way_of
 from terrain.roads.road import Road
 from terrain.sources.osm.features import Feature, FeatureKind
 from terrain.sources.osm.source import Queryable
@@ -30,15 +31,19 @@ def lengthened_structures(
     for structure in structures:
         paving = structure.outline(cap="flat")
         for end in (0, -1):
-            nearby = [
-                Road(f)
-                for f in index.query(FeatureKind.ROAD, around(structure.points[end], _LONGEST_ADDITION))
-            ]
+            bounds = around(structure.points[end], _LONGEST_ADDITION)
+            rails = filter(is_built, index.query(FeatureKind.RAIL, bounds))
+            nearby = list(map(way_of, [*index.query(FeatureKind.ROAD, bounds), *rails]))
             crossed = [road for road in nearby if road.is_on_ground and road.line.intersects(paving)]
             crossed = [
                 road for road in crossed if set(road.feature.nodes).isdisjoint(structure.feature.nodes)
             ]
-            for approach, own_end in _approaches(structure.feature.nodes[end], nearby) if crossed else ():
+            # A tram line may run along the street whose bridge or tunnel it shares, and end a little apart.
+            crossed = [
+                x for x in crossed if x.is_railway == structure.is_railway or x.line.crosses(structure.line)
+            ]
+            alike = [road for road in nearby if road.is_railway == structure.is_railway]
+            for approach, own_end in _approaches(structure.feature.nodes[end], alike) if crossed else ():
                 if metres := _overlap(approach, own_end, crossed):
                     changes.setdefault(approach.key, (approach, {}))[1][own_end] = metres, structure
     return [(road.feature, list(_pieces(road, ends))) for road, ends in changes.values()]
@@ -80,7 +85,7 @@ def _pieces(road: Road, ends: dict[int, tuple[float, Road]]) -> Iterator[Feature
             tags = {**road.feature.tags, **(_level_tags(ends[end][1]) if end in ends else {})}
             line = shapely.linestrings(road.at(np.array(chainage)))
             yield Feature(
-                FeatureKind.ROAD, road.feature.id, tags, line, tuple(nodes[metres] for metres in chainage)
+                road.feature.kind, road.feature.id, tags, line, tuple(nodes[metres] for metres in chainage)
             )
 
 

@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from terrain.arrays import Bools, Bounds, Floats, Ints, smoothstep, with_heights
+from terrain.arrays import Bools, Bounds, Floats, Ints, bounds_of, smoothstep, with_heights
 from terrain.caching.stages import UNCACHED, Stages
 from terrain.geodesy.mercator import HALF_WORLD, ground_scale
 from terrain.layout import PHYSICS_ZOOM
 from terrain.roads.grading.site import Site
 from terrain.roads.grading.solving import grade
 from terrain.roads.network import Network
+from terrain.roads.railways import RailTrack, is_built
 from terrain.roads.road import Road
 from terrain.sources.osm.features import Feature, FeatureKind
 from terrain.sources.osm.source import FeatureSource
@@ -36,6 +37,7 @@ _CACHED_BLOCKS = 96
 _CACHED_ROADS = 20_000
 
 _Block = tuple[int, ...]
+_Shares = dict[_Block, tuple[Ints, Floats]]
 
 
 class Profile(NamedTuple):
@@ -68,7 +70,16 @@ class Profiles:
 
     def within(self, bounds: Bounds) -> list[Profile]:
         """Roads that have stations in `bounds`. A bridge or tunnel has all its heights."""
-        found = self._stations_in(bounds)
+        return self._profiles(_stations_in(self.roads(bounds), bounds))
+
+    def tracks(self, bounds: Bounds) -> list[Road]:
+        return [self._road(x) for x in self._index.query(FeatureKind.RAIL, bounds) if is_built(x)]
+
+    def tracks_within(self, bounds: Bounds) -> list[Profile]:
+        """Railway tracks that have stations in `bounds`, with their heights only there."""
+        return self._profiles(_stations_in(self.tracks(bounds), bounds))
+
+    def _profiles(self, found: list[tuple[Road, _Shares]]) -> list[Profile]:
         blocks, graded = {block for _, stations in found for block in stations}, {}
         while blocks:
             # Processes that need the same blocks thus share the work.
@@ -90,27 +101,16 @@ class Profiles:
 
     def grade_ahead(self, bounds: Bounds) -> None:
         """Grade one of the blocks that `within` needs, of those that no process has begun."""
-        for block in sorted({block for _, stations in self._stations_in(bounds) for block in stations})[::-1]:
+        found = _stations_in(self.roads(bounds), bounds)
+        for block in sorted({block for _, stations in found for block in stations})[::-1]:
             if not (self._stages.is_being_built(_name(block)) or self._stages.cached(_name(block))):
                 self._block(block)
                 return
 
-    def _stations_in(self, bounds: Bounds) -> list[tuple[Road, dict[_Block, tuple[Ints, Floats]]]]:
-        low, high = np.reshape(bounds, (2, 2))
-        found = []
-        for road in self.roads(bounds):
-            points = road.stations.points
-            wanted = ((points >= low) & (points <= high)).all(axis=1)
-            if wanted.any():
-                # One more at either end, so that every edge that reaches into the bounds is whole.
-                wanted = np.convolve(wanted, [1, 1, 1])[1:-1] > 0
-                found.append((road, _by_block(road, np.flatnonzero(wanted | (not road.is_on_ground)))))
-        return found
-
     def _road(self, feature: Feature) -> Road:
         if len(self._roads) > _CACHED_ROADS:
             self._roads.clear()
-        road = Road(feature, self.roads)
+        road = (RailTrack if feature.kind == FeatureKind.RAIL else Road)(feature, self.roads)
         return self._roads.setdefault(road.key, road)
 
     def _kept_block(self, block: _Block) -> dict[tuple[int, ...], Floats]:
@@ -121,9 +121,10 @@ class Profiles:
         low = np.array(block) * _BLOCK_SIZE + _BLOCK_SHIFT
         margin = _BLOCK_MARGIN / ground_scale(low[1] + _BLOCK_SIZE / 2)
         bounds = *(low - margin), *(low + _BLOCK_SIZE + margin)
-        network = Network(self._with_structure_ends(self.roads(bounds)))
+        network = Network(self._with_structure_ends(self.roads(bounds) + self.tracks(bounds)))
         is_near = ((network.points > bounds[:2]) & (network.points < bounds[2:])).all(axis=1)
-        is_near |= network.distances_from(~network.on_ground, _BLOCK_MARGIN) < _BLOCK_MARGIN
+        is_structure = network.touches([not (x.is_on_ground or x.is_railway) for x in network.roads])
+        is_near |= network.distances_from(is_structure & ~network.on_ground, _BLOCK_MARGIN) < _BLOCK_MARGIN
         heights, crossfalls = grade(network, self._site_at(network.points, is_near))
         return (
             np.array([road.key for road in network.roads]),
@@ -132,20 +133,40 @@ class Profiles:
         )
 
     def _with_structure_ends(self, roads: list[Road]) -> list[Road]:
-        """Add the roads that bridges and tunnels lead to or cross, since their heights come from those."""
+        """Add the roads that bridges and tunnels lead to or cross, since their heights come from those.
+
+        Of a railway's, which may be many kilometres long, only the tracks that they lead to.
+        """
         known = {road.key: road for road in roads}
         for _ in range(_LONGEST_CHAIN):
             structures = [road for road in roads if not road.is_on_ground]
             met = {
                 other.key: other
                 for road in structures
-                for other in self.roads(road.line.bounds)
+                for other in (self._joined(road) if road.is_railway else self.roads(road.line.bounds))
                 if other.key not in known and other.line.intersects(road.line)
             }
             if not (roads := list(met.values())):
                 break
             known |= met
         return list(known.values())
+
+    def _joined(self, track: Road) -> list[Road]:
+        return [other for end in track.points[[0, -1]] for other in self.tracks(bounds_of(end[None], 0.0))]
+
+
+def _stations_in(roads: list[Road], bounds: Bounds) -> list[tuple[Road, _Shares]]:
+    low, high = np.reshape(bounds, (2, 2))
+    found = []
+    for road in roads:
+        points = road.stations.points
+        wanted = ((points >= low) & (points <= high)).all(axis=1)
+        if wanted.any():
+            # One more at either end, so that every edge that reaches into the bounds is whole.
+            wanted = np.convolve(wanted, [1, 1, 1])[1:-1] > 0
+            wanted |= not (road.is_on_ground or road.is_railway)
+            found.append((road, _by_block(road, np.flatnonzero(wanted))))
+    return found
 
 
 def stations_on_ground(profiles: Sequence[Profile]) -> list[Floats]:
@@ -161,7 +182,7 @@ def _by_road(keys: Ints, counts: Ints, values: Floats) -> dict[tuple[int, ...], 
     return dict(zip(map(tuple, keys.tolist()), np.split(values, np.cumsum(counts)[:-1], axis=1), strict=True))
 
 
-def _by_block(road: Road, stations: Ints) -> dict[_Block, tuple[Ints, Floats]]:
+def _by_block(road: Road, stations: Ints) -> _Shares:
     """The stations that each block has a share in, and those shares."""
     blocks, within = np.divmod(road.stations.points[stations] - _BLOCK_SHIFT + _BLOCK_FADE, _BLOCK_SIZE)
     (left, bottom), (right, top) = blocks.min(axis=0).astype(int), blocks.max(axis=0).astype(int)

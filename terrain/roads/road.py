@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import shapely
@@ -47,6 +47,7 @@ class Road:
     feature: Feature
     neighbours: "Callable[[Bounds], list[Road]] | None" = None
     """Finds the roads that it may go on as. Without that, it has no tapers."""
+    is_railway: ClassVar[bool] = False
 
     @property
     def key(self) -> tuple[int, int]:

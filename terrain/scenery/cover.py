@@ -10,6 +10,7 @@ from terrain.arrays import Floats, Geometry, smoothstep
 from terrain.geodesy.mercator import TileGrid, to_degrees
 from terrain.layout import TUNNEL
 from terrain.roads.road import Road
+from terrain.scenery.ground_parts import BALLAST
 from terrain.scenery.map_image import MapImage
 from terrain.scenery.parts import chance
 from terrain.scenery.towns import HAS_SIDEWALKS, IS_PAVED, Town
@@ -103,6 +104,11 @@ class Canvas:
         for is_street, metres in ((False, _PATH), (True, 3 * _PATH)):
             lines = [path.shape for path in paths if (path.tags["highway"] == "pedestrian") == is_street]
             self._paved.stroke(lines, metres / self._grid.scale, 255)
+
+    def paint_railways(self, tracks: Sequence[Road]) -> None:
+        """For a tile that is too coarse to have their beds."""
+        tracks = [x for x in tracks if x.kind != "tram"]
+        self._colours.stroke([x.line for x in tracks], [2 * x.half_width / x.scale for x in tracks], BALLAST)
 
     def paint_shores(self, waters: Sequence[Geometry]) -> None:
         if (width := 2 * _SHORE / self._grid.scale) > self._colours.pixel:

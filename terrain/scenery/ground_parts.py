@@ -7,12 +7,14 @@ import numpy as np
 import shapely
 
 from terrain.arrays import Floats, Geometry, Ints
+from terrain.roads.road import Road
 from terrain.scenery.parts import CONCRETE, Part, coloured, curtain, solid
 from terrain.shapes import Outline, contains
 from terrain.surface.aqueducts import aqueduct_triangles
 from terrain.surface.build import Material, Surface
 
 TUNNEL_HEADROOM = 4.8
+BALLAST = (122, 113, 104)
 # Skirts hide the gap to a neighbour of another zoom. They hang this many cells deep.
 _SKIRT_CELLS = 3.0
 _SHORT_SKIRT = 0.3
@@ -25,6 +27,7 @@ _ROAD_COLOURS = {
     Material.ASPHALT: (96, 97, 100),
     Material.GRAVEL: (150, 138, 116),
     Material.CONCRETE: (166, 162, 154),
+    Material.BALLAST: BALLAST,
 }
 
 
@@ -48,7 +51,11 @@ def ground_parts(surface: Surface, waters: Sequence[Geometry]) -> dict[str, Part
     shores = np.concatenate([_shore_distances(surface, waters, wet), np.full((len(aloft), 3, 1), -1.0)])
     is_road = np.isin(materials, list(_ROAD_COLOURS))
     roads = np.concatenate([corners[is_road], *(layer.triangles for layer in surface.layers)])
-    colours = np.tile(_ROAD_COLOURS[Material.ASPHALT], (len(roads), 1))
+    decks = [
+        np.tile(_ROAD_COLOURS[_material_of(layer.profile.road)], (len(layer.triangles), 1))
+        for layer in surface.layers
+    ]
+    colours = np.concatenate([np.zeros((is_road.sum(), 3), int), *decks])
     for material, colour in _ROAD_COLOURS.items():
         colours[np.flatnonzero(materials[is_road] == material)] = colour
     return {
@@ -57,6 +64,10 @@ def ground_parts(surface: Surface, waters: Sequence[Geometry]) -> dict[str, Part
         "roads": coloured(roads, colours),
         "structures": solid(_walls(surface, edges), CONCRETE),
     }
+
+
+def _material_of(structure: Road) -> Material:
+    return Material.BALLAST if structure.is_railway and not structure.is_paved else Material.ASPHALT
 
 
 def _half_edges(surface: Surface) -> _HalfEdges:

@@ -31,6 +31,7 @@ class Finish(IntEnum):
     OFFICE = 11
     GLASS = 12
     SHED = 13
+    SLEEPERS = 16
 
 
 class Part(NamedTuple):

@@ -48,6 +48,7 @@ def structure_parts(surface: Surface, profiles: Sequence[Profile]) -> list[Part]
                 Roadbed([other], surface.relief.joints)
                 for other in profiles
                 if other is not profile
+                and _may_adjoin(profile, other)
                 and shapely.dwithin(outline, other.road.line, other.road.half_width / road.scale)
             ]
             spans = _spans(surface, profile, others)
@@ -59,6 +60,14 @@ def structure_parts(surface: Surface, profiles: Sequence[Profile]) -> list[Part]
                 parts.append(solid(_lamps(surface, profile), _LAMPLIGHT, Finish.GLOWING))
                 parts.append(solid(_lintels(surface, profile), CONCRETE))
     return parts
+
+
+def _may_adjoin(own: Profile, other: Profile) -> bool:
+    """Of the many streets over a railway's tunnel, none comes near its level."""
+    return not (own.road.is_railway or other.road.is_railway) or bool(
+        np.nanmin(other.heights) - _SAME_LEVEL < np.nanmax(own.heights)
+        and np.nanmin(own.heights) - _SAME_LEVEL < np.nanmax(other.heights)
+    )
 
 
 def _spans(surface: Surface, profile: Profile, others: Sequence[Roadbed]) -> _Spans:

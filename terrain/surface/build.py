@@ -34,6 +34,7 @@ class Material(IntEnum):
     ASPHALT = 3
     GRAVEL = 4
     CONCRETE = 5
+    BALLAST = 6
 
 
 class _Zone(NamedTuple):
@@ -70,7 +71,7 @@ class Surface:
     bores: Geometry
     """The area over tunnel floors."""
     roadways: list[tuple[Geometry, Material]]
-    """What the roads on the ground cover, with their corners and their concrete sidewalks."""
+    """What the roads and railways on the ground cover, with their corners and their concrete sidewalks."""
     aqueducts: Sequence[Aqueduct]
 
     @property
@@ -149,6 +150,7 @@ def _zones(
     """Where they overlap, the first wins."""
     near = shapely.box(*grid.padded(2 * grid.cell))
     roads = [r for r, *_ in profiles if r.is_on_ground and r.line.dwithin(near, r.half_width / r.scale)]
+    tracks, roads = ([road for road in roads if road.is_railway == x] for x in (True, False))
     given = (repr((road.key, road.feature.tags)).encode() + road.points.tobytes() for road, *_ in profiles)
     kept = stages.of(paving.roadways).columns(
         f"roadways/{digest_of(repr(grid.tile).encode(), *given)}",
@@ -164,6 +166,15 @@ def _zones(
         _Zone(areas.unpaved_runways, RUNWAY, Material.GRAVEL, relief.land, True),
         _Zone(areas.unpaved_roads, ROAD, Material.GRAVEL, relief.land, True),
         _Zone(areas.corners, ROAD, Material.ASPHALT, relief.land),
+        _Zone(
+            paving.track_beds(tracks, relief.joints, near, paved=True), ROAD, Material.ASPHALT, relief.land
+        ),
+        _Zone(
+            paving.track_beds(tracks, relief.joints, near, paved=False),
+            TERRAIN,
+            Material.BALLAST,
+            relief.land,
+        ),
         _Zone(areas.sidewalks, ROAD, Material.CONCRETE, lambda points: relief.land(points) + _KERB_HEIGHT),
     ]
     return [

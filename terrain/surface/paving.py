@@ -15,6 +15,8 @@ from terrain.shapes import area_of
 
 # Metres between vertices along a road's edge, so that it follows the profile's curves.
 _EDGE_SPACING = 3.0
+# Tracks with fewer metres than this between their beds share one.
+_NARROWEST_GAP = 3.0
 
 
 class Roadways(NamedTuple):
@@ -36,6 +38,16 @@ def roadways(roads: Sequence[Road], joints: Joints, scale: float) -> Roadways:
     )
     corners = _kerb_corners(paved if runways.is_empty else paved.union(runways), joints, scale)
     return Roadways(runways, paved, strips, tracks, corners, _sidewalks(roads))
+
+
+def track_beds(tracks: Sequence[Road], joints: Joints, within: Geometry, *, paved: bool) -> Geometry:
+    """The beds of the railway tracks that lie in paving, or of those that lie on ballast."""
+    own = [track for track in tracks if track.is_paved == paved]
+    if not own:
+        return shapely.MultiPolygon()
+    beds = shapely.union_all([area_of(joints.outline(track).intersection(within)) for track in own])
+    reach = _NARROWEST_GAP / 2 / own[0].scale
+    return area_of(beds.buffer(reach, join_style="mitre").buffer(-reach, join_style="mitre"))
 
 
 def _carriageways(roads: Sequence[Road], joints: Joints) -> Geometry:

@@ -27,6 +27,8 @@ _BANK_SLOPE = 0.25
 _BANK_HEIGHT = 0.7
 # Level ground beside a road, in metres.
 _VERGE = 2.0
+# Within these metres of a road, a railway's bed gives way to it.
+_SHOULDER = 0.8
 # How far the ground keeps under a deck, and a stream under a road, in metres.
 DECK_CLEARANCE = 0.3
 _CULVERT_DEPTH = 0.7
@@ -66,9 +68,12 @@ class Relief:
         self._shore = Outline(
             [pool.shape for pool in pools], max(1.1 * _BANK_WIDTH / grid.scale, self._least_bank)
         )
-        self._warp = Warp(profiles, dem)
+        # A railway that leaves the DEM is on a bank or in a cutting, and takes no land along.
+        streets = [profile for profile in profiles if not profile.road.is_railway]
+        self._warp = Warp(streets, dem)
         self.joints = Joints([profile.road for profile in profiles])
-        self.roads = Roadbed([p for p in profiles if p.road.is_on_ground], self.joints)
+        self.roads = Roadbed([p for p in streets if p.road.is_on_ground], self.joints)
+        self.tracks = Roadbed([p for p in profiles if p.road.is_on_ground and p.road.is_railway], self.joints)
         self.bridges = Roadbed([p for p in profiles if p.road.surface == BRIDGE], self.joints)
         self.tunnels = Roadbed([p for p in profiles if p.road.surface == TUNNEL], self.joints)
 
@@ -80,11 +85,18 @@ class Relief:
         self._meet_platforms(points, heights, to_shore, to_wide)
         deck, road = self.bridges(points), self.roads(points)
         heights -= np.fmax(heights - deck.height + DECK_CLEARANCE, 0.0) * _pull(deck.gap, to_shore)
-        return np.asarray(heights + np.nan_to_num(road.height - heights) * _pull(road.gap, to_shore))
+        pull, track = _pull(road.gap, to_shore), self.tracks(points)
+        if len(near := np.flatnonzero(track.gap < roadbed.REACH)):
+            own, to_road = _pull(track.gap[near], to_shore[near]), road.gap[near].clip(0.0)
+            heights[near] += np.nan_to_num(track.height[near] - heights[near]) * own
+            # Between a road and a railway the nearer shapes the land, and where they overlap the road.
+            nearness = to_road / (to_road + track.gap[near].clip(0.0) + 1e-9)
+            pull[near] *= 1 - own * nearness * smoothstep(0.0, _SHOULDER, to_road)
+        return np.asarray(heights + np.nan_to_num(road.height - heights) * pull)
 
     def water(self, pool: WaterSurface, points: Floats) -> Floats:
         levels = pool.levels(points) + (self._warp(points) if pool.is_minor else 0.0)
-        for bed in (self.bridges(points), self.roads(points)) if pool.is_minor else ():
+        for bed in (self.bridges(points), self.roads(points), self.tracks(points)) if pool.is_minor else ():
             levels = levels - np.fmax(levels - bed.height + _CULVERT_DEPTH, 0.0) * _pull(bed.gap, np.inf)
         return levels
 

@@ -16,6 +16,7 @@ from earth_view.tiles.sources import Sources
 from terrain.arrays import Floats, Geometry, lattice
 from terrain.geodesy.mercator import TileGrid
 from terrain.layout import CELLS, PHYSICS_ZOOM, TUNNEL
+from terrain.roads.railways import RailTrack
 from terrain.roads.road import Road
 from terrain.scenery.aqueducts import trough_part
 from terrain.scenery.barriers import barrier_parts
@@ -28,6 +29,7 @@ from terrain.scenery.markings import marking_part
 from terrain.scenery.parts import Part, merge
 from terrain.scenery.structures import structure_parts
 from terrain.scenery.thresholds import threshold_part
+from terrain.scenery.tracks import track_parts
 from terrain.scenery.trees import tree_part
 from terrain.shapes import contains
 from terrain.sources.osm.features import Feature, FeatureKind
@@ -51,9 +53,12 @@ def mesh_glb(sources: Sources, tile: mercantile.Tile) -> bytes:
     parts["structures"] = merge([parts["structures"], *_structures(content)])
     if grid.is_finest:
         parts["markings"] = merge(list(_markings(content)))
+    for name, part in track_parts(grid, content.tracks, content.drawn_at).items():
+        parts[name] = merge([parts.get(name, merge([])), part])
     if tile.z >= _TREE_ZOOM and covers:
         obstacles = [road.outline() for road in roads if road.surface != TUNNEL]
         obstacles += [body.shape for body in content.bodies] + [x.shape for x in content.footprints]
+        obstacles += [x.outline() for x in _open_tracks(content)]
         obstacles += [platform.shape for platform in content.platforms]
         parts["trees"] = tree_part(grid, covers, obstacles, content.drawn_heights)
 
@@ -81,7 +86,7 @@ def blank(tile: mercantile.Tile) -> bytes:
 
 def _structures(content: TileContent) -> Iterator[Part]:
     grid = content.grid
-    yield from structure_parts(content.surface, content.profiles)
+    yield from structure_parts(content.surface, content.ways)
     if grid.tile.z >= BUILDING_ZOOM:
         yield trough_part(content.surface)
         if own := _standing_in(content, content.buildings, [b.feature.shape for b in content.buildings]):
@@ -100,6 +105,11 @@ def _markings(content: TileContent) -> Iterator[Part]:
         yield threshold_part(grid, profiles, content.sources.profiles.roads, heights)
         if content.footprints:
             yield kerb_part(content.surface, content.town, content.land_at, heights)
+
+
+def _open_tracks(content: TileContent) -> list[Road]:
+    tracks = map(RailTrack, content.features(FeatureKind.RAIL, content.grid.cell / 2))
+    return [track for track in tracks if track.surface != TUNNEL]
 
 
 def _standing_in(content: TileContent, things: list[Thing], shapes: list[Geometry]) -> list[Thing]:
@@ -146,6 +156,7 @@ def _canvas(content: TileContent, heights: Floats, covers: list[Feature], roads:
         canvas.paint_town(content.town, content.surrounding_footprints, roads)
     canvas.paint_paths(content.paths)
     if not grid.is_finest:
+        canvas.paint_railways(_open_tracks(content))
         waters = content.features(FeatureKind.WATER, grid.cell / 8)
         canvas.paint_from_afar(
             [pond for pond in waters if pond.shape.area < (grid.cell / 2) ** 2],

@@ -13,11 +13,14 @@ from terrain.roads.grading.site import FREEBOARD, Site, belief_in_quays
 from terrain.roads.grading.standards import usual_grades
 from terrain.roads.grading.targets import Targets
 from terrain.roads.network import Network
+from terrain.roads.railways import RAIL_STANDARDS
 from terrain.roads.road import Road, mitres
 from terrain.roads.wedges import find_wedges
 
 _STEEPEST_CROSSFALL = 0.15
 _CROSSFALL_BY_CLASS = dict.fromkeys(("motorway", "trunk", "primary", "secondary", "runway"), 0.07)
+# A tram line tilts with its street.
+_CROSSFALL_BY_CLASS |= {kind: 0.02 for kind in RAIL_STANDARDS if kind != "tram"}
 # Across the inside of a sharp turn, from the middle of one road to that of the other.
 _WEDGE_GRADE = 0.1
 # Between these doubts of the DEM, in metres, the usual grades of a road's class come to outweigh it.
@@ -37,6 +40,8 @@ _GRADE_WEIGHT, _USUAL_GRADE_WEIGHT = 1e6, 2e4
 _CLEARANCE_WEIGHT = 3e4
 _COVER_WEIGHT = _WEDGE_WEIGHT = 3e2
 _QUAY_WEIGHT = 3.0
+# Where a tunnel cannot both keep its grade and miss a road, it misses the road.
+_BORE_WEIGHT = 1e7
 
 
 def limits_of(
@@ -61,6 +66,14 @@ def limits_of(
         _cover_limits(network, site).weighted(_COVER_WEIGHT),
         _headroom_limits(overlaps, gaps).weighted(_CLEARANCE_WEIGHT),
     ]
+
+
+def bore_limits(overlaps: Overlaps, gaps: Rows, solved: Floats) -> Limits:
+    """A railway's deep tunnel keeps clear of the roads, by their layers or else on the side where it lies."""
+    rows = gaps[overlaps.pass_by]
+    is_over = overlaps.is_unordered[overlaps.pass_by] & (rows @ solved < 0)
+    limits = Limits(sparse.diags(np.where(is_over, -1.0, 1.0)) @ rows, np.full(len(is_over), LEVEL_SPACING))
+    return limits.weighted(_BORE_WEIGHT)
 
 
 def _grade_limits(network: Network, slopes: Rows, steepest: Floats) -> Limits:

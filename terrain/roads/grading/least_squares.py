@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import SuperLU, splu
 
-from terrain.arrays import Floats
+from terrain.arrays import Bools, Floats
 from terrain.roads.grading.cholesky import solve_in_order
 
 # Stiff limits let go one at a time, so they are first tried soft, and then stiffened by these steps.
@@ -78,6 +78,20 @@ def solve_within(system: sparse.csr_matrix, load: Floats, limits: Sequence[Limit
         if (changes == before).all():
             break
     return np.asarray((free + changes)[factors.perm_c])
+
+
+def solve_some(
+    system: sparse.csr_matrix, load: Floats, limits: Sequence[Limits], solved: Floats, is_free: Bools
+) -> Floats:
+    """Solve again for some of the unknowns, while the others keep their values."""
+    system, result = system.tocsr()[is_free], solved * ~is_free
+    own = []
+    for rows, least in limits:
+        columns = rows.tocsr()[:, is_free]
+        is_touched = np.diff(columns.indptr) > 0
+        own.append(Limits(columns[is_touched], (least - rows @ result)[is_touched]))
+    result[is_free] = solve_within(system[:, is_free], load[is_free] - system @ result, own)
+    return result
 
 
 def _newton_step(system: sparse.csr_matrix, limits: Limits, changes: Floats) -> Floats:

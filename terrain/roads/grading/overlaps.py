@@ -44,11 +44,15 @@ class Overlaps(NamedTuple):
     meet: Bools
     """They are one surface."""
     adjoin: Bools
-    """A tunnel's wall parts them, so they may as well be on one level but need not."""
+    """A wall parts them, so they may as well be on one level but need not."""
     pass_over: Bools
     """They need headroom between them."""
     run: Floats
     """The metres of road that they have had to gain it in, since they were one."""
+    pass_by: Bools
+    """One is a road, and the other deep in a railway's tunnel. They are none of the above."""
+    is_unordered: Bools
+    """The map does not say which is the upper."""
 
 
 def find_overlaps(network: Network) -> Overlaps:
@@ -66,7 +70,18 @@ def find_overlaps(network: Network) -> Overlaps:
     is_crossing = is_split & _cross(*(network.points[c] for c in corners))
     is_crossing &= (corners[0][:, :, None] != corners[1][:, None]).all(axis=(1, 2))
     is_walled = ~is_deep & (in_tunnel[own.edges] | in_tunnel[other.edges])
-    is_one = ~is_split & ~is_walled
+    is_unordered = ranks[own.edges] == ranks[other.edges]
+    is_rail = network.per_edge([road.is_railway for road in network.roads]) > 0
+    is_fenced = is_rail & (network.per_edge([road.kind != "tram" for road in network.roads]) > 0)
+    is_mixed, is_bored = (
+        is_rail[own.edges] != is_rail[other.edges],
+        network.is_bored[network.edges].min(axis=1),
+    )
+    pass_by = is_mixed & (is_bored[own.edges] | is_bored[other.edges])
+    # A road that only runs along a railway may do so at the foot of a wall.
+    is_walled |= is_mixed & (is_fenced[own.edges] | is_fenced[other.edges]) & ~_is_across(network, own, other)
+    is_split &= ~pass_by
+    is_one = ~is_split & ~is_walled & ~pass_by
     shortcuts = np.column_stack(
         [network.edges[x.edges, x.along.round().astype(int)][is_one] for x in (own, other)]
     )
@@ -80,14 +95,20 @@ def find_overlaps(network: Network) -> Overlaps:
         is_stacked & np.isin(stretches, stretches[is_stacked & flags])
         for flags in (run < _SHORTEST_RUN, run < _FORK_RUN, is_crossing)
     )
-    meet = (run < _SHORTEST_RUN) | is_cramped | (is_fork & ~has_crossing)
+    meet = ((run < _SHORTEST_RUN) | is_cramped | (is_fork & ~has_crossing)) & ~pass_by
     adjoin = meet & is_walled
     is_upper = order >= 0
     first, second = (
         Spots(*(np.where(is_upper, x, y) for x, y in zip(a, b, strict=True)))
         for a, b in ((own, other), (other, own))
     )
-    return Overlaps(first, second, meet & ~adjoin, adjoin, is_stacked & ~meet, run)
+    return Overlaps(first, second, meet & ~adjoin, adjoin, is_stacked & ~meet, run, pass_by, is_unordered)
+
+
+def _is_across(network: Network, own: Spots, other: Spots) -> Bools:
+    """Whether the middle of either edge comes within the other's paving."""
+    pairs = np.minimum(own.edges, other.edges) * len(network.edges) + np.maximum(own.edges, other.edges)
+    return np.isin(pairs, pairs[own.left == 0])
 
 
 def _probe(network: Network, half_widths: Floats) -> tuple[Spots, Spots]:

@@ -9,23 +9,27 @@ import numpy as np
 from scipy import sparse
 
 from terrain.arrays import Floats
-from terrain.roads.grading.constraints import limits_of
-from terrain.roads.grading.least_squares import solve_within, squared
+from terrain.roads.grading.constraints import bore_limits, limits_of
+from terrain.roads.grading.least_squares import solve_some, solve_within, squared
 from terrain.roads.grading.overlaps import find_overlaps
 from terrain.roads.grading.rows import Rows, bend_rows, rows_of, slope_rows, surface_rows
 from terrain.roads.grading.site import LEAST_DOUBT, Site
 from terrain.roads.grading.standards import steepest_grades
 from terrain.roads.grading.targets import targets_of
 from terrain.roads.network import Network
+from terrain.roads.railways import RAIL_STANDARDS
 
 # Bumps shorter than about 2π times these lengths, in metres, are smoothed away on the best DEM.
 _ROAD_STIFFNESS = 14.0
 _STIFFNESS_BY_CLASS = {
     **{"runway": 120.0, "taxiway": 50.0, "motorway": 45.0, "trunk": 30.0, "primary": 20.0},
     **{"secondary": 18.0, "service": 9.0, "track": 9.0},
+    **{kind: standard.stiffness for kind, standard in RAIL_STANDARDS.items()},
 }
 # Pulls a bridge or tunnel straight between its ends, in metres.
 _TENSION = 4.0
+# A railway's, as a share of its stiffness. With less, a viaduct would go on climbing as its ramp does.
+_RAIL_TENSION = 0.6
 # A crossfall costs as much as a miss of the ground by this many stiffness lengths times it.
 _TILT_COST = 3.0
 # A crossfall runs out over about this many metres.
@@ -53,6 +57,8 @@ def grade(network: Network, site: Site) -> Grading:
     # On the ground it would flatten a road's free end, if it did not slacken with the DEM's hold.
     on_ground = network.per_edge([road.is_on_ground for road in network.roads])
     slack = np.where(on_ground, LEAST_DOUBT / targets.doubt[network.edges].mean(axis=1), 1.0)
+    is_rail = network.per_edge([road.is_railway for road in network.roads]) > 0
+    slack = np.where(is_rail & (on_ground == 0), _RAIL_TENSION * stiffness / _TENSION, slack)
     overlaps = find_overlaps(network)
     gaps = surface_rows(network, overlaps.first) - surface_rows(network, overlaps.second)
     meetings = (
@@ -61,7 +67,11 @@ def grade(network: Network, site: Site) -> Grading:
     weights, heights = (np.pad(x, (0, network.station_count)) for x in (targets.weights, targets.heights))
     smoothness = squared(sparse.diags(slack) @ tension, bends, meetings, *_tilts(network, stiffness))
     limits = limits_of(network, site, slopes, steepest, targets, overlaps, gaps)
-    solved = solve_within(sparse.diags(weights) + smoothness, weights * heights, limits)
+    problem = sparse.diags(weights) + smoothness, weights * heights
+    solved = solve_within(*problem, limits)
+    if (bores := bore_limits(overlaps, gaps, solved)).shortfalls(solved).any():
+        is_free = np.pad(network.is_bored, (0, network.station_count))
+        solved = solve_some(*problem, [*limits, bores], solved, is_free)
     return Grading(*np.split(solved, [len(network)]))
 
 

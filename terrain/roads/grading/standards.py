@@ -4,16 +4,19 @@ import numpy as np
 
 from terrain.arrays import Floats, smoothstep
 from terrain.roads.network import Network
+from terrain.roads.railways import RAIL_STANDARDS
 from terrain.roads.road import Road
 from terrain.sources.osm.measures import parse_incline
 
 _STEEPEST = 0.19
 _STEEPEST_BY_CLASS = {"service": 0.27, "track": 0.35}
+_STEEPEST_BY_CLASS |= {kind: x.steepest_grade for kind, x in RAIL_STANDARDS.items()}
 # What design manuals allow in mountains, and a little more for roads that are older than those.
 _USUAL = 0.16
 _USUAL_BY_CLASS = {
     **{"runway": 0.025, "taxiway": 0.03, "motorway": 0.07, "trunk": 0.09, "primary": 0.10},
     **{"secondary": 0.12, "tertiary": 0.14, **_STEEPEST_BY_CLASS},
+    **{kind: x.usual_grade for kind, x in RAIL_STANDARDS.items()},
 }
 # The trend errs by about the doubt over this many metres.
 _TREND_RUN = 400.0

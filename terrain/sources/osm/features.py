@@ -78,6 +78,8 @@ class Feature(NamedTuple):
         """The size of a line, which its tags settle. Zero for an area."""
         if self.kind == FeatureKind.ROAD:
             return ROAD_PROMINENCE[road_class(self.tags) or "road"]
+        if self.kind == FeatureKind.RAIL:
+            return ROAD_PROMINENCE["service" if "service" in self.tags else "tertiary"]
         if self.kind in (FeatureKind.WATERWAY, FeatureKind.COURSE):
             return WATERWAY_PROMINENCE * waterway_width(self.tags)
         return PATH_PROMINENCE if self.kind == FeatureKind.PATH else 0.0

@@ -19,7 +19,8 @@ from terrain.geodesy.mercator import HALF_WORLD, to_degrees
 from terrain.layout import BRIDGE, TUNNEL
 from terrain.progress import Progress
 from terrain.roads.overpasses import lengthened_structures
-from terrain.roads.road import Road, surface_of
+from terrain.roads.railways import way_of
+from terrain.roads.road import surface_of
 from terrain.sources.osm.coastline import in_small_pieces, sea_from_coastline
 from terrain.sources.osm.courses import join_courses
 from terrain.sources.osm.features import Feature, FeatureKind
@@ -33,6 +34,7 @@ log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 # Sea around an island's extract that declares no extent, in map units.
 _UNDECLARED_MARGIN = 2_000.0
+_GRADED = FeatureKind.ROAD, FeatureKind.RAIL
 _SHOWING_EXTENT = {FeatureKind.COASTLINE, FeatureKind.ROAD, FeatureKind.BUILDING}
 _as_json = json.JSONEncoder(check_circular=False).encode
 
@@ -84,7 +86,7 @@ class _Writer:
         # Keyed by their nodes, since extracts that overlap hold the same ways.
         held = FeatureKind.COASTLINE, FeatureKind.WATERWAY
         self._held: dict[FeatureKind, dict[tuple[int, ...], Feature]] = {kind: {} for kind in held}
-        self._structures: dict[tuple[int, ...], Feature] = {}
+        self._structures: dict[tuple[FeatureKind, tuple[int, ...]], Feature] = {}
         self._extents: list[Geometry] = []
         self._hull: Geometry = shapely.GeometryCollection()
         database.executescript(
@@ -109,17 +111,18 @@ class _Writer:
         for feature in features:
             if feature.kind in self._held:
                 self._held[feature.kind][feature.nodes] = feature
-            elif feature.kind == FeatureKind.ROAD and surface_of(feature.tags) in (BRIDGE, TUNNEL):
-                self._structures[feature.nodes] = feature
+            elif feature.kind in _GRADED and surface_of(feature.tags) in (BRIDGE, TUNNEL):
+                self._structures[feature.kind, feature.nodes] = feature
         if shapes := [feature.shape for feature in features if feature.kind in _SHOWING_EXTENT]:
             points = shapely.get_coordinates([self._hull, *shapes])
             self._hull = shapely.convex_hull(shapely.linestrings(points))
 
     def finish(self) -> None:
         self._insert(list(join_courses(list(self._held[FeatureKind.WATERWAY].values()))))
-        write_pages(self._database, FeatureKind.ROAD)
+        for kind in _GRADED:
+            write_pages(self._database, kind)
         structures = Progress("Indexing").track(
-            "bridges and tunnels", map(Road, self._structures.values()), len(self._structures)
+            "bridges and tunnels", map(way_of, self._structures.values()), len(self._structures)
         )
         for old, pieces in lengthened_structures(structures, FeatureIndex(self._database)):
             self._remove(old)

@@ -13,7 +13,7 @@ from terrain.sources.osm.features import Feature, is_set, road_class
 # In 4096ths of a tile: how far a line's end may be from the line that it joins, and from its other half.
 _JUNCTION_SLACK = 2.0
 _EDGE_SLACK = 10.0
-# In metres. A tunnel this short that crosses no road is a passage.
+# In metres. A tunnel this short that crosses no road or railway is a passage.
 _LONGEST_PASSAGE = 60.0
 # Points closer than this many map units are one node.
 _NODE_GRID = 1 / 16
@@ -72,9 +72,11 @@ def with_nodes(lines: Sequence[Feature], clip: Bounds) -> list[Feature]:
     return [line for line in noded if line]
 
 
-def with_passages(roads: Sequence[Feature]) -> list[Feature]:
+def with_passages(roads: Sequence[Feature], rails: Sequence[Feature]) -> list[Feature]:
     """The schemas do not tell a tunnel from a passage through a house."""
-    tree = shapely.STRtree([road.shape for road in roads])
+    tree = shapely.STRtree(
+        [way.shape for way in (*roads, *(x for x in rails if x.tags["railway"] != "tram"))]
+    )
     result = []
     for road in roads:
         points, tags = shapely.get_coordinates(road.shape), dict(road.tags)
@@ -95,7 +97,7 @@ def with_passages(roads: Sequence[Feature]) -> list[Feature]:
 
 
 def _class(line: Feature) -> str | None:
-    return road_class(line.tags) or line.tags.get("waterway")
+    return road_class(line.tags) or line.tags.get("waterway") or line.tags.get("railway")
 
 
 def _with_points(line: Feature, points: Floats, added: list[Floats]) -> Feature | None:

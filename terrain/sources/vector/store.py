@@ -12,7 +12,7 @@ from terrain.arrays import Bounds
 from terrain.errors import SourceError, UnavailableError
 from terrain.layout import PHYSICS_ZOOM
 from terrain.roads.overpasses import lengthened_structures
-from terrain.roads.road import Road
+from terrain.roads.railways import way_of
 from terrain.shapes import area_of
 from terrain.sources.omissions import listed
 from terrain.sources.osm.courses import join_courses
@@ -120,7 +120,9 @@ class VectorStore:
             return TileLayer(self._roads(address))
         if kind in (FeatureKind.WATERWAY, FeatureKind.COURSE):
             return TileLayer([feature for feature in self._waterways(address) if feature.kind == kind])
-        if kind in (FeatureKind.PATH, FeatureKind.UNDERPASS, FeatureKind.RAIL):
+        if kind == FeatureKind.RAIL:
+            return TileLayer(self._rails(address))
+        if kind in (FeatureKind.PATH, FeatureKind.UNDERPASS):
             return TileLayer(self._lines(address, kind))
         return TileLayer(self._features(address, kind))
 
@@ -145,15 +147,22 @@ class VectorStore:
             lambda east, south: self._noded_roads((z, x + east, y + south)),
             lambda: feature_id(address, next(numbers)),
         )
-        structures = [road for road in map(Road, roads) if not road.is_on_ground]
-        changes = lengthened_structures(structures, TileLayer(roads))
-        replaced = {old.id for old, _ in changes}
-        return [road for road in roads if road.id not in replaced] + [
-            new for _, pieces in changes for new in pieces
-        ]
+        return _lengthened(roads, self._noded_rails(address))
+
+    def _rails(self, address: Address) -> list[Feature]:
+        if address[0] < min(self.tiles.zooms[-1], PHYSICS_ZOOM):
+            return self._features(address, FeatureKind.RAIL)
+        rails = self._noded_rails(address)
+        return _lengthened(rails, self._noded_roads(address)) if rails else []
 
     def _node_roads(self, address: Address) -> list[Feature]:
-        return with_nodes(with_passages(self._lines(address, FeatureKind.ROAD)), self._tile(address).bounds)
+        roads = with_passages(
+            self._lines(address, FeatureKind.ROAD), self._features(address, FeatureKind.RAIL)
+        )
+        return with_nodes(roads, self._tile(address).bounds)
+
+    def _noded_rails(self, address: Address) -> list[Feature]:
+        return with_nodes(self._lines(address, FeatureKind.RAIL), self._tile(address).bounds)
 
     def _waterways(self, address: Address) -> Iterator[Feature]:
         clip = self._tile(address).bounds
@@ -163,6 +172,24 @@ class VectorStore:
             else:
                 course = feature_id(address, int(feature.tags["course"]))
                 yield feature._replace(tags={**feature.tags, "course": str(course)})
+
+
+class _Layers:
+    """The features of one tile that are of several kinds."""
+
+    def __init__(self, features: list[Feature]) -> None:
+        self._all = TileLayer(features)
+
+    def query(self, kind: FeatureKind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
+        return [feature for feature in self._all.query(kind, bounds, min_size) if feature.kind == kind]
+
+
+def _lengthened(ways: list[Feature], others: list[Feature]) -> list[Feature]:
+    """Roads or railways, with their bridges and tunnels made long enough for all that they cross."""
+    structures = [way for way in map(way_of, ways) if not way.is_on_ground]
+    changes = lengthened_structures(structures, _Layers(ways + others))
+    replaced = {old.id for old, _ in changes}
+    return [way for way in ways if way.id not in replaced] + [new for _, pieces in changes for new in pieces]
 
 
 def _cut_sides(piece: Feature) -> list[tuple[tuple[int, int], shapely.LineString]]:

@@ -16,6 +16,7 @@ vec3 place() {
 #else
 const int MASONRY = 1, FOLIAGE = 2, INDOORS = 3, GLOWING = 4, TILES = 5;
 const int HOUSE = 8, BLOCK = 9, BALCONIES = 10, OFFICE = 11, GLASS = 12, SHED = 13;
+const int SLEEPERS = 16;
 // In metres.
 const vec2 STONE = vec2(0.5, 0.25), TILE = vec2(0.3, 0.2);
 const vec3 TRIM = vec3(0.7, 0.68, 0.63), LAMPLIGHT = vec3(1.0, 0.62, 0.26);
@@ -118,6 +119,14 @@ vec3 building(vec3 wall, vec3 normal, float sunlight, int finish) {
   return mix(colour, glass, pane);
 }
 
+// `facade` counts sleepers along a track, and half gauges across it. The rails are for when their own are too far off.
+vec3 track(vec3 ballast) {
+  inBay = vec2(facade.y / 4.0, fract(facade.x));
+  blur = fwidth(vec2(facade.y / 4.0, facade.x)) + 1e-4;
+  vec3 bed = mix(ballast * vec3(1.0, 0.93, 0.86), vec3(0.27, 0.255, 0.23), box(0.0, 0.42, 0.28, 0.72));
+  return mix(bed, vec3(0.07, 0.045, 0.035), box(0.263, 0.03, -1.0, 2.0));
+}
+
 vec3 shade(float sunlight) {
   int finish = int(finishAndLuck);
   vec3 normal = faceNormal();
@@ -126,6 +135,8 @@ vec3 shade(float sunlight) {
   vec4 stains = noise(across, 64.0), grain = noise(across + point.y * vec2(0.6, -0.8), 4.0);
   vec3 wall = 0.72 * albedo * (1.0 + 0.1 * stains.x + 0.06 * grain.y);
   vec3 colour = building(wall, normal, sunlight, finish);
+  vec3 bed = track(wall * (1.0 + 0.5 * grain.x));
+  if (finish == SLEEPERS) return lit(bed, normal, sunlight);
   if (finish >= HOUSE) return colour;
   if (finish == GLOWING) return albedo;
   if (finish == INDOORS) return wall * vec3(0.62, 0.55, 0.42) * (1.0 - 0.55 * abs(normal.y));
