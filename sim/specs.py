@@ -102,6 +102,11 @@ class Spec(Model):
         """The collision boxes in metres, each as right, ahead, length, width and top."""
         return [(0.0, 0.0, self.length, self.breadth, getattr(self, "height", self.length))]
 
+    @property
+    def stands_on_roofs(self) -> bool:
+        """Whether its solver takes a flat roof for ground."""
+        return False
+
 
 class FlightSpec(Spec):
     """The figures that a kind needs to be started in the air."""

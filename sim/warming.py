@@ -25,6 +25,7 @@ from terrain.geodesy.frame import Frame, Position, move_to_cells
 from terrain.kernels.jit import compile_for
 from terrain.sampling.resident_tiles import ResidentTiles
 from terrain.sampling.roadside import BAY, SIGN, Roadside
+from terrain.sampling.rooftops import ground_or_roof, roof_height
 from terrain.sampling.sampler import ground_height
 from terrain.sampling.solids import ceiling, is_solid
 
@@ -45,7 +46,8 @@ def _world(_: Sequence[Spec]) -> None:
     world.reanchor(0.0, 0.0)
     move_to_cells(world.frame.cell_fit, np.zeros((1, 2)))
     world.frame.north_offsets(np.zeros(1), np.zeros(1))
-    ground_height(around.ground, 0.0, 0.0, 0.0)
+    for lookup in (ground_height, ground_or_roof, roof_height):
+        lookup(around.ground, 0.0, 0.0, 0.0)
     to_body(*to_angles((1.0, 0.0, 0.0, 0.0)))
     Roadside(np.zeros(0, BAY), np.zeros(0, SIGN), np.zeros(0, str)).street_at(np.zeros(2), 0.0, 0.0)
     world.advance(1, pause=True)

@@ -20,9 +20,11 @@ from terrain.sources.osm.features import Feature, FeatureKind
 from terrain.surface import warp
 from terrain.surface.barriers import Barriers, raise_barriers
 from terrain.surface.build import Surface, build_surface
+from terrain.surface.building_parts import Volume, volumes_in
 from terrain.surface.buildings import Building, Prism, raise_buildings
 from terrain.surface.gates import raise_gates
-from terrain.surface.ground import ground_tile, with_solids
+from terrain.surface.ground import ground_tile, with_roofs, with_solids
+from terrain.surface.helipads import rooftop_pads
 from terrain.surface.parking.bays import Bays, planned_stalls, usable_bays
 from terrain.surface.platforms import Platform
 from terrain.surface.relief import REACH
@@ -73,6 +75,11 @@ class TileContent:
         return self.features(FeatureKind.BUILDING, self._smallest)
 
     @cached_property
+    def volumes(self) -> list[Volume]:
+        is_shown = self.grid.tile.z >= BUILDING_ZOOM
+        return volumes_in(self.sources.index, self._near, self.footprints, self._smallest) if is_shown else []
+
+    @cached_property
     def surrounding_footprints(self) -> list[Geometry]:
         bounds = self.grid.padded(towns.REACH / self.grid.scale)
         return [x.shape for x in self.sources.index.query(FeatureKind.BUILDING, bounds, self._smallest)]
@@ -84,7 +91,7 @@ class TileContent:
     @cached_property
     def bounds(self) -> Bounds:
         """Of all that shapes the tile, or the land under the whole of a building that stands on its edge."""
-        shapes = [feature.shape for feature in self.footprints] if self.grid.is_finest else []
+        shapes = [x for v in self.volumes for x in (v.site, v.feature.shape)] if self.grid.is_finest else []
         cells = warp.RADIUS + 1 if self.grid.is_finest else 4
         corners = shapely.total_bounds([shapely.box(*self._near), *shapes]).reshape(2, 2)
         return bounds_of(corners, max(REACH / self.grid.scale, cells * self.grid.cell))
@@ -130,7 +137,8 @@ class TileContent:
 
     @cached_property
     def buildings(self) -> list[Building]:
-        return raise_buildings(self.footprints, self.surface.relief, self.ways)
+        helipads = rooftop_pads(self.volumes, self.sources.index)
+        return raise_buildings(self.volumes, helipads, self.grid, self.surface.relief, self.ways)
 
     @cached_property
     def verges(self) -> Verges:
@@ -197,7 +205,7 @@ class TileContent:
         whole = (
             ground_tile(self.surface, with_aqueducts=True) if self.surface.aqueducts else self._bare_ground
         )
-        ground = with_solids(whole, self.grid, self.solids)
+        ground = with_roofs(with_solids(whole, self.grid, self.solids), self.grid, self.buildings)
         return ground._replace(bed=bed.astype(np.float32), currents=cell_currents(self.grid, self.bodies))
 
     def drawn_heights(self, points: Floats, below: Floats | float = np.inf) -> Floats:

@@ -1,6 +1,7 @@
 """Questions about a place that are not tiles. A baked place answers them alike."""
 
 import math
+from collections.abc import Iterator
 from functools import lru_cache, partial
 from itertools import product
 from typing import Protocol
@@ -23,7 +24,8 @@ from terrain.sources.osm.features import ROAD_PROMINENCE, Feature, FeatureKind, 
 from terrain.sources.osm.index import FeatureIndex
 from terrain.sources.osm.source import FeatureSource
 from terrain.sources.osm.stack import StackedFeatures
-from terrain.sources.osm.storeys import building_height
+from terrain.sources.osm.storeys import tagged_height
+from terrain.surface.building_parts import Volume, volumes_in
 from water import launch
 from water.bodies import WaterBody
 
@@ -42,6 +44,10 @@ _CORRIDOR_HALF_WIDTH = 250.0
 _CORRIDOR_SPACING = 25.0
 # Buildings count if they are this large and this near, since a streamed map has to be fetched for them.
 _TOWER_SIZE, _TOWER_REACH = 15.0, 2000.0
+# One that is this tall counts down to this size, and a part of one at any size. In metres.
+_TALL, _SLIMMEST_TOWER = 30.0, 8.0
+# A tower is listed as squares with a side of this many metres.
+TOWER_SIDE = 60.0
 # Vector tiles of this zoom have ferry routes well enough, and a few cover a search.
 _FERRY_ZOOM = 12
 # In map units. What ends on a block's edge is in it, and so is a ferry that may land in it.
@@ -104,7 +110,10 @@ class MapQueries(nearest.RoadMap, Protocol):
         """(x, y) of their middles."""
 
     def towers(self, bounds: Bounds) -> Floats:
-        """(x, y, top) of the large buildings whose height is mapped."""
+        """(x, y, top) of the large or tall buildings and parts whose height is mapped.
+
+        Each row is the south-west corner of a square of `TOWER_SIDE` metres.
+        """
 
     def land(self, cells: Ints) -> Ints:
         """Decimetres above sea level at cells of the height lattice."""
@@ -192,11 +201,13 @@ class SourceMapQueries:
         return rows_within(np.reshape(sorted(pads), (-1, 2)), bounds)
 
     def towers(self, bounds: Bounds) -> Floats:
+        index = self._sources.index
+        outlines = index.query(FeatureKind.BUILDING, bounds, _SLIMMEST_TOWER)
         rows = [
-            (*building.shape.bounds[:2], building_height(building.tags, 0.0))
-            for building in self._sources.index.query(FeatureKind.BUILDING, bounds, _TOWER_SIZE)
-            if ("height" in building.tags or "building:levels" in building.tags)
-            and building.size * ground_scale(building.shape.bounds[1]) >= _TOWER_SIZE
+            (x, y, volume.top)
+            for volume in volumes_in(index, bounds, outlines)
+            if _is_tower(volume)
+            for x, y in _plots(volume)
         ]
         found = rows_within(np.reshape(rows, (-1, 3)), bounds)
         found = found[contains(self.footprint, found)]
@@ -313,6 +324,19 @@ def launch_site(
         return roads + queries.piers(bounds) + ([] if taken is None else [taken])
 
     return launch.find_launch(waters, obstacles, queries.footprint, point, length, reach)
+
+
+def _is_tower(volume: Volume) -> bool:
+    if not tagged_height(volume.feature.tags):
+        return False
+    return volume.top >= _TALL or volume.feature.size * volume.scale >= _TOWER_SIZE
+
+
+def _plots(volume: Volume) -> Iterator[tuple[float, float]]:
+    """The corners of squares that cover its bounds."""
+    (west, south, east, north), side = volume.feature.shape.bounds, TOWER_SIDE / volume.scale
+    columns, rows = (range(math.ceil(size / side)) for size in (east - west, north - south))
+    return ((west + column * side, south + row * side) for column in columns for row in rows)
 
 
 def highest_ahead(queries: MapQueries, point: Floats, heading: float, distance: float) -> float:

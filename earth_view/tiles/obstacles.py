@@ -10,7 +10,15 @@ import numpy as np
 from cachetools import LRUCache
 
 from earth_view.runtime.callers import check_still_wanted
-from earth_view.tiles.map_queries import BLOCK_CELLS, BLOCK_ZOOM, Block, MapQueries, block_bounds, cells_of
+from earth_view.tiles.map_queries import (
+    BLOCK_CELLS,
+    BLOCK_ZOOM,
+    TOWER_SIDE,
+    Block,
+    MapQueries,
+    block_bounds,
+    cells_of,
+)
 from terrain.arrays import Floats, lattice
 from terrain.geodesy.mercator import ground_scale
 from terrain.shapes import contains
@@ -19,8 +27,6 @@ from terrain.shapes import contains
 _POOLED = 2
 _SIDE = BLOCK_CELLS // _POOLED
 _CACHED_BLOCKS, _BLOCKS_PER_TURN = 4096, 16
-# Only the south-west corner of a building's bounds is known. It is taken to be this many metres across.
-_TOWER_SIDE = 60.0
 
 
 def block_heights(queries: MapQueries, blocks: Sequence[Block]) -> list[Floats]:
@@ -38,7 +44,7 @@ def _heights_of(queries: MapQueries, block: Block) -> Floats:
     if heights.min() < 0:
         # Some DEMs go on under the sea.
         heights[(heights < 0) & contains(queries.water(block), points)] = 0.0
-    grid, side = heights.reshape(BLOCK_CELLS, BLOCK_CELLS), _TOWER_SIDE / ground_scale(south)
+    grid, side = heights.reshape(BLOCK_CELLS, BLOCK_CELLS), TOWER_SIDE / ground_scale(south)
     for x, y, top in queries.towers((west - side, south - side, east, north)) if is_known.any() else ():
         corners = cells_of(np.array([(x, y + side), (x + side, y)])) - np.multiply(block, BLOCK_CELLS)
         (left, upper), (right, lower) = (corners + np.array([[0], [1]])).clip(0)

@@ -18,6 +18,7 @@ from sim.physics.broadphase import NO_BOX, box_in_the_way
 from sim.physics.sites import SiteQuery, find_site
 from terrain.errors import RefusedError
 from terrain.sampling.boxes import upright
+from terrain.sampling.rooftops import roof_height
 
 MOST_PLAYERS, LONGEST_NAME = 200, 40
 # Beside the control characters, these can reorder or break the text that a name stands in.
@@ -148,6 +149,7 @@ def _make_room(world: EarthWorld, body: Body) -> None:
         return
     world.load_around(body.position)
     need = SiteQuery(size, state.heading, _STEEPEST, (state.y - size[2], state.y + size[2]))
+    need = need._replace(on_roofs=roof_height(world.ground, state.x, state.z, state.y) == state.y)
     site = find_site(world.context(body), need, (state.x, state.z), _ELBOW_ROOM, np.zeros((0, 3)))
     if not math.isnan(site[1]):
         controls = body.controls()

@@ -25,6 +25,7 @@ from terrain.errors import RefusedError
 from terrain.geodesy.frame import Frame
 from terrain.geodesy.mercator import ground_scale, to_map
 from terrain.layout import TUNNEL
+from terrain.sampling.rooftops import roof_height
 from terrain.sampling.sampler import ground_height
 from terrain.sampling.solids import is_solid
 from water.sampler import water_at
@@ -50,6 +51,8 @@ _CALM = 1.0
 _STEEPEST_STAND, _STAND_SLACK = 0.12, 6.0
 # A start on the ground at a given altitude finds its surface within these metres, up to this grade.
 _OWN_LEVEL, _ANY_SLOPE = 1.5, 0.7
+# The share of a helicopter's length and breadth that it stands on.
+_SKIDS = 0.25
 _PERSONAL_SPACE, _GOLDEN_ANGLE = 2.0, math.pi * (3 - math.sqrt(5))
 
 
@@ -70,7 +73,8 @@ def find_placement(
     if options.altitude is not None and (medium == "land" or options.airborne is False):
         levels = options.altitude - _OWN_LEVEL, options.altitude + _OWN_LEVEL
         need = SiteQuery((spec.length, spec.breadth, 1.0), 0.0, _ANY_SLOPE, levels)
-        if found := _room_at(world, start, need, _STAND_SLACK, leaving):
+        found = _on_roof(world, spec, start, need, leaving) if spec.stands_on_roofs else None
+        if found := found or _room_at(world, start, need, _STAND_SLACK, leaving):
             return found
     if medium == "water":
         return afloat(world, vehicle, start, leaving)
@@ -113,12 +117,31 @@ def at_arms_length(world: EarthWorld, player: Player, x: float, z: float) -> tup
     )
 
 
+def _on_roof(
+    world: EarthWorld, spec: Spec, start: GeoPose, need: SiteQuery, leaving: Body | None
+) -> Placement | None:
+    """Where there is one at that level. On a small roof only the skids need room."""
+    with world.working_at(start.position, spec.length):
+        x, z, _ = world.to_local(start)
+        if roof_height(world.ground, x, z, need.levels[1]) < need.levels[0]:
+            return None
+    need = need._replace(on_roofs=True)
+    skids = need._replace(size=(_SKIDS * spec.length, _SKIDS * spec.breadth, 1.0))
+    return _room_at(world, start, skids, 0.0, leaving) or _room_at(world, start, need, _STAND_SLACK, leaving)
+
+
 def _on_runway(world: EarthWorld, spec: FlightSpec, start: GeoPose, leaving: Body | None) -> Placement:
-    """Or for a helicopter on a helipad, if that is nearer. Those on roofs are passed over."""
+    """Or for a helicopter on a helipad, if that is nearer. It may be on a roof."""
     if math.hypot(*world.wind) > _CALM:
         start = start.model_copy(update={"heading": math.atan2(-world.wind[0], world.wind[1])})
     for stand in world.place_data.stands(start, spec.can_hover):
-        need = SiteQuery((spec.length, spec.breadth, 1.0), 0.0, _STEEPEST_STAND, open_sky=True)
+        need = SiteQuery(
+            (spec.length, spec.breadth, 1.0),
+            0.0,
+            _STEEPEST_STAND,
+            open_sky=True,
+            on_roofs=spec.stands_on_roofs,
+        )
         if found := _room_at(world, stand, need, _STAND_SLACK, leaving):
             return found
     kinds = "helipad or runway" if spec.can_hover else "runway"

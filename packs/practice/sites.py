@@ -108,7 +108,7 @@ def car_park() -> Iterator[Feature]:
 
 def town_car_parks() -> Iterator[Feature]:
     """On the seafront, beside the main road where it comes into town."""
-    yield Feature(_facing_bay(shapely.box(-32, -25, 32, 25), 20, 92), {"amenity": "parking"})
+    yield Feature(facing_bay(shapely.box(-32, -25, 32, 25), 20, 92), {"amenity": "parking"})
     aisle = {"highway": "service", "service": "parking_aisle"}
     loop = [
         (0, 16.5),
@@ -121,10 +121,10 @@ def town_car_parks() -> Iterator[Feature]:
         (0, 16.5),
     ]
     for line in (loop, [(-23.5, 0), (23.5, 0)]):
-        yield Feature(_facing_bay(LineString(line), 20, 92), aisle)
-    gate = _facing_bay(Point(loop[0]), 20, 92)
+        yield Feature(facing_bay(LineString(line), 20, 92), aisle)
+    gate = facing_bay(Point(loop[0]), 20, 92)
     yield Feature(LineString([town_point(20, MAIN.inland), gate.coords[0]]), {"highway": "service"})
-    yield Feature(_facing_bay(shapely.box(-22, -8.2, 22, 8.2), 11, 115), {"amenity": "parking"})
+    yield Feature(facing_bay(shapely.box(-22, -8.2, 22, 8.2), 11, 115), {"amenity": "parking"})
 
 
 def _airfield_line(*points: tuple[float, float]) -> LineString:
@@ -134,22 +134,22 @@ def _airfield_line(*points: tuple[float, float]) -> LineString:
 def landmarks() -> Iterator[Feature]:
     """The buildings that are placed first, for the rest of the town to fit round."""
     nave = [(-7, -20), (7, -20), (7, 4), (13, 4), (13, 13), (7, 13), (7, 21)]
-    church = _facing_bay(Polygon(nave + [(-x, y) for x, y in nave[:1:-1]]), 73.6, 276)
+    church = facing_bay(Polygon(nave + [(-x, y) for x, y in nave[:1:-1]]), 73.6, 276)
     worship = {"amenity": "place_of_worship", "religion": "christian", "name": "St Ilvane's Church"}
     yield Feature(church, {"building": "church", "height": "15", "roof:shape": "gabled", **worship})
     tower = {"building": "yes", "man_made": "tower", "tower:type": "bell_tower", "roof:shape": "pyramidal"}
-    yield Feature(_facing_bay(shapely.box(-4.5, -29.2, 4.5, -20.2), 73.6, 276), {**tower, "height": "38"})
+    yield Feature(facing_bay(shapely.box(-4.5, -29.2, 4.5, -20.2), 73.6, 276), {**tower, "height": "38"})
     block = COURTYARD.simplify(4)
     flats = {"building": "apartments", "building:levels": "5", "name": "Pilots' Court"}
     yield Feature(block - block.buffer(-14, join_style="mitre"), flats)
     for angle in (62, 68.5, 75, 81.5, 88):
-        shed = _facing_bay(shapely.box(-20, -11, 20, 11), angle, 8)
+        shed = facing_bay(shapely.box(-20, -11, 20, 11), angle, 8)
         yield Feature(shed, {"building": "warehouse", "height": "10"})
     light = Point(town_point(71.6, -288.5)).buffer(3.5, quad_segs=3)
     yield Feature(light, {"building": "yes", "man_made": "lighthouse", "height": "18"})
 
 
-def _facing_bay(outline: BaseGeometry, angle: float, inland: float) -> BaseGeometry:
+def facing_bay(outline: BaseGeometry, angle: float, inland: float) -> BaseGeometry:
     """Move an outline into town, with its x axis along the crescents and its y axis pointing inland."""
     origin = town_point(angle, inland)
     along = town_point(angle - 1, inland) - town_point(angle + 1, inland)

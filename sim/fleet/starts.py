@@ -15,6 +15,7 @@ from sim.specs import FlightSpec, Heading, Model, Spec
 from terrain.arrays import Floats
 from terrain.errors import EarthViewError, InvalidInputError, RefusedError
 from terrain.layout import WATER
+from terrain.sampling.rooftops import ground_or_roof
 from terrain.sampling.sampler import Ground, ground_height
 from water.sampler import water_at
 
@@ -68,14 +69,15 @@ def settle(
 
 
 def level_at(spec: Spec, ground: Ground, x: float, z: float, y: float | None, label: str = "") -> float:
-    """The water, the top surface, or the highest under a height."""
+    """The water, the top surface, or the highest under a height, which for some kinds may be a roof."""
     kind = kind_of(spec)
     if kind.medium == "water":
         surface, height = water_at(ground, x, z)
         if surface != WATER:
             raise RefusedError(f"a {label or kind.name} needs water, and this point is dry")
     else:
-        surface, height = ground_height(ground, x, z, math.inf if y is None else y + _SLACK)
+        lookup = ground_or_roof if spec.stands_on_roofs and y is not None else ground_height
+        surface, height = lookup(ground, x, z, math.inf if y is None else y + _SLACK)
         if surface < 0 or surface == WATER:
             raise RefusedError(f"{f'a {label}' if label else 'it'} needs dry ground, and this point has none")
     return height

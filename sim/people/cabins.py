@@ -14,6 +14,7 @@ from sim.physics.rotation import Vector, add, from_angles, rotate, scale
 from sim.physics.sites import SiteQuery, find_site
 from sim.specs import Offset
 from terrain.sampling.boxes import upright
+from terrain.sampling.rooftops import roof_height
 from terrain.sampling.sampler import Ground
 from terrain.sampling.solids import meets_solid
 
@@ -114,24 +115,27 @@ def free_exits(vehicle: Body, walker: WalkerSpec, around: StepContext) -> Iterat
     )
     for offset in _exits(vehicle):
         x, y, z = _way_in_or_out(vehicle, offset)
-        site = find_site(around, _standing_room(walker, y - step, y + step), (x, z), reach, _NO_DISCS)
+        need = _standing_room(walker, y - step, y + step, on_roofs=vehicle.spec.stands_on_roofs)
+        site = find_site(around, need, (x, z), reach, _NO_DISCS)
         if not math.isnan(site[0]) and not _is_walled_off(around.ground, nearest_entry(vehicle, x, z), site):
             yield site
 
 
 def standing_room_near(point: Vector, walker: WalkerSpec, around: StepContext) -> Vector | None:
-    """An infinite height asks for the top surface."""
+    """An infinite height asks for the top surface. A roof will do only for a point that is over one."""
     x, y, z = point
     searches = [(_standing_room(walker, -math.inf, math.inf), SETTING_DOWN_REACH)]
     if math.isfinite(y):
-        searches.insert(0, (_standing_room(walker, y - _OWN_LEVEL, y + _OWN_LEVEL), _OWN_LEVEL_REACH))
+        is_over_roof = roof_height(around.ground, x, z, y + _KNEE) > y - _OWN_LEVEL
+        need = _standing_room(walker, y - _OWN_LEVEL, y + _OWN_LEVEL, on_roofs=is_over_roof)
+        searches.insert(0, (need, _OWN_LEVEL_REACH))
     sites = (find_site(around, need, (x, z), reach, _NO_DISCS) for need, reach in searches)
     return next((site for site in sites if not math.isnan(site[0])), None)
 
 
-def _standing_room(walker: WalkerSpec, lowest: float, highest: float) -> SiteQuery:
+def _standing_room(walker: WalkerSpec, lowest: float, highest: float, *, on_roofs: bool = False) -> SiteQuery:
     size = walker.length, walker.length, walker.height
-    return SiteQuery(size, 0.0, 0.9 * math.tan(STEEPEST_SLOPE), (lowest, highest))
+    return SiteQuery(size, 0.0, 0.9 * math.tan(STEEPEST_SLOPE), (lowest, highest), on_roofs=on_roofs)
 
 
 def _is_walled_off(ground: Ground, a: Vector, b: Vector) -> bool:

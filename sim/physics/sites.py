@@ -10,6 +10,7 @@ from terrain.arrays import Floats
 from terrain.kernels.jit import kernel
 from terrain.layout import BRIDGE, WATER
 from terrain.sampling.boxes import upright
+from terrain.sampling.rooftops import or_roof
 from terrain.sampling.sampler import ground_height
 from terrain.sampling.solids import meets_solid
 
@@ -31,6 +32,8 @@ class SiteQuery(NamedTuple):
     """The heights between which its ground lies."""
     open_sky: bool = False
     """It is no deck, and has nothing overhead."""
+    on_roofs: bool = False
+    """A flat roof will do."""
 
 
 @kernel
@@ -75,5 +78,7 @@ def _site_height(around: StepContext, need: SiteQuery, x: float, z: float) -> fl
 @kernel
 def _ground_for(around: StepContext, need: SiteQuery, x: float, z: float, below: float) -> float:
     surface, height = ground_height(around.ground, x, z, below)
+    if need.on_roofs:
+        surface, height = or_roof(around.ground, x, z, below, (surface, height))
     is_fit = surface != WATER and not (need.open_sky and surface >= BRIDGE)
     return height if is_fit else math.nan

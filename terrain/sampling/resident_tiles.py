@@ -16,7 +16,7 @@ from terrain.sampling.roadside import BAY, SIGN, Roadside
 
 TILES_ACROSS = 2**PHYSICS_ZOOM
 NO_TILE = -1
-# Metres that a ceiling leaves for a pitched roof, and for what drives on a road.
+# Metres that a ceiling leaves over a building, and for what drives on a road.
 _HEADROOM = 5.0
 
 
@@ -43,6 +43,12 @@ class GroundTile(NamedTuple):
     signs: Records
     names: NDArray[np.str_]
     """These three are a `Roadside`."""
+    roof_starts: Ints
+    roof_numbers: Ints
+    """The roofs over each cell, with the lowest bottom first."""
+    roofs: Floats
+    roof_bottoms: Floats
+    """All is solid between a roof's triangle and its bottom. A level one can be stood on."""
 
     @classmethod
     def uniform(cls, surface: int = OUTSIDE, heights: Floats | float = 0.0) -> "GroundTile":
@@ -60,6 +66,10 @@ class GroundTile(NamedTuple):
             np.zeros(0, BAY),
             np.zeros(0, SIGN),
             np.zeros(0, str),
+            np.zeros(CELLS * CELLS + 1, np.int32),
+            np.zeros(0, np.int32),
+            np.zeros((0, 3, 3), np.float32),
+            np.zeros(0, np.float32),
         )
 
     @classmethod
@@ -80,7 +90,11 @@ class GroundTile(NamedTuple):
         tops = self.triangles[..., 2].max(axis=1) + _HEADROOM * np.isin(
             self.triangle_surfaces, (ROAD, BRIDGE)
         )
-        for starts, heights in ((self.starts, tops), (self.solid_starts, self.solids[:, 3, 1] + _HEADROOM)):
+        for starts, heights in (
+            (self.starts, tops),
+            (self.solid_starts, self.solids[:, 3, 1] + _HEADROOM),
+            (self.roof_starts, self.roofs[..., 2].max(axis=1)[self.roof_numbers] + _HEADROOM),
+        ):
             cells = np.flatnonzero(np.diff(starts))
             highest[cells] = np.fmax(highest[cells], np.fmax.reduceat(heights, starts[cells]))
         return highest.reshape(CELLS, CELLS)
@@ -103,6 +117,10 @@ class TileArrays(NamedTuple):
     bed: Floats
     currents: Ints
     ceilings: Floats
+    roof_starts: Ints
+    roof_numbers: Ints
+    roofs: Floats
+    roof_bottoms: Floats
     host: Host
     """If it is present, it answers instead, and a cell is a metre."""
 
@@ -130,7 +148,7 @@ class ResidentTiles:
     def clear(self) -> None:
         self._slots: dict[int, int] = {}
         self.roadsides: dict[int, Roadside] = {}
-        self._triangle_count = self._solid_count = 0
+        self._triangle_count = self._solid_count = self._roof_count = self._roof_entries = 0
         blank = GroundTile.uniform()
         self.arrays = TileArrays(
             *self._table(2),
@@ -145,6 +163,10 @@ class ResidentTiles:
             blank.bed[None],
             blank.currents[None],
             blank.ceilings()[None],
+            blank.roof_starts[None],
+            blank.roof_numbers,
+            blank.roofs,
+            blank.roof_bottoms,
             self._host,
         )
 
@@ -166,6 +188,9 @@ class ResidentTiles:
         # Each tile begins a run of its own.
         self._triangle_count += (len(tile.triangles) // RUN + 1) * RUN
         self._solid_count += len(tile.solids)
+        first_roof, first_entry = self._roof_count, self._roof_entries
+        self._roof_count += len(tile.roofs)
+        self._roof_entries += len(tile.roof_numbers)
         old = self.arrays
         heights = _put(old.heights, slot, tile.heights[None])
         keys, slots = self._table(4 * len(heights)) if heights is not old.heights else (old.keys, old.slots)
@@ -184,6 +209,10 @@ class ResidentTiles:
             _put(old.bed, slot, tile.bed[None]),
             _put(old.currents, slot, tile.currents[None]),
             _put(old.ceilings, slot, tile.ceilings()[None]),
+            _put(old.roof_starts, slot, tile.roof_starts[None] + first_entry),
+            _put(old.roof_numbers, first_entry, tile.roof_numbers + first_roof),
+            _put(old.roofs, first_roof, tile.roofs),
+            _put(old.roof_bottoms, first_roof, tile.roof_bottoms),
             self._host,
         )
         mark_patches(self.arrays.patches, self.arrays.triangles, self.arrays.starts[slot])

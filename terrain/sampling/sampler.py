@@ -57,7 +57,7 @@ def cell_height(heights: Floats, slot: int, row: int, column: int, du: float, dv
 
 
 @inlined_kernel
-def _triangle_height(triangles: Floats, index: int, u: float, v: float) -> float:
+def triangle_height(triangles: Floats, index: int, u: float, v: float) -> float:
     """NaN off the triangle. Corners run so that their barycentric weights are positive inside."""
     # Flat, since working out nine addresses from the shape takes as long as the test.
     corners, first = triangles.flat, 9 * index
@@ -103,7 +103,7 @@ def surface_at(resident: TileArrays, u: float, v: float, below: float, layers: b
         while bits:
             index, bits = first + lowest_bit(bits), bits & (bits - 1)
             if layers or resident.triangle_surfaces[index] < BRIDGE:
-                candidate = _triangle_height(resident.triangles, index, column + du, row + dv)
+                candidate = triangle_height(resident.triangles, index, column + du, row + dv)
                 if not math.isnan(candidate) and _is_better(candidate, height, below):
                     surface, height = int(resident.triangle_surfaces[index]), candidate
     return (OUTSIDE if surface == CUT else surface), height

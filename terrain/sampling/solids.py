@@ -1,4 +1,4 @@
-"""Whether a box meets a building, a barrier or a fixture. It searches only the cells under it."""
+"""Whether a box meets a building, its roof, a barrier or a fixture. It searches only the cells under it."""
 
 import math
 
@@ -60,6 +60,14 @@ def meets_solid(ground: Ground, box: Box) -> bool:
                     and _meets(resident.solids, i, in_tile, ahead, right)
                 ):
                     return True
+            for entry in range(resident.roof_starts[slot, cell], resident.roof_starts[slot, cell + 1]):
+                i = resident.roof_numbers[entry]
+                if resident.roof_bottoms[i] >= top:
+                    break
+                if _is_within(resident.roofs, i, in_tile, (reach_u, reach_v)) and _meets_roof(
+                    resident.roofs, i, in_tile, ahead, right, bottom
+                ):
+                    return True
     return False
 
 
@@ -95,10 +103,46 @@ def _is_within(solids: Floats, index: int, centre: Pair, reach: Pair) -> bool:
 
 @kernel
 def _meets(solids: Floats, index: int, centre: Pair, ahead: Pair, right: Pair) -> bool:
-    """By separating axes, in coordinates that make the box the square from -1 to 1."""
     a = _in_box(solids[index, 0, 0] - centre[0], solids[index, 0, 1] - centre[1], ahead, right)
     b = _in_box(solids[index, 1, 0] - centre[0], solids[index, 1, 1] - centre[1], ahead, right)
     c = _in_box(solids[index, 2, 0] - centre[0], solids[index, 2, 1] - centre[1], ahead, right)
+    return _meets_square(a, b, c)
+
+
+@kernel
+def _meets_roof(roofs: Floats, index: int, centre: Pair, ahead: Pair, right: Pair, bottom: float) -> bool:
+    """Whether the box meets that part of a sloping triangle which is higher than its bottom."""
+    first = 0 if roofs[index, 0, 2] >= roofs[index, 1, 2] else 1
+    first = 2 if roofs[index, 2, 2] > roofs[index, first, 2] else first
+    second, third = (first + 1) % 3, (first + 2) % 3
+    if roofs[index, third, 2] > roofs[index, second, 2]:
+        second, third = third, second
+    high, middle, low = (
+        roofs[index, first, 2] - bottom,
+        roofs[index, second, 2] - bottom,
+        roofs[index, third, 2] - bottom,
+    )
+    if high <= 0:
+        return False
+    a = _in_box(roofs[index, first, 0] - centre[0], roofs[index, first, 1] - centre[1], ahead, right)
+    b = _in_box(roofs[index, second, 0] - centre[0], roofs[index, second, 1] - centre[1], ahead, right)
+    c = _in_box(roofs[index, third, 0] - centre[0], roofs[index, third, 1] - centre[1], ahead, right)
+    if low >= 0:
+        return _meets_square(a, b, c)
+    cut = _between(a, c, high / (high - low))
+    if middle <= 0:
+        return _meets_square(a, _between(a, b, high / (high - middle)), cut)
+    return _meets_square(a, b, cut) or _meets_square(b, _between(b, c, middle / (middle - low)), cut)
+
+
+@kernel
+def _between(a: Pair, b: Pair, share: float) -> Pair:
+    return a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share
+
+
+@kernel
+def _meets_square(a: Pair, b: Pair, c: Pair) -> bool:
+    """By separating axes, in coordinates that make the box the square from -1 to 1."""
     for x, y in (
         (1.0, 0.0),
         (0.0, 1.0),

@@ -1,70 +1,108 @@
-"""The shapes of roofs."""
+"""How roofs look: their colours, their finishes, and the paint of a helipad."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import shapely
+import shapely.affinity
 
-from terrain.arrays import Floats, Geometry, Ints, leftward, lengths, quads, unit, with_heights
-from terrain.geodesy.mercator import TileGrid
-from terrain.scenery.parts import curtain
-from terrain.shapes import edges_of, triangles_of
-from terrain.surface.buildings import ROOF_SLOPE
+from terrain.arrays import Floats, Geometry, Ints, leftward, unit, with_heights
+from terrain.scenery.colours import picked, tagged_colours
+from terrain.scenery.parts import PAINT, Finish, Part, facade, solid
+from terrain.shapes import triangles_of
+from terrain.sources.osm.roof_tags import RoofShape
+from terrain.surface.buildings import Building
+from terrain.surface.roof_faces import Face, Faces
 
-# In metres: how far a roof overhangs, and the half length, half width and height of a stairhead.
-_EAVES = 0.4
-_HUT = (2.4, 1.7, 2.2)
-
-
-def gabled_roofs(frames: Floats, eaves: Floats, rises: Floats, scale: float) -> tuple[Floats, Floats]:
-    """The two slopes of each roof, and its two gables."""
-    a, b, c, d = frames.transpose(1, 0, 2)
-    along, across = unit(b - a) * _EAVES / scale, unit(d - a) * _EAVES / scale
-    drip = eaves - rises * 2 * _EAVES / (lengths(d - a) * scale)
-    near, far = with_heights((a + d) / 2, eaves + rises), with_heights((b + c) / 2, eaves + rises)
-    ridge = near - with_heights(along, 0.0), far + with_heights(along, 0.0)
-    slopes = [
-        quads(with_heights(a - along - across, drip), with_heights(b + along - across, drip), *ridge[::-1]),
-        quads(with_heights(c + along + across, drip), with_heights(d - along + across, drip), *ridge),
+_TILES = np.array(
+    [
+        (170, 104, 80), (146, 88, 72), (186, 128, 96), (104, 106, 112), (82, 84, 90), (122, 100, 88),
+        (158, 98, 78), (134, 128, 122),
     ]
-    gables = [
-        np.stack([with_heights(left, eaves), with_heights(right, eaves), peak], axis=1)
-        for left, right, peak in ((d, a, near), (b, c, far))
+)  # fmt: skip
+_FLAT_ROOFS = np.array([(160, 158, 152), (128, 129, 131), (182, 176, 164), (170, 140, 120), (142, 144, 138)])
+# Copper, lead and zinc.
+_SHEETS = np.array([(112, 158, 140), (118, 124, 130), (150, 156, 160)])
+_CURVED = {RoofShape.DOME, RoofShape.ONION, RoofShape.ROUND}
+_SMOOTH_MATERIALS = {
+    **dict.fromkeys(("metal", "metal_sheet", "tin", "zinc"), (150, 156, 160)),
+    **dict.fromkeys(("grass", "plants"), (104, 128, 76)),
+    **dict.fromkeys(("tar_paper", "asphalt"), (84, 84, 86)),
+    **dict.fromkeys(("concrete", "gravel", "eternit"), (160, 158, 152)),
+    "copper": (112, 158, 140),
+    "glass": (136, 164, 180),
+    "thatch": (150, 128, 88),
+}
+_MATERIALS = {
+    **_SMOOTH_MATERIALS,
+    **dict.fromkeys(("roof_tiles", "tile", "tiles"), (164, 100, 78)),
+    "slate": (82, 84, 90),
+    "stone": (134, 128, 122),
+    "wood": (122, 100, 88),
+}
+_PAD, _PAD_RING = (78, 92, 86), (222, 186, 60)
+# In metres: the largest that a helipad's circle is painted.
+_LARGEST_PAD = 11.0
+# The H, in a circle of radius 1.
+_LETTER = shapely.union_all(
+    shapely.box([-0.27, 0.15, -0.2], [-0.45, -0.45, -0.06], [-0.15, 0.27, 0.2], [0.45, 0.45, 0.06])
+)
+
+
+def roof_parts(buildings: Sequence[Building], wall_colours: Ints, wall_finishes: Ints) -> Iterator[Part]:
+    """Gables and stairheads take the colours and finishes that are given for each building."""
+    faces = Faces.joined([building.faces for building in buildings])
+    owners = np.repeat(np.arange(len(buildings)), [len(building.faces.kinds) for building in buildings])
+    colours, is_wall = _roof_colours(buildings), faces.kinds == Face.WALL
+    is_tiled = np.array([_is_tiled(building) for building in buildings])[owners] & (faces.kinds == Face.SLOPE)
+    layout = np.zeros((len(owners), 1, 4))
+    layout[:, 0, 3] = np.where(is_wall, wall_finishes[owners], is_tiled * Finish.TILES)
+    is_drawn = faces.kinds != Face.PARAPET
+    for number, building in enumerate(buildings):
+        if building.helipad is not None:
+            is_deck = (owners == number) & (faces.kinds == Face.DECK)
+            if is_deck.any() and not building.roof.rise:
+                is_deck &= faces.corners[:, 0, 2] == faces.corners[is_deck, 0, 2].max()
+                is_drawn &= ~is_deck
+                yield from _painted_deck(building, faces.corners[is_deck], colours[number])
+    shades = np.where(is_wall[:, None], wall_colours[owners], colours[owners])
+    yield facade(faces.corners[is_drawn], shades[is_drawn], layout[is_drawn])
+
+
+def _roof_colours(buildings: Sequence[Building]) -> Ints:
+    ids = np.array([building.feature.id for building in buildings])
+    is_pitched, is_curved = np.array([(x.roof.rise > 0, x.roof.shape in _CURVED) for x in buildings]).T[
+        ..., None
     ]
-    return np.concatenate(slopes), np.concatenate(gables)
+    usual = np.where(is_pitched, picked(_TILES, ids, 3), picked(_FLAT_ROOFS, ids, 2))
+    usual = np.where(is_curved, picked(_SHEETS, ids, 3), usual)
+    return tagged_colours([building.feature.tags for building in buildings], "roof", _MATERIALS, usual)
 
 
-def hipped_roofs(shapes: Geometry, eaves: Floats, rises: Floats, grid: TileGrid) -> tuple[Floats, Ints]:
-    """Slopes from every wall up to a flat top, and the roof of each triangle."""
-    plain = shapely.simplify(shapes, 0.7 * _EAVES / grid.scale)
-    outer = (
-        shapely.buffer(plain, _EAVES / grid.scale, join_style="mitre", mitre_limit=2)
-        if grid.is_finest
-        else shapes
-    )
-    inner = shapely.buffer(plain, -rises / ROOF_SLOPE / grid.scale, join_style="mitre", mitre_limit=2)
-    inner = shapely.simplify(inner, 0.8 / grid.scale)
-    (slopes, sloped), (tops, topped) = triangles_of(shapely.difference(outer, inner)), triangles_of(inner)
-    corners, roof = np.concatenate([slopes, tops]), np.concatenate([sloped, topped])
-    is_high = np.isin(corners @ (1, 1j), shapely.get_coordinates(inner) @ (1, 1j))
-    # A little over the walls, and by a different gap for each, since the eaves of neighbours overlap.
-    low = eaves + 0.02 + 0.01 * (np.arange(len(eaves)) % 8)
-    return with_heights(corners, np.where(is_high, (eaves + rises)[roof, None], low[roof, None])), roof
+def _is_tiled(building: Building) -> bool:
+    material = building.feature.tags.get("roof:material")
+    return material not in _SMOOTH_MATERIALS if material else building.roof.shape not in _CURVED
 
 
-def roof_huts(shapes: Geometry, decks: Floats, scale: float) -> tuple[Floats, Ints]:
-    """A stairhead on each flat roof with room, square to its longest side, and each triangle's roof."""
-    starts, ends, shape = edges_of(shapes)
-    by_length = np.argsort(lengths(ends - starts))
-    along = np.zeros((len(shapes), 2))
-    along[shape[by_length]] = unit(ends - starts)[by_length] / scale
-    middles = shapely.point_on_surface(shapes)
-    roofs = np.flatnonzero(shapely.distance(middles, shapely.boundary(shapes)) * scale > 1.6 * _HUT[0])
-    centre = shapely.get_coordinates(middles[roofs])
-    along = along[roofs]
-    decks = np.tile(decks[roofs, None], 2)
-    ring = [
-        centre + x * _HUT[0] * along + y * _HUT[1] * leftward(along)
-        for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))
-    ]
-    faces = [curtain(ring[i - 1], ring[i], decks, decks + _HUT[2]) for i in range(4)]
-    faces.append(quads(*(with_heights(corner, decks[:, 0] + _HUT[2]) for corner in ring)))
-    return np.concatenate(faces), np.tile(roofs, 10)
+def _painted_deck(building: Building, triangles: Floats, colour: Ints) -> Iterator[Part]:
+    """The paint is cut into the deck, since a layer over it would flicker from afar."""
+    deck, height = shapely.union_all(shapely.polygons(triangles[..., :2])), float(triangles[0, 0, 2])
+    coats: list[tuple[Geometry, Ints | tuple[int, int, int]]] = [(deck, colour)]
+    frame = building.roof.frames[0]
+    for pad in shapely.get_parts(deck.intersection(building.helipad)):
+        if pad.area:
+            spoke = shapely.maximum_inscribed_circle(pad)
+            centre, radius = (
+                shapely.get_point(spoke, 0),
+                min(spoke.length, _LARGEST_PAD / building.roof.scale),
+            )
+            centre = pad.centroid if pad.contains(pad.centroid.buffer(0.95 * radius)) else centre
+            along = unit(frame[1] - frame[0]) * radius * 0.7
+            letter = shapely.affinity.affine_transform(
+                _LETTER, [*np.column_stack([along, leftward(along)]).flat, centre.x, centre.y]
+            )
+            discs = (centre.buffer(share * radius, quad_segs=6) for share in (0.95, 0.72, 0.63))
+            coats += [*zip(discs, (_PAD, _PAD_RING, _PAD), strict=True), (letter, PAINT)]
+    for number, (shape, paint) in enumerate(coats):
+        shown = shape.difference(shapely.union_all([later for later, _ in coats[number + 1 :]]))
+        yield solid(with_heights(triangles_of(np.array([shown]))[0], height), paint)

@@ -1,42 +1,39 @@
-"""Buildings as upright prisms, with room for roads cut out. The same prisms are drawn and are solid."""
+"""Buildings as upright prisms under roofs, with room for roads cut out. What is drawn of them is solid."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from terrain.arrays import Floats, Geometry, cross, lengths
-from terrain.geodesy.mercator import ground_scale
+from terrain.arrays import Floats, Geometry
+from terrain.geodesy.mercator import TileGrid
 from terrain.layout import BRIDGE, TUNNEL
 from terrain.roads.profiles import Profile
 from terrain.shapes import area_of, edges_of, polygons_of
-from terrain.sources.osm.features import Feature, Tags
-from terrain.sources.osm.measures import parse_length
-from terrain.sources.osm.storeys import STOREY, building_height
+from terrain.sources.osm.features import Feature
+from terrain.sources.osm.roof_tags import RoofShape, includes_roof, roof_rise, roof_shape
+from terrain.sources.osm.storeys import STOREY
+from terrain.surface.building_parts import Volume
 from terrain.surface.layers import WALKWAY
 from terrain.surface.relief import Relief
+from terrain.surface.roof_faces import Faces, deck_faces, pitched_faces, stairhead_faces
+from terrain.surface.roof_plans import OVERHANG, RoofForm, RoofPlan, plan_roofs
 
 # Walls go this far under the lowest ground that was sampled along them, at this spacing, in metres.
 _FOUNDATION = 3.0
 _SAMPLE_SPACING = 8.0
-# A roof is pitched where the footprint all but fills a rectangle this narrow, on a building this low.
-_PITCHED_FILL = 0.86
-_PITCHED_WIDTH = 17.0
-_PITCHED_HEIGHT = 16.0
-ROOF_SLOPE = 0.62
-# Any other footprint gets a hipped roof if its wings are this wide, on a building this low. The slopes reach
-# at most this far in, and leave a flat top. All in metres.
-_HIPPED_WIDTHS = (4.0, 20.0)
-_HIPPED_HEIGHT = 22.0
-_HIP_REACH = 5.0
-_FLAT_ROOFED = {"roof", "industrial", "warehouse", "retail", "commercial", "office", "parking", "garages"}
 # In metres: the room that a road keeps beside and above it, and under a deck.
 _KERB_ROOM = 0.3
 _HEADROOM = 5.0
 _DECK_DEPTH = 1.2
 # The thickness of a canopy, its posts, and the least that is kept of a cut building, in metres.
 _THINNEST = 0.4
+# In metres: the height of a flat roof's parapet, and that of the lowest building with stairs to its roof.
+_PARAPET, _WITH_STAIRS = 0.45, 10.0
+# A wall may leave its outline by the first in map units, or from afar by the second as a share of a cell.
+_FINE, _COARSE = 0.05, 1 / 20
 
 
 class Prism(NamedTuple):
@@ -46,88 +43,172 @@ class Prism(NamedTuple):
 
 
 class Building(NamedTuple):
-    feature: Feature
+    """A whole one, or a part."""
+
+    volume: Volume
     prisms: list[Prism]
+    """Its walls, with their parapets."""
     ground: float
-    """The lowest along its walls."""
-    eaves: float
-    rise: float
-    """Of a pitched roof over the eaves, or zero."""
-    frame: Floats
-    """The rectangle under that roof, anticlockwise and long side first."""
-    is_hipped: bool
-    """Its roof slopes in from every wall, and has no gables."""
+    """The lowest along the walls of the whole."""
+    roof: RoofPlan
+    helipad: Geometry | None
+    faces: Faces = Faces.joined([])
+    """All that is on top of its prisms."""
+
+    @property
+    def feature(self) -> Feature:
+        return self.volume.feature
 
     @property
     def solids(self) -> list[Prism]:
-        return [
-            prism._replace(top=prism.top + self.rise * (prism.top == self.eaves)) for prism in self.prisms
-        ]
+        """Up to its faces."""
+        if self.roof.form != RoofForm.FLAT:
+            return self.prisms
+        return [Prism(x.shape, x.bottom, x.top - self.parapet_on(x)) for x in self.prisms]
+
+    def parapet_on(self, prism: Prism) -> float:
+        is_walled = self.roof.form == RoofForm.FLAT and prism.top == self.roof.eaves
+        return _PARAPET if is_walled and prism.top - prism.bottom > STOREY else 0.0
 
 
 def raise_buildings(
-    features: Sequence[Feature], relief: Relief, profiles: Sequence[Profile]
+    volumes: Sequence[Volume],
+    helipads: Mapping[int, Geometry],
+    grid: TileGrid,
+    relief: Relief,
+    profiles: Sequence[Profile],
 ) -> list[Building]:
-    if not features:
+    """`helipads` are by the number of the volume that carries each."""
+    if not volumes:
         return []
-    shapes = np.array([feature.shape for feature in features], object)
-    scales = np.array([ground_scale(y) for y in shapely.bounds(shapes)[:, 1]])
+    shapes = np.array([volume.feature.shape for volume in volumes], object)
+    lowest, highest, bases, tops = (column.tolist() for column in _levels(volumes, shapes, relief))
+    prisms = list(map(_prisms, volumes, lowest, bases, tops))
+    _make_room_for_roads(prisms, shapes, lowest, relief, profiles)
+    areas = np.array(list(map(_roof_area, prisms, tops)), object)
+    tolerance = _FINE if grid.is_finest else _COARSE * grid.cell
+    plain = iter(shapely.simplify([prism.shape for own in prisms for prism in own], tolerance))
+    buildings = []
+    for i, (volume, roof) in enumerate(zip(volumes, plan_roofs(volumes, areas, helipads), strict=True)):
+        roof = _seated(roof, volume, prisms[i], tops[i])
+        own = [
+            Prism(shape, prism.bottom, roof.eaves if prism.top == tops[i] else prism.top)
+            for prism, shape in zip(prisms[i], islice(plain, len(prisms[i])), strict=True)
+        ]
+        buildings.append(Building(volume, own, lowest[i], roof, helipads.get(i)))
+    _keep_eaves_off_roads(buildings, highest, profiles)
+    return _with_faces(buildings, tolerance, with_stairs=grid.is_finest)
+
+
+def _levels(volumes: Sequence[Volume], shapes: Geometry, relief: Relief) -> tuple[Floats, ...]:
+    """The lowest ground along the whole building, the highest along the volume, its base and its top."""
+    rows = [(x.scale, x.underside, x.height + _added_height(x), x.overall) for x in volumes]
+    scales, undersides, heights, overall = np.array(rows).T
+    lowest, highest = _ground_along(np.array([x.site for x in volumes], object), scales, relief)
+    # The uphill side keeps most of a storey above the ground.
+    bases = np.maximum((lowest + highest) / 2, highest + np.minimum(0.8 * STOREY, overall) - overall)
+    if pieces := [i for i, volume in enumerate(volumes) if volume.site is not volume.feature.shape]:
+        highest[pieces] = _ground_along(shapes[pieces], scales[pieces], relief)[1]
+    least_tops = np.where(undersides > 0, -np.inf, highest + np.minimum(0.8 * STOREY, heights))
+    return lowest, highest, bases, np.maximum(bases + heights, least_tops)
+
+
+def _added_height(volume: Volume) -> float:
+    """Storeys in a flat roof are more wall, and a canopy's slab lies under its pitched roof."""
+    tags = volume.feature.tags
+    if (rise := roof_rise(tags)) is None:
+        return 0.0
+    shape = roof_shape(tags)
+    if includes_roof(tags):
+        return (
+            -min(rise, volume.height / 2)
+            if _is_canopy(volume) and shape not in (None, RoofShape.FLAT)
+            else 0.0
+        )
+    return rise if shape == RoofShape.FLAT or (volume.is_part and not shape) else 0.0
+
+
+def _ground_along(shapes: Geometry, scales: Floats, relief: Relief) -> tuple[Floats, Floats]:
+    """The lowest and the highest along each outline."""
     points, _, owner = edges_of(shapely.segmentize(shapes, _SAMPLE_SPACING / scales))
     under, starts = relief.land(points), np.searchsorted(owner, np.arange(len(shapes)))
-    lowest, highest = np.minimum.reduceat(under, starts), np.maximum.reduceat(under, starts)
-    heights = np.array(
-        [building_height(f.tags, f.shape.area * s**2) for f, s in zip(features, scales, strict=True)]
-    )
-    # The uphill side keeps most of a storey above the ground.
-    least_tops = highest + np.minimum(0.8 * STOREY, heights)
-    tops = np.maximum((lowest + highest) / 2 + heights, least_tops)
-    prisms = [_prisms(*row) for row in zip(features, scales, lowest, tops - heights, tops, strict=True)]
-    _make_room_for_roads(prisms, shapes, lowest, relief, profiles)
-
-    roofs = np.array([_roof_area(own, top) for own, top in zip(prisms, tops, strict=True)], object)
-    frames = _rectangles(np.where(shapely.is_empty(roofs), shapes, roofs))
-    spans, widths = lengths(frames[:, 1] - frames[:, 0]), lengths(frames[:, 2] - frames[:, 1])
-    is_pitched = (shapely.area(roofs) > _PITCHED_FILL * spans * widths) & (widths * scales < _PITCHED_WIDTH)
-    is_pitched &= (heights < _PITCHED_HEIGHT) & np.array(
-        [_may_be_pitched(feature.tags) for feature in features]
-    )
-    # A tagged height reaches to the ridge.
-    includes_roof = np.array([bool(parse_length(f.tags.get("height"), 1, 1000)) for f in features])
-    wings = 2 * shapely.area(roofs) * scales / np.maximum(shapely.length(roofs), 1e-9)
-    is_hipped = (
-        ~is_pitched & (wings > _HIPPED_WIDTHS[0]) & (wings < _HIPPED_WIDTHS[1]) & (heights < _HIPPED_HEIGHT)
-    )
-    is_hipped &= np.array(
-        [_may_be_pitched(f.tags) and f.tags.get("building") not in _FLAT_ROOFED for f in features]
-    )
-    reaches = is_pitched * widths * scales / 2 + is_hipped * np.minimum(0.45 * wings, _HIP_REACH)
-    rises = np.minimum(ROOF_SLOPE * reaches, heights * np.where(includes_roof, 0.4, 1))
-    buildings = []
-    for i, feature in enumerate(features):
-        floor = max(
-            (prism.bottom + _THINNEST for prism in prisms[i] if prism.top == tops[i]), default=tops[i]
-        )
-        eaves = max(tops[i] - rises[i] * includes_roof[i], min(floor, tops[i]), least_tops[i] - rises[i])
-        own = [prism._replace(top=eaves) if prism.top == tops[i] else prism for prism in prisms[i]]
-        buildings.append(Building(feature, own, lowest[i], eaves, rises[i], frames[i], is_hipped[i]))
-    return buildings
+    return np.minimum.reduceat(under, starts), np.maximum.reduceat(under, starts)
 
 
-def _may_be_pitched(tags: Tags) -> bool:
-    return tags.get("roof:shape") != "flat" and tags.get("building") != "roof"
+def _is_canopy(volume: Volume) -> bool:
+    """A part that is a roof needs no posts if it says where it starts."""
+    return volume.feature.tags.get("building") == "roof" and not (volume.is_part and volume.underside)
 
 
-def _prisms(feature: Feature, scale: float, lowest: float, base: float, top: float) -> list[Prism]:
-    """A canopy stands on posts, and a building with a `min_height` starts in the air."""
-    shape, tags = feature.shape, feature.tags
-    if tags.get("building") == "roof":
+def _prisms(volume: Volume, lowest: float, base: float, top: float) -> list[Prism]:
+    """A canopy stands on posts, and what has a `min_height` starts in the air."""
+    shape, scale = volume.feature.shape, volume.scale
+    if _is_canopy(volume):
         corners = shapely.multipoints(shapely.get_coordinates(shape.simplify(1 / scale)))
         posts = area_of(corners.buffer(_THINNEST / scale, 1).intersection(shape))
         return [Prism(shape, top - _THINNEST, top), Prism(posts, lowest - _FOUNDATION, top - _THINNEST)]
-    lift = parse_length(tags.get("min_height"), 0, 1000) or STOREY * (
-        parse_length(tags.get("building:min_level"), 0, 200) or 0.0
-    )
-    return [Prism(shape, base + lift if 0 < lift < top - base else lowest - _FOUNDATION, top)]
+    return [Prism(shape, base + volume.underside if volume.underside else lowest - _FOUNDATION, top)]
+
+
+def _seated(roof: RoofPlan, volume: Volume, prisms: list[Prism], top: float) -> RoofPlan:
+    """A tagged height reaches to the ridge, so the roof is taken out of the walls, as far as they reach."""
+    if not (roof.rise and includes_roof(volume.feature.tags)) or _is_canopy(volume):
+        return roof._replace(eaves=top)
+    floor = max(prism.bottom for prism in prisms if prism.top == top)
+    rise = min(roof.rise, max(top - floor - _THINNEST, (top - floor) / 2), volume.height)
+    return roof._replace(eaves=top - rise, rise=rise)
+
+
+def _keep_eaves_off_roads(
+    buildings: list[Building], highest: list[float], profiles: Sequence[Profile]
+) -> None:
+    """A low roof that would reach over a road ends at its walls."""
+    low = [
+        i for i, x in enumerate(buildings) if x.roof.rise and x.roof.eaves < highest[i] + _HEADROOM + OVERHANG
+    ]
+    roads = [profile.road for profile in profiles if profile.road.surface != TUNNEL]
+    if not (low and roads):
+        return
+    roofs = [buildings[i].roof for i in low]
+    is_framed = np.array([roof.form == RoofForm.FRAMED and len(roof.frames) == 1 for roof in roofs])
+    frames = shapely.polygons([roof.frames[0] for roof in roofs])
+    outlines = np.where(is_framed, frames, np.array([roof.area for roof in roofs], object))
+    reaches = np.array([(road.half_width + 2 * OVERHANG) / road.scale for road in roads])
+    for near in np.unique(
+        shapely.STRtree(outlines).query([x.line for x in roads], "dwithin", reaches)[1]
+    ).tolist():
+        roof = roofs[near]._replace(form=RoofForm.CLIPPED) if is_framed[near] else roofs[near]
+        buildings[low[near]] = buildings[low[near]]._replace(roof=roof._replace(overhang=0.0))
+
+
+def _with_faces(buildings: list[Building], tolerance: float, *, with_stairs: bool) -> list[Building]:
+    decks = [
+        (number, prism, building.parapet_on(prism))
+        for number, building in enumerate(buildings)
+        for prism in building.prisms
+        if prism.top != building.roof.eaves or building.roof.form in (RoofForm.FLAT, RoofForm.CUPOLA)
+    ]
+    owners, shapes = np.array([x[0] for x in decks], int), np.array([x[1].shape for x in decks], object)
+    tops, parapets = np.reshape([(prism.top, parapet) for _, prism, parapet in decks], (-1, 2)).T
+    seeds = np.array([building.feature.id for building in buildings])
+    made = [
+        pitched_faces([building.roof for building in buildings], seeds, tolerance),
+        deck_faces(shapes, tops - parapets, parapets).owned_by(owners),
+    ]
+    if stairs := [i for i, x in enumerate(decks) if with_stairs and x[2] and _has_stairs(buildings[x[0]])]:
+        scales = np.array([buildings[i].roof.scale for i in owners[stairs]])
+        made.append(
+            stairhead_faces(shapes[stairs], (tops - parapets)[stairs], scales).owned_by(owners[stairs])
+        )
+    faces = Faces.joined(made)
+    faces = faces.only(np.argsort(faces.owners, kind="stable"))
+    runs = pairwise(np.searchsorted(faces.owners, np.arange(len(buildings) + 1)).tolist())
+    return [x._replace(faces=faces.only(slice(*run))) for x, run in zip(buildings, runs, strict=True)]
+
+
+def _has_stairs(building: Building) -> bool:
+    is_highest = building.volume.height == building.volume.overall
+    return is_highest and building.helipad is None and building.roof.eaves - building.ground > _WITH_STAIRS
 
 
 def _roof_area(prisms: list[Prism], top: float) -> Geometry:
@@ -136,7 +217,11 @@ def _roof_area(prisms: list[Prism], top: float) -> Geometry:
 
 
 def _make_room_for_roads(
-    prisms: list[list[Prism]], shapes: Geometry, lowest: Floats, relief: Relief, profiles: Sequence[Profile]
+    prisms: list[list[Prism]],
+    shapes: Geometry,
+    lowest: list[float],
+    relief: Relief,
+    profiles: Sequence[Profile],
 ) -> None:
     reaches = [(road.half_width + WALKWAY + _KERB_ROOM) / road.scale for road, *_ in profiles]
     lines = np.array([profile.road.line for profile in profiles], object)
@@ -173,15 +258,3 @@ def _cut(prism: Prism, profile: Profile, room: Geometry, ground: float) -> Itera
         parts = parts[shapely.area(parts) > _THINNEST / 4 / road.scale * shapely.length(parts)]
         if len(parts) and top - bottom >= _THINNEST - 1e-6:
             yield Prism(shapely.multipolygons(parts), bottom, top)
-
-
-def _rectangles(shapes: Geometry) -> Floats:
-    """The least rectangle about each shape, anticlockwise and long side first."""
-    corners = shapely.get_coordinates(
-        shapely.oriented_envelope(shapely.buffer(shapes, 1e-3, quad_segs=1))
-    ).reshape(-1, 5, 2)
-    clockwise = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 1]) < 0
-    corners[clockwise] = corners[clockwise, ::-1]
-    starts_short = lengths(corners[:, 1] - corners[:, 0]) < lengths(corners[:, 2] - corners[:, 1])
-    frames: Floats = np.where(starts_short[:, None, None], corners[:, 1:], corners[:, :4])
-    return frames

@@ -4,14 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from terrain.arrays import Floats, Ints, repeat_ranges, with_heights
+from terrain.arrays import Floats, Ints, cross, repeat_ranges, with_heights
 from terrain.geodesy.mercator import TileGrid
 from terrain.layout import BRIDGE, CELLS, CUT, OUTSIDE, WATER
 from terrain.sampling.resident_tiles import GroundTile
 from terrain.shapes import triangles_of
 from terrain.surface.aqueducts import aqueduct_triangles
 from terrain.surface.build import Surface
-from terrain.surface.buildings import Prism
+from terrain.surface.buildings import Building, Prism
+from terrain.surface.roof_faces import Faces
+
+# A little more, for what rounding moves a corner by.
+_HALF_CELL = 0.501
 
 
 def ground_tile(surface: Surface, *, with_aqueducts: bool) -> GroundTile:
@@ -46,9 +50,34 @@ def with_solids(tile: GroundTile, grid: TileGrid, prisms: Sequence[Prism]) -> Gr
     corners, prism = triangles_of(np.array([prism.shape for prism in prisms], object))
     heights = np.reshape([prism[1:] for prism in prisms], (-1, 1, 2))[prism]
     solids = np.concatenate([grid.to_cells(corners), heights], axis=1)
-    solid, cells = _spread_over_cells(solids[:, :3])
+    solid, cells = _cells_touched(solids[:, :3])
     order, starts = _by_cell(cells)
     return tile._replace(solid_starts=starts, solids=solids[solid[order]].astype(np.float32))
+
+
+def with_roofs(tile: GroundTile, grid: TileGrid, buildings: Sequence[Building]) -> GroundTile:
+    faces = Faces.joined([building.faces for building in buildings])
+    faces = faces.only(np.argsort(faces.bottoms, kind="stable")[: np.count_nonzero(~np.isnan(faces.bottoms))])
+    roofs = with_heights(grid.to_cells(faces.corners[..., :2]), faces.corners[..., 2])
+    roof, cells = _cells_touched(roofs[..., :2])
+    order, starts = _by_cell(cells)
+    return tile._replace(
+        roof_starts=starts,
+        roof_numbers=roof[order].astype(np.int32),
+        roofs=roofs.astype(np.float32),
+        roof_bottoms=faces.bottoms.astype(np.float32),
+    )
+
+
+def _cells_touched(corners: Floats) -> tuple[Ints, Ints]:
+    """Like `_spread_over_cells`, without the cells that lie wholly beyond one of a triangle's sides."""
+    triangle, cells = _spread_over_cells(corners)
+    sides = np.roll(corners, -1, axis=1) - corners
+    sides *= np.where(cross(sides[:, 0], sides[:, 1]) < 0, -1, 1)[:, None, None]
+    middles = np.column_stack([cells % CELLS, cells // CELLS]) + 0.5
+    depths = cross(sides[triangle], middles[:, None] - corners[triangle])
+    is_touched = (depths >= -_HALF_CELL * np.abs(sides).sum(axis=2)[triangle]).all(axis=1)
+    return triangle[is_touched], cells[is_touched]
 
 
 def _by_cell(cells: Ints) -> tuple[Ints, Ints]:

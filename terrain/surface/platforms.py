@@ -14,6 +14,7 @@ from terrain.roads.profiles import Profile, Profiles, stations_on_ground
 from terrain.shapes import contains
 from terrain.sources.osm.features import FeatureKind
 from terrain.sources.osm.source import FeatureSource
+from terrain.surface.helipads import is_rooftop_pad
 from terrain.surface.warp import Warp
 
 _SAMPLES_ACROSS = 12
@@ -62,7 +63,8 @@ class Platforms:
         return [pier for pier in found if pier]
 
     def pavings(self, bounds: Bounds) -> list[Platform]:
-        return [self._paving(feature.shape) for feature in self._index.query(FeatureKind.PAVING, bounds)]
+        found = self._index.query(FeatureKind.PAVING, bounds)
+        return [self._paving(x.shape) for x in found if not is_rooftop_pad(x, self._index)]
 
     def _level_pier(self, shape: Geometry) -> Platform | None:
         points = shapely.get_coordinates(shape)

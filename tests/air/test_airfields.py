@@ -36,16 +36,17 @@ def test_a_cold_start_is_at_the_end_of_the_nearest_runway(plain, heading, wind, 
 @pytest.mark.parametrize(
     ("start", "stand"),
     [
-        ((700, 500), (700, 300)),
-        ((-3100, -2000), (-3000, -2000)),
-        ((1000, 420), (700, 300)),
-        ((0, -90), (-575, 0)),
+        ((600, 400), (700, 300, 20)),
+        ((-3100, -2000), (-3000, -2000, 20)),
+        ((1000, 420), (1000, 400, 34.55)),
+        ((800, 450), (800, 400, 34.55)),
+        ((0, -90), (-575, 0, 20)),
     ],
-    ids=["an area", "a node", "not on a roof", "a runway"],
+    ids=["an area", "a node", "a node on a roof", "a building", "a runway"],
 )
 def test_a_helicopter_starts_cold_on_the_nearest_helipad(plain, start, stand):
     craft = plain.view("fly", *start, EAST, vehicle="oh6", airborne=False).vehicle_status()
-    assert (*plain.where(craft), craft.altitude) == approx((*stand, 20), abs=0.5)
+    assert (*plain.where(craft), craft.altitude) == approx(stand, abs=0.5)
 
 
 @pytest.mark.parametrize(

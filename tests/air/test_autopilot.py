@@ -91,9 +91,9 @@ def test_an_airplane_backtracks_takes_off_and_lands_into_the_wind(country, aircr
 
 
 @pytest.mark.parametrize("aircraft", ["oh6", long("lifter")])
-def test_a_helicopter_lands_on_the_nearest_pad_that_is_not_on_a_roof(country, aircraft):
+def test_a_helicopter_lands_on_the_nearest_pad(country, aircraft):
     view = start(country, aircraft, 0, 0, WEST, wind=(TEN_KNOTS, 0))
-    view.go_to(**country.sketch.at(800, 400), land=True)
+    view.go_to(**country.sketch.at(720, 340), land=True)
     last = fly(view)[-1]
     assert (last.autopilot.state, last.phase, last.contacts) == ("arrived", "landed", 0)
     assert country.where(last) == approx((700, 300), abs=1.5)

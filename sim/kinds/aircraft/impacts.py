@@ -10,6 +10,7 @@ from terrain.arrays import Record
 from terrain.kernels.jit import kernel
 from terrain.sampling.boxes import Box
 from terrain.sampling.colliders import highest_collider
+from terrain.sampling.rooftops import or_roof
 from terrain.sampling.sampler import Ground, ground_height
 from terrain.sampling.solids import ceiling, meets_solid
 
@@ -38,6 +39,15 @@ def floor_under(ground: Ground, x: float, y: float, z: float) -> tuple[int, floa
     """An aircraft can pass under a bridge, but does not fit a tunnel. Beyond the data the height is NaN."""
     surface, height = ground_height(ground, x, z, y + _DECK_DEPTH)
     return ground_height(ground, x, z, math.inf) if surface == layout.TUNNEL else (surface, height)
+
+
+@kernel
+def own_floor(craft: Record, ground: Ground) -> tuple[int, float]:
+    """What it would come down on, which for a helicopter may be a flat roof."""
+    found = floor_under(ground, craft.x, craft.y, craft.z)
+    if not craft.is_helicopter:
+        return found
+    return or_roof(ground, craft.x, craft.z, craft.y + _DECK_DEPTH * min(craft.scale, 1.0), found)
 
 
 @kernel

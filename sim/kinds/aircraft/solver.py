@@ -6,7 +6,7 @@ from sim.kinds.aircraft.airframe import attitude_of, hit_box, set_attitude
 from sim.kinds.aircraft.airplane import fly_airplane, trim_airplane
 from sim.kinds.aircraft.engines import is_running
 from sim.kinds.aircraft.helicopter import fly_helicopter, trim_helicopter
-from sim.kinds.aircraft.impacts import SAMPLE_SPACING, VEHICLE, crash, floor_under, is_alone, look_out, strike
+from sim.kinds.aircraft.impacts import SAMPLE_SPACING, VEHICLE, crash, is_alone, look_out, own_floor, strike
 from sim.kinds.aircraft.undercarriage import feel_ground, feel_slope
 from sim.physics.body import GRAVITY, StepContext, to_frame
 from sim.physics.broadphase import NO_BOX, Broadphase, move_box
@@ -98,7 +98,7 @@ def trim_aircraft(craft: Record, around: StepContext, time: float, airspeed: flo
     craft.vx, craft.vy, craft.vz = air_x + craft.wind_x, 0.0, air_z + craft.wind_z
     if craft.is_helicopter and airspeed == 0:
         craft.vx, craft.vz, airspeed = 0.0, 0.0, math.hypot(craft.wind_x, craft.wind_z)
-    craft.airspeed, craft.floor = airspeed, floor_under(around.ground, craft.x, craft.y, craft.z)[1]
+    craft.airspeed, craft.floor = airspeed, own_floor(craft, around.ground)[1]
     if craft.is_helicopter:
         trim_helicopter(craft)
     else:
@@ -109,7 +109,7 @@ def trim_aircraft(craft: Record, around: StepContext, time: float, airspeed: flo
 @kernel
 def set_down_aircraft(craft: Record, ground: Ground) -> None:
     """Park it on the surface just under its present height."""
-    craft.y = craft.floor = floor_under(ground, craft.x, craft.y, craft.z)[1]
+    craft.y = craft.floor = own_floor(craft, ground)[1]
     craft.gear_position, craft.grounded, craft.load = 1.0, True, GRAVITY
     feel_slope(craft, ground)
     pitch = math.atan(craft.rise_ahead) + craft.spec.parked_pitch

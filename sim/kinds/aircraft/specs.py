@@ -197,6 +197,10 @@ class HelicopterSpec(AircraftSpec):
     def can_hover(self) -> bool:
         return True
 
+    @property
+    def stands_on_roofs(self) -> bool:
+        return True
+
 
 class EngineControls(Model):
     """What is left out follows the common controls."""

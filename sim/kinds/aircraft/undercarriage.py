@@ -2,7 +2,7 @@
 
 import math
 
-from sim.kinds.aircraft.impacts import GEAR_UP, HARD_LANDING, NOTHING, TERRAIN, WATER, floor_under
+from sim.kinds.aircraft.impacts import GEAR_UP, HARD_LANDING, NOTHING, TERRAIN, WATER, floor_under, own_floor
 from sim.physics.body import GRAVITY, to_body, to_frame
 from terrain import layout
 from terrain.arrays import Record
@@ -21,7 +21,7 @@ _MOST_LOAD = 2.0
 def feel_ground(craft: Record, ground: Ground) -> int:
     """After a move. Returns the impact, if that is one."""
     was_grounded = craft.grounded
-    surface, craft.floor = floor_under(ground, craft.x, craft.y, craft.z)
+    surface, craft.floor = own_floor(craft, ground)
     if surface < 0:
         # Beyond the data a dive ends at sea level, or as far under it as the last ground was.
         return TERRAIN if was_grounded or craft.y <= craft.abyss else NOTHING

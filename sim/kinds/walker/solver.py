@@ -12,6 +12,7 @@ from terrain.geodesy.frame import turn_clockwise
 from terrain.kernels.jit import kernel
 from terrain.layout import BRIDGE, OUTSIDE, WATER
 from terrain.sampling.boxes import Box, upright
+from terrain.sampling.rooftops import or_roof
 from terrain.sampling.sampler import Ground
 
 MOST_WAYPOINTS = 12
@@ -116,7 +117,7 @@ def _box_at(spec: Record, x: float, y: float, z: float) -> Box:
 
 @kernel
 def _floor_at(spec: Record, ground: Ground, x: float, z: float, below: float) -> tuple[int, float]:
-    surface, height = footing(ground, x, z, below, spec.wading_depth)
+    surface, height = or_roof(ground, x, z, below, footing(ground, x, z, below, spec.wading_depth))
     return surface, height - _SUBMERGED * spec.height * (surface == WATER)
 
 

@@ -13,6 +13,10 @@ class WalkerSpec(Spec):
     acceleration: Positive
     wading_depth: NotNegative
 
+    @property
+    def stands_on_roofs(self) -> bool:
+        return True
+
 
 class WalkerType(VehicleType):
     kind: Literal["walker"]

@@ -317,6 +317,7 @@ def area_kinds(tags: Tags) -> list[FeatureKind]:
     others = {
         FeatureKind.ISLET: is_islet,
         FeatureKind.BUILDING_PART: is_set(tags, "building:part") and not _is_underground(tags),
+        FeatureKind.PAVING: tags.get("aeroway") == "helipad" and area_kind(tags) == FeatureKind.BUILDING,
         FeatureKind.MARINA: tags.get("leisure") == "marina",
     }
     return [kind for kind in (area_kind(tags), *(kind for kind in others if others[kind])) if kind]

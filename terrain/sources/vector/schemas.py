@@ -125,8 +125,11 @@ def _water(attributes: Attributes, is_area: bool) -> Translated:
 
 def _building(attributes: Attributes, is_area: bool) -> Translated:
     kinds = _kinds(attributes)
-    if not is_area or attributes.get("hide_3d"):
+    if not is_area:
         return {}
+    if attributes.get("hide_3d"):
+        # The outline of a building whose parts are listed too. Its height is that of the highest.
+        return {"building": "yes"}
     rendered = attributes.get("render_height")
     values = {
         "height": attributes.get("height") or (rendered != _UNKNOWN_HEIGHT and rendered),

@@ -15,6 +15,7 @@ from earth_view.worlds.autopilots.ground_tracks import Points
 from terrain.arrays import Floats
 from terrain.geodesy.frame import Frame
 from terrain.layout import WATER
+from terrain.sampling.rooftops import ground_or_roof
 from terrain.sampling.sampler import Ground, ground_height
 from terrain.sampling.solids import ceiling, is_solid
 
@@ -136,12 +137,12 @@ def _spots(end: End, point: complex) -> Iterator[complex]:
 
 
 def pad_height(chart: Chart, pad: complex, radius: float) -> float | None:
-    """None if it is wet or steep, or has something solid within the radius, as one on a roof has."""
+    """None if it is wet or steep, or has something solid within the radius. It may be on a flat roof."""
     radius *= chart.scale
     ground, ((x, z),) = _Survey(chart, pad).around(np.array([pad]), 2 * radius)
-    surface, height = ground_height(ground, x, z, math.inf)
+    surface, height = ground_or_roof(ground, x, z, math.inf)
     steps = np.array([(-1, 0), (1, 0), (0, -1), (0, 1)]) * radius / 2
-    rises = [abs(ground_height(ground, x + a, z + b, math.inf)[1] - height) for a, b in steps.tolist()]
+    rises = [abs(ground_or_roof(ground, x + a, z + b, math.inf)[1] - height) for a, b in steps.tolist()]
     is_level = surface != WATER and all(rise < _STEEPEST_PAD * radius / 2 for rise in rises)
     if not is_level or is_solid(ground, (x, z), 0.0, (radius, radius), (height + 0.5, math.inf)):
         return None

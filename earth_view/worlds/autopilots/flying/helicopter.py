@@ -70,7 +70,7 @@ def _find_pad(brief: Briefing, goal: complex) -> tuple[complex, float]:
     for pad in free[:_MOST_PADS]:
         if (height := pad_height(brief.chart, pad, radius)) is not None:
             return pad, height
-    raise RefusedError("each helipad near the last waypoint is occupied, on a roof, too steep or too tight")
+    raise RefusedError("each helipad near the last waypoint is occupied, too steep or too tight")
 
 
 def _acceleration(brief: Briefing) -> float:
