@@ -67,9 +67,10 @@ def _walk(people: People, person: Person, goal: ActorGoal) -> None:
 
 
 def _way_in(people: People, person: Person, vehicle: Body) -> tuple[float, float]:
-    """The nearest free exit, since the nearest entry may lie behind a wall."""
+    """The nearest free exit that is in reach of an entry, since the nearest entry may lie behind a wall."""
     here = person.body.state.x, person.body.state.z
     sites = [(x, z) for x, _, z in free_exits(vehicle, people.walker, people.world.context(person.body))]
+    sites = [x for x in sites if math.dist(x, nearest_entry(vehicle, *x)[::2]) <= vehicle.design.reach]
     return min(sites, key=lambda site: math.dist(site, here), default=nearest_entry(vehicle, *here)[::2])
 
 

@@ -62,7 +62,7 @@ class Faces(NamedTuple):
         return cls(*map(np.concatenate, zip(nothing, *faces, strict=True)))
 
     def only(self, chosen: Ints | slice) -> "Faces":
-        return Faces(*(column[chosen] for column in self))
+        return Faces(self.corners[chosen], self.kinds[chosen], self.bottoms[chosen], self.owners[chosen])
 
     def owned_by(self, numbers: Ints) -> "Faces":
         return self._replace(owners=numbers[self.owners])

@@ -69,7 +69,7 @@ def test_the_pilot_walks_to_each_edge_gets_in_again_and_takes_off(town, landed):
     assert np.abs(track[:2]).max(axis=1) == approx((19.7, 14.7), abs=0.25)
     landed.control(forward=0)
     landed.vehicles.board(craft)
-    assert landed.step(25).mode == "fly"
+    assert landed.step(10).id == craft
     landed.control(engine=True)
     landed.step(8)
     landed.control(power=0.7)
