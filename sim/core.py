@@ -143,7 +143,12 @@ class WorldCore:
         body.scale = scale
         self.admit(body, self.pool_of(kind))
         self.place(body, position, heading, airspeed)
+        body.is_right_hand_drive = body.design.can_change_sides and self.keeps_left_at(body.position)
         return body
+
+    def keeps_left_at(self, position: Position) -> bool:
+        """Whether traffic keeps left there. Only a world on the Earth can tell."""
+        return False
 
     def pool_of(self, kind: Kind) -> Pool:
         if kind.name not in self.pools:

@@ -140,6 +140,11 @@ class Design(Model):
     """Where feet are put down, in the order in which they are tried."""
     reach: Annotated[float, Field(ge=0.5, le=LONGEST_REACH)] = 1.5
 
+    @property
+    def can_change_sides(self) -> bool:
+        """Whether it is made with the driver on the right where traffic keeps left."""
+        return False
+
     @model_validator(mode="after")
     def _check_seats(self) -> Self:
         ids = [seat.id for seat in self.seats]

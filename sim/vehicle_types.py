@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from sim.sounds import Sound
-from sim.specs import Design, Model, NotNegative, Positive, Share, Spec
+from sim.specs import Design, Model, NotNegative, Offset, Positive, Share, Spec
 
 _ModelFile = Annotated[str, Field(pattern=r"^[^/\\]+\.[gG][lL][bB]$")]
 
@@ -21,11 +21,12 @@ class Chase(Model):
 class Binding(Model):
     """Sets a node's angle or opacity to `offset` + `gain` × a value, or shows it unless that is zero.
 
-    `facing` turns its Z axis to the camera while the value is not zero.
+    `facing` turns its Z axis to the camera while the value is not zero, and `across` then moves it to the
+    other side of the centre line.
     """
 
     node: str
-    axis: Literal["x", "y", "z", "visible", "opacity", "facing"]
+    axis: Literal["x", "y", "z", "visible", "opacity", "facing", "across"]
     source: str
     gain: float = 1.0
     offset: float = 0.0
@@ -43,6 +44,15 @@ class Binding(Model):
         return self
 
 
+class VehicleLight(Model):
+    """A lamp on a vehicle. Its role settles its colour, where it is seen from, and when it is on."""
+
+    role: Literal["head", "tail", "reverse", "indicator", "side", "masthead", "stern", "beacon", "strobe"]
+    position: Offset
+    paired: bool = False
+    """Whether it has a twin on the other side."""
+
+
 class VehicleType(Design):
     """A type of vehicle: its figures, seats, model, camera and sound. Each kind has a subclass."""
 
@@ -54,6 +64,7 @@ class VehicleType(Design):
     """A lighter model, to draw many of from afar."""
     chase: Chase
     bindings: tuple[Binding, ...] = ()
+    lights: tuple[VehicleLight, ...] = ()
     sound: Sound | None = None
     """In a document, the id of one of the pack's sounds, or that with the fields in which it differs."""
 

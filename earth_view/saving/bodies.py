@@ -47,6 +47,7 @@ class _SavedBody(Model):
     scale: Scale
     controls: dict[str, Any]
     """Those that are not at their defaults."""
+    right_hand_drive: bool = False
 
 
 class _SavedPool(Model):
@@ -149,6 +150,7 @@ def _save_pool(pool: Pool, world: WorldCore) -> _SavedPool:
                 type=body.design.id,
                 color=body.color,
                 scale=body.scale,
+                right_hand_drive=body.is_right_hand_drive,
                 controls=body.given_controls.model_dump(mode="json", exclude_defaults=True),
             )
             for body in pool.bodies
@@ -168,6 +170,7 @@ def _load_pool(saved: _SavedPool, world: EarthWorld, where: str) -> None:
         design = saved_type(world.catalogue, each.type, saved.kind)
         body = Body(each.id, kind, design.spec, design, each.color)
         body.scale = each.scale
+        body.is_right_hand_drive = each.right_hand_drive and design.can_change_sides
         world.admit(body, pool)
         body.build()
         body.set_controls(parse(kind.controls, each.controls, stored=True))

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from earth_view.tiles.sources import Sources
-from terrain.arrays import Bounds, Floats, Geometry, Ints, bounds_of, lattice
+from terrain.arrays import Bools, Bounds, Floats, Geometry, Ints, bounds_of, lattice
 from terrain.caching.stages import UNCACHED
 from terrain.geodesy.mercator import TileGrid
 from terrain.layout import CELLS, PHYSICS_ZOOM
@@ -25,7 +25,9 @@ from terrain.surface.buildings import Building, Prism, raise_buildings
 from terrain.surface.gates import raise_gates
 from terrain.surface.ground import ground_tile, with_roofs, with_solids
 from terrain.surface.helipads import rooftop_pads
+from terrain.surface.lamps import MAPPED_REACH, LampGround, Lamps, raise_lamps
 from terrain.surface.parking.bays import Bays, planned_stalls, usable_bays
+from terrain.surface.parking.stalls import Stalls
 from terrain.surface.platforms import Platform
 from terrain.surface.relief import REACH
 from terrain.surface.supports import aqueduct_columns, bridge_columns
@@ -173,6 +175,25 @@ class TileContent:
         return raise_gates(gates, self.profiles), [gate.feature for gate in gates]
 
     @cached_property
+    def lamps(self) -> Lamps:
+        grid = self.grid
+        near = self.sources.index.query(FeatureKind.LANDMARK, grid.padded(MAPPED_REACH / grid.scale))
+        mapped = [x for x in near if x.tags.get("highway") == "street_lamp"]
+        if not (mapped or self.profiles or self.paths):
+            return Lamps.joined([])
+        ground = LampGround(
+            grid,
+            self.profiles,
+            self.verges,
+            self.land_at,
+            paths=self.paths,
+            rails=self.features(FeatureKind.RAIL),
+            stalls=self._stalls[0],
+            pavings=[x.shape for x in self.platforms if not x.is_pier],
+        )
+        return raise_lamps(ground, mapped, self.sources.limits.runs_through_town, self._is_among_houses)
+
+    @cached_property
     def solids(self) -> list[Prism]:
         barriers = self.barriers.solids if self.barrier_lines else []
         return [
@@ -180,11 +201,14 @@ class TileContent:
             *(prism for building in self.buildings for prism in building.solids),
             *barriers,
             *self.gates[0].solids,
+            *(self.lamps.solids(self.grid.scale) if self.grid.is_finest else []),
         ]
 
     @cached_property
     def parking(self) -> Bays:
-        planned = planned_stalls(self.grid, self.sources.index, self.sources.profiles)
+        stalls, is_painted = self._stalls
+        is_own = self.grid.holds(stalls.middles)
+        planned = stalls.only(is_own), is_painted[is_own]
         steps = [
             x.shape.buffer(_STEPS_REACH / self.grid.scale) for x in self.paths if x.tags["highway"] == "steps"
         ]
@@ -222,6 +246,15 @@ class TileContent:
         if (is_beyond := ~self.grid.holds(points)).any():
             heights[is_beyond] = self.surface.relief.land(points[is_beyond])
         return surfaces, heights
+
+    def _is_among_houses(self, points: Floats) -> Bools:
+        if not self.surrounding_footprints:
+            return np.zeros(len(points), bool)
+        return self.town.density(points) > towns.HAS_SIDEWALKS
+
+    @cached_property
+    def _stalls(self) -> tuple[Stalls, Bools]:
+        return planned_stalls(self.grid, self.sources.index, self.sources.profiles)
 
     @cached_property
     def _bare_ground(self) -> GroundTile:

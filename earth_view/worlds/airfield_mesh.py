@@ -17,10 +17,11 @@ from earth_view.worlds.airfield_plan import (
 from terrain.arrays import Floats, quads, with_heights
 from terrain.geodesy.mercator import TileGrid, to_map
 from terrain.layout import PHYSICS_ZOOM
+from terrain.scenery.lights import light_part
 from terrain.scenery.parts import CONCRETE, PAINT, Finish, Part, coloured, curtain, merge, solid
+from terrain.scenery.runway_lights import EDGE_LIGHT, END_LIGHT, RUNWAY_GLOW, THRESHOLD_LIGHT
 
 _ASPHALT, _PAVEMENT = (74, 76, 80), (150, 149, 143)
-_EDGE_LIGHT, _START_LIGHT, _END_LIGHT = (255, 244, 214), (70, 255, 130), (255, 70, 60)
 # Long patches are cut into pieces of this many metres, which follow the curve of the Earth.
 _PIECE = 50.0
 _LIGHT_SIDE = 0.35
@@ -33,15 +34,18 @@ def airfield_glb(plan: AirfieldPlan) -> bytes:
     underside = plan.height - DECK_DEPTH
     structures = [solid(_block(deck, underside, plan.height, underside), CONCRETE) for deck in DECKS]
     structures += [solid(_block(pier, foot, underside, foot), CONCRETE) for pier, foot in plan.piers]
-    lights = [(x, y, _EDGE_LIGHT) for x in np.arange(-end, end + 1, _PIECE) for y in (-edge - 2, edge + 2)]
+    lights = [(x, y, EDGE_LIGHT) for x in np.arange(-end, end + 1, _PIECE) for y in (-edge - 2, edge + 2)]
     for right in np.arange(edge + 3, strip.right, 1.2):
-        ends = (-end, _START_LIGHT), (end, _END_LIGHT)
+        ends = (-end, THRESHOLD_LIGHT), (end, END_LIGHT)
         lights += [(along, side * right, colour) for along, colour in ends for side in (-1, 1)]
     for along, right, colour in lights:
         patch = Patch(along, along + _LIGHT_SIDE, right, right + _LIGHT_SIDE)
         top = plan.height + _LIGHT_SIDE / 2
         structures.append(solid(_block(patch, plan.height, top, top), colour, Finish.GLOWING))
+    spots = np.array([light[:2] for light in lights]) + _LIGHT_SIDE / 2
+    glows = light_part(with_heights(spots, plan.height + _LIGHT_SIDE), [x[2] for x in lights], RUNWAY_GLOW)
     parts = {
+        "lights": glows,
         "roads": merge([_paving([runway], plan.height, _ASPHALT), _paving(pavement, plan.height, _PAVEMENT)]),
         "markings": coloured(with_heights(np.concatenate([_tops(_stripes()), _ring()]), plan.height), PAINT),
         "structures": merge(structures),

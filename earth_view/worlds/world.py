@@ -31,6 +31,7 @@ from sim.physics.totals import TOTALS
 from sim.stepping.stepper import Stepper
 from terrain.errors import RefusedError
 from terrain.geodesy.frame import Frame, Position
+from terrain.sources.countries import keeps_left_at
 
 # The metres of ground that it takes to put someone down, or to find a way on foot.
 ELBOW_ROOM = HORIZON + 15.0
@@ -137,6 +138,9 @@ class EarthWorld(WorldCore):
         """In orbit."""
         player = self.players[player_id] = self.commons.players[player_id] = Player(player_id, self, focus)
         return player
+
+    def keeps_left_at(self, position: Position) -> bool:
+        return keeps_left_at(**position._asdict())
 
     def use_airfield(self, plan: AirfieldPlan | None) -> None:
         self.airfield.plan, decks = plan, plan.decks() if plan else None

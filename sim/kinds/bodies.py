@@ -66,6 +66,8 @@ class Body:
         self.color = color
         self.scale = 1.0
         """Of an aircraft that is a model. Its state is in the world's metres all the same."""
+        self.is_right_hand_drive = False
+        """Whether its front seats and its ways in and out have changed sides. It is settled for good."""
         self.given_controls = kind.controls()
         """As they were last set one by one. A batch writes the record alone."""
 

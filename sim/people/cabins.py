@@ -12,7 +12,7 @@ from sim.physics.body import StepContext, to_body, to_frame
 from sim.physics.footing import STEEPEST_SLOPE
 from sim.physics.rotation import Vector, add, from_angles, rotate, scale
 from sim.physics.sites import SiteQuery, find_site
-from sim.specs import Offset
+from sim.specs import Offset, Seat
 from terrain.sampling.boxes import upright
 from terrain.sampling.rooftops import roof_height
 from terrain.sampling.sampler import Ground
@@ -41,6 +41,16 @@ def in_world(vehicle: Body, offset: Offset) -> Vector:
     )
 
 
+def seat_offset(vehicle: Body, seat: Seat) -> Offset:
+    """Only the driver's row changes sides, so a seat behind it stays where its name says."""
+    rows = [each.position[2] for each in vehicle.design.seats if each.role == "driver"]
+    return _sided(vehicle, seat.position) if seat.position[2] in rows else seat.position
+
+
+def _sided(vehicle: Body, offset: Offset) -> Offset:
+    return (-offset[0], offset[1], offset[2]) if vehicle.is_right_hand_drive else offset
+
+
 def _floats(vehicle: Body) -> bool:
     return vehicle.kind.medium == "water"
 
@@ -58,7 +68,7 @@ def _exits(vehicle: Body) -> list[Offset]:
     """A boat that is boarded from any side is also left by any."""
     design, spec = vehicle.design, vehicle.spec
     if not _floats(vehicle) or design.entries:
-        return list(design.exits)
+        return [_sided(vehicle, offset) for offset in design.exits]
     sides, ends = (
         np.linspace(-size / 2, size / 2, math.ceil(size / _EXIT_SPACING) + 1).tolist()
         for size in (spec.length, spec.breadth)
@@ -82,7 +92,7 @@ def why_not_stopped(vehicle: Body) -> str | None:
 
 def nearest_entry(vehicle: Body, x: float, z: float) -> Vector:
     """Of its entries, or if it lists none, of the points of its outline."""
-    offsets = vehicle.design.entries
+    offsets = tuple(_sided(vehicle, offset) for offset in vehicle.design.entries)
     if not offsets:
         state, spec = vehicle.state, vehicle.spec
         ahead, right = to_body(state.heading, x - state.x, z - state.z)

@@ -13,6 +13,7 @@ from sim.people.cabins import (
     free_exits,
     gap_to,
     in_world,
+    seat_offset,
     standing_room_near,
     why_not_stopped,
 )
@@ -57,7 +58,7 @@ class Person:
     @property
     def position(self) -> Vector:
         """Of a walker's feet or a rider's hips, in the body's frame."""
-        return in_world(self.body, self.seat.position if self.seat else (0.0, 0.0, 0.0))
+        return in_world(self.body, seat_offset(self.body, self.seat) if self.seat else (0.0, 0.0, 0.0))
 
 
 class People:

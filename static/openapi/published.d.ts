@@ -146,6 +146,7 @@ interface components {
             grounded: boolean;
             parked: boolean;
             blocked: boolean;
+            rightHandDrive: boolean;
             street: string | null;
             speedLimit: number | null;
             speedLimitInferred: boolean;

@@ -55,9 +55,9 @@ class SpeedLimits:
 
     def of(self, road: Road, direction: Direction) -> SpeedLimit:
         tags, code = road.feature.tags, road.country.code
-        return speed_limit(tags, road.kind, direction, code, lambda: self._runs_through_town(road))
+        return speed_limit(tags, road.kind, direction, code, lambda: self.runs_through_town(road))
 
-    def _runs_through_town(self, road: Road) -> bool:
+    def runs_through_town(self, road: Road) -> bool:
         """For most of its length."""
         count = min(2 * math.floor(road.line.length / _SQUARE / 2) + 1, _MOST_SAMPLES)
         points = road.at((np.arange(count) + 0.5) / count * road.stations.chainage[-1])

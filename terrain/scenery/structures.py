@@ -7,8 +7,10 @@ import numpy as np
 import shapely
 
 from terrain.arrays import Bools, Floats, quads, repeat_ranges, with_heights
+from terrain.geodesy.mercator import TileGrid
 from terrain.layout import BRIDGE
 from terrain.roads.profiles import Profile
+from terrain.roads.road import Road
 from terrain.roads.roadbed import Roadbed
 from terrain.scenery.ground_parts import TUNNEL_HEADROOM
 from terrain.scenery.parts import CONCRETE, Finish, Part, curtain, solid
@@ -121,10 +123,14 @@ def _railings(profile: Profile, spans: _Spans) -> Floats:
     return np.concatenate(pieces)
 
 
+def tunnel_lamp_chainage(grid: TileGrid, road: Road) -> Floats:
+    middles = np.arange(_LAMP_SPACING / 2, road.stations.chainage[-1] - 1, _LAMP_SPACING)
+    return np.asarray(middles[grid.holds(road.at(middles))])
+
+
 def _lamps(surface: Surface, profile: Profile) -> Floats:
     road = profile.road
-    middles = np.arange(_LAMP_SPACING / 2, road.stations.chainage[-1] - 1, _LAMP_SPACING)
-    middles = middles[surface.grid.holds(road.at(middles))]
+    middles = tunnel_lamp_chainage(surface.grid, road)
     corners = [
         (middles + ahead, left) for ahead, left in ((-0.8, -0.15), (-0.8, 0.15), (0.8, 0.15), (0.8, -0.15))
     ]

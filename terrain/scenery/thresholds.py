@@ -38,7 +38,7 @@ def threshold_part(
         road = profile.road
         if road.kind == "runway" and road.is_paved and road.stations.chainage[-1] > _SHORTEST:
             for end in (0, -1):
-                if not _goes_on(road, road.points[end], roads_in):
+                if not runway_goes_on(road, road.points[end], roads_in):
                     pieces += _pieces(grid, profile, end)
     return laid(np.concatenate(pieces), PAINT, heights)
 
@@ -52,7 +52,7 @@ def runway_number(heading: float, ref: str) -> int:
     return named[0] if named else (round(tens) - 1) % 36 + 1
 
 
-def _goes_on(road: Road, end: Floats, roads_in: Callable[[Bounds], Sequence[Road]]) -> bool:
+def runway_goes_on(road: Road, end: Floats, roads_in: Callable[[Bounds], Sequence[Road]]) -> bool:
     others = (
         other for other in roads_in(around(end, 1.0)) if other.kind == "runway" and other.key != road.key
     )

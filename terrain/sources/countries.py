@@ -1,14 +1,16 @@
 """Which country a point lies in, by the borders of @rapideditor/country-coder."""
 
 import json
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
+import mercantile
 import shapely
 
 from terrain.arrays import Floats, Geometry
 from terrain.data_files import DATA
-from terrain.geodesy.mercator import to_degrees
+from terrain.geodesy.mercator import TileGrid, to_degrees
+from terrain.layout import PHYSICS_ZOOM
 
 
 class Country(NamedTuple):
@@ -30,6 +32,16 @@ def country_at(point: Floats) -> Country:
     countries, borders = _countries()
     found = borders.query(shapely.points(to_degrees(point)), "intersects")
     return countries[found.min()] if len(found) else Country()
+
+
+def keeps_left_at(*, latitude: float, longitude: float) -> bool:
+    """By the middle of the ground tile there, so that the page can tell its cars' side by the tile."""
+    return _tile_keeps_left(mercantile.tile(longitude, latitude, PHYSICS_ZOOM, truncate=True))
+
+
+@lru_cache(1024)
+def _tile_keeps_left(tile: mercantile.Tile) -> bool:
+    return country_at(TileGrid(tile).centre).keeps_left
 
 
 @cache

@@ -60,7 +60,7 @@ def test_a_packed_tile_is_smaller_and_has_the_same_triangles_and_colours(unpacke
     for (name, text), mesh in zip(found["parts"].items(), wanted.geometry.values(), strict=True):
         part = arrays(text)
         misses = np.abs(part["position"].reshape(-1, 3) - mesh.vertices).max(axis=0)
-        if name == "trees":
+        if name in ("trees", "lights"):
             assert misses.max() < 0.04
             continue
         assert (misses < (across, up, across)).all() and np.array_equal(part["index"], mesh.faces.ravel())

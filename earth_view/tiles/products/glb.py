@@ -55,7 +55,7 @@ class TileGlb:
             key: column[kept] for key, column in zip(("POSITION", *part.attributes), columns, strict=True)
         }
         values["POSITION"] = self._to_frame(corners[kept])
-        if name not in (*_BUILT, "trees", "water"):
+        if name not in (*_BUILT, "lights", "trees", "water"):
             values["TEXCOORD_0"] = np.clip(self._grid.to_cells(corners[kept, :2]) / CELLS, 0, 1)
         glb = self._glb
         primitive = {

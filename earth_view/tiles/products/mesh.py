@@ -12,6 +12,7 @@ from PIL import Image
 
 from earth_view.tiles.content import BUILDING_ZOOM, TileContent, content_of
 from earth_view.tiles.products.glb import TileGlb
+from earth_view.tiles.products.lights import light_parts
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Floats, Geometry, lattice
 from terrain.geodesy.mercator import TileGrid
@@ -25,6 +26,7 @@ from terrain.scenery.buildings import building_part, column_part
 from terrain.scenery.cover import Canvas, snow_line
 from terrain.scenery.ground_parts import ground_parts
 from terrain.scenery.kerbs import kerb_part
+from terrain.scenery.lights import lamp_parts
 from terrain.scenery.markings import marking_part
 from terrain.scenery.parts import Part, merge
 from terrain.scenery.structures import structure_parts
@@ -53,6 +55,8 @@ def mesh_glb(sources: Sources, tile: mercantile.Tile) -> bytes:
     parts["structures"] = merge([parts["structures"], *_structures(content)])
     if grid.is_finest:
         parts["markings"] = merge(list(_markings(content)))
+        parts["furniture"] = merge(list(_furniture(content)))
+    parts["lights"] = merge(list(light_parts(content, roads, covers)))
     for name, part in track_parts(grid, content.tracks, content.drawn_at).items():
         parts[name] = merge([parts.get(name, merge([])), part])
     if tile.z >= _TREE_ZOOM and covers:
@@ -95,6 +99,10 @@ def _structures(content: TileContent) -> Iterator[Part]:
     fences = [(content.barriers, content.barrier_lines)] if content.barrier_lines else []
     for pieces, features in (*fences, content.gates):
         yield from barrier_parts(pieces.only(grid.holds(pieces.ends.mean(axis=1))), features, grid.scale)
+
+
+def _furniture(content: TileContent) -> Iterator[Part]:
+    yield from lamp_parts(content.lamps, content.grid.scale)
 
 
 def _markings(content: TileContent) -> Iterator[Part]:

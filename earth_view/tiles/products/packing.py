@@ -21,12 +21,14 @@ from terrain.arrays import Ints
 from terrain.errors import SourceError
 from terrain.gltf import COMPONENTS, TYPES
 from terrain.layout import PHYSICS_ZOOM
+from terrain.sources.countries import keeps_left_at
 
 # The page refuses another.
 _VERSION = 2
 # In metres, across and up. Up close, paint has to stay on the road. Coarser tiles are seen from afar.
 _FINEST_STEPS, _FAR_STEP = [2.0**-7, 2.0**-9, 2.0**-7], 2.0**-5
 _STEPS = {"_FACADE": [2.0**-8] * 3 + [2.0**-14], "_TREE": [2.0**-4], "_SHORE": [2.0**-4]}
+_STEPS["_LIGHT"] = [2.0**-4] * 3
 _NAMES = {"POSITION": "position", "COLOR_0": "color"}
 _DTYPES = {number: name for name, number in COMPONENTS.items()}
 _SIZES = {name: size for size, name in TYPES.items()}
@@ -63,6 +65,7 @@ def pack(glb: bytes, zoom: int) -> bytes:
 
     streams, parts = [bytes(view(image)) for image in document.get("images", [])], []
     header = {**extras, "version": _VERSION, "images": list(map(len, streams))}
+    header["keepsLeft"] = keeps_left_at(**extras["origin"])
     for node in document.get("nodes", []):
         (primitive,) = document["meshes"][node["mesh"]]["primitives"]
         part = {"name": node["name"], "attributes": []}
@@ -90,7 +93,7 @@ def pack(glb: bytes, zoom: int) -> bytes:
 def _steps(attribute: str, part: str, zoom: int) -> list[float] | None:
     if attribute != "POSITION":
         return _STEPS.get(attribute)
-    if zoom == PHYSICS_ZOOM and part != "trees":
+    if zoom == PHYSICS_ZOOM and part not in ("trees", "lights"):
         return _FINEST_STEPS
     across = _FAR_STEP * 2 ** (PHYSICS_ZOOM - zoom)
     # Heights keep their step, since light on water shows the least tilt.

@@ -36,24 +36,22 @@ def steering(design: Design) -> list[Part]:
 
 
 def dials(design: Design) -> list[Part]:
-    """The speedometer and the tachometer, in the binnacle."""
+    """The binnacle, and in it the speedometer and the tachometer. It can move across with the wheel."""
     x, y, z = design.driver
     gauges = [
         gauge(dial).at(side, 0, radius=DIAL_RADIUS)
         for dial, side in ((SPEEDOMETER, 0.072), (TACHOMETER, -0.072))
     ]
-    return [
-        part.moved(x, y + DASH_RISE - 0.017, z + DASH_REACH - 0.023) for part in on_panel(join(), gauges, 0)
-    ]
+    panel = on_panel(_binnacle().moved(0, 0.005, 0.001), gauges, 0)
+    return [part.moved(x, y + DASH_RISE - 0.017, z + DASH_REACH - 0.023) for part in panel]
 
 
 def instruments(design: Design, cabin_grid: Floats) -> Mesh:
-    """The binnacle, the centre console and the rear-view mirror."""
-    x, y, z = design.driver
+    """The centre console and the rear-view mirror."""
+    _, y, z = design.driver
     brow_y, brow_z = y + DASH_RISE, z + DASH_REACH
     _, header_y, header_z = cabin_grid[HEADER, -1]
     return join(
-        _binnacle().moved(x, brow_y - 0.012, brow_z - 0.022),
         _screen().turned("x", 0.2).moved(0, brow_y - 0.025, brow_z - 0.025),
         _console(design),
         _mirror().moved(0, header_y - 0.05, header_z + 0.02),

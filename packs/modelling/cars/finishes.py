@@ -2,9 +2,10 @@
 
 from ..materials import Material
 
-HEADLAMP = Material("headlamp", 0xF4F7FF, roughness=0.2, glow=0.5)
-TAIL_LAMP = Material("tail_lamp", 0xD80E16, roughness=0.25, glow=0.45)
-INDICATOR = Material("indicator", 0xFFA126, roughness=0.25, glow=0.3)
+# They have no glow, since a parked car's are off. The page lights them by the type's `lights`.
+HEADLAMP = Material("headlamp", 0xF4F7FF, roughness=0.2)
+TAIL_LAMP = Material("tail_lamp", 0xD80E16, roughness=0.25)
+INDICATOR = Material("indicator", 0xFFA126, roughness=0.25)
 
 # Each window is two one-sided sheets, so that it is dark from the street and clear from the seat.
 GLASS_OUTSIDE = Material("glass_outside", 0x111C26, roughness=0.08, opacity=0.66, two_sided=False)

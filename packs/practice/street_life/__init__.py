@@ -1,11 +1,12 @@
 """What stands in and beside the streets. Each module gives one kind of thing."""
 
 from ..osm import Feature
-from . import buildings, landmarks
+from . import buildings, lamps, landmarks
 
 
 def street_life() -> list[Feature]:
     return [
         *buildings.features(),
+        *lamps.features(),
         *landmarks.features(),
     ]

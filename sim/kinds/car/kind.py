@@ -64,6 +64,7 @@ class Car(Kind):
             "grounded": bool(car.grounded),
             "parked": bool(car.parked),
             "blocked": bool(car.blocked_for > _BLOCKED_AFTER),
+            "right_hand_drive": body.is_right_hand_drive,
             "street": name,
             "speed_limit": limit,
             "speed_limit_inferred": is_inferred,
@@ -75,7 +76,8 @@ class Car(Kind):
     def parts(self, body: Body) -> dict[str, float]:
         car = body.state
         wheels = {"wheelAngle": car.wheel_angle, "steerAngle": car.steer_angle}
-        return super().parts(body) | wheels | {"throttle": car.controls.throttle}
+        pedals = {"throttle": car.controls.throttle, "brake": car.controls.brake}
+        return super().parts(body) | wheels | pedals | {"rightHandDrive": int(body.is_right_hand_drive)}
 
     def pose(self, state: Record, attitude: Quaternion, impact: int) -> None:
         super().pose(state, attitude, impact)

@@ -45,7 +45,21 @@ class CarType(VehicleType):
 
     @property
     def sources(self) -> list[str]:
-        return [*super().sources, "rpm", "throttle", "wheelAngle", "steerAngle", "grounded"]
+        return [
+            *super().sources,
+            "rpm",
+            "throttle",
+            "wheelAngle",
+            "steerAngle",
+            "grounded",
+            "brake",
+            "rightHandDrive",
+        ]
+
+    @property
+    def can_change_sides(self) -> bool:
+        """A model that cannot move its steering wheel keeps its driver behind that."""
+        return any(binding.source == "rightHandDrive" for binding in self.bindings)
 
 
 class CarControls(Model):
@@ -58,6 +72,7 @@ class CarStatus(VehicleStatus):
     grounded: bool
     parked: bool
     blocked: bool
+    right_hand_drive: bool
     street: str | None
     speed_limit: float | None
     speed_limit_inferred: bool

@@ -1,4 +1,4 @@
-import { Euler, Matrix4, Vector3 } from "three";
+import { Euler, Matrix4 } from "three";
 import type { Stage } from "../render/stage";
 import type { PersonType, Seat, Status } from "../service/types";
 import { type BodyCamera, FreeLook } from "./camera";
@@ -11,16 +11,14 @@ const LEAN = 0.12;
 /** A rider's eyes, which turn with the whole vehicle. */
 export class CockpitCamera extends FreeLook implements BodyCamera {
   readonly isInside = true;
-  private readonly eye: Vector3;
 
+  /** `hips` is asked in each frame, since the state that first names a seat may not tell the car's side yet. */
   constructor(
     private readonly stage: Stage,
-    seat: Seat,
-    person: PersonType,
+    private readonly hips: () => Seat["position"],
+    private readonly person: PersonType,
   ) {
     super(-0.9, 0.9);
-    this.eye = new Vector3(...seat.position);
-    this.eye.y += person.eyeHeight - person.hipHeight;
   }
 
   update(body: Matrix4, status: Status, elapsed: number): void {
@@ -28,7 +26,8 @@ export class CockpitCamera extends FreeLook implements BodyCamera {
     const { right, down } = this;
     // A camera looks along its -Z axis, and a body along +Z.
     const head = new Matrix4().makeRotationFromEuler(new Euler(-down - DROOP, Math.PI - right, 0, "YXZ"));
-    head.setPosition(new Vector3(-LEAN * Math.sin(right / 2), 0, 0).add(this.eye));
+    const [x, y, z] = this.hips();
+    head.setPosition(x - LEAN * Math.sin(right / 2), y + this.person.eyeHeight - this.person.hipHeight, z);
     this.stage.lookFrom(head.premultiply(body));
   }
 }

@@ -24,6 +24,8 @@ export interface JointPose {
   turn: Euler;
   opacity: number;
   isFacing: boolean;
+  /** Whether its origin is mirrored in its parent's middle. It is not mirrored itself, so a dial can be read. */
+  isAcross: boolean;
 }
 
 interface JointState extends JointPose {
@@ -54,7 +56,7 @@ export class InstancedModel extends Group {
     super();
     this.triangles = batches.reduce((sum, { geometry }) => sum + (geometry.index?.count ?? 0) / 3, 0);
     for (const { name, parent, rest } of joints) {
-      const pose = { turn: NO_TURN.clone(), opacity: 1, isFacing: false };
+      const pose = { turn: NO_TURN.clone(), opacity: 1, isFacing: false, isAcross: false };
       const state = { name, parent: this.states[parent], rest, placed: new Matrix4(), ...pose };
       this.states.push(state);
       this.named.set(name, [...(this.named.get(name) ?? []), state]);
@@ -95,7 +97,7 @@ export class InstancedModel extends Group {
     for (const state of this.states) {
       const { parent, placed, rest, turn } = state;
       if (parent) {
-        placed.multiplyMatrices(parent.placed, rest);
+        placed.multiplyMatrices(parent.placed, state.isAcross ? across(rest) : rest);
         if (turn.x || turn.y || turn.z) placed.multiply(turning.makeRotationFromEuler(turn));
         state.opacity *= parent.opacity;
       } else placed.copy(matrix);
@@ -113,7 +115,7 @@ export class InstancedModel extends Group {
     for (const state of this.states) {
       state.turn.copy(NO_TURN);
       state.opacity = 1;
-      state.isFacing = false;
+      state.isFacing = state.isAcross = false;
     }
   }
 
@@ -164,6 +166,11 @@ export class InstancedModel extends Group {
     };
     return material;
   }
+}
+
+function across(rest: Matrix4): Matrix4 {
+  turning.copy(rest).elements[12] = -(rest.elements[12] as number);
+  return turning;
 }
 
 const VARYINGS = "varying vec2 vFinish; varying vec3 vGlow;";

@@ -13,6 +13,7 @@ import {
 } from "three";
 import { newSky } from "./daylight";
 import { foliageTexture } from "./foliage";
+import { LAMPLIGHT, LampGrid } from "./lamplight";
 import { noiseTexture } from "./noise";
 import air from "./shaders/air.glsl";
 import roads from "./shaders/roads.glsl";
@@ -42,8 +43,10 @@ export const [MOST_WAKES, WAKE_POINTS] = [3, 12];
 
 /** The world's materials, and the uniforms that they share. The shaders explain each. */
 export class Materials {
+  readonly lamps = new LampGrid();
   readonly uniforms = {
     ...newSky(),
+    ...this.lamps.uniforms,
     overview: { value: null as Texture | null },
     overviewSpan: { value: new Vector3() },
     hillShade: { value: null as Texture | null },
@@ -107,6 +110,7 @@ export class Materials {
   }
 
   dispose(): void {
+    this.lamps.dispose();
     const own = [this.sky, this.nearWater, this.nearTrees, this.distantTrees, this.treeShadows];
     const textures = [this.uniforms.noiseMap.value, this.uniforms.foliageMap.value];
     for (const part of [...own, ...Object.values(this.parts), ...Object.values(this.farShadows), ...textures])
@@ -130,7 +134,7 @@ export class Materials {
       defines: { MOST_WAVES, MOST_WAKES, WAKE_POINTS, THICKNESS: "0.0", ...settings.defines },
       uniforms: { ...UniformsUtils.clone(UniformsLib.lights), ...this.uniforms, ...settings.uniforms },
       vertexShader: vertexShaderOf(shader),
-      fragmentShader: LIGHT_CHUNKS + air + shadows + sea + surfaceFragment + shader,
+      fragmentShader: LIGHT_CHUNKS + air + shadows + LAMPLIGHT + sea + surfaceFragment + shader,
     });
   }
 }

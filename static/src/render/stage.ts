@@ -39,6 +39,8 @@ const [NEAREST, FARTHEST, SHADOW_RADIUS] = [0.12, 4e6, 64];
 const [TOO_NEAR, FOREGROUND] = [0.4, 2];
 // The light is worked out anew after a journey of this many degrees, over which the sun moves as much.
 const SAME_LIGHT = 0.25;
+// The darkness at which lamps come on, about sunset, and at which they tell in full.
+const LIGHTING_UP = [0.1, 0.7] as const;
 // After a gap of this many ms no next frame is expected soon, so a picture is finished in one go.
 const STILL = 1000;
 
@@ -130,7 +132,9 @@ export class Stage {
 
   setTime(time: Settings["time"]): void {
     this.time = time === "now" ? new Date() : time;
-    paintSky(this.materials.uniforms, this.time, this.litAt);
+    const { uniforms } = this.materials;
+    paintSky(uniforms, this.time, this.litAt);
+    uniforms.lampLevel.value = MathUtils.smoothstep(uniforms.darkness.value, ...LIGHTING_UP);
     this.lightVersion++;
   }
 

@@ -1,10 +1,11 @@
 import { type IUniform, MeshStandardMaterial, type WebGLRenderer } from "three";
+import { LAMPLIGHT } from "./lamplight";
 import air from "./shaders/air.glsl";
 import shadows from "./shaders/shadows.glsl";
 
 const uniformsOf = new WeakMap<WebGLRenderer, Record<string, IUniform>>();
 
-/** Puts every model that a renderer draws in the world's haze, and in the shadows of its hills and houses. */
+/** Puts every model that a renderer draws in the world's haze, shadows and lamplight. */
 export function lightModels(renderer: WebGLRenderer, uniforms: Record<string, IUniform>): void {
   uniformsOf.set(renderer, uniforms);
 }
@@ -16,14 +17,15 @@ MeshStandardMaterial.prototype.onBeforeCompile = (shader, renderer) => {
   if (!uniforms) return;
   Object.assign(shader.uniforms, uniforms);
   shader.fragmentShader = shader.fragmentShader
-    .replace("void main() {", `${air}${shadows}void main() {`)
+    .replace("void main() {", `${air}${shadows}${LAMPLIGHT}void main() {`)
     .replace(
       "#include <aomap_fragment>",
       `$&
       vec3 inScene = cameraPosition - vViewPosition * mat3(viewMatrix);
       float sunlight = farSunlight(inScene, nearShare());
       reflectedLight.directDiffuse *= sunlight;
-      reflectedLight.directSpecular *= sunlight;`,
+      reflectedLight.directSpecular *= sunlight;
+      reflectedLight.directDiffuse += 0.6 * diffuseColor.rgb * lamplightOn(inScene, normal * mat3(viewMatrix));`,
     )
     .replace(
       "#include <tonemapping_fragment>",

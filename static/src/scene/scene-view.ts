@@ -23,10 +23,12 @@ import { GROUND_PARTS } from "../tiles/tile";
 import type { Body } from "../vehicles/body";
 import { Crowd } from "../vehicles/crowd";
 import { GroundClamp } from "../vehicles/ground-clamp";
+import { VehicleLights } from "../vehicles/lights";
 import { attitudeOf, Motion, type Pose } from "../vehicles/motion";
 import { ParkedCars } from "../vehicles/parked";
 import { Projectiles } from "../vehicles/projectiles";
 import { VehicleRenderer } from "../vehicles/renderer";
+import { seatPosition } from "../vehicles/seats";
 import { StampLayer } from "../vehicles/stamps";
 import { Wakes } from "../vehicles/wake";
 
@@ -75,6 +77,7 @@ export class SceneView {
   private readonly stamps: StampLayer;
   private readonly crowd: Crowd;
   private readonly vehicles: VehicleRenderer;
+  private readonly lights: VehicleLights;
   private readonly parked: ParkedCars;
   private readonly wakes: Wakes;
   private readonly clamp = new GroundClamp();
@@ -95,6 +98,7 @@ export class SceneView {
   ) {
     this.models = new Models(service);
     this.vehicles = new VehicleRenderer(stage, this.models, world.person);
+    this.lights = new VehicleLights(stage.materials.lamps);
     this.crowd = new Crowd(stage, this.scenery.tileset, world.types, world.player);
     this.parked = new ParkedCars(stage, service, this.scenery.tileset, world.types);
     this.airfield = new AirfieldScenery(stage, routes, this.scenery.tileset);
@@ -104,7 +108,7 @@ export class SceneView {
     this.sound = new Sound(stage);
     this.motion = new Motion(state);
     this.camera = this.newCamera(orbit);
-    stage.scene.add(this.vehicles, this.projectiles);
+    stage.scene.add(this.vehicles, this.lights, this.projectiles);
   }
 
   get state(): State {
@@ -248,6 +252,7 @@ export class SceneView {
     const bodies = [...this.player(body), ...others.filter(({ id }) => id !== state.status.id)];
     this.drawn = bodies;
     this.vehicles.show(bodies, lived);
+    this.lights.show(bodies, this.stage.camera.position, this.time, lived);
     this.sound.update(
       this.isPaused || !this.isConnected ? [] : bodies,
       "isInside" in camera && camera.isInside,
@@ -258,6 +263,7 @@ export class SceneView {
 
   dispose(): void {
     if (this.camera instanceof OrbitCamera) this.camera.stop();
+    this.lights.dispose();
     const { sound, vehicles, projectiles, airfield, models } = this;
     for (const part of [sound, vehicles, projectiles, airfield, models]) part.dispose();
   }
@@ -288,7 +294,8 @@ export class SceneView {
     if (!type) return new OrbitCamera(stage, tileset, world.bounds, status, orbit);
     const seat = type.seats.find(({ id }) => id === status.seat);
     if (!seat) return new WalkingCamera(stage, tileset, world.person, status);
-    if (status.view === "cockpit") return new CockpitCamera(stage, seat, world.person);
+    if (status.view === "cockpit")
+      return new CockpitCamera(stage, () => seatPosition(type, seat, this.state.parts), world.person);
     return type.arcade ? new AerobaticCamera(stage, type) : new ChaseCamera(stage, tileset, type, status);
   }
 

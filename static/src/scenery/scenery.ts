@@ -8,6 +8,7 @@ import { FarShadows } from "./far-shadows";
 import { NearTrees } from "./near-trees";
 import { NearWater } from "./near-water";
 import { Overview } from "./overview";
+import { StreetLights } from "./street-lights";
 import { readWaterHeights } from "./water-readback";
 
 // Seconds after which the ripples' clock starts over, before float32 gets too coarse for it.
@@ -22,6 +23,7 @@ export class Scenery implements Backdrop {
   readonly tileset: Tileset;
   private readonly trees: NearTrees;
   private readonly water: NearWater;
+  private readonly lights: StreetLights;
   private readonly farShadows: FarShadows;
   private readonly overview: Overview;
   private subject: Location = { latitude: 0, longitude: 0, altitude: 0 };
@@ -36,6 +38,8 @@ export class Scenery implements Backdrop {
     this.trees = new NearTrees(stage.materials);
     this.water = new NearWater(stage.materials);
     stage.scene.add(this.tileset, this.trees, this.water);
+    this.lights = new StreetLights(stage.materials.lamps);
+    stage.scene.add(this.lights);
     this.farShadows = new FarShadows(stage);
     this.overview = new Overview(stage);
     stage.backdrop = this;
@@ -54,6 +58,7 @@ export class Scenery implements Backdrop {
     this.tileset.update(this.stage.cameras, screenHeight, quality.pixelError, this.subject);
     const { cover } = this.tileset;
     this.trees.update(camera.position, quality.treeRange, cover, earthToScene);
+    this.lights.update(this.stage.pointAt(this.subject), this.tileset.withOverlay, earthToScene);
     this.water.update(boat ?? camera.position, boat || isLow ? cover : [], earthToScene);
   }
 
@@ -107,6 +112,7 @@ export class Scenery implements Backdrop {
   }
 
   dispose(): void {
+    this.lights.dispose();
     for (const part of [this.tileset, this.trees, this.water, this.farShadows, this.overview]) part.dispose();
   }
 }

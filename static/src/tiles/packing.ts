@@ -21,6 +21,8 @@ export interface TileData {
   origin: Position;
   geometricError: number;
   snowLine: number;
+  /** Whether traffic does. */
+  keepsLeft?: boolean;
   parts: PartData[];
   /** The colours, the relief and the masks, if it has land. */
   images: ImageBitmap[];

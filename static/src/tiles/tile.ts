@@ -71,6 +71,8 @@ export class Tile extends Group {
       const geometry = geometryOf(part);
       this.parts.set(part.name, geometry);
       this.box.union(geometry.boundingBox as Box3);
+      // The lights of all tiles are drawn together.
+      if (part.name === "lights") continue;
       const mesh = this.addMesh(this.meshOf(part.name, geometry));
       this.meshes.set(part.name, mesh);
       if (whole && part.name === "terrain")
@@ -92,6 +94,10 @@ export class Tile extends Group {
   fallbackFor(area: Address): Tile {
     const parts = this.data.parts.flatMap((part) => partIn(part, this.address, area) ?? []);
     return new Tile(this.address, { ...this.data, parts }, this.materials, area, this.whole);
+  }
+
+  get keepsLeft(): boolean {
+    return Boolean(this.data.keepsLeft);
   }
 
   get colours(): Texture | undefined {

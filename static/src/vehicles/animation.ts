@@ -31,6 +31,7 @@ export function bind(instances: InstancedModel, body: Body, memory: AnimationSta
       if (axis === "visible") joint.opacity *= Number(value !== 0);
       else if (axis === "opacity") joint.opacity *= MathUtils.clamp(value, 0, 1) * (1 - dip);
       else if (axis === "facing") joint.isFacing = value !== 0;
+      else if (axis === "across") joint.isAcross = value !== 0;
       else joint.turn[axis] += value;
     }
   }

@@ -8,6 +8,7 @@ import type { Tileset } from "../tiles/tileset";
 import type { Body, Rider } from "./body";
 import { GroundClamp } from "./ground-clamp";
 import { attitudeOf } from "./motion";
+import { sideOf } from "./seats";
 
 // In seconds: the longest that motion is guessed for, and the time in which a wrong guess fades.
 const [LONGEST_GUESS, CORRECTION_LAG] = [0.3, 0.12];
@@ -63,9 +64,13 @@ export class Crowd {
         return [{ id, type, color, matrix, speed, parts, riders: this.ridersOf(id) }];
       }
       // Coarse tiles have no roads for ambient cars to be on.
-      if ((this.tileset.tileAt(location)?.address.z ?? 0) < FINEST_ZOOM - 1) return [];
+      const tile = this.tileset.tileAt(location);
+      if (!tile || tile.address.z < FINEST_ZOOM - 1) return [];
+      remote.side ??= sideOf(type, tile.keepsLeft);
       const wheelAngle = remote.odometer / (type.spec.wheelRadius ?? 1);
-      return [{ id, type, color, matrix, speed, parts: { wheelAngle }, riders: driverOf(id, type) }];
+      return [
+        { id, type, color, matrix, speed, parts: { wheelAngle, ...remote.side }, riders: driverOf(id, type) },
+      ];
     });
   }
 }
@@ -76,6 +81,8 @@ class RemoteBody {
   location!: Location;
   /** An ambient car has none. */
   parts: Parts | null = null;
+  /** An ambient car keeps that of where it was first seen. */
+  side: Parts | undefined;
   speed = 0;
   odometer = 0;
   private frame = new Matrix4();

@@ -8,6 +8,7 @@ import type { Tile } from "../tiles/tile";
 import type { Tileset } from "../tiles/tileset";
 import type { Body } from "./body";
 import { attitudeOf } from "./motion";
+import { sideOf } from "./seats";
 
 type ParkedTile = PointTile<Omit<LightCar, "latitude" | "longitude" | "speed">>;
 
@@ -60,7 +61,7 @@ export class ParkedCars {
     try {
       const { z, x, y } = tile.address;
       const { features } = await this.service.get<ParkedTile>(`tiles/parked/${z}/${x}/${y}.geojson`);
-      const cars = features.flatMap((feature) => this.parse(feature));
+      const cars = features.flatMap((feature) => this.parse(feature, tile));
       this.lots.set(tile, cars);
     } catch {
       setTimeout(() => this.lots.delete(tile), RETRY_MILLISECONDS);
@@ -69,7 +70,7 @@ export class ParkedCars {
     }
   }
 
-  private parse({ geometry, properties }: ParkedTile["features"][0]): Parked[] {
+  private parse({ geometry, properties }: ParkedTile["features"][0], tile: Tile): Parked[] {
     const [longitude, latitude] = geometry.coordinates;
     const { id, color, altitude } = properties;
     const type = this.types.get(properties.type);
@@ -77,7 +78,8 @@ export class ParkedCars {
     const toEarth = localFrame({ latitude, longitude }, altitude).multiply(
       new Matrix4().makeRotationFromQuaternion(attitudeOf(properties)),
     );
-    const body = { id, type, color, matrix: new Matrix4(), speed: 0, parts: {}, riders: [] };
+    const parts = sideOf(type, tile.keepsLeft);
+    const body = { id, type, color, matrix: new Matrix4(), speed: 0, parts, riders: [] };
     return [{ body, toEarth, position: new Vector3().setFromMatrixPosition(toEarth) }];
   }
 }

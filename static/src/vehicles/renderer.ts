@@ -7,6 +7,7 @@ import type { Stage } from "../render/stage";
 import type { BodyType, PersonType } from "../service/types";
 import { type AnimationState, bind, PERSON_JOINTS, sit, walk } from "./animation";
 import type { Body } from "./body";
+import { seatPosition } from "./seats";
 
 // In metres: how far a car's full model and its stand-in are worth drawing, and how far out of sight a
 // shadow can come from.
@@ -107,7 +108,7 @@ export class VehicleRenderer extends Group {
       const seat = type.seats.find((candidate) => candidate.id === seatId);
       const people = seat && this.instancedOf(this.person);
       if (!people) continue;
-      const [x, y, z] = seat.position;
+      const [x, y, z] = seatPosition(type, seat, body.parts);
       sit(people, seat.role === "driver", hasHead);
       const hips = this.scratch.matrix.makeTranslation(x, y - this.person.hipHeight, z);
       people.put(hips.premultiply(matrix), color, camera);

@@ -47,7 +47,7 @@ class Bays(NamedTuple):
 
 
 def planned_stalls(grid: TileGrid, index: Queryable, profiles: Profiles) -> tuple[Stalls, Bools]:
-    """Those in a tile that are in the way of no traffic and of no other, and which are in car parks.
+    """Those about a tile that are in the way of no traffic and of no other, and which are in car parks.
 
     A stall yields to any that goes before it, kept or not, so neighbouring tiles come to the same answer.
     """
@@ -69,7 +69,7 @@ def planned_stalls(grid: TileGrid, index: Queryable, profiles: Profiles) -> tupl
     cars = stalls.cars(grid.scale)
     lines = np.array([road.line for road in roads], object)
     passing = np.unique(shapely.STRtree(cars).query(lines, "dwithin", _ROAD_REACH / grid.scale)[0])
-    is_kept = grid.holds(stalls.middles) & ~meets(cars, swept_areas([roads[i] for i in passing], joints))
+    is_kept = ~meets(cars, swept_areas([roads[i] for i in passing], joints))
     is_kept[_yielding(cars, stalls.exits(grid.scale), owners)] = False
     return stalls.only(is_kept), owners[is_kept] < len(car_parks)
 

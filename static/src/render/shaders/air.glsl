@@ -22,6 +22,9 @@ const float HAZE_HEIGHT = 2400.0;
 // Brighter colours than this are eased toward white.
 const float SHOULDER = 0.7;
 
+// What lamps and headlights add to the light on this fragment.
+vec3 lamplight = vec3(0.0);
+
 // Within about ±1. `period` is in metres, and a power of two.
 vec4 noise(vec2 point, float period) {
   return texture2D(noiseMap, (point + noiseOffset) / period) * 2.0 - 1.0;
@@ -67,7 +70,7 @@ vec3 ambientOn(vec3 normal) {
 }
 
 vec3 lit(vec3 albedo, vec3 normal, float sunlight) {
-  return albedo * (ambientOn(normal) + sunColour * max(dot(normal, sunDirection), 0.0) * sunlight);
+  return albedo * (ambientOn(normal) + lamplight + sunColour * max(dot(normal, sunDirection), 0.0) * sunlight);
 }
 
 vec3 exposed(vec3 colour) {

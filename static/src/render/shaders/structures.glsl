@@ -139,7 +139,7 @@ vec3 shade(float sunlight) {
   if (finish == SLEEPERS) return lit(bed, normal, sunlight);
   if (finish >= HOUSE) return colour;
   if (finish == GLOWING) return albedo;
-  if (finish == INDOORS) return wall * vec3(0.62, 0.55, 0.42) * (1.0 - 0.55 * abs(normal.y));
+  if (finish == INDOORS) return wall * (vec3(0.62, 0.55, 0.42) * (1.0 - 0.55 * abs(normal.y)) + 0.2 * lamplight);
   if (finish == FOLIAGE) wall *= 1.0 + 0.7 * grain.x + 0.35 * stains.y;
   if (finish == MASONRY || finish == TILES) wall *= courses(normal, finish == TILES ? TILE : STONE, pixel);
   // Old tiles are patched and mossy.

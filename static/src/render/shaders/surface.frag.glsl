@@ -13,6 +13,7 @@ void main() {
   float near = nearShare();
   vec3 clear = point + (THICKNESS > 0.0 ? THICKNESS * sunDirection : 1.3 * farTexel * faceNormal());
   float sunlight = mix(1.0, getShadowMask(), near) * farSunlight(clear, near);
+  lamplight = lamplightOn(point, faceNormal());
   vec3 colour = shade(sunlight);
   gl_FragColor = vec4(exposed(throughHaze(colour, point)), opacity);
   #include <colorspace_fragment>

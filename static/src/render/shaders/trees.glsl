@@ -87,7 +87,7 @@ vec3 shade(float sunlight) {
   vec3 normal = normalize(outward);
   // Some light comes through the leaves.
   float facing = max(0.3 + 0.7 * dot(normal, sunDirection), 0.1);
-  return albedo * brightness * (ambientOn(normal) + sunColour * facing * (0.1 + 0.9 * sunlight));
+  return albedo * brightness * (ambientOn(normal) + lamplight + sunColour * facing * (0.1 + 0.9 * sunlight));
 }
 #endif
 #endif
