@@ -16,7 +16,7 @@ from earth_view.errors import QuotaError
 from earth_view.models import Camera, Mode
 from earth_view.worlds.autopilots.autopilot import Itinerary
 from earth_view.worlds.roster import PlayerStatus
-from earth_view.worlds.statuses import WalkerStatus
+from earth_view.worlds.statuses import SignalStatus, WalkerStatus
 from sim.kinds.registry import KINDS
 from sim.parsing import parse
 from sim.specs import Model
@@ -134,6 +134,10 @@ class RemoteView:
     def players(self) -> list[PlayerStatus]:
         """Return the name, the vehicle and the position of each player, this one among them."""
         return [PlayerStatus(**x) for x in self._call("GET", f"worlds/{self.world}")["players"]]
+
+    def signals(self) -> list[SignalStatus]:
+        """Return each stop line with traffic lights within 300 m of the player, the nearest first."""
+        return [SignalStatus(**x) for x in self._call("GET", "/signals")]
 
     def set_mode(self, mode: Mode, **options: Any) -> Status:
         """Orbit, walk or take a vehicle, with the options of `View.set_mode`, and return the status."""

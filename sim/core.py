@@ -277,6 +277,7 @@ class WorldCore:
         around, shooter = self.bare_context(), self.weapons.shooter
         shooters = self.weapons.state_of(shooter if shooter and self.is_awake(shooter) else None)
         address = shooters.ctypes.data if len(shooters) else 0
+        self.traffic.avoid_stamps(self.colliders)
         systems = CompiledSystems(self.traffic.roads, self.weapons.projectiles, shooters, address)
         return self.stepper.advance(self._pool_table(around), systems, around, steps, pause)
 

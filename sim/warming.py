@@ -18,6 +18,7 @@ from sim.stepping.loop import advance
 from sim.stepping.stepper import pool_table
 from sim.traffic.ambient import measure_lanes
 from sim.traffic.claims import TrafficState
+from sim.traffic.detours import lay_detour
 from sim.traffic.following import enter_traffic, step_traffic, take_pose
 from sim.traffic.network import NODE
 from sim.weapons.projectiles import step_projectiles
@@ -60,6 +61,7 @@ def _traffic(_: Sequence[Spec]) -> None:
     measure_lanes(roads.network.nodes, np.zeros((1, 2)), (0.0, 1.0), np.zeros(1, np.int64))
     enter_traffic(roads, 0, 0, boxes)
     take_pose(roads, 0)
+    lay_detour(roads, 0)
     compile_for(step_traffic, roads, boxes, 0, 0, 0, DT)
 
 

@@ -32,6 +32,8 @@ from earth_view.worlds.membership import leave, set_away
 from earth_view.worlds.messages import Crowd
 from earth_view.worlds.players import Player, Report
 from earth_view.worlds.reports import Hull, hull_of, publish_own
+from earth_view.worlds.signals import lights_near, signal_statuses
+from earth_view.worlds.statuses import SignalStatus
 from earth_view.worlds.world import EarthWorld
 from sim.conditions import Conditions
 from sim.parsing import parse
@@ -189,6 +191,12 @@ class View:
     def recover(self) -> Status:
         """Start afresh nearby, in the nearest lane, on open water or in the air, and return the status."""
         return self.do(Recover())
+
+    def signals(self) -> list[SignalStatus]:
+        """Return each stop line with traffic lights within 300 m of the player, the nearest first."""
+        with self._commons.lock:
+            place_data, position = self._world.place_data, self._player.position
+        return signal_statuses(lights_near(place_data, position), self._world.time)
 
     @property
     def frame(self) -> Position:

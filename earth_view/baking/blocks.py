@@ -32,7 +32,7 @@ from earth_view.tiles.map_queries import (
     rows_within,
 )
 from sim.specs import Model
-from terrain.arrays import Bounds, Floats, Geometry, Ints
+from terrain.arrays import Bounds, Floats, Geometry, Ints, Records
 from terrain.caching.stages import UNCACHED
 from terrain.geodesy.mercator import TileGrid, ground_scale
 from terrain.layout import CELLS, PHYSICS_ZOOM, WATER
@@ -147,6 +147,9 @@ class BakedMapQueries:
 
     def links(self, bounds: Bounds) -> list[Link]:
         return [link for lanes in self._lanes_in(bounds) for link in links_of(*lanes)]
+
+    def stop_lines(self, grid: TileGrid) -> Records:
+        return (self._ground(grid.tile) or GroundTile.uniform()).stop_lines
 
     def main_roads(self, bounds: Bounds) -> list[Feature]:
         return [road.feature for road in self.roads(bounds) if road.feature.prominence >= MAIN_ROAD]

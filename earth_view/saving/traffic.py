@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from earth_view.models import Color, Point
 from earth_view.saving.bodies import Count, saved_type
@@ -11,13 +11,15 @@ from earth_view.worlds.world import EarthWorld
 from sim.ferries import Course, Departure, Voyage
 from sim.kinds.boat.specs import BoatSpec
 from sim.parsing import parse
-from sim.schema import COUNT, FLAG, MOTION, USUAL, Columns, Schema
+from sim.schema import COUNT, FAR, FLAG, HEIGHT, MOTION, SIGNED, USUAL, Columns, Schema
 from sim.specs import Latitude, Longitude, Model
 from sim.traffic.ambient import TrafficSettings
 from sim.traffic.claims import AMBIENT, RING
+from sim.traffic.detours import lay_detour
 from sim.traffic.mix import Appearance
 from sim.traffic.network import find_nodes
 from terrain.errors import InvalidInputError
+from terrain.sampling.boxes import SLAB
 from terrain.sampling.resident_tiles import TILES_ACROSS
 from terrain.sampling.traffic_tile import LONGEST_CAR
 
@@ -30,18 +32,22 @@ _Line = Annotated[list[tuple[Latitude, Longitude]], Field(min_length=2)]
 
 _CARS = MOTION.plus(
     {
-        "along limit serial tail clear head waited": COUNT,
+        "along limit serial tail clear head waited last_line": COUNT,
         "length width height": (0.0, 2 * LONGEST_CAR),
         "speed": (0.0, 200.0),
         "haste": USUAL,
         "whim": (0, 2**31),
-        "is_watchful is_impatient": FLAG,
+        "is_watchful is_impatient is_held": FLAG,
     },
     fields={"haste": "speed_factor", "whim": "turn_seed"},
 )
 # A node goes by its key, since its number changes with the tiles.
-_CLAIM = np.dtype([("key", "i8"), ("along", "f8"), ("order", "i8")])
-_CLAIMS = Schema({"key": (-(2**63), 2**63 - 1), "along": COUNT, "order": COUNT})
+_DETOUR_FIELDS = ("aside", "yaw", "sweep")
+_CLAIM = np.dtype([("key", "i8"), ("along", "f8"), ("order", "i8"), *((x, "f4") for x in _DETOUR_FIELDS)])
+_CLAIMS = Schema(
+    {"key": (-(2**63), 2**63 - 1), "along order": COUNT, "aside yaw": (-10.0, 10.0), "sweep": (0.0, 10.0)}
+)
+_BOXES = Schema({"x z": FAR, "sin cos": SIGNED, "half_length half_width": (0.0, 500.0), "bottom top": HEIGHT})
 
 
 class SavedTraffic(Model):
@@ -56,6 +62,12 @@ class SavedTraffic(Model):
     """The slot, type and colour of each car."""
     cars: Columns
     claims: Columns
+    abandoned: list[Columns] = Field(default=[], max_length=100_000)
+    """The box of each vehicle that the cars pass. An empty list is left out, as a column of zeros is."""
+
+    @model_serializer(mode="wrap")
+    def _without_empty(self, write: SerializerFunctionWrapHandler) -> Any:
+        return {name: value for name, value in write(self).items() if name != "abandoned" or value}
 
 
 class _SavedVoyage(Model):
@@ -108,6 +120,8 @@ def _save_traffic(world: EarthWorld, with_cars: bool) -> SavedTraffic:
     claims = np.zeros(len(held), _CLAIM)
     claims["key"], claims["along"] = roads.network.nodes["key"][held["node"]], held["along"]
     claims["order"] = held["order"]
+    for name in _DETOUR_FIELDS:
+        claims[name] = np.where(held["sweep"] > 0, held[name], 0.0)
     return SavedTraffic(
         settings=traffic.settings.model_dump(exclude={"seed"}),
         seed=str(traffic.settings.seed),
@@ -118,6 +132,7 @@ def _save_traffic(world: EarthWorld, with_cars: bool) -> SavedTraffic:
         looks=[(slot, traffic.looks[slot].design.id, traffic.looks[slot].color) for slot in slots.tolist()],
         cars=_CARS.write(roads.cars[slots]),
         claims=_CLAIMS.write(claims),
+        abandoned=[_BOXES.write(box) for box in roads.abandoned.boxes[:, None]],
     )
 
 
@@ -137,10 +152,17 @@ def _load_traffic(saved: SavedTraffic, world: EarthWorld) -> None:
     _CLAIMS.read(saved.claims, claims, "traffic.claims")
     nodes = find_nodes(roads.network.nodes, claims["key"])
     roads.cars[slots], roads.tally[0] = cars, saved.claimed
-    for name, values in (("node", nodes), ("along", claims["along"]), ("order", claims["order"])):
-        roads.claims[name][held] = values
+    roads.claims["node"][held] = nodes
+    for name in ("along", "order", *_DETOUR_FIELDS):
+        roads.claims[name][held] = claims[name]
     # An ambient car whose lane the map no longer has leaves, as it does when the tiles change.
     roads.cars["serial"][held[nodes < 0] // RING] = 0
+    for slot in traffic.slots.tolist():
+        lay_detour(roads, slot)
+    boxes = np.zeros(len(saved.abandoned), SLAB)
+    for columns, box in zip(saved.abandoned, boxes[:, None], strict=True):
+        _BOXES.read(columns, box, "traffic.abandoned")
+    traffic.avoid_vehicles(boxes)
     for slot, type_id, color in saved.looks:
         design = saved_type(world.catalogue, type_id, "car")
         traffic.looks[slot] = Appearance(design, design.spec, color)

@@ -13,6 +13,7 @@ from terrain.geodesy.mercator import TileGrid
 from terrain.layout import CELLS, PHYSICS_ZOOM
 from terrain.roads.gates import gates_in
 from terrain.roads.profiles import Profile
+from terrain.roads.rules.lines import SpeedSign, StopLine
 from terrain.sampling.resident_tiles import GroundTile, ResidentTiles, tile_key
 from terrain.sampling.sampler import surfaces_at
 from terrain.scenery import towns
@@ -30,6 +31,7 @@ from terrain.surface.parking.bays import Bays, planned_stalls, usable_bays
 from terrain.surface.parking.stalls import Stalls
 from terrain.surface.platforms import Platform
 from terrain.surface.relief import REACH
+from terrain.surface.signposts import SIGNPOST_MARGIN, Signpost, signpost_solids, stand_signposts
 from terrain.surface.supports import aqueduct_columns, bridge_columns
 from terrain.surface.verges import Verges
 from water.bodies import WaterBody
@@ -194,6 +196,15 @@ class TileContent:
         return raise_lamps(ground, mapped, self.sources.limits.runs_through_town, self._is_among_houses)
 
     @cached_property
+    def signposts(self) -> list[Signpost]:
+        if not self.profiles:
+            return []
+        grid, rules = self.grid, self.sources.rules
+        limits = rules.speed_signs(grid.padded(2 * SIGNPOST_MARGIN / grid.scale))
+        things: list[StopLine | SpeedSign] = [*rules.near(grid).lines, *limits]
+        return stand_signposts(grid, things, self.profiles, lambda: self.verges, self.land_at)
+
+    @cached_property
     def solids(self) -> list[Prism]:
         barriers = self.barriers.solids if self.barrier_lines else []
         return [
@@ -202,6 +213,7 @@ class TileContent:
             *barriers,
             *self.gates[0].solids,
             *(self.lamps.solids(self.grid.scale) if self.grid.is_finest else []),
+            *signpost_solids(self.signposts, self.grid.scale),
         ]
 
     @cached_property

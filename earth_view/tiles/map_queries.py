@@ -10,9 +10,9 @@ import numpy as np
 import shapely
 
 from earth_view.tiles.sources import Sources
-from terrain.arrays import Bounds, Floats, Geometry, Ints, lattice, with_heights
+from terrain.arrays import Bounds, Floats, Geometry, Ints, Records, lattice, with_heights
 from terrain.caching.stages import Stages
-from terrain.geodesy.mercator import HALF_WORLD, around, ground_scale
+from terrain.geodesy.mercator import HALF_WORLD, TileGrid, around, ground_scale
 from terrain.roads import nearest
 from terrain.roads.ferries import carries_cars
 from terrain.roads.graph import Link, Stretch
@@ -75,6 +75,9 @@ class MapQueries(nearest.RoadMap, Protocol):
     def links(self, bounds: Bounds) -> list[Link]:
         """Their lanes."""
 
+    def stop_lines(self, grid: TileGrid) -> Records:
+        """Those in and near a ground tile."""
+
     def main_roads(self, bounds: Bounds) -> list[Feature]:
         """Those of the files that are tertiary or greater."""
 
@@ -134,6 +137,9 @@ class SourceMapQueries:
 
     def links(self, bounds: Bounds) -> list[Link]:
         return self._sources.lanes.links(bounds)
+
+    def stop_lines(self, grid: TileGrid) -> Records:
+        return self._sources.stop_lines(grid)
 
     def main_roads(self, bounds: Bounds) -> list[Feature]:
         found = self._files.query(FeatureKind.ROAD, bounds, MAIN_ROAD) if self._files else []

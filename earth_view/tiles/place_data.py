@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, wait
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import mercantile
@@ -18,6 +19,7 @@ from earth_view.tiles.airstrips import Airstrips
 from earth_view.tiles.feed import (
     FOR_THE_EYE,
     NEEDED_NOW,
+    NEEDED_SOON,
     GroundFeed,
     TrafficFeed,
     keys_around,
@@ -37,10 +39,11 @@ from sim.ferries import FerryRoute
 from terrain.arrays import Bools, Floats, Geometry, Records
 from terrain.errors import InvalidInputError, NotFoundError, RefusedError
 from terrain.geodesy.frame import Position
-from terrain.geodesy.mercator import ground_scale, to_cells, to_degrees, to_map
+from terrain.geodesy.mercator import TileGrid, ground_scale, to_cells, to_degrees, to_map
 from terrain.roads.nearest import LaneSpot
 from terrain.sampling.resident_tiles import GroundTile
 from terrain.sampling.roadside import BAY
+from terrain.sampling.stop_lines import STOP_LINE
 from terrain.shapes import contains, edges_of
 
 if TYPE_CHECKING:
@@ -74,6 +77,7 @@ class PlaceData:
         self.bounds = degree_bounds(footprint)
         self._shared_ground = SharedGround()
         self.lane_tiles = LaneTiles(self._store, footprint)
+        self._stop_lines = lru_cache(_QUERY_TILES)(self._read_stop_lines)
         self.queries = Queries(GroundFeed(self._store, footprint, _QUERY_TILES), has_currents)
         self.obstacles = Obstacles(lambda blocks: backend.ask(block_heights, blocks))
 
@@ -115,6 +119,16 @@ class PlaceData:
             GroundTile.from_bytes(gzip.decompress(data)) for data in self._tiles("ground", keys, FOR_THE_EYE)
         )
         return np.concatenate([np.zeros(0, BAY), *(tile.bays for tile in tiles)])
+
+    def stop_lines(self, keys: Iterable[int]) -> Records:
+        """Those in some ground tiles, each once."""
+        return np.concatenate([np.zeros(0, STOP_LINE), *map(self._stop_lines, keys)])
+
+    def _read_stop_lines(self, key: int) -> Records:
+        for data in self._tiles("ground", [key], NEEDED_SOON):
+            lines = GroundTile.from_bytes(gzip.decompress(data)).stop_lines
+            return lines[TileGrid(tile_of(key)).holds(np.column_stack([lines["x"], lines["y"]]))]
+        return np.zeros(0, STOP_LINE)
 
     def tile(self, product: str, tile: tuple[int, int, int], rank: float = 0.0) -> bytes:
         """The gzipped tile at (z, x, y). Among tiles for the eye, a lower `rank` is built first."""

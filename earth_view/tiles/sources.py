@@ -9,17 +9,18 @@ import shapely
 
 from earth_view.places.place import Place
 from earth_view.tiles.road_sites import road_site
-from terrain.arrays import Bools, Bounds, Floats, Geometry
+from terrain.arrays import Bools, Bounds, Floats, Geometry, Records
 from terrain.caching.stages import UNCACHED, Stages
 from terrain.elevation.bare_earth.layer import BareEarth
 from terrain.elevation.dem import Dem
 from terrain.elevation.overlay import HeightField
-from terrain.geodesy.mercator import HALF_WORLD
+from terrain.geodesy.mercator import HALF_WORLD, TileGrid
 from terrain.layout import CELLS, PHYSICS_ZOOM
 from terrain.roads.grading.site import Site
 from terrain.roads.graph import LaneGraph
 from terrain.roads.limits import SpeedLimits
 from terrain.roads.profiles import Profiles
+from terrain.roads.rules.rules import RoadRules
 from terrain.sources.osm.features import FeatureKind
 from terrain.sources.osm.index import FeatureIndex
 from terrain.sources.osm.source import FeatureSource
@@ -60,6 +61,7 @@ class Sources:
         self.profiles = Profiles(index, self._site, stages)
         self.limits = SpeedLimits(index)
         self.lanes = LaneGraph(self.profiles.roads, index, self.limits)
+        self.rules = RoadRules(index, self.profiles, self.limits)
         self.platforms = Platforms(index, dem, self.profiles, self.waters.levels_near)
         self._coarser: dict[int, Sources] = {}
 
@@ -90,6 +92,10 @@ class Sources:
                 index, self.dem.raw, self._sea, (), self.stages, bare_zoom
             )
         return self._coarser.get(zoom, self)
+
+    def stop_lines(self, grid: TileGrid) -> Records:
+        """The `STOP_LINE` records within `STOP_LINE_MARGIN` of a tile. Cars obey whatever is listed here."""
+        return self.rules.stop_lines(grid)
 
     def _bare(self, zoom: int, stack: HeightField, own: HeightField, number: int) -> HeightField:
         stages = self.stages.of(Sources).part(f"bare-earth/{number}")

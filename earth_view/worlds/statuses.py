@@ -5,6 +5,7 @@ from typing import Literal
 from earth_view.models import GeoPose
 from sim.specs import Latitude, Longitude, Model, Result
 from sim.statuses import Status
+from terrain.sampling.stop_lines import Aspect
 
 
 class Behaviour(Model):
@@ -40,6 +41,14 @@ class LightCar(GeoPose, Result):
     pitch: float
     roll: float
     speed: float = 0.0
+
+
+class SignalStatus(GeoPose, Result):
+    """The middle of a stop line with lights, and the heading of the traffic that it holds."""
+
+    state: Aspect
+    inferred: bool
+    """The map has no signals, and this junction is one that would."""
 
 
 class AirfieldStatus(GeoPose, Result):

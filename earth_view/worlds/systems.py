@@ -10,20 +10,25 @@ from earth_view.worlds.autopilots.registry import steer_all
 from earth_view.worlds.fleets import CHECK_STEPS, keep_together, points_of
 from earth_view.worlds.players import Player
 from earth_view.worlds.races.race import JUDGING_STEPS
+from earth_view.worlds.signals import judge_red_lights
 from earth_view.worlds.tracks.log import FINEST_PERIOD, TrackLog
 from earth_view.worlds.world import ELBOW_ROOM, EarthWorld
 from sim.core import System
 from sim.people.goals import pursue
 from sim.physics.body import UPKEEP_STEPS
 from sim.traffic.ambient import VANISHING, TrafficSettings, out_of_sight
+from terrain.arrays import Records
 from terrain.errors import InvalidInputError
 from terrain.geodesy.frame import Position
+from terrain.sampling.boxes import SLAB, Box
 from terrain.sampling.sampler import Ground
 
 # A traffic tile is kept until it is this many metres farther than where it is needed.
 _TRAFFIC_SLACK = 200.0
 # A player who is faster than this, in m/s, would be gone before new traffic had come.
 _OUTRUNS_TRAFFIC = 60.0
+# In m/s.
+_AT_REST = 0.01
 # Each further player of a region makes room for so many more resident tiles.
 _TILES_OF_A_GUEST = 12
 
@@ -67,7 +72,24 @@ def keep_traffic(world: EarthWorld) -> None:
     world.streamer.supply_traffic(traffic, keys, frame)
     points = np.reshape([frame.to_local(**position._asdict()) for position, _ in centres], (-1, 2))
     world.prepare_autopilots()
-    traffic.populate(points, world.catalogue.mix, world.context().boxes)
+    boxes = world.context().boxes
+    traffic.avoid_stamps(world.colliders)
+    traffic.avoid_vehicles(_abandoned(world, boxes.records))
+    traffic.populate(points, world.catalogue.mix, boxes)
+
+
+def _abandoned(world: EarthWorld, boxes: Records) -> Records:
+    """The boxes of the vehicles that stand out of a bay, with nobody in them and no autopilot."""
+    ridden, rows = {person.body for person in world.people.by_id.values()}, list[int]()
+    for pool in (x for x in world.pools.values() if x.bodies and x.kind.medium != "water"):
+        states = pool.states
+        for row in np.flatnonzero((np.hypot(states["vx"], states["vz"]) < _AT_REST) & ~states["parked"]):
+            if (body := pool.bodies[row]) not in ridden and body not in world.pilots:
+                rows += range(body.state.box, body.state.box + body.state.box_count)
+    found = np.zeros(len(rows), SLAB)
+    for name in Box._fields:
+        found[name] = boxes[name][rows]
+    return found
 
 
 def _centres(world: EarthWorld) -> list[tuple[Position, float]]:
@@ -162,6 +184,7 @@ _RACE = System(
 VIEW_SYSTEMS = (
     _RACE,
     _PARKING,
+    System(judge_red_lights),
     System(_pursue_goals),
     System(_follow_players),
     _FERRIES,

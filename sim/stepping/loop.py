@@ -6,8 +6,8 @@ from sim.physics.body import DT, StepContext
 from sim.physics.broadphase import NO_BOX, Broadphase, clear_boxes, insert_box, move_box
 from sim.physics.totals import count_meeting, count_step
 from sim.stepping.islands import CompiledSystems, Islands, body_at, find_islands, is_at_rest
-from sim.traffic.claims import TrafficState
-from sim.traffic.following import THINKING_STEPS, ambient_box, step_traffic
+from sim.traffic.claims import THINKING_STEPS, TrafficState
+from sim.traffic.following import ambient_box, step_traffic
 from sim.weapons.projectiles import step_projectiles
 from terrain.arrays import Ints, Record, Records
 from terrain.kernels.internals import call_at

@@ -10,12 +10,15 @@ from pydantic import Field
 from sim.physics.broadphase import Broadphase
 from sim.specs import Model
 from sim.traffic.claims import RING, TrafficState, index_claims
+from sim.traffic.detours import lay_detour
 from sim.traffic.following import enter_traffic, take_pose
 from sim.traffic.mix import Appearance, CarMix
 from sim.traffic.network import LaneNetwork, find_nodes
 from terrain.arrays import Floats, Ints, Records
 from terrain.geodesy.frame import Frame
 from terrain.kernels.jit import kernel
+from terrain.sampling.boxes import SLAB
+from terrain.sampling.colliders import StaticColliders
 from terrain.sampling.solids import Pair
 from terrain.sampling.traffic_tile import TrafficTile
 
@@ -71,11 +74,22 @@ class Traffic:
         """Drive on these tiles, which may be joined up already. A car whose way is cut vanishes."""
         if frame is self._frame and tiles.keys() == self.tiles.keys():
             return
+        if frame is not self._frame:
+            self.avoid_vehicles(np.zeros(0, SLAB))
         self._frame, self.tiles = frame, dict(tiles)
         old = self.roads.network
         network = network or LaneNetwork.from_tiles([tiles[key] for key in sorted(tiles)], frame)
         self.roads = self.roads._replace(network=network)
         self._renumber(self.slots, old)
+
+    def avoid_stamps(self, stamps: StaticColliders) -> None:
+        if stamps is not self.roads.stamps:
+            self.roads = self.roads._replace(stamps=stamps)
+
+    def avoid_vehicles(self, boxes: Records) -> None:
+        """Have the cars pass these boxes, of the type `SLAB`, rather than wait behind them."""
+        if not np.array_equal(boxes, self.roads.abandoned.boxes):
+            self.roads = self.roads._replace(abandoned=StaticColliders.of(boxes))
 
     def take_cars(self, other: "Traffic", slots: Ints, keys: Container[int]) -> None:
         """Take over some cars of another, far from these, with those of its tiles that `keys` names."""
@@ -105,6 +119,7 @@ class Traffic:
             if (nodes < 0).any() or not roads.network.nodes["can_stop"][nodes[-1]]:
                 car["serial"] = 0
             else:
+                lay_detour(roads, slot)
                 take_pose(roads, slot)
 
     def populate(self, centres: Floats, mix: CarMix, boxes: Broadphase) -> None:

@@ -10,32 +10,57 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sim.physics.body import STEPS_PER_SECOND
 from sim.physics.broadphase import NO_BOX, bucket, bucket_at, bucket_span, empty_buckets
 from sim.traffic.guests import STOPS, USUAL_CLAIMS, Guests, guest_rival, wisher
-from sim.traffic.network import LONGEST_STRETCH, LaneNetwork
+from sim.traffic.network import LONGEST_STRETCH, NODE, LaneNetwork
+from sim.traffic.stop_lines import HALT, NEAR_LINE, green_left, has_time
 from terrain.arrays import Ints, Record, Records
 from terrain.kernels.jit import by_reference, kernel
-from terrain.sampling.boxes import overlaps
+from terrain.sampling.boxes import overlaps, upright
+from terrain.sampling.colliders import NO_COLLIDERS, StaticColliders, highest_collider
+from terrain.sampling.stop_lines import STOP
 
+# Drivers think on every so many steps.
+THINKING_STEPS = 12
+THINKING_TIME = THINKING_STEPS / STEPS_PER_SECOND
+# In m/s².
+HARDEST_BRAKING = 7.5
+# The cosine of the angle within which two go the same way.
+SAME_WAY = 0.7
 # The most nodes that one car holds.
 RING = 256
+# The most nodes of a detour. It divides `RING`.
+DETOUR = 64
 # Whoever must give way claims the turn only this many metres before the line, and so comes after the rest.
 GIVE_WAY_DISTANCE = 4.0
 # No node's box reaches farther from its middle, in metres.
 NODE_RADIUS = 3.6
 
-# `along` is in the car's own metres, and `order` counts all claims as they were made.
-CLAIM = np.dtype([("node", "i8"), ("along", "f8"), ("order", "i8"), ("next", "i8")])
+# A car keeps this many metres beside an obstacle, and so many nodes before it, so that it can pull out.
+SIDE_GAP, ROOM_TO_PULL_OUT = 0.15, 3
+# What is lower than this many metres is driven over.
+_CLEARANCE = 0.25
+
+# `along` is in the car's own metres, and `order` counts all claims as they were made. A claim with a `sweep`
+# is part of a detour: it lies `aside` to the right of its node and is turned by `yaw`. See `detours`.
+CLAIM = np.dtype(
+    [
+        *(("node", "i8"), ("along", "f8"), ("order", "i8"), ("next", "i4")),
+        *((name, "f4") for name in ("aside", "yaw", "sweep")),
+    ]
+)
 _NUMBERS = "x y z vx vy vz heading pitch roll speed length width height along limit speed_factor"
 # A car is at or just past its claim `tail`, may go as far as `clear`, and has its stop at `head`.
 # `old_head` is its stop as this round began, which is kept for the impatient until the next.
-# `turn_seed` seeds its choice of turns. A `serial` of zero marks a free slot.
+# `turn_seed` seeds its choice of turns. A `serial` of zero marks a free slot. `last_line` is its last claim
+# that comes just before a stop line, and one that `is_held` waits for such a line.
 AMBIENT = np.dtype(
     [
         *((name, "f8") for name in _NUMBERS.split()),
         *((name, "i8") for name in ("serial", "turn_seed", "tail", "clear", "head", "old_head", "waited")),
-        ("is_watchful", "?"),
-        ("is_impatient", "?"),
+        ("last_line", "i8"),
+        *((name, "?") for name in ("is_watchful", "is_impatient", "is_held")),
     ],
     align=True,
 )
@@ -53,12 +78,22 @@ class TrafficState(NamedTuple):
     tally: Ints
     """Of the claims that were ever made, as one number."""
     guests: Guests
+    detours: Records
+    """Nodes for the claims that lie beside the lanes: a shorter ring for each car."""
+    stamps: StaticColliders
+    abandoned: StaticColliders
+    """Vehicles that stand with nobody in them."""
 
     @classmethod
     def empty(cls, network: LaneNetwork, slots: int) -> "TrafficState":
         cars, claims = np.zeros(slots, AMBIENT), np.zeros(slots * RING, CLAIM)
         heads = empty_buckets(slots * USUAL_CLAIMS // 4)
-        return cls(network, cars, claims, heads, np.zeros(1, np.int64), Guests.with_room_for(0))
+        tally, guests, detours = (
+            np.zeros(1, np.int64),
+            Guests.with_room_for(0),
+            np.zeros(slots * DETOUR, NODE),
+        )
+        return cls(network, cars, claims, heads, tally, guests, detours, NO_COLLIDERS, NO_COLLIDERS)
 
 
 @kernel
@@ -68,7 +103,15 @@ def claim_of(roads: TrafficState, slot: int, number: int) -> Record:
 
 @kernel
 def node_of(roads: TrafficState, slot: int, number: int) -> Record:
-    return roads.network.nodes[claim_of(roads, slot, number).node]
+    return claimed_node(roads, slot * RING + number % RING)
+
+
+@kernel
+def claimed_node(roads: TrafficState, index: int) -> Record:
+    claim = roads.claims[index]
+    if claim.sweep:
+        return roads.detours[index // RING * DETOUR + index % DETOUR]
+    return roads.network.nodes[claim.node]
 
 
 @kernel
@@ -103,7 +146,7 @@ def rival(roads: TrafficState, slot: int, node: Record, before: int, stops_only:
                 other = roads.cars[owner]
                 is_stop = index % RING == other.head % RING or index % RING == other.old_head % RING
                 counts = is_stop if stops_only else claim.order < before
-                if counts and owner != slot and overlaps(node, roads.network.nodes[claim.node]):
+                if counts and owner != slot and overlaps(node, claimed_node(roads, index)):
                     return int(owner)
                 index = claim.next
     return NO_BOX
@@ -119,39 +162,127 @@ def is_claimed(roads: TrafficState, slot: int, node: Record, before: int, stops_
 
 
 @kernel
-def claim_next_stop(roads: TrafficState, slot: int) -> bool:
+def is_free(roads: TrafficState, slot: int, node: Record) -> bool:
+    """Whether a car may claim a node: it is nobody's stop, and nobody is to be let go there first."""
+    own = node_of(roads, slot, roads.cars[slot].head)
+    return (
+        not is_claimed(roads, slot, node, 0, True) and wisher(roads.guests, node, own, NODE_RADIUS) == NO_BOX
+    )
+
+
+@kernel
+def claim_next_stop(roads: TrafficState, slot: int, time: float) -> bool:
     """Claim all the way to the next stop, or nothing."""
     car, nodes = roads.cars[slot], roads.network.nodes
     last = claim_of(roads, slot, car.head)
-    is_at_line = last.along - car.along < GIVE_WAY_DISTANCE
+    is_at_line, has_line = last.along - car.along < GIVE_WAY_DISTANCE, False
     for number in range(car.head + 1, car.tail + RING):
         here = nodes[last.node]
         if here.first == here.last:
             break
         chosen = next_node(roads.network, car, here, number)
         node = nodes[chosen]
-        if (node.gives_way and not is_at_line) or is_claimed(roads, slot, node, 0, True):
-            break
-        if wisher(roads.guests, node, node_of(roads, slot, car.head), NODE_RADIUS) != NO_BOX:
+        if (node.gives_way and not is_at_line) or not is_free(roads, slot, node):
             break
         claim = claim_of(roads, slot, number)
         distance = max(np.hypot(node.x - here.x, node.z - here.z), 1e-3)
-        claim.node, claim.along, claim.order = chosen, last.along + distance, roads.tally[0] + 1
+        claim.node, claim.along, claim.sweep = chosen, last.along + distance, 0.0
         last = claim
+        if node.rule >= STOP and not has_line:
+            has_line = True
+            if not _may_cross(roads, slot, number, time):
+                car.is_held = True
+                break
         if node.can_stop or node.first == node.last:
-            for made in range(car.head + 1, number + 1):
-                index_claim(roads, slot, made)
-            car.head = number
-            roads.tally[0] += 1
+            if has_obstacles(roads) and first_obstructed(roads, slot, number + ROOM_TO_PULL_OUT) > 0:
+                break
+            confirm_claims(roads, slot, number)
             return True
     return False
+
+
+@kernel
+def confirm_claims(roads: TrafficState, slot: int, head: int) -> None:
+    """Make the claims that have been written down, up to a new stop."""
+    car = roads.cars[slot]
+    roads.tally[0] += 1
+    for number in range(car.head + 1, head + 1):
+        claim_of(roads, slot, number).order = roads.tally[0]
+        index_claim(roads, slot, number)
+        if node_of(roads, slot, number).rule >= STOP:
+            car.last_line = number
+    car.head = head
+
+
+@kernel
+def gap_to_line(roads: TrafficState, slot: int, number: int) -> float:
+    """The metres from a car's front to the line that follows one of its claims."""
+    car = roads.cars[slot]
+    line = claim_of(roads, slot, number).along + node_of(roads, slot, number).to_line
+    return float(line - car.along - car.length / 2)
+
+
+@kernel
+def _may_cross(roads: TrafficState, slot: int, number: int, time: float) -> bool:
+    """The line after a claim that it is about to make."""
+    car, node = roads.cars[slot], node_of(roads, slot, number)
+    if node.rule == STOP:
+        return bool(car.tail == car.head and car.waited * THINKING_TIME >= HALT)
+    if claim_of(roads, slot, number).along - claim_of(roads, slot, car.head).along > NEAR_LINE:
+        return green_left(node, time) > 0
+    if car.clear < car.head or not has_time(node, gap_to_line(roads, slot, number), car.speed, time):
+        return False
+    for before in range(car.head + 1, number + 1):
+        if is_claimed(roads, slot, node_of(roads, slot, before), roads.tally[0] + 1, False):
+            return False
+    # A short car's front gets over the line only on the way to the next node.
+    beyond = (
+        roads.network.nodes[next_node(roads.network, car, node, number + 1)]
+        if node.first < node.last
+        else node
+    )
+    return not is_claimed(roads, slot, beyond, roads.tally[0] + 1, False)
+
+
+@kernel
+def has_obstacles(roads: TrafficState) -> bool:
+    return len(roads.stamps.boxes) + len(roads.abandoned.boxes) > 0
+
+
+@kernel
+def is_obstructed(
+    roads: TrafficState, car: Record, pose: tuple[float, float, float, float], gap: float
+) -> bool:
+    """Whether a car at (x, y, z, heading) would come within some metres of the side of an obstacle."""
+    size = car.length, car.width + 2 * gap, car.height - _CLEARANCE
+    box = upright(pose[0], pose[1] + _CLEARANCE, pose[2], pose[3], size)
+    return max(highest_collider(roads.stamps, box), highest_collider(roads.abandoned, box)) > -np.inf
+
+
+@kernel
+def is_node_obstructed(roads: TrafficState, car: Record, node: Record) -> bool:
+    return is_obstructed(roads, car, (node.x, node.bottom, node.z, node.heading), SIDE_GAP)
+
+
+@kernel
+def first_obstructed(roads: TrafficState, slot: int, last: int) -> int:
+    """The number that a car's claim would have where it first met an obstacle after its stop, or 0."""
+    car = roads.cars[slot]
+    node = node_of(roads, slot, car.head)
+    for number in range(car.head + 1, last + 1):
+        if node.first == node.last:
+            break
+        node = roads.network.nodes[next_node(roads.network, car, node, number)]
+        if is_node_obstructed(roads, car, node):
+            return number
+    return 0
 
 
 @kernel
 def next_node(network: LaneNetwork, car: Record, here: Record, number: int) -> int:
     """Where a car would go from a node, with the claim of some number."""
     is_urgent = number - car.head > RING - LONGEST_STRETCH - USUAL_CLAIMS
-    return _choose(network, here, _chance(car.turn_seed, number), is_urgent)
+    return _choose(network, here, luck(car.turn_seed, number), is_urgent)
 
 
 @kernel
@@ -171,7 +302,7 @@ def _choose(network: LaneNetwork, node: Record, chance: float, is_urgent: bool) 
 
 
 @kernel
-def _chance(seed: int, number: int) -> float:
+def luck(seed: int, number: int) -> float:
     """A repeatable number in [0, 1). Products stay under 2⁶³."""
     bits = (seed * 0x2C1B3C6D + number * 0x297A2D39) & 0xFFFFFFFF
     for _ in range(2):

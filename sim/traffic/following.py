@@ -2,31 +2,39 @@
 
 import math
 
-from sim.physics.body import STEPS_PER_SECOND, wrap_angle
+from sim.physics.body import STEPS_PER_SECOND, UPKEEP_STEPS, to_body, wrap_angle
 from sim.physics.broadphase import NO_BOX, Broadphase, box_in_the_way, move_box
 from sim.physics.totals import touch_box
 from sim.traffic.claims import (
+    HARDEST_BRAKING,
     NODE_RADIUS,
+    SAME_WAY,
+    SIDE_GAP,
+    THINKING_STEPS,
+    THINKING_TIME,
     TrafficState,
     claim_next_stop,
     claim_of,
+    gap_to_line,
+    has_obstacles,
     index_claim,
     index_claims,
     is_claimed,
+    is_node_obstructed,
     node_of,
     rival,
 )
+from sim.traffic.detours import change_lane, pass_obstacle
 from sim.traffic.guests import PATH, guest_rival
+from sim.traffic.retreating import retreat_from_obstacles
+from sim.traffic.stop_lines import ROLLING, SHORT_OF_LINE, is_too_late
 from terrain.arrays import Record
 from terrain.kernels.jit import kernel, late_kernel
 from terrain.sampling.boxes import Box, overlaps, upright
+from terrain.sampling.stop_lines import STOP
 
-# Drivers think on every so many steps.
-THINKING_STEPS = 12
-THINKING_TIME = THINKING_STEPS / STEPS_PER_SECOND
 # In m/s², and the seconds that are kept behind a leader.
 ACCELERATION, BRAKING, HEADWAY = 2.0, 2.5, 1.0
-HARDEST_BRAKING = 7.5
 # A car has to get right to its stop to free the nodes behind it, so it never creeps slower, in m/s.
 CREEP = 0.6
 # Behind a body it comes ever nearer to a stop.
@@ -36,10 +44,12 @@ _FORESIGHT, LEAST_CLAIM = 2.5, 8.0
 # After five seconds at a standstill a driver thinks of another way, and after three times that pushes in.
 _PATIENCE = round(5.0 / THINKING_TIME)
 IMPATIENT = 3 * _PATIENCE
-# The metres that are kept before and beside a body, and the seconds for which its path is foreseen.
-BODY_GAP, _BODY_SIDE_GAP, BODY_FORESIGHT = 1.5, 0.15, 2.0
-# The cosine of the angle within which two go the same way.
-SAME_WAY = 0.7
+# The metres that are kept before a body, and the seconds for which its path is foreseen.
+BODY_GAP, BODY_FORESIGHT = 1.5, 2.0
+# Behind a vehicle that is steered by hand, which may be left where it stops, these metres are room to pass.
+_VEHICLE_GAP = 4.5
+# What is wider than this many metres is no person.
+_WIDEST_PERSON = 1.0
 
 
 @late_kernel
@@ -52,6 +62,8 @@ def step_traffic(
     """
     slots = len(roads.cars)
     if step % THINKING_STEPS == 0:
+        if step % UPKEEP_STEPS == 0 and has_obstacles(roads):
+            retreat_from_obstacles(roads)
         index_claims(roads)
         for slot in range(slots):
             roads.cars[slot].is_impatient = roads.cars[slot].waited > IMPATIENT
@@ -59,7 +71,7 @@ def step_traffic(
         for turn in range(2 * slots):
             slot = (turn + step * 7919) % slots
             if roads.cars[slot].serial and roads.cars[slot].is_impatient == (turn < slots):
-                _think(roads, slot, boxes, bodies)
+                _think(roads, slot, boxes, bodies, step / STEPS_PER_SECOND)
     is_seen = step == last or (step + 1) % THINKING_STEPS == 0
     for slot in range(slots):
         car = roads.cars[slot]
@@ -78,14 +90,18 @@ def ambient_box(car: Record) -> Box:
 
 @kernel
 def enter_traffic(roads: TrafficState, slot: int, number: int, boxes: Broadphase) -> bool:
-    """Stand a slot's car at a stop, unless another has claimed it or a body is there."""
+    """Stand a slot's car at a stop, unless another has claimed it or something is there."""
     car, node, claim = roads.cars[slot], roads.network.nodes[number], claim_of(roads, slot, 0)
     box = upright(node.x, node.bottom, node.z, node.heading, (2 * car.length, car.width, car.height))
     is_taken = is_claimed(roads, slot, node, roads.tally[0] + 1, False)
-    if is_taken or box_in_the_way(boxes, box, NO_BOX, False) != NO_BOX:
+    if (
+        is_taken
+        or is_node_obstructed(roads, car, node)
+        or box_in_the_way(boxes, box, NO_BOX, False) != NO_BOX
+    ):
         return False
     roads.tally[0] += 1
-    claim.node, claim.along, claim.order = number, 0.0, roads.tally[0]
+    claim.node, claim.along, claim.order, claim.sweep = number, 0.0, roads.tally[0], 0.0
     index_claim(roads, slot, 0)
     take_pose(roads, slot)
     return True
@@ -121,15 +137,19 @@ def look_ahead(speed: float) -> float:
 
 
 @kernel
-def _think(roads: TrafficState, slot: int, boxes: Broadphase, bodies: int) -> None:
+def _think(roads: TrafficState, slot: int, boxes: Broadphase, bodies: int, time: float) -> None:
     car = roads.cars[slot]
+    car.is_held = False
     wanted = car.along + look_ahead(car.speed) + LEAST_CLAIM
-    while claim_of(roads, slot, car.head).along < wanted and claim_next_stop(roads, slot):
+    while claim_of(roads, slot, car.head).along < wanted and (
+        change_lane(roads, slot) or claim_next_stop(roads, slot, time) or pass_obstacle(roads, slot, time)
+    ):
         pass
     car.waited = car.waited + 1 if car.speed < _STANDSTILL else 0
     car.turn_seed += car.waited % _PATIENCE == _PATIENCE - 1
     speed = _speed_for_road(roads, slot, car.speed + ACCELERATION * THINKING_TIME)
     speed = min(speed, max(_speed_behind_claims(roads, slot), CREEP))
+    speed = min(speed, _speed_before_lines(roads, slot, time))
     car.is_watchful = False
     for i in range(bodies):
         body = boxes.records[i]
@@ -189,6 +209,21 @@ def _speed_behind_claims(roads: TrafficState, slot: int) -> float:
 
 
 @kernel
+def _speed_before_lines(roads: TrafficState, slot: int, time: float) -> float:
+    """For the stop lines that it has claimed its way across. It sets `limit` short of one that is closed."""
+    car, speed = roads.cars[slot], math.inf
+    for number in range(car.tail, min(car.last_line, car.head) + 1):
+        node = node_of(roads, slot, number)
+        gap = gap_to_line(roads, slot, number) if node.rule >= STOP else 0.0
+        if gap > 0 and node.rule == STOP:
+            speed = min(speed, safe_speed(gap, ROLLING, 0.0))
+        elif gap > 0 and is_too_late(node, gap, car.speed, time):
+            car.limit, car.is_held = min(car.limit, car.along + max(gap - SHORT_OF_LINE, 0.0)), True
+            return min(speed, safe_speed(gap - SHORT_OF_LINE, 0.0, THINKING_TIME))
+    return speed
+
+
+@kernel
 def speed_behind_ambient(roads: TrafficState, slot: int, node: Record, gap: float) -> float:
     """For one who has to wait for that car before a node, some metres on."""
     leader = roads.cars[slot]
@@ -225,16 +260,28 @@ def _speed_before_body(roads: TrafficState, slot: int, body: Record) -> float:
     car, speed, path = roads.cars[slot], math.hypot(body.vx, body.vz), foreseen(body)
     for number in range(car.tail + 1, car.clear + 1):
         node = node_of(roads, slot, number)
-        size = car.length, car.width + 2 * _BODY_SIDE_GAP, car.height
+        size = car.length, car.width + 2 * SIDE_GAP, car.height
         box = upright(node.x, node.bottom, node.z, node.heading, size)
         gap = claim_of(roads, slot, number - 1).along - car.along - BODY_GAP
         away = body.vx * node.sin - body.vz * node.cos
         if overlaps(box, body):
+            if _may_be_left(roads, node, body):
+                ahead = to_body(node.heading, body.x - node.x, body.z - node.z)[0] - body.half_length
+                bumpers = claim_of(roads, slot, number).along + ahead - car.along - car.length / 2
+                gap = min(gap, bumpers - _VEHICLE_GAP)
             return safe_speed(gap, max(away, 0.0), HEADWAY)
         is_crossing = abs(away) < SAME_WAY * speed and gap > car.speed**2 / (4 * BRAKING)
         if is_crossing and overlaps(box, path):
             return max(safe_speed(gap, 0.0, THINKING_TIME), car.speed - 2 * BRAKING * THINKING_TIME)
     return math.inf
+
+
+@kernel
+def _may_be_left(roads: TrafficState, node: Record, body: Record) -> bool:
+    """Whether a body is a vehicle along the lane that no autopilot drives."""
+    is_along = abs(node.sin * body.sin + node.cos * body.cos) > SAME_WAY
+    is_vehicle = 2 * body.half_width > _WIDEST_PERSON
+    return bool(is_along and is_vehicle and guest_rival(roads.guests, body, NODE_RADIUS, 0) == NO_BOX)
 
 
 @kernel

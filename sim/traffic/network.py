@@ -12,6 +12,7 @@ from terrain.geodesy.frame import Frame
 from terrain.geodesy.mercator import to_degrees
 from terrain.kernels.jit import by_reference
 from terrain.sampling.boxes import Box
+from terrain.sampling.stop_lines import HOLD_FIELDS, apply_holds
 from terrain.sampling.traffic_tile import HALF_LENGTH, LEVEL_HEIGHT, TrafficTile
 
 # Traffic keeps out of a stretch that has no stop for this many spots, such as a long single track.
@@ -21,11 +22,14 @@ _SMALLEST_CIRCUIT = 100
 
 _NUMBERS = (*Box._fields, "heading", "pitch", "roll", "speed", "demand", "step")
 # Each is the box of the largest car there. Its steps are `first` to `last`. Traffic uses only those
-# that `lead_on` for ever, or to an end of the known paths, where it leaves.
+# that `lead_on` for ever, or to an end of the known paths, where it leaves. `left` and `right` are
+# the nearest nodes of the lanes beside it, or -1. The last before a stop line has the `HOLD_FIELDS`.
 NODE = np.dtype(
     [
         *((name, "f8") for name in _NUMBERS),
         *((name, "i8") for name in ("key", "first", "last", "to_stop")),
+        *((name, "i4") for name in ("left", "right")),
+        *HOLD_FIELDS,
         *((name, "?") for name in ("can_stop", "gives_way", "blocked", "leads_on")),
     ],
     align=True,
@@ -45,6 +49,8 @@ class LaneNetwork(NamedTuple):
         if not len(nodes):
             return cls(nodes, np.zeros(0, np.int64), np.zeros(0))
         nodes = nodes[np.argsort(nodes["key"])]
+        apply_holds(nodes, np.concatenate([tile.holds for tile in tiles]))
+        _set_beside(nodes, np.concatenate([tile.beside for tile in tiles]))
         steps = np.concatenate([tile.steps for tile in tiles])
         steps = steps[np.lexsort((steps["end"], steps["start"]))]
         starts, ends = find_nodes(nodes, steps["start"]), find_nodes(nodes, steps["end"])
@@ -64,6 +70,13 @@ def find_nodes(nodes: Records, keys: Ints) -> Ints:
     known = np.append(nodes["key"], -1)
     numbers = np.searchsorted(known[:-1], keys)
     return np.where(known[numbers] == keys, numbers, -1)
+
+
+def _set_beside(nodes: Records, beside: Records) -> None:
+    own = find_nodes(nodes, beside["key"])
+    for side in ("left", "right"):
+        nodes[side], is_there = -1, beside[side] >= 0
+        nodes[side][own[is_there]] = find_nodes(nodes, beside[side][is_there])
 
 
 def _nodes(spots: Records, frame: Frame) -> Records:

@@ -150,6 +150,8 @@ interface components {
             street: string | null;
             speedLimit: number | null;
             speedLimitInferred: boolean;
+            redLightsRun: number;
+            ranRedLightAt: number | null;
         };
         Conditions: {
             water: components["schemas"]["Water"];
@@ -327,6 +329,13 @@ interface components {
             longitude: number;
             turn: "depart" | "straight" | "slight left" | "left" | "sharp left" | "slight right" | "right" | "sharp right" | "uturn" | "roundabout" | "ferry" | "waypoint" | "arrive";
             exit: number | null;
+        };
+        SignalStatus: {
+            latitude: number;
+            longitude: number;
+            heading: number;
+            state: "green" | "amber" | "red";
+            inferred: boolean;
         };
         StampInfo: {
             latitude: number;

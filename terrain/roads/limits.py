@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from terrain.arrays import Floats
 from terrain.roads.access import Direction, one_way
 from terrain.roads.implicit_limits import ADVISED, KPH, implicit_limit, unit_of
 from terrain.roads.road import Road
@@ -56,6 +57,9 @@ class SpeedLimits:
     def of(self, road: Road, direction: Direction) -> SpeedLimit:
         tags, code = road.feature.tags, road.country.code
         return speed_limit(tags, road.kind, direction, code, lambda: self.runs_through_town(road))
+
+    def is_in_town(self, point: Floats) -> bool:
+        return self._is_town(*(point // _SQUARE).tolist())
 
     def runs_through_town(self, road: Road) -> bool:
         """For most of its length."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from terrain.arrays import Bools, Records
 from terrain.caching.packing import pack, unpack
+from terrain.sampling.stop_lines import HOLD
 
 # Where a car `can_stop` it blocks no other path, and where it `can_wait` at least no junction.
 LANE_SPOT = np.dtype(
@@ -28,10 +29,11 @@ class LaneTile(NamedTuple):
     """Those near it."""
     keeps_left: Bools
     """As one value."""
+    holds: Records
 
     @classmethod
     def empty(cls) -> "LaneTile":
-        return cls(np.zeros(0, LANE_SPOT), np.zeros(0, TURN), np.zeros(1, bool))
+        return cls(np.zeros(0, LANE_SPOT), np.zeros(0, TURN), np.zeros(1, bool), np.zeros(0, HOLD))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "LaneTile":

@@ -1,4 +1,4 @@
-"""What a ground tile says besides its surface: where cars park, and the names and limits of its roads."""
+"""What a ground tile says besides its surface: where cars park and stop, and its roads' names and limits."""
 
 import math
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from terrain.arrays import Floats, Ints, Records
 from terrain.geodesy.mercator import HALF_WORLD, ground_scale
 from terrain.kernels.jit import kernel
+from terrain.sampling.stop_lines import STOP_LINE
 
 # A bay's id is its position on the map, in steps of 0.6 units. Its pose is that of a car that stands in it.
 _ID_BITS = 26
@@ -41,6 +42,8 @@ class Roadside(NamedTuple):
     bays: Records
     signs: Records
     names: NDArray[np.str_]
+    stop_lines: Records = np.zeros(0, STOP_LINE)
+    """Those in the tile and near it."""
 
     def street_at(self, point: Floats, height: float, heading: float) -> Street | None:
         piece, way = _nearest_sign(self.signs, (point[0], point[1]), height, heading, ground_scale(point[1]))

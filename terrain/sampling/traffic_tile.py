@@ -7,6 +7,7 @@ import numpy as np
 
 from terrain.arrays import Records
 from terrain.caching.packing import pack, unpack
+from terrain.sampling.stop_lines import HOLD
 
 # The largest car that the paths leave room for, in metres.
 LONGEST_CAR, WIDEST_CAR = 5.1, 2.0
@@ -36,6 +37,8 @@ SPOT = np.dtype(
 )
 # The chance of taking a step is its share of the weights of those that leave the same spot.
 STEP = np.dtype([("start", "i8"), ("end", "i8"), ("weight", "f4")])
+# The nearest spots of the lanes to a spot's left and right, whichever way those run, or -1.
+BESIDE = np.dtype([("key", "i8"), ("left", "i8"), ("right", "i8")])
 
 
 def first_key(name: str) -> int:
@@ -48,14 +51,18 @@ class TrafficTile(NamedTuple):
 
     spots: Records
     steps: Records
+    holds: Records
+    beside: Records
 
     @classmethod
     def empty(cls) -> "TrafficTile":
-        return cls(np.zeros(0, SPOT), np.zeros(0, STEP))
+        return cls(np.zeros(0, SPOT), np.zeros(0, STEP), np.zeros(0, HOLD), np.zeros(0, BESIDE))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "TrafficTile":
-        return cls(*unpack(data, len(cls._fields)))
+        """A tile from an earlier archive lacks the last fields, which are then empty."""
+        arrays = unpack(data)
+        return cls(*arrays, *cls.empty()[len(arrays) :])
 
     def to_bytes(self) -> bytes:
         return pack(self)

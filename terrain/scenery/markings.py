@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from terrain.arrays import Bools, Floats, leftward, quads, unit, with_heights
+from terrain.arrays import Bools, Floats, leftward, lengths, quads, unit, with_heights
 from terrain.geodesy.mercator import TileGrid
 from terrain.roads.profiles import Profile
 from terrain.roads.road import Road
+from terrain.roads.rules.streets import RoadPoint
 from terrain.roads.tapers import insets, traffic_edges
 from terrain.scenery.parts import PAINT, Part, coloured, merge
 from terrain.sources.osm.features import ROAD_PROMINENCE
@@ -21,6 +22,8 @@ _LINE_WIDTH, _NARROWEST_LANE = 0.14, 1.7
 _EDGE_LINED = {"motorway", "trunk", "primary", "secondary", "tertiary"}
 _CENTRE_LINED = {*_EDGE_LINED, "unclassified", "residential", "road"}
 _JUNCTION_CLEARANCE = 0.8
+# No piece has its middle within these metres of a crossing's.
+_CROSSING_GAP = 3.2
 _TAXIWAY_YELLOW = (228, 188, 60)
 # In metres: no other road's middle is farther from one that it overlaps, nor farther in height.
 _WIDEST, _SAME_LEVEL = 12.0, 2.0
@@ -37,16 +40,23 @@ class _Stripe(NamedTuple):
 
 
 def marking_part(
-    grid: TileGrid, profiles: Sequence[Profile], heights: Callable[[Floats, Floats], Floats]
+    grid: TileGrid,
+    profiles: Sequence[Profile],
+    heights: Callable[[Floats, Floats], Floats],
+    gaps: Sequence[RoadPoint] = (),
 ) -> Part:
-    """`heights` gives the drawn surface at map points, on the layer just under the given heights."""
+    """`heights` gives the drawn surface at map points, on the layer just under the given heights.
+
+    The lines leave `gaps` for crossings.
+    """
     lines = shapely.STRtree([profile.road.line for profile in profiles])
     pieces: dict[tuple[int, int, int], list[Floats]] = {PAINT: [], _TAXIWAY_YELLOW: []}
+    crossings = np.reshape([gap.point for gap in gaps], (-1, 2))
     for profile in profiles:
         road = profile.road
         if road.is_paved and (stripes := _stripes(road)):
             colour = _TAXIWAY_YELLOW if road.kind == "taxiway" else PAINT
-            pieces[colour] += _pieces(grid, profile, stripes, _interrupting(road, profiles, lines))
+            pieces[colour] += _pieces(grid, profile, stripes, _interrupting(road, profiles, lines), crossings)
     return merge([laid(np.concatenate(own), colour, heights) for colour, own in pieces.items() if own])
 
 
@@ -73,14 +83,16 @@ def _stripes(road: Road) -> list[_Stripe]:
 
 
 def _pieces(
-    grid: TileGrid, profile: Profile, stripes: list[_Stripe], others: list[Profile]
+    grid: TileGrid, profile: Profile, stripes: list[_Stripe], others: list[Profile], crossings: Floats
 ) -> Iterator[Floats]:
     road = profile.road
     length = road.stations.chainage[-1]
     chainage = np.linspace(0, length, max(2, round(length / _PIECE) + 1))
     centre, heights = road.at(chainage), profile.at(chainage)
     left = leftward(unit(np.gradient(centre, axis=0))) / road.scale
-    numbers = np.flatnonzero(grid.holds((centre[:-1] + centre[1:]) / 2))
+    middles = (centre[:-1] + centre[1:]) / 2
+    numbers = np.flatnonzero(grid.holds(middles))
+    numbers = numbers[(lengths(middles[numbers, None] - crossings) * road.scale > _CROSSING_GAP).all(axis=1)]
     from_end = np.minimum(numbers, len(centre) - 2 - numbers)
     for stripe in stripes:
         offsets, is_there = _tapered(road, stripe, chainage)
@@ -90,8 +102,7 @@ def _pieces(
         is_edge = abs(stripe.offset) >= road.section.width / 2
         for other in others:
             if len(at) and (is_edge or ROAD_PROMINENCE[other.road.kind] >= ROAD_PROMINENCE[road.kind]):
-                middles = (centre[at] + centre[at + 1]) / 2 + left[at] * offsets[at]
-                at = at[~_is_on(other, middles, heights[at])]
+                at = at[~_is_on(other, middles[at] + left[at] * offsets[at], heights[at])]
         inner, outer = (
             with_heights(centre + left * (offsets + side * stripe.width / 2), heights) for side in (-1, 1)
         )

@@ -25,6 +25,7 @@ class Finish(IntEnum):
     INDOORS = 3
     GLOWING = 4
     TILES = 5
+    SIGNAL = 6
     HOUSE = 8
     BLOCK = 9
     BALCONIES = 10

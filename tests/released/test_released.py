@@ -28,6 +28,7 @@ V1 = Path(__file__).parent / "v1"
 V2, V3, V4, V5 = (V1.with_name(name) for name in ("v2", "v3", "v4", "v5"))
 EXPECTED, EXPECTED_V4 = (json.loads((folder / "expected.json").read_text()) for folder in (V1, V4))
 TOTALS = {"odometer", "energy", "contact_count", "scrapes_until", "touches_until"}
+RED_LIGHTS = {"red_lights_run", "ran_red_at", "front_u", "front_v"}
 # The practice region's roads lie within these metres of where the first release had them.
 REGRADED = 0.05
 ON_THE_GROUND = {"y", "pitch", "roll", "contacts", "floor", "piers"}
@@ -237,7 +238,7 @@ def test_a_fleet_of_version_4_has_the_trips_of_a_car_a_boat_and_two_aircraft(pra
 
 def test_each_column_that_was_ever_stored_is_still_read():
     """A solver may rename its fields, but a schema keeps its columns until a migration drops them."""
-    schemas = {name: {*kind.schema.columns} for name, kind in KINDS.items()}
+    schemas = {name: {*kind.schema.columns} - RED_LIGHTS for name, kind in KINDS.items()}
     for name, columns in json.loads((V3 / "columns.json").read_text()).items():
         assert schemas[name] == {*columns.split()} | TOTALS
     for name, columns in stored("columns.json", V4).items():

@@ -10,8 +10,12 @@ from terrain.roads.traffic.all_lanes import lane_tile
 
 def all_lanes(sources: Sources, tile: mercantile.Tile) -> bytes:
     grid, footprint = TileGrid(tile), sources.dem.footprint
-    return lane_tile(grid, sources.lanes.links, sources.profiles.within, footprint).to_bytes()
+    lines = sources.stop_lines(grid)
+    return lane_tile(grid, sources.lanes.links, sources.profiles.within, footprint, lines).to_bytes()
 
 
 def from_queries(queries: MapQueries, tile: mercantile.Tile) -> bytes:
-    return lane_tile(TileGrid(tile), queries.links, queries.within, queries.footprint).to_bytes()
+    grid = TileGrid(tile)
+    return lane_tile(
+        grid, queries.links, queries.within, queries.footprint, queries.stop_lines(grid)
+    ).to_bytes()

@@ -31,7 +31,8 @@ def _roadside(content: TileContent) -> Roadside:
         _signs(profile, number, content.sources.limits)
         for profile, number in zip(profiles, numbers, strict=True)
     ]
-    return Roadside(_bays(content), np.concatenate([np.zeros(0, SIGN), *signs], dtype=SIGN), names)
+    pieces = np.concatenate([np.zeros(0, SIGN), *signs], dtype=SIGN)
+    return Roadside(_bays(content), pieces, names, content.sources.stop_lines(content.grid))
 
 
 def _signs(profile: Profile, name: int, limits: SpeedLimits) -> Records:

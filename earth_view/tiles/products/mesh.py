@@ -25,10 +25,12 @@ from terrain.scenery.bay_lines import bay_line_part
 from terrain.scenery.buildings import building_part, column_part
 from terrain.scenery.cover import Canvas, snow_line
 from terrain.scenery.ground_parts import ground_parts
+from terrain.scenery.junction_paint import junction_paint_part
 from terrain.scenery.kerbs import kerb_part
 from terrain.scenery.lights import lamp_parts
 from terrain.scenery.markings import marking_part
 from terrain.scenery.parts import Part, merge
+from terrain.scenery.signs import signpost_part
 from terrain.scenery.structures import structure_parts
 from terrain.scenery.thresholds import threshold_part
 from terrain.scenery.tracks import track_parts
@@ -103,13 +105,16 @@ def _structures(content: TileContent) -> Iterator[Part]:
 
 def _furniture(content: TileContent) -> Iterator[Part]:
     yield from lamp_parts(content.lamps, content.grid.scale)
+    yield signpost_part([x for x in content.signposts if content.grid.holds(x.foot[:2])], content.grid.scale)
 
 
 def _markings(content: TileContent) -> Iterator[Part]:
     grid, profiles, heights = content.grid, content.profiles, content.drawn_heights
     yield bay_line_part(content.parking, grid.scale, content.land_at)
     if profiles:
-        yield marking_part(grid, profiles, heights)
+        rules = content.sources.rules.near(grid)
+        yield marking_part(grid, profiles, heights, [x.at for x in rules.crossings])
+        yield junction_paint_part(grid, rules, profiles, heights)
         yield threshold_part(grid, profiles, content.sources.profiles.roads, heights)
         if content.footprints:
             yield kerb_part(content.surface, content.town, content.land_at, heights)

@@ -16,10 +16,13 @@ from terrain.sampling.resident_tiles import GroundTile
 
 
 def traffic(sources: Sources, tile: mercantile.Tile) -> bytes:
-    paths = traffic_tile(TileGrid(tile), sources.lanes, sources.profiles, sources.dem.footprint)
+    grid = TileGrid(tile)
+    paths = traffic_tile(
+        grid, sources.lanes, sources.profiles, sources.dem.footprint, sources.stop_lines(grid)
+    )
     if len(paths.spots):
         under = GroundTile.from_bytes(gzip.decompress(cached_product(sources, ground, tile)))
-        paths.spots["blocked"] = is_blocked(paths.spots, TileGrid(tile), under.solids, _poses(under.bays))
+        paths.spots["blocked"] = is_blocked(paths.spots, grid, under.solids, _poses(under.bays))
     return paths.to_bytes()
 
 

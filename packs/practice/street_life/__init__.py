@@ -1,7 +1,7 @@
 """What stands in and beside the streets. Each module gives one kind of thing."""
 
 from ..osm import Feature
-from . import buildings, lamps, landmarks
+from . import buildings, lamps, landmarks, rules
 
 
 def street_life() -> list[Feature]:
@@ -9,4 +9,5 @@ def street_life() -> list[Feature]:
         *buildings.features(),
         *lamps.features(),
         *landmarks.features(),
+        *rules.features(),
     ]

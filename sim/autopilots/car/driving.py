@@ -6,7 +6,6 @@ from sim.autopilots.car.clearance import body_at, has_room, stance
 from sim.autopilots.car.right_of_way import (
     claim_onward,
     index_all,
-    runs_into,
     speed_behind_claims,
     stopping_speed,
 )
@@ -28,9 +27,10 @@ from sim.autopilots.car.state import (
     easy_grip,
 )
 from sim.autopilots.car.steering import locate, work_controls
+from sim.autopilots.car.stop_lines import line_ahead
 from sim.autopilots.car.tracing import offsets, pose_of, rolled, trace_to
 from sim.physics.broadphase import NO_BOX
-from sim.traffic.claims import TrafficState
+from sim.traffic.claims import SAME_WAY, THINKING_TIME, TrafficState
 from sim.traffic.following import (
     ACCELERATION,
     BODY_FORESIGHT,
@@ -39,18 +39,19 @@ from sim.traffic.following import (
     HEADWAY,
     IMPATIENT,
     LEAST_CLAIM,
-    SAME_WAY,
-    THINKING_TIME,
     foreseen,
     look_ahead,
     safe_speed,
 )
 from sim.traffic.guests import PATH
+from sim.traffic.retreating import runs_into
+from sim.traffic.stop_lines import ROLLING, SHORT_OF_LINE, is_too_late
 from terrain.arrays import Record, Records
 from terrain.kernels.jit import kernel
 from terrain.sampling.boxes import overlaps
 from terrain.sampling.resident_tiles import NO_TILE
 from terrain.sampling.sampler import Ground, missing_tile
+from terrain.sampling.stop_lines import STOP
 
 # A driver looks its path over for this many metres beyond its braking distance, and keeps the second clear.
 _FORESIGHT, MARGIN = 45.0, 0.12
@@ -87,7 +88,7 @@ def find_missing_ground(drivers: DriverTable, ground: Ground) -> bool:
 
 @kernel
 def drive_all(
-    drivers: DriverTable, roads: TrafficState, around: Surroundings, seen: Records, bodies: int
+    drivers: DriverTable, roads: TrafficState, around: Surroundings, seen: Records, bodies: int, time: float
 ) -> bool:
     """`around.standing` comes with a box for everything, and so many of those are bodies.
 
@@ -111,7 +112,7 @@ def drive_all(
         for slot in range(len(trips)):
             if trips[slot].is_first == is_first and guests[slot].is_claiming:
                 driver = driver_at(drivers, slot)
-                _drive(driver, roads, around, seen, has_wishes and not guests[slot].wish)
+                _drive(driver, roads, around, seen, has_wishes and not guests[slot].wish, time)
                 has_needs |= trips[slot].need != NOTHING
     return has_needs
 
@@ -157,16 +158,18 @@ def _sort_out(around: Surroundings, seen: Records, bodies: int, boxes: int) -> i
 
 
 @kernel
-def _drive(driver: Driver, roads: TrafficState, around: Surroundings, seen: Records, is_polite: bool) -> None:
+def _drive(
+    driver: Driver, roads: TrafficState, around: Surroundings, seen: Records, is_polite: bool, time: float
+) -> None:
     trip, guest, car, path = driver.trip, driver.guest, driver.car, driver.path
     errors, now = locate(driver), abs(car.speed)
     if trip.missing == NO_TILE:
         _look_over(driver, around)
     wanted = guest.along + look_ahead(now) + LEAST_CLAIM
-    while path[guest.head].along < wanted and claim_onward(roads, driver, is_polite):
+    while path[guest.head].along < wanted and claim_onward(roads, driver, is_polite, time):
         pass
     speed = _speed_for_path(driver, max(guest.speed, 0.0) + ACCELERATION * THINKING_TIME)
-    speed = speed_behind_claims(roads, driver, speed)
+    speed = speed_behind_claims(roads, driver, min(speed, _speed_before_lines(driver, wanted, time)))
     for i in range(len(seen)):
         reach = path[trip.checked].along - guest.along + seen[i].half_length + car.spec.length
         reach += seen[i].half_width + BODY_FORESIGHT * (abs(seen[i].vx) + abs(seen[i].vz))
@@ -240,6 +243,22 @@ def _speed_for_path(driver: Driver, speed: float) -> float:
         allowed = math.sqrt(node.speed**2 + 2 * braking * gap)
         speed = min(speed, max(allowed, guest.speed - 2 * braking * THINKING_TIME))
     return min(speed, stopping_speed(path[last].along - guest.along, braking)) if last > guest.tail else 0.0
+
+
+@kernel
+def _speed_before_lines(driver: Driver, until: float, time: float) -> float:
+    """For the stop lines that it has claimed its way across."""
+    guest, speed = driver.guest, math.inf
+    until = min(until, driver.path[guest.head].along + SHORT_OF_LINE)
+    spot, along = line_ahead(driver, guest.tail, guest.along, until)
+    while spot >= 0:
+        hold, gap = driver.line[spot], along - guest.along
+        if hold.rule == STOP:
+            speed = min(speed, math.sqrt(ROLLING**2 + 2 * easy_grip(driver.car) * gap))
+        elif is_too_late(hold, gap, guest.speed, time):
+            return min(speed, stopping_speed(gap - SHORT_OF_LINE, easy_grip(driver.car)))
+        spot, along = line_ahead(driver, guest.tail, along, until)
+    return speed
 
 
 @kernel

@@ -8,29 +8,28 @@ stop then give up theirs. A driver who has waited long is let go first by those 
 import math
 
 from sim.autopilots.car.state import AMBIENT_CAR, NOBODY, Driver, DriverTable, driver_at, easy_grip, hard_grip
+from sim.autopilots.car.stop_lines import line_ahead
 from sim.autopilots.car.tracing import retreat, trace_to
 from sim.physics.broadphase import NO_BOX, bucket, bucket_span
 from sim.traffic.claims import (
     GIVE_WAY_DISTANCE,
     NODE_RADIUS,
     RING,
+    THINKING_TIME,
     TrafficState,
     claim_of,
+    claimed_node,
     index_claims,
     next_node,
     node_of,
 )
-from sim.traffic.following import (
-    CREEP,
-    HARDEST_BRAKING,
-    THINKING_TIME,
-    speed_behind_ambient,
-    speed_behind_guest,
-)
+from sim.traffic.following import CREEP, speed_behind_ambient, speed_behind_guest
 from sim.traffic.guests import PATH, STOPS, index_guest_claim, index_guests, wisher
+from sim.traffic.retreating import RETREATED, could_reach, runs_into, turn_back_ambient
+from sim.traffic.stop_lines import HALT, NEAR_LINE, SHORT_OF_LINE, green_left, has_time
 from terrain.arrays import Record
 from terrain.kernels.jit import kernel
-from terrain.sampling.boxes import overlap_depth
+from terrain.sampling.stop_lines import STOP
 from terrain.sampling.traffic_tile import LANE_STEP
 
 # In nodes: the longest stretch that is claimed whole, and one so short that it is never claimed in part.
@@ -45,7 +44,8 @@ _ONCOMING = -0.3
 # Or else, by a claim's order, who may pass it first.
 STANDING, CRAWLING = STOPS - 2, STOPS - 3
 _STANDSTILL, _CRAWL = 0.3, 2.0
-_NOISE = 1e-3
+# Where it cannot wait near a stop sign, it stands this many times as long, to show that it got no nearer.
+_FAR_HALT = 3
 
 
 @kernel
@@ -76,7 +76,7 @@ def rival_at(roads: TrafficState, slot: int, node: Record, own: Record, question
             while index != NO_BOX:
                 held, car = roads.claims[index], roads.cars[index // RING]
                 number = car.tail + (index - car.tail) % RING
-                rank = _rank(node, own, roads.network.nodes[held.node], car, number, held.order, question)
+                rank = _rank(node, own, claimed_node(roads, index), car, number, held.order, question)
                 owner = AMBIENT_CAR - index // RING
                 if rank and owner != slot and (found == NOBODY or (rank > 1, owner) > (is_firm, found)):
                     found, is_firm = owner, rank > 1
@@ -101,14 +101,7 @@ def _rank(node: Record, own: Record, box: Record, car: Record, number: int, orde
 
 
 @kernel
-def runs_into(node: Record, own: Record, other: Record) -> bool:
-    """Whether a node overlaps a box, and by more than the car does now."""
-    depth = overlap_depth(node, other)
-    return depth > 0 and depth > overlap_depth(own, other) + _NOISE
-
-
-@kernel
-def claim_onward(roads: TrafficState, driver: Driver, is_polite: bool) -> bool:
+def claim_onward(roads: TrafficState, driver: Driver, is_polite: bool, time: float) -> bool:
     """Claim to the next stop, or to a place to wait on a long stretch. One who `is_polite` grants wishes."""
     guest, path = driver.guest, driver.path
     first = last = guest.head + 1
@@ -119,14 +112,15 @@ def claim_onward(roads: TrafficState, driver: Driver, is_polite: bool) -> bool:
     is_long = not path[last].can_stop or last - first > _SHORT_STRETCH
     sight = last if path[last].can_stop else min(last, first + _SIGHT)
     limit, is_at_line = sight, path[guest.head].along - guest.along < GIVE_WAY_DISTANCE
-    driver.trip.wish = sight - guest.head
+    closed = _first_closed(roads, driver, sight, time)
+    driver.trip.wish = sight - guest.head if closed > sight else 0
     for number in range(first, sight + 1):
         other, is_oncoming = rival_at(roads, driver.slot, path[number], path[guest.head], STOPS)
         if other == NOBODY and is_polite:
             other = wisher(roads.guests, path[number], path[guest.head], roads.guests.radius)
         if other != NOBODY and (is_oncoming or number <= limit):
             driver.trip.blocker = other
-        if other != NOBODY or (path[number].gives_way and not is_at_line):
+        if other != NOBODY or number >= closed or (path[number].gives_way and not is_at_line):
             limit = min(limit, number - 1)
             if is_oncoming or not is_long or limit < first:
                 return False
@@ -142,6 +136,40 @@ def claim_onward(roads: TrafficState, driver: Driver, is_polite: bool) -> bool:
             index_guest_claim(roads.guests, driver.slot * PATH + number)
     guest.wish = max(guest.head + guest.wish - end, 0)
     guest.head, driver.trip.blocker, driver.trip.wish = end, NOBODY, 0
+    return True
+
+
+@kernel
+def _first_closed(roads: TrafficState, driver: Driver, last: int, time: float) -> int:
+    """The first node up to `last` that is past a stop line that it may not cross yet, or `last + 1`."""
+    guest, path = driver.guest, driver.path
+    after = max(path[guest.head].along - 2 * SHORT_OF_LINE, guest.along)
+    spot, along = line_ahead(driver, guest.head, after, path[last].along + SHORT_OF_LINE)
+    if spot < 0:
+        return last + 1
+    number, hold = guest.head + 1, driver.line[spot]
+    while number < last and path[number].along < along - SHORT_OF_LINE:
+        number += 1
+    is_near = along - path[guest.head].along < NEAR_LINE
+    if hold.rule == STOP:
+        is_there = path[guest.head].along - guest.along < 2 * SHORT_OF_LINE
+        is_open = is_there and driver.trip.waited >= HALT * (1 if is_near else _FAR_HALT)
+    elif is_near:
+        is_open = has_time(hold, along - guest.along, guest.speed, time)
+        is_open = is_open and _goes_first(roads, driver, min(number + 1, last))
+    else:
+        is_open = green_left(hold, time) > 0
+    return last + 1 if is_open else int(number)
+
+
+@kernel
+def _goes_first(roads: TrafficState, driver: Driver, last: int) -> bool:
+    """Whether nobody has to pass before it on the way to a node."""
+    guest, path = driver.guest, driver.path
+    for number in range(last, guest.clear, -1):
+        order = path[number].order if number <= guest.head else roads.tally[0] + 1
+        if rival_at(roads, driver.slot, path[number], path[guest.clear], order)[0] != NOBODY:
+            return False
     return True
 
 
@@ -238,8 +266,7 @@ def index_all(drivers: DriverTable, roads: TrafficState) -> None:
                 _turn_back(drivers, roads, slot, stop, stop.order)
         for slot in range(len(roads.cars)):
             car = roads.cars[slot]
-            # An ambient car that has retreated is marked by a stop that it never had.
-            if car.serial and car.old_head == NOBODY:
+            if car.serial and car.old_head == RETREATED:
                 car.old_head, is_settled = car.head, False
                 order = claim_of(roads, slot, car.head).order
                 _turn_back(drivers, roads, AMBIENT_CAR - slot, node_of(roads, slot, car.head), order)
@@ -254,36 +281,9 @@ def _turn_back(drivers: DriverTable, roads: TrafficState, owner: int, stop: Reco
         guest, first = drivers.guests.cars[slot], slot * PATH
         if guest.is_claiming and slot != owner:
             nodes, tail = drivers.guests.nodes, drivers.guests.nodes[first + guest.tail]
-            if _could_reach(tail, nodes[first + guest.head].along - tail.along, stop):
+            if could_reach(tail, nodes[first + guest.head].along - tail.along, stop):
                 for number in range(guest.tail + 1, guest.head + 1):
                     if nodes[first + number].order > order and runs_into(nodes[first + number], tail, stop):
                         retreat(driver_at(drivers, slot), number - 1)
                         break
-    for slot in range(len(roads.cars)):
-        car = roads.cars[slot]
-        if car.serial and AMBIENT_CAR - slot != owner:
-            own = node_of(roads, slot, car.tail)
-            if _could_reach(own, claim_of(roads, slot, car.head).along - car.along, stop):
-                for number in range(car.tail + 2, car.head + 1):
-                    is_later = claim_of(roads, slot, number).order > order
-                    if is_later and runs_into(node_of(roads, slot, number), own, stop):
-                        _retreat_ambient(roads, slot, number - 1)
-                        break
-
-
-@kernel
-def _could_reach(start: Record, metres: float, stop: Record) -> bool:
-    reach = 1.5 * (metres + start.half_length + stop.half_length + 2.0)
-    return bool(abs(start.x - stop.x) < reach and abs(start.z - stop.z) < reach)
-
-
-@kernel
-def _retreat_ambient(roads: TrafficState, slot: int, number: int) -> None:
-    car = roads.cars[slot]
-    car.head, soonest = number, car.along + car.speed**2 / HARDEST_BRAKING
-    for stop in range(number, car.tail - 1, -1):
-        if node_of(roads, slot, stop).can_stop and claim_of(roads, slot, stop).along >= soonest:
-            car.head = stop
-            break
-    car.clear, car.old_head = min(car.clear, car.head), NOBODY
-    car.limit = claim_of(roads, slot, car.clear).along
+    turn_back_ambient(roads, AMBIENT_CAR - owner, stop, order)

@@ -136,7 +136,7 @@ class DriverRoster:
             for half in ("half_length", "half_width"):
                 context.boxes.records[half][[x.state.box for x in people]] += _PERSONAL_SPACE
         bodies = sum(int(pool.states["box_count"].sum()) for pool in world.pools.values() if pool.bodies)
-        has_needs = drive_all(drivers, world.traffic.roads, around, self._seen, bodies)
+        has_needs = drive_all(drivers, world.traffic.roads, around, self._seen, bodies, world.time)
         return around, self.bodies_at(self.trips["need"] > 0) if has_needs else []
 
     def bodies_at(self, mask: Bools) -> list[Body]:
@@ -209,7 +209,7 @@ class DriverRoster:
         compile_for(insert_parked, boxes)
         compile_for(find_missing_ground, drivers, around.ground)
         compile_for(_change_path, drivers, 0, 0, 0)
-        compile_for(drive_all, drivers, roads, around, self._seen, 0)
+        compile_for(drive_all, drivers, roads, around, self._seen, 0, 0.0)
         compile_for(ambient_blocker, roads, 0)
         compile_for(swerve, drivers, around, 0, 0, self._shifts)
         compile_for(find_manoeuvre, drivers, roads, around, 0, search, NO_BOXES, self._scratch)

@@ -17,6 +17,7 @@ from terrain.arrays import Record, Records
 from terrain.kernels.jit import by_reference, kernel
 from terrain.kernels.records import with_attributes
 from terrain.sampling.sampler import Ground
+from terrain.sampling.stop_lines import HOLD_FIELDS
 
 # The most points of a line, and the most nodes of a path ahead of its car.
 LINE, WINDOW = 576, PATH - 40
@@ -32,12 +33,14 @@ NOBODY, AMBIENT_CAR = -1, -2
 _EASY_GRIP, _HARD_GRIP = 0.35, 0.75
 
 # `left` is the metres to the goal, and `arm` the number of the route's arm. The driver aims `shift` metres to
-# the right of the point. After one that `turns_back`, the line runs the other way. See also `PATH_NODE`.
+# the right of the point. After one that `turns_back`, the line runs the other way. See also `PATH_NODE`
+# and `HOLD_FIELDS`.
 LINE_POINT = with_attributes(
     np.dtype(
         [
             *((name, "f8") for name in ("x", "y", "z", "heading", "speed", "left", "shift")),
             ("arm", "i4"),
+            *HOLD_FIELDS,
             *((name, "?") for name in ("can_stop", "can_wait", "gives_way", "turns_back")),
         ],
         align=True,

@@ -5,7 +5,7 @@ import math
 from sim.autopilots.car.state import Driver
 from sim.kinds.car.drivetrain import pedal_demands
 from sim.physics.body import GRAVITY, SEA_LEVEL_DENSITY, clamp, to_body, wrap_angle
-from sim.traffic.following import THINKING_TIME
+from sim.traffic.claims import THINKING_TIME
 from terrain.arrays import Record
 from terrain.kernels.jit import kernel
 

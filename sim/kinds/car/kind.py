@@ -11,7 +11,7 @@ from sim.kinds.car.streets import street_of
 from sim.kinds.kind import Controls, Kind
 from sim.physics.body import StepContext, to_body, to_frame
 from sim.physics.rotation import Quaternion, Vector
-from sim.schema import BODY_SCHEMA, FAR, FLAG, HEIGHT, SHARE, SIGNED, USUAL
+from sim.schema import BODY_SCHEMA, COUNT, FAR, FLAG, HEIGHT, SHARE, SIGNED, USUAL
 from terrain.arrays import Record
 from terrain.geodesy.frame import frame_to_cells
 from terrain.geodesy.mercator import from_cell
@@ -33,7 +33,8 @@ class Car(Kind):
         {
             "speed steer_angle wheel_angle room layer": USUAL,
             "contacts room_y": HEIGHT,
-            "held_up": FAR,
+            "held_up front_u front_v": FAR,
+            "red_lights_run ran_red_at": COUNT,
             "parked": FLAG,
             "controls.throttle controls.steering": SIGNED,
             "controls.brake": SHARE,
@@ -68,6 +69,8 @@ class Car(Kind):
             "street": name,
             "speed_limit": limit,
             "speed_limit_inferred": is_inferred,
+            "red_lights_run": int(car.red_lights_run),
+            "ran_red_light_at": float(car.ran_red_at) if car.red_lights_run else None,
         }
 
     def columns(self, read: Callable[[str], Any]) -> dict[str, Any]:

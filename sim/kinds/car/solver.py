@@ -36,14 +36,15 @@ from terrain.sampling.solids import meets_solid
 # Wheels are counted front left, front right, rear left, rear right. `layer` is BRIDGE or TUNNEL while
 # all four are on one.
 # `blocked_for` counts the seconds for which its throttle has got it nowhere. At about the height `room_y`, no
-# solid lies within `room` metres of it. `tightest` is the curvature at full lock.
+# solid lies within `room` metres of it. `tightest` is the curvature at full lock. `front_u` and
+# `front_v` are the cell in which its front was last seen near a signal, and otherwise zero.
 CAR = state_type(
     (CarSpec,),
     CarControls,
-    "speed steer_angle wheel_angle blocked_for room room_y tightest",
+    "speed steer_angle wheel_angle blocked_for room room_y tightest ran_red_at front_u front_v",
     "",
     ("wheel_heights", "f8", (4,)),
-    ("layer", "i8"),
+    *((name, "i8") for name in ("layer", "red_lights_run")),
 )
 
 

@@ -76,3 +76,6 @@ class CarStatus(VehicleStatus):
     street: str | None
     speed_limit: float | None
     speed_limit_inferred: bool
+    red_lights_run: int
+    ran_red_light_at: float | None
+    """The world's time at which it last did."""

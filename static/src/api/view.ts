@@ -19,6 +19,7 @@ import type {
   Route,
   RouteStep,
   Saved,
+  SignalStatus,
   Stamp,
   Start,
   Status,
@@ -173,6 +174,8 @@ export interface EarthView {
   /** Returns a function that removes the listener. */
   on<Type extends keyof ViewEvents>(type: Type, listener: (event: ViewEvents[Type]) => void): () => void;
   vehicleStatus(): Status;
+  /** The stop lines with traffic lights within 300 m of the player, the nearest first. */
+  signals(): Promise<SignalStatus[]>;
   /** Start near what the camera looks at, or at the position given. A refusal is shown, and changes nothing. */
   setMode(mode: Mode, options?: ModeOptions): Promise<Status>;
   /** Look through the player's eyes, or from behind. */

@@ -20,6 +20,7 @@ export type Behaviour = Pick<Schemas["Behaviour"], "kind"> & Partial<Schemas["Be
 export type TrafficSettings = Schemas["TrafficSettings"];
 /** A parked or an ambient car. */
 export type LightCar = Schemas["LightCar"];
+export type SignalStatus = Schemas["SignalStatus"];
 export type EngineStatus = Schemas["EngineStatus"];
 /** Of the middle of its runway. */
 export type AirfieldStatus = Schemas["AirfieldStatus"];

@@ -59,6 +59,7 @@ export class Materials {
     noiseMap: { value: noiseTexture() },
     noiseOffset: { value: new Vector2() },
     time: { value: 0 },
+    signalTime: { value: 0 },
     hasSea: { value: false },
     waves: { value: Array.from({ length: MOST_WAVES }, () => new Vector4(0, 0, 0, 0)) },
     wakes: { value: Array.from({ length: MOST_WAKES * WAKE_POINTS }, () => new Vector4(0, 0, 1, 0)) },

@@ -13,6 +13,8 @@ import { readWaterHeights } from "./water-readback";
 
 // Seconds after which the ripples' clock starts over, before float32 gets too coarse for it.
 const RIPPLE_PERIOD = 4096;
+// Likewise for the traffic lights, all of whose cycles divide it.
+const SIGNAL_PERIOD = 3600;
 // In metres. Farther off, paint on a road is under a pixel wide. A runway's is wider, and has few corners.
 const [MARKING_RANGE, FEW_CORNERS] = [400, 12_000];
 // In metres. Farther off, a post is a fraction of a pixel wide.
@@ -105,6 +107,7 @@ export class Scenery implements Backdrop {
     const { uniforms } = this.stage.materials;
     const { x, z } = this.stage.pointAt(status);
     uniforms.time.value = (status.time + lead) % RIPPLE_PERIOD;
+    uniforms.signalTime.value = (status.time + lead) % SIGNAL_PERIOD;
     for (const [i, slot] of uniforms.waves.value.entries()) {
       const [amplitude, east, south, frequency, phase] = waves[i] ?? [0, 0, 0, 0, 0];
       slot.set(amplitude, east, south, (phase - frequency * lead - east * x - south * z) % (2 * Math.PI));

@@ -111,6 +111,7 @@ export function createView(context: ViewContext): EarthView {
     disengage: (vehicle) => guidance.disengage(vehicle),
     on: (type, listener) => events.on(type, listener),
     vehicleStatus: () => player.status,
+    signals: () => routes.get("signals"),
     setMode: (mode, options) => player.setMode(mode, options),
     setView: (view) => player.change("view", () => ({ view })),
     recover: () => player.recover(),

@@ -9,7 +9,8 @@ from terrain.arrays import Bounds, Floats, Geometry, Records
 from terrain.geodesy.mercator import TileGrid
 from terrain.roads.graph import Link
 from terrain.roads.profiles import Profile
-from terrain.roads.traffic.build import DEMAND, MARGIN, NEAR, crossings, join
+from terrain.roads.traffic.build import DEMAND, MARGIN, NEAR, crossings, join, obey
+from terrain.roads.traffic.holds import signalled_lanes, steps_along
 from terrain.roads.traffic.paths import lane_spots, turn_between
 from terrain.sampling.lane_tile import LANE_SPOT, TURN, LaneTile
 from terrain.sampling.traffic_tile import KEYS_EACH, LANE_STEP, first_key
@@ -26,6 +27,7 @@ def lane_tile(
     find_links: Callable[[Bounds], Iterable[Link]],
     find_profiles: Callable[[Bounds], Iterable[Profile]],
     footprint: Geometry,
+    lines: Records,
 ) -> LaneTile:
     bounds = grid.padded(MARGIN / grid.scale)
     links = {link.id: link for link in find_links(bounds)}
@@ -35,7 +37,10 @@ def lane_tile(
     lanes = {name: _for_slopes(lane_spots(x, heights.get(x.road.key))) for name, x in links.items()}
     pairs = [(link, links[name]) for link in links.values() for name in link.successors if name in links]
     turns = [(a, b, turn_between(a, lanes[a.id], b, lanes[b.id])) for a, b in pairs]
-    used, steps = join(links, lanes, turns)
+    used, steps = join(links, lanes, turns, signalled_lanes(list(lanes.values()), lines, grid.scale))
+    # A trip may begin or end on the parts of a lane that no turn leads to or from.
+    spots = np.concatenate([*lanes.values(), *(turn.spots for *_, turn in turns)])
+    holds = obey(spots, np.concatenate([steps, steps_along(lanes.values())]), lines, grid.scale)
     low, high = np.reshape(grid.padded(NEAR / grid.scale), (2, 2))
     used = used[((_points(used) > low) & (_points(used) < high)).all(axis=1)]
 
@@ -49,11 +54,9 @@ def lane_tile(
     # Cars stop across the mouths of minor roads, as ambient ones do. Else a village would have no stops.
     own, other = np.concatenate([crossed, crossed[:, ::-1]]).T
     counts = is_main[other] | ~is_main[own]
-    free = used["key"][used["berth"]]
+    free = np.intersect1d(used["key"], spots["key"][spots["berth"]])
     stops, waits = (np.setdiff1d(free, used["key"][own[x]]) for x in (counts, counts & is_turn[other]))
 
-    # A trip may begin or end on the parts of a lane that no turn leads to or from.
-    spots = np.concatenate([*lanes.values(), *(turn.spots for *_, turn in turns)])
     spots = spots[grid.holds(_points(spots)) & contains(footprint, _points(spots))]
     spots = spots[np.argsort(spots["key"])]
     found = np.zeros(len(spots), LANE_SPOT)
@@ -66,7 +69,9 @@ def lane_tile(
         if ((_points(turn.spots) > low) & (_points(turn.spots) < high)).all(axis=1).any()
     ]
     keeps_left = np.mean([link.road.keep_left for link in links.values()]) > 0.5
-    return LaneTile(found, np.array(rows, TURN), np.array([keeps_left]))
+    return LaneTile(
+        found, np.array(rows, TURN), np.array([keeps_left]), holds[np.isin(holds["key"], spots["key"])]
+    )
 
 
 def _points(spots: Records) -> Floats:

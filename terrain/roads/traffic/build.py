@@ -11,7 +11,11 @@ from terrain.arrays import Bools, Floats, Geometry, Ints, Records
 from terrain.geodesy.mercator import TileGrid
 from terrain.roads.graph import LaneGraph, Link
 from terrain.roads.profiles import Profiles
+from terrain.roads.rules.streets import is_roundabout
+from terrain.roads.traffic.beside import lanes_beside
+from terrain.roads.traffic.holds import StopLineIndex, signalled_lanes
 from terrain.roads.traffic.paths import STRAIGHT_ON, Turn, lane_spots, turn_back, turn_between
+from terrain.sampling.stop_lines import STOP
 from terrain.sampling.traffic_tile import HALF_LENGTH, LEVEL_HEIGHT, STEP, WIDEST_CAR, TrafficTile
 from terrain.shapes import contains
 
@@ -34,27 +38,47 @@ _STRAIGHT_HALF_WIDTH = WIDEST_CAR / 2 + 0.3
 _SPARE = 0.04
 
 
-def traffic_tile(grid: TileGrid, lanes: LaneGraph, profiles: Profiles, footprint: Geometry) -> TrafficTile:
+def traffic_tile(
+    grid: TileGrid, lanes: LaneGraph, profiles: Profiles, footprint: Geometry, lines: Records
+) -> TrafficTile:
     bounds = grid.padded(MARGIN / grid.scale)
     links = {link.id: link for link in lanes.links(bounds) if link.road.kind in DEMAND}
     if not links:
         return TrafficTile.empty()
     heights = {profile.road.key: profile for profile in profiles.within(bounds)}
     own = {name: lane_spots(x, heights.get(x.road.key)) for name, x in links.items()}
-    spots, steps = join(links, own, _turns(links, own))
+    signalled = signalled_lanes(list(own.values()), lines, grid.scale)
+    spots, steps = join(links, own, _turns(links, own), signalled)
+    holds = obey(spots, steps, lines, grid.scale)
     points = np.column_stack([spots["x"], spots["y"]])
     low, high = np.reshape(grid.padded(NEAR / grid.scale), (2, 2))
     is_near = ((points > low) & (points < high)).all(axis=1)
     spots, points = spots[is_near], points[is_near]
     spots["berth"][crossings(spots, steps, (points - grid.centre) * grid.scale)] = False
     spots = spots[grid.holds(points) & contains(footprint, points)]
-    return TrafficTile(spots, steps[np.isin(steps["start"], spots["key"])])
+    holds, beside = (x[np.isin(x["key"], spots["key"])] for x in (holds, lanes_beside(links, own)))
+    return TrafficTile(spots, steps[np.isin(steps["start"], spots["key"])], holds, beside)
+
+
+def obey(spots: Records, steps: Records, lines: Records, scale: float) -> Records:
+    """Keep cars from waiting across stop lines, have them give way at signs, and return the holds."""
+    index = StopLineIndex(lines, spots, scale)
+    holds = index.holds(steps)
+    spots["berth"] &= ~np.isin(spots["key"], np.append(index.kept_clear, holds["key"]))
+    spots["gives_way"] |= np.isin(spots["key"], holds["key"][holds["rule"] <= STOP])
+    return holds
 
 
 def join(
-    links: dict[str, Link], lanes: dict[str, Records], turns: Iterable[tuple[Link, Link, Turn]]
+    links: dict[str, Link],
+    lanes: dict[str, Records],
+    turns: Iterable[tuple[Link, Link, Turn]],
+    signalled: set[int],
 ) -> tuple[Records, Records]:
-    """All spots and steps. A lane is used from the first turn that joins it to the last that leaves it."""
+    """All spots and steps. A lane is used from the first turn that joins it to the last that leaves it.
+
+    Lanes that are `signalled`, by their first keys, give way to no other road.
+    """
     exits: dict[str, list[tuple[Link, Turn]]] = defaultdict(list)
     entries: dict[str, list[int]] = defaultdict(list)
     feeders: dict[str, list[Link]] = defaultdict(list)
@@ -67,13 +91,14 @@ def join(
         lane, demand = lanes[name], _demand(link)
         lane["demand"] = demand
         # A roundabout that filled up would lock, so nobody waits in one.
-        lane["berth"] = (lane["half_width"] < _STRAIGHT_HALF_WIDTH) & (not _is_roundabout(link))
+        lane["berth"] = (lane["half_width"] < _STRAIGHT_HALF_WIDTH) & (not is_roundabout(link.road))
         onward = np.zeros(len(lane))
         for end, turn in exits[name]:
             preference = _STRAIGHT_PREFERENCE if abs(turn.angle) < STRAIGHT_ON else 1
             weight = (_demand(end) or 1) * preference
             turn.spots["demand"] = demand
-            turn.spots["gives_way"] = _gives_way(link, turn.angle, feeders[end.id], len(exits[name]))
+            rivals = [link] if lane["key"][0] in signalled else feeders[end.id]
+            turn.spots["gives_way"] = _gives_way(link, turn.angle, rivals, len(exits[name]))
             keys = lane["key"][turn.leaves], *turn.spots["key"], lanes[end.id]["key"][turn.joins]
             spots.append(turn.spots)
             steps.append(_steps(np.array(keys), weight))
@@ -103,15 +128,11 @@ def _demand(link: Link) -> float:
     return DEMAND.get(link.road.kind, 0.0)
 
 
-def _is_roundabout(link: Link) -> bool:
-    return link.road.feature.tags.get("junction") in ("roundabout", "circular")
-
-
 def _gives_way(link: Link, angle: float, feeders: list[Link], choices: int) -> bool:
     """To a roundabout, to a busier road, and when turning across oncoming traffic."""
 
     def rank(each: Link) -> tuple[bool, float]:
-        return _is_roundabout(each), _demand(each)
+        return is_roundabout(each.road), _demand(each)
 
     is_two_way = any(lane.direction != link.direction for lane in link.road.section.lanes if lane.for_cars)
     crosses = is_two_way and choices > 1 and angle * (1 if link.road.keep_left else -1) > STRAIGHT_ON

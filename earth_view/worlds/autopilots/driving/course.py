@@ -17,6 +17,7 @@ from terrain.errors import RefusedError
 from terrain.geodesy.mercator import from_degrees, ground_scales, to_cells
 from terrain.sampling.lane_tile import LANE_SPOT
 from terrain.sampling.resident_tiles import TILES_ACROSS
+from terrain.sampling.stop_lines import HOLD_FIELDS, apply_holds
 from terrain.sampling.traffic_tile import KEYS_EACH, LANE_STEP, first_key
 
 # Lanes and turns lie within this many metres of a route's line.
@@ -35,7 +36,7 @@ _Metres = Annotated[float, Field(ge=0, le=1e8)]
 _OnMap = Annotated[float, Field(ge=-3e7, le=3e7)]
 _Count = Annotated[int, Field(ge=0, lt=2**31)]
 # A spot with the metres along the route at which it lies.
-COURSE_POINT = np.dtype([*LANE_SPOT.descr, ("along", "f8"), ("arm", "i4"), ("turns_back", "?")])
+COURSE_POINT = np.dtype([*LANE_SPOT.descr, ("along", "f8"), ("arm", "i4"), ("turns_back", "?"), *HOLD_FIELDS])
 _SPOT_FIELDS = list(LANE_SPOT.names or ())
 
 
@@ -123,6 +124,7 @@ class LanesAhead:
         finally:
             del self._exit
         points = np.concatenate(self._pieces)
+        apply_holds(points, np.concatenate([tile.tile.holds for tile in self._tiles]))
         for first in np.flatnonzero(points["gives_way"][1:] & ~points["gives_way"][:-1]).tolist():
             before = points[max(first + 1 - _GIVE_WAY, 0) : first + 1]
             # Or its claim would hold up the other road all the way from its last stop.

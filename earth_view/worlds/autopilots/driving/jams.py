@@ -15,7 +15,7 @@ from sim.autopilots.car.state import AMBIENT_CAR, NOBODY
 from sim.kinds.bodies import Body
 from sim.physics.body import STEPS_PER_SECOND
 from sim.physics.broadphase import BOX, NO_BOX
-from sim.traffic.following import SAME_WAY, THINKING_TIME
+from sim.traffic.claims import SAME_WAY, THINKING_TIME
 from terrain.arrays import Records
 from terrain.geodesy.mercator import ground_scale, to_degrees, to_map
 from terrain.sampling.boxes import Box
@@ -55,7 +55,8 @@ def clear_jams(drivers: Drivers) -> None:
             _send_away(drivers, min(cycle), _IN_A_CYCLE)
         else:
             _break(drivers, cycle, blockers)
-    for first in [name for name, other in blockers.items() if other == NOBODY]:
+    is_held = drivers.world.traffic.roads.cars["is_held"]
+    for first in [name for name, x in blockers.items() if x == NOBODY and not is_held[AMBIENT_CAR - name]]:
         for body in _resting_before(drivers, first):
             _ask_for_room(drivers, body, [])
         if _send_away(drivers, first, _BEHIND_A_BODY):
@@ -79,7 +80,7 @@ def _add_ambient(drivers: Drivers, blockers: dict[int, int]) -> None:
 
 
 def _send_away(drivers: Drivers, name: int, patience: float) -> bool:
-    """An ambient car can neither back up nor pass, and so leaves once it has waited for some seconds."""
+    """An ambient car cannot back up, and so leaves once it has waited for some seconds."""
     car = drivers.world.traffic.roads.cars[AMBIENT_CAR - name]
     if leaves := bool(car["waited"] * THINKING_TIME > patience):
         car["serial"] = 0

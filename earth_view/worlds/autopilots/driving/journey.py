@@ -15,6 +15,7 @@ from terrain.arrays import Floats, Records, lengths
 from terrain.errors import RefusedError
 from terrain.geodesy.frame import Frame
 from terrain.geodesy.mercator import from_degrees, ground_scale, to_degrees, to_map
+from terrain.sampling.stop_lines import HOLD_NAMES
 from terrain.sampling.traffic_tile import LANE_STEP
 
 # A line is lengthened by about so many points at a time, and keeps so many that the car has passed.
@@ -82,7 +83,7 @@ class Journey:
         limits = limits[np.searchsorted(self.course.legs[:-1], points["along"])]
         line["speed"] = np.floor(100 * np.minimum(points["speed"], limits).clip(0.1)) / 100
         line["left"] = np.round(self.course.length - points["along"], 2).clip(0)
-        for name in ("arm", "can_stop", "can_wait", "gives_way", "turns_back"):
+        for name in ("arm", "can_stop", "can_wait", "gives_way", "turns_back", *HOLD_NAMES):
             line[name] = points[name]
         return line
 

@@ -16,6 +16,7 @@ from sim.schema import COUNT, FAR, FLAG, HEIGHT, SIGNED, USUAL, Columns, Schema
 from sim.specs import Latitude, Longitude, Model
 from sim.traffic.guests import GUEST, PATH_NODE
 from terrain.errors import InvalidInputError
+from terrain.sampling.stop_lines import BARRIER, STOP
 
 _Count = Annotated[int, Field(ge=0, le=2**62)]
 _ASIDE, _SIZE = (-20.0, 20.0), (0.0, 1000.0)
@@ -38,6 +39,9 @@ _LINE = Schema(
         "speed": (0.05, 2000.0),
         "shift": _ASIDE,
         "arm": (0, 2**31 - 1),
+        "to_line": _ASIDE,
+        "cycle offset green amber": (0.0, 1e8),
+        "rule": (0, BARRIER),
         "can_stop can_wait gives_way turns_back": FLAG,
     }
 )
@@ -110,6 +114,7 @@ def load_trip(drivers: Drivers, body: Body, document: dict[str, Any]) -> None:
     _PATH.read(saved.path, path, f"{where}.path")
     fits = guest.clear <= guest.head <= trip.traced - guest.wish and trip.checked <= trip.traced
     fits &= path["spot"].max() < trip.points and line["arm"].max() < len(arms)
+    fits &= (line["cycle"][line["rule"] > STOP] >= 1).all()
     fits &= len(journey.course.legs) == len(journey.waypoints) and trip.is_whole == journey.is_whole
     if not fits or not (journey.is_whole or journey.cursor.lane < arms[journey.cursor.arm].lanes):
         raise InvalidInputError(f"{where}: its route, line and path do not fit each other")

@@ -14,7 +14,7 @@ vec3 place() {
   return inScene(position);
 }
 #else
-const int MASONRY = 1, FOLIAGE = 2, INDOORS = 3, GLOWING = 4, TILES = 5;
+const int MASONRY = 1, FOLIAGE = 2, INDOORS = 3, GLOWING = 4, TILES = 5, SIGNAL = 6;
 const int HOUSE = 8, BLOCK = 9, BALCONIES = 10, OFFICE = 11, GLASS = 12, SHED = 13;
 const int SLEEPERS = 16;
 // In metres.
@@ -127,6 +127,16 @@ vec3 track(vec3 ballast) {
   return mix(bed, vec3(0.07, 0.045, 0.035), box(0.263, 0.03, -1.0, 2.0));
 }
 
+// The world's seconds into the hour, which every signal's cycle divides.
+uniform float signalTime;
+
+// A traffic light's `facade` is its cycle, when in that it comes on, and for how long.
+vec3 signalLamp(vec3 normal, float sunlight) {
+  vec3 timing = round(facade);
+  if (mod(signalTime - timing.y, timing.x) < timing.z) return 2.2 * albedo;
+  return lit(0.012 + 0.025 * albedo, normal, sunlight);
+}
+
 vec3 shade(float sunlight) {
   int finish = int(finishAndLuck);
   vec3 normal = faceNormal();
@@ -138,6 +148,7 @@ vec3 shade(float sunlight) {
   vec3 bed = track(wall * (1.0 + 0.5 * grain.x));
   if (finish == SLEEPERS) return lit(bed, normal, sunlight);
   if (finish >= HOUSE) return colour;
+  if (finish == SIGNAL) return signalLamp(normal, sunlight);
   if (finish == GLOWING) return albedo;
   if (finish == INDOORS) return wall * (vec3(0.62, 0.55, 0.42) * (1.0 - 0.55 * abs(normal.y)) + 0.2 * lamplight);
   if (finish == FOLIAGE) wall *= 1.0 + 0.7 * grain.x + 0.35 * stains.y;

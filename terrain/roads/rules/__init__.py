@@ -1,0 +1,1 @@
+"""The rules of the road: signals, signs and crossings, and where their lines lie."""
