@@ -16,7 +16,7 @@ from terrain.scenery.structures import tunnel_lamp_chainage
 from terrain.surface.lamps import POST_RADIUS, Lamps
 from terrain.surface.verges import FOOTING
 
-_LAMPLIGHT, _STEEL = (255, 214, 156), (112, 118, 120)
+_LAMPLIGHT, _STEEL = (255, 204, 140), (112, 118, 120)
 # In metres: the radius of a lamp's glow, and how far an arm reaches for each metre of its post's height.
 _LAMP_GLOW, _ARM = 0.9, 0.2
 # Models are of a lamp of this height, and are stretched upright to fit.

@@ -25,7 +25,8 @@ MeshStandardMaterial.prototype.onBeforeCompile = (shader, renderer) => {
       float sunlight = farSunlight(inScene, nearShare());
       reflectedLight.directDiffuse *= sunlight;
       reflectedLight.directSpecular *= sunlight;
-      reflectedLight.directDiffuse += 0.6 * diffuseColor.rgb * lamplightOn(inScene, normal * mat3(viewMatrix));`,
+      lamplight = lamplightOn(inScene, normal * mat3(viewMatrix));
+      reflectedLight.directDiffuse += 0.7 * (1.0 - metalnessFactor) * diffuseColor.rgb * lamplight;`,
     )
     .replace(
       "#include <tonemapping_fragment>",

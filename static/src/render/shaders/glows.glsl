@@ -33,6 +33,6 @@ void main() {
   float off = min(dot(corner, corner), 1.0), rim = 1.0 - sqrt(off);
   float core = exp(-sharpness * off), peak = max(tint.r, max(tint.g, tint.b));
   // The core covers what is behind it, so that its colour shows by day too.
-  gl_FragColor = vec4(tint * (1.5 * core + 0.5 * rim * rim) + 0.3 * peak * core * core, min(core * peak, 1.0));
+  gl_FragColor = vec4(tint * (core + 0.5 * rim * rim) + 0.012 * sharpness * peak * core * core, min(core * peak, 1.0));
 }
 #endif
