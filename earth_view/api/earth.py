@@ -39,7 +39,7 @@ from earth_view.tiles.source_backend import SourceBackend
 from earth_view.tiles.store import TileBackend
 from earth_view.tiles.summary import ensure_index, summarise
 from earth_view.worlds.membership import share
-from earth_view.worlds.parked import parked_near
+from earth_view.worlds.parked import moored_near, parked_near
 from earth_view.worlds.statuses import LightCar
 from earth_view.worlds.systems import FLEET_SYSTEMS, start_traffic
 from earth_view.worlds.world import ELBOW_ROOM, EarthWorld, Setting
@@ -296,7 +296,12 @@ class Earth:
     def parked_cars(self, *, latitude: float, longitude: float, radius: float = 200.0) -> list[LightCar]:
         """Return the parked cars that the map has within `radius` metres of a point, the nearest first."""
         circle = parse(Circle, {"latitude": latitude, "longitude": longitude, "radius": radius})
-        return parked_near(self.place_data, self.catalogue.mix, circle)
+        return parked_near(self.place_data, self.catalogue, circle)
+
+    def moored_boats(self, *, latitude: float, longitude: float, radius: float = 200.0) -> list[LightCar]:
+        """Return the moored boats that the map has within `radius` metres of a point, the nearest first."""
+        circle = parse(Circle, {"latitude": latitude, "longitude": longitude, "radius": radius})
+        return moored_near(self.place_data, self.catalogue, circle)
 
     def view(
         self,
@@ -361,7 +366,7 @@ class Earth:
             threads: How many threads step it, or None for all cores. The results are the same.
             collisions: Whether vehicles meet each other. Traffic and parked cars need that.
             water, wind, traffic: As for `view`.
-            parked_cars: Whether the map's parked cars are there.
+            parked_cars: Whether the map's parked cars and moored boats are there.
         """
         self.check_batch_use("a fleet")
         request = _request(water=water, wind=wind, traffic=traffic)

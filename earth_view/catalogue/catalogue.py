@@ -14,6 +14,7 @@ from sim.kinds.boat.specs import BoatSpec, BoatType
 from sim.kinds.car.specs import CarType
 from sim.kinds.registry import KINDS, vehicle_kinds
 from sim.kinds.walker.specs import WalkerType
+from sim.parking import BoatMix
 from sim.sounds import Sound
 from sim.traffic.mix import CarMix
 from sim.vehicle_types import VehicleType
@@ -37,7 +38,8 @@ class Catalogue:
         # What the manifests name, each with the manifest that does.
         self._defaults: dict[str, tuple[str, Document]] = {}
         self._ferries: dict[str, tuple[str, Document]] = {}
-        self._add(PackFiles(PACKS / "core"))
+        self._core = PackFiles(PACKS / "core")
+        self._add(self._core)
         for location in locations:
             files = PackFiles(Path(location).expanduser())
             self._add(files)
@@ -59,6 +61,9 @@ class Catalogue:
             x == "cars": (boat, boat.spec) for x, boat in boats.items()
         }
         """By whether a route carries cars."""
+        names, manifest = self._moored
+        moored = [(self._named("moored.types", name, manifest, ("boat",)), x) for name, x in names.items()]
+        self.moored = BoatMix([((boat, boat.spec), x) for boat, x in moored], [*self._hull_colors.items()])
 
     def find(self, type_id: str, field: str) -> VehicleType:
         if not (isinstance(type_id, str) and type_id in self.types):
@@ -97,6 +102,10 @@ class Catalogue:
             self._cars = manifest.traffic.types, document
         if manifest.traffic.colors:
             self._colors = manifest.traffic.colors
+        if manifest.moored.types is not None:
+            self._moored = manifest.moored.types, document
+        if manifest.moored.colors:
+            self._hull_colors = manifest.moored.colors
         self._models |= {name.removeprefix("models/"): files for name in files.under("models")}
         for name, sound in documents_by_id(files, "sounds").items():
             self._sounds[name] = sound.parse(Sound).model_dump(mode="json")
@@ -115,7 +124,9 @@ class Catalogue:
         found: VehicleType = document.parse(KINDS[kind].document, sound=sound)
         for field, file in (("model", found.model), ("standIn", found.stand_in)):
             if file is not None and file not in self._models:
-                raise document.fault(f"{field}: no pack has models/{file}")
+                advice = ": generate the built-in models with `python -m packs.modelling`"
+                is_built_in = document.files is self._core
+                raise document.fault(f"{field}: no pack has models/{file}{advice * is_built_in}")
         return found
 
     def _named(self, field: str, type_id: str, manifest: Document, kinds: tuple[str, ...]) -> Any:

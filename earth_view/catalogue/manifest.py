@@ -18,6 +18,14 @@ class TrafficMix(Model):
     ferries: dict[Literal["cars", "foot"], str] = Field(default_factory=dict)
 
 
+class MooredMix(Model):
+    """What moored boats are drawn from, with weights. What is left out stays as it was."""
+
+    types: dict[str, Positive] | None = None
+    """With none, the berths are empty."""
+    colors: Annotated[dict[Color, Positive], Field(min_length=1)] | None = None
+
+
 class Manifest(Model):
     version: Literal[1]
     """Of the format."""
@@ -28,3 +36,4 @@ class Manifest(Model):
     defaults: dict[Literal["walk", "drive", "fly", "boat"], str] = Field(default_factory=dict)
     """The type that each mode takes unless it is told which."""
     traffic: TrafficMix = TrafficMix()
+    moored: MooredMix = MooredMix()

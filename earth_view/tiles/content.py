@@ -1,15 +1,18 @@
 """A tile's features and surface, from which its products are made."""
 
+import weakref
 from functools import cached_property, lru_cache, partial
 
 import mercantile
 import numpy as np
 import shapely
 
+from earth_view.tiles.landmarks import TileLandmarks
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Bools, Bounds, Floats, Geometry, Ints, bounds_of, lattice
 from terrain.caching.stages import UNCACHED
 from terrain.geodesy.mercator import TileGrid
+from terrain.landmarks.build import is_bare_lighthouse
 from terrain.layout import CELLS, PHYSICS_ZOOM
 from terrain.roads.gates import gates_in
 from terrain.roads.profiles import Profile
@@ -17,6 +20,7 @@ from terrain.roads.rules.lines import SpeedSign, StopLine
 from terrain.sampling.resident_tiles import GroundTile, ResidentTiles, tile_key
 from terrain.sampling.sampler import surfaces_at
 from terrain.scenery import towns
+from terrain.scenery.trees import trunk_solids
 from terrain.sources.osm.features import Feature, FeatureKind
 from terrain.surface import warp
 from terrain.surface.barriers import Barriers, raise_barriers
@@ -75,8 +79,12 @@ class TileContent:
         return self.sources.index.query(kind, self._near, min_size)
 
     @cached_property
-    def footprints(self) -> list[Feature]:
+    def mapped_buildings(self) -> list[Feature]:
         return self.features(FeatureKind.BUILDING, self._smallest)
+
+    @cached_property
+    def footprints(self) -> list[Feature]:
+        return [building for building in self.mapped_buildings if not is_bare_lighthouse(building)]
 
     @cached_property
     def volumes(self) -> list[Volume]:
@@ -149,6 +157,11 @@ class TileContent:
         return Verges(self.surface, [feature.shape for feature in self.footprints])
 
     @cached_property
+    def landmarks(self) -> TileLandmarks:
+        # Without a circle of references, a tile's megabytes are freed as soon as it leaves the cache.
+        return TileLandmarks(weakref.proxy(self))
+
+    @cached_property
     def columns(self) -> list[Prism]:
         area = shapely.box(*self._near)
         relief, aqueducts = self.surface.relief, self.surface.aqueducts
@@ -209,6 +222,7 @@ class TileContent:
         barriers = self.barriers.solids if self.barrier_lines else []
         return [
             *self.columns,
+            *self.landmarks.assembly.solids,
             *(prism for building in self.buildings for prism in building.solids),
             *barriers,
             *self.gates[0].solids,
@@ -224,7 +238,7 @@ class TileContent:
         steps = [
             x.shape.buffer(_STEPS_REACH / self.grid.scale) for x in self.paths if x.tags["highway"] == "steps"
         ]
-        hazards = [*steps, *(body.shape for body in self.bodies)]
+        hazards = [*steps, *self.landmarks.mapped_trunks, *(body.shape for body in self.bodies)]
         hazards += [x.road.outline() for x in self.tracks if x.road.is_on_ground]
         return usable_bays(planned, self.grid.scale, self.land_at, self.surface.relief, self.solids, hazards)
 
@@ -241,7 +255,8 @@ class TileContent:
         whole = (
             ground_tile(self.surface, with_aqueducts=True) if self.surface.aqueducts else self._bare_ground
         )
-        ground = with_roofs(with_solids(whole, self.grid, self.solids), self.grid, self.buildings)
+        trunks = trunk_solids(self.landmarks.trees, self.grid)
+        ground = with_roofs(with_solids(whole, self.grid, self.solids, trunks), self.grid, self.buildings)
         return ground._replace(bed=bed.astype(np.float32), currents=cell_currents(self.grid, self.bodies))
 
     def drawn_heights(self, points: Floats, below: Floats | float = np.inf) -> Floats:

@@ -12,7 +12,8 @@ import shapely
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Bounds, Floats, Geometry, Ints, Records, lattice, with_heights
 from terrain.caching.stages import Stages
-from terrain.geodesy.mercator import HALF_WORLD, TileGrid, around, ground_scale
+from terrain.geodesy.mercator import HALF_WORLD, TileGrid, around, ground_scale, ground_scales
+from terrain.landmarks.build import seamark_outlines, tall_landmarks
 from terrain.roads import nearest
 from terrain.roads.ferries import carries_cars
 from terrain.roads.graph import Link, Stretch
@@ -28,6 +29,7 @@ from terrain.sources.osm.storeys import tagged_height
 from terrain.surface.building_parts import Volume, volumes_in
 from water import launch
 from water.bodies import WaterBody
+from water.moorings import taken_water
 
 Block = tuple[int, int]
 
@@ -101,7 +103,8 @@ class MapQueries(nearest.RoadMap, Protocol):
     def water(self, block: Block) -> Geometry:
         """The block's sea, lakes and rivers, within the footprint."""
 
-    def piers(self, bounds: Bounds) -> list[Geometry]: ...
+    def piers(self, bounds: Bounds) -> list[Geometry]:
+        """With the rows of boats that are moored at them, and the buoys and lights that stand in water."""
 
     def runways(self, bounds: Bounds) -> list[Geometry]:
         """Centre lines."""
@@ -113,7 +116,7 @@ class MapQueries(nearest.RoadMap, Protocol):
         """(x, y) of their middles."""
 
     def towers(self, bounds: Bounds) -> Floats:
-        """(x, y, top) of the large or tall buildings and parts whose height is mapped.
+        """(x, y, top) of the large or tall buildings and parts whose height is mapped, and of tall landmarks.
 
         Each row is the south-west corner of a square of `TOWER_SIDE` metres.
         """
@@ -187,7 +190,13 @@ class SourceMapQueries:
         return self._water(block)
 
     def piers(self, bounds: Bounds) -> list[Geometry]:
-        shapes = (pier.shape for pier in self._sources.index.query(FeatureKind.PIER, bounds))
+        index, moorings = self._sources.index, self._sources.moorings
+        shapes = [
+            *(pier.shape for pier in index.query(FeatureKind.PIER, bounds)),
+            *seamark_outlines(index, bounds),
+        ]
+        for own in map(block_bounds, blocks_in(padded(bounds, -EDGE))):
+            shapes += taken_water(moorings.within(own), ground_scale(own[1]))
         return sorted({shape for shape in shapes if meets(shape, bounds)}, key=shapely.to_wkb)
 
     def runways(self, bounds: Bounds) -> list[Geometry]:
@@ -215,7 +224,7 @@ class SourceMapQueries:
             if _is_tower(volume)
             for x, y in _plots(volume)
         ]
-        found = rows_within(np.reshape(rows, (-1, 3)), bounds)
+        found = rows_within(np.vstack([np.reshape(rows, (-1, 3)), self._tall_landmarks(bounds)]), bounds)
         found = found[contains(self.footprint, found)]
         return with_heights(found[:, :2], self.land(cells_of(found[:, :2])) / 10 + found[:, 2])
 
@@ -223,6 +232,14 @@ class SourceMapQueries:
         centres = ((cells + 0.5) * _CELL_SIZE - HALF_WORLD) * (1, -1)
         heights = np.nan_to_num(self._sources.dem.raw.heights(centres, _CELL_SIZE))
         return np.rint(heights * 10).astype(int)
+
+    def _tall_landmarks(self, bounds: Bounds) -> Floats:
+        """Each by the south-west corner of a square about it, as a building is, and over the land there."""
+        rows = tall_landmarks(self._sources.index, padded(bounds, TOWER_SIDE / ground_scale(bounds[1])))
+        rows = rows[contains(self.footprint, rows)]
+        corners = rows[:, :2] - TOWER_SIDE / 2 / ground_scales(rows)[:, None]
+        rises = (self.land(cells_of(rows[:, :2])) - self.land(cells_of(corners))) / 10
+        return with_heights(corners, rows[:, 2] + rises)
 
     def _outline_water(self, block: Block) -> Geometry:
         bounds = block_bounds(block)

@@ -42,7 +42,7 @@ from terrain.geodesy.frame import Position
 from terrain.geodesy.mercator import TileGrid, ground_scale, to_cells, to_degrees, to_map
 from terrain.roads.nearest import LaneSpot
 from terrain.sampling.resident_tiles import GroundTile
-from terrain.sampling.roadside import BAY
+from terrain.sampling.roadside import BAY, MOORING
 from terrain.sampling.stop_lines import STOP_LINE
 from terrain.shapes import contains, edges_of
 
@@ -114,11 +114,14 @@ class PlaceData:
         points = to_map(latitude=latitudes, longitude=longitudes)
         return contains(self._footprint.buffer(-margin / ground_scale(float(points[..., 1].mean()))), points)
 
-    def bays(self, keys: Iterable[int]) -> Records:
-        tiles = (
-            GroundTile.from_bytes(gzip.decompress(data)) for data in self._tiles("ground", keys, FOR_THE_EYE)
-        )
-        return np.concatenate([np.zeros(0, BAY), *(tile.bays for tile in tiles)])
+    def bays(self, keys: Iterable[int]) -> tuple[Records, Records]:
+        """Those for cars, and the moorings of boats."""
+        bays, moorings = [np.zeros(0, BAY)], [np.zeros(0, MOORING)]
+        for data in self._tiles("ground", keys, FOR_THE_EYE):
+            tile = GroundTile.from_bytes(gzip.decompress(data))
+            bays.append(tile.bays)
+            moorings.append(tile.moorings)
+        return np.concatenate(bays), np.concatenate(moorings)
 
     def stop_lines(self, keys: Iterable[int]) -> Records:
         """Those in some ground tiles, each once."""

@@ -29,6 +29,7 @@ from terrain.sources.rasters.files import DemFile
 from terrain.surface.platforms import Platforms
 from water.bodies import WaterBodies, WaterBody
 from water.depth import Bathymetry
+from water.moorings import Moorings
 from water.sea import Sea
 
 # Coarser tiles show the DEM as it is. Vector tiles have no buildings there, and a roof is a pixel high.
@@ -63,6 +64,7 @@ class Sources:
         self.lanes = LaneGraph(self.profiles.roads, index, self.limits)
         self.rules = RoadRules(index, self.profiles, self.limits)
         self.platforms = Platforms(index, dem, self.profiles, self.waters.levels_near)
+        self.moorings = Moorings(index, self.waters, self.profiles.roads, stages)
         self._coarser: dict[int, Sources] = {}
 
     @classmethod

@@ -299,7 +299,10 @@ def _with_way_ahead(
 ) -> Placement | None:
     spec, can_float = boat.spec, kind_of(boat.spec).can_float
     with world.working_at(start.position, 2 * spec.length):
-        (x, z, heading), around = world.to_local(start), world.context(leaving)
+        x, z, heading = world.to_local(start)
+        if world.parking.is_on:
+            world.parking.wake_around(x, z, spec.length + spec.breadth)
+        around = world.context(leaving)
         east, south = to_frame(heading, spec.length / 2, 0.0)
         has_room = all(can_float(spec, around, *at, heading) for at in ((x, z), (x + east, z + south)))
         return Placement(start, water_at(world.ground, x, z)[1]) if has_room else None

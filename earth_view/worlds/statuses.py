@@ -32,7 +32,7 @@ class WalkerStatus(Status):
 
 
 class LightCar(GeoPose, Result):
-    """A parked or an ambient car that is no full vehicle."""
+    """A parked car, an ambient car or a moored boat that is no full vehicle."""
 
     id: str
     type: str

@@ -81,7 +81,7 @@ class EarthWorld(WorldCore):
         self.is_running = True
         """A region of a shared world is stepped only while a player is present in it."""
         self.people = People(self, self.catalogue.person, self.catalogue.person.spec)
-        self.parking = Parking(self, self.catalogue.mix)
+        self.parking = Parking(self, self.catalogue.mix, self.catalogue.moored)
         self.ferries = Ferries(self, self.catalogue.ferries)
         self.ferry_service = FerryService(self.streamer, self.people, self.ferries)
         self.airfield = AirfieldState()

@@ -59,7 +59,8 @@ def _look_out(states: Records, slots: Ints, row: int, trip: Record, path: Record
     for number in range(len(slots)):
         other = states[number]
         reach = 2 * horizon + other.radius
-        if number == row or (other.x - boat.x) ** 2 + (other.z - boat.z) ** 2 > reach**2:
+        # Its route keeps clear of moored boats, as it does of the shore.
+        if number == row or other.parked or (other.x - boat.x) ** 2 + (other.z - boat.z) ** 2 > reach**2:
             continue
         if _is_dead_ahead(boat, other):
             waiting = 0.0

@@ -25,9 +25,9 @@ class CarMix(NamedTuple):
 
     def draw(self, type_chance: float, color_chance: float) -> Appearance:
         """For two numbers in [0, 1)."""
-        return Appearance(*_pick(self.types, type_chance), _pick(self.colors, color_chance))
+        return Appearance(*pick(self.types, type_chance), pick(self.colors, color_chance))
 
 
-def _pick(choices: Sequence[tuple[Choice, float]], chance: float) -> Choice:
+def pick(choices: Sequence[tuple[Choice, float]], chance: float) -> Choice:
     limits = list(accumulate(weight for _, weight in choices))
     return choices[bisect(limits, chance * limits[-1])][0]

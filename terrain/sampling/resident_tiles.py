@@ -12,7 +12,7 @@ from terrain.kernels.jit import by_reference
 from terrain.layout import BRIDGE, CELLS, OUTSIDE, PHYSICS_ZOOM, ROAD
 from terrain.sampling.host import NO_HOST, Host
 from terrain.sampling.patches import RUN, mark_patches, no_patches
-from terrain.sampling.roadside import BAY, SIGN, Roadside
+from terrain.sampling.roadside import BAY, MOORING, SIGN, Roadside
 from terrain.sampling.stop_lines import STOP_LINE
 
 TILES_ACROSS = 2**PHYSICS_ZOOM
@@ -52,6 +52,8 @@ class GroundTile(NamedTuple):
     """All is solid between a roof's triangle and its bottom. A level one can be stood on."""
     stop_lines: Records
     """Those in the tile and near it. They belong to its `Roadside` too."""
+    moorings: Records
+    """It is a `Roadside`'s too."""
 
     @classmethod
     def uniform(cls, surface: int = OUTSIDE, heights: Floats | float = 0.0) -> "GroundTile":
@@ -74,6 +76,7 @@ class GroundTile(NamedTuple):
             np.zeros((0, 3, 3), np.float32),
             np.zeros(0, np.float32),
             np.zeros(0, STOP_LINE),
+            np.zeros(0, MOORING),
         )
 
     @classmethod
@@ -188,7 +191,7 @@ class ResidentTiles:
             return
         slot, first, first_solid = len(self._slots), self._triangle_count, self._solid_count
         self._slots[key] = slot
-        self.roadsides[key] = Roadside(tile.bays, tile.signs, tile.names, tile.stop_lines)
+        self.roadsides[key] = Roadside(tile.bays, tile.signs, tile.names, tile.stop_lines, tile.moorings)
         # Each tile begins a run of its own.
         self._triangle_count += (len(tile.triangles) // RUN + 1) * RUN
         self._solid_count += len(tile.solids)

@@ -1,4 +1,4 @@
-"""What a ground tile says besides its surface: where cars park and stop, and its roads' names and limits."""
+"""What a ground tile says besides its surface: bays, moorings, stop lines, and roads' names and limits."""
 
 import math
 from typing import NamedTuple
@@ -16,6 +16,8 @@ _ID_BITS = 26
 BAY = np.dtype(
     [("id", "i8"), *((x, "f8") for x in ["latitude", "longitude", "height", "heading", "pitch", "roll"])]
 )
+# A berth that holds a boat, with the greatest length and beam that fit. A shorter boat lies at its stern end.
+MOORING = np.dtype([*BAY.descr, ("length", "f8"), ("beam", "f8")])
 # A piece of a road from (x, y) on the map, along (east, north) in map units. `name` is an index. Limits and
 # whether they were inferred are for the two directions, the way's own first. It has no padding, whose stray
 # bytes would make equal tiles differ.
@@ -44,6 +46,7 @@ class Roadside(NamedTuple):
     names: NDArray[np.str_]
     stop_lines: Records = np.zeros(0, STOP_LINE)
     """Those in the tile and near it."""
+    moorings: Records = np.zeros(0, MOORING)
 
     def street_at(self, point: Floats, height: float, heading: float) -> Street | None:
         piece, way = _nearest_sign(self.signs, (point[0], point[1]), height, heading, ground_scale(point[1]))

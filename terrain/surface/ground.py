@@ -46,10 +46,11 @@ def ground_tile(surface: Surface, *, with_aqueducts: bool) -> GroundTile:
     )
 
 
-def with_solids(tile: GroundTile, grid: TileGrid, prisms: Sequence[Prism]) -> GroundTile:
+def with_solids(tile: GroundTile, grid: TileGrid, prisms: Sequence[Prism], trunks: Floats) -> GroundTile:
+    """`trunks` are in the form of its solids already."""
     corners, prism = triangles_of(np.array([prism.shape for prism in prisms], object))
     heights = np.reshape([prism[1:] for prism in prisms], (-1, 1, 2))[prism]
-    solids = np.concatenate([grid.to_cells(corners), heights], axis=1)
+    solids = np.concatenate([np.concatenate([grid.to_cells(corners), heights], axis=1), trunks])
     solid, cells = _cells_touched(solids[:, :3])
     order, starts = _by_cell(cells)
     return tile._replace(solid_starts=starts, solids=solids[solid[order]].astype(np.float32))

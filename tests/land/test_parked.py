@@ -28,7 +28,7 @@ def test_they_are_the_same_in_every_zoom_and_none_appears_twice(town, cars):
     for zoom in range(14, 19):
         tiles = mercantile.tiles(west, south, east, north, zoom)
         found = [
-            x for tile in tiles for x in parked_in_tile(town.earth.place_data, town.earth.catalogue.mix, tile)
+            x for tile in tiles for x in parked_in_tile(town.earth.place_data, town.earth.catalogue, tile)
         ]
         assert sorted(found, key=lambda car: car.id) == sorted(cars, key=lambda car: car.id)
 

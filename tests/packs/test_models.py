@@ -79,6 +79,9 @@ BOATS = {
     "speedboat": Boat(6.6, 2.6, 0.5, (-0.5, 0.72, -0.28)),
     "sailboat": Boat(10.7, 3.6, 1.5, (-0.55, 1.34, -4.45)),
     "fishing-boat": Boat(12.2, 4.6, 1.2, (0, 2.25, 1.55)),
+    "cabin-cruiser": Boat(12.4, 4.0, 1.0, (0, 1.95, -0.01)),
+    "motor-yacht": Boat(23.6, 5.9, 1.6, (0, 4.6, 0.638)),
+    "superyacht": Boat(44.0, 8.6, 2.4, (0, 7.5, 1.39)),
     "tug": Boat(24.2, 9.0, 2.7, (0, 5.7, 3.75), -2),
     "passenger-ferry": Boat(32.2, 9.5, 1.5, (0, 5.35, 5.95), -7),
     "car-ferry": Boat(64.2, 17.6, 3, (0, 10.7, 9.15), 0),
@@ -476,6 +479,13 @@ def test_a_boarding_point_is_at_the_full_beam_on_each_side(models, name):
         quay = (side * (boat.beam / 2 + 1), 1.52, boat.gangway_z + 0.1)
         (seen,), (gap,) = first_hits(models[name], quay, np.array([[-side, 0, 0]]))
         assert (seen, gap) == ("coat", pytest.approx(1, abs=CENTIMETRE))
+
+
+@pytest.mark.parametrize("name", [name for name, boat in BOATS.items() if boat.gangway_z is None])
+def test_a_moored_boat_has_a_stand_in_of_its_size_and_few_triangles(models, name):
+    scene = models[f"{name}-far"]
+    assert sum(len(mesh.faces) for mesh in scene.geometry.values()) < 140 and "paint" in materials(scene)
+    assert scene.bounds[1] == pytest.approx(models[name].bounds[1], rel=0.12)
 
 
 def test_the_cockpit_floor_is_clear_of_the_water(models):

@@ -51,9 +51,9 @@ def tile_routes(earth: Earth) -> Api:
         }
         return cacheable(json.dumps(document).encode(), "application/json")
 
-    @api.on("GET /parked/<z>/<x>/<y>.geojson", "A point for each parked car")
+    @api.on("GET /parked/<z>/<x>/<y>.geojson", "A point for each parked car and moored boat")
     def parked(tile: TileAddress) -> Annotated[Response, _GEOJSON]:
-        cars = parked_in_tile(earth.place_data, earth.catalogue.mix, mercantile.Tile(**dict(tile)))
+        cars = parked_in_tile(earth.place_data, earth.catalogue, mercantile.Tile(**dict(tile)))
         return _points([car.model_dump(exclude={"speed"}) for car in cars])
 
     @api.on("GET /names/<z>/<x>/<y>.geojson", "A point for each name on the map")

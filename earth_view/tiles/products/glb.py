@@ -14,7 +14,7 @@ from terrain.scenery.parts import Part
 
 FORMAT_VERSION = 1
 _CLAMP, _POINTS, _TRIANGLES = 33071, 0, 4
-_BUILT = "structures", "furniture"
+_BUILT = "structures", "furniture", "wires", "machinery"
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 # For other viewers. The page has its own shaders.
 _BASE_COLOURS = {"water": [0.02, 0.09, 0.14, 1.0], "trees": [0.04, 0.1, 0.03, 1.0]}

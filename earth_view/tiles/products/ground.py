@@ -1,4 +1,4 @@
-"""The ground tile that solvers read, with its parking bays and street signs."""
+"""The ground tile that solvers read, with its parking bays, moorings and street signs."""
 
 import mercantile
 import numpy as np
@@ -9,7 +9,7 @@ from terrain.arrays import Floats, Records, leftward
 from terrain.geodesy.mercator import to_degrees
 from terrain.roads.limits import SpeedLimits
 from terrain.roads.profiles import Profile
-from terrain.sampling.roadside import BAY, SIGN, Roadside, bay_ids
+from terrain.sampling.roadside import BAY, MOORING, SIGN, Roadside, bay_ids
 
 # A parked car's attitude is taken from the ground this many metres from its middle, about at its wheels.
 _HALF_WHEELBASE, _HALF_TRACK = 1.4, 0.8
@@ -32,7 +32,9 @@ def _roadside(content: TileContent) -> Roadside:
         for profile, number in zip(profiles, numbers, strict=True)
     ]
     pieces = np.concatenate([np.zeros(0, SIGN), *signs], dtype=SIGN)
-    return Roadside(_bays(content), pieces, names, content.sources.stop_lines(content.grid))
+    return Roadside(
+        _bays(content), pieces, names, content.sources.stop_lines(content.grid), _moorings(content)
+    )
 
 
 def _signs(profile: Profile, name: int, limits: SpeedLimits) -> Records:
@@ -64,3 +66,13 @@ def _bays(content: TileContent) -> Records:
     bays["pitch"] = np.arctan((front_left + front_right - rear_left - rear_right) / (4 * _HALF_WHEELBASE))
     bays["roll"] = np.arctan((front_left + rear_left - front_right - rear_right) / (4 * _HALF_TRACK))
     return bays[~np.isnan(bays["height"])]
+
+
+def _moorings(content: TileContent) -> Records:
+    berths, levels = content.landmarks.boats
+    points, moorings = np.column_stack([berths["x"], berths["y"]]), np.zeros(len(berths), MOORING)
+    moorings["id"], moorings["height"] = bay_ids(points), levels
+    moorings["longitude"], moorings["latitude"] = to_degrees(points).T
+    for name in ("heading", "length", "beam"):
+        moorings[name] = berths[name]
+    return moorings

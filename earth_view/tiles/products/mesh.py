@@ -16,7 +16,7 @@ from earth_view.tiles.products.lights import light_parts
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Floats, Geometry, lattice
 from terrain.geodesy.mercator import TileGrid
-from terrain.layout import CELLS, PHYSICS_ZOOM, TUNNEL
+from terrain.layout import CELLS, TUNNEL
 from terrain.roads.railways import RailTrack
 from terrain.roads.road import Road
 from terrain.scenery.aqueducts import trough_part
@@ -34,13 +34,11 @@ from terrain.scenery.signs import signpost_part
 from terrain.scenery.structures import structure_parts
 from terrain.scenery.thresholds import threshold_part
 from terrain.scenery.tracks import track_parts
-from terrain.scenery.trees import tree_part
 from terrain.shapes import contains
 from terrain.sources.osm.features import Feature, FeatureKind
 
 Thing = TypeVar("Thing")
 
-_TREE_ZOOM = PHYSICS_ZOOM - 1
 # In pixels. From afar, the masks show only the soft patches of towns and forests.
 _SOFT_MASKS = 256
 
@@ -61,12 +59,8 @@ def mesh_glb(sources: Sources, tile: mercantile.Tile) -> bytes:
     parts["lights"] = merge(list(light_parts(content, roads, covers)))
     for name, part in track_parts(grid, content.tracks, content.drawn_at).items():
         parts[name] = merge([parts.get(name, merge([])), part])
-    if tile.z >= _TREE_ZOOM and covers:
-        obstacles = [road.outline() for road in roads if road.surface != TUNNEL]
-        obstacles += [body.shape for body in content.bodies] + [x.shape for x in content.footprints]
-        obstacles += [x.outline() for x in _open_tracks(content)]
-        obstacles += [platform.shape for platform in content.platforms]
-        parts["trees"] = tree_part(grid, covers, obstacles, content.drawn_heights)
+    for name, own in content.landmarks.parts().items():
+        parts[name] = merge([parts[name], *own] if name in parts else own)
 
     glb = TileGlb(grid)
     extras = {"geometricError": 0.0}
@@ -81,6 +75,8 @@ def mesh_glb(sources: Sources, tile: mercantile.Tile) -> bytes:
         glb.add_images(*map(_jpeg, (canvas.colours(), _relief(heights, spacing), masks)))
         error = _geometric_error(heights[1:-1, 1:-1])
         extras = {"geometricError": round(error, 2), "snowLine": round(snow_line(grid))}
+    if grid.is_finest and (boats := len(content.landmarks.boats[0])):
+        extras["mooredBoats"] = boats
     for name, part in parts.items():
         glb.add(name, part)
     return glb.to_bytes(extras)

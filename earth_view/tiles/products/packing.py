@@ -29,6 +29,7 @@ _VERSION = 2
 _FINEST_STEPS, _FAR_STEP = [2.0**-7, 2.0**-9, 2.0**-7], 2.0**-5
 _STEPS = {"_FACADE": [2.0**-8] * 3 + [2.0**-14], "_TREE": [2.0**-4], "_SHORE": [2.0**-4]}
 _STEPS["_LIGHT"] = [2.0**-4] * 3
+_STEPS |= {"_ALONG": [2.0**-5] * 3 + [2.0**-9], "_MOTION": [2.0**-5] * 3, "_CYCLE": [1.0, 2.0**-12, 2.0**-12]}
 _NAMES = {"POSITION": "position", "COLOR_0": "color"}
 _DTYPES = {number: name for name, number in COMPONENTS.items()}
 _SIZES = {name: size for size, name in TYPES.items()}

@@ -23,7 +23,7 @@ class Boat(Kind):
     name, medium, specs, document, status = "boat", "water", (BoatSpec,), BoatType, BoatStatus
     controls, state = BoatControls, BOAT
     step, place_boxes = step_boat, place_boat_box
-    # It looks for open water well beyond its own length, and wakes no parked car.
+    # It looks for open water well beyond its own length.
     margin, lookahead = 55.0, 2 * DT
     hands_off, unattended, attended = {"throttle": 0.0, "steering": 0.0}, {"anchor": True}, {"anchor": False}
     floor_field = "level"
@@ -32,7 +32,7 @@ class Boat(Kind):
             "headway yaw_rate pitch_rate roll_rate looked_ahead aim_speed": USUAL,
             "level": HEIGHT,
             "aim_x aim_z": FAR,
-            "anchored in_open_water held_up on_route yielding off_course": FLAG,
+            "anchored in_open_water held_up on_route yielding off_course parked": FLAG,
             "controls.throttle controls.steering": SIGNED,
             "controls.anchor shelter": SHARE,
         }
@@ -49,8 +49,8 @@ class Boat(Kind):
         set_down_boat(body.state, around, time)
 
     def steer(self, body: Body, changes: Controls) -> None:
-        body.control(**changes)
-        body.state.on_route = False
+        body.control(**{**self.attended, **changes} if body.state.parked else changes)
+        body.state.on_route = body.state.parked = False
 
     def describe(self, body: Body, tiles: ResidentTiles, heading: float) -> dict[str, Any]:
         boat = body.state
@@ -64,6 +64,7 @@ class Boat(Kind):
         boat = body.state
         return {
             "grounded": 0,
+            "moored": int(boat.parked),
             "steeringInput": boat.controls.steering,
             "waterLevel": boat.level,
             "headway": boat.headway,

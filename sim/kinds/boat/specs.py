@@ -56,7 +56,7 @@ class BoatType(VehicleType):
 
     @property
     def sources(self) -> list[str]:
-        return [*super().sources, "rpm", "throttle", "steeringInput", "headway"]
+        return [*super().sources, "rpm", "throttle", "steeringInput", "headway", "moored"]
 
 
 class BoatControls(Model):

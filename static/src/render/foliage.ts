@@ -2,8 +2,9 @@ import { CanvasTexture, MathUtils } from "three";
 
 const CELL = 256;
 /** The lower left corner of each quarter of the image. */
-export const [SPRAY, WHORL]: [number[], number[]] = [
+export const [SPRAY, SPIRE, WHORL]: [number[], number[], number[]] = [
   [0.5, 0],
+  [0, 0.5],
   [0.5, 0.5],
 ];
 

@@ -15,7 +15,9 @@ import { newSky } from "./daylight";
 import { foliageTexture } from "./foliage";
 import { LAMPLIGHT, LampGrid } from "./lamplight";
 import { noiseTexture } from "./noise";
+import { WIND_RUN_PERIOD } from "./rotor-wind";
 import air from "./shaders/air.glsl";
+import machinery from "./shaders/machinery.glsl";
 import roads from "./shaders/roads.glsl";
 import sea from "./shaders/sea.glsl";
 import shadows from "./shaders/shadows.glsl";
@@ -27,6 +29,7 @@ import surfaceVertex from "./shaders/surface.vert.glsl";
 import terrain from "./shaders/terrain.glsl";
 import trees from "./shaders/trees.glsl";
 import water from "./shaders/water.glsl";
+import wires from "./shaders/wires.glsl";
 
 const MOST_WAVES = 8;
 const LIGHT_CHUNKS = [
@@ -39,6 +42,7 @@ const LIGHT_CHUNKS = [
   .map((name) => `#include <${name}>\n`)
   .join("");
 const LEAFY = { side: DoubleSide, alphaToCoverage: true, forceSinglePass: true };
+const SHEER = { side: DoubleSide, transparent: true, depthWrite: false, forceSinglePass: true };
 export const [MOST_WAKES, WAKE_POINTS] = [3, 12];
 
 /** The world's materials, and the uniforms that they share. The shaders explain each. */
@@ -66,6 +70,8 @@ export class Materials {
     wakeBounds: { value: Array.from({ length: MOST_WAKES }, () => new Vector3()) },
     nearWater: { value: new Vector3() },
     nearTrees: { value: new Vector3() },
+    rotorWind: { value: new Vector3(0, -1, 0) },
+    screenHeight: { value: 1 },
     clearing: { value: new Vector4() },
     clearedPatches: { value: [new Vector4(), new Vector4()] },
   };
@@ -90,6 +96,12 @@ export class Materials {
     roads: this.surface(roads, { vertexColors: true }),
     structures: this.structures,
     furniture: this.structures,
+    wires: this.surface(wires, { ...SHEER, vertexColors: true }),
+    machinery: this.surface(machinery, {
+      vertexColors: true,
+      side: DoubleSide,
+      defines: { WIND_RUN_PERIOD: WIND_RUN_PERIOD.toFixed(1) },
+    }),
     markings: this.surface(roads, {
       vertexColors: true,
       polygonOffset: true,

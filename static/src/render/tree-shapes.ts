@@ -9,10 +9,12 @@ import {
   type TypedArray,
   Vector3,
 } from "three";
-import { SPRAY, WHORL } from "./foliage";
+import { SPIRE, SPRAY, WHORL } from "./foliage";
 
 // In metres.
 const TALLEST = 30;
+/** A palm's size is its height and this. A conifer's is negative. */
+export const PALM = 100;
 const UP = new Vector3(0, 1, 0);
 const CORNERS = [
   [-1, -1],
@@ -48,6 +50,20 @@ class Shape {
       [-1, -1, 1],
     ]);
     this.fan([[new Vector3(0, top, 0), UP, [-1, -1, 1]], ...rim]);
+  }
+
+  /** A trunk that hardly tapers. */
+  stem(footRadius: number, topRadius: number, top: number): void {
+    const rim = around(5);
+    for (let i = 1; i < rim.length; i++) {
+      this.fan(
+        CORNERS.map(([x, y]) => {
+          const out = rim[x < 0 ? i - 1 : i] as Vector3;
+          const place = out.clone().multiplyScalar(y < 0 ? footRadius : topRadius);
+          return [place.setY(y < 0 ? -0.08 : top), out, [-1, -1, 1]];
+        }),
+      );
+    }
   }
 
   geometry(): BufferGeometry {
@@ -97,6 +113,32 @@ export function conifer(): BufferGeometry {
     });
     const peak = new Vector3(0, bottom + MathUtils.lerp(0.33, 0.21, share), 0);
     shape.fan([[peak, UP, [...inCell(WHORL, 0, 0), 0.6 + 0.9 * share]], ...rim]);
+  }
+  return shape.geometry();
+}
+
+/** Fronds that arch from the top of a bare trunk. Each is the picture of a conifer, which is as feathery. */
+export function palm(): BufferGeometry {
+  const [shape, fronds, top] = [new Shape(), 21, new Vector3(0, 0.88, 0)];
+  shape.stem(0.024, 0.017, top.y);
+  for (let i = 0; i < fronds; i++) {
+    const [out, lift] = [new Vector3().setFromCylindricalCoords(1, 2.4 * i, 0), 1.1 - (1.35 * i) / fronds];
+    const side = new Vector3().crossVectors(UP, out).multiplyScalar(0.11);
+    const onward = (from: Vector3, angle: number) =>
+      from
+        .clone()
+        .addScaledVector(out, 0.19 * Math.cos(angle))
+        .addScaledVector(UP, 0.19 * Math.sin(angle));
+    const ribs = [top, onward(top, lift), onward(onward(top, lift), lift - 0.85)];
+    for (const piece of [0, 1]) {
+      shape.fan(
+        CORNERS.map(([x, y]) => {
+          const rib = piece + (y + 1) / 2;
+          const place = (ribs[rib] as Vector3).clone().addScaledVector(side, x);
+          return [place, out.clone().setY(1.2), [...inCell(SPIRE, x, rib - 1), 1.1 + 0.25 * lift]];
+        }),
+      );
+    }
   }
   return shape.geometry();
 }

@@ -1,6 +1,6 @@
 import { type BufferGeometry, Group, type Matrix4, Mesh, Vector3 } from "three";
 import type { Materials } from "../render/materials";
-import { broadleaf, conifer, forest } from "../render/tree-shapes";
+import { broadleaf, conifer, forest, PALM, palm } from "../render/tree-shapes";
 import type { Tile } from "../tiles/tile";
 import { Neighbourhood } from "./neighbourhood";
 
@@ -14,7 +14,7 @@ export class NearTrees extends Group {
 
   constructor(private readonly materials: Materials) {
     super();
-    this.kinds = [broadleaf(), conifer()].map((shape) => {
+    this.kinds = [broadleaf(), conifer(), palm()].map((shape) => {
       const mesh = new Mesh(undefined, materials.nearTrees);
       Object.assign(mesh, { customDepthMaterial: materials.treeShadows, receiveShadow: true });
       mesh.frustumCulled = mesh.visible = false;
@@ -37,9 +37,10 @@ export class NearTrees extends Group {
       for (let i = 0; i < sizes.length; i++) {
         foot.fromArray(points, 3 * i).applyMatrix4(toScene);
         if ((foot.x - centre.x) ** 2 + (foot.z - centre.z) ** 2 > radius ** 2) continue;
-        const own = found[Number((sizes[i] as number) < 0)];
+        const size = sizes[i] as number;
+        const own = found[size > PALM ? 2 : Number(size < 0)];
         own?.feet.push(foot.x, foot.y, foot.z);
-        own?.heights.push(sizes[i] as number);
+        own?.heights.push(size);
       }
     }
     for (const [i, { shape, mesh }] of this.kinds.entries()) {

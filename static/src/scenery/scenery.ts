@@ -1,5 +1,6 @@
 import type { Object3D, Vector3 } from "three";
 import type { Location } from "../core/ellipsoid";
+import { RotorWind } from "../render/rotor-wind";
 import type { Backdrop, Stage } from "../render/stage";
 import type { Service } from "../service/service";
 import type { Bounds, Position, State } from "../service/types";
@@ -23,6 +24,7 @@ const FURNITURE_RANGE = 300;
 /** The place itself: its tiles, the detail near the camera, and the waves. */
 export class Scenery implements Backdrop {
   readonly tileset: Tileset;
+  readonly wind = new RotorWind();
   private readonly trees: NearTrees;
   private readonly water: NearWater;
   private readonly lights: StreetLights;
@@ -58,6 +60,7 @@ export class Scenery implements Backdrop {
   refine(screenHeight: number, boat: Vector3 | undefined, isLow: boolean): void {
     const { camera, quality, earthToScene } = this.stage;
     this.tileset.update(this.stage.cameras, screenHeight, quality.pixelError, this.subject);
+    this.stage.materials.uniforms.screenHeight.value = screenHeight;
     const { cover } = this.tileset;
     this.trees.update(camera.position, quality.treeRange, cover, earthToScene);
     this.lights.update(this.stage.pointAt(this.subject), this.tileset.withOverlay, earthToScene);
@@ -108,6 +111,7 @@ export class Scenery implements Backdrop {
     const { x, z } = this.stage.pointAt(status);
     uniforms.time.value = (status.time + lead) % RIPPLE_PERIOD;
     uniforms.signalTime.value = (status.time + lead) % SIGNAL_PERIOD;
+    this.wind.show(status.time + lead, uniforms.rotorWind.value);
     for (const [i, slot] of uniforms.waves.value.entries()) {
       const [amplitude, east, south, frequency, phase] = waves[i] ?? [0, 0, 0, 0, 0];
       slot.set(amplitude, east, south, (phase - frequency * lead - east * x - south * z) % (2 * Math.PI));

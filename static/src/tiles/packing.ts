@@ -23,6 +23,8 @@ export interface TileData {
   snowLine: number;
   /** Whether traffic does. */
   keepsLeft?: boolean;
+  /** How many a finest tile has, if any. */
+  mooredBoats?: number;
   parts: PartData[];
   /** The colours, the relief and the masks, if it has land. */
   images: ImageBitmap[];

@@ -31,6 +31,8 @@ const [LEAST_ERROR, MOST_ERROR] = [1 / 256, 1 / 128];
 const HIGHEST_LAND = 9000;
 // A fallback may lack buildings and trees this many metres tall. Its skirt is as deep as this share of its tile.
 const [TALLEST, SKIRT] = [60, 1 / 32];
+// In metres: how far the shader may move a blade or a cabin from where its tile has it.
+const SWING = 120;
 const inTile = new Vector3();
 
 /** One mesh tile, ready to draw, or a share of one that stands in for a finer. Its parent's frame is Earth-centred. */
@@ -133,6 +135,10 @@ export class Tile extends Group {
     Object.assign(this.photo as object, { value });
   }
 
+  get hasBoats(): boolean {
+    return Boolean(this.data.mooredBoats);
+  }
+
   get castsShadows(): boolean {
     return this.address.z >= FINEST_ZOOM - 2;
   }
@@ -175,6 +181,7 @@ export class Tile extends Group {
   private meshOf(name: string, geometry: BufferGeometry): Mesh {
     const { materials } = this;
     if (name === "trees") return new Mesh(distantTrees(geometry), materials.distantTrees);
+    if (name === "machinery") (geometry.boundingSphere as Sphere).radius += SWING;
     if (name !== "terrain") return new Mesh(geometry, materials.forPart(name));
     if (this.whole !== this) return new Mesh(geometry, this.whole.meshes.get(name)?.material);
     const material = materials.terrain(this.textures, this.address.z === FINEST_ZOOM, this.data.snowLine);

@@ -1,5 +1,6 @@
 import { Matrix4, Vector3 } from "three";
 import { localFrame } from "../core/ellipsoid";
+import { kindOf } from "../kinds/registry";
 import type { Stage } from "../render/stage";
 import { RETRY_MILLISECONDS, type Service } from "../service/service";
 import type { BodyType, LightCar, PointTile } from "../service/types";
@@ -16,11 +17,15 @@ interface Parked {
   body: Body;
   toEarth: Matrix4;
   position: Vector3;
+  isAfloat: boolean;
   /** The scene's, as it was when the body was placed. */
   origin?: Matrix4;
 }
 
-/** The cars that stand in the bays of the finest tiles, which are the ones whose ground they fit. */
+/**
+ * The cars that stand in the bays of the finest tiles, which are the ones whose ground they fit, and the boats
+ * that are moored there. Those are drawn at any distance, until a coarser tile's own plain hulls take over.
+ */
 export class ParkedCars {
   pending = 0;
   /** They go when their tile does. */
@@ -41,12 +46,13 @@ export class ParkedCars {
     if (!this.origin.equals(earthToScene)) this.origin = earthToScene.clone();
     for (const tile of this.tileset.cover) {
       if (tile.address.z < FINEST_ZOOM) continue;
-      if (tile.box.distanceToPoint(eye.clone().applyMatrix4(tile.fromEarth)) > quality.parkedRange) continue;
+      const distance = tile.box.distanceToPoint(eye.clone().applyMatrix4(tile.fromEarth));
+      if (distance > quality.parkedRange && !tile.hasBoats) continue;
       // One at a time, since the terrain takes most of the connections.
       if (!(this.lots.has(tile) || this.pending)) this.load(tile);
       for (const parked of this.lots.get(tile) ?? []) {
-        const { body, toEarth, position } = parked;
-        if (position.distanceTo(eye) > quality.parkedRange || absent.has(body.id)) continue;
+        const { body, toEarth, position, isAfloat } = parked;
+        if ((!isAfloat && position.distanceTo(eye) > quality.parkedRange) || absent.has(body.id)) continue;
         if (parked.origin !== this.origin) body.matrix.multiplyMatrices(earthToScene, toEarth);
         parked.origin = this.origin;
         bodies.push(body);
@@ -78,8 +84,9 @@ export class ParkedCars {
     const toEarth = localFrame({ latitude, longitude }, altitude).multiply(
       new Matrix4().makeRotationFromQuaternion(attitudeOf(properties)),
     );
-    const parts = sideOf(type, tile.keepsLeft);
+    const isAfloat = kindOf(type).medium === "water";
+    const parts: Body["parts"] = isAfloat ? { moored: 1 } : sideOf(type, tile.keepsLeft);
     const body = { id, type, color, matrix: new Matrix4(), speed: 0, parts, riders: [] };
-    return [{ body, toEarth, position: new Vector3().setFromMatrixPosition(toEarth) }];
+    return [{ body, toEarth, isAfloat, position: new Vector3().setFromMatrixPosition(toEarth) }];
   }
 }

@@ -1,4 +1,5 @@
 import { Frustum, Group, Matrix4, Sphere, Vector3 } from "three";
+import { kindOf } from "../kinds/registry";
 import { impostor } from "../models/impostor";
 import { InstancedModel } from "../models/instanced-model";
 import type { Models } from "../models/models";
@@ -20,6 +21,8 @@ const USUAL_FOV = 55;
 const [MOST_IN_FULL, MOST_STAND_INS] = [100, 130];
 // No more cars are drawn in full once they have taken this many. Shadows double it.
 const CAR_TRIANGLES = 90_000;
+// A moored boat is drawn in full within so many of its lengths, until those have taken so many triangles.
+const [FULL_BOAT, BOAT_TRIANGLES] = [6, 70_000];
 
 interface VisibleBody {
   body: Body;
@@ -44,12 +47,13 @@ export class VehicleRenderer extends Group {
   }
 
   show(bodies: Body[], elapsed: number): void {
-    const [remembered, seen] = [this.memories, this.inSight(bodies)];
+    const [remembered, all] = [this.memories, this.inSight(bodies)];
+    const seen = all.filter(({ body }) => !body.parts.moored);
     this.memories = new Map();
-    const isFar = ({ body, distance }: VisibleBody) => distance > SOME_DETAIL && body.type.standIn;
+    const isFar = ({ body, distance }: VisibleBody) => distance > SOME_DETAIL && carStandIn(body.type);
     let [fullCars, triangles, standIns] = [this.stage.quality.fullCars, CAR_TRIANGLES, MOST_STAND_INS];
     for (const { body, distance } of seen.filter((x) => !isFar(x)).sort((a, b) => a.distance - b.distance)) {
-      const { standIn } = body.type;
+      const standIn = carStandIn(body.type);
       const isNear = distance < FULL_DETAIL && fullCars > 0 && triangles > 0;
       const isFull = standIn ? isNear : this.memories.size < MOST_IN_FULL;
       if (isFull && this.showInFull(body, remembered.get(body.id) ?? [], elapsed)) {
@@ -63,6 +67,7 @@ export class VehicleRenderer extends Group {
       }
     }
     for (const visible of seen) if (isFar(visible)) this.showImpostor(visible.body);
+    this.showMoored(all.filter(({ body }) => body.parts.moored));
     for (const instances of [this.impostors, ...this.instanced.values()]) instances.flush();
   }
 
@@ -91,6 +96,17 @@ export class VehicleRenderer extends Group {
       if (distance < OUT_OF_SIGHT * size) seen.push({ body, distance });
     }
     return seen;
+  }
+
+  /** A harbour has hundreds, so all but the nearest are stand-ins. */
+  private showMoored(boats: VisibleBody[]): void {
+    let triangles = BOAT_TRIANGLES;
+    for (const { body, distance } of boats.sort((a, b) => a.distance - b.distance)) {
+      const { standIn, spec } = body.type;
+      const isFull = triangles > 0 && (distance < FULL_BOAT * spec.length || !standIn);
+      if (isFull && this.showInFull(body, [], 0)) triangles -= this.instancedOf(body.type)?.triangles ?? 0;
+      else if (standIn) this.instancedOf(standIn)?.put(body.matrix, body.color, this.stage.camera.position);
+    }
   }
 
   /** False until its model has come. */
@@ -138,4 +154,9 @@ export class VehicleRenderer extends Group {
     this.add(instances);
     return instances;
   }
+}
+
+/** A boat's stand-in is only for when it is moored. */
+function carStandIn(type: BodyType): BodyType["standIn"] {
+  return type.standIn && kindOf(type).medium !== "water" ? type.standIn : null;
 }

@@ -28,7 +28,7 @@ export class Wakes {
     const distanceOf = ({ matrix, type }: Body) =>
       new Vector3().setFromMatrixPosition(matrix).distanceTo(camera.position) / type.spec.length;
     const boats = bodies
-      .filter(({ type }) => kindOf(type).medium === "water")
+      .filter(({ type, parts }) => kindOf(type).medium === "water" && !parts.moored)
       .sort((a, b) => distanceOf(a) - distanceOf(b))
       .slice(0, MOST_WAKES);
     const [old, toEarth] = [this.tracks, earthToScene.clone().invert()];

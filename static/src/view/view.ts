@@ -54,6 +54,7 @@ export function createView(context: ViewContext): EarthView {
   const traffic = trafficOf(routes, showTraffic);
   const showConditions = (conditions: Conditions) => {
     presenter.panels.settings.conditions.show(conditions);
+    scenery.wind.set(conditions.wind);
     events.emit("conditions", conditions);
     return conditions;
   };

@@ -75,7 +75,9 @@ class Feature(NamedTuple):
 
     @property
     def prominence(self) -> float:
-        """The size of a line, which its tags settle. Zero for an area."""
+        """The size of a line or a landmark, which its tags settle. Zero for an area."""
+        if self.kind == FeatureKind.LANDMARK:
+            return 0.0 if "natural" in self.tags or "highway" in self.tags else LANDMARK_PROMINENCE
         if self.kind == FeatureKind.ROAD:
             return ROAD_PROMINENCE[road_class(self.tags) or "road"]
         if self.kind == FeatureKind.RAIL:
@@ -93,6 +95,8 @@ ROAD_PROMINENCE = {
     **dict.fromkeys(("tertiary_link", "living_street", "service", "track", "busway", "raceway"), 40.0),
 }
 PATH_PROMINENCE = 20.0
+# It sets the few towers and buoys apart from the many trees, lamps and stops.
+LANDMARK_PROMINENCE = 100.0
 # A waterway shows from as far off as a pond this many times its width across.
 WATERWAY_PROMINENCE = 20.0
 _PATHS = {"footway", "path", "cycleway", "bridleway", "steps", "pedestrian"}
