@@ -164,7 +164,9 @@ class Parking:
             self._wake_boats(self._drop_unreached(afloat + walkers, wanted))
 
     def wake_around(self, x: float, z: float, radius: float = WAKING_DISTANCE) -> None:
-        self.wake(np.array([(x, z, radius)]))
+        """A wider radius wakes only cars, since it is for finding room on land."""
+        self._wake_cars(np.array([(x, z, radius)]))
+        self._wake_boats(np.array([(x, z, WAKING_DISTANCE)]))
 
     def discs_around(self, x: float, z: float, radius: float) -> Floats:
         """(x, z, radius) about each car near a point that is still only a bay."""

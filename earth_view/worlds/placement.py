@@ -301,7 +301,7 @@ def _with_way_ahead(
     with world.working_at(start.position, 2 * spec.length):
         x, z, heading = world.to_local(start)
         if world.parking.is_on:
-            world.parking.wake_around(x, z, spec.length + spec.breadth)
+            world.parking.wake(np.array([(x, z, spec.length + spec.breadth)]))
         around = world.context(leaving)
         east, south = to_frame(heading, spec.length / 2, 0.0)
         has_room = all(can_float(spec, around, *at, heading) for at in ((x, z), (x + east, z + south)))

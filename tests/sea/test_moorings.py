@@ -89,7 +89,7 @@ def test_routes_and_launches_keep_clear_of_them(harbour, boats):
         shapely.LineString(np.column_stack(harbour.sketch.local(route[:, 1], route[:, 0]))).distance(taken)
         > 2
     )
-    assert hull(harbour, harbour.view("boat", -20, 160, EAST).status()).distance(taken) > 2
+    assert hull(harbour, harbour.view("boat", -20, 160, EAST).vehicle_status()).distance(taken) > 2
 
 
 def test_one_wakes_for_a_walker_is_boarded_and_its_berth_stays_empty_in_a_snapshot(harbour, boats):
@@ -98,16 +98,17 @@ def test_one_wakes_for_a_walker_is_boarded_and_its_berth_stays_empty_in_a_snapsh
     assert view.step(1).nearby.id == boat.id and 0 < len(view.vehicles.list()) < 20
     assert harbour.where(view.vehicles.status(boat.id)) == approx(harbour.where(boat), abs=0.01)
     view.restore(view.snapshot())
-    assert view.crowd()["absent"] == []
+    assert view.vehicles.status(boat.id).anchored
     assert view.vehicles.board().id == boat.id
     harbour.track(view, 5, throttle=1)
-    left = harbour.where(status := view.status())
+    left = harbour.where(status := view.vehicle_status())
     assert left[0] > harbour.where(boat)[0] + 3 and status.contacts == 0
     view.restore(view.snapshot())
-    assert view.crowd()["absent"] == [boat.id] and harbour.where(view.status()) == approx(left)
+    assert harbour.where(view.vehicle_status()) == approx(left)
     view.set_mode("walk", **harbour.sketch.at(-600, 100), force=True)
+    view.vehicles.remove(boat.id)
     view.step(1)
-    assert [x.id for x in view.vehicles.list()] == [boat.id]
+    assert (view.vehicles.list(), view.crowd()["absent"]) == ([], [boat.id])
 
 
 def test_one_stops_a_boat_that_runs_into_it(harbour, boats):

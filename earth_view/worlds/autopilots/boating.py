@@ -14,10 +14,12 @@ from sim.autopilots.boat import missing_under_boats, steer_boats
 from sim.autopilots.lookout import look_out_for_boats
 from sim.autopilots.paths import POINT
 from sim.kinds.bodies import Body
-from sim.physics.body import DT, UPKEEP_STEPS
+from sim.parking import bay_of
+from sim.physics.body import DT, UPKEEP_STEPS, to_frame
 from sim.specs import Model
 from terrain.arrays import Bools, Floats, Ints, Record, Records, lengths
-from terrain.geodesy.mercator import from_degrees, ground_scales, to_cells
+from terrain.geodesy.frame import Frame
+from terrain.geodesy.mercator import from_degrees, ground_scale, ground_scales, to_cells, to_map
 from terrain.kernels.jit import compile_for
 from terrain.sampling.resident_tiles import NO_TILE
 
@@ -29,6 +31,8 @@ _CORNERING, _LAGS_PER_RADIAN = 1.5, 2.5
 _SHARP, _REVERSAL = 0.7, 2.2
 # In metres: points that are closer are one, and a shorter trip is none.
 _SAME_POINT, _SHORTEST = 0.05, 1.0
+# A moored boat goes straight ahead for this share of its length, to be clear of its neighbours when it turns.
+_RUN_OUT = 1.1
 _PROBLEMS = {
     voyages.AGROUND: "it is aground",
     voyages.CURRENT: "the current is too strong for it to make way",
@@ -55,11 +59,15 @@ class BoatAutopilot(PathFollower[NoNotes]):
 
     def plan(self, origin: Origin, itinerary: Itinerary) -> PathTrip[NoNotes]:
         body, points = origin.body, [origin.pose.position, *(x.position for x in itinerary.waypoints)]
-        route = self.world.place_data.route(RouteRequest(points, "boat", body.spec, heights=False))
         with self.world.lock:
-            figures = body.state.spec.copy()
+            figures, is_in_berth = body.state.spec.copy(), _is_in_berth(body)
+        if run_out := _RUN_OUT * body.spec.length * is_in_berth:
+            points[0] = Frame(**points[0]._asdict()).to_position(*to_frame(origin.pose.heading, run_out, 0.0))
+        route = self.world.place_data.route(RouteRequest(points, "boat", body.spec, heights=False))
         limits = np.array([waypoint.speed or math.inf for waypoint in itinerary.waypoints])
         line = _with_room_to_turn(_line_of(route, figures["length"]), figures["length"])
+        if is_in_berth:
+            line = _from_berth(line, to_map(**origin.pose.position._asdict()))
         trip = PathTrip(np.zeros(1, self.record_type), _path(line, figures, limits), NoNotes())
         record = trip.record
         record["goal"], record["farthest"] = line.along[-1], -math.inf
@@ -124,6 +132,16 @@ def _line_of(route: RoutePlan, length: float) -> _SeaLine:
         return _SeaLine(ends, np.array([-_SHORTEST, 0.0]), np.zeros(2), np.zeros(2, int))
     is_kept = (np.diff(line.along, prepend=-1.0) > _SAME_POINT) & (line.along < end - _SAME_POINT)
     return line.at(np.append(line.along[is_kept], end))
+
+
+def _is_in_berth(boat: Body) -> bool:
+    return bay_of(boat.id) is not None and boat.state.odometer < _SHORTEST
+
+
+def _from_berth(line: _SeaLine, berth: Floats) -> _SeaLine:
+    gap = max(math.dist(berth, line.points[0]) * ground_scale(berth[1]), _SHORTEST)
+    along = np.append(0.0, line.along - line.along[0] + gap)
+    return _SeaLine(np.vstack([berth, line.points]), along, np.append(0.0, line.room), np.append(0, line.leg))
 
 
 def _with_room_to_turn(line: _SeaLine, length: float) -> _SeaLine:
