@@ -239,6 +239,8 @@ def test_a_fleet_of_version_4_has_the_trips_of_a_car_a_boat_and_two_aircraft(pra
 def test_each_column_that_was_ever_stored_is_still_read():
     """A solver may rename its fields, but a schema keeps its columns until a migration drops them."""
     schemas = {name: {*kind.schema.columns} - RED_LIGHTS for name, kind in KINDS.items()}
+    # Since version 4, boats can be moored.
+    schemas["boat"].remove("parked")
     for name, columns in json.loads((V3 / "columns.json").read_text()).items():
         assert schemas[name] == {*columns.split()} | TOTALS
     for name, columns in stored("columns.json", V4).items():
