@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.conditions import CALM, Conditions
+from sim.convoys import CONVOY, MOST_PIECES, convoy_pool
 from sim.kinds.bodies import Body, Pool
 from sim.kinds.kind import Kind
 from sim.kinds.registry import KINDS, kind_of
@@ -86,6 +87,8 @@ class WorldCore:
         self._new_pools()
         self._box_count = 0
         self._table: tuple[int, Records] = -1, None
+        self.convoys: Records = np.zeros(0, CONVOY)
+        """In its frame. Their boxes follow those of the bodies."""
         self.traffic = Traffic(frame)
         self.decks: Decks | None = None
         self.colliders = NO_COLLIDERS
@@ -284,7 +287,10 @@ class WorldCore:
     def _pool_table(self, around: StepContext) -> Records:
         if self._table[0] != self.revision:
             self._table = self.revision, pool_table(self.pools.values(), around)
-        return self._table[1]
+        table = self._table[1]
+        if len(self.convoys):
+            return np.append(table, np.array([convoy_pool(self.convoys, around)], table.dtype))
+        return table
 
     def context(self, without: Body | None = None) -> StepContext:
         """With a box about everything as it stands now."""
@@ -324,12 +330,12 @@ class WorldCore:
             yield
             return
         self._change_frame(Frame(**position._asdict()))
-        self.traffic = Traffic(self.frame)
+        self.traffic, convoys, self.convoys = Traffic(self.frame), self.convoys, self.convoys[:0]
         try:
             yield
         finally:
             self._change_frame(home)
-            self.traffic, self.colliders = traffic, colliders
+            self.traffic, self.colliders, self.convoys = traffic, colliders, convoys
 
     def _new_pools(self) -> None:
         self.pools = {name: Pool(kind, self.frame) for name, kind in KINDS.items()}
@@ -344,7 +350,7 @@ class WorldCore:
 
     def bare_context(self) -> StepContext:
         """With room for every box, for a caller that inserts them itself or needs none."""
-        count = self._box_count + len(self.traffic.roads.cars)
+        count = self._box_count + MOST_PIECES * len(self.convoys) + len(self.traffic.roads.cars)
         if count > len(self._boxes.records):
             self._boxes = Broadphase.with_room_for(2 * count, self._boxes.radius)
         return StepContext(self.ground, self._boxes, self.waves, self.current, self.wind, self._middle)

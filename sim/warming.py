@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sim.convoys import CONVOY, convoy_pool, first_blocked
 from sim.core import Terrain, WorldCore
 from sim.kinds.bodies import Body
 from sim.kinds.registry import KINDS
@@ -62,6 +63,8 @@ def _traffic(_: Sequence[Spec]) -> None:
     enter_traffic(roads, 0, 0, boxes)
     take_pose(roads, 0)
     lay_detour(roads, 0)
+    convoy_pool(np.zeros(1, CONVOY), world.bare_context())
+    compile_for(first_blocked, boxes, np.zeros((1, 5)), _ORIGIN, 0)
     compile_for(step_traffic, roads, boxes, 0, 0, 0, DT)
 
 

@@ -186,11 +186,11 @@ class Airfield(_ViewPart):
 
 
 class AmbientTraffic(_ViewPart):
-    """The cars and ferries that come and go by themselves."""
+    """The cars, ferries and trains that come and go by themselves."""
 
     @property
     def settings(self) -> TrafficSettings:
-        """The present `density` in cars for each km of lane, `radius`, `limit`, `ferries` and `seed`."""
+        """The `density` in cars for each km of lane, `radius`, `limit`, `ferries`, `trains` and `seed`."""
         return self._world.traffic.settings
 
     def set(self, **changes: Any) -> TrafficSettings:

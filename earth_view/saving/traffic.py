@@ -1,5 +1,6 @@
 """Ambient cars and ferries in a snapshot."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from earth_view.models import Color, Point
 from earth_view.saving.bodies import Count, saved_type
+from earth_view.saving.railway import SavedRailway, load_railway, save_railway
 from earth_view.worlds.world import EarthWorld
 from sim.ferries import Course, Departure, Voyage
 from sim.kinds.boat.specs import BoatSpec
@@ -99,18 +101,27 @@ class SavedStreets(Model):
     """The parked cars that have left their bays, or are full vehicles."""
     traffic: SavedTraffic
     ferries: SavedFerries
+    railway: SavedRailway | None = None
+
+    @model_serializer(mode="wrap")
+    def _without_railway(self, serialize: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+        """Far from any, a world is written as it was before there were trains, and keeps its checksum."""
+        return {name: value for name, value in serialize(self).items() if name != "railway" or value}
 
 
 def save_streets(world: EarthWorld, *, with_cars: bool = True) -> SavedStreets:
     """Without its ambient cars, which are most of a world's bytes, the traffic starts afresh."""
     absent = sorted(world.parking.absent)
-    return SavedStreets(absent=absent, traffic=_save_traffic(world, with_cars), ferries=_save_ferries(world))
+    traffic, railway = _save_traffic(world, with_cars), save_railway(world, with_cars)
+    return SavedStreets(absent=absent, traffic=traffic, ferries=_save_ferries(world), railway=railway)
 
 
 def load_streets(saved: SavedStreets, world: EarthWorld) -> None:
     world.parking.absent = set(saved.absent)
     _load_traffic(saved.traffic, world)
     _load_ferries(saved.ferries, world)
+    if saved.railway:
+        load_railway(saved.railway, world)
 
 
 def _save_traffic(world: EarthWorld, with_cars: bool) -> SavedTraffic:
@@ -123,7 +134,9 @@ def _save_traffic(world: EarthWorld, with_cars: bool) -> SavedTraffic:
     for name in _DETOUR_FIELDS:
         claims[name] = np.where(held["sweep"] > 0, held[name], 0.0)
     return SavedTraffic(
-        settings=traffic.settings.model_dump(exclude={"seed"}),
+        settings=traffic.settings.model_dump(
+            exclude={"seed", "trains"} if traffic.settings.trains else {"seed"}
+        ),
         seed=str(traffic.settings.seed),
         tiles=sorted(traffic.tiles),
         is_fresh=traffic.is_fresh or not with_cars,

@@ -16,6 +16,7 @@ from terrain.geodesy.frame import Frame
 
 # The page is told of this many vehicles and walkers at most, the nearest to the player, and of all players.
 MOST_DRAWN = 500
+_MOTION = np.dtype([(name, "f8") for name in ("x", "y", "z", "vx", "vy", "vz", "heading", "pitch", "roll")])
 
 
 def ambient_cars(world: EarthWorld) -> list[LightCar]:
@@ -39,7 +40,7 @@ def crowd_of(world: EarthWorld, player: Player) -> Crowd:
     people = world.people.by_id.values()
     return {
         "time": world.time,
-        "rows": bodies + _traffic_rows(world),
+        "rows": bodies + _traffic_rows(world) + _railway_rows(world),
         "riders": [(x.id, x.color, x.body.id, x.seat.id) for x in people if x.seat],
         "airfield": airfield_of(world),
         "stamps": world.stamps.version,
@@ -65,6 +66,12 @@ def _traffic_rows(world: EarthWorld) -> list[list[Any]]:
         [f"traffic-{serial}", traffic.looks[slot].design.id, traffic.looks[slot].color, *pose]
         for slot, serial, pose in zip(slots.tolist(), cars["serial"].tolist(), poses, strict=True)
     ]
+
+
+def _railway_rows(world: EarthWorld) -> list[list[Any]]:
+    pieces, states = world.railway.pieces()
+    poses = _poses(states.view(_MOTION)[:, 0], world.frame).tolist()
+    return [[*piece[:3], *pose, {"length": piece.length}] for piece, pose in zip(pieces, poses, strict=True)]
 
 
 def _poses(states: Records, frame: Frame) -> Floats:

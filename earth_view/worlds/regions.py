@@ -7,6 +7,7 @@ who are away wait in a region that is not stepped.
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import compress
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -157,7 +158,9 @@ def _gather(commons: Commons, present: list[Player]) -> None:
         for person in filter(None, (player.person for player in inside)):
             region.wake(person.body)
         for source in dict.fromkeys(x for x in sources.values() if x.is_running):
-            _bring_traffic(source, region, [x.position for x in comers if sources[x] is source])
+            positions = [x.position for x in comers if sources[x] is source]
+            _bring_traffic(source, region, positions)
+            _bring_trains(source, region, positions)
 
 
 def _bring_traffic(source: EarthWorld, target: EarthWorld, positions: list[Position]) -> None:
@@ -172,6 +175,15 @@ def _bring_traffic(source: EarthWorld, target: EarthWorld, positions: list[Posit
             keys = {key for position in positions for key in keys_around(position, reach)}
             target.traffic.take_cars(traffic, slots[goes], keys)
             target.traffic.is_fresh = False
+
+
+def _bring_trains(source: EarthWorld, target: EarthWorld, positions: list[Position]) -> None:
+    if trains := source.railway.trains:
+        convoys = source.convoys[: len(trains)]
+        points = np.column_stack(source.frame.to_positions(convoys["x"].copy(), convoys["z"].copy()))
+        stayers = [x.position for x in source.players.values() if not x.is_away]
+        nearest = cKDTree(on_the_globe([*positions, *stayers])).query(on_the_globe(points))[1]
+        target.railway.take(source.railway, compress(trains, nearest < len(positions)))
 
 
 def _put_aside_absent(commons: Commons) -> None:

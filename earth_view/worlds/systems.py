@@ -51,6 +51,7 @@ def start_traffic(world: EarthWorld, settings: TrafficSettings) -> None:
         raise InvalidInputError("traffic: it needs collisions")
     world.traffic.start_over(settings)
     world.ferry_service.stop()
+    world.railway.stop()
     if world.is_running:
         keep_traffic(world)
 
@@ -90,6 +91,17 @@ def _abandoned(world: EarthWorld, boxes: Records) -> Records:
     for name in Box._fields:
         found[name] = boxes[name][rows]
     return found
+
+
+def _run_trains(world: EarthWorld) -> None:
+    points = [world.frame.to_local(**position._asdict()) for position, _ in _centres(world)]
+    world.railway.keep_up(np.reshape(points, (-1, 2)))
+
+
+def _has_trains(world: EarthWorld) -> bool:
+    traffic = world.traffic
+    is_near = world.railway.keys or len(world.convoys) or any(len(x.rails) for x in traffic.tiles.values())
+    return bool(is_near and traffic.settings.trains and len(traffic.roads.cars))
 
 
 def _centres(world: EarthWorld) -> list[tuple[Position, float]]:
@@ -175,6 +187,7 @@ _AUTOPILOTS = _autopilots(PERIOD), _autopilots(QUICK_PERIOD)
 _PARKING = System(_wake_parked_cars, lambda world: world.parking.is_on)
 _FERRIES = System(lambda world: world.ferries.steer(), lambda world: world.ferries.voyages)
 _TRAFFIC = System(keep_traffic, lambda world: len(world.traffic.roads.cars))
+_TRAINS = System(_run_trains, _has_trains)
 _RACE = System(
     lambda world: world.commons.race.judge(world),
     lambda world: (race := world.commons.race) and race.is_on(world),
@@ -191,6 +204,7 @@ VIEW_SYSTEMS = (
     System(_prefetch),
     System(_keep_targets),
     _TRAFFIC,
+    _TRAINS,
     *_AUTOPILOTS,
     *_TRACKS,
     System(EarthWorld.note_tracks),
@@ -200,6 +214,7 @@ FLEET_SYSTEMS = (
     _PARKING,
     _FERRIES,
     _TRAFFIC,
+    _TRAINS,
     *_AUTOPILOTS,
     *_TRACKS,
 )

@@ -28,6 +28,7 @@ from sim.parking import Parking
 from sim.people.seating import People
 from sim.physics.rotation import Vector
 from sim.physics.totals import TOTALS
+from sim.railway.dispatch import Railway
 from sim.stepping.stepper import Stepper
 from terrain.errors import RefusedError
 from terrain.geodesy.frame import Frame, Position
@@ -84,6 +85,7 @@ class EarthWorld(WorldCore):
         self.parking = Parking(self, self.catalogue.mix, self.catalogue.moored)
         self.ferries = Ferries(self, self.catalogue.ferries)
         self.ferry_service = FerryService(self.streamer, self.people, self.ferries)
+        self.railway = Railway(self)
         self.airfield = AirfieldState()
         self.autopilots: dict[str, Autopilot[Any]] = {}
         """By kind, once one has been engaged."""
@@ -118,7 +120,7 @@ class EarthWorld(WorldCore):
         for region in commons.regions:
             region.streamer.give_up()
         vars(self).update({name: value for name, value in vars(other).items() if name not in _LASTING})
-        parts: list[Any] = [self.people, self.parking, self.ferries, self.ferry_service]
+        parts: list[Any] = [self.people, self.parking, self.ferries, self.ferry_service, self.railway]
         for part in (*parts, *self.autopilots.values()):
             part.world = self
         commons.regions = [self]
@@ -232,6 +234,10 @@ class EarthWorld(WorldCore):
             return super().advance(steps, pause=pause)
         with race.holding(self):
             return super().advance(steps, pause=pause)
+
+    def _move(self, new: Frame, x: float, z: float) -> None:
+        super()._move(new, x, z)
+        self.railway.carry()
 
     def _run_until_due(self, most: int) -> int:
         hooks = self.hooks

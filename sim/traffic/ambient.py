@@ -40,6 +40,8 @@ class TrafficSettings(Model):
     radius: Annotated[float, Field(ge=100, le=2500)] = 600.0
     limit: Annotated[int, Field(ge=0, le=2000)] = 300
     ferries: bool = True
+    trains: bool = True
+    """Trams too."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
 
 

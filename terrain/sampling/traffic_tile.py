@@ -7,6 +7,7 @@ import numpy as np
 
 from terrain.arrays import Records
 from terrain.caching.packing import pack, unpack
+from terrain.sampling.rail_records import BOOM, RAIL_EDGE
 from terrain.sampling.stop_lines import HOLD
 
 # The largest car that the paths leave room for, in metres.
@@ -53,6 +54,8 @@ class TrafficTile(NamedTuple):
     steps: Records
     holds: Records
     beside: Records
+    rails: Records = np.zeros(0, RAIL_EDGE)
+    booms: Records = np.zeros(0, BOOM)
 
     @classmethod
     def empty(cls) -> "TrafficTile":

@@ -6,6 +6,7 @@ import mercantile
 import numpy as np
 
 from earth_view.tiles.products.ground import ground
+from earth_view.tiles.products.railways import railway_fields
 from earth_view.tiles.sources import Sources
 from earth_view.tiles.stages import cached_product
 from terrain.arrays import Floats, Records
@@ -20,9 +21,13 @@ def traffic(sources: Sources, tile: mercantile.Tile) -> bytes:
     paths = traffic_tile(
         grid, sources.lanes, sources.profiles, sources.dem.footprint, sources.stop_lines(grid)
     )
-    if len(paths.spots):
+    has_tracks = bool(sources.profiles.tracks(grid.bounds))
+    if len(paths.spots) or has_tracks:
         under = GroundTile.from_bytes(gzip.decompress(cached_product(sources, ground, tile)))
-        paths.spots["blocked"] = is_blocked(paths.spots, grid, under.solids, _poses(under.bays))
+        if len(paths.spots):
+            paths.spots["blocked"] = is_blocked(paths.spots, grid, under.solids, _poses(under.bays))
+        if has_tracks:
+            paths = paths._replace(**railway_fields(sources, tile, under))
     return paths.to_bytes()
 
 

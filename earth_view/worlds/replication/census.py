@@ -20,6 +20,7 @@ from earth_view.worlds.replication.kernels import (
 )
 from earth_view.worlds.world import EarthWorld
 from sim.kinds.bodies import Body
+from sim.railway.dispatch import Piece
 from terrain.arrays import Floats, Records
 
 _LARGEST_HALF = float(np.finfo(np.float16).max)
@@ -40,6 +41,8 @@ class Census:
         self.absent: frozenset[str] = frozenset()
         """The parked cars that have left their bays. It stays the same object while they are the same."""
         self._occupants: dict[int, tuple[Body, str | None, list[_Rider] | None]] = {}
+        self._piece_slots: dict[Piece, int] = {}
+        self._pieces: dict[int, Piece] = {}
         self._part_names: dict[int, list[str]] = {}
         self._parts: dict[int, bytes] = {}
         self._free: list[int] = []
@@ -70,6 +73,7 @@ class Census:
             self.table[slot, SERIAL] = 0
             del self._occupants[slot]
             self._free.append(slot)
+        self._renew_railway()
         table, ambient = self.table, self.table[: self.first_body]
         table[self.first_body :, RANK], table[:, TIME] = VEHICLE, world.time
         ridden = (self.slots.get(x.person.body) for x in world.players.values() if x.person)
@@ -84,11 +88,15 @@ class Census:
         if slot < self.first_body:
             look = self.world.traffic.looks[slot]
             return slot, f"traffic-{int(self.table[slot, SERIAL])}", look.design.id, look.color, None, ()
+        if piece := self._pieces.get(slot):
+            return slot, *piece[:3], ["length"], ()
         body, color, riders = self._occupants[slot]
         return slot, body.id, body.design.id, color, self._part_names[slot], riders or ()
 
     def parts_of(self, slot: int) -> bytes:
         """Of a body, as floats of 16 bits."""
+        if piece := self._pieces.get(slot):
+            return struct.pack("<e", piece.length)
         if (packed := self._parts.get(slot)) is None:
             body, names = self._occupants[slot][0], self._part_names[slot]
             parts = body.kind.parts(body)
@@ -96,14 +104,36 @@ class Census:
             packed = self._parts[slot] = struct.pack(f"<{len(names)}e", *values)
         return packed
 
+    def _renew_railway(self) -> None:
+        railway, former = self.world.railway, self._piece_slots
+        if not (former or railway.trains or railway.booms.keys):
+            return
+        pieces, states = railway.pieces()
+        self._piece_slots = {x: former.pop(x) if x in former else self._new_piece_slot() for x in pieces}
+        self._pieces = {slot: piece for piece, slot in self._piece_slots.items()}
+        self.table[list(former.values()), SERIAL] = 0
+        self._free += former.values()
+        slots = [self._piece_slots[piece] for piece in pieces]
+        self.table[slots, :POSE_COLUMNS], self.table[slots, IS_BUSY] = (
+            states,
+            states[:, VX : VZ + 1].any(axis=1),
+        )
+
+    def _new_piece_slot(self) -> int:
+        slot, self._made = self._free_slot(), self._made + 1
+        self.table[slot, SERIAL] = self._made
+        return slot
+
+    def _free_slot(self) -> int:
+        if not self._free:
+            count, more = len(self.table), len(self.table) - self.first_body + 4
+            self.table = np.concatenate([self.table, np.zeros((more, COLUMNS))])
+            self._free += reversed(range(count, count + more))
+        return self._free.pop()
+
     def _slot_of(self, body: Body, slot: int | None, riders: list[_Rider] | None) -> int:
         """With another colour or other riders it gets another serial, so that it is described anew."""
-        if slot is None:
-            if not self._free:
-                count, more = len(self.table), len(self.table) - self.first_body + 4
-                self.table = np.concatenate([self.table, np.zeros((more, COLUMNS))])
-                self._free += reversed(range(count, count + more))
-            slot = self._free.pop()
+        slot = self._free_slot() if slot is None else slot
         if self._occupants.get(slot) != (occupant := (body, body.color, riders)):
             self._made += 1
             self._occupants[slot], self._part_names[slot] = occupant, list(body.kind.parts(body))

@@ -136,6 +136,7 @@ class DriverRoster:
             for half in ("half_length", "half_width"):
                 context.boxes.records[half][[x.state.box for x in people]] += _PERSONAL_SPACE
         bodies = sum(int(pool.states["box_count"].sum()) for pool in world.pools.values() if pool.bodies)
+        bodies += int(world.convoys["box_count"].sum())
         has_needs = drive_all(drivers, world.traffic.roads, around, self._seen, bodies, world.time)
         return around, self.bodies_at(self.trips["need"] > 0) if has_needs else []
 

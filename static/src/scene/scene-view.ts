@@ -27,6 +27,7 @@ import { VehicleLights } from "../vehicles/lights";
 import { attitudeOf, Motion, type Pose } from "../vehicles/motion";
 import { ParkedCars } from "../vehicles/parked";
 import { Projectiles } from "../vehicles/projectiles";
+import { RailwayRenderer } from "../vehicles/railway";
 import { VehicleRenderer } from "../vehicles/renderer";
 import { seatPosition } from "../vehicles/seats";
 import { StampLayer } from "../vehicles/stamps";
@@ -78,6 +79,7 @@ export class SceneView {
   private readonly crowd: Crowd;
   private readonly vehicles: VehicleRenderer;
   private readonly lights: VehicleLights;
+  private readonly railway = new RailwayRenderer();
   private readonly parked: ParkedCars;
   private readonly wakes: Wakes;
   private readonly clamp = new GroundClamp();
@@ -108,7 +110,7 @@ export class SceneView {
     this.sound = new Sound(stage);
     this.motion = new Motion(state);
     this.camera = this.newCamera(orbit);
-    stage.scene.add(this.vehicles, this.lights, this.projectiles);
+    stage.scene.add(this.vehicles, this.railway, this.lights, this.projectiles);
   }
 
   get state(): State {
@@ -253,6 +255,7 @@ export class SceneView {
     this.drawn = bodies;
     this.vehicles.show(bodies, lived);
     this.lights.show(bodies, this.stage.camera.position, this.time, lived);
+    this.railway.show(crowd.railway(this.time, lived), this.stage.camera.position);
     this.sound.update(
       this.isPaused || !this.isConnected ? [] : bodies,
       "isInside" in camera && camera.isInside,
@@ -265,7 +268,7 @@ export class SceneView {
     if (this.camera instanceof OrbitCamera) this.camera.stop();
     this.lights.dispose();
     const { sound, vehicles, projectiles, airfield, models } = this;
-    for (const part of [sound, vehicles, projectiles, airfield, models]) part.dispose();
+    for (const part of [sound, vehicles, this.railway, projectiles, airfield, models]) part.dispose();
   }
 
   private aim(body: Matrix4, elapsed: number): void {

@@ -1,6 +1,7 @@
 import { MathUtils, Matrix4, Quaternion, Vector3 } from "three";
 import { type Location, localFrame } from "../core/ellipsoid";
 import { kindOf } from "../kinds/registry";
+import { isOfRailway } from "../models/rolling-stock";
 import type { Stage } from "../render/stage";
 import type { BodyType, CrowdState, Parts } from "../service/types";
 import { FINEST_ZOOM } from "../tiles/address";
@@ -18,11 +19,21 @@ const JACKETS = ["#3d5a80", "#8a3b3b", "#4f6f52", "#30343b", "#b9a37e", "#6b4f8a
 
 type CrowdRow = ReturnType<typeof named>;
 
+/** A car of a train, or a boom, whose `pitch` is that of its arm. */
+export interface RailwayPiece {
+  type: string;
+  length: number;
+  color: string | null;
+  matrix: Matrix4;
+  pitch: number;
+}
+
 /** The vehicles and people that the service reports besides the player, moved smoothly between reports. */
 export class Crowd {
   /** The parked cars whose bays are to be drawn empty. */
   absent = new Set<string>();
-  private remotes = new Map<string, RemoteBody>();
+  private remotes = new Map<string, RemoteBody<BodyType>>();
+  private pieces = new Map<string, RemoteBody<string>>();
   private riders = new Map<string, Rider[]>();
 
   constructor(
@@ -34,9 +45,15 @@ export class Crowd {
   ) {}
 
   receive({ time, rows, riders, absent }: CrowdState): void {
-    const known = this.remotes;
-    this.remotes = new Map();
+    const [known, pieces] = [this.remotes, this.pieces];
+    [this.remotes, this.pieces] = [new Map(), new Map()];
     for (const row of rows.map(named)) {
+      if (isOfRailway(row.type) && !this.types.has(row.type)) {
+        const piece = pieces.get(row.id) ?? new RemoteBody(row.type);
+        // A boom's post stays upright.
+        this.pieces.set(row.id, piece.receive(row.type === "boom" ? { ...row, pitch: 0 } : row, time));
+        piece.pitch = row.pitch;
+      }
       const [id, type] = [row.id, this.types.get(row.type)];
       if (!type || id === this.player) continue;
       // In another region of a shared world, an ambient car's id is another car's.
@@ -51,6 +68,16 @@ export class Crowd {
 
   ridersOf(vehicle: string): Rider[] {
     return this.riders.get(vehicle) ?? [];
+  }
+
+  railway(time: number, elapsed: number): RailwayPiece[] {
+    return [...this.pieces.values()].flatMap((piece) => {
+      const { type, color, location, parts, pitch } = piece;
+      const matrix = piece.advance(time, elapsed).premultiply(this.stage.earthToScene);
+      // Coarse tiles have no track for a train to be on.
+      if ((this.tileset.tileAt(location)?.address.z ?? 0) < FINEST_ZOOM - 1) return [];
+      return [{ type, color, matrix, pitch, length: parts?.length ?? 0 }];
+    });
   }
 
   /** At a time on the service's clock. */
@@ -75,7 +102,7 @@ export class Crowd {
   }
 }
 
-class RemoteBody {
+class RemoteBody<Type> {
   readonly clamp = new GroundClamp();
   color: string | null = null;
   location!: Location;
@@ -84,6 +111,7 @@ class RemoteBody {
   /** An ambient car keeps that of where it was first seen. */
   side: Parts | undefined;
   speed = 0;
+  pitch = 0;
   odometer = 0;
   private frame = new Matrix4();
   private velocity = new Vector3();
@@ -94,7 +122,7 @@ class RemoteBody {
   /** Earth-centred, from where it is thought to be to where it is drawn. */
   private readonly error = new Vector3();
 
-  constructor(readonly type: BodyType) {}
+  constructor(readonly type: Type) {}
 
   receive(row: CrowdRow, time: number): this {
     const { color, latitude, longitude, altitude, east, up, south, parts } = row;

@@ -124,6 +124,10 @@ def _get_round(drivers: Drivers, body: Body, spot: int) -> None:
 
 def _pass_body(drivers: Drivers, body: Body) -> None:
     roster, other = drivers.roster, obstacle_of(drivers, body)
+    convoys = drivers.world.convoys
+    # No driver goes round a boom, or a tram at its stop.
+    if len(convoys) and roster.trip(body).obstacle >= convoys["box"][0]:
+        return
     if other in drivers.journeys:
         if roster.trip(other).is_driving:
             return

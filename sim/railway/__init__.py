@@ -1,0 +1,1 @@
+"""Trains, trams and the booms of level crossings."""

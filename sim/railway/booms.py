@@ -1,0 +1,92 @@
+"""The booms of level crossings, which come down before a train and are solid then."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from sim.convoys import HEADING, PITCH, X, Y, Z, first_blocked
+from sim.physics.broadphase import NO_BOX, Broadphase
+from sim.railway.path import STEP, in_frame
+from sim.railway.trains import Train
+from terrain.arrays import Floats, Records
+from terrain.geodesy.frame import Frame
+from terrain.sampling.rail_records import TRAM, point_keys
+
+# In seconds: how long before a train a boom comes down, and how long that takes.
+_WARNING, _SWING = 30.0, 3.0
+_UPRIGHT = math.radians(86)
+# In metres: a boom's box, and how far over or under it a track is another level's.
+_THICKNESS, _HEIGHT, _OTHER_LEVEL = 0.3, 1.2, 3.0
+# A boom waits for a car that could not stop at these m/s², with these metres to spare.
+_BRAKING, _CAR_ROOM = 3.0, 4.0
+
+
+class Booms:
+    def __init__(self, booms: Records, frame: Frame, swings: dict[int, tuple[bool, float]]) -> None:
+        self.records, self.swings = booms, swings
+        """For each that is not up and at rest, by its key: whether it is coming down, and since when."""
+        self.keys: list[int] = point_keys(booms["point"]).tolist()
+        self._pivots = np.zeros((len(booms), 5))
+        self._travel = np.zeros(len(booms))
+        if len(booms):
+            self._pivots[:, [X, Z]], self._pivots[:, Y] = (
+                in_frame(booms["point"], frame),
+                booms["point"][:, 2],
+            )
+            north = frame.north_offsets(self._pivots[:, X].copy(), self._pivots[:, Z].copy())
+            self._pivots[:, HEADING], self._travel = booms["across"] - north, booms["along"] - north
+
+    @property
+    def lowered(self) -> list[int]:
+        return [number for number, key in enumerate(self.keys) if self.swings.get(key, (False,))[0]]
+
+    def box(self, number: int) -> tuple[Floats, tuple[float, float, float]]:
+        """The pose and the size of one that is down."""
+        pose, length = self._pivots[number : number + 1].copy(), float(self.records["length"][number])
+        pose[0, X] += math.sin(pose[0, HEADING]) * length / 2
+        pose[0, Z] -= math.cos(pose[0, HEADING]) * length / 2
+        return pose, (length, _THICKNESS, _HEIGHT)
+
+    def poses(self, time: float) -> Floats:
+        """Of each one's pivot."""
+        poses = self._pivots.copy()
+        for number, key in enumerate(self.keys):
+            is_down, since = self.swings.get(key, (False, -math.inf))
+            share = min((time - since) / _SWING, 1.0)
+            poses[number, PITCH] = _UPRIGHT * (1 - share if is_down else share)
+        return poses
+
+    def work(self, trains: Sequence[Train], cars: Records, boxes: Broadphase, time: float) -> None:
+        """`cars` are the ambient ones."""
+        swings = {}
+        for number, (key, is_due) in enumerate(zip(self.keys, self._are_due(trains).tolist(), strict=True)):
+            is_down, since = self.swings.get(key, (False, -math.inf))
+            if is_due != is_down and (is_down or self._is_clear(number, cars, boxes)):
+                is_down, since = is_due, time
+            if is_down or time - since < _SWING:
+                swings[key] = is_down, since
+        self.swings = swings
+
+    def _are_due(self, trains: Sequence[Train]) -> Floats:
+        are_due = np.zeros(len(self.keys), bool)
+        for train in (train for train in trains if train.kind != TRAM and self.keys):
+            # The sweep is of the cars' middles, so it begins a little behind the last.
+            first = max(int((train.nose - train.stock.length) / STEP), 0)
+            last = int((train.nose + _WARNING * train.stock.top_speed) / STEP)
+            offsets = train.path.sweep[first:last, None, :3] - self._pivots[:, :3]
+            is_near = np.hypot(offsets[..., X], offsets[..., Z]) < self.records["reach"]
+            are_due |= (is_near & (np.abs(offsets[..., Y]) < _OTHER_LEVEL)).any(axis=0)
+        return are_due
+
+    def _is_clear(self, number: int, cars: Records, boxes: Broadphase) -> bool:
+        """It comes down on nothing, before no car that cannot stop, and if it is full shuts none in."""
+        (pose, size), boom, travel = self.box(number), self.records[number], self._travel[number]
+        offsets = (cars["x"] - pose[0, X] + 1j * (cars["z"] - pose[0, Z])) * np.exp(-1j * travel)
+        before, room = offsets.imag, cars["speed"] ** 2 / (2 * _BRAKING) + _CAR_ROOM
+        is_coming = (
+            (before > 0) & (before < room) & (np.cos(cars["heading"] - travel) > 0) & (cars["speed"] > 0)
+        )
+        is_within = boom["is_full"] & (before <= 0) & (-before < boom["reach"] + room)
+        is_at_risk = (is_coming | is_within) & (np.abs(offsets.real) < size[0] + np.abs(before) / 2)
+        return not is_at_risk.any() and first_blocked(boxes, pose, size, NO_BOX)[1] == NO_BOX

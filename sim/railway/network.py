@@ -1,0 +1,83 @@
+"""The running lines of some tiles, joined up, and ways along them."""
+
+import math
+from collections import defaultdict
+
+import numpy as np
+
+from terrain.arrays import Floats, Records, lengths, unit
+from terrain.geodesy.mercator import ground_scales
+from terrain.sampling.rail_records import TRAIN, point_keys
+
+# The cosines of the sharpest turn at a junction, and where the line only bends.
+_AT_POINTS, _AT_BEND = math.cos(math.radians(40)), math.cos(math.radians(80))
+# In metres.
+_LONGEST_WALK = 2500.0
+# At a fork, the track of its own side is this many times as likely as one that has no side.
+_OWN_SIDE = 20.0
+# At most this share of a way may be on the wrong side, since which that is is mostly inferred.
+_WRONG_SIDE = 0.25
+
+
+class RailNetwork:
+    """Each edge is there twice: as 2n in its own direction, and as 2n + 1 against it."""
+
+    def __init__(self, rails: Records) -> None:
+        self.edges = edges = np.repeat(rails, 2)
+        back = edges[1::2]
+        back["start"], back["end"] = rails["end"], rails["start"]
+        back["stop"], back["sense"] = 1 - rails["stop"], -rails["sense"]
+        spans = (edges["end"] - edges["start"])[:, :2]
+        self.metres = lengths(spans) * ground_scales(edges["start"][:, :2])
+        self._directions, self._ends = unit(spans).tolist(), point_keys(edges["end"]).tolist()
+        self._leaving: dict[tuple[int, bool], list[int]] = defaultdict(list)
+        rows = zip(point_keys(edges["start"]).tolist(), (edges["stock"] == TRAIN).tolist(), strict=True)
+        for number, (key, is_heavy) in enumerate(rows):
+            if key != self._ends[number]:
+                self._leaving[key, is_heavy].append(number)
+
+    def through(self, edge: int, rng: np.random.Generator) -> Floats | None:
+        """Return the rows of a `Path` that takes an edge, and is as long as may be at both ends."""
+        is_heavy = bool(self.edges["stock"][edge] == TRAIN)
+        behind, ahead = (
+            self._walk(self._ends[first], self._directions[first], is_heavy, sense, rng)
+            for first, sense in ((edge ^ 1, -1), (edge, 1))
+        )
+        way = [*(number ^ 1 for number in reversed(behind)), edge, *ahead]
+        first = [*self.edges["start"][way[0]], np.inf, np.nan]
+        return np.vstack([first, self._rows(way)]) if self._keeps_its_side(way) else None
+
+    def onward(self, rows: Floats, stock: int, rng: np.random.Generator) -> Floats | None:
+        """Return the rows of a `Path` with more added, or None if the line goes no farther."""
+        key, direction = int(point_keys(rows[-1:])[0]), unit(rows[-1, :2] - rows[-2, :2]).tolist()
+        way = self._walk(key, direction, stock == TRAIN, 1, rng)
+        return np.vstack([rows, self._rows(way)]) if way and self._keeps_its_side(way) else None
+
+    def _walk(
+        self, key: int, direction: list[float], is_heavy: bool, sense: int, rng: np.random.Generator
+    ) -> list[int]:
+        way, seen, metres = list[int](), set[int](), 0.0
+        while metres < _LONGEST_WALK and key not in seen:
+            seen.add(key)
+            leaving, (east, north) = self._leaving.get((key, is_heavy), []), direction
+            least = _AT_POINTS if len(leaving) > 2 else _AT_BEND
+            ahead = [
+                x for x in leaving if self._directions[x][0] * east + self._directions[x][1] * north > least
+            ]
+            if not ahead:
+                break
+            edge = ahead[0]
+            if len(ahead) > 1:
+                weights = _OWN_SIDE ** (sense * self.edges["sense"][ahead].astype(float))
+                edge = ahead[rng.choice(len(ahead), p=weights / weights.sum())]
+            way.append(edge)
+            key, direction, metres = self._ends[edge], self._directions[edge], metres + self.metres[edge]
+        return way
+
+    def _keeps_its_side(self, way: list[int]) -> bool:
+        metres = self.metres[way]
+        return bool(metres[self.edges["sense"][way] < 0].sum() <= _WRONG_SIDE * metres.sum())
+
+    def _rows(self, way: list[int]) -> Floats:
+        edges = self.edges[way]
+        return np.column_stack([edges["end"], edges["speed"], edges["stop"]])
