@@ -86,7 +86,7 @@ class WorldCore:
         """It rises whenever bodies may have changed rows."""
         self._new_pools()
         self._box_count = 0
-        self._table: tuple[int, Records] = -1, None
+        self._table: tuple[object, Records] = None, None
         self.convoys: Records = np.zeros(0, CONVOY)
         """In its frame. Their boxes follow those of the bodies."""
         self.traffic = Traffic(frame)
@@ -285,12 +285,11 @@ class WorldCore:
         return self.stepper.advance(self._pool_table(around), systems, around, steps, pause)
 
     def _pool_table(self, around: StepContext) -> Records:
-        if self._table[0] != self.revision:
-            self._table = self.revision, pool_table(self.pools.values(), around)
-        table = self._table[1]
-        if len(self.convoys):
-            return np.append(table, np.array([convoy_pool(self.convoys, around)], table.dtype))
-        return table
+        key = self.revision, len(self.convoys) and self.convoys.ctypes.data, len(self.convoys)
+        if self._table[0] != key:
+            more = [convoy_pool(self.convoys, around)] if len(self.convoys) else []
+            self._table = key, pool_table(self.pools.values(), around, more)
+        return self._table[1]
 
     def context(self, without: Body | None = None) -> StepContext:
         """With a box about everything as it stands now."""

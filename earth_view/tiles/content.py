@@ -14,6 +14,7 @@ from terrain.caching.stages import UNCACHED
 from terrain.geodesy.mercator import TileGrid
 from terrain.landmarks.build import is_bare_lighthouse
 from terrain.layout import CELLS, PHYSICS_ZOOM
+from terrain.roads.footbridges import Footbridge, footbridges_near
 from terrain.roads.gates import gates_in
 from terrain.roads.profiles import Profile
 from terrain.roads.rules.lines import SpeedSign, StopLine
@@ -27,6 +28,7 @@ from terrain.surface.barriers import Barriers, raise_barriers
 from terrain.surface.build import Surface, build_surface
 from terrain.surface.building_parts import Volume, volumes_in
 from terrain.surface.buildings import Building, Prism, raise_buildings
+from terrain.surface.flights import Flight, steps_on_land
 from terrain.surface.gates import raise_gates
 from terrain.surface.ground import ground_tile, with_roofs, with_solids
 from terrain.surface.helipads import rooftop_pads
@@ -36,7 +38,7 @@ from terrain.surface.parking.stalls import Stalls
 from terrain.surface.platforms import Platform
 from terrain.surface.relief import REACH
 from terrain.surface.signposts import SIGNPOST_MARGIN, Signpost, signpost_solids, stand_signposts
-from terrain.surface.supports import aqueduct_columns, bridge_columns
+from terrain.surface.supports import aqueduct_columns, bridge_columns, footbridge_posts
 from terrain.surface.verges import Verges
 from water.bodies import WaterBody
 from water.currents import cell_currents
@@ -104,9 +106,14 @@ class TileContent:
     def bounds(self) -> Bounds:
         """Of all that shapes the tile, or the land under the whole of a building that stands on its edge."""
         shapes = [x for v in self.volumes for x in (v.site, v.feature.shape)] if self.grid.is_finest else []
+        shapes += [shapely.box(*bridge.bounds) for bridge in self.footbridges]
         cells = warp.RADIUS + 1 if self.grid.is_finest else 4
         corners = shapely.total_bounds([shapely.box(*self._near), *shapes]).reshape(2, 2)
         return bounds_of(corners, max(REACH / self.grid.scale, cells * self.grid.cell))
+
+    @cached_property
+    def footbridges(self) -> list[Footbridge]:
+        return footbridges_near(self.sources.index, self._near) if self.grid.is_finest else []
 
     @cached_property
     def bodies(self) -> list[WaterBody]:
@@ -144,7 +151,14 @@ class TileContent:
         )
         stages = self.sources.stages if self.profiles else UNCACHED
         return build_surface(
-            self.grid, self.sources.dem, self.bodies, self.ways, self.platforms, aqueducts, stages
+            self.grid,
+            self.sources.dem,
+            self.bodies,
+            self.ways,
+            self.platforms,
+            aqueducts,
+            stages,
+            self.footbridges,
         )
 
     @cached_property
@@ -163,9 +177,10 @@ class TileContent:
 
     @cached_property
     def columns(self) -> list[Prism]:
-        area = shapely.box(*self._near)
+        area, flights = shapely.box(*self._near), self.surface.footbridges
         relief, aqueducts = self.surface.relief, self.surface.aqueducts
         return [
+            *(footbridge_posts(flights, relief, self.verges, self.grid) if flights else ()),
             *bridge_columns(relief, self.ways, area),
             *aqueduct_columns(relief, aqueducts, self.ways, [x.shape for x in self.bodies], area),
         ]
@@ -177,6 +192,13 @@ class TileContent:
     @cached_property
     def paths(self) -> list[Feature]:
         return self.features(FeatureKind.PATH, self.grid.cell)
+
+    @cached_property
+    def flights(self) -> list[Flight]:
+        """Footbridges and steps."""
+        paths = self.features(FeatureKind.PATH) if self.grid.is_finest else []
+        steps = steps_on_land(self.grid, paths, self.surface.relief, lambda x: self._sampler(x, layers=False))
+        return self.surface.footbridges + steps
 
     @cached_property
     def barriers(self) -> Barriers:
@@ -252,9 +274,9 @@ class TileContent:
         corners = self.grid.from_cells(lattice(*[np.arange(CELLS + 1.0)] * 2))
         levels = partial(self.sources.waters.levels_near, reach=2 * self.grid.cell)
         bed = self.sources.bathymetry.bed_heights(corners, self.grid.cell, levels).reshape(CELLS + 1, -1)
-        whole = (
-            ground_tile(self.surface, with_aqueducts=True) if self.surface.aqueducts else self._bare_ground
-        )
+        whole = self._bare_ground
+        if self.surface.aqueducts or self.flights:
+            whole = ground_tile(self.surface, with_aqueducts=True, flights=self.flights)
         trunks = trunk_solids(self.landmarks.trees, self.grid)
         ground = with_roofs(with_solids(whole, self.grid, self.solids, trunks), self.grid, self.buildings)
         return ground._replace(bed=bed.astype(np.float32), currents=cell_currents(self.grid, self.bodies))

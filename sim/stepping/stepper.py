@@ -24,14 +24,14 @@ _LEAST_SHARE = 32
 _ADDRESSES: dict[Kind, list[int]] = {}
 
 
-def pool_table(pools: Iterable[Pool], around: StepContext) -> Records:
+def pool_table(pools: Iterable[Pool], around: StepContext, more: Iterable[tuple[Any, ...]] = ()) -> Records:
     """A kind's kernels are compiled, or loaded, when the first of its bodies is in one."""
     rows = [
         (x.address, x.states.itemsize, len(x.bodies), *_kernels(x, around), *_traits(x.kind))
         for x in pools
         if x.bodies
     ]
-    return np.array(rows, POOL)
+    return np.array([*rows, *more], POOL)
 
 
 def _traits(kind: Kind) -> tuple[float, float, bool]:

@@ -14,11 +14,14 @@ from terrain.caching.stages import Stages, digest_of
 from terrain.elevation.dem import Dem
 from terrain.geodesy.mercator import TileGrid
 from terrain.layout import BRIDGE, OUTSIDE, ROAD, RUNWAY, TERRAIN, WATER
+from terrain.roads.footbridges import Footbridge
 from terrain.roads.profiles import Profile
 from terrain.roads.roadbed import Roadbed
 from terrain.shapes import area_of, clip_area, contains
 from terrain.surface import paving
 from terrain.surface.aqueducts import TROUGH_DEPTH, Aqueduct
+from terrain.surface.flights import Flight
+from terrain.surface.footbridges import raise_footbridge
 from terrain.surface.layers import TUNNEL_WALL, WALKWAY, RoadLayer, build_layers
 from terrain.surface.platforms import Platform
 from terrain.surface.relief import DECK_CLEARANCE, TUNNEL_HEIGHT, Relief, WaterSurface
@@ -73,6 +76,7 @@ class Surface:
     roadways: list[tuple[Geometry, Material]]
     """What the roads and railways on the ground cover, with their corners and their concrete sidewalks."""
     aqueducts: Sequence[Aqueduct]
+    footbridges: list[Flight]
 
     @property
     def corners(self) -> Floats:
@@ -88,10 +92,12 @@ def build_surface(
     platforms: Sequence[Platform],
     aqueducts: Sequence[Aqueduct],
     stages: Stages,
+    footbridges: Sequence[Footbridge] = (),
 ) -> Surface:
     """Its slow parts are `stages`, since the ground and the mesh of a tile may fall to different workers."""
     relief = Relief(grid, dem, pools, profiles, platforms)
     layers = build_layers(grid, profiles, relief.joints)
+    flights = [x for bridge in footbridges for x in raise_footbridge(bridge, relief, profiles, pools)]
     levels = _levels(layers, relief)
     bounds = grid.padded(grid.cell)
     outside = shapely.box(*bounds).difference(dem.footprint)
@@ -101,6 +107,7 @@ def build_surface(
         # Decks side by side may be at different heights.
         *(layer.outline for layer in layers if layer.profile.road.surface == BRIDGE),
         *(aqueduct.outline() for aqueduct in aqueducts),
+        *(flight.outline(grid.scale) for flight in flights),
     ]
     zones = [
         _Zone(outside, OUTSIDE, Material.NOTHING, relief.land),
@@ -136,7 +143,9 @@ def build_surface(
         heights[is_under] = np.minimum(heights[is_under], aqueduct.level - TROUGH_DEPTH)
     bores = shapely.union_all([level.floor for level in levels if level.is_tunnel])
     roadways = [(zone.shape, zone.material) for zone in zones if zone.is_roadway]
-    return Surface(grid, mesh, heights, surfaces, materials, layers, relief, bores, roadways, aqueducts)
+    return Surface(
+        grid, mesh, heights, surfaces, materials, layers, relief, bores, roadways, aqueducts, flights
+    )
 
 
 def _zones(

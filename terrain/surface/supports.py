@@ -1,25 +1,30 @@
 """The columns that bridges and aqueducts stand on."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import shapely
 from shapely.ops import substring
 
-from terrain.arrays import Floats, Geometry
+from terrain.arrays import Floats, Geometry, distances_along, with_heights
+from terrain.geodesy.mercator import TileGrid
 from terrain.layout import BRIDGE
 from terrain.roads.profiles import Profile
 from terrain.roads.road import Road
 from terrain.shapes import contains
 from terrain.surface.aqueducts import TROUGH_DEPTH, Aqueduct
 from terrain.surface.buildings import Prism
+from terrain.surface.flights import Flight
 from terrain.surface.relief import Relief
+from terrain.surface.verges import Verges, post_solids
 
 # In metres.
 _SPACING = 28.0
 COLUMN_RADIUS = 0.9
 _FOOTING = 6.0
 _DECK_DEPTH = 0.9
+_FOOTBRIDGE_SPACING, _FOOTBRIDGE_DEPTH, _POST_RADIUS, _LOWEST_POST = 12.0, 0.3, 0.25, 2.5
 
 
 def column_chainages(road: Road) -> Floats:
@@ -68,3 +73,22 @@ def aqueduct_columns(
                 if is_free and area.contains(wall.centroid):
                     ground = relief.land(shapely.get_coordinates(wall)).min()
                     yield Prism(wall, min(ground, top) - _FOOTING, top)
+
+
+def footbridge_posts(
+    flights: Sequence[Flight], relief: Relief, verges: Verges, grid: TileGrid
+) -> list[Prism]:
+    """Those in and about a tile. None stands in a road, a track or a building."""
+    feet = [np.zeros((0, 3))]
+    for flight in flights:
+        along = distances_along(flight.points[:, :2]) * grid.scale
+        places = np.linspace(0, along[-1], math.ceil(along[-1] / _FOOTBRIDGE_SPACING) + 1)[1:-1]
+        feet.append(np.column_stack([np.interp(places, along, values) for values in flight.points.T]))
+    points = np.concatenate(feet)
+    points = points[contains(shapely.box(*grid.padded(1 / grid.scale)), points[:, :2])]
+    if not len(points):
+        return []
+    land, tops = relief.land(points[:, :2]), points[:, 2] - _FOOTBRIDGE_DEPTH
+    is_needed = (tops - land > _LOWEST_POST) & verges.is_clear(points[:, :2], _POST_RADIUS)
+    under = with_heights(points[:, :2], land - _FOOTING)[is_needed]
+    return post_solids(under, _POST_RADIUS, tops[is_needed] - under[:, 2], grid.scale)

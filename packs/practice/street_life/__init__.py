@@ -1,7 +1,7 @@
 """What stands in and beside the streets. Each module gives one kind of thing."""
 
 from ..osm import Feature
-from . import buildings, lamps, landmarks, rules
+from . import buildings, lamps, landmarks, railways, rules
 
 
 def street_life() -> list[Feature]:
@@ -10,4 +10,5 @@ def street_life() -> list[Feature]:
         *lamps.features(),
         *landmarks.features(),
         *rules.features(),
+        *railways.features(),
     ]

@@ -82,12 +82,13 @@ def stride(
     if not old_floor - drop <= floor <= reach or (surface == WATER and not is_swimming):
         return surface, math.nan
     box = _box_at(spec, x, floor, z)
-    # One who was put in a wall or on a cliff may leave it.
+    # One who was put in a wall or on a cliff may leave it. What is steep and built is a stair.
     if (
         box_in_the_way(around.boxes, box, walker.box, True) != NO_BOX
         or runs_into_solid(ground, box, walker_box(walker))
         or (
-            is_steep(spec, ground, x, floor, z)
+            surface != BRIDGE
+            and is_steep(spec, ground, x, floor, z)
             and not (floor < old_floor and is_steep(spec, ground, walker.x, walker.floor, walker.z))
         )
     ):

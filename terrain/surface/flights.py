@@ -1,0 +1,110 @@
+"""Strips that people walk on over the land: the decks of footbridges, their ramps, and flights of steps.
+
+To the samplers they are bridges. Feet touch the slope through the middles of the treads.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from terrain.arrays import Bools, Floats, Geometry, Ints, cross, distances_along, lengths, quads, with_heights
+from terrain.geodesy.mercator import TileGrid
+from terrain.layout import TERRAIN
+from terrain.roads.footbridges import is_span
+from terrain.roads.road import mitres
+from terrain.sources.osm.features import Feature, Tags, is_set
+from terrain.sources.osm.measures import parse_length
+from terrain.surface.relief import Relief
+
+# The metres between the points at which the land is felt.
+SPACING = 1.5
+# In metres: steps lie so far over the land that it shows through no tread, and keep clear of a road by this.
+_LIFT, KERB_ROOM = 0.14, 0.2
+_WIDTH, _WIDTHS = 2.0, (0.8, 6.0)
+# In metres: how far a long piece may stray from the land.
+_TOLERANCE = 0.03
+
+
+class Flight(NamedTuple):
+    points: Floats
+    """Of its middle: map x, map y and height."""
+    sideways: Floats
+    """From each to its left edge."""
+    is_raised: bool
+    """It belongs to a footbridge, and does not lie on the land."""
+
+    @classmethod
+    def along(cls, points: Floats, half_width: float, scale: float, is_raised: bool) -> "Flight":
+        return cls(points, mitres(points[:, :2]) * (half_width / scale), is_raised)
+
+    def edge(self, side: float) -> Floats:
+        """The left one for 1, and the right one for -1."""
+        return with_heights(self.points[:, :2] + side * self.sideways, self.points[:, 2])
+
+    def outline(self, scale: float) -> Geometry:
+        """The land needs vertices along it, or would not be where the deck expects it."""
+        line = shapely.linestrings(self.points[:, :2])
+        strip = line.buffer(lengths(self.sideways).min(), cap_style="square", join_style="bevel")
+        return strip.segmentize(2 * SPACING / scale)
+
+    def runs(self, is_kept: Bools) -> Iterator["Flight"]:
+        """The unbroken stretches of some of its pieces."""
+        for first, last in pairwise([0, *(np.flatnonzero(np.diff(is_kept)) + 1), len(is_kept)]):
+            if is_kept[first]:
+                yield Flight(self.points[first : last + 1], self.sideways[first : last + 1], self.is_raised)
+
+    @property
+    def middles(self) -> Floats:
+        return (self.points[:-1] + self.points[1:]) / 2
+
+    @property
+    def triangles(self) -> Floats:
+        """Anticlockwise, also on the inside of a sharp bend."""
+        left, right = self.edge(1), self.edge(-1)
+        corners = quads(right[:-1], right[1:], left[1:], left[:-1])
+        is_folded = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) < 0
+        corners[is_folded] = corners[is_folded, ::-1]
+        return corners
+
+
+def half_width_of(tags: Tags) -> float:
+    return (parse_length(tags.get("width"), *_WIDTHS) or _WIDTH) / 2
+
+
+def straightened(points: Floats, scale: float) -> Floats:
+    """With only the points that its bends and its changes of slope need."""
+    along = distances_along(points[:, :2]) * scale
+    is_kept = np.zeros(len(points), bool)
+    for line in (np.column_stack([along, points[:, 2]]), (points[:, :2] - points[0, :2]) * scale):
+        numbered = shapely.linestrings(with_heights(line, np.arange(len(line), dtype=float)))
+        simple = shapely.simplify(numbered, _TOLERANCE, preserve_topology=False)
+        is_kept[shapely.get_coordinates(simple, include_z=True)[:, 2].astype(int)] = True
+    return points[is_kept]
+
+
+def steps_on_land(
+    grid: TileGrid, paths: Sequence[Feature], relief: Relief, land_at: Callable[[Floats], tuple[Ints, Floats]]
+) -> list[Flight]:
+    """`land_at` reads the tile's edge for a point beyond it. They stop short of roads, tracks and water."""
+    steps = [
+        x for x in paths if x.tags["highway"] == "steps" and not (is_span(x) or is_set(x.tags, "indoor"))
+    ]
+    if not steps:
+        return []
+    lines = shapely.segmentize([x.shape for x in steps], SPACING / grid.scale)
+    points, owners = shapely.get_coordinates(shapely.remove_repeated_points(lines), return_index=True)
+    halves = np.array([half_width_of(x.tags) for x in steps])
+    surfaces, heights = land_at(points)
+    is_free = np.minimum(relief.roads(points).gap, relief.tracks(points).gap) > halves[owners] + KERB_ROOM
+    low, high = np.reshape(grid.padded(2 * SPACING / grid.scale), (2, 2))
+    is_free &= (surfaces == TERRAIN) & ((points > low) & (points < high)).all(axis=1)
+    starts = np.flatnonzero(np.diff(np.where(is_free, owners, -1), prepend=-2, append=-2))
+    rows = with_heights(points, heights + _LIFT)
+    return [
+        Flight.along(straightened(rows[first:last], grid.scale), halves[owners[first]], grid.scale, False)
+        for first, last in pairwise(starts)
+        if is_free[first] and last - first > 1
+    ]

@@ -1,0 +1,171 @@
+"""Trains, trams and booms, watched from outside by the rows that a page is sent."""
+
+import json
+import math
+from collections import defaultdict
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import shapely
+
+from earth_view.catalogue import core_catalogue
+from earth_view.worlds.replication.census import Census
+from earth_view.worlds.replication.replica import Replica
+from tests.support.places import Sketch, line
+
+NORTH, EAST = 0.0, math.pi / 2
+TRAFFIC = {"density": 12, "radius": 400}
+WIDTHS = {"train": 2.8, "tram": 2.3, "boom": 0.1}
+
+
+@pytest.fixture(scope="module")
+def town(tmp_path_factory, visit):
+    """A double track crosses a ring of streets twice, and a third track. Trams run along its north side."""
+    sketch = Sketch(tmp_path_factory.mktemp("trains"))
+    sketch.write_dem(100.0, bounds=(-700, -700, 700, 700))
+    corners = (-150, -150), (150, -150), (150, 150), (-150, 150), (-150, -150)
+    for start, end in pairwise(corners):
+        sketch.way(line(start, end, 60), highway="tertiary")
+    for north in (-2.1, 2.1):
+        sketch.way(line((-690, north), (690, north)), railway="rail", maxspeed="72")
+        sketch.way(line((-690, 150 + 0.7 * north), (690, 150 + 0.7 * north)), railway="tram")
+    sketch.way(line((300, -690), (300, 100)), railway="rail")
+    sketch.node((0, 10), railway="station")
+    sketch.node((-50, 150), railway="tram_stop")
+    return visit(sketch)
+
+
+def open_view(town):
+    return town.earth.view(**town.sketch.at(0, 50), traffic=TRAFFIC)
+
+
+def watch(town, view, seconds):
+    """For each half second, by id: the type, east, north, speed, heading, pitch and outline of what moves."""
+    specs, frames = {name: x.spec for name, x in core_catalogue().types.items()}, []
+    for _ in range(round(2 * seconds)):
+        view.step(0.5)
+        frames.append(frame := {})
+        rows = view.crowd()["rows"]
+        points = np.column_stack(town.sketch.local(*np.reshape([row[3:5] for row in rows], (-1, 2)).T))
+        for row, (east, north) in zip(rows, points.tolist(), strict=True):
+            (name, kind), heading, pitch = row[:2], row[6], row[7]
+            if kind in specs:
+                length, width = specs[kind].length, specs[kind].breadth
+            else:
+                length, width = row[-1]["length"], WIDTHS[kind := kind.partition("-")[0]]
+            ends = (0, length * math.cos(pitch)) if kind == "boom" else (-length / 2, length / 2)
+            turn = complex(math.cos(heading), -math.sin(heading))
+            corners = [complex(side * width / 2, ends[end]) * turn for side, end in ((1, 0), (1, 1), (-1, 1), (-1, 0))]
+            outline = [(east + x.real, north + x.imag) for x in corners]
+            frame[name] = kind, east, north, math.hypot(row[9], row[11]), heading, pitch, outline
+    return frames
+
+
+def tracks_of(frames, kind):
+    """Of each first car: rows of east, north and speed."""
+    tracks = defaultdict(list)
+    for frame in frames:
+        for name, row in frame.items():
+            if row[0] == kind and name.endswith("-1"):
+                tracks[name].append(row[1:4])
+    return [np.array(track) for track in tracks.values()]
+
+
+@pytest.fixture(scope="module")
+def frames(town):
+    return watch(town, open_view(town), 420)
+
+
+def test_no_train_tram_or_boom_ever_overlaps_anything(frames):
+    assert len(tracks_of(frames, "train")) >= 3 and len(tracks_of(frames, "tram")) >= 2
+    for frame in frames:
+        names, outlines = list(frame), shapely.polygons([row[-1] for row in frame.values()])
+        for a, b in shapely.STRtree(outlines).query(outlines, "intersects").T:
+            assert names[a].rpartition("-")[0] == names[b].rpartition("-")[0] and (a == b or frame[names[a]][0] in ("train", "tram"))
+
+
+def test_trains_keep_right_and_to_their_limit_and_start_gently(frames):
+    along = [track for track in tracks_of(frames, "train") if np.ptp(track[:, 0]) > 50]
+    assert 15 < max(track[:, 2].max() for track in along) < 72 / 3.6 + 0.01
+    for track in along:
+        assert track[:, 1] == pytest.approx(-2.1 * np.sign(track[-1, 0] - track[0, 0]), abs=0.1)
+        assert np.abs(np.diff(track[:, 2])).max() < 1.4 * 0.5
+
+
+@pytest.mark.parametrize(("kind", "stop", "to_middle", "dwell"), [("train", 0, 28.5, 30), ("tram", -50, 9, 15)])
+def test_each_that_passes_a_stop_calls_there(frames, kind, stop, to_middle, dwell):
+    passing = [x for x in tracks_of(frames, kind) if x[:, 0].min() < stop - 100 < stop + 100 < x[:, 0].max()]
+    assert passing
+    for track in passing:
+        middles = track[:, 0] - to_middle * np.sign(track[-1, 0] - track[0, 0])
+        assert ((np.abs(middles - stop) < 0.5) & (track[:, 2] == 0)).sum() / 2 == pytest.approx(dwell, abs=1.5)
+
+
+def test_booms_are_down_while_a_train_passes_and_cars_cross_between_trains(frames):
+    passes, crossers = 0, set()
+    for frame in frames:
+        near = [(name, row) for name, row in frame.items() if abs(row[1] - 150) < 12 and abs(row[2]) < 12]
+        crossers.update(name for name, row in near if name.startswith("traffic") and abs(row[2]) < 4)
+        if any(row[0] == "train" for _, row in near):
+            passes += 1
+            assert [row[5] for _, row in near if row[0] == "boom"] == [0, 0]
+    assert passes > 5 and len(crossers) > 5
+
+
+def test_a_train_stops_for_a_car_on_the_line_and_is_solid(town):
+    view = open_view(town)
+    for north in (-2.1, 2.1):
+        view.vehicles.spawn("van", **town.sketch.at(-75, north), heading=EAST)
+    for _ in range(30):
+        last = watch(town, view, 10)[-1]
+        if standing := [row for row in last.values() if row[0] == "train" and abs(row[1] + 75) < 18 and not row[3]]:
+            break
+    (_, east, north, *_), *_ = standing
+    car = view.vehicles.spawn("sedan", **town.sketch.at(east, 3 * north + 5 * np.sign(north)), heading=math.pi * (north > 0))
+    view.vehicles.control(car, throttle=0.4)
+    view.step(6)
+    status = view.vehicles.status(car)
+    assert status.contacts and town.where(status)[1] * np.sign(north) > 2.1 + 1.4 + 2
+
+
+def test_an_autopilot_waits_at_the_booms(town):
+    view = town.view("drive", 151.5, -120, NORTH)
+    view.traffic.set(**TRAFFIC | {"density": 0.01})
+    while not any(row[0] == "boom" and row[1] > 0 and row[5] < 1.4 for row in watch(town, view, 1)[-1].values()):
+        assert view.vehicle_status().time < 400
+    view.go_to(**town.sketch.at(151.5, 100))
+    waited = 0
+    while (status := view.step(1.0)).autopilot.state == "following":
+        east, north = town.where(status)
+        waited += status.speed < 0.1
+        assert status.time < 900 and abs(east - 151.5) < 1
+    assert (status.autopilot.state, status.contacts) == ("arrived", 0) and waited > 5
+
+
+def test_trains_go_on_alike_from_a_snapshot_and_in_a_replay(town):
+    view, restored, replayed = (open_view(town) for _ in range(3))
+    view.step(20.3)
+    restored.restore(json.loads(json.dumps(view.snapshot())))
+    view.start_recording()
+    for each in (view, restored):
+        each.step(60.1)
+    replayed.step(replayed.replay(view.stop_recording()))
+    rows = view.crowd()["rows"]
+    assert any(row[1] == "tram-cab" for row in rows)
+    assert restored.crowd()["rows"] == rows == replayed.crowd()["rows"]
+
+
+def test_a_client_is_told_of_trains_and_of_their_end(town):
+    view, replica = open_view(town), Replica()
+    view.step(5)
+    told = []
+    for trains in (True, False):
+        census = Census(view._world)
+        census.renew()
+        changes, _ = replica.update(census, view._player, 1e6)
+        told.append({row[1] for row in changes["added"] if row[4] == ["length"]} if "added" in changes else set())
+        rows = {row[0] for row in view.crowd()["rows"] if not row[0].startswith("traffic")}
+        assert told[-1] == rows and bool(rows) == trains
+        view.traffic.set(trains=False)
+        view.step(15)

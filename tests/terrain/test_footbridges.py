@@ -1,0 +1,77 @@
+"""Footbridges and steps, as a walker and a car find them."""
+
+import math
+
+import numpy as np
+import pytest
+
+from terrain.scenery.flights import flight_parts
+from tests.support.contents import contents_of, sketch_on_a_corner
+from tests.support.places import line
+
+NORTH, EAST, SOUTH = 0.0, math.pi / 2, math.pi
+
+
+@pytest.fixture(scope="module")
+def sketch(tmp_path_factory):
+    """A bridge over a street and the edge of a tile, and farther east steps up a bank of 45°."""
+    sketch = sketch_on_a_corner(tmp_path_factory.mktemp("footbridges"))
+    sketch.write_dem(lambda east, _: 100 + np.clip(east - 150, 0, 40), bounds=(-300, -300, 300, 300), pixel=2.0)
+    sketch.way(line((0, -200), (0, 200)), highway="residential")
+    sketch.way([(-10, 50), (10, 50)], highway="footway", bridge="yes", width="3,5 m")
+    sketch.way([(-22, 50), (-10, 50)], highway="steps")
+    sketch.way([(10, 50), (10, 30)], highway="steps", width="broad")
+    sketch.way([(10, 50), (10, 90)], highway="footway")
+    # Mapped with no way up, and so short that no stair would fit.
+    sketch.way([(-5, 120), (5, 120)], highway="footway", bridge="yes")
+    sketch.way([(130, 50), (210, 50)], highway="steps")
+    sketch.way([(-20, 150), (20, 150)], highway="steps")
+    return sketch
+
+
+@pytest.fixture(scope="module")
+def place(sketch, visit):
+    return visit(sketch)
+
+
+def walk(place, view, heading, has_arrived):
+    """Return the altitudes on the way."""
+    view.control(forward=1, heading=heading)
+    altitudes = []
+    while not has_arrived(*place.where(status := view.step(0.1))):
+        altitudes.append(status.altitude)
+        assert len(altitudes) < 700, f"stuck at {place.where(status)}"
+    view.control(forward=0)
+    return altitudes
+
+
+@pytest.mark.parametrize(("heading", "metres"), [(SOUTH, 22), (NORTH, 42)])
+def test_a_walker_crosses_a_street_by_a_footbridge_and_comes_down_either_way(place, heading, metres):
+    view = place.view("walk", -26, 50, EAST)
+    walk(place, view, EAST, lambda east, _: east > -3)
+    assert min(walk(place, view, EAST, lambda east, _: east > 3)) > 105.8
+    walk(place, view, EAST, lambda east, _: east > 9.6)
+    down = walk(place, view, heading, lambda _, north: abs(north - 50) > metres)
+    assert down[-1] == pytest.approx(100, abs=0.05) and np.abs(np.diff(down)).max() < 0.3
+
+
+def test_a_street_keeps_its_height_and_its_headroom(place):
+    north = np.arange(40.0, 160.0, 0.25)
+    for east in (-2.5, 0.0, 2.5):
+        heights = place.earth.ground_height(**place.sketch.at(east + 0 * north, north), below=105.5)
+        assert heights == pytest.approx(100, abs=0.01)
+
+
+def test_steps_lead_up_a_bank_that_is_too_steep_beside_them(place):
+    assert walk(place, place.view("walk", 125, 50, EAST), EAST, lambda east, _: east > 205)[-1] > 139.5
+    beside = place.view("walk", 125, 70, EAST)
+    beside.control(forward=1)
+    assert beside.step(45).altitude < 115
+
+
+def test_treads_are_level_and_a_riser_apart(sketch, place, tmp_path):
+    parts = [flight_parts(x.grid, [f for f in x.flights if not f.is_raised]) for x in contents_of(sketch, tmp_path, 100)]
+    heights = np.concatenate([each["furniture"].corners[..., 2] for each in parts])
+    levels = np.unique(heights[np.ptp(heights, axis=1) == 0, 0].round(3))
+    levels = levels[(levels > 101) & (levels < 139)]
+    assert len(levels) > 200 and np.diff(levels) == pytest.approx(0.17, abs=0.002)
