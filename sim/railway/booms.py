@@ -39,7 +39,8 @@ class Booms:
 
     @property
     def lowered(self) -> list[int]:
-        return [number for number, key in enumerate(self.keys) if self.swings.get(key, (False,))[0]]
+        """Those that are not fully up."""
+        return [number for number, key in enumerate(self.keys) if key in self.swings]
 
     def box(self, number: int) -> tuple[Floats, tuple[float, float, float]]:
         """The pose and the size of one that is down."""

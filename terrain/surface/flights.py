@@ -19,8 +19,8 @@ from terrain.sources.osm.features import Feature, Tags, is_set
 from terrain.sources.osm.measures import parse_length
 from terrain.surface.relief import Relief
 
-# The metres between the points at which the land is felt.
-SPACING = 1.5
+# The metres between the points at which the land is felt, under a footbridge and under steps.
+SPACING, _TREAD = 1.5, 0.3
 # In metres: steps lie so far over the land that it shows through no tread, and keep clear of a road by this.
 _LIFT, KERB_ROOM = 0.14, 0.2
 _WIDTH, _WIDTHS = 2.0, (0.8, 6.0)
@@ -94,7 +94,7 @@ def steps_on_land(
     ]
     if not steps:
         return []
-    lines = shapely.segmentize([x.shape for x in steps], SPACING / grid.scale)
+    lines = shapely.segmentize([x.shape for x in steps], _TREAD / grid.scale)
     points, owners = shapely.get_coordinates(shapely.remove_repeated_points(lines), return_index=True)
     halves = np.array([half_width_of(x.tags) for x in steps])
     surfaces, heights = land_at(points)

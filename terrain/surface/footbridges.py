@@ -132,7 +132,7 @@ def _clearances(
     )
     for span in spans:
         layer = parse_count(span.tags.get("layer"), -9, 9) or 1
-        for way in (ways[number] for number in np.flatnonzero(shapely.intersects(lines, span.shape))):
+        for way in (ways[number] for number in np.flatnonzero(shapely.intersects(lines, span.shape)).tolist()):
             road = way.road
             is_under = road.surface != TUNNEL and (road.surface != BRIDGE or road.level[1] < layer)
             if is_under and not road.line.intersection(span.shape).dwithin(ends, _JOINING / road.scale):

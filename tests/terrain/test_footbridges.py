@@ -16,7 +16,9 @@ NORTH, EAST, SOUTH = 0.0, math.pi / 2, math.pi
 def sketch(tmp_path_factory):
     """A bridge over a street and the edge of a tile, and farther east steps up a bank of 45°."""
     sketch = sketch_on_a_corner(tmp_path_factory.mktemp("footbridges"))
-    sketch.write_dem(lambda east, _: 100 + np.clip(east - 150, 0, 40), bounds=(-300, -300, 300, 300), pixel=2.0)
+    sketch.write_dem(
+        lambda east, _: 100 + np.clip(east - 150, 0, 40), bounds=(-300, -300, 300, 300), pixel=2.0
+    )
     sketch.way(line((0, -200), (0, 200)), highway="residential")
     sketch.way([(-10, 50), (10, 50)], highway="footway", bridge="yes", width="3,5 m")
     sketch.way([(-22, 50), (-10, 50)], highway="steps")
@@ -70,7 +72,10 @@ def test_steps_lead_up_a_bank_that_is_too_steep_beside_them(place):
 
 
 def test_treads_are_level_and_a_riser_apart(sketch, place, tmp_path):
-    parts = [flight_parts(x.grid, [f for f in x.flights if not f.is_raised]) for x in contents_of(sketch, tmp_path, 100)]
+    parts = [
+        flight_parts(x.grid, [f for f in x.flights if not f.is_raised])
+        for x in contents_of(sketch, tmp_path, 100)
+    ]
     heights = np.concatenate([each["furniture"].corners[..., 2] for each in parts])
     levels = np.unique(heights[np.ptp(heights, axis=1) == 0, 0].round(3))
     levels = levels[(levels > 101) & (levels < 139)]

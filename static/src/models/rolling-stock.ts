@@ -45,7 +45,9 @@ function car([width, height, floor]: [number, number, number], length: number, i
     block(ROOF, wide(-0.25), [eaves, eaves + 0.2], [back, last]),
     block(ROOF, wide(-0.6), [eaves + 0.2, height], [back / 2, last / 3]),
     block(DARK, wide(-0.3), [floor, eaves - 0.1], [-length / 2, isCab ? 0 : length / 2]),
-    ...[-0.35, 0.35].map((at) => block(DARK, wide(-0.25), [0, floor], [at * length - 1.2, at * length + 1.2])),
+    ...[-0.35, 0.35].map((at) =>
+      block(DARK, wide(-0.25), [0, floor], [at * length - 1.2, at * length + 1.2]),
+    ),
   ];
   const bays = Math.round((last - back) / 1.8);
   const bay = (last - back) / bays;
