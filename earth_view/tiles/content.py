@@ -28,7 +28,7 @@ from terrain.surface.barriers import Barriers, raise_barriers
 from terrain.surface.build import Surface, build_surface
 from terrain.surface.building_parts import Volume, volumes_in
 from terrain.surface.buildings import Building, Prism, raise_buildings
-from terrain.surface.flights import Flight, steps_on_land
+from terrain.surface.footways import Footway, steps_on_land
 from terrain.surface.gates import raise_gates
 from terrain.surface.ground import ground_tile, with_roofs, with_solids
 from terrain.surface.helipads import rooftop_pads
@@ -177,10 +177,10 @@ class TileContent:
 
     @cached_property
     def columns(self) -> list[Prism]:
-        area, flights = shapely.box(*self._near), self.surface.footbridges
+        area, footways = shapely.box(*self._near), self.surface.footbridges
         relief, aqueducts = self.surface.relief, self.surface.aqueducts
         return [
-            *(footbridge_posts(flights, relief, self.verges, self.grid) if flights else ()),
+            *(footbridge_posts(footways, relief, self.verges, self.grid) if footways else ()),
             *bridge_columns(relief, self.ways, area),
             *aqueduct_columns(relief, aqueducts, self.ways, [x.shape for x in self.bodies], area),
         ]
@@ -194,7 +194,7 @@ class TileContent:
         return self.features(FeatureKind.PATH, self.grid.cell)
 
     @cached_property
-    def flights(self) -> list[Flight]:
+    def footways(self) -> list[Footway]:
         """Footbridges and steps."""
         paths = self.features(FeatureKind.PATH) if self.grid.is_finest else []
         steps = steps_on_land(self.grid, paths, self.surface.relief, lambda x: self._sampler(x, layers=False))
@@ -275,8 +275,8 @@ class TileContent:
         levels = partial(self.sources.waters.levels_near, reach=2 * self.grid.cell)
         bed = self.sources.bathymetry.bed_heights(corners, self.grid.cell, levels).reshape(CELLS + 1, -1)
         whole = self._bare_ground
-        if self.surface.aqueducts or self.flights:
-            whole = ground_tile(self.surface, with_aqueducts=True, flights=self.flights)
+        if self.surface.aqueducts or self.footways:
+            whole = ground_tile(self.surface, with_aqueducts=True, footways=self.footways)
         trunks = trunk_solids(self.landmarks.trees, self.grid)
         ground = with_roofs(with_solids(whole, self.grid, self.solids, trunks), self.grid, self.buildings)
         return ground._replace(bed=bed.astype(np.float32), currents=cell_currents(self.grid, self.bodies))

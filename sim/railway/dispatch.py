@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,10 +14,11 @@ from sim.physics.broadphase import NO_BOX, Broadphase
 from sim.railway.booms import Booms
 from sim.railway.network import RailNetwork
 from sim.railway.path import STEP, STOP, Path, in_frame
+from sim.railway.signals import TramSignals
 from sim.railway.stock import STOCK
 from sim.railway.trains import Train
 from terrain.arrays import Floats, Records, lengths
-from terrain.sampling.rail_records import BOOM, RAIL_EDGE
+from terrain.sampling.rail_records import BOOM, RAIL_EDGE, TRAM
 
 MOST_TRAINS = 8
 # A train vanishes at this many times the traffic's radius.
@@ -29,7 +31,7 @@ _LINE_FOR_A_TRY, _MOST_TRIES = 1200.0, 6
 _SHORT_PATH = 600.0
 # In seconds of standing. An ambient car that waits for a tram and blocks it vanishes after the first, and
 # any in its way after the second. After the third, the train does.
-_DEADLOCK, _JAM, _GIVING_UP = 8.0, 75.0, 180.0
+_DEADLOCK, _JAM, _GIVING_UP = 8.0, 120.0, 240.0
 # A standing car that is within these metres of a tram's side may be waiting for it.
 _WAITING_ROOM = 6.0
 
@@ -53,6 +55,7 @@ class Railway:
         self.keys: list[int] = []
         """Of the traffic tiles that had rails at the last upkeep."""
         self._network: RailNetwork | None = None
+        self._signals: tuple[Records, WeakKeyDictionary[Path, TramSignals]] = None, WeakKeyDictionary()
         self.booms = Booms(np.zeros(0, BOOM), world.frame, {})
 
     def stop(self) -> None:
@@ -171,12 +174,24 @@ class Railway:
             self._lengthen(train, rng)
         train.speed *= not convoy["is_held"]
         runs_out = _distances(train.path.sweep[-1:], centres)[0] > radius + train.stock.length
-        obstacle = train.drive(boxes, int(convoy["box"]), runs_out=runs_out)
+        obstacle = train.drive(boxes, int(convoy["box"]), self._to_red(train), runs_out=runs_out)
         if convoy["is_held"]:
             train.stood = stood
             self._clear_way(train, convoy["obstacle"])
         elif obstacle != NO_BOX:
             self._clear_way(train, np.array([boxes.records[obstacle][name] for name in ("x", "z")]))
+
+    def _to_red(self, train: Train) -> float:
+        if train.kind != TRAM:
+            return math.inf
+        nodes = self.world.traffic.roads.network.nodes
+        if self._signals[0] is not nodes:
+            self._signals = nodes, WeakKeyDictionary()
+        known = self._signals[1]
+        if train.path not in known:
+            known[train.path] = TramSignals.along(train.path, nodes)
+        braking_distance = train.speed**2 / (2 * train.stock.hardest_braking)
+        return known[train.path].room(train.nose, braking_distance, self.world.time)
 
     def _clear_way(self, train: Train, obstacle: Floats) -> None:
         """Neither a tram nor an ambient car can back up."""
@@ -258,7 +273,7 @@ class Railway:
             and self._is_free(path, nose)
         ):
             self.made += 1
-            # It starts from rest where it could have to brake at once, as before a boom that is still up.
+            # Slowly, since the booms ahead of it are still up.
             train = Train(self.made, kind, path, nose, 0.0 if is_fresh else stock.top_speed / 3, nose)
             train.drive(boxes, NO_BOX)
             self.trains.append(train)

@@ -48,12 +48,14 @@ class Train:
         speed = self.speed + self.stock.acceleration * MOVE_SECONDS
         return speed**2 / (2 * self.stock.braking) + speed * MOVE_SECONDS + _FORESIGHT
 
-    def drive(self, boxes: Broadphase, own: int, *, runs_out: bool = False) -> int:
+    def drive(self, boxes: Broadphase, own: int, to_red: float = math.inf, *, runs_out: bool = False) -> int:
         """Set its speed, and return the box that it brakes for, or `NO_BOX`.
 
-        One that `runs_out` of sight before the end of its path does not slow down for that.
+        A red light is `to_red` metres ahead. One that `runs_out` of sight before the end of its path does not
+        slow down for that.
         """
         stock, (room, obstacle) = self.stock, self._room(boxes, own)
+        room = min(room, to_red)
         stop = next((x for x in self.path.stops if x > self.called_at), math.inf)
         if stop - self.nose < _ARRIVED and self.stood >= stock.dwell:
             self.called_at, stop = stop + _ARRIVED, math.inf

@@ -385,6 +385,7 @@ interface components {
             radius: number;
             limit: number;
             ferries: boolean;
+            trains: boolean;
             seed: number;
         };
         WalkerStatus: {

@@ -20,8 +20,8 @@ from terrain.roads.roadbed import Roadbed
 from terrain.shapes import area_of, clip_area, contains
 from terrain.surface import paving
 from terrain.surface.aqueducts import TROUGH_DEPTH, Aqueduct
-from terrain.surface.flights import Flight
 from terrain.surface.footbridges import raise_footbridge
+from terrain.surface.footways import Footway
 from terrain.surface.layers import TUNNEL_WALL, WALKWAY, RoadLayer, build_layers
 from terrain.surface.platforms import Platform
 from terrain.surface.relief import DECK_CLEARANCE, TUNNEL_HEIGHT, Relief, WaterSurface
@@ -76,7 +76,7 @@ class Surface:
     roadways: list[tuple[Geometry, Material]]
     """What the roads and railways on the ground cover, with their corners and their concrete sidewalks."""
     aqueducts: Sequence[Aqueduct]
-    footbridges: list[Flight]
+    footbridges: list[Footway]
 
     @property
     def corners(self) -> Floats:
@@ -97,7 +97,7 @@ def build_surface(
     """Its slow parts are `stages`, since the ground and the mesh of a tile may fall to different workers."""
     relief = Relief(grid, dem, pools, profiles, platforms)
     layers = build_layers(grid, profiles, relief.joints)
-    flights = [x for bridge in footbridges for x in raise_footbridge(bridge, relief, profiles, pools)]
+    footways = [x for bridge in footbridges for x in raise_footbridge(bridge, relief, profiles, pools)]
     levels = _levels(layers, relief)
     bounds = grid.padded(grid.cell)
     outside = shapely.box(*bounds).difference(dem.footprint)
@@ -107,7 +107,7 @@ def build_surface(
         # Decks side by side may be at different heights.
         *(layer.outline for layer in layers if layer.profile.road.surface == BRIDGE),
         *(aqueduct.outline() for aqueduct in aqueducts),
-        *(flight.outline(grid.scale) for flight in flights),
+        *(footway.outline(grid.scale) for footway in footways),
     ]
     zones = [
         _Zone(outside, OUTSIDE, Material.NOTHING, relief.land),
@@ -144,7 +144,7 @@ def build_surface(
     bores = shapely.union_all([level.floor for level in levels if level.is_tunnel])
     roadways = [(zone.shape, zone.material) for zone in zones if zone.is_roadway]
     return Surface(
-        grid, mesh, heights, surfaces, materials, layers, relief, bores, roadways, aqueducts, flights
+        grid, mesh, heights, surfaces, materials, layers, relief, bores, roadways, aqueducts, footways
     )
 
 

@@ -23,7 +23,7 @@ from terrain.sampling.rail_records import point_keys
 from terrain.shapes import contains
 from terrain.sources.osm.features import Feature
 from terrain.sources.osm.measures import parse_count
-from terrain.surface.flights import KERB_ROOM, SPACING, Flight, half_width_of, straightened
+from terrain.surface.footways import KERB_ROOM, SPACING, Footway, half_width_of, straightened
 from terrain.surface.relief import Relief, WaterSurface
 
 # The slopes of a ramp, of steps, and of the steepest stairs.
@@ -65,7 +65,7 @@ class _Paths(NamedTuple):
 
 def raise_footbridge(
     bridge: Footbridge, relief: Relief, ways: Sequence[Profile], pools: Sequence[WaterSurface]
-) -> list[Flight]:
+) -> list[Footway]:
     """`ways` are the roads and the tracks about it."""
     half = max(half_width_of(span.tags) for span in bridge.spans)
     spans = [span for span in bridge.spans if not _is_sidewalk(span, relief, half, bridge.scale)]
@@ -94,7 +94,7 @@ def raise_footbridge(
     is_kept &= (np.isfinite(reached) & ~_is_in_the_way(points, heights, relief, half))[paths.edges].all(
         axis=1
     )
-    return list(_flights(with_heights(points, heights)[paths.edges[is_kept]], half, bridge.scale))
+    return list(_footways(with_heights(points, heights)[paths.edges[is_kept]], half, bridge.scale))
 
 
 def _is_sidewalk(span: Feature, relief: Relief, half: float, scale: float) -> bool:
@@ -132,7 +132,9 @@ def _clearances(
     )
     for span in spans:
         layer = parse_count(span.tags.get("layer"), -9, 9) or 1
-        for way in (ways[number] for number in np.flatnonzero(shapely.intersects(lines, span.shape)).tolist()):
+        for way in (
+            ways[number] for number in np.flatnonzero(shapely.intersects(lines, span.shape)).tolist()
+        ):
             road = way.road
             is_under = road.surface != TUNNEL and (road.surface != BRIDGE or road.level[1] < layer)
             if is_under and not road.line.intersection(span.shape).dwithin(ends, _JOINING / road.scale):
@@ -173,8 +175,8 @@ def _is_in_the_way(points: Floats, heights: Floats, relief: Relief, half: float)
     return is_in_the_way
 
 
-def _flights(pieces: Floats, half: float, scale: float) -> Iterator[Flight]:
+def _footways(pieces: Floats, half: float, scale: float) -> Iterator[Footway]:
     if len(pieces):
         for line in shapely.get_parts(shapely.line_merge(shapely.multilinestrings(pieces))):
             points = straightened(shapely.get_coordinates(line, include_z=True), scale)
-            yield Flight.along(points, half, scale, True)
+            yield Footway.along(points, half, scale, True)

@@ -12,14 +12,14 @@ from terrain.shapes import triangles_of
 from terrain.surface.aqueducts import aqueduct_triangles
 from terrain.surface.build import Surface
 from terrain.surface.buildings import Building, Prism
-from terrain.surface.flights import Flight
+from terrain.surface.footways import Footway
 from terrain.surface.roof_faces import Faces
 
 # A little more, for what rounding moves a corner by.
 _HALF_CELL = 0.501
 
 
-def ground_tile(surface: Surface, *, with_aqueducts: bool, flights: Sequence[Flight] = ()) -> GroundTile:
+def ground_tile(surface: Surface, *, with_aqueducts: bool, footways: Sequence[Footway] = ()) -> GroundTile:
     mesh = surface.mesh
     tile = GroundTile.uniform(CUT)
     whole = ~mesh.is_cut[mesh.cells]
@@ -31,8 +31,8 @@ def ground_tile(surface: Surface, *, with_aqueducts: bool, flights: Sequence[Fli
     triangles = [with_heights(mesh.points[mesh.triangles[listed]], surface.heights[listed])]
     cells, surfaces = [mesh.cells[listed]], [surface.surfaces[listed]]
     layers = [(layer.triangles, layer.profile.road.surface) for layer in surface.layers]
-    if flights:
-        layers.append((np.concatenate([flight.triangles for flight in flights]), BRIDGE))
+    if footways:
+        layers.append((np.concatenate([footway.triangles for footway in footways]), BRIDGE))
     if with_aqueducts:
         layers += zip(aqueduct_triangles(surface.grid, surface.aqueducts), (WATER, BRIDGE), strict=True)
     for layer, kind in layers:

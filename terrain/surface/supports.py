@@ -15,7 +15,7 @@ from terrain.roads.road import Road
 from terrain.shapes import contains
 from terrain.surface.aqueducts import TROUGH_DEPTH, Aqueduct
 from terrain.surface.buildings import Prism
-from terrain.surface.flights import Flight
+from terrain.surface.footways import Footway
 from terrain.surface.relief import Relief
 from terrain.surface.verges import Verges, post_solids
 
@@ -76,14 +76,14 @@ def aqueduct_columns(
 
 
 def footbridge_posts(
-    flights: Sequence[Flight], relief: Relief, verges: Verges, grid: TileGrid
+    footways: Sequence[Footway], relief: Relief, verges: Verges, grid: TileGrid
 ) -> list[Prism]:
     """Those in and about a tile. None stands in a road, a track or a building."""
     feet = [np.zeros((0, 3))]
-    for flight in flights:
-        along = distances_along(flight.points[:, :2]) * grid.scale
+    for footway in footways:
+        along = distances_along(footway.points[:, :2]) * grid.scale
         places = np.linspace(0, along[-1], math.ceil(along[-1] / _FOOTBRIDGE_SPACING) + 1)[1:-1]
-        feet.append(np.column_stack([np.interp(places, along, values) for values in flight.points.T]))
+        feet.append(np.column_stack([np.interp(places, along, values) for values in footway.points.T]))
     points = np.concatenate(feet)
     points = points[contains(shapely.box(*grid.padded(1 / grid.scale)), points[:, :2])]
     if not len(points):

@@ -31,6 +31,7 @@ def town(tmp_path_factory, visit):
         sketch.way(line((-690, north), (690, north)), railway="rail", maxspeed="72")
         sketch.way(line((-690, 150 + 0.7 * north), (690, 150 + 0.7 * north)), railway="tram")
     sketch.way(line((300, -690), (300, 100)), railway="rail")
+    sketch.node((30, 150), highway="traffic_signals")
     sketch.node((0, 10), railway="station")
     sketch.node((-50, 150), railway="tram_stop")
     return visit(sketch)
@@ -110,6 +111,21 @@ def test_each_that_passes_a_stop_calls_there(frames, kind, stop, to_middle, dwel
     for track in passing:
         middles = track[:, 0] - to_middle * np.sign(track[-1, 0] - track[0, 0])
         assert ((np.abs(middles - stop) < 2) & (track[:, 2] == 0)).sum() / 2 == pytest.approx(dwell, abs=1.5)
+
+
+@pytest.mark.long
+def test_a_tram_waits_at_a_red_light(town):
+    view, states = open_view(town), []
+    view.traffic.set(density=0.01)
+    for _ in range(1200):
+        (frame,) = watch(town, view, 0.5)
+        for name, (kind, east, _, speed, heading, *_) in frame.items():
+            if kind == "tram" and name.endswith("-1"):
+                way = np.sign(math.sin(heading))
+                for signal in (x for x in view.signals() if math.cos(x.heading - heading) > 0.9):
+                    states.append((way * (town.where(signal)[0] - east) - 4.5, speed, signal.state))
+    assert any(0 < gap < 4 and not speed and state == "red" for gap, speed, state in states)
+    assert {state for gap, speed, state in states if -3 < gap < 0} <= {"green", "amber"}
 
 
 @pytest.mark.long

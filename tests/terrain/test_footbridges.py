@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from terrain.scenery.flights import flight_parts
+from terrain.scenery.footways import footway_parts
 from tests.support.contents import contents_of, sketch_on_a_corner
 from tests.support.places import line
 
@@ -73,7 +73,7 @@ def test_steps_lead_up_a_bank_that_is_too_steep_beside_them(place):
 
 def test_treads_are_level_and_a_riser_apart(sketch, place, tmp_path):
     parts = [
-        flight_parts(x.grid, [f for f in x.flights if not f.is_raised])
+        footway_parts(x.grid, [f for f in x.footways if not f.is_raised])
         for x in contents_of(sketch, tmp_path, 100)
     ]
     heights = np.concatenate([each["furniture"].corners[..., 2] for each in parts])

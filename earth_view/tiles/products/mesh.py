@@ -24,7 +24,7 @@ from terrain.scenery.barriers import barrier_parts
 from terrain.scenery.bay_lines import bay_line_part
 from terrain.scenery.buildings import building_part, column_part
 from terrain.scenery.cover import Canvas, snow_line
-from terrain.scenery.flights import flight_parts
+from terrain.scenery.footways import footway_parts
 from terrain.scenery.ground_parts import ground_parts
 from terrain.scenery.junction_paint import junction_paint_part
 from terrain.scenery.kerbs import kerb_part
@@ -59,7 +59,7 @@ def mesh_glb(sources: Sources, tile: mercantile.Tile) -> bytes:
         parts["furniture"] = merge(list(_furniture(content)))
     parts["lights"] = merge(list(light_parts(content, roads, covers)))
     tracks = track_parts(grid, content.tracks, content.drawn_at)
-    for name, part in (*tracks.items(), *flight_parts(grid, content.flights).items()):
+    for name, part in (*tracks.items(), *footway_parts(grid, content.footways).items()):
         parts[name] = merge([parts.get(name, merge([])), part])
     for name, own in content.landmarks.parts().items():
         parts[name] = merge([parts[name], *own] if name in parts else own)

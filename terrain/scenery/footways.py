@@ -8,7 +8,7 @@ import shapely
 from terrain.arrays import Floats, distances_along, lengths, quads, repeat_ranges
 from terrain.geodesy.mercator import TileGrid
 from terrain.scenery.parts import CONCRETE, Part, curtain, merge, solid
-from terrain.surface.flights import Flight
+from terrain.surface.footways import Footway
 
 # In metres.
 _RISER, _DECK_DEPTH, _FOOTING = 0.17, 0.4, 0.7
@@ -20,27 +20,29 @@ _POST, _POST_SPACING = 0.07, 1.5
 _TREAD, _DECK, _STEEL = (178, 173, 163), (150, 146, 138), (92, 112, 110)
 
 
-def flight_parts(grid: TileGrid, flights: Sequence[Flight]) -> dict[str, Part]:
+def footway_parts(grid: TileGrid, footways: Sequence[Footway]) -> dict[str, Part]:
     """By the part of the mesh that each joins. Treads and railings show only from close by."""
     large, small = [], []
-    raised = [flight for flight in flights if flight.is_raised]
-    decks = shapely.STRtree([shapely.linestrings(flight.points[:, :2]) for flight in raised])
-    for flight in flights:
-        own = grid.holds(flight.middles[:, :2])
-        slopes = np.abs(np.diff(flight.points[:, 2])) / (lengths(np.diff(flight.points, axis=0)) * grid.scale)
-        is_stair = (slopes > _STEEPEST_RAMP) | (not flight.is_raised)
-        small += [solid(_treads(run), _TREAD) for run in flight.runs(own & is_stair)]
-        large += [solid(run.triangles, _DECK) for run in flight.runs(own & ~is_stair)]
-        for run in flight.runs(own):
+    raised = [footway for footway in footways if footway.is_raised]
+    decks = shapely.STRtree([shapely.linestrings(footway.points[:, :2]) for footway in raised])
+    for footway in footways:
+        own = grid.holds(footway.middles[:, :2])
+        slopes = np.abs(np.diff(footway.points[:, 2])) / (
+            lengths(np.diff(footway.points, axis=0)) * grid.scale
+        )
+        is_stair = (slopes > _STEEPEST_RAMP) | (not footway.is_raised)
+        small += [solid(_treads(run), _TREAD) for run in footway.runs(own & is_stair)]
+        large += [solid(run.triangles, _DECK) for run in footway.runs(own & ~is_stair)]
+        for run in footway.runs(own):
             (large if run.is_raised else small).append(solid(_sides(run), CONCRETE))
             if run.is_raised:
                 small += [solid(bars, _STEEL) for bars in _railings(run, decks, grid.scale)]
     return {"structures": merge(large), "furniture": merge(small)}
 
 
-def _treads(flight: Flight) -> Floats:
+def _treads(footway: Footway) -> Floats:
     """Each lies at a whole number of risers over the sea, so those of two pieces agree."""
-    heights = flight.points[:, 2] / _RISER
+    heights = footway.points[:, 2] / _RISER
     levels = np.rint(heights)
     piece, rank = repeat_ranges(np.abs(np.diff(levels)).astype(int))
     way = np.sign(np.diff(levels))[piece]
@@ -51,26 +53,26 @@ def _treads(flight: Flight) -> Floats:
     order = np.argsort(places, kind="stable")
     left, right = (
         np.column_stack(
-            [*(np.interp(places, np.arange(len(levels)), x) for x in flight.edge(side).T[:2]), tops]
+            [*(np.interp(places, np.arange(len(levels)), x) for x in footway.edge(side).T[:2]), tops]
         )[order]
         for side in (1, -1)
     )
     return quads(right[:-1], right[1:], left[1:], left[:-1])
 
 
-def _sides(flight: Flight) -> Floats:
+def _sides(footway: Footway) -> Floats:
     """The stringers, which hide the ends of the treads, and under a bridge the soffit."""
-    top, bottom = (0, 0, _RISER / 2), (0, 0, -(_DECK_DEPTH if flight.is_raised else _FOOTING))
-    left, right = flight.edge(1), flight.edge(-1)
+    top, bottom = (0, 0, _RISER / 2), (0, 0, -(_DECK_DEPTH if footway.is_raised else _FOOTING))
+    left, right = footway.edge(1), footway.edge(-1)
     faces = [(left + bottom, left + top), (right + top, right + bottom)]
-    faces += [(right + bottom, left + bottom)] * flight.is_raised
+    faces += [(right + bottom, left + bottom)] * footway.is_raised
     return np.concatenate([quads(b[:-1], b[1:], a[1:], a[:-1]) for a, b in faces])
 
 
-def _railings(flight: Flight, decks: shapely.STRtree, scale: float) -> Iterator[Floats]:
+def _railings(footway: Footway, decks: shapely.STRtree, scale: float) -> Iterator[Floats]:
     """They are open where another deck leads off."""
-    half = float(lengths(flight.sideways).min())
-    for edge in (flight.edge(1), flight.edge(-1)):
+    half = float(lengths(footway.sideways).min())
+    for edge in (footway.edge(1), footway.edge(-1)):
         along = distances_along(edge[:, :2]) * scale
         piece, rank = repeat_ranges(counts := np.ceil(np.diff(along) / _POST_SPACING).astype(int))
         spans = np.diff(edge, axis=0)[piece] / counts[piece, None]

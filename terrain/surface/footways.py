@@ -28,7 +28,7 @@ _WIDTH, _WIDTHS = 2.0, (0.8, 6.0)
 _TOLERANCE = 0.03
 
 
-class Flight(NamedTuple):
+class Footway(NamedTuple):
     points: Floats
     """Of its middle: map x, map y and height."""
     sideways: Floats
@@ -37,7 +37,7 @@ class Flight(NamedTuple):
     """It belongs to a footbridge, and does not lie on the land."""
 
     @classmethod
-    def along(cls, points: Floats, half_width: float, scale: float, is_raised: bool) -> "Flight":
+    def along(cls, points: Floats, half_width: float, scale: float, is_raised: bool) -> "Footway":
         return cls(points, mitres(points[:, :2]) * (half_width / scale), is_raised)
 
     def edge(self, side: float) -> Floats:
@@ -50,11 +50,11 @@ class Flight(NamedTuple):
         strip = line.buffer(lengths(self.sideways).min(), cap_style="square", join_style="bevel")
         return strip.segmentize(2 * SPACING / scale)
 
-    def runs(self, is_kept: Bools) -> Iterator["Flight"]:
+    def runs(self, is_kept: Bools) -> Iterator["Footway"]:
         """The unbroken stretches of some of its pieces."""
         for first, last in pairwise([0, *(np.flatnonzero(np.diff(is_kept)) + 1), len(is_kept)]):
             if is_kept[first]:
-                yield Flight(self.points[first : last + 1], self.sideways[first : last + 1], self.is_raised)
+                yield Footway(self.points[first : last + 1], self.sideways[first : last + 1], self.is_raised)
 
     @property
     def middles(self) -> Floats:
@@ -87,7 +87,7 @@ def straightened(points: Floats, scale: float) -> Floats:
 
 def steps_on_land(
     grid: TileGrid, paths: Sequence[Feature], relief: Relief, land_at: Callable[[Floats], tuple[Ints, Floats]]
-) -> list[Flight]:
+) -> list[Footway]:
     """`land_at` reads the tile's edge for a point beyond it. They stop short of roads, tracks and water."""
     steps = [
         x for x in paths if x.tags["highway"] == "steps" and not (is_span(x) or is_set(x.tags, "indoor"))
@@ -104,7 +104,7 @@ def steps_on_land(
     starts = np.flatnonzero(np.diff(np.where(is_free, owners, -1), prepend=-2, append=-2))
     rows = with_heights(points, heights + _LIFT)
     return [
-        Flight.along(straightened(rows[first:last], grid.scale), halves[owners[first]], grid.scale, False)
+        Footway.along(straightened(rows[first:last], grid.scale), halves[owners[first]], grid.scale, False)
         for first, last in pairwise(starts)
         if is_free[first] and last - first > 1
     ]
