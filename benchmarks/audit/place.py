@@ -13,6 +13,7 @@ import shapely
 from benchmarks.audit.driver import Drive, drive
 from benchmarks.audit.grades import STEEP, main_stretches
 from benchmarks.audit.routes import arm_of, height_at, plan_of, random_routes
+from benchmarks.audit.signals import mapped_signals, works
 from benchmarks.audit.tiles import Fault, TileAudit, audit_tile, edge_points
 from earth_view import Earth
 from earth_view.places.place import Place, SourceOptions, find_place
@@ -38,6 +39,7 @@ class Audit(NamedTuple):
     lake_spreads: dict[int, float]
     drives: list[Drive]
     main_stretches: int
+    signals: int
 
 
 def local_place(folder: Path | None, cache: Path, options: SourceOptions | None = None) -> Place:
@@ -66,9 +68,12 @@ def audit_place(
             drive(earth, plan_of(route, lanes, length), height_at(route[0], heights))
             for route in random_routes(links, routes, length, seed)
         ]
+        signals = mapped_signals(sources)
+        dark = [point for point in signals if not works(earth, point)]
     gaps = list(_edge_gaps(tiles))
     faults = [fault for tile in tiles for fault in tile.faults] + [gap for gap in gaps if gap.size > 0.01]
     faults += [Fault(run.outcome, run.point, 1.0) for run in drives if run.outcome != "finished"]
+    faults += [Fault("signal", point, 1.0) for point in dark]
     faults += [Fault("steep", row[:2], row[2]) for row in stretches[stretches[:, 2] > STEEP]]
     for run in drives:
         spots = {"touched": run.bumped_at, "backed up": run.reversed_at, "unpaved": run.unpaved_at}
@@ -80,6 +85,7 @@ def audit_place(
         _lake_spreads(tiles),
         drives,
         len(stretches),
+        len(signals),
     )
 
 

@@ -39,6 +39,11 @@ NODE_RADIUS = 3.6
 
 # A car keeps this many metres beside an obstacle, and so many nodes before it, so that it can pull out.
 SIDE_GAP, ROOM_TO_PULL_OUT = 0.15, 3
+# One who has waited at a junction for the first of these seconds is let go first, until the second. It is
+# only now and then, since those who hold back may be holding up whoever is in its way.
+_WISH_PATIENCE, _WISH_CYCLE = 20.0, 60.0
+# That is granted by those within this many metres, for so many nodes of its way.
+_WISH_REACH, _LONGEST_WISH = 80.0, 100
 # What is lower than this many metres is driven over.
 _CLEARANCE = 0.25
 
@@ -78,6 +83,8 @@ class TrafficState(NamedTuple):
     tally: Ints
     """Of the claims that were ever made, as one number."""
     guests: Guests
+    wishers: Ints
+    """The slots of the cars that are to be let go first in this round, up to a `NO_BOX`."""
     detours: Records
     """Nodes for the claims that lie beside the lanes: a shorter ring for each car."""
     stamps: StaticColliders
@@ -93,7 +100,8 @@ class TrafficState(NamedTuple):
             Guests.with_room_for(0),
             np.zeros(slots * DETOUR, NODE),
         )
-        return cls(network, cars, claims, heads, tally, guests, detours, NO_COLLIDERS, NO_COLLIDERS)
+        wishers = np.full(slots + 1, NO_BOX, np.int64)
+        return cls(network, cars, claims, heads, tally, guests, wishers, detours, NO_COLLIDERS, NO_COLLIDERS)
 
 
 @kernel
@@ -196,8 +204,56 @@ def claim_next_stop(roads: TrafficState, slot: int, time: float) -> bool:
         if node.can_stop or node.first == node.last:
             if has_obstacles(roads) and first_obstructed(roads, slot, number + ROOM_TO_PULL_OUT) > 0:
                 break
+            if _holds_back(roads, slot, node):
+                break
             confirm_claims(roads, slot, number)
             return True
+    return False
+
+
+@kernel
+def list_wishers(roads: TrafficState) -> None:
+    """Where lanes merge, the stop that one needs may be free only after another's is, and so never."""
+    count = 0
+    for slot in range(len(roads.cars)):
+        car = roads.cars[slot]
+        if car.serial and car.waited and car.tail == car.head and not car.is_held:
+            here = node_of(roads, slot, car.head)
+            is_due = car.waited * THINKING_TIME % _WISH_CYCLE > _WISH_PATIENCE and here.first < here.last
+            # One in a queue waits for the very next node, and has its turn anyway.
+            if is_due and not roads.network.nodes[next_node(roads.network, car, here, car.head + 1)].can_stop:
+                roads.wishers[count], count = slot, count + 1
+    roads.wishers[count] = NO_BOX
+
+
+@kernel
+def _holds_back(roads: TrafficState, slot: int, stop: Record) -> bool:
+    """Whether a stop is in the way of one who is to go first, and whom the car is not in the way of yet."""
+    car = roads.cars[slot]
+    for i in range(len(roads.wishers)):
+        wisher_slot = roads.wishers[i]
+        if wisher_slot == NO_BOX:
+            break
+        other = roads.cars[wisher_slot]
+        is_near = abs(other.x - stop.x) < _WISH_REACH and abs(other.z - stop.z) < _WISH_REACH
+        if is_near and other.waited > car.waited and _is_in_way(roads, wisher_slot, stop):
+            return not _is_in_way(roads, wisher_slot, node_of(roads, slot, car.head))
+    return False
+
+
+@kernel
+def _is_in_way(roads: TrafficState, slot: int, stop: Record) -> bool:
+    """Whether a stop overlaps the stretch that a standing car would claim next."""
+    car = roads.cars[slot]
+    node = node_of(roads, slot, car.head)
+    for number in range(car.head + 1, car.head + _LONGEST_WISH if car.tail == car.head else 0):
+        if node.first == node.last:
+            break
+        node = roads.network.nodes[next_node(roads.network, car, node, number)]
+        if overlaps(node, stop):
+            return True
+        if node.can_stop:
+            break
     return False
 
 

@@ -21,6 +21,7 @@ from sim.traffic.claims import (
     index_claims,
     is_claimed,
     is_node_obstructed,
+    list_wishers,
     node_of,
     rival,
 )
@@ -65,6 +66,7 @@ def step_traffic(
         if step % UPKEEP_STEPS == 0 and has_obstacles(roads):
             retreat_from_obstacles(roads)
         index_claims(roads)
+        list_wishers(roads)
         for slot in range(slots):
             roads.cars[slot].is_impatient = roads.cars[slot].waited > IMPATIENT
         # Those who have waited long come first, and each time another, so that none always loses a stop.

@@ -121,3 +121,11 @@ test("a speed limit is shown in its sign's unit, and lengths are round", () => {
     ["500 ft", "29,032 ft"],
   );
 });
+
+test("a red light that was run is told of for a few seconds", () => {
+  const told = (time, redLightsRun) =>
+    hud(statusOf("car", { time, redLightsRun, ranRedLightAt: redLightsRun ? 10 : null })).warning;
+  assert.equal(told(11, 1), "You ran a red light.");
+  assert.equal(told(11, 3), "You ran a red light. That makes 3.");
+  assert.deepEqual([told(20, 1), told(1, 0)], ["", ""]);
+});

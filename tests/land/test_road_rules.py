@@ -7,9 +7,14 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from benchmarks.audit.traffic import run_trial
+from earth_view import Earth, create_app
+from earth_view.baking.bake import bake
+from terrain.geodesy.mercator import to_map
 from tests.support.outlines import outline
 from tests.support.places import Sketch, line
 from tests.support.traffic import Watch
+from tests.support.visits import Visit
 
 EAST = math.pi / 2
 STREET = {"highway": "secondary", "lanes": 2, "width": 7, "maxspeed": 50}
@@ -175,3 +180,38 @@ def test_the_status_counts_the_red_lights_that_were_run(place, state, count):
     car = view.step(7)
     assert place.where(car)[0] > 10 and car.red_lights_run == count
     assert car.ran_red_light_at == (approx(start.time + 3.5, abs=1.5) if count else None)
+
+
+def test_cars_drive_round_a_stamp(place):
+    stamp = place.earth.stamps.add("van", **place.sketch.at(75, -1.75), heading=EAST)
+    try:
+        assert passes(place, view_of(place, 10), (4.95, 1.95)) > 2
+    finally:
+        place.earth.stamps.remove(stamp.id)
+
+
+def test_the_service_lists_the_same_signals(place):
+    client = create_app(place.earth).test_client()
+    made = client.post("/api/views", json={**place.sketch.at(0, 0), "clock": "manual"})
+    listed = client.get(f"{made.headers['Location']}/signals").json
+    assert listed == [dict(x) for x in view_of(place).signals()]
+    assert set(listed[0]) == {"latitude", "longitude", "heading", "state", "inferred"}
+    client.delete(made.headers["Location"])
+
+
+def test_the_trial_of_the_audit_sees_a_red_light_that_is_run(place, monkeypatch):
+    signals = to_map(**place.sketch.at(0, 0))[None]
+    trial = run_trial(place.earth, signals, 60)
+    assert trial.crossings > 3 and not (trial.red_lights or trial.contacts or trial.gridlocks)
+    # Drivers who know of no lines.
+    monkeypatch.setattr("sim.traffic.network.apply_holds", lambda *_: None)
+    assert run_trial(place.earth, signals, 60).red_lights
+
+
+@pytest.mark.long
+def test_a_baked_place_has_the_signals_and_its_autopilots_obey_them(place, tmp_path):
+    bake(place.sketch.folder, archive := tmp_path / "rules.pmtiles", cache=tmp_path, workers=1)
+    with Earth.open(archive, cache=tmp_path) as earth:
+        baked = Visit(place.sketch, earth)
+        assert view_of(baked).signals() == view_of(place).signals()
+        test_an_autopilot_waits_for_green_and_halts_at_the_stop_sign(baked)
