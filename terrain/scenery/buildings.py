@@ -23,12 +23,14 @@ _FINISHES = {
     **dict.fromkeys(("office", "commercial", "hospital", "school", "university", "retail"), Finish.OFFICE),
     **dict.fromkeys(("church", "cathedral", "chapel", "castle", "tower"), Finish.MASONRY),
 }
+_STRONGHOLDS, _RESIDENCES = {"castle", "fort", "tower", "city_gate"}, {"palace", "stately", "manor"}
 _WALLS = np.array(
     [
         (240, 235, 222), (234, 220, 190), (244, 242, 236), (222, 200, 164), (238, 212, 150), (212, 210, 202),
         (204, 142, 112), (234, 196, 172), (186, 202, 208), (238, 228, 204), (200, 210, 178), (242, 236, 214),
     ]
 )  # fmt: skip
+_STONES = np.array([(206, 198, 182), (220, 212, 194), (190, 184, 172), (226, 220, 206)])
 _MATERIALS = {
     **dict.fromkeys(("wood", "timber_framing"), (158, 122, 88)),
     **dict.fromkeys(("stone", "limestone"), (196, 188, 172)),
@@ -45,8 +47,10 @@ def building_part(
     ids = np.array([building.feature.id for building in buildings])
     ground, eaves = np.array([(building.ground, building.roof.eaves) for building in buildings]).T
     tags = [building.feature.tags for building in buildings]
-    colours = tagged_colours(tags, "building", _MATERIALS, picked(_WALLS, ids, 1))
     finishes = [_finish(b, luck) for b, luck in zip(buildings, chance(ids, 4), strict=True)]
+    is_masonry = np.equal(finishes, Finish.MASONRY)
+    usual = np.where(is_masonry[:, None], picked(_STONES, ids, 1), picked(_WALLS, ids, 1))
+    colours = tagged_colours(tags, "building", _MATERIALS, usual)
     finishes_and_luck = np.array(finishes) + (0.05 + 0.9 * chance(ids, 5)).round(2)
 
     prisms = [prism for building in buildings for prism in building.prisms]
@@ -78,9 +82,7 @@ def building_part(
     is_raised = bottoms > ground[owner]
     soffits, raised = triangles_of(shapes[is_raised])
     parts.append(solid(with_heights(soffits[:, ::-1], bottoms[is_raised][raised, None]), CONCRETE))
-    parts += roof_parts(
-        buildings, colours, np.where(np.equal(finishes, Finish.MASONRY), Finish.MASONRY, Finish.PLAIN)
-    )
+    parts += roof_parts(buildings, colours, np.where(is_masonry, Finish.MASONRY, Finish.PLAIN))
     return merge(parts)
 
 
@@ -95,6 +97,9 @@ def _finish(building: Building, luck: float) -> Finish:
     height = volume.overall if volume.is_part else building.roof.eaves - building.ground
     if tags.get("building:material") == "glass":
         return Finish.GLASS
+    if tags.get("historic") in _STRONGHOLDS:
+        is_lived_in = tags.get("building:material") == "plaster" or tags.get("castle_type") in _RESIDENCES
+        return Finish.HOUSE if is_lived_in else Finish.MASONRY
     if tags.get("building") in _FINISHES:
         return _FINISHES[tags["building"]]
     if building.roof.rise:

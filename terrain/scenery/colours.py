@@ -9,8 +9,10 @@ from terrain.arrays import Floats, Ints
 from terrain.scenery.parts import chance
 from terrain.sources.osm.features import Tags
 
-# A tagged colour is mixed with this share of grey, since mappers write `red` for brick.
+# A tagged colour is mixed with this share of grey, since mappers name the pure one.
 _WEATHERING = 0.5
+# What they mean by `red`.
+_BRICK = 168, 92, 72
 
 
 def picked(palette: Ints, ids: Ints, salt: int) -> Ints:
@@ -32,6 +34,8 @@ def tagged_colours(
 
 
 def _weathered(name: str) -> Floats | None:
+    if name.strip().lower() == "red":
+        return np.array(_BRICK, float)
     try:
         colour = np.array(ImageColor.getrgb(name.replace("_", "").replace(" ", ""))[:3])
     except ValueError:

@@ -215,7 +215,13 @@ def _tags_of_rest(outline: Feature, parts: list[Feature], scale: float, lid: flo
 
 def _part(part: Feature, whole: Volume) -> Volume:
     """Without a height of its own, it has the building's, and its roof's shape too."""
-    keys = ("building", *_LOOKS, *(() if tagged_height(part.tags) else (*_HEIGHTS, "roof:shape")))
+    keys = (
+        "building",
+        "historic",
+        "castle_type",
+        *_LOOKS,
+        *(() if tagged_height(part.tags) else (*_HEIGHTS, "roof:shape")),
+    )
     inherited = {key: whole.feature.tags[key] for key in keys if key in whole.feature.tags}
     # A vector tile calls each building `yes`.
     own = {key: value for key, value in part.tags.items() if (key, value) != ("building", "yes")}

@@ -36,6 +36,8 @@ _USUAL_RISES = {
     RoofShape.DOME: (1.0, 30.0),
     RoofShape.ONION: (2.2, 30.0),
 }
+# A church's is gabled and steep, whatever its size.
+_CHURCHES, _CHURCH_RISE = {"church", "cathedral", "chapel"}, (1.0, 9.0)
 # Nor does it then take more than this share of a tagged `height`, unless it starts in the air.
 _MOST_OF_HEIGHT = 0.4
 # In metres: how far a roof overhangs, and the most that it drops in doing so.
@@ -111,6 +113,8 @@ def plan_roofs(volumes: Sequence[Volume], areas: Geometry, with_pads: Collection
 
 def _plan(volume: Volume, footprint: _Footprint, has_pad: bool) -> RoofPlan:
     tags, shape = volume.feature.tags, roof_shape(volume.feature.tags)
+    if is_church := tags.get("building") in _CHURCHES and not (shape or volume.is_part or has_pad):
+        shape = RoofShape.GABLED
     flat = RoofPlan(RoofShape.FLAT, RoofForm.FLAT, footprint.area, footprint.frame[None], volume.scale)
     if shape == RoofShape.FLAT or not footprint.fill or (not shape and (has_pad or volume.is_part)):
         return flat
@@ -121,7 +125,7 @@ def _plan(volume: Volume, footprint: _Footprint, has_pad: bool) -> RoofPlan:
         return flat
     rise = roof_rise(tags, plan.run)
     if rise is None:
-        pitch, most = _USUAL_RISES[plan.shape]
+        pitch, most = _CHURCH_RISE if is_church else _USUAL_RISES[plan.shape]
         share = _MOST_OF_HEIGHT if includes_roof(tags) and not volume.underside else 1.0
         rise = min(pitch * plan.run, most, share * volume.height)
     if rise < _LEAST_RISE:
