@@ -12,6 +12,7 @@ from terrain.scenery.roofs import roof_parts
 from terrain.shapes import edges_of, triangles_of
 from terrain.sources.osm.storeys import STOREY
 from terrain.surface.buildings import Building, Prism
+from terrain.surface.roof_faces import is_seam
 
 # In metres.
 _BAY = 3.1
@@ -59,14 +60,17 @@ def building_part(
     bottoms, tops = np.reshape([prism[1:] for prism in prisms], (-1, 2)).T
 
     starts, ends, prism = edges_of(shapes)
-    walls = curtain(starts, ends, np.tile(bottoms[prism, None], 2), np.tile(tops[prism, None], 2))
+    parapets = np.array([building.parapet_on(x) for building in buildings for x in building.prisms])
+    wholes = np.array([building.pieced_roof for building in buildings], object)[owner[prism]]
+    crests = tops[prism] - parapets[prism] * is_seam(starts, ends, wholes)
+    walls = curtain(starts, ends, np.tile(bottoms[prism, None], 2), np.tile(crests[:, None], 2))
     feet = ground_at(np.vstack([starts, ends])).reshape(2, -1) if grid.is_finest else np.nan
     of_wall = owner[prism]
     feet = np.fmax(feet, np.tile(ground[of_wall], (2, 1)))
     layout = _layout(
         lengths(ends - starts) * grid.scale,
         bottoms[prism],
-        tops[prism],
+        crests,
         feet,
         eaves[of_wall],
         ground[of_wall],
@@ -98,7 +102,8 @@ def _finish(building: Building, luck: float) -> Finish:
     if tags.get("building:material") == "glass":
         return Finish.GLASS
     if tags.get("historic") in _STRONGHOLDS:
-        is_lived_in = tags.get("building:material") == "plaster" or tags.get("castle_type") in _RESIDENCES
+        material = tags.get("building:material")
+        is_lived_in = material == "plaster" if material else tags.get("castle_type") in _RESIDENCES
         return Finish.HOUSE if is_lived_in else Finish.MASONRY
     if tags.get("building") in _FINISHES:
         return _FINISHES[tags["building"]]

@@ -66,6 +66,11 @@ class Building(NamedTuple):
             return self.prisms
         return [Prism(x.shape, x.bottom, x.top - self.parapet_on(x)) for x in self.prisms]
 
+    @property
+    def pieced_roof(self) -> Geometry | None:
+        """Its roof's area, if a road has cut it into several prisms."""
+        return self.roof.area if len(self.prisms) > 1 else None
+
     def parapet_on(self, prism: Prism) -> float:
         is_walled = self.roof.form == RoofForm.FLAT and prism.top == self.roof.eaves
         return _PARAPET if is_walled and prism.top - prism.bottom > STOREY else 0.0
@@ -190,10 +195,11 @@ def _with_faces(buildings: list[Building], tolerance: float, *, with_stairs: boo
     ]
     owners, shapes = np.array([x[0] for x in decks], int), np.array([x[1].shape for x in decks], object)
     tops, parapets = np.reshape([(prism.top, parapet) for _, prism, parapet in decks], (-1, 2)).T
+    wholes = np.array([building.pieced_roof for building in buildings], object)[owners]
     seeds = np.array([building.feature.id for building in buildings])
     made = [
         pitched_faces([building.roof for building in buildings], seeds, tolerance),
-        deck_faces(shapes, tops - parapets, parapets).owned_by(owners),
+        deck_faces(shapes, tops - parapets, parapets, wholes).owned_by(owners),
     ]
     if stairs := [i for i, x in enumerate(decks) if with_stairs and x[2] and _has_stairs(buildings[x[0]])]:
         scales = np.array([buildings[i].roof.scale for i in owners[stairs]])

@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from terrain.arrays import (
+    Bools,
     Floats,
     Geometry,
     Ints,
@@ -31,6 +32,8 @@ _HUT, _HUT_SITE, _LANDING_ROOM = (2.4, 1.7, 2.2), (3.8, 3.1), 7.5
 _SLAB = 0.2
 # A triangle of fewer square map units is left out, and a wall this near to a facet's edge is under it.
 _NO_AREA, _ON_EDGE = 1e-3, 5e-3
+# In map units: more than an outline is simplified by.
+_BEYOND_SEAM = 0.2
 
 
 class Face(IntEnum):
@@ -133,14 +136,22 @@ def pitched_faces(plans: Sequence[RoofPlan], seeds: Ints, tolerance: float) -> F
     return Faces.joined(faces)
 
 
-def deck_faces(shapes: Geometry, heights: Floats, parapets: Floats) -> Faces:
-    """Return flat roofs at some heights, with parapets of some more metres about them."""
+def deck_faces(shapes: Geometry, heights: Floats, parapets: Floats, wholes: Geometry) -> Faces:
+    """Return flat roofs at some heights, with parapets of some more metres about them but not at seams."""
     flats, roof = triangles_of(shapes)
     starts, ends, walled = edges_of(shapes[parapets > 0])
     walled = np.flatnonzero(parapets > 0)[walled]
+    is_outer = ~is_seam(starts, ends, wholes[walled])
+    starts, ends, walled = starts[is_outer], ends[is_outer], walled[is_outer]
     rims = with_heights(np.stack([starts, ends, ends], axis=1), (heights + parapets)[walled, None])
     decks = Faces.of(with_heights(flats, heights[roof, None]), Face.DECK, heights[roof] - _SLAB, roof)
     return Faces.joined([decks, Faces.of(rims, Face.PARAPET, heights[walled], walled)])
+
+
+def is_seam(starts: Floats, ends: Floats, wholes: Geometry) -> Bools:
+    """Return whether a whole roof goes on beyond each edge of its piece. None is a roof in one piece."""
+    beyond = (starts + ends) / 2 - _BEYOND_SEAM * leftward(unit(ends - starts))
+    return np.asarray(shapely.contains_xy(wholes, *beyond.T))
 
 
 def stairhead_faces(shapes: Geometry, decks: Floats, scales: Floats) -> Faces:

@@ -96,6 +96,17 @@ def test_on_changed_ground_both_are_still_on_the_roof(landed, tmp_path, visit, r
     assert [view.step(1).altitude, *(x.altitude for x in view.vehicles.list())] == approx([DECK + rise] * 2)
 
 
+@pytest.mark.long
+def test_a_walk_on_a_roof_is_replayed_on_changed_ground(landed, tmp_path, visit):
+    landed.set_mode("walk")
+    landed.start_recording()
+    landed.control(forward=1, heading=0)
+    landed.step(3)
+    view = visit(lay_out(tmp_path, GROUND + 25)).earth.view()
+    view.replay(landed.stop_recording())
+    assert view.step(2).altitude == approx(DECK + 25)
+
+
 def test_a_reset_takes_a_walker_to_the_road_and_no_car_starts_on_a_roof(town, landed):
     landed.set_mode("walk")
     for status in (landed.recover(), town.view("drive", 0, 0, EAST, altitude=DECK).vehicle_status()):

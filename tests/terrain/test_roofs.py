@@ -112,6 +112,8 @@ def lay_out(sketch):
     sketch.area(box(-560, 400, -530, 420), PART, height=30)
     sketch.area(box(-530, 400, -500, 420), PART, height=30)
     sketch.way(line((100, -400), (300, -400)), highway="residential", width=6)
+    sketch.area(box(240, -420, 270, -385), building="office", height=30)
+    sketch.area(box(20, 600, 60, 622), building="church")
     sketch.area(box(190, -398, 210, -388), building="house", height=4)
 
 
@@ -220,6 +222,15 @@ def test_only_flat_roofs_can_be_stood_on_and_only_from_above(town):
 
 def test_a_low_roof_does_not_reach_over_the_road(town):
     assert town.is_solid(200, -393, 3.5) and not town.is_solid(200, -400, 0, half_size=(3.25, 20.0))
+
+
+def test_a_roof_over_a_passage_has_no_parapet_across_it(town):
+    assert town.highest(shapely.box(250, -410, 260, -390)) == approx(29.55, abs=0.02)
+    assert not town.is_solid(255, -400, 29.56, half_size=(10.0, 5.0)) and town.is_solid(270, -400, 29.9)
+
+
+def test_a_church_has_a_steep_gable_though_no_tag_says_so(town):
+    assert town.height(59, 611) - town.height(59, 621) > 7
 
 
 def test_parts_replace_their_outline_and_take_its_colour(town):
