@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from sim.convoys import CONVOY, HEADING, MOVE_SECONDS, PITCH, X, Z, first_blocked, set_convoy
+from sim.convoys import CONVOY, MOVE_SECONDS, X, Z, first_blocked, set_convoy
 from sim.core import WorldCore
 from sim.physics.body import STEPS_PER_SECOND, UPKEEP_STEPS
 from sim.physics.broadphase import NO_BOX, Broadphase
 from sim.railway.booms import Booms
+from sim.railway.drawn import Drawn, Piece
 from sim.railway.network import RailNetwork
 from sim.railway.path import STEP, STOP, Path, in_frame
 from sim.railway.signals import TramSignals
@@ -25,8 +25,8 @@ MOST_TRAINS = 8
 _VANISHING = 1.3
 # In seconds: between tries to start a train, and to lengthen a path.
 _STARTING, _LENGTHENING = 10, 2
-# A try is made for each so many metres of line, and at most so many.
-_LINE_FOR_A_TRY, _MOST_TRIES = 1200.0, 6
+# A try is made for each so many metres of a kind's lines, and at most so many.
+_LINE_FOR_A_TRY, _MOST_TRIES = 1200.0, 3
 # A path is lengthened when it has fewer metres left, so that a train need not brake.
 _SHORT_PATH = 600.0
 # In seconds of standing. An ambient car that waits for a tram and blocks it vanishes after the first, and
@@ -34,15 +34,6 @@ _SHORT_PATH = 600.0
 _DEADLOCK, _JAM, _GIVING_UP = 8.0, 120.0, 240.0
 # A standing car that is within these metres of a tram's side may be waiting for it.
 _WAITING_ROOM = 6.0
-
-
-class Piece(NamedTuple):
-    """A car of a train or a boom, as a client is told of it."""
-
-    id: str
-    type: str
-    color: str | None
-    length: float
 
 
 class Railway:
@@ -55,6 +46,7 @@ class Railway:
         self.keys: list[int] = []
         """Of the traffic tiles that had rails at the last upkeep."""
         self._network: RailNetwork | None = None
+        self._drawn: Drawn | None = None
         self._signals: tuple[Records, WeakKeyDictionary[Path, TramSignals]] = None, WeakKeyDictionary()
         self.booms = Booms(np.zeros(0, BOOM), world.frame, {})
 
@@ -67,6 +59,7 @@ class Railway:
         """Run on those of the traffic's tiles."""
         tiles = [self.world.traffic.tiles[key] for key in keys if key in self.world.traffic.tiles]
         booms = np.concatenate([np.zeros(0, BOOM), *(tile.booms for tile in tiles)])
+        self._drawn = None
         self.keys, self.booms = keys, Booms(booms, self.world.frame, self.booms.swings)
         rails = np.concatenate([np.zeros(0, RAIL_EDGE), *(tile.rails for tile in tiles)])
         self._network = RailNetwork(rails) if len(rails) else None
@@ -106,15 +99,18 @@ class Railway:
         lowered = self.booms.lowered
         convoys = np.zeros(len(self.trains) + len(lowered), CONVOY)
         for convoy, train in zip(convoys, self.trains, strict=False):
-            poses = (train.path.cars(train.nose + train.speed * seconds) for seconds in (0.0, MOVE_SECONDS))
-            set_convoy(convoy, next(poses), next(poses), train.stock.size)
+            poses, count = (
+                train.path.cars(train.nose, train.nose + train.speed * MOVE_SECONDS),
+                train.stock.cars,
+            )
+            set_convoy(convoy, poses[:count], poses[count:], train.stock.size)
         for convoy, (pose, size) in zip(
             convoys[len(self.trains) :], map(self.booms.box, lowered), strict=True
         ):
             set_convoy(convoy, pose, pose, size)
         for convoy, (taken, is_held, *obstacle) in zip(convoys, progress, strict=False):
             convoy["taken"], convoy["is_held"], convoy["obstacle"] = taken, is_held, obstacle
-        self.world.convoys = convoys
+        self.world.convoys, self._drawn = convoys, None
 
     def keep_up(self, centres: Floats) -> None:
         """Run the trains about some points (x, z) until the next upkeep."""
@@ -139,22 +135,8 @@ class Railway:
 
     def pieces(self) -> tuple[list[Piece], Floats]:
         """Return what is drawn, and for each the nine numbers with which a body's record begins."""
-        pieces, rows = list[Piece](), list[Floats]([np.zeros((0, 9))])
-        for train, convoy in zip(self.trains, self.world.convoys, strict=False):
-            stock, moves = train.stock, convoy["moves"][: train.stock.cars]
-            poses = convoy["poses"][: stock.cars] + moves * convoy["taken"] / UPKEEP_STEPS
-            # The last car is a cab that faces backward.
-            poses[-1, HEADING], poses[-1, PITCH] = poses[-1, HEADING] + math.pi, -poses[-1, PITCH]
-            rows.append(_as_states(poses, moves[:, :3] * (not convoy["is_held"]) / MOVE_SECONDS))
-            color = stock.colors[train.number % len(stock.colors)]
-            for car in range(stock.cars):
-                model = f"{stock.name}-{'car' if 0 < car < stock.cars - 1 else 'cab'}"
-                pieces.append(Piece(f"{stock.name}-{train.number}-{car + 1}", model, color, stock.size[0]))
-        if self.booms.keys:
-            rows.append(_as_states(self.booms.poses(self.world.time), np.zeros((len(self.booms.keys), 3))))
-            booms = zip(self.booms.keys, self.booms.records["length"].tolist(), strict=True)
-            pieces += [Piece(f"boom-{key:x}", "boom", None, round(length, 2)) for key, length in booms]
-        return pieces, np.concatenate(rows)
+        self._drawn = self._drawn or Drawn(self.trains, self.world.convoys, self.booms)
+        return self._drawn.pieces, self._drawn.states(self.world.time)
 
     def _is_time(self, period: int) -> bool:
         return self.world.steps % (period * STEPS_PER_SECOND) == 0
@@ -238,14 +220,16 @@ class Railway:
             return
         points = in_frame(np.concatenate([network.edges["start"], network.edges["end"]]), self.world.frame)
         gaps = lengths(points[:, None] - centres).min(axis=1).reshape(2, -1).min(axis=0)
-        metres = network.metres * (gaps - network.metres / 2 < self.world.traffic.settings.radius)
-        for _ in range(min(math.ceil(metres.sum() / 2 / _LINE_FOR_A_TRY), _MOST_TRIES)):
-            edge = int(rng.choice(len(metres), p=metres / metres.sum()))
-            kind = int(network.edges["stock"][edge])
-            is_due = is_fresh or rng.random() < _STARTING / STOCK[kind].headway
-            edge ^= int(network.edges["sense"][edge] < 0)
-            if is_due and len(self.trains) < MOST_TRAINS and (rows := network.through(edge, rng)) is not None:
-                self._start(kind, Path(rows, STOCK[kind], self.world.frame), centres, boxes, rng, is_fresh)
+        is_near = gaps - network.metres / 2 < self.world.traffic.settings.radius
+        for kind, stock in STOCK.items():
+            metres = network.metres * (is_near & (network.edges["stock"] == kind))
+            for _ in range(min(math.ceil(metres.sum() / 2 / _LINE_FOR_A_TRY), _MOST_TRIES)):
+                if len(self.trains) < MOST_TRAINS and (is_fresh or rng.random() < _STARTING / stock.headway):
+                    edge = int(rng.choice(len(metres), p=metres / metres.sum()))
+                    if (
+                        rows := network.through(edge ^ int(network.edges["sense"][edge] < 0), rng)
+                    ) is not None:
+                        self._start(kind, Path(rows, stock, self.world.frame), centres, boxes, rng, is_fresh)
 
     def _start(
         self,
@@ -282,7 +266,3 @@ class Railway:
 def _distances(poses: Floats, centres: Floats) -> Floats:
     """From each pose to the nearest centre."""
     return np.asarray(lengths(poses[:, None, [X, Z]] - centres).min(axis=1, initial=math.inf))
-
-
-def _as_states(poses: Floats, velocities: Floats) -> Floats:
-    return np.column_stack([poses[:, :3], velocities, poses[:, HEADING:], np.zeros(len(poses))])

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import cKDTree
 
-from sim.convoys import HEADING, X, Y, Z
+from sim.convoys import HEADING, PITCH, X, Y, Z
 from sim.railway.stock import RollingStock
 from terrain.arrays import Floats, distances_along, lengths
 from terrain.geodesy.frame import Frame
@@ -15,8 +15,8 @@ from terrain.geodesy.mercator import to_degrees
 SPEED, STOP = 3, 4
 # The metres between the poses of a sweep.
 STEP = 2.0
-# A car's bogies are this share of its length from its middle.
-_BOGIE = 0.35
+# A car's bogies are these shares of its length from its front end.
+_BOGIES = np.array([[-0.15], [-0.85]])
 # In m/s², what standing passengers put up with in a curve. In m/s, the slowest that any curve is taken at.
 _SIDEWAYS, _CRAWL = 1.0, 3.0
 # Of stops within this many of a train's lengths, it calls at the first.
@@ -36,25 +36,26 @@ class Path:
 
     def __init__(self, rows: Floats, stock: RollingStock, frame: Frame) -> None:
         self.rows, self.stock = rows, stock
-        self._points = in_frame(rows, frame)
-        self.along = distances_along(self._points)
+        points = in_frame(rows, frame)
+        self.along = distances_along(points)
+        # As x + iz, which is interpolated in one go.
+        self._plan, self._heights = points @ np.array([1, 1j]), rows[:, 2].copy()
         self.length = float(self.along[-1])
 
     def poses(self, noses: Floats) -> Floats:
         """Of a car on its bogies, for each place of its front end."""
-        car = self.stock.size[0]
-        bogies = noses - car / 2 + _BOGIE * car * np.array([[1], [-1]])
-        x, y, z = (
-            np.interp(bogies, self.along, c)
-            for c in (self._points[:, 0], self.rows[:, 2], self._points[:, 1])
-        )
-        east, south = x[0] - x[1], z[0] - z[1]
-        angles = np.arctan2(east, -south), np.arctan2(y[0] - y[1], np.hypot(east, south))
-        return np.column_stack([(x[0] + x[1]) / 2, (y[0] + y[1]) / 2, (z[0] + z[1]) / 2, *angles])
+        bogies = noses + self.stock.size[0] * _BOGIES
+        (front, rear), (high, low) = (np.interp(bogies, self.along, x) for x in (self._plan, self._heights))
+        middles, spans, poses = (front + rear) / 2, front - rear, np.empty((len(noses), 5))
+        poses[:, X], poses[:, Y], poses[:, Z] = middles.real, (high + low) / 2, middles.imag
+        poses[:, HEADING] = np.arctan2(spans.real, -spans.imag)
+        poses[:, PITCH] = np.arctan2(high - low, np.abs(spans))
+        return poses
 
-    def cars(self, nose: float) -> Floats:
-        """The poses of a whole train."""
-        return self.poses(nose - self.stock.size[0] * np.arange(self.stock.cars))
+    def cars(self, *noses: float) -> Floats:
+        """The poses of a whole train, for each place of its nose in turn."""
+        car, count = self.stock.size[0], self.stock.cars
+        return self.poses(np.array([nose - car * number for nose in noses for number in range(count)]))
 
     @cached_property
     def sweep(self) -> Floats:

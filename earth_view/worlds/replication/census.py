@@ -20,7 +20,7 @@ from earth_view.worlds.replication.kernels import (
 )
 from earth_view.worlds.world import EarthWorld
 from sim.kinds.bodies import Body
-from sim.railway.dispatch import Piece
+from sim.railway.drawn import Piece
 from terrain.arrays import Floats, Records
 
 _LARGEST_HALF = float(np.finfo(np.float16).max)
