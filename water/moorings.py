@@ -68,7 +68,7 @@ _FETCH, _BEARINGS, _OFFING = 400.0, 16, 5.0
 # An open coast has a half. So much is needed where the map says that boats moor, by a pier, and by a quay.
 _MOORING_SHELTER, _PIER_SHELTER, _QUAY_SHELTER = 0.6, 0.68, 0.85
 # Without a marina, a harbour has so many piers within these metres, each with so many metres of edge.
-_LEAST_PIERS, _HARBOUR_REACH, _LEAST_PIER_EDGE = 3, 200.0, 30.0
+_LEAST_PIERS, _HARBOUR_REACH, _LEAST_PIER_EDGE = 3, 250.0, 30.0
 # There, a shore that runs straight for so many metres is a quay.
 _QUAY = 25.0
 # In metres: a ferry's way to each side of its line, and its room to turn at each end.
