@@ -22,7 +22,7 @@ def test_every_vehicle_has_the_sound_of_its_kind():
     wanted["piston"] = "p51d stunt-plane twin"
     for sound, names in wanted.items():
         assert {sounds.pop(name) for name in names.split()} == {sound}
-    assert list(sounds.values()) == ["marine"] * 8
+    assert list(sounds.values()) == ["marine"] * 11
 
 
 def test_a_type_changes_only_the_fields_of_a_sound_that_it_names(tmp_path):
