@@ -61,8 +61,8 @@ _SIZES = (
 )
 _BLOCK_ZOOM, _CACHED_BLOCKS = 14, 64
 _OCCUPANCY = 0.88
-# In metres: between a stern and its pier, and between two hulls.
-_STERN_GAP, _FENDERS = 0.8, 1.0
+# In metres: between a stern and its pier, between two hulls, and to each side of a boat that has left.
+_STERN_GAP, _FENDERS, _LEEWAY = 0.8, 1.0, 1.5
 # Shelter is the share of some bearings on which land lies within the fetch, seen from the offing, in metres.
 _FETCH, _BEARINGS, _OFFING = 400.0, 16, 5.0
 # An open coast has a half. So much is needed where the map says that boats moor, by a pier, and by a quay.
@@ -121,13 +121,11 @@ class Moorings:
         return _packed(quays, water, area - shapely.union_all(ferries), scale)
 
 
-def berth_outlines(
-    berths: Records, scale: float, margin: float = 0.0, ahead: Floats | float = 0.0
-) -> Geometry:
-    """Rectangles that are a margin wider to each side, and reach some metres beyond the bow."""
+def berth_outlines(berths: Records, scale: float, margin: float = 0.0) -> Geometry:
+    """Rectangles that are a margin wider to each side."""
     forward = np.column_stack([np.sin(berths["heading"]), np.cos(berths["heading"])]) / scale
-    middles, half = np.column_stack([berths["x"], berths["y"]]), berths["length"] / 2
-    stern, bow = middles - forward * half[:, None], middles + forward * (half + ahead)[:, None]
+    middles, half = np.column_stack([berths["x"], berths["y"]]), berths["length"][:, None] / 2
+    stern, bow = middles - forward * half, middles + forward * half
     side = leftward(forward) * (berths["beam"] / 2 + margin)[:, None]
     return shapely.polygons(np.stack([stern - side, bow - side, bow + side, stern + side], axis=1))
 
@@ -207,7 +205,7 @@ def _packed(quays: _Quays, water: Geometry, allowed: Geometry, scale: float) -> 
     rows = [_row(*each, water, scale) for each in rounds]
     berths = np.concatenate(rows)
     fairways = np.repeat([size.fairway for _, size, _ in rounds], [len(row) for row in rows])
-    hulls, ways = berth_outlines(berths, scale, 0.49 * _FENDERS), berth_outlines(berths, scale, 0.0, fairways)
+    hulls, ways = berth_outlines(berths, scale, 0.49 * _FENDERS), _ways_out(berths, fairways, scale)
     is_free = shapely.contains_properly(allowed, hulls) & shapely.contains_properly(water, hulls)
     is_free[is_free] = shapely.contains_properly(water, ways[is_free])
     berths, hulls, ways = berths[is_free], hulls[is_free], ways[is_free]
@@ -221,6 +219,15 @@ def _packed(quays: _Quays, water: Geometry, allowed: Geometry, scale: float) -> 
         if kept.isdisjoint(earlier_ones):
             kept.add(number)
     return _with_passages(berths[sorted(kept)], water, scale)
+
+
+def _ways_out(berths: Records, fairways: Floats, scale: float) -> Geometry:
+    """The water off each bow. It is wider than the berth, so that a route fits between longer boats."""
+    ways, ahead = berths.copy(), (berths["length"] + fairways + _STERN_GAP) / 2 / scale
+    ways["x"] += ahead * np.sin(berths["heading"])
+    ways["y"] += ahead * np.cos(berths["heading"])
+    ways["length"] = fairways - _STERN_GAP
+    return berth_outlines(ways, scale, _LEEWAY)
 
 
 def _row(quays: _Quays, size: _BerthSize, opposite: float, water: Geometry, scale: float) -> Records:
