@@ -17,7 +17,7 @@ from terrain.sources.osm.features import is_set
 EDGE_LIGHT, THRESHOLD_LIGHT, END_LIGHT = (255, 244, 214), (70, 255, 130), (255, 70, 60)
 _CAUTION_LIGHT, _TAXIWAY_LIGHT = (255, 200, 40), (60, 110, 255)
 # The radii of their glows, in metres.
-RUNWAY_GLOW, _TAXIWAY_GLOW = 0.8, 0.4
+RUNWAY_GLOW, _TAXIWAY_GLOW = 1.1, 0.5
 # In metres: the most between edge lights, those across an end and a taxiway's, and their gap from the paving.
 _EDGE_SPACING, _END_SPACING, _TAXIWAY_SPACING, _GAP = 60.0, 3.0, 30.0, 1.0
 # Edge lights show yellow for the last of this many metres, or the last third if that is less.

@@ -13,14 +13,14 @@ attribute vec4 sector;
 // Shares of the screen's height.
 const float SMALLEST = 0.0065, LARGEST = 0.2;
 // In metres: how far a light carries through the haze.
-const float VISIBILITY = 30000.0;
+const float VISIBILITY = 12000.0;
 
 void main() {
   vec3 toEye = cameraPosition - position;
   float range = length(toEye);
   float shown = smoothstep(sector.w - 0.05, sector.w + 0.15, dot(toEye / range, sector.xyz));
   float size = shine.w * projectionMatrix[1][1] / range, least = max(SMALLEST, 4.0 / screenHeight);
-  tint = shine.rgb * level * shown * exp(-range / VISIBILITY) * pow(min(size / least, 1.0), 0.22);
+  tint = shine.rgb * level * shown * exp(-range / VISIBILITY) * pow(min(size / least, 1.0), 0.3);
   sharpness = mix(5.0, 26.0, smoothstep(least, 6.0 * least, size));
   gl_PointSize = clamp(size, least, LARGEST) * screenHeight;
   // Toward the eye, clear of its own housing, and from afar of the ground that it lies on.
