@@ -10,6 +10,7 @@ import shapely
 from numpy.typing import ArrayLike
 
 from terrain.arrays import Floats, quads
+from terrain.scenery.lights import light_part
 from terrain.scenery.parts import Part, coloured, solid
 from terrain.scenery.props import cuboid
 from terrain.surface.buildings import Prism
@@ -52,11 +53,17 @@ class Assembly:
     furniture: list[Part] = field(default_factory=list)
     wires: list[Part] = field(default_factory=list)
     machinery: list[Part] = field(default_factory=list)
+    lights: list[Part] = field(default_factory=list)
     solids: list[Prism] = field(default_factory=list)
 
     def draw(self, at: Footing, corners: Floats, colours: ArrayLike, *, is_small: bool = False) -> None:
         if at.is_own:
             (self.furniture if is_small else self.structures).append(solid(at.to_map(corners), colours))
+
+    def shine(self, at: Footing, height: float, colour: Colour, glow: float) -> None:
+        """Add a light over the foot, whose halo has a radius in metres."""
+        if at.is_own:
+            self.lights.append(light_part(at.to_map([(0.0, 0.0, height)]), colour, glow))
 
     def block(self, at: Footing, low: ArrayLike, high: ArrayLike) -> None:
         """Make the box between two corners solid."""

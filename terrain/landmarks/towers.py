@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from terrain.landmarks.assembly import BLACK, GLASS, RED, STEEL, WHITE, Assembly, Footing, revolved
+from terrain.landmarks.assembly import BLACK, GLASS, GREEN, RED, STEEL, WHITE, Assembly, Footing, revolved
 from terrain.landmarks.buoys import colours_of
 from terrain.landmarks.sizes import height_of, sort_of
 from terrain.scenery.parts import CONCRETE
@@ -18,6 +18,9 @@ _STONE, _SLATE = (176, 166, 146), (84, 80, 82)
 # A mast of more metres than the first is a lattice. From the second on it is banded for aircraft.
 _TALLEST_TUBE, _MARKED = 20.0, 45.0
 _BANDS = 7
+# The colours of lights, and the radius in metres of an obstacle light's halo.
+_LANTERNS, _WHITE_LIGHT = {RED: (255, 40, 30), GREEN: (40, 255, 110)}, (255, 246, 220)
+_OBSTACLE_GLOW = 3.0
 
 
 def base_radius(tags: Tags) -> float:
@@ -44,6 +47,8 @@ def add_tower(assembly: Assembly, at: Footing, tags: Tags, height: float, radius
         assembly.column(at, radius, -FOUNDATION, height)
     else:
         _add_mast(assembly, at, tags, height, radius)
+    if sort in ("mast", "communications_tower") and height >= _MARKED:
+        assembly.shine(at, height + 0.3, _LANTERNS[RED], _OBSTACLE_GLOW)
 
 
 def add_lattice(
@@ -120,4 +125,7 @@ def _add_light(assembly: Assembly, at: Footing, tags: Tags, height: float, radiu
     assembly.draw(at, revolved([shaft[-1], (radius, gallery), (radius, deck), (lantern, deck)], 10), BLACK)
     assembly.draw(at, revolved([(lantern, deck), (lantern, eaves)], 10), GLASS)
     assembly.draw(at, revolved([(1.25 * lantern, eaves), (0, height)], 10), next(iter(shown), RED))
+    # The page draws a halo a fifth of its radius toward the eye, which must be outside the glass.
+    light = _LANTERNS.get(next(iter(shown), WHITE), _WHITE_LIGHT)
+    assembly.shine(at, (deck + eaves) / 2, light, 6 * lantern + 0.5)
     assembly.column(at, radius, -FOUNDATION, height)

@@ -194,7 +194,10 @@ def test_trains_go_on_alike_from_a_snapshot_and_in_a_replay(town):
 @pytest.mark.long
 def test_players_of_a_shared_world_have_the_same_trains_also_in_a_new_frame(town):
     world = town.earth.world(**town.sketch.at(0, 50), traffic=TRAFFIC)
-    ann, bob = (town.earth.view(world=world, name=name, **town.sketch.at(0, north)) for name, north in (("Ann", 50), ("Bob", 80)))
+    ann, bob = (
+        town.earth.view(world=world, name=name, **town.sketch.at(0, north))
+        for name, north in (("Ann", 50), ("Bob", 80))
+    )
     world.step(10.2)
     before = [row for row in ann.crowd()["rows"] if row[0].startswith(("train", "tram"))]
     ann._world.reanchor(3000.0, 0.0)

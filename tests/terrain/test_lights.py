@@ -43,6 +43,9 @@ def place(tmp_path_factory, cache):
         sketch.way(points, STREET)
     sketch.way(line((-600, 400), (600, 400), 400), aeroway="runway", width=30)
     sketch.way([(200, 400), (200, 250)], aeroway="taxiway")
+    sketch.node((-400, 150), man_made="lighthouse")
+    for east, height in ((-350, 60), (-300, 30)):
+        sketch.node((east, 150), man_made="mast", height=height)
     return sketch, contents_of(sketch, cache)
 
 
@@ -150,3 +153,10 @@ def test_a_coarse_tile_shows_the_lamps_of_the_finest_from_afar(place, lamps):
     lights = lights_of(sketch, [TileContent(contents[0].sources, tile) for tile in coarse])
     assert np.sort(lights[within(lights, -150, -20, 150, 20), 0]) == approx(np.arange(-126, 140, 28), abs=0.3)
     assert not within(lights, -150, 40, 150, 140).any()
+
+
+def test_a_lighthouse_shines_white_and_only_a_tall_mast_red(place):
+    lights = lights_of(*place)
+    lantern, obstacle = sorted(lights[within(lights, -450, 140, -250, 160)].tolist())
+    assert lantern[0] == approx(-400, abs=0.1) and min(lantern[2:5]) > 200
+    assert obstacle[0] == approx(-350, abs=0.1) and obstacle[2] > 3 * max(obstacle[3:5])

@@ -22,6 +22,7 @@ _BUILT_UP = 0.02
 
 def light_parts(content: TileContent, roads: Sequence[Road], covers: Sequence[Feature]) -> Iterator[Part]:
     grid = content.grid
+    yield from content.landmarks.assembly.lights
     if grid.is_finest:
         yield lamp_light_part(content.lamps, grid.scale)
         yield from tunnel_light_parts(grid, content.profiles)
@@ -49,4 +50,6 @@ def _distant_lamps(content: TileContent, roads: Sequence[Road], covers: Sequence
     is_lit[shapely.STRtree(shapely.points(points)).query(towns, "contains")[1]] = True
     grounds = with_heights(points, content.drawn_heights(points))
     is_lit &= ~np.isnan(grounds[:, 2])
+    # Where no houses are drawn to hide them, a town's lamps would run together.
+    is_lit[1::2] &= content.grid.tile.z >= BUILDING_ZOOM
     return lantern_part(grounds[is_lit], heights[is_lit])
