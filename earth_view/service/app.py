@@ -29,6 +29,7 @@ from earth_view.service.routes.tiles import tile_routes
 from earth_view.service.routes.views import view_routes
 from earth_view.service.routes.worlds import world_routes
 from earth_view.service.views import Views
+from terrain.caching.packing import PARSING
 from terrain.errors import InvalidInputError
 
 VIEWS_EXTENSION, ACCESS_EXTENSION = "earth_view.views", "earth_view.access"
@@ -55,12 +56,19 @@ def create_app(
     quotas = Quotas.of(quota or {}, address_quota or {}, is_public=public)
     if not (isinstance(tile_max_age, int) and tile_max_age >= 0):
         raise InvalidInputError(f"tile_max_age: should be a whole number of seconds, not {tile_max_age!r}")
+    access = Access(allow_origins, token, public)
+    meter = Meter(quotas, LARGEST_DOCUMENT) if public else None
+    views = Views(earth, meter)
+    # Flask compiles each route with `ast`, and kept stamps may be reading their tiles already.
+    with PARSING:
+        return _routed_app(earth, access, meter, views, tile_max_age)
+
+
+def _routed_app(earth: Earth, access: Access, meter: Meter | None, views: Views, tile_max_age: int) -> Flask:
     app = Flask(__name__, static_folder=PAGE, static_url_path="/static")
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_BODY
     app.json.sort_keys = False  # type: ignore[attr-defined]
-    access = app.extensions[ACCESS_EXTENSION] = Access(allow_origins, token, public)
-    meter = app.extensions[METER_EXTENSION] = Meter(quotas, LARGEST_DOCUMENT) if public else None
-    views = app.extensions[VIEWS_EXTENSION] = Views(earth, meter)
+    app.extensions |= {ACCESS_EXTENSION: access, METER_EXTENSION: meter, VIEWS_EXTENSION: views}
     access.guard(app)
     if meter:
         meter.guard(app)
@@ -68,7 +76,7 @@ def create_app(
     app.after_request(finish)
     app.register_error_handler(Exception, problem_response)
     tiles = tile_routes(earth)
-    tiles.after_request(lambda response: keep_for(response, tile_max_age, is_shared=not token))
+    tiles.after_request(lambda response: keep_for(response, tile_max_age, is_shared=not access.token))
     of_views = (
         view_routes(earth, views, access),
         world_routes(views),
@@ -77,7 +85,13 @@ def create_app(
         saving_routes(views),
     )
     of_visitors = stamp_routes(earth.stamps, meter), quota_routes(meter, views, earth.stamps)
-    apis = place_routes(earth, public), pack_routes(earth.catalogue), tiles, *of_views, *of_visitors
+    apis = (
+        place_routes(earth, meter is not None),
+        pack_routes(earth.catalogue),
+        tiles,
+        *of_views,
+        *of_visitors,
+    )
     for api in apis:
         app.register_blueprint(api)
 

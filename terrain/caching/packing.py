@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 # NumPy reads a header with `ast`, which fails in some Pythons when two threads use it (CPython's gh-106905).
-_READING = threading.Lock()
+PARSING = threading.Lock()
 
 
 def pack(arrays: Iterable[NDArray[Any]]) -> bytes:
@@ -22,7 +22,7 @@ def pack(arrays: Iterable[NDArray[Any]]) -> bytes:
 def unpack(data: bytes, count: int | None = None) -> list[NDArray[Any]]:
     """The first so many arrays, or all."""
     stream, arrays = io.BytesIO(data), list[NDArray[Any]]()
-    with _READING:
+    with PARSING:
         while stream.tell() < len(data) if count is None else len(arrays) < count:
             arrays.append(np.load(stream))
     return arrays
