@@ -32,9 +32,9 @@ def _ending_without_totals(document: dict[str, Any]) -> dict[str, Any]:
 
 # The first of a format's migrations reads its version 1, and their number gives today's version.
 MIGRATIONS: dict[Format, tuple[Migration, ...]] = {
-    "snapshot": (_as_it_is, _as_it_is),
-    "recording": (_stamps_as_changes, _ending_without_totals),
-    "fleet snapshot": (_as_it_is, _as_it_is, _as_it_is),
+    "snapshot": (_as_it_is, _as_it_is, _as_it_is),
+    "recording": (_stamps_as_changes, _ending_without_totals, _as_it_is),
+    "fleet snapshot": (_as_it_is, _as_it_is, _as_it_is, _as_it_is),
     "world snapshot": (),
     "stamps": (),
 }

@@ -1,6 +1,7 @@
 """A world's frame, time, conditions and bodies, as a view's snapshot and a fleet's both hold them."""
 
 from collections import Counter
+from operator import not_
 from typing import Annotated, Any
 
 import numpy as np
@@ -30,6 +31,8 @@ def _check_count(count: int, info: ValidationInfo) -> int:
     return count
 
 
+# As a column of zeros is, so that what an earlier version wrote keeps its checksum.
+OMITTED_IF_EMPTY = Field(exclude_if=not_)
 Count = Annotated[int, Field(ge=0), AfterValidator(_check_count)]
 Spare = Annotated[float, Field(ge=0, lt=1)]
 """The part of a step that carries over."""
@@ -47,7 +50,7 @@ class _SavedBody(Model):
     scale: Scale
     controls: dict[str, Any]
     """Those that are not at their defaults."""
-    right_hand_drive: bool = False
+    right_hand_drive: Annotated[bool, OMITTED_IF_EMPTY] = False
 
 
 class _SavedPool(Model):

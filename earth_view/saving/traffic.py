@@ -1,13 +1,12 @@
 """Ambient cars and ferries in a snapshot."""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import Field
 
 from earth_view.models import Color, Point
-from earth_view.saving.bodies import Count, saved_type
+from earth_view.saving.bodies import OMITTED_IF_EMPTY, Count, saved_type
 from earth_view.saving.railway import SavedRailway, load_railway, save_railway
 from earth_view.worlds.world import EarthWorld
 from sim.ferries import Course, Departure, Voyage
@@ -64,12 +63,8 @@ class SavedTraffic(Model):
     """The slot, type and colour of each car."""
     cars: Columns
     claims: Columns
-    abandoned: list[Columns] = Field(default=[], max_length=100_000)
-    """The box of each vehicle that the cars pass. An empty list is left out, as a column of zeros is."""
-
-    @model_serializer(mode="wrap")
-    def _without_empty(self, write: SerializerFunctionWrapHandler) -> Any:
-        return {name: value for name, value in write(self).items() if name != "abandoned" or value}
+    abandoned: Annotated[list[Columns], Field(max_length=100_000), OMITTED_IF_EMPTY] = []
+    """The box of each vehicle that the cars pass."""
 
 
 class _SavedVoyage(Model):
@@ -101,12 +96,7 @@ class SavedStreets(Model):
     """The parked cars that have left their bays, or are full vehicles."""
     traffic: SavedTraffic
     ferries: SavedFerries
-    railway: SavedRailway | None = None
-
-    @model_serializer(mode="wrap")
-    def _without_railway(self, serialize: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
-        """Far from any, a world is written as it was before there were trains, and keeps its checksum."""
-        return {name: value for name, value in serialize(self).items() if name != "railway" or value}
+    railway: Annotated[SavedRailway | None, OMITTED_IF_EMPTY] = None
 
 
 def save_streets(world: EarthWorld, *, with_cars: bool = True) -> SavedStreets:

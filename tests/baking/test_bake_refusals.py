@@ -42,7 +42,7 @@ def metadata_at(data):
         (lambda data, path: b"some other file", "is not a baked place"),
         (lambda data, path: rewritten(data, path, lambda notes: {}), "an ordinary PMTiles archive"),
         (
-            lambda data, path: rewritten(data, path, lambda notes: {"earthView": {"version": 3}}),
+            lambda data, path: rewritten(data, path, lambda notes: {"earthView": {"version": 4}}),
             "of version 3, and this earth-view reads up to version 2: upgrade",
         ),
     ],
