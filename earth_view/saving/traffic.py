@@ -63,7 +63,7 @@ class SavedTraffic(Model):
     """The slot, type and colour of each car."""
     cars: Columns
     claims: Columns
-    abandoned: Annotated[list[Columns], Field(max_length=100_000), OMITTED_IF_EMPTY] = []
+    abandoned: Annotated[list[Columns], OMITTED_IF_EMPTY] = Field(default=[], max_length=100_000)
     """The box of each vehicle that the cars pass."""
 
 

@@ -43,7 +43,7 @@ def metadata_at(data):
         (lambda data, path: rewritten(data, path, lambda notes: {}), "an ordinary PMTiles archive"),
         (
             lambda data, path: rewritten(data, path, lambda notes: {"earthView": {"version": 4}}),
-            "of version 3, and this earth-view reads up to version 2: upgrade",
+            "of version 4, and this earth-view reads up to version 3: upgrade",
         ),
     ],
 )
