@@ -103,7 +103,13 @@ export class Sharing {
     if (!this.members) return null;
     const [{ id, isOpen, players }, { player, isMaker }] = [this.members, this.context.seat];
     const link = this.context.service.url(`?${new URLSearchParams({ world: id })}`).href;
-    const named = players.map(({ player, name, isMaker, away }) => ({ player, name, isMaker, away }));
+    const named = players.map(({ player, name, color, isMaker, away }) => ({
+      player,
+      name,
+      color,
+      isMaker,
+      away,
+    }));
     return {
       id,
       link,
