@@ -1,7 +1,7 @@
 """What users stored with an earlier release. Each folder is frozen: a new version gets a new one.
 
-The files were written on the practice region, but for the sketched `hamlet.pmtiles`. `expected.json` has what
-their own release read from them.
+The files were written on the practice region, but for the sketched `hamlet.pmtiles`, and for `v6`, which is
+on the sketched `halt.pmtiles`. `expected.json` has what their own release read from them.
 """
 
 import gzip
@@ -25,7 +25,7 @@ from sim.kinds.registry import KINDS
 from tests.support.places import Sketch
 
 V1 = Path(__file__).parent / "v1"
-V2, V3, V4, V5 = (V1.with_name(name) for name in ("v2", "v3", "v4", "v5"))
+V2, V3, V4, V5, V6 = (V1.with_name(f"v{number}") for number in range(2, 7))
 EXPECTED, EXPECTED_V4 = (json.loads((folder / "expected.json").read_text()) for folder in (V1, V4))
 TOTALS = {"odometer", "energy", "contact_count", "scrapes_until", "touches_until"}
 RED_LIGHTS = {"red_lights_run", "ran_red_at", "front_u", "front_v"}
@@ -53,6 +53,13 @@ def town(cache):
 def hamlet(cache):
     """Mill Lane is a U, 100 m wide. A footpath joins its two sides, 150 m from the bend."""
     with Earth.open(V4 / "hamlet.pmtiles", cache=cache) as earth:
+        yield earth
+
+
+@pytest.fixture(scope="module")
+def halt(cache):
+    """In England, level at 50 m: a crossroads with lights, a railway, an office of 20 m and a marina."""
+    with Earth.open(V6 / "halt.pmtiles", cache=cache) as earth:
         yield earth
 
 
@@ -238,8 +245,10 @@ def test_a_fleet_of_version_4_has_the_trips_of_a_car_a_boat_and_two_aircraft(pra
 
 def test_each_column_that_was_ever_stored_is_still_read():
     """A solver may rename its fields, but a schema keeps its columns until a migration drops them."""
-    schemas = {name: {*kind.schema.columns} - RED_LIGHTS for name, kind in KINDS.items()}
-    # Since version 4, boats can be moored.
+    schemas = {name: {*kind.schema.columns} for name, kind in KINDS.items()}
+    for name, columns in stored("columns.json", V6).items():
+        assert schemas[name] == {*columns.split()}
+    schemas["car"] -= RED_LIGHTS
     schemas["boat"].remove("parked")
     for name, columns in json.loads((V3 / "columns.json").read_text()).items():
         assert schemas[name] == {*columns.split()} | TOTALS
@@ -314,6 +323,31 @@ def test_a_car_drives_itself_on_a_baked_place_of_version_2(hamlet):
     view.set_mode("drive")
     view.go_to(**expected["east"])
     assert assert_arrives(view, expected["east"]).odometer == approx(400, rel=0.05)
+
+
+def test_a_baked_place_of_version_3_has_signals_and_moorings(halt):
+    expected = stored("expected.json", V6)
+    signals = halt.view(**expected["junction"]).signals()
+    assert sorted(round(x.heading / (np.pi / 2)) % 4 for x in signals) == [0, 1, 2, 3]
+    assert halt.moored_boats(**expected["pier"], radius=100)[0].id == expected["boat"]
+
+
+@pytest.mark.parametrize("name", ["snapshot-street.json", "recording-street.json"])
+def test_version_4_has_a_train_a_right_hand_drive_and_a_red_light(halt, name):
+    expected, view = stored("expected.json", V6), halt.view()
+    if name.startswith("snapshot"):
+        car = view.restore(V6 / name)
+        assert view.snapshot()["contents"] == stored(name, V6)["contents"]
+    else:
+        car = view.step(view.replay(V6 / name))
+    assert metres(car, expected["car"]) < 0.05 and car.right_hand_drive and car.red_lights_run == 1
+    assert sorted(x[0] for x in view.crowd()["rows"] if x[1].startswith("train")) == expected["trains"]
+
+
+def test_a_fleet_of_version_5_has_its_railway(halt):
+    fleet, wanted = halt.fleet(), stored("fleet.json", V6)["contents"]
+    fleet.restore(V6 / "fleet.json")
+    assert fleet.snapshot()["contents"] == wanted and wanted["streets"]["railway"]
 
 
 def test_a_baked_place_serves_every_kind_of_tile(town):
