@@ -26,9 +26,9 @@ from terrain.roads.rules.streets import (
     comes_in,
     is_driveway,
     is_roundabout,
+    streets_among,
 )
 from terrain.sampling.stop_lines import SIGNAL
-from terrain.sources.osm.features import ROAD_PROMINENCE
 
 # In metres from a node: its signals, its crossings, and the other nodes of the same junction.
 SIGNAL_REACH, _CROSSING_REACH, _SAME_JUNCTION = 45.0, 25.0, 32.0
@@ -125,7 +125,7 @@ class SignalledJunctions:
         point = np.array(node[1:])
         return (
             len(main) > 2
-            and any(ROAD_PROMINENCE[x.road.kind] >= ROAD_PROMINENCE["secondary"] for x in main)
+            and (len(streets_among(arms)) > 3 or any(x.road.kind != "tertiary" for x in main))
             and any(x.road.is_on_ground for x in main)
             and any(abs(angle_between(*pair) - 90) < 90 - _CROSSING_ANGLE for pair in streams)
             and self._limits.is_in_town(point)
