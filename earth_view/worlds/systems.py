@@ -74,6 +74,7 @@ def keep_traffic(world: EarthWorld) -> None:
     points = np.reshape([frame.to_local(**position._asdict()) for position, _ in centres], (-1, 2))
     world.prepare_autopilots()
     boxes = world.context().boxes
+    world.streamer.use_solids(world.streamer.solids, world)
     traffic.avoid_stamps(world.colliders)
     traffic.avoid_vehicles(_abandoned(world, boxes.records))
     traffic.populate(points, world.catalogue.mix, boxes)

@@ -45,7 +45,7 @@ _WISH_PATIENCE, _WISH_CYCLE = 20.0, 60.0
 # That is granted by those within this many metres, for so many nodes of its way.
 _WISH_REACH, _LONGEST_WISH = 80.0, 100
 # What is lower than this many metres is driven over.
-_CLEARANCE = 0.25
+CLEARANCE = 0.25
 
 # `along` is in the car's own metres, and `order` counts all claims as they were made. A claim with a `sweep`
 # is part of a detour: it lies `aside` to the right of its node and is turned by `yaw`. See `detours`.
@@ -310,8 +310,8 @@ def is_obstructed(
     roads: TrafficState, car: Record, pose: tuple[float, float, float, float], gap: float
 ) -> bool:
     """Whether a car at (x, y, z, heading) would come within some metres of the side of an obstacle."""
-    size = car.length, car.width + 2 * gap, car.height - _CLEARANCE
-    box = upright(pose[0], pose[1] + _CLEARANCE, pose[2], pose[3], size)
+    size = car.length, car.width + 2 * gap, car.height - CLEARANCE
+    box = upright(pose[0], pose[1] + CLEARANCE, pose[2], pose[3], size)
     return max(highest_collider(roads.stamps, box), highest_collider(roads.abandoned, box)) > -np.inf
 
 

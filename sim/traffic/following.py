@@ -8,6 +8,7 @@ from sim.physics.totals import touch_box
 from sim.traffic.claims import (
     HARDEST_BRAKING,
     NODE_RADIUS,
+    ROOM_TO_PULL_OUT,
     SAME_WAY,
     SIDE_GAP,
     THINKING_STEPS,
@@ -15,6 +16,7 @@ from sim.traffic.claims import (
     TrafficState,
     claim_next_stop,
     claim_of,
+    first_obstructed,
     gap_to_line,
     has_obstacles,
     index_claim,
@@ -102,8 +104,11 @@ def enter_traffic(roads: TrafficState, slot: int, number: int, boxes: Broadphase
         or box_in_the_way(boxes, box, NO_BOX, False) != NO_BOX
     ):
         return False
+    claim.node, claim.along, claim.sweep = number, 0.0, 0.0
+    if has_obstacles(roads) and first_obstructed(roads, slot, ROOM_TO_PULL_OUT) > 0:
+        return False
     roads.tally[0] += 1
-    claim.node, claim.along, claim.order, claim.sweep = number, 0.0, roads.tally[0], 0.0
+    claim.order = roads.tally[0]
     index_claim(roads, slot, 0)
     take_pose(roads, slot)
     return True

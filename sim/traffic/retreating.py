@@ -1,6 +1,7 @@
 """How an ambient car gives claims up. Those who had claimed past its new stop then give up theirs."""
 
 from sim.traffic.claims import (
+    CLEARANCE,
     HARDEST_BRAKING,
     ROOM_TO_PULL_OUT,
     TrafficState,
@@ -10,7 +11,8 @@ from sim.traffic.claims import (
 )
 from terrain.arrays import Record
 from terrain.kernels.jit import kernel
-from terrain.sampling.boxes import overlap_depth
+from terrain.sampling.boxes import overlap_depth, upright
+from terrain.sampling.colliders import highest_collider
 
 # The `old_head` of a car that has retreated, and whose followers have yet to.
 RETREATED = -1
@@ -35,13 +37,13 @@ def retreat_from_obstacles(roads: TrafficState) -> None:
     """For what has come to stand where cars had claimed their way already."""
     for slot in range(len(roads.cars)):
         car = roads.cars[slot]
+        box = upright(car.x, car.y, car.z, car.heading, (car.length, car.width, car.height))
+        # One that has had a stamp put on it would never get out.
+        if car.serial and highest_collider(roads.stamps, box) > car.y + CLEARANCE:
+            car.serial = 0
         for number in range(car.tail + 1, car.head + 1 if car.serial else 0):
             if is_node_obstructed(roads, car, node_of(roads, slot, number)):
                 _retreat(roads, slot, max(number - 1 - ROOM_TO_PULL_OUT, car.tail + 1))
-                # One that has had a stamp put on it would never get out.
-                car.serial *= (
-                    not is_node_obstructed(roads, car, node_of(roads, slot, car.tail)) or car.is_watchful
-                )
                 break
     is_settled = False
     while not is_settled:
