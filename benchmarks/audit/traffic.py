@@ -133,7 +133,9 @@ def _look(view: View, local: pyproj.Proj) -> _Cars:
     latitude, longitude, height, heading, _, _, east, _, south = np.reshape(
         [x[3:12] for x in rows], (-1, 9)
     ).T
-    lengths, widths = np.reshape([(types[x[1]].spec.length, types[x[1]].spec.width) for x in rows], (-1, 2)).T
+    lengths, widths = np.reshape(
+        [(types[x[1]].spec.length, types[x[1]].spec.breadth) for x in rows], (-1, 2)
+    ).T
     x, y = local(longitude, latitude)
     return _Cars(
         serials, x + 1j * y, 1j * np.exp(-1j * heading), height, np.hypot(east, south), lengths, widths
