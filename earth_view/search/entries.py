@@ -39,7 +39,7 @@ class NameEntry(NamedTuple):
     """The number, latitude and longitude of each. An entry that has any stands only for their addresses."""
 
 
-class _Piece(NamedTuple):
+class _NamePiece(NamedTuple):
     """What is kept of a shape, since all the shapes of a country would fill the memory."""
 
     name: str
@@ -59,7 +59,7 @@ class _Row(NamedTuple):
 def entries_of(things: Iterable[NamedShape | StreetAddress], bounds: Bounds) -> Iterator[NameEntry]:
     """Of what lies within the bounds, each with the settlement that it is nearest to."""
     area = _area_of(bounds)
-    namesakes: dict[tuple[str, str], list[_Piece]] = defaultdict(list)
+    namesakes: dict[tuple[str, str], list[_NamePiece]] = defaultdict(list)
     rows: dict[StreetAddress, _Row] = defaultdict(lambda: _Row([], array("d")))
     for thing in things:
         if isinstance(thing, StreetAddress):
@@ -67,7 +67,7 @@ def entries_of(things: Iterable[NamedShape | StreetAddress], bounds: Bounds) -> 
             row.numbers.append(sys.intern(thing.number))
             row.points.extend(thing.point)
         elif not (part := _within(thing.shape, area)).is_empty:
-            piece = _Piece(thing.name, tuple(thing.forms), thing.kind, _middle(part), part.bounds)
+            piece = _NamePiece(thing.name, tuple(thing.forms), thing.kind, _middle(part), part.bounds)
             namesakes[fold(thing.name), _family(thing.kind)].append(piece)
     groups = [group for pieces in namesakes.values() for group in _groups(pieces)]
     settlements = Settlements([_entry(group).result for group in groups if _kind(group).label in SETTLEMENTS])
@@ -140,7 +140,7 @@ def _family(kind: Category) -> str:
     return "settlement" if kind.label in (*SETTLEMENTS, *TERRITORIES) else kind.label
 
 
-def _groups(pieces: list[_Piece]) -> list[list[_Piece]]:
+def _groups(pieces: list[_NamePiece]) -> list[list[_NamePiece]]:
     if len(pieces) == 1:
         return [pieces]
     west, south, east, north = np.transpose([piece.box for piece in pieces])
@@ -149,17 +149,17 @@ def _groups(pieces: list[_Piece]) -> list[list[_Piece]]:
     boxes = shapely.box(west - across, south - up, east + across, north + up)
     pairs = shapely.STRtree(boxes).query(boxes)
     count, labels = connected_components(coo_array((np.ones(pairs.shape[1]), tuple(pairs))), directed=False)
-    groups: list[list[_Piece]] = [[] for _ in range(count)]
+    groups: list[list[_NamePiece]] = [[] for _ in range(count)]
     for piece, label in zip(pieces, labels, strict=True):
         groups[label].append(piece)
     return groups
 
 
-def _kind(pieces: list[_Piece]) -> Category:
+def _kind(pieces: list[_NamePiece]) -> Category:
     return max((piece.kind for piece in pieces), key=lambda kind: kind.prominence)
 
 
-def _entry(pieces: list[_Piece]) -> NameEntry:
+def _entry(pieces: list[_NamePiece]) -> NameEntry:
     kind = _kind(pieces)
     leading = [piece for piece in pieces if piece.kind == kind]
     corners = np.reshape([piece.box for piece in leading], (-1, 2))

@@ -40,7 +40,7 @@ ELBOW_ROOM = HORIZON + 15.0
 _REANCHOR_DISTANCE = 5_000.0
 # What a restore leaves as it is.
 _LASTING = "commons", "boat_rule"
-_LASTING_OF_PLAYER = "name", "track", "is_away", "has_left"
+_LASTING_OF_PLAYER = "report", "name", "track", "is_away", "has_left"
 
 
 class Setting(NamedTuple):

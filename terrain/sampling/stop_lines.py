@@ -11,9 +11,9 @@ import numpy as np
 
 from terrain.arrays import Floats, Ints, Records
 
-# A line's `rule`. A `SIGNAL` settles who goes first at a junction, a `CROSSING_SIGNAL` stops cars for people,
-# and a `BARRIER` stops them for anything else, such as a train. Only those three have a cycle.
-GIVE_WAY, STOP, SIGNAL, CROSSING_SIGNAL, BARRIER = range(1, 6)
+# A line's `rule`. A `SIGNAL` settles who goes first at a junction, and a `CROSSING_SIGNAL` stops cars for
+# people. Only those two have a cycle.
+GIVE_WAY, STOP, SIGNAL, CROSSING_SIGNAL = range(1, 5)
 Aspect = Literal["green", "amber", "red"]
 ASPECTS: tuple[Aspect, ...] = get_args(Aspect)
 RED = ASPECTS.index("red")

@@ -19,6 +19,7 @@ from earth_view.service import channel as channels
 from earth_view.service.channel import Channel, Subscriber
 from earth_view.tiles.feed import keys_around
 from earth_view.worlds import crowd
+from earth_view.worlds.commands import dispatch
 from earth_view.worlds.replication import replica
 from earth_view.worlds.replication.states import StatePacker
 from sim.kinds.car.streets import street_of
@@ -259,3 +260,19 @@ def test_a_cars_street_is_the_one_that_a_search_of_the_whole_tile_finds(plain):
     points = [np.array([along, 8e6 + along]) for along in np.arange(0.0, 1200.0, 3.0)]
     whole = [roadside.street_at(point, 0.0, 1.0) for point in points]
     assert [street_of(car, roadside, point, 0.0, 1.0) for point in points] == whole and len(set(whole)) > 20
+
+
+def test_no_half_made_state_is_sent_between_a_restore_and_its_report(pair, monkeypatch):
+    ann, saved = pair[0], pair[0].snapshot()
+    client, settle = Client(ann, monkeypatch, is_compact=False), dispatch._settle
+    client.tick()
+
+    def tell_first(*arguments, **options):
+        client.channel.tell()
+        settle(*arguments, **options)
+
+    monkeypatch.setattr(dispatch, "_settle", tell_first)
+    ann.restore(saved)
+    client.tick()
+    states = [x for x in map(json.loads, client.messages) if "status" in x]
+    assert len(states) > 1 and all("velocity" in x for x in states)

@@ -61,18 +61,16 @@ def test_a_fleet_meets_parked_cars_only_if_it_has_them(plain, parked_cars):
     assert (np.diff(speeds).min() < -1) == parked_cars and plain.where(fleet.states(car))[0] > east - 6
 
 
-def test_ambient_cars_queue_behind_a_fleet_s_car(plain):
+def test_ambient_cars_pass_a_fleet_s_standing_car(plain):
     fleet = plain.earth.fleet(traffic={"density": 25, "radius": 400})
     lane = plain.earth.nearest_lane(**plain.sketch.at(90, -2), heading=EAST)
     fleet.add("van", latitude=lane.latitude, longitude=lane.longitude, heading=lane.heading)
-    fleet.step(90)
-    east, north = plain.where(lane)
-    queue = [
-        at[0]
-        for car in fleet.traffic.cars()
-        if abs((at := plain.where(car))[1] - north) < 1 and not car.speed
-    ]
-    assert 5 < east - max(x for x in queue if x < east) < 10
+    (east, north), gaps = plain.where(lane), []
+    for _ in range(180):
+        fleet.step(0.5)
+        eastbound = [plain.where(car) for car in fleet.traffic.cars() if np.sin(car.heading) > 0.9]
+        gaps += [y - north for x, y in eastbound if abs(x - east) < 4 and abs(y - north) < 8]
+    assert gaps and min(gaps) > 1.9 and fleet.states(0).contacts == 0
     fleet.traffic.set(density=0)
     assert fleet.traffic.cars() == [] and plain.where(fleet.states(0)) == approx((east, north), abs=1e-3)
 

@@ -43,7 +43,7 @@ class NoWayError(Exception):
         self.leg, self.is_exhausted = leg, is_exhausted
 
 
-class _Path(NamedTuple):
+class _FoundPath(NamedTuple):
     cost: float
     legs: list[Leg]
 
@@ -75,7 +75,7 @@ def find_legs(
     can_turn: bool,
 ) -> list[Leg]:
     """`can_turn` is whether the traveller may turn round at a waypoint. It may raise `NoWayError`."""
-    paths = {spot: _Path(spot.cost, []) for spot in snaps[0].spots}
+    paths = {spot: _FoundPath(spot.cost, []) for spot in snaps[0].spots}
     for number, ((start, end), goal, bound) in enumerate(
         zip(pairwise(points), snaps[1:], bounds, strict=True)
     ):
@@ -97,11 +97,11 @@ def find_legs(
 def _extend(
     network: RoutingGraph,
     profile: RoutingProfile,
-    paths: dict[Spot, _Path],
+    paths: dict[Spot, _FoundPath],
     goals: list[Spot],
     aim: tuple[float, ...],
     budget: int,
-) -> dict[Spot, _Path] | None:
+) -> dict[Spot, _FoundPath] | None:
     """The cheapest way on to each goal that is worth knowing, or None if the budget runs out."""
     starts, least = list(paths), min(path.cost for path in paths.values())
     while True:
@@ -112,7 +112,7 @@ def _extend(
         rests = [paths[x].cost - least + _share(graph, costs, x.arm, x.along, math.inf) for x in starts]
         lasts = [x.cost + _share(graph, costs, x.arm, 0.0, x.along) for x in ends]
         direct = {
-            end: _Path(
+            end: _FoundPath(
                 paths[x].cost + end.cost + _share(graph, costs, x.arm, x.along, end.along),
                 [*paths[x].legs, Leg([x.arm], [], x.along, max(end.along, x.along))],
             )
@@ -142,7 +142,7 @@ def _extend(
         if is_final[end.arm] and (end not in found or cost < found[end].cost):
             source, arms = _trace(before, end.arm)
             leg = Leg([starts[source].arm, *arms], entry[arms].tolist(), starts[source].along, end.along)
-            found[end] = _Path(cost, [*paths[starts[source]].legs, leg])
+            found[end] = _FoundPath(cost, [*paths[starts[source]].legs, leg])
     return None if status == EXHAUSTED and not found else found
 
 

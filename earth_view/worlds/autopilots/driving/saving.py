@@ -16,7 +16,7 @@ from sim.schema import COUNT, FAR, FLAG, HEIGHT, SIGNED, USUAL, Columns, Schema
 from sim.specs import Latitude, Longitude, Model
 from sim.traffic.guests import GUEST, PATH_NODE
 from terrain.errors import InvalidInputError
-from terrain.sampling.stop_lines import BARRIER, STOP
+from terrain.sampling.stop_lines import CROSSING_SIGNAL, STOP
 
 _Count = Annotated[int, Field(ge=0, le=2**62)]
 _ASIDE, _SIZE = (-20.0, 20.0), (0.0, 1000.0)
@@ -41,7 +41,7 @@ _LINE = Schema(
         "arm": (0, 2**31 - 1),
         "to_line": _ASIDE,
         "cycle offset green amber": (0.0, 1e8),
-        "rule": (0, BARRIER),
+        "rule": (0, CROSSING_SIGNAL),
         "can_stop can_wait gives_way turns_back": FLAG,
     }
 )
