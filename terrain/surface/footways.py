@@ -10,9 +10,20 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from terrain.arrays import Bools, Floats, Geometry, Ints, cross, distances_along, lengths, quads, with_heights
+from terrain.arrays import (
+    Bools,
+    Floats,
+    Geometry,
+    Ints,
+    cross,
+    distances_along,
+    lengths,
+    quads,
+    smoothstep,
+    with_heights,
+)
 from terrain.geodesy.mercator import TileGrid
-from terrain.layout import TERRAIN
+from terrain.layout import CELLS, TERRAIN
 from terrain.roads.footbridges import is_span
 from terrain.roads.road import mitres
 from terrain.sources.osm.features import Feature, Tags, is_set
@@ -26,6 +37,8 @@ _LIFT, KERB_ROOM = 0.14, 0.2
 _WIDTH, _WIDTHS = 2.0, (0.8, 6.0)
 # In metres: how far a long piece may stray from the land.
 _TOLERANCE = 0.03
+# Steps within so many metres of a tile's edge may reach over it, so both tiles have to shape them alike.
+_SEAM = _WIDTHS[1] / 2 + 1.0
 
 
 class Footway(NamedTuple):
@@ -74,10 +87,10 @@ def half_width_of(tags: Tags) -> float:
     return (parse_length(tags.get("width"), *_WIDTHS) or _WIDTH) / 2
 
 
-def straightened(points: Floats, scale: float) -> Floats:
-    """With only the points that its bends and its changes of slope need."""
+def straightened(points: Floats, scale: float, is_fixed: Bools | bool = False) -> Floats:
+    """With only the points that are fixed, and those that its bends and its changes of slope need."""
     along = distances_along(points[:, :2]) * scale
-    is_kept = np.zeros(len(points), bool)
+    is_kept: Bools = np.full(len(points), is_fixed)
     for line in (np.column_stack([along, points[:, 2]]), (points[:, :2] - points[0, :2]) * scale):
         numbered = shapely.linestrings(with_heights(line, np.arange(len(line), dtype=float)))
         simple = shapely.simplify(numbered, _TOLERANCE, preserve_topology=False)
@@ -88,7 +101,7 @@ def straightened(points: Floats, scale: float) -> Floats:
 def steps_on_land(
     grid: TileGrid, paths: Sequence[Feature], relief: Relief, land_at: Callable[[Floats], tuple[Ints, Floats]]
 ) -> list[Footway]:
-    """`land_at` reads the tile's edge for a point beyond it. They stop short of roads, tracks and water."""
+    """They stop short of roads, tracks and water."""
     steps = [
         x for x in paths if x.tags["highway"] == "steps" and not (is_span(x) or is_set(x.tags, "indoor"))
     ]
@@ -97,14 +110,43 @@ def steps_on_land(
     lines = shapely.segmentize([x.shape for x in steps], _TREAD / grid.scale)
     points, owners = shapely.get_coordinates(shapely.remove_repeated_points(lines), return_index=True)
     halves = np.array([half_width_of(x.tags) for x in steps])
-    surfaces, heights = land_at(points)
+    surfaces, heights, on_seam = _land_across_seams(grid, points, relief, land_at)
     is_free = np.minimum(relief.roads(points).gap, relief.tracks(points).gap) > halves[owners] + KERB_ROOM
-    low, high = np.reshape(grid.padded(2 * SPACING / grid.scale), (2, 2))
+    low, high = np.reshape(grid.padded(_SEAM / grid.scale), (2, 2))
     is_free &= (surfaces == TERRAIN) & ((points > low) & (points < high)).all(axis=1)
     starts = np.flatnonzero(np.diff(np.where(is_free, owners, -1), prepend=-2, append=-2))
     rows = with_heights(points, heights + _LIFT)
     return [
-        Footway.along(straightened(rows[first:last], grid.scale), halves[owners[first]], grid.scale, False)
+        Footway.along(
+            straightened(rows[first:last], grid.scale, on_seam[first:last]),
+            halves[owners[first]],
+            grid.scale,
+            False,
+        )
         for first, last in pairwise(starts)
         if is_free[first] and last - first > 1
     ]
+
+
+def _land_across_seams(
+    grid: TileGrid, points: Floats, relief: Relief, land_at: Callable[[Floats], tuple[Ints, Floats]]
+) -> tuple[Ints, Floats, Bools]:
+    """Surfaces and heights, and which points lie by an edge of the tile.
+
+    A tile has no triangles of its neighbour's, so there they follow from the edge and the relief alone.
+    """
+    surfaces, heights = land_at(points)
+    cells = grid.to_cells(points)
+    offsets = cells - np.where(cells < CELLS / 2, 0, CELLS)
+    across = np.arange(len(points)), np.abs(offsets).argmin(axis=1)
+    metres = np.abs(offsets[across]) * grid.cell * grid.scale
+    cells[across] -= offsets[across]
+    if (is_near := metres < 2 * _SEAM).any():
+        feet = grid.from_cells(cells[is_near])
+        kinds, on_edge = land_at(feet)
+        shared = on_edge + relief.land(points[is_near]) - relief.land(feet)
+        heights[is_near] = shared + (heights[is_near] - shared) * smoothstep(
+            _SEAM, 2 * _SEAM, metres[is_near]
+        )
+        surfaces[is_near] = np.where(metres[is_near] < _SEAM, kinds, surfaces[is_near])
+    return surfaces, heights, metres < _SEAM

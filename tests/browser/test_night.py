@@ -24,7 +24,8 @@ def test_lamps_light_their_road_at_night_and_change_nothing_by_day(page, serve, 
     sketch.write_osm()
     sketch.url = serve(sketch.folder)
     page.set_viewport_size({"width": 240, "height": 240})
-    open_at(page, sketch, 0, 0, heading=0, distance=200, elevation=1.55, panels="off")
+    # Without traffic, whose headlights would light both roads.
+    open_at(page, sketch, 0, 0, heading=0, distance=200, elevation=1.55, panels="off", traffic=0)
     for hour, least, most in ((12, 0.9, 1.1), (0, 1.6, 10), (12, 0.9, 1.1)):
         page.evaluate(f"earthView.setTime({hour})")
         picture = Picture(page)

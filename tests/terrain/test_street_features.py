@@ -7,7 +7,9 @@ import shapely
 from pytest import approx
 from shapely import LineString, MultiPoint, Point
 
+from earth_view.tiles.content import TileSampler
 from terrain.geodesy.mercator import HALF_WORLD
+from terrain.layout import BRIDGE
 from terrain.scenery.parts import solid
 from terrain.scenery.props import cuboid, placed
 from terrain.sources.osm.features import FeatureKind
@@ -109,3 +111,16 @@ def test_a_model_is_turned_clockwise_and_keeps_its_metres():
     arm = solid(cuboid((-0.5, 0, 2), (0.5, 4, 3)), (9, 9, 9))
     corners = placed(arm, np.array([(100.0, 200.0, 50.0)]), np.pi / 2, scale=0.5).corners.reshape(-1, 3)
     assert [*corners.min(axis=0), *corners.max(axis=0)] == approx([100, 199, 52, 108, 201, 53])
+
+
+def test_steps_that_cross_a_tiles_edge_aslant_have_one_height_there(tmp_path, cache):
+    sketch = sketch_on_a_corner(tmp_path)
+    sketch.write_dem(lambda east, north: 300 + 0.4 * east + 3 * np.sin(east / 9 + north / 7), pixel=5.0)
+    sketch.way([(-20, 25), (20, 65)], highway="steps", width=4)
+    tiles = [
+        x for x in contents_of(sketch, cache, reach=50) if in_metres(sketch, x.grid.centre[None])[0, 1] > 0
+    ]
+    west, east = sorted(tiles, key=lambda x: x.grid.tile.x)
+    points = np.array(east.grid.bounds[:2]) + np.outer(np.linspace(43, 47, 9), (0, 1)) / east.grid.scale
+    (kinds, heights), (_, others) = (TileSampler(x.grid, x.ground)(points) for x in (west, east))
+    assert (kinds == BRIDGE).sum() > 4 and heights == approx(others, abs=0.002)
