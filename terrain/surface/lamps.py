@@ -98,12 +98,12 @@ class LampGround:
 
     def fits_mapped(self, points: Floats) -> Bools:
         fits = self._is_free(points)
-        at_corner = fits & self._is_near(points, *self._corners)
+        at_corner = fits & self.is_near(points, *self._corners)
         fits[at_corner] = self._verges.is_clear(points[at_corner], POST_RADIUS + _OVERHANG)
         return fits
 
     def fits_inferred(self, points: Floats) -> Bools:
-        is_busy = self._is_near(points, *self._corners) | self._is_near(points, self._pavings, _SETBACK / 2)
+        is_busy = self.is_near(points, *self._corners) | self.is_near(points, self._pavings, _SETBACK / 2)
         fits = ~is_busy
         fits[fits] = self._is_free(points[fits])
         return fits
@@ -111,8 +111,8 @@ class LampGround:
     def fits_parapet(self, points: Floats, bridge: Road) -> Bools:
         """A parapet has gaps where another road forks off or runs alongside."""
         others = self.roads != bridge
-        is_open = self._is_near(points, self.lines[others], self.edges[others] + _SETBACK)
-        return self._is_inside(points) & ~is_open & ~self._is_near(points, self._rails, _RAIL_ROOM)
+        is_open = self.is_near(points, self.lines[others], self.edges[others] + _SETBACK)
+        return self._is_inside(points) & ~is_open & ~self.is_near(points, self._rails, _RAIL_ROOM)
 
     def _is_free(self, points: Floats) -> Bools:
         is_free, spots = self._is_inside(points), shapely.points(points)
@@ -126,7 +126,7 @@ class LampGround:
         margin = 2 * POST_RADIUS / self.grid.scale
         return self.grid.holds(points - margin) & self.grid.holds(points + margin)
 
-    def _is_near(self, points: Floats, shapes: Geometry, metres: Floats | float) -> Bools:
+    def is_near(self, points: Floats, shapes: Geometry, metres: Floats | float) -> Bools:
         is_near = np.zeros(len(points), bool)
         is_near[
             shapely.STRtree(shapely.points(points)).query(shapes, "dwithin", metres / self.grid.scale)[1]
@@ -155,7 +155,7 @@ def raise_lamps(
         is_lit |= is_among_houses(middles)
     is_lit &= ~_has_mapped(sites, np.array([way.edge for way in ways]), points, grid.scale)
     on_path = np.array([way.road is None for way in ways], bool)[sites.ways]
-    is_lit &= ~(on_path & _within(middles, middles[is_lit & ~on_path], _SHARED_REACH / grid.scale))
+    is_lit &= ~(on_path & ground.is_near(middles, shapely.points(middles[is_lit & ~on_path]), _SHARED_REACH))
     return Lamps.joined([*groups, *_inferred(ground, ways, sites.only(is_lit))])
 
 
@@ -261,9 +261,3 @@ def _has_mapped(sites: LampSites, edges: Floats, mapped: Floats, scale: float) -
         shapely.distance(sites.lines[site], lamps[lamp]) * scale < edges[sites.ways[site]] + 2 * _ROADSIDE
     )
     return np.isin(np.arange(len(sites.ways)), site[is_beside])
-
-
-def _within(points: Floats, others: Floats, reach: float) -> Bools:
-    is_near = np.zeros(len(points), bool)
-    is_near[shapely.STRtree(shapely.points(others)).query(shapely.points(points), "dwithin", reach)[0]] = True
-    return is_near
