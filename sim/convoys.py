@@ -37,18 +37,34 @@ _NO_GROUND = -1e4
 _ADDRESSES: list[int] = []
 
 
-def set_convoy(convoy: Record, poses: Floats, goals: Floats, size: tuple[float, float, float]) -> None:
-    """Fill a blank record. `size` is the length, width and height of each box."""
-    count, moves = len(poses), goals - poses
-    moves[:, HEADING] = (moves[:, HEADING] + math.pi) % math.tau - math.pi
-    convoy["poses"][:count], convoy["moves"][:count], convoy["size"] = poses, moves, size
+@kernel
+def set_convoy(convoys: Records, row: int, poses: Floats, size: tuple[float, float, float]) -> None:
+    """Fill a blank record. `poses` has those for now and then those for the next upkeep.
+
+    `size` is the length, width and height of each box.
+    """
+    convoy, count = convoys[row], len(poses) // 2
+    for piece in range(count):
+        for column in range(PITCH + 1):
+            convoy.poses[piece, column] = poses[piece, column]
+            convoy.moves[piece, column] = poses[count + piece, column] - poses[piece, column]
+        convoy.moves[piece, HEADING] = wrap_angle(convoy.moves[piece, HEADING])
+    convoy.size[0], convoy.size[1], convoy.size[2] = size
     # The stepper looks about this point, so it stays for the whole move.
-    convoy["x"], convoy["y"], convoy["z"] = middle = (poses[0, :3] + goals[-1, :3]) / 2
-    offsets = np.abs(np.concatenate([poses, goals])[:, :3] - middle)
-    convoy["radius"] = convoy["bound_radius"] = np.hypot(offsets[:, X], offsets[:, Z]).max() + size[0]
-    convoy["vx"], convoy["vy"], convoy["vz"] = moves[0, :3] / MOVE_SECONDS
-    convoy["bound_height"], convoy["shoved_mass"] = offsets[:, Y].max() + size[2], math.inf
-    convoy["box"], convoy["box_count"] = NO_BOX, count
+    first, last, move = poses[0], poses[-1], convoy.moves[0]
+    convoy.x, convoy.y, convoy.z = (
+        (first[X] + last[X]) / 2,
+        (first[Y] + last[Y]) / 2,
+        (first[Z] + last[Z]) / 2,
+    )
+    reach = rise = 0.0
+    for i in range(len(poses)):
+        reach = max(reach, math.hypot(poses[i, X] - convoy.x, poses[i, Z] - convoy.z))
+        rise = max(rise, abs(poses[i, Y] - convoy.y))
+    convoy.radius = convoy.bound_radius = reach + size[0]
+    convoy.vx, convoy.vy, convoy.vz = move[X] / MOVE_SECONDS, move[Y] / MOVE_SECONDS, move[Z] / MOVE_SECONDS
+    convoy.bound_height, convoy.shoved_mass = rise + size[2], math.inf
+    convoy.box, convoy.box_count = NO_BOX, count
 
 
 def convoy_pool(convoys: Records, around: StepContext) -> tuple[object, ...]:

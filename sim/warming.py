@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.convoys import CONVOY, convoy_pool, first_blocked
+from sim.convoys import CONVOY, convoy_pool
 from sim.core import Terrain, WorldCore
 from sim.kinds.bodies import Body
 from sim.kinds.registry import KINDS
@@ -14,6 +14,7 @@ from sim.kinds.walker.specs import WalkerSpec
 from sim.people.cabins import gap_to, standing_room_near
 from sim.physics.body import DT, to_body
 from sim.physics.rotation import to_angles
+from sim.railway.kernels import compile_railway
 from sim.specs import Spec
 from sim.stepping.loop import advance
 from sim.stepping.stepper import pool_table
@@ -64,7 +65,7 @@ def _traffic(_: Sequence[Spec]) -> None:
     take_pose(roads, 0)
     lay_detour(roads, 0)
     convoy_pool(np.zeros(1, CONVOY), world.bare_context())
-    compile_for(first_blocked, boxes, np.zeros((1, 5)), _ORIGIN, 0)
+    compile_railway(roads, boxes)
     compile_for(step_traffic, roads, boxes, 0, 0, 0, DT)
 
 

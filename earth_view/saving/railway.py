@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from earth_view.saving.bodies import Count
+from earth_view.saving.bodies import OMITTED_IF_EMPTY, Count
 from earth_view.worlds.world import EarthWorld
 from sim.physics.body import UPKEEP_STEPS
 from sim.railway.dispatch import MOST_TRAINS
@@ -14,11 +14,13 @@ from sim.railway.path import Path
 from sim.railway.stock import STOCK
 from sim.railway.trains import Train
 from sim.specs import Model
+from sim.traffic.tramways import LONGEST_WAY
 from terrain.errors import InvalidInputError
 from terrain.geodesy.mercator import HALF_WORLD
 
 _Bounded = Annotated[float, Field(ge=-2 * HALF_WORLD, le=2 * HALF_WORLD)]
 _Share = Annotated[float, Field(ge=0, le=1)]
+_Steps = Annotated[int, Field(ge=0, le=2 * LONGEST_WAY)]
 # In metres. No path is a tenth as long.
 _LONGEST_PATH = 100_000.0
 
@@ -34,6 +36,7 @@ class _SavedTrain(Model):
     speed: Annotated[float, Field(ge=0, le=100)]
     called_at: _Bounded
     stood: _Bounded
+    way: Annotated[tuple[_Steps, _Steps, _Steps] | tuple[()], OMITTED_IF_EMPTY] = ()
     progress: tuple[Annotated[int, Field(ge=0, le=UPKEEP_STEPS)], bool, _Bounded, _Bounded]
 
 
@@ -76,4 +79,6 @@ def _train(saved: _SavedTrain, world: EarthWorld) -> Train:
     path = Path(rows, STOCK[saved.kind], world.frame)
     if not (0 <= saved.nose <= path.length + 1 and path.stock.length <= path.length < _LONGEST_PATH):
         raise InvalidInputError(f"railway.trains: train {saved.number} is not on its path")
-    return Train(saved.number, saved.kind, path, saved.nose, saved.speed, saved.called_at, saved.stood)
+    return Train(
+        saved.number, saved.kind, path, saved.nose, saved.speed, saved.called_at, saved.stood, saved.way
+    )

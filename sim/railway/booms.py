@@ -9,8 +9,9 @@ from sim.convoys import HEADING, PITCH, X, Y, Z, first_blocked
 from sim.physics.broadphase import NO_BOX, Broadphase
 from sim.railway.path import STEP, in_frame
 from sim.railway.trains import Train
-from terrain.arrays import Floats, Records
+from terrain.arrays import Bools, Floats, Records
 from terrain.geodesy.frame import Frame
+from terrain.kernels.jit import kernel
 from terrain.sampling.rail_records import TRAM, point_keys
 
 # In seconds: how long before a train a boom comes down, and how long that takes.
@@ -28,7 +29,7 @@ class Booms:
         """For each that is not up and at rest, by its key: whether it is coming down, and since when."""
         self.keys: list[int] = point_keys(booms["point"]).tolist()
         self._pivots = np.zeros((len(booms), 5))
-        self._travel = np.zeros(len(booms))
+        self._travel, self._reaches = np.zeros(len(booms)), booms["reach"].astype(float)
         if len(booms):
             self._pivots[:, [X, Z]], self._pivots[:, Y] = (
                 in_frame(booms["point"], frame),
@@ -40,7 +41,7 @@ class Booms:
     @property
     def lowered(self) -> list[int]:
         """Those that are not fully up."""
-        return [number for number, key in enumerate(self.keys) if key in self.swings]
+        return [number for number, key in enumerate(self.keys) if key in self.swings] if self.swings else []
 
     def box(self, number: int) -> tuple[Floats, tuple[float, float, float]]:
         """The pose and the size of one that is down."""
@@ -59,25 +60,25 @@ class Booms:
         return poses
 
     def work(self, trains: Sequence[Train], cars: Records, boxes: Broadphase, time: float) -> None:
-        """`cars` are the ambient ones."""
-        swings = {}
-        for number, (key, is_due) in enumerate(zip(self.keys, self._are_due(trains).tolist(), strict=True)):
+        """`cars` are the slots of the ambient ones."""
+        swings, are_due = {}, self._are_due(trains).tolist() if self.keys else []
+        for number, (key, is_due) in enumerate(zip(self.keys, are_due, strict=True)):
+            if not (is_due or key in self.swings):
+                continue
             is_down, since = self.swings.get(key, (False, -math.inf))
-            if is_due != is_down and (is_down or self._is_clear(number, cars, boxes)):
+            if is_due != is_down and (is_down or self._is_clear(number, cars[cars["serial"] > 0], boxes)):
                 is_down, since = is_due, time
             if is_down or time - since < _SWING:
                 swings[key] = is_down, since
         self.swings = swings
 
-    def _are_due(self, trains: Sequence[Train]) -> Floats:
+    def _are_due(self, trains: Sequence[Train]) -> Bools:
         are_due = np.zeros(len(self.keys), bool)
-        for train in (train for train in trains if train.kind != TRAM and self.keys):
+        for train in (train for train in trains if train.kind != TRAM):
             # The sweep is of the cars' middles, so it begins a little behind the last.
             first = max(int((train.nose - train.stock.length) / STEP), 0)
             last = int((train.nose + _WARNING * train.stock.top_speed) / STEP)
-            offsets = train.path.sweep[first:last, None, :3] - self._pivots[:, :3]
-            is_near = np.hypot(offsets[..., X], offsets[..., Z]) < self.records["reach"]
-            are_due |= (is_near & (np.abs(offsets[..., Y]) < _OTHER_LEVEL)).any(axis=0)
+            mark_passed(train.path.sweep[first:last], self._pivots, self._reaches, are_due)
         return are_due
 
     def _is_clear(self, number: int, cars: Records, boxes: Broadphase) -> bool:
@@ -91,3 +92,15 @@ class Booms:
         is_within = boom["is_full"] & (before <= 0) & (-before < boom["reach"] + room)
         is_at_risk = (is_coming | is_within) & (np.abs(offsets.real) < size[0] + np.abs(before) / 2)
         return not is_at_risk.any() and first_blocked(boxes, pose, size, NO_BOX)[1] == NO_BOX
+
+
+@kernel
+def mark_passed(poses: Floats, pivots: Floats, reaches: Floats, are_passed: Bools) -> None:
+    """Mark the booms that have any of some poses within their reach."""
+    for boom in range(len(pivots)):
+        pivot, number = pivots[boom], 0
+        while number < len(poses) and not are_passed[boom]:
+            pose = poses[number]
+            gap = math.sqrt((pose[X] - pivot[X]) ** 2 + (pose[Z] - pivot[Z]) ** 2) - reaches[boom]
+            are_passed[boom] = gap < 0 and abs(pose[Y] - pivot[Y]) < _OTHER_LEVEL
+            number += max(int(gap / STEP), 1)

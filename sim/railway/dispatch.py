@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,10 +14,12 @@ from sim.physics.broadphase import NO_BOX, Broadphase
 from sim.railway.booms import Booms
 from sim.railway.drawn import Drawn, Piece
 from sim.railway.network import RailNetwork
-from sim.railway.path import STEP, STOP, Path, in_frame
-from sim.railway.signals import TramSignals
+from sim.railway.path import STEP, STOP, Path, in_frame, nearest_gap
 from sim.railway.stock import STOCK
 from sim.railway.trains import Train
+from sim.railway.turns import StreetRun, Streets
+from sim.traffic.ambient import out_of_sight
+from sim.traffic.tramways import Tramways
 from terrain.arrays import Floats, Records, lengths
 from terrain.sampling.rail_records import BOOM, RAIL_EDGE, TRAM
 
@@ -29,11 +32,26 @@ _STARTING, _LENGTHENING = 10, 2
 _LINE_FOR_A_TRY, _MOST_TRIES = 1200.0, 3
 # A path is lengthened when it has fewer metres left, so that a train need not brake.
 _SHORT_PATH = 600.0
-# In seconds of standing. An ambient car that waits for a tram and blocks it vanishes after the first, and
-# any in its way after the second. After the third, the train does.
-_DEADLOCK, _JAM, _GIVING_UP = 8.0, 120.0, 240.0
-# A standing car that is within these metres of a tram's side may be waiting for it.
+# In seconds of standing. An ambient car that waits for a train other than a tram and blocks it vanishes after
+# the first. After the second, any train does that is out of sight.
+_DEADLOCK, _GIVING_UP = 8.0, 240.0
+# A tram that has stood for these seconds is waiting for something else than its passengers or a light.
+_HELD_UP = 75.0
+# A standing car that is within these metres of a train's side may be waiting for it.
 _WAITING_ROOM = 6.0
+# In metres: a try on a track this near to the way of a running train is given up at once.
+_SAME_TRACK = 1.5
+
+
+class _Dice:
+    """Most upkeeps need no chance, and a generator takes as long to seed as a train to drive."""
+
+    def __init__(self, *seeds: int) -> None:
+        self._seeds = seeds
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self._seeds)
 
 
 class Railway:
@@ -47,7 +65,9 @@ class Railway:
         """Of the traffic tiles that had rails at the last upkeep."""
         self._network: RailNetwork | None = None
         self._drawn: Drawn | None = None
-        self._signals: tuple[Records, WeakKeyDictionary[Path, TramSignals]] = None, WeakKeyDictionary()
+        self._ends: Floats | None = None
+        self._streets: Streets | None = None
+        self._runs = WeakKeyDictionary[Path, StreetRun]()
         self.booms = Booms(np.zeros(0, BOOM), world.frame, {})
 
     def stop(self) -> None:
@@ -59,14 +79,14 @@ class Railway:
         """Run on those of the traffic's tiles."""
         tiles = [self.world.traffic.tiles[key] for key in keys if key in self.world.traffic.tiles]
         booms = np.concatenate([np.zeros(0, BOOM), *(tile.booms for tile in tiles)])
-        self._drawn = None
+        self._drawn = self._ends = None
         self.keys, self.booms = keys, Booms(booms, self.world.frame, self.booms.swings)
         rails = np.concatenate([np.zeros(0, RAIL_EDGE), *(tile.rails for tile in tiles)])
         self._network = RailNetwork(rails) if len(rails) else None
 
     def carry(self) -> None:
         """Into the world's new frame."""
-        self.booms = Booms(self.booms.records, self.world.frame, self.booms.swings)
+        self.booms, self._ends = Booms(self.booms.records, self.world.frame, self.booms.swings), None
         for train in self.trains:
             train.path = Path(train.path.rows, train.stock, self.world.frame)
         self.post(self.progress())
@@ -95,22 +115,22 @@ class Railway:
         return [(x["taken"].item(), x["is_held"].item(), x["obstacle"][0], x["obstacle"][1]) for x in rows]
 
     def post(self, progress: Iterable[tuple[int, bool, float, float]] = ()) -> None:
-        """Give the stepper each train's next move, and the booms that are down."""
-        lowered = self.booms.lowered
-        convoys = np.zeros(len(self.trains) + len(lowered), CONVOY)
-        for convoy, train in zip(convoys, self.trains, strict=False):
-            poses, count = (
-                train.path.cars(train.nose, train.nose + train.speed * MOVE_SECONDS),
-                train.stock.cars,
-            )
-            set_convoy(convoy, poses[:count], poses[count:], train.stock.size)
-        for convoy, (pose, size) in zip(
-            convoys[len(self.trains) :], map(self.booms.box, lowered), strict=True
-        ):
-            set_convoy(convoy, pose, pose, size)
-        for convoy, (taken, is_held, *obstacle) in zip(convoys, progress, strict=False):
+        """Give the stepper each train's next move and the booms that are down, and drivers the tramways."""
+        lowered, convoys = self.booms.lowered, self.world.convoys
+        if len(convoys) == len(self.trains) + len(lowered):
+            # The stepper's table of pools holds for as long as they stay where they are.
+            convoys.view(np.uint8).fill(0)
+        else:
+            convoys = np.zeros(len(self.trains) + len(lowered), CONVOY)
+        for row, train in enumerate(self.trains):
+            poses = train.path.cars(train.nose, train.nose + train.speed * MOVE_SECONDS)
+            set_convoy(convoys, row, poses, train.stock.size)
+        for row, (pose, size) in enumerate(map(self.booms.box, lowered), len(self.trains)):
+            set_convoy(convoys, row, pose.repeat(2, axis=0), size)
+        for (taken, is_held, *obstacle), convoy in zip(progress, convoys, strict=False):
             convoy["taken"], convoy["is_held"], convoy["obstacle"] = taken, is_held, obstacle
         self.world.convoys, self._drawn = convoys, None
+        self._lay_tramways()
 
     def keep_up(self, centres: Floats) -> None:
         """Run the trains about some points (x, z) until the next upkeep."""
@@ -119,19 +139,24 @@ class Railway:
         is_fresh = set(keys).isdisjoint(self.keys)
         if keys != self.keys:
             self.use_tiles(keys)
-        if not (keys or len(world.convoys)):
+        may_start = bool(keys) and (is_fresh or self._is_time(_STARTING))
+        if not (may_start or len(world.convoys)):
             return
-        boxes, rng = world.context().boxes, np.random.default_rng([world.traffic.settings.seed, world.steps])
-        convoys = dict(zip(self.trains, world.convoys, strict=False))
-        for train, convoy in convoys.items():
+        boxes, dice = world.context().boxes, _Dice(world.traffic.settings.seed, world.steps)
+        convoys = list(zip(self.trains, world.convoys, strict=False))
+        for train, convoy in convoys:
             train.nose += train.speed * MOVE_SECONDS * int(convoy["taken"]) / UPKEEP_STEPS
-        for train, convoy in convoys.items():
-            self._run(train, convoy, centres, boxes, rng)
-        if is_fresh or self._is_time(_STARTING):
-            self._start_trains(centres, boxes, rng, is_fresh)
-        cars = world.traffic.roads.cars
-        self.booms.work(self.trains, cars[cars["serial"] > 0] if self.trains else cars[:0], boxes, world.time)
+        for train, convoy in convoys:
+            self._run(train, convoy, centres, boxes, dice)
+        if may_start:
+            self._start_trains(centres, boxes, dice.rng, is_fresh)
+        self.booms.work(self.trains, world.traffic.roads.cars, boxes, world.time)
         self.post()
+
+    def is_held_up(self, box: int) -> bool:
+        """Whether a box is that of a tram which has stood for longer than any stop or red light takes."""
+        trains = zip(self.trains, self.world.convoys["box"].tolist(), strict=False)
+        return any(own == box and x.kind == TRAM and x.stood > _HELD_UP for x, own in trains)
 
     def pieces(self) -> tuple[list[Piece], Floats]:
         """Return what is drawn, and for each the nine numbers with which a body's record begins."""
@@ -144,52 +169,61 @@ class Railway:
     def _is_free(self, path: Path, nose: float, but: Train | None = None) -> bool:
         return not any(path.meets(nose, x.path, x.nose) for x in self.trains if x is not but)
 
-    def _run(
-        self, train: Train, convoy: Records, centres: Floats, boxes: Broadphase, rng: np.random.Generator
-    ) -> None:
-        radius, stood = self.world.traffic.settings.radius, train.stood + MOVE_SECONDS
-        distance = _distances(convoy["poses"][: train.stock.cars], centres).min()
-        if distance > radius * (1.0 if train.is_at_end else _VANISHING) or stood > _GIVING_UP:
+    def _run(self, train: Train, convoy: Records, centres: Floats, boxes: Broadphase, dice: _Dice) -> None:
+        settings, stood, is_held = self.world.traffic.settings, train.stood + MOVE_SECONDS, convoy["is_held"]
+        reach = settings.radius * (1.0 if train.is_at_end else _VANISHING)
+        distance = nearest_gap(convoy["poses"][: train.stock.cars], centres)
+        if distance > (out_of_sight(settings) if stood > _GIVING_UP else reach):
             self.trains.remove(train)
             return
         if train.left < _SHORT_PATH and self._is_time(_LENGTHENING):
-            self._lengthen(train, rng)
-        train.speed *= not convoy["is_held"]
-        runs_out = _distances(train.path.sweep[-1:], centres)[0] > radius + train.stock.length
-        obstacle = train.drive(boxes, int(convoy["box"]), self._to_red(train), runs_out=runs_out)
-        if convoy["is_held"]:
+            self._lengthen(train, dice.rng)
+        train.speed *= not is_held
+        runs_out = nearest_gap(train.path.sweep[-1:], centres) > settings.radius + train.stock.length
+        obstacle = self._drive(train, boxes, int(convoy["box"]), runs_out=runs_out)
+        if is_held:
             train.stood = stood
-            self._clear_way(train, convoy["obstacle"])
-        elif obstacle != NO_BOX:
-            self._clear_way(train, np.array([boxes.records[obstacle][name] for name in ("x", "z")]))
+        if train.kind != TRAM and train.stood > _DEADLOCK and (is_held or obstacle != NO_BOX):
+            x, z = convoy["obstacle"] if is_held else boxes.records[obstacle][["x", "z"]].item()
+            self._clear_way(train, np.array([x, z]))
 
-    def _to_red(self, train: Train) -> float:
-        if train.kind != TRAM:
-            return math.inf
+    def _drive(self, train: Train, boxes: Broadphase, own: int, *, runs_out: bool = False) -> int:
+        """Set a train's speed, and return the box that it brakes for, or `NO_BOX`."""
+        stop, (room, obstacle) = train.next_stop(), train.look_out(boxes, own)
+        if train.kind == TRAM:
+            run, roads = self._street_run(train.path), self.world.traffic.roads
+            room = min(room, run.take_turn(train, roads, (stop - train.nose, room), self.world.time))
+        train.drive(room, stop, runs_out=runs_out)
+        return obstacle
+
+    def _street_run(self, path: Path) -> StreetRun:
         nodes = self.world.traffic.roads.network.nodes
-        if self._signals[0] is not nodes:
-            self._signals = nodes, WeakKeyDictionary()
-        known = self._signals[1]
-        if train.path not in known:
-            known[train.path] = TramSignals.along(train.path, nodes)
-        braking_distance = train.speed**2 / (2 * train.stock.hardest_braking)
-        return known[train.path].room(train.nose, braking_distance, self.world.time)
+        if self._streets is None or self._streets.nodes is not nodes:
+            self._streets = Streets(nodes)
+            self._runs.clear()
+        if (run := self._runs.get(path)) is None:
+            run = self._runs[path] = StreetRun.of(path, self._streets)
+        return run
+
+    def _lay_tramways(self) -> None:
+        traffic, trams = self.world.traffic, [train for train in self.trains if train.kind == TRAM]
+        if len(trams) != len(traffic.roads.trams.ways):
+            traffic.roads = traffic.roads._replace(trams=Tramways.with_room_for(len(trams)))
+        for slot, tram in enumerate(trams):
+            self._street_run(tram.path).lay(tram, traffic.roads.trams, slot)
 
     def _clear_way(self, train: Train, obstacle: Floats) -> None:
-        """Neither a tram nor an ambient car can back up."""
-        if train.stood > _DEADLOCK:
-            cars = self.world.traffic.roads.cars
-            is_it = np.hypot(cars["x"] - obstacle[0], cars["z"] - obstacle[1]) < cars["width"] / 2
-            room = train.stock.size[0] / 2 + _WAITING_ROOM
-            for slot in np.flatnonzero(is_it & (cars["waited"] > 0)).tolist():
-                car = cars[slot]
-                bumper = obstacle + car["length"] * np.array(
-                    [math.sin(car["heading"]), -math.cos(car["heading"])]
-                )
-                poses = train.path.cars(train.nose)
-                before, after = (_distances(poses, x[None]).min() for x in (obstacle, bumper))
-                if (after < min(room, before + car["length"] / 2)) or train.stood > _JAM:
-                    car["serial"] = 0
+        """Neither a train nor an ambient car can back up."""
+        cars, poses = self.world.traffic.roads.cars, train.path.cars(train.nose)
+        is_it = np.hypot(cars["x"] - obstacle[0], cars["z"] - obstacle[1]) < cars["width"] / 2
+        for slot in np.flatnonzero(is_it & (cars["waited"] > 0)).tolist():
+            car = cars[slot]
+            bumper = obstacle + car["length"] * np.array(
+                [math.sin(car["heading"]), -math.cos(car["heading"])]
+            )
+            before, after = (nearest_gap(poses, x[None]) for x in (obstacle, bumper))
+            if after < min(train.stock.size[0] / 2 + _WAITING_ROOM, before + car["length"] / 2):
+                car["serial"] = 0
 
     def _lengthen(self, train: Train, rng: np.random.Generator) -> None:
         """Onward, or from a terminus back."""
@@ -218,18 +252,28 @@ class Railway:
     ) -> None:
         if (network := self._network) is None:
             return
-        points = in_frame(np.concatenate([network.edges["start"], network.edges["end"]]), self.world.frame)
-        gaps = lengths(points[:, None] - centres).min(axis=1).reshape(2, -1).min(axis=0)
-        is_near = gaps - network.metres / 2 < self.world.traffic.settings.radius
+        if self._ends is None:
+            self._ends = in_frame(network.edges["start"], self.world.frame)
+        gaps = lengths(self._ends[:, None] - centres).min(axis=1)
+        is_near = (
+            np.minimum(gaps[::2], gaps[1::2]).repeat(2) - network.metres / 2
+            < self.world.traffic.settings.radius
+        )
         for kind, stock in STOCK.items():
             metres = network.metres * (is_near & (network.edges["stock"] == kind))
             for _ in range(min(math.ceil(metres.sum() / 2 / _LINE_FOR_A_TRY), _MOST_TRIES)):
                 if len(self.trains) < MOST_TRAINS and (is_fresh or rng.random() < _STARTING / stock.headway):
                     edge = int(rng.choice(len(metres), p=metres / metres.sum()))
+                    edge ^= int(network.edges["sense"][edge] < 0)
                     if (
-                        rows := network.through(edge ^ int(network.edges["sense"][edge] < 0), rng)
-                    ) is not None:
+                        not self._is_in_use(self._ends[edge])
+                        and (rows := network.through(edge, rng)) is not None
+                    ):
                         self._start(kind, Path(rows, stock, self.world.frame), centres, boxes, rng, is_fresh)
+
+    def _is_in_use(self, point: Floats) -> bool:
+        """Whether a train has yet to pass a point (x, z)."""
+        return any(nearest_gap(x.path.ahead_of(x.nose), point[None]) < _SAME_TRACK for x in self.trains)
 
     def _start(
         self,
@@ -249,18 +293,26 @@ class Railway:
             return
         nose = float(rng.uniform(near[0], (near[0] + near[-1]) / 2) if is_fresh else near[0])
         nose = min(max(nose, stock.length), path.length - stock.length)
-        cars = path.cars(nose)
-        is_hidden = is_fresh or _distances(cars, centres).min() > radius - 2 * stock.length
-        if (
-            is_hidden
-            and first_blocked(boxes, cars, stock.size, NO_BOX)[1] == NO_BOX
-            and self._is_free(path, nose)
-        ):
+        if not self._is_free(path, nose):
+            return
+        # Slowly, since the booms ahead of it are still up.
+        train = Train(self.made + 1, kind, path, nose, 0.0 if is_fresh else stock.top_speed / 3, nose)
+        if kind == TRAM and not self._put_at_berth(train):
+            return
+        cars = path.cars(train.nose)
+        is_hidden = is_fresh or nearest_gap(cars, centres) > radius - 2 * stock.length
+        if is_hidden and first_blocked(boxes, cars, stock.size, NO_BOX)[1] == NO_BOX:
             self.made += 1
-            # Slowly, since the booms ahead of it are still up.
-            train = Train(self.made, kind, path, nose, 0.0 if is_fresh else stock.top_speed / 3, nose)
-            train.drive(boxes, NO_BOX)
+            self._drive(train, boxes, NO_BOX)
             self.trains.append(train)
+
+    def _put_at_berth(self, tram: Train) -> bool:
+        """Move a new tram back to where it can stand, and return whether that is free."""
+        run = self._street_run(tram.path)
+        tram.nose = tram.called_at = run.berth_before(max(tram.nose, tram.stock.length + STEP))
+        tram.speed = 0.0
+        is_clear = tram.nose >= tram.stock.length and run.is_clear(tram, self.world.traffic.roads)
+        return is_clear and self._is_free(tram.path, tram.nose)
 
 
 def _distances(poses: Floats, centres: Floats) -> Floats:

@@ -1,7 +1,9 @@
 """The running lines of some tiles, joined up, and ways along them."""
 
 import math
+from bisect import bisect_right
 from collections import defaultdict
+from itertools import accumulate
 
 import numpy as np
 
@@ -30,8 +32,11 @@ class RailNetwork:
         spans = (edges["end"] - edges["start"])[:, :2]
         self.metres = lengths(spans) * ground_scales(edges["start"][:, :2])
         self._directions, self._ends = unit(spans).tolist(), point_keys(edges["end"]).tolist()
+        self._metres, self._senses = self.metres.tolist(), edges["sense"].tolist()
         self._leaving: dict[tuple[int, bool], list[int]] = defaultdict(list)
-        rows = zip(point_keys(edges["start"]).tolist(), (edges["stock"] == TRAIN).tolist(), strict=True)
+        self._onward: dict[int, list[int]] = {}
+        self._are_heavy = (edges["stock"] == TRAIN).tolist()
+        rows = zip(point_keys(edges["start"]).tolist(), self._are_heavy, strict=True)
         for number, (key, is_heavy) in enumerate(rows):
             if key != self._ends[number]:
                 self._leaving[key, is_heavy].append(number)
@@ -57,22 +62,29 @@ class RailNetwork:
         self, key: int, direction: list[float], is_heavy: bool, sense: int, rng: np.random.Generator
     ) -> list[int]:
         way, seen, metres = list[int](), set[int](), 0.0
+        edge: int | None = None
         while metres < _LONGEST_WALK and key not in seen:
             seen.add(key)
-            leaving, (east, north) = self._leaving.get((key, is_heavy), []), direction
-            least = _AT_POINTS if len(leaving) > 2 else _AT_BEND
-            ahead = [
-                x for x in leaving if self._directions[x][0] * east + self._directions[x][1] * north > least
-            ]
-            if not ahead:
+            if not (ahead := self._ahead(key, direction, is_heavy) if edge is None else self._after(edge)):
                 break
             edge = ahead[0]
             if len(ahead) > 1:
-                weights = _OWN_SIDE ** (sense * self.edges["sense"][ahead].astype(float))
-                edge = ahead[rng.choice(len(ahead), p=weights / weights.sum())]
+                totals = list(accumulate(_OWN_SIDE ** (sense * self._senses[x]) for x in ahead))
+                edge = ahead[bisect_right(totals, rng.random() * totals[-1], hi=len(ahead) - 1)]
             way.append(edge)
-            key, direction, metres = self._ends[edge], self._directions[edge], metres + self.metres[edge]
+            key, metres = self._ends[edge], metres + self._metres[edge]
         return way
+
+    def _ahead(self, key: int, direction: list[float], is_heavy: bool) -> list[int]:
+        """The edges that a train can go on to from a point."""
+        leaving, (east, north) = self._leaving.get((key, is_heavy), []), direction
+        least = _AT_POINTS if len(leaving) > 2 else _AT_BEND
+        return [x for x in leaving if self._directions[x][0] * east + self._directions[x][1] * north > least]
+
+    def _after(self, edge: int) -> list[int]:
+        if edge not in self._onward:
+            self._onward[edge] = self._ahead(self._ends[edge], self._directions[edge], self._are_heavy[edge])
+        return self._onward[edge]
 
     def _keeps_its_side(self, way: list[int]) -> bool:
         metres = self.metres[way]

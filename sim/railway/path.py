@@ -1,5 +1,6 @@
 """The way that one train has to itself."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -7,16 +8,18 @@ from scipy.spatial import cKDTree
 
 from sim.convoys import HEADING, PITCH, X, Y, Z
 from sim.railway.stock import RollingStock
+from sim.traffic.tramways import BOX_STEP
 from terrain.arrays import Floats, distances_along, lengths
 from terrain.geodesy.frame import Frame
 from terrain.geodesy.mercator import to_degrees
+from terrain.kernels.jit import kernel
 
 # The columns of a path's rows, after map x, map y and height. Both are of the piece that ends there.
 SPEED, STOP = 3, 4
 # The metres between the poses of a sweep.
-STEP = 2.0
+STEP = BOX_STEP
 # A car's bogies are these shares of its length from its front end.
-_BOGIES = np.array([[-0.15], [-0.85]])
+_FRONT_BOGIE, _REAR_BOGIE = 0.15, 0.85
 # In m/s², what standing passengers put up with in a curve. In m/s, the slowest that any curve is taken at.
 _SIDEWAYS, _CRAWL = 1.0, 3.0
 # Of stops within this many of a train's lengths, it calls at the first.
@@ -38,24 +41,18 @@ class Path:
         self.rows, self.stock = rows, stock
         points = in_frame(rows, frame)
         self.along = distances_along(points)
-        # As x + iz, which is interpolated in one go.
-        self._plan, self._heights = points @ np.array([1, 1j]), rows[:, 2].copy()
+        self._points = np.column_stack([points[:, 0], rows[:, 2], points[:, 1]])
         self.length = float(self.along[-1])
 
-    def poses(self, noses: Floats) -> Floats:
-        """Of a car on its bogies, for each place of its front end."""
-        bogies = noses + self.stock.size[0] * _BOGIES
-        (front, rear), (high, low) = (np.interp(bogies, self.along, x) for x in (self._plan, self._heights))
-        middles, spans, poses = (front + rear) / 2, front - rear, np.empty((len(noses), 5))
-        poses[:, X], poses[:, Y], poses[:, Z] = middles.real, (high + low) / 2, middles.imag
-        poses[:, HEADING] = np.arctan2(spans.real, -spans.imag)
-        poses[:, PITCH] = np.arctan2(high - low, np.abs(spans))
+    def poses(self, noses: Floats, cars: int = 1) -> Floats:
+        """Of so many cars on their bogies, for each place of their front end in turn."""
+        poses = np.empty((len(noses) * cars, 5))
+        place_cars(self.along, self._points, noses, self.stock.size[0], poses)
         return poses
 
     def cars(self, *noses: float) -> Floats:
         """The poses of a whole train, for each place of its nose in turn."""
-        car, count = self.stock.size[0], self.stock.cars
-        return self.poses(np.array([nose - car * number for nose in noses for number in range(count)]))
+        return self.poses(np.array(noses, float), self.stock.cars)
 
     @cached_property
     def sweep(self) -> Floats:
@@ -102,3 +99,41 @@ class Path:
             is_touching &= np.abs(offsets.imag) < length + long * along + wide * across
             is_touching &= np.abs(offsets.real) < width + long * across + wide * along
         return bool(is_touching.any())
+
+
+@kernel
+def place_cars(along: Floats, points: Floats, noses: Floats, length: float, poses: Floats) -> None:
+    """Fill in the poses of equally many cars for each nose, on a line of points (x, y, z)."""
+    cars = len(poses) // len(noses)
+    for i in range(len(poses)):
+        pose, end = poses[i], noses[i // cars] - length * (i % cars)
+        front = _point_at(along, points, end - length * _FRONT_BOGIE)
+        rear = _point_at(along, points, end - length * _REAR_BOGIE)
+        pose[X], pose[Y], pose[Z] = (
+            (front[X] + rear[X]) / 2,
+            (front[Y] + rear[Y]) / 2,
+            (front[Z] + rear[Z]) / 2,
+        )
+        pose[HEADING] = math.atan2(front[X] - rear[X], rear[Z] - front[Z])
+        pose[PITCH] = math.atan2(front[Y] - rear[Y], math.hypot(front[X] - rear[X], front[Z] - rear[Z]))
+
+
+@kernel
+def _point_at(along: Floats, points: Floats, metres: float) -> tuple[float, float, float]:
+    low, high = 0, len(along) - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if along[middle] <= metres else (low, middle)
+    share = min(max((metres - along[low]) / max(along[high] - along[low], 1e-9), 0.0), 1.0)
+    a, b = points[low], points[high]
+    return a[X] + (b[X] - a[X]) * share, a[Y] + (b[Y] - a[Y]) * share, a[Z] + (b[Z] - a[Z]) * share
+
+
+@kernel
+def nearest_gap(poses: Floats, centres: Floats) -> float:
+    """The least distance from any pose to any point (x, z)."""
+    square = math.inf
+    for i in range(len(poses)):
+        for k in range(len(centres)):
+            square = min(square, (poses[i, X] - centres[k, 0]) ** 2 + (poses[i, Z] - centres[k, 1]) ** 2)
+    return math.sqrt(square)

@@ -3,12 +3,12 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from sim.convoys import MOVE_SECONDS, first_blocked
 from sim.physics.broadphase import NO_BOX, Broadphase
 from sim.railway.path import STEP, Path
 from sim.railway.stock import STOCK, RollingStock
+from terrain.arrays import Floats
+from terrain.kernels.jit import kernel
 
 # In metres: what is left before an obstacle, what is seen beyond the braking distance, and what is as good
 # as nothing.
@@ -29,6 +29,8 @@ class Train:
     """It has no stop left up to these metres."""
     stood: float = 0.0
     """For so many seconds."""
+    way: tuple[int, ...] = ()
+    """A tram's: how many `STEP`s beyond its nose it has taken, has reserved, and wishes for."""
 
     @property
     def stock(self) -> RollingStock:
@@ -48,25 +50,33 @@ class Train:
         speed = self.speed + self.stock.acceleration * MOVE_SECONDS
         return speed**2 / (2 * self.stock.braking) + speed * MOVE_SECONDS + _FORESIGHT
 
-    def drive(self, boxes: Broadphase, own: int, to_red: float = math.inf, *, runs_out: bool = False) -> int:
-        """Set its speed, and return the box that it brakes for, or `NO_BOX`.
+    @property
+    def braking_distance(self) -> float:
+        """The metres that it needs if it brakes as hard as it may from now on."""
+        braking = self.stock.hardest_braking
+        return max(self.speed - braking * MOVE_SECONDS, 0.0) * self.speed / (2 * braking)
 
-        A red light is `to_red` metres ahead. One that `runs_out` of sight before the end of its path does not
-        slow down for that.
-        """
-        stock, (room, obstacle) = self.stock, self._room(boxes, own)
-        room = min(room, to_red)
+    def next_stop(self) -> float:
+        """Where along its path it calls next. It is done with a stop at which it has stood long enough."""
         stop = next((x for x in self.path.stops if x > self.called_at), math.inf)
-        if stop - self.nose < _ARRIVED and self.stood >= stock.dwell:
+        if stop - self.nose < _ARRIVED and self.stood >= self.stock.dwell:
             self.called_at, stop = stop + _ARRIVED, math.inf
+        return stop
+
+    def drive(self, room: float, stop: float, *, runs_out: bool = False) -> None:
+        """Set its speed, for so many metres of room and for its next stop.
+
+        One that `runs_out` of sight before the end of its path does not slow down for that.
+        """
+        stock = self.stock
         goal = min(stop - self.nose, math.inf if runs_out else self.left)
         speed = min(self.speed + stock.acceleration * MOVE_SECONDS, self._limit(), self._stopping_speed(goal))
         braked = max(self._stopping_speed(room), self.speed - stock.hardest_braking * MOVE_SECONDS)
         self.speed = max(min(speed, braked, min(self.left, room + _GAP) / MOVE_SECONDS), 0.0)
         self.stood = 0.0 if self.speed else self.stood + MOVE_SECONDS
-        return obstacle
 
-    def _room(self, boxes: Broadphase, own: int) -> tuple[float, int]:
+    def look_out(self, boxes: Broadphase, own: int) -> tuple[float, int]:
+        """Return the metres that it can go, and the box that it has to brake for, or `NO_BOX`."""
         first = int(self.nose / STEP) + 1
         poses = self.path.sweep[first : first + math.ceil(self.sight / STEP)]
         blocked, obstacle = first_blocked(boxes, poses, self.stock.size, own)
@@ -74,13 +84,9 @@ class Train:
 
     def _limit(self) -> float:
         """A limit holds until the last car has passed it."""
-        first, last = (
-            max(int((self.nose - self.stock.length) / STEP), 0),
-            int((self.nose + self.sight) / STEP),
-        )
-        limits = self.path.speeds[first : last + 1]
-        gaps = STEP * np.arange(first, first + len(limits)) - self.nose - self.speed * MOVE_SECONDS
-        return math.sqrt((limits**2 + 2 * self.stock.braking * gaps.clip(0.0)).min())
+        first = max(int((self.nose - self.stock.length) / STEP), 0)
+        limits = self.path.speeds[first : int((self.nose + self.sight) / STEP) + 1]
+        return speed_for(limits, STEP * first - self.nose - self.speed * MOVE_SECONDS, self.stock.braking)
 
     def _stopping_speed(self, metres: float) -> float:
         """At which it covers no more than these metres, if it slows a step at each upkeep."""
@@ -88,3 +94,12 @@ class Train:
             return 0.0
         step = self.stock.braking * MOVE_SECONDS / 2
         return min(math.sqrt(step**2 + 2 * self.stock.braking * metres) - step, metres / MOVE_SECONDS)
+
+
+@kernel
+def speed_for(limits: Floats, gap: float, braking: float) -> float:
+    """From which a train can slow to each limit in time. They lie a `STEP` apart, from `gap` metres on."""
+    square = math.inf
+    for i in range(len(limits)):
+        square = min(square, limits[i] ** 2 + 2 * braking * max(gap + STEP * i, 0.0))
+    return math.sqrt(square)

@@ -4,6 +4,7 @@ A stop is a node where a car can wait without blocking another path.
 A car claims the nodes ahead of it, always as far as a stop, and never across another car's stop. It
 enters a node only when all earlier claims that overlap it have been passed. So no two cars touch. And since
 a car waits only for earlier claims, each reaches its stop: none is ever stuck in a junction.
+Trams take their turns by the rules of `tramways`.
 """
 
 from typing import NamedTuple
@@ -12,9 +13,10 @@ import numpy as np
 
 from sim.physics.body import STEPS_PER_SECOND
 from sim.physics.broadphase import NO_BOX, bucket, bucket_at, bucket_span, empty_buckets
-from sim.traffic.guests import STOPS, USUAL_CLAIMS, Guests, guest_rival, wisher
+from sim.traffic.guests import PATH, STOPS, USUAL_CLAIMS, Guests, guest_rival, wisher
 from sim.traffic.network import LONGEST_STRETCH, NODE, LaneNetwork
 from sim.traffic.stop_lines import HALT, NEAR_LINE, green_left, has_time
+from sim.traffic.tramways import NO_TRAM, RESERVED, TAKEN, WISHED, Tramways, tram_hold, waits_for_tram
 from terrain.arrays import Ints, Record, Records
 from terrain.kernels.jit import by_reference, kernel
 from terrain.sampling.boxes import overlaps, upright
@@ -44,6 +46,8 @@ SIDE_GAP, ROOM_TO_PULL_OUT = 0.15, 3
 _WISH_PATIENCE, _WISH_CYCLE = 20.0, 60.0
 # That is granted by those within this many metres, for so many nodes of its way.
 _WISH_REACH, _LONGEST_WISH = 80.0, 100
+# After these seconds a car no longer grants the wish of a tram, which is then held up by a jam itself.
+_TRAM_PATIENCE = 90.0
 # What is lower than this many metres is driven over.
 CLEARANCE = 0.25
 
@@ -59,13 +63,14 @@ _NUMBERS = "x y z vx vy vz heading pitch roll speed length width height along li
 # A car is at or just past its claim `tail`, may go as far as `clear`, and has its stop at `head`.
 # `old_head` is its stop as this round began, which is kept for the impatient until the next.
 # `turn_seed` seeds its choice of turns. A `serial` of zero marks a free slot. `last_line` is its last claim
-# that comes just before a stop line, and one that `is_held` waits for such a line.
+# that comes just before a stop line, and one that `is_held` waits for such a line or for a tram. One that
+# `makes_way` holds up, in this round, a car that a tram waits for.
 AMBIENT = np.dtype(
     [
         *((name, "f8") for name in _NUMBERS.split()),
         *((name, "i8") for name in ("serial", "turn_seed", "tail", "clear", "head", "old_head", "waited")),
         ("last_line", "i8"),
-        *((name, "?") for name in ("is_watchful", "is_impatient", "is_held")),
+        *((name, "?") for name in ("is_watchful", "is_impatient", "is_held", "makes_way")),
     ],
     align=True,
 )
@@ -90,6 +95,7 @@ class TrafficState(NamedTuple):
     stamps: StaticColliders
     abandoned: StaticColliders
     """Vehicles that stand with nobody in them."""
+    trams: Tramways = Tramways.with_room_for(0)
 
     @classmethod
     def empty(cls, network: LaneNetwork, slots: int) -> "TrafficState":
@@ -174,8 +180,26 @@ def is_free(roads: TrafficState, slot: int, node: Record) -> bool:
     """Whether a car may claim a node: it is nobody's stop, and nobody is to be let go there first."""
     own = node_of(roads, slot, roads.cars[slot].head)
     return (
-        not is_claimed(roads, slot, node, 0, True) and wisher(roads.guests, node, own, NODE_RADIUS) == NO_BOX
+        not is_claimed(roads, slot, node, 0, True)
+        and wisher(roads.guests, node, own, NODE_RADIUS) == NO_BOX
+        and not _yields_to_tram(roads, slot, node, TAKEN)
     )
+
+
+@kernel
+def may_stop_at(roads: TrafficState, slot: int, stop: Record) -> bool:
+    """Whether trams let a car make a free node its stop."""
+    car = roads.cars[slot]
+    is_urgent = car.makes_way or car.waited * THINKING_TIME > _TRAM_PATIENCE
+    return not _yields_to_tram(roads, slot, stop, RESERVED if is_urgent else WISHED)
+
+
+@kernel
+def _yields_to_tram(roads: TrafficState, slot: int, node: Record, least: int) -> bool:
+    car = roads.cars[slot]
+    yields = waits_for_tram(roads.trams, node, node_of(roads, slot, car.head), least)
+    car.is_held |= yields
+    return yields
 
 
 @kernel
@@ -204,7 +228,7 @@ def claim_next_stop(roads: TrafficState, slot: int, time: float) -> bool:
         if node.can_stop or node.first == node.last:
             if has_obstacles(roads) and first_obstructed(roads, slot, number + ROOM_TO_PULL_OUT) > 0:
                 break
-            if _holds_back(roads, slot, node):
+            if _holds_back(roads, slot, node) or not may_stop_at(roads, slot, node):
                 break
             confirm_claims(roads, slot, number)
             return True
@@ -224,6 +248,48 @@ def list_wishers(roads: TrafficState) -> None:
             if is_due and not roads.network.nodes[next_node(roads.network, car, here, car.head + 1)].can_stop:
                 roads.wishers[count], count = slot, count + 1
     roads.wishers[count] = NO_BOX
+    if len(roads.trams.ways):
+        _find_who_makes_way(roads)
+
+
+@kernel
+def _find_who_makes_way(roads: TrafficState) -> None:
+    """A queue that reaches back into a tram's way has to move, even if its head then enters that way too."""
+    for slot in range(len(roads.cars)):
+        roads.cars[slot].makes_way = False
+    for slot in range(len(roads.cars)):
+        car = roads.cars[slot]
+        if car.serial and car.waited and tram_hold(roads.trams, node_of(roads, slot, car.head), False):
+            _make_way(roads, slot)
+    for slot in range(len(roads.guests.cars)):
+        guest = roads.guests.cars[slot]
+        if guest.is_claiming and guest.tail == guest.head and guest.head + 1 < PATH:
+            stop = slot * PATH + guest.head
+            if tram_hold(roads.trams, roads.guests.nodes[stop], False) != NO_TRAM:
+                _make_way(roads, rival(roads, NO_BOX, roads.guests.nodes[stop + 1], 0, True))
+
+
+@kernel
+def _make_way(roads: TrafficState, first: int) -> None:
+    slot = first
+    while slot != NO_BOX and not roads.cars[slot].makes_way:
+        roads.cars[slot].makes_way = True
+        slot = _car_before(roads, slot) if roads.cars[slot].waited else NO_BOX
+
+
+@kernel
+def _car_before(roads: TrafficState, slot: int) -> int:
+    """Whose stop is the first in the stretch that a car would claim next, or NO_BOX."""
+    car = roads.cars[slot]
+    node = node_of(roads, slot, car.head)
+    for number in range(car.head + 1, car.head + LONGEST_STRETCH):
+        if node.first == node.last:
+            break
+        node = roads.network.nodes[next_node(roads.network, car, node, number)]
+        other = rival(roads, slot, node, 0, True)
+        if other != NO_BOX or node.can_stop:
+            return other
+    return NO_BOX
 
 
 @kernel

@@ -25,6 +25,7 @@ from sim.traffic.claims import (
     is_node_obstructed,
     is_obstructed,
     luck,
+    may_stop_at,
     next_node,
     node_of,
     rival,
@@ -187,6 +188,8 @@ def _claim_detour(roads: TrafficState, slot: int, end: int, least_sweep: float) 
     """Finish the claims whose `node` and `aside` are written down, and make them if they are free."""
     car = roads.cars[slot]
     _turn_claims(roads, slot, end, least_sweep)
+    if not may_stop_at(roads, slot, node_of(roads, slot, end)):
+        return False
     for number in range(car.head + 1, end + 1):
         _lay_node(roads, slot, number)
         here, node = node_of(roads, slot, number - 1), node_of(roads, slot, number)

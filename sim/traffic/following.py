@@ -31,6 +31,7 @@ from sim.traffic.detours import change_lane, pass_obstacle
 from sim.traffic.guests import PATH, guest_rival
 from sim.traffic.retreating import retreat_from_obstacles
 from sim.traffic.stop_lines import ROLLING, SHORT_OF_LINE, is_too_late
+from sim.traffic.tramways import tram_hold
 from terrain.arrays import Record
 from terrain.kernels.jit import kernel, late_kernel
 from terrain.sampling.boxes import Box, overlaps, upright
@@ -99,7 +100,8 @@ def enter_traffic(roads: TrafficState, slot: int, number: int, boxes: Broadphase
     box = upright(node.x, node.bottom, node.z, node.heading, (2 * car.length, car.width, car.height))
     is_taken = is_claimed(roads, slot, node, roads.tally[0] + 1, False)
     if (
-        is_taken
+        tram_hold(roads.trams, node, False)
+        or is_taken
         or is_node_obstructed(roads, car, node)
         or box_in_the_way(boxes, box, NO_BOX, False) != NO_BOX
     ):

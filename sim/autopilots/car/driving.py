@@ -169,7 +169,7 @@ def _drive(
     while path[guest.head].along < wanted and claim_onward(roads, driver, is_polite, time):
         pass
     speed = _speed_for_path(driver, max(guest.speed, 0.0) + ACCELERATION * THINKING_TIME)
-    speed = speed_behind_claims(roads, driver, min(speed, _speed_before_lines(driver, wanted, time)))
+    speed = speed_behind_claims(roads, driver, min(speed, _speed_for_stop_lines(driver, wanted, time)))
     for i in range(len(seen)):
         reach = path[trip.checked].along - guest.along + seen[i].half_length + car.spec.length
         reach += seen[i].half_width + BODY_FORESIGHT * (abs(seen[i].vx) + abs(seen[i].vz))
@@ -246,7 +246,7 @@ def _speed_for_path(driver: Driver, speed: float) -> float:
 
 
 @kernel
-def _speed_before_lines(driver: Driver, until: float, time: float) -> float:
+def _speed_for_stop_lines(driver: Driver, until: float, time: float) -> float:
     """For the stop lines that it has claimed its way across."""
     guest, speed = driver.guest, math.inf
     until = min(until, driver.path[guest.head].along + SHORT_OF_LINE)

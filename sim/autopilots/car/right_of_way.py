@@ -27,6 +27,7 @@ from sim.traffic.following import CREEP, speed_behind_ambient, speed_behind_gues
 from sim.traffic.guests import PATH, STOPS, index_guest_claim, index_guests, wisher
 from sim.traffic.retreating import RETREATED, could_reach, runs_into, turn_back_ambient
 from sim.traffic.stop_lines import HALT, NEAR_LINE, SHORT_OF_LINE, green_left, has_time
+from sim.traffic.tramways import RESERVED, TAKEN, WISHED, tram_hold, waits_for_tram
 from terrain.arrays import Record
 from terrain.kernels.jit import kernel
 from terrain.sampling.stop_lines import STOP
@@ -46,6 +47,8 @@ STANDING, CRAWLING = STOPS - 2, STOPS - 3
 _STANDSTILL, _CRAWL = 0.3, 2.0
 # Where it cannot wait near a stop sign, it stands this many times as long, to show that it got no nearer.
 _FAR_HALT = 3
+# After these seconds it no longer grants a tram's wish, since the queue behind it may be in that one's way.
+_TRAM_PATIENCE = 30.0
 
 
 @kernel
@@ -112,7 +115,7 @@ def claim_onward(roads: TrafficState, driver: Driver, is_polite: bool, time: flo
     is_long = not path[last].can_stop or last - first > _SHORT_STRETCH
     sight = last if path[last].can_stop else min(last, first + _SIGHT)
     limit, is_at_line = sight, path[guest.head].along - guest.along < GIVE_WAY_DISTANCE
-    closed = _first_closed(roads, driver, sight, time)
+    closed = min(_first_closed(roads, driver, sight, time), _first_for_tram(roads, driver, sight))
     driver.trip.wish = sight - guest.head if closed > sight else 0
     for number in range(first, sight + 1):
         other, is_oncoming = rival_at(roads, driver.slot, path[number], path[guest.head], STOPS)
@@ -127,7 +130,11 @@ def claim_onward(roads: TrafficState, driver: Driver, is_polite: bool, time: flo
     if limit < sight and path[guest.head].can_stop and _has_queue(roads, driver, first, last + _EXIT):
         return False
     end = limit if path[limit].can_stop else _place_to_wait(driver, limit, limit == sight)
-    if end < first:
+    least = RESERVED if driver.trip.waited > _TRAM_PATIENCE else WISHED
+    if end < first or (
+        not path[end].is_planned and waits_for_tram(roads.trams, path[end], path[guest.head], least)
+    ):
+        driver.trip.wish *= end < first
         return False
     roads.tally[0] += 1
     for number in range(first, end + 1):
@@ -137,6 +144,16 @@ def claim_onward(roads: TrafficState, driver: Driver, is_polite: bool, time: flo
     guest.wish = max(guest.head + guest.wish - end, 0)
     guest.head, driver.trip.blocker, driver.trip.wish = end, NOBODY, 0
     return True
+
+
+@kernel
+def _first_for_tram(roads: TrafficState, driver: Driver, last: int) -> int:
+    """The first node up to `last` that a tram has taken, or `last + 1`. A plan may pass one that stands."""
+    head, path = driver.guest.head, driver.path
+    for number in range(head + 1, last + 1 if len(roads.trams.ways) else 0):
+        if tram_hold(roads.trams, path[number], bool(path[number].is_planned)) == TAKEN:
+            return last + 1 if tram_hold(roads.trams, path[head], False) == TAKEN else int(number)
+    return last + 1
 
 
 @kernel

@@ -46,17 +46,20 @@ def clear_jams(drivers: Drivers) -> None:
         trips["is_driving"] & (trips["waited"] > _PATIENCE) & (trips["blocker"] != NOBODY)
     )
     blockers = dict(zip(waiting.tolist(), trips["blocker"][waiting].tolist(), strict=True))
-    for slot, name in blockers.items():
-        if name <= AMBIENT_CAR and trips["waited"][slot] > _LONGEST_WAIT:
-            drivers.world.traffic.roads.cars["serial"][AMBIENT_CAR - name] = 0
     _add_ambient(drivers, blockers)
+    cars = drivers.world.traffic.roads.cars
+    firsts = [name for name, other in blockers.items() if other == NOBODY]
+    # Those who queue at a red light or for a tram will have their turn.
+    held = _queue_behind([name for name in firsts if cars["is_held"][AMBIENT_CAR - name]], blockers)
+    for slot in waiting.tolist():
+        if blockers[slot] <= AMBIENT_CAR and trips["waited"][slot] > _LONGEST_WAIT and slot not in held:
+            cars["serial"][AMBIENT_CAR - blockers[slot]] = 0
     for cycle in _cycles(blockers):
         if min(cycle) <= AMBIENT_CAR:
             _send_away(drivers, min(cycle), _IN_A_CYCLE)
         else:
             _break(drivers, cycle, blockers)
-    is_held = drivers.world.traffic.roads.cars["is_held"]
-    for first in [name for name, x in blockers.items() if x == NOBODY and not is_held[AMBIENT_CAR - name]]:
+    for first in [name for name in firsts if name not in held]:
         for body in _resting_before(drivers, first):
             _ask_for_room(drivers, body, [])
         if _send_away(drivers, first, _BEHIND_A_BODY):

@@ -124,9 +124,9 @@ def _get_round(drivers: Drivers, body: Body, spot: int) -> None:
 
 def _pass_body(drivers: Drivers, body: Body) -> None:
     roster, other = drivers.roster, obstacle_of(drivers, body)
-    convoys = drivers.world.convoys
+    convoys, box = drivers.world.convoys, roster.trip(body).obstacle
     # No driver goes round a boom, or a tram at its stop.
-    if len(convoys) and roster.trip(body).obstacle >= convoys["box"][0]:
+    if len(convoys) and box >= convoys["box"][0] and not drivers.world.railway.is_held_up(box):
         return
     if other in drivers.journeys:
         if roster.trip(other).is_driving:
