@@ -21,6 +21,7 @@ from sim.kinds.registry import KINDS
 from sim.parsing import parse
 from sim.specs import Model
 from sim.statuses import Status
+from terrain.arrays import Floats
 from terrain.errors import EarthViewError, InvalidInputError, NotFoundError, RefusedError, UnavailableError
 
 # In seconds. The service takes a player for away after 120 without a request.
@@ -138,6 +139,10 @@ class RemoteView:
     def signals(self) -> list[SignalStatus]:
         """Return each stop line with traffic lights within 300 m of the player, the nearest first."""
         return [SignalStatus(**x) for x in self._call("GET", "/signals")]
+
+    def lidar(self, **settings: Any) -> Floats:
+        """Return a scan from the player, for the arguments of `View.lidar`."""
+        return np.array(self._call("POST", f"views/{self.id}/lidar", settings)["distances"], np.float32)
 
     def set_mode(self, mode: Mode, **options: Any) -> Status:
         """Orbit, walk or take a vehicle, with the options of `View.set_mode`, and return the status."""

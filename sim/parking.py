@@ -84,6 +84,21 @@ def bay_of(car_id: str) -> int | None:
     return int(found[1], 16) if (found := _ID.fullmatch(car_id)) else None
 
 
+def parked_boxes(vehicles: Sequence[ParkedVehicle], frame: Frame) -> Records:
+    """Of the vehicles of one tile."""
+    latitudes, longitudes = (np.array([x.bay[name] for x in vehicles]) for name in ("latitude", "longitude"))
+    boxes = np.zeros(len(vehicles), BOX)
+    boxes["x"], boxes["z"] = x, z = frame.to_locals(latitudes, longitudes)
+    rows = [
+        (a.bay["heading"], a.bay["height"], a.spec.length, a.spec.breadth, a.spec.height) for a in vehicles
+    ]
+    headings, boxes["bottom"], lengths, widths, heights = np.reshape(rows, (-1, 5)).T
+    headings = headings - (frame.north_offset(x[0], z[0]) if vehicles else 0.0)
+    boxes["sin"], boxes["cos"], boxes["top"] = np.sin(headings), np.cos(headings), boxes["bottom"] + heights
+    boxes["half_length"], boxes["half_width"] = lengths / 2, widths / 2
+    return boxes
+
+
 class _Lot(NamedTuple):
     """The parked cars of one tile, or its moored boats, in one frame."""
 
@@ -119,24 +134,7 @@ class _Stock:
 
     def _lot(self, bays: Records, frame: Frame) -> _Lot:
         vehicles = list(self._fill(bays))
-        latitudes, longitudes = (
-            np.array([x.bay[name] for x in vehicles]) for name in ("latitude", "longitude")
-        )
-        boxes = np.zeros(len(vehicles), BOX)
-        boxes["x"], boxes["z"] = x, z = frame.to_locals(latitudes, longitudes)
-        rows = [
-            (a.bay["heading"], a.bay["height"], a.spec.length, a.spec.breadth, a.spec.height)
-            for a in vehicles
-        ]
-        headings, boxes["bottom"], lengths, widths, heights = np.reshape(rows, (-1, 5)).T
-        headings = headings - (frame.north_offset(x[0], z[0]) if vehicles else 0.0)
-        boxes["sin"], boxes["cos"], boxes["top"] = (
-            np.sin(headings),
-            np.cos(headings),
-            boxes["bottom"] + heights,
-        )
-        boxes["half_length"], boxes["half_width"] = lengths / 2, widths / 2
-        return _Lot(frame, vehicles, boxes)
+        return _Lot(frame, vehicles, parked_boxes(vehicles, frame))
 
 
 class Parking:

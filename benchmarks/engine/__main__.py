@@ -4,12 +4,13 @@ import argparse
 import json
 import os
 
-from benchmarks.engine import lookups, service, steps
+from benchmarks.engine import lookups, rays, service, steps
 from benchmarks.engine.rows import Row
 
 _GROUPS = {
     "lookups": lookups.lookups,
     "terrarium": lookups.terrarium,
+    "rays": rays.rays,
     "vehicles": steps.vehicles,
     "crowds": steps.crowds,
     "flight": service.flight,

@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Literal, NoReturn, Self
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self
 
 import numpy as np
 import pyproj
@@ -40,6 +40,7 @@ from earth_view.tiles.store import TileBackend
 from earth_view.tiles.summary import ensure_index, summarise
 from earth_view.worlds.membership import share
 from earth_view.worlds.parked import moored_near, parked_near
+from earth_view.worlds.sensors.settings import SightSettings, ViewshedQuery
 from earth_view.worlds.statuses import LightCar
 from earth_view.worlds.systems import FLEET_SYSTEMS, start_traffic
 from earth_view.worlds.world import ELBOW_ROOM, EarthWorld, Setting
@@ -51,6 +52,13 @@ from terrain.caching.disk import DEFAULT_LIMIT, DiskCache
 from terrain.caching.locks import in_use
 from terrain.errors import InvalidInputError, RefusedError
 from terrain.sources.remote.fetch import Fetcher, is_url
+
+if TYPE_CHECKING:
+    from earth_view.api.sight import LineOfSight
+    from earth_view.api.viewshed import Viewshed
+
+# In metres. A wider viewshed would be a bulk download from a public tile server.
+_CASUAL_RADIUS = 1000.0
 
 
 class Earth:
@@ -251,6 +259,54 @@ class Earth:
         return WaterSample(
             *self.place_data.queries.sample(latitude, longitude, None, layers=False, wait=wait)
         )
+
+    def line_of_sight(self, start: ArrayLike, end: ArrayLike, *, refraction: float = 0.0) -> "LineOfSight":
+        """Return whether one point is `visible` from another, and if not, the first `hit`.
+
+        The line is straight in space, so the Earth's curve can hide its end. It may be up to 200 km long, and
+        waits for the tiles on its way. It meets all that is solid in the place, but no world's vehicles.
+
+        Args:
+            start, end: Each is (latitude, longitude, altitude), or an array of those. They are broadcast.
+            refraction: The coefficient by which the air bends the line: about 0.13 for light, 0.25 for radio.
+        """
+        # Only now, so that a program without rays does not load them.
+        from earth_view.api.sight import line_of_sight
+
+        return line_of_sight(
+            self.setting, start, end, parse(SightSettings, {"refraction": refraction}).refraction
+        )
+
+    def viewshed(
+        self,
+        *,
+        latitude: float,
+        longitude: float,
+        height: float = 2.0,
+        altitude: float | None = None,
+        radius: float = 1000.0,
+        resolution: float = 10.0,
+        target_height: float = 0.0,
+        refraction: float = 0.0,
+    ) -> "Viewshed":
+        """Return a georeferenced raster of what is `visible` from a point, by a line of sight to each cell.
+
+        Args:
+            height: The observer's metres over the highest surface there, which may be a roof.
+            altitude: Its height above sea level instead, such as for a spot under a bridge.
+            radius, resolution: How far it looks, up to 20 km, and a cell's side, from a thousandth of that.
+            target_height: The metres over each cell's highest surface of what is looked for.
+            refraction: As for `line_of_sight`.
+
+        Raises:
+            RefusedError: The observer is outside the place's data, or under the surface.
+        """
+        query = parse(ViewshedQuery, {name: x for name, x in locals().items() if name != "self"})
+        if query.radius > _CASUAL_RADIUS:
+            self.check_batch_use(f"a viewshed of over {_CASUAL_RADIUS:,g} m")
+        from earth_view.api.viewshed import viewshed
+
+        return viewshed(self.setting, query)
 
     def nearest_lane(self, *, latitude: float, longitude: float, heading: float = 0.0) -> NearestLane:
         """Return the nearest point of a car lane outside tunnels, or raise `RefusedError` if none is near.

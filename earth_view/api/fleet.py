@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +17,7 @@ from earth_view.worlds.autopilots.autopilot import Itinerary
 from earth_view.worlds.commands.autopilot import engage_all
 from earth_view.worlds.fleets import spawns_for
 from earth_view.worlds.scattering import ScatterRequest, scatter
+from earth_view.worlds.sensors.settings import CHANNELS, LidarSettings, MaskSettings, TableSettings
 from earth_view.worlds.systems import keep_traffic
 from earth_view.worlds.world import EarthWorld
 from sim.fleet.arguments import numbers, one_for_each
@@ -26,6 +28,9 @@ from sim.physics.body import WAKING_DISTANCE
 from sim.piloting import AutopilotStatus
 from terrain.arrays import Floats, Ints, Records
 from terrain.geodesy.frame import FRAME_RADIUS, Position
+
+if TYPE_CHECKING:
+    from earth_view.worlds.sensors.sensors import Carriers, Sensors
 
 _GEODETIC = [
     *STATE,
@@ -45,7 +50,10 @@ class Fleet(BaseFleet[EarthWorld]):
     Attributes:
         traffic: The ambient cars, which keep near the fleet's land and water vehicles.
         tracks: Where vehicles have been, once they are told to keep a track.
+        channels: The names of the channels of `birds_eye`, in their order.
     """
+
+    channels = CHANNELS
 
     def __init__(self, world: EarthWorld, home: GeoPose) -> None:
         super().__init__(world)
@@ -171,6 +179,67 @@ class Fleet(BaseFleet[EarthWorld]):
         for body in self._bodies(ids):
             self._world.take_over(body)
 
+    def lidar(
+        self,
+        ids: ArrayLike | None = None,
+        beams: int = 240,
+        range: float = 50.0,
+        height: float = 1.0,
+        elevations: ArrayLike = (0.0,),
+        *,
+        out: Floats | None = None,
+    ) -> Floats:
+        """Return the metres that beams travel from each vehicle, as float32 (vehicles, elevations, beams).
+
+        The beams run clockwise from straight ahead, and tilt with the vehicle, which they do not hit.
+
+        Args:
+            beams: How many there are at each elevation, up to 4,096.
+            range: In metres, up to 1,000. A beam that hits nothing has this distance.
+            height: The metres from the vehicle's position up to the sensor.
+            elevations: Up to 128 angles above the vehicle's own level, in radians.
+            out: An array to fill in place of a new one.
+        """
+        settings = LidarSettings.of(beams, range, height, elevations)
+        return self._sensors.lidar(self._sensors.moment(self._world, self._carriers(ids)), settings, out)
+
+    def birds_eye(
+        self, ids: ArrayLike | None = None, pixels: int = 84, metres: float = 60.0, *, out: Ints | None = None
+    ) -> Ints:
+        """Return masks of 0 and 255 about each vehicle, as uint8 (vehicles, pixels, pixels, channels).
+
+        The vehicle is in the middle, heads up, and is not drawn itself. `channels` names the last axis.
+
+        Args:
+            pixels, metres: The side of a mask, up to 1,024 pixels and 1,000 m.
+            out: An array to fill in place of a new one.
+        """
+        settings, carriers = parse(MaskSettings, {"pixels": pixels, "metres": metres}), self._carriers(ids)
+        moment = self._sensors.moment(self._world, carriers)
+        return self._sensors.birds_eye(moment, settings, moment.routes(carriers, settings.route_length), out)
+
+    def nearest_vehicles(self, ids: ArrayLike | None = None, count: int = 8, range: float = 50.0) -> Records:
+        """Return the others within `range` metres, nearest first, as a record array (vehicles, count).
+
+        A row that is `present` has the other's `kind`, `length`, `width` and `id`, which is -1 if it is not
+        the fleet's. Its `distance`, `ahead`, `right`, `up`, `heading`, `speed_ahead` and `speed_right` are
+        relative to the vehicle. In the spare rows `distance` is `range`, and the other measures are zero.
+        """
+        settings = parse(TableSettings, {"count": count, "range": range})
+        return self._sensors.nearest_vehicles(
+            self._sensors.moment(self._world, self._carriers(ids)), settings
+        )
+
+    def next_signal(self, ids: ArrayLike | None = None, range: float = 100.0) -> Records:
+        """Return a record array with the next traffic light on each one's route, or else straight ahead.
+
+        `distance` is the metres from the vehicle's front to the stop line. `state` is `red`, `amber` or
+        `green`, and stays so for the seconds `remaining`. With none in `range`, they are that, empty and 0.
+        """
+        reach, carriers = parse(TableSettings, {"range": range}).range, self._carriers(ids)
+        moment = self._sensors.moment(self._world, carriers)
+        return self._sensors.next_signal(moment, reach, moment.routes(carriers, reach))
+
     def snapshot(self) -> dict[str, Any]:
         """Return the fleet's whole state as a dictionary for `json.dump`."""
         position = next((body.position for body in self._bodies(self.ids[:1])), self.frame)
@@ -180,6 +249,17 @@ class Fleet(BaseFleet[EarthWorld]):
         """Go back to a snapshot, given as a dictionary, its JSON text or a `Path`."""
         world = self._world
         world.adopt(load_fleet(unseal("fleet snapshot", snapshot, FleetSnapshot, world.place_data), world))
+
+    @cached_property
+    def _sensors(self) -> "Sensors":
+        # Only now, so that a program without sensors does not load them.
+        from earth_view.worlds.sensors.sensors import Sensors
+
+        return Sensors()
+
+    def _carriers(self, ids: ArrayLike | None) -> "Carriers":
+        self._world.streamer.use_solids(self._world.stamps.solids(), self._world)
+        return self._by_pool(self._chosen(ids))
 
     def _arrive(self, spawns: Sequence[Spawn]) -> None:
         world = self._world

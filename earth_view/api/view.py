@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import wait
-from typing import Any, TypeVar, overload
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,6 +33,7 @@ from earth_view.worlds.membership import leave, set_away
 from earth_view.worlds.messages import Crowd
 from earth_view.worlds.players import Player, Report
 from earth_view.worlds.reports import Hull, hull_of, publish_own
+from earth_view.worlds.sensors.settings import LidarSettings
 from earth_view.worlds.signals import lights_near, signal_statuses
 from earth_view.worlds.statuses import SignalStatus
 from earth_view.worlds.world import EarthWorld
@@ -39,9 +41,13 @@ from sim.conditions import Conditions
 from sim.parsing import parse
 from sim.specs import Model
 from sim.statuses import Status
+from terrain.arrays import Floats
 from terrain.errors import RefusedError
 from terrain.geodesy.frame import Position
 from water.waves import wave_heights
+
+if TYPE_CHECKING:
+    from earth_view.worlds.sensors.sensors import Sensors
 
 Outcome = TypeVar("Outcome")
 
@@ -197,6 +203,34 @@ class View:
         with self._commons.lock:
             place_data, position = self._world.place_data, self._player.position
         return signal_statuses(lights_near(place_data, position), self._world.time)
+
+    def lidar(
+        self, beams: int = 240, range: float = 50.0, height: float = 1.0, elevations: ArrayLike = (0.0,)
+    ) -> Floats:
+        """Return the metres that beams travel from the player, of the shape (elevations, beams).
+
+        The sensor is on the player's vehicle, or on the player on foot. See `Fleet.lidar` for the arguments.
+        An orbit raises `RefusedError`.
+        """
+        return self.scan(LidarSettings.of(beams, range, height, elevations))[1]
+
+    def scan(self, settings: LidarSettings) -> tuple[float, Floats]:
+        """Return the world's time, and what `lidar` gives at that time."""
+        sensors = self._sensors
+        with self._commons.lock:
+            self._player.check_member()
+            world, person = self._world, self._player.person
+            if person is None or not world.is_awake(person.body):
+                raise RefusedError("this view has no vehicle: set its mode to walk, drive, fly or boat first")
+            moment = sensors.moment(world, [(person.body.pool, np.array([person.body.row]), np.array([0]))])
+        return moment.time, sensors.lidar(moment, settings)[0]
+
+    @cached_property
+    def _sensors(self) -> "Sensors":
+        # Only now, so that a program without sensors does not load them.
+        from earth_view.worlds.sensors.sensors import Sensors
+
+        return Sensors()
 
     @property
     def frame(self) -> Position:

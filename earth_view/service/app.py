@@ -24,6 +24,7 @@ from earth_view.service.routes.place import place_routes
 from earth_view.service.routes.quota import quota_routes
 from earth_view.service.routes.races import race_routes
 from earth_view.service.routes.saving import saving_routes
+from earth_view.service.routes.sensors import sensor_routes
 from earth_view.service.routes.stamps import stamp_routes
 from earth_view.service.routes.tiles import tile_routes
 from earth_view.service.routes.views import view_routes
@@ -87,6 +88,7 @@ def _routed_app(earth: Earth, access: Access, meter: Meter | None, views: Views,
     of_visitors = stamp_routes(earth.stamps, meter), quota_routes(meter, views, earth.stamps)
     apis = (
         place_routes(earth, meter is not None),
+        sensor_routes(earth, views),
         pack_routes(earth.catalogue),
         tiles,
         *of_views,

@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, wait
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 import mercantile
@@ -47,6 +47,7 @@ from terrain.sampling.stop_lines import STOP_LINE
 from terrain.shapes import contains, edges_of
 
 if TYPE_CHECKING:
+    from earth_view.tiles.face_feed import FaceFeed
     from earth_view.tiles.routing.router import Router
 
 # How far a road, a runway or water is looked for, in metres.
@@ -80,6 +81,13 @@ class PlaceData:
         self._stop_lines = lru_cache(_QUERY_TILES)(self._read_stop_lines)
         self.queries = Queries(GroundFeed(self._store, footprint, _QUERY_TILES), has_currents)
         self.obstacles = Obstacles(lambda blocks: backend.ask(block_heights, blocks))
+
+    @cached_property
+    def faces(self) -> "FaceFeed":
+        # Only now, so that a program without sensors does not load them.
+        from earth_view.tiles.face_feed import FaceFeed
+
+        return FaceFeed(self._store, self._footprint)
 
     def new_terrain(self, *, is_shared: bool = False) -> tuple[Terrain, GroundFeed]:
         """An empty terrain of this place for one world, and the feed that fills it."""

@@ -182,6 +182,16 @@ interface components {
             heading: number;
             altitude: number;
         };
+        LidarScan: {
+            time: number;
+            distances: number[][];
+        };
+        LidarSettings: {
+            beams: number;
+            range: number;
+            height: number;
+            elevations: number[];
+        };
         LightCar: {
             latitude: number;
             longitude: number;
@@ -204,6 +214,13 @@ interface components {
         Nearby: {
             id: string;
             label: string;
+        };
+        Obstruction: {
+            latitude: number;
+            longitude: number;
+            altitude: number;
+            distance: number;
+            what: string;
         };
         PlayerStatus: {
             player: string;
@@ -329,6 +346,11 @@ interface components {
             longitude: number;
             turn: "depart" | "straight" | "slight left" | "left" | "sharp left" | "slight right" | "right" | "sharp right" | "uturn" | "roundabout" | "ferry" | "waypoint" | "arrive";
             exit: number | null;
+        };
+        SightPoint: {
+            latitude: number;
+            longitude: number;
+            altitude: number;
         };
         SignalStatus: {
             latitude: number;

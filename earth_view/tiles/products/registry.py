@@ -6,7 +6,16 @@ from typing import NamedTuple
 import mercantile
 
 from earth_view.tiles.map_queries import MapQueries
-from earth_view.tiles.products import all_lanes, geojson, ground, mesh, packing, terrarium, traffic
+from earth_view.tiles.products import (
+    all_lanes,
+    geojson,
+    ground,
+    lane_lines,
+    mesh,
+    packing,
+    terrarium,
+    traffic,
+)
 from earth_view.tiles.stages import Builder
 from terrain.layout import PHYSICS_ZOOM
 
@@ -48,6 +57,7 @@ PRODUCTS = {
     "ground": Product(ground.ground, _FINEST),
     "traffic": Product(traffic.traffic, _FINEST),
     "all-lanes": Product(all_lanes.all_lanes, _FINEST, derives=all_lanes.from_queries),
+    "lane-lines": Product(lane_lines.lane_lines, _FINEST, derives=lane_lines.from_queries),
     "terrain": Product(terrarium.terrain_png, range(19), "terrain.png", "image/png", "Terrarium heights"),
     "lanes": _geojson(geojson.lanes_geojson, range(12, 19), "lanes.geojson", "A line for each car lane"),
     "graph": _geojson(geojson.graph_geojson, range(12, 19), "graph.geojson", "The links of the lane graph"),

@@ -9,6 +9,7 @@ from earth_view.models import Altitude, GeoPose, Point
 from sim.kinds.bodies import Body
 from sim.piloting import AutopilotStatus
 from sim.specs import Model, Speed
+from terrain.arrays import Ints, Records
 
 if TYPE_CHECKING:
     from earth_view.worlds.world import EarthWorld
@@ -91,6 +92,14 @@ class Autopilot(ABC, Generic[Plan]):
     @abstractmethod
     def steer(self) -> None:
         """Set the controls for the next `period` of steps."""
+
+    def ways_ahead(self) -> tuple[Records, Ints] | None:
+        """For sensors: points, and for each row of its kind's pool the span of them that is still ahead.
+
+        A span runs from the last point that was passed to one past the last. A point has `y`, and either `x`
+        and `z` in the world's frame or `u` and `v` in the map's cells.
+        """
+        return None
 
     def why_asleep(self, body: Body) -> str | None:
         """The problem of a vehicle that is too far away to be stepped."""

@@ -102,6 +102,14 @@ class PathFollower(Autopilot[PathTrip[Notes]]):
             self._tables = self.world.revision, Tables(pool.states, slots, *self._packed)
         return self._tables[1]
 
+    def ways_ahead(self) -> tuple[Records, Ints]:
+        _, slots, trips, points = self.tables()
+        spans, rows = np.zeros((len(slots), 2), np.int64), np.flatnonzero(slots != NO_TRIP)
+        rows = rows[~trips["has_arrived"][slots[rows]]]
+        first, index, count = (trips[name][slots[rows]] for name in ("first", "index", "count"))
+        spans[rows] = np.column_stack([first + index, first + count])
+        return points, spans
+
     def blank_tables(self, body: Body) -> Tables:
         """Of the types that `tables` gives, to compile for."""
         empty = np.zeros(0, np.int64), np.zeros(0, self.record_type), np.zeros(0, POINT)

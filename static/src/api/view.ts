@@ -7,7 +7,10 @@ import type {
   Conditions,
   ConditionsChange,
   Controls,
+  LidarScan,
+  LidarSettings,
   LightCar,
+  LineOfSight,
   Member,
   Mode,
   PlayerStatus,
@@ -19,6 +22,7 @@ import type {
   Route,
   RouteStep,
   Saved,
+  SightPoint,
   SignalStatus,
   Stamp,
   Start,
@@ -176,6 +180,10 @@ export interface EarthView {
   vehicleStatus(): Status;
   /** The stop lines with traffic lights within 300 m of the player, the nearest first. */
   signals(): Promise<SignalStatus[]>;
+  /** The metres that beams travel from the player, clockwise from straight ahead. Rejects in orbit. */
+  lidar(settings?: LidarSettings): Promise<LidarScan>;
+  /** Whether one point can be seen from another, and if not, what is in the way. */
+  lineOfSight(from: SightPoint, to: SightPoint, options?: { refraction?: number }): Promise<LineOfSight>;
   /** Start near what the camera looks at, or at the position given. A refusal is shown, and changes nothing. */
   setMode(mode: Mode, options?: ModeOptions): Promise<Status>;
   /** Look through the player's eyes, or from behind. */

@@ -21,6 +21,11 @@ export type TrafficSettings = Schemas["TrafficSettings"];
 /** A parked or an ambient car. */
 export type LightCar = Schemas["LightCar"];
 export type SignalStatus = Schemas["SignalStatus"];
+export type LidarSettings = Partial<Schemas["LidarSettings"]>;
+export type LidarScan = Schemas["LidarScan"];
+export type SightPoint = Schemas["SightPoint"];
+/** It `leavesData` if it has passed outside the place's data. */
+export type LineOfSight = { visible: boolean; hit?: Schemas["Obstruction"]; leavesData?: boolean };
 export type EngineStatus = Schemas["EngineStatus"];
 /** Of the middle of its runway. */
 export type AirfieldStatus = Schemas["AirfieldStatus"];

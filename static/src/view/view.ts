@@ -113,6 +113,8 @@ export function createView(context: ViewContext): EarthView {
     on: (type, listener) => events.on(type, listener),
     vehicleStatus: () => player.status,
     signals: () => routes.get("signals"),
+    lidar: (settings) => routes.send("POST", "lidar", { ...settings }),
+    lineOfSight: (from, to, options) => service.send("POST", "api/lineOfSight", { ...options, from, to }),
     setMode: (mode, options) => player.setMode(mode, options),
     setView: (view) => player.change("view", () => ({ view })),
     recover: () => player.recover(),

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from earth_view.tiles.feed import NEEDED_SOON
 from earth_view.worlds.autopilots.autopilot import Autopilot, Itinerary, Origin
 from earth_view.worlds.autopilots.driving.drivers import Drivers
@@ -9,10 +11,12 @@ from earth_view.worlds.autopilots.driving.jams import clear_jams
 from earth_view.worlds.autopilots.driving.journey import FEW_POINTS, Outset, plan_journey
 from earth_view.worlds.autopilots.driving.saving import load_trip, save_trip
 from earth_view.worlds.autopilots.driving.setbacks import meet_need, try_again
+from sim.autopilots.car.state import LINE
 from sim.kinds.bodies import Body
 from sim.physics.body import UPKEEP_STEPS
 from sim.physics.broadphase import Broadphase
 from sim.piloting import AutopilotStatus
+from terrain.arrays import Ints, Records
 from terrain.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -66,6 +70,14 @@ class CarAutopilot(Autopilot[Outset]):
             clear_jams(drivers)
             for body in roster.bodies_at(~roster.trips["is_driving"] & ~roster.trips["is_there"]):
                 try_again(drivers, body)
+
+    def ways_ahead(self) -> tuple[Records, Ints]:
+        roster = self.drivers.roster
+        table, spots = roster.drivers(self.world), roster.spots(self.world)
+        spans, trips = np.zeros((len(table.cars), 2), np.int64), table.trips
+        slots = np.flatnonzero(trips["is_driving"] & (trips["row"] >= 0))
+        spans[trips["row"][slots]] = (slots * LINE + [spots[slots], trips["points"][slots]]).T
+        return table.lines, spans
 
     def status(self, body: Body) -> AutopilotStatus:
         drivers = self.drivers

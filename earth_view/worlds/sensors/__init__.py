@@ -1,0 +1,1 @@
+"""What the vehicles of a world can sense. Only `settings` is imported before a sensor is used."""

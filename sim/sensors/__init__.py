@@ -1,0 +1,1 @@
+"""The kernels of lidars, masks and tables. Each serves many vehicles at once, and fills a given array."""
