@@ -23,6 +23,7 @@ from sim.traffic.claims import TrafficState
 from sim.traffic.detours import lay_detour
 from sim.traffic.following import enter_traffic, step_traffic, take_pose
 from sim.traffic.network import NODE
+from sim.traffic.pedestrians.walking import step_pedestrians
 from sim.weapons.projectiles import step_projectiles
 from terrain.geodesy.frame import Frame, Position, move_to_cells
 from terrain.kernels.jit import compile_for
@@ -69,6 +70,13 @@ def _traffic(_: Sequence[Spec]) -> None:
     compile_for(step_traffic, roads, boxes, 0, 0, 0, DT)
 
 
+def _pedestrians(_: Sequence[Spec]) -> None:
+    world = _spare_world()
+    boxes = world.bare_context().boxes
+    world.traffic.add_pedestrians(np.zeros((1, 2)), boxes, 0)
+    compile_for(step_pedestrians, world.traffic.roads, boxes, 0, 0, DT)
+
+
 def _kind(name: str, specs: Sequence[Spec]) -> None:
     world = _spare_world()
     for body in _bodies(world, name, specs):
@@ -94,6 +102,7 @@ SOLVERS = {
     "world": Solver(_world, advance),
     "car": solver_of("car"),
     "traffic": Solver(_traffic, step_traffic),
+    "pedestrians": Solver(_pedestrians, step_pedestrians),
     **{
         kind.name: solver_of(kind.name)
         for medium in ("land", "water", "air")

@@ -114,7 +114,7 @@ class Earth:
         ground = cache_key(place.fingerprint + code_digest(PRODUCTS["ground"].build.__module__))
         kept = KeptStamps(data, Identity(location, self.name, self.bounds, ground))
         self.stamps = Stamps(self.place_data, self.catalogue, kept)
-        self.setting = Setting(self.place_data, self.catalogue, self.stamps)
+        self.setting = Setting(self.place_data, self.catalogue, self.stamps, self.solvers.is_ready)
         self._search = Search(
             names,
             place.fetcher.cache.folder,

@@ -265,8 +265,9 @@ class Fleet(BaseFleet[EarthWorld]):
         world = self._world
         if spawns and world.parking.is_on:
             world.parking.wake(np.array([(x, z, WAKING_DISTANCE) for (x, _, z), *_ in spawns]))
-        if spawns and len(world.traffic.roads.cars):
-            world.traffic.is_fresh |= len(spawns) == len(self)
+        if spawns and world.traffic.is_on:
+            if len(spawns) == len(self):
+                world.traffic.greet()
             keep_traffic(world)
 
     def _taken(self) -> Floats:

@@ -11,10 +11,10 @@ from earth_view.worlds.commands.command import Executor
 from earth_view.worlds.commands.modes import Release
 from earth_view.worlds.commands.settings import BuildAirfield, RemoveAirfield, SetTraffic
 from earth_view.worlds.commands.steering import SetBatchControls, SetControls
-from earth_view.worlds.crowd import ambient_cars
+from earth_view.worlds.crowd import ambient_cars, pedestrians
 from earth_view.worlds.players import Player
 from earth_view.worlds.reports import person_status, vehicle_status
-from earth_view.worlds.statuses import AirfieldStatus, Behaviour, LightCar, WalkerStatus
+from earth_view.worlds.statuses import AirfieldStatus, Behaviour, LightCar, PedestrianStatus, WalkerStatus
 from earth_view.worlds.world import EarthWorld
 from sim.fleet.fleet import is_many
 from sim.parsing import parse
@@ -186,11 +186,11 @@ class Airfield(_ViewPart):
 
 
 class AmbientTraffic(_ViewPart):
-    """The cars, ferries and trains that come and go by themselves."""
+    """The cars, pedestrians, ferries and trains that come and go by themselves."""
 
     @property
     def settings(self) -> TrafficSettings:
-        """The `density` in cars for each km of lane, `radius`, `limit`, `ferries`, `trains` and `seed`."""
+        """The `density` of cars, `pedestrians`, `radius`, `limit`, `ferries`, `trains` and `seed`."""
         return self._world.traffic.settings
 
     def set(self, **changes: Any) -> TrafficSettings:
@@ -201,3 +201,8 @@ class AmbientTraffic(_ViewPart):
         """Return the id, type, colour, pose and speed of each ambient car."""
         with self._world.lock:
             return ambient_cars(self._world)
+
+    def pedestrians(self) -> list[PedestrianStatus]:
+        """Return the id, colour, pose and speed of each pedestrian, and whether they walk, wait or cross."""
+        with self._world.lock:
+            return pedestrians(self._world)

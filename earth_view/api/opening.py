@@ -80,7 +80,7 @@ def seat_player(commons: Commons, request: ViewRequest, *, may_be_maker: bool = 
     with commons.lock:
         player = membership.join(commons, focus, request.name, may_be_maker=may_be_maker)
         if len(player.world.players) == 1:
-            player.world.traffic.is_fresh = True
+            player.world.traffic.greet()
             keep_traffic(player.world)
         return player
 

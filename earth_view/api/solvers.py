@@ -55,6 +55,9 @@ class Solvers:
         """Whether the kernels of the compact stream are ready."""
         return _STREAM not in self._unready
 
+    def is_ready(self, name: str) -> bool:
+        return name not in self._unready
+
     def wait(self, kind: str) -> None:
         """Put what a kind needs first, and wait until that is ready."""
         needed = {*_OF_EVERY_VIEW, kind}

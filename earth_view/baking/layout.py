@@ -19,7 +19,7 @@ from terrain.layout import PHYSICS_ZOOM
 
 # Raise this with any change to this module, to a query block, or to the ground or mesh tile's layout.
 # Archives of every earlier version must still open.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 METADATA_KEY = "earthView"
 DEEPEST_ZOOM = PHYSICS_ZOOM
 # Query blocks have a zoom to themselves, so that a search through many blocks reads no meshes.

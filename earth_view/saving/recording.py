@@ -213,7 +213,8 @@ class Recorder(ReplayHooks):
 
 
 def state_checksum(world: EarthWorld, has_totals: bool = True) -> str:
-    left_out: dict[str, Any] = {"spare": True, "orbit": True}
+    # An earlier recording is given a density of pedestrians, which its checksum did not cover.
+    left_out: dict[str, Any] = {"spare": True, "orbit": True, "traffic": {"settings": {"pedestrians"}}}
     if not has_totals:
         left_out["world"] = {"trips": True, "itineraries": True, "pools": {"__all__": {"states": _TOTALS}}}
     return checksum(save_view(world).model_dump(mode="json", exclude=left_out))

@@ -1,4 +1,4 @@
-"""Ambient cars and ferries in a snapshot."""
+"""Ambient cars, pedestrians and ferries in a snapshot."""
 
 from typing import Annotated, Any
 
@@ -7,6 +7,7 @@ from pydantic import Field
 
 from earth_view.models import Color, Point
 from earth_view.saving.bodies import OMITTED_IF_EMPTY, Count, saved_type
+from earth_view.saving.pedestrians import SavedPedestrians, load_pedestrians, save_pedestrians
 from earth_view.saving.railway import SavedRailway, load_railway, save_railway
 from earth_view.worlds.world import EarthWorld
 from sim.ferries import Course, Departure, Voyage
@@ -65,6 +66,7 @@ class SavedTraffic(Model):
     claims: Columns
     abandoned: Annotated[list[Columns], OMITTED_IF_EMPTY] = Field(default=[], max_length=100_000)
     """The box of each vehicle that the cars pass."""
+    pedestrians: Annotated[SavedPedestrians | None, OMITTED_IF_EMPTY] = None
 
 
 class _SavedVoyage(Model):
@@ -125,7 +127,7 @@ def _save_traffic(world: EarthWorld, with_cars: bool) -> SavedTraffic:
         claims[name] = np.where(held["sweep"] > 0, held[name], 0.0)
     return SavedTraffic(
         settings=traffic.settings.model_dump(
-            exclude={"seed", "trains"} if traffic.settings.trains else {"seed"}
+            exclude={"seed", "trains"} if traffic.settings.trains else {"seed"}, exclude_none=True
         ),
         seed=str(traffic.settings.seed),
         tiles=sorted(traffic.tiles),
@@ -136,6 +138,7 @@ def _save_traffic(world: EarthWorld, with_cars: bool) -> SavedTraffic:
         cars=_CARS.write(roads.cars[slots]),
         claims=_CLAIMS.write(claims),
         abandoned=[_BOXES.write(box) for box in roads.abandoned.boxes[:, None]],
+        pedestrians=save_pedestrians(traffic) if with_cars else None,
     )
 
 
@@ -166,6 +169,8 @@ def _load_traffic(saved: SavedTraffic, world: EarthWorld) -> None:
     for columns, box in zip(saved.abandoned, boxes[:, None], strict=True):
         _BOXES.read(columns, box, "traffic.abandoned")
     traffic.avoid_vehicles(boxes)
+    if saved.pedestrians:
+        load_pedestrians(saved.pedestrians, traffic)
     for slot, type_id, color in saved.looks:
         design = saved_type(world.catalogue, type_id, "car")
         traffic.looks[slot] = Appearance(design, design.spec, color)

@@ -8,21 +8,46 @@ import numpy as np
 from earth_view.worlds.airfield_plan import DECKS
 from earth_view.worlds.messages import ROW, Crowd, CrowdAirfield
 from earth_view.worlds.players import Player
-from earth_view.worlds.statuses import LightCar
+from earth_view.worlds.statuses import LightCar, PedestrianStatus
 from earth_view.worlds.world import EarthWorld
 from sim.kinds.bodies import Body
-from terrain.arrays import Floats, Records
+from sim.traffic.pedestrians.population import SIGHT
+from sim.traffic.pedestrians.state import ASKING, CROSSING, WAITING
+from terrain.arrays import Floats, Record, Records
 from terrain.geodesy.frame import Frame
 
 # The page is told of this many vehicles and walkers at most, the nearest to the player, and of all players.
 MOST_DRAWN = 500
 _MOTION = np.dtype([(name, "f8") for name in ("x", "y", "z", "vx", "vy", "vz", "heading", "pitch", "roll")])
+_JACKETS = (
+    *("#22262d", "#30343b", "#1f2f4d", "#3d5a80", "#7fa3c7", "#8a3b3b", "#c2452d", "#4f6f52", "#5b5a3a"),
+    *("#b9a37e", "#6b4f8a", "#d8d8d4", "#f0ece2", "#8c8f94", "#d9a62b", "#c98a9b"),
+)
+_STATES: dict[int, Any] = {WAITING: "waiting", ASKING: "waiting", CROSSING: "crossing"}
 
 
 def ambient_cars(world: EarthWorld) -> list[LightCar]:
     cars = (dict(zip(ROW, row, strict=True)) for row in _traffic_rows(world))
     speeds = ((car, math.hypot(car.pop("east"), car.pop("south")), car.pop("up")) for car in cars)
     return [LightCar(**car, speed=speed) for car, speed, _ in speeds]
+
+
+def pedestrians(world: EarthWorld) -> list[PedestrianStatus]:
+    people = world.traffic.roads.pedestrians.people[world.traffic.walking]
+    return [
+        PedestrianStatus(
+            **dict(zip(("id", "color"), pedestrian_look(person), strict=True)),
+            **dict(zip(("latitude", "longitude", "altitude", "heading"), pose, strict=False)),
+            speed=math.hypot(person["vx"], person["vz"]),
+            state=_STATES.get(int(person["doing"]), "walking"),
+        )
+        for person, pose in zip(people, _poses(people, world.frame).tolist(), strict=True)
+    ]
+
+
+def pedestrian_look(person: Record) -> tuple[str, str]:
+    """Their id, and the colour of their jacket."""
+    return f"pedestrian-{person['serial']}", _JACKETS[person["seed"] % len(_JACKETS)]
 
 
 def crowd_of(world: EarthWorld, player: Player) -> Crowd:
@@ -40,7 +65,7 @@ def crowd_of(world: EarthWorld, player: Player) -> Crowd:
     people = world.people.by_id.values()
     return {
         "time": world.time,
-        "rows": bodies + _traffic_rows(world) + _railway_rows(world),
+        "rows": bodies + _traffic_rows(world) + _railway_rows(world) + _pedestrian_rows(world, x, z),
         "riders": [(x.id, x.color, x.body.id, x.seat.id) for x in people if x.seat],
         "airfield": airfield_of(world),
         "stamps": world.stamps.version,
@@ -66,6 +91,13 @@ def _traffic_rows(world: EarthWorld) -> list[list[Any]]:
         [f"traffic-{serial}", traffic.looks[slot].design.id, traffic.looks[slot].color, *pose]
         for slot, serial, pose in zip(slots.tolist(), cars["serial"].tolist(), poses, strict=True)
     ]
+
+
+def _pedestrian_rows(world: EarthWorld, x: float, z: float) -> list[list[Any]]:
+    people, kind = world.traffic.roads.pedestrians.people, world.catalogue.person.id
+    people = people[(people["serial"] != 0) & (np.hypot(people["x"] - x, people["z"] - z) < SIGHT)]
+    rows = zip(map(pedestrian_look, people), _poses(people, world.frame).tolist(), strict=True)
+    return [[name, kind, color, *pose] for (name, color), pose in rows]
 
 
 def _railway_rows(world: EarthWorld) -> list[list[Any]]:

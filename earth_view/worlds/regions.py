@@ -22,7 +22,8 @@ from earth_view.worlds.players import Placement, Player
 from earth_view.worlds.world import EarthWorld
 from sim.kinds.bodies import Body
 from sim.physics.body import UPKEEP_STEPS, whole_steps
-from sim.traffic.ambient import VANISHING
+from sim.traffic.surroundings import VANISHING
+from terrain.arrays import Bools, Records
 from terrain.geodesy.frame import Position
 
 # A body that is farther than this many metres from every player stays in the region that it is in.
@@ -164,26 +165,30 @@ def _gather(commons: Commons, present: list[Player]) -> None:
 
 
 def _bring_traffic(source: EarthWorld, target: EarthWorld, positions: list[Position]) -> None:
-    """The ambient cars about some players go with them, so that nobody sees the change."""
-    traffic, slots = source.traffic, source.traffic.slots
-    reach, cars = VANISHING * traffic.settings.radius, traffic.roads.cars[slots]
-    if len(slots):
-        points = on_the_globe(np.column_stack(source.frame.to_positions(cars["x"].copy(), cars["z"].copy())))
-        stayers = [x.position for x in source.players.values() if not x.is_away]
-        metres, nearest = cKDTree(on_the_globe([*positions, *stayers])).query(points)
-        if (goes := (nearest < len(positions)) & (metres < reach)).any():
-            keys = {key for position in positions for key in keys_around(position, reach)}
-            target.traffic.take_cars(traffic, slots[goes], keys)
-            target.traffic.is_fresh = False
+    """The ambient cars and pedestrians about some players go with them, so that nobody sees the change."""
+    traffic, reach = source.traffic, VANISHING * source.traffic.settings.radius
+    cars, people = traffic.slots, traffic.walking
+    cars = cars[_go_along(source, traffic.roads.cars[cars], positions, reach)]
+    people = people[_go_along(source, traffic.roads.pedestrians.people[people], positions, reach)]
+    if len(cars) or len(people):
+        keys = {key for position in positions for key in keys_around(position, reach)}
+        target.traffic.take_cars(traffic, cars, keys)
+        target.traffic.take_pedestrians(traffic, people)
+        target.traffic.is_fresh = False
+
+
+def _go_along(source: EarthWorld, things: Records, positions: list[Position], reach: float) -> Bools:
+    """Which things are within some metres of a player who goes, and nearer than to any who stays."""
+    points = np.column_stack(source.frame.to_positions(things["x"].copy(), things["z"].copy()))
+    stayers = [x.position for x in source.players.values() if not x.is_away]
+    metres, nearest = cKDTree(on_the_globe([*positions, *stayers])).query(on_the_globe(points))
+    return np.asarray((nearest < len(positions)) & (metres < reach))
 
 
 def _bring_trains(source: EarthWorld, target: EarthWorld, positions: list[Position]) -> None:
     if trains := source.railway.trains:
-        convoys = source.convoys[: len(trains)]
-        points = np.column_stack(source.frame.to_positions(convoys["x"].copy(), convoys["z"].copy()))
-        stayers = [x.position for x in source.players.values() if not x.is_away]
-        nearest = cKDTree(on_the_globe([*positions, *stayers])).query(on_the_globe(points))[1]
-        target.railway.take(source.railway, compress(trains, nearest < len(positions)))
+        goes = _go_along(source, source.convoys[: len(trains)], positions, np.inf)
+        target.railway.take(source.railway, compress(trains, goes))
 
 
 def _put_aside_absent(commons: Commons) -> None:

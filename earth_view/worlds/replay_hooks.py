@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 InputKind = Literal["controls", "conditions", "missile"]
-Source = Literal["traffic", "ferries", "lanes"]
+Source = Literal["traffic", "ferries", "lanes", "pedestrians"]
 
 
 class ReplayHooks:

@@ -43,6 +43,17 @@ class LightCar(GeoPose, Result):
     speed: float = 0.0
 
 
+class PedestrianStatus(GeoPose, Result):
+    """An ambient pedestrian, who is no actor."""
+
+    id: str
+    color: str
+    altitude: float
+    speed: float
+    state: Literal["walking", "waiting", "crossing"]
+    """One who is `waiting` stands at a crossing."""
+
+
 class SignalStatus(GeoPose, Result):
     """The middle of a stop line with lights, and the heading of the traffic that it holds."""
 

@@ -101,16 +101,17 @@ class TileStreamer:
         return None
 
     def has_routes(self, search: Future[Any]) -> bool:
-        return self._has_come("ferries", [search])
+        return self.has_come("ferries", [_is_done(search)])
 
     def has_lanes(self, keys: Iterable[int]) -> bool:
         """Whether an autopilot can have these tiles of lanes now."""
-        return self._has_come("lanes", self.place_data.lane_tiles.request(keys, NEEDED_SOON))
+        return self.has_come("lanes", map(_is_done, self.place_data.lane_tiles.request(keys, NEEDED_SOON)))
 
-    def _has_come(self, source: Source, futures: Iterable[Future[Any]]) -> bool:
+    def has_come(self, source: Source, are_there: Iterable[bool]) -> bool:
+        """Whether to use something now. A replay does as its run did."""
         if self.waits or self.hooks.is_playing:
             return not self.hooks.was_late(source)
-        if not (has_come := all(x.done() and not x.exception() for x in futures)):
+        if not (has_come := all(are_there)):
             self.hooks.note_lateness(source)
         return has_come
 
@@ -135,3 +136,7 @@ class TileStreamer:
         for key in sorted(wanted, key=wanted.__getitem__):
             self.feed.request([key], NEEDED_SOON + wanted[key])
         self.feed.keep_only(wanted)
+
+
+def _is_done(future: Future[Any]) -> bool:
+    return future.done() and not future.exception()

@@ -16,7 +16,8 @@ from earth_view.worlds.world import ELBOW_ROOM, EarthWorld
 from sim.core import System
 from sim.people.goals import pursue
 from sim.physics.body import UPKEEP_STEPS
-from sim.traffic.ambient import VANISHING, TrafficSettings, out_of_sight
+from sim.traffic.ambient import TrafficSettings, out_of_sight, pedestrian_density
+from sim.traffic.surroundings import VANISHING
 from terrain.arrays import Records
 from terrain.errors import InvalidInputError
 from terrain.geodesy.frame import Position
@@ -29,6 +30,8 @@ _TRAFFIC_SLACK = 200.0
 _OUTRUNS_TRAFFIC = 60.0
 # In m/s.
 _AT_REST = 0.01
+# Pedestrians come and go on every so many steps.
+_PEDESTRIAN_STEPS = 2 * UPKEEP_STEPS
 # Each further player of a region makes room for so many more resident tiles.
 _TILES_OF_A_GUEST = 12
 
@@ -36,7 +39,8 @@ _TILES_OF_A_GUEST = 12
 def greet(world: EarthWorld, player: Player, *, is_new_here: bool = True) -> None:
     """After a player has changed bodies or places."""
     # Cars that appear close by would do so before the eyes of any others.
-    world.traffic.is_fresh |= is_new_here and len(world.players) == 1
+    if is_new_here and len(world.players) == 1:
+        world.traffic.greet()
     person = player.person
     if _shooting_player(world) in (None, player):
         world.weapons.begin(person.body if person and person.steers else None)
@@ -47,7 +51,7 @@ def greet(world: EarthWorld, player: Player, *, is_new_here: bool = True) -> Non
 
 
 def start_traffic(world: EarthWorld, settings: TrafficSettings) -> None:
-    if settings.density and not world.stepper.collisions:
+    if (settings.density or pedestrian_density(settings)) and not world.stepper.collisions:
         raise InvalidInputError("traffic: it needs collisions")
     world.traffic.start_over(settings)
     world.ferry_service.stop()
@@ -58,7 +62,7 @@ def start_traffic(world: EarthWorld, settings: TrafficSettings) -> None:
 
 def keep_traffic(world: EarthWorld) -> None:
     traffic, frame = world.traffic, world.frame
-    if not len(traffic.roads.cars):
+    if not traffic.is_on:
         traffic.use(world.streamer.wait_for_traffic(()), frame)
         return
     centres, reach = _centres(world), VANISHING * traffic.settings.radius
@@ -68,7 +72,7 @@ def keep_traffic(world: EarthWorld) -> None:
     # Of many who are spread wide, someone leaves a tile all the time, and each change joins them all anew.
     if len(world.players) != 1 and len(traffic.tiles) < 2 * len(keys):
         keys.update(traffic.tiles)
-    if slow and traffic.settings.ferries:
+    if slow and traffic.settings.ferries and len(traffic.roads.cars):
         world.ferry_service.keep_up(slow[0])
     world.streamer.supply_traffic(traffic, keys, frame)
     points = np.reshape([frame.to_local(**position._asdict()) for position, _ in centres], (-1, 2))
@@ -78,6 +82,9 @@ def keep_traffic(world: EarthWorld) -> None:
     traffic.avoid_stamps(world.colliders)
     traffic.avoid_vehicles(_abandoned(world, boxes.records))
     traffic.populate(points, world.catalogue.mix, boxes)
+    is_due = traffic.is_deserted or world.steps % _PEDESTRIAN_STEPS == 0
+    if is_due and len(traffic.roads.pedestrians.people) and world.has_solver("pedestrians"):
+        traffic.add_pedestrians(points, boxes, world.steps)
 
 
 def _abandoned(world: EarthWorld, boxes: Records) -> Records:
@@ -187,7 +194,7 @@ _TRACKS = _tracks(UPKEEP_STEPS), _tracks(FINEST_PERIOD)
 _AUTOPILOTS = _autopilots(PERIOD), _autopilots(QUICK_PERIOD)
 _PARKING = System(_wake_parked_cars, lambda world: world.parking.is_on)
 _FERRIES = System(lambda world: world.ferries.steer(), lambda world: world.ferries.voyages)
-_TRAFFIC = System(keep_traffic, lambda world: len(world.traffic.roads.cars))
+_TRAFFIC = System(keep_traffic, lambda world: world.traffic.is_on)
 _TRAINS = System(_run_trains, _has_trains)
 _RACE = System(
     lambda world: world.commons.race.judge(world),

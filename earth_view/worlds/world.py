@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NoReturn
@@ -17,7 +17,7 @@ from earth_view.worlds.autopilots.autopilot import Autopilot, Engagement, Itiner
 from earth_view.worlds.commons import Commons
 from earth_view.worlds.ferries import FerryService
 from earth_view.worlds.players import Placement, Player
-from earth_view.worlds.replay_hooks import ReplayHooks
+from earth_view.worlds.replay_hooks import ReplayHooks, Source
 from earth_view.worlds.streaming import TileStreamer
 from sim.conditions import Conditions
 from sim.core import System, WorldCore
@@ -49,6 +49,8 @@ class Setting(NamedTuple):
     place_data: PlaceData
     catalogue: Catalogue
     stamps: Stamps
+    is_compiled: Callable[[str], bool] = lambda _: True
+    """Whether a solver can be called without holding up a running clock."""
 
 
 @dataclass
@@ -72,7 +74,7 @@ class EarthWorld(WorldCore):
         stepper: Stepper | None = None,
         is_manual: bool = True,
     ) -> None:
-        self.place_data, self.catalogue, self.stamps = self._setting = setting
+        self.place_data, self.catalogue, self.stamps, _ = self._setting = setting
         self.streamer = TileStreamer(self.place_data, self.stamps, waits=is_manual)
         super().__init__(Frame(**anchor._asdict()), self.streamer.terrain, conditions, systems, stepper)
         self.is_manual = is_manual
@@ -143,6 +145,10 @@ class EarthWorld(WorldCore):
 
     def keeps_left_at(self, position: Position) -> bool:
         return keeps_left_at(**position._asdict())
+
+    def has_solver(self, name: Source) -> bool:
+        """Whether one that a real-time clock can start without may be called now."""
+        return self.streamer.has_come(name, [self._setting.is_compiled(name)])
 
     def use_airfield(self, plan: AirfieldPlan | None) -> None:
         self.airfield.plan, decks = plan, plan.decks() if plan else None

@@ -13,10 +13,12 @@ from sim.physics.body import BODY, DT
 from sim.physics.broadphase import NO_BOX, bucket, empty_buckets
 from sim.traffic.claims import TrafficState
 from sim.traffic.following import sight_of
+from sim.traffic.pedestrians.crossing import LOOKOUT
 from sim.weapons.projectiles import Projectiles, tile_for_shots
 from terrain.arrays import Ints, Record, Records
 from terrain.kernels.internals import record_reader, test_at
 from terrain.kernels.jit import by_reference, kernel
+from terrain.sampling.foot_records import LONGEST_CROSSING
 from terrain.sampling.resident_tiles import NO_TILE
 from terrain.sampling.sampler import Ground, missing_tile
 
@@ -144,7 +146,7 @@ def _check_tiles(pools: Records, members: Records, ground: Ground) -> bool:
 
 @kernel
 def _is_seen(member: Record, traffic: TrafficState, seconds: float) -> bool:
-    """Whether an ambient car's driver could look out for it."""
+    """Whether an ambient car's driver could look out for it, or a pedestrian."""
     for slot in range(len(traffic.cars)):
         car = traffic.cars[slot]
         if car.serial:
@@ -152,6 +154,18 @@ def _is_seen(member: Record, traffic: TrafficState, seconds: float) -> bool:
             # A box's half length and half width add up to at most √2 times its radius.
             if max(abs(member.x - car.x), abs(member.z - car.z)) < sight + 1.5 * member.reach:
                 return True
+    people = traffic.pedestrians.people
+    sight = (
+        (_SPEED_FACTOR * member.speed + _SPEED_GAIN) * 1.5 * LOOKOUT
+        + 2 * LONGEST_CROSSING
+        + 1.5 * member.reach
+    )
+    for slot in range(len(people) if traffic.pedestrians.made[0] else 0):
+        if (
+            people[slot].serial
+            and max(abs(member.x - people[slot].x), abs(member.z - people[slot].z)) < sight
+        ):
+            return True
     return False
 
 

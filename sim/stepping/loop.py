@@ -8,6 +8,7 @@ from sim.physics.totals import count_meeting, count_step
 from sim.stepping.islands import CompiledSystems, Islands, body_at, find_islands, is_at_rest
 from sim.traffic.claims import THINKING_STEPS, TrafficState
 from sim.traffic.following import ambient_box, step_traffic
+from sim.traffic.pedestrians.walking import step_pedestrians
 from sim.weapons.projectiles import step_projectiles
 from terrain.arrays import Ints, Record, Records
 from terrain.kernels.internals import call_at
@@ -90,8 +91,9 @@ def _step_together(
     """Each body moves in turn, and meets the others where they are by then."""
     has_systems, boxes = order[-1] == len(members) - 1, around.boxes
     has_traffic = has_systems and len(systems.traffic.cars) > 0
+    has_people = has_systems and systems.traffic.pedestrians.made[0] > 0
     order = order[: len(order) - has_systems]
-    expected = len(systems.traffic.cars) * has_traffic
+    expected = len(systems.traffic.cars) * has_traffic + has_people
     for number in order:
         expected += body_at(members[number].address).box_count
     for step in range(first, last if expected else first):
@@ -113,6 +115,8 @@ def _step_together(
                 call_at(pools[members[number].pool].react, body_at(members[number].address), boxes)
         if has_systems and len(systems.shooters):
             step_projectiles(systems.projectiles, systems.shooters[0], around.ground, DT)
+        if has_people:
+            step_pedestrians(systems.traffic, boxes, count, step, DT)
         if has_traffic:
             step_traffic(systems.traffic, boxes, count, step, last - 1, DT)
         for number in order:

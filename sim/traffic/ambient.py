@@ -1,6 +1,5 @@
-"""Which ambient cars there are: they come and go by their distance from the players."""
+"""Which ambient cars and pedestrians there are: they come and go by their distance from the players."""
 
-import math
 from collections.abc import Container, Mapping
 from typing import Annotated
 
@@ -14,6 +13,9 @@ from sim.traffic.detours import lay_detour
 from sim.traffic.following import enter_traffic, take_pose
 from sim.traffic.mix import Appearance, CarMix
 from sim.traffic.network import LaneNetwork, find_nodes
+from sim.traffic.pedestrians import population
+from sim.traffic.pedestrians.state import Pedestrians
+from sim.traffic.surroundings import VANISHING, squared_gap
 from terrain.arrays import Floats, Ints, Records
 from terrain.geodesy.frame import Frame
 from terrain.kernels.jit import kernel
@@ -22,14 +24,16 @@ from terrain.sampling.colliders import StaticColliders
 from terrain.sampling.solids import Pair
 from terrain.sampling.traffic_tile import TrafficTile
 
-# Cars vanish at this many times the radius within which they appear.
-VANISHING = 1.1
 # In metres: how near to the player a car appears, and how near where the player has only just come.
 _OUT_OF_MIND, _ARMS_LENGTH = 250.0, 20.0
 # Stops that are tried for each car that is lacking.
 _TRIES = 3
 # Drivers keep to between this share of the speed limit and all of it.
 _LEAST_SPEED_FACTOR = 0.88
+# Unless it is given, the density of pedestrians is this many times that of cars.
+_PEOPLE_TO_A_CAR = 6.0
+# Where the player has only just come, pedestrians appear from this many metres.
+_BESIDE_THE_PLAYER = 2.0
 
 
 class TrafficSettings(Model):
@@ -39,6 +43,9 @@ class TrafficSettings(Model):
     """Cars for each kilometre of lane."""
     radius: Annotated[float, Field(ge=100, le=2500)] = 600.0
     limit: Annotated[int, Field(ge=0, le=2000)] = 300
+    """The most cars, and also the most pedestrians."""
+    pedestrians: Annotated[float, Field(ge=0, le=300)] | None = None
+    """People for each kilometre of sidewalk in a town's centre. If null, it is six times `density`."""
     ferries: bool = True
     trains: bool = True
     """Trams too."""
@@ -48,6 +55,10 @@ class TrafficSettings(Model):
 def out_of_sight(settings: TrafficSettings) -> float:
     """The metres from a player beyond which a car may appear."""
     return min(_OUT_OF_MIND, settings.radius / 2)
+
+
+def pedestrian_density(settings: TrafficSettings) -> float:
+    return _PEOPLE_TO_A_CAR * settings.density if settings.pedestrians is None else settings.pedestrians
 
 
 class Traffic:
@@ -61,6 +72,17 @@ class Traffic:
         self.is_fresh = True
         """The player has only just come, so cars may appear close by."""
         self.made = 0
+        self.is_deserted = True
+        """Likewise for pedestrians."""
+
+    @property
+    def is_on(self) -> bool:
+        return len(self.roads.cars) + len(self.roads.pedestrians.people) > 0
+
+    @property
+    def walking(self) -> Ints:
+        """The slots that hold a pedestrian."""
+        return np.flatnonzero(self.roads.pedestrians.people["serial"])
 
     @property
     def slots(self) -> Ints:
@@ -68,9 +90,15 @@ class Traffic:
         return np.flatnonzero(self.roads.cars["serial"])
 
     def start_over(self, settings: TrafficSettings) -> None:
-        self.settings, self.is_fresh = settings, True
+        self.settings, self.is_fresh, self.is_deserted = settings, True, True
         old, slots = self.roads, settings.limit if settings.density else 0
-        self.roads = TrafficState.empty(old.network, slots)._replace(guests=old.guests, tally=old.tally)
+        people = Pedestrians.with_room_for(settings.limit if pedestrian_density(settings) else 0)
+        roads = TrafficState.empty(old.network, slots)
+        self.roads = roads._replace(guests=old.guests, tally=old.tally, pedestrians=people)
+
+    def greet(self) -> None:
+        """Let cars and pedestrians appear close by, for a player who has only just come."""
+        self.is_fresh = self.is_deserted = True
 
     def use(self, tiles: Mapping[int, TrafficTile], frame: Frame, network: LaneNetwork | None = None) -> None:
         """Drive on these tiles, which may be joined up already. A car whose way is cut vanishes."""
@@ -78,11 +106,15 @@ class Traffic:
             return
         if frame is not self._frame:
             self.avoid_vehicles(np.zeros(0, SLAB))
+        old, old_frame = self.roads.network, self._frame
         self._frame, self.tiles = frame, dict(tiles)
-        old = self.roads.network
         network = network or LaneNetwork.from_tiles([tiles[key] for key in sorted(tiles)], frame)
         self.roads = self.roads._replace(network=network)
         self._renumber(self.slots, old)
+        people, slots = self.roads.pedestrians.people, self.walking
+        people[slots] = population.carried(
+            people[slots], (old.footpaths, old_frame), (network.footpaths, frame)
+        )
 
     def avoid_stamps(self, stamps: StaticColliders) -> None:
         if stamps is not self.roads.stamps:
@@ -106,6 +138,16 @@ class Traffic:
         roads.cars["serial"][free], theirs.cars["serial"][slots] = self.made - np.arange(len(free)), 0
         self.come_after(other)
         self._renumber(free, theirs.network)
+
+    def take_pedestrians(self, other: "Traffic", slots: Ints) -> None:
+        """Likewise, after `take_cars`."""
+        own, theirs = self.roads.pedestrians, other.roads.pedestrians
+        free = np.flatnonzero(own.people["serial"] == 0)[: len(slots)]
+        old, new = ((x.roads.network.footpaths, x._frame) for x in (other, self))
+        taken = population.carried(theirs.people[slots[: len(free)]], old, new)
+        own.made[0] = max(own.made[0], theirs.made[0]) + len(free)
+        taken["serial"] = (taken["serial"] != 0) * (own.made[0] - np.arange(len(free)))
+        own.people[free], theirs.people["serial"][slots], self.is_deserted = taken, 0, False
 
     def come_after(self, other: "Traffic") -> None:
         """Let the claims that are made from now on give way to all that were made in another."""
@@ -151,6 +193,15 @@ class Traffic:
             if free and self._add(free[-1], stop, mix.draw(*rng.random(2)), rng, boxes):
                 free.pop()
 
+    def add_pedestrians(self, centres: Floats, boxes: Broadphase, step: int) -> None:
+        """`populate`, with people."""
+        settings, radius = self.settings, min(self.settings.radius, population.RADIUS)
+        ring = _BESIDE_THE_PLAYER if self.is_deserted else radius - population.RING, radius
+        seeds = np.array([settings.seed % 2**30 + step % 2**30, settings.seed % 2**30])
+        centres, due = centres[np.argsort(centres[:, 0])], np.zeros((2, population.SQUARES))
+        density = pedestrian_density(settings) / 1000
+        self.is_deserted &= not population.repopulate(self.roads, boxes, centres, ring, density, seeds, due)
+
     def _add(
         self, slot: int, stop: int, look: Appearance, rng: np.random.Generator, boxes: Broadphase
     ) -> bool:
@@ -174,22 +225,9 @@ def measure_lanes(nodes: Records, centres: Floats, ring: Pair, stops: Ints) -> t
     """
     metres, count = 0.0, 0
     for i in range(len(nodes)):
-        square = math.inf
-        for k in range(_first_beyond(centres, nodes[i].x - ring[1]), len(centres)):
-            square = min(square, (nodes[i].x - centres[k, 0]) ** 2 + (nodes[i].z - centres[k, 1]) ** 2)
-            if square <= ring[0] ** 2 or centres[k, 0] > nodes[i].x + ring[1]:
-                break
+        square = squared_gap(centres, nodes[i].x, nodes[i].z, ring)
         if square < ring[1] ** 2 and nodes[i].leads_on and nodes[i].demand > 0:
             metres += nodes[i].step
             if nodes[i].can_stop and square > ring[0] ** 2:
                 stops[count], count = i, count + 1
     return metres, count
-
-
-@kernel
-def _first_beyond(centres: Floats, x: float) -> int:
-    low, high = 0, len(centres)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if centres[middle, 0] < x else (low, middle)
-    return low

@@ -15,6 +15,7 @@ from sim.physics.body import STEPS_PER_SECOND
 from sim.physics.broadphase import NO_BOX, bucket, bucket_at, bucket_span, empty_buckets
 from sim.traffic.guests import PATH, STOPS, USUAL_CLAIMS, Guests, guest_rival, wisher
 from sim.traffic.network import LONGEST_STRETCH, NODE, LaneNetwork
+from sim.traffic.pedestrians.state import Pedestrians
 from sim.traffic.stop_lines import HALT, NEAR_LINE, green_left, has_time
 from sim.traffic.tramways import NO_TRAM, RESERVED, TAKEN, WISHED, Tramways, tram_hold, waits_for_tram
 from terrain.arrays import Ints, Record, Records
@@ -96,6 +97,7 @@ class TrafficState(NamedTuple):
     abandoned: StaticColliders
     """Vehicles that stand with nobody in them."""
     trams: Tramways = Tramways.with_room_for(0)
+    pedestrians: Pedestrians = Pedestrians.with_room_for(0)
 
     @classmethod
     def empty(cls, network: LaneNetwork, slots: int) -> "TrafficState":

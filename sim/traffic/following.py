@@ -29,6 +29,7 @@ from sim.traffic.claims import (
 )
 from sim.traffic.detours import change_lane, pass_obstacle
 from sim.traffic.guests import PATH, guest_rival
+from sim.traffic.pedestrians.yielding import gap_to_people
 from sim.traffic.retreating import retreat_from_obstacles
 from sim.traffic.stop_lines import ROLLING, SHORT_OF_LINE, is_too_late
 from sim.traffic.tramways import tram_hold
@@ -159,6 +160,7 @@ def _think(roads: TrafficState, slot: int, boxes: Broadphase, bodies: int, time:
     speed = _speed_for_road(roads, slot, car.speed + ACCELERATION * THINKING_TIME)
     speed = min(speed, max(_speed_behind_claims(roads, slot), CREEP))
     speed = min(speed, _speed_before_lines(roads, slot, time))
+    speed = min(speed, safe_speed(gap_to_people(roads, slot, False, car.speed), 0.0, THINKING_TIME))
     car.is_watchful = False
     for i in range(bodies):
         body = boxes.records[i]

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from sim.traffic.pedestrians.network import FootNetwork
 from terrain.arrays import Bools, Floats, Ints, Records
 from terrain.geodesy.frame import Frame
 from terrain.geodesy.mercator import to_degrees
@@ -42,12 +43,14 @@ class LaneNetwork(NamedTuple):
     """Sorted by key."""
     targets: Ints
     weights: Floats
+    footpaths: FootNetwork
 
     @classmethod
     def from_tiles(cls, tiles: Sequence[TrafficTile], frame: Frame) -> "LaneNetwork":
         nodes = np.concatenate([np.zeros(0, NODE), *(_nodes(x.spots, frame) for x in tiles if len(x.spots))])
+        footpaths = FootNetwork.from_tiles(tiles, frame)
         if not len(nodes):
-            return cls(nodes, np.zeros(0, np.int64), np.zeros(0))
+            return cls(nodes, np.zeros(0, np.int64), np.zeros(0), footpaths)
         nodes = nodes[np.argsort(nodes["key"])]
         apply_holds(nodes, np.concatenate([tile.holds for tile in tiles]))
         _set_beside(nodes, np.concatenate([tile.beside for tile in tiles]))
@@ -62,7 +65,7 @@ class LaneNetwork(NamedTuple):
         kept = (ends >= 0) & (nodes["leads_on"][ends] | ~nodes["leads_on"][starts])
         limits = np.searchsorted(starts[kept], np.arange(len(nodes) + 1))
         nodes["first"], nodes["last"] = limits[:-1], limits[1:]
-        return cls(nodes, ends[kept], steps["weight"][kept].astype(float))
+        return cls(nodes, ends[kept], steps["weight"][kept].astype(float), footpaths)
 
 
 def find_nodes(nodes: Records, keys: Ints) -> Ints:

@@ -7,6 +7,7 @@ import numpy as np
 
 from terrain.arrays import Records
 from terrain.caching.packing import pack, unpack
+from terrain.sampling.foot_records import FOOT_EDGE, FOOT_NODE
 from terrain.sampling.rail_records import BOOM, RAIL_EDGE
 from terrain.sampling.stop_lines import HOLD
 
@@ -56,6 +57,8 @@ class TrafficTile(NamedTuple):
     beside: Records
     rails: Records = np.zeros(0, RAIL_EDGE)
     booms: Records = np.zeros(0, BOOM)
+    foot_nodes: Records = np.zeros(0, FOOT_NODE)
+    foot_edges: Records = np.zeros(0, FOOT_EDGE)
 
     @classmethod
     def empty(cls) -> "TrafficTile":

@@ -17,7 +17,14 @@ from earth_view.worlds.commands.modes import Release
 from earth_view.worlds.commands.settings import BuildAirfield, SetTraffic
 from earth_view.worlds.commands.steering import SetBatchControls, SetControls
 from earth_view.worlds.commands.vehicles import Alight, Board, SpawnVehicle, SpawnVehicleNear
-from earth_view.worlds.statuses import AirfieldStatus, Behaviour, LightCar, SignalStatus, WalkerStatus
+from earth_view.worlds.statuses import (
+    AirfieldStatus,
+    Behaviour,
+    LightCar,
+    PedestrianStatus,
+    SignalStatus,
+    WalkerStatus,
+)
 from sim.specs import Model
 from sim.statuses import Status
 from sim.traffic.ambient import TrafficSettings
@@ -125,6 +132,10 @@ def crowd_routes(views: Views) -> Api:
     @api.on("GET /traffic/cars", "The ambient cars")
     def traffic_cars(view_id: str) -> list[LightCar]:
         return views.get(view_id).traffic.cars()
+
+    @api.on("GET /traffic/pedestrians", "The ambient pedestrians")
+    def traffic_pedestrians(view_id: str) -> list[PedestrianStatus]:
+        return views.get(view_id).traffic.pedestrians()
 
     @api.on("GET /signals", "The traffic lights near the player")
     def signals(view_id: str) -> list[SignalStatus]:

@@ -5,6 +5,7 @@ import gzip
 import mercantile
 import numpy as np
 
+from earth_view.tiles.products.footpaths import footpath_fields
 from earth_view.tiles.products.ground import ground
 from earth_view.tiles.products.railways import railway_fields
 from earth_view.tiles.sources import Sources
@@ -14,6 +15,7 @@ from terrain.geodesy.mercator import TileGrid, to_map
 from terrain.roads.traffic.build import traffic_tile
 from terrain.roads.traffic.obstacles import is_blocked
 from terrain.sampling.resident_tiles import GroundTile
+from terrain.sources.osm.features import FeatureKind
 
 
 def traffic(sources: Sources, tile: mercantile.Tile) -> bytes:
@@ -22,12 +24,13 @@ def traffic(sources: Sources, tile: mercantile.Tile) -> bytes:
         grid, sources.lanes, sources.profiles, sources.dem.footprint, sources.stop_lines(grid)
     )
     has_tracks = bool(sources.profiles.tracks(grid.bounds))
-    if len(paths.spots) or has_tracks:
+    if len(paths.spots) or has_tracks or sources.index.query(FeatureKind.PATH, grid.bounds):
         under = GroundTile.from_bytes(gzip.decompress(cached_product(sources, ground, tile)))
         if len(paths.spots):
             paths.spots["blocked"] = is_blocked(paths.spots, grid, under.solids, _poses(under.bays))
         if has_tracks:
             paths = paths._replace(**railway_fields(sources, tile, under))
+        paths = paths._replace(**footpath_fields(sources, tile, under, paths))
     return paths.to_bytes()
 
 

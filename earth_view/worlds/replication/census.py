@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from earth_view.worlds.crowd import pedestrian_look
 from earth_view.worlds.replication.kernels import (
     COLUMNS,
     IS_BUSY,
+    PEDESTRIAN,
     PLAYER,
     POSE_COLUMNS,
     RANK,
@@ -28,15 +30,17 @@ _Rider = tuple[str, str | None, str]
 
 
 class Census:
-    """Ambient cars have the first slots. A body keeps its own for as long as it is there.
+    """Ambient cars and then pedestrians have the first slots. A body keeps its own while it is there.
 
     A parked car that stands untouched in its bay has none, since a client draws that from its tile.
     """
 
     def __init__(self, world: EarthWorld) -> None:
         self.world, self._cars = world, world.traffic.roads.cars
-        self.first_body = len(self._cars)
+        self._people = world.traffic.roads.pedestrians.people
+        self.first_body = len(self._cars) + len(self._people)
         self.table: Floats = np.zeros((self.first_body, COLUMNS))
+        self.table[len(self._cars) :, RANK] = PEDESTRIAN
         self.slots: dict[Body, int] = {}
         self.absent: frozenset[str] = frozenset()
         """The parked cars that have left their bays. It stays the same object while they are the same."""
@@ -74,17 +78,23 @@ class Census:
             del self._occupants[slot]
             self._free.append(slot)
         self._renew_railway()
-        table, ambient = self.table, self.table[: self.first_body]
+        table, ambient = self.table, self.table[: len(cars)]
         table[self.first_body :, RANK], table[:, TIME] = VEHICLE, world.time
         ridden = (self.slots.get(x.person.body) for x in world.players.values() if x.person)
         table[[slot for slot in ridden if slot is not None], RANK] = PLAYER
         ambient[:, :POSE_COLUMNS], ambient[:, SERIAL] = _poses(cars), cars["serial"]
         ambient[:, IS_BUSY] = cars["speed"] > 0
+        if world.traffic.roads.pedestrians.made[0]:
+            walking = table[len(cars) : self.first_body]
+            walking[:, :POSE_COLUMNS], walking[:, SERIAL] = _poses(self._people), self._people["serial"]
         if (absent := world.parking.absent - in_bays) != self.absent:
             self.absent = frozenset(absent)
 
     def describe(self, slot: int) -> tuple[Any, ...]:
         """As `CrowdChanges.added` has it."""
+        if len(self._cars) <= slot < self.first_body:
+            name, jacket = pedestrian_look(self._people[slot - len(self._cars)])
+            return slot, name, self.world.catalogue.person.id, jacket, None, ()
         if slot < self.first_body:
             look = self.world.traffic.looks[slot]
             return slot, f"traffic-{int(self.table[slot, SERIAL])}", look.design.id, look.color, None, ()

@@ -14,7 +14,7 @@ from terrain.layout import CELLS, PHYSICS_ZOOM
 # The columns of a table of poses. The first nine are as all records begin. A free slot's serial is zero.
 X, Y, Z, VX, VY, VZ, HEADING, PITCH, ROLL, SERIAL, RANK, IS_BUSY, TIME = range(13)
 POSE_COLUMNS, COLUMNS = 9, 13
-AMBIENT, VEHICLE, PLAYER = range(3)
+AMBIENT, VEHICLE, PLAYER, PEDESTRIAN = range(4)
 
 PACKED_POSE = np.dtype(
     [
@@ -36,6 +36,11 @@ _LOOKAHEAD, _ARM = 0.25, 2.0
 _LONGEST_SILENCE, _SHORTEST_SILENCE, _METRES_PER_SECOND = 2.0, 0.05, 150.0
 # Another player matters this many times as much as the rest.
 _PLAYER_WEIGHT = 2.0
+# Pedestrians are many, and nobody aims at them. Their errors count for this share, and a turn at these
+# metres.
+_PEDESTRIAN_WEIGHT, _SHOULDER = 0.35, 0.5
+# In m/s: how far off a velocity may be once it is packed.
+_ROUNDING = 1 / _PER_SPEED / 2
 # What a client knows stays until it is this many times as far as what it is told of.
 _LINGERING = 1.1
 
@@ -48,7 +53,7 @@ def find_due(
     table: Floats,
     known: Floats,
     eye: tuple[float, float, float],
-    reaches: tuple[float, float, float],
+    reaches: tuple[float, float, float, float],
     followed: int,
     found: Ints,
     urgencies: Floats,
@@ -56,14 +61,18 @@ def find_due(
     """Dead reckoning: a pose is due when the client's guess from the last one would be seen to be wrong.
 
     The first row of `found` gets the slots that are due, and the second those whose occupant is new to the
-    client, or as `~slot` has gone. It returns their counts. `reaches` are in metres, by rank.
+    client, or as `~slot` has gone. It returns their counts. `reaches` are in metres, by rank. Where that
+    is NaN, nobody comes or goes this time.
     """
     due = changed = 0
     for slot in range(len(table)):
         now, old = table[slot], known[slot]
         metres = math.sqrt((now[X] - eye[0]) ** 2 + (now[Z] - eye[2]) ** 2)
         is_known = now[SERIAL] == old[SERIAL]
-        if not now[SERIAL] or metres > reaches[int(now[RANK])] * (_LINGERING if is_known else 1.0):
+        reach = reaches[int(now[RANK])]
+        if math.isnan(reach) and not (is_known and now[SERIAL]):
+            continue
+        if not now[SERIAL] or metres > reach * (_LINGERING if is_known else 1.0):
             if old[SERIAL]:
                 old[SERIAL], found[1, changed], changed = 0.0, ~slot, changed + 1
             continue
@@ -84,11 +93,14 @@ def _urgency(now: Floats, old: Floats, metres: float) -> float:
         miss += (old[X + axis] + old[VX + axis] * age - now[X + axis]) ** 2
         drift += (old[VX + axis] - now[VX + axis]) ** 2
         turn += abs(wrap_angle(old[HEADING + axis] - now[HEADING + axis]))
-    error = math.sqrt(miss) + _LOOKAHEAD * math.sqrt(drift) + _ARM * turn
+    error, slack = math.sqrt(miss) + _LOOKAHEAD * math.sqrt(drift), _SLACK + _SLACK_ANGLE * metres
+    if now[RANK] == PEDESTRIAN:
+        error += _SHOULDER * turn + (_ROUNDING * age if now[VX] or now[VZ] else 0.0)
+        return float(error / slack * _PEDESTRIAN_WEIGHT)
     silence = _LONGEST_SILENCE
     if now[RANK] != AMBIENT:
         silence = min(silence, _SHORTEST_SILENCE + metres / _METRES_PER_SECOND)
-    seen = error / (_SLACK + _SLACK_ANGLE * metres) * (_PLAYER_WEIGHT if now[RANK] == PLAYER else 1.0)
+    seen = (error + _ARM * turn) / slack * (_PLAYER_WEIGHT if now[RANK] == PLAYER else 1.0)
     return float(seen + (age / silence if now[IS_BUSY] or old[IS_BUSY] else 0.0))
 
 
@@ -187,6 +199,6 @@ def _put(packed: Ints, count: int, symbol: int) -> int:
 def compile_kernels(_: Any = None) -> None:
     """With the types that `Replica` and `StatePacker` call them with."""
     table, found, text = np.zeros((2, COLUMNS)), np.zeros((2, 2), np.int64), np.frombuffer(b"{}", np.uint8)
-    compile_for(find_due, table, table, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), 0, found, np.zeros(2))
+    compile_for(find_due, table, table, (0.0,) * 3, (0.0,) * 4, 0, found, np.zeros(2))
     compile_for(pack_poses, table, table, found[0], metre_cells(), np.zeros(2, PACKED_POSE))
     compile_for(pack_changes, text, text, np.zeros(2, np.uint8))

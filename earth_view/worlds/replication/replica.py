@@ -20,7 +20,8 @@ from earth_view.worlds.replication.kernels import (
     find_due,
     pack_poses,
 )
-from sim.traffic.ambient import VANISHING
+from sim.traffic.pedestrians.population import SIGHT
+from sim.traffic.surroundings import VANISHING
 from terrain.arrays import Floats, Ints
 
 _HEAD = struct.Struct("<dH")
@@ -30,6 +31,8 @@ _FEWEST_POSES = 4
 _USUAL_POSE = PACKED_POSE.itemsize + 8
 # No occupant has this serial, so a slot that the client knows by it is described anew, or emptied.
 _STALE = -1.0
+# In seconds: how often a client is told which pedestrians there are.
+_ROLL_CALL = 1.0
 
 
 class Replica:
@@ -42,6 +45,7 @@ class Replica:
         self._scenery: object = None
         self._time = math.nan
         self._count = 0
+        self._called_at = self._asked_at = math.nan
 
     def update(self, census: Census, player: Player, room: float) -> tuple[dict[str, Any], bytes]:
         """Return the fields of a `CrowdChanges`, and the packed poses. Either may be empty.
@@ -49,13 +53,13 @@ class Replica:
         The most urgent poses are sent, for about `room` bytes. Whatever is new to the client is sent anyway.
         """
         table, world, changes = census.table, census.world, dict[str, Any]()
-        if census is not self._census:
+        if is_new := census is not self._census:
             self._census = census
             self._known[self._known[:, SERIAL] != 0, SERIAL] = _STALE
         removed = self._make_room(len(table)) if len(table) != len(self._known) else []
         eye, leader = _eye(player), world.players.get(player.following or "")
         followed = census.slots.get(leader.person.body, -1) if leader and leader.person else -1
-        reaches = _reaches(census, eye)
+        reaches = *_reaches(census, eye), self._pedestrian_reach(world.time, is_new)
         due, changed = find_due(table, self._known, eye, reaches, followed, self._found, self._urgencies)
         slots = self._found[1, :changed].tolist()
         if removed := removed + [~slot for slot in slots if slot < 0]:
@@ -72,6 +76,12 @@ class Replica:
         if due > (most := len(added) + max(int(room // _USUAL_POSE), _FEWEST_POSES)):
             chosen = chosen[np.argpartition(self._urgencies[:due], due - most)[due - most :]]
         return changes, self._pack(census, chosen)
+
+    def _pedestrian_reach(self, time: float, is_new: bool) -> float:
+        """They come and go in batches, since each change costs a message of its own. A pause has them all."""
+        is_due = is_new or time == self._asked_at or not 0 <= time - self._called_at < _ROLL_CALL
+        self._asked_at, self._called_at = time, time if is_due else self._called_at
+        return SIGHT if is_due else math.nan
 
     def _make_room(self, size: int) -> list[int]:
         """Return the known slots that there are no more."""

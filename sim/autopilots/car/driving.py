@@ -44,6 +44,8 @@ from sim.traffic.following import (
     safe_speed,
 )
 from sim.traffic.guests import PATH
+from sim.traffic.pedestrians.state import list_in_road
+from sim.traffic.pedestrians.yielding import gap_to_people
 from sim.traffic.retreating import runs_into
 from sim.traffic.stop_lines import ROLLING, SHORT_OF_LINE, is_too_late
 from terrain.arrays import Record, Records
@@ -106,6 +108,7 @@ def drive_all(
             has_wishes |= _make_wish(driver)
             around.standing.records[driver.car.box].top = -math.inf
     index_all(drivers, roads)
+    list_in_road(roads.pedestrians)
     seen = seen[: _sort_out(around, seen, bodies, bodies + len(roads.cars))]
     has_needs = False
     for is_first in (True, False):
@@ -170,6 +173,7 @@ def _drive(
         pass
     speed = _speed_for_path(driver, max(guest.speed, 0.0) + ACCELERATION * THINKING_TIME)
     speed = speed_behind_claims(roads, driver, min(speed, _speed_for_stop_lines(driver, wanted, time)))
+    speed = min(speed, stopping_speed(gap_to_people(roads, driver.slot, True, now), easy_grip(car)))
     for i in range(len(seen)):
         reach = path[trip.checked].along - guest.along + seen[i].half_length + car.spec.length
         reach += seen[i].half_width + BODY_FORESIGHT * (abs(seen[i].vx) + abs(seen[i].vz))

@@ -13,6 +13,7 @@ import type {
   LineOfSight,
   Member,
   Mode,
+  PedestrianStatus,
   PlayerStatus,
   Position,
   RaceCourse,
@@ -468,7 +469,8 @@ export interface Stamps {
 
 export interface Traffic {
   settings(): Promise<TrafficSettings>;
-  /** The traffic starts over. A density of 0 turns it off. */
+  /** The traffic starts over. A density of 0 turns it off, unless `pedestrians` is a number. */
   set(changes: Partial<TrafficSettings>): Promise<TrafficSettings>;
   cars(): Promise<LightCar[]>;
+  pedestrians(): Promise<PedestrianStatus[]>;
 }

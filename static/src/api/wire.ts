@@ -20,6 +20,7 @@ export type Behaviour = Pick<Schemas["Behaviour"], "kind"> & Partial<Schemas["Be
 export type TrafficSettings = Schemas["TrafficSettings"];
 /** A parked or an ambient car. */
 export type LightCar = Schemas["LightCar"];
+export type PedestrianStatus = Schemas["PedestrianStatus"];
 export type SignalStatus = Schemas["SignalStatus"];
 export type LidarSettings = Partial<Schemas["LidarSettings"]>;
 export type LidarScan = Schemas["LidarScan"];

@@ -26,6 +26,7 @@ import { GroundClamp } from "../vehicles/ground-clamp";
 import { VehicleLights } from "../vehicles/lights";
 import { attitudeOf, Motion, type Pose } from "../vehicles/motion";
 import { ParkedCars } from "../vehicles/parked";
+import { PedestrianRenderer } from "../vehicles/pedestrians";
 import { Projectiles } from "../vehicles/projectiles";
 import { RailwayRenderer } from "../vehicles/railway";
 import { VehicleRenderer } from "../vehicles/renderer";
@@ -79,6 +80,7 @@ export class SceneView {
   private readonly crowd: Crowd;
   private readonly vehicles: VehicleRenderer;
   private readonly lights: VehicleLights;
+  private readonly pedestrians: PedestrianRenderer;
   private readonly railway = new RailwayRenderer();
   private readonly parked: ParkedCars;
   private readonly wakes: Wakes;
@@ -110,7 +112,8 @@ export class SceneView {
     this.sound = new Sound(stage);
     this.motion = new Motion(state);
     this.camera = this.newCamera(orbit);
-    stage.scene.add(this.vehicles, this.railway, this.lights, this.projectiles);
+    this.pedestrians = new PedestrianRenderer(stage, this.models, world.person);
+    stage.scene.add(this.vehicles, this.pedestrians, this.railway, this.lights, this.projectiles);
   }
 
   get state(): State {
@@ -255,6 +258,7 @@ export class SceneView {
     this.drawn = bodies;
     this.vehicles.show(bodies, lived);
     this.lights.show(bodies, this.stage.camera.position, this.time, lived);
+    this.pedestrians.show(crowd.pedestrians(this.time, lived), lived);
     this.railway.show(crowd.railway(this.time, lived), this.stage.camera.position);
     this.sound.update(
       this.isPaused || !this.isConnected ? [] : bodies,
@@ -268,7 +272,8 @@ export class SceneView {
     if (this.camera instanceof OrbitCamera) this.camera.stop();
     this.lights.dispose();
     const { sound, vehicles, projectiles, airfield, models } = this;
-    for (const part of [sound, vehicles, this.railway, projectiles, airfield, models]) part.dispose();
+    for (const part of [sound, vehicles, this.pedestrians, this.railway, projectiles, airfield, models])
+      part.dispose();
   }
 
   private aim(body: Matrix4, elapsed: number): void {

@@ -15,6 +15,7 @@ import { sideOf } from "./seats";
 const [LONGEST_GUESS, CORRECTION_LAG] = [0.3, 0.12];
 // A guess that is wrong by more metres than this was a jump, and is not smoothed.
 const JUMP = 4;
+const PEDESTRIAN = "pedestrian-";
 const JACKETS = ["#3d5a80", "#8a3b3b", "#4f6f52", "#30343b", "#b9a37e", "#6b4f8a", "#d8d8d4"];
 
 type CrowdRow = ReturnType<typeof named>;
@@ -28,12 +29,21 @@ export interface RailwayPiece {
   pitch: number;
 }
 
+/** An ambient person, who is no actor. */
+export interface Pedestrian {
+  number: number;
+  color: string | null;
+  matrix: Matrix4;
+  speed: number;
+}
+
 /** The vehicles and people that the service reports besides the player, moved smoothly between reports. */
 export class Crowd {
   /** The parked cars whose bays are to be drawn empty. */
   absent = new Set<string>();
   private remotes = new Map<string, RemoteBody<BodyType>>();
   private pieces = new Map<string, RemoteBody<string>>();
+  private walkers = new Map<string, RemoteBody<number>>();
   private riders = new Map<string, Rider[]>();
 
   constructor(
@@ -45,9 +55,14 @@ export class Crowd {
   ) {}
 
   receive({ time, rows, riders, absent }: CrowdState): void {
-    const [known, pieces] = [this.remotes, this.pieces];
-    [this.remotes, this.pieces] = [new Map(), new Map()];
+    const [known, pieces, walkers] = [this.remotes, this.pieces, this.walkers];
+    [this.remotes, this.pieces, this.walkers] = [new Map(), new Map(), new Map()];
     for (const row of rows.map(named)) {
+      if (!row.parts && row.id.startsWith(PEDESTRIAN)) {
+        const walker = walkers.get(row.id) ?? new RemoteBody(Number(row.id.slice(PEDESTRIAN.length)));
+        this.walkers.set(row.id, walker.receive(row, time));
+        continue;
+      }
       if (isOfRailway(row.type) && !this.types.has(row.type)) {
         const piece = pieces.get(row.id) ?? new RemoteBody(row.type);
         // A boom's post stays upright.
@@ -77,6 +92,15 @@ export class Crowd {
       // Coarse tiles have no track for a train to be on.
       if ((this.tileset.tileAt(location)?.address.z ?? 0) < FINEST_ZOOM - 1) return [];
       return [{ type, color, matrix, pitch, length: parts?.length ?? 0 }];
+    });
+  }
+
+  pedestrians(time: number, elapsed: number): Pedestrian[] {
+    return [...this.walkers.values()].flatMap((walker) => {
+      // On coarser tiles their feet would be off the ground.
+      if (this.tileset.tileAt(walker.location)?.address.z !== FINEST_ZOOM) return [];
+      const matrix = walker.advance(time, elapsed).premultiply(this.stage.earthToScene);
+      return [{ number: walker.type, color: walker.color, matrix, speed: walker.speed }];
     });
   }
 

@@ -67,6 +67,7 @@ export function trafficOf(routes: Service, onChange: (settings: TrafficSettings)
       return settings;
     },
     cars: () => routes.get("traffic/cars"),
+    pedestrians: () => routes.get("traffic/pedestrians"),
   };
 }
 

@@ -1,0 +1,1 @@
+"""Ambient pedestrians. They walk the tiles' foot network, and are stepped with the ambient cars."""
