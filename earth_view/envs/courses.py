@@ -35,7 +35,7 @@ def lane_courses(
     place_data: PlaceData, frame: Frame, radius: float, _: VehicleType, rng: np.random.Generator
 ) -> Iterator[Records | None]:
     """Each turns at random, by how busy the roads are. None stands for a try that has failed."""
-    nodes, targets, weights = lane_network(place_data, frame, radius)
+    nodes, targets, weights, _footpaths = lane_network(place_data, frame, radius)
     starts = np.flatnonzero(
         nodes["can_stop"] & nodes["leads_on"] & (np.hypot(nodes["x"], nodes["z"]) < radius)
     )

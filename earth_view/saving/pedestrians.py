@@ -7,8 +7,8 @@ from earth_view.saving.bodies import Count
 from sim.schema import COUNT, MOTION, SHARE, Columns
 from sim.specs import Model
 from sim.traffic.ambient import Traffic
+from sim.traffic.pedestrian_state import ASTRAY, PEDESTRIAN, list_in_road
 from sim.traffic.pedestrians.population import find_legs, leg_keys, settle
-from sim.traffic.pedestrians.state import ASTRAY, PEDESTRIAN, list_in_road
 from terrain.errors import InvalidInputError
 
 # A leg goes by its key, since its number changes with the tiles.
@@ -16,6 +16,7 @@ _PEOPLE = MOTION.plus(
     {
         "pace": (0.1, 10.0),
         "habit": SHARE,
+        "least_demand": (0.0, 10.0),
         "waited pause": (0.0, 1e9),
         "seed turns": (0, 2**31),
         "serial leg onward": COUNT,

@@ -11,8 +11,8 @@ from earth_view.worlds.players import Player
 from earth_view.worlds.statuses import LightCar, PedestrianStatus
 from earth_view.worlds.world import EarthWorld
 from sim.kinds.bodies import Body
+from sim.traffic.pedestrian_state import ASKING, CROSSING, WAITING
 from sim.traffic.pedestrians.population import SIGHT
-from sim.traffic.pedestrians.state import ASKING, CROSSING, WAITING
 from terrain.arrays import Floats, Record, Records
 from terrain.geodesy.frame import Frame
 

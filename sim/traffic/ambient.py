@@ -13,8 +13,8 @@ from sim.traffic.detours import lay_detour
 from sim.traffic.following import enter_traffic, take_pose
 from sim.traffic.mix import Appearance, CarMix
 from sim.traffic.network import LaneNetwork, find_nodes
+from sim.traffic.pedestrian_state import Pedestrians
 from sim.traffic.pedestrians import population
-from sim.traffic.pedestrians.state import Pedestrians
 from sim.traffic.surroundings import VANISHING, squared_gap
 from terrain.arrays import Floats, Ints, Records
 from terrain.geodesy.frame import Frame

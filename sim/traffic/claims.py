@@ -15,7 +15,7 @@ from sim.physics.body import STEPS_PER_SECOND
 from sim.physics.broadphase import NO_BOX, bucket, bucket_at, bucket_span, empty_buckets
 from sim.traffic.guests import PATH, STOPS, USUAL_CLAIMS, Guests, guest_rival, wisher
 from sim.traffic.network import LONGEST_STRETCH, NODE, LaneNetwork
-from sim.traffic.pedestrians.state import Pedestrians
+from sim.traffic.pedestrian_state import Pedestrians
 from sim.traffic.stop_lines import HALT, NEAR_LINE, green_left, has_time
 from sim.traffic.tramways import NO_TRAM, RESERVED, TAKEN, WISHED, Tramways, tram_hold, waits_for_tram
 from terrain.arrays import Ints, Record, Records

@@ -29,10 +29,10 @@ from sim.traffic.claims import (
 )
 from sim.traffic.detours import change_lane, pass_obstacle
 from sim.traffic.guests import PATH, guest_rival
-from sim.traffic.pedestrians.yielding import gap_to_people
 from sim.traffic.retreating import retreat_from_obstacles
 from sim.traffic.stop_lines import ROLLING, SHORT_OF_LINE, is_too_late
 from sim.traffic.tramways import tram_hold
+from sim.traffic.yielding import gap_to_people
 from terrain.arrays import Record
 from terrain.kernels.jit import kernel, late_kernel
 from terrain.sampling.boxes import Box, overlaps, upright

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from sim.traffic.pedestrians.network import FootNetwork
+from sim.traffic.foot_network import FootNetwork
 from terrain.arrays import Bools, Floats, Ints, Records
 from terrain.geodesy.frame import Frame
 from terrain.geodesy.mercator import to_degrees

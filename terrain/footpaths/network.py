@@ -107,7 +107,7 @@ def _spans(stretches: Stretches, links: Ints, scale: float) -> Ints:
     metres, walked = metres_apart(stretches, spans, scale), np.ptp(stretches.chainage[spans], axis=1)
     longest = np.where(stretches.kinds[spans[:, 0]] == SIDEWALK, _LONGEST_DIP, LONGEST_CROSSING)
     is_crossable = (walked <= longest) & (walked <= _STRAIGHT * metres + _STRAY)
-    return spans[~is_on_road[spans[:, 0] + 1] | is_crossable]
+    return np.asarray(spans[~is_on_road[spans[:, 0] + 1] | is_crossable])
 
 
 def _corners(points: Floats, nodes: Ints, stray: float) -> Ints:

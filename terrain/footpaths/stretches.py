@@ -79,7 +79,7 @@ def _demands(points: Floats, kinds: Ints, town: Town, scale: float) -> Floats:
     shares = town.density((points[:, None] + _AROUND / scale).reshape(-1, 2)).reshape(-1, len(_AROUND))
     usual = np.interp((shares.mean(axis=1) + shares.max(axis=1)) / 2, list(_DEMAND), list(_DEMAND.values()))
     others = np.where((kinds == SIDEWALK) | (kinds >= CROSSING), usual, _PATH_FACTOR * usual)
-    return np.where(kinds == PRECINCT, _PRECINCT_FACTOR * usual.clip(_LEAST_IN_PRECINCT), others)
+    return np.asarray(np.where(kinds == PRECINCT, _PRECINCT_FACTOR * usual.clip(_LEAST_IN_PRECINCT), others))
 
 
 def metres_apart(stretches: Stretches, pairs: Ints, scale: float) -> Floats:

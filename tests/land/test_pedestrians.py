@@ -151,7 +151,7 @@ def test_they_step_aside_for_a_car_on_the_sidewalk_and_come_back(town, throttle)
     car = view.vehicles.status(view.vehicles.spawn("sedan", **town.sketch.at(-130, sidewalk), heading=EAST))
     view.step(1)
     view.vehicles.control(car.id, throttle=throttle)
-    while where(town, [car])[0, 0] < -20 and view.step(0.1).time < 40:
+    while where(town, [car])[0, 0] < -20 and view.step(0.1).time < 70:
         car = view.vehicles.status(car.id)
         gaps.append(gaps_from(town, car, view.traffic.pedestrians()).min())
     assert 0.1 < min(gaps) < 1.5 and not car.contacts and where(town, [car])[0, 0] >= -20

@@ -44,10 +44,10 @@ from sim.traffic.following import (
     safe_speed,
 )
 from sim.traffic.guests import PATH
-from sim.traffic.pedestrians.state import list_in_road
-from sim.traffic.pedestrians.yielding import gap_to_people
+from sim.traffic.pedestrian_state import list_in_road
 from sim.traffic.retreating import runs_into
 from sim.traffic.stop_lines import ROLLING, SHORT_OF_LINE, is_too_late
+from sim.traffic.yielding import gap_to_people
 from terrain.arrays import Record, Records
 from terrain.kernels.jit import kernel
 from terrain.sampling.boxes import overlaps

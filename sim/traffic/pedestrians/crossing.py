@@ -4,10 +4,10 @@ import math
 
 from sim.physics.broadphase import NO_BOX, Broadphase, box_in_the_way
 from sim.traffic.claims import THINKING_TIME, TrafficState
+from sim.traffic.foot_network import edge_of, leg_of
+from sim.traffic.pedestrian_state import ASKING, CROSSING, WAITING, is_near, room_of
 from sim.traffic.pedestrians.hazards import swept
-from sim.traffic.pedestrians.network import edge_of, leg_of
-from sim.traffic.pedestrians.state import ASKING, CROSSING, WAITING, is_near, room_of
-from sim.traffic.pedestrians.yielding import STANDING, ambient_gap, can_stop, guest_gap
+from sim.traffic.yielding import STANDING, ambient_gap, can_stop, guest_gap
 from terrain.arrays import Record
 from terrain.kernels.jit import kernel
 from terrain.sampling.boxes import Box, overlaps

@@ -4,9 +4,9 @@ import math
 
 from sim.physics.broadphase import NO_BOX, Broadphase, box_in_the_way
 from sim.traffic.claims import NODE_RADIUS, TrafficState
+from sim.traffic.foot_network import Leg, place_on
 from sim.traffic.guests import guest_rival
-from sim.traffic.pedestrians.network import Leg, place_on
-from sim.traffic.pedestrians.state import HALF_WIDTH, HEIGHT
+from sim.traffic.pedestrian_state import HALF_WIDTH, HEIGHT
 from terrain.arrays import Record
 from terrain.kernels.jit import kernel
 from terrain.sampling.boxes import Box

@@ -6,8 +6,8 @@ import numpy as np
 
 from sim.physics.broadphase import NO_BOX, Broadphase, box_in_the_way, bucket
 from sim.traffic.claims import TrafficState, luck
-from sim.traffic.pedestrians.network import FootNetwork, height_on, leg_of, point_of
-from sim.traffic.pedestrians.state import HEIGHT, WALKING
+from sim.traffic.foot_network import FootNetwork, height_on, leg_of, point_of
+from sim.traffic.pedestrian_state import HEIGHT, WALKING
 from sim.traffic.pedestrians.walking import is_in_stamp, take_leg
 from sim.traffic.surroundings import VANISHING, squared_gap
 from terrain.arrays import Floats, Ints, Record, Records, closest_on_segments, lengths
@@ -30,6 +30,8 @@ _SURPLUS, _SPARE = 1.15, 2.0
 _SLOWEST, _FASTEST = 0.95, 1.7
 # The least share of an edge's spread by which someone keeps to the right.
 _LEAST_HABIT = 0.35
+# Everybody will take a way that is this share as busy as the one that they appeared on.
+_QUIETEST = 0.3
 # Nobody appears within this many metres of a vehicle.
 _CLEAR = 1.0
 # In metres: nobody gets farther from their leg, even out of the way of an airplane.
@@ -105,9 +107,10 @@ def _measure(
 @kernel
 def _add(roads: TrafficState, person: Record, edge: int, seed: int, boxes: Broadphase) -> bool:
     network, number = roads.network.footpaths, 2 * edge + (seed >> 4 & 1)
-    leg, person.seed, person.turns = leg_of(network, number), seed, 4
+    leg, person.seed, person.turns = leg_of(network, number), seed, 5
     person.pace = _SLOWEST + (_FASTEST - _SLOWEST) * (luck(seed, 0) + luck(seed, 1)) / 2
     person.habit = _LEAST_HABIT + (1 - _LEAST_HABIT) * luck(seed, 2)
+    person.least_demand = _QUIETEST * luck(seed, 4) * network.edges[edge].demand
     aside = min(person.habit * network.edges[edge].spread * ROOM_UNIT, leg.right)
     x, z = point_of(leg, leg.length * luck(seed, 3), aside)
     y = height_on(network, number, leg, x, z)

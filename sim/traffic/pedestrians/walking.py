@@ -5,10 +5,8 @@ import math
 from sim.physics.body import STEPS_PER_SECOND, clamp, wrap_angle
 from sim.physics.broadphase import NO_BOX, Broadphase, bucket, bucket_at, bucket_span
 from sim.traffic.claims import THINKING_STEPS, THINKING_TIME, TrafficState, luck
-from sim.traffic.pedestrians.crossing import next_doing
-from sim.traffic.pedestrians.hazards import MARGIN, gap_from, nearest_hazard, way_out
-from sim.traffic.pedestrians.network import FootNetwork, Leg, edge_of, height_on, leg_of, place_on, start_of
-from sim.traffic.pedestrians.state import (
+from sim.traffic.foot_network import FootNetwork, Leg, edge_of, height_on, leg_of, place_on, start_of
+from sim.traffic.pedestrian_state import (
     ASKING,
     ASTRAY,
     CROSSING,
@@ -19,6 +17,8 @@ from sim.traffic.pedestrians.state import (
     Pedestrians,
     list_in_road,
 )
+from sim.traffic.pedestrians.crossing import next_doing
+from sim.traffic.pedestrians.hazards import MARGIN, gap_from, nearest_hazard, way_out
 from terrain.arrays import Record
 from terrain.kernels.jit import kernel, late_kernel
 from terrain.sampling.boxes import Box
@@ -151,7 +151,7 @@ def _choose(network: FootNetwork, person: Record, after: int) -> int:
     chosen, total = after ^ 1, 0.0
     for i in range(network.nodes[node].first, network.nodes[node + 1].first):
         number = int(network.legs[i])
-        if number != after ^ 1:
+        if number != after ^ 1 and edge_of(network, number).demand >= person.least_demand:
             edge, onward, end = (
                 edge_of(network, number),
                 leg_of(network, number),

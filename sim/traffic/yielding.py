@@ -8,7 +8,7 @@ import math
 from sim.physics.broadphase import NO_BOX
 from sim.traffic.claims import SIDE_GAP, TrafficState, claim_of, node_of
 from sim.traffic.guests import PATH
-from sim.traffic.pedestrians.state import ASKING, is_near, room_of
+from sim.traffic.pedestrian_state import ASKING, is_near, room_of
 from terrain.kernels.jit import kernel
 from terrain.sampling.boxes import Box, overlaps
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.physics.broadphase import NO_BOX, empty_buckets
-from sim.traffic.pedestrians.network import FootNetwork, edge_of, leg_of, place_on, point_of
+from sim.traffic.foot_network import FootNetwork, edge_of, leg_of, place_on, point_of
 from terrain.arrays import Ints, Record, Records
 from terrain.kernels.jit import by_reference, kernel
 from terrain.sampling.boxes import Box
@@ -23,12 +23,13 @@ _BERTH, _BEHIND = 0.45, 0.8
 _CAMBER = 1.0
 
 # One is on a `leg` and will take the leg `onward`. `pace` is in m/s, and `habit` is the share of an edge's
-# spread by which one keeps to the right. `waited` and `pause` are the seconds that one has been held up, and
-# is still to stand. `turns` counts the choices that `seed` has made. A `serial` of zero marks a free slot.
+# spread by which one keeps to the right. One turns back where the ways have under `least_demand`, so that a
+# town's crowd stays in it. `waited` and `pause` are the seconds that one has been held up, and is still to
+# stand. `turns` counts the choices that `seed` has made. A `serial` of zero marks a free slot.
 PEDESTRIAN = np.dtype(
     [
         *((name, "f8") for name in ("x", "y", "z", "vx", "vy", "vz", "heading", "pitch", "roll")),
-        *((name, "f8") for name in ("pace", "habit", "waited", "pause")),
+        *((name, "f8") for name in ("pace", "habit", "least_demand", "waited", "pause")),
         *((name, "i8") for name in ("serial", "seed", "turns", "leg", "onward", "doing", "next")),
     ],
     align=True,
