@@ -222,6 +222,16 @@ interface components {
             distance: number;
             what: string;
         };
+        PedestrianStatus: {
+            latitude: number;
+            longitude: number;
+            heading: number;
+            id: string;
+            color: string;
+            altitude: number;
+            speed: number;
+            state: "walking" | "waiting" | "crossing";
+        };
         PlayerStatus: {
             player: string;
             name: string;
@@ -406,6 +416,7 @@ interface components {
             density: number;
             radius: number;
             limit: number;
+            pedestrians: number | null;
             ferries: boolean;
             trains: boolean;
             seed: number;

@@ -14,6 +14,7 @@ from earth_view import InvalidInputError, create_app
 from earth_view.formats import envelope
 from tests.support.contents import sketch_on_a_corner
 from tests.support.places import box, line
+from tests.support.streams import Client
 
 EAST = math.pi / 2
 # High Street runs east along this line, and has 7 m between its kerbs. The origin is a corner of four tiles.
@@ -305,3 +306,28 @@ def test_a_fleet_and_the_service_list_them(town):
         "speed",
         "state",
     ]
+
+
+def test_a_fleets_masks_and_lidar_have_them(town):
+    fleet = town.earth.fleet(traffic=BUSY | {"density": 0})
+    fleet.add("sedan", **town.sketch.at(-100, HIGH_STREET), heading=0)
+    fleet.step(2)
+    offsets = where(town, fleet.traffic.pedestrians()) - (-100, HIGH_STREET)
+    east, north = offsets[np.hypot(*offsets.T).argmin()]
+    assert fleet.birds_eye(pixels=60, metres=60)[0, int(30 - north), int(30 + east), -1]
+    beam = round(math.atan2(east, north) / math.tau * 720) % 720
+    assert fleet.lidar(beams=720)[0, 0, beam] == approx(math.hypot(east, north) - 0.25, abs=0.2)
+
+
+def test_a_client_of_the_compact_stream_follows_those_in_sight(town, monkeypatch):
+    view = view_of(town, density=0)
+    view.set_mode("walk")
+    client, eye = Client(view, monkeypatch), where(town, [view.vehicle_status()])
+    for seconds in (0.1, 4.0, 0.4):
+        heard, people = client.hear(seconds), view.traffic.pedestrians()
+        metres = np.hypot(*(where(town, people) - eye).T)
+        assert {x.id for x, far in zip(people, metres, strict=True) if far < 120} <= heard.keys()
+        for person, far in ((x, far) for x, far in zip(people, metres, strict=True) if x.id in heard):
+            _, kind, color, latitude, longitude, *_ = heard[person.id]
+            miss = math.dist(town.sketch.local(latitude, longitude), where(town, [person])[0])
+            assert (kind, color) == ("person", person.color) and far < 140 and miss < 3 * (0.02 + 0.002 * far)

@@ -27,8 +27,8 @@ def kind_names() -> list[str]:
 
 def people_of(world: EarthWorld) -> Floats:
     """Return a row of x, y, z and heading for each person on foot, in the world's frame."""
-    walkers = world.pools["walker"].states
-    return np.column_stack([walkers[name] for name in ("x", "y", "z", "heading")])
+    groups = world.pools["walker"].states, world.traffic.roads.pedestrians.people[world.traffic.walking]
+    return np.column_stack([np.concatenate([x[name] for x in groups]) for name in ("x", "y", "z", "heading")])
 
 
 def people_boxes(world: EarthWorld) -> TargetList:
