@@ -15,6 +15,7 @@ from terrain.landmarks.mapped_trees import mapped_trees
 from terrain.landmarks.siting import Siting
 from terrain.layout import PHYSICS_ZOOM, TUNNEL, WATER
 from terrain.scenery.parts import Part
+from terrain.scenery.quays import QUAY_REACH, quay_areas
 from terrain.scenery.trees import CLEARANCE, scattered_trees, tree_part, trunk_radii
 from terrain.sources.osm.features import LANDMARK_PROMINENCE, Feature, FeatureKind, is_in_the_open
 from water.moorings import BERTH
@@ -67,12 +68,19 @@ class TileLandmarks:
     def boats(self) -> tuple[Records, Floats]:
         """The berths that hold one, and the water's level at each."""
         content = self._content
-        if self._grid.tile.z < _BOAT_ZOOM or all(body.is_minor for body in content.bodies):
+        if not self._may_have_boats:
             return np.zeros(0, BERTH), np.zeros(0)
         berths = content.sources.moorings.within(self._grid.bounds)
         surfaces, levels = content.land_at(np.column_stack([berths["x"], berths["y"]]))
         is_afloat = berths["is_taken"] & (surfaces == WATER)
         return berths[is_afloat], levels[is_afloat]
+
+    def quays(self) -> list[Geometry]:
+        """The ground that is paved because boats are moored by it."""
+        if not self._may_have_boats:
+            return []
+        berths = self._content.sources.moorings.within(self._grid.padded(QUAY_REACH / self._grid.scale))
+        return quay_areas(np.column_stack([berths["x"], berths["y"]]), berths["length"], self._grid.scale)
 
     def parts(self) -> dict[str, list[Part]]:
         """What it adds to each part of a mesh tile. On a finest tile, the page draws boats as vehicles."""
@@ -88,6 +96,10 @@ class TileLandmarks:
             "machinery": assembly.machinery,
             "trees": [tree_part(self.trees)],
         }
+
+    @property
+    def _may_have_boats(self) -> bool:
+        return self._grid.tile.z >= _BOAT_ZOOM and not all(body.is_minor for body in self._content.bodies)
 
     @cached_property
     def _nodes(self) -> list[Feature]:

@@ -7,10 +7,18 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from terrain.arrays import Bools, Floats, distances_along, lengths
+from terrain.arrays import Bools, Floats, distances_along
 from terrain.landmarks.assembly import GLASS, RED, STEEL, Assembly, Colour, Footing, Movement, revolved
 from terrain.landmarks.siting import Siting
-from terrain.landmarks.spans import half_span, planned_ends, sag_of, support_headings
+from terrain.landmarks.spans import (
+    SHORTEST_SPAN,
+    half_span,
+    planned_ends,
+    probe_shares,
+    sag_of,
+    span_metres,
+    support_headings,
+)
 from terrain.landmarks.towers import FOUNDATION, add_lattice
 from terrain.scenery.parts import Part, coloured, merge
 from terrain.scenery.props import cuboid, placed, tube
@@ -29,15 +37,21 @@ class _Lift(NamedTuple):
     """In which a carrier takes the place of the next. A power of two, as the span of the page's clock is."""
     drop: float
     """From the cable to the foot of a carrier."""
+    clearance: float
+    """From there to the ground, at least."""
 
 
-_DRAG, _CHAIR = _Lift(7.0, 1.3, 110.0, 22.0, 8.0, 4.5), _Lift(11.0, 2.4, 160.0, 22.0, 8.0, 3.2)
-_GONDOLA, _TRAMWAY = _Lift(17.0, 2.8, 280.0, 72.0, 16.0, 4.2), _Lift(28.0, 4.0, math.inf, 40.0, 0.0, 6.0)
+_DRAG = _Lift(7.0, 1.3, 110.0, 22.0, 8.0, 4.5, 0.3)
+_CHAIR = _Lift(11.0, 2.4, 160.0, 22.0, 8.0, 3.2, 2.0)
+_GONDOLA = _Lift(17.0, 2.8, 280.0, 72.0, 16.0, 4.2, 4.0)
+_TRAMWAY = _Lift(28.0, 4.0, math.inf, 40.0, 0.0, 6.0, 8.0)
 _LIFTS = {"cable_car": _TRAMWAY, "gondola": _GONDOLA, "mixed_lift": _GONDOLA, "chair_lift": _CHAIR}
-# A cable sags by this share of its span. In metres: a carrier keeps the first over the ground, and a pylon is
-# added where it could not, unless another is within the second.
-_SAG, _CLEARANCE, _SHORTEST_SPAN = 0.02, 1.0, 30.0
-_PROBES = np.linspace(0, 1, 17)[1:-1]
+# A cable sags by this share of its span.
+_SAG = 0.02
+# The metres of a carrier over the ground in a station.
+_PLATFORM = 0.5
+# For each metre from a station a carrier has to gain the first on the ground, and a pylon may the second.
+_LEAST_CLIMB, _MOST_CLIMB = 0.05, 0.2
 _CABLE, _SEAT = (44, 46, 50), (38, 62, 120)
 
 
@@ -58,7 +72,7 @@ def add_lift(assembly: Assembly, siting: Siting, line: Feature) -> None:
             )
             start, end = planned_ends(siting, points[[i, j]], (first, last))
             if np.isfinite([start, end]).all():
-                sag = sag_of(siting, start.mean(axis=0), end.mean(axis=0), _SAG, lift.drop + _CLEARANCE)
+                sag = sag_of(siting, start.mean(axis=0), end.mean(axis=0), _SAG, lift.drop + lift.clearance)
                 pieces = max(round(abs(along[j] - along[i]) * assembly.scale / 2 / lift.spacing), 1)
                 cables = half_span(start if is_cut[i] else at.to_map(own), start, end, sag, pieces)
                 assembly.string(cables, 0.035, _CABLE)
@@ -79,7 +93,7 @@ def _supports(siting: Siting, line: Feature, lift: _Lift) -> tuple[Floats, Float
     if line.clip:
         is_cut = (np.abs(np.tile(mapped[[0, -1]], 2) - line.clip) < siting.grid.cell / 100).any(axis=1)
     heights = np.full(len(mapped), lift.pylon)
-    heights[[0, -1]] = np.where(is_cut, lift.pylon, lift.drop + _CLEARANCE / 2)
+    heights[[0, -1]] = np.where(is_cut, lift.pylon, lift.drop + _PLATFORM)
     rows = [np.append(mapped[0], heights[0])]
     for start, end in pairwise(np.column_stack([mapped, heights])):
         is_near = shapely.linestrings([start[:2], end[:2]]).intersects(tile)
@@ -94,14 +108,18 @@ def _supports(siting: Siting, line: Feature, lift: _Lift) -> tuple[Floats, Float
 
 def _over_ridges(siting: Siting, start: Floats, end: Floats, lift: _Lift) -> list[Floats]:
     """The pylons that keep carriers off the ground between two supports, as rows of x, y and height."""
-    spots = start[:2] + np.array([0.0, *_PROBES, 1.0])[:, None] * (end - start)[:2]
-    ground = siting.terrain(spots)
-    cable = ground[0] + start[2] + _PROBES * (ground[-1] + end[2] - ground[0] - start[2])
-    is_apart = np.minimum(_PROBES, 1 - _PROBES) * lengths(end - start) * siting.grid.scale > _SHORTEST_SPAN
-    lack = np.nan_to_num(ground[1:-1] + lift.drop - cable) * is_apart
-    if lack.max() <= 0:
+    if (metres := span_metres(start, end)) < 2 * SHORTEST_SPAN:
         return []
-    pylon = np.append(spots[1 + lack.argmax()], lift.pylon)
+    shares = probe_shares(metres, SHORTEST_SPAN / metres)
+    spots = start[:2] + np.array([0.0, *shares, 1.0])[:, None] * (end - start)[:2]
+    ground = siting.terrain(spots)
+    cable = ground[0] + start[2] + shares * (ground[-1] + end[2] - ground[0] - start[2])
+    heights, apart = np.array([[start[2]], [end[2]]]), np.array([shares, 1 - shares]) * metres
+    needed = np.minimum((heights + _LEAST_CLIMB * apart).min(axis=0), lift.drop + lift.clearance)
+    lack = np.nan_to_num(ground[1:-1] + needed - cable)
+    if lack[worst := lack.argmax()] <= 0:
+        return []
+    pylon = np.append(spots[1 + worst], min((heights + _MOST_CLIMB * apart)[:, worst].min(), lift.pylon))
     return [*_over_ridges(siting, start, pylon, lift), pylon, *_over_ridges(siting, pylon, end, lift)]
 
 
@@ -109,7 +127,7 @@ def _add_pylon(
     assembly: Assembly, siting: Siting, point: Floats, heading: float, lift: _Lift, height: float
 ) -> Footing | None:
     """None where it has no room, or where the cable ends in a station."""
-    is_lattice = lift is _TRAMWAY and height == lift.pylon
+    is_lattice = lift is _TRAMWAY and height > lift.drop + _PLATFORM
     radius = 0.12 * height if is_lattice else 0.15 + 0.1 * lift.half_gauge
     if siting.is_in_building(point) or not (at := siting.stand(point, radius, heading)):
         return None

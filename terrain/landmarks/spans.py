@@ -9,10 +9,14 @@ import math
 import numpy as np
 
 from terrain.arrays import Floats, lengths, unit
+from terrain.geodesy.mercator import ground_scale
 from terrain.landmarks.assembly import Footing
 from terrain.landmarks.siting import Siting
 
-_SHARES = np.linspace(0.1, 0.9, 9)
+# In metres: the ground under a span is felt at the first spacing, but not within the second of a support.
+_PROBE_SPACING, SHORTEST_SPAN = 10.0, 30.0
+# For a short span's sag, it is felt up to this share from its ends.
+_END_SHARE = 0.1
 
 
 def support_headings(points: Floats) -> Floats:
@@ -29,11 +33,23 @@ def planned_ends(siting: Siting, points: Floats, hangers: tuple[Floats, Floats])
     return start.to_map(hangers[0]), end.to_map(hangers[1])
 
 
+def span_metres(start: Floats, end: Floats) -> float:
+    """By its own scale and not a tile's, so that all tiles feel the ground at the same spots."""
+    return float(lengths(end - start)) * ground_scale(float(start[1] + end[1]) / 2)
+
+
+def probe_shares(metres: float, margin: float) -> Floats:
+    """Where the ground is felt under a span, as shares of it, from a share off each end."""
+    return np.linspace(margin, 1 - margin, 2 * math.ceil(metres / _PROBE_SPACING / 2) + 1)
+
+
 def sag_of(siting: Siting, start: Floats, end: Floats, share: float, clearance: float) -> float:
     """A share of the span in metres, or less if the cable would come within `clearance` of the ground."""
-    chord = start + _SHARES[:, None] * (end - start)
-    room = (chord[:, 2] - siting.terrain(chord[:, :2]) - clearance) / (4 * _SHARES * (1 - _SHARES))
-    most = share * float(lengths(end - start)) * siting.grid.scale
+    metres = span_metres(start, end)
+    margin = SHORTEST_SPAN / max(metres, SHORTEST_SPAN / _END_SHARE)
+    shares, most = probe_shares(metres, margin), share * metres
+    chord = start + shares[:, None] * (end - start)
+    room = (chord[:, 2] - siting.terrain(chord[:, :2]) - clearance) / (4 * shares * (1 - shares))
     return float(np.clip(np.nan_to_num(room, nan=most).min(), 0.0, most))
 
 

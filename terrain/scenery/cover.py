@@ -58,6 +58,8 @@ _TOWN, _FOREST, _OPEN = 1, 2, 3
 # Widths in metres. The shade is that at the foot of walls, which see only half of the sky.
 _PATH, _SIDEWALK, _SHORE, _SHADE = 2.6, 2.4, 3.0, 2.5
 _STREET_REACH = 70.0
+# The page takes paving for gravel where there is less shade than this, out of 255.
+_FAINTEST_SHADE = 18
 _SUPERSAMPLING = 2
 
 
@@ -67,6 +69,7 @@ class Canvas:
     def __init__(self, grid: TileGrid, size: int, heights: Floats) -> None:
         self._grid = grid
         fine, bounds = (size * _SUPERSAMPLING,) * 2, grid.padded(grid.size / (size - 1) / 2)
+        self._bounds = bounds
         wild = Image.fromarray(_wild_colours(heights, snow_line(grid)))
         self._colours = MapImage(wild.resize(fine, Image.Resampling.BILINEAR), bounds)
         self._paved, self._uses, self._roofs = (MapImage(Image.new("L", fine), bounds) for _ in range(3))
@@ -99,6 +102,17 @@ class Canvas:
         self._paved.stroke(streets, _STREET_REACH / self._grid.scale, 170)
         along_streets = ImageChops.subtract(self._paved.image, self._used_as(_FOREST, _OPEN))
         self._paved.image = ImageChops.lighter(along_streets, self._used_as(_TOWN))
+
+    def paint_quays(self, areas: Sequence[Geometry]) -> None:
+        """Call after the town is painted. Mapped woods, parks and beaches stay as they are."""
+        if not areas:
+            return
+        quays = MapImage(Image.new("L", self._paved.image.size), self._bounds)
+        quays.fill(areas, 255)
+        paved = ImageChops.subtract(quays.image, self._used_as(_FOREST, _OPEN))
+        self._paved.image = ImageChops.lighter(self._paved.image, paved)
+        shade = paved.point(lambda value: min(value, _FAINTEST_SHADE))
+        self._roofs.image = ImageChops.lighter(self._roofs.image, shade)
 
     def paint_paths(self, paths: Sequence[Feature]) -> None:
         for is_street, metres in ((False, _PATH), (True, 3 * _PATH)):

@@ -8,10 +8,13 @@ import shapely
 from terrain.arrays import Floats, distances_along, lengths, quads, repeat_ranges
 from terrain.geodesy.mercator import TileGrid
 from terrain.scenery.parts import CONCRETE, Part, curtain, merge, solid
+from terrain.sources.osm.features import Feature
 from terrain.surface.footways import Footway
 
 # In metres.
-_RISER, _DECK_DEPTH, _FOOTING = 0.17, 0.4, 0.7
+_RISER, _DECK_DEPTH = 0.17, 0.4
+# A deck's middle keeps within so many metres of its path.
+_ON_PATH = 0.1
 # A raised piece that is steeper than this is a stair.
 _STEEPEST_RAMP = 0.18
 # In metres: the edges of the rails over a deck, and the width and the spacing of their posts.
@@ -40,6 +43,16 @@ def footway_parts(grid: TileGrid, footways: Sequence[Footway]) -> dict[str, Part
     return {"structures": merge(large), "furniture": merge(small)}
 
 
+def paths_on_land(paths: Sequence[Feature], decks: Sequence[Footway], scale: float) -> Sequence[Feature]:
+    """Return the paths without the stretches that footbridges and their stairs carry."""
+    if not (paths and decks):
+        return paths
+    lines = shapely.multilinestrings([shapely.linestrings(deck.points[:, :2]) for deck in decks])
+    raised = lines.buffer(_ON_PATH / scale, 1)
+    shapely.prepare(raised)
+    return [x._replace(shape=x.shape - raised) if raised.intersects(x.shape) else x for x in paths]
+
+
 def _treads(footway: Footway) -> Floats:
     """Each lies at a whole number of risers over the sea, so those of two pieces agree."""
     heights = footway.points[:, 2] / _RISER
@@ -62,7 +75,7 @@ def _treads(footway: Footway) -> Floats:
 
 def _sides(footway: Footway) -> Floats:
     """The stringers, which hide the ends of the treads, and under a bridge the soffit."""
-    top, bottom = (0, 0, _RISER / 2), (0, 0, -(_DECK_DEPTH if footway.is_raised else _FOOTING))
+    top, bottom = (0, 0, _RISER / 2), (0, 0, -(_DECK_DEPTH if footway.is_raised else footway.footing))
     left, right = footway.edge(1), footway.edge(-1)
     faces = [(left + bottom, left + top), (right + top, right + bottom)]
     faces += [(right + bottom, left + bottom)] * footway.is_raised

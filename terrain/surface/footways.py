@@ -4,6 +4,7 @@ To the samplers they are bridges. Feet touch the slope through the middles of th
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,9 +18,11 @@ from terrain.arrays import (
     Ints,
     cross,
     distances_along,
+    leftward,
     lengths,
     quads,
     smoothstep,
+    unit,
     with_heights,
 )
 from terrain.geodesy.mercator import TileGrid
@@ -35,10 +38,15 @@ SPACING, _TREAD = 1.5, 0.3
 # In metres: steps lie so far over the land that it shows through no tread, and keep clear of a road by this.
 _LIFT, KERB_ROOM = 0.14, 0.2
 _WIDTH, _WIDTHS = 2.0, (0.8, 6.0)
+# In metres: their sides reach at least so far down.
+_FOOTING = 0.7
+# In metres. On a cross slope they rise to the land on their uphill side, which is felt no farther off than
+# the first figure. They do so by at most the second, and over the third from an end, where a walker gets on.
+_FEELER, _HIGHEST_RISE, _EASING = 1.0, 1.0, 2.0
 # In metres: how far a long piece may stray from the land.
 _TOLERANCE = 0.03
 # Steps within so many metres of a tile's edge may reach over it, so both tiles have to shape them alike.
-_SEAM = _WIDTHS[1] / 2 + 1.0
+_SEAM = _WIDTHS[1] / 2 + _FEELER
 
 
 class Footway(NamedTuple):
@@ -48,6 +56,8 @@ class Footway(NamedTuple):
     """From each to its left edge."""
     is_raised: bool
     """It belongs to a footbridge, and does not lie on the land."""
+    footing: float = _FOOTING
+    """The metres that the sides of steps on the land reach down."""
 
     @classmethod
     def along(cls, points: Floats, half_width: float, scale: float, is_raised: bool) -> "Footway":
@@ -67,7 +77,8 @@ class Footway(NamedTuple):
         """The unbroken stretches of some of its pieces."""
         for first, last in pairwise([0, *(np.flatnonzero(np.diff(is_kept)) + 1), len(is_kept)]):
             if is_kept[first]:
-                yield Footway(self.points[first : last + 1], self.sideways[first : last + 1], self.is_raised)
+                own = slice(first, last + 1)
+                yield self._replace(points=self.points[own], sideways=self.sideways[own])
 
     @property
     def middles(self) -> Floats:
@@ -108,24 +119,38 @@ def steps_on_land(
     if not steps:
         return []
     lines = shapely.segmentize([x.shape for x in steps], _TREAD / grid.scale)
-    points, owners = shapely.get_coordinates(shapely.remove_repeated_points(lines), return_index=True)
+    lines = shapely.remove_repeated_points(lines)
+    points, owners = shapely.get_coordinates(lines, return_index=True)
     halves = np.array([half_width_of(x.tags) for x in steps])
-    surfaces, heights, on_seam = _land_across_seams(grid, points, relief, land_at)
-    is_free = np.minimum(relief.roads(points).gap, relief.tracks(points).gap) > halves[owners] + KERB_ROOM
+    feel = partial(_land_across_seams, grid, relief=relief, land_at=land_at)
+    surfaces, heights, on_seam = feel(points)
+    room = np.minimum(relief.roads(points).gap, relief.tracks(points).gap) - halves[owners] - KERB_ROOM
     low, high = np.reshape(grid.padded(_SEAM / grid.scale), (2, 2))
-    is_free &= (surfaces == TERRAIN) & ((points > low) & (points < high)).all(axis=1)
+    is_free = (room > 0) & (surfaces == TERRAIN) & ((points > low) & (points < high)).all(axis=1)
     starts = np.flatnonzero(np.diff(np.where(is_free, owners, -1), prepend=-2, append=-2))
-    rows = with_heights(points, heights + _LIFT)
+    feelers = np.minimum(halves, _FEELER)[owners]
+    sideways = _lefts(points, owners) * (feelers / grid.scale)[:, None]
+    uphill = np.fmax(feel(points + sideways)[1], feel(points - sideways)[1])
+    rises = np.nan_to_num((uphill - heights) * halves[owners] / feelers).clip(0.0, _HIGHEST_RISE)
+    tips = (shapely.get_coordinates(shapely.get_point(lines, end))[owners] for end in (0, -1))
+    to_end = np.min([room, *(lengths(points - tip) * grid.scale for tip in tips)], axis=0)
+    rows = with_heights(points, heights + _LIFT + rises * (to_end / _EASING).clip(0.0, 1.0))
     return [
         Footway.along(
             straightened(rows[first:last], grid.scale, on_seam[first:last]),
             halves[owners[first]],
             grid.scale,
             False,
-        )
+        )._replace(footing=_FOOTING + 2 * float(rises[first:last].max()))
         for first, last in pairwise(starts)
         if is_free[first] and last - first > 1
     ]
+
+
+def _lefts(points: Floats, owners: Ints) -> Floats:
+    """Unit vectors to the left at the points of several lines."""
+    pieces = np.diff(points, axis=0) * (np.diff(owners) == 0)[:, None]
+    return leftward(unit(np.pad(pieces, ((1, 0), (0, 0))) + np.pad(pieces, ((0, 1), (0, 0)))))
 
 
 def _land_across_seams(

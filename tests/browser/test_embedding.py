@@ -1,5 +1,6 @@
 """The module in somebody else's page on another origin, and what it does when things break."""
 
+import math
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -15,6 +16,7 @@ from tests.support import pictures
 from tests.support.hosts import Host
 from tests.support.links import Link
 from tests.support.pictures import Picture
+from tests.support.places import Sketch
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "embed.html"
 TWO_CANVASES = b"""<!doctype html><link rel=icon href=data:,><style>button { color: red }</style><h1>Mine</h1>
@@ -209,6 +211,23 @@ def test_a_dropped_connection_says_so_and_comes_back_to_the_same_car(page, vale)
         httpx.delete(f"{vale.url}/api/views/{view}")
         expect(page.get_by_role("alert")).to_contain_text("has closed this view")
         assert heard(page, "one", "connection") == ["lost", "open", "closed"]
+
+
+@pytest.mark.long
+def test_a_view_lists_the_lights_of_a_crossroads(page, serve, site, tmp_path):
+    sketch = Sketch(tmp_path / "place")
+    sketch.write_dem(200.0, bounds=(-300, -300, 300, 300))
+    sketch.node((0, 0), highway="traffic_signals")
+    sketch.way([(-200, 0), (0, 0), (200, 0)], highway="secondary")
+    sketch.way([(0, -200), (0, 0), (0, 200)], highway="secondary")
+    sketch.write_osm()
+    page.evaluate(MOUNT, [serve(sketch.folder, "--allow-origin", site.url), "one", {}])
+    page.evaluate("at => earthView.setMode('drive', at)", sketch.at(-60, 0))
+    signals = page.evaluate("earthView.signals()")
+    by_quarter = {round(math.degrees(x["heading"]) / 90) % 4: x["state"] for x in signals}
+    assert len(signals) == 4 and sorted(by_quarter) == [0, 1, 2, 3]
+    assert signals[0]["heading"] == approx(math.pi / 2, abs=0.05) and not signals[0]["inferred"]
+    assert "red" in (by_quarter[0], by_quarter[1])
 
 
 def test_an_origin_that_is_not_allowed_is_told_so(page, vale):

@@ -1,13 +1,19 @@
 """Moored boats, in a basin of 260 × 200 m that opens to a lake in the south."""
 
+import functools
 import math
 
+import mercantile
 import numpy as np
 import pytest
 import shapely
 from pytest import approx
 
+from benchmarks.audit.place import local_place
 from earth_view import Earth, vehicle_types
+from earth_view.tiles.products.mesh import mesh_glb
+from earth_view.tiles.summary import open_sources
+from tests.support.meshes import Tile
 from tests.support.places import Sketch, box, line
 from tests.support.visits import Visit
 
@@ -30,6 +36,7 @@ def harbour(tmp_path_factory, cache):
     sketch.area([*SHORE, SHORE[0]], natural="water", ele=40)
     for pier in PIERS:
         sketch.area(list(pier.exterior.coords), man_made="pier")
+    sketch.area(box(-120, 202, -90, 240), leisure="park")
     sketch.way(FERRY, route="ferry")
     for east in (-700, -640, -580, 700):
         sketch.way([(east, -15), (east, -90)], man_made="pier")
@@ -129,3 +136,21 @@ def test_an_autopilot_takes_one_of_each_type_from_its_berth_out_to_the_lake(harb
         view.go_to(**harbour.sketch.at(-100, -200))
         status = view.step(400)
         assert (boat.type, status.autopilot.state, status.contacts) == (boat.type, "arrived", 0)
+
+
+def test_the_ground_behind_the_berths_is_paved_but_for_a_park(harbour, cache):
+    sources = open_sources(local_place(harbour.sketch.folder, cache))
+
+    @functools.cache
+    def paving(tile):
+        return Tile(mesh_glb(sources, tile), harbour.sketch).image("masks")[..., 0] > 128
+
+    def is_paved(east, north):
+        at = harbour.sketch.at(east, north)
+        tile = mercantile.tile(at["longitude"], at["latitude"], 15)
+        (x, y), box = mercantile.xy(at["longitude"], at["latitude"]), mercantile.xy_bounds(tile)
+        row, column = np.array([box.top - y, x - box.left]) / (box.right - box.left) * (len(paving(tile)) - 1)
+        return paving(tile)[round(row), round(column)]
+
+    assert is_paved(-50, 207) and is_paved(-137, 100)
+    assert not is_paved(-105, 210) and not is_paved(-50, 280)

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 import pytest
+import shapely
 
-from terrain.scenery.footways import footway_parts
-from tests.support.contents import contents_of, sketch_on_a_corner
+from terrain.scenery.footways import footway_parts, paths_on_land
+from tests.support.contents import contents_of, in_metres, sketch_on_a_corner
 from tests.support.places import line
 
 NORTH, EAST, SOUTH = 0.0, math.pi / 2, math.pi
@@ -28,12 +29,18 @@ def sketch(tmp_path_factory):
     sketch.way([(-5, 120), (5, 120)], highway="footway", bridge="yes")
     sketch.way([(130, 50), (210, 50)], highway="steps")
     sketch.way([(-20, 150), (20, 150)], highway="steps")
+    sketch.way([(165, 100), (176, 140)], highway="steps", width=1.2)
     return sketch
 
 
 @pytest.fixture(scope="module")
 def place(sketch, visit):
     return visit(sketch)
+
+
+@pytest.fixture(scope="module")
+def contents(sketch, place, tmp_path_factory):
+    return contents_of(sketch, tmp_path_factory.mktemp("cache"), 100)
 
 
 def walk(place, view, heading, has_arrived):
@@ -71,12 +78,26 @@ def test_steps_lead_up_a_bank_that_is_too_steep_beside_them(place):
     assert beside.step(45).altitude < 115
 
 
-def test_treads_are_level_and_a_riser_apart(sketch, place, tmp_path):
-    parts = [
-        footway_parts(x.grid, [f for f in x.footways if not f.is_raised])
-        for x in contents_of(sketch, tmp_path, 100)
-    ]
+def test_treads_are_level_and_a_riser_apart(contents):
+    parts = [footway_parts(x.grid, [f for f in x.footways if not f.is_raised]) for x in contents]
     heights = np.concatenate([each["furniture"].corners[..., 2] for each in parts])
     levels = np.unique(heights[np.ptp(heights, axis=1) == 0, 0].round(3))
     levels = levels[(levels > 101) & (levels < 139)]
     assert len(levels) > 200 and np.diff(levels) == pytest.approx(0.17, abs=0.002)
+
+
+def test_steps_across_a_slope_are_not_buried_and_can_be_walked(sketch, place, contents):
+    (steps,) = (x for c in contents for x in c.footways if in_metres(sketch, x.points[:1, :2])[0, 0] > 155)
+    east, north = in_metres(sketch, steps.edge(-1)[:, :2]).T
+    over = np.interp(np.arange(103, 137), north, steps.points[:, 2] - (east - 50))
+    assert ((over > 0.05) & (over < 0.25)).all() and steps.footing > 1.3
+    heading = math.atan2(11, 40)
+    assert walk(place, place.view("walk", 165, 100, heading), heading, lambda _, y: y > 139)[-1] > 124
+
+
+def test_no_path_is_painted_under_a_footbridge_and_its_stairs(sketch, contents):
+    east = contents[np.argmax([sum(c.grid.centre) for c in contents])]
+    own = [x.shape for x in paths_on_land(east.paths, east.surface.footbridges, east.grid.scale)]
+    painted = shapely.transform(shapely.union_all(own), lambda points: in_metres(sketch, points))
+    assert shapely.distance(painted, shapely.points([(3, 50), (10, 46), (10, 60)])).min() > 3
+    assert painted.distance(shapely.Point(140, 50)) < 0.1

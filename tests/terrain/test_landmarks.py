@@ -1,6 +1,7 @@
 """Landmarks and trees about the corner of four tiles, on a slope that rises to the north."""
 
 import math
+from types import SimpleNamespace
 
 import mercantile
 import numpy as np
@@ -15,11 +16,15 @@ from earth_view.tiles.content import TileContent
 from earth_view.tiles.map_queries import SourceMapQueries
 from earth_view.tiles.obstacles import Obstacles, block_heights
 from earth_view.tiles.products.packing import packed_mesh
-from terrain.geodesy.mercator import to_map
-from terrain.landmarks.assembly import BLACK, GREEN, RED, YELLOW, Movement
+from terrain.geodesy.mercator import TileGrid, to_map
+from terrain.landmarks.assembly import BLACK, GREEN, RED, YELLOW, Assembly, Movement
 from terrain.landmarks.buoys import marking_of
+from terrain.landmarks.lifts import add_lift
+from terrain.landmarks.siting import Siting
 from terrain.landmarks.sizes import height_of, turbine_size
+from terrain.layout import TERRAIN
 from terrain.scenery.parts import merge
+from terrain.sources.osm.features import Feature, FeatureKind
 from tests.support.contents import contents_of, in_metres, sketch_on_a_corner
 from tests.support.places import box, line
 
@@ -174,6 +179,24 @@ def test_cabins_keep_off_a_ridge_and_a_tramway_has_one_on_each_cable_at_any_time
         low, high = np.sort(np.unique(cycles[is_cabin][side, 1:], axis=0), axis=1).T
         reached = np.random.default_rng(1).random((50, 1))
         assert (((low <= reached) & (reached < high)).sum(axis=1) == 1).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_long_tramway_clears_rugged_ground_and_comes_low_into_its_stations(seed):
+    grid = TileGrid(mercantile.Tile(2178, 1435, 12))
+    start, ribs = grid.centre - (0, 2000), np.random.default_rng(seed).uniform(300, 3700, 6)
+
+    def ground(points, _=None):
+        north = points[..., 1] - start[1]
+        return 0.3 * north + 45 * np.exp(-(((north[..., None] - ribs) / 50) ** 2)).max(axis=-1)
+
+    dem, assembly = SimpleNamespace(heights=ground), Assembly(grid.scale)
+    siting = Siting(grid, dem, lambda x: (np.full(len(x), TERRAIN), ground(x)), None, [], [])
+    course = shapely.LineString([start, start + np.array([0, 4000])])
+    add_lift(assembly, siting, Feature(FeatureKind.AERIALWAY, 1, {"aerialway": "cable_car"}, course))
+    cabins = merge(assembly.machinery).corners.reshape(-1, 3)
+    over, from_middle = cabins[:, 2] - ground(cabins), np.abs(cabins[:, 1] - grid.centre[1])
+    assert over[from_middle < 1750].min() > 5 and over[from_middle > 1950].max() < 15
 
 
 def test_each_chair_moves_to_the_place_of_the_next_up_one_side_and_down_the_other(scene):

@@ -1,66 +1,26 @@
 """What the mesh tiles of a drawn place hold, read back from their bytes into the drawing's metres."""
 
-import io
-import json
 import math
-import struct
 from collections import defaultdict
 
 import numpy as np
-import pyproj
 import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 from pytest import approx
 
 from earth_view.tiles.products.mesh import mesh_glb
 from terrain.scenery.thresholds import runway_number
 from tests.support.contents import contents_of, sketch_on_a_corner
 from tests.support.gltf import validate
+from tests.support.meshes import Tile
 from tests.support.places import box, line
 
 GROUND = 100.0
 WOOD, POND, HUT = box(-400, 100, -100, 400), box(-300, 300, -220, 360), box(-180, 130, -160, 150)
 FIRS = box(100, 300, 200, 400)
 ELL = [(300, 200), (340, 200), (340, 212), (312, 212), (312, 240), (300, 240), (300, 200)]
-
-
-class Tile:
-    def __init__(self, data, sketch):
-        size = struct.unpack_from("<I", data, 12)[0]
-        self.data, self._binary = data, data[28 + size :]
-        self._document, self._sketch = json.loads(data[20 : 20 + size]), sketch
-
-    def parts(self):
-        """By name: triangles or points as east, north and height, and the attributes of their corners."""
-        origin = self._document["scenes"][0]["extras"]["origin"]
-        to_degrees = pyproj.Transformer.from_pipeline(
-            "+proj=pipeline +step +inv +proj=topocentric +ellps=WGS84 +lat_0={latitude} +lon_0={longitude}"
-            " +step +inv +proj=cart +ellps=WGS84".format(**origin)
-        )
-        for node in self._document["nodes"]:
-            (primitive,) = self._document["meshes"][node["mesh"]]["primitives"]
-            values = {key: self._array(number) for key, number in primitive["attributes"].items()}
-            east, up, south = values["POSITION"].astype(float).T
-            longitude, latitude, height = to_degrees.transform(east, -south, up)
-            values["POSITION"] = np.column_stack([*self._sketch.local(latitude, longitude), height])
-            order = self._array(primitive["indices"]).reshape(-1, 3) if "indices" in primitive else ...
-            yield node["name"], {key: column[order] for key, column in values.items()}
-
-    def image(self, name):
-        (view,) = [x["bufferView"] for x in self._document["images"] if x["name"] == name]
-        return np.asarray(Image.open(io.BytesIO(self._bytes(view))))
-
-    def _array(self, number):
-        accessor = self._document["accessors"][number]
-        dtype = {5123: "u2", 5125: "u4", 5126: "f4"}[accessor["componentType"]]
-        return np.frombuffer(self._bytes(accessor["bufferView"]), dtype).reshape(accessor["count"], -1)
-
-    def _bytes(self, number):
-        view = self._document["bufferViews"][number]
-        return self._binary[view["byteOffset"] :][: view["byteLength"]]
 
 
 @pytest.fixture(scope="module")

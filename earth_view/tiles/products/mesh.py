@@ -24,7 +24,7 @@ from terrain.scenery.barriers import barrier_parts
 from terrain.scenery.bay_lines import bay_line_part
 from terrain.scenery.buildings import building_part, column_part
 from terrain.scenery.cover import Canvas, snow_line
-from terrain.scenery.footways import footway_parts
+from terrain.scenery.footways import footway_parts, paths_on_land
 from terrain.scenery.ground_parts import ground_parts
 from terrain.scenery.junction_paint import junction_paint_part
 from terrain.scenery.kerbs import kerb_part
@@ -165,7 +165,8 @@ def _canvas(content: TileContent, heights: Floats, covers: list[Feature], roads:
         canvas.guess_town(roads)
     elif content.surrounding_footprints:
         canvas.paint_town(content.town, content.surrounding_footprints, roads)
-    canvas.paint_paths(content.paths)
+    canvas.paint_quays(content.landmarks.quays())
+    canvas.paint_paths(paths_on_land(content.paths, content.surface.footbridges, grid.scale))
     if not grid.is_finest:
         canvas.paint_railways(_open_tracks(content))
         waters = content.features(FeatureKind.WATER, grid.cell / 8)
