@@ -80,7 +80,8 @@ class TileLandmarks:
         if not self._may_have_boats:
             return []
         berths = self._content.sources.moorings.within(self._grid.padded(QUAY_REACH / self._grid.scale))
-        return quay_areas(np.column_stack([berths["x"], berths["y"]]), berths["length"], self._grid.scale)
+        middles = np.column_stack([berths["x"], berths["y"]])
+        return quay_areas(middles, berths["length"] * berths["beam"], self._grid.scale) if len(berths) else []
 
     def parts(self) -> dict[str, list[Part]]:
         """What it adds to each part of a mesh tile. On a finest tile, the page draws boats as vehicles."""

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from terrain.arrays import Floats, Geometry, Ints
+from terrain.arrays import Floats, Geometry, Ints, lattice, quads, with_heights
+from terrain.geodesy.mercator import TileGrid
 from terrain.roads.road import Road
 from terrain.scenery.parts import CONCRETE, Part, coloured, curtain, solid
 from terrain.shapes import Outline, contains
@@ -23,6 +24,8 @@ _SMALLEST_STEP = 0.005
 _SHORE_REACH = 60.0
 # On water that is less than this many metres wide on average, it is -1.
 _NARROW = 8.0
+# A distant tile of open water has so many squares across, from the zoom at which the Earth's curve allows.
+_OPEN_SQUARES, _OPEN_ZOOM = 16, 6
 _ROAD_COLOURS = {
     Material.ASPHALT: (96, 97, 100),
     Material.GRAVEL: (150, 138, 116),
@@ -49,6 +52,9 @@ def ground_parts(surface: Surface, waters: Sequence[Geometry]) -> dict[str, Part
     materials = np.concatenate([surface.materials, skirt_materials])
     wet, aloft = corners[materials == Material.WATER], aqueduct_triangles(surface.grid, surface.aqueducts)[0]
     shores = np.concatenate([_shore_distances(surface, waters, wet), np.full((len(aloft), 3, 1), -1.0)])
+    if _is_open_water(surface, shores):
+        wet = _open_water(surface.grid, float(surface.heights.flat[0]))
+        shores = np.full((len(wet), 3, 1), shores.flat[0])
     is_road = np.isin(materials, list(_ROAD_COLOURS))
     roads = np.concatenate([corners[is_road], *(layer.triangles for layer in surface.layers)])
     decks = [
@@ -64,6 +70,27 @@ def ground_parts(surface: Surface, waters: Sequence[Geometry]) -> dict[str, Part
         "roads": coloured(roads, colours),
         "structures": solid(_walls(surface, edges), CONCRETE),
     }
+
+
+def _is_open_water(surface: Surface, shores: Floats) -> bool:
+    """Whether a tile is all one level sheet, far from any shore. A finest one keeps what hulls touch."""
+    grid = surface.grid
+    if grid.is_finest or grid.tile.z < _OPEN_ZOOM or (surface.materials != Material.WATER).any():
+        return False
+    return bool(np.ptp(surface.heights) < _SMALLEST_STEP and np.ptp(shores) == 0)
+
+
+def _open_water(grid: TileGrid, level: float) -> Floats:
+    """With its skirts."""
+    west, south, east, north = grid.bounds
+    count = _OPEN_SQUARES + 1
+    plan = lattice(np.linspace(west, east, count), np.linspace(south, north, count))
+    points = with_heights(plan, np.full(len(plan), level)).reshape(count, count, 3)
+    corners = points[:-1, :-1], points[:-1, 1:], points[1:, 1:], points[1:, :-1]
+    rim = np.vstack([points[0, :-1], points[:-1, -1], points[-1, :0:-1], points[:0:-1, 0]])[:, :2]
+    tops = np.full((len(rim), 2), level)
+    skirts = curtain(rim, np.roll(rim, -1, axis=0), tops - _SKIRT_CELLS * grid.cell * grid.scale, tops)
+    return np.concatenate([quads(*(x.reshape(-1, 3) for x in corners)), skirts])
 
 
 def _material_of(structure: Road) -> Material:

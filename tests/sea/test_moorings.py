@@ -153,4 +153,4 @@ def test_the_ground_behind_the_berths_is_paved_but_for_a_park(harbour, cache):
         return paving(tile)[round(row), round(column)]
 
     assert is_paved(-50, 207) and is_paved(-137, 100)
-    assert not is_paved(-105, 210) and not is_paved(-50, 280)
+    assert not is_paved(-105, 210) and not is_paved(-50, 330)

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 
+import mercantile
 import numpy as np
 import pytest
 import shapely
@@ -169,3 +170,17 @@ def test_a_bridge_has_rails_on_both_sides_and_piers_clear_of_the_road_under_it(d
     assert set(np.sign(rails[:, 1] + 100)) == {-1, 1}
     piers = corners[np.ptp(corners[..., 2], axis=1) > 3]
     assert len(piers) and np.abs(piers[..., 0] + 150).min() > 3
+
+
+def test_distant_open_water_has_few_triangles_that_face_up_and_cover_its_tile(tmp_path, cache):
+    sketch = sketch_on_a_corner(tmp_path)
+    sketch.write_dem(GROUND, bounds=(-1000, -1600, 2600, 1600), pixel=100)
+    sketch.area(box(-600, -1300, 2300, 1300), natural="water", ele=GROUND)
+    sources = contents_of(sketch, cache, 10)[0].sources
+    at = sketch.at(800, 0)
+    tile = mercantile.tile(at["longitude"], at["latitude"], 14)
+    corners = dict(Tile(mesh_glb(sources, tile), sketch).parts())["water"]["POSITION"]
+    ups = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, 2] / 2
+    side = 40_075_017 / 2**14 * math.cos(math.radians(at["latitude"]))
+    assert len(corners) < 700 and ups.min() > -5 and ups.sum() == approx(side**2, rel=0.01)
+    assert corners[ups > 5, :, 2] == approx(GROUND, abs=0.01)

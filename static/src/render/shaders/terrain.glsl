@@ -122,7 +122,8 @@ vec3 shade(float sunlight) {
 
   // A cut or fill too steep for soil is faced with stone. The tile's normals are too coarse to show it.
   vec3 facet = faceNormal();
-  float isFaced = fade(0.48, 0.58, abs(facet.y)) * fade(250.0, 500.0, range) * (1.0 - rockiness);
+  // Slabs do not hold on as steep a slope as turf does.
+  float isFaced = fade(0.48, 0.58, abs(facet.y) - 0.24 * paved * inTown) * fade(250.0, 500.0, range) * (1.0 - rockiness);
   vec3 stone = mix(DARK_ROCK, PALE_ROCK, 0.8 + 0.7 * onFace(facet, altitude, vec2(16.0, 5.0)).x);
   return mix(ground, lit(stone, facet, sunlight), isFaced);
 }
