@@ -197,8 +197,10 @@ class TileContent:
     def footways(self) -> list[Footway]:
         """Footbridges and steps."""
         paths = self.features(FeatureKind.PATH) if self.grid.is_finest else []
-        steps = steps_on_land(self.grid, paths, self.surface.relief, lambda x: self._sampler(x, layers=False))
-        return self.surface.footbridges + steps
+        decks, relief = self.surface.footbridges, self.surface.relief
+        return decks + steps_on_land(
+            self.grid, paths, decks, relief, lambda x: self._sampler(x, layers=False)
+        )
 
     @cached_property
     def barriers(self) -> Barriers:

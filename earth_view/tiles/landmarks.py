@@ -13,6 +13,7 @@ from terrain.landmarks.build import FARTHEST_ZOOM, raise_landmarks
 from terrain.landmarks.hulls import hull_part
 from terrain.landmarks.mapped_trees import mapped_trees
 from terrain.landmarks.siting import Siting
+from terrain.landmarks.sizes import sort_of
 from terrain.layout import PHYSICS_ZOOM, TUNNEL, WATER
 from terrain.scenery.parts import Part
 from terrain.scenery.quays import QUAY_REACH, quay_areas
@@ -27,6 +28,8 @@ _TREE_ZOOM, _BOAT_ZOOM = PHYSICS_ZOOM - 1, PHYSICS_ZOOM - 2
 # The metres that a scattered trunk keeps from a path or a parked car, and from each kind of line.
 _PATH_CLEARANCE = 1.6
 _CORRIDORS = {FeatureKind.RAIL: 5.0, FeatureKind.POWER_LINE: 10.0, FeatureKind.AERIALWAY: 7.0}
+# And from a lighthouse, which a wood would hide.
+_LIGHT_CLEARING = 45.0
 
 
 class TileLandmarks:
@@ -132,5 +135,10 @@ class TileLandmarks:
         for things in (content.bodies, content.footprints, content.platforms, self.assembly.solids):
             yield from ((thing.shape, CLEARANCE) for thing in things)
         yield from ((spot, CLEARANCE) for spot in shapely.points(self._mapped_trees[:, :2]))
+        towers = content.sources.index.query(
+            FeatureKind.LANDMARK, grid.padded(_LIGHT_CLEARING / grid.scale), LANDMARK_PROMINENCE
+        )
+        lighthouses = (x for x in (*towers, *content.mapped_buildings) if sort_of(x.tags) == "lighthouse")
+        yield from ((lighthouse.shape, _LIGHT_CLEARING) for lighthouse in lighthouses)
         for kind, metres in _CORRIDORS.items():
             yield from ((line.shape, metres) for line in content.features(kind) if is_in_the_open(line.tags))

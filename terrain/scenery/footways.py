@@ -9,12 +9,10 @@ from terrain.arrays import Floats, distances_along, lengths, quads, repeat_range
 from terrain.geodesy.mercator import TileGrid
 from terrain.scenery.parts import CONCRETE, Part, curtain, merge, solid
 from terrain.sources.osm.features import Feature
-from terrain.surface.footways import Footway
+from terrain.surface.footways import Footway, raised_lines
 
 # In metres.
 _RISER, _DECK_DEPTH = 0.17, 0.4
-# A deck's middle keeps within so many metres of its path.
-_ON_PATH = 0.1
 # A raised piece that is steeper than this is a stair.
 _STEEPEST_RAMP = 0.18
 # In metres: the edges of the rails over a deck, and the width and the spacing of their posts.
@@ -47,9 +45,7 @@ def paths_on_land(paths: Sequence[Feature], decks: Sequence[Footway], scale: flo
     """Return the paths without the stretches that footbridges and their stairs carry."""
     if not (paths and decks):
         return paths
-    lines = shapely.multilinestrings([shapely.linestrings(deck.points[:, :2]) for deck in decks])
-    raised = lines.buffer(_ON_PATH / scale, 1)
-    shapely.prepare(raised)
+    raised = raised_lines(decks, scale)
     return [x._replace(shape=x.shape - raised) if raised.intersects(x.shape) else x for x in paths]
 
 

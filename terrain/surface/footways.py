@@ -98,6 +98,13 @@ def half_width_of(tags: Tags) -> float:
     return (parse_length(tags.get("width"), *_WIDTHS) or _WIDTH) / 2
 
 
+def raised_lines(decks: Sequence[Footway], scale: float) -> Geometry:
+    """Return a narrow area that holds the stretches of paths which some decks carry."""
+    lines = shapely.MultiLineString([deck.points[:, :2] for deck in decks])
+    shapely.prepare(area := lines.buffer(2 * _TOLERANCE / scale, 1))
+    return area
+
+
 def straightened(points: Floats, scale: float, is_fixed: Bools | bool = False) -> Floats:
     """With only the points that are fixed, and those that its bends and its changes of slope need."""
     along = distances_along(points[:, :2]) * scale
@@ -110,9 +117,13 @@ def straightened(points: Floats, scale: float, is_fixed: Bools | bool = False) -
 
 
 def steps_on_land(
-    grid: TileGrid, paths: Sequence[Feature], relief: Relief, land_at: Callable[[Floats], tuple[Ints, Floats]]
+    grid: TileGrid,
+    paths: Sequence[Feature],
+    decks: Sequence[Footway],
+    relief: Relief,
+    land_at: Callable[[Floats], tuple[Ints, Floats]],
 ) -> list[Footway]:
-    """They stop short of roads, tracks and water."""
+    """They stop short of roads, tracks and water, and where a footbridge's `decks` take them up."""
     steps = [
         x for x in paths if x.tags["highway"] == "steps" and not (is_span(x) or is_set(x.tags, "indoor"))
     ]
@@ -127,6 +138,7 @@ def steps_on_land(
     room = np.minimum(relief.roads(points).gap, relief.tracks(points).gap) - halves[owners] - KERB_ROOM
     low, high = np.reshape(grid.padded(_SEAM / grid.scale), (2, 2))
     is_free = (room > 0) & (surfaces == TERRAIN) & ((points > low) & (points < high)).all(axis=1)
+    is_free &= ~shapely.intersects_xy(raised_lines(decks, grid.scale), *points.T)
     starts = np.flatnonzero(np.diff(np.where(is_free, owners, -1), prepend=-2, append=-2))
     feelers = np.minimum(halves, _FEELER)[owners]
     sideways = _lefts(points, owners) * (feelers / grid.scale)[:, None]

@@ -95,9 +95,11 @@ def test_steps_across_a_slope_are_not_buried_and_can_be_walked(sketch, place, co
     assert walk(place, place.view("walk", 165, 100, heading), heading, lambda _, y: y > 139)[-1] > 124
 
 
-def test_no_path_is_painted_under_a_footbridge_and_its_stairs(sketch, contents):
+def test_no_path_and_no_steps_lie_under_a_footbridge_and_its_stairs(sketch, contents):
     east = contents[np.argmax([sum(c.grid.centre) for c in contents])]
     own = [x.shape for x in paths_on_land(east.paths, east.surface.footbridges, east.grid.scale)]
     painted = shapely.transform(shapely.union_all(own), lambda points: in_metres(sketch, points))
     assert shapely.distance(painted, shapely.points([(3, 50), (10, 46), (10, 60)])).min() > 3
     assert painted.distance(shapely.Point(140, 50)) < 0.1
+    steps = in_metres(sketch, np.vstack([x.points[:, :2] for x in east.footways if not x.is_raised]))
+    assert np.hypot(*(steps - (10, 50)).T).min() > 8

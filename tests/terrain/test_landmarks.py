@@ -268,3 +268,12 @@ def test_a_turbine_of_known_power_is_about_as_large_as_such_a_one():
 def test_a_buoy_is_marked_as_iala_says(kind, category, longitude, body, colours, topmarks):
     tags = {"seamark:type": f"buoy_{kind}", f"seamark:buoy_{kind}:category": category}
     assert marking_of(tags, longitude, 41)[:3] == (body, colours, topmarks)
+
+
+def test_a_lighthouse_stands_in_a_clearing_that_goes_on_in_the_next_tile(tmp_path, cache):
+    sketch = sketch_on_a_corner(tmp_path)
+    sketch.write_dem(20.0, bounds=(-200, -200, 200, 200))
+    sketch.area(box(-100, -100, 100, 100), natural="wood")
+    sketch.node((25, 25), man_made="lighthouse")
+    trees = np.vstack([content.landmarks.trees for content in contents_of(sketch, cache, 50)])
+    assert 44.5 < np.hypot(*(in_metres(sketch, trees[:, :2]) - 25).T).min() < 50
