@@ -17,7 +17,8 @@ def solve_in_order(system: sparse.csr_matrix, load: Floats) -> Floats:
     parents, counts, marks, stack = np.zeros((4, size), np.int64)
     _count_columns(matrix, parents, counts, marks)
     starts, total = np.cumsum(counts) - counts, counts.sum()
-    factor = starts, starts.copy(), np.empty(total, np.int64), np.empty(total)
+    # Unsigned indices spare the innermost loop the tests for negative ones.
+    factor = starts, starts.copy(), np.empty(total, np.uint32), np.empty(total)
     result = load.copy()
     _solve(matrix, parents, factor, (marks, stack, np.zeros(size), np.empty(size)), result)
     return result
@@ -68,7 +69,7 @@ def _solve(
         for place in range(top, size):
             column = stack[place]
             value, dense[column] = dense[column], 0.0
-            for entry in range(starts[column], ends[column]):
+            for entry in range(np.uint64(starts[column]), np.uint64(ends[column])):
                 dense[rows[entry]] -= lower[entry] * value
             share = value / diagonal[column]
             diagonal[row] -= share * value

@@ -15,6 +15,8 @@ _SOFTENING = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
 _MOST_ROUNDS = 30
 # An unknown that moves less than the first is left out of a round. Under the second it has settled.
 _STILL, _SETTLED = 2e-5, 2e-3
+# A weight that is lost in rounding, but still shows which unknowns a limit ties together.
+_NEGLIGIBLE = 1e-40
 
 
 class Limits(NamedTuple):
@@ -54,16 +56,17 @@ def factorise(system: sparse.csr_matrix) -> SuperLU:
 
 def solve_within(system: sparse.csr_matrix, load: Floats, limits: Sequence[Limits]) -> Floats:
     """Limits are few and local, so most rounds solve only for the unknowns that they have moved."""
-    factors = factorise(system)
-    # The order that suits this system suits its parts, and it with some limits added.
+    rows = sparse.vstack([limit.rows for limit in limits], "csr")
+    # The order that suits the system with all its limits suits its parts, and it with only some of them.
+    factors = factorise(system + _NEGLIGIBLE * squared(rows))
     order = np.argsort(factors.perm_c)
-    system, free = system.tocsr()[order][:, order], factors.solve(load)[order]
-    rows = sparse.vstack([limit.rows for limit in limits], "csr")[:, order]
+    system, free, rows = system.tocsr()[order][:, order], factors.solve(load)[order], rows[:, order]
     # From here on the unknowns are changes from the free solution.
     whole = Limits(rows, np.concatenate([limit.least for limit in limits]) - rows @ free)
     changes, is_moved = np.zeros(len(free)), np.zeros(len(free), bool)
+    newton = _Newton(system, whole)
     for attempt in range(_MOST_ROUNDS):
-        step = _newton_step(system, whole, changes)
+        step = newton.step(changes)
         if np.abs(step).max() < _SETTLED:
             break
         is_moved |= np.abs(step) > _STILL
@@ -94,12 +97,22 @@ def solve_some(
     return result
 
 
-def _newton_step(system: sparse.csr_matrix, limits: Limits, changes: Floats) -> Floats:
-    is_broken = limits.shortfalls(changes) > 0
-    if not is_broken.any():
-        return -changes
-    rows = limits.rows[is_broken]
-    return solve_in_order(system + rows.T.tocsr() @ rows, rows.T @ limits.least[is_broken]) - changes
+class _Newton:
+    """Steps to the solution that holds if just those limits apply that are broken now."""
+
+    def __init__(self, system: sparse.csr_matrix, limits: Limits) -> None:
+        self._system, self._limits = system, limits
+        self._was_broken = np.zeros(len(limits.least), bool)
+        self._solution: Floats = np.zeros(system.shape[0])
+
+    def step(self, changes: Floats) -> Floats:
+        is_broken = self._limits.shortfalls(changes) > 0
+        # The step that shows a descent to have ended mostly has the limits of the one before.
+        if not np.array_equal(is_broken, self._was_broken):
+            rows, least = self._limits.rows[is_broken], self._limits.least[is_broken]
+            self._solution = solve_in_order(self._system + rows.T.tocsr() @ rows, rows.T @ least)
+            self._was_broken = is_broken
+        return self._solution - changes
 
 
 def _descend(system: sparse.csr_matrix, limits: Limits, changes: Floats, steps: int) -> Floats:
@@ -108,8 +121,9 @@ def _descend(system: sparse.csr_matrix, limits: Limits, changes: Floats, steps: 
     def cost(values: Floats) -> float:
         return float(values @ (system @ values) + (limits.shortfalls(values) ** 2).sum())
 
+    newton = _Newton(system, limits)
     for _ in range(steps):
-        step = _newton_step(system, limits, changes)
+        step = newton.step(changes)
         if np.abs(step).max() < _SETTLED:
             break
         before = cost(changes)

@@ -128,14 +128,21 @@ def _probe(network: Network, half_widths: Floats) -> tuple[Spots, Spots]:
     spans = ends - starts
     sideways = leftward(unit(spans)) * (half_widths / scales)[:, None]
     probes = starts[:, None] + spans[:, None] * _PROBES[:, :1] + sideways[:, None] * _PROBES[:, 1:]
-    offsets, ahead = (probes[own] - starts[other, None]) * scales[other, None, None], unit(spans)[other, None]
-    metres = np.maximum(lengths(spans) * scales, 1e-3)[other, None]
-    along, left = (offsets * ahead).sum(axis=-1), cross(ahead, offsets)
-    is_beside = np.abs(along - metres / 2) < metres / 2 + _END_SLACK
-    pair, probe = np.nonzero(is_beside & (np.abs(left) < half_widths[other, None] + _TOUCHING))
+    ahead, metres = unit(spans)[other], np.maximum(lengths(spans) * scales, 1e-3)[other]
+    origins, scale, width = starts[other].T.copy(), scales[other], half_widths[other] + _TOUCHING
+    (east, north), found = ahead.T.copy(), []
+    # A railway yard has so many pairs that they are quicker to go through for one probe at a time.
+    for number, points in enumerate(probes.transpose(1, 2, 0).copy()):
+        x, y = (points.take(own, axis=1) - origins) * scale
+        along, left = x * east + y * north, east * y - north * x
+        pair = np.flatnonzero((np.abs(along - metres / 2) < metres / 2 + _END_SLACK) & (np.abs(left) < width))
+        found.append((pair * len(_PROBES) + number, along[pair], left[pair]))
+    keys, along, left = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(keys)
+    pair, probe = np.divmod(keys[order], len(_PROBES))
     return (
         Spots(own[pair], _PROBES[probe, 0], _PROBES[probe, 1] * half_widths[own[pair]]),
-        Spots(other[pair], (along / metres)[pair, probe].clip(0, 1), left[pair, probe]),
+        Spots(other[pair], (along[order] / metres[pair]).clip(0, 1), left[order]),
     )
 
 
