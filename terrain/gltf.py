@@ -33,7 +33,9 @@ class GlbWriter:
         if rows.dtype.kind != "f":
             return self._accessor(rows, _VERTEX_BUFFER, normalized=True)
         rows = rows.astype("<f4")
-        return self._accessor(rows, _VERTEX_BUFFER, min=rows.min(0).tolist(), max=rows.max(0).tolist())
+        # NumPy is several times as quick along a row as down a column.
+        columns = rows.T.copy()
+        return self._accessor(rows, _VERTEX_BUFFER, min=columns.min(1).tolist(), max=columns.max(1).tolist())
 
     def add_indices(self, indices: NDArray[Any]) -> int:
         # The highest value of a type restarts a strip, and so is no index.

@@ -14,7 +14,7 @@ from terrain.scenery.parts import Part
 
 FORMAT_VERSION = 1
 _CLAMP, _POINTS, _TRIANGLES = 33071, 0, 4
-_BUILT = "structures", "furniture", "wires", "machinery"
+BUILT_PARTS = "structures", "furniture", "wires", "machinery"
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 # For other viewers. The page has its own shaders.
 _BASE_COLOURS = {"water": [0.02, 0.09, 0.14, 1.0], "trees": [0.04, 0.1, 0.03, 1.0]}
@@ -55,7 +55,7 @@ class TileGlb:
             key: column[kept] for key, column in zip(("POSITION", *part.attributes), columns, strict=True)
         }
         values["POSITION"] = self._to_frame(corners[kept])
-        if name not in (*_BUILT, "lights", "trees", "water"):
+        if name not in (*BUILT_PARTS, "lights", "trees", "water"):
             values["TEXCOORD_0"] = np.clip(self._grid.to_cells(corners[kept, :2]) / CELLS, 0, 1)
         glb = self._glb
         primitive = {
@@ -97,16 +97,23 @@ def _material(name: str) -> dict[str, Any]:
     finish: dict[str, Any] = {"metallicFactor": 0.0, "baseColorFactor": _BASE_COLOURS.get(name, [1.0] * 4)}
     if name == "terrain":
         finish["baseColorTexture"] = {"index": 0}
-    return {"name": name, "pbrMetallicRoughness": finish, "doubleSided": name in _BUILT}
+    return {"name": name, "pbrMetallicRoughness": finish, "doubleSided": name in BUILT_PARTS}
+
+
+def row_hashes(rows: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """They sort several times faster than the rows do."""
+    keys = np.zeros(len(rows), np.uint64)
+    for column in rows.T:
+        keys = (keys ^ keys >> np.uint64(32) ^ column ^ column >> np.uint64(29)) * _MIXER
+    return keys
 
 
 def _weld(rows: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The distinct rows in the order of their first use, and the number of each row among them."""
-    bits = np.ascontiguousarray(rows, float).view(np.uint64)
-    # Hashes sort several times faster than rows do.
-    keys = np.zeros(len(rows), np.uint64)
-    for column in bits.T:
-        keys = (keys ^ keys >> np.uint64(32) ^ column ^ column >> np.uint64(29)) * _MIXER
-    _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
-    order = np.argsort(first)
-    return first[order], np.argsort(order)[numbers]
+    keys = row_hashes(np.ascontiguousarray(rows, float).view(np.uint64))
+    # `np.unique` would sort stably, which takes far longer.
+    order, firsts = np.argsort(keys), np.empty(len(rows), np.intp)
+    starts = np.flatnonzero(np.append(True, np.diff(keys[order]) != 0))
+    firsts[order] = np.minimum.reduceat(order, starts).repeat(np.diff(starts, append=len(rows)))
+    is_first = firsts == np.arange(len(rows))
+    return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[firsts]

@@ -4,7 +4,7 @@ import { localFrame, locationOf } from "../core/ellipsoid";
 import type { Position } from "../service/types";
 import { type Address, FINEST_ZOOM, mapPoint } from "./address";
 
-const VERSION = 2;
+const VERSION = 3;
 /** A fallback can be cut from a tile down to one of so many squares across. */
 export const SQUARES = 8;
 
@@ -30,16 +30,34 @@ export interface TileData {
   images: ImageBitmap[];
 }
 
+/** Some columns of an attribute, with the byte planes of each, and of how far back a vertex finds them. */
+interface ColumnGroup {
+  columns: number[];
+  planes: number[];
+  backPlanes: number;
+}
+
+interface IndexLayout {
+  count: number;
+  planes: number;
+  /** An index that is this far under the highest is taken from a list of its own. */
+  far: number;
+  farPlanes: number;
+}
+
 interface Header extends Omit<TileData, "parts" | "images"> {
   version: number;
   images: number[];
   parts: {
     name: string;
     count: number;
-    attributes: { name: string; steps: number[]; planes: number[] }[];
-    indices?: { count: number; planes: number };
+    attributes: { name: string; steps: number[]; groups: ColumnGroup[] }[];
+    indices?: IndexLayout;
   }[];
 }
+
+/** Reads the next so many numbers, which are stored in so many byte planes. */
+type Read = (count: number, planes: number) => Uint32Array;
 
 export async function unpack(address: Address, data: ArrayBuffer): Promise<TileData> {
   let read = 4;
@@ -47,6 +65,7 @@ export async function unpack(address: Address, data: ArrayBuffer): Promise<TileD
     read += length;
     return new Uint8Array(data, read - length, length);
   };
+  const next: Read = (count, planes) => numbersOf(take(count * planes), count);
   const header: Header = JSON.parse(new TextDecoder().decode(take(new DataView(data).getUint32(0, true))));
   if (header.version !== VERSION)
     throw new Error("the service's tiles are of another version than this page: reload it");
@@ -54,30 +73,52 @@ export async function unpack(address: Address, data: ArrayBuffer): Promise<TileD
   const images = header.images.map((length) => createImageBitmap(new Blob([take(length)]), options));
   const parts = header.parts.map(({ name, count, attributes, indices }) => {
     const part: PartData = { name, attributes: {} };
-    for (const { name, steps, planes } of attributes) {
-      const size = steps.length;
-      const array = new (name === "color" ? Uint16Array : Float32Array)(count * size);
-      for (const [column, step] of steps.entries()) {
-        const zigzags = numbersOf(take(count * (planes[column] as number)), count);
-        for (let i = 0, sum = 0; i < count; i++) {
-          sum += ((zigzags[i] as number) >>> 1) ^ -((zigzags[i] as number) & 1);
-          array[i * size + column] = sum * step;
-        }
-      }
-      part.attributes[name] = { array, size };
+    for (const { name, steps, groups } of attributes) {
+      const array = new (name === "color" ? Uint16Array : Float32Array)(count * steps.length);
+      for (const group of groups) readGroup(next, group, steps, array);
+      part.attributes[name] = { array, size: steps.length };
     }
-    if (indices) {
-      const drops = numbersOf(take(indices.count * indices.planes), indices.count);
-      part.index = new (count < 0xffff ? Uint16Array : Uint32Array)(indices.count);
-      for (let i = 0, unused = 0; i < drops.length; i++) {
-        part.index[i] = unused - (drops[i] as number);
-        if (!drops[i]) unused++;
-      }
-    }
+    if (indices) part.index = readIndex(next, indices, count);
     if (name === "terrain" || address.z < FINEST_ZOOM) locate(part, address, header.origin);
     return part;
   });
   return { ...header, parts, images: await Promise.all(images) };
+}
+
+function readGroup(next: Read, group: ColumnGroup, steps: number[], array: Float32Array | Uint16Array): void {
+  const [size, count] = [steps.length, array.length / steps.length];
+  const [backs, sums] = [next(count, group.backPlanes), new Int32Array(count)];
+  const fresh = countOf(backs, 0);
+  for (const [number, column] of group.columns.entries()) {
+    const [zigzags, step] = [next(fresh, group.planes[number] as number), steps[column] as number];
+    for (let i = 0, taken = 0, sum = 0; i < count; i++) {
+      const back = backs[i] as number;
+      sum = back ? (sums[i - back] as number) : sum + signed(zigzags[taken++] as number);
+      sums[i] = sum;
+      array[i * size + column] = sum * step;
+    }
+  }
+}
+
+function readIndex(next: Read, layout: IndexLayout, vertices: number): Uint16Array | Uint32Array {
+  const drops = next(layout.count, layout.planes);
+  const zigzags = next(countOf(drops, layout.far), layout.farPlanes);
+  const index = new (vertices < 0xffff ? Uint16Array : Uint32Array)(layout.count);
+  for (let i = 0, unused = 0, taken = 0, far = 0; i < drops.length; i++) {
+    const drop = drops[i] as number;
+    if (drop === layout.far) far += signed(zigzags[taken++] as number);
+    index[i] = drop === layout.far ? far : unused - drop;
+    if (!drop) unused++;
+  }
+  return index;
+}
+
+const signed = (zigzag: number) => (zigzag >>> 1) ^ -(zigzag & 1);
+
+function countOf(numbers: Uint32Array, wanted: number): number {
+  let count = 0;
+  for (let i = 0; i < numbers.length; i++) if (numbers[i] === wanted) count++;
+  return count;
 }
 
 function numbersOf(planes: Uint8Array, count: number): Uint32Array {
