@@ -24,7 +24,7 @@ from terrain.surface.buildings import Prism
 from terrain.surface.layers import WALKWAY
 from terrain.surface.parking.stalls import Stalls
 from terrain.surface.parking.traffic import junctions
-from terrain.surface.verges import Verges, post_solids
+from terrain.surface.verges import Verges, nearest_fit, post_solids
 
 POST_RADIUS = 0.09
 # No lamp is inferred within this many metres of a mapped one, nor on a path this near to a road's.
@@ -45,6 +45,7 @@ _SHIFTS += [(1, 0, 2.8), (1, 10, 0.0), (1, -10, 0.0)]
 # And the metres by which a mapped one is moved, in twelve directions.
 _RINGS = (0.5, 1.0, 1.6, 2.4, 3.4, 4.6, 6.0)
 _DIRECTIONS = np.column_stack([f(np.arange(12) * np.pi / 6) for f in (np.cos, np.sin)])
+_MOVES = np.multiply.outer(_RINGS, _DIRECTIONS)
 _HUNG = {"suspended", "wire", "catenary", "ceiling", "wall", "wall_mounted"}
 
 
@@ -205,17 +206,9 @@ def _mapped(ground: LampGround, lamps: Sequence[Feature], points: Floats) -> Ite
     hung = _standing(ground, points[is_hung], 0 * arms[is_hung], heights[is_hung])
     yield hung._replace(has_post=~hung.has_post)
     left = np.flatnonzero(is_left & ~is_hung)
-    for moves in (np.zeros((1, 2)), *(_DIRECTIONS * metres / scale for metres in _RINGS)):
-        if not len(left):
-            break
-        tries = points[left, None] + moves
-        fits = ground.fits_mapped(tries.reshape(-1, 2)).reshape(len(left), -1)
-        # Of the spots that fit, the one that lies most squarely away from its road.
-        best, has_room = np.where(fits, -arms[left] @ moves.T, -np.inf).argmax(axis=1), fits.any(axis=1)
-        yield _standing(
-            ground, tries[has_room, best[has_room]], arms[left[has_room]], heights[left[has_room]]
-        )
-        left = left[~has_room]
+    # Of the spots that fit, it takes the one that lies most squarely away from its road.
+    feet, has_room = nearest_fit(points[left], ground.fits_mapped, _MOVES / scale, -arms[left])
+    yield _standing(ground, feet[has_room], arms[left[has_room]], heights[left[has_room]])
 
 
 def _standing(ground: LampGround, points: Floats, arms: Floats, heights: Floats) -> Lamps:

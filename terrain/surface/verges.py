@@ -1,6 +1,6 @@
 """Where a post or a trunk can stand. Maps put many of them in the road, whose width is mostly a guess."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import shapely
@@ -46,17 +46,27 @@ class Verges:
 
     def nearest_clear(self, points: Floats, radius: float) -> tuple[Floats, Bools]:
         """Each point, moved by up to 6 m to where there is room, and whether there was any."""
-        moved, is_placed = points.copy(), self.is_clear(points, radius)
-        for ring in _MOVES / self._scale:
-            if not len(pending := np.flatnonzero(~is_placed)):
-                break
-            tries = points[pending, None] + ring
-            is_clear = self.is_clear(tries.reshape(-1, 2), radius).reshape(len(pending), -1)
-            # The middle of the clear directions points most squarely away from the kerb.
-            best = np.where(is_clear, (is_clear @ ring) @ ring.T, -np.inf).argmax(axis=1)
-            found = is_clear.any(axis=1)
-            moved[pending[found]], is_placed[pending] = tries[found, best[found]], found
-        return moved, is_placed
+        return nearest_fit(points, lambda spots: self.is_clear(spots, radius), _MOVES / self._scale)
+
+
+def nearest_fit(
+    points: Floats, fits: Callable[[Floats], Bools], rings: Floats, toward: Floats | None = None
+) -> tuple[Floats, Bools]:
+    """Return each point, moved by the first of some rings of moves that has a fit, and whether any had.
+
+    Of a ring's moves it takes the one most nearly `toward` its own vector, or else the middle of those that
+    fit, which points most squarely away from what is in the way.
+    """
+    moved, is_placed = points.copy(), fits(points)
+    for ring in rings:
+        if not len(pending := np.flatnonzero(~is_placed)):
+            break
+        tries = points[pending, None] + ring
+        does_fit = fits(tries.reshape(-1, 2)).reshape(len(pending), -1)
+        wanted = does_fit @ ring if toward is None else toward[pending]
+        best, found = np.where(does_fit, wanted @ ring.T, -np.inf).argmax(axis=1), does_fit.any(axis=1)
+        moved[pending[found]], is_placed[pending] = tries[found, best[found]], found
+    return moved, is_placed
 
 
 def post_solids(feet: Floats, radius: float, heights: Floats | float, scale: float) -> list[Prism]:
