@@ -2,11 +2,14 @@
 
 import weakref
 from functools import cached_property, lru_cache, partial
+from typing import Any
 
 import mercantile
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
+from earth_view.tiles.furniture import TileFurniture
 from earth_view.tiles.landmarks import TileLandmarks
 from earth_view.tiles.sources import Sources
 from terrain.arrays import Bools, Bounds, Floats, Geometry, Ints, bounds_of, lattice
@@ -17,7 +20,6 @@ from terrain.layout import CELLS, PHYSICS_ZOOM
 from terrain.roads.footbridges import Footbridge, footbridges_near
 from terrain.roads.gates import gates_in
 from terrain.roads.profiles import Profile
-from terrain.roads.rules.lines import SpeedSign, StopLine
 from terrain.sampling.resident_tiles import GroundTile, ResidentTiles, tile_key
 from terrain.sampling.sampler import surfaces_at
 from terrain.scenery import towns
@@ -32,12 +34,10 @@ from terrain.surface.footways import Footway, steps_on_land
 from terrain.surface.gates import raise_gates
 from terrain.surface.ground import ground_tile, with_roofs, with_solids
 from terrain.surface.helipads import rooftop_pads
-from terrain.surface.lamps import MAPPED_REACH, LampGround, Lamps, raise_lamps
 from terrain.surface.parking.bays import Bays, planned_stalls, usable_bays
 from terrain.surface.parking.stalls import Stalls
 from terrain.surface.platforms import Platform
 from terrain.surface.relief import REACH
-from terrain.surface.signposts import SIGNPOST_MARGIN, Signpost, signpost_solids, stand_signposts
 from terrain.surface.supports import aqueduct_columns, bridge_columns, footbridge_posts
 from terrain.surface.verges import Verges
 from water.bodies import WaterBody
@@ -214,32 +214,8 @@ class TileContent:
         return raise_gates(gates, self.profiles), [gate.feature for gate in gates]
 
     @cached_property
-    def lamps(self) -> Lamps:
-        grid = self.grid
-        near = self.sources.index.query(FeatureKind.LANDMARK, grid.padded(MAPPED_REACH / grid.scale))
-        mapped = [x for x in near if x.tags.get("highway") == "street_lamp"]
-        if not (mapped or self.profiles or self.paths):
-            return Lamps.joined([])
-        ground = LampGround(
-            grid,
-            self.profiles,
-            self.verges,
-            self.land_at,
-            paths=self.paths,
-            rails=self.features(FeatureKind.RAIL),
-            stalls=self._stalls[0],
-            pavings=[x.shape for x in self.platforms if not x.is_pier],
-        )
-        return raise_lamps(ground, mapped, self.sources.limits.runs_through_town, self._is_among_houses)
-
-    @cached_property
-    def signposts(self) -> list[Signpost]:
-        if not self.profiles:
-            return []
-        grid, rules = self.grid, self.sources.rules
-        limits = rules.speed_signs(grid.padded(2 * SIGNPOST_MARGIN / grid.scale))
-        things: list[StopLine | SpeedSign] = [*rules.near(grid).lines, *limits]
-        return stand_signposts(grid, things, self.profiles, lambda: self.verges, self.land_at)
+    def furniture(self) -> TileFurniture:
+        return TileFurniture(weakref.proxy(self))
 
     @cached_property
     def solids(self) -> list[Prism]:
@@ -250,13 +226,25 @@ class TileContent:
             *(prism for building in self.buildings for prism in building.solids),
             *barriers,
             *self.gates[0].solids,
-            *(self.lamps.solids(self.grid.scale) if self.grid.is_finest else []),
-            *signpost_solids(self.signposts, self.grid.scale),
+            *self.furniture.solids(),
         ]
 
     @cached_property
+    def stalls(self) -> tuple[Stalls, Bools]:
+        """As `planned_stalls` gives them. Where there are car parks, that is slow enough to be a stage."""
+
+        def build() -> list[NDArray[Any]]:
+            stalls, is_painted = planned_stalls(self.grid, self.sources.index, self.sources.profiles)
+            return [*stalls, is_painted]
+
+        stages = self.sources.stages if self.features(FeatureKind.PAVING) else UNCACHED
+        name = "stalls/{}/{}/{}".format(*self.grid.tile)
+        *stalls, is_painted = stages.of(TileContent).columns(name, build)
+        return Stalls(*stalls), is_painted
+
+    @cached_property
     def parking(self) -> Bays:
-        stalls, is_painted = self._stalls
+        stalls, is_painted = self.stalls
         is_own = self.grid.holds(stalls.middles)
         planned = stalls.only(is_own), is_painted[is_own]
         steps = [
@@ -297,15 +285,6 @@ class TileContent:
         if (is_beyond := ~self.grid.holds(points)).any():
             heights[is_beyond] = self.surface.relief.land(points[is_beyond])
         return surfaces, heights
-
-    def _is_among_houses(self, points: Floats) -> Bools:
-        if not self.surrounding_footprints:
-            return np.zeros(len(points), bool)
-        return self.town.density(points) > towns.HAS_SIDEWALKS
-
-    @cached_property
-    def _stalls(self) -> tuple[Stalls, Bools]:
-        return planned_stalls(self.grid, self.sources.index, self.sources.profiles)
 
     @cached_property
     def _bare_ground(self) -> GroundTile:

@@ -6,25 +6,19 @@ from functools import cache
 from pathlib import Path
 
 import mercantile
-import numpy as np
 
 from earth_view.places.place import Place
 from earth_view.runtime.callers import check_still_wanted, current_payer
 from earth_view.runtime.resources import cache_key
-from earth_view.tiles.content import content_of
 from earth_view.tiles.feed import FOR_THE_EYE, NEEDED_NOW
+from earth_view.tiles.helping import STEPS, help_with
 from earth_view.tiles.map_queries import MapQueries, SourceMapQueries
 from earth_view.tiles.products.registry import PRODUCTS
 from earth_view.tiles.sources import Sources
 from earth_view.tiles.stages import cached_product, product_key
 from earth_view.tiles.workers import Arguments, Result, Workers
-from terrain.arrays import lattice
 from terrain.caching.stages import Stages
-from terrain.geodesy.mercator import TileGrid
-from terrain.layout import CELLS
 
-# A ground tile needs up to four blocks of graded roads, and its own worker begins with one.
-_OTHER_BLOCKS = 3
 # After the ground that vehicles need, and before what is only looked at.
 _FOR_A_ROUTE = FOR_THE_EYE - 1
 
@@ -47,13 +41,12 @@ class SourceBackend:
         if payer := current_payer.get():
             payer.check_building()
         is_first = product == "ground" and priority == NEEDED_NOW and not self._workers.running
-        build = PRODUCTS[product].build
-        future = self._workers.submit(priority, cached_product, build, tile, product_key(build, tile))
+        key = product_key(build := PRODUCTS[product].build, tile)
+        future = self._workers.submit(priority, cached_product, build, tile, key)
         if is_first and self._workers.count > 1:
             # Step by step, and behind the tiles that a first picture is made of.
-            self._workers.submit(FOR_THE_EYE + 0.5, _help_clear, tile)
-            for _ in range(_OTHER_BLOCKS):
-                self._workers.submit(FOR_THE_EYE + 0.5, _help_grade, tile)
+            for step in STEPS:
+                self._workers.submit(FOR_THE_EYE + 0.5, help_with, step, tile, key)
         return future
 
     def prioritise(self, future: Future[bytes], priority: float) -> None:
@@ -81,17 +74,6 @@ class SourceBackend:
 
     def close(self) -> None:
         self._workers.close()
-
-
-def _help_clear(sources: Sources, tile: mercantile.Tile) -> None:
-    """Estimate the bare earth around a tile, while another worker reads its roads."""
-    steps = np.array([-0.5, 1.5]) * CELLS
-    sources.dem.heights(TileGrid(tile).from_cells(lattice(steps, steps)))
-
-
-def _help_grade(sources: Sources, tile: mercantile.Tile) -> None:
-    """Grading is most of the wait for a town's first tile."""
-    sources.profiles.grade_ahead(content_of(sources, tile).bounds)
 
 
 _queries_of = cache(SourceMapQueries)

@@ -79,6 +79,10 @@ class Profiles:
         """Railway tracks that have stations in `bounds`, with their heights only there."""
         return self._profiles(_stations_in(self.tracks(bounds), bounds))
 
+    def ways_within(self, bounds: Bounds) -> list[Road]:
+        """The roads of `within` and then the tracks of `tracks_within`, without grading them."""
+        return [way for way, _ in _stations_in(self.roads(bounds) + self.tracks(bounds), bounds)]
+
     def _profiles(self, found: list[tuple[Road, _Shares]]) -> list[Profile]:
         blocks, graded = {block for _, stations in found for block in stations}, {}
         while blocks:

@@ -157,15 +157,9 @@ def _zones(
     stages: Stages,
 ) -> list[_Zone]:
     """Where they overlap, the first wins."""
-    near = shapely.box(*grid.padded(2 * grid.cell))
-    roads = [r for r, *_ in profiles if r.is_on_ground and r.line.dwithin(near, r.half_width / r.scale)]
-    tracks, roads = ([road for road in roads if road.is_railway == x] for x in (True, False))
-    given = (repr((road.key, road.feature.tags)).encode() + road.points.tobytes() for road, *_ in profiles)
-    kept = stages.of(paving.roadways).columns(
-        f"roadways/{digest_of(repr(grid.tile).encode(), *given)}",
-        lambda: [np.frombuffer(x.wkb, np.uint8) for x in paving.roadways(roads, relief.joints, grid.scale)],
-    )
-    areas = paving.Roadways(*(shapely.from_wkb(each.tobytes()) for each in kept))
+    ways, near = [profile.road for profile in profiles], paving.paved_extent(grid)
+    areas = paving.kept_roadways(grid, ways, relief.joints, stages)
+    tracks = paving.ways_on(near, [way for way in ways if way.is_railway])
     piers, pavings = (
         shapely.union_all([p.shape for p in platforms if p.is_pier == x]) for x in (True, False)
     )

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from terrain.arrays import Geometry
+from terrain.arrays import Geometry, Ints
+from terrain.caching.stages import Stages, digest_of
+from terrain.geodesy.mercator import TileGrid
 from terrain.layout import ROAD, RUNWAY
 from terrain.roads.joints import Joints
 from terrain.roads.road import Road
@@ -26,6 +28,27 @@ class Roadways(NamedTuple):
     unpaved_roads: Geometry
     corners: Geometry
     sidewalks: Geometry
+
+
+def paved_extent(grid: TileGrid) -> Geometry:
+    return shapely.box(*grid.padded(2 * grid.cell))
+
+
+def ways_on(area: Geometry, ways: Sequence[Road]) -> list[Road]:
+    """Those that cover some of its ground."""
+    return [x for x in ways if x.is_on_ground and x.line.dwithin(area, x.half_width / x.scale)]
+
+
+def kept_roadways(grid: TileGrid, ways: Sequence[Road], joints: Joints, stages: Stages) -> Roadways:
+    """As a stage. It needs no heights, so one worker can pave a tile while another grades its `ways`."""
+
+    def build() -> list[Ints]:
+        roads = ways_on(paved_extent(grid), [way for way in ways if not way.is_railway])
+        return [np.frombuffer(area.wkb, np.uint8) for area in roadways(roads, joints, grid.scale)]
+
+    given = (repr((way.key, way.feature.tags)).encode() + way.points.tobytes() for way in ways)
+    kept = stages.of(roadways).columns(f"roadways/{digest_of(repr(grid.tile).encode(), *given)}", build)
+    return Roadways(*(shapely.from_wkb(each.tobytes()) for each in kept))
 
 
 def roadways(roads: Sequence[Road], joints: Joints, scale: float) -> Roadways:

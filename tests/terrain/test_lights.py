@@ -52,7 +52,7 @@ def place(tmp_path_factory, cache):
 @pytest.fixture(scope="module")
 def lamps(place):
     sketch, contents = place
-    whole = Lamps.joined(content.lamps for content in contents)
+    whole = Lamps.joined(content.furniture.lamps for content in contents)
     return whole._replace(feet=np.column_stack([in_metres(sketch, whole.feet[:, :2]), whole.feet[:, 2]]))
 
 
@@ -121,8 +121,8 @@ def test_no_post_is_in_a_lane_at_a_corner_or_in_a_parked_car(place, lamps):
 
 def test_a_post_is_solid_as_high_as_it_is_drawn(place):
     content = max(place[1], key=lambda each: len(each.lamps.feet))
-    posts = next(lamp_parts(content.lamps, content.grid.scale)).corners.reshape(-1, 24, 3)
-    solids = content.lamps.solids(content.grid.scale)
+    posts = next(lamp_parts(content.furniture.lamps, content.grid.scale)).corners.reshape(-1, 24, 3)
+    solids = content.furniture.lamps.solids(content.grid.scale)
     assert len(posts) == len(solids) > 5 and set(solids) <= set(content.solids)
     for post, (shape, bottom, top) in zip(posts, solids, strict=True):
         assert shape.buffer(0.001).contains(shapely.multipoints(post[:, :2]))

@@ -197,7 +197,7 @@ def test_a_british_sign_is_in_miles_and_posts_and_paint_are_made_once(tmp_path, 
     posts, lamps, paint = [], [], []
     for content in contents_of(sketch, cache, reach=5):
         grid = content.grid
-        posts += (own := [x for x in content.signposts if grid.holds(x.foot[:2])])
+        posts += (own := [x for x in content.furniture.signposts if grid.holds(x.foot[:2])])
         assert all(any(s.shape.intersects(shapely.points(x.foot[:2])) for s in content.solids) for x in own)
         layout = signpost_part(own, grid.scale).attributes.get("_FACADE", np.zeros((0, 3, 4)))[:, 0]
         lamps += np.unique(layout[layout[:, 3] == Finish.SIGNAL], axis=0).tolist()

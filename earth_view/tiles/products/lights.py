@@ -24,7 +24,7 @@ def light_parts(content: TileContent, roads: Sequence[Road], covers: Sequence[Fe
     grid = content.grid
     yield from content.landmarks.assembly.lights
     if grid.is_finest:
-        yield lamp_light_part(content.lamps, grid.scale)
+        yield lamp_light_part(content.furniture.lamps, grid.scale)
         yield from tunnel_light_parts(grid, content.profiles)
     elif grid.tile.z >= _LIGHT_ZOOM and roads:
         yield _distant_lamps(content, roads, covers)

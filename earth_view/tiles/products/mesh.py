@@ -1,7 +1,8 @@
 """The mesh tile: everything that the page draws of one tile."""
 
 import io
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import compress
 from typing import TypeVar
 
@@ -28,10 +29,8 @@ from terrain.scenery.footways import footway_parts, paths_on_land
 from terrain.scenery.ground_parts import ground_parts
 from terrain.scenery.junction_paint import junction_paint_part
 from terrain.scenery.kerbs import kerb_part
-from terrain.scenery.lights import lamp_parts
 from terrain.scenery.markings import marking_part
 from terrain.scenery.parts import Part, merge
-from terrain.scenery.signs import signpost_part
 from terrain.scenery.structures import structure_parts
 from terrain.scenery.thresholds import threshold_part
 from terrain.scenery.tracks import track_parts
@@ -52,17 +51,10 @@ def mesh_glb(sources: Sources, tile: mercantile.Tile) -> bytes:
         roads = [profile.road for profile in content.profiles]
     else:
         roads = content.sources.profiles.roads(grid.padded(grid.cell), grid.cell / 2)
-    parts = ground_parts(content.surface, [body.shape for body in content.bodies])
-    parts["structures"] = merge([parts["structures"], *_structures(content)])
-    if grid.is_finest:
-        parts["markings"] = merge(list(_markings(content)))
-        parts["furniture"] = merge(list(_furniture(content)))
-    parts["lights"] = merge(list(light_parts(content, roads, covers)))
-    tracks = track_parts(grid, content.tracks, content.drawn_at)
-    for name, part in (*tracks.items(), *footway_parts(grid, content.footways).items()):
-        parts[name] = merge([parts.get(name, merge([])), part])
-    for name, own in content.landmarks.parts().items():
-        parts[name] = merge([parts[name], *own] if name in parts else own)
+    groups: dict[str, list[Part]] = defaultdict(list)
+    for name, own in _named_parts(content, roads, covers):
+        groups[name] += own
+    parts = {name: merge(own) for name, own in groups.items()}
 
     glb = TileGlb(grid)
     extras = {"geometricError": 0.0}
@@ -88,6 +80,26 @@ def blank(tile: mercantile.Tile) -> bytes:
     return TileGlb(TileGrid(tile)).to_bytes({"geometricError": 0.0})
 
 
+def _named_parts(
+    content: TileContent, roads: list[Road], covers: list[Feature]
+) -> Iterator[tuple[str, Iterable[Part]]]:
+    """All that is drawn, by the part of the tile that it goes into. A name may come several times."""
+    grid = content.grid
+    yield from _each(ground_parts(content.surface, [body.shape for body in content.bodies]))
+    yield "structures", _structures(content)
+    if grid.is_finest:
+        yield "markings", _markings(content)
+        yield "furniture", content.furniture.parts()
+    yield "lights", light_parts(content, roads, covers)
+    yield from _each(track_parts(grid, content.tracks, content.drawn_at))
+    yield from _each(footway_parts(grid, content.footways))
+    yield from content.landmarks.parts().items()
+
+
+def _each(parts: dict[str, Part]) -> Iterator[tuple[str, list[Part]]]:
+    return ((name, [part]) for name, part in parts.items())
+
+
 def _structures(content: TileContent) -> Iterator[Part]:
     grid = content.grid
     yield from structure_parts(content.surface, content.ways)
@@ -99,11 +111,6 @@ def _structures(content: TileContent) -> Iterator[Part]:
     fences = [(content.barriers, content.barrier_lines)] if content.barrier_lines else []
     for pieces, features in (*fences, content.gates):
         yield from barrier_parts(pieces.only(grid.holds(pieces.ends.mean(axis=1))), features, grid.scale)
-
-
-def _furniture(content: TileContent) -> Iterator[Part]:
-    yield from lamp_parts(content.lamps, content.grid.scale)
-    yield signpost_part([x for x in content.signposts if content.grid.holds(x.foot[:2])], content.grid.scale)
 
 
 def _markings(content: TileContent) -> Iterator[Part]:
