@@ -15,13 +15,16 @@ _SQUARES = 512
 
 def polygons_of(shape: Geometry) -> Geometry:
     """The array of polygons in a geometry, without the stray lines and points of an overlay."""
-    parts = shapely.get_parts(shapely.get_parts(shape))
+    parts = shapely.get_parts(shape)
+    if not isinstance(shape, shapely.Polygon | shapely.MultiPolygon):
+        parts = shapely.get_parts(parts)
     return parts[(shapely.get_type_id(parts) == shapely.GeometryType.POLYGON) & ~shapely.is_empty(parts)]
 
 
 def area_of(shape: Geometry) -> Geometry:
     """The polygons of a geometry, as one multipolygon."""
-    polygons = polygons_of(shape)
+    is_single = isinstance(shape, shapely.Polygon) and not shape.is_empty
+    polygons = [shape] if is_single else polygons_of(shape)
     return shapely.multipolygons(polygons) if len(polygons) else shapely.MultiPolygon()
 
 

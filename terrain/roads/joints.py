@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from terrain.arrays import Floats, Geometry, leftward, unit
+from terrain.arrays import Floats, Geometry, unit
 from terrain.roads.road import Road
 from terrain.roads.tapers import insets
 from terrain.roads.wedges import find_wedges
@@ -60,9 +60,10 @@ class Joints:
 
     def outline(self, road: Road, margin: float = 0.0, *, reaches_ground: bool = True) -> Geometry:
         """A bridge or tunnel fills the wedge between itself and a road that goes on at an angle."""
-        patches = [self._patch(road, end, margin, reaches_ground) for end in (0, -1)]
+        ends = (self._patch(road, end, margin, reaches_ground) for end in (0, -1))
+        patches = [patch for patch in ends if patch is not None]
         body = road.outline(margin, cap="flat")
-        whole = area_of(shapely.union_all([body, *patches])) if any(patches) else body
+        whole = area_of(shapely.union_all([body, *patches])) if patches else body
         # Parapets and tunnel walls keep their line, so there only the lanes taper.
         cuts = _taper_cuts(road, margin) if road.is_on_ground else []
         return area_of(whole.difference(shapely.union_all(cuts))) if cuts else whole
@@ -70,7 +71,6 @@ class Joints:
     def _patch(self, road: Road, end: int, margin: float, reaches_ground: bool) -> Geometry:
         others = self.others_at(road, end)
         own = (road.half_width + margin) / road.scale
-        node = shapely.Point(road.points[end])
         may_differ = reaches_ground and not road.is_on_ground
         ending = [
             (other, vertex)
@@ -81,16 +81,20 @@ class Joints:
             return None
         reaches = [min(own, (other.half_width + margin) / other.scale) for other, _ in ending]
         corners = [_section(other, at, reach) for (other, at), reach in zip(ending, reaches, strict=True)]
-        patch = shapely.multipoints(np.concatenate([_section(road, end, own), *corners])).convex_hull
-        patch = patch.buffer(_SEAL, cap_style="square", join_style="bevel")
-        return patch if self.is_square(road, end) else patch.union(node.buffer(max(reaches), 4))
+        # As a line, since the points of a multipoint are made one by one.
+        hull = shapely.convex_hull(shapely.linestrings(np.concatenate([_section(road, end, own), *corners])))
+        patch = hull.buffer(_SEAL, cap_style="square", join_style="bevel")
+        if self.is_square(road, end):
+            return patch
+        return patch.union(shapely.points(road.points[end]).buffer(max(reaches), 4))
 
 
 def _section(road: Road, end: int, reach: float) -> Floats:
     """The two corners of an end."""
-    ends = road.points[:2] if end == 0 else road.points[:-3:-1]
-    corners: Floats = ends[0] + np.outer([reach, -reach], leftward(unit(ends[1] - ends[0])))
-    return corners
+    (x, y), (next_x, next_y) = (road.points[:2] if end == 0 else road.points[:-3:-1]).tolist()
+    length = max(float(np.hypot(next_x - x, next_y - y)), 1e-12)
+    east, north = -(next_y - y) / length * reach, (next_x - x) / length * reach
+    return np.array([(x + east, y + north), (x - east, y - north)])
 
 
 def _taper_cuts(road: Road, margin: float) -> list[Geometry]:

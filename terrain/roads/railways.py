@@ -48,7 +48,7 @@ class RailTrack(Road):
 
     is_railway = True
 
-    @property
+    @cached_property
     def key(self) -> tuple[int, int]:
         """A street and its tram line may be one way."""
         return self.feature.id, ~self.feature.nodes[0]
@@ -73,7 +73,7 @@ class RailTrack(Road):
     def section(self) -> CrossSection:
         return CrossSection(self.standard.formation, (), True)
 
-    @property
+    @cached_property
     def half_width(self) -> float:
         return self.standard.formation / 2
 

@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 import shapely
 
-from terrain.arrays import Bounds, Floats, Geometry, Ints, leftward, lengths, repeat_ranges, unit
+from terrain.arrays import Bounds, Floats, Geometry, Ints, leftward, lengths, unit
 from terrain.geodesy.mercator import ground_scale
 from terrain.layout import BRIDGE, ROAD, RUNWAY, TUNNEL
 from terrain.roads.kerbside import parking_beside
@@ -49,7 +49,7 @@ class Road:
     """Finds the roads that it may go on as. Without that, it has no tapers."""
     is_railway: ClassVar[bool] = False
 
-    @property
+    @cached_property
     def key(self) -> tuple[int, int]:
         """Unique also among the pieces of a way that lacks some nodes."""
         return self.feature.id, self.feature.nodes[0]
@@ -84,7 +84,7 @@ class Road:
     def section(self) -> CrossSection:
         return cross_section(self.feature.tags, keep_left=self.keep_left)
 
-    @property
+    @cached_property
     def half_width(self) -> float:
         """Of the paving, in metres."""
         return self.section.width / 2 + SHOULDER
@@ -93,7 +93,7 @@ class Road:
     def surface(self) -> int:
         return surface_of(self.feature.tags)
 
-    @property
+    @cached_property
     def is_on_ground(self) -> bool:
         return self.surface not in (BRIDGE, TUNNEL)
 
@@ -117,13 +117,18 @@ class Road:
 
     @cached_property
     def stations(self) -> Stations:
-        spans = np.diff(self.points, axis=0)
+        # A block has thousands of roads, so this keeps to the NumPy calls that cost least.
+        nodes = self.points
+        spans = nodes[1:] - nodes[:-1]
         metres = lengths(spans) * self.scale
         counts = np.ceil(metres / STATION_SPACING).astype(int)
-        span, rank = repeat_ranges(counts)
-        points = self.points[span] + spans[span] * (rank / counts[span])[:, None]
-        chainage = np.cumsum(np.append(0.0, (metres / counts)[span]))
-        return Stations(np.vstack([points, self.points[-1]]), chainage, np.append(0, np.cumsum(counts)))
+        span, vertices = np.arange(len(spans)).repeat(counts), np.zeros(len(nodes), int)
+        counts.cumsum(out=vertices[1:])
+        shares = (np.arange(len(span)) - vertices[span]) / counts[span]
+        points, chainage = np.empty((len(span) + 1, 2)), np.zeros(len(span) + 1)
+        points[:-1], points[-1] = nodes[span] + spans[span] * shares[:, None], nodes[-1]
+        (metres / counts)[span].cumsum(out=chainage[1:])
+        return Stations(points, chainage, vertices)
 
     def at(self, chainage: Floats) -> Floats:
         """Map points of the centre line."""

@@ -60,7 +60,9 @@ class MapImage:
         array[is_large] = shapely.clip_by_rect(
             array[is_large], west - margin, south - margin, east + margin, north + margin
         )
-        parts = shapely.get_parts(shapely.get_parts(array))
+        # Taking parts copies each shape, and most are single.
+        is_plain = (shapely.get_type_id(array) == kind).all()
+        parts = array if is_plain else shapely.get_parts(shapely.get_parts(array))
         return parts[(shapely.get_type_id(parts) == kind) & ~shapely.is_empty(parts)]
 
     def _outlines(self, shapes: Geometry) -> list[Floats]:

@@ -1,6 +1,7 @@
 """What makes a deck look like a bridge and a floor like a tunnel."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -42,16 +43,15 @@ class _Spans(NamedTuple):
 
 
 def structure_parts(surface: Surface, profiles: Sequence[Profile]) -> list[Part]:
-    parts = []
+    parts, lines = [], np.array([x.road.line for x in profiles], object)
+    half_widths = np.array([x.road.half_width for x in profiles])
     for profile, outline, triangles in surface.layers:
         if len(triangles):
             road = profile.road
             others = [
                 Roadbed([other], surface.relief.joints)
-                for other in profiles
-                if other is not profile
-                and _may_adjoin(profile, other)
-                and shapely.dwithin(outline, other.road.line, other.road.half_width / road.scale)
+                for other in compress(profiles, shapely.dwithin(outline, lines, half_widths / road.scale))
+                if other is not profile and _may_adjoin(profile, other)
             ]
             spans = _spans(surface, profile, others)
             if road.surface == BRIDGE:

@@ -5,12 +5,16 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 import mercantile
+import numpy as np
 import shapely
 
 from terrain.arrays import Floats, Geometry
 from terrain.data_files import DATA
 from terrain.geodesy.mercator import TileGrid, to_degrees
 from terrain.layout import PHYSICS_ZOOM
+
+# In map units: the side of the squares whose country is remembered.
+_SQUARE = 1000.0
 
 
 class Country(NamedTuple):
@@ -29,9 +33,23 @@ def _countries() -> tuple[list[Country], Geometry]:
 
 def country_at(point: Floats) -> Country:
     """At a map point."""
+    x, y = point.tolist()
+    if country := _country_of_square(x // _SQUARE, y // _SQUARE):
+        return country
     countries, borders = _countries()
     found = borders.query(shapely.points(to_degrees(point)), "intersects")
     return countries[found.min()] if len(found) else Country()
+
+
+@lru_cache(1024)
+def _country_of_square(column: float, row: float) -> Country | None:
+    """None where a border runs through it. Every road asks, and most are far from one."""
+    countries, borders = _countries()
+    (west, south), (east, north) = to_degrees(np.add((column, row), [(-0.01,), (1.01,)]) * _SQUARE)
+    square = shapely.box(west, south, east, north)
+    if not len(found := borders.query(square, "intersects")):
+        return None
+    return countries[found.min()] if borders.geometries[found.min()].contains(square) else None
 
 
 def keeps_left_at(*, latitude: float, longitude: float) -> bool:

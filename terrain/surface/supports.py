@@ -37,16 +37,15 @@ def bridge_columns(relief: Relief, profiles: Sequence[Profile], area: shapely.Po
     """Those whose middles lie in `area`. None stands in another road."""
     for profile in profiles:
         road = profile.road
-        chainage = column_chainages(road)
-        if road.surface != BRIDGE or not len(chainage):
+        if road.surface != BRIDGE or not len(chainage := column_chainages(road)):
             continue
         feet, tops = road.at(chainage), profile.at(chainage) - _DECK_DEPTH
-        is_free = contains(area, feet)
-        for other, *_ in profiles:
-            if other.level < road.level:
-                is_free &= ~shapely.dwithin(
-                    other.line, shapely.points(feet), (other.half_width + 2.5 * COLUMN_RADIUS) / other.scale
-                )
+        lower = [other for other, *_ in profiles if other.level < road.level]
+        reaches = np.array([(x.half_width + 2.5 * COLUMN_RADIUS) / x.scale for x in lower])
+        lines = np.array([x.line for x in lower], object)
+        is_free = contains(area, feet) & ~shapely.dwithin(lines, shapely.points(feet)[:, None], reaches).any(
+            1
+        )
         for foot, top, ground in zip(feet[is_free], tops[is_free], relief.land(feet)[is_free], strict=True):
             yield Prism(
                 shapely.Point(foot).buffer(COLUMN_RADIUS / road.scale, 2), min(ground, top) - _FOOTING, top

@@ -39,7 +39,7 @@ class TrackRun(NamedTuple):
 
 def track_runs(grid: TileGrid, tracks: Sequence[Profile], sample: Sampler) -> list[TrackRun]:
     """Each ends at the point where the next begins, also in another tile."""
-    return [_straightened(run) for profile in tracks for run in _runs(grid, profile, sample)]
+    return [_thinned(run) for profile in tracks for run in _runs(grid, profile, sample)]
 
 
 def _runs(grid: TileGrid, profile: Profile, sample: Sampler) -> Iterator[TrackRun]:
@@ -65,7 +65,7 @@ def _runs(grid: TileGrid, profile: Profile, sample: Sampler) -> Iterator[TrackRu
             yield TrackRun(track, along, heights, kinds[first] == 2)
 
 
-def _straightened(run: TrackRun) -> TrackRun:
+def _thinned(run: TrackRun) -> TrackRun:
     """With only the points that its bends and its changes of grade need."""
     track = run.track
     nodes = track.stations.chainage[track.stations.vertices]

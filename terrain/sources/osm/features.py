@@ -293,7 +293,8 @@ def node_kinds(tags: Tags) -> list[FeatureKind]:
 
 
 def _matching(tags: Tags, table: Mapping[FeatureKind, Mapping[str, set[str]]]) -> list[FeatureKind]:
-    return [kind for kind, own in table.items() if any(tags.get(key) in own[key] for key in own)]
+    found = [kind for kind, own in table.items() for key in own if key in tags and tags[key] in own[key]]
+    return list(dict.fromkeys(found))
 
 
 def area_kind(tags: Tags) -> FeatureKind | None:

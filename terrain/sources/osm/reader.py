@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import islice, pairwise
+from itertools import compress, pairwise
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -18,9 +18,9 @@ from terrain.geodesy.mercator import from_degrees, ground_scale
 from terrain.progress import Progress
 from terrain.roads.access import stops_cars
 from terrain.shapes import area_of
+from terrain.sources.osm.batches import Nodes, Ways, read_nodes, read_ways
 from terrain.sources.osm.features import (
     AREA_KEYS,
-    NODE_KEYS,
     Feature,
     FeatureKind,
     Tags,
@@ -35,11 +35,9 @@ from terrain.sources.osm.features import (
 from terrain.sources.osm.ordering import UNREADABLE, in_order
 from terrain.sources.osm.repair import repair_area
 from terrain.sources.osm.restrictions import Restriction, restrictions_of
-from terrain.sources.osm.ways import Ways, read_ways
 
 # In metres.
 _HELIPAD_RADIUS = 9.0
-_NODE_BATCH = 10_000
 
 
 class _Multipolygon(NamedTuple):
@@ -72,8 +70,8 @@ class OsmReader:
             ordered = in_order(self._path, self._scratch, self._number, Progress(self._job))
             file = osmium.io.File(str(ordered), "pbf")
             self._scan_relations(file)
-            for features in _node_features(file):
-                take(features)
+            for nodes in read_nodes(file, self._scratch):
+                take(_node_features(nodes))
             with _location_table(self._scratch / "locations") as locations:
                 locator = osmium.NodeLocationsForWays(locations)
                 locator.ignore_errors()
@@ -209,14 +207,10 @@ class OsmReader:
             )
 
 
-def _node_features(file: Any) -> Iterator[list[Feature]]:
-    """In batches, since a country has millions of trees."""
-    nodes: Any = osmium.FileProcessor(file, osmium.osm.NODE).with_filter(osmium.filter.KeyFilter(*NODE_KEYS))
-    rows = ((node.id, dict(node.tags), (node.lon, node.lat)) for node in nodes if node.location.valid())
-    while batch := list(islice(rows, _NODE_BATCH)):
-        ids, tags, degrees = zip(*batch, strict=True)
-        points = shapely.points(from_degrees(np.array(degrees)))
-        yield [feature for row in zip(ids, tags, points, strict=True) for feature in _features_of_node(*row)]
+def _node_features(nodes: Nodes) -> list[Feature]:
+    rows = zip(nodes.ids, nodes.tags, shapely.points(nodes.points), strict=True)
+    placed = compress(rows, ~np.isnan(nodes.points[:, 0]))
+    return [feature for row in placed for feature in _features_of_node(*row)]
 
 
 def _features_of_node(number: int, tags: Tags, point: Geometry) -> Iterator[Feature]:

@@ -1,12 +1,12 @@
 """Nodes for the lines of a vector tile, which has none, and whose simplifier drops those of junctions."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import shapely
 
-from terrain.arrays import Bounds, Floats, distances_along, lengths
+from terrain.arrays import Bounds, Floats, Ints, distances_along, lengths
 from terrain.geodesy.mercator import HALF_WORLD, ground_scale
 from terrain.sources.osm.features import Feature, is_set, road_class
 
@@ -23,20 +23,31 @@ def join_at_edges(lines: Sequence[Feature], neighbours: Sequence[Feature], clip:
     """Move each end on the west or north edge to where the neighbour's half of the line ends."""
     west, _, east, north = clip
     ends = defaultdict(list)
-    for other in neighbours:
-        for point in shapely.get_coordinates(other.shape)[[0, -1]]:
-            if point[0] == west or point[1] == north:
-                ends[_class(other)].append(point)
-    joined = []
-    for line in lines:
-        points = shapely.get_coordinates(line.shape)
-        for end in (0, -1):
-            if (points[end, 0] == west or points[end, 1] == north) and (options := ends[_class(line)]):
-                gaps = lengths(np.array(options) - points[end])
-                if gaps.min() < _EDGE_SLACK * (east - west) / 4096:
-                    points[end] = options[gaps.argmin()]
-        joined.append(line._replace(shape=shapely.linestrings(points)))
+    for other, _, point in _ends_on(neighbours, west, north):
+        ends[_class(neighbours[other])].append(point)
+    joined = list(lines)
+    for number, end, point in _ends_on(lines, west, north):
+        if options := ends[_class(line := joined[number])]:
+            gaps = lengths(np.array(options) - point)
+            if gaps.min() < _EDGE_SLACK * (east - west) / 4096:
+                points = shapely.get_coordinates(line.shape)
+                points[end] = options[gaps.argmin()]
+                joined[number] = line._replace(shape=shapely.linestrings(points))
     return joined
+
+
+def _ends_on(lines: Sequence[Feature], west: float, north: float) -> Iterator[tuple[int, int, Floats]]:
+    """For each end that lies on one of two edges: its line, 0 or -1, and the point."""
+    points, owners = shapely.get_coordinates([line.shape for line in lines], return_index=True)
+    ends = points[_end_rows(owners, len(lines))]
+    for number, end in np.argwhere((ends[..., 0] == west) | (ends[..., 1] == north)).tolist():
+        yield number, -end, ends[number, end]
+
+
+def _end_rows(owners: Ints, count: int) -> Ints:
+    """The first and the last of each line's points."""
+    starts = np.searchsorted(owners, np.arange(count + 1))
+    return np.column_stack([starts[:-1], starts[1:] - 1])
 
 
 def with_nodes(lines: Sequence[Feature], clip: Bounds) -> list[Feature]:
@@ -45,55 +56,52 @@ def with_nodes(lines: Sequence[Feature], clip: Bounds) -> list[Feature]:
         return []
     shapes = np.array([line.shape for line in lines], object)
     tree, slack = shapely.STRtree(shapes), _JUNCTION_SLACK * (clip[2] - clip[0]) / 4096
-    points = [shapely.get_coordinates(shape) for shape in shapes]
-    on_ground = [not (is_set(line.tags, "bridge") or is_set(line.tags, "tunnel")) for line in lines]
-    uses: dict[tuple[float, ...], int] = defaultdict(int)
-    for point in np.concatenate(points).tolist():
-        uses[tuple(point)] += 1
-    added = defaultdict(list)
-    for number, own in enumerate(points):
-        for end in own[[0, -1]]:
-            if uses[tuple(end)] == 1 and end[0] not in clip[::2] and end[1] not in clip[1::2]:
-                near = [
-                    other for other in tree.query(shapely.Point(end), "dwithin", slack) if other != number
-                ]
-                if near:
-                    added[max(sorted(near), key=lambda other: on_ground[other] == on_ground[number])].append(
-                        end
-                    )
-    for a, b in tree.query(shapes, "crosses").T.tolist():
-        if a < b and on_ground[a] and on_ground[b]:
-            known = np.concatenate([points[a], points[b]])
-            for point in shapely.get_coordinates(shapes[a].intersection(shapes[b])):
-                gaps = lengths(known - point)
-                for number in (a, b):
-                    added[number].append(known[gaps.argmin()] if gaps.min() < slack else point)
+    every, owners = shapely.get_coordinates(shapes, return_index=True)
+    rows = _end_rows(owners, len(lines))
+    points = np.split(every, rows[1:, 0])
+    on_ground = np.array([not (is_set(x.tags, "bridge") or is_set(x.tags, "tunnel")) for x in lines])
+    _, spot, uses = np.unique(every @ (1, 1j), return_inverse=True, return_counts=True)
+    is_loose = (uses[spot] == 1) & ~np.isin(every[:, 0], clip[::2]) & ~np.isin(every[:, 1], clip[1::2])
+    loose = rows[is_loose[rows]]
+    end, near = tree.query(shapely.points(every[loose]), "dwithin", slack)
+    touched, added = defaultdict(list), defaultdict(list)
+    for row, other in sorted(zip(loose[end].tolist(), near.tolist(), strict=True)):
+        if other != owners[row]:
+            touched[row].append(other)
+    for row, others in touched.items():
+        added[others[(on_ground[others] == on_ground[owners[row]]).argmax()]].append(every[row])
+    pairs = tree.query(shapes).T
+    pairs = pairs[(pairs[:, 0] < pairs[:, 1]) & on_ground[pairs].all(axis=1)]
+    pairs = pairs[shapely.crosses(*shapes[pairs.T])]
+    for (a, b), crossing in zip(pairs.tolist(), shapely.intersection(*shapes[pairs.T]), strict=True):
+        known = np.concatenate([points[a], points[b]])
+        for point in shapely.get_coordinates(crossing):
+            gaps = lengths(known - point)
+            for number in (a, b):
+                added[number].append(known[gaps.argmin()] if gaps.min() < slack else point)
     noded = (_with_points(line, points[number], added[number]) for number, line in enumerate(lines))
     return [line for line in noded if line]
 
 
-def with_passages(roads: Sequence[Feature], rails: Sequence[Feature]) -> list[Feature]:
+def with_building_passages(roads: Sequence[Feature], rails: Sequence[Feature]) -> list[Feature]:
     """The schemas do not tell a tunnel from a passage through a house."""
     tree = shapely.STRtree(
         [way.shape for way in (*roads, *(x for x in rails if x.tags["railway"] != "tram"))]
     )
-    result = []
-    for road in roads:
-        points, tags = shapely.get_coordinates(road.shape), dict(road.tags)
-        metres = road.shape.length * ground_scale(points[0, 1])
-        is_cut = road.clip and (
-            np.isin(points[[0, -1], 0], road.clip).any() or np.isin(points[[0, -1], 1], road.clip).any()
-        )
-        is_short = metres < _LONGEST_PASSAGE and not is_cut
-        if (
-            "tunnel" in tags
-            and "layer" not in tags
-            and is_short
-            and not len(tree.query(road.shape, "crosses"))
-        ):
-            tags["tunnel"] = "building_passage"
-        result.append(road._replace(tags=tags))
-    return result
+    return [
+        road._replace(tags={**road.tags, "tunnel": "building_passage"})
+        if _may_be_passage(road) and not len(tree.query(road.shape, "crosses"))
+        else road
+        for road in roads
+    ]
+
+
+def _may_be_passage(road: Feature) -> bool:
+    if "tunnel" not in road.tags or "layer" in road.tags:
+        return False
+    ends = shapely.get_coordinates(road.shape)[[0, -1]]
+    is_cut = road.clip and np.isin(ends, road.clip).any()
+    return bool(road.shape.length * ground_scale(ends[0, 1]) < _LONGEST_PASSAGE and not is_cut)
 
 
 def _class(line: Feature) -> str | None:
@@ -108,9 +116,10 @@ def _with_points(line: Feature, points: Floats, added: list[Floats]) -> Feature 
         # One that lies beyond an end goes before or after it.
         places = np.where(places == 0, -1.0, places)
         points = np.vstack([points, new])[np.argsort(np.append(along, places), kind="stable")]
-    column, row = np.rint((points + 2 * HALF_WORLD) / _NODE_GRID).astype(np.int64).T
-    nodes = column << 31 | row
-    is_new = np.append(True, np.diff(nodes) != 0)
-    if is_new.sum() < 2:
+    steps = np.rint((points + 2 * HALF_WORLD) / _NODE_GRID).astype(np.int64)
+    nodes = (steps[:, 0] << 31 | steps[:, 1]).tolist()
+    kept = [i for i, node in enumerate(nodes) if not i or node != nodes[i - 1]]
+    if len(kept) < 2:
         return None
-    return line._replace(shape=shapely.linestrings(points[is_new]), nodes=tuple(nodes[is_new].tolist()))
+    shape = shapely.linestrings(points[kept]) if new or len(kept) < len(nodes) else line.shape
+    return line._replace(shape=shape, nodes=tuple(nodes[i] for i in kept))

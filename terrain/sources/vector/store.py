@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import count, islice
+from operator import eq
 
 import numpy as np
 import shapely
@@ -21,7 +22,7 @@ from terrain.sources.remote.archives import Address
 from terrain.sources.remote.fetch import Fetcher
 from terrain.sources.remote.tilesets import TileSet
 from terrain.sources.vector.decoding import LAST_NUMBER, DecodedTile, address_of, feature_id, parse_tile
-from terrain.sources.vector.noding import join_at_edges, with_nodes, with_passages
+from terrain.sources.vector.noding import join_at_edges, with_building_passages, with_nodes
 from terrain.sources.vector.roundabouts import with_roundabouts
 from terrain.sources.vector.schemas import KNOWN_LAYERS
 
@@ -56,14 +57,15 @@ class TileLayer:
 
     def __init__(self, features: list[Feature]) -> None:
         self.features = features
-        self._boxes = shapely.bounds([feature.shape for feature in features]).reshape(-1, 4)
-        self._sizes = np.array([feature.size for feature in features])
+        shapes = np.array([feature.shape for feature in features], object)
+        self._boxes = shapely.bounds(shapes).reshape(-1, 4).T.copy()
+        prominences = np.array([feature.prominence for feature in features])
+        self._sizes = np.where(prominences, prominences, np.sqrt(shapely.area(shapes)))
 
     def query(self, kind: FeatureKind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
-        touches = (self._boxes[:, 2:] >= bounds[:2]).all(axis=1) & (self._boxes[:, :2] <= bounds[2:]).all(
-            axis=1
-        )
-        return [self.features[i] for i in np.flatnonzero(touches & (self._sizes >= min_size))]
+        west, south, east, north = self._boxes
+        touches = (east >= bounds[0]) & (north >= bounds[1]) & (west <= bounds[2]) & (south <= bounds[3])
+        return [self.features[i] for i in np.flatnonzero(touches & (self._sizes >= min_size)).tolist()]
 
 
 class VectorStore:
@@ -73,6 +75,7 @@ class VectorStore:
         self._archive = tiles.open(fetcher)
         self._tile = lru_cache(_CACHED_TILES)(self._read_tile)
         self._noded_roads = lru_cache(_CACHED_TILES)(self._node_roads)
+        self._noded_rails = lru_cache(_CACHED_TILES)(self._node_rails)
         self._wholes: dict[tuple[FeatureKind, int], Feature | None] = {}
         self.layer = lru_cache(_CACHED_LAYERS)(self._make_layer)
 
@@ -156,12 +159,12 @@ class VectorStore:
         return _lengthened(rails, self._noded_roads(address)) if rails else []
 
     def _node_roads(self, address: Address) -> list[Feature]:
-        roads = with_passages(
+        roads = with_building_passages(
             self._lines(address, FeatureKind.ROAD), self._features(address, FeatureKind.RAIL)
         )
         return with_nodes(roads, self._tile(address).bounds)
 
-    def _noded_rails(self, address: Address) -> list[Feature]:
+    def _node_rails(self, address: Address) -> list[Feature]:
         return with_nodes(self._lines(address, FeatureKind.RAIL), self._tile(address).bounds)
 
     def _waterways(self, address: Address) -> Iterator[Feature]:
@@ -195,6 +198,8 @@ def _lengthened(ways: list[Feature], others: list[Feature]) -> list[Feature]:
 def _cut_sides(piece: Feature) -> list[tuple[tuple[int, int], shapely.LineString]]:
     """The edges of its tile that an area lies against, each with the step to the tile beyond."""
     assert piece.clip
+    if not any(touches := list(map(eq, piece.shape.bounds, piece.clip))):
+        return []
     west, south, east, north = piece.clip
     sides = [
         ((-1, 0), [(west, south), (west, north)]),
@@ -202,7 +207,6 @@ def _cut_sides(piece: Feature) -> list[tuple[tuple[int, int], shapely.LineString
         ((1, 0), [(east, south), (east, north)]),
         ((0, -1), [(west, north), (east, north)]),
     ]
-    touches = np.equal(piece.shape.bounds, piece.clip)
     return [
         (step, shapely.LineString(ends))
         for (step, ends), is_cut in zip(sides, touches, strict=True)

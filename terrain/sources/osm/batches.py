@@ -1,4 +1,4 @@
-"""A file's ways in batches, with their nodes as columns.
+"""A file's ways and tagged nodes in batches, as columns.
 
 Osmium writes them out as OPL text, since handing each node to Python is slower than parsing that.
 """
@@ -16,7 +16,7 @@ import osmium
 from terrain.arrays import Floats, Ints
 from terrain.geodesy.mercator import from_degrees
 from terrain.progress import Progress
-from terrain.sources.osm.features import AREA_KEYS, LINE_KEYS, Tags
+from terrain.sources.osm.features import AREA_KEYS, LINE_KEYS, NODE_KEYS, Tags
 
 _BATCH_BYTES = 2**20
 # So many batches take some seconds.
@@ -34,6 +34,29 @@ class Ways(NamedTuple):
     nodes: Ints
     points: Floats
     """In map units, and NaN for a node that the file lacks."""
+
+
+class Nodes(NamedTuple):
+    ids: list[int]
+    tags: list[Tags]
+    points: Floats
+    """As for `Ways`."""
+
+
+def read_nodes(file: Any, scratch: Path) -> Iterator[Nodes]:
+    """Those that may be features."""
+    path = scratch / "nodes.opl"
+    with (
+        osmium.SimpleWriter(osmium.io.File(str(path), "opl,add_metadata=false")) as writer,
+        osmium.io.Reader(file, osmium.osm.NODE) as reader,
+    ):
+        osmium.apply(reader, osmium.filter.KeyFilter(*NODE_KEYS), writer)
+    with path.open("rb") as stream:
+        while lines := stream.readlines(_BATCH_BYTES):
+            ids, tags, *position = zip(*(line.split() for line in lines), strict=True)
+            degrees = np.array([[float(each[1:] or "nan") for each in axis] for axis in position]).T
+            yield Nodes([int(each[1:]) for each in ids], list(map(_tags, tags)), _on_the_map(degrees))
+    path.unlink()
 
 
 def read_ways(file: Any, locator: Any, scratch: Path, job: str) -> Iterator[Ways]:
@@ -63,10 +86,14 @@ def _parse(lines: list[bytes]) -> Ways:
         if table
         else np.zeros(0, _NODE)
     )
-    points = from_degrees(rows["degrees"])
-    points[(np.abs(rows["degrees"]) > (180, 90)).any(axis=1)] = np.nan
-    counts = np.array([each.count(b"n") for each in nodes])
+    counts, points = np.array([each.count(b"n") for each in nodes]), _on_the_map(rows["degrees"])
     return Ways([int(each[1:]) for each in ids], list(map(_tags, tags)), counts, rows["id"], points)
+
+
+def _on_the_map(degrees: Floats) -> Floats:
+    points = from_degrees(degrees)
+    points[(np.abs(degrees) > (180, 90)).any(axis=1)] = np.nan
+    return points
 
 
 @lru_cache(4096)
