@@ -120,7 +120,7 @@ def test_no_post_is_in_a_lane_at_a_corner_or_in_a_parked_car(place, lamps):
 
 
 def test_a_post_is_solid_as_high_as_it_is_drawn(place):
-    content = max(place[1], key=lambda each: len(each.lamps.feet))
+    content = max(place[1], key=lambda each: len(each.furniture.lamps.feet))
     posts = next(lamp_parts(content.furniture.lamps, content.grid.scale)).corners.reshape(-1, 24, 3)
     solids = content.furniture.lamps.solids(content.grid.scale)
     assert len(posts) == len(solids) > 5 and set(solids) <= set(content.solids)
