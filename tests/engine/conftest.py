@@ -2,6 +2,7 @@ import pytest
 
 from earth_view import Earth
 from tests.support.places import Sketch, box, line
+from tests.support.players import EAST
 from tests.support.visits import Visit
 
 
@@ -20,3 +21,22 @@ def plain(tmp_path_factory, cache):
     sketch.write_osm()
     with Earth.open(sketch.folder, cache=cache, workers=1) as earth:
         yield Visit(sketch, earth)
+
+
+@pytest.fixture
+def join(plain):
+    def joined(world, name, mode=None, east=None, north=None, heading=EAST, **more):
+        at = {} if east is None else plain.sketch.at(east, north) | {"heading": heading}
+        view = plain.earth.view(world=world, name=name, **at)
+        if mode:
+            view.set_mode(mode, **more)
+        return view
+
+    return joined
+
+
+@pytest.fixture
+def pair(plain, join):
+    """Ann has made the world. Her car is 30 m behind Bob's van."""
+    ann = plain.view("drive", -100, -2, EAST)
+    return ann, join(ann.invite("Ann"), "Bob", "drive", -70, -2, vehicle="van")
