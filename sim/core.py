@@ -243,7 +243,10 @@ class WorldCore:
                 check()
 
     def _run_until_due(self, most: int) -> int:
-        first, systems = self.steps, [system for system in self.systems if system.is_on(self)]
+        first = self.steps
+        # Most ticks of a real-time clock end before any is due, and then need not ask which are on.
+        due = (x for x in self.systems if x.period - first % x.period < most or x.is_early)
+        systems = [system for system in due if system.is_on(self)]
         for system in systems:
             if system.is_early and first % system.period == 0:
                 system.update(self)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
 
 from sim.core import WorldCore
 from sim.kinds.boat.specs import BoatSpec
@@ -33,6 +34,8 @@ _CAR_RADIUS = 2.8
 _LOW = 15.0
 # A berth takes one of the boats that are at least this share as long as the longest that fits it.
 _SNUG = 0.7
+# So many distances take less time than building a tree.
+_FEW_PAIRS = 2000
 _ID = re.compile(r"parked-([0-9a-f]{13})")
 
 
@@ -153,7 +156,7 @@ class Parking:
         Cars wake for what is on land or low over it, and boats for walkers and other boats. Those that are
         `wanted` by someone stay awake.
         """
-        pools = self.world.pools.values()
+        pools = [pool for pool in self.world.pools.values() if pool.bodies]
         afloat = [pool for pool in pools if pool.kind.medium == "water"]
         if self._cars.of(self.world).vehicles or self.absent:
             self._wake_cars(self._drop_unreached([pool for pool in pools if pool not in afloat], wanted))
@@ -196,28 +199,42 @@ class Parking:
         none: Floats = np.zeros((0, 3))
         near, moving, parked = [none], [none], list[Body]()
         for pool in pools:
-            states, discs = pool.states, _discs(pool)
+            states = pool.states
             is_near = _is_low(pool) if pool.kind.medium == "air" else ~states["parked"]
-            near.append(discs[is_near])
-            moving.append(discs[is_near & ~states["resting"] & ~states["waiting"]])
-            parked += [pool.bodies[row] for row in np.flatnonzero(states["parked"])]
-        others = np.vstack(near)
-        points = np.reshape([(body.state.x, body.state.z) for body in parked], (-1, 2))
-        for body, distance in zip(parked, cKDTree(others[:, :2]).query(points)[0], strict=True):
+            if is_near.any():
+                discs = _discs(pool)
+                near.append(discs[is_near])
+                moving.append(discs[is_near & ~(states["resting"] | states["waiting"])])
+            parked += [pool.bodies[row] for row in states["parked"].nonzero()[0].tolist()]
+        if parked := [body for body in parked if body not in wanted]:
+            self._drop_far(parked, np.concatenate(near))
+        return np.concatenate(moving)
+
+    def _drop_far(self, parked: list[Body], discs: Floats) -> None:
+        points = np.array([(body.state.x, body.state.z) for body in parked])
+        if len(points) * len(discs) < _FEW_PAIRS:
+            distances = cdist(points, discs[:, :2]).min(axis=1, initial=math.inf)
+        else:
+            distances = cKDTree(discs[:, :2]).query(points)[0]
+        widest = discs[:, 2].max(initial=0.0)
+        for body, distance in zip(parked, distances.tolist(), strict=True):
             # A long ship wakes a long boat from farther off than a car could.
-            slack = body.spec.length + others[:, 2].max(initial=0.0) if body.kind.medium == "water" else 0.0
-            if distance > _SLEEPING_DISTANCE + slack and body not in wanted:
+            slack = body.spec.length + widest if body.kind.medium == "water" else 0.0
+            if distance > _SLEEPING_DISTANCE + slack:
                 self.world.remove(body)
                 self.absent.remove(body.id)
-        return np.vstack(moving)
 
     def _wake_cars(self, discs: Floats) -> None:
+        if not len(discs):
+            return
         cars = self._cars.of(self.world)
         for index in sorted(set().union(*cars.tree.query_ball_point(discs[:, :2], discs[:, 2]))):
             self._make_vehicle(cars, index)
 
     def _wake_boats(self, discs: Floats) -> None:
         """Boats are long, so it is their ends that count."""
+        if not len(discs):
+            return
         boats, reached = self._boats.of(self.world), set[int]()
         halves = boats.boxes["half_length"]
         near = boats.tree.query_ball_point(discs[:, :2], discs[:, 2] + halves.max(initial=0.0))

@@ -14,6 +14,8 @@ from sim.people.seating import People, Person
 from sim.physics.rotation import Vector
 from sim.statuses import Status
 
+_Riders = dict[Body, dict[str, Person]]
+
 
 class Hull(NamedTuple):
     """A boat where it is about to be."""
@@ -35,15 +37,16 @@ def hull_of(boat: Body) -> Hull:
 def publish(commons: Commons) -> None:
     """Renew the report of each player who is present."""
     with commons.lock:
-        for region in commons.regions:
-            for player in region.players.values() if region.is_running else ():
-                publish_own(player)
+        for region in (x for x in commons.regions if x.is_running):
+            riders = region.people.all_riders()
+            for player in region.players.values():
+                publish_own(player, riders)
 
 
-def publish_own(player: Player) -> None:
-    """Needs the lock."""
-    world = player.world
-    status, scene = _in_body(world, player, person) if (person := player.person) else _in_orbit(world, player)
+def publish_own(player: Player, riders: _Riders | None = None) -> None:
+    """Needs the lock. A caller that has the region's `all_riders` saves it the search."""
+    world, person = player.world, player.person
+    status, scene = _in_body(world, player, person, riders) if person else _in_orbit(world, player)
     scene |= {"cuts": world.commons.cuts, "tape": world.hooks.state, "orbit": player.orbit}
     player.report = Report(status, scene)
 
@@ -63,10 +66,10 @@ def _in_orbit(world: EarthWorld, player: Player) -> Report:
     return Report(Status(time=world.time, view="orbit", **pose), scene)
 
 
-def _in_body(world: EarthWorld, player: Player, person: Person) -> Report:
+def _in_body(world: EarthWorld, player: Player, person: Person, riders: _Riders | None) -> Report:
     body, state, camera = person.body, person.body.state, player.cameras[person.seat is not None]
     if person.seat:
-        status = vehicle_status(world, body, person, view=camera)
+        status = vehicle_status(world, body, person, riders[body] if riders else None, view=camera)
     else:
         status = person_status(world.people, person, view=camera, steers=True)
     north, level = body.north, complex(state.vx, state.vz)
@@ -85,19 +88,28 @@ def _in_body(world: EarthWorld, player: Player, person: Person) -> Report:
     return Report(status, scene)
 
 
-def vehicle_status(world: EarthWorld, vehicle: Body, player: Person | None, **more: Any) -> Status:
+def vehicle_status(
+    world: EarthWorld,
+    vehicle: Body,
+    player: Person | None,
+    riders: dict[str, Person] | None = None,
+    **more: Any,
+) -> Status:
     state, kind = vehicle.state, vehicle.kind
     fields = _pose(world, vehicle, (state.x, state.y, state.z)) | _totals(vehicle) | more
     fields |= kind.describe(vehicle, world.resident, fields["heading"])
     fields |= {"kind": kind.name, "id": vehicle.id, "type": vehicle.design.id, "label": vehicle.design.label}
-    riders = {seat: rider.id for seat, rider in world.people.riders(vehicle).items()}
+    seated = {seat: rider.id for seat, rider in (riders or world.people.riders(vehicle)).items()}
+    fields |= {"color": vehicle.color, "riders": seated}
     if player and player.seat and player.body is vehicle:
         fields |= {"seat": player.seat.id, "steers": player.steers}
     if pilot := world.pilots.get(vehicle):
         fields["autopilot"] = pilot.status(vehicle)
     if vehicle is world.weapons.shooter:
         fields["weapons"] = world.weapons.status()
-    return kind.status(**fields, color=vehicle.color, riders=riders)
+    # The model's constructor would copy the fields twice, for each player at every tick.
+    status: Status = kind.status.__pydantic_validator__.validate_python(fields)
+    return status
 
 
 def person_status(people: People, person: Person, **more: Any) -> WalkerStatus:

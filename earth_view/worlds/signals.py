@@ -52,7 +52,7 @@ def signal_statuses(lines: Records, time: float) -> list[SignalStatus]:
 def judge_red_lights(world: EarthWorld) -> None:
     """Count each line that the front of a car has crossed at red since the last look."""
     pool = world.pools["car"]
-    for row in np.flatnonzero(~pool.states["resting"]).tolist():
+    for row in np.flatnonzero(~pool.states["resting"]).tolist() if pool.bodies else ():
         car = pool.bodies[row].state
         x, z = to_frame(car.heading, car.spec.length / 2, 0.0)
         u, v = frame_to_cells(world.frame.cell_fit, car.x + x, car.z + z)

@@ -90,13 +90,15 @@ def keep_traffic(world: EarthWorld) -> None:
 def _abandoned(world: EarthWorld, boxes: Records) -> Records:
     """The boxes of the vehicles that stand out of a bay, with nobody in them and no autopilot."""
     ridden, rows = {person.body for person in world.people.by_id.values()}, list[int]()
-    for pool in (x for x in world.pools.values() if x.bodies and x.kind.medium != "water"):
+    for pool in (
+        x for x in world.pools.values() if x.kind.medium != "water" and not ridden.issuperset(x.bodies)
+    ):
         states = pool.states
         for row in np.flatnonzero((np.hypot(states["vx"], states["vz"]) < _AT_REST) & ~states["parked"]):
             if (body := pool.bodies[row]) not in ridden and body not in world.pilots:
                 rows += range(body.state.box, body.state.box + body.state.box_count)
     found = np.zeros(len(rows), SLAB)
-    for name in Box._fields:
+    for name in Box._fields if rows else ():
         found[name] = boxes[name][rows]
     return found
 

@@ -93,6 +93,14 @@ class People:
         """By seat."""
         return {x.seat.id: x for x in self.by_id.values() if x.body is vehicle and x.seat}
 
+    def all_riders(self) -> dict[Body, dict[str, Person]]:
+        """Return the `riders` of each vehicle that has any, in the time that it takes for one."""
+        found: dict[Body, dict[str, Person]] = {}
+        for person in self.by_id.values():
+            if person.seat:
+                found.setdefault(person.body, {})[person.seat.id] = person
+        return found
+
     def choose_seat(self, person: Person, vehicle: Body, seat_id: str | None) -> Seat:
         """Unless told which, a passenger never takes the wheel, and a driver does if it is free."""
         seats, label = vehicle.design.seats, vehicle.design.label

@@ -122,7 +122,8 @@ class Traffic:
 
     def avoid_vehicles(self, boxes: Records) -> None:
         """Have the cars pass these boxes, of the type `SLAB`, rather than wait behind them."""
-        if not np.array_equal(boxes, self.roads.abandoned.boxes):
+        known = self.roads.abandoned.boxes
+        if (len(boxes) or len(known)) and not np.array_equal(boxes, known):
             self.roads = self.roads._replace(abandoned=StaticColliders.of(boxes))
 
     def take_cars(self, other: "Traffic", slots: Ints, keys: Container[int]) -> None:

@@ -78,9 +78,14 @@ class Car(Kind):
 
     def parts(self, body: Body) -> dict[str, float]:
         car = body.state
-        wheels = {"wheelAngle": car.wheel_angle, "steerAngle": car.steer_angle}
-        pedals = {"throttle": car.controls.throttle, "brake": car.controls.brake}
-        return super().parts(body) | wheels | pedals | {"rightHandDrive": int(body.is_right_hand_drive)}
+        controls = car.controls
+        return super().parts(body) | {
+            "wheelAngle": car.wheel_angle,
+            "steerAngle": car.steer_angle,
+            "throttle": controls.throttle,
+            "brake": controls.brake,
+            "rightHandDrive": int(body.is_right_hand_drive),
+        }
 
     def pose(self, state: Record, attitude: Quaternion, impact: int) -> None:
         super().pose(state, attitude, impact)
