@@ -180,14 +180,22 @@ def test_they_pass_a_car_that_was_left_in_their_way_or_turn_back(town):
 
 
 def test_an_autopilot_waits_for_them_and_arrives(town):
-    view, gaps, stops = view_of(town, -120, HIGH_STREET - 2, density=0, pedestrians=300), [], 0
+    view, gaps, stops = view_of(town, ZEBRA - 12, HIGH_STREET - 2, density=0, pedestrians=300), [], 0
     view.set_mode("drive", heading=EAST)
-    view.step(10)
+
+    def is_anyone_setting_out():
+        """From the far kerb."""
+        people = [x for x in view.traffic.pedestrians() if x.state == "crossing" and math.cos(x.heading) < 0]
+        points = where(town, people)
+        return (np.hypot(*(points - (ZEBRA, HIGH_STREET + KERB)).T) < 1.5).any()
+
+    while not is_anyone_setting_out():
+        assert view.step(0.5).time < 100
     view.go_to(**town.sketch.at(130, HIGH_STREET - 2))
     while (car := view.step(0.2)).autopilot.state != "arrived":
         assert car.time < 200
         gaps.append(gaps_from(town, car, view.traffic.pedestrians()).min())
-        stops += car.speed < 0.3 and 0 < ZEBRA - where(town, [car])[0, 0] < 10
+        stops += car.speed < 0.3 and 0 < ZEBRA - where(town, [car])[0, 0] < 8
     assert stops and min(gaps) > 0.3 and not car.contacts
 
 
