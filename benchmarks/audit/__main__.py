@@ -60,6 +60,7 @@ def _figures(audit: Audit, with_mesh: bool) -> Iterator[tuple[str, str]]:
     spread = max(audit.lake_spreads.values(), default=0.0)
     yield "Spread of one lake's level, worst", f"{100 * spread:.2f} cm, of {len(audit.lake_spreads)} lakes"
     yield "Mapped signals that work", f"{audit.signals - count('signal')} of {audit.signals}"
+    yield "Junctions with green for crossing streams", str(count("green"))
     yield "Routes finished", f"{len(finished)} of {len(audit.drives)}"
     yield "  with a three-point turn", str(sum(run.reversed_at is not None for run in finished))
     yield "  over unpaved ground", str(sum(run.unpaved_at is not None for run in finished))

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from benchmarks.audit.drawn import drawn_points
+from benchmarks.audit.phases import clashing_greens
 from earth_view.tiles.content import TileContent, TileSampler, content_of
 from earth_view.tiles.products.mesh import mesh_glb
 from earth_view.tiles.sources import Sources
@@ -76,6 +77,7 @@ def audit_tile(sources: Sources, tile: mercantile.Tile, with_mesh: bool) -> Tile
             major_points += int(inside.sum()) * (link.road.kind not in _MINOR)
     crossings = list(_crossings(content, sample))
     faults += [crossing for crossing in crossings if crossing.size < _UNDER_ROOF]
+    faults += [Fault("green", point, 1.0) for point in clashing_greens(sources, tile)]
     heights = {key: profile.heights for key, profile in profiles.items()}
     lakes = dict(_lake_ranges(content, sample))
     return TileAudit(

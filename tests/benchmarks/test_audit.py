@@ -33,7 +33,7 @@ EXTRACTS = [
 
 def check(audit):
     checks = [fault.check for fault in audit.faults]
-    assert not {"mesh", "edge", "buried", "signal"} & set(checks)
+    assert not {"mesh", "edge", "buried", "signal", "green"} & set(checks)
     assert checks.count("rough") <= 0.001 * sum(tile.major_points for tile in audit.tiles)
     assert max(audit.lake_spreads.values(), default=0) <= 0.01
     assert checks.count("steep") <= 0.01 * audit.main_stretches

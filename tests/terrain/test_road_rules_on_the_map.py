@@ -2,6 +2,7 @@
 
 import math
 from itertools import combinations
+from types import SimpleNamespace
 
 import mercantile
 import numpy as np
@@ -9,10 +10,13 @@ import pytest
 import shapely
 from pytest import approx
 
+from benchmarks.audit.phases import clashing_greens
 from terrain.geodesy.mercator import TileGrid, to_map
+from terrain.roads.graph import LaneGraph
 from terrain.roads.limits import SpeedLimits
 from terrain.roads.profiles import Profiles
-from terrain.roads.rules.rules import RoadRules
+from terrain.roads.rules import phases
+from terrain.roads.rules.rules import RoadRules, stop_line_records
 from terrain.sampling.stop_lines import CROSSING_SIGNAL, GIVE_WAY, SIGNAL, STOP
 from terrain.scenery.junction_paint import junction_paint_part
 from terrain.scenery.parts import Finish
@@ -65,6 +69,21 @@ class Plan:
             assert all(a[name][1:] == b[name][1:] for name in a.keys() & b.keys())
             assert all((name in a) == (name in b) for name in a | b if math.hypot(*name[1:]) < 70)
         return {name: line for own in known for name, line in own.items()}
+
+    def clashes(self):
+        """Where the audit finds green for streams that cross or merge."""
+        rules, level = self.rules(), SimpleNamespace(at=np.zeros_like)
+        sources = SimpleNamespace(
+            index=self,
+            lanes=LaneGraph(Profiles(self, lambda *_: None).roads, self, SpeedLimits(self)),
+            stop_lines=lambda grid: stop_line_records(
+                lines := rules.near(grid).lines, {x.at.road.key: level for x in lines}
+            ),
+        )
+        return [x for tile in tiles_around(self.sketch, 5, 15) for x in clashing_greens(sources, tile)]
+
+    def restrictions(self, *_):
+        return []
 
     def _name(self, line):
         east, north = in_metres(self.sketch, line.middle[None])[0]
@@ -120,6 +139,52 @@ def test_two_dual_carriageways_make_one_junction(tmp_path, on_nodes):
     assert len(lines) == 4
     assert list(distances(lines).values()) == approx([14.4 if on_nodes else 22] * 4, abs=0.2)
     assert_crossing_streams_take_turns(lines.values())
+
+
+def roundabout(plan):
+    """It is so small that it is one junction. The ring has a signal before each of its two entries."""
+    ring = [(round(9 * math.cos(x * math.pi / 6)), round(9 * math.sin(x * math.pi / 6))) for x in range(12)]
+    plan.way([*ring, ring[0]], {"highway": "secondary", "junction": "roundabout"})
+    for side, before in ((1, ring[11]), (-1, ring[5])):
+        plan.way([(150 * side, 0), (17 * side, 0), (9 * side, 0)], STREET)
+        plan.node((17 * side, 0), LIGHTS)
+        plan.node(before, LIGHTS)
+
+
+def forks_before_the_signals(plan):
+    """Two one-way streets cross, and slip roads cut two of their corners."""
+    for turn in (slice(None), slice(None, None, -1)):
+        plan.way([x[turn] for x in [(-150, 0), (-25, 0), (-10, 0), (0, 0), (20, 0), (150, 0)]], ONE_WAY)
+        plan.way([x[turn] for x in [(-25, 0), (-10, 11), (0, 20)]], ONE_WAY)
+        plan.node((-10, 0)[turn], LIGHTS)
+        plan.node((-10, 11)[turn], LIGHTS)
+
+
+def a_far_signal_with_a_crossing(plan):
+    plan.way([(-150, 0), (-31, 0), (-28, 0), (0, 0), (150, 0)], ONE_WAY)
+    plan.way([(0, -150), (0, -12), (0, 0), (0, 150)], ONE_WAY)
+    plan.node((-31, 0), LIGHTS)
+    plan.node((-28, 0), PELICAN)
+    plan.node((0, -12), LIGHTS)
+
+
+def a_frontage_road(plan):
+    """It runs beside the main road, and its traffic can turn across that."""
+    plan.way([(0, -150), (0, -15), (0, 0), (0, 150)], STREET)
+    for north in (0, -15):
+        plan.way([(-150, north), (0, north), (150, north)], ONE_WAY)
+        plan.node((0, north), LIGHTS)
+
+
+@pytest.mark.parametrize(
+    "draw", [roundabout, forks_before_the_signals, a_far_signal_with_a_crossing, a_frontage_road]
+)
+def test_a_junction_of_several_nodes_has_no_green_for_streams_that_meet(tmp_path, monkeypatch, draw):
+    draw(plan := Plan(tmp_path))
+    assert not plan.clashes()
+    assert {x.rule for x in plan.lines().values()} == {SIGNAL}
+    monkeypatch.setattr(phases, "_go_together", lambda *_: True)
+    assert plan.clashes()
 
 
 def test_a_crossing_between_junctions_stops_both_directions_at_once(tmp_path):

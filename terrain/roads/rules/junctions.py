@@ -15,7 +15,7 @@ from terrain.geodesy.mercator import around
 from terrain.roads.graph import Arm
 from terrain.roads.limits import SpeedLimits
 from terrain.roads.rules.lines import BEFORE_CROSSING, Crosswalk, StopLine, mouth_of
-from terrain.roads.rules.phases import junction_timings
+from terrain.roads.rules.phases import Stream, junction_timings
 from terrain.roads.rules.streets import (
     PassedControl,
     RoadNode,
@@ -68,6 +68,11 @@ class _RoadOut(NamedTuple):
         """Those that belong to this end of it."""
         return [x for x in self.passed if x.control.is_signal and self._belongs(x)]
 
+    @property
+    def leaves_by_signal(self) -> bool:
+        """Whether it is one-way from its node, to a signal for cars."""
+        return not comes_in(self.arm) and any(x.control.kind == "traffic_signals" for x in self.passed)
+
     def _belongs(self, passed: PassedControl) -> bool:
         control, metres, step = passed
         is_nearer = self.walk.junction is None or metres <= self.walk.length / 2
@@ -103,8 +108,12 @@ class SignalledJunctions:
         return sorted({x.neighbour for x in self._roads_out(node) if x.neighbour and x.neighbour != node})
 
     def _is_member(self, node: RoadNode) -> bool:
-        """One between two others is too, such as where two carriageways cross after their signals."""
-        return self._is_candidate(node) or sum(map(self._is_candidate, self._neighbours(node))) > 1
+        """One between two others is too, such as where two carriageways cross after their signals.
+
+        A fork before their signals is not, since those stand at the edge of a junction.
+        """
+        within = {x.neighbour for x in self._roads_out(node) if x.neighbour and not x.leaves_by_signal}
+        return self._is_candidate(node) or sum(map(self._is_candidate, within - {node})) > 1
 
     def _own_signals(self, node: RoadNode) -> set[int]:
         return {x.feature.id for x in self._streets.controls_at(node) if x.is_signal}
@@ -145,9 +154,10 @@ class SignalledJunctions:
         signals |= {x.control.feature.id for road in roads if road.neighbour in nodes for x in road.passed}
         signals |= {x.control.feature.id for road in outer if not comes_in(road.arm) for x in road.signals}
         for road, metres in zip(ways_in, setbacks, strict=True):
-            signals |= {x.control.feature.id for x in road.signals if x.metres <= metres + _NEXT_TO_LINE}
+            signals |= {x.control.feature.id for x in road.passed if x.metres <= metres + _NEXT_TO_LINE}
         across = max(math.dist(a[1:], b[1:]) for a in nodes for b in nodes) * roads[0].arm.road.scale
-        timings = junction_timings([x.arm for x in ways_in], across + max(setbacks) + _SETBACK, self._limits)
+        streams = [self._stream(x.arm, nodes) for x in ways_in]
+        timings = junction_timings(streams, across + max(setbacks) + _SETBACK, self._limits)
         lines = tuple(
             StopLine(road.walk.at(metres).turned, SIGNAL, metres, timing, inferred)
             for road, metres, timing in zip(ways_in, setbacks, timings, strict=True)
@@ -158,6 +168,15 @@ class SignalledJunctions:
             if not is_driveway(road.arm.road) and (metres := self._mouth(road)) < road.walk.length / 2
         )
         return SignalledJunction(nodes, lines, frozenset(signals), crossings)
+
+    def _stream(self, arm: Arm, nodes: frozenset[RoadNode]) -> Stream:
+        reached, is_circling = [RoadNode.of(arm.road, arm.vertex)], is_roundabout(arm.road)
+        for node in reached:
+            for road in (x for x in self._roads_out(node) if x.arm.lanes):
+                is_circling |= is_roundabout(road.arm.road)
+                if road.neighbour and road.neighbour in nodes and road.neighbour not in reached:
+                    reached.append(road.neighbour)
+        return Stream(arm, frozenset(reached), is_circling)
 
     def _mouth(self, road: _RoadOut) -> float:
         return mouth_of(road.arm, self._streets.arms(RoadNode.of(road.arm.road, road.arm.vertex))) + _SETBACK

@@ -3,7 +3,9 @@
 import math
 import zlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from terrain.arrays import cross, unit
 from terrain.roads.graph import Arm
 from terrain.roads.limits import SpeedLimits
 from terrain.roads.rules.lines import SignalTiming
@@ -17,8 +19,18 @@ _MAIN_GREEN, _SIDE_GREEN, _DRIVEWAY_GREEN, _WALK = 22, 12, 6, 12
 _CROSSING_CYCLE = 60
 # All are red until a car at this many m/s has cleared the junction, and at least for some seconds.
 _CLEARING_SPEED, _LEAST_CLEARANCE, _MOST_CLEARANCE = 9.0, 2, 8
-# Arms within this many degrees of opposite, or of alongside each other, can have green together.
-_OPPOSITE, _ALONGSIDE = 35.0, 25.0
+# Two arms face each other within this many degrees of opposite, and so many metres to one side.
+_OPPOSITE, _WIDEST_MEDIAN = 35.0, 20.0
+
+
+class Stream(NamedTuple):
+    """The traffic that comes down one arm of a junction."""
+
+    arm: Arm
+    nodes: frozenset[RoadNode]
+    """Those of the junction that it can get to."""
+    is_circling: bool
+    """It is on a roundabout, or can enter one."""
 
 
 def amber_for(speed: float) -> int:
@@ -33,9 +45,9 @@ def crossing_timing(seed: int, speed: float) -> SignalTiming:
     return SignalTiming(_CROSSING_CYCLE, _scatter(seed) % _CROSSING_CYCLE, green, amber)
 
 
-def junction_timings(arms: Sequence[Arm], span: float, limits: SpeedLimits) -> list[SignalTiming]:
-    """For the traffic that comes down each arm of a junction that is `span` metres across."""
-    phases = _phases(arms)
+def junction_timings(streams: Sequence[Stream], span: float, limits: SpeedLimits) -> list[SignalTiming]:
+    """For each stream into a junction that is `span` metres across."""
+    arms, phases = [x.arm for x in streams], _phases(streams)
     amber = amber_for(max(limits.of(x.road, "backward" if x.step > 0 else "forward").speed for x in arms))
     between = amber + min(max(math.ceil(span / _CLEARING_SPEED), _LEAST_CLEARANCE), _MOST_CLEARANCE)
     greens = [_least_green(arms[phase[0]], arms[phases[0][0]]) for phase in phases]
@@ -49,11 +61,11 @@ def junction_timings(arms: Sequence[Arm], span: float, limits: SpeedLimits) -> l
     return [timings[number] for number in range(len(arms))]
 
 
-def _phases(arms: Sequence[Arm]) -> list[list[int]]:
+def _phases(streams: Sequence[Stream]) -> list[list[int]]:
     """The numbers of the arms that have green together, the greatest road first."""
-    phases: list[list[int]] = []
+    arms, phases = [x.arm for x in streams], list[list[int]]()
     for number in sorted(range(len(arms)), key=lambda i: (-ROAD_PROMINENCE[arms[i].road.kind], arms[i].id)):
-        fitting = (x for x in phases if all(_go_together(arms[number], arms[other]) for other in x))
+        fitting = (x for x in phases if all(_go_together(streams[number], streams[other]) for other in x))
         if phase := next(fitting, None):
             phase.append(number)
         else:
@@ -61,10 +73,16 @@ def _phases(arms: Sequence[Arm]) -> list[list[int]]:
     return phases
 
 
-def _go_together(a: Arm, b: Arm) -> bool:
-    """Two that come in alongside each other at one node merge there, and so take turns."""
-    degrees, is_apart = angle_between(a, b), RoadNode.of(a.road, a.vertex) != RoadNode.of(b.road, b.vertex)
-    return degrees > 180 - _OPPOSITE or (degrees < _ALONGSIDE and is_apart)
+def _go_together(a: Stream, b: Stream) -> bool:
+    """Those that never meet, and oncoming ones, of which whoever turns gives way. Not so on a roundabout."""
+    return a.nodes.isdisjoint(b.nodes) or (_face(a.arm, b.arm) and not (a.is_circling or b.is_circling))
+
+
+def _face(a: Arm, b: Arm) -> bool:
+    if angle_between(a, b) <= 180 - _OPPOSITE:
+        return False
+    apart = (a.road.points[a.vertex] - b.road.points[b.vertex]) * a.road.scale
+    return bool(abs(cross(unit(unit(a.outward) - unit(b.outward)), apart)) < _WIDEST_MEDIAN)
 
 
 def _least_green(arm: Arm, greatest: Arm) -> int:

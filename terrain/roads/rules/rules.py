@@ -17,13 +17,13 @@ from terrain.roads.rules.lines import CROSSING_WIDTH, Crosswalk, SpeedSign, Stop
 from terrain.roads.rules.mid_block import MidBlockSignals
 from terrain.roads.rules.signs import SIGN_RULES, sign_lines, speed_signs
 from terrain.roads.rules.streets import RoadNode, RoadPoint, StreetMap
-from terrain.sampling.stop_lines import STOP_LINE, STOP_LINE_MARGIN
+from terrain.sampling.stop_lines import SIGNAL, STOP_LINE, STOP_LINE_MARGIN
 from terrain.sources.osm.features import ROAD_PROMINENCE
 from terrain.sources.osm.source import Queryable
 
 # In metres. A line lies up to 50 from its node, which is up to 32 from one that is up to 45 from a signal.
 _CAUSE_REACH = 130.0
-# Of two lines of one direction within this many metres, the one with the stronger rule stands.
+# Of two lines of one direction within this many metres, a junction's signal stands, or the stronger rule.
 _SAME_LINE = 3.2
 
 
@@ -136,7 +136,7 @@ def _apart(lines: Iterable[StopLine]) -> list[StopLine]:
     """In an order of their own."""
     kept: list[StopLine] = []
     for line in sorted(
-        lines, key=lambda x: (x.at.road.key, x.at.step, not x.timing.cycle, -x.rule, x.at[1], x.timing)
+        lines, key=lambda x: (x.at.road.key, x.at.step, x.rule != SIGNAL, -x.rule, x.at[1], x.timing)
     ):
         twins = (x.at for x in kept if x.at.road.key == line.at.road.key and x.at.step == line.at.step)
         if all(abs(at.chainage - line.at.chainage) > _SAME_LINE for at in twins):
