@@ -150,7 +150,7 @@ def _lines_near(earth: Earth, signals: Floats, local: pyproj.Proj) -> _Lines:
 
 
 def _look(view: View, local: pyproj.Proj) -> _Cars:
-    rows = [row for row in view.crowd()["rows"] if row[1] != "boom"]
+    rows = [row for row in view.crowd()["rows"] if row[0].startswith(("traffic", *_WIDTHS))]
     latitude, longitude, height, heading, _, _, east, _, south = np.reshape(
         [x[3:12] for x in rows], (-1, 9)
     ).T

@@ -23,6 +23,7 @@ _Share = Annotated[float, Field(ge=0, le=1)]
 _Steps = Annotated[int, Field(ge=0, le=2 * LONGEST_WAY)]
 # In metres. No path is a tenth as long.
 _LONGEST_PATH = 100_000.0
+_MOTION = "nose", "speed", "called_at", "stood"
 
 
 class _SavedTrain(Model):
@@ -52,10 +53,7 @@ def save_railway(world: EarthWorld, with_trains: bool) -> SavedRailway | None:
     railway = world.railway
     if not (with_trains and (railway.keys or railway.made)):
         return None
-    trains = [
-        _SavedTrain(**vars(train) | {"path": _rows(train.path), "progress": progress})
-        for train, progress in zip(railway.trains, railway.progress(), strict=True)
-    ]
+    trains = [_save_train(*each) for each in zip(railway.trains, railway.progress(), strict=True)]
     booms = [(str(key), *swing) for key, swing in railway.booms.swings.items()]
     return SavedRailway(tiles=railway.keys, made=railway.made, trains=trains, booms=booms)
 
@@ -69,6 +67,18 @@ def load_railway(saved: SavedRailway, world: EarthWorld) -> None:
     railway.post(train.progress for train in saved.trains)
 
 
+def _save_train(train: Train, progress: tuple[int, bool, float, float]) -> _SavedTrain:
+    way = tuple(train.state.way.tolist())
+    return _SavedTrain(
+        **{name: train.state[name].item() for name in _MOTION},
+        number=train.number,
+        kind=train.kind,
+        path=_rows(train.path),
+        way=way if any(way) else (),
+        progress=progress,
+    )
+
+
 def _rows(path: Path) -> list[tuple[float | None, ...]]:
     return [tuple(value if math.isfinite(value) else None for value in row) for row in path.rows.tolist()]
 
@@ -79,6 +89,8 @@ def _train(saved: _SavedTrain, world: EarthWorld) -> Train:
     path = Path(rows, STOCK[saved.kind], world.frame)
     if not (0 <= saved.nose <= path.length + 1 and path.stock.length <= path.length < _LONGEST_PATH):
         raise InvalidInputError(f"railway.trains: train {saved.number} is not on its path")
-    return Train(
-        saved.number, saved.kind, path, saved.nose, saved.speed, saved.called_at, saved.stood, saved.way
-    )
+    train = Train(saved.number, saved.kind, path, saved.nose)
+    train.state.way = saved.way or 0
+    for name in _MOTION:
+        train.state[name] = getattr(saved, name)
+    return train

@@ -1,6 +1,7 @@
 """The systems that a world on the Earth can have, and the lists of them that views and fleets run."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -60,7 +61,8 @@ def start_traffic(world: EarthWorld, settings: TrafficSettings) -> None:
         keep_traffic(world)
 
 
-def keep_traffic(world: EarthWorld) -> None:
+def keep_traffic(world: EarthWorld, *, is_upkeep: bool = False) -> None:
+    """Trains are driven only at an upkeep, since each of their moves lasts until the next."""
     traffic, frame = world.traffic, world.frame
     if not traffic.is_on:
         traffic.use(world.streamer.wait_for_traffic(()), frame)
@@ -85,6 +87,8 @@ def keep_traffic(world: EarthWorld) -> None:
     is_due = traffic.is_deserted or world.steps % _PEDESTRIAN_STEPS == 0
     if is_due and len(traffic.roads.pedestrians.people) and world.has_solver("pedestrians"):
         traffic.add_pedestrians(points, boxes, world.steps)
+    if is_upkeep and traffic.settings.trains and len(traffic.roads.cars):
+        world.railway.keep_up(points, boxes)
 
 
 def _abandoned(world: EarthWorld, boxes: Records) -> Records:
@@ -101,17 +105,6 @@ def _abandoned(world: EarthWorld, boxes: Records) -> Records:
     for name in Box._fields if rows else ():
         found[name] = boxes[name][rows]
     return found
-
-
-def _run_trains(world: EarthWorld) -> None:
-    points = [world.frame.to_local(**position._asdict()) for position, _ in _centres(world)]
-    world.railway.keep_up(np.reshape(points, (-1, 2)))
-
-
-def _has_trains(world: EarthWorld) -> bool:
-    traffic = world.traffic
-    is_near = world.railway.keys or len(world.convoys) or any(len(x.rails) for x in traffic.tiles.values())
-    return bool(is_near and traffic.settings.trains and len(traffic.roads.cars))
 
 
 def _centres(world: EarthWorld) -> list[tuple[Position, float]]:
@@ -196,8 +189,7 @@ _TRACKS = _tracks(UPKEEP_STEPS), _tracks(FINEST_PERIOD)
 _AUTOPILOTS = _autopilots(PERIOD), _autopilots(QUICK_PERIOD)
 _PARKING = System(_wake_parked_cars, lambda world: world.parking.is_on)
 _FERRIES = System(lambda world: world.ferries.steer(), lambda world: world.ferries.voyages)
-_TRAFFIC = System(keep_traffic, lambda world: world.traffic.is_on)
-_TRAINS = System(_run_trains, _has_trains)
+_TRAFFIC = System(partial(keep_traffic, is_upkeep=True), lambda world: world.traffic.is_on)
 _RACE = System(
     lambda world: world.commons.race.judge(world),
     lambda world: (race := world.commons.race) and race.is_on(world),
@@ -214,7 +206,6 @@ VIEW_SYSTEMS = (
     System(_prefetch),
     System(_keep_targets),
     _TRAFFIC,
-    _TRAINS,
     *_AUTOPILOTS,
     *_TRACKS,
     System(EarthWorld.note_tracks),
@@ -224,7 +215,6 @@ FLEET_SYSTEMS = (
     _PARKING,
     _FERRIES,
     _TRAFFIC,
-    _TRAINS,
     *_AUTOPILOTS,
     *_TRACKS,
 )

@@ -1,18 +1,17 @@
 """The booms of level crossings, which come down before a train and are solid then."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
 from sim.convoys import HEADING, PITCH, X, Y, Z, first_blocked
 from sim.physics.broadphase import NO_BOX, Broadphase
 from sim.railway.path import STEP, in_frame
-from sim.railway.trains import Train
+from sim.railway.trains import TrainTable
 from terrain.arrays import Bools, Floats, Records
 from terrain.geodesy.frame import Frame
 from terrain.kernels.jit import kernel
-from terrain.sampling.rail_records import TRAM, point_keys
+from terrain.sampling.rail_records import point_keys
 
 # In seconds: how long before a train a boom comes down, and how long that takes.
 _WARNING, _SWING = 30.0, 3.0
@@ -59,27 +58,18 @@ class Booms:
             poses[number, PITCH] = _UPRIGHT * (1 - share if is_down else share)
         return poses
 
-    def work(self, trains: Sequence[Train], cars: Records, boxes: Broadphase, time: float) -> None:
+    def work(self, table: TrainTable, cars: Records, boxes: Broadphase, time: float) -> None:
         """`cars` are the slots of the ambient ones."""
-        swings, are_due = {}, self._are_due(trains).tolist() if self.keys else []
-        for number, (key, is_due) in enumerate(zip(self.keys, are_due, strict=True)):
-            if not (is_due or key in self.swings):
-                continue
+        swings, are_due = {}, np.zeros(len(self.keys), bool)
+        if not ((self.keys and mark_due(table, self._pivots, self._reaches, are_due)) or self.swings):
+            return
+        for number, (key, is_due) in enumerate(zip(self.keys, are_due.tolist(), strict=True)):
             is_down, since = self.swings.get(key, (False, -math.inf))
             if is_due != is_down and (is_down or self._is_clear(number, cars[cars["serial"] > 0], boxes)):
                 is_down, since = is_due, time
             if is_down or time - since < _SWING:
                 swings[key] = is_down, since
         self.swings = swings
-
-    def _are_due(self, trains: Sequence[Train]) -> Bools:
-        are_due = np.zeros(len(self.keys), bool)
-        for train in (train for train in trains if train.kind != TRAM):
-            # The sweep is of the cars' middles, so it begins a little behind the last.
-            first = max(int((train.nose - train.stock.length) / STEP), 0)
-            last = int((train.nose + _WARNING * train.stock.top_speed) / STEP)
-            mark_passed(train.path.sweep[first:last], self._pivots, self._reaches, are_due)
-        return are_due
 
     def _is_clear(self, number: int, cars: Records, boxes: Broadphase) -> bool:
         """It comes down on nothing, before no car that cannot stop, and if it is full shuts none in."""
@@ -95,12 +85,28 @@ class Booms:
 
 
 @kernel
-def mark_passed(poses: Floats, pivots: Floats, reaches: Floats, are_passed: Bools) -> None:
-    """Mark the booms that have any of some poses within their reach."""
-    for boom in range(len(pivots)):
-        pivot, number = pivots[boom], 0
-        while number < len(poses) and not are_passed[boom]:
-            pose = poses[number]
-            gap = math.sqrt((pose[X] - pivot[X]) ** 2 + (pose[Z] - pivot[Z]) ** 2) - reaches[boom]
-            are_passed[boom] = gap < 0 and abs(pose[Y] - pivot[Y]) < _OTHER_LEVEL
-            number += max(int(gap / STEP), 1)
+def mark_due(table: TrainTable, pivots: Floats, reaches: Floats, are_due: Bools) -> bool:
+    """Mark the booms that a train other than a tram is at or could soon get to. Returns whether any is."""
+    is_any = False
+    for row in range(len(table.trains)):
+        train = table.trains[row]
+        # The sweep is of the cars' middles, so it begins a little behind the last.
+        first = max(int((train.nose - train.length) / STEP), 0)
+        last = int((train.nose + _WARNING * train.top_speed) / STEP)
+        poses = table.sweep[train.steps[0] : train.steps[1]][first:last]
+        for boom in range(0 if train.is_tram else len(pivots)):
+            are_due[boom] |= _passes(poses, pivots[boom], reaches[boom])
+            is_any |= are_due[boom]
+    return is_any
+
+
+@kernel
+def _passes(poses: Floats, pivot: Floats, reach: float) -> bool:
+    number = 0
+    while number < len(poses):
+        pose = poses[number]
+        gap = math.sqrt((pose[X] - pivot[X]) ** 2 + (pose[Z] - pivot[Z]) ** 2) - reach
+        if gap < 0 and abs(pose[Y] - pivot[Y]) < _OTHER_LEVEL:
+            return True
+        number += max(int(gap / STEP), 1)
+    return False

@@ -32,6 +32,8 @@ class RailNetwork:
         spans = (edges["end"] - edges["start"])[:, :2]
         self.metres = lengths(spans) * ground_scales(edges["start"][:, :2])
         self._directions, self._ends = unit(spans).tolist(), point_keys(edges["end"]).tolist()
+        self.of_stock = {kind: edges["stock"] == kind for kind in np.unique(rails["stock"]).tolist()}
+        """For each kind of train that has any, which edges are its own."""
         self._metres, self._senses = self.metres.tolist(), edges["sense"].tolist()
         self._leaving: dict[tuple[int, bool], list[int]] = defaultdict(list)
         self._onward: dict[int, list[int]] = {}

@@ -4,15 +4,16 @@ import math
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from sim.convoys import HEADING, PITCH, X, Y, Z
+from sim.physics.rotation import Vector
 from sim.railway.stock import RollingStock
 from sim.traffic.tramways import BOX_STEP
-from terrain.arrays import Floats, distances_along, lengths
+from terrain.arrays import Floats, distances_along
 from terrain.geodesy.frame import Frame
 from terrain.geodesy.mercator import to_degrees
 from terrain.kernels.jit import kernel
+from terrain.sampling.boxes import Box, overlaps, upright
 
 # The columns of a path's rows, after map x, map y and height. Both are of the piece that ends there.
 SPEED, STOP = 3, 4
@@ -41,23 +42,21 @@ class Path:
         self.rows, self.stock = rows, stock
         points = in_frame(rows, frame)
         self.along = distances_along(points)
-        self._points = np.column_stack([points[:, 0], rows[:, 2], points[:, 1]])
+        self.points = np.column_stack([points[:, 0], rows[:, 2], points[:, 1]])
         self.length = float(self.along[-1])
 
-    def poses(self, noses: Floats, cars: int = 1) -> Floats:
-        """Of so many cars on their bogies, for each place of their front end in turn."""
-        poses = np.empty((len(noses) * cars, 5))
-        place_cars(self.along, self._points, noses, self.stock.size[0], poses)
+    def cars(self, nose: float) -> Floats:
+        """The poses of a whole train."""
+        poses = np.empty((self.stock.cars, 5))
+        place_cars(self.along, self.points, nose, self.stock.size[0], poses)
         return poses
-
-    def cars(self, *noses: float) -> Floats:
-        """The poses of a whole train, for each place of its nose in turn."""
-        return self.poses(np.array(noses, float), self.stock.cars)
 
     @cached_property
     def sweep(self) -> Floats:
         """The pose of a car whose front end is at each `STEP`."""
-        return self.poses(np.arange(0.0, self.length + STEP, STEP).clip(self.stock.size[0], self.length))
+        poses = np.empty((math.ceil(self.length / STEP) + 1, 5))
+        sweep_car(self.along, self.points, self.stock.size[0], poses)
+        return poses
 
     @cached_property
     def speeds(self) -> Floats:
@@ -83,39 +82,51 @@ class Path:
         """The part of the sweep that a train has yet to clear."""
         return self.sweep[max(int((nose - self.stock.length + self.stock.size[0]) / STEP), 0) :]
 
+    def cut(self, metres: float, frame: Frame) -> "Path":
+        """Itself, as far as the first of its rows that is at least so far along."""
+        return Path(self.rows[: np.searchsorted(self.along, metres) + 1], self.stock, frame)
+
     def meets(self, nose: float, other: "Path", other_nose: float) -> bool:
         """Whether two trains could touch anywhere on what is left of their paths."""
-        own, theirs = self.ahead_of(nose), other.ahead_of(other_nose)
-        halves = np.array([self.stock.size[:2], other.stock.size[:2]]) / 2 + (STEP / 2, _CLEARANCE / 2)
-        trees = cKDTree(own[:, [X, Z]]), cKDTree(theirs[:, [X, Z]])
-        pairs = trees[0].sparse_distance_matrix(trees[1], lengths(halves).sum(), output_type="ndarray")
-        a, b = own[pairs["i"]], theirs[pairs["j"]]
-        is_touching = np.abs(a[:, Y] - b[:, Y]) < max(self.stock.size[2], other.stock.size[2])
-        turns = a[:, HEADING] - b[:, HEADING]
-        along, across = np.abs(np.cos(turns)), np.abs(np.sin(turns))
-        # By separating axes.
-        for poses, (length, width), (long, wide) in ((a, *halves), (b, *halves[::-1])):
-            offsets = (b[:, X] - a[:, X] + 1j * (b[:, Z] - a[:, Z])) * np.exp(-1j * poses[:, HEADING])
-            is_touching &= np.abs(offsets.imag) < length + long * along + wide * across
-            is_touching &= np.abs(offsets.real) < width + long * across + wide * along
-        return bool(is_touching.any())
+        return sweeps_meet(self.ahead_of(nose), self.stock.size, other.ahead_of(other_nose), other.stock.size)
 
 
 @kernel
-def place_cars(along: Floats, points: Floats, noses: Floats, length: float, poses: Floats) -> None:
-    """Fill in the poses of equally many cars for each nose, on a line of points (x, y, z)."""
-    cars = len(poses) // len(noses)
-    for i in range(len(poses)):
-        pose, end = poses[i], noses[i // cars] - length * (i % cars)
+def place_cars(along: Floats, points: Floats, nose: float, length: float, poses: Floats) -> None:
+    """Fill in the poses of cars of some length, one behind the other, on a line of points (x, y, z)."""
+    for car in range(len(poses)):
+        pose, end = poses[car], nose - length * car
         front = _point_at(along, points, end - length * _FRONT_BOGIE)
         rear = _point_at(along, points, end - length * _REAR_BOGIE)
-        pose[X], pose[Y], pose[Z] = (
-            (front[X] + rear[X]) / 2,
-            (front[Y] + rear[Y]) / 2,
-            (front[Z] + rear[Z]) / 2,
-        )
-        pose[HEADING] = math.atan2(front[X] - rear[X], rear[Z] - front[Z])
+        pose[X], pose[Z] = (front[X] + rear[X]) / 2, (front[Z] + rear[Z]) / 2
+        pose[Y], pose[HEADING] = (front[Y] + rear[Y]) / 2, math.atan2(front[X] - rear[X], rear[Z] - front[Z])
         pose[PITCH] = math.atan2(front[Y] - rear[Y], math.hypot(front[X] - rear[X], front[Z] - rear[Z]))
+
+
+@kernel
+def sweep_car(along: Floats, points: Floats, length: float, poses: Floats) -> None:
+    for step in range(len(poses)):
+        place_cars(along, points, min(max(step * STEP, length), along[-1]), length, poses[step : step + 1])
+
+
+@kernel
+def sweeps_meet(own: Floats, size: Vector, theirs: Floats, their_size: Vector) -> bool:
+    """It leaps over the poses that are far from the other's."""
+    reach, i = (size[0] + size[1] + their_size[0] + their_size[1]) / 2 + 2 * STEP, 0
+    while i < len(own):
+        least, k = math.inf, 0
+        while k < len(theirs):
+            gap = math.sqrt((own[i, X] - theirs[k, X]) ** 2 + (own[i, Z] - theirs[k, Z]) ** 2) - reach
+            if gap < 0 and overlaps(_room_of(own[i], size), _room_of(theirs[k], their_size)):
+                return True
+            least, k = min(least, gap / 2), k + max(int(gap / 2 / STEP), 1)
+        i += max(int(min(least / STEP, len(own))), 1)
+    return False
+
+
+@kernel
+def _room_of(pose: Floats, size: Vector) -> Box:
+    return upright(pose[X], pose[Y], pose[Z], pose[HEADING], (size[0] + STEP, size[1] + _CLEARANCE, size[2]))
 
 
 @kernel

@@ -1,105 +1,106 @@
-"""One train on its path, and how it is driven from one upkeep to the next."""
+"""Trains on their paths, and the table in which kernels see them all."""
 
-import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from sim.convoys import MOVE_SECONDS, first_blocked
-from sim.physics.broadphase import NO_BOX, Broadphase
-from sim.railway.path import STEP, Path
+import numpy as np
+
+from sim.convoys import MOST_PIECES
+from sim.physics.broadphase import NO_BOX
+from sim.railway.path import Path
 from sim.railway.stock import STOCK, RollingStock
-from terrain.arrays import Floats
-from terrain.kernels.jit import kernel
+from sim.railway.streets import TRAM_LINE, StreetRun
+from terrain.arrays import Floats, Ints, Record, Records
+from terrain.kernels.jit import by_reference
+from terrain.kernels.records import with_attributes
+from terrain.sampling.boxes import SLAB
+from terrain.sampling.rail_records import TRAM
 
-# In metres: what is left before an obstacle, what is seen beyond the braking distance, and what is as good
-# as nothing.
-_GAP, _FORESIGHT, _ARRIVED = 1.0, 8.0, 0.01
+# In metres: as good as nothing.
+ARRIVED = 0.01
+_OF_STOCK = "length", "top_speed", "acceleration", "braking", "hardest_braking", "dwell"
+_RANGES = "points", "steps", "stops", "lines"
+# Its `nose` was so many metres along a path of some `path_length` at the last upkeep, and it has a `speed`
+# until the next. It has no stop left up to `called_at`, and has `stood` for some seconds. A tram's `way` is
+# how many steps beyond its nose it has taken, has reserved, and wishes for. Its first `box` is `distance`
+# metres from the players, and it brakes for the box `obstacle`. One that `runs_out` of their sight before the
+# end of its path does not slow down for that. The last fields are its ranges in the table's other arrays.
+TRAIN_STATE = with_attributes(
+    np.dtype(
+        [
+            *((name, "f8") for name in ("nose", "speed", "called_at", "stood", "path_length", "distance")),
+            *((name, "f8") for name in ("car_length", "width", "height", *_OF_STOCK)),
+            *((name, "i8") for name in ("cars", "box", "obstacle")),
+            ("way", "i8", 3),
+            *((name, "?") for name in ("is_tram", "is_held", "runs_out")),
+            *((name, "i8", 2) for name in _RANGES),
+        ],
+        align=True,
+    )
+)
 
 
-@dataclass(eq=False)
 class Train:
-    number: int
-    kind: int
-    """The key of its stock."""
-    path: Path
-    nose: float
-    """Metres along the path, at the last upkeep."""
-    speed: float = 0.0
-    """Until the next."""
-    called_at: float = 0.0
-    """It has no stop left up to these metres."""
-    stood: float = 0.0
-    """For so many seconds."""
-    way: tuple[int, ...] = ()
-    """A tram's: how many `STEP`s beyond its nose it has taken, has reserved, and wishes for."""
+    def __init__(self, number: int, kind: int, path: Path, nose: float) -> None:
+        """`kind` is the key of its stock."""
+        self.number, self.kind, self.path = number, kind, path
+        self.state: Record = np.zeros(1, TRAIN_STATE)[0]
+        """It is a row of the table, once that has been made."""
+        state, stock = self.state, self.stock
+        state.nose = state.called_at = nose
+        (state.car_length, state.width, state.height), state.cars = stock.size, stock.cars
+        state.box, state.is_tram = NO_BOX, kind == TRAM
+        for name in _OF_STOCK:
+            state[name] = getattr(stock, name)
 
     @property
     def stock(self) -> RollingStock:
         return STOCK[self.kind]
 
     @property
+    def nose(self) -> float:
+        return float(self.state.nose)
+
+    @property
     def left(self) -> float:
         return self.path.length - self.nose
 
-    @property
-    def is_at_end(self) -> bool:
-        return self.left < _ARRIVED
 
-    @property
-    def sight(self) -> float:
-        """The metres within which something can make it brake."""
-        speed = self.speed + self.stock.acceleration * MOVE_SECONDS
-        return speed**2 / (2 * self.stock.braking) + speed * MOVE_SECONDS + _FORESIGHT
+@by_reference
+class TrainTable(NamedTuple):
+    """Each array has the rows of one train after those of the other. See `Path` and `StreetRun`."""
 
-    @property
-    def braking_distance(self) -> float:
-        """The metres that it needs if it brakes as hard as it may from now on."""
-        braking = self.stock.hardest_braking
-        return max(self.speed - braking * MOVE_SECONDS, 0.0) * self.speed / (2 * braking)
+    trains: Records
+    along: Floats
+    points: Floats
+    sweep: Floats
+    speeds: Floats
+    boxes: Records
+    berths: Ints
+    stops: Floats
+    lines: Records
+    poses: Floats
+    """Room for those of one train."""
 
-    def next_stop(self) -> float:
-        """Where along its path it calls next. It is done with a stop at which it has stood long enough."""
-        stop = next((x for x in self.path.stops if x > self.called_at), math.inf)
-        if stop - self.nose < _ARRIVED and self.stood >= self.stock.dwell:
-            self.called_at, stop = stop + _ARRIVED, math.inf
-        return stop
-
-    def drive(self, room: float, stop: float, *, runs_out: bool = False) -> None:
-        """Set its speed, for so many metres of room and for its next stop.
-
-        One that `runs_out` of sight before the end of its path does not slow down for that.
-        """
-        stock = self.stock
-        goal = min(stop - self.nose, math.inf if runs_out else self.left)
-        speed = min(self.speed + stock.acceleration * MOVE_SECONDS, self._limit(), self._stopping_speed(goal))
-        braked = max(self._stopping_speed(room), self.speed - stock.hardest_braking * MOVE_SECONDS)
-        self.speed = max(min(speed, braked, min(self.left, room + _GAP) / MOVE_SECONDS), 0.0)
-        self.stood = 0.0 if self.speed else self.stood + MOVE_SECONDS
-
-    def look_out(self, boxes: Broadphase, own: int) -> tuple[float, int]:
-        """Return the metres that it can go, and the box that it has to brake for, or `NO_BOX`."""
-        first = int(self.nose / STEP) + 1
-        poses = self.path.sweep[first : first + math.ceil(self.sight / STEP)]
-        blocked, obstacle = first_blocked(boxes, poses, self.stock.size, own)
-        return (math.inf if obstacle == NO_BOX else (first + blocked - 1) * STEP - self.nose - _GAP), obstacle
-
-    def _limit(self) -> float:
-        """A limit holds until the last car has passed it."""
-        first = max(int((self.nose - self.stock.length) / STEP), 0)
-        limits = self.path.speeds[first : int((self.nose + self.sight) / STEP) + 1]
-        return speed_for(limits, STEP * first - self.nose - self.speed * MOVE_SECONDS, self.stock.braking)
-
-    def _stopping_speed(self, metres: float) -> float:
-        """At which it covers no more than these metres, if it slows a step at each upkeep."""
-        if metres < _ARRIVED:
-            return 0.0
-        step = self.stock.braking * MOVE_SECONDS / 2
-        return min(math.sqrt(step**2 + 2 * self.stock.braking * metres) - step, metres / MOVE_SECONDS)
-
-
-@kernel
-def speed_for(limits: Floats, gap: float, braking: float) -> float:
-    """From which a train can slow to each limit in time. They lie a `STEP` apart, from `gap` metres on."""
-    square = math.inf
-    for i in range(len(limits)):
-        square = min(square, limits[i] ** 2 + 2 * braking * max(gap + STEP * i, 0.0))
-    return math.sqrt(square)
+    @classmethod
+    def of(cls, trains: Sequence[Train], runs: Sequence[StreetRun]) -> "TrainTable":
+        """Move the states of some trains into a new table."""
+        states, paths, ends = np.zeros(len(trains), TRAIN_STATE), [x.path for x in trains], [0] * len(_RANGES)
+        for row, (train, path, run) in enumerate(zip(trains, paths, runs, strict=True)):
+            states[row] = train.state
+            train.state = states[row]
+            train.state.path_length = path.length
+            for i, count in enumerate((len(path.along), len(path.sweep), len(path.stops), len(run.lines))):
+                train.state[_RANGES[i]], ends[i] = (ends[i], ends[i] + count), ends[i] + count
+        return cls(
+            trains=states,
+            along=np.concatenate([np.zeros(0), *(x.along for x in paths)]),
+            points=np.concatenate([np.zeros((0, 3)), *(x.points for x in paths)]),
+            sweep=np.concatenate([np.zeros((0, 5)), *(x.sweep for x in paths)]),
+            speeds=np.concatenate([np.zeros(0), *(x.speeds for x in paths)]),
+            boxes=np.concatenate([np.zeros(0, SLAB), *(x.boxes for x in runs)]),
+            berths=np.concatenate([np.zeros(0, np.int64), *(x.berths for x in runs)]),
+            stops=np.array([stop for x in paths for stop in x.stops], float),
+            lines=np.concatenate([np.zeros(0, TRAM_LINE), *(x.lines for x in runs)]),
+            poses=np.zeros((2 * MOST_PIECES, 5)),
+        )

@@ -9,10 +9,13 @@ import numpy as np
 import pytest
 import shapely
 
+from earth_view import Earth
+from earth_view.baking.bake import bake
 from earth_view.catalogue import core_catalogue
 from earth_view.worlds.replication.census import Census
 from earth_view.worlds.replication.replica import Replica
 from tests.support.places import Sketch, line
+from tests.support.visits import Visit
 
 NORTH, EAST = 0.0, math.pi / 2
 TRAFFIC = {"density": 12, "radius": 400}
@@ -223,3 +226,49 @@ def test_a_client_is_told_of_trains_and_of_their_end(town):
         assert told[-1] == rows and bool(rows) == trains
         view.traffic.set(trains=False)
         view.step(15)
+
+
+@pytest.mark.long
+def test_a_baked_place_has_the_same_trains_and_booms(town, tmp_path):
+    bake(town.sketch.folder, archive := tmp_path / "town.pmtiles", cache=tmp_path, workers=1)
+    with Earth.open(archive, cache=tmp_path) as earth:
+        baked, own = (watch(x, open_view(x), 30) for x in (Visit(town.sketch, earth), town))
+    assert {row[0] for frame in baked for row in frame.values()} >= {"train", "tram", "boom"}
+    assert baked == own
+
+
+@pytest.mark.long
+def test_players_keep_their_trains_and_booms_when_their_regions_merge_and_part(tmp_path, visit, monkeypatch):
+    sketch = Sketch(tmp_path)
+    sketch.write_dem(100.0, bounds=(-2800, -100, 2800, 100), pixel=50)
+    sketch.way(line((-2700, 0), (2700, 0), 100), railway="rail", oneway="yes")
+    sketch.way([(1560, -60), (1560, 60)], highway="tertiary")
+    earth, easts = visit(sketch).earth, (-1520, 1520)
+    world = earth.world(**sketch.at(easts[0], 40), traffic={"density": 1, "radius": 900})
+    views = [earth.view(world=world, name=str(east), **sketch.at(east, 40)) for east in easts]
+
+    def seen():
+        """By each player, from west to east: the type, colour, east and pitch of each car and boom."""
+        for view, own in zip(views, easts, strict=True):
+            rows = [(x[1], x[2], sketch.local(*x[3:5])[0], x[7]) for x in view.crowd()["rows"]]
+            near = [x for x in rows if x[0].startswith(("train", "boom")) and abs(x[2] - own) < 1100]
+            yield sorted(near, key=lambda x: (x[0], x[2]))
+
+    while not all(len(x) >= 4 for x in seen()) or not any(x[::3] == ("boom", 0) for x in list(seen())[1]):
+        assert world.step(1) < 600
+    for meeting, regions in ((3100, 1), (1500, 2)):
+        before = list(seen())
+        monkeypatch.setattr("earth_view.worlds.grouping.MEETING", meeting)
+        world.step(1)
+        assert len({view._world for view in views}) == regions
+        for old, new in zip(before, seen(), strict=True):
+            assert len(old) >= 4 and [x[:2] for x in new] == [x[:2] for x in old]
+            assert [x[2] for x in new] == pytest.approx([x[2] for x in old], abs=25)
+            # A boom swings at half a radian a second.
+            assert [x[3] for x in new] == pytest.approx([x[3] for x in old], abs=0.51)
+        saved = json.dumps(views[0].snapshot())
+        world.step(1)
+        wanted = views[0].snapshot()
+        views[0].restore(saved)
+        world.step(1)
+        assert views[0].snapshot() == wanted

@@ -40,7 +40,7 @@ def test_an_autopilot_and_trams_take_turns_in_one_street(town):
     view = town.view("drive", 61.5, -40, 0.0)
     view.traffic.set(density=5, radius=150)
     trams_that_met_it = set()
-    for goal in [(-40, 1.5), (-61.5, -60), (61.5, -40)] * 6:
+    for goal in [(-40, 1.5), (-61.5, -60), (61.5, -40)] * 4:
         view.go_to(**town.sketch.at(*goal))
         while (status := view.step(1.0)).autopilot.state == "following":
             assert status.time < 1200

@@ -1,6 +1,7 @@
 """Moored boats, in a basin of 260 × 200 m that opens to a lake in the south."""
 
 import functools
+import json
 import math
 
 import mercantile
@@ -154,3 +155,48 @@ def test_the_ground_behind_the_berths_is_paved_but_for_a_park(harbour, cache):
 
     assert is_paved(-50, 207) and is_paved(-137, 100)
     assert not is_paved(-105, 210) and not is_paved(-50, 330)
+
+
+def test_two_players_share_one_boat_and_it_stays_theirs_through_a_restore(harbour, boats):
+    boat, earth = on_the_middle_pier(harbour, boats), harbour.earth
+    world = earth.world(**harbour.sketch.at(-20, 150))
+    ann, bob = (earth.view(world=world, name=name) for name in ("Ann", "Bob"))
+    for view in (bob, ann):
+        view.set_mode("walk", **harbour.sketch.at(-19.2, harbour.where(boat)[1]), heading=EAST)
+        # The second is put down a little way off.
+        view.control(forward=1)
+        while world.step(0.1) < 9 and not view.vehicle_status().nearby:
+            pass
+        assert view.vehicle_status().nearby.id == boat.id == view.vehicles.board().id
+    bob.control(throttle=1)
+    world.step(5)
+    left, saved = harbour.where(bob.vehicle_status()), ann.snapshot()
+    assert left[0] > harbour.where(boat)[0] + 3
+    world.step(2)
+    wanted = ann.snapshot()
+    ann.restore(json.dumps(saved))
+    for view in (ann, bob):
+        assert (status := view.vehicle_status()).id == boat.id and harbour.where(status) == approx(left)
+        assert boat.id in view.crowd()["absent"]
+    world.step(2)
+    assert ann.snapshot() == wanted
+
+
+def test_boats_wake_about_a_player_who_is_far_from_the_others_and_only_once(harbour, boats, monkeypatch):
+    for module in ("grouping", "regions"):
+        monkeypatch.setattr(f"earth_view.worlds.{module}.MEETING", 200.0)
+    boat, earth = on_the_middle_pier(harbour, boats), harbour.earth
+    world = earth.world(**harbour.sketch.at(-600, 100))
+    ann, bob = (earth.view(world=world, name=name) for name in ("Ann", "Bob"))
+    beside = harbour.sketch.at(-19.2, harbour.where(boat)[1]) | {"heading": EAST}
+    bob.set_mode("walk", **beside)
+    world.step(1)
+    ann.restore(ann.snapshot())
+    assert ann._world is not bob._world and bob.vehicles.board().id == boat.id
+    bob.control(throttle=1)
+    world.step(5)
+    ann.set_mode("walk", **beside)
+    world.step(1)
+    rows = [row for row in ann.crowd()["rows"] if row[0] == boat.id]
+    assert len(rows) == 1 and harbour.sketch.local(*rows[0][3:5])[0] > harbour.where(boat)[0] + 3
+    assert ann.vehicles.status(boat.id).riders == {"helm": "guest-1"}
