@@ -3,19 +3,20 @@
 import argparse
 import json
 import os
+from importlib import import_module
 
-from benchmarks.engine import lookups, rays, service, steps
 from benchmarks.engine.rows import Row
 
+# The module of each. It is imported only to be run, so a group needs no other's peers.
 _GROUPS = {
-    "lookups": lookups.lookups,
-    "terrarium": lookups.terrarium,
-    "rays": rays.rays,
-    "vehicles": steps.vehicles,
-    "crowds": steps.crowds,
-    "flight": service.flight,
-    "latency": service.latency,
-    "start": service.start,
+    "lookups": "lookups",
+    "terrarium": "lookups",
+    "rays": "rays",
+    "vehicles": "steps",
+    "crowds": "steps",
+    "flight": "service",
+    "latency": "service",
+    "start": "service",
 }
 
 
@@ -40,7 +41,7 @@ def main() -> None:
     groups, rows = parser.parse_args().only, []
     print("| Work | earth-view | Peer | Ratio | Target |\n|---|---|---|---|---|")
     for group in groups:
-        for row in _GROUPS[group]():
+        for row in getattr(import_module(f"benchmarks.engine.{_GROUPS[group]}"), group)():
             rows.append(row._asdict() | {"is_met": bool(row.is_met)})
             print(_line(row), flush=True)
     print(f"\n{json.dumps({'cores': os.cpu_count(), 'rows': rows})}")

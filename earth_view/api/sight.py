@@ -12,7 +12,7 @@ from earth_view.tiles.face_feed import TILES_PER_TURN
 from earth_view.tiles.feed import FOR_A_BATCH, NEEDED_NOW
 from earth_view.worlds.world import Setting
 from sim.fleet.arguments import numbers, within
-from terrain.arrays import Floats, Records
+from terrain.arrays import Floats, Ints, Records
 from terrain.errors import InvalidInputError
 from terrain.sampling.rays.sight import CLEAR, LONGEST_LINE, SIGHT, TOO_LONG, follow_lines
 from terrain.sampling.rays.tiles import THING_NAMES
@@ -20,8 +20,10 @@ from terrain.sampling.resident_tiles import NO_TILE
 
 # So many lines are followed together. Those that wait for a tile are tried again after each turn.
 _BATCH = 2**14
+# Lines are sorted by blocks of about 100 m, and within those by steps of about 7 m.
+_STEPS_PER_DEGREE, _BLOCK_BITS = 2**14, 4
+_BLOCK = 1 << _BLOCK_BITS
 _LIMITS = {"latitude": (-90.0, 90.0), "longitude": (-180.0, 180.0), "altitude": (-500.0, 15_000.0)}
-_LOWEST, _HIGHEST = np.transpose(list(_LIMITS.values()))
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,11 @@ def line_of_sight(setting: Setting, start: ArrayLike, end: ArrayLike, refraction
         starts, ends = np.broadcast_arrays(*checked)
     except ValueError:
         raise InvalidInputError("start and end: their shapes do not match") from None
-    sights = follow(setting, starts.reshape(-1, 3), ends.reshape(-1, 3), refraction).reshape(
-        starts.shape[:-1]
-    )
+    shape, starts, ends = starts.shape[:-1], starts.reshape(-1, 3), ends.reshape(-1, 3)
+    order, places = _by_neighbourhood(starts), np.empty(len(starts), np.int64)
+    places[order] = np.arange(len(order))
+    sights = follow(setting, starts.take(order, axis=0), ends.take(order, axis=0), refraction)
+    sights = sights.take(places).reshape(shape)
     what = np.array([*THING_NAMES, ""])[sights["what"]]
     columns = *(sights[name] for name in (*_LIMITS, "distance")), what, sights["what"] == CLEAR
     *hit, visible, leaves_data = (x if x.ndim else x.item() for x in (*columns, sights["leaves_data"]))
@@ -97,11 +101,18 @@ def follow(
     return sights
 
 
+def _by_neighbourhood(positions: Floats) -> Ints:
+    """An order in which lines that start near each other go together, and so find their faces cached."""
+    rows, columns = (((positions[:, axis] + 180) * _STEPS_PER_DEGREE).astype(np.int64) for axis in (0, 1))
+    blocks = rows >> _BLOCK_BITS << 20 | columns >> _BLOCK_BITS
+    within_block = (rows & _BLOCK - 1) << _BLOCK_BITS | columns & _BLOCK - 1
+    return np.argsort(blocks << 2 * _BLOCK_BITS | within_block)
+
+
 def _positions(name: str, given: ArrayLike) -> Floats:
     positions = numbers(name, given)
     if positions.shape[-1:] != (3,):
         raise InvalidInputError(f"{name}: should be (latitude, longitude, altitude), or an array of those")
-    if not ((positions >= _LOWEST) & (positions <= _HIGHEST)).all():
-        for column, (field, limits) in enumerate(_LIMITS.items()):
-            within(f"{name}.{field}", positions[..., column], *limits)
+    for column, (field, limits) in enumerate(_LIMITS.items()):
+        within(f"{name}.{field}", positions[..., column], *limits)
     return positions

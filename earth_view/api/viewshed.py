@@ -87,6 +87,6 @@ def viewshed(setting: Setting, query: ViewshedQuery) -> Viewshed:
             setting, np.broadcast_to(observer, targets.shape), targets, query.refraction, are_over_top
         )
         visible[own] = np.where(sights["what"] == NO_SURFACE, NO_DATA, sights["what"] == CLEAR)
-        if (sights["distance"] == 0).all():
+        if (sights["distance"] == 0).any():
             raise RefusedError(f"altitude: {query.altitude} m is under the surface there")
     return Viewshed(visible.reshape(side, side), transform, CRS.from_epsg(code))

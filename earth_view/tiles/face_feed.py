@@ -22,8 +22,10 @@ from terrain.sampling.rays.tiles import FaceArrays, FacePool, FaceTile
 from terrain.sampling.resident_tiles import GroundTile
 from terrain.sampling.roadside import Roadside
 
-# In bytes. A town's tile takes about 10 MB, and one of open land half of one.
+# In bytes. A town's tile takes 5 to 15 MB, and one of open land under one.
 _BUDGET = 256 * 2**20
+# Those beyond the place take next to none, but each slows the search for the others.
+_MOST_TILES = 16_384
 # So many tiles are ordered at a time, so that a call that is given up leaves little behind.
 TILES_PER_TURN = 16
 _ROADSIDES = 1024
@@ -40,7 +42,8 @@ class FaceFeed:
     def pool(self, use: str, needed: int = 0) -> FacePool:
         """That for `rays` or for `masks`. A full one makes way, unless most of its tiles are `needed`."""
         with self._lock:
-            if self._pools[use].nbytes > _BUDGET and len(self._pools[use].keys) > 2 * needed:
+            count = len(self._pools[use].keys)
+            if (self._pools[use].nbytes > _BUDGET or count > _MOST_TILES) and count > 2 * needed:
                 self._pools[use] = FacePool()
             return self._pools[use]
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sim.autopilots.paths import lens_at
 from sim.physics.rotation import FORWARD, LEFT, UP, Vector, add, dot, from_angles, rotate, scale
 from sim.sensors.targets import TargetSet, gather
 from terrain.arrays import Floats, Record, Records
@@ -13,21 +14,33 @@ from terrain.geodesy.frame import frame_to_cells
 from terrain.geodesy.mercator import RADIUS
 from terrain.kernels.jit import inlined_kernel, kernel
 from terrain.sampling.rays.cast import NO_FACE, PIECE, cast
+from terrain.sampling.rays.fan import Fan, ScanPlane, sweep
 from terrain.sampling.rays.tiles import FaceArrays
+
+# A level plane is swept at once if its range in metres, squared, is within so much for each beam. Beyond
+# the second, in metres, the Earth's curve would count.
+_SWEPT_AREA, _FARTHEST_SWEEP = 60.0, 120.0
+# The cosine of the tilt up to which a plane has a height at each point, as a sweep needs.
+_UPRIGHT = 0.5
 
 
 class Lidar(NamedTuple):
-    azimuths: Floats
+    fan: Fan
     elevations: Floats
-    """These two have a row of the sine and the cosine for each."""
+    """A row of the sine and the cosine for each."""
     range: float
     height: float
+    sweeps: bool
+    """Whether a level plane is swept. That only leaves out the Earth's curve, of about a millimetre."""
 
     @classmethod
     def of(cls, beams: int, elevations: ArrayLike, range: float, height: float) -> "Lidar":
-        angles = np.arange(beams) * (math.tau / beams), np.asarray(elevations, float)
-        azimuths, tilts = (np.column_stack([np.sin(x), np.cos(x)]) for x in angles)
-        return cls(azimuths, tilts, float(range), float(height))
+        angles, sweeps = (
+            np.asarray(elevations, float),
+            range <= _FARTHEST_SWEEP and range**2 <= _SWEPT_AREA * beams,
+        )
+        tilts = np.column_stack([np.sin(angles), np.cos(angles)])
+        return cls(Fan.of(beams), tilts, float(range), float(height), sweeps)
 
 
 class _Mount(NamedTuple):
@@ -59,36 +72,52 @@ def scan(
         # Boxes first, since a beam that one stops has fewer cells to walk.
         for box in targets.near[: gather(targets, pose, lidar.range + abs(lidar.height))]:
             _scan_box(box, mount, lidar, own)
-        _scan_faces(faces, fit, mount, lidar, own)
+        for plane in range(own.shape[0]):
+            if lidar.sweeps and lidar.elevations[plane, 0] == 0 and abs(up[1]) > _UPRIGHT:
+                sweep(faces, _plane_of(fit, mount), lidar.range, lidar.fan, own[plane])
+            else:
+                _cast_beams(faces, fit, mount, lidar, plane, own[plane])
 
 
 @inlined_kernel
 def _direction(mount: _Mount, lidar: Lidar, plane: int, beam: int) -> Vector:
-    level = add(scale(mount.right, lidar.azimuths[beam, 0]), scale(mount.ahead, lidar.azimuths[beam, 1]))
+    level = add(scale(mount.right, lidar.fan.sines[beam]), scale(mount.ahead, lidar.fan.cosines[beam]))
     return add(scale(mount.up, lidar.elevations[plane, 0]), scale(level, lidar.elevations[plane, 1]))
 
 
 @kernel
-def _scan_faces(faces: FaceArrays, fit: Floats, mount: _Mount, lidar: Lidar, distances: Floats) -> None:
+def _plane_of(fit: Floats, mount: _Mount) -> ScanPlane:
+    (x, y, z), up = mount.origin, mount.up
+    lens = lens_at(fit, x, z, 1.0)
+    by_u = lens.x_by_u, -(lens.x_by_u * up[0] + lens.z_by_u * up[2]) / up[1], lens.z_by_u
+    by_v = lens.x_by_v, -(lens.x_by_v * up[0] + lens.z_by_v * up[2]) / up[1], lens.z_by_v
+    right = dot(by_u, mount.right), dot(by_v, mount.right)
+    ahead = dot(by_u, mount.ahead), dot(by_v, mount.ahead)
+    return ScanPlane(lens.u, lens.v, y, (by_u[1], by_v[1]), right, ahead)
+
+
+@kernel
+def _cast_beams(
+    faces: FaceArrays, fit: Floats, mount: _Mount, lidar: Lidar, plane: int, distances: Floats
+) -> None:
     x, y, z = mount.origin
     (u, v), pieces = frame_to_cells(fit, x, z), math.ceil(lidar.range / PIECE)
     length = lidar.range / pieces
-    for plane in range(distances.shape[0]):
-        for beam in range(distances.shape[1]):
-            (east, up, south), start = _direction(mount, lidar, plane, beam), (u, v, y)
-            for piece in range(pieces):
-                metres = (piece + 1) * length
-                end_u, end_v = frame_to_cells(fit, x + east * metres, z + south * metres)
-                # The frame is flat, and the Earth falls away under a beam.
-                height = y + up * metres + (1 - up * up) * metres * metres * (0.5 / RADIUS)
-                step = end_u - start[0], end_v - start[1], height - start[2]
-                limit = distances[plane, beam] / length - piece
-                share, face = cast(faces, start, step, min(limit, 1.0))
-                if face > NO_FACE:
-                    distances[plane, beam] = (piece + share) * length
-                if face != NO_FACE or limit <= 1:
-                    break
-                start = end_u, end_v, height
+    for beam in range(len(distances)):
+        (east, up, south), start = _direction(mount, lidar, plane, beam), (u, v, y)
+        for piece in range(pieces):
+            metres = (piece + 1) * length
+            end_u, end_v = frame_to_cells(fit, x + east * metres, z + south * metres)
+            # The frame is flat, and the Earth falls away under a beam.
+            height = y + up * metres + (1 - up * up) * metres * metres * (0.5 / RADIUS)
+            step = end_u - start[0], end_v - start[1], height - start[2]
+            limit = distances[beam] / length - piece
+            share, face = cast(faces, start, step, min(limit, 1.0))
+            if face > NO_FACE:
+                distances[beam] = (piece + share) * length
+            if face != NO_FACE or limit <= 1:
+                break
+            start = end_u, end_v, height
 
 
 @kernel

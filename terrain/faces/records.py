@@ -27,7 +27,8 @@ def oriented(triangles: Floats) -> Floats:
 def triangle_faces(triangles: Floats, what: ArrayLike, form: int, **more: ArrayLike) -> Records:
     """Those with no area are left out. `more` gives other fields of `FACE`."""
     corners = oriented(triangles.astype(np.float32))
-    return _faces(corners, what=what, form=form, **more)[signed_areas(corners) > 0]
+    feet: dict[str, ArrayLike] = {"foot_a": corners[:, 0, 2], "foot_b": corners[:, 1, 2]}
+    return _faces(corners, what=what, form=form, **(feet | more))[signed_areas(corners) > 0]
 
 
 def wall_faces(edges: Floats, feet: Floats, what: ArrayLike) -> Records:

@@ -23,8 +23,8 @@ from terrain.surface.roof_plans import OVERHANG
 
 # In metres: a roof begins no higher than this over its walls, and a level one this thin only covers them.
 _SEAT = 0.25
-# In metres: eaves hang no farther down. Those that hover within the second over the walls have no gables.
-_EAVES, _HOVER = 2.0, 0.1
+# In metres: eaves hang no farther down.
+_EAVES = 2.0
 # In cells, about a centimetre: a wall this near to a roof's edge is under it.
 _ON_EDGE = 1e-3
 # Early archives have no roofs. There a prism's triangle is a building's from this many square metres.
@@ -85,10 +85,9 @@ def _roof_faces(roofs: Floats, bottoms: Floats, prisms: Prisms, cell: float) -> 
     is_free = twins_of(edges) < 0
     is_sheer = is_free & (is_level & (lowest - bottoms > _SEAT)).repeat(3)
     yield wall_faces(edges[is_sheer], bottoms.repeat(3)[is_sheer, None], BUILDING)
-    has_gables = ~is_level & ~((lowest > bottoms) & (lowest < bottoms + _HOVER))
     walls, prism = prisms.outer_edges()
-    yield _gables(walls[prisms.what[prism] == BUILDING], roofs[has_gables], bottoms[has_gables])
-    is_rake = is_free & has_gables.repeat(3) & (np.ptp(edges[..., 2], axis=1) > _SEAT)
+    yield _gables(walls[prisms.what[prism] == BUILDING], roofs[~is_level], bottoms[~is_level])
+    is_rake = is_free & (np.ptp(edges[..., 2], axis=1) > _SEAT)
     yield _under_rakes(edges[is_rake], bottoms.repeat(3)[is_rake], OVERHANG / cell)
 
 

@@ -48,6 +48,16 @@ def test_ground_and_water_are_the_same(baked, unbaked, cove):
     assert_array_equal(baked.water_at(**points).depth, water.depth)
 
 
+def test_sensors_are_the_same(baked, unbaked, cove):
+    fleets = [earth.fleet(parked_cars=True) for earth in (baked, unbaked)]
+    for fleet in fleets:
+        fleet.scatter("sedan", 3, **cove.at(0, 0), radius=150)
+    masks = fleets[1].birds_eye(metres=150)
+    assert masks[..., fleets[1].channels.index("lane_lines")].any()
+    assert_array_equal(fleets[0].birds_eye(metres=150), masks)
+    assert_array_equal(fleets[0].lidar(), fleets[1].lidar())
+
+
 def test_the_ground_tile_with_its_solids_is_the_same(baked, unbaked, cove):
     x, y, z = mercantile.tile(*reversed(cove.at(-135, 215).values()), 15)
     assert baked.place_data.tile("ground", (z, x, y)) == unbaked.place_data.tile("ground", (z, x, y))

@@ -230,6 +230,15 @@ def test_lower_planes_meet_the_ground_all_round_also_on_a_slope(town):
     assert scan[1, 1:] == pytest.approx(scan[0, 1:], abs=0.1)
 
 
+def test_a_level_plane_agrees_with_single_beams(town):
+    """The first is swept whole. Cars on the hill's flanks tilt it."""
+    rng, fleet = np.random.default_rng(2), town.earth.fleet()
+    spots = town.sketch.at(rng.uniform(-130, 190, 150), rng.uniform(-70, 60, 150))
+    fleet.add("sedan", **spots, heading=rng.uniform(0, 6, 150), altitude=GROUND + 3)
+    swept, cast = fleet.lidar(beams=97, range=70, height=1.7, elevations=[0, 1e-12]).swapaxes(0, 1)
+    assert (swept < 70).mean() > 0.3 and (np.abs(swept - cast) < 0.02).mean() > 0.999
+
+
 def test_an_aircraft_scans_far_and_does_not_see_its_wings(town):
     fleet = town.earth.fleet()
     fleet.add("p51d", **town.sketch.at(-150, 130), altitude=620.0)
@@ -386,3 +395,6 @@ def test_rays_in_monaco_end_where_embree_meets_the_drawn_mesh(shared, cache):
     with Earth.open(shared("places/monaco"), cache=cache, workers=1) as earth:
         scene, rng = DrawnScene(earth, MONACO[1:2]), np.random.default_rng(0)
         assert scene.compare(*scene.air_rays(100_000, rng)).share >= 0.999
+        # The target is the same, and is missed: see the docs on performance.
+        assert scene.compare(*scene.street_rays(100_000, rng)).share >= 0.995
+        assert scene.compare(*scene.street_rays(100_000, rng, in_tunnels=True)).share >= 0.95

@@ -272,3 +272,14 @@ def test_players_keep_their_trains_and_booms_when_their_regions_merge_and_part(t
         views[0].restore(saved)
         world.step(1)
         assert views[0].snapshot() == wanted
+
+
+def test_lidar_meets_a_passing_train(town):
+    view = town.view("drive", -60, -12, NORTH, altitude=100.0)
+    view.traffic.set(**TRAFFIC)
+    for _ in range(200):
+        [frame] = watch(town, view, 0.5)
+        trains = shapely.union_all([shapely.Polygon(row[-1]) for row in frame.values() if row[0] == "train"])
+        if across := trains.intersection(shapely.LineString([(-60, -12), (-60, 12)])):
+            break
+    assert view.lidar(beams=4, height=1.5)[0, 0] == pytest.approx(across.bounds[1] + 12, abs=0.1)

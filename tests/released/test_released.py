@@ -453,3 +453,12 @@ def test_the_data_folder_gives_its_worlds_with_their_ids(cache, tmp_path):
         assert http.get(f"{guest}/race/results").json[0]["time"] == expected["best"]
         car = http.get(f"{maker}/vehicleStatus").json["id"]
         assert [http.delete(f"{view}/vehicles/{car}").status_code for view in (guest, maker)] == [409, 204]
+
+
+@pytest.mark.parametrize("place", ["hamlet", "halt"])
+def test_rays_and_masks_read_an_earlier_archive(place, request):
+    earth = request.getfixturevalue(place)
+    fleet = earth.fleet()
+    fleet.scatter("sedan", 1, radius=300)
+    assert fleet.lidar(elevations=[-np.pi / 2]) == approx(1.0, abs=0.02)
+    assert fleet.birds_eye()[0, 42, 42, fleet.channels.index("road")] == 255

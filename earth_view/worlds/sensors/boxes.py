@@ -49,7 +49,7 @@ class MovingBoxes:
     def of(self, world: EarthWorld, records: Records) -> TargetList:
         """`records` are those of the world's broadphase as it stands now."""
         trains, ambient = int(world.convoys["box_count"].sum()), world.traffic.roads.cars["serial"]
-        if self._labels[0] != (version := (id(world), world.revision, trains, len(ambient))):
+        if self._labels[0] != (version := (world, world.revision, trains, len(ambient))):
             self._labels = version, _labels(world, trains, len(ambient))
         labels = self._labels[1]
         is_seen = labels["what"] == VEHICLE

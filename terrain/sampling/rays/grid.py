@@ -7,7 +7,8 @@ import numpy as np
 from terrain.arrays import Ints, Record, Records
 from terrain.kernels.jit import kernel
 from terrain.layout import CELLS
-from terrain.sampling.rays.tiles import ENTRY, GRID_CELL, WALL, FaceTile
+from terrain.sampling.rays.tiles import BOUND, ENTRY, GRID_CELL, WALL, FaceTile
+from terrain.sampling.rays.tree import bounding_tree
 
 # In cells of the grid. A face that only touches a cell's side is not in that cell.
 _INSET = 1e-9
@@ -22,22 +23,23 @@ def ray_tile(faces: Records) -> FaceTile:
     size = CELLS if len(faces) else 1
     while size < _FINEST and len(faces) > 3 * size**2:
         size *= 2
-    return _indexed(faces, size, False)
+    faces, bounds = bounding_tree(faces)
+    return FaceTile(size, *_indexed(faces, size, False), faces, bounds)
 
 
 def plan_tile(faces: Records) -> FaceTile:
     """Return a tile for drawing, in the ground's own cells. A face is in all the cells of its bounds."""
-    return _indexed(faces, CELLS, True)
+    return FaceTile(CELLS, *_indexed(faces, CELLS, True), faces, np.zeros(0, BOUND))
 
 
-def _indexed(faces: Records, size: int, by_bounds: bool) -> FaceTile:
+def _indexed(faces: Records, size: int, by_bounds: bool) -> tuple[Records, Records]:
     cells, ends = np.zeros(size**2 + 1, GRID_CELL), np.zeros(size**2, np.int64)
     _enter(faces, size, by_bounds, ends, np.zeros(0, ENTRY))
     cells["start"][1:] = np.cumsum(ends)
     entries = np.zeros(cells["start"][-1], ENTRY)
     _enter(faces, size, by_bounds, cells["start"][:-1].astype(np.int64), entries)
     _sort_by_top(cells, entries)
-    return FaceTile(size, cells, entries, faces)
+    return cells, entries
 
 
 @kernel

@@ -70,8 +70,8 @@ def _settle_ends(
     ground: FaceArrays, sight: Record, start: Triple, goal: Triple, are_over_top: tuple[bool, bool]
 ) -> bool:
     """Whether the line is now to be followed."""
-    sight.first, cover = _stand(ground, start, are_over_top[0])
-    sight.last, other = _stand(ground, goal, are_over_top[1])
+    sight.first, cover = _stand(ground, start, are_over_top[0], _SKY)
+    sight.last, other = _stand(ground, goal, are_over_top[1], 2 * _SKIN)
     if min(cover, other) < NO_FACE:
         sight.missing = missing_key(cover if cover < NO_FACE else other)
     elif math.isnan(sight.first + sight.last):
@@ -84,13 +84,13 @@ def _settle_ends(
 
 
 @kernel
-def _stand(ground: FaceArrays, end: Triple, is_over_top: bool) -> tuple[float, int]:
-    """The height of an end, and the land or the water that it is under."""
+def _stand(ground: FaceArrays, end: Triple, is_over_top: bool, depth: float) -> tuple[float, int]:
+    """The height of an end, and the land or the water that it is under by up to a depth."""
     u, v, height = end
     if is_over_top:
         share, face = cast(ground, (u, v, _SKY), (0.0, 0.0, -1.0), 2 * _SKY)
         return (_SKY - share + max(height, _SKIN), NO_FACE) if face > NO_FACE else (math.nan, face)
-    share, face = cast(ground, (u, v, height - _SKIN), (0.0, 0.0, 1.0), _SKY)
+    share, face = cast(ground, (u, v, height - _SKIN), (0.0, 0.0, 1.0), depth)
     if face <= NO_FACE:
         return height, face
     above = ground.faces[face]

@@ -17,7 +17,8 @@ THING_NAMES: Final = (*SURFACE_NAMES, "building", "obstacle", "stamp", "vehicle"
 FLOOR, CEILING, WALL = range(3)
 
 # Corners are `u` and `v` in the tile's cells, and `h` in metres. A triangle's run from u towards v. A wall
-# runs from corner a to corner b, and down from each to its `foot`. Cars drive on a face that `is_road`.
+# runs from corner a to corner b, and down from each to its `foot`. A triangle's feet are those corners
+# themselves. Cars drive on a face that `is_road`.
 FACE = np.dtype(
     [
         *((corner + axis, "f4") for corner in "abc" for axis in "uvh"),
@@ -30,8 +31,18 @@ FACE = np.dtype(
 GRID_CELL = np.dtype([("start", "i4"), ("top", "f4")])
 # Within its cell, the face lies between these heights.
 ENTRY = np.dtype([("face", "i4"), ("bottom", "f4"), ("top", "f4")])
-# A tile's grid has `size` cells along a side. Its rows of the three arrays begin at the numbers given.
-_HEADER = np.dtype([*((name, "i8") for name in ("key", "size", "cells", "entries", "faces")), ("top", "f8")])
+# A box of a tile's tree, by its middle and its half sizes. Its children follow it, up to the node `after`.
+# A leaf has `count` faces from the `first`.
+BOUND = np.dtype(
+    [
+        *((name, "f4") for name in ("u", "v", "h", "half_u", "half_v", "half_h")),
+        *((name, "i4") for name in ("after", "first", "count")),
+    ]
+)
+# A tile's grid has `size` cells along a side. Its rows of the four arrays begin at the numbers given.
+_HEADER = np.dtype(
+    [*((name, "i8") for name in ("key", "size", "cells", "entries", "faces", "bounds")), ("top", "f8")]
+)
 
 
 class FaceTile(NamedTuple):
@@ -39,6 +50,7 @@ class FaceTile(NamedTuple):
     cells: Records
     entries: Records
     faces: Records
+    bounds: Records
 
 
 @by_reference
@@ -48,6 +60,7 @@ class FaceArrays(NamedTuple):
     cells: Records
     entries: Records
     faces: Records
+    bounds: Records
     is_sparse: bool
     """A tile that it lacks is empty, and not missing."""
 
@@ -57,28 +70,23 @@ class FacePool:
 
     def __init__(self, *, is_sparse: bool = False) -> None:
         self.keys: set[int] = set()
-        self._counts = 0, 0, 0
-        cells, entries, faces = (np.zeros(0, dtype) for dtype in (GRID_CELL, ENTRY, FACE))
-        self.arrays = FaceArrays(np.zeros(0, _HEADER), cells, entries, faces, is_sparse)
+        self._counts = [0, 0, 0, 0]
+        cells, entries, faces, bounds = (np.zeros(0, dtype) for dtype in (GRID_CELL, ENTRY, FACE, BOUND))
+        self.arrays = FaceArrays(np.zeros(0, _HEADER), cells, entries, faces, bounds, is_sparse)
 
     @property
     def nbytes(self) -> int:
-        return sum(count * x.itemsize for count, x in zip(self._counts, self.arrays[1:4], strict=True))
+        return sum(count * x.itemsize for count, x in zip(self._counts, self.arrays[1:-1], strict=True))
 
     def add(self, key: int, tile: FaceTile) -> None:
-        if key in self.keys:
-            return
-        old, (cell, entry, face) = self.arrays, self._counts
-        header = np.array((key, tile.size, cell, entry, face, tile.cells["top"].max()), _HEADER)
-        self.arrays = FaceArrays(
-            np.insert(old.tiles, np.searchsorted(old.tiles["key"], key), header),
-            _appended(old.cells, cell, tile.cells),
-            _appended(old.entries, entry, tile.entries),
-            _appended(old.faces, face, tile.faces),
-            old.is_sparse,
-        )
-        self._counts = cell + len(tile.cells), entry + len(tile.entries), face + len(tile.faces)
-        self.keys.add(key)
+        if key not in self.keys:
+            old, counts = self.arrays, self._counts
+            header = np.array((key, tile.size, *counts, tile.cells["top"].max()), _HEADER)
+            tiles = np.insert(old.tiles, np.searchsorted(old.tiles["key"], key), header)
+            cells, entries, faces, bounds = map(_appended, old[1:-1], counts, tile[1:])
+            self.arrays = FaceArrays(tiles, cells, entries, faces, bounds, old.is_sparse)
+            self._counts = [count + len(rows) for count, rows in zip(counts, tile[1:], strict=True)]
+            self.keys.add(key)
 
 
 def _appended(pool: NDArray[Any], count: int, rows: NDArray[Any]) -> NDArray[Any]:
