@@ -2,7 +2,7 @@
 
 import io
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,3 +26,9 @@ def unpack(data: bytes, count: int | None = None) -> list[NDArray[Any]]:
         while stream.tell() < len(data) if count is None else len(arrays) < count:
             arrays.append(np.load(stream))
     return arrays
+
+
+def unpack_like(data: bytes, blank: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
+    """A tile from an earlier archive lacks the last fields, which are then those of a blank one."""
+    arrays = unpack(data)
+    return [*arrays, *blank[len(arrays) :]]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from terrain.arrays import Floats, Ints, Records
-from terrain.caching.packing import pack, unpack
+from terrain.caching.packing import pack, unpack_like
 from terrain.kernels.jit import by_reference
 from terrain.layout import BRIDGE, CELLS, OUTSIDE, PHYSICS_ZOOM, ROAD
 from terrain.sampling.host import NO_HOST, Host
@@ -81,10 +81,7 @@ class GroundTile(NamedTuple):
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "GroundTile":
-        """A tile from an earlier archive lacks the last fields, which are then empty."""
-        arrays = unpack(data)
-        lacking = cls.uniform()[len(arrays) :] if len(arrays) < len(cls._fields) else ()
-        return cls(*arrays, *lacking)
+        return cls(*unpack_like(data, cls.uniform()))
 
     def to_bytes(self) -> bytes:
         return pack(self)

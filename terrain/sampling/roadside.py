@@ -49,7 +49,14 @@ class Roadside(NamedTuple):
     moorings: Records = np.zeros(0, MOORING)
 
     def street_at(self, point: Floats, height: float, heading: float) -> Street | None:
-        piece, way = _nearest_sign(self.signs, (point[0], point[1]), height, heading, ground_scale(point[1]))
+        return self.street_of_piece(*self.piece_at(point, height, heading))
+
+    def piece_at(self, point: Floats, height: float, heading: float) -> tuple[int, int]:
+        """The number of a sign, or -1, and 1 if the heading runs against it."""
+        x, y = point.tolist()
+        return _nearest_sign(self.signs, (x, y), height, heading, ground_scale(y))
+
+    def street_of_piece(self, piece: int, way: int) -> Street | None:
         if piece < 0:
             return None
         sign = self.signs[piece]
@@ -73,7 +80,6 @@ def bay_point(bay_id: int) -> Floats:
 def _nearest_sign(
     signs: Records, point: tuple[float, float], height: float, heading: float, scale: float
 ) -> tuple[int, int]:
-    """The piece, or -1, and 1 if the heading runs against it."""
     best, found = math.inf, (-1, 0)
     for i in range(len(signs)):
         sign = signs[i]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from terrain.arrays import Records
-from terrain.caching.packing import pack, unpack
+from terrain.caching.packing import pack, unpack_like
 from terrain.sampling.foot_records import FOOT_EDGE, FOOT_NODE
 from terrain.sampling.rail_records import BOOM, RAIL_EDGE
 from terrain.sampling.stop_lines import HOLD
@@ -66,9 +66,7 @@ class TrafficTile(NamedTuple):
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "TrafficTile":
-        """A tile from an earlier archive lacks the last fields, which are then empty."""
-        arrays = unpack(data)
-        return cls(*arrays, *cls.empty()[len(arrays) :])
+        return cls(*unpack_like(data, cls.empty()))
 
     def to_bytes(self) -> bytes:
         return pack(self)
