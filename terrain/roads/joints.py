@@ -13,7 +13,7 @@ from terrain.roads.wedges import find_wedges
 from terrain.shapes import area_of
 
 # Patches overlap their roads by this many map units, so that no hairline is left between.
-_SEAL = 0.05
+SEAL = 0.05
 # In metres: how far a cut reaches past what it takes off, and how far from a node a taper may begin.
 _BEYOND, _OVERRUN = 0.5, 3.0
 
@@ -83,7 +83,7 @@ class Joints:
         corners = [_section(other, at, reach) for (other, at), reach in zip(ending, reaches, strict=True)]
         # As a line, since the points of a multipoint are made one by one.
         hull = shapely.convex_hull(shapely.linestrings(np.concatenate([_section(road, end, own), *corners])))
-        patch = hull.buffer(_SEAL, cap_style="square", join_style="bevel")
+        patch = hull.buffer(SEAL, cap_style="square", join_style="bevel")
         if self.is_square(road, end):
             return patch
         return patch.union(shapely.points(road.points[end]).buffer(max(reaches), 4))

@@ -65,7 +65,9 @@ def _overlap(approach: Road, end: int, crossed: list[Road]) -> float:
     chainage = metres if end == 0 else length - metres
     sides = [approach.beside(chainage, side * approach.half_width) for side in (1, -1)]
     sections = shapely.linestrings(np.stack(sides, axis=1))
-    is_clear = ~shapely.intersects(shapely.union_all([road.outline(_GAP) for road in crossed]), sections)
+    outlines = np.array([road.outline(_GAP) for road in crossed], object)
+    shapely.prepare(outlines)
+    is_clear = ~shapely.intersects(outlines[:, None], sections).any(axis=0)
     return float(metres[is_clear.argmax()] if is_clear.any() else length * (length <= _LONGEST_ADDITION))
 
 

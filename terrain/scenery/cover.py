@@ -77,12 +77,11 @@ class Canvas:
     def paint_covers(self, covers: Sequence[Feature]) -> None:
         """Largest first, since a small area within a large one is the more exact."""
         covers = sorted(covers, key=lambda cover: -cover.shape.area)
-        for cover, pick in zip(covers, chance(np.array([cover.id for cover in covers])), strict=True):
-            kind = cover_of(cover.tags) or "grass"
-            self._colours.fill([cover.shape], _COVERS[kind][int(pick * len(_COVERS[kind]))])
-            self._uses.fill(
-                [cover.shape], _TOWN if kind in _BUILT_UP else _FOREST if kind == "forest" else _OPEN
-            )
+        shapes, kinds = [x.shape for x in covers], [cover_of(x.tags) or "grass" for x in covers]
+        picks = zip(kinds, chance(np.array([cover.id for cover in covers])), strict=True)
+        self._colours.fill_each(shapes, [_COVERS[x][int(pick * len(_COVERS[x]))] for x, pick in picks])
+        uses = [_TOWN if kind in _BUILT_UP else _FOREST if kind == "forest" else _OPEN for kind in kinds]
+        self._uses.fill_each(shapes, uses)
 
     def paint_town(self, town: Town, footprints: Sequence[Geometry], roads: Sequence[Road]) -> None:
         """Call after the covers are painted, and before the paths."""

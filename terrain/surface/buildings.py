@@ -10,6 +10,7 @@ import shapely
 from terrain.arrays import Floats, Geometry
 from terrain.geodesy.mercator import TileGrid
 from terrain.layout import BRIDGE, TUNNEL
+from terrain.roads.joints import SEAL
 from terrain.roads.profiles import Profile
 from terrain.shapes import area_of, edges_of, polygons_of
 from terrain.sources.osm.features import Feature
@@ -229,13 +230,14 @@ def _make_room_for_roads(
     relief: Relief,
     profiles: Sequence[Profile],
 ) -> None:
-    reaches = [(road.half_width + WALKWAY + _KERB_ROOM) / road.scale for road, *_ in profiles]
-    lines = np.array([profile.road.line for profile in profiles], object)
+    roads = [profile.road for profile in profiles]
+    margins = [_KERB_ROOM + WALKWAY * (not road.is_on_ground) for road in roads]
+    reaches = [(x.half_width + margin) / x.scale + 2 * SEAL for x, margin in zip(roads, margins, strict=True)]
+    lines = np.array([road.line for road in roads], object)
     rooms: dict[int, Geometry] = {}
     for number, building in shapely.STRtree(shapes).query(lines, "dwithin", np.array(reaches)).T.tolist():
-        road = profiles[number].road
         if number not in rooms:
-            rooms[number] = relief.joints.outline(road, _KERB_ROOM + WALKWAY * (not road.is_on_ground))
+            rooms[number] = relief.joints.outline(roads[number], margins[number])
         cut = (_cut(prism, profiles[number], rooms[number], lowest[building]) for prism in prisms[building])
         prisms[building] = [prism for pieces in cut for prism in pieces]
 

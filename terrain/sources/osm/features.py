@@ -1,11 +1,14 @@
 """Map features, and which OpenStreetMap tags make one."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
-from terrain.arrays import Bounds, Geometry
+import numpy as np
+import shapely
+
+from terrain.arrays import Bounds, Floats, Geometry
 from terrain.sources.osm.measures import parse_count, parse_length
 
 Tags: TypeAlias = Mapping[str, str]
@@ -184,6 +187,12 @@ LINE_KEYS = (
     "aerialway",
 )
 NODE_KEYS = ("aeroway", "barrier", "ele", *sorted({key for tags in NODE_TAGS.values() for key in tags}))
+
+
+def sizes_of(features: Sequence[Feature]) -> Floats:
+    """The `size` of each."""
+    prominences = np.array([feature.prominence for feature in features])
+    return np.where(prominences, prominences, np.sqrt(shapely.area([feature.shape for feature in features])))
 
 
 def is_set(tags: Tags, key: str) -> bool:

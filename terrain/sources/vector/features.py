@@ -1,13 +1,14 @@
 """A vector tile set as a source of features."""
 
 import math
+from itertools import compress
 
 import numpy as np
 
 from terrain.arrays import Bools, Bounds, Floats, Geometry
 from terrain.geodesy.mercator import HALF_WORLD
 from terrain.layout import PHYSICS_ZOOM
-from terrain.sources.osm.features import Feature, FeatureKind
+from terrain.sources.osm.features import Feature, FeatureKind, sizes_of
 from terrain.sources.osm.restrictions import Restriction
 from terrain.sources.osm.source import within_sea
 from terrain.sources.remote.archives import Address
@@ -48,8 +49,9 @@ class VectorFeatures:
         if kind not in _JOINED:
             return self.pieces(kind, bounds, min_size)
         pieces = self.pieces(kind, bounds)
-        wholes = {whole.id: whole for whole in (self._store.joined(piece) or piece for piece in pieces)}
-        return [wholes[number] for number in sorted(wholes) if wholes[number].size >= min_size]
+        wholes = {whole.id: whole for whole in self._store.all_joined(pieces)}
+        found = [wholes[number] for number in sorted(wholes)]
+        return list(compress(found, sizes_of(found) >= min_size)) if min_size else found
 
     def pieces(self, kind: FeatureKind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
         is_absent = kind in _BUILT and self._zoom < _BUILDING_ZOOM

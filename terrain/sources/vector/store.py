@@ -17,7 +17,7 @@ from terrain.roads.railways import way_of
 from terrain.shapes import area_of
 from terrain.sources.omissions import listed
 from terrain.sources.osm.courses import join_courses
-from terrain.sources.osm.features import Feature, FeatureKind
+from terrain.sources.osm.features import Feature, FeatureKind, sizes_of
 from terrain.sources.remote.archives import Address
 from terrain.sources.remote.fetch import Fetcher
 from terrain.sources.remote.tilesets import TileSet
@@ -57,10 +57,8 @@ class TileLayer:
 
     def __init__(self, features: list[Feature]) -> None:
         self.features = features
-        shapes = np.array([feature.shape for feature in features], object)
-        self._boxes = shapely.bounds(shapes).reshape(-1, 4).T.copy()
-        prominences = np.array([feature.prominence for feature in features])
-        self._sizes = np.where(prominences, prominences, np.sqrt(shapely.area(shapes)))
+        self._boxes = shapely.bounds([feature.shape for feature in features]).reshape(-1, 4).T.copy()
+        self._sizes = sizes_of(features)
 
     def query(self, kind: FeatureKind, bounds: Bounds, min_size: float = 0.0) -> list[Feature]:
         west, south, east, north = self._boxes
@@ -78,6 +76,14 @@ class VectorStore:
         self._noded_rails = lru_cache(_CACHED_TILES)(self._node_rails)
         self._wholes: dict[tuple[FeatureKind, int], Feature | None] = {}
         self.layer = lru_cache(_CACHED_LAYERS)(self._make_layer)
+
+    def all_joined(self, pieces: list[Feature]) -> list[Feature]:
+        """The whole of each area, or else the piece itself. Few lie against an edge of their tile."""
+        boxes = shapely.bounds([piece.shape for piece in pieces]).reshape(-1, 4).tolist()
+        return [
+            (self.joined(piece) or piece) if any(map(eq, box, piece.clip or ())) else piece
+            for piece, box in zip(pieces, boxes, strict=True)
+        ]
 
     def joined(self, piece: Feature) -> Feature | None:
         """The whole of an area, which is the same from each of its pieces, or None if it is too large."""
@@ -198,8 +204,6 @@ def _lengthened(ways: list[Feature], others: list[Feature]) -> list[Feature]:
 def _cut_sides(piece: Feature) -> list[tuple[tuple[int, int], shapely.LineString]]:
     """The edges of its tile that an area lies against, each with the step to the tile beyond."""
     assert piece.clip
-    if not any(touches := list(map(eq, piece.shape.bounds, piece.clip))):
-        return []
     west, south, east, north = piece.clip
     sides = [
         ((-1, 0), [(west, south), (west, north)]),
@@ -207,6 +211,7 @@ def _cut_sides(piece: Feature) -> list[tuple[tuple[int, int], shapely.LineString
         ((1, 0), [(east, south), (east, north)]),
         ((0, -1), [(west, north), (east, north)]),
     ]
+    touches = np.equal(piece.shape.bounds, piece.clip)
     return [
         (step, shapely.LineString(ends))
         for (step, ends), is_cut in zip(sides, touches, strict=True)

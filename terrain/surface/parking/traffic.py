@@ -39,7 +39,9 @@ def swept_areas(roads: Sequence[Road], joints: Joints) -> Geometry:
 def junctions(road: Road, joints: Joints) -> Iterator[int]:
     """The vertices at which traffic may turn on to or off a road."""
     for vertex in range(len(road.points)):
-        if others := joints.others_at(road, vertex):
+        if len(others := joints.others_at(road, vertex)) > 1:
+            yield vertex
+        elif others:
             arms = [arm for other, at in [(road, vertex), *others] for arm in _arms(other, at)]
             if len(arms) > 2 or arms[0] @ arms[1] > -math.cos(_STRAIGHT_ON):
                 yield vertex
