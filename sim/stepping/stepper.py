@@ -89,8 +89,7 @@ class Stepper:
                 self._share_out(shared, own, (self.steps, min(self.steps + run, last), run))
         if steps and pause and self.steps == last:
             return []
-        missing = self._islands.members["missing"]
-        return sorted(set(missing[missing != NO_TILE].tolist()))
+        return sorted(set(self._islands.members["missing"].tolist()) - {NO_TILE})
 
     def _contexts(self, around: StepContext, threads: int) -> list[StepContext]:
         """Each thread has boxes of its own."""

@@ -23,7 +23,7 @@ from earth_view.worlds.replication.kernels import (
 from earth_view.worlds.world import EarthWorld
 from sim.kinds.bodies import Body
 from sim.railway.drawn import Piece
-from terrain.arrays import Floats, Records
+from terrain.arrays import Floats, Ints, Records
 
 _LARGEST_HALF = float(np.finfo(np.float16).max)
 _Rider = tuple[str, str | None, str]
@@ -47,6 +47,8 @@ class Census:
         self._occupants: dict[int, tuple[Body, str | None, list[_Rider] | None]] = {}
         self._piece_slots: dict[Piece, int] = {}
         self._pieces: dict[int, Piece] = {}
+        self._listed: list[Piece] = []
+        self._listed_slots: Ints = np.zeros(0, int)
         self._part_names: dict[int, list[str]] = {}
         self._parts: dict[int, bytes] = {}
         self._free: list[int] = []
@@ -65,14 +67,19 @@ class Census:
                 riders[person.body].append((person.id, person.color, person.seat.id))
         former, self.slots, self._parts, in_bays = self.slots, {}, {}, set[str]()
         for pool in (pool for pool in world.pools.values() if pool.bodies):
-            states, is_parked = pool.states, pool.states["parked"]
-            in_bays.update(pool.bodies[row].id for row in is_parked.nonzero()[0].tolist())
-            rows = (~is_parked).nonzero()[0]
-            bodies = map(pool.bodies.__getitem__, rows.tolist())
-            slots = np.array([self._slot_of(x, former.pop(x, None), riders.get(x)) for x in bodies], int)
-            self.table[slots, :POSE_COLUMNS] = _poses(states)[rows]
-            self.table[slots, IS_BUSY] = ~states["resting"][rows]
-            self.table[slots[states["waiting"][rows]], VX : VZ + 1] = 0.0
+            bodies, states, poses = pool.bodies, pool.states, _poses(pool.states)
+            flags = zip(*(states[name].tolist() for name in ("parked", "resting", "waiting")), strict=True)
+            # Each has its turn in Python for its slot, and most pools are too small to gain from NumPy.
+            for row, (body, (is_parked, is_resting, is_waiting)) in enumerate(
+                zip(bodies, flags, strict=True)
+            ):
+                if is_parked:
+                    in_bays.add(body.id)
+                    continue
+                slot = self._slot_of(body, former.pop(body, None), riders.get(body))
+                self.table[slot, :POSE_COLUMNS], self.table[slot, IS_BUSY] = poses[row], not is_resting
+                if is_waiting:
+                    self.table[slot, VX : VZ + 1] = 0.0
         for slot in former.values():
             self.table[slot, SERIAL] = 0
             del self._occupants[slot]
@@ -80,8 +87,9 @@ class Census:
         self._renew_railway()
         table, ambient = self.table, self.table[: len(cars)]
         table[self.first_body :, RANK], table[:, TIME] = VEHICLE, world.time
-        ridden = (self.slots.get(x.person.body) for x in world.players.values() if x.person)
-        table[[slot for slot in ridden if slot is not None], RANK] = PLAYER
+        for body in (x.person.body for x in world.players.values() if x.person):
+            if body in self.slots:
+                table[self.slots[body], RANK] = PLAYER
         ambient[:, :POSE_COLUMNS], ambient[:, SERIAL] = _poses(cars), cars["serial"]
         ambient[:, IS_BUSY] = cars["speed"] > 0
         if world.traffic.roads.pedestrians.made[0]:
@@ -119,15 +127,14 @@ class Census:
         if not (former or railway.trains or railway.booms.keys):
             return
         pieces, states = railway.pieces()
-        self._piece_slots = {x: former.pop(x) if x in former else self._new_piece_slot() for x in pieces}
-        self._pieces = {slot: piece for piece, slot in self._piece_slots.items()}
-        self.table[list(former.values()), SERIAL] = 0
-        self._free += former.values()
-        slots = [self._piece_slots[piece] for piece in pieces]
-        self.table[slots, :POSE_COLUMNS], self.table[slots, IS_BUSY] = (
-            states,
-            states[:, VX : VZ + 1].any(axis=1),
-        )
+        if pieces != self._listed:
+            self._piece_slots = {x: former.pop(x) if x in former else self._new_piece_slot() for x in pieces}
+            self._pieces = {slot: piece for piece, slot in self._piece_slots.items()}
+            self.table[list(former.values()), SERIAL] = 0
+            self._free += former.values()
+            self._listed, self._listed_slots = pieces, np.array([self._piece_slots[x] for x in pieces], int)
+        self.table[self._listed_slots, :POSE_COLUMNS] = states
+        self.table[self._listed_slots, IS_BUSY] = states[:, VX : VZ + 1].any(axis=1)
 
     def _new_piece_slot(self) -> int:
         slot, self._made = self._free_slot(), self._made + 1

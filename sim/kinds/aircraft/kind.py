@@ -72,13 +72,18 @@ class Aircraft(Kind):
         set_engine_controls(body.state, _spec(body), controls)
 
     def engines(self, body: Body) -> dict[str, Record]:
-        return {name: body.state.engines[i] for i, name in enumerate(_spec(body).engines_by_id)}
+        engines = body.state.engines
+        return {name: engines[i] for i, name in enumerate(_spec(body).engines_by_id)}
 
     def describe(self, body: Body, tiles: ResidentTiles, heading: float) -> dict[str, Any]:
-        craft, names = body.state, ("rpm", "rotor_angle", "thrust")
+        craft, controls = body.state, body.state.controls
         engines = {
             name: EngineStatus(
-                **{x: own[x] for x in names}, running=_is_running(craft, own), failed=bool(own.failed)
+                rpm=own.rpm,
+                rotor_angle=own.rotor_angle,
+                thrust=own.thrust,
+                running=_is_running(craft, own),
+                failed=bool(own.failed),
             )
             for name, own in self.engines(body).items()
         }
@@ -88,13 +93,13 @@ class Aircraft(Kind):
             "airspeed": craft.airspeed,
             "altitude_agl": None if math.isnan(craft.floor) else craft.y - craft.floor,
             "vertical_speed": craft.vy,
-            "power": craft.controls.power,
+            "power": controls.power,
             "engine": any(engine.running for engine in engines.values()),
             "rpm": max(engine.rpm for engine in engines.values()),
             "rotor_angle": craft.engines[0].rotor_angle,
             "engines": engines,
             "gear_down": bool(craft.gear_position == 1),
-            "flaps": bool(craft.controls.flaps and not craft.is_helicopter),
+            "flaps": bool(controls.flaps and not craft.is_helicopter),
             **{name: bool(craft[name]) for name in ("stalled", "grounded", "turning_back")},
             "crashed": bool(craft.impact),
             "impact": IMPACTS[craft.impact],
@@ -111,7 +116,7 @@ class Aircraft(Kind):
         craft, controls = body.state, body.state.controls
         found = {
             "grounded": int(craft.grounded and not craft.impact),
-            "rpm": craft.engines["rpm"].max(),
+            "rpm": max(craft.engines["rpm"].tolist()),
             "rotorAngle": craft.engines[0].rotor_angle,
             "power": controls.power,
             "scale": body.scale,
@@ -124,9 +129,10 @@ class Aircraft(Kind):
             **{f"{name}Input": controls[name] for name in ("pitch", "roll", "yaw")},
         }
         for name, engine in self.engines(body).items():
-            own = {"rpm": engine.rpm, "rotorAngle": engine.rotor_angle}
-            own |= {"power": _lever_of(engine, controls.power), "running": int(_is_running(craft, engine))}
-            found |= {f"engines.{name}.{source}": value for source, value in own.items()}
+            found[f"engines.{name}.rpm"] = engine.rpm
+            found[f"engines.{name}.rotorAngle"] = engine.rotor_angle
+            found[f"engines.{name}.power"] = _lever_of(engine, controls.power)
+            found[f"engines.{name}.running"] = int(_is_running(craft, engine))
         return found
 
     def why_not_shut_down(self, body: Body) -> str | None:
