@@ -25,6 +25,11 @@ class Shot(NamedTuple):
     """How far the camera is then dragged around, right and down, in heights of the picture."""
 
 
+def by_day_and_night(name: str, shot: Shot, hour: float) -> dict[str, Shot]:
+    hours = {"day": hour, "night": 22.5}
+    return {f"{name}-{x}": shot._replace(query=f"{shot.query}&time={hours[x]}") for x in hours}
+
+
 SHOTS = {
     "orbit": Shot("innsbruck", "at=47.2745,11.3930&heading=0.05&distance=2100&elevation=0.14&time=15.3"),
     "cockpit": Shot(
@@ -35,6 +40,15 @@ SHOTS = {
         "at=47.2662,11.3940&heading=6.1&mode=walk&view=chase&time=11.5",
         (("w", 0.7),),
         (0.03, -0.07),
+    ),
+    **by_day_and_night(
+        "innsbruck", Shot("innsbruck", "at=47.26673,11.39947&heading=5&mode=drive", drag=(0.1, -0.05)), 9.5
+    ),
+    **by_day_and_night(
+        "vaduz", Shot("vaduz", "at=47.14029,9.52128&heading=2.1&mode=walk&view=cockpit", drag=(0, -0.09)), 16
+    ),
+    **by_day_and_night(
+        "monaco", Shot("monaco", "at=43.73405,7.42236&heading=0.1&mode=drive", drag=(0.1, -0.04)), 10
     ),
     "drive": Shot("monaco", "at=43.7362,7.4215&heading=0&mode=drive&time=10", drag=(0.08, -0.03)),
     "boat": Shot("monaco", "at=43.7385,7.4315&mode=boat&time=8.5", (("w", 6),), (0.75, -0.06)),
