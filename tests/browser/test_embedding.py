@@ -214,7 +214,7 @@ def test_a_dropped_connection_says_so_and_comes_back_to_the_same_car(page, vale)
 
 
 @pytest.mark.long
-def test_a_view_lists_the_lights_of_a_crossroads(page, serve, site, tmp_path):
+def test_a_view_lists_the_lights_of_a_crossroads_and_tells_of_a_red_one_run(page, serve, site, tmp_path):
     sketch = Sketch(tmp_path / "place")
     sketch.write_dem(200.0, bounds=(-300, -300, 300, 300))
     sketch.node((0, 0), highway="traffic_signals")
@@ -223,11 +223,26 @@ def test_a_view_lists_the_lights_of_a_crossroads(page, serve, site, tmp_path):
     sketch.write_osm()
     page.evaluate(MOUNT, [serve(sketch.folder, "--allow-origin", site.url), "one", {}])
     page.evaluate("at => earthView.setMode('drive', at)", sketch.at(-60, 0))
-    signals = page.evaluate("earthView.signals()")
+    signals = page.evaluate("earthView.setPaused(true).then(earthView.signals)")
     by_quarter = {round(math.degrees(x["heading"]) / 90) % 4: x["state"] for x in signals}
     assert len(signals) == 4 and sorted(by_quarter) == [0, 1, 2, 3]
     assert signals[0]["heading"] == approx(math.pi / 2, abs=0.05) and not signals[0]["inferred"]
     assert "red" in (by_quarter[0], by_quarter[1])
+
+    # While one road has green, the other has red for five seconds more at least.
+    while "green" not in {x["state"] for x in signals}:
+        page.evaluate("earthView.setPaused(false)")
+        page.wait_for_timeout(300)
+        signals = page.evaluate("earthView.setPaused(true).then(earthView.signals)")
+    red = next(x for x in signals if x["state"] == "red")
+    (east, north), heading = sketch.local(red["latitude"], red["longitude"]), red["heading"]
+    start = sketch.at(east - 10 * math.sin(heading), north - 10 * math.cos(heading))
+    page.evaluate("at => earthView.setMode('drive', at)", {**start, "heading": heading})
+    page.locator("#one").focus()
+    page.evaluate("earthView.setPaused(false)")
+    page.keyboard.down("w")
+    expect(page.get_by_text("You ran a red light.")).to_be_visible(timeout=30_000)
+    page.keyboard.up("w")
 
 
 def test_an_origin_that_is_not_allowed_is_told_so(page, vale):
