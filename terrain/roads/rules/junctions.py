@@ -159,8 +159,8 @@ class SignalledJunctions:
         streams = [self._stream(x.arm, nodes) for x in ways_in]
         timings = junction_timings(streams, across + max(setbacks) + _SETBACK, self._limits)
         lines = tuple(
-            StopLine(road.walk.at(metres).turned, SIGNAL, metres, timing, inferred)
-            for road, metres, timing in zip(ways_in, setbacks, timings, strict=True)
+            StopLine(at := road.walk.at(metres).turned, SIGNAL, _depth(at, metres, stream), timing, inferred)
+            for road, metres, stream, timing in zip(ways_in, setbacks, streams, timings, strict=True)
         )
         crossings = tuple(
             Crosswalk(road.walk.at(metres), "stripes")
@@ -190,3 +190,11 @@ class SignalledJunctions:
             if control.paint and at < metres + (BEFORE_CROSSING if mapped else _NEXT_TO_LINE):
                 metres = max(metres, at + BEFORE_CROSSING)
         return min(metres, max(road.walk.length - _ROOM_BEHIND, road.walk.length / 2))
+
+
+def _depth(at: RoadPoint, setback: float, stream: Stream) -> float:
+    """The metres beyond a line in which nobody waits. At a roundabout, one who did would hold up the ring."""
+    if not stream.is_circling:
+        return setback
+    offsets = (np.array([node[1:] for node in stream.nodes]) - at.point) * at.road.scale
+    return max(setback, float((offsets @ (math.sin(at.heading), math.cos(at.heading))).max()))

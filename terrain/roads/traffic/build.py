@@ -90,8 +90,9 @@ def join(
     for name, link in links.items():
         lane, demand = lanes[name], _demand(link)
         lane["demand"] = demand
-        # A roundabout that filled up would lock, so nobody waits in one.
-        lane["berth"] = (lane["half_width"] < _STRAIGHT_HALF_WIDTH) & (not is_roundabout(link.road))
+        # A roundabout that filled up would lock, so nobody waits in one but at its own signals.
+        may_wait = not is_roundabout(link.road) or lane["key"][0] in signalled
+        lane["berth"] = (lane["half_width"] < _STRAIGHT_HALF_WIDTH) & may_wait
         onward = np.zeros(len(lane))
         for end, turn in exits[name]:
             preference = _STRAIGHT_PREFERENCE if abs(turn.angle) < STRAIGHT_ON else 1
