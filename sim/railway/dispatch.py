@@ -16,7 +16,7 @@ from sim.railway.driving import catch_up, drive_trains, post_trains
 from sim.railway.network import RailNetwork
 from sim.railway.path import STEP, STOP, Path, in_frame, nearest_gap
 from sim.railway.stock import STOCK
-from sim.railway.streets import StreetRun, Streets
+from sim.railway.streets import StreetRun, TramLanes
 from sim.railway.trains import ARRIVED, Train, TrainTable
 from sim.railway.turns import move_to_berth
 from sim.traffic.ambient import out_of_sight
@@ -56,7 +56,7 @@ class Railway:
         self._network: RailNetwork | None = None
         self._drawn: Drawn | None = None
         self._ends: Floats | None = None
-        self._streets: Streets | None = None
+        self._streets: TramLanes | None = None
         self._table: tuple[object, TrainTable] | None = None
         self._lacks_tiles = False
         self._runs = WeakKeyDictionary[Path, StreetRun]()
@@ -194,10 +194,10 @@ class Railway:
             self._table = key, TrainTable.of(self.trains, [self._street_run(x) for x in self.trains])
         return self._table[1]
 
-    def _current_streets(self) -> Streets:
+    def _current_streets(self) -> TramLanes:
         nodes = self.world.traffic.roads.network.nodes
         if self._streets is None or self._streets.nodes is not nodes:
-            self._streets = Streets(nodes)
+            self._streets = TramLanes(nodes)
             self._runs.clear()
         return self._streets
 

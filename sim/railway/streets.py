@@ -31,7 +31,7 @@ _ALONG_THE_LANE = 0.85
 _LONGEST_STRETCH = LONGEST_WAY // 2 - 1
 
 
-class Streets:
+class TramLanes:
     """The nodes of the traffic's lanes, as trams look them up."""
 
     def __init__(self, nodes: Records) -> None:
@@ -64,7 +64,7 @@ class StreetRun(NamedTuple):
         return cls(np.zeros(len(path.sweep), SLAB), np.arange(len(path.sweep)), np.zeros(0, TRAM_LINE))
 
     @classmethod
-    def of(cls, path: Path, streets: Streets) -> "StreetRun":
+    def of(cls, path: Path, streets: TramLanes) -> "StreetRun":
         boxes = _swept_boxes(path)
         is_foul, steps = np.zeros(len(boxes), bool), np.arange(len(boxes))
         find_foul(boxes, streets.nodes, *streets.grid, is_foul)
