@@ -23,11 +23,13 @@ class Shot(NamedTuple):
     """Each is held in turn, for some seconds on the view's clock."""
     drag: tuple[float, float] = (0.0, 0.0)
     """How far the camera is then dragged around, right and down, in heights of the picture."""
+    settling: float = 0.0
+    """The seconds for which the clock first runs on, once the traffic has come."""
 
 
 def by_day_and_night(name: str, shot: Shot, hour: float) -> dict[str, Shot]:
     hours = {"day": hour, "night": 22.5}
-    return {f"{name}-{x}": shot._replace(query=f"{shot.query}&time={hours[x]}") for x in hours}
+    return {f"{name}-{x}": shot._replace(query=f"{shot.query}&time={hours[x]}", settling=4.0) for x in hours}
 
 
 SHOTS = {
@@ -68,6 +70,11 @@ def draw(page: Page, url: str, shot: Shot, has_panels: bool, out: Path) -> None:
     page.goto(f"{url}/?{shot.query}&render=demand&quality=high{hidden}")
     page.wait_for_function("() => window.earthView")
     pause(page)
+    if shot.settling:
+        page.evaluate("earthView.setPaused(false)")
+        while not page.evaluate("earthView.traffic.pedestrians()"):
+            page.wait_for_timeout(500)
+        page.wait_for_timeout(1000 * shot.settling)
     for key, seconds in shot.keys:
         page.evaluate("earthView.setPaused(false)")
         end = page.evaluate("earthView.vehicleStatus().time") + seconds

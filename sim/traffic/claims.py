@@ -53,11 +53,12 @@ _TRAM_PATIENCE = 90.0
 CLEARANCE = 0.25
 
 # `along` is in the car's own metres, and `order` counts all claims as they were made. A claim with a `sweep`
-# is part of a detour: it lies `aside` to the right of its node and is turned by `yaw`. See `detours`.
+# is part of a detour: it lies `aside` to the right of its node and is turned by `yaw`. See `detours`. It has
+# its own copy of where it is, since reading the nodes of all claims would miss the cache.
 CLAIM = np.dtype(
     [
-        *(("node", "i8"), ("along", "f8"), ("order", "i8"), ("next", "i4")),
-        *((name, "f4") for name in ("aside", "yaw", "sweep")),
+        *(("along", "f8"), ("order", "i8"), ("node", "i4"), ("next", "i4")),
+        *((name, "f4") for name in ("aside", "yaw", "sweep", "x", "z")),
     ]
 )
 _NUMBERS = "x y z vx vy vz heading pitch roll speed length width height along limit speed_factor"
@@ -139,14 +140,27 @@ def index_claims(roads: TrafficState) -> None:
         car = roads.cars[slot]
         car.old_head = car.head
         for number in range(car.tail, car.head + 1 if car.serial else car.tail):
-            index_claim(roads, slot, number)
+            _link_claim(roads, slot, number)
 
 
 @kernel
 def index_claim(roads: TrafficState, slot: int, number: int) -> None:
-    node = node_of(roads, slot, number)
-    place = bucket_at(roads.heads, node.x, node.z)
-    claim_of(roads, slot, number).next, roads.heads[place] = roads.heads[place], slot * RING + number % RING
+    """One that is new."""
+    place_claim(roads, slot, number)
+    _link_claim(roads, slot, number)
+
+
+@kernel
+def place_claim(roads: TrafficState, slot: int, number: int) -> None:
+    claim, node = claim_of(roads, slot, number), node_of(roads, slot, number)
+    claim.x, claim.z = node.x, node.z
+
+
+@kernel
+def _link_claim(roads: TrafficState, slot: int, number: int) -> None:
+    claim = claim_of(roads, slot, number)
+    place = bucket_at(roads.heads, claim.x, claim.z)
+    claim.next, roads.heads[place] = roads.heads[place], slot * RING + number % RING
 
 
 @kernel
@@ -159,11 +173,12 @@ def rival(roads: TrafficState, slot: int, node: Record, before: int, stops_only:
             index = roads.heads[bucket(roads.heads, column, row)]
             while index != NO_BOX:
                 claim, owner = roads.claims[index], index // RING
-                other = roads.cars[owner]
-                is_stop = index % RING == other.head % RING or index % RING == other.old_head % RING
-                counts = is_stop if stops_only else claim.order < before
-                if counts and owner != slot and overlaps(node, claimed_node(roads, index)):
-                    return int(owner)
+                if owner != slot and max(abs(claim.x - node.x), abs(claim.z - node.z)) < 2 * NODE_RADIUS:
+                    other = roads.cars[owner]
+                    is_stop = index % RING == other.head % RING or index % RING == other.old_head % RING
+                    counts = is_stop if stops_only else claim.order < before
+                    if counts and overlaps(node, claimed_node(roads, index)):
+                        return int(owner)
                 index = claim.next
     return NO_BOX
 

@@ -28,6 +28,7 @@ from sim.traffic.claims import (
     may_stop_at,
     next_node,
     node_of,
+    place_claim,
     rival,
 )
 from sim.traffic.stop_lines import HALT, green_left
@@ -228,9 +229,10 @@ def _grazes(roads: TrafficState, car: Record, start: Record, end: Record) -> boo
 
 @kernel
 def lay_detour(roads: TrafficState, slot: int) -> None:
-    """Work out the nodes of a car's detour again, after the lanes' nodes have changed."""
+    """Work out the nodes of a car's detour and where its claims are, after the lanes' nodes have changed."""
     for number in range(roads.cars[slot].tail, roads.cars[slot].head + 1):
         _lay_node(roads, slot, number)
+        place_claim(roads, slot, number)
 
 
 @kernel

@@ -53,6 +53,8 @@ IMPATIENT = 3 * _PATIENCE
 BODY_GAP, BODY_FORESIGHT = 1.5, 2.0
 # Behind a vehicle that is steered by hand, which may be left where it stops, these metres are room to pass.
 _VEHICLE_GAP = 4.5
+# What is this many metres above or below a car, and this share of its distance more, is on another level.
+_OTHER_LEVEL, _STEEPEST = 2.5, 0.25
 # What is wider than this many metres is no person.
 _WIDEST_PERSON = 1.0
 
@@ -169,7 +171,8 @@ def _think(roads: TrafficState, slot: int, boxes: Broadphase, bodies: int, time:
         # The root is slow, and most are too far for it to matter.
         if body.parked or apart > reach + BODY_FORESIGHT * (abs(body.vx) + abs(body.vz)) + 1.0:
             continue
-        if apart < reach + BODY_FORESIGHT * math.hypot(body.vx, body.vz):
+        is_level = max(body.bottom - car.y - car.height, car.y - body.top) < _OTHER_LEVEL + _STEEPEST * apart
+        if is_level and apart < reach + BODY_FORESIGHT * math.hypot(body.vx, body.vz):
             car.is_watchful = True
             speed = min(speed, _speed_before_body(roads, slot, body))
     speed = max(speed, car.speed - HARDEST_BRAKING * THINKING_TIME)
