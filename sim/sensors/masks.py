@@ -26,7 +26,7 @@ _ROUTE_WIDTH, _LINE_WIDTH = 2.0, 0.14
 _LEAST_HALF_SIZE = math.sqrt(0.5)
 
 
-class _Sheet(NamedTuple):
+class _PixelAxes(NamedTuple):
     """How level vectors from a vehicle become pixels, if they are in metres and if they are in cells."""
 
     middle: float
@@ -52,9 +52,9 @@ def draw_masks(
     for i in range(len(poses)):
         pose, lens = poses[i], lens_at(fit, poses[i].x, poses[i].z, 1.0)
         pixel, sin, cos = metres / len(canvas), math.sin(pose.heading), math.cos(pose.heading)
-        sheet = _Sheet(0.0, pixel, sin, cos, (0.0, 0.0), (0.0, 0.0))
+        sheet = _PixelAxes(0.0, pixel, sin, cos, (0.0, 0.0), (0.0, 0.0))
         by_u, by_v = _of_metres(sheet, lens.x_by_u, lens.z_by_u), _of_metres(sheet, lens.x_by_v, lens.z_by_v)
-        sheet = _Sheet(len(canvas) / 2, pixel, sin, cos, by_u, by_v)
+        sheet = _PixelAxes(len(canvas) / 2, pixel, sin, cos, by_u, by_v)
         viewpoint = viewpoint_at(plans, lens.u, lens.v, pose.y)
         reach = most_cells(fit, metres / 2 * (abs(sin) + abs(cos)) + pixel)
         bits = canvas.flat
@@ -79,20 +79,20 @@ def shows_box(plans: FaceArrays, fit: Floats, viewpoint: Viewpoint, pose: Record
 
 
 @inlined_kernel
-def _of_metres(sheet: _Sheet, x: float, z: float) -> Pixel:
+def _of_metres(sheet: _PixelAxes, x: float, z: float) -> Pixel:
     right, behind = x * sheet.cos + z * sheet.sin, z * sheet.cos - x * sheet.sin
     return sheet.middle + right / sheet.pixel, sheet.middle + behind / sheet.pixel
 
 
 @inlined_kernel
-def _of_cells(sheet: _Sheet, u: float, v: float) -> Pixel:
+def _of_cells(sheet: _PixelAxes, u: float, v: float) -> Pixel:
     by_u, by_v = sheet.by_u, sheet.by_v
     return sheet.middle + by_u[0] * u + by_v[0] * v, sheet.middle + by_u[1] * u + by_v[1] * v
 
 
 @kernel
 def _draw_tiles(
-    canvas: Ints, plans: FaceArrays, sheet: _Sheet, viewpoint: Viewpoint, middle: Pixel, reach: float
+    canvas: Ints, plans: FaceArrays, sheet: _PixelAxes, viewpoint: Viewpoint, middle: Pixel, reach: float
 ) -> None:
     u, v = middle
     for row in range(math.floor(v - reach) >> CELL_BITS, (math.floor(v + reach) >> CELL_BITS) + 1):
@@ -108,7 +108,7 @@ def _draw_tile(
     canvas: Ints,
     plans: FaceArrays,
     tile: Record,
-    sheet: _Sheet,
+    sheet: _PixelAxes,
     viewpoint: Viewpoint,
     corner: tuple[int, int],
     middle: Pixel,
@@ -135,7 +135,7 @@ def _draw_face(
     canvas: Ints,
     plans: FaceArrays,
     face: Record,
-    sheet: _Sheet,
+    sheet: _PixelAxes,
     viewpoint: Viewpoint,
     corner: tuple[int, int],
     middle: Pixel,
@@ -162,7 +162,7 @@ def _draw_face(
 
 
 @kernel
-def _draw_route(canvas: Ints, sheet: _Sheet, pose: Record, points: Floats) -> None:
+def _draw_route(canvas: Ints, sheet: _PixelAxes, pose: Record, points: Floats) -> None:
     for i in range(len(points) - 1):
         a = _of_metres(sheet, points[i, 0] - pose.x, points[i, 2] - pose.z)
         b = _of_metres(sheet, points[i + 1, 0] - pose.x, points[i + 1, 2] - pose.z)
@@ -172,7 +172,7 @@ def _draw_route(canvas: Ints, sheet: _Sheet, pose: Record, points: Floats) -> No
 
 
 @kernel
-def _nearest_to_middle(sheet: _Sheet, a: Pixel, b: Pixel) -> Pixel:
+def _nearest_to_middle(sheet: _PixelAxes, a: Pixel, b: Pixel) -> Pixel:
     across, down = b[0] - a[0], b[1] - a[1]
     share = ((sheet.middle - a[0]) * across + (sheet.middle - a[1]) * down) / max(across**2 + down**2, 1e-12)
     share = min(max(share, 0.0), 1.0)
@@ -180,7 +180,7 @@ def _nearest_to_middle(sheet: _Sheet, a: Pixel, b: Pixel) -> Pixel:
 
 
 @kernel
-def _draw_box(canvas: Ints, sheet: _Sheet, pose: Record, box: Record) -> None:
+def _draw_box(canvas: Ints, sheet: _PixelAxes, pose: Record, box: Record) -> None:
     least = _LEAST_HALF_SIZE * sheet.pixel
     length, width, x, z = (
         max(box.half_length, least),

@@ -60,7 +60,7 @@ def _merged(nodes: Records, outer: Ints, ends: Ints) -> Ints:
     return numbers
 
 
-class Leg(NamedTuple):
+class FootLeg(NamedTuple):
     """It starts at (x, y, z), and leads along the level unit vector (east, south). Lengths are in metres."""
 
     x: float
@@ -86,30 +86,30 @@ def start_of(network: FootNetwork, number: int) -> int:
 
 
 @kernel
-def leg_of(network: FootNetwork, number: int) -> Leg:
+def leg_of(network: FootNetwork, number: int) -> FootLeg:
     edge = edge_of(network, number)
     start, end = network.nodes[start_of(network, number)], network.nodes[start_of(network, number ^ 1)]
     x, y, z = np.float64(start.x), np.float64(start.y), np.float64(start.z)
     length = max(math.sqrt((end.x - x) ** 2 + (end.z - z) ** 2), 1e-3)
     left, right = (edge.right, edge.left) if number & 1 else (edge.left, edge.right)
     east, south = (end.x - x) / length, (end.z - z) / length
-    return Leg(x, y, z, east, south, length, end.y - y, left * ROOM_UNIT, right * ROOM_UNIT)
+    return FootLeg(x, y, z, east, south, length, end.y - y, left * ROOM_UNIT, right * ROOM_UNIT)
 
 
 @kernel
-def place_on(leg: Leg, x: float, z: float) -> tuple[float, float]:
+def place_on(leg: FootLeg, x: float, z: float) -> tuple[float, float]:
     """The metres by which a point lies along a leg, and to its right."""
     east, south = x - leg.x, z - leg.z
     return east * leg.east + south * leg.south, south * leg.east - east * leg.south
 
 
 @kernel
-def point_of(leg: Leg, along: float, aside: float) -> tuple[float, float]:
+def point_of(leg: FootLeg, along: float, aside: float) -> tuple[float, float]:
     return leg.x + along * leg.east - aside * leg.south, leg.z + along * leg.south + aside * leg.east
 
 
 @kernel
-def height_on(network: FootNetwork, number: int, leg: Leg, x: float, z: float) -> float:
+def height_on(network: FootNetwork, number: int, leg: FootLeg, x: float, z: float) -> float:
     edge, (along, aside) = edge_of(network, number), place_on(leg, x, z)
     share = min(max(along / leg.length, 0.0), 1.0)
     shape = 4 * share * (1 - share) * edge.bulge + (-aside if number & 1 else aside) * edge.tilt

@@ -16,7 +16,7 @@ from terrain.sampling.roadside import Roadside, Street
 _STRAY, _MARGIN = 60.0, 10.0
 
 
-class _Nearby(NamedTuple):
+class _NearStreets(NamedTuple):
     whole: Roadside
     point: list[float]
     reach: float
@@ -26,7 +26,7 @@ class _Nearby(NamedTuple):
     """Of the pieces of that part on which the car has been."""
 
 
-_NEARBY: WeakKeyDictionary[Body, _Nearby] = WeakKeyDictionary()
+_NEARBY: WeakKeyDictionary[Body, _NearStreets] = WeakKeyDictionary()
 
 
 def street_of(car: Body, roadside: Roadside, point: Floats, height: float, heading: float) -> Street | None:
@@ -37,7 +37,7 @@ def street_of(car: Body, roadside: Roadside, point: Floats, height: float, headi
         apart = np.hypot(signs["x"] - here[0], signs["y"] - here[1])
         reach = np.hypot(signs["east"], signs["north"]) + (signs["half_width"] + _STRAY + _MARGIN) / scale
         part = roadside._replace(signs=signs[apart < reach])
-        known = _NEARBY[car] = _Nearby(roadside, here, _STRAY / scale, part, {})
+        known = _NEARBY[car] = _NearStreets(roadside, here, _STRAY / scale, part, {})
     if (piece := known.part.piece_at(point, height, heading)) not in known.streets:
         known.streets[piece] = known.part.street_of_piece(*piece)
     return known.streets[piece]

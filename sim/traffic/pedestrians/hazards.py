@@ -4,7 +4,7 @@ import math
 
 from sim.physics.broadphase import NO_BOX, Broadphase, box_in_the_way
 from sim.traffic.claims import NODE_RADIUS, TrafficState
-from sim.traffic.foot_network import Leg, place_on
+from sim.traffic.foot_network import FootLeg, place_on
 from sim.traffic.guests import guest_rival
 from sim.traffic.pedestrian_state import HALF_WIDTH, HEIGHT
 from terrain.arrays import Record
@@ -79,7 +79,7 @@ def nearest_hazard(roads: TrafficState, person: Record, boxes: Broadphase, bodie
 
 
 @kernel
-def way_out(hazard: Box, leg: Leg, x: float, z: float) -> tuple[float, float]:
+def way_out(hazard: Box, leg: FootLeg, x: float, z: float) -> tuple[float, float]:
     """The move (x, z) that takes a point out of a hazard's side: the shorter one, unless there is no room."""
     aside, best, metres = in_box(hazard, x, z)[1], math.inf, 0.0
     for side in (-1.0, 1.0):

@@ -5,7 +5,7 @@ import math
 from sim.physics.body import STEPS_PER_SECOND, clamp, wrap_angle
 from sim.physics.broadphase import NO_BOX, Broadphase, bucket, bucket_at, bucket_span
 from sim.traffic.claims import THINKING_STEPS, THINKING_TIME, TrafficState, luck
-from sim.traffic.foot_network import FootNetwork, Leg, edge_of, height_on, leg_of, place_on, start_of
+from sim.traffic.foot_network import FootLeg, FootNetwork, edge_of, height_on, leg_of, place_on, start_of
 from sim.traffic.pedestrian_state import (
     ASKING,
     ASTRAY,
@@ -166,7 +166,7 @@ def _choose(network: FootNetwork, person: Record, after: int) -> int:
 
 
 @kernel
-def _walk(roads: TrafficState, person: Record, leg: Leg, hazard: Box, has_hazard: bool) -> None:
+def _walk(roads: TrafficState, person: Record, leg: FootLeg, hazard: Box, has_hazard: bool) -> None:
     network, (along, aside) = roads.network.footpaths, place_on(leg, person.x, person.z)
     edge, is_waiting = edge_of(network, person.leg), person.doing in (WAITING, ASKING)
     verge = edge.verge * ROOM_UNIT
@@ -199,7 +199,7 @@ def _walk(roads: TrafficState, person: Record, leg: Leg, hazard: Box, has_hazard
 
 
 @kernel
-def _line(network: FootNetwork, person: Record, leg: Leg, along: float) -> float:
+def _line(network: FootNetwork, person: Record, leg: FootLeg, along: float) -> float:
     """How far to the right of a leg someone would walk if they were alone."""
     line = person.habit * edge_of(network, person.leg).spread * ROOM_UNIT
     if edge_of(network, person.leg).rule != FOOTPATH:
@@ -214,7 +214,7 @@ def _line(network: FootNetwork, person: Record, leg: Leg, along: float) -> float
 
 @kernel
 def _among_others(
-    pedestrians: Pedestrians, person: Record, leg: Leg, line: float, aside: float
+    pedestrians: Pedestrians, person: Record, leg: FootLeg, line: float, aside: float
 ) -> tuple[float, float]:
     """A line that passes the nearest person ahead, and a pace that keeps off their heels."""
     (west, east), (north, south) = bucket_span(person.x, _SIGHT), bucket_span(person.z, _SIGHT)
@@ -240,7 +240,7 @@ def _among_others(
 
 @kernel
 def _round(
-    hazard: Box, leg: Leg, place: tuple[float, float], line: float, room: tuple[float, float]
+    hazard: Box, leg: FootLeg, place: tuple[float, float], line: float, room: tuple[float, float]
 ) -> float:
     """A line that passes a hazard on the nearer side that has room. It stays as it is if neither has."""
     along, aside = place_on(leg, hazard.x, hazard.z)
