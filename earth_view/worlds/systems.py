@@ -31,8 +31,8 @@ _TRAFFIC_SLACK = 200.0
 _OUTRUNS_TRAFFIC = 60.0
 # In m/s.
 _AT_REST = 0.01
-# Pedestrians come and go on every so many steps.
-_PEDESTRIAN_STEPS = 2 * UPKEEP_STEPS
+# Cars and pedestrians are added on every so many steps, since that reads all lanes and sidewalks.
+_TOP_UP_STEPS = 4 * UPKEEP_STEPS
 # Each further player of a region makes room for so many more resident tiles.
 _TILES_OF_A_GUEST = 12
 
@@ -83,8 +83,10 @@ def keep_traffic(world: EarthWorld, *, is_upkeep: bool = False) -> None:
     world.streamer.use_solids(world.streamer.solids, world)
     traffic.avoid_stamps(world.colliders)
     traffic.avoid_vehicles(_abandoned(world, boxes.records))
-    traffic.populate(points, world.catalogue.mix, boxes)
-    is_due = traffic.is_deserted or world.steps % _PEDESTRIAN_STEPS == 0
+    traffic.drop_distant(points)
+    if traffic.is_fresh or world.steps % _TOP_UP_STEPS == 0:
+        traffic.populate(points, world.catalogue.mix, boxes)
+    is_due = traffic.is_deserted or world.steps % _TOP_UP_STEPS == 0
     if is_due and len(traffic.roads.pedestrians.people) and world.has_solver("pedestrians"):
         traffic.add_pedestrians(points, boxes, world.steps)
     if is_upkeep and traffic.settings.trains and len(traffic.roads.cars):

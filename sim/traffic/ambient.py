@@ -167,11 +167,15 @@ class Traffic:
                 lay_detour(roads, slot)
                 take_pose(roads, slot)
 
-    def populate(self, centres: Floats, mix: CarMix, boxes: Broadphase) -> None:
-        """Drop the cars that are far from all these points (x, z), and add what the density calls for."""
-        settings, cars, nodes = self.settings, self.roads.cars, self.roads.network.nodes
+    def drop_distant(self, centres: Floats) -> None:
+        """The cars that are far from all these points (x, z)."""
+        cars = self.roads.cars
         distances = np.hypot(cars["x"] - centres[:, :1], cars["z"] - centres[:, 1:])
-        cars["serial"][(distances > VANISHING * settings.radius).all(axis=0)] = 0
+        cars["serial"][(distances > VANISHING * self.settings.radius).all(axis=0)] = 0
+
+    def populate(self, centres: Floats, mix: CarMix, boxes: Broadphase) -> None:
+        """Add the cars that the density calls for about those points."""
+        settings, cars, nodes = self.settings, self.roads.cars, self.roads.network.nodes
         free = np.flatnonzero(cars["serial"] == 0).tolist()
         if not (free and len(nodes)):
             self.is_fresh &= bool(free)
@@ -200,8 +204,11 @@ class Traffic:
         ring = _BESIDE_THE_PLAYER if self.is_deserted else radius - population.RING, radius
         seeds = np.array([settings.seed % 2**30 + step % 2**30, settings.seed % 2**30])
         centres, due = centres[np.argsort(centres[:, 0])], np.zeros((2, population.SQUARES))
-        density = pedestrian_density(settings) / 1000
-        self.is_deserted &= not population.repopulate(self.roads, boxes, centres, ring, density, seeds, due)
+        density, edges = pedestrian_density(settings) / 1000, self.roads.network.footpaths.edges
+        scratch = due, np.empty(len(edges), np.int32)
+        self.is_deserted &= not population.repopulate(
+            self.roads, boxes, centres, ring, density, seeds, scratch
+        )
 
     def _add(
         self, slot: int, stop: int, look: Appearance, rng: np.random.Generator, boxes: Broadphase

@@ -19,7 +19,7 @@ from sim.traffic.pedestrian_state import Pedestrians
 from sim.traffic.stop_lines import HALT, NEAR_LINE, green_left, has_time
 from sim.traffic.tramways import NO_TRAM, RESERVED, TAKEN, WISHED, Tramways, tram_hold, waits_for_tram
 from terrain.arrays import Ints, Record, Records
-from terrain.kernels.jit import by_reference, kernel
+from terrain.kernels.jit import by_reference, inlined_kernel, kernel
 from terrain.sampling.boxes import overlaps, upright
 from terrain.sampling.colliders import NO_COLLIDERS, StaticColliders, highest_collider
 from terrain.sampling.stop_lines import STOP
@@ -57,7 +57,7 @@ CLEARANCE = 0.25
 # its own copy of where it is, since reading the nodes of all claims would miss the cache.
 CLAIM = np.dtype(
     [
-        *(("along", "f8"), ("order", "i8"), ("node", "i4"), ("next", "i4")),
+        *(("along", "f8"), ("order", "i8"), ("node", "i4"), ("next", "i4"), ("next_stop", "i4")),
         *((name, "f4") for name in ("aside", "yaw", "sweep", "x", "z")),
     ]
 )
@@ -87,6 +87,8 @@ class TrafficState(NamedTuple):
     claims: Records
     """A ring for each car, one after the other."""
     heads: Ints
+    stop_heads: Ints
+    """A second grid, of the claims that have been stops in this round. Most questions are about those."""
     tally: Ints
     """Of the claims that were ever made, as one number."""
     guests: Guests
@@ -110,10 +112,22 @@ class TrafficState(NamedTuple):
             np.zeros(slots * DETOUR, NODE),
         )
         wishers = np.full(slots + 1, NO_BOX, np.int64)
-        return cls(network, cars, claims, heads, tally, guests, wishers, detours, NO_COLLIDERS, NO_COLLIDERS)
+        return cls(
+            network,
+            cars,
+            claims,
+            heads,
+            heads.copy(),
+            tally,
+            guests,
+            wishers,
+            detours,
+            NO_COLLIDERS,
+            NO_COLLIDERS,
+        )
 
 
-@kernel
+@inlined_kernel
 def claim_of(roads: TrafficState, slot: int, number: int) -> Record:
     return roads.claims[slot * RING + number % RING]
 
@@ -135,12 +149,14 @@ def claimed_node(roads: TrafficState, index: int) -> Record:
 def index_claims(roads: TrafficState) -> None:
     """Fill the grid afresh, which drops the claims that have been passed."""
     for i in range(len(roads.heads)):
-        roads.heads[i] = NO_BOX
+        roads.heads[i] = roads.stop_heads[i] = NO_BOX
     for slot in range(len(roads.cars)):
         car = roads.cars[slot]
         car.old_head = car.head
         for number in range(car.tail, car.head + 1 if car.serial else car.tail):
             _link_claim(roads, slot, number)
+        if car.serial:
+            index_stop(roads, slot)
 
 
 @kernel
@@ -151,12 +167,20 @@ def index_claim(roads: TrafficState, slot: int, number: int) -> None:
 
 
 @kernel
+def index_stop(roads: TrafficState, slot: int) -> None:
+    index = slot * RING + roads.cars[slot].head % RING
+    claim = roads.claims[index]
+    place = bucket_at(roads.heads, claim.x, claim.z)
+    claim.next_stop, roads.stop_heads[place] = roads.stop_heads[place], index
+
+
+@kernel
 def place_claim(roads: TrafficState, slot: int, number: int) -> None:
     claim, node = claim_of(roads, slot, number), node_of(roads, slot, number)
     claim.x, claim.z = node.x, node.z
 
 
-@kernel
+@inlined_kernel
 def _link_claim(roads: TrafficState, slot: int, number: int) -> None:
     claim = claim_of(roads, slot, number)
     place = bucket_at(roads.heads, claim.x, claim.z)
@@ -168,9 +192,10 @@ def rival(roads: TrafficState, slot: int, node: Record, before: int, stops_only:
     """The slot of another car whose claim overlaps a node and is earlier than `before`, or NO_BOX."""
     west, east = bucket_span(node.x, 2 * NODE_RADIUS)
     north, south = bucket_span(node.z, 2 * NODE_RADIUS)
+    heads = roads.stop_heads if stops_only else roads.heads
     for row in range(north, south):
         for column in range(west, east):
-            index = roads.heads[bucket(roads.heads, column, row)]
+            index = heads[bucket(heads, column, row)]
             while index != NO_BOX:
                 claim, owner = roads.claims[index], index // RING
                 if owner != slot and max(abs(claim.x - node.x), abs(claim.z - node.z)) < 2 * NODE_RADIUS:
@@ -179,7 +204,7 @@ def rival(roads: TrafficState, slot: int, node: Record, before: int, stops_only:
                     counts = is_stop if stops_only else claim.order < before
                     if counts and overlaps(node, claimed_node(roads, index)):
                         return int(owner)
-                index = claim.next
+                index = claim.next_stop if stops_only else claim.next
     return NO_BOX
 
 
@@ -351,6 +376,7 @@ def confirm_claims(roads: TrafficState, slot: int, head: int) -> None:
         if node_of(roads, slot, number).rule >= STOP:
             car.last_line = number
     car.head = head
+    index_stop(roads, slot)
 
 
 @kernel

@@ -41,6 +41,8 @@ from terrain.sampling.traffic_tile import LANE_STEP
 _CHANGE_TIME, _SHORTEST_CHANGE, _LONGEST_CHANGE = 3.0, 10, 40
 # A driver changes lane for a car ahead that is this many m/s slower, and otherwise once in so many nodes.
 _SLOWER, _WHIM = 1.5, 400
+# It looks for a reason to once in so many nodes.
+_GLANCE = 4
 # In nodes: the shortest and the longest swerve, and the least room to pull in between two obstacles.
 _SHORTEST_SWERVE, _LONGEST_SWERVE, _GAP_TO_PULL_IN = 3, 6, 10
 # It passes only where the road bends by less than these radians a node, and has two lanes but for so many
@@ -58,6 +60,9 @@ _COMFORT, _LEAST_SWEEP, _PASSING_SWEEP = 2.5, 0.002, 0.08
 def change_lane(roads: TrafficState, slot: int) -> bool:
     """Claim a way into a lane beside its stop, if it has a reason to and that lane is free."""
     car, nodes = roads.cars[slot], roads.network.nodes
+    # Only a driver that is held up looks from every stop.
+    if car.head % _GLANCE and not car.waited:
+        return False
     start = node_of(roads, slot, car.head)
     for beside in (start.left, start.right):
         if beside >= 0 and nodes[beside].sin * start.sin + nodes[beside].cos * start.cos > SAME_WAY:
@@ -75,7 +80,7 @@ def _wants_to_change(roads: TrafficState, slot: int, count: int) -> bool:
         if not node.can_stop or node.first == node.last:
             return False
         node = roads.network.nodes[next_node(roads.network, car, node, number)]
-    if luck(car.turn_seed + 1, car.head) * _WHIM < 1:
+    if luck(car.turn_seed + 1, car.head) * _WHIM < _GLANCE:
         return True
     if has_obstacles(roads) and is_node_obstructed(roads, car, node):
         return True

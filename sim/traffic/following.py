@@ -21,6 +21,7 @@ from sim.traffic.claims import (
     has_obstacles,
     index_claim,
     index_claims,
+    index_stop,
     is_claimed,
     is_node_obstructed,
     list_wishers,
@@ -115,6 +116,7 @@ def enter_traffic(roads: TrafficState, slot: int, number: int, boxes: Broadphase
     roads.tally[0] += 1
     claim.order = roads.tally[0]
     index_claim(roads, slot, 0)
+    index_stop(roads, slot)
     take_pose(roads, slot)
     return True
 
@@ -190,15 +192,15 @@ def safe_speed(gap: float, leader: float, headway: float) -> float:
 def _speed_for_road(roads: TrafficState, slot: int, speed: float) -> float:
     """At most `speed`, and under the limit and the bends' speeds by the time that it gets to each node."""
     car = roads.cars[slot]
+    square = speed**2
     for number in range(car.tail, car.head + 1):
         gap = claim_of(roads, slot, max(number - 1, car.tail)).along - car.along - car.speed * THINKING_TIME
         # It could stop before this one, and before all that follow.
-        if 2 * BRAKING * gap > speed**2 + 1.0:
+        if 2 * BRAKING * gap > square:
             break
-        speed = min(
-            speed, safe_speed(max(gap, 0.0), node_of(roads, slot, number).speed * car.speed_factor, 0.0)
-        )
-    return speed
+        limit = node_of(roads, slot, number).speed * car.speed_factor
+        square = min(square, limit**2 + 2 * BRAKING * max(gap, 0.0))
+    return min(speed, math.sqrt(square))
 
 
 @kernel

@@ -21,15 +21,16 @@ LONGEST_STRETCH = 150
 # A closed circuit of fewer spots would only fill up.
 _SMALLEST_CIRCUIT = 100
 
-_NUMBERS = (*Box._fields, "heading", "pitch", "roll", "speed", "demand", "step")
-# Each is the box of the largest car there. Its steps are `first` to `last`. Traffic uses only those
-# that `lead_on` for ever, or to an end of the known paths, where it leaves. `left` and `right` are
-# the nearest nodes of the lanes beside it, or -1. The last before a stop line has the `HOLD_FIELDS`.
+_NUMBERS = (*Box._fields[2:], "heading", "pitch", "roll", "speed", "demand", "step")
+# Each is the box of the largest car there. Its numbers are short, since each view has tens of thousands. Its
+# steps are `first` to `last`. Traffic uses only those that `lead_on` for ever, or to an end of the known
+# paths, where it leaves. `left` and `right` are the nearest nodes of the lanes beside it, or -1. The last
+# before a stop line has the `HOLD_FIELDS`.
 NODE = np.dtype(
     [
-        *((name, "f8") for name in _NUMBERS),
-        *((name, "i8") for name in ("key", "first", "last", "to_stop")),
-        *((name, "i4") for name in ("left", "right")),
+        *(("x", "f8"), ("z", "f8"), ("key", "i8")),
+        *((name, "f4") for name in _NUMBERS),
+        *((name, "i4") for name in ("first", "last", "to_stop", "left", "right")),
         *HOLD_FIELDS,
         *((name, "?") for name in ("can_stop", "gives_way", "blocked", "leads_on")),
     ],

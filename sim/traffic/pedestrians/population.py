@@ -12,7 +12,7 @@ from sim.traffic.pedestrians.walking import is_in_stamp, take_leg
 from sim.traffic.surroundings import VANISHING, squared_gap
 from terrain.arrays import Floats, Ints, Record, Records, closest_on_segments, lengths
 from terrain.geodesy.frame import Frame
-from terrain.kernels.jit import kernel
+from terrain.kernels.jit import inlined_kernel, kernel
 from terrain.sampling.boxes import Box
 from terrain.sampling.foot_records import FOOTPATH, ROOM_UNIT
 from terrain.sampling.solids import Pair
@@ -46,15 +46,16 @@ def repopulate(
     ring: Pair,
     density: float,
     seeds: Ints,
-    due: Floats,
+    scratch: tuple[Floats, Ints],
 ) -> bool:
     """Drop those who are far from all centres, and add what is lacking in the ring about them.
 
     The centres are sorted by x, and `density` is in people for each metre. The first seed is for this round,
-    and the second is the same in all. `due` is zeros, of the shape (2, `SQUARES`). Returns whether the ring
-    has anywhere to walk.
+    and the second is the same in all. `scratch` is zeros of the shape (2, `SQUARES`), and room for the
+    numbers of the edges. Returns whether the ring has anywhere to walk.
     """
     network, people, count = roads.network.footpaths, roads.pedestrians.people, 0
+    due, in_ring = scratch
     for slot in range(len(people)):
         person = people[slot]
         if person.serial:
@@ -62,11 +63,13 @@ def repopulate(
             person.serial *= square < (VANISHING * ring[1]) ** 2
             count += person.serial != 0
             due[1, _square(due[0], person.x, person.z)] += ring[0] ** 2 < square < ring[1] ** 2
-    total = 0.0
+    total, listed = 0.0, 0
     for number in range(len(network.edges)):
         square, metres, is_in_ring = _measure(network, number, centres, ring, due[0])
         total += metres
-        due[0, square] += metres * is_in_ring
+        if is_in_ring:
+            due[0, square] += metres
+            in_ring[listed], listed = number, listed + 1
     density = min(density, len(people) / max(total, 1.0))
     room, slot, has_room = min(int(_SURPLUS * density * total + _SPARE), len(people)) - count, 0, False
     for square in range(SQUARES):
@@ -75,9 +78,10 @@ def repopulate(
         wanted = math.floor(density * due[0, square] + luck(seeds[1], square))
         has_room |= due[0, square] > 0
         due[1, square] = max(wanted - due[1, square], 0.0) / max(due[0, square], 1e-9)
-    for number in range(len(network.edges) if room > 0 else 0):
-        square, metres, is_in_ring = _measure(network, number, centres, ring, due[0])
-        comers = int(metres * due[1, square] + luck(seeds[0], number)) if is_in_ring else 0
+    for i in range(listed):
+        number = int(in_ring[i])
+        square, metres, _ = _measure(network, number, centres, ring, due[0])
+        comers = int(metres * due[1, square] + luck(seeds[0], number))
         for rank in range(min(comers, room)):
             while people[slot].serial:
                 slot += 1
@@ -90,7 +94,7 @@ def _square(counts: Floats, x: float, z: float) -> int:
     return bucket(counts, math.floor(x / _SQUARE), math.floor(z / _SQUARE))  # type: ignore[arg-type]
 
 
-@kernel
+@inlined_kernel
 def _measure(
     network: FootNetwork, number: int, centres: Floats, ring: Pair, counts: Floats
 ) -> tuple[int, float, bool]:
