@@ -272,5 +272,7 @@ def _discs(pool: Pool) -> Floats:
     states = pool.states
     reach = WAKING_DISTANCE + WAKING_TIME * np.hypot(states["vx"], states["vz"])
     if pool.kind.medium == "water":
-        reach += states["spec"]["length"] / 2
+        # A ferry's line is kept clear of berths, so it wakes only what it is about to touch.
+        is_ferry = states["on_route"] if "on_route" in states.dtype.names else False
+        reach += states["spec"]["length"] / 2 - WAKING_DISTANCE * is_ferry
     return np.column_stack([states["x"], states["z"], reach])

@@ -6,6 +6,8 @@ import math
 import time
 from collections.abc import Collection, Container, Iterable
 from concurrent.futures import Future
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
 import mercantile
 import numpy as np
@@ -154,14 +156,24 @@ class GroundFeed:
         self._retry_at = time.monotonic() + _RETRY_SECONDS
 
 
+@dataclass
+class HeldTile:
+    """A tuple cannot be referred to weakly."""
+
+    tile: TrafficTile
+
+
 class TrafficFeed:
     """Not thread-safe: its owner holds the lock."""
 
-    def __init__(self, store: TileStore, footprint: Geometry) -> None:
-        self._store = store
+    def __init__(
+        self, store: TileStore, footprint: Geometry, shared: WeakValueDictionary[int, HeldTile]
+    ) -> None:
+        """`shared` has the tiles that any feed of the place holds, so that worlds need no copies."""
+        self._store, self._shared = store, shared
         self._footprint = footprint
         self._pending: dict[int, Future[bytes]] = {}
-        self._tiles: dict[int, TrafficTile] = {}
+        self._tiles: dict[int, HeldTile] = {}
         self._retry_at = 0.0
 
     def gather(self, keys: Collection[int], *, wait: bool) -> dict[int, TrafficTile] | None:
@@ -173,6 +185,9 @@ class TrafficFeed:
         for key in keys if wait or time.monotonic() > self._retry_at else ():
             if key in self._tiles or key in self._pending:
                 continue
+            if held := self._shared.get(key):
+                self._tiles[key] = held
+                continue
             # One at a time, so that a worker is soon free for what a player waits for.
             if not (wait or all(future.done() for future in self._pending.values())):
                 break
@@ -180,11 +195,12 @@ class TrafficFeed:
                 priority = NEEDED_NOW if wait else _FOR_TRAFFIC
                 self._pending[key] = self._store.request("traffic", tile_of(key), priority, self)
             else:
-                self._tiles[key] = TrafficTile.empty()
+                self._tiles[key] = HeldTile(TrafficTile.empty())
         for key in [key for key, future in self._pending.items() if wait or future.done()]:
             future = self._pending.pop(key)
             if not wait and future.exception():
                 self._retry_at = time.monotonic() + _RETRY_SECONDS
             else:
-                self._tiles[key] = TrafficTile.from_bytes(gzip.decompress(future.result()))
-        return self._tiles if len(self._tiles) == len(keys) else None
+                held = HeldTile(TrafficTile.from_bytes(gzip.decompress(future.result())))
+                self._tiles[key] = self._shared.setdefault(key, held)
+        return {key: x.tile for key, x in self._tiles.items()} if len(self._tiles) == len(keys) else None

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, wait
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 import mercantile
 import numpy as np
@@ -21,6 +22,7 @@ from earth_view.tiles.feed import (
     NEEDED_NOW,
     NEEDED_SOON,
     GroundFeed,
+    HeldTile,
     TrafficFeed,
     keys_around,
     tile_of,
@@ -77,6 +79,7 @@ class PlaceData:
         self._store = TileStore(backend)
         self.bounds = degree_bounds(footprint)
         self._shared_ground = SharedGround()
+        self._traffic_tiles = WeakValueDictionary[int, HeldTile]()
         self.lane_tiles = LaneTiles(self._store, footprint)
         self._stop_lines = lru_cache(_QUERY_TILES)(self._read_stop_lines)
         self.queries = Queries(GroundFeed(self._store, footprint, _QUERY_TILES), has_currents)
@@ -102,7 +105,7 @@ class PlaceData:
         return Terrain(feed.resident, edges, Position(latitude, longitude), self._has_currents), feed
 
     def new_traffic_feed(self) -> TrafficFeed:
-        return TrafficFeed(self._store, self._footprint)
+        return TrafficFeed(self._store, self._footprint, self._traffic_tiles)
 
     def begin_around(self, position: Position, metres: float) -> None:
         """Begin on the ground there: at once under the point, and around it after a first picture."""

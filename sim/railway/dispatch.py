@@ -75,7 +75,8 @@ class Railway:
         self._lacks_tiles = len(tiles) < len(keys)
         self.keys, self.booms = keys, Booms(booms, self.world.frame, self.booms.swings)
         rails = np.concatenate([np.zeros(0, RAIL_EDGE), *(tile.rails for tile in tiles)])
-        self._network = RailNetwork(rails) if len(rails) else None
+        is_in_tunnel = [np.isin(np.arange(len(tile.rails)), tile.tunnels) for tile in tiles]
+        self._network = RailNetwork(rails, np.concatenate(is_in_tunnel)) if len(rails) else None
 
     def carry(self) -> None:
         """Into the world's new frame."""

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from terrain.arrays import Floats, Records, lengths, unit
+from terrain.arrays import Bools, Floats, Records, lengths, unit
 from terrain.geodesy.mercator import ground_scales
 from terrain.sampling.rail_records import TRAIN, point_keys
 
@@ -24,7 +24,7 @@ _WRONG_SIDE = 0.25
 class RailNetwork:
     """Each edge is there twice: as 2n in its own direction, and as 2n + 1 against it."""
 
-    def __init__(self, rails: Records) -> None:
+    def __init__(self, rails: Records, is_in_tunnel: Bools) -> None:
         self.edges = edges = np.repeat(rails, 2)
         back = edges[1::2]
         back["start"], back["end"] = rails["end"], rails["start"]
@@ -32,8 +32,9 @@ class RailNetwork:
         spans = (edges["end"] - edges["start"])[:, :2]
         self.metres = lengths(spans) * ground_scales(edges["start"][:, :2])
         self._directions, self._ends = unit(spans).tolist(), point_keys(edges["end"]).tolist()
-        self.of_stock = {kind: edges["stock"] == kind for kind in np.unique(rails["stock"]).tolist()}
-        """For each kind of train that has any, which edges are its own."""
+        kinds, is_open = np.unique(rails["stock"][~is_in_tunnel]).tolist(), ~is_in_tunnel.repeat(2)
+        self.of_stock = {kind: (edges["stock"] == kind) & is_open for kind in kinds}
+        """For each kind of train, its edges in the open. One that nobody would see is not worth its steps."""
         self._metres, self._senses = self.metres.tolist(), edges["sense"].tolist()
         self._leaving: dict[tuple[int, bool], list[int]] = defaultdict(list)
         self._onward: dict[int, list[int]] = {}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from terrain.arrays import Records
+from terrain.arrays import Ints, Records
 from terrain.caching.packing import pack, unpack_like
 from terrain.sampling.foot_records import FOOT_EDGE, FOOT_NODE
 from terrain.sampling.rail_records import BOOM, RAIL_EDGE
@@ -59,6 +59,8 @@ class TrafficTile(NamedTuple):
     booms: Records = np.zeros(0, BOOM)
     foot_nodes: Records = np.zeros(0, FOOT_NODE)
     foot_edges: Records = np.zeros(0, FOOT_EDGE)
+    tunnels: Ints = np.zeros(0, np.int64)
+    """Which of the `rails` are in one."""
 
     @classmethod
     def empty(cls) -> "TrafficTile":

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from terrain.arrays import Floats, Records, leftward, lengths, unit, with_heights
+from terrain.arrays import Bools, Floats, Records, leftward, lengths, unit, with_heights
+from terrain.layout import TUNNEL
 from terrain.roads.railways import RailTrack
 from terrain.roads.road import Road
 from terrain.sampling.rail_records import RAIL_EDGE, RAILCAR, TRAIN, TRAM
@@ -29,11 +30,15 @@ def stock_of(track: Road) -> int | None:
     return {"rail": TRAIN, "tram": TRAM}.get(track.kind, RAILCAR)
 
 
-def rail_edges(runs: Sequence[TrackRun], tracks: Sequence[Road], stations: Sequence[Feature]) -> Records:
-    """`tracks` and `stations` are all those about the runs."""
+def rail_edges(
+    runs: Sequence[TrackRun], tracks: Sequence[Road], stations: Sequence[Feature]
+) -> tuple[Records, Bools]:
+    """Return the edges, and which are in a tunnel. `tracks` and `stations` are all those about the runs."""
     running = [track for track in tracks if stock_of(track) is not None]
-    edges = [_edges(run, running, stations) for run in runs if stock_of(run.track) is not None]
-    return np.concatenate([np.zeros(0, RAIL_EDGE), *edges])
+    runs = [run for run in runs if stock_of(run.track) is not None]
+    edges = [_edges(run, running, stations) for run in runs]
+    is_in_tunnel = np.repeat(np.array([x.track.surface == TUNNEL for x in runs], bool), list(map(len, edges)))
+    return np.concatenate([np.zeros(0, RAIL_EDGE), *edges]), is_in_tunnel
 
 
 def _edges(run: TrackRun, running: Sequence[Road], stations: Sequence[Feature]) -> Records:

@@ -283,3 +283,14 @@ def test_lidar_meets_a_passing_train(town):
         if across := trains.intersection(shapely.LineString([(-60, -12), (-60, 12)])):
             break
     assert view.lidar(beams=4, height=1.5)[0, 0] == pytest.approx(across.bounds[1] + 12, abs=0.1)
+
+
+def test_no_train_starts_on_a_line_that_is_all_in_a_tunnel_but_one_runs_on_into_it(tmp_path, visit):
+    sketch = Sketch(tmp_path)
+    sketch.write_dem(100.0, bounds=(-900, -150, 900, 150))
+    sketch.way(line((-890, 0), (300, 0)), railway="rail", tunnel="yes", layer="-1")
+    sketch.way(line((300, 0), (890, 0)), railway="rail")
+    place, traffic = visit(sketch), {"density": 6, "radius": 300}
+    above, by_portal = (place.earth.view(**sketch.at(east, 20), traffic=traffic) for east in (-400, 300))
+    assert not any(watch(place, above, 30))
+    assert any(car[1] < 250 for frame in watch(place, by_portal, 150) for car in frame.values())
