@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.convoys import CONVOY, convoy_pool
+from sim.convoys import CONVOY, convoy_pool, place_convoy
 from sim.core import Terrain, WorldCore
 from sim.kinds.bodies import Body
 from sim.kinds.registry import KINDS
@@ -65,9 +65,13 @@ def _traffic(_: Sequence[Spec]) -> None:
     enter_traffic(roads, 0, 0, boxes)
     take_pose(roads, 0)
     lay_detour(roads, 0)
-    convoy_pool(np.zeros(1, CONVOY), world.bare_context())
-    compile_railway(roads, boxes)
     compile_for(step_traffic, roads, boxes, 0, 0, 0, DT)
+
+
+def _railway(_: Sequence[Spec]) -> None:
+    world = _spare_world()
+    compile_railway(world.traffic.roads, world.bare_context().boxes)
+    convoy_pool(np.zeros(1, CONVOY), world.bare_context())
 
 
 def _pedestrians(_: Sequence[Spec]) -> None:
@@ -103,6 +107,7 @@ SOLVERS = {
     "car": solver_of("car"),
     "traffic": Solver(_traffic, step_traffic),
     "pedestrians": Solver(_pedestrians, step_pedestrians),
+    "railway": Solver(_railway, place_convoy),
     **{
         kind.name: solver_of(kind.name)
         for medium in ("land", "water", "air")

@@ -17,8 +17,8 @@ from terrain.kernels.jit import is_yet_to_keep
 
 log = logging.getLogger(__name__)
 
-# A real-time view has traffic and parked cars, whatever its mode.
-_OF_EVERY_VIEW = "world", "car", "traffic"
+# A real-time view has parked cars, whatever its mode. Its traffic comes when that is ready.
+_OF_EVERY_VIEW = "world", "car"
 _STREAM = "stream"
 SOLVERS = {
     **{name: warming.SOLVERS[name] for name in _OF_EVERY_VIEW},

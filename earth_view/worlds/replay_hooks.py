@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 InputKind = Literal["controls", "conditions", "missile"]
-Source = Literal["traffic", "ferries", "lanes", "pedestrians"]
+Source = Literal["traffic", "ferries", "lanes", "traffic solver", "pedestrians solver", "railway solver"]
 
 
 class ReplayHooks:

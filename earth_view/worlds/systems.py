@@ -67,6 +67,8 @@ def keep_traffic(world: EarthWorld, *, is_upkeep: bool = False) -> None:
     if not traffic.is_on:
         traffic.use(world.streamer.wait_for_traffic(()), frame)
         return
+    if not world.has_solver("traffic"):
+        return
     centres, reach = _centres(world), VANISHING * traffic.settings.radius
     slow = [position for position, speed in centres if speed <= _OUTRUNS_TRAFFIC]
     keys = traffic.tiles.keys() & {x for at, _ in centres for x in keys_around(at, reach + _TRAFFIC_SLACK)}
@@ -89,7 +91,7 @@ def keep_traffic(world: EarthWorld, *, is_upkeep: bool = False) -> None:
     is_due = traffic.is_deserted or world.steps % _TOP_UP_STEPS == 0
     if is_due and len(traffic.roads.pedestrians.people) and world.has_solver("pedestrians"):
         traffic.add_pedestrians(points, boxes, world.steps)
-    if is_upkeep and traffic.settings.trains and len(traffic.roads.cars):
+    if is_upkeep and traffic.settings.trains and len(traffic.roads.cars) and world.has_solver("railway"):
         world.railway.keep_up(points, boxes)
 
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn, cast
 
 from earth_view.catalogue import Catalogue
 from earth_view.models import GeoPose
@@ -146,9 +146,9 @@ class EarthWorld(WorldCore):
     def keeps_left_at(self, position: Position) -> bool:
         return keeps_left_at(**position._asdict())
 
-    def has_solver(self, name: Source) -> bool:
+    def has_solver(self, name: Literal["traffic", "pedestrians", "railway"]) -> bool:
         """Whether one that a real-time clock can start without may be called now."""
-        return self.streamer.has_come(name, [self._setting.is_compiled(name)])
+        return self.streamer.has_come(cast(Source, f"{name} solver"), [self._setting.is_compiled(name)])
 
     def use_airfield(self, plan: AirfieldPlan | None) -> None:
         self.airfield.plan, decks = plan, plan.decks() if plan else None

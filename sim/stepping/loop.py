@@ -90,7 +90,8 @@ def _step_together(
 ) -> None:
     """Each body moves in turn, and meets the others where they are by then."""
     has_systems, boxes = order[-1] == len(members) - 1, around.boxes
-    has_traffic = has_systems and len(systems.traffic.cars) > 0
+    # Until the first of either has appeared, their kernels need not have been compiled.
+    has_traffic = has_systems and len(systems.traffic.cars) > 0 and systems.traffic.tally[0] > 0
     has_people = has_systems and systems.traffic.pedestrians.made[0] > 0
     order = order[: len(order) - has_systems]
     expected = len(systems.traffic.cars) * has_traffic + has_people
