@@ -115,9 +115,9 @@ class TileLandmarks:
         content = self._content
         footprints = [building.shape for building in content.footprints]
         paths = [path.shape for path in content.paths] if self._grid.is_finest else []
-        return Siting(
-            self._grid, content.sources.dem, content.land_at, lambda: content.verges, footprints, paths
-        )
+        # A bound method would refer to the content itself, and keep it from being freed.
+        land_at, verges = lambda points: content.land_at(points), lambda: content.verges
+        return Siting(self._grid, content.sources.dem, land_at, verges, footprints, paths)
 
     @cached_property
     def _mapped_trees(self) -> Floats:

@@ -15,12 +15,18 @@ from terrain.sources.osm.pages import read_pages
 from terrain.sources.osm.restrictions import Restriction
 from terrain.sources.osm.source import within_sea
 
+# A tile's stages ask for the same features many times, so about this many bytes of them are kept. Each takes
+# the second, besides its shape.
+_MOST_DECODED, _FEATURE_BYTES = 16_000_000, 700
+
 
 class FeatureIndex:
     """For one thread."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
+        self._decoded: dict[int, Feature] = {}
+        self._decoded_bytes = 0
 
     @classmethod
     def open(cls, path: Path) -> "FeatureIndex":
@@ -33,7 +39,11 @@ class FeatureIndex:
         """Whole features whose boxes touch `bounds`, always in the same order."""
         found = read_pages(self._database, kind, bounds)
         ids = found["id"][found["size"] >= min_size].tolist()
-        return self._select(kind, "id IN (SELECT value FROM json_each(?))", json.dumps(ids)) if ids else []
+        if self._decoded_bytes > _MOST_DECODED:
+            self._decoded, self._decoded_bytes = {}, 0
+        if new := [number for number in ids if number not in self._decoded]:
+            self._select(kind, "id IN (SELECT value FROM json_each(?))", json.dumps(new))
+        return [self._decoded[number] for number in sorted(set(ids))]
 
     def pieces(self, kind: FeatureKind, bounds: Bounds) -> list[Feature]:
         return self.query(kind, bounds)
@@ -49,13 +59,13 @@ class FeatureIndex:
         return [Restriction(way, node, tuple(via), tuple(to), only) for way, node, via, to, only in rules]
 
     def _select(self, kind: FeatureKind, condition: str, *values: object) -> list[Feature]:
-        text = f"SELECT osm_id, tags, shape, nodes FROM features WHERE {condition} ORDER BY id"
+        text = f"SELECT id, osm_id, tags, shape, nodes FROM features WHERE {condition} ORDER BY id"
         rows = self._database.execute(text, values).fetchall()
-        shapes = shapely.from_wkb([row[2] for row in rows])
-        return [
-            Feature(kind, osm_id, json.loads(tags), shape, tuple(array("q", nodes)))
-            for (osm_id, tags, _, nodes), shape in zip(rows, shapes, strict=True)
-        ]
+        shapes = shapely.from_wkb([row[3] for row in rows])
+        for (number, osm_id, tags, wkb, nodes), shape in zip(rows, shapes, strict=True):
+            self._decoded[number] = Feature(kind, osm_id, json.loads(tags), shape, tuple(array("q", nodes)))
+            self._decoded_bytes += 3 * len(wkb) + _FEATURE_BYTES
+        return [self._decoded[row[0]] for row in rows]
 
     def centres(self, kind: FeatureKind) -> Floats:
         boxes = self._boxes(kind)
