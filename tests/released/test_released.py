@@ -1,7 +1,7 @@
 """What users stored with an earlier release. Each folder is frozen: a new version gets a new one.
 
-The files were written on the practice region, but for the sketched `hamlet.pmtiles`, and for `v6`, which is
-on the sketched `halt.pmtiles`. `expected.json` has what their own release read from them.
+The files were written on the practice region, but for the sketched `hamlet.pmtiles`, and for `v6` and `v7`,
+which are on the sketched places in their folders. `expected.json` has what their own release read from them.
 """
 
 import gzip
@@ -25,7 +25,7 @@ from sim.kinds.registry import KINDS
 from tests.support.places import Sketch
 
 V1 = Path(__file__).parent / "v1"
-V2, V3, V4, V5, V6 = (V1.with_name(f"v{number}") for number in range(2, 7))
+V2, V3, V4, V5, V6, V7 = (V1.with_name(f"v{number}") for number in range(2, 8))
 EXPECTED, EXPECTED_V4 = (json.loads((folder / "expected.json").read_text()) for folder in (V1, V4))
 TOTALS = {"odometer", "energy", "contact_count", "scrapes_until", "touches_until"}
 RED_LIGHTS = {"red_lights_run", "ran_red_at", "front_u", "front_v"}
@@ -60,6 +60,13 @@ def hamlet(cache):
 def halt(cache):
     """In England, level at 50 m: a crossroads with lights, a railway, an office of 20 m and a marina."""
     with Earth.open(V6 / "halt.pmtiles", cache=cache) as earth:
+        yield earth
+
+
+@pytest.fixture(scope="module")
+def parade(cache):
+    """A street between shops, with a zebra crossing."""
+    with Earth.open(V7 / "parade.pmtiles", cache=cache) as earth:
         yield earth
 
 
@@ -462,3 +469,26 @@ def test_rays_and_masks_read_an_earlier_archive(place, request):
     fleet.scatter("sedan", 1, radius=300)
     assert fleet.lidar(elevations=[-np.pi / 2]) == approx(1.0, abs=0.02)
     assert fleet.birds_eye()[0, 42, 42, fleet.channels.index("road")] == 255
+
+
+@pytest.mark.parametrize(
+    "name", ["snapshot-people.json", "recording-people.json", "fleet.json", "snapshot-world.json"]
+)
+def test_the_versions_with_pedestrians_have_them_where_they_were(parade, name):
+    expected = stored("expected.json", V7)
+    if name == "snapshot-world.json":
+        opened = parade.view(world=parade.world(), name="Ann")
+    else:
+        opened = parade.fleet() if name == "fleet.json" else parade.view()
+    if name == "recording-people.json":
+        opened.step(opened.replay(V7 / name))
+    else:
+        opened.restore(V7 / name)
+    wanted = expected.get(name, expected["snapshot-people.json"])
+    found = {x.id: [x.latitude, x.longitude] for x in opened.traffic.pedestrians()}
+    assert len(wanted) > 5 and found == {key: approx(x, abs=1e-6) for key, x in wanted.items()}
+
+
+def test_a_baked_place_of_version_4_has_sidewalks(parade):
+    view = parade.view(**stored("expected.json", V7)["street"], traffic={"pedestrians": 100})
+    assert len(view.traffic.pedestrians()) > 15
