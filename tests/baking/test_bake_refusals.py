@@ -42,8 +42,8 @@ def metadata_at(data):
         (lambda data, path: b"some other file", "is not a baked place"),
         (lambda data, path: rewritten(data, path, lambda notes: {}), "an ordinary PMTiles archive"),
         (
-            lambda data, path: rewritten(data, path, lambda notes: {"earthView": {"version": 4}}),
-            "of version 4, and this earth-view reads up to version 3: upgrade",
+            lambda data, path: rewritten(data, path, lambda notes: {"earthView": {"version": 5}}),
+            "of version 5, and this earth-view reads up to version 4: upgrade",
         ),
     ],
 )

@@ -11,10 +11,12 @@ from pytest import approx
 
 from benchmarks.audit.pedestrians import run_trial
 from earth_view import InvalidInputError, create_app
+from earth_view.api.opening import ViewRequest
 from earth_view.formats import envelope
 from tests.support.contents import sketch_on_a_corner
 from tests.support.places import box, line
 from tests.support.streams import Client
+from tests.support.waiting import until
 
 EAST = math.pi / 2
 # High Street runs east along this line, and has 7 m between its kerbs. The origin is a corner of four tiles.
@@ -339,3 +341,25 @@ def test_a_client_of_the_compact_stream_follows_those_in_sight(town, monkeypatch
             _, kind, color, latitude, longitude, *_ = heard[person.id]
             miss = math.dist(town.sketch.local(latitude, longitude), where(town, [person])[0])
             assert (kind, color) == ("person", person.color) and far < 140 and miss < 3 * (0.02 + 0.002 * far)
+
+
+def test_a_real_time_world_runs_without_solvers_that_are_not_ready_and_replays_alike(town, monkeypatch):
+    unready = {"traffic", "pedestrians"}
+    monkeypatch.setattr(town.earth.solvers, "_unready", unready)
+    view = town.earth.open_view(ViewRequest(**town.sketch.at(0, HIGH_STREET), traffic=BUSY))
+    view.start_recording()
+
+    def counts_after(seconds):
+        for _ in range(round(seconds / 0.1)):
+            view.world.catch_up(0.1)
+        return len(view.traffic.cars()), len(view.traffic.pedestrians())
+
+    assert counts_after(1) == (0, 0)
+    unready.remove("traffic")
+    until(lambda: counts_after(0.5)[0])
+    assert counts_after(2)[1] == 0
+    unready.clear()
+    assert counts_after(1)[1] > 40
+    other = town.earth.view()
+    other.step(other.replay(view.stop_recording()))
+    assert other.traffic.pedestrians() == view.traffic.pedestrians()

@@ -214,15 +214,16 @@ def test_driving_does_not_wait_for_the_aircraft_and_a_mode_brings_its_solver_for
     monkeypatch.setattr(solvers, "SOLVERS", {name: solver(name) for name in solvers.SOLVERS})
     compiler = solvers.Solvers()
     compiler.prepare(core_catalogue(), lambda: False)
-    may_go_on.release(3)
+    may_go_on.release(2)
     compiler.wait("car")
-    until(lambda: len(order) == 4)
+    until(lambda: len(order) == 3)
     assert compiler.can_step and compiler.are_preparing and "aircraft" not in order
+    assert not compiler.is_ready("traffic")
     with ThreadPoolExecutor() as pool:
         flying = pool.submit(compiler.wait, "aircraft")
-        until(lambda: len(order) == 5)
+        until(lambda: len(order) == 4)
         assert order[-1] == "aircraft" and not flying.done()
-        may_go_on.release(4)
+        may_go_on.release(len(solvers.SOLVERS))
     until(lambda: not compiler.are_preparing)
 
 
