@@ -33,7 +33,7 @@ from sim.traffic.guests import PATH, guest_rival
 from sim.traffic.retreating import retreat_from_obstacles
 from sim.traffic.stop_lines import ROLLING, SHORT_OF_LINE, is_too_late
 from sim.traffic.tramways import tram_hold
-from sim.traffic.yielding import gap_to_people
+from sim.traffic.yielding import gap_to_people, is_left_to_people
 from terrain.arrays import Record
 from terrain.kernels.jit import kernel, late_kernel
 from terrain.sampling.boxes import Box, overlaps, upright
@@ -106,6 +106,7 @@ def enter_traffic(roads: TrafficState, slot: int, number: int, boxes: Broadphase
     if (
         tram_hold(roads.trams, node, False)
         or is_taken
+        or is_left_to_people(roads, box)
         or is_node_obstructed(roads, car, node)
         or box_in_the_way(boxes, box, NO_BOX, False) != NO_BOX
     ):

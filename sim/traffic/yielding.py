@@ -84,3 +84,14 @@ def gap_to_people(roads: TrafficState, slot: int, is_guest: bool, speed: float) 
         if gap < nearest and (person.doing != ASKING or can_stop(gap, speed)):
             nearest = gap
     return nearest - SHORT_OF_PEOPLE
+
+
+@kernel
+def is_left_to_people(roads: TrafficState, box: Box) -> bool:
+    """Whether anyone needs some of the road under a box."""
+    for slot in range(len(roads.pedestrians.people)):
+        person = roads.pedestrians.people[slot]
+        is_in_road = person.serial and person.doing >= ASKING
+        if is_in_road and overlaps(box, room_of(roads.network.footpaths, person)):
+            return True
+    return False

@@ -13,6 +13,8 @@ from benchmarks.audit.pedestrians import run_trial
 from earth_view import InvalidInputError, create_app
 from earth_view.api.opening import ViewRequest
 from earth_view.formats import envelope
+from sim.traffic.claims import index_claims
+from sim.traffic.following import enter_traffic
 from tests.support.contents import sketch_on_a_corner
 from tests.support.places import box, line
 from tests.support.streams import Client
@@ -346,7 +348,7 @@ def test_a_client_of_the_compact_stream_follows_those_in_sight(town, monkeypatch
 def test_a_real_time_world_runs_without_solvers_that_are_not_ready_and_replays_alike(town, monkeypatch):
     unready = {"traffic", "pedestrians"}
     monkeypatch.setattr(town.earth.solvers, "_unready", unready)
-    view = town.earth.open_view(ViewRequest(**town.sketch.at(0, HIGH_STREET), traffic=BUSY))
+    view = town.earth.create_view(ViewRequest(**town.sketch.at(0, HIGH_STREET), traffic=BUSY))
     view.start_recording()
 
     def counts_after(seconds):
@@ -363,3 +365,25 @@ def test_a_real_time_world_runs_without_solvers_that_are_not_ready_and_replays_a
     other = town.earth.view()
     other.step(other.replay(view.stop_recording()))
     assert other.traffic.pedestrians() == view.traffic.pedestrians()
+
+
+def test_no_car_appears_on_a_crossing_that_is_in_use(town):
+    view = view_of(town, ZEBRA, HIGH_STREET + 60, density=0.001, pedestrians=300)
+    world, tried = view._world, 0
+    roads = world.traffic.roads
+    x, z = world.frame.to_local(**town.sketch.at(ZEBRA, HIGH_STREET))
+    stops = np.flatnonzero(np.hypot(roads.network.nodes["x"] - x, roads.network.nodes["z"] - z) < 2.5)
+    roads.cars[0]["length"], roads.cars[0]["width"], roads.cars[0]["height"] = 4.5, 1.8, 1.5
+
+    def can_enter(stop):
+        index_claims(world.traffic.roads)
+        return enter_traffic(world.traffic.roads, 0, stop, world.context().boxes)
+
+    for _ in range(60):
+        view.step(1)
+        points = where(town, [x for x in view.traffic.pedestrians() if x.state == "crossing"])
+        # Someone in the middle of the road needs one of its two lanes.
+        if ((np.abs(points[:, 0] - ZEBRA) < 2) & (np.abs(points[:, 1] - HIGH_STREET) < 0.7)).any():
+            tried += len(stops)
+            assert not all(map(can_enter, stops.tolist()))
+    assert tried

@@ -36,9 +36,25 @@ def next_doing(roads: TrafficState, person: Record, boxes: Broadphase, bodies: i
         if not _FIRST_STEP <= since <= max(edge.red_for - seconds, _LAST_STEP):
             return WAITING
     has_right, room = edge.rule >= ZEBRA, room_of(network, person)
+    if _is_cars_turn(roads, room, boxes, bodies):
+        return WAITING
     if _is_clear_of_bodies(room, boxes, bodies, has_right) and _is_clear_of_cars(roads, room, has_right):
         return CROSSING
     return ASKING if has_right and person.waited < _ASKING_TIME else WAITING
+
+
+@kernel
+def _is_cars_turn(roads: TrafficState, room: Box, boxes: Broadphase, bodies: int) -> bool:
+    """Whether an ambient car stands on a crossing, or has waited long for it. Nobody then asks it to stay."""
+    other = box_in_the_way(boxes, room, NO_BOX, False)
+    if other >= bodies and roads.cars[other - bodies].speed < STANDING:
+        return True
+    for slot in range(len(roads.cars)):
+        car = roads.cars[slot]
+        is_due = car.serial and car.waited * THINKING_TIME > _COURTESY and car.clear == car.head
+        if is_due and ambient_gap(roads, slot, room) < math.inf:
+            return True
+    return False
 
 
 @kernel
@@ -46,10 +62,8 @@ def _is_clear_of_cars(roads: TrafficState, room: Box, has_right: bool) -> bool:
     for slot in range(len(roads.cars)):
         car = roads.cars[slot]
         gap = ambient_gap(roads, slot, room) if car.serial else math.inf
-        if gap < math.inf:
-            is_due = car.waited * THINKING_TIME > _COURTESY and car.clear == car.head
-            if is_due or not (can_stop(gap, car.speed) if has_right else car.speed < STANDING):
-                return False
+        if gap < math.inf and not (can_stop(gap, car.speed) if has_right else car.speed < STANDING):
+            return False
     for slot in range(len(roads.guests.cars)):
         guest = roads.guests.cars[slot]
         gap, speed = guest_gap(roads, slot, room) if guest.is_claiming else math.inf, abs(guest.speed)
